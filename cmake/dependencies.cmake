@@ -1,0 +1,35 @@
+# The libraries that the core needs, as targets that suit either platform.
+
+set(MILLRACE_ABSEIL_DIR "$ENV{MILLRACE_ABSEIL_DIR}" CACHE PATH
+  "Abseil's source. A native build can use an installed Abseil instead")
+if(MILLRACE_ABSEIL_DIR)
+  add_subdirectory("${MILLRACE_ABSEIL_DIR}" abseil EXCLUDE_FROM_ALL SYSTEM)
+else()
+  find_package(absl REQUIRED)
+endif()
+
+# Exposes one library's folder without the headers beside it, which may be those
+# of another platform's C library.
+function(millrace_header_library target folder header)
+  find_path(${target}_DIR "${folder}/${header}" REQUIRED NO_CMAKE_FIND_ROOT_PATH)
+  set(isolated "${CMAKE_BINARY_DIR}/include/${target}")
+  file(MAKE_DIRECTORY "${isolated}")
+  file(CREATE_LINK "${${target}_DIR}/${folder}" "${isolated}/${folder}" SYMBOLIC)
+  add_library(${target} INTERFACE)
+  target_include_directories(${target} SYSTEM INTERFACE "${isolated}")
+endfunction()
+
+millrace_header_library(fast_float fast_float fast_float.h)
+millrace_header_library(highway hwy highway.h)
+
+if(EMSCRIPTEN)
+  target_compile_definitions(highway INTERFACE HWY_COMPILE_ONLY_STATIC)
+else()
+  # The library picks the vector target at run time. The kernels keep vectors in
+  # arrays, which rules out those whose width is not known when compiling.
+  find_library(HIGHWAY_LIBRARY hwy REQUIRED)
+  target_link_libraries(highway INTERFACE "${HIGHWAY_LIBRARY}")
+  set(unused HWY_SSSE3 HWY_AVX3_DL HWY_AVX3_ZEN4 HWY_AVX3_SPR HWY_AVX10_2 HWY_ALL_SVE HWY_RVV)
+  list(JOIN unused "|" unused)
+  target_compile_definitions(highway INTERFACE "HWY_DISABLED_TARGETS=(${unused})")
+endif()

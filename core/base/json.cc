@@ -1,0 +1,149 @@
+#include "core/base/json.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "absl/base/no_destructor.h"
+#include "absl/strings/str_format.h"
+#include "core/base/json_scanner.h"
+#include "core/base/number_text.h"
+#include "core/base/padded_buffer.h"
+#include "core/base/utf8.h"
+
+namespace millrace {
+namespace {
+
+constexpr double kLargestCount = 0x1p53;
+
+const char* ReadTree(JsonScanner& scanner, const char* p, int depth, Json& out) {
+  std::string scratch;
+  if (*p == '{') {
+    out = Json::Object();
+    return scanner.ReadObject(p, depth, [&](JsonToken key, const char* value) {
+      Json member;
+      value = ReadTree(scanner, value, depth + 1, member);
+      out.Add(key.Content(scratch), std::move(member));
+      return value;
+    });
+  }
+  if (*p == '[') {
+    out = Json::Array();
+    return scanner.ReadArray(p, depth, [&](const char* value) {
+      Json element;
+      value = ReadTree(scanner, value, depth + 1, element);
+      out.Push(std::move(element));
+      return value;
+    });
+  }
+  const char* end = scanner.SkipValue(p, depth);
+  if (end == nullptr) return nullptr;
+  const JsonToken token{{p, end}};
+  if (token.is_string()) {
+    out = token.Content(scratch);
+  } else if (*p == 't' || *p == 'f') {
+    out = *p == 't';
+  } else {
+    out = ParseNumber(token.text).value_or(kMissing);
+  }
+  return end;
+}
+
+void AppendNumber(double number, std::string& out) {
+  if (std::isinf(number)) {
+    out += number > 0 ? "1e999" : "-1e999";
+  } else {
+    absl::StrAppendFormat(&out, "%.17g", number);
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<Json> Json::Parse(std::string_view text) {
+  const PaddedBuffer padded(text);
+  const char* end = padded.data() + padded.size();
+  if (!IsUtf8(padded.view())) return BadOption("not JSON: it is not UTF-8");
+  JsonScanner scanner(/*single_line=*/false);
+  Json value;
+  const char* p = ReadTree(scanner, scanner.SkipSpace(padded.data()), 0, value);
+  if (p == nullptr) return BadOption("not JSON: ", scanner.fault());
+  if (scanner.SkipSpace(p) != end) return BadOption("not JSON: text follows the value");
+  return value;
+}
+
+Json Json::Object(std::initializer_list<std::pair<std::string_view, Json>> members) {
+  Json object(Kind::kObject);
+  for (const auto& [key, value] : members) object.Add(key, value);
+  return object;
+}
+
+uint64_t Json::count() const {
+  const bool whole = number_ >= 0 && number_ <= kLargestCount && number_ == std::floor(number_);
+  return whole ? static_cast<uint64_t>(number_) : 0;
+}
+
+const Json& Json::operator[](std::string_view key) const {
+  for (size_t i = keys_.size(); i-- > 0;) {
+    if (keys_[i] == key) return items_[i];
+  }
+  static const absl::NoDestructor<Json> kNull;
+  return *kNull;
+}
+
+void Json::Add(std::string_view key, Json value) {
+  keys_.emplace_back(key);
+  items_.push_back(std::move(value));
+}
+
+void Json::Set(std::string_view key, Json value) {
+  const auto found = std::ranges::find(keys_, key);
+  if (found == keys_.end()) {
+    Add(key, std::move(value));
+  } else {
+    items_[found - keys_.begin()] = std::move(value);
+  }
+}
+
+std::string Json::Write() const {
+  std::string out;
+  Write(out);
+  return out;
+}
+
+void Json::Write(std::string& out) const {
+  switch (kind_) {
+    case Kind::kNull: out += "null"; return;
+    case Kind::kBool: out += is_true() ? "true" : "false"; return;
+    case Kind::kNumber: AppendNumber(number_, out); return;
+    case Kind::kString: AppendJsonString(text_, out); return;
+    case Kind::kArray:
+    case Kind::kObject: break;
+  }
+  out += is_object() ? '{' : '[';
+  for (size_t i = 0; i < items_.size(); ++i) {
+    if (i > 0) out += ',';
+    if (is_object()) {
+      AppendJsonString(keys_[i], out);
+      out += ':';
+    }
+    items_[i].Write(out);
+  }
+  out += is_object() ? '}' : ']';
+}
+
+void AppendJsonString(std::string_view text, std::string& out) {
+  out += '"';
+  while (!text.empty()) {
+    const char32_t character = TakeCharacter(text);
+    if (character == '\n') {
+      out += "\\n";
+    } else if (IsControl(character)) {
+      absl::StrAppend(&out, "\\u", absl::Hex(uint32_t{character}, absl::kZeroPad4));
+    } else {
+      if (character == '"' || character == '\\') out += '\\';
+      AppendUtf8(character, out);
+    }
+  }
+  out += '"';
+}
+
+}  // namespace millrace

@@ -1,0 +1,112 @@
+// Every size and limit in Millrace, each with what it buys or costs.
+
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#ifndef MILLRACE_BATCH_ROWS
+#define MILLRACE_BATCH_ROWS 1024
+#endif
+
+namespace millrace {
+
+inline constexpr size_t kKiB = 1024;
+inline constexpr size_t kMiB = 1024 * kKiB;
+
+// Rows that a kernel sees at once: a few columns of them stay in the L1 cache.
+// A build may shrink it so that tests cross many boundaries. No result depends
+// on it.
+inline constexpr size_t kBatchRows = MILLRACE_BATCH_ROWS;
+static_assert(kBatchRows % 64 == 0, "masks are whole words");
+static_assert(kBatchRows <= 32768, "row numbers are 16 bits");
+
+// A block is the unit of eviction and of zone maps. Wide or small tables use
+// shorter blocks, so that a part-filled one wastes little.
+inline constexpr size_t kMaxBlockRows = 8 * kBatchRows;
+inline constexpr size_t kMinBlockRows = 32;
+inline constexpr size_t kMaxBlockBytes = kMiB;
+
+// Readable bytes that must follow any text handed to a scanner, so that it can
+// load whole vectors without checking for the end.
+inline constexpr size_t kPaddingBytes = 64;
+
+// A record is buffered whole before it is decoded.
+inline constexpr size_t kMaxRecordBytes = 16 * kMiB;
+
+// The JSON reader recurses once for each level.
+inline constexpr int kMaxJsonDepth = 1024;
+
+// Bounds how far one stray quote can delay the CSV lines behind it.
+inline constexpr size_t kMaxQuotedBytes = kMiB;
+
+// Lines of title that may precede a CSV header.
+inline constexpr int kMaxTitleLines = 20;
+
+// Input searched for a number that shows whether "1,234" has a decimal comma.
+inline constexpr size_t kDecimalSearchBytes = 64 * kKiB;
+
+// Input from which columns are inferred.
+inline constexpr size_t kInferenceBytes = kMiB;
+
+// Each column costs up to 8 * kBatchRows bytes in every decoder.
+inline constexpr size_t kMaxColumns = 4096;
+
+// Parsing, checking and evaluating an expression each recurse over its nesting.
+inline constexpr size_t kMaxExpressionBytes = 64 * kKiB;
+inline constexpr int kMaxExpressionDepth = 256;
+
+// Nested calls of replace() could otherwise grow a text exponentially.
+inline constexpr size_t kMaxComputedTextBytes = kMaxRecordBytes;
+
+// Each slice that has rows holds its own groups.
+inline constexpr int64_t kMaxWindowSlices = 100'000;
+inline constexpr uint64_t kDefaultMaxGroups = 1'000'000;
+
+// `fill` multiplies slices by groups, however few rows there were.
+inline constexpr uint64_t kMaxFilledRows = 10'000'000;
+
+// Half of WebAssembly's address space, which leaves room for queries.
+inline constexpr uint64_t kDefaultMemoryBytes = uint64_t{2048} * kMiB;
+
+// A query's state is copied to be merged and again to be returned, and all of
+// that must fit beside the rows in a worker's address space.
+inline constexpr size_t kMaxQueryBytes = 400 * kMiB;
+
+// A row's place in the order of all rows is its worker's number followed by
+// this many bits of its own, and must fit a float64 exactly.
+inline constexpr int kRowNumberBits = 45;
+inline constexpr uint32_t kMaxWorkers = uint32_t{1} << (53 - kRowNumberBits);
+
+// Ordinary skew between machines stays far below this.
+inline constexpr double kDefaultMaxAheadMs = 10 * 60 * 1000;
+
+// Statistics keep this many examples of bad input, each cut to this length.
+inline constexpr size_t kMaxSamples = 16;
+inline constexpr size_t kMaxSampleBytes = 512;
+
+// A connection passes on unmatched records at this rate, after a first burst of
+// kMaxSamples, each cut to this length.
+inline constexpr double kUnmatchedPerSecond = 10;
+inline constexpr size_t kMaxUnmatchedBytes = 64 * kKiB;
+
+// A worker decodes once this much is waiting, or this long after the first
+// waiting byte. Larger batches would keep queries waiting.
+inline constexpr size_t kDecodeBytes = 256 * kKiB;
+inline constexpr int kDecodeDelayMs = 20;
+
+// A source is paused above the first backlog and resumed at the second. One
+// that cannot be paused overflows at the third.
+inline constexpr size_t kPauseBacklogBytes = 4 * kMiB;
+inline constexpr size_t kResumeBacklogBytes = kMiB;
+inline constexpr size_t kMaxBacklogBytes = 64 * kMiB;
+static_assert(kDecodeBytes < kResumeBacklogBytes && kResumeBacklogBytes < kPauseBacklogBytes &&
+              kPauseBacklogBytes + kMaxRecordBytes < kMaxBacklogBytes);
+
+// Reconnecting waits this long at first, doubling up to the maximum, and starts
+// over once a connection has lasted long enough to count as healthy.
+inline constexpr double kFirstRetryMs = 500;
+inline constexpr double kMaxRetryMs = 8000;
+inline constexpr double kHealthyAfterMs = 5000;
+
+}  // namespace millrace

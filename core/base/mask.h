@@ -1,0 +1,94 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+
+#include "core/base/limits.h"
+
+namespace millrace {
+
+// A set of the rows of one batch: bit i stands for row i.
+struct Mask {
+  static constexpr size_t kWords = kBatchRows / 64;
+
+  // The rows from `begin` up to, but not including, `end`.
+  static Mask Range(size_t begin, size_t end) {
+    Mask mask;
+    for (size_t word = begin / 64; word * 64 < end; ++word) {
+      mask.words[word] = ~uint64_t{0};
+    }
+    if (begin % 64 != 0) mask.words[begin / 64] &= ~uint64_t{0} << (begin % 64);
+    if (end % 64 != 0) mask.words[end / 64] &= ~(~uint64_t{0} << (end % 64));
+    return mask;
+  }
+
+  static Mask All(size_t rows) { return Range(0, rows); }
+
+  // The rows below `rows` for which `test(row)` holds.
+  template <typename Test>
+  static Mask Where(size_t rows, Test test) {
+    Mask mask;
+    for (size_t base = 0; base < rows; base += 64) {
+      const size_t count = std::min<size_t>(64, rows - base);
+      uint64_t word = 0;
+      for (size_t bit = 0; bit < count; ++bit) {
+        word |= uint64_t{static_cast<bool>(test(base + bit))} << bit;
+      }
+      mask.words[base / 64] = word;
+    }
+    return mask;
+  }
+
+  bool Has(size_t row) const { return (words[row / 64] >> (row % 64)) & 1; }
+  void Remove(size_t row) { words[row / 64] &= ~(uint64_t{1} << (row % 64)); }
+
+  size_t Count() const {
+    size_t count = 0;
+    for (const uint64_t word : words) count += std::popcount(word);
+    return count;
+  }
+
+  bool Empty() const {
+    return std::ranges::all_of(words, [](uint64_t word) { return word == 0; });
+  }
+
+  // Calls `visit(row)` in rising order. It may remove the row it is given.
+  template <typename Visit>
+  void ForEach(Visit visit) const {
+    for (size_t index = 0; index < kWords; ++index) {
+      if (words[index] == ~uint64_t{0}) {
+        for (size_t bit = 0; bit < 64; ++bit) visit((index * 64) + bit);
+        continue;
+      }
+      for (uint64_t word = words[index]; word != 0; word &= word - 1) {
+        visit((index * 64) + std::countr_zero(word));
+      }
+    }
+  }
+
+  Mask& operator&=(const Mask& other) {
+    for (size_t i = 0; i < kWords; ++i) words[i] &= other.words[i];
+    return *this;
+  }
+
+  Mask& operator|=(const Mask& other) {
+    for (size_t i = 0; i < kWords; ++i) words[i] |= other.words[i];
+    return *this;
+  }
+
+  Mask& operator^=(const Mask& other) {
+    for (size_t i = 0; i < kWords; ++i) words[i] ^= other.words[i];
+    return *this;
+  }
+
+  friend Mask operator&(Mask a, const Mask& b) { return a &= b; }
+  friend Mask operator^(Mask a, const Mask& b) { return a ^= b; }
+  friend bool operator==(const Mask&, const Mask&) = default;
+
+  std::array<uint64_t, kWords> words{};
+};
+
+}  // namespace millrace

@@ -1,0 +1,180 @@
+#include "core/base/number_kernels.h"
+
+#include <bit>
+
+// clang-format off
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "core/base/number_kernels.cc"
+#include "hwy/foreach_target.h"  // IWYU pragma: keep
+#include "hwy/highway.h"
+// clang-format on
+
+HWY_BEFORE_NAMESPACE();
+namespace millrace::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+using Doubles = hn::CappedTag<double, kSumLanes>;
+constexpr size_t kLanes = hn::MaxLanes(Doubles());
+constexpr size_t kVectorsPerSum = kSumLanes / kLanes;
+
+// The 64 values behind one word of a mask. A short last run is copied and
+// filled out with missing values, so that no kernel needs a scalar tail.
+class WordOfValues {
+ public:
+  const double* At(std::span<const double> values, size_t word) {
+    const std::span<const double> rest = values.subspan(word * 64);
+    if (rest.size() >= 64) return rest.data();
+    std::fill(std::copy(rest.begin(), rest.end(), tail_), std::end(tail_), kMissing);
+    return tail_;
+  }
+
+ private:
+  double tail_[64];
+};
+
+// The lanes whose bit is set in `word`, counting from bit `first`.
+HWY_INLINE auto LanesOf(uint64_t word, size_t first) {
+  alignas(64) static constexpr uint64_t kBits[] = {1, 2, 4, 8, 16, 32, 64, 128};
+  const hn::RebindToUnsigned<Doubles> words;
+  return hn::RebindMask(Doubles(),
+                        hn::TestBit(hn::Set(words, word >> first), hn::Load(words, kBits)));
+}
+
+template <Comparison kComparison>
+HWY_INLINE auto Holds(hn::Vec<Doubles> a, hn::Vec<Doubles> b) {
+  if constexpr (kComparison == Comparison::kLess) return hn::Lt(a, b);
+  if constexpr (kComparison == Comparison::kLessOrEqual) return hn::Le(a, b);
+  if constexpr (kComparison == Comparison::kEqual) return hn::Eq(a, b);
+  if constexpr (kComparison == Comparison::kGreaterOrEqual) return hn::Ge(a, b);
+  if constexpr (kComparison == Comparison::kGreater) return hn::Gt(a, b);
+}
+
+// Compares with `right`, or with `constant` if that is null.
+template <Comparison kComparison>
+Mask CompareAs(std::span<const double> left, const double* right, double constant) {
+  const Doubles d;
+  Mask mask;
+  WordOfValues lefts;
+  WordOfValues rights;
+  for (size_t word = 0; word * 64 < left.size(); ++word) {
+    const double* a = lefts.At(left, word);
+    uint64_t bits = 0;
+    if (right == nullptr) {
+      HWY_UNROLL(8)
+      for (size_t i = 0; i < 64; i += kLanes) {
+        bits |= hn::BitsFromMask(d, Holds<kComparison>(hn::LoadU(d, a + i), hn::Set(d, constant)))
+                << i;
+      }
+    } else {
+      const double* b = rights.At({right, left.size()}, word);
+      HWY_UNROLL(8)
+      for (size_t i = 0; i < 64; i += kLanes) {
+        bits |= hn::BitsFromMask(d, Holds<kComparison>(hn::LoadU(d, a + i), hn::LoadU(d, b + i)))
+                << i;
+      }
+    }
+    mask.words[word] = bits;
+  }
+  return mask;
+}
+
+Mask CompareAny(Comparison comparison, std::span<const double> left, const double* right,
+                double constant) {
+  using enum Comparison;
+  switch (comparison) {
+    case kLess: return CompareAs<kLess>(left, right, constant);
+    case kLessOrEqual: return CompareAs<kLessOrEqual>(left, right, constant);
+    case kEqual: return CompareAs<kEqual>(left, right, constant);
+    case kGreaterOrEqual: return CompareAs<kGreaterOrEqual>(left, right, constant);
+    case kGreater: return CompareAs<kGreater>(left, right, constant);
+  }
+  return {};
+}
+
+// Calls `visit(slot, vector)` over the values, with `filler` in the rows that
+// are not wanted. `slot` cycles through the vectors that make up one sum.
+template <typename Visit>
+HWY_INLINE void ForEachVector(std::span<const double> values, const Mask& rows, double filler,
+                              Visit visit) {
+  const Doubles d;
+  WordOfValues source;
+  for (size_t index = 0; index * 64 < values.size(); ++index) {
+    const uint64_t word = rows.words[index];
+    if (word == 0) continue;
+    const double* run = source.At(values, index);
+    for (size_t base = 0; base < 64; base += kSumLanes) {
+      HWY_UNROLL(8)
+      for (size_t slot = 0; slot < kVectorsPerSum; ++slot) {
+        const size_t i = base + (slot * kLanes);
+        const auto vector = hn::LoadU(d, run + i);
+        visit(slot, word == ~uint64_t{0}
+                        ? vector
+                        : hn::IfThenElse(LanesOf(word, i), vector, hn::Set(d, filler)));
+      }
+    }
+  }
+}
+
+Bounds FindBounds(std::span<const double> values, const Mask& rows) {
+  const Doubles d;
+  hn::Vec<Doubles> low[kVectorsPerSum];
+  hn::Vec<Doubles> high[kVectorsPerSum];
+  std::ranges::fill(low, hn::Set(d, kInfinity));
+  std::ranges::fill(high, hn::Set(d, -kInfinity));
+  // Min and Max treat NaN differently on each target. A comparison does not.
+  ForEachVector(values, rows, kMissing, [&](size_t slot, auto vector) HWY_ATTR {
+    low[slot] = hn::IfThenElse(hn::Lt(vector, low[slot]), vector, low[slot]);
+    high[slot] = hn::IfThenElse(hn::Lt(high[slot], vector), vector, high[slot]);
+  });
+  Bounds bounds;
+  for (size_t slot = 0; slot < kVectorsPerSum; ++slot) {
+    bounds.Include({hn::ReduceMin(d, low[slot]), hn::ReduceMax(d, high[slot])});
+  }
+  return bounds;
+}
+
+void AddToLanes(std::span<const double> values, const Mask& rows, SumLanes& lanes) {
+  const Doubles d;
+  hn::Vec<Doubles> sums[kVectorsPerSum];
+  for (size_t slot = 0; slot < kVectorsPerSum; ++slot) {
+    sums[slot] = hn::LoadU(d, &lanes[slot * kLanes]);
+  }
+  ForEachVector(values, rows, 0.0, [&](size_t slot, auto vector) HWY_ATTR {
+    sums[slot] = hn::Add(sums[slot], vector);
+  });
+  for (size_t slot = 0; slot < kVectorsPerSum; ++slot) {
+    hn::StoreU(sums[slot], d, &lanes[slot * kLanes]);
+  }
+}
+
+}  // namespace
+}  // namespace millrace::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace millrace {
+
+HWY_EXPORT(CompareAny);
+HWY_EXPORT(FindBounds);
+HWY_EXPORT(AddToLanes);
+
+Mask Compare(Comparison comparison, std::span<const double> left, const double* right) {
+  return HWY_DYNAMIC_DISPATCH(CompareAny)(comparison, left, right, 0);
+}
+
+Mask Compare(Comparison comparison, std::span<const double> left, double right) {
+  return HWY_DYNAMIC_DISPATCH(CompareAny)(comparison, left, nullptr, right);
+}
+
+Bounds FindBounds(std::span<const double> values, const Mask& rows) {
+  return HWY_DYNAMIC_DISPATCH(FindBounds)(values, rows);
+}
+
+void AddToLanes(std::span<const double> values, const Mask& rows, SumLanes& lanes) {
+  HWY_DYNAMIC_DISPATCH(AddToLanes)(values, rows, lanes);
+}
+
+}  // namespace millrace
+#endif

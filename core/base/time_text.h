@@ -1,0 +1,44 @@
+// Written dates and times to milliseconds since 1970. No offset means UTC.
+
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "core/base/status.h"
+
+namespace millrace {
+
+// Reads every spelling that cannot be mistaken: ISO 8601, year first with
+// slashes, and those with a month's name, web-server log and HTTP dates among
+// them.
+std::optional<double> ParseTime(std::string_view text);
+
+// Whether `text` starts like 03/04/2031, which only a pattern can settle.
+bool HasAmbiguousDayAndMonth(std::string_view text);
+
+// Refuses a strftime pattern that has an unknown conversion or no year.
+absl::Status CheckTimePattern(std::string_view pattern);
+
+// `pattern` must have passed CheckTimePattern().
+std::optional<double> ParseTime(std::string_view text, std::string_view pattern);
+
+// Milliseconds from text such as "250ms", "10s", "5m", "1h" or "1d".
+std::optional<double> ParseDuration(std::string_view text);
+
+// The quick way for 2031-03-04T10:00:00.123Z, in padded text. A feed's times
+// mostly share their minute with the one before, so that is worked out once.
+class IsoTimeReader {
+ public:
+  // Returns the end of the time at `p`, or null to leave it to ParseTime().
+  const char* Read(const char* p, double& out);
+
+ private:
+  // The 16 bytes up to the minute, and their value. They start as no text can.
+  uint64_t date_bytes_ = ~uint64_t{0};
+  uint64_t minute_bytes_ = ~uint64_t{0};
+  double minute_ = 0;
+};
+
+}  // namespace millrace

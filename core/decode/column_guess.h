@@ -1,0 +1,76 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_set.h"
+#include "core/base/json.h"
+#include "core/base/number_kernels.h"
+#include "core/table/schema.h"
+
+namespace millrace {
+
+// What a value's text looks like.
+enum class Look : uint8_t {
+  kMissing,
+  kBool,
+  kNumber,
+  kCode,  // Digits that a number would spoil: zero-padded, or too many.
+  kDate,
+  kDayAndMonth,  // A date that needs a pattern.
+  kGrouped,      // A number with separators of thousands.
+  kText,
+};
+
+Look LookOf(std::string_view text, char decimal);
+
+// Gathers one column's values from a sample, and picks its type.
+class ColumnGuess {
+ public:
+  ColumnGuess(std::string name, std::string path)
+      : name_(std::move(name)), path_(std::move(path)) {}
+
+  void Observe(std::string_view text, char decimal);
+
+  const std::string& name() const { return name_; }
+
+  // A few stray values do not stop a column from being numbers, dates or bools.
+  Type LikeliestType() const;
+
+  // For a query that needs `wanted` of this column. If it needs nothing in
+  // particular, the type is one that loses no value of the sample.
+  Type TypeForUse(std::optional<Type> wanted) const;
+
+  // An entry for a stream's `columns`.
+  Json Declare(Type type) const;
+
+  // Whether an inferred schema shows it. A JSON object is not shown whole, for
+  // example, but a query may still name it.
+  bool listed = true;
+
+ private:
+  uint64_t Count(Look look) const { return counts_[static_cast<size_t>(look)]; }
+  Type StringType() const;
+
+  // If its numbers are plainly times.
+  std::optional<std::string_view> TimeUnit() const;
+
+  // If just one pattern reads all of its day-and-month dates.
+  std::optional<std::string> DatePattern() const;
+
+  std::string name_;
+  std::string path_;
+  std::array<uint64_t, static_cast<size_t>(Look::kText) + 1> counts_{};
+  uint64_t values_ = 0;  // Those that are not missing.
+  bool only_no_ = true;  // "NO" alone is likelier Norway than false.
+  Bounds numbers_;
+  absl::flat_hash_set<uint64_t> hashes_;
+  std::vector<std::string> day_and_month_dates_;
+};
+
+}  // namespace millrace

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/base/options.h"
+#include "core/decode/json_path.h"
+#include "core/table/schema.h"
+
+namespace millrace {
+
+enum class Format : uint8_t { kNdjson, kJson, kCsv };
+inline constexpr std::array<std::string_view, 3> kFormatNames = {"ndjson", "json", "csv"};
+
+// The units of a date given as a number, each a thousandth of the one before.
+inline constexpr std::array<std::string_view, 4> kUnitNames = {"s", "ms", "us", "ns"};
+
+// A delimiter or decimal mark that is to be detected.
+inline constexpr char kAuto = '\0';
+inline constexpr std::string_view kDelimiters = ",;\t|";
+
+struct ColumnSpec {
+  Type type = Type::kNumber;
+
+  // JSON: the first of these that is in a record gives the value.
+  std::vector<JsonPath> paths;
+
+  // CSV: its name in a header.
+  std::string heading;
+
+  // A date: the power of ten from its unit to milliseconds, or its strftime pattern.
+  int unit_shift = 0;
+  std::string pattern;
+
+  // A number: an integer that float64 would round is a bad value.
+  bool exact = false;
+};
+
+// What can be said about a format before its columns are known.
+struct FormatOptions {
+  static FormatOptions Read(Options& options);
+
+  // What Read() takes, without the defaults.
+  Json ToJson() const;
+
+  std::optional<Format> format;
+  std::optional<std::string> rows;
+  bool skip_prefix = false;
+  std::optional<bool> header;
+  char delimiter = kAuto;
+  char decimal = kAuto;
+};
+
+// How bytes become rows.
+struct DecodeSpec {
+  static absl::StatusOr<DecodeSpec> Create(const FormatOptions& options, const Json& columns);
+
+  Format format = Format::kNdjson;
+  Schema schema;
+  std::vector<ColumnSpec> columns;
+
+  std::vector<PathSteps> rows;
+  bool skip_prefix = false;
+
+  std::optional<bool> header;
+  char delimiter = kAuto;
+  char decimal = kAuto;
+};
+
+}  // namespace millrace

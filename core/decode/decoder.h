@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+
+#include "core/decode/piece.h"
+#include "core/decode/row_builder.h"
+#include "core/decode/tally.h"
+
+namespace millrace {
+
+// Turns whole records into rows. A bad record is tallied and leaves no trace in
+// its neighbours.
+class Decoder {
+ public:
+  // All three must outlive the decoder.
+  static std::unique_ptr<Decoder> Create(const DecodeSpec& spec, RowBuilder& rows, Tally& tally);
+
+  virtual ~Decoder() = default;
+
+  // `piece` is of kind kRecords, from a Splitter with the same spec.
+  virtual void Decode(const Piece& piece) = 0;
+
+  // For tests, which check the quick paths against the general one.
+  void UseGeneralPathOnly() { general_only_ = true; }
+  uint64_t general_records() const { return general_records_; }
+
+ protected:
+  bool general_only_ = false;
+  uint64_t general_records_ = 0;
+};
+
+// The reason given for a record with bytes that are not UTF-8.
+inline constexpr std::string_view kNotUtf8 =
+    "not UTF-8; if the encoding is Latin-1, Windows-1252 or the like, save it as UTF-8";
+
+}  // namespace millrace

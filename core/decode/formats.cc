@@ -1,0 +1,24 @@
+// The splitter and decoder of each format.
+
+#include "core/decode/csv_decoder.h"
+#include "core/decode/csv_splitter.h"
+#include "core/decode/json_decoder.h"
+#include "core/decode/json_splitter.h"
+
+namespace millrace {
+
+std::unique_ptr<Splitter> Splitter::Create(const DecodeSpec& spec) {
+  switch (spec.format) {
+    case Format::kNdjson: return CreateLineSplitter();
+    case Format::kJson: return CreateJsonSplitter();
+    case Format::kCsv: break;
+  }
+  return CreateCsvSplitter(spec);
+}
+
+std::unique_ptr<Decoder> Decoder::Create(const DecodeSpec& spec, RowBuilder& rows, Tally& tally) {
+  return spec.format == Format::kCsv ? CreateCsvDecoder(spec, rows, tally)
+                                     : CreateJsonDecoder(spec, rows, tally);
+}
+
+}  // namespace millrace

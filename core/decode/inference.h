@@ -1,0 +1,32 @@
+// Works out an input's format and columns from its start.
+
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "core/decode/column_guess.h"
+#include "core/decode/decode_spec.h"
+
+namespace millrace {
+
+struct Inference {
+  // The options of a stream, with each listed column at its likeliest type.
+  absl::StatusOr<Json> ToStreamOptions() const;
+
+  FormatOptions format;  // Its `format` is set, and for CSV its `header`.
+  std::vector<ColumnGuess> columns;
+  size_t records = 0;  // Those of the sample that could be read.
+  bool blank = false;  // It has nothing but white space.
+};
+
+// `sample` may be cut anywhere. What `given` sets is kept. A sample with no
+// records gives no columns, which is not an error.
+absl::StatusOr<Inference> Infer(std::string_view sample, const FormatOptions& given);
+
+// The two halves of Infer(). `text` is padded UTF-8 that ends with a line feed,
+// which with `cut` was added.
+absl::Status InferJsonColumns(std::string_view text, Inference& inference);
+absl::Status InferCsvColumns(std::string_view text, bool cut, Inference& inference);
+
+}  // namespace millrace

@@ -1,0 +1,189 @@
+#include "core/decode/json_decoder.h"
+
+#include <deque>
+
+#include "core/base/utf8.h"
+#include "core/decode/json_cell.h"
+#include "core/decode/json_splitter.h"
+#include "core/decode/layout_tree.h"
+#include "core/decode/value_text.h"
+
+namespace millrace {
+namespace {
+
+class JsonDecoder final : public Decoder {
+ public:
+  JsonDecoder(const DecodeSpec& spec, RowBuilder& rows, Tally& tally)
+      : spec_(spec),
+        rows_(rows),
+        tally_(tally),
+        scanner_(spec.format == Format::kNdjson),
+        roots_(spec.rows.size() + 1),
+        layouts_(roots_.front(), rows, scanner_) {
+    for (size_t level = 0; level < spec.rows.size(); ++level)
+      arrays_.push_back(&roots_[level].Want(spec.rows[level]));
+    for (const ColumnSpec& column : spec.columns) {
+      std::vector<const PathNode*>& places = places_.emplace_back();
+      for (const JsonPath& path : column.paths) {
+        PathNode& place = roots_[path.level].Want(path.steps);
+        place.columns.push_back(places_.size() - 1);
+        places.push_back(&place);
+      }
+    }
+  }
+
+  void Decode(const Piece& piece) override {
+    const char* end = piece.text.data() + piece.text.size();
+    if (spec_.format == Format::kNdjson) {
+      DecodeLines(piece.text.data(), end);
+      return;
+    }
+    const char* invalid = FindInvalidUtf8(piece.text.data(), end);
+    for (const std::string_view record : JsonRecords(piece)) {
+      if (invalid < record.data()) invalid = FindInvalidUtf8(record.data(), end);
+      if (invalid < record.data() + record.size()) {
+        tally_.BadLine(record, kNotUtf8);
+      } else if (layouts_.ReadRecords(record.data(), record.data() + 1) == record.data()) {
+        DecodeValue(record);
+      }
+    }
+  }
+
+ private:
+  void DecodeLines(const char* p, const char* end) {
+    while (p < end) {
+      const char* invalid = FindInvalidUtf8(p, end);
+      const char* last_valid_end =
+          invalid == end ? end - 1 : FindLastEither(p, invalid, '\n', '\n');
+      if (last_valid_end != nullptr) p = DecodeValidLines(p, last_valid_end + 1);
+      if (p == end) return;
+      const std::string_view line = LineAt(p);
+      p = FindAnyOf(p, '{', '\n');
+      if (spec_.skip_prefix && *p == '{' && invalid < p) continue;  // Only the prefix is at fault.
+      tally_.BadLine(line, kNotUtf8);
+      p = line.data() + line.size();
+    }
+  }
+
+  static std::string_view LineAt(const char* p) { return {p, FindAnyOf(p, '\n') + 1}; }
+
+  const char* DecodeValidLines(const char* p, const char* end) {
+    while (p < end) {
+      if (spec_.skip_prefix) {
+        const char* brace = FindAnyOf(p, '{', '\n');
+        if (*brace == '{') p = brace;
+      }
+      const char* stop = layouts_.ReadRecords(p, end);
+      p = stop != p ? stop : DecodeLine(p);
+    }
+    return p;
+  }
+
+  // The general path. Returns the start of the next line.
+  const char* DecodeLine(const char* line) {
+    const bool marked = std::string_view(line, kByteOrderMark.size()) == kByteOrderMark;
+    const char* start = line + (marked ? kByteOrderMark.size() : 0);
+    const char* p = scanner_.SkipSpace(start);
+    if (*p == '\n') return p + 1;
+
+    ++general_records_;
+    p = *p == '{'
+            ? roots_.front().Read(scanner_, p, 0)
+            : scanner_.Fail(*p == '[' ? "not an object; for arrays of records use the format 'json'"
+                                      : "not a JSON object");
+    if (p != nullptr) {
+      p = scanner_.SkipSpace(p);
+      if (*p != '\n') p = scanner_.Fail("text follows the object");
+    }
+    if (p == nullptr) {
+      const std::string_view bad = LineAt(line);
+      tally_.BadLine(bad, scanner_.fault());
+      return bad.data() + bad.size();
+    }
+    StoreRecord({start, p + 1});
+    return p + 1;
+  }
+
+  void DecodeValue(std::string_view record) {
+    ++general_records_;
+    const char* p = record.data();
+    const bool is_record = *p == '{' || *p == '[' || roots_.front().wanted();
+    p = is_record ? roots_.front().Read(scanner_, p, 0)
+                  : scanner_.Fail("not a JSON object or array");
+    if (p == record.data() + record.size()) {
+      StoreRecord(record);
+    } else {
+      tally_.BadLine(record, p == nullptr ? scanner_.fault() : "text follows the value");
+    }
+  }
+
+  // `record` is valid, and has been read into the first root.
+  void StoreRecord(std::string_view record) {
+    if (!arrays_.empty()) {
+      if (!StoreElements(record, 0)) tally_.Unmatched(record, "no array at the path in 'rows'");
+    } else if (!StoreRow(record)) {
+      tally_.Unmatched(record, "none of the columns");
+    } else if (!general_only_ && !roots_.front().wanted()) {
+      layouts_.Learn(record, places_.size());
+    }
+  }
+
+  // Returns false if the way to the rows ends early everywhere.
+  bool StoreElements(std::string_view record, size_t level) {
+    if (level == arrays_.size()) {
+      StoreRow(record);
+      return true;
+    }
+    PathNode& place = *arrays_[level];
+    if (place.in_broken_json) return false;
+    const char* array =
+        place.token.is_string() ? place.Embedded(place.token, '[') : place.token.text.data();
+    if (array == nullptr || *array != '[') return false;
+
+    bool empty = true;
+    bool found = false;
+    JsonScanner scanner(/*single_line=*/false);
+    scanner.ReadArray(array, 0, [&](const char* element) {
+      const char* end = roots_[level + 1].Read(scanner, element, 1);
+      empty = false;
+      found |= StoreElements(record, level + 1);
+      return end;
+    });
+    return found || empty;
+  }
+
+  // Returns whether any column was there.
+  bool StoreRow(std::string_view record) {
+    bool matched = false;
+    for (size_t column = 0; column < places_.size(); ++column) {
+      const PathNode& first = *places_[column].front();
+      const PathNode& place = first.token.absent() ? *places_[column].back() : first;
+      matched |= !place.token.absent();
+      if (StoreToken(place, rows_.cell(column), rows_.row(), scratch_)) continue;
+      const std::string_view text = place.token.Content(scratch_);
+      tally_.BadValue(record, column, text,
+                      place.in_broken_json ? "the string that holds it is not valid JSON"
+                                           : WhyUnreadable(text, spec_.columns[column]));
+    }
+    rows_.Commit();
+    return matched;
+  }
+
+  const DecodeSpec& spec_;
+  RowBuilder& rows_;
+  Tally& tally_;
+  JsonScanner scanner_;
+  std::deque<PathNode> roots_;     // The record, then an element of each array in `rows`.
+  std::vector<PathNode*> arrays_;  // Each of those arrays, under the root before it.
+  std::vector<std::vector<const PathNode*>> places_;  // One or two for each column.
+  LayoutTree layouts_;
+  std::string scratch_;
+};
+
+}  // namespace
+
+std::unique_ptr<Decoder> CreateJsonDecoder(const DecodeSpec& spec, RowBuilder& rows, Tally& tally) {
+  return std::make_unique<JsonDecoder>(spec, rows, tally);
+}
+
+}  // namespace millrace

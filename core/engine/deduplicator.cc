@@ -1,0 +1,26 @@
+#include "core/engine/deduplicator.h"
+
+#include "core/table/row_key.h"
+
+namespace millrace {
+
+void Deduplicator::Apply(const Batch& batch, Mask& rows) {
+  std::vector<Values> parts;
+  Mask keyed;
+  for (const size_t column : columns_)
+    keyed |= parts.emplace_back(batch.column(column)).Present(batch.size);
+
+  std::string key;
+  (keyed & rows).ForEach([&](size_t row) {
+    EncodeRowKey(parts, row, key);
+    if (known_.contains(key)) return rows.Remove(row);
+    known_.insert(recent_.emplace_back(key));
+    key_bytes_ += key.size();
+    if (recent_.size() <= last_) return;
+    key_bytes_ -= recent_.front().size();
+    known_.erase(recent_.front());
+    recent_.pop_front();
+  });
+}
+
+}  // namespace millrace

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <deque>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_set.h"
+#include "core/table/column.h"
+
+namespace millrace {
+
+// Drops rows whose key is that of one of the last few let through. A row whose
+// key is missing altogether has no identity, and always passes.
+class Deduplicator {
+ public:
+  Deduplicator(std::vector<size_t> columns, uint64_t last)
+      : columns_(std::move(columns)), last_(last) {}
+
+  // Removes the duplicates from `rows`.
+  void Apply(const Batch& batch, Mask& rows);
+
+  uint64_t MemoryBytes() const {
+    return key_bytes_ + (recent_.size() * sizeof(std::string)) +
+           (known_.capacity() * sizeof(std::string_view));
+  }
+
+ private:
+  std::vector<size_t> columns_;
+  uint64_t last_;
+  std::deque<std::string> recent_;
+  absl::flat_hash_set<std::string_view> known_;  // Views of `recent_`.
+  uint64_t key_bytes_ = 0;
+};
+
+}  // namespace millrace

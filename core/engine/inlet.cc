@@ -1,0 +1,75 @@
+#include "core/engine/inlet.h"
+
+#include <algorithm>
+
+#include "core/base/calendar.h"
+
+namespace millrace {
+
+Inlet::Inlet(const DecodeSpec& spec, bool events) : spec_(spec), splitter_(Splitter::Create(spec)) {
+  if (events) events_.emplace(spec.format == Format::kNdjson);
+}
+
+char* Inlet::Reserve(size_t count) {
+  if (std::exchange(spent_, false)) {
+    splitter_ = Splitter::Create(spec_);
+    failure_ = absl::OkStatus();
+  }
+  side_buffer_.Clear();
+  return events_ || !failure_.ok() ? side_buffer_.Reserve(count) : splitter_->Reserve(count);
+}
+
+absl::Status Inlet::Split(size_t count, Splitter::Edge edge, std::vector<Piece>& pieces) {
+  spent_ = edge == Splitter::Edge::kEnd || edge == Splitter::Edge::kCut;
+  if (!failure_.ok()) {
+    dropped_bytes_ += count;
+    return failure_;
+  }
+  return Note(events_ ? SplitEvents(count, spent_, pieces) : splitter_->Split(count, edge, pieces));
+}
+
+absl::Status Inlet::SplitMessages(std::span<const uint32_t> ends, std::vector<Piece>& pieces) {
+  if (failure_.ok()) return Note(splitter_->SplitMessages(ends, pieces));
+  dropped_bytes_ += ends.empty() ? 0 : ends.back();
+  return failure_;
+}
+
+absl::Status Inlet::SplitEvents(size_t count, bool last, std::vector<Piece>& pieces) {
+  if (!events_) return absl::OkStatus();
+  side_buffer_.Commit(count);
+  const EventStream::Messages messages = events_->Read(side_buffer_.view());
+  std::ranges::copy(messages.bytes, splitter_->Reserve(messages.bytes.size()));
+  MR_RETURN_IF_ERROR(splitter_->SplitMessages(messages.ends, pieces));
+  if (!last) return absl::OkStatus();
+  side_buffer_.Clear();
+  side_buffer_.Append(events_->TakeUnfinished());
+  if (side_buffer_.size() > 0)
+    pieces.push_back({Piece::Kind::kBad, "an event was cut short", side_buffer_.view()});
+  return absl::OkStatus();
+}
+
+absl::Status Inlet::Note(absl::Status status) {
+  if (!status.ok()) dropped_bytes_ += splitter_->waiting_bytes();
+  failure_ = status;
+  return status;
+}
+
+size_t Inlet::waiting_bytes() const {
+  if (spent_ || !failure_.ok()) return 0;
+  return splitter_->waiting_bytes() + (events_ ? events_->waiting_bytes() : 0);
+}
+
+std::optional<std::string> Inlet::last_event_id() const {
+  return events_ ? events_->last_event_id() : std::nullopt;
+}
+
+size_t Inlet::AllowUnmatched(size_t count, double now) {
+  const double earned =
+      std::max(0.0, now - std::exchange(allowance_time_, now)) / kSecondMs * kUnmatchedPerSecond;
+  allowance_ = std::min<double>(allowance_ + earned, kMaxSamples);
+  count = std::min(count, static_cast<size_t>(allowance_));
+  allowance_ -= static_cast<double>(count);
+  return count;
+}
+
+}  // namespace millrace

@@ -1,0 +1,163 @@
+// Dispatch, and the calls that concern no stream.
+
+#include "core/engine/rpc.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/base/hash.h"
+#include "core/base/options.h"
+#include "core/decode/inference.h"
+#include "core/live/target.h"
+
+namespace millrace {
+namespace {
+
+Json ErrorReply(const absl::Status& status) {
+  Json error = Json::Object({{"code", ErrorCode(status)}, {"message", status.message()}});
+  if (const std::optional<size_t> position = ErrorPosition(status))
+    error.Add("position", *position);
+  return Json::Object({{"error", std::move(error)}});
+}
+
+}  // namespace
+
+char* Rpc::Reserve(uint32_t id, size_t count) {
+  if (id == kPayload) return payload_.Reserve(reserved_payload_ = count);
+  const auto source = sources_.find(id);
+  return source == sources_.end() ? nullptr : source->second.inlet.Reserve(count);
+}
+
+std::string Rpc::Call(std::string_view request) {
+  payload_.Commit(std::exchange(reserved_payload_, 0));
+  output_ = std::string();
+  Reply reply = Json::Parse(request);
+  if (reply.ok()) reply = Dispatch(*reply);
+  payload_.RemovePrefix(payload_.size());
+  return (reply.ok() ? Json::Object({{"ok", *std::move(reply)}}) : ErrorReply(reply.status()))
+      .Write();
+}
+
+Rpc::Reply Rpc::Dispatch(const Json& request) {
+  struct Operation {
+    std::string_view name;
+    Reply (Rpc::*handler)(const Json&);
+  };
+  static constexpr Operation kOperations[] = {
+      {"configure", &Rpc::Configure},          {"drop", &Rpc::Drop},
+      {"infer", &Rpc::InferColumns},           {"target", &Rpc::CheckConnectTarget},
+      {"supervise", &Rpc::Supervise},          {"sketch", &Rpc::UseSketch},
+      {"stream.create", &Rpc::CreateStream},   {"stream.decode", &Rpc::DecodePieces},
+      {"stream.report", &Rpc::ReportStream},   {"stream.direct", &Rpc::DirectStream},
+      {"stream.coordinate", &Rpc::Coordinate}, {"stream.statistics", &Rpc::ReadStatistics},
+      {"inlet.open", &Rpc::OpenInlet},         {"inlet.feed", &Rpc::FeedInlet},
+      {"snapshot", &Rpc::TakeSnapshot},        {"query.check", &Rpc::CheckQuery},
+      {"query.start", &Rpc::StartQuery},       {"query.step", &Rpc::StepQuery},
+      {"query.finish", &Rpc::FinishQuery},     {"window.create", &Rpc::CreateWindow},
+      {"window.drop", &Rpc::DropWindow},       {"window.hold", &Rpc::HoldWindow},
+      {"window.release", &Rpc::ReleaseWindow}, {"window.read", &Rpc::ReadWindow},
+      {"window.finish", &Rpc::FinishWindow},
+  };
+  const Operation* operation =
+      std::ranges::find(kOperations, request["op"].text(), &Operation::name);
+  if (operation == std::end(kOperations))
+    return Unsupported("the core has no call ", request["op"].Write());
+  return (this->*operation->handler)(request);
+}
+
+Json Rpc::Describe(const Schema& schema) {
+  Json columns = Json::Array();
+  for (size_t i = 0; i < schema.size(); ++i) {
+    columns.Push(
+        Json::Object({{"name", schema.names()[i]}, {"type", TypeName(schema.types()[i])}}));
+  }
+  return columns;
+}
+
+// {worker, workers, memoryBytes} gives the limits that a host must apply.
+Rpc::Reply Rpc::Configure(const Json& request) {
+  if (request["memoryBytes"].is_number()) memory_limit_ = request["memoryBytes"].count();
+  workers_ = std::max<uint32_t>(1, request["workers"].count());
+  worker_ = static_cast<uint32_t>(request["worker"].count());
+  return Json::Object({{"decodeBytes", kDecodeBytes},
+                       {"decodeDelayMs", kDecodeDelayMs},
+                       {"pauseBytes", kPauseBacklogBytes},
+                       {"resumeBytes", kResumeBacklogBytes},
+                       {"maxBacklogBytes", kMaxBacklogBytes},
+                       {"maxQueryBytes", kMaxQueryBytes},
+                       {"inferenceBytes", kMaxRecordBytes},
+                       {"maxErrors", kMaxSamples}});
+}
+
+// {id} of any object, which need not exist.
+Rpc::Reply Rpc::Drop(const Json& request) {
+  [&](auto&... objects) { (objects.erase(request["id"].count()), ...); }(
+      streams_, sources_, snapshots_, queries_, policies_, sketches_);
+  return Json();
+}
+
+// {options}, with the sample as payload, gives a stream's options.
+Rpc::Reply Rpc::InferColumns(const Json& request) {
+  Options options(request["options"], "inferColumns");
+  const FormatOptions given = FormatOptions::Read(options);
+  MR_RETURN_IF_ERROR(options.Finish());
+  MR_ASSIGN_OR_RETURN(Inference inference,
+                      Infer(payload_.view().substr(0, kInferenceBytes), given));
+  if (inference.records == 0 && payload_.size() > kInferenceBytes) {
+    MR_ASSIGN_OR_RETURN(inference, Infer(payload_.view(), given));
+  }
+  return inference.ToStreamOptions();
+}
+
+// {target}
+// NOLINTNEXTLINE(readability-convert-member-functions-to-static): a handler.
+Rpc::Reply Rpc::CheckConnectTarget(const Json& request) { return CheckTarget(request["target"]); }
+
+// {id, event, now} gives {state, attempt, waitMs}. The events are "create" with
+// {retryFirstAttempt}, "attempt", "opened", "close", and "ended" with {reconnect,
+// random} and either {ending} or {httpStatus}.
+Rpc::Reply Rpc::Supervise(const Json& request) {
+  using Policy = ReconnectPolicy;
+  const std::string& event = request["event"].text();
+  if (event == "create")
+    policies_.emplace(request["id"].count(), Policy(request["retryFirstAttempt"].is_true()));
+  MR_ASSIGN_OR_RETURN(Policy* const policy, Find(policies_, request["id"]));
+  std::optional<double> wait_ms;
+  if (event == "attempt") policy->BeginAttempt();
+  if (event == "opened") policy->Opened(request["now"].number());
+  if (event == "close") policy->Close();
+  if (event == "ended") {
+    auto ending = static_cast<Policy::Ending>(
+        std::ranges::find(Policy::kEndingNames, request["ending"].text()) -
+        Policy::kEndingNames.begin());
+    if (request["httpStatus"].is_number())
+      ending = Policy::EndingOfHttpStatus(static_cast<int>(request["httpStatus"].count()));
+    const std::optional<bool> reconnect = request["reconnect"].is_bool()
+                                              ? std::optional(request["reconnect"].is_true())
+                                              : std::nullopt;
+    wait_ms = policy->Ended(ending, reconnect, request["now"].number(), request["random"].number());
+  }
+  return Json::Object({{"state", Policy::kStateNames[static_cast<size_t>(policy->state())]},
+                       {"attempt", policy->attempt()},
+                       {"waitMs", wait_ms.value_or(kMissing)}});
+}
+
+// {id, add: values, merge: id, load, save} gives the estimate. The sketch is made
+// if need be. `load` merges in the payload, and `save` fills the output.
+Rpc::Reply Rpc::UseSketch(const Json& request) {
+  DistinctSketch loaded;
+  if (request["load"].is_true()) {
+    MR_ASSIGN_OR_RETURN(loaded, DistinctSketch::FromBytes(payload_.view()));
+  }
+  DistinctSketch& sketch = sketches_[request["id"].count()];
+  sketch.Merge(loaded);
+  for (const Json& value : request["add"].items()) {
+    if (!value.is_null())
+      sketch.Add(value.is_string() ? HashText(value.text()) : HashNumber(value.number()));
+  }
+  if (request["merge"].is_number()) sketch.Merge(sketches_[request["merge"].count()]);
+  if (request["save"].is_true()) output_ = sketch.ToBytes();
+  return sketch.Estimate();
+}
+
+}  // namespace millrace

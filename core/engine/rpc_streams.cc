@@ -1,0 +1,180 @@
+// The calls that make streams, feed them and keep their accounts.
+
+#include <algorithm>
+#include <utility>
+
+#include "core/engine/rpc.h"
+
+namespace millrace {
+namespace {
+
+using enum Counter;
+
+// Indexed by Splitter::Edge.
+constexpr std::string_view kEdgeNames[] = {"more", "pause", "message", "end", "cut"};
+
+Json ToJson(const Directive& directive) {
+  return Json::Object({{"evictBefore", directive.evict_before},
+                       {"wholeBlocks", directive.whole_blocks},
+                       {"newestTime", directive.newest_time},
+                       {"othersBytes", directive.others_bytes}});
+}
+
+Directive DirectiveFrom(const Json& json) {
+  return {json["evictBefore"].count(), json["wholeBlocks"].is_true(), json["newestTime"].number(),
+          json["othersBytes"].count()};
+}
+
+Counters CountersFrom(const Json& json) {
+  Counters counters;
+  for (size_t i = 0; i < kCounterNames.size(); ++i)
+    counters.values[i] = json[kCounterNames[i]].count();
+  return counters;
+}
+
+}  // namespace
+
+// {id, options} gives the columns.
+Rpc::Reply Rpc::CreateStream(const Json& request) {
+  auto stream = std::make_shared<Stream>();
+  MR_ASSIGN_OR_RETURN(stream->shard, Shard::Create(request["options"], worker_));
+  stream->coordinator = std::make_unique<Coordinator>(stream->shard->spec(), workers_);
+  streams_[request["id"].count()] = stream;
+  return Describe(stream->shard->spec().schema());
+}
+
+// {id, stream, events}
+Rpc::Reply Rpc::OpenInlet(const Json& request) {
+  MR_ASSIGN_OR_RETURN(const auto* stream, Find(streams_, request["stream"]));
+  sources_.erase(request["id"].count());
+  sources_.emplace(request["id"].count(), Source{*stream, Inlet((*stream)->shard->spec().decode,
+                                                                request["events"].is_true())});
+  return Json();
+}
+
+// {id, size, edge, now, deal} takes the bytes reserved in an inlet. With {messages}
+// for {size, edge}, the payload has their ends. It decodes the pieces or, with
+// `deal`, outputs them for "stream.decode". It gives Progress(), and also
+// {unmatched, lastEventId}.
+Rpc::Reply Rpc::FeedInlet(const Json& request) {
+  MR_ASSIGN_OR_RETURN(Source* const source, Find(sources_, request["id"]));
+  auto& [stream, inlet] = *source;
+  Counters& counters = stream->shard->counters();
+  const double now = request["now"].number();
+
+  std::vector<Piece> pieces;
+  absl::Status status;
+  if (request["messages"].is_true()) {
+    const std::vector<uint32_t> ends =
+        WireReader(payload_.view()).GetArray<uint32_t>(payload_.size() / sizeof(uint32_t));
+    status = inlet.SplitMessages(ends, pieces);
+  } else {
+    const auto edge = static_cast<Splitter::Edge>(
+        std::ranges::find(kEdgeNames, request["edge"].text()) - kEdgeNames);
+    status = inlet.Split(request["size"].count(), edge, pieces);
+  }
+  counters[kDroppedBytes] += inlet.TakeDroppedBytes();
+
+  if (request["deal"].is_true()) {
+    WireWriter out;
+    for (const Piece& piece : pieces) piece.Save(out);
+    output_ = std::move(out).Take();
+  } else {
+    status.Update(Decode(*stream, pieces, now));
+  }
+  MR_RETURN_IF_ERROR(status);
+
+  Json reply = Progress(*stream);
+  const std::vector<std::string> records = stream->shard->tally().TakeUnmatched();
+  Json unmatched = Json::Array();
+  for (const std::string& record :
+       std::span(records).first(inlet.AllowUnmatched(records.size(), now)))
+    unmatched.Push(record);
+  reply.Add("unmatched", std::move(unmatched));
+  if (const std::optional<std::string> id = inlet.last_event_id()) reply.Add("lastEventId", *id);
+  return reply;
+}
+
+// {id, now}, with dealt pieces as payload, gives Progress().
+Rpc::Reply Rpc::DecodePieces(const Json& request) {
+  MR_ASSIGN_OR_RETURN(const auto* stream, Find(streams_, request["id"]));
+  std::vector<Piece> pieces;
+  for (WireReader in(payload_.view()); !in.done();) pieces.push_back(Piece::Load(in));
+  MR_RETURN_IF_ERROR(Decode(**stream, pieces, request["now"].number()));
+  (*stream)->shard->tally().TakeUnmatched();  // Only a connection has listeners.
+  return Progress(**stream);
+}
+
+absl::Status Rpc::Decode(Stream& stream, std::span<const Piece> pieces, double now) {
+  uint64_t bytes = 0;
+  for (const auto& [id, each] : streams_) bytes += each->shard->StreamMemoryBytes();
+  if (bytes < memory_limit_ || pieces.empty()) return stream.shard->Decode(pieces, now);
+  for (const Piece& piece : pieces) stream.shard->counters()[kDroppedBytes] += piece.text.size();
+  return LimitExceeded("the engine has reached its memoryBytes of ", memory_limit_,
+                       ", and takes no more input; set keepRows, keepMs or keepBytes, or raise it");
+}
+
+// {reportDue} says that memory has grown enough for the other workers to need to know.
+Json Rpc::Progress(const Stream& stream) const {
+  const uint64_t limit =
+      std::min(memory_limit_, stream.shard->spec().retention.bytes.value_or(memory_limit_));
+  return Json::Object({{"reportDue", workers_ > 1 && stream.shard->MemoryBytes() >
+                                                         stream.reported_bytes + (limit / 16)}});
+}
+
+// {id, host: counters} outputs a report.
+Rpc::Reply Rpc::ReportStream(const Json& request) {
+  MR_ASSIGN_OR_RETURN(const auto* stream, Find(streams_, request["id"]));
+  Report report = (*stream)->shard->TakeReport();
+  report.counters += HostCounters(**stream, request["host"]);
+  (*stream)->reported_bytes = report.counters[kMemoryBytes];
+  WireWriter out;
+  report.Save(out);
+  output_ = std::move(out).Take();
+  return Json();
+}
+
+Counters Rpc::HostCounters(const Stream& stream, const Json& host) const {
+  Counters counters = CountersFrom(host);
+  for (const auto& [id, source] : sources_) {
+    if (source.stream.get() == &stream) counters[kUnparsedBytes] += source.inlet.waiting_bytes();
+  }
+  return counters;
+}
+
+// {id, directive}
+Rpc::Reply Rpc::DirectStream(const Json& request) {
+  MR_ASSIGN_OR_RETURN(const auto* stream, Find(streams_, request["id"]));
+  (*stream)->shard->Apply(DirectiveFrom(request["directive"]));
+  return Json();
+}
+
+// {id, worker}, with its report as payload or with {died}, gives {directives,
+// settled, newestTime}.
+Rpc::Reply Rpc::Coordinate(const Json& request) {
+  MR_ASSIGN_OR_RETURN(const auto* stream, Find(streams_, request["id"]));
+  Coordinator& coordinator = *(*stream)->coordinator;
+  const auto worker = static_cast<uint32_t>(request["worker"].count());
+  if (request["died"].is_true()) {
+    coordinator.Lose(worker);
+  } else {
+    WireReader in(payload_.view());
+    coordinator.Update(worker, Report::Load(in));
+  }
+  Json directives = Json::Array();
+  for (const Directive& directive : coordinator.Direct()) directives.Push(ToJson(directive));
+  const double newest = coordinator.newest_time();
+  return Json::Object({{"directives", std::move(directives)},
+                       {"settled", coordinator.settled()},
+                       {"newestTime", newest == -kInfinity ? kMissing : newest}});
+}
+
+// {id, host: counters} gives the statistics as of the last reports. It is for the
+// thread that deals, which is not also a worker.
+Rpc::Reply Rpc::ReadStatistics(const Json& request) {
+  MR_ASSIGN_OR_RETURN(const auto* stream, Find(streams_, request["id"]));
+  Counters own = HostCounters(**stream, request["host"]);
+  return (*stream)->coordinator->Statistics(own += (*stream)->shard->counters());
+}
+
+}  // namespace millrace

@@ -1,0 +1,40 @@
+// The functions of the expression language, other than aggregates.
+
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "core/expr/binder.h"
+
+namespace millrace {
+
+// A call whose arguments are bound and agree with the function's signature.
+struct Call {
+  const Binder& binder;
+  const Syntax& syntax;
+  Exprs arguments;
+};
+
+struct Function {
+  std::string_view name;
+
+  // A letter for each parameter: n for a number, d for a date (either will do
+  // for both), s for a string, a for anything. The last may be followed by ? if
+  // it is optional, or * if it can repeat.
+  std::string_view signature;
+
+  absl::StatusOr<ExprPtr> (*make)(Call& call);
+};
+
+std::span<const Function> NumberFunctions();
+std::span<const Function> StringFunctions();
+std::span<const Function> TimeFunctions();
+
+absl::StatusOr<ExprPtr> BindFunction(const Binder& binder, const Syntax& call);
+
+// The type that `call` needs as its argument `index`, if it needs one.
+std::optional<Type> ParameterType(const Syntax& call, size_t index);
+
+}  // namespace millrace

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/base/status.h"
+
+namespace millrace {
+
+struct Lexeme {
+  enum class Kind : uint8_t { kNumber, kString, kWord, kQuotedName, kParameter, kSymbol, kEnd };
+
+  Kind kind = Kind::kEnd;
+  size_t offset = 0;
+  std::string text;  // Without quotes, escapes or the "$".
+};
+
+// A word may be a whole path, such as a.b[0]. The last lexeme is kEnd.
+absl::StatusOr<std::vector<Lexeme>> Lex(std::string_view source);
+
+}  // namespace millrace

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/expr/syntax.h"
+#include "core/table/schema.h"
+
+namespace millrace {
+
+struct NameUse {
+  std::string name;
+  std::optional<Type> type;  // What its surroundings need, if they say.
+  bool in_aggregate = false;
+};
+
+// Appends each name in `syntax`, which as a whole should be of type `expected`.
+// This lets a column be typed before any of its values have been seen.
+void FindNameUses(const Syntax& syntax, std::optional<Type> expected, std::vector<NameUse>& out);
+
+}  // namespace millrace

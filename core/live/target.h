@@ -1,0 +1,14 @@
+#pragma once
+
+#include "core/base/json.h"
+
+namespace millrace {
+
+// Checks what connect() was given, and returns it in the form that hosts use:
+// with a `kind` of "websocket", "http", "tcp", "path" or "file", defaults filled
+// in, and durations in milliseconds.
+//
+// A host replaces what JSON cannot hold, a Blob or a binary message, with true.
+absl::StatusOr<Json> CheckTarget(const Json& target);
+
+}  // namespace millrace

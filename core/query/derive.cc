@@ -1,0 +1,48 @@
+#include "core/query/derive.h"
+
+#include <memory>
+#include <utility>
+
+#include "core/base/options.h"
+#include "core/expr/binder.h"
+#include "core/table/column_writer.h"
+
+namespace millrace {
+namespace {
+
+void AddColumn(Expr& expr, Snapshot& snapshot) {
+  ColumnWriter writer(expr.type());
+  const Column first(expr.type());
+  for (std::shared_ptr<const Block>& shared : snapshot.blocks) {
+    auto block = std::make_shared<Block>(*shared);
+    auto column = std::make_shared<Column>(expr.type());
+    if (expr.type() == Type::kCategory) column->labels = first.labels;
+    for (size_t offset = 0; offset < block->rows; offset += kBatchRows) {
+      const Batch batch = snapshot.BatchAt(*block, offset);
+      writer.Append(expr.Evaluate(batch), batch.size, Mask::All(batch.size), *column);
+    }
+    column->zone = {};
+    for (const double value : column->numbers) column->zone.Include(value);
+    block->columns.push_back(std::move(column));
+    shared = std::move(block);
+  }
+}
+
+}  // namespace
+
+absl::Status Derive(const Json& spec, Schema& schema, Snapshot& snapshot) {
+  Options options(spec, "derive");
+  const std::vector<NamedText> columns = options.NamedTexts("columns");
+  Environment environment{options.Object("params")};
+  MR_RETURN_IF_ERROR(options.Finish());
+
+  Exprs exprs;
+  for (const NamedText& column : columns) {
+    MR_ASSIGN_OR_RETURN(exprs.emplace_back(), Compile(column.text, schema, environment));
+    MR_RETURN_IF_ERROR(schema.Add(column.name, exprs.back()->type()));
+  }
+  for (const ExprPtr& expr : exprs) AddColumn(*expr, snapshot);
+  return environment.fault;
+}
+
+}  // namespace millrace

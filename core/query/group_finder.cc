@@ -1,0 +1,112 @@
+#include "core/query/group_finder.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "core/table/row_key.h"
+
+namespace millrace {
+namespace {
+
+// Writes each value plus one, or 0 if it is missing, and returns a number with
+// all their bits set; nothing if one is not a whole number from 0 to 2^31.
+//
+// Adding 2^52 leaves a whole number's value in the low bits of the mantissa,
+// without a conversion that would stop the loop from being vectorised.
+std::optional<uint32_t> AsSmallIntegers(std::span<const double> values,
+                                        std::vector<uint32_t>& out) {
+  constexpr double kAligner = 0x1p52;
+  out.resize(values.size());
+  uint32_t* const integers = out.data();
+  uint64_t all_bits = 0;
+  uint64_t fractions = 0;
+  for (size_t row = 0; row < values.size(); ++row) {
+    const double value = IsMissing(values[row]) ? -1 : values[row];
+    const double aligned = value + (kAligner + 1);
+    const uint64_t integer = std::bit_cast<uint64_t>(aligned) ^ std::bit_cast<uint64_t>(kAligner);
+    fractions |=
+        std::bit_cast<uint64_t>(aligned - (kAligner + 1) - value) | (values[row] == -1 ? 1 : 0);
+    all_bits |= integer;
+    integers[row] = static_cast<uint32_t>(integer);
+  }
+  return fractions == 0 && all_bits >> 31 == 0 ? std::optional(static_cast<uint32_t>(all_bits))
+                                               : std::nullopt;
+}
+
+}  // namespace
+
+void GroupFinder::SetKeys(std::vector<Values> keys, size_t rows) {
+  keys_ = std::move(keys);
+  fields_.resize(keys_.size());
+  if (!ComputeIndices(rows)) indices_ = nullptr;
+}
+
+bool GroupFinder::ComputeIndices(size_t rows) {
+  int total_bits = 0;
+  for (size_t k = 0; k < keys_.size(); ++k) {
+    const Values& key = keys_[k];
+    Field& field = fields_[k];
+    if (key.is_string() && field.labels.Changed(key.labels)) {
+      Forget();
+      field.bits = 0;
+    }
+    const std::optional<uint32_t> highest =
+        key.is_string() ? key.labels->size() : AsSmallIntegers({key.numbers, rows}, field.numbers);
+    if (!highest || std::bit_width(*highest) > kMaxIndexBits) return false;
+    if (std::bit_width(*highest) > field.bits) {
+      if (keys_.size() > 1) Forget();
+      field.bits = std::bit_width(*highest);
+    }
+    total_bits += field.bits;
+    if (total_bits > kMaxIndexBits) return false;
+
+    const uint32_t* part = key.is_string() ? key.codes : field.numbers.data();
+    if (k > 0) {
+      std::transform(
+          part, part + rows, indices_, combined_indices_.begin(),
+          [bits = field.bits](uint32_t low, uint32_t high) { return (high << bits) | low; });
+    }
+    indices_ = k == 0 ? part : combined_indices_.data();
+  }
+  group_by_index_.resize(std::max(group_by_index_.size(), size_t{1} << total_bits), kUnknown);
+  return true;
+}
+
+void GroupFinder::Forget() {
+  for (const uint32_t index : known_indices_) group_by_index_[index] = kUnknown;
+  known_indices_.clear();
+}
+
+const uint32_t* GroupFinder::Find(Groups& groups, Mask& rows, Admit admit) {
+  const uint32_t* const indices = indices_;
+  uint32_t* const group_by_index = group_by_index_.data();
+  const auto find_slowly = [&](size_t row) {
+    const uint32_t group = FindByKey(groups, row, admit);
+    if (group == kUnknown) {
+      rows.Remove(row);
+    } else if (indices != nullptr) {
+      group_by_index[indices[row]] = group;
+      known_indices_.push_back(indices[row]);
+    }
+    return group;
+  };
+  if (indices == nullptr) {
+    rows.ForEach([&](size_t row) { found_[row] = find_slowly(row); });
+  } else {
+    rows.ForEach([&](size_t row) {
+      const uint32_t group = group_by_index[indices[row]];
+      found_[row] = group != kUnknown ? group : find_slowly(row);
+    });
+  }
+  groups.FitStates();
+  return found_.data();
+}
+
+uint32_t GroupFinder::FindByKey(Groups& groups, size_t row, Admit admit) {
+  EncodeRowKey(keys_, row, key_);
+  if (const std::optional<uint32_t> group = groups.Find(key_)) return *group;
+  return admit(key_) ? groups.FindOrAdd(key_) : kUnknown;
+}
+
+}  // namespace millrace

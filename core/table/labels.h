@@ -1,0 +1,111 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/base/hash.h"
+#include "core/base/wire.h"
+
+namespace millrace {
+
+// The code of a missing string. Labels holds an empty text there, so that a
+// table indexed by code needs no special case.
+inline constexpr uint32_t kMissingCode = 0;
+
+// A dictionary: byte strings, numbered from 1 in the order they were added.
+// A view of a label lasts until the next one is added.
+class Labels {
+ public:
+  // Counts kMissingCode.
+  uint32_t size() const { return static_cast<uint32_t>(offsets_.size() - 1); }
+
+  std::string_view operator[](uint32_t code) const {
+    return {bytes_.data() + offsets_[code], offsets_[code + 1] - offsets_[code]};
+  }
+
+  // Adds `text` under a new code, which Intern() and Find() will not return.
+  uint32_t Append(std::string_view text);
+
+  // The code of `text`, which is added if it is new.
+  uint32_t Intern(std::string_view text) { return Intern(text, Key(text)); }
+
+  // The code of `text`, or kMissingCode.
+  uint32_t Find(std::string_view text) const { return Find(text, Key(text)); }
+
+  // The same two, but quicker: eight bytes must be readable at the start of
+  // `text`, and it must not be empty.
+  uint32_t InternPadded(std::string_view text) { return Intern(text, PaddedKey(text)); }
+  uint32_t FindPadded(std::string_view text) const { return Find(text, PaddedKey(text)); }
+
+  // Forgets every label. The epoch changes, so that caches notice.
+  void Clear();
+  uint32_t epoch() const { return epoch_; }
+
+  // Frees what only adding needs. Nothing may be added or found afterwards.
+  void Seal();
+
+  // Whether to start a new dictionary rather than let this one grow, given the
+  // rows it has served and those that a table keeps. Dropping dictionaries whole
+  // is how unused labels are freed, so one whose labels never repeat stays small
+  // beside the table; one that is earning its keep is left much longer.
+  bool WorthReplacing(uint64_t rows_served, uint64_t rows_kept) const;
+
+  size_t MemoryBytes() const;
+
+  // Writes the count, each label's end, and then their bytes.
+  void Save(WireWriter& out) const;
+
+  // What it gives is sealed.
+  static Labels Load(WireReader& in);
+
+ private:
+  struct Slot {
+    uint64_t key = 0;
+    uint32_t length = 0;
+    uint32_t code = kMissingCode;
+  };
+
+  // A short label is its own key, so that finding it touches only its slot.
+  static uint64_t Key(std::string_view text) {
+    return text.size() <= 8 ? ShortWord(text) : HashText(text);
+  }
+
+  static uint64_t PaddedKey(std::string_view text) {
+    return text.size() <= 8 ? LoadWord(text.data()) & LowBytes(text.size()) : HashText(text);
+  }
+
+  size_t Home(uint64_t key) const { return ((key ^ (key >> 29)) * kGoldenRatio) >> shift_; }
+
+  // The slot that holds `text`, or the empty one where it would go.
+  size_t Probe(std::string_view text, uint64_t key) const {
+    for (size_t i = Home(key);; i = (i + 1) & (slots_.size() - 1)) {
+      const Slot& slot = slots_[i];
+      if (slot.key == key && slot.length == text.size() &&
+          (text.size() <= 8 || (*this)[slot.code] == text))
+        return i;
+      if (slot.code == kMissingCode) return i;
+    }
+  }
+
+  uint32_t Find(std::string_view text, uint64_t key) const {
+    return slots_.empty() ? kMissingCode : slots_[Probe(text, key)].code;
+  }
+
+  uint32_t Intern(std::string_view text, uint64_t key) {
+    const uint32_t code = Find(text, key);
+    return code != kMissingCode ? code : Insert(text, key);
+  }
+
+  uint32_t Insert(std::string_view text, uint64_t key);
+  void Grow();
+
+  std::string bytes_;
+  std::vector<size_t> offsets_ = {0, 0};
+  std::vector<Slot> slots_;  // Open addressing, at most half full.
+  int shift_ = 64;
+  uint32_t epoch_ = 0;
+};
+
+}  // namespace millrace

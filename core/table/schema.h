@@ -1,0 +1,50 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "core/base/status.h"
+
+namespace millrace {
+
+// Numbers, dates and bools are stored as float64; categories and text as codes
+// into Labels.
+enum class Type : uint8_t { kNumber, kDate, kBool, kCategory, kText };
+
+inline constexpr std::array<std::string_view, 5> kTypeNames = {"number", "date", "bool", "category",
+                                                               "text"};
+
+inline std::string_view TypeName(Type type) { return kTypeNames[static_cast<size_t>(type)]; }
+inline bool IsNumeric(Type type) { return type == Type::kNumber || type == Type::kDate; }
+inline bool IsString(Type type) { return type == Type::kCategory || type == Type::kText; }
+
+// The names and types of a table's columns. Names are unique.
+class Schema {
+ public:
+  // Refuses a repeated name, and a column past kMaxColumns.
+  absl::Status Add(std::string_view name, Type type);
+
+  std::optional<size_t> Find(std::string_view name) const;
+
+  // Like Find(), for a name given in the option `option`.
+  absl::StatusOr<size_t> Require(std::string_view name, std::string_view option) const;
+
+  // Likewise for `timeColumn`, which must be a date or a number.
+  absl::StatusOr<size_t> RequireTime(std::string_view name) const;
+
+  size_t size() const { return names_.size(); }
+  const std::vector<std::string>& names() const { return names_; }
+  const std::vector<Type>& types() const { return types_; }
+
+ private:
+  std::vector<std::string> names_;
+  std::vector<Type> types_;
+  absl::flat_hash_map<std::string, size_t> indices_;
+};
+
+}  // namespace millrace

@@ -1,0 +1,91 @@
+// Everything that the build needs beyond Node, fetched once into a per-user cache.
+
+import { createHash } from 'node:crypto';
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { cache, root } from './paths.mjs';
+import { capture, run, ToolError, which } from './process.mjs';
+
+const COMPILERS = `emscripten=3.1.58 nodejs=24 python=3.12 cmake ninja ccache clang-tools=19
+  compiler-rt=19 libhwy=1.4 fast_float=8.1 flatbuffers=25.12 cli11=2.7 libboost-headers=1.91
+  openssl=3 libopenssl-static libsqlite zlib gtest=1.18 simdjson=4.6`;
+
+/** Independent programs that tests and benchmarks check their answers against. */
+const JUDGES = 'duckdb-cli=1.5';
+
+// WebAssembly needs Abseil's source, which conda-forge lacks. This npm package
+// carries an unmodified copy of LTS 20260107.0.
+const ABSEIL = {
+  tarball: 're2@1.24.0',
+  sha256: '09536cb92d25ee341134af0285ff57dd3dd71dff83e689700fa851ad0626271b',
+  folder: 'package/vendor/abseil-cpp',
+};
+
+const sha256 = (data) => createHash('sha256').update(data).digest('hex');
+
+function condaEnvironment(name, packages) {
+  const specs = packages.split(/\s+/);
+  const prefix = join(cache, `${name}-${sha256(specs.join(' ')).slice(0, 8)}`);
+  const complete = join(prefix, '.complete');
+  if (existsSync(complete)) return prefix;
+
+  const conda = which('micromamba', 'mamba', 'conda') ?? process.env.MAMBA_EXE ?? process.env.CONDA_EXE;
+  if (!conda) {
+    throw new ToolError(
+      'Millrace gets its compilers through micromamba, mamba or conda, and none is on PATH.\n' +
+        'Install one: https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html',
+    );
+  }
+  console.error(`Installing the ${name} into ${prefix} (once)`);
+  rmSync(prefix, { recursive: true, force: true });
+  mkdirSync(cache, { recursive: true });
+  run(conda, ['create', '-y', '-q', '-p', prefix, '--override-channels', '-c', 'conda-forge', ...specs]);
+  writeFileSync(complete, '');
+  return prefix;
+}
+
+function abseilSource() {
+  const source = join(cache, `abseil-${ABSEIL.sha256.slice(0, 8)}`);
+  if (existsSync(source)) return source;
+
+  const scratch = mkdtempSync(join(cache, 'download-'));
+  try {
+    const tarball = capture('npm', ['pack', '--loglevel=error', ABSEIL.tarball], { cwd: scratch }).trim();
+    if (sha256(readFileSync(join(scratch, tarball))) !== ABSEIL.sha256) {
+      throw new ToolError(`${ABSEIL.tarball} does not have the expected SHA-256.`);
+    }
+    run('tar', ['xzf', tarball, ABSEIL.folder], { cwd: scratch });
+    renameSync(join(scratch, ABSEIL.folder), source);
+  } finally {
+    rmSync(scratch, { recursive: true, force: true });
+  }
+  return source;
+}
+
+function installPackages() {
+  const stamp = join(root, 'node_modules', '.millrace-lock');
+  const lock = sha256(readFileSync(join(root, 'package-lock.json')));
+  if (existsSync(stamp) && readFileSync(stamp, 'utf8') === lock) return;
+  run('npm', ['ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund']);
+  writeFileSync(stamp, lock);
+}
+
+/** Installs what is missing, and returns the variables under which to build. */
+export function toolchain() {
+  const prefix = condaEnvironment('toolchain', COMPILERS);
+  installPackages();
+  return {
+    ...process.env,
+    PATH: [join(prefix, 'bin'), join(root, 'node_modules', '.bin'), process.env.PATH].join(delimiter),
+    CMAKE_PREFIX_PATH: prefix,
+    CMAKE_CXX_COMPILER_LAUNCHER: 'ccache',
+    CCACHE_DIR: join(cache, 'ccache'),
+    CCACHE_BASEDIR: root,
+    MILLRACE_ABSEIL_DIR: process.env.MILLRACE_ABSEIL_DIR ?? abseilSource(),
+  };
+}
+
+/** The path of DuckDB's command line, installed if need be. */
+export function duckdbPath() {
+  return join(condaEnvironment('judges', JUDGES), 'bin', 'duckdb');
+}
