@@ -1,0 +1,42 @@
+// What can be built: the package (dist/), the page (build/page/) and the program (build/bin/).
+
+import { cpSync, existsSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { root } from './paths.mjs';
+import { run } from './process.mjs';
+
+const copy = (from, to) => cpSync(join(root, from), join(root, to), { recursive: true });
+
+export function buildPreset(env, preset, ...targets) {
+  if (!existsSync(join(root, 'build', preset, 'build.ninja'))) {
+    const configure = ['cmake', '--preset', preset, '--log-level=WARNING'];
+    const [command, ...args] = preset === 'wasm' ? ['emcmake', ...configure] : configure;
+    run(command, args, { env });
+  }
+  run('cmake', ['--build', '--preset', preset, ...targets.flatMap((target) => ['--target', target])], {
+    env,
+  });
+}
+
+export function buildPackage(env) {
+  buildPreset(env, 'wasm');
+  rmSync(join(root, 'dist'), { recursive: true, force: true });
+  run('tsc', ['-p', 'tsconfig.json'], { env });
+  copy('build/wasm/wasm/core-module.js', 'dist/core-module.js');
+  copy('build/wasm/wasm/core-module.wasm', 'dist/core-module.wasm');
+}
+
+/** The page is static files: its own, the package and the chart library. */
+export function buildPage(env) {
+  rmSync(join(root, 'build', 'page'), { recursive: true, force: true });
+  copy('web/page/index.html', 'build/page/index.html');
+  copy('web/page/page.css', 'build/page/page.css');
+  copy('dist', 'build/page/millrace');
+  copy('node_modules/uplot/dist/uPlot.esm.js', 'build/page/uplot.js');
+  copy('node_modules/uplot/dist/uPlot.min.css', 'build/page/uplot.css');
+  run('tsc', ['-p', 'web/page/tsconfig.json'], { env });
+}
+
+export function buildProgram(env) {
+  buildPreset(env, 'native', 'millrace');
+}

@@ -1,0 +1,196 @@
+import { encoder } from '../chunks.js';
+import type { Bytes, Limits } from '../core.js';
+import { type Deferred, deferred } from '../deferred.js';
+import { MillraceError } from '../errors.js';
+import type { Ledger } from './ledger.js';
+import type { Link } from './link.js';
+import type { Pool } from './pool.js';
+
+/** Keeps arrival times apart within one millisecond, so that they give the order of pushes. */
+const TICK_MS = 1 / 1024;
+
+/**
+ * The way in for `push`. This thread's core finds where records end, and each batch of them goes
+ * to the worker with the least to do. Small pushes are gathered while the workers are busy.
+ */
+export class Dealer {
+  readonly #pool: Pool;
+  readonly #stream: number;
+  readonly #ledger: Ledger;
+  readonly #limits: Limits;
+  readonly #inlet: number;
+
+  #gathered: Bytes | undefined;
+  #gatheredSize = 0;
+  #halfCharacter = '';
+  #timer: ReturnType<typeof setTimeout> | undefined;
+
+  /** The bytes dealt to each worker and not yet decoded. */
+  readonly #loads: number[];
+  #lastWorker = -1;
+  #lastTime = 0;
+  #room: Deferred<void> | undefined;
+
+  /** Refuses pushes: to the end of this input if that is at fault, and otherwise for good. */
+  #failure: { error: MillraceError; ofInput: boolean; thrown: boolean } | undefined;
+
+  constructor(pool: Pool, stream: number, ledger: Ledger) {
+    this.#pool = pool;
+    this.#stream = stream;
+    this.#ledger = ledger;
+    this.#limits = pool.core.limits;
+    this.#loads = pool.links.map(() => 0);
+    this.#inlet = pool.core.nextId();
+    pool.core.call({ op: 'inlet.open', id: this.#inlet, stream });
+  }
+
+  /** Copies the chunk before it returns. Gives a promise if the caller should wait. */
+  push(chunk: string | Uint8Array): Promise<void> | undefined {
+    this.throwFailure(true);
+    if (typeof chunk === 'string') this.#gatherText(chunk);
+    else this.#gatherBytes(chunk);
+    if (this.#dealtBytes === 0) this.#dealGathered('more');
+    this.throwFailure(true);
+
+    this.#timer ??= setTimeout(() => this.flush('pause'), this.#limits.decodeDelayMs);
+    if (this.#dealtBytes > this.#limits.pauseBytes) this.#room ??= deferred();
+    return this.#room?.promise;
+  }
+
+  /** Deals every whole record. With 'end', also a last line, after which a new input begins. */
+  flush(edge: 'pause' | 'end'): void {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    if (edge === 'end') this.#gatherBytes(new Uint8Array());
+    this.#dealGathered(edge);
+    if (edge !== 'end' || !this.#failure?.ofInput) return;
+    const { error, thrown } = this.#failure;
+    this.#failure = undefined;
+    if (!thrown) throw error;
+  }
+
+  /** Throws what stopped the input: every time with `again`, and otherwise if no call has yet. */
+  throwFailure(again: boolean): void {
+    if (!this.#failure || (this.#failure.thrown && !again)) return;
+    this.#failure.thrown = true;
+    throw this.#failure.error;
+  }
+
+  close(reason: MillraceError): void {
+    clearTimeout(this.#timer);
+    this.#gatheredSize = 0;
+    this.#room?.reject(reason);
+    if (!this.#pool.closed) this.#pool.core.call({ op: 'drop', id: this.#inlet });
+  }
+
+  get #dealtBytes(): number {
+    return this.#loads.reduce((sum, load) => sum + load, 0);
+  }
+
+  #gatherText(chunk: string): void {
+    let text = this.#halfCharacter + chunk;
+    const endsInHighSurrogate = (text.charCodeAt(text.length - 1) & 0xfc00) === 0xd800;
+    this.#halfCharacter = endsInHighSurrogate ? text.slice(-1) : '';
+    if (endsInHighSurrogate) text = text.slice(0, -1);
+    while (text.length > 0) {
+      const { read, written } = encoder.encodeInto(text, this.#space());
+      this.#noteGathered(written);
+      text = text.slice(read);
+      if (text.length > 0) this.#dealGathered('more');
+    }
+  }
+
+  #gatherBytes(chunk: Uint8Array): void {
+    if (this.#halfCharacter) {
+      this.#halfCharacter = '';
+      this.#gatherText('\ufffd');
+    }
+    const { decodeBytes } = this.#limits;
+    if (chunk.length < decodeBytes / 4) {
+      if (this.#gatheredSize + chunk.length > decodeBytes) this.#dealGathered('more');
+      this.#space().set(chunk);
+      this.#noteGathered(chunk.length);
+      return;
+    }
+    this.#dealGathered('more');
+    this.#ledger.counters.bytesIn += chunk.length;
+    for (let at = 0; at < chunk.length; at += decodeBytes)
+      this.#deal(chunk.subarray(at, at + decodeBytes), 'more');
+  }
+
+  #space(): Bytes {
+    this.#gathered ??= new Uint8Array(this.#limits.decodeBytes);
+    return this.#gathered.subarray(this.#gatheredSize);
+  }
+
+  #noteGathered(size: number): void {
+    this.#gatheredSize += size;
+    this.#ledger.counters.bytesIn += size;
+    this.#ledger.counters.unparsedBytes += size;
+  }
+
+  #dealGathered(edge: string): void {
+    const size = this.#gatheredSize;
+    if (size === 0 && edge === 'more') return;
+    this.#gatheredSize = 0;
+    this.#ledger.counters.unparsedBytes -= size;
+    this.#deal(this.#gathered?.subarray(0, size) ?? new Uint8Array(), edge);
+  }
+
+  #deal(bytes: Uint8Array, edge: string): void {
+    const { core } = this.#pool;
+    core.reserve(this.#inlet, bytes.length).set(bytes);
+    try {
+      core.call({ op: 'inlet.feed', id: this.#inlet, size: bytes.length, edge, deal: true, now: 0 });
+    } catch (error) {
+      this.#fail(error, true);
+    }
+    const pieces = core.output();
+    if (pieces.length > 0) void this.#send(pieces);
+  }
+
+  async #send(pieces: Bytes): Promise<void> {
+    const size = pieces.length;
+    const worker = this.#chooseWorker();
+    const { counters } = this.#ledger;
+    const addLoad = (bytes: number) => {
+      this.#loads[worker] = (this.#loads[worker] as number) + bytes;
+      counters.unparsedBytes += bytes;
+    };
+    addLoad(size);
+    this.#lastTime = Math.max(Date.now(), this.#lastTime + TICK_MS);
+    try {
+      await (this.#pool.links[worker] as Link).ask('decode', {
+        stream: this.#stream,
+        now: this.#lastTime,
+        payload: [pieces],
+      });
+    } catch (error) {
+      const { code } = error as MillraceError;
+      if (code === 'WORKER_DIED') counters.droppedBytes += size;
+      else if (code !== 'CLOSED' && !this.#pool.closed) this.#fail(error, false);
+      this.#room?.reject(error);
+      this.#room = undefined;
+    }
+    addLoad(-size);
+    if (this.#dealtBytes === 0) this.#dealGathered('more');
+    if (this.#dealtBytes > this.#limits.resumeBytes) return;
+    this.#room?.resolve();
+    this.#room = undefined;
+  }
+
+  /** Workers with equal loads take turns. */
+  #chooseWorker(): number {
+    const least = Math.min(...this.#loads);
+    const next = this.#loads.indexOf(least, this.#lastWorker + 1);
+    this.#lastWorker = next >= 0 ? next : this.#loads.indexOf(least);
+    return this.#lastWorker;
+  }
+
+  #fail(error: unknown, ofInput: boolean): void {
+    if (!(error instanceof MillraceError)) throw error;
+    if (this.#failure) return;
+    this.#failure = { error, ofInput, thrown: this.#room !== undefined && !ofInput };
+    this.#ledger.noteError(error);
+  }
+}

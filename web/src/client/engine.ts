@@ -1,0 +1,40 @@
+import { Closeable } from '../disposable.js';
+import { frozen } from '../json.js';
+import { coreCount, type EngineWorker } from '../platform.js';
+import type { EngineOptions, StreamOptions } from '../types.js';
+import { onlyOptions, wholeNumber } from './options.js';
+import { Pool } from './pool.js';
+import { Stream } from './stream.js';
+
+/** kMaxWorkers of core/base/limits.h, which is needed before the core has loaded. */
+const MAX_WORKERS = 256;
+
+/** Runs streams on several workers, each of which decodes, keeps and answers for its own rows. */
+export class SplitEngine extends Closeable {
+  readonly #pool: Pool;
+
+  constructor(options?: EngineOptions) {
+    super();
+    const { workers, memoryBytes } = onlyOptions(options, 'an engine', ['workers', 'memoryBytes']);
+    this.#pool = new Pool({
+      workers: wholeNumber(workers ?? Math.min(coreCount(), MAX_WORKERS), "'workers'", 1, MAX_WORKERS),
+      memoryBytes: memoryBytes === undefined ? undefined : wholeNumber(memoryBytes, "'memoryBytes'", 1),
+    });
+  }
+
+  /** One entry a worker. One that dies is replaced. */
+  get workers(): readonly EngineWorker[] {
+    return this.#pool.workers;
+  }
+
+  async streamAsync(options: StreamOptions): Promise<Stream> {
+    const given = frozen(options);
+    await this.#pool.ready;
+    return Stream.open(this.#pool, given);
+  }
+
+  /** Ends every connection, timer and worker, after which a Node process can exit by itself. */
+  close(): Promise<void> {
+    return this.#pool.close();
+  }
+}

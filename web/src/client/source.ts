@@ -1,0 +1,67 @@
+import { closedError, type MillraceError } from '../errors.js';
+import { frozen, toJson } from '../json.js';
+import { cancellable } from './cancel.js';
+import type { Pool } from './pool.js';
+import { type ColumnInfo, Table } from './table.js';
+
+/** One condition of a view, with its own parameters. */
+export interface Clause {
+  where: string;
+  params: unknown;
+}
+
+/** The rows behind a view, spread over the workers: a stream's or a snapshot's. */
+export class RowSource {
+  readonly pool: Pool;
+  readonly id: number;
+  readonly kind: 'stream' | 'snapshot';
+  readonly columns: readonly ColumnInfo[];
+  /** Why it can no longer be used. */
+  ended: MillraceError | undefined;
+  /** What must be closed with it. */
+  readonly dependents = new Set<{ close(): Promise<void> }>();
+
+  constructor(pool: Pool, id: number, kind: 'stream' | 'snapshot', columns: readonly ColumnInfo[]) {
+    this.pool = pool;
+    this.id = id;
+    this.kind = kind;
+    this.columns = columns;
+  }
+
+  requireOpen(): void {
+    if (this.pool.closed) throw closedError('engine');
+    if (this.ended) throw this.ended;
+  }
+
+  /** Returns false if it was closed already. */
+  markClosed(): boolean {
+    if (this.ended?.code === 'CLOSED') return false;
+    this.ended = closedError(this.kind);
+    return true;
+  }
+
+  /** Throws if the core would refuse the query. */
+  check(query: object): void {
+    this.requireOpen();
+    this.pool.core.call({ op: 'query.check', table: this.id, query });
+  }
+
+  async run(query: object, signal: AbortSignal | undefined): Promise<Table> {
+    this.check(query);
+    const { pool, id: table } = this;
+    const id = pool.core.nextId();
+    const request = toJson({ op: 'query.start', id, table, query });
+    const fixed = frozen(query);
+    const work = async () => {
+      const answers = await Promise.all(pool.links.map((link) => link.ask('scan', { id, request })));
+      this.requireOpen();
+      const partials = answers.map(({ output }) => output);
+      const { reply, output } = await pool.merge<{ columns: ColumnInfo[] }>(
+        { op: 'query.finish', table, query: fixed },
+        partials,
+      );
+      return new Table(reply.columns, output);
+    };
+    return cancellable(signal, work, () => void pool.release({ op: 'drop', id }));
+  }
+}

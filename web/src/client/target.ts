@@ -1,0 +1,58 @@
+import { asBytes } from '../chunks.js';
+import type { Core } from '../core.js';
+import { MillraceError } from '../errors.js';
+import { toJson } from '../json.js';
+import { isNode } from '../platform.js';
+import type { CheckedTarget, Outgoing } from '../protocol.js';
+import type { Message, Target } from '../types.js';
+
+const NODE_ONLY: Record<string, string> = {
+  tcp: 'a browser cannot open a TCP port; use a WebSocket or HTTP url',
+  path: "a browser cannot open a path; pass a File or Blob as 'file'",
+};
+
+export function toOutgoing(message: Message): Outgoing {
+  if (typeof message === 'string') return message;
+  if (message === undefined || message === null)
+    throw new MillraceError('BAD_OPTION', 'there is no message to send');
+  return asBytes(message)?.slice() ?? toJson(message, 'a message');
+}
+
+/** Has the core check a target, and refuses one that this platform lacks. */
+export function checkTarget(core: Core, target: Target): CheckedTarget {
+  if (typeof target !== 'object' || target === null) {
+    throw new MillraceError(
+      'BAD_OPTION',
+      "a target must be an object such as { url: 'wss://…' }, or a function that gives one",
+    );
+  }
+  const { url, send, ping, file } = target as {
+    url?: unknown;
+    send?: Message;
+    ping?: { message?: Message };
+    file?: unknown;
+  };
+  const standIn = (value: unknown) => (value === undefined || value === null ? undefined : true);
+  const checked = core.call<CheckedTarget>({
+    op: 'target',
+    target: {
+      ...target,
+      url: url instanceof URL ? url.href : url,
+      send: standIn(send),
+      file: standIn(file),
+      ping: typeof ping === 'object' && ping !== null ? { ...ping, message: standIn(ping.message) } : ping,
+    },
+  });
+
+  const refusal = isNode
+    ? checked.kind === 'file' && "'file' is for a browser's Blob; in Node, use 'path'"
+    : NODE_ONLY[checked.kind];
+  if (refusal) throw new MillraceError('UNSUPPORTED', refusal);
+  if (checked.kind === 'file') {
+    if (!(file instanceof Blob)) throw new MillraceError('BAD_OPTION', "'file' must be a File or a Blob");
+    checked.file = file;
+  }
+  checked.send = (Array.isArray(send) ? send : standIn(send) ? [send] : []).map(toOutgoing);
+  if (ping) checked.pingMessage = toOutgoing(ping.message as Message);
+  return checked;
+}

@@ -1,0 +1,203 @@
+import { Closeable } from '../disposable.js';
+import { ignore, MillraceError } from '../errors.js';
+import { frozen } from '../json.js';
+import type {
+  Aggregates,
+  Columns,
+  GroupOptions,
+  Keys,
+  Params,
+  QueryOptions,
+  Row,
+  Sort,
+  WindowOptions,
+} from '../types.js';
+import { cancellable } from './cancel.js';
+import { onlyOptions, wholeNumber } from './options.js';
+import { type Clause, RowSource } from './source.js';
+import type { ColumnInfo, Table } from './table.js';
+import { LiveWindow } from './window.js';
+
+const QUERY_OPTIONS = ['signal', 'params'];
+
+export interface Grouping {
+  /** A row for each group, by default in key order. */
+  aggAsync(aggregates: Aggregates, options?: GroupOptions): Promise<Table>;
+}
+
+/** The rows of a stream or snapshot that pass some filters, and the questions that they can be asked. */
+export class View extends Closeable {
+  readonly #source: RowSource;
+  readonly #filters: readonly Clause[];
+
+  /** @internal */
+  constructor(source: RowSource, filters: readonly Clause[] = []) {
+    super();
+    this.#source = source;
+    this.#filters = filters;
+  }
+
+  get columns(): readonly ColumnInfo[] {
+    return this.#source.columns;
+  }
+
+  /** A view holds nothing of its own, so there is nothing to close. */
+  async close(): Promise<void> {}
+
+  /** A narrower view, as live as this one. A bad expression throws here. */
+  filter(where: string, params?: Params): View {
+    const clause = { where, params: frozen(params) };
+    this.#source.check({ filters: [clause] });
+    return new View(this.#source, [...this.#filters, clause]);
+  }
+
+  async aggAsync(aggregates: Aggregates, options?: QueryOptions): Promise<Row> {
+    const table = await this.#ask({ agg: aggregates ?? {} }, options);
+    return table.toRows()[0] as Row;
+  }
+
+  async countAsync(options?: QueryOptions): Promise<number> {
+    return (await this.aggAsync({ count: 'count()' }, options)).count as number;
+  }
+
+  /** `of` is a column or an expression. The sum of nothing is 0. */
+  sumAsync(of: string, options?: QueryOptions): Promise<number> {
+    return this.#reduce('sum', of, options) as Promise<number>;
+  }
+
+  meanAsync(of: string, options?: QueryOptions): Promise<number | null> {
+    return this.#reduce('mean', of, options);
+  }
+
+  minAsync(of: string, options?: QueryOptions): Promise<number | null> {
+    return this.#reduce('min', of, options);
+  }
+
+  maxAsync(of: string, options?: QueryOptions): Promise<number | null> {
+    return this.#reduce('max', of, options);
+  }
+
+  groupBy(keys: Keys): Grouping {
+    this.#source.requireOpen();
+    return {
+      aggAsync: async (aggregates, options) => {
+        if (keys === undefined || keys === null) throw new MillraceError('BAD_OPTION', 'groupBy needs a key');
+        return this.#ask({ by: keys, agg: aggregates }, options, ['having', 'sort', 'limit']);
+      },
+    };
+  }
+
+  /** The first `k` rows in that order. Missing values come last. */
+  async topAsync(k: number, sort: Sort, options?: QueryOptions): Promise<Table> {
+    return this.#ask({ limit: wholeNumber(k, 'k', 0), sort: required(sort) }, options);
+  }
+
+  async sortAsync(sort: Sort, options?: QueryOptions & { limit?: number }): Promise<Table> {
+    return this.#ask({ sort: required(sort) }, options, ['limit']);
+  }
+
+  /** In the order of workers, and then of arrival. */
+  async toRowsAsync(
+    limit?: number | (QueryOptions & { limit?: number }),
+    options?: QueryOptions,
+  ): Promise<Row[]> {
+    const given = typeof limit === 'object' ? limit : { ...options, limit };
+    return (await this.#ask({}, given, ['limit'])).toRows();
+  }
+
+  async toColumnsAsync(options?: QueryOptions & { limit?: number }): Promise<Columns> {
+    return (await this.#ask({}, options, ['limit'])).toColumns();
+  }
+
+  /** The rows kept now, as a fixed table. It shares the stream's blocks rather than copying them. */
+  async snapshotAsync(options?: QueryOptions): Promise<Snapshot> {
+    return this.#snapshot(undefined, onlyOptions(options, 'a snapshot', QUERY_OPTIONS).signal);
+  }
+
+  /** A snapshot with more columns, each of which may use those before it. */
+  async deriveAsync(columns: Record<string, string>, options?: QueryOptions): Promise<Snapshot> {
+    this.#source.requireOpen();
+    if (this.#source.kind === 'stream') {
+      throw new MillraceError(
+        'UNSUPPORTED',
+        'a live stream cannot gain columns; call snapshotAsync() and derive from that',
+      );
+    }
+    const { signal, params } = onlyOptions(options, 'derive', QUERY_OPTIONS);
+    return this.#snapshot({ columns, params }, signal);
+  }
+
+  /** Aggregates that stay current as rows arrive, starting from those already kept. */
+  async windowAsync(options: WindowOptions): Promise<LiveWindow> {
+    this.#source.requireOpen();
+    if (this.#source.kind === 'snapshot') {
+      throw new MillraceError(
+        'UNSUPPORTED',
+        "a snapshot never changes, so it has no windows; group by { t: 'bucket(time, ms)' } instead",
+      );
+    }
+    return LiveWindow.open(this.#source, this.#filters, options);
+  }
+
+  #ask(query: object, options: QueryOptions | undefined, more: string[] = []): Promise<Table> {
+    const { signal, ...rest } = onlyOptions(options, 'this query', [...more, ...QUERY_OPTIONS]);
+    return this.#source.run({ ...rest, ...query, filters: this.#filters }, signal);
+  }
+
+  async #reduce(aggregate: string, of: string, options: QueryOptions | undefined): Promise<number | null> {
+    if (typeof of !== 'string')
+      throw new MillraceError('BAD_OPTION', `${aggregate}Async needs a column or an expression`);
+    const isName = this.columns.some(({ name }) => name === of);
+    const argument = isName ? `\`${of.replace(/[`\\]/g, '\\$&')}\`` : of;
+    return (await this.aggAsync({ value: `${aggregate}(${argument})` }, options)).value as number | null;
+  }
+
+  async #snapshot(derive: object | undefined, signal: AbortSignal | undefined): Promise<Snapshot> {
+    this.#source.requireOpen();
+    const { pool } = this.#source;
+    const id = pool.core.nextId();
+    const request = { op: 'snapshot', id, table: this.#source.id, derive };
+    const snapshot = new Snapshot(
+      new RowSource(pool, id, 'snapshot', pool.core.call(request)),
+      this.#filters,
+    );
+    try {
+      await cancellable(signal, () => pool.callAll(request).then(ignore));
+      return snapshot;
+    } catch (error) {
+      void snapshot.close();
+      throw error;
+    }
+  }
+}
+
+/** A fixed table. It holds its rows' memory until it or its engine is closed. */
+export class Snapshot extends View {
+  readonly #source: RowSource;
+
+  /** @internal */
+  constructor(source: RowSource, filters: readonly Clause[]) {
+    super(source, filters);
+    this.#source = source;
+    source.pool.join(source.id, {
+      workerReplaced(_index, _link, cause) {
+        source.ended ??= new MillraceError(
+          'WORKER_DIED',
+          `part of this snapshot is lost, since ${cause.message}`,
+        );
+      },
+    });
+  }
+
+  override async close(): Promise<void> {
+    const { pool, id } = this.#source;
+    if (!this.#source.markClosed()) return;
+    pool.leave(id);
+    await pool.release({ op: 'drop', id });
+  }
+}
+
+function required(sort: Sort): Sort {
+  if (sort?.length > 0) return sort;
+  throw new MillraceError('BAD_OPTION', "a sort is needed, such as '-price'");
+}

@@ -1,0 +1,107 @@
+import { Closeable } from '../disposable.js';
+import { closedError, ignore } from '../errors.js';
+import { frozen } from '../json.js';
+import type { ReadOptions, Row, WindowOptions, WindowStats } from '../types.js';
+import { cancellable } from './cancel.js';
+import { optionsObject } from './options.js';
+import type { Clause, RowSource } from './source.js';
+import { type ColumnInfo, Table } from './table.js';
+
+type LeftOut = Pick<WindowStats, 'late' | 'noTime' | 'overflow'>;
+type Finished = Pick<WindowStats, 'start' | 'end'> & { columns: ColumnInfo[] };
+
+/** Aggregates over the latest stretch of a stream. Reading merges slices, and never scans rows. */
+export class LiveWindow extends Closeable {
+  readonly #source: RowSource;
+  readonly #address: { stream: number; window: number };
+  /** A worker holds its slices for one reading at a time. */
+  #lastReading: Promise<unknown> = Promise.resolve();
+  #closed = false;
+
+  /** @internal */
+  static async open(
+    source: RowSource,
+    filters: readonly Clause[],
+    given: WindowOptions,
+  ): Promise<LiveWindow> {
+    const { pool } = source;
+    const address = { stream: source.id, window: pool.core.nextId() };
+    const options = frozen({ ...optionsObject(given, 'a window'), filters });
+    const creation = () => ({ op: 'window.create', ...address, options, now: Date.now() });
+    pool.core.call(creation());
+    const window = new LiveWindow(source, address);
+    pool.join(address.window, { workerReplaced: (_index, link) => void link.call(creation()) });
+    try {
+      await pool.callAll(creation());
+      return window;
+    } catch (error) {
+      void window.close();
+      throw error;
+    }
+  }
+
+  private constructor(source: RowSource, address: { stream: number; window: number }) {
+    super();
+    this.#source = source;
+    this.#address = address;
+    source.dependents.add(this);
+  }
+
+  /** A row for each group in key order or, with `series`, for each slice and group. */
+  async readAsync(options?: ReadOptions): Promise<Row[]> {
+    return (await this.tableAsync(options)).toRows();
+  }
+
+  async tableAsync(options?: ReadOptions): Promise<Table> {
+    const { signal, ...read } = optionsObject(options, "a window's reading");
+    return (await cancellable(signal, () => this.#readInTurn(frozen(read)))).table;
+  }
+
+  async statsAsync(): Promise<WindowStats> {
+    const { table, start, end, leftOut } = await this.#readInTurn({});
+    const total = (name: keyof LeftOut) => leftOut.reduce((sum, counts) => sum + counts[name], 0);
+    return {
+      start,
+      end,
+      groups: table.numRows,
+      late: total('late'),
+      noTime: total('noTime'),
+      overflow: total('overflow'),
+    };
+  }
+
+  async close(): Promise<void> {
+    if (this.#closed) return;
+    this.#closed = true;
+    this.#source.dependents.delete(this);
+    this.#source.pool.leave(this.#address.window);
+    await this.#source.pool.release({ op: 'window.drop', ...this.#address });
+  }
+
+  #readInTurn(read: ReadOptions) {
+    const reading = this.#lastReading.then(() => this.#read(read));
+    this.#lastReading = reading.catch(ignore);
+    return reading;
+  }
+
+  async #read(read: ReadOptions) {
+    this.#source.requireOpen();
+    if (this.#closed) throw closedError('window');
+    const { pool } = this.#source;
+    try {
+      const held = await pool.callAll({ op: 'window.hold', ...this.#address });
+      const request = { ...this.#address, read, extents: held.map(({ reply }) => reply), now: Date.now() };
+      const parts = await pool.callAll<LeftOut>({ op: 'window.read', ...request });
+      const partials = parts.map(({ output }) => output);
+      const { reply, output } = await pool.merge<Finished>(
+        { op: 'window.finish', ...request },
+        partials,
+        read.fill,
+      );
+      return { ...reply, table: new Table(reply.columns, output), leftOut: parts.map((part) => part.reply) };
+    } catch (error) {
+      void pool.release({ op: 'window.release', ...this.#address });
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,53 @@
+export type ErrorCode =
+  | 'BAD_OPTION'
+  | 'BAD_EXPRESSION'
+  | 'BAD_INPUT'
+  | 'UNSUPPORTED'
+  | 'LIMIT_EXCEEDED'
+  | 'CONNECT_FAILED'
+  | 'WORKER_DIED'
+  | 'CANCELLED'
+  | 'CLOSED';
+
+/** An error as plain data, which can cross between threads. */
+export interface Failure {
+  code: ErrorCode;
+  message: string;
+  position?: number;
+}
+
+/** Every failure of Millrace. The message names the cause and, where there is one, the remedy. */
+export class MillraceError extends Error {
+  override readonly name = 'MillraceError';
+  readonly code: ErrorCode;
+  /** For `BAD_EXPRESSION`: the number of characters before the fault. */
+  declare readonly position?: number;
+
+  constructor(code: ErrorCode, message: string, options?: ErrorOptions & { position?: number | undefined }) {
+    super(message, options);
+    this.code = code;
+    if (options?.position !== undefined) this.position = options.position;
+  }
+}
+
+export function fromFailure({ code, message, position }: Failure): MillraceError {
+  return new MillraceError(code, message, { position });
+}
+
+export function toFailure({ code, message, position }: MillraceError): Failure {
+  return position === undefined ? { code, message } : { code, message, position };
+}
+
+export function closedError(what: string): MillraceError {
+  return new MillraceError('CLOSED', `this ${what} is closed`);
+}
+
+/** The most specific message that something thrown has to offer. */
+export function describe(error: unknown): string {
+  if (!(error instanceof Error)) return String(error);
+  const inner = error instanceof AggregateError ? error.errors[0] : error.cause;
+  return inner instanceof Error ? describe(inner) : error.message || error.name;
+}
+
+/** For a promise whose failure is reported elsewhere, or no longer matters. */
+export function ignore(): void {}

@@ -1,0 +1,74 @@
+// The messages between an engine and its workers.
+
+import type { Bytes, CoreSettings } from './core.js';
+import type { Failure } from './errors.js';
+import type { ConnectionState, Overflow } from './types.js';
+
+export type Outgoing = string | Bytes;
+
+/** A target as core/live/target.h returns it, with what JSON cannot hold put back. */
+export type CheckedTarget = {
+  reconnect?: boolean;
+  staleAfter?: number;
+  pingEvery?: number;
+  pingMessage?: Outgoing;
+  send: Outgoing[];
+} & (
+  | { kind: 'websocket'; url: string; protocols: string[]; overflow: Overflow }
+  | { kind: 'http'; url: string; headers: Record<string, string> }
+  | { kind: 'tcp'; host: string; port: number }
+  | { kind: 'path'; path: string; follow: boolean }
+  | { kind: 'file'; file: Blob }
+);
+
+/** What a call of the core gave. */
+export interface Answer<Reply = unknown> {
+  reply: Reply;
+  output: Bytes;
+}
+
+export interface ConnectRequest {
+  id: number;
+  stream: number;
+  /** A second id, for its inlet in the core. */
+  inlet: number;
+  /** Without one, the worker asks for it before each attempt. */
+  target: CheckedTarget | undefined;
+  /** Set when a dead worker's connection is taken up. */
+  resume: { lastEventId: string | undefined } | undefined;
+}
+
+/** What an engine can ask of a worker. Requests for the core are JSON text. */
+export interface Methods {
+  call(args: { request: string; payload?: Bytes[] }): Answer;
+  openStream(args: { id: number; request: string }): void;
+  closeStream(args: { id: number }): void;
+  decode(args: { stream: number; now: number; payload: Bytes[] }): void;
+  /** Sends a report before it answers. */
+  report(args: { stream: number; flush: boolean }): void;
+  direct(args: { stream: number; request: string }): void;
+  /** Gives the partial result. Dropping `id` cancels it. */
+  scan(args: { id: number; request: string }): Promise<Answer>;
+  connect(args: ConnectRequest): void;
+  supplyTarget(args: { id: number; attempt: number; target?: CheckedTarget; failure?: Failure }): void;
+  send(args: { id: number; message: Outgoing }): void;
+  disconnect(args: { id: number }): void;
+}
+
+export type Args<Name extends keyof Methods> = Parameters<Methods[Name]>[0];
+export type Outcome<Name extends keyof Methods> = Awaited<ReturnType<Methods[Name]>>;
+
+export type ToWorker =
+  | { module: WebAssembly.Module; settings: CoreSettings }
+  | { call: number; method: keyof Methods; args: unknown };
+
+/** What a worker says unasked, about the stream or connection `id`. */
+export type Notice = { id: number } & (
+  | { notice: 'report'; report: Bytes }
+  | { notice: 'status'; state: ConnectionState; attempt: number; failure: Failure | null }
+  | { notice: 'unmatched'; records: string[] }
+  | { notice: 'eventId'; lastEventId: string }
+  | { notice: 'needTarget'; attempt: number }
+);
+
+export type FromWorker = Notice | { call: number; outcome?: unknown; failure?: Failure } | { crash: string };

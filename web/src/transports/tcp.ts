@@ -1,0 +1,26 @@
+import { nodeModule } from '../platform.js';
+import { type Sink, socketLoss, type TargetOf } from './transport.js';
+
+const KEEP_ALIVE_AFTER_MS = 15_000;
+
+export function runTcp({ host, port }: TargetOf<'tcp'>, sink: Sink): Promise<void> {
+  return new Promise((resolve, reject) => {
+    const socket = nodeModule('node:net').connect({
+      host,
+      port,
+      keepAlive: true,
+      keepAliveInitialDelay: KEEP_ALIVE_AFTER_MS,
+    });
+    sink.signal.addEventListener('abort', () => socket.destroy());
+    socket
+      .on('connect', () =>
+        sink.opened('bytes', {
+          send: (message) => socket.write(message),
+          setPaused: (paused) => (paused ? socket.pause() : socket.resume()),
+        }),
+      )
+      .on('data', sink.received)
+      .on('end', resolve)
+      .on('error', (error) => reject(socketLoss(`${host}:${port}`, error)));
+  });
+}

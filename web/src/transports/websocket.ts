@@ -1,0 +1,83 @@
+import { ignore } from '../errors.js';
+import { isNode, nodeModule } from '../platform.js';
+import type { Outgoing } from '../protocol.js';
+import { ConnectionLoss } from '../supervisor.js';
+import { pour } from './readable.js';
+import { type Sink, shown, socketLoss, statusLoss, type TargetOf } from './transport.js';
+
+const NORMAL_CLOSURE = 1000;
+
+interface Closure {
+  code: number | null;
+  reason: string;
+}
+
+/** A browser's WebSocket that can be paused. Not every browser has it. */
+declare const WebSocketStream:
+  | undefined
+  | (new (
+      url: string,
+      options: { protocols: string[]; signal: AbortSignal },
+    ) => {
+      opened: Promise<{ readable: ReadableStream<string | Uint8Array>; writable: WritableStream<Outgoing> }>;
+      closed: Promise<{ closeCode: number | null; reason: string }>;
+      close(options: { closeCode: number }): void;
+    });
+
+export async function runWebSocket(target: TargetOf<'websocket'>, sink: Sink): Promise<void> {
+  const run = isNode ? runInNode : typeof WebSocketStream === 'undefined' ? runUnpausable : runPausable;
+  const { code, reason } = await run(target, sink).catch((error) =>
+    Promise.reject(socketLoss(target.url, error)),
+  );
+  if (code === NORMAL_CLOSURE) return;
+  throw new ConnectionLoss(`${shown(target.url)} closed with code ${code}${reason && `: ${reason}`}`);
+}
+
+function runInNode({ url, protocols }: TargetOf<'websocket'>, sink: Sink): Promise<Closure> {
+  return new Promise((resolve, reject) => {
+    const load = nodeModule('node:module').createRequire(import.meta.url);
+    const { WebSocket: NodeSocket } = load('ws') as typeof import('ws');
+    // The core checks UTF-8 line by line, so that a bad byte costs only its own.
+    const socket = new NodeSocket(url, protocols, { skipUTF8Validation: true });
+    sink.signal.addEventListener('abort', () => {
+      socket.close(NORMAL_CLOSURE);
+      socket.terminate();
+    });
+    socket
+      .on('open', () =>
+        sink.opened('messages', {
+          send: (message) => socket.send(message),
+          setPaused: (paused) => (paused ? socket.pause() : socket.resume()),
+        }),
+      )
+      .on('message', (data) => sink.received(data as Uint8Array))
+      .on('unexpected-response', (_request, response) => reject(statusLoss(url, response.statusCode)))
+      .on('error', reject)
+      .on('close', (code, reason) => resolve({ code, reason: reason.toString() }));
+  });
+}
+
+async function runPausable({ url, protocols }: TargetOf<'websocket'>, sink: Sink): Promise<Closure> {
+  const socket = new (WebSocketStream as NonNullable<typeof WebSocketStream>)(url, {
+    protocols,
+    signal: sink.signal,
+  });
+  socket.closed.catch(ignore);
+  const { readable, writable } = await socket.opened;
+  sink.signal.addEventListener('abort', () => socket.close({ closeCode: NORMAL_CLOSURE }));
+  const writer = writable.getWriter();
+  await pour(readable, sink, 'messages', { send: (message) => void writer.write(message).catch(ignore) });
+  const { closeCode, reason } = await socket.closed;
+  return { code: closeCode, reason };
+}
+
+function runUnpausable({ url, protocols }: TargetOf<'websocket'>, sink: Sink): Promise<Closure> {
+  return new Promise((resolve) => {
+    const socket = new WebSocket(url, protocols);
+    socket.binaryType = 'arraybuffer';
+    sink.signal.addEventListener('abort', () => socket.close(NORMAL_CLOSURE));
+    socket.onopen = () => sink.opened('messages', { send: (message) => socket.send(message) });
+    socket.onmessage = ({ data }) => sink.received(typeof data === 'string' ? data : new Uint8Array(data));
+    socket.onclose = resolve;
+  });
+}

@@ -1,0 +1,170 @@
+// The public options and results. docs/ describes each in full.
+
+import type { ErrorCode, MillraceError } from './errors.js';
+
+/** Milliseconds, or text such as `'250ms'`, `'10s'`, `'5m'`, `'1h'` or `'1d'`. */
+export type Duration = number | string;
+
+export type ColumnType = 'number' | 'date' | 'category' | 'text' | 'bool';
+export type Format = 'ndjson' | 'json' | 'csv';
+export type Chunk = string | Uint8Array | ArrayBuffer;
+
+/** A date is milliseconds since 1970. Missing is `null`. */
+export type Value = number | string | boolean | null;
+export type Row = Record<string, Value>;
+
+/** Numbers and dates are typed arrays, in which missing is `NaN`. */
+export type Columns = Record<string, Float64Array | Value[]>;
+
+/** The values of `$name`s in expressions. Only `in()` takes an array. */
+export type Params = Record<string, Value | Date | readonly (Value | Date)[]>;
+
+/** `'price'`, `'-price'` for descending, or an array of them. */
+export type Sort = string | readonly string[];
+
+/** A column's name, an array of names, or `{ name: expression }`. */
+export type Keys = string | readonly string[] | Record<string, string>;
+
+/** `{ name: aggregate }`, such as `{ vwap: 'sum(price * size) / sum(size)' }`. */
+export type Aggregates = Record<string, string>;
+
+export interface ColumnOptions {
+  type: ColumnType;
+  path?: string;
+  unit?: 's' | 'ms' | 'us' | 'ns';
+  pattern?: string;
+  exact?: boolean;
+}
+
+export interface FormatOptions {
+  format?: Format;
+  rows?: string;
+  skipPrefix?: boolean;
+  header?: boolean | 'auto';
+  delimiter?: string;
+  decimal?: '.' | ',' | 'auto';
+}
+
+export interface StreamOptions extends FormatOptions {
+  format: Format;
+  columns: Record<string, ColumnType | ColumnOptions>;
+  where?: string;
+  params?: Params;
+  dedup?: { key: string | readonly string[]; last: number };
+  keepRows?: number;
+  keepMs?: Duration;
+  keepBytes?: number;
+  timeColumn?: string;
+  maxAhead?: Duration | false;
+}
+
+export interface EngineOptions {
+  /** Defaults to the number of cores. */
+  workers?: number;
+  /** Defaults to 2 GiB. */
+  memoryBytes?: number;
+}
+
+export interface QueryOptions {
+  signal?: AbortSignal;
+  params?: Params;
+}
+
+export interface GroupOptions extends QueryOptions {
+  having?: string;
+  sort?: Sort;
+  limit?: number;
+}
+
+export interface WindowOptions {
+  by?: Keys;
+  agg: Aggregates;
+  every?: Duration;
+  last?: Duration;
+  timeColumn?: string;
+  idle?: Duration;
+  maxGroups?: number;
+  params?: Params;
+}
+
+export interface ReadOptions extends GroupOptions {
+  series?: boolean;
+  fill?: boolean;
+  complete?: boolean;
+}
+
+export interface WindowStats {
+  start: number | null;
+  end: number | null;
+  groups: number;
+  late: number;
+  noTime: number;
+  overflow: number;
+}
+
+export interface Counters {
+  rows: number;
+  rowsIn: number;
+  evicted: number;
+  lostRows: number;
+  filtered: number;
+  duplicates: number;
+  unmatched: number;
+  skippedLines: number;
+  badLines: number;
+  future: number;
+  bytesIn: number;
+  batches: number;
+  unparsedBytes: number;
+  droppedBytes: number;
+  memoryBytes: number;
+}
+
+export interface StreamStats extends Counters {
+  badValues: Record<string, number>;
+  perWorker: Counters[];
+  errors: { code: ErrorCode; message: string }[];
+  samples: { reason: string; column: string | null; text: string }[];
+}
+
+/** Text and bytes are sent as they are, and anything else as JSON. */
+export type Message = string | Uint8Array | ArrayBuffer | object;
+
+interface AnyTarget {
+  reconnect?: boolean;
+  staleAfter?: Duration;
+}
+
+interface SocketTarget extends AnyTarget {
+  send?: Message | readonly Message[];
+  ping?: { every: Duration; message: Message };
+}
+
+export type Overflow = 'error' | 'dropOldest' | 'dropNewest';
+
+export type Target =
+  | (SocketTarget & {
+      url: string | URL;
+      protocols?: string | readonly string[];
+      token?: string;
+      overflow?: Overflow;
+    })
+  | (AnyTarget & { url: string | URL; headers?: Record<string, string> })
+  | (SocketTarget & { port: number; host?: string })
+  | (AnyTarget & { path: string; follow?: boolean })
+  | (AnyTarget & { file: Blob });
+
+/** Asked before every attempt, the first of which is 1. */
+export type TargetFunction = (context: {
+  attempt: number;
+  newestTime: number | null;
+}) => Target | Promise<Target>;
+
+export type ConnectionState = 'idle' | 'connecting' | 'online' | 'offline' | 'error' | 'closed';
+
+export interface ConnectionStatus {
+  state: ConnectionState;
+  attempt: number;
+  /** Why the last attempt or connection failed, until the next one is online. */
+  error: MillraceError | null;
+}

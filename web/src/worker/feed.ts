@@ -1,0 +1,149 @@
+import type { Core } from '../core.js';
+import { type Deferred, deferred } from '../deferred.js';
+import { fromFailure, MillraceError, toFailure } from '../errors.js';
+import type { Args, CheckedTarget, ConnectRequest, Notice, Outgoing } from '../protocol.js';
+import { type Attempt, ConnectionLoss, ConnectionSupervisor } from '../supervisor.js';
+import { runTransport } from '../transports/index.js';
+import type { Controls, Sink } from '../transports/transport.js';
+import { type Fed, type Framing, Intake } from './intake.js';
+import type { WorkerShard } from './shard.js';
+
+/** A connection as its worker has it: a supervisor, and each attempt's transport and intake. */
+export class Feed {
+  readonly shard: WorkerShard;
+  readonly #core: Core;
+  readonly #request: ConnectRequest;
+  readonly #notify: (notice: Notice) => void;
+  readonly #supervisor: ConnectionSupervisor;
+  #awaited: { attempt: number; target: Deferred<CheckedTarget> } | undefined;
+  #open: { intake: Intake; controls: Controls } | undefined;
+  #lastEventId: string | undefined;
+  #fault: MillraceError | undefined;
+
+  constructor(core: Core, shard: WorkerShard, request: ConnectRequest, notify: (notice: Notice) => void) {
+    this.#core = core;
+    this.shard = shard;
+    this.#request = request;
+    this.#notify = notify;
+    this.#lastEventId = request.resume?.lastEventId;
+    this.#supervisor = new ConnectionSupervisor(core, request.id, {
+      run: (attempt) => this.#run(attempt),
+      ended: (clean) => this.#endInput(clean),
+      retryFirstAttempt: request.resume !== undefined,
+    });
+  }
+
+  start(finished: () => void): void {
+    this.#supervisor.start();
+    this.#supervisor.subscribe(({ state, attempt, error }) => {
+      if (state === 'closed' || state === 'error') finished();
+      this.#notify({
+        notice: 'status',
+        id: this.#request.id,
+        state,
+        attempt,
+        failure: error && toFailure(error),
+      });
+    });
+  }
+
+  supplyTarget({ attempt, target, failure }: Args<'supplyTarget'>): void {
+    if (this.#awaited?.attempt !== attempt) return;
+    if (target) this.#awaited.target.resolve(target);
+    if (!failure) return;
+    this.#awaited.target.reject(
+      failure.code === 'CONNECT_FAILED' ? new ConnectionLoss(failure.message) : fromFailure(failure),
+    );
+  }
+
+  send(message: Outgoing): void {
+    if (!this.#open)
+      throw new MillraceError(
+        'CONNECT_FAILED',
+        'the message was not sent, because the connection is not online',
+      );
+    if (!this.#open.controls.send)
+      throw new MillraceError('UNSUPPORTED', 'only a WebSocket or a TCP connection can send');
+    this.#open.controls.send(message);
+  }
+
+  flush(): void {
+    this.#open?.intake.flush('pause');
+  }
+
+  close(): void {
+    this.#supervisor.close();
+  }
+
+  async #run(attempt: Attempt): Promise<void> {
+    const target = this.#request.target ?? (await this.#askForTarget(attempt.number));
+    if (attempt.signal.aborted) return;
+    attempt.reconnect = target.reconnect;
+    const whileCurrent =
+      <Given extends unknown[]>(act: (...given: Given) => void) =>
+      (...given: Given) => {
+        if (!attempt.signal.aborted) act(...given);
+      };
+    const sink: Sink = {
+      signal: attempt.signal,
+      lastEventId: this.#lastEventId,
+      opened: whileCurrent((framing, controls) => this.#beginInput(attempt, target, framing, controls)),
+      received: whileCurrent((arrival) => {
+        attempt.heard();
+        this.#open?.intake.accept(arrival);
+      }),
+      startOver: whileCurrent((edge) => this.#open?.intake.flush(edge)),
+    };
+    await runTransport(target, sink);
+  }
+
+  #askForTarget(attempt: number): Promise<CheckedTarget> {
+    this.#awaited = { attempt, target: deferred() };
+    this.#notify({ notice: 'needTarget', id: this.#request.id, attempt });
+    return this.#awaited.target.promise;
+  }
+
+  #beginInput(attempt: Attempt, target: CheckedTarget, framing: Framing, controls: Controls): void {
+    const { setPaused } = controls;
+    const intake = new Intake(this.#core, this.shard, {
+      id: this.#request.inlet,
+      framing,
+      overflow: target.kind === 'websocket' ? target.overflow : 'error',
+      setPaused:
+        setPaused &&
+        ((paused) => {
+          attempt.setPaused(paused);
+          setPaused(paused);
+        }),
+      fed: (result) => this.#passOn(result),
+      failed: (error) => {
+        this.#fault = error;
+        this.#supervisor.fail(error);
+      },
+    });
+    this.#open = { intake, controls };
+    for (const message of target.send) this.send(message);
+    const { staleAfter, pingEvery, pingMessage = '' } = target;
+    attempt.opened({
+      staleAfter,
+      ping: pingEvery ? { every: pingEvery, send: () => this.send(pingMessage) } : undefined,
+    });
+  }
+
+  #endInput(clean: boolean): void {
+    const intake = this.#open?.intake;
+    this.#open = undefined;
+    intake?.flush(clean ? 'end' : 'cut');
+    intake?.close();
+    this.shard.report();
+    if (this.#fault) throw this.#fault;
+  }
+
+  #passOn({ unmatched, lastEventId }: Fed): void {
+    const { id } = this.#request;
+    if (unmatched.length > 0) this.#notify({ notice: 'unmatched', id, records: unmatched });
+    if (lastEventId === undefined || lastEventId === this.#lastEventId) return;
+    this.#lastEventId = lastEventId;
+    this.#notify({ notice: 'eventId', id, lastEventId });
+  }
+}

@@ -1,0 +1,174 @@
+import { encoder, joinInto } from '../chunks.js';
+import type { Core } from '../core.js';
+import { MillraceError } from '../errors.js';
+import { nextTask } from '../platform.js';
+import type { Overflow } from '../types.js';
+import { type Arrival, Backlog } from './backlog.js';
+import type { WorkerShard } from './shard.js';
+
+/** How long decoding may go on before it lets sockets and queries in. */
+const TURN_MS = 4;
+
+const LINE_FEED = 0x0a;
+
+export type Framing = 'bytes' | 'messages' | 'events';
+
+export interface Fed {
+  unmatched: string[];
+  lastEventId?: string;
+}
+
+export interface IntakeOptions {
+  /** The id of its inlet in the core. */
+  id: number;
+  framing: Framing;
+  overflow: Overflow;
+  /** Absent if the source cannot be paused, in which case it can overflow. */
+  setPaused: ((paused: boolean) => void) | undefined;
+  fed(result: Fed): void;
+  /** Nothing more is decoded after this. */
+  failed(error: MillraceError): void;
+}
+
+/** Batches what one transport receives into the core, and holds the sender back. */
+export class Intake {
+  readonly #core: Core;
+  readonly #shard: WorkerShard;
+  readonly #options: IntakeOptions;
+  readonly #backlog = new Backlog();
+  #timer: ReturnType<typeof setTimeout> | undefined;
+  #pumping = false;
+  #paused = false;
+  #failed = false;
+
+  constructor(core: Core, shard: WorkerShard, options: IntakeOptions) {
+    this.#core = core;
+    this.#shard = shard;
+    this.#options = options;
+    core.call({ op: 'inlet.open', id: options.id, stream: shard.id, events: options.framing === 'events' });
+  }
+
+  accept(arrival: Arrival): void {
+    const { decodeBytes, decodeDelayMs, pauseBytes, maxBacklogBytes } = this.#core.limits;
+    const { counters } = this.#shard;
+    counters.bytesIn += arrival.length;
+    const overflows = !this.#options.setPaused && this.#backlog.bytes + arrival.length > maxBacklogBytes;
+    if (overflows && !this.#makeRoom(arrival.length)) return;
+    if (this.#options.framing === 'messages' || typeof arrival === 'string') {
+      this.#backlog.add(arrival);
+    } else {
+      for (let at = 0; at < arrival.length; at += decodeBytes)
+        this.#backlog.add(arrival.subarray(at, at + decodeBytes));
+    }
+    counters.unparsedBytes += arrival.length;
+
+    this.#timer ??= setTimeout(() => this.#expire(), decodeDelayMs);
+    if (this.#backlog.bytes >= decodeBytes && !this.#pumping) void this.#pump();
+    if (this.#backlog.bytes > pauseBytes) this.#setPaused(true);
+  }
+
+  /** Decodes every whole record now. 'end' and 'cut' also close the input; more may then follow as a new one. */
+  flush(edge: 'pause' | 'end' | 'cut'): void {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    while (!this.#backlog.empty) this.#decodeBatch();
+    if (!this.#failed) this.#feed(() => this.#writeBytes([], 0, edge));
+  }
+
+  close(): void {
+    clearTimeout(this.#timer);
+    this.#core.call({ op: 'drop', id: this.#options.id });
+  }
+
+  /** Returns whether the newcomer is to be kept. */
+  #makeRoom(bytes: number): boolean {
+    const { overflow } = this.#options;
+    const { maxBacklogBytes } = this.#core.limits;
+    const { counters } = this.#shard;
+    if (overflow === 'dropOldest' && bytes <= maxBacklogBytes) {
+      const dropped = this.#backlog.take(this.#backlog.bytes + bytes - maxBacklogBytes).bytes;
+      counters.unparsedBytes -= dropped;
+      counters.droppedBytes += dropped;
+      return true;
+    }
+    counters.droppedBytes += bytes;
+    if (overflow === 'error') {
+      const message =
+        "the feed is faster than its worker, and passed the backlog's limit of 64 MiB; filter or split the feed, or set 'overflow'";
+      this.#options.failed(new MillraceError('LIMIT_EXCEEDED', message));
+    }
+    return false;
+  }
+
+  #expire(): void {
+    if (this.#pumping) this.#timer = setTimeout(() => this.#expire(), this.#core.limits.decodeDelayMs);
+    else this.flush('pause');
+  }
+
+  async #pump(): Promise<void> {
+    this.#pumping = true;
+    const hasBatch = () => this.#backlog.bytes >= this.#core.limits.decodeBytes;
+    while (hasBatch()) {
+      await nextTask();
+      const turnEnd = performance.now() + TURN_MS;
+      while (hasBatch() && performance.now() < turnEnd) this.#decodeBatch();
+    }
+    this.#pumping = false;
+  }
+
+  #decodeBatch(): void {
+    const { items, bytes } = this.#backlog.take(this.#core.limits.decodeBytes);
+    this.#shard.counters.unparsedBytes -= bytes;
+    if (this.#failed) {
+      this.#shard.counters.droppedBytes += bytes;
+    } else if (this.#options.framing === 'messages') {
+      this.#feed(() => this.#writeMessages(items, bytes));
+    } else {
+      this.#feed(() => this.#writeBytes(items as Uint8Array[], bytes, 'more'));
+    }
+    if (this.#backlog.bytes <= this.#core.limits.resumeBytes) this.#setPaused(false);
+  }
+
+  #writeBytes(chunks: Uint8Array[], size: number, edge: string): Fed {
+    const { id } = this.#options;
+    joinInto(this.#core.reserve(id, size), chunks);
+    return this.#shard.change({ op: 'inlet.feed', id, size, edge, now: Date.now() });
+  }
+
+  #writeMessages(messages: Arrival[], units: number): Fed {
+    const { id } = this.#options;
+    const hasText = messages.some((message) => typeof message === 'string');
+    const room = this.#core.reserve(id, units * (hasText ? 3 : 1) + messages.length);
+    const ends = new Uint32Array(messages.length);
+    let size = 0;
+    messages.forEach((message, index) => {
+      if (typeof message === 'string') {
+        size += encoder.encodeInto(message, room.subarray(size)).written;
+      } else {
+        room.set(message, size);
+        size += message.length;
+      }
+      room[size++] = LINE_FEED;
+      ends[index] = size;
+    });
+    this.#shard.counters.bytesIn += size - messages.length - units;
+    return this.#shard.change({ op: 'inlet.feed', id, messages: true, now: Date.now() }, [
+      new Uint8Array(ends.buffer),
+    ]);
+  }
+
+  #feed(write: () => Fed): void {
+    try {
+      this.#options.fed(write());
+    } catch (error) {
+      if (!(error instanceof MillraceError)) throw error;
+      this.#failed = true;
+      this.#options.failed(error);
+    }
+  }
+
+  #setPaused(paused: boolean): void {
+    if (paused !== this.#paused) this.#options.setPaused?.(paused);
+    this.#paused = paused;
+  }
+}

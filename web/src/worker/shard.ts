@@ -1,0 +1,41 @@
+import type { Core, Request } from '../core.js';
+import type { Notice } from '../protocol.js';
+
+/** How soon a change is reported. Retention over several workers lags by as much. */
+const REPORT_DELAY_MS = 50;
+
+/** This worker's share of one stream, which keeps the engine told of it. */
+export class WorkerShard {
+  readonly id: number;
+  /** What the core cannot count, since it happens before bytes reach it. */
+  readonly counters = { bytesIn: 0, unparsedBytes: 0, droppedBytes: 0 };
+  readonly #core: Core;
+  readonly #notify: (notice: Notice) => void;
+  #timer: ReturnType<typeof setTimeout> | undefined;
+
+  constructor(core: Core, id: number, notify: (notice: Notice) => void) {
+    this.#core = core;
+    this.id = id;
+    this.#notify = notify;
+  }
+
+  /** Makes a call that changes the stream. */
+  change<Reply>(request: Request | string, payload?: Uint8Array[]): Reply {
+    this.#timer ??= setTimeout(() => this.report(), REPORT_DELAY_MS);
+    const reply = this.#core.call<Reply & ({ reportDue: boolean } | null)>(request, payload);
+    if (reply?.reportDue) this.report();
+    return reply;
+  }
+
+  report(): void {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    this.#core.call({ op: 'stream.report', id: this.id, host: this.counters });
+    this.#notify({ notice: 'report', id: this.id, report: this.#core.output() });
+  }
+
+  close(): void {
+    clearTimeout(this.#timer);
+    this.#core.call({ op: 'drop', id: this.id });
+  }
+}
