@@ -1,0 +1,169 @@
+#include "native/cli/input_plan.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/match.h"
+#include "core/base/text.h"
+#include "core/base/utf8.h"
+
+namespace millrace {
+namespace {
+
+// Reads NAME:TYPE[=PATH], where a date's TYPE may be date(UNIT) or date(PATTERN).
+absl::StatusOr<std::pair<std::string, Json>> ParseColumn(std::string_view argument) {
+  for (size_t colon = argument.find(':'); colon != std::string_view::npos;
+       colon = argument.find(':', colon + 1)) {
+    std::string_view rest = argument.substr(colon + 1);
+    const std::string_view type = rest.substr(0, rest.find_first_of("(="));
+    if (std::ranges::count(kTypeNames, type) == 0) continue;
+    rest.remove_prefix(type.size());
+    Json column = Json::Object({{"type", type}});
+    if (const size_t close = rest.find(')');
+        rest.starts_with('(') && close != std::string_view::npos) {
+      const std::string_view detail = rest.substr(1, close - 1);
+      column.Add(absl::StrContains(detail, '%') ? "pattern" : "unit", detail);
+      rest.remove_prefix(close + 1);
+    }
+    if (rest.starts_with('=')) column.Add("path", rest.substr(1));
+    if (rest.empty() || rest.starts_with('='))
+      return std::pair(std::string(argument.substr(0, colon)), std::move(column));
+  }
+  return BadOption("--column ", Quoted(argument),
+                   " must be NAME:TYPE or NAME:TYPE=PATH, with a TYPE of number, date, "
+                   "date(UNIT), date(PATTERN), bool, category or text");
+}
+
+class Planner {
+ public:
+  Planner(const Question& question, const Inference& inference, Json declared)
+      : inference_(inference),
+        declared_(std::move(declared)),
+        csv_(inference.format.format == Format::kCsv) {
+    for (const ColumnGuess& guess : inference.columns) {
+      guesses_.try_emplace(guess.name(), &guess);
+      plan_.known.push_back(guess.name());
+    }
+    for (const NameUse& use : question.uses) {
+      std::optional<Type>& wanted = wanted_[use.name];
+      // A field used both as text and as a number can only be checked as the number.
+      if (!wanted || (use.type && IsString(*wanted))) wanted = use.type;
+    }
+  }
+
+  absl::StatusOr<InputPlan> Plan(const Question& question) && {
+    const bool positional = csv_ && inference_.format.header == false;
+    if (positional && !declared_.keys().empty() && guesses_.count(declared_.keys().front()) == 0) {
+      for (const std::string& name : declared_.keys()) Add(name);  // They name the fields in order.
+    } else if (positional || question.wants_all_columns) {
+      for (const ColumnGuess& guess : inference_.columns) {
+        if (guess.listed)
+          Add(guess.name(),
+              /*needed=*/question.wants_all_columns || wanted_.contains(guess.name()));
+      }
+      for (const std::string& name : declared_.keys()) Add(name);
+    }
+    for (const NameUse& use : question.uses) {
+      if (csv_ && !inference_.columns.empty() && columns_[use.name].is_null() &&
+          declared_[use.name].is_null() && FindGuess(use.name) == nullptr) {
+        return BadInput("there is no column ", Quoted(use.name), Suggest(use.name, plan_.known));
+      }
+      Add(use.name);
+    }
+    // Rows must be decoded even if they are only counted.
+    if (columns_.keys().empty())
+      Add(inference_.columns.empty() ? "value" : inference_.columns.front().name(),
+          /*needed=*/false);
+
+    plan_.stream = inference_.format.ToJson();
+    plan_.stream.Add("columns", std::move(columns_));
+    plan_.stream.Add("keepRows", 0);
+    return std::move(plan_);
+  }
+
+ private:
+  const ColumnGuess* FindGuess(const std::string& name) const {
+    if (const auto found = guesses_.find(name); found != guesses_.end()) return found->second;
+    const auto alike = [&](const ColumnGuess& guess) {
+      return csv_ && ToLower(guess.name()) == ToLower(name);
+    };
+    const auto found = std::ranges::find_if(inference_.columns, alike);
+    return found == inference_.columns.end() ? nullptr : &*found;
+  }
+
+  void Add(const std::string& name, bool needed = true) {
+    if (!columns_[name].is_null()) return;
+    const ColumnGuess* guess = FindGuess(name);
+    const Json& declared = declared_[name];
+    if (!declared.is_null()) {
+      const std::string& path = declared["path"].is_string() ? declared["path"].text() : name;
+      if (!csv_ && FindGuess(path) == nullptr) plan_.unseen.push_back(name);
+      return columns_.Add(name, declared);
+    }
+    const std::optional<Type> wanted = wanted_[name];
+    if (guess == nullptr) {
+      if (needed) plan_.unseen.push_back(name);
+      return columns_.Add(name, TypeName(wanted.value_or(Type::kCategory)));
+    }
+
+    const Type type = needed ? guess->TypeForUse(wanted) : Type::kText;
+    Json column = guess->Declare(type);
+    if (column.is_string()) column = Json::Object({{"type", column}});
+    // An id beyond the sample must not be rounded into its neighbour.
+    if (type == Type::kNumber && !wanted) column.Add("exact", true);
+    if (column["unit"].is_string()) {
+      plan_.notes.push_back(absl::StrCat(Quoted(name), " is read as a date in ",
+                                         column["unit"].text(), ", and counts in ms; --column ",
+                                         Quoted(name + ":number"), " leaves it as it is"));
+    }
+    columns_.Add(name, std::move(column));
+  }
+
+  const Inference& inference_;
+  Json declared_;
+  bool csv_;
+  absl::flat_hash_map<std::string, const ColumnGuess*> guesses_;
+  absl::flat_hash_map<std::string, std::optional<Type>> wanted_;
+  Json columns_ = Json::Object();
+  InputPlan plan_;
+};
+
+}  // namespace
+
+absl::StatusOr<FormatOptions> GivenFormat(const QueryOptions& options) {
+  Json given = Json::Object({{"skipPrefix", options.skip_prefix}});
+  if (options.format) given.Add("format", *options.format);
+  if (options.rows) given.Add("rows", *options.rows);
+  if (options.header) given.Add("header", *options.header);
+  if (options.delimiter) given.Add("delimiter", *options.delimiter);
+  if (options.decimal) given.Add("decimal", *options.decimal);
+  Options reader(given, "query");
+  const FormatOptions format = FormatOptions::Read(reader);
+  MR_RETURN_IF_ERROR(reader.Finish());
+  return format;
+}
+
+absl::StatusOr<InputPlan> InputPlan::Create(const QueryOptions& options, const Question& question,
+                                            const Inference& inference) {
+  Json declared = Json::Object();
+  for (const std::string& argument : options.columns) {
+    MR_ASSIGN_OR_RETURN(auto column, ParseColumn(argument));
+    declared.Set(column.first, std::move(column.second));
+  }
+  MR_ASSIGN_OR_RETURN(InputPlan plan,
+                      Planner(question, inference, std::move(declared)).Plan(question));
+
+  // Each file of several has its own delimiter and decimal mark.
+  if (options.sources.size() > 1 && !options.delimiter) plan.stream.Set("delimiter", Json());
+  if (options.sources.size() > 1 && !options.decimal) plan.stream.Set("decimal", Json());
+  if (options.time) plan.stream.Add("timeColumn", *options.time);
+  if (!options.dedup.empty()) {
+    Json key = Json::Array();
+    for (const std::string& name : options.dedup) key.Push(name);
+    plan.stream.Add("dedup", Json::Object({{"key", std::move(key)}, {"last", options.dedup_last}}));
+  }
+  return plan;
+}
+
+}  // namespace millrace

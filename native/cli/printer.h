@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdio>
+#include <memory>
+#include <string_view>
+
+#include "core/query/result.h"
+
+namespace millrace {
+
+// Writes results as text. Those given to one printer must have the same columns.
+class Printer {
+ public:
+  // `format` is "table", "ndjson" or "csv". Failing to write gives Closed if the
+  // reader has gone, and otherwise BadInput.
+  static std::unique_ptr<Printer> Create(std::string_view format, std::FILE* out);
+
+  virtual ~Printer() = default;
+
+  // Prints the first `rows`.
+  virtual absl::Status Print(const Result& result, size_t rows) = 0;
+
+  virtual absl::Status Finish() { return absl::OkStatus(); }
+};
+
+}  // namespace millrace

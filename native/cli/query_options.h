@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace millrace {
+
+// The arguments of `millrace query`, as they were typed.
+struct QueryOptions {
+  std::vector<std::string> sources;
+
+  std::optional<std::string> where;
+  std::vector<std::string> by;
+  std::vector<std::string> aggregates;
+  std::optional<std::string> having;
+  std::vector<std::string> select;
+  std::vector<std::string> sort;
+  std::optional<uint64_t> limit;
+  std::optional<std::string> every;
+  std::optional<std::string> time;
+
+  std::optional<std::string> format;
+  std::vector<std::string> columns;
+  std::optional<std::string> rows;
+  bool skip_prefix = false;
+  std::vector<std::string> dedup;
+  uint64_t dedup_last = 1'000'000;
+  std::optional<bool> header;
+  std::optional<std::string> delimiter;
+  std::optional<std::string> decimal;
+
+  std::optional<std::string> output;
+  unsigned threads = 0;  // 0 for one a core.
+  bool strict = false;
+  bool quiet = false;
+};
+
+}  // namespace millrace

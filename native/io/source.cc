@@ -1,0 +1,91 @@
+#include "native/io/source.h"
+
+#include <algorithm>
+#include <string_view>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/strip.h"
+#include "core/base/text.h"
+
+namespace millrace {
+namespace {
+
+using std::chrono::milliseconds;
+
+class Prepended final : public Source {
+ public:
+  Prepended(std::string start, std::unique_ptr<Source> rest)
+      : start_(std::move(start)), rest_(std::move(rest)) {}
+
+  absl::StatusOr<size_t> Read(std::span<char> room) override {
+    if (given_ == start_.size()) return rest_ != nullptr ? rest_->Read(room) : 0;
+    const size_t count = start_.copy(room.data(), room.size(), given_);
+    given_ += count;
+    return count;
+  }
+
+  bool Ready(milliseconds patience) override {
+    return given_ < start_.size() || rest_ == nullptr || rest_->Ready(patience);
+  }
+
+ private:
+  std::string start_;
+  size_t given_ = 0;
+  std::unique_ptr<Source> rest_;
+};
+
+absl::StatusOr<std::unique_ptr<Source>> OpenRaw(const std::string& address) {
+  std::string_view rest = address;
+  if (absl::ConsumePrefix(&rest, "tcp://")) {
+    const size_t colon = rest.rfind(':');
+    if (colon == std::string_view::npos || colon == 0)
+      return BadOption(Quoted(address), " must be tcp://HOST:PORT");
+    const std::string_view host =
+        absl::StripSuffix(absl::StripPrefix(rest.substr(0, colon), "["), "]");
+    return ConnectTcp(std::string(host),
+                      std::string(absl::StripSuffix(rest.substr(colon + 1), "/")));
+  }
+  if (absl::StrContains(address, "://")) {
+    return Unsupported(
+        "a source must be a file, '-' or tcp://HOST:PORT; pipe anything else to standard input");
+  }
+  return OpenFile(address);
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Source>> Source::Open(const std::string& address) {
+  constexpr std::string_view kGzipMagic = "\x1F\x8B";
+  MR_ASSIGN_OR_RETURN(std::unique_ptr<Source> source, OpenRaw(address));
+  std::string start;
+  while (source != nullptr && start.size() < kGzipMagic.size() && kGzipMagic.starts_with(start)) {
+    char byte = 0;
+    MR_ASSIGN_OR_RETURN(const size_t count, source->Read({&byte, 1}));
+    start.append(count, byte);
+    if (count == 0) source = nullptr;
+  }
+  source = Prepend(start, std::move(source));
+  return start == kGzipMagic ? Gunzip(std::move(source)) : std::move(source);
+}
+
+std::unique_ptr<Source> Prepend(std::string start, std::unique_ptr<Source> source) {
+  return std::make_unique<Prepended>(std::move(start), std::move(source));
+}
+
+absl::StatusOr<Filled> Fill(Source& source, std::span<char> room, milliseconds patience) {
+  using Clock = std::chrono::steady_clock;
+  Filled filled;
+  Clock::time_point deadline;
+  const auto left = [&] {
+    return std::max(milliseconds(0), std::chrono::ceil<milliseconds>(deadline - Clock::now()));
+  };
+  do {
+    MR_ASSIGN_OR_RETURN(const size_t count, source.Read(room.subspan(filled.bytes)));
+    if (filled.bytes == 0) deadline = Clock::now() + patience;
+    filled = {filled.bytes + count, count == 0};
+  } while (!filled.ended && filled.bytes < room.size() && source.Ready(left()));
+  return filled;
+}
+
+}  // namespace millrace

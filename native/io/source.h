@@ -1,0 +1,52 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "core/base/status.h"
+
+namespace millrace {
+
+// Bytes from a file, a pipe or a socket. One thread may use it at a time.
+class Source {
+ public:
+  // `address` is a path, "-" for standard input, or tcp://HOST:PORT. What turns
+  // out to be gzip is decompressed.
+  static absl::StatusOr<std::unique_ptr<Source>> Open(const std::string& address);
+
+  virtual ~Source() = default;
+
+  // Waits for at least one byte. Returns how many it got, or 0 at the end.
+  virtual absl::StatusOr<size_t> Read(std::span<char> room) = 0;
+
+  // Whether Read() would return within `patience`.
+  virtual bool Ready(std::chrono::milliseconds patience) = 0;
+};
+
+// What Fill() got.
+struct Filled {
+  size_t bytes = 0;
+  bool ended = false;
+};
+
+// Reads until `room` is full, the source ends, or `patience` has passed since the
+// first byte. A fast source thus gives full buffers, and a slow one is not waited for.
+absl::StatusOr<Filled> Fill(Source& source, std::span<char> room,
+                            std::chrono::milliseconds patience);
+
+// Gives `start`, and then the rest of `source` if there is one.
+std::unique_ptr<Source> Prepend(std::string start, std::unique_ptr<Source> source);
+
+// The kinds of Source.
+absl::StatusOr<std::unique_ptr<Source>> OpenFile(const std::string& path);
+absl::StatusOr<std::unique_ptr<Source>> ConnectTcp(const std::string& host,
+                                                   const std::string& port);
+std::unique_ptr<Source> Gunzip(std::unique_ptr<Source> compressed);
+
+// Whether a descriptor has something to read within `patience`.
+bool Readable(int descriptor, std::chrono::milliseconds patience);
+
+}  // namespace millrace

@@ -1,0 +1,127 @@
+#include <CLI/CLI.hpp>
+#include <csignal>
+#include <exception>
+#include <iostream>
+
+#include "core/base/limits.h"
+#include "native/cli/query_command.h"
+#include "native/cli/value_format.h"
+
+namespace millrace {
+namespace {
+
+constexpr const char* kQueryExamples = R"(Examples:
+  millrace query orders.ndjson --by region --agg 'n=count()' --agg 'revenue=sum(price)'
+  millrace query access.log.gz --where 'status >= 500' --by request.path --sort=-count --limit 10
+  millrace query sales.csv --every 1d --time date --agg 'p99(total)' --output csv
+  cat quakes.json | millrace query --rows 'features[]' --sort=-properties.mag --limit 5)";
+
+// Each use of a repeatable option takes one value, so that a source may follow it.
+CLI::Option* AddRepeatable(CLI::App& command, const char* name, std::vector<std::string>& values,
+                           const char* form, const char* help) {
+  return command.add_option(name, values, help)->type_name(form)->allow_extra_args(false);
+}
+
+void AddQuestionOptions(CLI::App& command, QueryOptions& options) {
+  command.option_defaults()->group("Question");
+  command.add_option("--where", options.where, "Only rows that meet this condition")
+      ->type_name("EXPR");
+  AddRepeatable(command, "--by", options.by, "[NAME=]EXPR", "A key to group by; repeatable");
+  AddRepeatable(command, "--agg", options.aggregates, "[NAME=]AGGREGATE",
+                "What to compute; repeatable; by default count()");
+  command.add_option("--having", options.having, "Only groups that meet this condition")
+      ->type_name("EXPR");
+  AddRepeatable(command, "--select", options.select, "NAME,...",
+                "Without --by or --agg: the columns to print")
+      ->delimiter(',');
+  AddRepeatable(command, "--sort", options.sort, "[-]NAME,...",
+                "The order; write --sort=-NAME for descending")
+      ->delimiter(',');
+  command.add_option("--limit", options.limit, "Print at most this many rows")
+      ->type_name("N")
+      ->check(CLI::Range(0LL, 1LL << 53).description(""));
+  command.add_option("--every", options.every, "Also group by slices of this length, as the key t")
+      ->type_name("DURATION");
+  command.add_option("--time", options.time, "The column for --every, first() and last()")
+      ->type_name("COLUMN");
+}
+
+void AddInputOptions(CLI::App& command, QueryOptions& options) {
+  command.option_defaults()->group("Input (inferred unless given)");
+  command.add_option("--format", options.format, "ndjson, json or csv")->type_name("FORMAT");
+  AddRepeatable(
+      command, "--column", options.columns, "NAME:TYPE[=PATH]",
+      "TYPE is number, date, date(UNIT), date(PATTERN), bool, category or text; repeatable");
+  command
+      .add_option("--rows", options.rows,
+                  "JSON: the array whose elements are the rows, such as 'data[]'")
+      ->type_name("PATH");
+  command.add_flag("--skip-prefix", options.skip_prefix,
+                   "JSON lines: ignore what precedes the first {");
+  AddRepeatable(command, "--dedup", options.dedup, "NAME,...",
+                "Drop a row whose values of these were seen lately")
+      ->delimiter(',');
+  command.add_option("--dedup-last", options.dedup_last, "How many rows --dedup remembers")
+      ->type_name("N")
+      ->capture_default_str();
+  command.add_flag("--header,!--no-header", options.header, "CSV: whether the columns are named");
+  command.add_option("--delimiter", options.delimiter, "CSV: such as , ; | or tab")
+      ->type_name("MARK");
+  command.add_option("--decimal", options.decimal, "CSV: . or ,")->type_name("MARK");
+}
+
+void AddOutputOptions(CLI::App& command, QueryOptions& options) {
+  command.option_defaults()->group("Output");
+  command
+      .add_option("--output", options.output,
+                  "table, ndjson or csv; by default a table on a terminal, otherwise ndjson")
+      ->type_name("FORMAT")
+      ->check(CLI::IsMember({"table", "ndjson", "csv"}).description(""));
+  command.add_option("--threads", options.threads, "By default one a core")
+      ->type_name("N")
+      ->check(CLI::Range(1U, kMaxWorkers).description(""));
+  command.add_flag("--strict", options.strict, "Fail on any bad line or value");
+  command.add_flag("--quiet", options.quiet, "Do not report what was skipped");
+}
+
+int Main(int argc, char** argv) {
+  CLI::App program("Live analytics on a firehose.", "millrace");
+  program.set_version_flag("--version", MILLRACE_VERSION);
+  program.require_subcommand(1);
+  program.footer(kQueryExamples);
+  program.get_formatter()->enable_footer_formatting(false);
+
+  QueryOptions options;
+  CLI::App& query = *program.add_subcommand("query", "Read to the end and print one result");
+  query
+      .add_option("source", options.sources,
+                  "A file (gzip or plain), - for standard input, or tcp://HOST:PORT")
+      ->type_name("");
+  AddQuestionOptions(query, options);
+  AddInputOptions(query, options);
+  AddOutputOptions(query, options);
+
+  try {
+    program.parse(argc, argv);
+  } catch (const CLI::Success& shown) {
+    return program.exit(shown);
+  } catch (const CLI::ParseError& error) {
+    std::cerr << "millrace: " << ForTerminal(error.what()) << "; see millrace "
+              << (query ? "query " : "") << "--help\n";
+    return kWrongUsage;
+  }
+  return RunQueryCommand(options);
+}
+
+}  // namespace
+}  // namespace millrace
+
+int main(int argc, char** argv) {
+  std::signal(SIGPIPE, SIG_IGN);  // A closed pipe is then an error that ends the run quietly.
+  try {
+    return millrace::Main(argc, argv);
+  } catch (const std::exception& error) {
+    std::cerr << "millrace: " << error.what() << '\n';
+    return millrace::kFailed;
+  }
+}
