@@ -82,13 +82,13 @@ absl::StatusOr<CsvSniffer::Verdict> CsvSniffer::JudgeWithoutHeader(
 
   const size_t width = spec_.columns.size();
   std::vector<const Candidate*> fitting;
-  size_t most_readable = 0;
+  size_t best_score = 0;
   for (const Candidate& candidate : candidates) {
     if (!candidate.record.HasWidth(width)) continue;
-    const size_t readable = CountReadable(candidate);
-    if (readable > most_readable) fitting.clear();
-    if (readable >= most_readable) fitting.push_back(&candidate);
-    most_readable = std::max(most_readable, readable);
+    const size_t score = Plausibility(candidate);
+    if (score > best_score) fitting.clear();
+    if (score >= best_score) fitting.push_back(&candidate);
+    best_score = std::max(best_score, score);
   }
   // One column needs no delimiter, so any that is not in the line will do.
   if (fitting.size() == 1 || delimiters_.size() == 1 || (width == 1 && !fitting.empty())) {
@@ -102,15 +102,20 @@ absl::StatusOr<CsvSniffer::Verdict> CsvSniffer::JudgeWithoutHeader(
                               " or ", Quoted({&fitting[1]->delimiter, 1}), "; set 'delimiter'")};
 }
 
-size_t CsvSniffer::CountReadable(const Candidate& candidate) const {
-  size_t readable = 0;
+// A value that reads as its type counts most. Text counts if no other delimiter is
+// left in it, which tells "a;1,5" apart from "a;1" and 5.
+size_t CsvSniffer::Plausibility(const Candidate& candidate) const {
+  size_t score = 0;
   for (size_t i = 0; i < spec_.columns.size(); ++i) {
     const ColumnSpec& column = spec_.columns[i];
     const std::string_view text = candidate.record.fields[i].text;
-    readable +=
-        IsString(column.type) || ReadValue(text, column, '.') || ReadValue(text, column, ',');
+    if (IsString(column.type)) {
+      score += text.find_first_of(delimiters_) == std::string_view::npos;
+    } else if (ReadValue(text, column, '.') || ReadValue(text, column, ',')) {
+      score += spec_.columns.size();
+    }
   }
-  return readable;
+  return score;
 }
 
 absl::Status CsvSniffer::CheckHeaderWasFound() const {

@@ -51,7 +51,7 @@ class CsvSniffer {
 
   absl::StatusOr<Verdict> JudgeWithoutHeader(const std::vector<Candidate>& candidates,
                                              const Candidate& best);
-  size_t CountReadable(const Candidate& candidate) const;
+  size_t Plausibility(const Candidate& candidate) const;
   absl::Status MissingColumn(const std::vector<std::string>& names) const;
 
   const DecodeSpec& spec_;

@@ -132,7 +132,10 @@ class JsonSplitter final : public Splitter {
   }
 
   void EndRecord() {
-    if (!std::exchange(abandoning_, false)) {
+    if (!abandoning_ && at_ - record_begin_ > kMaxRecordBytes) {
+      Emit(Piece::Kind::kBad, kMaxSampleBytes, std::string(kRecordTooLong));
+      at_ -= kMaxSampleBytes;
+    } else if (!std::exchange(abandoning_, false)) {
       records_.push_back({static_cast<uint32_t>(record_begin_), static_cast<uint32_t>(at_)});
     }
     state_ = State::kBetween;

@@ -76,7 +76,7 @@ absl::Status Splitter::ScanUpTo(size_t end, Edge edge) {
     MR_RETURN_IF_ERROR(Scan(seen, limit_ == end ? edge : Edge::kPause));
     if (waiting().size() > kMaxRecordBytes) {
       AbandonRecord();
-      Emit(Piece::Kind::kBad, kMaxSampleBytes, "a record is longer than the limit of 16 MiB");
+      Emit(Piece::Kind::kBad, kMaxSampleBytes, std::string(kRecordTooLong));
       Drop(waiting().size());
     }
   } while (limit_ < end);

@@ -57,6 +57,8 @@ class Splitter {
   void CountLines() { line_ = 1; }
 
  protected:
+  static constexpr std::string_view kRecordTooLong = "a record is longer than the limit of 16 MiB";
+
   // Calls Emit() or Drop() for as much of waiting() as it can. Its first `seen`
   // bytes were there at the last call. With kMessage or kEnd, its last byte is a
   // line feed and all of it must go.

@@ -11,6 +11,9 @@ using enum Counter;
 // Runs of one worker this close together are recorded as one.
 constexpr double kRunMs = 50;
 
+// Memory is freed a block at a time, so eviction aims a little under keepBytes.
+constexpr double kByteTarget = 0.9;
+
 Json ToJson(const Counters& counters) {
   Json json = Json::Object();
   for (size_t i = 0; i < kCounterNames.size(); ++i) json.Add(kCounterNames[i], counters.values[i]);
@@ -85,17 +88,17 @@ std::vector<Directive> Coordinator::Direct() {
   }
   uint64_t keep = std::min(held, spec_.retention.rows.value_or(held));
   const double allowed_bytes = static_cast<double>(spec_.retention.bytes.value_or(UINT64_MAX));
-  const bool too_large = held_bytes > allowed_bytes;
-  if (too_large)
-    keep = std::min(
-        keep, static_cast<uint64_t>(static_cast<double>(held) * (allowed_bytes / held_bytes)));
+  if (held_bytes > allowed_bytes) {
+    keep = std::min(keep, static_cast<uint64_t>(static_cast<double>(held) * kByteTarget *
+                                                allowed_bytes / held_bytes));
+  }
   EvictOldest(held - keep);
 
   std::vector<Directive> directives;
   directives.reserve(workers_.size());
   for (const Worker& worker : workers_) {
     directives.push_back({worker.evict_before,
-                          too_large && worker.evict_before > worker.report.begin_position,
+
                           newest_time_, memory - worker.report.counters[kMemoryBytes]});
   }
   return directives;

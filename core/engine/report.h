@@ -73,10 +73,8 @@ struct Report {
 
 // What the rest of the stream means for one worker.
 struct Directive {
-  friend bool operator==(const Directive&, const Directive&) = default;
-
   uint64_t evict_before = 0;
-  bool whole_blocks = false;
+
   double newest_time = -kInfinity;
   uint64_t others_bytes = 0;  // The memory that it takes on the other workers.
 };

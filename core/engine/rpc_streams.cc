@@ -15,14 +15,13 @@ constexpr std::string_view kEdgeNames[] = {"more", "pause", "message", "end", "c
 
 Json ToJson(const Directive& directive) {
   return Json::Object({{"evictBefore", directive.evict_before},
-                       {"wholeBlocks", directive.whole_blocks},
+
                        {"newestTime", directive.newest_time},
                        {"othersBytes", directive.others_bytes}});
 }
 
 Directive DirectiveFrom(const Json& json) {
-  return {json["evictBefore"].count(), json["wholeBlocks"].is_true(), json["newestTime"].number(),
-          json["othersBytes"].count()};
+  return {json["evictBefore"].count(), json["newestTime"].number(), json["othersBytes"].count()};
 }
 
 Counters CountersFrom(const Json& json) {

@@ -159,7 +159,7 @@ Report Shard::TakeReport() {
 }
 
 void Shard::Apply(const Directive& directive) {
-  table_.EvictBefore(directive.evict_before, directive.whole_blocks);
+  table_.EvictBefore(directive.evict_before);
   table_.AdvanceTime(directive.newest_time);
   others_bytes_ = directive.others_bytes;
 }

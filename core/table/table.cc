@@ -164,13 +164,9 @@ void Table::AdvanceTime(double time) {
   Evict();
 }
 
-void Table::EvictBefore(uint64_t position, bool whole_blocks) {
-  position = std::min(position, end_position_);
-  if (whole_blocks) {
-    if (open_ != nullptr && open_->position < position) FinishBlock();
-    while (!finished_.empty() && finished_.front().block->position < position) DropOldestBlock();
-  }
-  begin_position_ = std::max(begin_position_, position);
+void Table::EvictBefore(uint64_t position) {
+  begin_position_ = std::clamp(position, begin_position_, end_position_);
+  if (open_ != nullptr && begin_position_ == end_position_) FinishBlock();
   Evict();
 }
 

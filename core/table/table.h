@@ -36,9 +36,7 @@ class Table {
   // Takes account of a time that another worker has seen.
   void AdvanceTime(double time);
 
-  // Evicts the rows before `position`; with `whole_blocks`, also the rest of the
-  // last block that this touches.
-  void EvictBefore(uint64_t position, bool whole_blocks);
+  void EvictBefore(uint64_t position);
 
   Snapshot TakeSnapshot() const;
 

@@ -37,7 +37,7 @@ export class DistinctSketch {
 
   /** Missing values are skipped. */
   add(value: Value | Date | undefined): this {
-    if (value === null || value === undefined) return this;
+    if (value === null || value === undefined || Number.isNaN(value)) return this;
     if (value instanceof Date) return this.add(value.getTime());
     if (typeof value !== 'string' && typeof value !== 'number' && typeof value !== 'boolean') {
       throw new MillraceError(

@@ -57,16 +57,24 @@ export class Dealer {
     return this.#room?.promise;
   }
 
-  /** Deals every whole record. With 'end', also a last line, after which a new input begins. */
-  flush(edge: 'pause' | 'end'): void {
+  /**
+   * Deals every whole record. With 'end', also a last line, after which a new input begins.
+   * Returns what stopped the input that has ended, if no call has thrown it.
+   */
+  flush(edge: 'pause' | 'end'): MillraceError | undefined {
     clearTimeout(this.#timer);
     this.#timer = undefined;
     if (edge === 'end') this.#gatherBytes(new Uint8Array());
     this.#dealGathered(edge);
-    if (edge !== 'end' || !this.#failure?.ofInput) return;
+    if (edge !== 'end' || !this.#failure?.ofInput) return undefined;
     const { error, thrown } = this.#failure;
     this.#failure = undefined;
-    if (!thrown) throw error;
+    return thrown ? undefined : error;
+  }
+
+  /** Deals what has been gathered, so that a query which follows a push sees its rows. */
+  catchUp(): void {
+    this.#dealGathered('more');
   }
 
   /** Throws what stopped the input: every time with `again`, and otherwise if no call has yet. */

@@ -1,4 +1,4 @@
-import { closedError, type MillraceError } from '../errors.js';
+import { closedError, ignore, type MillraceError } from '../errors.js';
 import { frozen, toJson } from '../json.js';
 import { cancellable } from './cancel.js';
 import type { Pool } from './pool.js';
@@ -18,6 +18,8 @@ export class RowSource {
   readonly columns: readonly ColumnInfo[];
   /** Why it can no longer be used. */
   ended: MillraceError | undefined;
+  /** To be called before the rows are read. */
+  catchUp: () => void = ignore;
   /** What must be closed with it. */
   readonly dependents = new Set<{ close(): Promise<void> }>();
 
@@ -48,6 +50,7 @@ export class RowSource {
 
   async run(query: object, signal: AbortSignal | undefined): Promise<Table> {
     this.check(query);
+    this.catchUp();
     const { pool, id: table } = this;
     const id = pool.core.nextId();
     const request = toJson({ op: 'query.start', id, table, query });

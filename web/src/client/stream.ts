@@ -36,6 +36,7 @@ export class Stream extends View {
     this.#source = source;
     this.#ledger = new Ledger(pool, id);
     this.#dealer = new Dealer(pool, id, this.#ledger);
+    source.catchUp = () => this.#dealer.catchUp();
     pool.join(id, {
       notice: (notice, worker) =>
         notice.notice === 'report' && this.#ledger.noteReport(worker, notice.report),
@@ -88,8 +89,9 @@ export class Stream extends View {
 
   async #flush(edge: 'pause' | 'end'): Promise<StreamStats> {
     this.#source.requireOpen();
-    this.#dealer.flush(edge);
+    const failure = this.#dealer.flush(edge);
     const stats = await this.#ledger.collect(true);
+    if (failure) throw failure;
     this.#dealer.throwFailure(false);
     return stats;
   }

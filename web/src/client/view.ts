@@ -46,7 +46,7 @@ export class View extends Closeable {
 
   /** A narrower view, as live as this one. A bad expression throws here. */
   filter(where: string, params?: Params): View {
-    const clause = { where, params: frozen(params) };
+    const clause = frozen({ where, params });
     this.#source.check({ filters: [clause] });
     return new View(this.#source, [...this.#filters, clause]);
   }
@@ -154,6 +154,7 @@ export class View extends Closeable {
 
   async #snapshot(derive: object | undefined, signal: AbortSignal | undefined): Promise<Snapshot> {
     this.#source.requireOpen();
+    this.#source.catchUp();
     const { pool } = this.#source;
     const id = pool.core.nextId();
     const request = { op: 'snapshot', id, table: this.#source.id, derive };

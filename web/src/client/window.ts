@@ -87,6 +87,7 @@ export class LiveWindow extends Closeable {
   async #read(read: ReadOptions) {
     this.#source.requireOpen();
     if (this.#closed) throw closedError('window');
+    this.#source.catchUp();
     const { pool } = this.#source;
     try {
       const held = await pool.callAll({ op: 'window.hold', ...this.#address });

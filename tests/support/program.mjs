@@ -1,0 +1,33 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { text } from 'node:stream/consumers';
+import { program } from '../../tools/paths.mjs';
+
+export function startQuery(args, path = program) {
+  const child = spawn(path, ['query', ...args]);
+  child.stdin.on('error', () => child.stdin.destroy());
+  return child;
+}
+
+/** Runs `millrace query` to its end. `rows` parses its output as JSON lines. */
+export async function query(args, input = '', path = program) {
+  const child = startQuery(args, path);
+  child.stdin.end(input);
+  const [out, errors, [status]] = await Promise.all([
+    text(child.stdout),
+    text(child.stderr),
+    once(child, 'close'),
+  ]);
+  return {
+    out,
+    errors,
+    status,
+    get rows() {
+      if (status !== 0) throw new Error(`millrace query ${args.join(' ')} failed: ${errors}`);
+      return out
+        .split('\n')
+        .filter(Boolean)
+        .map((line) => JSON.parse(line));
+    },
+  };
+}
