@@ -1,0 +1,25 @@
+// Prints the tables of docs/performance.md. Arguments choose some of them by name.
+
+import { availableParallelism, cpus } from 'node:os';
+import { backpressure } from './backpressure.mjs';
+import { decode } from './decode.mjs';
+import { endurance } from './endurance.mjs';
+import { native } from './native.mjs';
+
+const TABLES = { decode, native, endurance, backpressure };
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(TABLES);
+if (!chosen.every((name) => Object.hasOwn(TABLES, name))) {
+  console.error(`The tables are ${Object.keys(TABLES).join(', ')}.`);
+  process.exit(2);
+}
+
+console.log(`${availableParallelism()} cores of ${cpus()[0].model.trim()}, Node ${process.version}`);
+for (const name of chosen) {
+  console.log(`\n## ${name}\n`);
+  let heading = true;
+  for await (const cells of TABLES[name]()) {
+    console.log(`| ${cells.join(' | ')} |`);
+    if (heading) console.log(`|${'---|'.repeat(cells.length)}`);
+    heading = false;
+  }
+}
