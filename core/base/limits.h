@@ -47,7 +47,7 @@ inline constexpr int kMaxTitleLines = 20;
 inline constexpr size_t kDecimalSearchBytes = 64 * kKiB;
 
 // Input from which columns are inferred.
-inline constexpr size_t kInferenceBytes = kMiB;
+inline constexpr size_t kInferenceBytes = 256 * kKiB;
 
 // Each column costs up to 8 * kBatchRows bytes in every decoder.
 inline constexpr size_t kMaxColumns = 4096;

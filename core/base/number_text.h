@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "absl/base/attributes.h"
+#include "absl/base/optimization.h"
 #include "core/base/word.h"
 
 namespace millrace {
@@ -35,8 +36,7 @@ constexpr std::array<T, kCount> PowersOfTen() {
 inline constexpr auto kIntegerPowers = PowersOfTen<uint64_t, 9>();
 inline constexpr auto kExactPowers = PowersOfTen<double, 23>();
 
-// Appends the run of digits at `p` to `value`, eight at a time, and returns its
-// end. Past 19 digits `value` wraps. With the first byte on the left:
+// Eight bytes of text as digits. With the first byte on the left:
 //
 //   text      '4' '7' '1' ',' ...
 //   digits     04  07  01  1C      text ^ '0'
@@ -44,19 +44,41 @@ inline constexpr auto kExactPowers = PowersOfTen<double, 23>();
 //   aligned    00 00 00 00 00 04 07 01
 //   pairs      0     0     4     71
 //   fours      0           471
+class DigitWord {
+ public:
+  explicit DigitWord(const char* p) : digits_(LoadWord(p) ^ 0x3030303030303030) {}
+
+  // The digits before the first byte that is not one.
+  uint32_t count() const {
+    return std::countr_zero(((digits_ + 0x7676767676767676) | digits_) & 0x8080808080808080) / 8U;
+  }
+
+  // Of the first `count`, which is from 1 to 8.
+  uint64_t Value(uint32_t count) const {
+    const uint64_t aligned = digits_ << ((0 - (8 * count)) % 64);
+    const uint64_t pairs = ((aligned * ((10 << 8) + 1)) >> 8) & 0x00FF00FF00FF00FF;
+    const uint64_t fours = ((pairs * ((100 << 16) + 1)) >> 16) & 0x0000FFFF0000FFFF;
+    return (fours * ((uint64_t{10000} << 32) + 1)) >> 32;
+  }
+
+ private:
+  uint64_t digits_;
+};
+
+// Appends the run of digits at `p` to `value`, and returns its end. Past 19 digits
+// `value` wraps.
 ABSL_ATTRIBUTE_ALWAYS_INLINE inline const char* AppendDigits(const char* p, uint64_t& value) {
   for (;; p += 8) {
-    uint64_t digits = LoadWord(p) ^ 0x3030303030303030;
-    const uint64_t stops = ((digits + 0x7676767676767676) | digits) & 0x8080808080808080;
-    const int count = std::countr_zero(stops) / 8;
+    const DigitWord word(p);
+    const uint32_t count = word.count();
     if (count == 0) return p;
-    digits <<= 64 - (8 * count);
-    const uint64_t pairs = ((digits * ((10 << 8) + 1)) >> 8) & 0x00FF00FF00FF00FF;
-    const uint64_t fours = ((pairs * ((100 << 16) + 1)) >> 16) & 0x0000FFFF0000FFFF;
-    value = (value * kIntegerPowers[count]) + ((fours * ((uint64_t{10000} << 32) + 1)) >> 32);
+    value = (value * kIntegerPowers[count]) + word.Value(count);
     if (count < 8) return p + count;
   }
 }
+
+// ReadPlainNumber() for a sign, a change of unit, or more digits than are usual.
+const char* ReadLongerNumber(const char* p, char point, int shift, double& out);
 
 }  // namespace number_internal
 
@@ -66,26 +88,29 @@ ABSL_ATTRIBUTE_ALWAYS_INLINE inline const char* AppendDigits(const char* p, uint
 ABSL_ATTRIBUTE_ALWAYS_INLINE inline const char* ReadPlainNumber(const char* p, char point,
                                                                 int shift, double& out) {
   using namespace number_internal;
-  const bool negative = *p == '-';
-  p += negative;
-  uint64_t digits = 0;
-  const char* end = AppendDigits(p, digits);
-  if (end == p || (*p == '0' && end != p + 1)) return nullptr;
-  if (*end == point) {
-    const char* fraction = end + 1;
-    end = AppendDigits(fraction, digits);
-    if (end == fraction) return nullptr;
-    shift -= static_cast<int>(end - fraction);
+  // Up to 15 digits, either whole or with at most 7 before the point and 8 after it.
+  const DigitWord first(p);
+  const uint32_t leading = first.count();
+  if (ABSL_PREDICT_FALSE(leading == 0 || shift != 0 || ((*p == '0') & (leading > 1)))) {
+    return ReadLongerNumber(p, point, shift, out);
   }
-  if (end - p > 19 || digits >> 53 != 0 || shift < -22 || (*end | 0x20) == 'e') return nullptr;
-  auto value = static_cast<double>(static_cast<int64_t>(digits));
-  if (shift < 0) {
-    value /= kExactPowers[-shift];
-  } else if (shift > 0) {
-    value *= kExactPowers[shift];
+  uint64_t digits = first.Value(leading);
+  const char* end = p + leading;
+  const bool fractional = *end == point;
+  uint32_t trailing = 0;
+  if (fractional || leading == 8) {
+    const DigitWord second(end += fractional);
+    trailing = second.count();
+    if (ABSL_PREDICT_FALSE(trailing == 0 || leading + trailing > 15))
+      return ReadLongerNumber(p, point, 0, out);
+    digits = (digits * kIntegerPowers[trailing]) + second.Value(trailing);
+    end += trailing;
+    if (ABSL_PREDICT_FALSE(*end == point || IsDigit(*end)))
+      return ReadLongerNumber(p, point, 0, out);
   }
-  out = negative ? -value : value;
-  return end;
+  out = static_cast<double>(static_cast<int64_t>(digits));
+  if (fractional) out /= kExactPowers[trailing];
+  return (*end | 0x20) == 'e' ? nullptr : end;
 }
 
 }  // namespace millrace

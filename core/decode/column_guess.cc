@@ -17,21 +17,19 @@ std::optional<double> ReadAs(Type type, std::string_view text, char decimal) {
   return ReadValue(text, {.type = type}, decimal);
 }
 
-bool IsZeroPadded(std::string_view text) {
-  return text.size() > 1 && text[0] == '0' && std::ranges::all_of(text, IsDigit);
-}
-
 // Whether the last word of a name, in snake_case or camelCase, is one for a time.
-bool NamesATime(std::string_view name) {
+// It may be followed by `unit`, but by no other.
+bool NamesATime(std::string_view name, size_t unit) {
   std::string spaced;
   for (size_t i = 0; i < name.size(); ++i) {
     if (i > 0 && absl::ascii_isupper(name[i]) && absl::ascii_islower(name[i - 1])) spaced += ' ';
     spaced += absl::ascii_isalpha(name[i]) ? absl::ascii_tolower(name[i]) : ' ';
   }
   std::vector<std::string_view> words = absl::StrSplit(spaced, ' ', absl::SkipEmpty());
-  constexpr std::string_view kUnits[] = {"s",    "sec",   "ms",     "us",     "ns",
-                                         "nano", "nanos", "micros", "millis", "utc"};
-  if (words.size() > 1 && std::ranges::count(kUnits, words.back()) != 0) words.pop_back();
+  constexpr std::string_view kLongUnits[] = {"sec", "milli", "micro", "nano"};
+  const bool spelt_out = !words.empty() && words.back().starts_with(kLongUnits[unit]);
+  if (words.size() > 1 && (words.back() == kUnitNames[unit] || words.back() == "utc" || spelt_out))
+    words.pop_back();
   constexpr std::string_view kWords[] = {"t",  "ts",    "time", "timestamp", "date",    "datetime",
                                          "at", "epoch", "unix", "created",   "updated", "modified"};
   return !words.empty() && std::ranges::count(kWords, words.back()) != 0;
@@ -58,8 +56,17 @@ void ColumnGuess::Observe(std::string_view text, char decimal) {
   hashes_.insert(HashText(text));
   if (look == Look::kBool) only_no_ &= absl::EqualsIgnoreCase(text, "no");
   if (look == Look::kDayAndMonth) day_and_month_dates_.emplace_back(text);
-  if (look == Look::kNumber || look == Look::kCode)
-    numbers_.Include(ReadAs(Type::kNumber, text, decimal).value_or(kMissing));
+  if (look != Look::kNumber && look != Look::kCode) return;
+  unsafe_integers_ |= IsUnsafeInteger(text);
+  const double number = ReadAs(Type::kNumber, text, decimal).value_or(kMissing);
+  numbers_.Include(number);
+  constexpr double kEarliestSeconds = 3e8;  // 1979
+  constexpr double kLatestSeconds = 5e9;    // 2128
+  double scale = 1;
+  for (uint64_t& count : times_by_unit_) {
+    count += number >= kEarliestSeconds * scale && number <= kLatestSeconds * scale;
+    scale *= 1000;
+  }
 }
 
 Type ColumnGuess::StringType() const {
@@ -72,7 +79,10 @@ Type ColumnGuess::LikeliestType() const {
     return count > 0 && count >= values_ - (values_ / 10);
   };
   if (prevails(Count(Look::kNumber) + Count(Look::kCode))) {
-    if (TimeUnit()) return Type::kDate;
+    // Milliseconds need no other evidence, since reading them as a date changes no value.
+    const bool recent_ms =
+        numbers_.min >= 1.4e12 && numbers_.max <= 2.2e12 && Count(Look::kCode) == 0;
+    if (recent_ms || NamedAsTime()) return Type::kDate;
     if (Count(Look::kCode) == 0) return Type::kNumber;
   }
   if (prevails(Count(Look::kDate)) || (prevails(Count(Look::kDayAndMonth)) && DatePattern()))
@@ -80,8 +90,19 @@ Type ColumnGuess::LikeliestType() const {
   return prevails(Count(Look::kBool)) && !only_no_ ? Type::kBool : StringType();
 }
 
+Type ColumnGuess::TypeForSorting() const {
+  const auto most = [&](uint64_t count) { return 2 * count > values_; };
+  if (most(Count(Look::kDate) + Count(Look::kDayAndMonth))) return Type::kDate;
+  return TypeForUse(most(Count(Look::kNumber) + Count(Look::kGrouped))
+                        ? std::optional(Type::kNumber)
+                        : std::nullopt);
+}
+
 Type ColumnGuess::TypeForUse(std::optional<Type> wanted) const {
-  const Type likeliest = LikeliestType();
+  if (wanted == Type::kDate && TimeUnit()) return Type::kDate;
+  // Nothing but its size says that this is a time, so it is shown as it was written.
+  const bool bare = LikeliestType() == Type::kDate && TimeUnit() && !NamedAsTime();
+  const Type likeliest = bare ? Type::kNumber : LikeliestType();
   if (!wanted) {
     const uint64_t digits = Count(Look::kNumber) + Count(Look::kCode);
     const uint64_t alike =
@@ -102,21 +123,15 @@ Type ColumnGuess::TypeForUse(std::optional<Type> wanted) const {
   return dates > numbers ? Type::kDate : Type::kNumber;
 }
 
-// Milliseconds need no other evidence, since reading them as a date changes no
-// value. Another unit does, so the name must suggest a time as well.
-std::optional<std::string_view> ColumnGuess::TimeUnit() const {
-  constexpr double kEarliestSeconds = 3e8;  // 1979
-  constexpr double kLatestSeconds = 5e9;    // 2128
-  double scale = 1;
-  for (const std::string_view unit : kUnitNames) {
-    const bool in_range = !numbers_.empty() && numbers_.min >= kEarliestSeconds * scale &&
-                          numbers_.max <= kLatestSeconds * scale;
-    const bool recent_ms =
-        unit == "ms" && numbers_.min >= 1.4e12 && numbers_.max <= 2.2e12 && Count(Look::kCode) == 0;
-    if (in_range && (recent_ms || NamesATime(name_))) return unit;
-    scale *= 1000;
-  }
-  return std::nullopt;
+std::optional<size_t> ColumnGuess::TimeUnit() const {
+  const auto* const commonest = std::ranges::max_element(times_by_unit_);
+  if (*commonest == 0 || 2 * *commonest < values_) return std::nullopt;
+  return commonest - times_by_unit_.begin();
+}
+
+bool ColumnGuess::NamedAsTime() const {
+  const std::optional<size_t> unit = TimeUnit();
+  return unit && times_by_unit_[*unit] >= values_ - (values_ / 10) && NamesATime(name_, *unit);
 }
 
 std::optional<std::string> ColumnGuess::DatePattern() const {
@@ -138,7 +153,7 @@ Json ColumnGuess::Declare(Type type) const {
   Json entry = Json::Object({{"type", TypeName(type)}});
   if (path_ != name_) entry.Add("path", path_);
   if (type == Type::kDate) {
-    if (const std::string_view unit = TimeUnit().value_or("ms"); unit != "ms")
+    if (const std::string_view unit = kUnitNames[TimeUnit().value_or(1)]; unit != "ms")
       entry.Add("unit", unit);
     const bool day_and_month = Count(Look::kDayAndMonth) > Count(Look::kDate);
     if (const auto pattern = day_and_month ? DatePattern() : std::nullopt)

@@ -46,6 +46,13 @@ class ColumnGuess {
   // particular, the type is one that loses no value of the sample.
   Type TypeForUse(std::optional<Type> wanted) const;
 
+  // Numbers or dates if most values are, since as text they would sort otherwise.
+  Type TypeForSorting() const;
+
+  bool has_values() const { return values_ > 0; }
+  bool has_codes() const { return Count(Look::kCode) > 0; }
+  bool has_unsafe_integers() const { return unsafe_integers_; }
+
   // An entry for a stream's `columns`.
   Json Declare(Type type) const;
 
@@ -57,8 +64,9 @@ class ColumnGuess {
   uint64_t Count(Look look) const { return counts_[static_cast<size_t>(look)]; }
   Type StringType() const;
 
-  // If its numbers are plainly times.
-  std::optional<std::string_view> TimeUnit() const;
+  // The index in kUnitNames of the unit in which most of its numbers are likely times.
+  std::optional<size_t> TimeUnit() const;
+  bool NamedAsTime() const;
 
   // If just one pattern reads all of its day-and-month dates.
   std::optional<std::string> DatePattern() const;
@@ -68,7 +76,9 @@ class ColumnGuess {
   std::array<uint64_t, static_cast<size_t>(Look::kText) + 1> counts_{};
   uint64_t values_ = 0;  // Those that are not missing.
   bool only_no_ = true;  // "NO" alone is likelier Norway than false.
+  bool unsafe_integers_ = false;
   Bounds numbers_;
+  std::array<uint64_t, 4> times_by_unit_{};
   absl::flat_hash_set<uint64_t> hashes_;
   std::vector<std::string> day_and_month_dates_;
 };

@@ -58,6 +58,9 @@ class CsvDecoder final : public Decoder {
   }
 
  private:
+  // Never in UTF-8, so that the quick path takes whole numbers only.
+  static constexpr char kNoPoint = '\xFF';
+
   enum class Action : uint8_t { kNumber, kDate, kString, kOther };
 
   struct Field {
@@ -68,8 +71,9 @@ class CsvDecoder final : public Decoder {
   void AdoptDialect(std::string_view note) {
     note_ = note;
     dialect_ = CsvDialect::FromNote(note);
-    // A mark that is also the delimiter can only be inside quotes.
-    point_ = dialect_.decimal != ',' ? '.' : (dialect_.delimiter != ',' ? ',' : '"');
+    dialect_.decimal = EffectiveDecimal(dialect_.delimiter, dialect_.decimal);
+    point_ = dialect_.decimal == kAuto ? '.' : dialect_.decimal;
+    if (point_ == dialect_.delimiter || point_ == kEitherMark) point_ = kNoPoint;
     fields_.assign(dialect_.header.empty() ? spec_.columns.size() : dialect_.header.size(), {});
     field_of_column_.clear();
     shares_fields_ = false;
@@ -84,8 +88,7 @@ class CsvDecoder final : public Decoder {
 
   Action ChooseAction(const ColumnSpec& column) const {
     if (IsString(column.type)) return Action::kString;
-    if (column.type == Type::kBool || !column.pattern.empty() || point_ == '"')
-      return Action::kOther;
+    if (column.type == Type::kBool || !column.pattern.empty()) return Action::kOther;
     if (column.type == Type::kNumber) return Action::kNumber;
     // A time has these in it, so one could run on into the next field.
     return dialect_.delimiter == ' ' || dialect_.delimiter == ':' ? Action::kOther : Action::kDate;
@@ -149,7 +152,12 @@ class CsvDecoder final : public Decoder {
     if (quoted ? *stop != '"' || text.size() > kMaxQuotedBytes
                : absl::StripLeadingAsciiWhitespace(text).starts_with('"'))
       return nullptr;
-    return cell == nullptr || Store(text, *cell, row) ? stop + quoted : nullptr;
+    return cell == nullptr || Store(quoted ? text : Unspaced(text), *cell, row) ? stop + quoted
+                                                                                : nullptr;
+  }
+
+  std::string_view Unspaced(std::string_view text) const {
+    return dialect_.spaced ? absl::StripLeadingAsciiWhitespace(text) : text;
   }
 
   bool Store(std::string_view text, const Cell& cell, size_t row) const {
@@ -189,7 +197,8 @@ class CsvDecoder final : public Decoder {
 
   void StoreRecord() {
     for (size_t column = 0; column < field_of_column_.size(); ++column) {
-      const std::string_view text = record_.fields[field_of_column_[column]].Content(scratch_);
+      const CsvField& field = record_.fields[field_of_column_[column]];
+      const std::string_view text = field.quoted ? field.Content(scratch_) : Unspaced(field.text);
       if (Store(text, rows_.cell(column), rows_.row())) continue;
       tally_.BadValue(record_.text, column, text, WhyUnreadable(text, spec_.columns[column]));
     }

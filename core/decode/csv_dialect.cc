@@ -17,13 +17,15 @@ std::string CsvDialect::ToNote() const {
   WireWriter out;
   out.Put(delimiter);
   out.Put(decimal);
+  out.Put<uint8_t>(spaced);
   for (const std::string& name : header) out.PutText(name);
   return std::move(out).Take();
 }
 
 CsvDialect CsvDialect::FromNote(std::string_view note) {
   WireReader in(note);
-  CsvDialect dialect{.delimiter = in.Get<char>(), .decimal = in.Get<char>()};
+  CsvDialect dialect{
+      .delimiter = in.Get<char>(), .decimal = in.Get<char>(), .spaced = in.Get<uint8_t>() != 0};
   while (!in.done()) dialect.header.emplace_back(in.GetText());
   return dialect;
 }

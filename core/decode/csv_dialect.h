@@ -18,8 +18,14 @@ struct CsvDialect {
 
   char delimiter = ',';
   char decimal = kAuto;
+  bool spaced = false;              // The header has a space after each delimiter, so rows do too.
   std::vector<std::string> header;  // Empty if fields go by position.
 };
+
+// How to read numbers between `delimiter`s while `decimal` may still be kAuto.
+inline char EffectiveDecimal(char delimiter, char decimal) {
+  return decimal == kAuto && delimiter == ';' ? kEitherMark : decimal;
+}
 
 // The names in a header, trimmed. An empty or repeated one gets a name of its own.
 std::vector<std::string> HeaderNames(const CsvRecord& record);

@@ -4,6 +4,7 @@
 #include <tuple>
 #include <utility>
 
+#include "core/base/number_text.h"
 #include "core/base/text.h"
 #include "core/decode/csv_dialect.h"
 #include "core/decode/inference.h"
@@ -47,7 +48,8 @@ absl::StatusOr<char> ChooseDelimiter(std::string_view text, char decimal) {
   for (const char delimiter : kDelimiters) {
     const std::vector<CsvRecord> records = ReadRecords(text, delimiter, kRecordsToChooseDelimiter);
     const auto [width, count] = UsualWidth(records);
-    if (width < 2) continue;
+    // A comma that is the decimal mark delimits only if it does so in every line.
+    if (width < 2 || (delimiter == decimal && count < records.size())) continue;
     double typed = 0;
     for (const CsvRecord& record : records) {
       typed += static_cast<double>(std::ranges::count_if(record.fields, IsTyped)) /
@@ -55,15 +57,44 @@ absl::StatusOr<char> ChooseDelimiter(std::string_view text, char decimal) {
     }
     ranked.emplace(Score{count, typed, delimiter != decimal}, delimiter);
   }
-  if (ranked.empty()) return ',';
+  if (ranked.empty()) return decimal == ',' ? ';' : ',';
   const auto& [score, delimiter] = *ranked.begin();
   if (ranked.count(score) == 1) return delimiter;
   return BadInput("the delimiter could be ", Quoted({&delimiter, 1}), " or ",
                   Quoted({&std::next(ranked.begin())->second, 1}), "; set 'delimiter'");
 }
 
-// The first record that is as full as most rows. Those before it are titles.
-size_t FindFirstFullRecord(std::span<const CsvRecord> records) {
+// Whether a field of `first` is unlike all those under it, which are alike and not text.
+bool StandsOverTypedColumn(const CsvRecord& first, std::span<const CsvRecord> rest) {
+  for (size_t i = 0; i < first.fields.size() && !rest.empty(); ++i) {
+    const Look look = LookOf(first.fields[i].text, kAuto);
+    const auto differs = [&](const CsvRecord& record) {
+      return i < record.fields.size() && IsTyped(record.fields[i]) &&
+             LookOf(record.fields[i].text, kAuto) != look;
+    };
+    if ((look == Look::kText || look == Look::kBool) && std::ranges::all_of(rest, differs))
+      return true;
+  }
+  return false;
+}
+
+// As in country,2022,2023.
+bool NamesYears(const CsvRecord& record) {
+  std::vector<double> years;
+  for (const CsvField& field : record.fields) {
+    if (IsTyped(field)) years.push_back(ParseNumber(field.text).value_or(0));
+  }
+  return years.size() > 1 && years.front() >= 1800 && years.back() <= 2200 &&
+         std::ranges::adjacent_find(years, std::greater_equal()) == years.end();
+}
+
+bool LooksLikeHeader(const CsvRecord& first, std::span<const CsvRecord> rest) {
+  return std::ranges::none_of(first.fields, IsTyped) || StandsOverTypedColumn(first, rest) ||
+         NamesYears(first);
+}
+
+// The index of the header or first row. Records before it are titles.
+size_t CountTitles(std::span<const CsvRecord> records) {
   const size_t width = UsualWidth(records).first;
   std::vector<size_t> fills;
   for (const CsvRecord& record : records) {
@@ -71,25 +102,20 @@ size_t FindFirstFullRecord(std::span<const CsvRecord> records) {
   }
   std::ranges::sort(fills);
   const size_t usual = fills[fills.size() * 3 / 4];
-  const auto full = std::ranges::find_if(
-      records, [&](const CsvRecord& record) { return record.filled >= usual; });
-  return full - records.begin() <= kMaxTitleLines ? full - records.begin() : 0;
+  const auto is_full = [&](const CsvRecord& record) { return record.filled >= usual; };
+  const auto full = static_cast<size_t>(std::ranges::find_if(records, is_full) - records.begin());
+  if (full == 0 || full > kMaxTitleLines) return 0;
+
+  // A header that lacks one name must not be passed over in favour of a row.
+  const CsvRecord& before = records[full - 1];
+  const bool short_header = before.filled > 1 && before.filled + 1 == usual &&
+                            std::ranges::none_of(before.fields, IsTyped) &&
+                            !StandsOverTypedColumn(records[full], records.subspan(full + 1));
+  return full - short_header;
 }
 
-// A header has no numbers or dates, or else has text over a column of them.
-bool LooksLikeHeader(const CsvRecord& first, std::span<const CsvRecord> rest) {
-  if (std::ranges::none_of(first.fields, IsTyped)) return true;
-  for (size_t i = 0; i < first.fields.size() && rest.size() > 1; ++i) {
-    const auto typed = [&](const CsvRecord& record) {
-      return i < record.fields.size() && IsTyped(record.fields[i]);
-    };
-    if (LookOf(first.fields[i].text, kAuto) == Look::kText && std::ranges::all_of(rest, typed))
-      return true;
-  }
-  return false;
-}
-
-char ChooseDecimalMark(std::span<const CsvRecord> records) {
+// kAuto unless it is a comma, or a point that would otherwise be in doubt.
+char ChooseDecimalMark(std::span<const CsvRecord> records, char delimiter) {
   int64_t commas_less_points = 0;
   for (const CsvRecord& record : records) {
     for (const CsvField& field : record.fields) {
@@ -97,7 +123,8 @@ char ChooseDecimalMark(std::span<const CsvRecord> records) {
       if (!clue.ambiguous) commas_less_points += (clue.mark == ',') - (clue.mark == '.');
     }
   }
-  return commas_less_points > 0 ? ',' : kAuto;
+  if (commas_less_points > 0) return ',';
+  return commas_less_points < 0 && delimiter == ';' ? '.' : kAuto;
 }
 
 }  // namespace
@@ -113,7 +140,7 @@ absl::Status InferCsvColumns(std::string_view text, bool cut, Inference& inferen
   const std::vector<CsvRecord> records = ReadRecords(text, options.delimiter, SIZE_MAX);
   if (records.empty()) return absl::OkStatus();
 
-  std::span<const CsvRecord> rows = std::span(records).subspan(FindFirstFullRecord(records));
+  std::span<const CsvRecord> rows = std::span(records).subspan(CountTitles(records));
   const CsvRecord& first = rows.front();
   if (first.filled > kMaxColumns)
     return LimitExceeded("the CSV has more fields than the limit of 4,096 columns");
@@ -127,7 +154,8 @@ absl::Status InferCsvColumns(std::string_view text, bool cut, Inference& inferen
       names.push_back(absl::StrCat("column", i + 1));
   }
   for (const std::string& name : names) inference.columns.emplace_back(name, name);
-  if (options.decimal == kAuto) options.decimal = ChooseDecimalMark(rows);
+  if (options.decimal == kAuto) options.decimal = ChooseDecimalMark(rows, options.delimiter);
+  const char decimal = EffectiveDecimal(options.delimiter, options.decimal);
 
   std::string scratch;
   for (const CsvRecord& row : rows) {
@@ -138,8 +166,8 @@ absl::Status InferCsvColumns(std::string_view text, bool cut, Inference& inferen
       // A number or date that the sample's end cuts short may look like text.
       const bool suspect =
           cut && &row == &records.back() && i + 1 == row.width && inference.records > 1;
-      if (!suspect || LookOf(value, options.decimal) != Look::kText)
-        inference.columns[i].Observe(value, options.decimal);
+      if (!suspect || LookOf(value, decimal) != Look::kText)
+        inference.columns[i].Observe(value, decimal);
     }
   }
   return absl::OkStatus();

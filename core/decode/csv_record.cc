@@ -38,7 +38,7 @@ CsvRecord::Outcome CsvRecord::Read(std::string_view input, char delimiter, bool 
   const char* const end = input.data() + input.size();
   fields.clear();
   width = filled = 0;
-  any_quoted = false;
+
   const auto malformed = [&](const char* quote, std::string_view reason) {
     text = {input.data(), SkipLineEnd(FindAnyOf(quote, '\n', '\r'), end)};
     fault = reason;
@@ -60,7 +60,7 @@ CsvRecord::Outcome CsvRecord::Read(std::string_view input, char delimiter, bool 
         return Outcome::kUnfinished;
       }
       field.text = {first + 1, close};
-      any_quoted = true;
+      field.quoted = true;
       p = SkipSpaces(close + 1, delimiter);
       if (*p != delimiter && !IsLineEnd(*p))
         return malformed(first, "a quoted field is not closed before its delimiter");

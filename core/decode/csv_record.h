@@ -26,6 +26,7 @@ struct CsvField {
   std::string_view Content(std::string& scratch) const;
 
   std::string_view text;  // Without the quotes around it.
+  bool quoted = false;
   bool has_doubled_quotes = false;
 };
 
@@ -38,7 +39,7 @@ struct CsvRecord {
 
   // Nothing but delimiters and spaces. A lone "" is not blank: it is how a row
   // with one missing value is written.
-  bool blank() const { return filled == 0 && (width > 1 || !any_quoted); }
+  bool blank() const { return filled == 0 && (width > 1 || !fields.front().quoted); }
 
   // Whether it has `count` fields, apart from surplus empty ones.
   bool HasWidth(size_t count) const { return filled <= count && count <= width; }
@@ -50,7 +51,6 @@ struct CsvRecord {
   std::vector<CsvField> fields;  // The first kMaxColumns.
   size_t width = 0;
   size_t filled = 0;  // The fields up to the last that is not empty.
-  bool any_quoted = false;
 };
 
 // The reason given for a record that should have had `expected` fields.

@@ -56,7 +56,15 @@ absl::StatusOr<CsvSniffer::Verdict> CsvSniffer::Judge(std::string_view input,
   if (best.columns_named == spec_.columns.size()) {
     dialect_.delimiter = best.delimiter;
     dialect_.header = best.names;
+    const auto later = std::span(best.record.fields).first(best.names.size()).subspan(1);
+    dialect_.spaced = !later.empty() && std::ranges::all_of(later, [](const CsvField& field) {
+      return !field.quoted && field.text.starts_with(' ');
+    });
     return Verdict{Kind::kHeader, bytes};
+  }
+  if (ContinuesEarlierInput(candidates)) {
+    dialect_ = earlier_;
+    return Verdict{Kind::kData};
   }
   ++lines_judged_;
   if (spec_.header != true) return JudgeWithoutHeader(candidates, best);
@@ -100,6 +108,16 @@ absl::StatusOr<CsvSniffer::Verdict> CsvSniffer::JudgeWithoutHeader(
   return Verdict{Kind::kBad, best.record.text.size(),
                  absl::StrCat("the delimiter could be ", Quoted({&fitting[0]->delimiter, 1}),
                               " or ", Quoted({&fitting[1]->delimiter, 1}), "; set 'delimiter'")};
+}
+
+bool CsvSniffer::ContinuesEarlierInput(const std::vector<Candidate>& candidates) const {
+  const size_t width = earlier_.header.size();
+  return width > 0 && std::ranges::any_of(candidates, [&](const Candidate& candidate) {
+           return candidate.delimiter == earlier_.delimiter && candidate.record.HasWidth(width) &&
+                  candidate.columns_named == 0 &&
+                  (spec_.header != true ||
+                   2 * candidate.record.filled > width);  // Not a padded title.
+         });
 }
 
 // A value that reads as its type counts most. Text counts if no other delimiter is

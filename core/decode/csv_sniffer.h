@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "core/decode/csv_dialect.h"
@@ -38,6 +39,9 @@ class CsvSniffer {
   // To be asked if the input ends before the dialect is settled.
   absl::Status CheckHeaderWasFound() const;
 
+  // Rows that come with no header are then read by that of an earlier input.
+  void Continue(CsvDialect earlier) { earlier_ = std::move(earlier); }
+
   const CsvDialect& dialect() const { return dialect_; }
 
  private:
@@ -51,12 +55,14 @@ class CsvSniffer {
 
   absl::StatusOr<Verdict> JudgeWithoutHeader(const std::vector<Candidate>& candidates,
                                              const Candidate& best);
+  bool ContinuesEarlierInput(const std::vector<Candidate>& candidates) const;
   size_t Plausibility(const Candidate& candidate) const;
   absl::Status MissingColumn(const std::vector<std::string>& names) const;
 
   const DecodeSpec& spec_;
   std::string delimiters_;
   CsvDialect dialect_;
+  CsvDialect earlier_;
   int lines_judged_ = 0;
 
   // The line that came nearest to being a header, for the error.

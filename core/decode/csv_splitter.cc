@@ -18,6 +18,11 @@ class CsvSplitter final : public Splitter {
  public:
   explicit CsvSplitter(const DecodeSpec& spec) : spec_(spec), sniffer_(spec) {}
 
+  void Continue(const Splitter& earlier) override {
+    dialect_ = static_cast<const CsvSplitter&>(earlier).dialect_;
+    sniffer_.Continue(dialect_);
+  }
+
  private:
   enum class Stage : uint8_t { kDialect, kDecimal, kRecords };
 
@@ -111,8 +116,8 @@ class CsvSplitter final : public Splitter {
       if (outcome != Outcome::kWhole || !record_.HasWidth(width)) continue;
       for (const size_t field : number_fields_) {
         const DecimalClue clue = FindDecimalClue(record_.fields[field].text);
-        // Where commas delimit, a point is taken at its word.
-        const bool doubtful = clue.ambiguous && (clue.mark == ',' || dialect_.delimiter != ',');
+        // Except between semicolons, a point is taken at its word.
+        const bool doubtful = clue.ambiguous && (clue.mark == ',' || dialect_.delimiter == ';');
         in_doubt_ |= doubtful;
         if (!doubtful && dialect_.decimal == kAuto) dialect_.decimal = clue.mark;
       }

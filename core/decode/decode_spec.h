@@ -21,6 +21,11 @@ inline constexpr std::array<std::string_view, 4> kUnitNames = {"s", "ms", "us", 
 
 // A delimiter or decimal mark that is to be detected.
 inline constexpr char kAuto = '\0';
+
+// A decimal mark that is still unknown between semicolons, where a point as well as
+// a comma may be separating thousands.
+inline constexpr char kEitherMark = '\1';
+
 inline constexpr std::string_view kDelimiters = ",;\t|";
 
 struct ColumnSpec {
@@ -36,7 +41,8 @@ struct ColumnSpec {
   int unit_shift = 0;
   std::string pattern;
 
-  // A number: an integer that float64 would round is a bad value.
+  // A number: an integer that it would spoil, by rounding or by dropping leading
+  // zeros, is a bad value.
   bool exact = false;
 };
 

@@ -22,7 +22,9 @@ void ChooseFormat(std::string_view text, FormatOptions& options) {
   const std::string_view first_line = text.substr(0, text.find('\n'));
   size_t object_lines = 0;
   size_t prefixed_lines = 0;
+  size_t lines = 0;
   for (const std::string_view line : absl::StrSplit(text, '\n')) {
+    lines += line.size() > 1;
     const size_t brace = line.find('{');
     if (brace == std::string_view::npos || !ObjectEndsLine(line.data() + brace)) continue;
     const std::string_view prefix = line.substr(0, brace);
@@ -33,6 +35,9 @@ void ChooseFormat(std::string_view text, FormatOptions& options) {
       ++prefixed_lines;
     }
   }
+
+  // The odd object at the end of a line may be just a cell of a table.
+  if (3 * prefixed_lines < lines) prefixed_lines = 0;
 
   JsonScanner scanner(/*single_line=*/false);
   const char* first = scanner.SkipSpace(text.data());

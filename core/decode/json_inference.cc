@@ -20,6 +20,7 @@ constexpr size_t kLongestTuple = 4;
 
 // Objects used as maps have new keys without end.
 constexpr size_t kMostPlaces = 4 * kMaxColumns;
+constexpr size_t kLongestName = kKiB;
 
 // Visits every value of valid records.
 class Surveyor {
@@ -51,13 +52,14 @@ class Surveyor {
     }
   }
 
-  // Lists the innermost places, and the arrays that are not tuples.
+  // Lists the places that have held a plain value, and the arrays that are not tuples.
   void ChooseListed() {
     for (size_t i = 0; i < places_.size(); ++i) {
       Place& place = places_[i];
       place.hidden =
           place.parent && (places_[*place.parent].hidden || places_[*place.parent].is_list);
-      inference_.columns[i].listed = !place.hidden && (place.is_list || !place.has_children);
+      inference_.columns[i].listed =
+          !place.hidden && (place.is_list || place.has_scalars || !place.has_children);
     }
   }
 
@@ -71,13 +73,14 @@ class Surveyor {
   struct Place {
     std::optional<size_t> parent;
     bool has_children = false;
+    bool has_scalars = false;
     bool is_list = false;
     bool hidden = false;
   };
 
   std::optional<size_t> FindPlace(const Trail& trail) {
     if (const auto known = indices_.find(trail.name); known != indices_.end()) return known->second;
-    if (places_.size() == kMostPlaces) return std::nullopt;
+    if (places_.size() == kMostPlaces || trail.name.size() > kLongestName) return std::nullopt;
     if (trail.parent) places_[*trail.parent].has_children = true;
     inference_.columns.emplace_back(trail.name, trail.path);
     places_.push_back({trail.parent});
@@ -93,6 +96,8 @@ class Surveyor {
     if (depth > 0 || !is_container) {
       index = FindPlace(trail);
       if (!index) return token.end();
+      places_[*index].has_scalars |=
+          !is_container && !token.is_null() && !token.text.starts_with("\"{");
       inference_.columns[*index].Observe(token.Content(scratch_), '.');
     }
     if (depth < kDeepestColumn) SurveyChildren(token, {trail.name, trail.path, index}, depth + 1);

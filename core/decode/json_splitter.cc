@@ -7,6 +7,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "core/base/json_scanner.h"
+#include "core/base/utf8.h"
 
 namespace millrace {
 namespace {
@@ -81,7 +82,8 @@ class JsonSplitter final : public Splitter {
     const size_t column = std::exchange(column_, c == '\n' ? 0 : column_ + 1);
     const bool frames_records = c == (in_array_ ? ']' : '[');
     if (frames_records) in_array_ = !in_array_;
-    if (frames_records || c == ',' || absl::ascii_isspace(c)) {
+    if (frames_records || c == ',' || absl::ascii_isspace(c) ||
+        absl::StrContains(kByteOrderMark, c)) {
       ++at_;
       return;
     }
@@ -155,7 +157,7 @@ class JsonSplitter final : public Splitter {
     if (c == '\n') {
       state_ = State::kSeekingBracket;
       column_ = 0;
-    } else if (state_ == State::kSeekingBracket && (c == ' ' || c == '\t')) {
+    } else if (state_ == State::kSeekingBracket && (c == ' ' || c == '\t' || c == ',')) {
       ++column_;
     } else if (state_ == State::kSeekingBracket &&
                (c == '{' || c == '[' || (c == ']' && in_array_ && column_ == 0)) &&
@@ -166,6 +168,7 @@ class JsonSplitter final : public Splitter {
     } else {
       state_ = State::kSeekingLine;
     }
+    CountDiscarded(absl::ascii_isspace(c) ? 0 : 1);
     ++at_;
   }
 

@@ -11,6 +11,10 @@ namespace {
 // they do. So they are replaced as those of a table this long would be.
 constexpr uint64_t kNotionalRowsKept = 512 * kKiB;
 
+bool RepeatsForEachElement(const ColumnSpec& column, const DecodeSpec& spec) {
+  return !column.paths.empty() && column.paths.front().level < spec.rows.size();
+}
+
 }  // namespace
 
 bool Cell::SetText(size_t row, std::string_view text, char decimal) const {
@@ -31,7 +35,8 @@ RowBuilder::RowBuilder(const DecodeSpec& spec, Sink sink)
     cells_.push_back({.numbers = column.numbers.data(),
                       .codes = column.codes.data(),
                       .labels = column.labels.get(),
-                      .interns = spec.columns[i].type == Type::kCategory,
+                      .interns = spec.columns[i].type == Type::kCategory ||
+                                 RepeatsForEachElement(spec.columns[i], spec),
                       .unit_shift = spec.columns[i].unit_shift,
                       .spec = &spec.columns[i]});
   }

@@ -21,7 +21,7 @@ struct Cell {
   }
 
   // For a string column: text that is not empty, and lies in padded input.
-  void SetPaddedString(size_t row, std::string_view text) const {
+  ABSL_ATTRIBUTE_ALWAYS_INLINE void SetPaddedString(size_t row, std::string_view text) const {
     codes[row] = interns ? labels->InternPadded(text) : labels->Append(text);
   }
 

@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "core/base/padded_buffer.h"
@@ -53,6 +54,13 @@ class Splitter {
   // Those that are in no piece yet.
   size_t waiting_bytes() const { return buffer_.size() - consumed_; }
 
+  // Those that were passed over after a bad record's start, since the last call.
+  uint64_t TakeDiscardedBytes() { return std::exchange(discarded_bytes_, 0); }
+
+  // Makes this input a sequel to that of `earlier`, which has the same spec: a feed
+  // that resumes need not repeat its header.
+  virtual void Continue(const Splitter& /*earlier*/) {}
+
   // Fills in Piece::line, at the cost of a pass over the input.
   void CountLines() { line_ = 1; }
 
@@ -77,6 +85,9 @@ class Splitter {
   void Emit(Piece::Kind kind, size_t count, std::string note = "");
   void Drop(size_t count);
 
+  // Notes that bytes which may have held records are being dropped.
+  void CountDiscarded(size_t count) { discarded_bytes_ += count; }
+
  private:
   // Commits the bytes as UTF-8. Returns false while the encoding is unknown.
   absl::StatusOr<bool> Accept(size_t count, bool ended);
@@ -88,6 +99,7 @@ class Splitter {
   bool encoding_known_ = false;
   std::optional<Utf16Converter> utf16_;
   std::vector<Piece>* pieces_ = nullptr;
+  uint64_t discarded_bytes_ = 0;
   uint64_t line_ = 0;
   bool counted_last_cr_ = false;
 };

@@ -22,12 +22,17 @@ std::string WithPoint(std::string_view text) { return absl::StrReplaceAll(text, 
 
 std::optional<double> ReadNumber(std::string_view text, char decimal, int shift) {
   if (decimal == ',' && absl::StrContains(text, '.')) return std::nullopt;
+  if (decimal == kEitherMark && FindDecimalClue(text).ambiguous) return std::nullopt;
   if (decimal == '.' || !absl::StrContains(text, ',')) return ParseNumber(text, shift);
   if (decimal == kAuto && FindDecimalClue(text).ambiguous) return std::nullopt;
   return ParseNumber(WithPoint(text), shift);
 }
 
 }  // namespace
+
+bool IsZeroPadded(std::string_view text) {
+  return text.size() > 1 && text[0] == '0' && std::ranges::all_of(text, IsDigit);
+}
 
 bool SpellsMissing(std::string_view text) {
   return IsAnyOf(text, {"", "NA", "N/A", "NaN", "null", "-"});
@@ -41,7 +46,7 @@ std::optional<double> ReadValue(std::string_view text, const ColumnSpec& column,
     return IsAnyOf(text, {"false", "no", "0"}) ? std::optional(0.0) : std::nullopt;
   }
   if (!column.pattern.empty()) return ParseTime(text, column.pattern);
-  if (column.exact && IsUnsafeInteger(text)) return std::nullopt;
+  if (column.exact && (IsUnsafeInteger(text) || IsZeroPadded(text))) return std::nullopt;
   const std::optional<double> number = ReadNumber(text, decimal, column.unit_shift);
   return number || column.type == Type::kNumber ? number : ParseTime(text);
 }
@@ -57,6 +62,8 @@ std::string_view WhyUnreadable(std::string_view text, const ColumnSpec& column) 
   }
   if (IsUnsafeInteger(text))
     return "an integer that float64 would round; make the column a category";
+  if (IsZeroPadded(text))
+    return "a code whose leading zeros a number would lose; make the column a category";
   const DecimalClue clue = FindDecimalClue(text);
   if (clue.ambiguous)
     return "its mark may be decimal or may separate thousands; set 'decimal' if it is decimal";

@@ -12,6 +12,8 @@ namespace millrace {
 // Empty, NA, N/A, NaN, null or a dash, in any case. `text` is already trimmed.
 bool SpellsMissing(std::string_view text);
 
+bool IsZeroPadded(std::string_view text);
+
 // Reads a number, date or bool column. Gives kMissing for a spelling of that,
 // and nothing if the text is unreadable. With `decimal` at kAuto, a comma is
 // taken for the mark only where it cannot be separating thousands.

@@ -6,13 +6,18 @@
 
 namespace millrace {
 
-Inlet::Inlet(const DecodeSpec& spec, bool events) : spec_(spec), splitter_(Splitter::Create(spec)) {
-  if (events) events_.emplace(spec.format == Format::kNdjson);
+Inlet::Inlet(const DecodeSpec& spec, bool resumes)
+    : spec_(spec), splitter_(Splitter::Create(spec)), resumes_(resumes) {}
+
+void Inlet::ExpectEvents(bool events) {
+  events_.reset();
+  if (events) events_.emplace(spec_.format == Format::kNdjson);
 }
 
 char* Inlet::Reserve(size_t count) {
   if (std::exchange(spent_, false)) {
-    splitter_ = Splitter::Create(spec_);
+    const std::unique_ptr<Splitter> earlier = std::exchange(splitter_, Splitter::Create(spec_));
+    if (resumes_) splitter_->Continue(*earlier);
     failure_ = absl::OkStatus();
   }
   side_buffer_.Clear();
@@ -49,7 +54,8 @@ absl::Status Inlet::SplitEvents(size_t count, bool last, std::vector<Piece>& pie
 }
 
 absl::Status Inlet::Note(absl::Status status) {
-  if (!status.ok()) dropped_bytes_ += splitter_->waiting_bytes();
+  dropped_bytes_ +=
+      splitter_->TakeDiscardedBytes() + (status.ok() ? 0 : splitter_->waiting_bytes());
   failure_ = status;
   return status;
 }

@@ -17,8 +17,11 @@ namespace millrace {
 // After an input ends or fails, the next bytes begin a new one.
 class Inlet {
  public:
-  // `spec` must outlive this. With `events`, the bytes are server-sent events.
-  Inlet(const DecodeSpec& spec, bool events);
+  // `spec` must outlive this. With `resumes`, each input is a sequel to the one before.
+  Inlet(const DecodeSpec& spec, bool resumes);
+
+  // Says, between inputs, whether the next bytes are server-sent events.
+  void ExpectEvents(bool events);
 
   // Room for the next bytes. Ends the life of earlier pieces.
   char* Reserve(size_t count);
@@ -43,6 +46,7 @@ class Inlet {
 
   const DecodeSpec& spec_;
   std::unique_ptr<Splitter> splitter_;
+  bool resumes_;
   bool spent_ = false;
   absl::Status failure_;
   uint64_t dropped_bytes_ = 0;

@@ -42,12 +42,12 @@ Rpc::Reply Rpc::CreateStream(const Json& request) {
   return Describe(stream->shard->spec().schema());
 }
 
-// {id, stream, events}
+// {id, stream, resumes, events}. An inlet may be opened again for each new transport.
 Rpc::Reply Rpc::OpenInlet(const Json& request) {
   MR_ASSIGN_OR_RETURN(const auto* stream, Find(streams_, request["stream"]));
-  sources_.erase(request["id"].count());
-  sources_.emplace(request["id"].count(), Source{*stream, Inlet((*stream)->shard->spec().decode,
-                                                                request["events"].is_true())});
+  Source source{*stream, Inlet((*stream)->shard->spec().decode, request["resumes"].is_true())};
+  sources_.try_emplace(request["id"].count(), std::move(source))
+      .first->second.inlet.ExpectEvents(request["events"].is_true());
   return Json();
 }
 

@@ -5,6 +5,7 @@
 #include "absl/strings/ascii.h"
 #include "core/base/number_text.h"
 #include "core/base/text.h"
+#include "core/base/time_text.h"
 
 namespace millrace {
 namespace {
@@ -64,6 +65,11 @@ class Lexer {
   }
 
   absl::StatusOr<Lexeme> Number() {
+    const std::string_view ahead = source_.substr(at_, std::string_view("2026-01-31").size());
+    if (ahead.size() == 10 && ahead[4] == '-' && ahead[7] == '-' && ParseTime(ahead)) {
+      return BadExpression(source_, at_,
+                           absl::StrCat("this would be a subtraction; write date('", ahead, "')"));
+    }
     const auto signs_exponent = [&] {
       return (Peek() == '+' || Peek() == '-') && (source_[at_ - 1] | 0x20) == 'e';
     };

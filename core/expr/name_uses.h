@@ -13,6 +13,7 @@ struct NameUse {
   std::string name;
   std::optional<Type> type;  // What its surroundings need, if they say.
   bool in_aggregate = false;
+  bool sorts = false;
 };
 
 // Appends each name in `syntax`, which as a whole should be of type `expected`.

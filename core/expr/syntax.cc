@@ -70,8 +70,13 @@ class Parser {
     const bool ended = next().kind == Lexeme::Kind::kEnd;
     std::string problem =
         absl::StrCat("expected ", what, " but found ", ended ? "the end" : Quoted(next().text));
-    if (absl::EqualsIgnoreCase(next().text, "and")) problem += "; did you mean '&&'?";
-    if (absl::EqualsIgnoreCase(next().text, "or")) problem += "; did you mean '||'?";
+    if (absl::EqualsIgnoreCase(next().text, "and")) {
+      problem += "; did you mean '&&'?";
+    } else if (absl::EqualsIgnoreCase(next().text, "or")) {
+      problem += "; did you mean '||'?";
+    } else if (next().kind == Lexeme::Kind::kWord) {
+      problem += "; a name with spaces goes in backticks";
+    }
     return BadExpression(source_, next().offset, problem);
   }
 

@@ -77,6 +77,12 @@ absl::StatusOr<Json> CheckTarget(const Json& target) {
     options.Any("file");
   }
 
+  if ((kind == "path" || kind == "file") &&
+      (target["reconnect"].is_true() || !target["staleAfter"].is_null())) {
+    return BadOption(
+        "'reconnect' and 'staleAfter' would read a file again and repeat its rows; to wait for "
+        "more, use 'follow'");
+  }
   if (const std::optional<bool> reconnect = options.Flag("reconnect"))
     checked.Add("reconnect", *reconnect);
   if (const std::optional<double> stale = options.Duration("staleAfter"))

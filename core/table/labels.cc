@@ -5,6 +5,40 @@
 #include <utility>
 
 namespace millrace {
+namespace {
+
+// A short label is its own key, so that finding it touches only its slot.
+uint64_t Key(std::string_view text) { return text.size() <= 8 ? ShortWord(text) : HashText(text); }
+
+// For two texts of one length, over eight. A call of memcmp would cost more.
+bool SameLongText(std::string_view a, std::string_view b) {
+  const size_t last = a.size() - 8;
+  uint64_t differences = LoadWord(a.data() + last) ^ LoadWord(b.data() + last);
+  for (size_t i = 0; i < last; i += 8)
+    differences |= LoadWord(a.data() + i) ^ LoadWord(b.data() + i);
+  return differences == 0;
+}
+
+}  // namespace
+
+inline size_t Labels::Probe(std::string_view text, uint64_t key) const {
+  for (size_t i = Home(key);; i = (i + 1) & (slots_.size() - 1)) {
+    const Slot& slot = slots_[i];
+    const bool alike = slot.key == key && slot.length == text.size();
+    if (alike && (text.size() <= 8 || SameLongText((*this)[slot.code], text))) return i;
+    if (slot.code == kMissingCode) return i;
+  }
+}
+
+uint32_t Labels::Find(std::string_view text) const {
+  return slots_.empty() ? kMissingCode : slots_[Probe(text, Key(text))].code;
+}
+
+uint32_t Labels::Intern(std::string_view text) {
+  const uint64_t key = Key(text);
+  const uint32_t code = slots_.empty() ? kMissingCode : slots_[Probe(text, key)].code;
+  return code != kMissingCode ? code : Insert(text, key);
+}
 
 uint32_t Labels::Append(std::string_view text) {
   bytes_.append(text);

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/base/attributes.h"
 #include "core/base/hash.h"
 #include "core/base/wire.h"
 
@@ -29,15 +30,21 @@ class Labels {
   uint32_t Append(std::string_view text);
 
   // The code of `text`, which is added if it is new.
-  uint32_t Intern(std::string_view text) { return Intern(text, Key(text)); }
+  uint32_t Intern(std::string_view text);
 
   // The code of `text`, or kMissingCode.
-  uint32_t Find(std::string_view text) const { return Find(text, Key(text)); }
+  uint32_t Find(std::string_view text) const;
 
   // The same two, but quicker: eight bytes must be readable at the start of
   // `text`, and it must not be empty.
-  uint32_t InternPadded(std::string_view text) { return Intern(text, PaddedKey(text)); }
-  uint32_t FindPadded(std::string_view text) const { return Find(text, PaddedKey(text)); }
+  ABSL_ATTRIBUTE_ALWAYS_INLINE uint32_t InternPadded(std::string_view text) {
+    const uint32_t code = FindAtHome(text);
+    return code != kMissingCode ? code : Intern(text);
+  }
+  ABSL_ATTRIBUTE_ALWAYS_INLINE uint32_t FindPadded(std::string_view text) const {
+    const uint32_t code = FindAtHome(text);
+    return code != kMissingCode ? code : Find(text);
+  }
 
   // Forgets every label. The epoch changes, so that caches notice.
   void Clear();
@@ -67,36 +74,18 @@ class Labels {
     uint32_t code = kMissingCode;
   };
 
-  // A short label is its own key, so that finding it touches only its slot.
-  static uint64_t Key(std::string_view text) {
-    return text.size() <= 8 ? ShortWord(text) : HashText(text);
-  }
-
-  static uint64_t PaddedKey(std::string_view text) {
-    return text.size() <= 8 ? LoadWord(text.data()) & LowBytes(text.size()) : HashText(text);
+  // Finds a short, padded label if it is in the first slot tried.
+  ABSL_ATTRIBUTE_ALWAYS_INLINE uint32_t FindAtHome(std::string_view text) const {
+    if (text.size() > 8 || slots_.empty()) return kMissingCode;
+    const uint64_t key = LoadWord(text.data()) & LowBytes(text.size());
+    const Slot& slot = slots_[Home(key)];
+    return slot.key == key && slot.length == text.size() ? slot.code : kMissingCode;
   }
 
   size_t Home(uint64_t key) const { return ((key ^ (key >> 29)) * kGoldenRatio) >> shift_; }
 
   // The slot that holds `text`, or the empty one where it would go.
-  size_t Probe(std::string_view text, uint64_t key) const {
-    for (size_t i = Home(key);; i = (i + 1) & (slots_.size() - 1)) {
-      const Slot& slot = slots_[i];
-      if (slot.key == key && slot.length == text.size() &&
-          (text.size() <= 8 || (*this)[slot.code] == text))
-        return i;
-      if (slot.code == kMissingCode) return i;
-    }
-  }
-
-  uint32_t Find(std::string_view text, uint64_t key) const {
-    return slots_.empty() ? kMissingCode : slots_[Probe(text, key)].code;
-  }
-
-  uint32_t Intern(std::string_view text, uint64_t key) {
-    const uint32_t code = Find(text, key);
-    return code != kMissingCode ? code : Insert(text, key);
-  }
+  size_t Probe(std::string_view text, uint64_t key) const;
 
   uint32_t Insert(std::string_view text, uint64_t key);
   void Grow();

@@ -47,7 +47,9 @@ void Window::Add(const Batch& batch, const Mask& rows, double arrival_time, doub
     dated &= Compare(Comparison::kGreaterOrEqual, times, -kMaxTime);
     bounds = FindBounds(times, dated);
   }
-  extent_.Include({bounds, bounds.empty() ? -kInfinity : arrival_time});
+  // Late rows alone do not end an idle spell.
+  const bool lively = !bounds.empty() && spec_.SliceOf(bounds.max) >= range_.first;
+  extent_.Include({bounds, lively ? arrival_time : -kInfinity});
   if (spec_.running()) {
     AddToSlice(0, wanted);  // A total needs no time.
     return;

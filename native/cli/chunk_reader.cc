@@ -49,6 +49,7 @@ absl::Status ChunkReader::ReadInto(Chunk& chunk) {
   const Splitter::Edge unended = filled.bytes == kChunkBytes ? kMore : kPause;
   MR_RETURN_IF_ERROR(splitter_->Split(filled.bytes, filled.ended ? kEnd : unended, chunk.pieces));
   splitter_->HandOver(chunk.bytes);
+  chunk.discarded_bytes = splitter_->TakeDiscardedBytes();
   if (filled.ended) {
     source_ = nullptr;
     splitter_ = nullptr;

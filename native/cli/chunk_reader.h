@@ -16,6 +16,7 @@ struct Chunk {
   PaddedBuffer bytes;  // What the pieces are views of.
   std::vector<Piece> pieces;
   size_t source = 0;
+  uint64_t discarded_bytes = 0;
 
   // The number of bytes in earlier chunks. There are never more rows than bytes,
   // so counting a chunk's rows from here puts all rows in the order of the input.

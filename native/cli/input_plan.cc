@@ -46,9 +46,11 @@ class Planner {
       plan_.known.push_back(guess.name());
     }
     for (const NameUse& use : question.uses) {
-      std::optional<Type>& wanted = wanted_[use.name];
+      Need& need = needs_[use.name];
       // A field used both as text and as a number can only be checked as the number.
-      if (!wanted || (use.type && IsString(*wanted))) wanted = use.type;
+      if (!need.type || (use.type && IsString(*need.type))) need.type = use.type;
+      need.as_written |= !use.type;
+      need.sorts |= use.sorts;
     }
   }
 
@@ -60,14 +62,16 @@ class Planner {
       for (const ColumnGuess& guess : inference_.columns) {
         if (guess.listed)
           Add(guess.name(),
-              /*needed=*/question.wants_all_columns || wanted_.contains(guess.name()));
+              /*needed=*/question.wants_all_columns || needs_.contains(guess.name()));
       }
       for (const std::string& name : declared_.keys()) Add(name);
     }
     for (const NameUse& use : question.uses) {
       if (csv_ && !inference_.columns.empty() && columns_[use.name].is_null() &&
           declared_[use.name].is_null() && FindGuess(use.name) == nullptr) {
-        return BadInput("there is no column ", Quoted(use.name), Suggest(use.name, plan_.known));
+        return BadInput("read as CSV",
+                        positional ? " with no header (--header says otherwise)" : "",
+                        ", there is no column ", Quoted(use.name), Suggest(use.name, plan_.known));
       }
       Add(use.name);
     }
@@ -83,6 +87,13 @@ class Planner {
   }
 
  private:
+  // What all the uses of one field ask of it.
+  struct Need {
+    std::optional<Type> type;
+    bool as_written = false;  // It is a key, or is printed.
+    bool sorts = false;
+  };
+
   const ColumnGuess* FindGuess(const std::string& name) const {
     if (const auto found = guesses_.find(name); found != guesses_.end()) return found->second;
     const auto alike = [&](const ColumnGuess& guess) {
@@ -101,30 +112,46 @@ class Planner {
       if (!csv_ && FindGuess(path) == nullptr) plan_.unseen.push_back(name);
       return columns_.Add(name, declared);
     }
-    const std::optional<Type> wanted = wanted_[name];
+    const Need need = needs_.try_emplace(name, Need{.as_written = true}).first->second;
+    if (need.sorts && !need.type && (guess == nullptr || !guess->has_values())) {
+      Note(name, "has no value in the sample, and is sorted as text", "number",
+           "sorts it as numbers");
+    }
     if (guess == nullptr) {
       if (needed) plan_.unseen.push_back(name);
-      return columns_.Add(name, TypeName(wanted.value_or(Type::kCategory)));
+      return columns_.Add(name, TypeName(need.type.value_or(Type::kCategory)));
     }
 
-    const Type type = needed ? guess->TypeForUse(wanted) : Type::kText;
+    const Type suited =
+        need.sorts && !need.type ? guess->TypeForSorting() : guess->TypeForUse(need.type);
+    const Type type = needed ? suited : Type::kText;
     Json column = guess->Declare(type);
     if (column.is_string()) column = Json::Object({{"type", column}});
-    // An id beyond the sample must not be rounded into its neighbour.
-    if (type == Type::kNumber && !wanted) column.Add("exact", true);
+    // An id must not be merged with its neighbour, even if it comes after the sample.
+    if (type == Type::kNumber &&
+        (guess->has_unsafe_integers() || (need.as_written && !guess->has_codes())))
+      column.Add("exact", true);
     if (column["unit"].is_string()) {
-      plan_.notes.push_back(absl::StrCat(Quoted(name), " is read as a date in ",
-                                         column["unit"].text(), ", and counts in ms; --column ",
-                                         Quoted(name + ":number"), " leaves it as it is"));
+      Note(name, absl::StrCat("is read as a date in ", column["unit"].text(), ", and counts in ms"),
+           "number", "leaves it as it is");
+    } else if (need.type == Type::kDate && type == Type::kNumber) {
+      Note(name, "does not look like a time, and is taken as ms since 1970", "date(%Y%m%d)",
+           "is how to give a pattern or a unit");
     }
     columns_.Add(name, std::move(column));
+  }
+
+  void Note(std::string_view name, std::string_view fact, std::string_view type,
+            std::string_view effect) {
+    plan_.notes.push_back(absl::StrCat(Quoted(name), " ", fact, "; --column ",
+                                       Quoted(absl::StrCat(name, ":", type)), " ", effect));
   }
 
   const Inference& inference_;
   Json declared_;
   bool csv_;
   absl::flat_hash_map<std::string, const ColumnGuess*> guesses_;
-  absl::flat_hash_map<std::string, std::optional<Type>> wanted_;
+  absl::flat_hash_map<std::string, Need> needs_;
   Json columns_ = Json::Object();
   InputPlan plan_;
 };

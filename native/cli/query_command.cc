@@ -13,7 +13,8 @@
 namespace millrace {
 namespace {
 
-// How long a slow pipe is given to show its columns.
+// How long a slow pipe is given to show its columns when rows are to be printed as
+// they come. Any other question waits for the end anyway, and so for a full sample.
 constexpr std::chrono::milliseconds kSamplePatience(250);
 
 void Tell(std::string_view line) { std::cerr << "millrace: " << ForTerminal(line) << '\n'; }
@@ -24,14 +25,16 @@ struct Sampled {
 };
 
 // Takes more of the source until it shows a record, since one may be very long.
-absl::StatusOr<Sampled> SampleSource(const std::string& address, const FormatOptions& given) {
+absl::StatusOr<Sampled> SampleSource(const std::string& address, const FormatOptions& given,
+                                     bool hurry) {
   MR_ASSIGN_OR_RETURN(std::unique_ptr<Source> source, Source::Open(address));
   std::string sample;
   while (true) {
     const size_t start = sample.size();
     sample.resize(start + std::max(kInferenceBytes, start));
     MR_ASSIGN_OR_RETURN(const Filled filled,
-                        Fill(*source, std::span(sample).subspan(start), kSamplePatience));
+                        Fill(*source, std::span(sample).subspan(start),
+                             hurry ? kSamplePatience : std::chrono::hours(24)));
     sample.resize(start + filled.bytes);
     MR_ASSIGN_OR_RETURN(Inference inference, Infer(sample, given));
     const bool has_line = sample.find_first_of("\r\n") != std::string::npos ||
@@ -55,10 +58,11 @@ absl::StatusOr<Summary> Answer(QueryOptions& options) {
   MR_ASSIGN_OR_RETURN(const FormatOptions given, GivenFormat(options));
 
   // Empty sources say nothing of the columns.
-  absl::StatusOr<Sampled> sampled = SampleSource(options.sources.front(), given);
+  absl::StatusOr<Sampled> sampled =
+      SampleSource(options.sources.front(), given, question.streams_rows);
   while (sampled.ok() && sampled->inference.blank && options.sources.size() > 1) {
     options.sources.erase(options.sources.begin());
-    sampled = SampleSource(options.sources.front(), given);
+    sampled = SampleSource(options.sources.front(), given, question.streams_rows);
   }
   MR_RETURN_IF_ERROR(About(options.sources.front(), sampled.status()));
   if (sampled->inference.blank && !question.aggregates) return Summary{};
@@ -87,8 +91,9 @@ ExitStatus RunQueryCommand(QueryOptions options) {
     Tell(summary.status().message());
     return code == "BAD_OPTION" || code == "BAD_EXPRESSION" ? kWrongUsage : kFailed;
   }
-  const bool nothing_readable =
-      summary->counters[Counter::kRowsIn] == 0 && summary->counters[Counter::kBadLines] > 0;
+  const Counters& counters = summary->counters;
+  const bool nothing_readable = counters[Counter::kRowsIn] == 0 &&
+                                counters[Counter::kBadLines] + counters[Counter::kUnmatched] > 0;
   const bool failed = nothing_readable || (options.strict && summary->has_bad_input());
   if (failed || !options.quiet) std::ranges::for_each(summary->Describe(options.sources), Tell);
   return failed ? kFailed : kDone;

@@ -73,6 +73,7 @@ absl::Status QueryRun::Work(size_t index, ChunkReader& reader, Printer& printer)
     if (!more) break;
     reading_.Finish();
 
+    worker.shard->counters()[Counter::kDroppedBytes] += chunk.discarded_bytes;
     worker.shard->SetNextOrdinal(chunk.offset);
     MR_RETURN_IF_ERROR(
         worker.shard->Decode(chunk.pieces, static_cast<double>(absl::ToUnixMillis(absl::Now()))));
@@ -108,7 +109,14 @@ absl::Status QueryRun::CheckFieldsTurnedUp() const {
     };
     if (no_rows || !std::ranges::all_of(workers_, never_seen)) continue;
     const std::string& name = schema.names()[column];
-    return BadInput("no record has a value for ", Quoted(name), Suggest(name, plan_.known));
+    const auto inside = std::ranges::find_if(
+        plan_.known, [&](const std::string& known) { return known.ends_with("[0]." + name); });
+    return BadInput(
+        "no record has a value for ", Quoted(name),
+        inside == plan_.known.end()
+            ? Suggest(name, plan_.known)
+            : absl::StrCat("; did you mean --rows ",
+                           Quoted(inside->substr(0, inside->rfind("[0].")) + "[]"), "?"));
   }
   return absl::OkStatus();
 }

@@ -84,7 +84,7 @@ absl::Status AskForRows(const QueryOptions& options, Question& question) {
   if (options.having) return BadOption("--having needs --by or --agg; to choose rows, use --where");
   for (const std::string& name : options.select) question.uses.push_back({name});
   for (const std::string& key : options.sort)
-    question.uses.push_back({std::string(absl::StripPrefix(key, "-"))});
+    question.uses.push_back({.name = std::string(absl::StripPrefix(key, "-")), .sorts = true});
   question.query.Add("select", ToJson(options.select));
   question.wants_all_columns = options.select.empty();
   question.streams_rows = options.sort.empty();

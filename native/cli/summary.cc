@@ -27,6 +27,9 @@ std::vector<std::string> Summary::Describe(std::span<const std::string> addresse
   using enum Counter;
   std::vector<std::string> parts;
   if (counters[kBadLines] > 0) parts.push_back(Counted(counters[kBadLines], "bad line"));
+  if (counters[kDroppedBytes] > 0)
+    parts.push_back(
+        absl::StrCat(Counted(counters[kDroppedBytes], "byte"), " on the way to the next record"));
   for (size_t i = 0; i < columns.size(); ++i) {
     if (bad_values[i] > 0)
       parts.push_back(

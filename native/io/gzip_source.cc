@@ -32,6 +32,11 @@ class GzipSource final : public Source {
           return BadInput("the gzip data is cut short");
         if (stream_.avail_in == 0) return 0;
       }
+      if (stream_.total_in == 0 && *stream_.next_in == 0) {  // Padding after a member.
+        ++stream_.next_in;
+        --stream_.avail_in;
+        continue;
+      }
       const int result = inflate(&stream_, Z_NO_FLUSH);
       output_pending_ = result == Z_OK && stream_.avail_out == 0;
       if (result == Z_STREAM_END) {

@@ -138,6 +138,58 @@ for (const [build, path] of [
       );
     });
 
+    test('inference never changes an answer without saying so', async () => {
+      for (const [input, args, rows, message] of [
+        ['v\n9\n100\n#N/A\n', ['--sort=-v', '--limit', '1'], [{ v: 100 }], /1 bad value/],
+        [
+          'id\n1234567890123456789\n1234567890123456788\n',
+          ['--where', 'id == 1234567890123456789'],
+          [],
+          /would round/,
+        ],
+        [
+          `zip\n${'10001\n'.repeat(60_000)}02134\n`,
+          ['--by', 'zip'],
+          [
+            { zip: 10_001, count: 60_000 },
+            { zip: null, count: 1 },
+          ],
+          /leading zeros/,
+        ],
+        [
+          'start\n1704448800\n0\n',
+          ['--every', '1d', '--time', 'start'],
+          [
+            { t: 0, count: 1 },
+            { t: 1704412800000, count: 1 },
+          ],
+          /date in s/,
+        ],
+        [
+          'day\n20240105\n',
+          ['--every', '1d', '--time', 'day'],
+          [{ t: 0, count: 1 }],
+          /does not look like a time/,
+        ],
+        ['n;v\na;1.234\nb;9\n', ['--agg', 'v=sum(v)'], [{ v: 9 }], /set 'decimal'/],
+        ['price\n1,5\n2,25\n', ['--decimal', ',', '--agg', 'v=sum(price)'], [{ v: 3.75 }], /^$/],
+        [Buffer.concat([gzipSync('v\n1\n'), Buffer.alloc(9)]), [], [{ v: 1 }], /^$/],
+      ]) {
+        const result = await query(args, input);
+        assert.deepEqual(result.rows, rows, `${args}`);
+        assert.match(result.errors, message);
+      }
+      for (const [input, args, message] of [
+        ['name,city,\nann,Rome,x\nbob,Oslo,y\n', [], /expected 2 fields but found 3/],
+        ['{"data":[{"a":1}]}', ['--agg', 'sum(a)'], /--rows 'data\[\]'/],
+        ['{"data":[{"a":1}]}', ['--rows', 'dta[]'], /no array at the path/],
+      ]) {
+        const { status, errors } = await query(args, input);
+        assert.equal(status, 1);
+        assert.match(errors, message);
+      }
+    });
+
     test('options override what is inferred', async () => {
       const columns = ['--column', 'day:date(%d/%m/%Y)', '--column', 'n:number'];
       assert.deepEqual(

@@ -317,6 +317,16 @@ describe('totals stay right', { concurrency: true }, () => {
     assert.match((await stream.statsAsync()).samples[0].reason, /cut short/);
   });
 
+  test('when a CSV feed resumes without its header', async (t) => {
+    const url = await webSocketFeed(t, (count, socket) => {
+      socket.send(['b,a\n1,2', '10,20', 'a,b\n200,100'][count - 1]);
+      socket.close(count < 3 ? 1001 : 1000);
+    });
+    const { stream } = await openStream(t, { format: 'csv', columns: { a: 'number', b: 'number' } });
+    await (await stream.connect(0, { url })).done;
+    assert.deepEqual(await stream.aggAsync({ a: 'sum(a)', b: 'sum(b)' }), { a: 222, b: 111 });
+  });
+
   test('a refusal that retrying cannot mend is final', async (t) => {
     let expired = false;
     const url = await webSocketFeed(

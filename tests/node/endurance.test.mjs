@@ -101,6 +101,38 @@ test('at memoryBytes a stream stops taking input, and stays queryable', async (t
   await assert.rejects(stream.push('1,a\n'), { code: 'LIMIT_EXCEEDED' });
 });
 
+test('a stream that was refused takes a new input once there is room', async (t) => {
+  const { stream: full, engine } = await openStream(t, LABELLED, { workers: 1, memoryBytes: 100_000 });
+  const other = await engine.streamAsync({ ...LABELLED, keepRows: 10 });
+  await full.push(labelled(0, 9000));
+  await full.flushAsync();
+  await other.push('1,refused\n2,cut sh');
+  await assert.rejects(other.flushAsync(), { code: 'LIMIT_EXCEEDED' });
+  await full.close();
+  await other.endAsync();
+  await other.push('3,taken\n');
+  assert.deepEqual(await other.toRowsAsync(), [{ t: 3, label: 'taken' }]);
+});
+
+test("a record's text is not stored again for each of its rows", async (t) => {
+  const { stream } = await openStream(t, {
+    format: 'ndjson',
+    rows: 'r[]',
+    columns: { note: { type: 'text', path: '$.note' } },
+  });
+  await stream.push(JSON.stringify({ note: 'x'.repeat(10_000), r: Array(10_000).fill(0) }));
+  const { rows, memoryBytes } = await stream.endAsync();
+  assert.ok(rows === 10_000 && memoryBytes < 1 << 20, `${memoryBytes}`);
+});
+
+test('a worker can be ended again and again, and rows that were counted are counted as lost', async (t) => {
+  const { stream, engine } = await openStream(t, LABELLED, { workers: 1 });
+  await stream.push(labelled(0, 1000));
+  assert.equal(await stream.countAsync(), 1000);
+  for (let round = 0; round < 5; round++) await engine.workers[0].terminate();
+  assert.equal((await stream.flushAsync()).lostRows, 1000);
+});
+
 test('a dead worker is replaced, and what died with it is counted', async (t) => {
   const { stream, engine } = await openStream(t, LABELLED);
   const window = await stream.windowAsync({ agg: { n: 'count()' } });

@@ -204,6 +204,8 @@ test('misuse is a MillraceError that names the cause', async (t) => {
     () => stream.connect(0, { url: 'ftp://localhost' }),
     () => stream.connect(0, { port: 1, folow: true }),
     () => stream.connect(0, 'ws://localhost'),
+    () => stream.connect(0, { path: 'log', follow: true, staleAfter: 100 }),
+    () => engine.streamAsync({ format: 'csv', header: false, columns: { id: 'text', 2024: 'number' } }),
   ]) {
     await assert.rejects(attempt, { name: 'MillraceError', code: 'BAD_OPTION' }, attempt.toString());
   }

@@ -59,6 +59,17 @@ const CASES = {
     '[api] {"a":1}\n[api] {"a":2}\n',
     { format: 'ndjson', skipPrefix: true, columns: { a: 'number' } },
   ],
+  'names that look like values': ['No,name\n1,a\n', csv({ No: 'number', name: 'category' })],
+  'years as names': ['land,2022,2023\nNO,5,6\n', csv({ land: 'category', 2022: 'number', 2023: 'number' })],
+  'a duration in another unit than its size suggests': [
+    'response_time_ns\n400000000\n',
+    csv({ response_time_ns: 'number' }),
+  ],
+  'an object in one cell': ['n,m\n1,a\n2,got {"a":2}\n3,b\n', csv({ n: 'number', m: 'category' })],
+  'a field that is text in one record and an object in another': [
+    '{"e":"x"}\n{"e":{"c":5}}\n',
+    { format: 'ndjson', columns: { e: 'category', 'e.c': 'number' } },
+  ],
   'JSON inside a string': [
     '{"MESSAGE":"{\\"ms\\":3}"}\n',
     { format: 'ndjson', columns: { 'MESSAGE.ms': 'number' } },

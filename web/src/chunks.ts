@@ -4,9 +4,17 @@ export const encoder = new TextEncoder();
 
 /** A view of binary input, whichever realm it is from; nothing for anything else. */
 export function asBytes(value: unknown): Uint8Array | undefined {
-  if (ArrayBuffer.isView(value)) return new Uint8Array(value.buffer, value.byteOffset, value.byteLength);
-  const isBuffer = Object.prototype.toString.call(value).endsWith('ArrayBuffer]');
-  return isBuffer ? new Uint8Array(value as ArrayBuffer) : undefined;
+  const isView = ArrayBuffer.isView(value);
+  if (!isView && !Object.prototype.toString.call(value).endsWith('ArrayBuffer]')) return undefined;
+  try {
+    return isView
+      ? new Uint8Array(value.buffer, value.byteOffset, value.byteLength)
+      : new Uint8Array(value as ArrayBuffer);
+  } catch (cause) {
+    throw new MillraceError('BAD_INPUT', 'this buffer has been transferred, and its bytes are gone', {
+      cause,
+    });
+  }
 }
 
 export function textOrBytes(value: unknown, what: string): string | Uint8Array {

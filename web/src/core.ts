@@ -101,7 +101,12 @@ export class Core {
 
   /** A copy of the last call's bytes. */
   output(): Bytes {
+    return this.peekOutput().slice();
+  }
+
+  /** The last call's bytes in place. The view is good only until the next call. */
+  peekOutput(): Bytes {
     const address = this.#rpc.outputAddress() >>> 0;
-    return this.#module.HEAPU8.slice(address, address + this.#rpc.outputSize());
+    return this.#module.HEAPU8.subarray(address, address + this.#rpc.outputSize());
   }
 }

@@ -44,7 +44,8 @@ export function closedError(what: string): MillraceError {
 
 /** The most specific message that something thrown has to offer. */
 export function describe(error: unknown): string {
-  if (!(error instanceof Error)) return String(error);
+  if (!(error instanceof Error))
+    return typeof error === 'object' ? 'something that is not an Error' : String(error);
   const inner = error instanceof AggregateError ? error.errors[0] : error.cause;
   return inner instanceof Error ? describe(inner) : error.message || error.name;
 }

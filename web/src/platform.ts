@@ -26,7 +26,7 @@ export interface Port<Sent> {
 
 export function startWorker<Sent, Received>(
   onMessage: (message: Received) => void,
-  onDeath: (cause: string) => void,
+  onDeath: (cause: string, faulted: boolean) => void,
 ): EngineWorker & Port<Sent> {
   if (isNode) {
     const { Worker: Thread } = nodeModule('node:worker_threads');
@@ -34,16 +34,16 @@ export function startWorker<Sent, Received>(
     const script = './worker.js';
     return new Thread(new URL(script, import.meta.url), { execArgv: [] })
       .on('message', onMessage)
-      .on('error', (error) => onDeath(error.message))
-      .on('exit', (status) => onDeath(`it exited with status ${status}`));
+      .on('error', (error) => onDeath(error.message, true))
+      .on('exit', (status) => onDeath(`it exited with status ${status}`, false));
   }
   const worker = new Worker(new URL('./worker.js', import.meta.url), { type: 'module' });
   worker.onmessage = (event) => onMessage(event.data);
-  worker.onerror = (event) => onDeath(event.message || 'its script could not be loaded');
+  worker.onerror = (event) => onDeath(event.message || 'its script could not be loaded', true);
   // A browser gives no event for this.
   worker.terminate = () => {
     Worker.prototype.terminate.call(worker);
-    onDeath('it was terminated');
+    onDeath('it was terminated', false);
   };
   return worker;
 }

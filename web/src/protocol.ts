@@ -43,7 +43,8 @@ export interface Methods {
   call(args: { request: string; payload?: Bytes[] }): Answer;
   openStream(args: { id: number; request: string }): void;
   closeStream(args: { id: number }): void;
-  decode(args: { stream: number; now: number; payload: Bytes[] }): void;
+  /** Gives the buffer back, to be used again. */
+  decode(args: { stream: number; now: number; payload: [Bytes] }): Answer;
   /** Sends a report before it answers. */
   report(args: { stream: number; flush: boolean }): void;
   direct(args: { stream: number; request: string }): void;

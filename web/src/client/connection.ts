@@ -29,7 +29,8 @@ export class Connection extends Closeable {
   readonly #statusListeners = new Listeners<ConnectionStatus>();
   readonly #unmatchedListeners = new Listeners<string>();
   #status: ConnectionStatus = { state: 'idle', attempt: 0, error: null };
-  #kind: CheckedTarget['kind'] | undefined;
+  /** A file is not opened again: its place is lost, and starting over would repeat rows. */
+  #mayReopen = false;
   #lastEventId: string | undefined;
   /** Those made by workers that have since died. */
   #earlierAttempts = 0;
@@ -113,7 +114,7 @@ export class Connection extends Closeable {
 
   #check(target: Target): CheckedTarget {
     const checked = checkTarget(this.#source.pool.core, target);
-    this.#kind = checked.kind;
+    this.#mayReopen = checked.kind !== 'path' && checked.kind !== 'file' && checked.reconnect !== false;
     return checked;
   }
 
@@ -144,12 +145,15 @@ export class Connection extends Closeable {
     link.ask('supplyTarget', { id: this.#request.id, attempt, ...supplied });
   }
 
-  /** A file is not opened again: its place is lost, and starting over would repeat rows. */
   #resume(cause: MillraceError): void {
     const neverOnline = this.state === 'idle' || (this.state === 'connecting' && this.#status.attempt === 1);
     if (this.#closing) {
       this.#change('closed', null);
-    } else if (neverOnline || this.#kind === 'path' || this.#kind === 'file') {
+    } else if (neverOnline || !this.#mayReopen) {
+      this.#ledger.noteError({
+        code: cause.code,
+        message: 'a source of the dead worker was not opened again',
+      });
       this.#change('error', cause);
     } else {
       this.#earlierAttempts = this.#status.attempt;

@@ -2,6 +2,7 @@ import { encoder } from '../chunks.js';
 import type { Bytes, Limits } from '../core.js';
 import { type Deferred, deferred } from '../deferred.js';
 import { MillraceError } from '../errors.js';
+import { BufferPool } from './buffer-pool.js';
 import type { Ledger } from './ledger.js';
 import type { Link } from './link.js';
 import type { Pool } from './pool.js';
@@ -19,6 +20,7 @@ export class Dealer {
   readonly #ledger: Ledger;
   readonly #limits: Limits;
   readonly #inlet: number;
+  readonly #buffers: BufferPool;
 
   #gathered: Bytes | undefined;
   #gatheredSize = 0;
@@ -31,14 +33,15 @@ export class Dealer {
   #lastTime = 0;
   #room: Deferred<void> | undefined;
 
-  /** Refuses pushes: to the end of this input if that is at fault, and otherwise for good. */
-  #failure: { error: MillraceError; ofInput: boolean; thrown: boolean } | undefined;
+  /** Refuses pushes until this input is ended. */
+  #failure: { error: MillraceError; thrown: boolean } | undefined;
 
   constructor(pool: Pool, stream: number, ledger: Ledger) {
     this.#pool = pool;
     this.#stream = stream;
     this.#ledger = ledger;
     this.#limits = pool.core.limits;
+    this.#buffers = new BufferPool(this.#limits);
     this.#loads = pool.links.map(() => 0);
     this.#inlet = pool.core.nextId();
     pool.core.call({ op: 'inlet.open', id: this.#inlet, stream });
@@ -65,8 +68,9 @@ export class Dealer {
     clearTimeout(this.#timer);
     this.#timer = undefined;
     if (edge === 'end') this.#gatherBytes(new Uint8Array());
-    this.#dealGathered(edge);
-    if (edge !== 'end' || !this.#failure?.ofInput) return undefined;
+    // Once a push has been refused, a last line may be only the start of one.
+    this.#dealGathered(edge === 'end' && this.#failure ? 'cut' : edge);
+    if (edge !== 'end' || !this.#failure) return undefined;
     const { error, thrown } = this.#failure;
     this.#failure = undefined;
     return thrown ? undefined : error;
@@ -151,10 +155,10 @@ export class Dealer {
     try {
       core.call({ op: 'inlet.feed', id: this.#inlet, size: bytes.length, edge, deal: true, now: 0 });
     } catch (error) {
-      this.#fail(error, true);
+      this.#fail(error, false);
     }
-    const pieces = core.output();
-    if (pieces.length > 0) void this.#send(pieces);
+    const pieces = core.peekOutput();
+    if (pieces.length > 0) void this.#send(this.#buffers.copyOf(pieces));
   }
 
   async #send(pieces: Bytes): Promise<void> {
@@ -168,15 +172,17 @@ export class Dealer {
     addLoad(size);
     this.#lastTime = Math.max(Date.now(), this.#lastTime + TICK_MS);
     try {
-      await (this.#pool.links[worker] as Link).ask('decode', {
+      const link = this.#pool.links[worker] as Link;
+      const { output } = await link.ask('decode', {
         stream: this.#stream,
         now: this.#lastTime,
         payload: [pieces],
       });
+      this.#buffers.giveBack(output);
     } catch (error) {
       const { code } = error as MillraceError;
       if (code === 'WORKER_DIED') counters.droppedBytes += size;
-      else if (code !== 'CLOSED' && !this.#pool.closed) this.#fail(error, false);
+      else if (code !== 'CLOSED' && !this.#pool.closed) this.#fail(error, this.#room !== undefined);
       this.#room?.reject(error);
       this.#room = undefined;
     }
@@ -195,10 +201,10 @@ export class Dealer {
     return this.#lastWorker;
   }
 
-  #fail(error: unknown, ofInput: boolean): void {
+  #fail(error: unknown, thrown: boolean): void {
     if (!(error instanceof MillraceError)) throw error;
     if (this.#failure) return;
-    this.#failure = { error, ofInput, thrown: this.#room !== undefined && !ofInput };
+    this.#failure = { error, thrown };
     this.#ledger.noteError(error);
   }
 }

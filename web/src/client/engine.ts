@@ -2,7 +2,7 @@ import { Closeable } from '../disposable.js';
 import { frozen } from '../json.js';
 import { coreCount, type EngineWorker } from '../platform.js';
 import type { EngineOptions, StreamOptions } from '../types.js';
-import { onlyOptions, wholeNumber } from './options.js';
+import { onlyOptions, wholeNumber, withKnownOrder } from './options.js';
 import { Pool } from './pool.js';
 import { Stream } from './stream.js';
 
@@ -28,7 +28,7 @@ export class SplitEngine extends Closeable {
   }
 
   async streamAsync(options: StreamOptions): Promise<Stream> {
-    const given = frozen(options);
+    const given = withKnownOrder(frozen(options));
     await this.#pool.ready;
     return Stream.open(this.#pool, given);
   }

@@ -8,18 +8,18 @@ import type { Answer, Args, FromWorker, Methods, Notice, Outcome, ToWorker } fro
 export interface LinkEvents {
   notice(notice: Notice): void;
   /** Its pending calls have been failed with `error`. */
-  died(error: MillraceError): void;
+  died(error: MillraceError, failedToStart: boolean): void;
 }
 
 /** The engine's end of one worker, for that worker's life. Calls are answered in order, scans apart. */
 export class Link {
   readonly worker: EngineWorker & Port<ToWorker>;
-  /** Whether it has ever answered, and so was able to start. */
-  proven = false;
+
   readonly #index: number;
   readonly #events: LinkEvents;
   readonly #pending = new Map<number, Deferred<unknown>>();
   #lastCall = 0;
+  #hasAnswered = false;
   #ended: MillraceError | undefined;
 
   constructor(index: number, events: LinkEvents) {
@@ -27,7 +27,7 @@ export class Link {
     this.#events = events;
     this.worker = startWorker<ToWorker, FromWorker>(
       (message) => this.#receive(message),
-      (cause) => this.#die(cause),
+      (cause, faulted) => this.#die(cause, faulted),
     );
   }
 
@@ -66,11 +66,11 @@ export class Link {
   #receive(message: FromWorker): void {
     if (this.#ended) return;
     if ('crash' in message) {
-      this.#die(message.crash);
+      this.#die(message.crash, true);
     } else if ('notice' in message) {
       this.#events.notice(message);
     } else {
-      this.proven = true;
+      this.#hasAnswered = true;
       const answer = this.#pending.get(message.call);
       this.#pending.delete(message.call);
       if (message.failure) answer?.reject(fromFailure(message.failure));
@@ -78,10 +78,10 @@ export class Link {
     }
   }
 
-  #die(cause: string): void {
+  #die(cause: string, faulted: boolean): void {
     if (this.#ended) return;
     const error = new MillraceError('WORKER_DIED', `worker ${this.#index} died: ${cause}`);
     void this.end(error);
-    this.#events.died(error);
+    this.#events.died(error, faulted && !this.#hasAnswered);
   }
 }

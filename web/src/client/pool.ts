@@ -17,7 +17,7 @@ export interface Resident {
 /** Larger merges would hold up the caller's thread, and so go to a worker. */
 const LOCAL_MERGE_BYTES = 64 * 1024;
 
-/** A worker that dies this many times running without answering is not going to start. */
+/** A worker that faults this many times running without answering is not going to start. */
 const MAX_FAILED_STARTS = 3;
 
 /** An engine's workers, each replaced when it dies, and the core of the engine's own thread. */
@@ -104,7 +104,7 @@ export class Pool {
   #start(index: number, failedStarts: number): Link {
     const link: Link = new Link(index, {
       notice: (notice) => this.#residents.get(notice.id)?.notice?.(notice, index),
-      died: (error) => this.#replace(index, link.proven ? 0 : failedStarts + 1, error),
+      died: (error, failedToStart) => this.#replace(index, failedToStart ? failedStarts + 1 : 0, error),
     });
     this.links[index] = link;
     this.workers[index] = link.worker;

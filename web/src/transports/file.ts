@@ -44,7 +44,9 @@ async function pourFile(name: string, bytes: ReadableStream<Uint8Array>, sink: S
 async function openFile(path: string): Promise<FileHandle> {
   const { open, stat } = nodeModule('node:fs/promises');
   try {
-    if ((await stat(path)).isDirectory()) throw new Error(`${path} is a folder`);
+    // A read of a pipe cannot be cancelled, and would keep the worker from ending.
+    if (!(await stat(path)).isFile())
+      throw new Error(`${path} is not a file; push the bytes of a pipe instead`);
     return await open(path);
   } catch (error) {
     throw new ConnectionLoss(describe(error), { final: true });

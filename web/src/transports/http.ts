@@ -1,3 +1,4 @@
+import { isNode } from '../platform.js';
 import { ConnectionLoss } from '../supervisor.js';
 import { gunzipped, pour } from './readable.js';
 import { type Sink, shown, socketLoss, statusLoss, type TargetOf } from './transport.js';
@@ -6,6 +7,8 @@ import { type Sink, shown, socketLoss, statusLoss, type TargetOf } from './trans
 export async function runHttp({ url, headers }: TargetOf<'http'>, sink: Sink): Promise<void> {
   try {
     const sent = new Headers(headers);
+    // Node's fetch discards what it has not yet decompressed when a connection is lost.
+    if (isNode && !sent.has('Accept-Encoding')) sent.set('Accept-Encoding', 'identity');
     // A header's value is bytes, and the standard has this one in UTF-8.
     if (sink.lastEventId)
       sent.set(

@@ -36,7 +36,10 @@ export class Feed {
   start(finished: () => void): void {
     this.#supervisor.start();
     this.#supervisor.subscribe(({ state, attempt, error }) => {
-      if (state === 'closed' || state === 'error') finished();
+      if (state === 'closed' || state === 'error') {
+        this.#core.call({ op: 'drop', id: this.#request.inlet });
+        finished();
+      }
       this.#notify({
         notice: 'status',
         id: this.#request.id,
@@ -134,7 +137,7 @@ export class Feed {
     const intake = this.#open?.intake;
     this.#open = undefined;
     intake?.flush(clean ? 'end' : 'cut');
-    intake?.close();
+
     this.shard.report();
     if (this.#fault) throw this.#fault;
   }

@@ -19,7 +19,7 @@ export interface Fed {
 }
 
 export interface IntakeOptions {
-  /** The id of its inlet in the core. */
+  /** The id of its inlet in the core, which outlives it. */
   id: number;
   framing: Framing;
   overflow: Overflow;
@@ -45,7 +45,13 @@ export class Intake {
     this.#core = core;
     this.#shard = shard;
     this.#options = options;
-    core.call({ op: 'inlet.open', id: options.id, stream: shard.id, events: options.framing === 'events' });
+    core.call({
+      op: 'inlet.open',
+      id: options.id,
+      stream: shard.id,
+      resumes: true,
+      events: options.framing === 'events',
+    });
   }
 
   accept(arrival: Arrival): void {
@@ -73,11 +79,6 @@ export class Intake {
     this.#timer = undefined;
     while (!this.#backlog.empty) this.#decodeBatch();
     if (!this.#failed) this.#feed(() => this.#writeBytes([], 0, edge));
-  }
-
-  close(): void {
-    clearTimeout(this.#timer);
-    this.#core.call({ op: 'drop', id: this.#options.id });
   }
 
   /** Returns whether the newcomer is to be kept. */

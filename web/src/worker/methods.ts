@@ -34,8 +34,11 @@ export class WorkerMethods implements Methods {
     this.#shards.delete(id);
   }
 
-  decode({ stream, now, payload }: Args<'decode'>): void {
-    this.#shard(stream).change({ op: 'stream.decode', id: stream, now }, payload);
+  decode({ stream, now, payload }: Args<'decode'>): Answer {
+    return {
+      reply: this.#shard(stream).change({ op: 'stream.decode', id: stream, now }, payload),
+      output: payload[0],
+    };
   }
 
   report({ stream, flush }: Args<'report'>): void {
@@ -48,6 +51,7 @@ export class WorkerMethods implements Methods {
   }
 
   async scan({ id, request }: Args<'scan'>): Promise<Answer> {
+    for (const shard of this.#shards.values()) shard.reportIfChanged();
     this.#core.call(request);
     try {
       for (let turnEnd = performance.now() + TURN_MS; ; ) {

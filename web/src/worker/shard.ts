@@ -27,6 +27,11 @@ export class WorkerShard {
     return reply;
   }
 
+  /** So that rows which a query has counted are also counted if this worker dies. */
+  reportIfChanged(): void {
+    if (this.#timer !== undefined) this.report();
+  }
+
   report(): void {
     clearTimeout(this.#timer);
     this.#timer = undefined;
