@@ -1,0 +1,160 @@
+// The package in Chromium, from a plain static server under a strict policy.
+
+import assert from 'node:assert/strict';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import { gzipSync } from 'node:zlib';
+import { lines } from '../tests/support/engines.mjs';
+import { Random } from '../tests/support/random.mjs';
+import { closedPort, webSocketFeed } from '../tests/support/servers.mjs';
+import { root } from '../tools/paths.mjs';
+import { serveFolders } from '../tools/static-server.mjs';
+import { openPage } from './browser.mjs';
+
+/** Opens a page that has `engine`, with two workers, and `stream`. */
+async function pageWithStream(t, options, route) {
+  const site = await serveFolders(
+    { '/dist/': join(root, 'dist'), '/': join(root, 'e2e', 'blank') },
+    { route },
+  );
+  t.after(site.close);
+  const page = await openPage(t, site.url);
+  await page.evaluate(async (given) => {
+    const { SplitEngine } = await import('/dist/index.js');
+    globalThis.engine = new SplitEngine({ workers: 2 });
+    globalThis.stream = await engine.streamAsync(given);
+  }, options);
+  return page;
+}
+
+const NUMBERS = { format: 'ndjson', columns: { n: 'number' } };
+
+test('two workers on two WebSockets take a million rows, and the window has the right totals', async (t) => {
+  const random = new Random(1);
+  const totals = new Map(
+    ['AMER', 'APAC', 'EMEA'].map((region) => [region, { region, n: 0, revenue: 0, top: 0 }]),
+  );
+  const order = (ts) => {
+    const row = {
+      ts,
+      cust: random.below(50_000),
+      price: random.below(4000) / 4,
+      region: random.pick([...totals.keys()]),
+    };
+    const total = totals.get(row.region);
+    if (ts >= 200_000)
+      Object.assign(total, {
+        n: total.n + 1,
+        revenue: total.revenue + row.price,
+        top: Math.max(total.top, row.price),
+      });
+    return JSON.stringify(row);
+  };
+  const url = await webSocketFeed(t, async (_, socket) => {
+    for (let first = 0; first < 500_000; first += 1000)
+      await new Promise((sent) =>
+        socket.send(
+          lines(1000, (i) => order(first + i)),
+          sent,
+        ),
+      );
+    socket.close(1000);
+  });
+
+  const columns = { ts: 'date', cust: 'number', price: 'number', region: 'category' };
+  const page = await pageWithStream(t, { format: 'ndjson', columns, timeColumn: 'ts', keepRows: 250_000 });
+  const { rows, stats, isolated } = await page.evaluate(async (address) => {
+    const live = await stream.windowAsync({
+      by: 'region',
+      every: '1s',
+      last: '5m',
+      agg: { n: 'count()', revenue: 'sum(price)', top: 'max(price)' },
+    });
+    await Promise.all([0, 1].map(async (worker) => (await stream.connect(worker, { url: address })).done));
+    return { stats: await stream.flushAsync(), rows: await live.readAsync(), isolated: crossOriginIsolated };
+  }, url);
+  assert.deepEqual(rows, [...totals.values()]);
+  assert.deepEqual(
+    [stats.perWorker.map(({ rowsIn }) => rowsIn), stats.rows, stats.badLines, isolated],
+    [[500_000, 500_000], 250_000, 0, false],
+  );
+});
+
+// Browsers without WebSocketStream take another path, which a worker script without it stands in for.
+const withoutWebSocketStream = (request, response) =>
+  request.url === '/dist/worker.js' &&
+  response
+    .writeHead(200, { 'content-type': 'text/javascript' })
+    .end("import './worker.js?real'; delete self.WebSocketStream;");
+
+for (const [kind, route] of [['WebSocketStream'], ['WebSocket', withoutWebSocketStream]]) {
+  test(`a ${kind} takes text and bytes, and subscribes again after a drop`, async (t) => {
+    const url = await webSocketFeed(t, (count, socket) =>
+      socket.on('message', (message) => {
+        socket.send(`${message}`);
+        socket.send(Buffer.from('{"n":10,"é":0}'));
+        socket.close(count === 1 ? 1011 : 1000);
+      }),
+    );
+    const page = await pageWithStream(t, NUMBERS, route);
+    const [sum, errors, refusal] = await page.evaluate(
+      async ([address, absent]) => {
+        await (await stream.connect(1, { url: address, send: { n: 1 } })).done;
+        return [
+          await stream.sumAsync('n'),
+          (await stream.statsAsync()).errors,
+          await stream.connect(0, { url: absent }).catch(({ code }) => code),
+        ];
+      },
+      [url, `ws://127.0.0.1:${await closedPort()}`],
+    );
+    assert.deepEqual([sum, errors.length, refusal], [22, 1, 'CONNECT_FAILED']);
+    assert.match(errors[0].message, /1011/);
+    assert.equal(
+      await page.workers()[0].evaluate(() => 'WebSocketStream' in self),
+      kind === 'WebSocketStream',
+    );
+  });
+}
+
+test('blobs, bodies, events and pushes, and refusals of what a browser lacks', async (t) => {
+  const text = lines(1000, (n) => `{"n":${n}}`);
+  const route = (request, response) => {
+    if (request.url === '/body') return response.end(text);
+    if (request.url !== '/events') return false;
+    if (request.headers['last-event-id'] === '1') return response.writeHead(204).end();
+    return response.writeHead(200, { 'content-type': 'text/event-stream' }).end('id: 1\ndata: {"n":500}\n\n');
+  };
+  const page = await pageWithStream(t, NUMBERS, route);
+  const [sum, refusals] = await page.evaluate(
+    async ([plain, zipped]) => {
+      const targets = [
+        { file: new File([plain], 'feed') },
+        { file: new Blob([Uint8Array.from(zipped)]) },
+        { url: `${location.origin}/body` },
+        { url: `${location.origin}/events` },
+      ];
+      for (const target of targets) await (await stream.connect(0, target)).done;
+      await stream.push(plain);
+      const refused = [{ port: 1 }, { path: 'feed' }].map((target) =>
+        stream.connect(0, target).catch(({ code, message }) => `${code}: ${message}`),
+      );
+      return [await stream.sumAsync('n'), await Promise.all(refused)];
+    },
+    [text, [...gzipSync(text)]],
+  );
+  assert.equal(sum, 4 * 499_500 + 500);
+  assert.match(refusals.join('\n'), /^UNSUPPORTED.*TCP.*\nUNSUPPORTED.*path/);
+});
+
+test('a Web Worker that is terminated is replaced', async (t) => {
+  const page = await pageWithStream(t, NUMBERS);
+  const { rows, lostRows } = await page.evaluate(async () => {
+    await stream.push('{"n":1}\n');
+    await stream.flushAsync();
+    engine.workers[0].terminate();
+    await stream.push('{"n":2}\n{"n":3}\n');
+    return stream.flushAsync();
+  });
+  assert.deepEqual([rows, lostRows], [2, 1]);
+});

@@ -1,0 +1,77 @@
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+
+#include "absl/time/time.h"
+#include "core/base/number_text.h"
+#include "core/base/padded_buffer.h"
+#include "core/base/time_text.h"
+#include "tests/support/random.h"
+
+namespace millrace {
+namespace {
+
+TEST(NumberText, RoundsAsStrtodDoes) {
+  Random random(1);
+  int quick = 0;
+  for (int trial = 0; trial < 200'000; ++trial) {
+    std::string text = random.Pick({"", "", "-"}) +
+                       random.Of("0123456789", 1 + random.Below(random.OneIn(2) ? 9 : 21));
+    if (random.OneIn(2)) text += "." + random.Of("0123456789", 1 + random.Below(12));
+    const int shift = random.OneIn(4) ? 3 - (3 * static_cast<int>(random.Below(4))) : 0;
+    const double expected = std::strtod(absl::StrCat(text, "e", shift).c_str(), nullptr);
+    ASSERT_EQ(ParseNumber(text, shift), expected) << text;
+
+    const PaddedBuffer padded(text + ",1234567");
+    double value = 0;
+    if (const char* end = ReadPlainNumber(padded.data(), '.', shift, value)) {
+      ++quick;
+      ASSERT_EQ(end - padded.data(), text.size()) << text;
+      ASSERT_EQ(std::bit_cast<uint64_t>(value), std::bit_cast<uint64_t>(expected)) << text;
+    }
+  }
+  EXPECT_GT(quick, 100'000);
+}
+
+TEST(NumberText, TheQuickPathTakesOnlyJson) {
+  for (const char* text : {"01", "-01", "00.5", "012345678901", "1.", "12345678.", ".5", "-", "+1",
+                           "1e5", "1.5E2", "123456789e1"}) {
+    double value = 0;
+    EXPECT_EQ(ReadPlainNumber(PaddedBuffer(text).data(), '.', 0, value), nullptr) << text;
+  }
+}
+
+TEST(TimeText, ReadsWhatAbseilWrites) {
+  Random random(2);
+  for (int trial = 0; trial < 20'000; ++trial) {
+    const int64_t seconds = static_cast<int64_t>(random.Below(8'000'000'000)) - 3'000'000'000;
+    const absl::TimeZone zone =
+        absl::FixedTimeZone((static_cast<int>(random.Below(97)) - 48) * 900);
+    const std::string format =
+        random.Pick({"%Y-%m-%dT%H:%M:%S%Ez", "%Y/%m/%d %H:%M:%E3S %z", "%d/%b/%Y:%H:%M:%S %z",
+                     "%a, %d %b %Y %H:%M:%S %z", "%B %e, %Y %I:%M:%S %p %Ez"});
+    const std::string text = absl::FormatTime(format, absl::FromUnixSeconds(seconds), zone);
+    ASSERT_EQ(ParseTime(text), static_cast<double>(seconds * 1000)) << text;
+  }
+}
+
+TEST(TimeText, TheQuickPathAgreesOnMutatedTimes) {
+  Random random(3);
+  IsoTimeReader reader;
+  int quick = 0;
+  for (int trial = 0; trial < 100'000; ++trial) {
+    std::string text = "2032-02-29T23:59:58" + random.Pick({"", ".5", ".123", ".123456789"}) +
+                       random.Pick({"", "Z", "-05:30"});
+    for (size_t count = random.Below(3); count > 0; --count)
+      random.Mutate(text, "0123456789:-+. TZ");
+    const PaddedBuffer padded(text);
+    double time = 0;
+    if (reader.Read(padded.data(), time) != padded.data() + text.size()) continue;
+    ++quick;
+    ASSERT_EQ(ParseTime(text), time) << text;
+  }
+  EXPECT_GT(quick, 30'000);
+}
+
+}  // namespace
+}  // namespace millrace

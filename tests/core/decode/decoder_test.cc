@@ -1,0 +1,172 @@
+#include <gtest/gtest.h>
+#include <simdjson.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_split.h"
+#include "core/decode/splitter.h"
+#include "core/engine/shard.h"
+#include "core/table/row_key.h"
+#include "tests/support/random.h"
+
+namespace millrace {
+namespace {
+
+struct Outcome {
+  std::vector<std::string> rows;
+  std::vector<uint64_t> counts;  // Bad lines, unmatched, skipped, then bad values.
+  uint64_t general_records = 0;
+};
+
+// Decodes `input`, cut into pushes of at most `longest` bytes.
+Outcome Decode(std::string_view options, std::string_view input, bool general_only,
+               size_t longest = SIZE_MAX) {
+  const std::unique_ptr<Shard> shard = Shard::Create(Json::Parse(options).value(), 0).value();
+  if (general_only) shard->decoder().UseGeneralPathOnly();
+  Outcome outcome;
+  shard->Observe([&](const Batch& batch) {
+    std::vector<Values> parts(batch.columns->size());
+    for (size_t i = 0; i < parts.size(); ++i) parts[i] = batch.column(i);
+    for (size_t row = 0; row < batch.size; ++row)
+      EncodeRowKey(parts, row, outcome.rows.emplace_back());
+  });
+
+  const std::unique_ptr<Splitter> splitter = Splitter::Create(shard->spec().decode);
+  Random random(longest);
+  do {
+    const std::string_view push = input.substr(0, 1 + random.Below(longest));
+    input.remove_prefix(push.size());
+    std::ranges::copy(push, splitter->Reserve(push.size()));
+    std::vector<Piece> pieces;
+    EXPECT_TRUE(splitter
+                    ->Split(push.size(),
+                            input.empty() ? Splitter::Edge::kEnd : Splitter::Edge::kMore, pieces)
+                    .ok());
+    EXPECT_TRUE(shard->Decode(pieces, 0).ok());
+  } while (!input.empty());
+
+  const Tally& tally = shard->tally();
+  outcome.counts = {tally.bad_lines(), tally.unmatched(), tally.skipped_lines()};
+  outcome.counts.insert(outcome.counts.end(), tally.bad_values().begin(), tally.bad_values().end());
+  outcome.general_records = shard->decoder().general_records();
+  return outcome;
+}
+
+// Returns what the quick paths gave, having compared it with the general path and with other cuts.
+Outcome DecodeEveryWay(std::string_view options, std::string_view input) {
+  Outcome quick = Decode(options, input, false);
+  for (const Outcome& other : {Decode(options, input, true), Decode(options, input, false, 7),
+                               Decode(options, input, false, 300)}) {
+    EXPECT_EQ(quick.counts, other.counts);
+    EXPECT_TRUE(quick.rows == other.rows);
+  }
+  return quick;
+}
+
+constexpr std::string_view kJsonColumns =
+    R"("columns": {"t": "date", "n": "number", "a.p": "number", "a.s": "category",
+    "x": "text", "ok": "bool", "l[1]": "number", "m.k": "category"}})";
+
+std::string MutatedJsonLines(Random& random, int count) {
+  std::string input;
+  for (int i = 0; i < count; ++i) {
+    const std::string number = random.Pick(
+        {"0", "7", "-12.5", "1790000000123", "12345678", "0.12345678", "1e3", "null", "\"3\""});
+    const std::string text =
+        random.Pick({R"("a")", R"("")", R"("é\u00e9\n")", R"("seventeen bytes !")", "12", "null"});
+    const std::string members[] = {
+        absl::StrCat(R"("t":"2031-03-04T10:00:0)", random.Below(10), R"(.5Z","n":)", number),
+        absl::StrCat(R"("a":{"p":")", random.Below(999), R"(.25","unwanted":)", number, R"(,"s":)",
+                     text, "}"),
+        absl::StrCat(R"("x":)", text, R"(,"ok":true,"l":[1,)", number,
+                     R"(],"m":"{\"k\":1}","other key":)", text),
+        random.Pick({R"("n":1)", R"("a.p":2)", R"("a":{})", R"("z":{"y":[{}]})"})};
+    std::string line = absl::StrCat("{", members[random.OneIn(4)], ",", members[random.Below(3)],
+                                    random.OneIn(9) ? "," + members[3] : "", "}");
+    while (random.OneIn(5)) random.Mutate(line, "{}[]\",:\\ 0123456789.-eu\t\r\x01\xC3\xFF");
+    absl::StrAppend(&input, line, "\n");
+  }
+  return input;
+}
+
+TEST(JsonDecoder, LayoutsAgreeWithTheGeneralPathOnMutatedLines) {
+  for (int seed = 0; seed < 12; ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(seed);
+    const std::string input = MutatedJsonLines(random, 3000);
+    const Outcome lines =
+        DecodeEveryWay(absl::StrCat(R"({"format": "ndjson", )", kJsonColumns), input);
+    EXPECT_GT(lines.counts[0], 100);
+    EXPECT_LT(lines.general_records, 2600);
+    DecodeEveryWay(absl::StrCat(R"({"format": "json", )", kJsonColumns), input);
+  }
+}
+
+TEST(JsonDecoder, AcceptsExactlyTheLinesThatSimdjsonDoes) {
+  Random random(99);
+  simdjson::dom::parser parser;
+  std::string input;
+  uint64_t invalid = 0;
+  const std::string mutated = MutatedJsonLines(random, 40'000);
+  for (const std::string_view line : absl::StrSplit(mutated, '\n', absl::SkipEmpty())) {
+    simdjson::dom::object object;
+    const simdjson::error_code error = parser.parse(line.data(), line.size()).get(object);
+    // It also refuses numbers out of range and lone surrogates, which the grammar allows.
+    const bool stricter = (error == simdjson::NUMBER_ERROR && absl::StrContains(line, "e")) ||
+                          error == simdjson::BIGINT_ERROR ||
+                          (error == simdjson::STRING_ERROR && absl::StrContains(line, "\\ud"));
+    if (stricter) continue;
+    invalid += error != simdjson::SUCCESS;
+    absl::StrAppend(&input, line, "\n");
+  }
+  EXPECT_GT(invalid, 1000);
+  EXPECT_EQ(Decode(absl::StrCat(R"({"format": "ndjson", )", kJsonColumns), input, false).counts[0],
+            invalid);
+}
+
+TEST(JsonDecoder, LearnsEachLayoutOnce) {
+  Random random(1);
+  std::string input;
+  for (int i = 0; i < 1000; ++i) {
+    input += random.Pick({"{\"n\":1,\"x\":\"a\"}\n", "{\"x\":null,\"n\":\"2.5\"}\r\n",
+                          "{\"n\":3,\"a\":{\"p\":4}}\n"});
+  }
+  EXPECT_EQ(
+      Decode(absl::StrCat(R"({"format": "ndjson", )", kJsonColumns), input, false).general_records,
+      3);
+}
+
+TEST(CsvDecoder, TheQuickPathAgreesWithTheGeneralOneOnMutatedLines) {
+  for (int seed = 0; seed < 24; ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(seed);
+    const std::string d = random.Pick({",", ";", "\t"});
+    const std::string line_end = random.Pick({"\n", "\r\n", "\r"});
+    const std::string header =
+        absl::StrCat("s", d, random.Pick({"", " "}), "n", d, " other", d, " t", d, " x", line_end);
+    std::string input = header;
+    for (int i = 0; i < 2000; ++i) {
+      const auto text = [&] {
+        return random.Pick({"a", "é", "S", "", " b", "\"q\"", "\"a,;\"\"b\"", "\"two\nlines\"",
+                            "a longer piece of text"});
+      };
+      std::string line = absl::StrCat(
+          text(), d, random.Pick({"1", "-2.5", "1790000000123", "1.234", "NA", "", "\"7\"", "1e2"}),
+          d, text(), d, random.Pick({"2031-03-04 10:00:00", "2031-03-04", "5"}), d, text(),
+          line_end);
+      if (random.OneIn(200)) line = header;
+      while (random.OneIn(6)) random.Mutate(line, ",;\t\"\r\n .0e\xFF");
+      input += line;
+    }
+    const Outcome outcome = DecodeEveryWay(
+        R"({"format": "csv", "columns": {"s": "category", "n": "number", "t": "date", "x": "text"}})",
+        input);
+    EXPECT_GT(outcome.counts[0], 20);
+    EXPECT_LT(outcome.general_records, 1900);
+  }
+}
+
+}  // namespace
+}  // namespace millrace
