@@ -38,7 +38,7 @@ char32_t TakeEscapedCharacter(std::string_view& text) {
 // Null unless there is at least one.
 const char* SkipDigits(const char* p) {
   uint64_t unused = 0;
-  const char* end = number_internal::AppendDigits(p, unused);
+  const char* end = AppendDigits(p, unused);
   return end == p ? nullptr : end;
 }
 

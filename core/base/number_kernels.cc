@@ -26,7 +26,7 @@ class WordOfValues {
   const double* At(std::span<const double> values, size_t word) {
     const std::span<const double> rest = values.subspan(word * 64);
     if (rest.size() >= 64) return rest.data();
-    std::fill(std::copy(rest.begin(), rest.end(), tail_), std::end(tail_), kMissing);
+    std::fill(std::ranges::copy(rest, std::begin(tail_)).out, std::end(tail_), kMissing);
     return tail_;
   }
 

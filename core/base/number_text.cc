@@ -24,7 +24,7 @@ std::optional<double> ParseWhole(std::string_view text) {
 
 }  // namespace
 
-const char* number_internal::ReadLongerNumber(const char* p, char point, int shift, double& out) {
+const char* ReadLongerNumber(const char* p, char point, int shift, double& out) {
   const bool negative = *p == '-';
   p += negative;
   uint64_t digits = 0;

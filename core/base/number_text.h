@@ -24,8 +24,6 @@ std::optional<double> ParseNumber(std::string_view text, int shift = 0);
 // neighbours.
 bool IsUnsafeInteger(std::string_view text);
 
-namespace number_internal {
-
 template <typename T, size_t kCount>
 constexpr std::array<T, kCount> PowersOfTen() {
   std::array<T, kCount> powers{1};
@@ -80,14 +78,11 @@ ABSL_ATTRIBUTE_ALWAYS_INLINE inline const char* AppendDigits(const char* p, uint
 // ReadPlainNumber() for a sign, a change of unit, or more digits than are usual.
 const char* ReadLongerNumber(const char* p, char point, int shift, double& out);
 
-}  // namespace number_internal
-
 // The quick way for the usual number, in padded text: JSON's grammar without an
 // exponent, and few enough digits that one multiplication or division rounds
 // correctly. Returns its end, or null to leave the text to ParseNumber().
 ABSL_ATTRIBUTE_ALWAYS_INLINE inline const char* ReadPlainNumber(const char* p, char point,
                                                                 int shift, double& out) {
-  using namespace number_internal;
   // Up to 15 digits, either whole or with at most 7 before the point and 8 after it.
   const DigitWord first(p);
   const uint32_t leading = first.count();

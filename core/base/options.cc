@@ -82,6 +82,7 @@ std::vector<std::string> Options::Texts(std::string_view name) {
     return {};
   }
   std::vector<std::string> texts;
+  texts.reserve(value.items().size());
   for (const Json& item : value.items()) texts.push_back(item.text());
   return texts;
 }

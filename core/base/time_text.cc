@@ -289,7 +289,8 @@ absl::Status CheckTimePattern(std::string_view pattern) {
   bool has_year = false;
   for (size_t i = 0; i < pattern.size(); ++i) {
     if (pattern[i] != '%') continue;
-    if (++i == pattern.size() || !absl::StrContains(kConversions, pattern[i])) {
+    ++i;
+    if (i == pattern.size() || !absl::StrContains(kConversions, pattern[i])) {
       return BadOption("the pattern ", Quoted(pattern), " has the unknown conversion ",
                        Quoted(pattern.substr(i - 1, 2)), "; % may be followed by one of ",
                        kConversions);
@@ -337,9 +338,8 @@ const char* IsoTimeReader::Read(const char* p, double& out) {
 
   double fraction_ms = 0;
   if (*p == '.') {
-    using number_internal::kExactPowers;
     uint64_t digits = 0;
-    const char* end = number_internal::AppendDigits(++p, digits);
+    const char* end = AppendDigits(++p, digits);
     const auto count = static_cast<size_t>(end - p);
     if (count == 0 || count > 15) return nullptr;
     const auto value = static_cast<double>(static_cast<int64_t>(digits));

@@ -108,11 +108,9 @@ void Shard::Backfill(Window& window) {
   for (const auto& block : snapshot.blocks) {
     size_t begin = 0;
     for (const auto& [end, arrival_time] : block->arrivals) {
-      for (size_t offset = begin - (begin % kBatchRows); offset < end; offset += kBatchRows) {
-        const Batch batch = snapshot.BatchAt(*block, offset);
-        const Mask rows =
-            snapshot.LiveRows(*block, offset) &
-            Mask::Range(std::max(begin, offset) - offset, std::min(end - offset, batch.size));
+      for (size_t offset = begin; offset < end; offset += kBatchRows) {
+        const Batch batch = snapshot.BatchAt(*block, offset, end);
+        const Mask rows = snapshot.LiveRows(*block, batch);
         window.Add(batch, rows, arrival_time, horizon);
         if (!new_clock) continue;
         const Mask future =

@@ -36,7 +36,7 @@ absl::StatusOr<ExprPtr> Coalesce(Call& call) {
 }
 
 // Constant candidates go into a set, so a long list costs no more than a short one.
-absl::StatusOr<ExprPtr> In(Call& call) {
+absl::StatusOr<ExprPtr> InList(Call& call) {
   MR_RETURN_IF_ERROR(call.binder.Unify(call.arguments, call.syntax).status());
   absl::flat_hash_set<double> numbers;
   absl::flat_hash_set<std::string> texts;
@@ -66,7 +66,7 @@ absl::StatusOr<ExprPtr> In(Call& call) {
 constexpr Function kAnyTypeFunctions[] = {
     {"isMissing", "a", IsMissingCall},
     {"coalesce", "aa*", Coalesce},
-    {"in", "aa*", In},
+    {"in", "aa*", InList},
 };
 
 std::vector<Function> AllFunctions() {

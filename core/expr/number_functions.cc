@@ -34,9 +34,8 @@ absl::StatusOr<ExprPtr> Reduce(Call& call) {
 
 // Halves go away from zero. Negative `digits` round to tens, hundreds and so on.
 double RoundTo(double value, double digits) {
-  const auto& powers = number_internal::kExactPowers;
-  const double scale =
-      powers[static_cast<size_t>(std::min<double>(std::abs(digits), powers.size() - 1))];
+  const double scale = kExactPowers[static_cast<size_t>(
+      std::min<double>(std::abs(digits), kExactPowers.size() - 1))];
   if (digits < 0) return std::round(value / scale) * scale;
   return std::abs(value * scale) < 0x1p52 ? std::round(value * scale) / scale : value;
 }
@@ -52,7 +51,7 @@ double FlooredRemainder(double a, double b) {
   return remainder != 0 && (remainder < 0) != (b < 0) ? remainder + b : remainder;
 }
 
-constexpr Function kFunctions[] = {
+constexpr Function kNumberFunctions[] = {
     {"abs", "n", Unary<[](double x) { return std::abs(x); }>},
     {"sqrt", "n", Unary<[](double x) { return std::sqrt(x); }>},
     {"floor", "n", Unary<[](double x) { return std::floor(x); }>},
@@ -68,6 +67,6 @@ constexpr Function kFunctions[] = {
 
 }  // namespace
 
-std::span<const Function> NumberFunctions() { return kFunctions; }
+std::span<const Function> NumberFunctions() { return kNumberFunctions; }
 
 }  // namespace millrace

@@ -104,27 +104,27 @@ Scalar SplitPart(const Arguments& in) {
   return {.text = index >= 0 && index < std::ssize(parts) ? parts[index] : ""};
 }
 
-using enum Type;
 using In = const Arguments&;
 
-constexpr Function kFunctions[] = {
-    {"startsWith", "ss", Strict<kBool, [](In in) { return in.Text(0).starts_with(in.Text(1)); }>},
-    {"endsWith", "ss", Strict<kBool, [](In in) { return in.Text(0).ends_with(in.Text(1)); }>},
+constexpr Function kStringFunctions[] = {
+    {"startsWith", "ss",
+     Strict<Type::kBool, [](In in) { return in.Text(0).starts_with(in.Text(1)); }>},
+    {"endsWith", "ss", Strict<Type::kBool, [](In in) { return in.Text(0).ends_with(in.Text(1)); }>},
     {"contains", "ss",
-     Strict<kBool, [](In in) { return absl::StrContains(in.Text(0), in.Text(1)); }>},
-    {"like", "ss", Strict<kBool, [](In in) { return Like(in.Text(0), in.Text(1)); }>},
+     Strict<Type::kBool, [](In in) { return absl::StrContains(in.Text(0), in.Text(1)); }>},
+    {"like", "ss", Strict<Type::kBool, [](In in) { return Like(in.Text(0), in.Text(1)); }>},
     {"ilike", "ss",
-     Strict<kBool, [](In in) { return Like(ToLower(in.Text(0)), ToLower(in.Text(1))); }>},
-    {"lower", "s", Strict<kCategory, [](In in) { return in.Keep(ToLower(in.Text(0))); }>},
-    {"upper", "s", Strict<kCategory, [](In in) { return in.Keep(ToUpper(in.Text(0))); }>},
-    {"length", "s", Strict<kNumber, [](In in) { return CountCharacters(in.Text(0)); }>},
-    {"substr", "snn?", Strict<kCategory, Substring>},
-    {"replace", "sss", Strict<kCategory, Replace>},
-    {"splitPart", "ssn", Strict<kCategory, SplitPart>},
+     Strict<Type::kBool, [](In in) { return Like(ToLower(in.Text(0)), ToLower(in.Text(1))); }>},
+    {"lower", "s", Strict<Type::kCategory, [](In in) { return in.Keep(ToLower(in.Text(0))); }>},
+    {"upper", "s", Strict<Type::kCategory, [](In in) { return in.Keep(ToUpper(in.Text(0))); }>},
+    {"length", "s", Strict<Type::kNumber, [](In in) { return CountCharacters(in.Text(0)); }>},
+    {"substr", "snn?", Strict<Type::kCategory, Substring>},
+    {"replace", "sss", Strict<Type::kCategory, Replace>},
+    {"splitPart", "ssn", Strict<Type::kCategory, SplitPart>},
 };
 
 }  // namespace
 
-std::span<const Function> StringFunctions() { return kFunctions; }
+std::span<const Function> StringFunctions() { return kStringFunctions; }
 
 }  // namespace millrace

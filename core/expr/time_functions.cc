@@ -27,7 +27,8 @@ absl::StatusOr<ExprPtr> OfDay(Call& call) {
     double value = kMissing;
     for (size_t row = 0; row < out.size(); ++row) {
       const double time = in[0][row];
-      if (!(time >= day_start && time < day_start + kDayMs)) {
+      const bool same_day = time >= day_start && time < day_start + kDayMs;
+      if (!same_day) {
         const std::optional<absl::CivilDay> day = DayOf(time);
         day_start = day ? StartOf(*day) : kMissing;
         value = day ? static_cast<double>(kFunction(*day)) : kMissing;
@@ -84,29 +85,31 @@ absl::StatusOr<ExprPtr> Now(Call& call) {
       Type::kDate, [&now](auto /*in*/, std::span<double> out) { std::ranges::fill(out, now); }, {});
 }
 
-using enum Type;
 using Day = absl::CivilDay;
 
-constexpr Function kFunctions[] = {
+constexpr Function kTimeFunctions[] = {
     {"date", "a", Date},
     {"now", "", Now},
     {"bucket", "da", Bucket},
-    {"year", "d", OfDay<kNumber, [](Day day) { return day.year(); }>},
-    {"month", "d", OfDay<kNumber, [](Day day) { return day.month(); }>},
-    {"day", "d", OfDay<kNumber, [](Day day) { return day.day(); }>},
-    {"weekday", "d", OfDay<kNumber, [](Day day) { return DaysSinceMonday(day) + 1; }>},
-    {"hour", "d", OfTime<kNumber, [](double t) { return UnitsWithin(t, kHourMs, kDayMs); }>},
-    {"minute", "d", OfTime<kNumber, [](double t) { return UnitsWithin(t, kMinuteMs, kHourMs); }>},
-    {"second", "d", OfTime<kNumber, [](double t) { return UnitsWithin(t, kSecondMs, kMinuteMs); }>},
-    {"hourStart", "d", OfTime<kDate, [](double t) { return FloorTo(t, kHourMs); }>},
-    {"dayStart", "d", OfTime<kDate, [](double t) { return FloorTo(t, kDayMs); }>},
-    {"weekStart", "d", OfDay<kDate, [](Day day) { return StartOf(day - DaysSinceMonday(day)); }>},
+    {"year", "d", OfDay<Type::kNumber, [](Day day) { return day.year(); }>},
+    {"month", "d", OfDay<Type::kNumber, [](Day day) { return day.month(); }>},
+    {"day", "d", OfDay<Type::kNumber, [](Day day) { return day.day(); }>},
+    {"weekday", "d", OfDay<Type::kNumber, [](Day day) { return DaysSinceMonday(day) + 1; }>},
+    {"hour", "d", OfTime<Type::kNumber, [](double t) { return UnitsWithin(t, kHourMs, kDayMs); }>},
+    {"minute", "d",
+     OfTime<Type::kNumber, [](double t) { return UnitsWithin(t, kMinuteMs, kHourMs); }>},
+    {"second", "d",
+     OfTime<Type::kNumber, [](double t) { return UnitsWithin(t, kSecondMs, kMinuteMs); }>},
+    {"hourStart", "d", OfTime<Type::kDate, [](double t) { return FloorTo(t, kHourMs); }>},
+    {"dayStart", "d", OfTime<Type::kDate, [](double t) { return FloorTo(t, kDayMs); }>},
+    {"weekStart", "d",
+     OfDay<Type::kDate, [](Day day) { return StartOf(day - DaysSinceMonday(day)); }>},
     {"monthStart", "d",
-     OfDay<kDate, [](Day day) { return StartOf(Day(day.year(), day.month())); }>},
+     OfDay<Type::kDate, [](Day day) { return StartOf(Day(day.year(), day.month())); }>},
 };
 
 }  // namespace
 
-std::span<const Function> TimeFunctions() { return kFunctions; }
+std::span<const Function> TimeFunctions() { return kTimeFunctions; }
 
 }  // namespace millrace

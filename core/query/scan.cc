@@ -15,7 +15,8 @@ absl::StatusOr<bool> Scan::Step() {
     const Block& block = *snapshot_.blocks[next_block_];
     if (!query_->filter().MayMatch(block.columns)) continue;
     for (size_t offset = 0; offset < block.rows; offset += kBatchRows) {
-      query_->Add(snapshot_.BatchAt(block, offset), snapshot_.LiveRows(block, offset));
+      const Batch batch = snapshot_.BatchAt(block, offset);
+      query_->Add(batch, snapshot_.LiveRows(block, batch));
     }
     if (query_->MemoryBytes() > kMaxQueryBytes) {
       return LimitExceeded(

@@ -6,18 +6,18 @@
 namespace millrace {
 namespace {
 
-constexpr uint64_t kLast = UINT64_MAX;
+constexpr uint64_t kMissingPrefix = UINT64_MAX;
 
 // An integer for each row that never sorts against the row's value. For a
 // number it is exact; for a string it is the first eight bytes.
 uint64_t Prefix(const Column& column, uint32_t row, bool descending) {
   uint64_t prefix = 0;
   if (column.is_string()) {
-    if (column.codes[row] == kMissingCode) return kLast;
+    if (column.codes[row] == kMissingCode) return kMissingPrefix;
     // Plus one, so that no descending string looks missing.
     prefix = __builtin_bswap64(ShortWord((*column.labels)[column.codes[row]].substr(0, 8))) + 1;
   } else {
-    if (IsMissing(column.numbers[row])) return kLast;
+    if (IsMissing(column.numbers[row])) return kMissingPrefix;
     prefix = OrderedBits(column.numbers[row]);
   }
   return descending ? ~prefix : prefix;

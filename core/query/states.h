@@ -188,17 +188,17 @@ struct MomentsState {
 
 // The first or last value by (order, ordinal). A row with no order wins only
 // against others that have none.
-template <bool kLast>
+template <bool kTakesLast>
 struct EndState {
   using Place = std::pair<double, uint64_t>;
 
   bool IsBeatenBy(const Place& other) const {
-    return !present || (kLast ? place < other : other < place);
+    return !present || (kTakesLast ? place < other : other < place);
   }
 
   void Add(const AggregateInput& in, size_t row) {
     Place candidate = {in.order != nullptr ? in.order[row] : 0, in.batch.ordinal + row};
-    if (IsMissing(candidate.first)) candidate.first = kLast ? -kInfinity : kInfinity;
+    if (IsMissing(candidate.first)) candidate.first = kTakesLast ? -kInfinity : kInfinity;
     if (!IsBeatenBy(candidate)) return;
     if (in.values.is_string()) {
       if (in.values.codes[row] == kMissingCode) return;

@@ -4,17 +4,16 @@
 
 namespace millrace {
 
-Batch Snapshot::BatchAt(const Block& block, size_t offset) const {
+Batch Snapshot::BatchAt(const Block& block, size_t offset, size_t end) const {
   const uint64_t position = block.position + offset;
   return {.columns = &block.columns,
           .offset = offset,
-          .size = std::min(kBatchRows, block.rows - offset),
+          .size = std::min(kBatchRows, std::min(block.rows, end) - offset),
           .position = position,
           .ordinal = first_ordinal + position};
 }
 
-Mask Snapshot::LiveRows(const Block& block, size_t offset) const {
-  const Batch batch = BatchAt(block, offset);
+Mask Snapshot::LiveRows(const Block& block, const Batch& batch) const {
   const auto row_at = [&](uint64_t position) {
     return static_cast<size_t>(std::clamp(position, batch.position, batch.position + batch.size) -
                                batch.position);
@@ -22,7 +21,7 @@ Mask Snapshot::LiveRows(const Block& block, size_t offset) const {
   Mask live = Mask::Range(row_at(begin_position), row_at(end_position));
   if (block.expiry != nullptr && block.expiry->zone.min <= cutoff) {
     live &= Compare(Comparison::kGreater,
-                    std::span(block.expiry->numbers).subspan(offset, batch.size), cutoff);
+                    std::span(block.expiry->numbers).subspan(batch.offset, batch.size), cutoff);
   }
   return live;
 }
@@ -37,7 +36,7 @@ uint64_t Snapshot::CountRows() const {
       continue;
     }
     for (size_t offset = 0; offset < block->rows; offset += kBatchRows) {
-      count += LiveRows(*block, offset).Count();
+      count += LiveRows(*block, BatchAt(*block, offset)).Count();
     }
   }
   return count;

@@ -33,11 +33,11 @@ struct Block {
 // The rows that a table had at one moment. It shares the table's blocks, and
 // tells which of their rows were evicted or had not come yet.
 struct Snapshot {
-  // The rows of `block` from `offset`, which is a multiple of kBatchRows.
-  Batch BatchAt(const Block& block, size_t offset) const;
+  // A batch of the rows of `block` from `offset`, and before `end`.
+  Batch BatchAt(const Block& block, size_t offset, size_t end = SIZE_MAX) const;
 
-  // The rows of that batch that belong to this snapshot.
-  Mask LiveRows(const Block& block, size_t offset) const;
+  // The rows of such a batch that belong to this snapshot.
+  Mask LiveRows(const Block& block, const Batch& batch) const;
 
   uint64_t CountRows() const;
 

@@ -166,7 +166,7 @@ absl::StatusOr<FormatOptions> GivenFormat(const QueryOptions& options) {
   if (options.delimiter) given.Add("delimiter", *options.delimiter);
   if (options.decimal) given.Add("decimal", *options.decimal);
   Options reader(given, "query");
-  const FormatOptions format = FormatOptions::Read(reader);
+  FormatOptions format = FormatOptions::Read(reader);
   MR_RETURN_IF_ERROR(reader.Finish());
   return format;
 }

@@ -111,6 +111,15 @@ async function trial(rigs, seed) {
   assert.equal(stats.rowsIn + stats.filtered + stats.duplicates, rows.length);
   assert.equal(stats.badLines, badLines);
 
+  if (keepRows === undefined && !keepMs) {
+    const backfilled = await stream.window({
+      ...span,
+      ...windowed.options,
+      filters: [{ where: windowFilter.text }],
+    });
+    assert.deepEqual(await backfilled(), await read());
+  }
+
   const cutoff = keepMs ? newestOf(stored) - keepMs : -Infinity;
   const fresh = (row) => !keepMs || row.t > cutoff;
   let kept = stored.slice(Math.max(0, stored.length - (keepRows ?? Infinity))).filter(fresh);

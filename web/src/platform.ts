@@ -7,7 +7,7 @@ export const isNode =
   typeof process.versions?.node === 'string' &&
   !('WorkerGlobalScope' in globalThis);
 
-/** One of Node's own modules, fetched so that no bundler sees an import of it. */
+/** @internal One of Node's own modules, fetched so that no bundler sees an import of it. */
 export const nodeModule: NodeJS.Process['getBuiltinModule'] = (name: string) => {
   if (!process.getBuiltinModule) {
     throw new MillraceError('UNSUPPORTED', `Millrace needs Node 20.16 or later, not ${process.version}`);

@@ -149,7 +149,7 @@ TEST(CsvDecoder, TheQuickPathAgreesWithTheGeneralOneOnMutatedLines) {
     std::string input = header;
     for (int i = 0; i < 2000; ++i) {
       const auto text = [&] {
-        return random.Pick({"a", "é", "S", "", " b", "\"q\"", "\"a,;\"\"b\"", "\"two\nlines\"",
+        return random.Pick({"a", "é", "S", "", " b", "\"q\"", R"("a,;""b")", "\"two\nlines\"",
                             "a longer piece of text"});
       };
       std::string line = absl::StrCat(
