@@ -31,8 +31,10 @@ export function startWorker<Sent, Received>(
   if (isNode) {
     const { Worker: Thread } = nodeModule('node:worker_threads');
     // The parent's flags, such as --input-type, may not suit a worker.
+    // Its garbage is small and brief, yet V8 would let the young generation grow to tens of MiB.
+    const options = { execArgv: [], resourceLimits: { maxYoungGenerationSizeMb: 6 } };
     const script = './worker.js';
-    return new Thread(new URL(script, import.meta.url), { execArgv: [] })
+    return new Thread(new URL(script, import.meta.url), options)
       .on('message', onMessage)
       .on('error', (error) => onDeath(error.message, true))
       .on('exit', (status) => onDeath(`it exited with status ${status}`, false));

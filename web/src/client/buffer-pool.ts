@@ -9,7 +9,8 @@ export class BufferPool {
   constructor({ decodeBytes, pauseBytes }: Limits) {
     // A batch also has the start of a record that the one before left over.
     this.#bufferBytes = decodeBytes + decodeBytes / 8;
-    this.#mostFree = pauseBytes / decodeBytes + 1;
+    // Enough for a full backlog of batches that are half full.
+    this.#mostFree = (2 * pauseBytes) / decodeBytes + 4;
   }
 
   copyOf(bytes: Uint8Array): Bytes {

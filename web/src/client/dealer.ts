@@ -126,8 +126,9 @@ export class Dealer {
     }
     this.#dealGathered('more');
     this.#ledger.counters.bytesIn += chunk.length;
-    for (let at = 0; at < chunk.length; at += decodeBytes)
-      this.#deal(chunk.subarray(at, at + decodeBytes), 'more');
+    // Equal parts, so that none is a scrap too small for a pooled buffer.
+    const size = Math.ceil(chunk.length / Math.ceil(chunk.length / decodeBytes));
+    for (let at = 0; at < chunk.length; at += size) this.#deal(chunk.subarray(at, at + size), 'more');
   }
 
   #space(): Bytes {
