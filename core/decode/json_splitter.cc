@@ -17,6 +17,10 @@ struct Extent {
   uint32_t end;
 };
 
+// A broken record is searched for whole ones that it swallowed. Each open bracket
+// could cost another pass over it, so a deeper one is given up whole.
+constexpr size_t kDeepestRescan = 8;
+
 // Follows brackets and strings, and just enough grammar to notice a record that
 // was never finished. Reading then resumes at the next line that opens a bracket
 // no further in than that record did, which suits both one record a line and
@@ -146,9 +150,10 @@ class JsonSplitter final : public Splitter {
   void Break(std::string_view reason) {
     if (!std::exchange(abandoning_, false)) {
       ReleaseUpTo(record_begin_);
-      Emit(Piece::Kind::kBad, std::min({waiting().find('\n'), at_, kMaxSampleBytes}),
-           std::string(reason));
-      at_ = 0;
+      const size_t shown = std::min({waiting().find('\n'), at_, kMaxSampleBytes});
+      Emit(Piece::Kind::kBad, shown, std::string(reason));
+      at_ = closers_.size() <= kDeepestRescan ? 0 : at_ - shown;
+      CountDiscarded(at_);
     }
     state_ = State::kSeekingLine;
   }
