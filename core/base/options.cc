@@ -95,6 +95,7 @@ std::vector<NamedText> Options::NamedTexts(std::string_view name) {
     return {};
   }
   std::vector<NamedText> texts;
+  texts.reserve(value.keys().size());
   for (size_t i = 0; i < value.keys().size(); ++i) {
     texts.push_back({value.keys()[i], value.items()[i].text()});
   }
