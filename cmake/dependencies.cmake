@@ -21,6 +21,8 @@ endfunction()
 
 millrace_header_library(fast_float fast_float fast_float.h)
 millrace_header_library(highway hwy highway.h)
+millrace_header_library(flatbuffers flatbuffers flatbuffers.h)
+find_program(FLATC flatc REQUIRED NO_CMAKE_FIND_ROOT_PATH)
 
 if(EMSCRIPTEN)
   target_compile_definitions(highway INTERFACE HWY_COMPILE_ONLY_STATIC)

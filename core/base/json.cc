@@ -70,6 +70,12 @@ absl::StatusOr<Json> Json::Parse(std::string_view text) {
   return value;
 }
 
+Json Json::Array(const std::vector<std::string>& texts) {
+  Json array = Array();
+  for (const std::string& text : texts) array.Push(text);
+  return array;
+}
+
 Json Json::Object(std::initializer_list<std::pair<std::string_view, Json>> members) {
   Json object(Kind::kObject);
   for (const auto& [key, value] : members) object.Add(key, value);

@@ -23,6 +23,7 @@ class Json {
   static absl::StatusOr<Json> Parse(std::string_view text);
 
   static Json Array() { return Json(Kind::kArray); }
+  static Json Array(const std::vector<std::string>& texts);
   static Json Object(std::initializer_list<std::pair<std::string_view, Json>> members = {});
 
   // NOLINTBEGIN(google-explicit-constructor): values nest as in a literal.

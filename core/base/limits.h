@@ -34,6 +34,29 @@ inline constexpr size_t kPaddingBytes = 64;
 // A record is buffered whole before it is decoded.
 inline constexpr size_t kMaxRecordBytes = 16 * kMiB;
 
+// So is a binary frame. A value can take a bit of it or none, so the values that
+// are read from one have a limit of their own.
+inline constexpr size_t kMaxFrameBytes = 256 * kMiB;
+inline constexpr uint64_t kMaxFrameValues = 128 * kMiB;
+
+// The names in a binary feed's schema, each of which is kept and hashed.
+inline constexpr size_t kMaxSchemaBytes = 4 * kMiB;
+
+// Every worker holds the dictionaries of a binary input until it replaces them.
+inline constexpr size_t kMaxDictionaryBytes = 256 * kMiB;
+
+// A frame that Millrace writes ends at whichever of these comes first. Its sender
+// starts the dictionaries over once they have reached the third.
+inline constexpr size_t kSentFrameRows = 64 * kKiB;
+inline constexpr size_t kSentFrameBytes = 32 * kMiB;
+inline constexpr size_t kSentDictionaryBytes = 16 * kMiB;
+
+// A receiver with this much unsent is passed over.
+inline constexpr size_t kMaxUnsentBytes = 8 * kMiB;
+
+// How long a closing emitter waits for a receiver that takes nothing.
+inline constexpr int kEmitterLingerMs = 30'000;
+
 // The JSON reader recurses once for each level.
 inline constexpr int kMaxJsonDepth = 1024;
 
@@ -108,5 +131,41 @@ static_assert(kDecodeBytes < kResumeBacklogBytes && kResumeBacklogBytes < kPause
 inline constexpr double kFirstRetryMs = 500;
 inline constexpr double kMaxRetryMs = 8000;
 inline constexpr double kHealthyAfterMs = 5000;
+
+// Callbacks that a scope runs at once. Each in flight holds its item and result.
+inline constexpr uint32_t kDefaultConcurrency = 10;
+inline constexpr uint32_t kMaxConcurrency = 64;
+
+// What a flow's buffer holds unless it says otherwise.
+inline constexpr uint32_t kDefaultBufferItems = 16;
+
+// The keys that a stage of typed events remembers, likewise.
+inline constexpr uint32_t kDefaultDedupKeys = 64;
+
+// Pulling and delivering recurse once for each merge.
+inline constexpr int kMaxMergeDepth = 64;
+
+// The longest delay that JavaScript's timers can hold.
+inline constexpr double kMaxFlowDurationMs = 2'147'483'647;
+
+// After this many pulls a source looks at the real clock, and gives way if it has
+// held the thread for this long.
+inline constexpr uint32_t kPullsPerTimeCheck = 64;
+inline constexpr double kTimeSliceMs = 4;
+
+// Failures of cleanup that are kept beside the first error, and events in a trace.
+inline constexpr size_t kMaxCleanupErrors = 16;
+inline constexpr size_t kMaxTraceEvents = 2048;
+
+// Defaults that a flow host can change. Its text limits can go no higher than
+// the second of each pair, since text is held whole.
+inline constexpr double kDefaultGraceMs = 5000;
+inline constexpr uint32_t kDefaultOutstanding = 4096;
+inline constexpr uint32_t kDefaultQueueItems = 4096;
+inline constexpr uint32_t kDefaultOutputItems = 10'000;
+inline constexpr size_t kDefaultChunkBytes = 64 * kKiB;
+inline constexpr size_t kMaxChunkBytes = kMiB;
+inline constexpr size_t kDefaultStreamBytes = 16 * kMiB;
+inline constexpr size_t kMaxStreamBytes = 64 * kMiB;
 
 }  // namespace millrace

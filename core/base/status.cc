@@ -11,6 +11,7 @@ namespace millrace {
 namespace {
 
 constexpr std::string_view kPositionPayload = "millrace/position";
+constexpr std::string_view kCodePayload = "millrace/code";
 
 }  // namespace
 
@@ -22,7 +23,15 @@ absl::Status BadExpression(std::string_view source, size_t offset, std::string_v
   return status;
 }
 
-std::string_view ErrorCode(const absl::Status& status) {
+absl::Status WithCode(std::string_view code, std::string_view message) {
+  absl::Status status = absl::AbortedError(message);
+  status.SetPayload(kCodePayload, absl::Cord(code));
+  return status;
+}
+
+std::string ErrorCode(const absl::Status& status) {
+  if (const std::optional<absl::Cord> code = status.GetPayload(kCodePayload))
+    return std::string(*code);
   switch (status.code()) {
     case absl::StatusCode::kInvalidArgument: return "BAD_OPTION";
     case absl::StatusCode::kFailedPrecondition: return "BAD_EXPRESSION";

@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <utility>
 
@@ -47,8 +48,11 @@ absl::Status Closed(const Parts&... parts) {
 // A fault at byte `offset` of the expression `source`.
 absl::Status BadExpression(std::string_view source, size_t offset, std::string_view problem);
 
+// A failure with a code beyond those above, as flows have.
+absl::Status WithCode(std::string_view code, std::string_view message);
+
 // "BAD_OPTION", "BAD_EXPRESSION" and so on.
-std::string_view ErrorCode(const absl::Status& status);
+std::string ErrorCode(const absl::Status& status);
 
 // For a bad expression, the number of characters before the fault.
 std::optional<size_t> ErrorPosition(const absl::Status& status);

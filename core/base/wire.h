@@ -43,6 +43,10 @@ class WireWriter {
     bytes_.append(text);
   }
 
+  size_t size() const { return bytes_.size(); }
+  void Reserve(size_t more) { bytes_.reserve(size() + more); }
+  void PutZeros(size_t count) { bytes_.append(count, '\0'); }
+
   std::string Take() && { return std::move(bytes_); }
 
  private:
@@ -90,8 +94,9 @@ class WireReader {
 
   bool ok() const { return ok_; }
   bool done() const { return rest_.empty(); }
+  size_t remaining() const { return rest_.size(); }
 
- private:
+  // A view of the next `count` bytes.
   std::string_view Skip(uint64_t count) {
     Require(count <= rest_.size());
     const std::string_view skipped = rest_.substr(0, static_cast<size_t>(count));
@@ -99,6 +104,7 @@ class WireReader {
     return skipped;
   }
 
+ private:
   std::string_view rest_;
   bool ok_ = true;
 };

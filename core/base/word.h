@@ -19,12 +19,16 @@ inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 inline bool IsMissing(double value) { return std::isnan(value); }
 
-// The eight bytes at `p`, the first of them lowest.
-inline uint64_t LoadWord(const char* p) {
-  uint64_t word = 0;
-  std::memcpy(&word, p, sizeof(word));
-  return word;
+// The value at `p`, which need not be aligned.
+template <typename T>
+T LoadAs(const char* p) {
+  T value{};
+  std::memcpy(&value, p, sizeof(value));
+  return value;
 }
+
+// The eight bytes at `p`, the first of them lowest.
+inline uint64_t LoadWord(const char* p) { return LoadAs<uint64_t>(p); }
 
 // Ones in the lowest `count` bytes, for a count from 1 to 8.
 inline uint64_t LowBytes(size_t count) { return ~uint64_t{0} >> (64 - (8 * count)); }

@@ -58,7 +58,27 @@ void ColumnGuess::Observe(std::string_view text, char decimal) {
   if (look == Look::kDayAndMonth) day_and_month_dates_.emplace_back(text);
   if (look != Look::kNumber && look != Look::kCode) return;
   unsafe_integers_ |= IsUnsafeInteger(text);
-  const double number = ReadAs(Type::kNumber, text, decimal).value_or(kMissing);
+  NoteNumber(ReadAs(Type::kNumber, text, decimal).value_or(kMissing));
+}
+
+void ColumnGuess::State(Type type, bool whole) {
+  stated_ = type;
+  stated_whole_ = whole && type == Type::kNumber;
+}
+
+void ColumnGuess::ObserveNumber(double number) {
+  if (IsMissing(number)) return;
+  ++values_;
+  unsafe_integers_ |= stated_whole_ && std::abs(number) >= 0x1p53;
+  if (stated_ == Type::kNumber) NoteNumber(number);
+}
+
+void ColumnGuess::ObserveLabel(std::string_view text) {
+  ++values_;
+  hashes_.insert(HashText(text));
+}
+
+void ColumnGuess::NoteNumber(double number) {
   numbers_.Include(number);
   constexpr double kEarliestSeconds = 3e8;  // 1979
   constexpr double kLatestSeconds = 5e9;    // 2128
@@ -74,7 +94,16 @@ Type ColumnGuess::StringType() const {
                                                                       : Type::kCategory;
 }
 
+Type ColumnGuess::StatedTypeForUse(std::optional<Type> wanted) const {
+  const Type stated = stated_.value_or(Type::kNumber);
+  if (IsString(stated)) return StringType();
+  if (stated != Type::kNumber) return stated;
+  if (!wanted) return unsafe_integers_ ? Type::kCategory : stated;
+  return IsString(*wanted) && !stated_whole_ ? stated : *wanted;
+}
+
 Type ColumnGuess::LikeliestType() const {
+  if (stated_) return StatedTypeForUse(std::nullopt);
   const auto prevails = [&](uint64_t count) {
     return count > 0 && count >= values_ - (values_ / 10);
   };
@@ -91,6 +120,7 @@ Type ColumnGuess::LikeliestType() const {
 }
 
 Type ColumnGuess::TypeForSorting() const {
+  if (stated_) return StatedTypeForUse(Type::kNumber);
   const auto most = [&](uint64_t count) { return 2 * count > values_; };
   if (most(Count(Look::kDate) + Count(Look::kDayAndMonth))) return Type::kDate;
   return TypeForUse(most(Count(Look::kNumber) + Count(Look::kGrouped))
@@ -99,6 +129,7 @@ Type ColumnGuess::TypeForSorting() const {
 }
 
 Type ColumnGuess::TypeForUse(std::optional<Type> wanted) const {
+  if (stated_) return StatedTypeForUse(wanted);
   if (wanted == Type::kDate && TimeUnit()) return Type::kDate;
   // Nothing but its size says that this is a time, so it is shown as it was written.
   const bool bare = LikeliestType() == Type::kDate && TimeUnit() && !NamedAsTime();

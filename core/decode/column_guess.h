@@ -37,6 +37,11 @@ class ColumnGuess {
 
   void Observe(std::string_view text, char decimal);
 
+  // For a binary input, whose schema says what the column is. `whole` if that is an integer.
+  void State(Type type, bool whole);
+  void ObserveNumber(double number);
+  void ObserveLabel(std::string_view text);
+
   const std::string& name() const { return name_; }
 
   // A few stray values do not stop a column from being numbers, dates or bools.
@@ -63,6 +68,8 @@ class ColumnGuess {
  private:
   uint64_t Count(Look look) const { return counts_[static_cast<size_t>(look)]; }
   Type StringType() const;
+  Type StatedTypeForUse(std::optional<Type> wanted) const;
+  void NoteNumber(double number);
 
   // The index in kUnitNames of the unit in which most of its numbers are likely times.
   std::optional<size_t> TimeUnit() const;
@@ -73,6 +80,8 @@ class ColumnGuess {
 
   std::string name_;
   std::string path_;
+  std::optional<Type> stated_;
+  bool stated_whole_ = false;
   std::array<uint64_t, static_cast<size_t>(Look::kText) + 1> counts_{};
   uint64_t values_ = 0;  // Those that are not missing.
   bool only_no_ = true;  // "NO" alone is likelier Norway than false.

@@ -5,6 +5,7 @@
 
 #include "core/base/byte_kernels.h"
 #include "core/decode/csv_sniffer.h"
+#include "core/decode/text_splitter.h"
 #include "core/decode/value_text.h"
 
 namespace millrace {
@@ -14,7 +15,7 @@ using Outcome = CsvRecord::Outcome;
 
 // An input passes through three stages: its header and delimiter are found, then
 // its decimal mark, and from there on only quotes need looking at.
-class CsvSplitter final : public Splitter {
+class CsvSplitter final : public TextSplitter {
  public:
   explicit CsvSplitter(const DecodeSpec& spec) : spec_(spec), sniffer_(spec) {}
 

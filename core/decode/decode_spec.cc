@@ -54,6 +54,9 @@ absl::StatusOr<ColumnSpec> ReadColumn(std::string_view name, const Json& given,
     return BadOption("the column ", Quoted(name),
                      " has a 'unit' or 'pattern', which only a date can have");
   }
+  if (pattern && IsBinary(spec.format))
+    return BadOption("the column ", Quoted(name),
+                     " has a 'pattern', but a binary feed's dates are not text");
   if (pattern) MR_RETURN_IF_ERROR(CheckTimePattern(*pattern));
   if (spec.format != Format::kCsv) {
     MR_ASSIGN_OR_RETURN(column.paths, ReadPaths(name, path, spec.rows.size()));
@@ -63,8 +66,10 @@ absl::StatusOr<ColumnSpec> ReadColumn(std::string_view name, const Json& given,
 
 absl::Status CheckOptionsSuitFormat(const FormatOptions& options) {
   const bool csv = options.format == Format::kCsv;
-  if (!options.format) return BadOption("a stream needs a 'format': 'ndjson', 'json' or 'csv'");
-  if (options.rows && csv) return BadOption("'rows' is for JSON, not CSV");
+  if (!options.format)
+    return BadOption("a stream needs a 'format': 'ndjson', 'json', 'csv', 'vectro' or 'arrow'");
+  if (options.rows && (csv || IsBinary(*options.format)))
+    return BadOption("'rows' is for JSON, not ", csv ? "CSV" : "a binary format");
   if (options.skip_prefix && options.format != Format::kNdjson)
     return BadOption("'skipPrefix' is only for 'ndjson'");
   if (!csv && (options.header || options.delimiter != kAuto || options.decimal != kAuto)) {
@@ -91,7 +96,7 @@ FormatOptions FormatOptions::Read(Options& options) {
 
 Json FormatOptions::ToJson() const {
   Json options = Json::Object();
-  if (format) options.Add("format", kFormatNames[static_cast<size_t>(*format)]);
+  if (format) options.Add("format", FormatName(*format));
   if (rows) options.Add("rows", *rows);
   if (skip_prefix) options.Add("skipPrefix", true);
   if (header) options.Add("header", *header);

@@ -7,14 +7,12 @@
 #include <string_view>
 #include <vector>
 
+#include "core/base/format.h"
 #include "core/base/options.h"
 #include "core/decode/json_path.h"
 #include "core/table/schema.h"
 
 namespace millrace {
-
-enum class Format : uint8_t { kNdjson, kJson, kCsv };
-inline constexpr std::array<std::string_view, 3> kFormatNames = {"ndjson", "json", "csv"};
 
 // The units of a date given as a number, each a thousandth of the one before.
 inline constexpr std::array<std::string_view, 4> kUnitNames = {"s", "ms", "us", "ns"};
@@ -31,7 +29,7 @@ inline constexpr std::string_view kDelimiters = ",;\t|";
 struct ColumnSpec {
   Type type = Type::kNumber;
 
-  // JSON: the first of these that is in a record gives the value.
+  // JSON and binary formats: the first of these that is in a record gives the value.
   std::vector<JsonPath> paths;
 
   // CSV: its name in a header.

@@ -17,7 +17,7 @@ class Decoder {
 
   virtual ~Decoder() = default;
 
-  // `piece` is of kind kRecords, from a Splitter with the same spec.
+  // `piece` is of kind kRecords or kDictionary, from a Splitter with the same spec.
   virtual void Decode(const Piece& piece) = 0;
 
   // For tests, which check the quick paths against the general one.

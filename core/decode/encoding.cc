@@ -1,5 +1,6 @@
 #include "core/decode/encoding.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/base/utf8.h"
@@ -25,6 +26,8 @@ constexpr Signature kSignatures[] = {
     {"PK\x03\x04", "a zip archive or an Excel workbook; unpack it, or save the sheet as CSV"},
     {"\xD0\xCF\x11\xE0", "an old Excel workbook; save the sheet as CSV"},
     {"PAR1\x15", "a Parquet file; export it as CSV or JSON lines"},
+    {"ARROW1\0\0"sv, "an Arrow file; set the format to 'arrow'"},
+    {"\xFF\xFF\xFF\xFF", "an Arrow stream; set the format to 'arrow'"},
     {"\xFF\xFE\0\0"sv, "UTF-32; save it as UTF-8"},
     {"\0\0\xFE\xFF"sv, "UTF-32; save it as UTF-8"},
     {"\xFF\xFE", "", Encoding::Kind::kUtf16Little},
@@ -42,6 +45,12 @@ absl::StatusOr<std::optional<Encoding>> DetectEncoding(std::string_view start, b
     }
     if (!ended && signature.bytes.starts_with(start)) return std::nullopt;
   }
+  // A frame starts with a length that fits three bytes, and then its kind.
+  constexpr std::string_view kSchemaKind = "\0\1\0\0\0"sv;
+  const std::string_view kind = start.substr(std::min<size_t>(3, start.size()), kSchemaKind.size());
+  if (kind == kSchemaKind)
+    return Unsupported("the input is vectro frames; set the format to 'vectro'");
+  if (!ended && !kind.empty() && kSchemaKind.starts_with(kind)) return std::nullopt;
   // With no mark, two ASCII characters still show UTF-16 by their zero bytes.
   const std::string_view head = start.substr(0, 4);
   if (!ended && head.size() < 4 && (head.size() < 2 || head[0] == 0 || head[1] == 0))

@@ -2,6 +2,8 @@
 
 #include "core/decode/csv_decoder.h"
 #include "core/decode/csv_splitter.h"
+#include "core/decode/frame_decoder.h"
+#include "core/decode/frame_splitter.h"
 #include "core/decode/json_decoder.h"
 #include "core/decode/json_splitter.h"
 
@@ -11,12 +13,13 @@ std::unique_ptr<Splitter> Splitter::Create(const DecodeSpec& spec) {
   switch (spec.format) {
     case Format::kNdjson: return CreateLineSplitter();
     case Format::kJson: return CreateJsonSplitter();
-    case Format::kCsv: break;
+    case Format::kCsv: return CreateCsvSplitter(spec);
+    default: return CreateFrameSplitter(spec);
   }
-  return CreateCsvSplitter(spec);
 }
 
 std::unique_ptr<Decoder> Decoder::Create(const DecodeSpec& spec, RowBuilder& rows, Tally& tally) {
+  if (IsBinary(spec.format)) return CreateFrameDecoder(spec, rows, tally);
   return spec.format == Format::kCsv ? CreateCsvDecoder(spec, rows, tally)
                                      : CreateJsonDecoder(spec, rows, tally);
 }

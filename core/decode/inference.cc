@@ -7,6 +7,7 @@
 #include "core/base/json_scanner.h"
 #include "core/base/padded_buffer.h"
 #include "core/decode/encoding.h"
+#include "core/decode/frame_parser.h"
 
 namespace millrace {
 namespace {
@@ -63,6 +64,15 @@ void ChooseFormat(std::string_view text, FormatOptions& options) {
 }  // namespace
 
 absl::StatusOr<Inference> Infer(std::string_view sample, const FormatOptions& given) {
+  if (const std::optional<Format> format =
+          given.format ? given.format : FrameParser::Detect(sample);
+      format && IsBinary(*format)) {
+    Inference inference{.format = given, .blank = sample.empty()};
+    inference.format.format = format;
+    MR_RETURN_IF_ERROR(InferFrameColumns(PaddedBuffer(sample).view(), inference));
+    return inference;
+  }
+
   MR_ASSIGN_OR_RETURN(const std::optional<Encoding> detected,
                       DetectEncoding(sample, /*ended=*/true));
   const Encoding encoding = detected.value_or(Encoding{});

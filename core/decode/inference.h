@@ -16,15 +16,19 @@ struct Inference {
 
   FormatOptions format;  // Its `format` is set, and for CSV its `header`.
   std::vector<ColumnGuess> columns;
-  size_t records = 0;  // Those of the sample that could be read.
-  bool blank = false;  // It has nothing but white space.
+  std::vector<std::string> unreadable;  // Columns of a binary input that no type can hold.
+  size_t records = 0;                   // Those of the sample that could be read.
+  bool blank = false;                   // It has nothing but white space.
 };
 
 // `sample` may be cut anywhere. What `given` sets is kept. A sample with no
 // records gives no columns, which is not an error.
 absl::StatusOr<Inference> Infer(std::string_view sample, const FormatOptions& given);
 
-// The two halves of Infer(). `text` is padded UTF-8 that ends with a line feed,
+// The parts of Infer(), for padded input.
+absl::Status InferFrameColumns(std::string_view bytes, Inference& inference);
+
+// `text` is padded UTF-8 that ends with a line feed,
 // which with `cut` was added.
 absl::Status InferJsonColumns(std::string_view text, Inference& inference);
 absl::Status InferCsvColumns(std::string_view text, bool cut, Inference& inference);

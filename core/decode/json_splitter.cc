@@ -8,6 +8,7 @@
 #include "absl/strings/match.h"
 #include "core/base/json_scanner.h"
 #include "core/base/utf8.h"
+#include "core/decode/text_splitter.h"
 
 namespace millrace {
 namespace {
@@ -25,7 +26,7 @@ constexpr size_t kDeepestRescan = 8;
 // was never finished. Reading then resumes at the next line that opens a bracket
 // no further in than that record did, which suits both one record a line and
 // indented files.
-class JsonSplitter final : public Splitter {
+class JsonSplitter final : public TextSplitter {
   enum class State : uint8_t {
     kBetween,
     kStructure,

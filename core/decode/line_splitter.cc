@@ -1,10 +1,11 @@
 #include "core/base/byte_kernels.h"
 #include "core/decode/json_splitter.h"
+#include "core/decode/text_splitter.h"
 
 namespace millrace {
 namespace {
 
-class LineSplitter final : public Splitter {
+class LineSplitter final : public TextSplitter {
   absl::Status Scan(size_t seen, Edge /*edge*/) override {
     if (abandoning_) {
       const size_t line_end = waiting().find('\n');

@@ -8,30 +8,41 @@
 
 namespace millrace {
 
-// A stretch of input that a Splitter has cut off. It carries all that a Decoder
-// needs, so any worker can take it.
+class Dictionaries;
+
+// A stretch of input that a Splitter has cut off. Any worker can decode it, once it
+// has decoded the pieces of kind kDictionary that came before.
 struct Piece {
   enum class Kind : uint8_t {
-    kRecords,  // Whole records. `note` is for the format's decoder.
-    kSkipped,  // One title or header.
-    kBad,      // The start of one bad record. `note` is the reason.
+    kRecords,     // Whole records. `note` is for the format's decoder.
+    kSkipped,     // One title or header.
+    kBad,         // The start of one bad record. `note` is the reason.
+    kDictionary,  // Values that later records refer to. `note` is a DictionaryNote.
   };
 
   void Save(WireWriter& out) const {
     out.Put(kind);
+    out.Put(rows);
     out.PutText(note);
     out.PutText(text);
   }
 
   // `text` is a view of the reader's input.
   static Piece Load(WireReader& in) {
-    return {.kind = in.Get<Kind>(), .note = std::string(in.GetText()), .text = in.GetText()};
+    return {.kind = in.Get<Kind>(),
+            .rows = in.Get<uint32_t>(),
+            .note = std::string(in.GetText()),
+            .text = in.GetText()};
   }
 
   Kind kind = Kind::kRecords;
+  uint32_t rows = 0;  // Known only in a binary format.
   std::string note;
   std::string_view text;  // Followed by kPaddingBytes that can be read.
   uint64_t line = 0;      // Of its first byte, from 1; 0 unless lines are counted.
+
+  // Those of its input, where one decoder serves several. Null for the decoder's own.
+  Dictionaries* dictionaries = nullptr;
 };
 
 }  // namespace millrace

@@ -19,7 +19,7 @@ bool RepeatsForEachElement(const ColumnSpec& column, const DecodeSpec& spec) {
 
 bool Cell::SetText(size_t row, std::string_view text, char decimal) const {
   if (labels != nullptr) {
-    codes[row] = interns ? labels->Intern(text) : labels->Append(text);
+    codes[row] = AddLabel(text);
     return true;
   }
   const std::optional<double> value = ReadValue(text, *spec, decimal);

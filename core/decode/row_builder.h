@@ -20,6 +20,11 @@ struct Cell {
     }
   }
 
+  // For a string column: the code to store for `text`.
+  uint32_t AddLabel(std::string_view text) const {
+    return interns ? labels->Intern(text) : labels->Append(text);
+  }
+
   // For a string column: text that is not empty, and lies in padded input.
   ABSL_ATTRIBUTE_ALWAYS_INLINE void SetPaddedString(size_t row, std::string_view text) const {
     codes[row] = interns ? labels->InternPadded(text) : labels->Append(text);
@@ -49,8 +54,12 @@ class RowBuilder {
   size_t row() const { return row_; }
   Cell& cell(size_t column) { return cells_[column]; }
 
-  void Commit() {
-    if (++row_ == kBatchRows) Flush();
+  // The rows from row() on that can be set before a commit.
+  size_t room() const { return kBatchRows - row_; }
+
+  void Commit(size_t rows = 1) {
+    row_ += rows;
+    if (row_ == kBatchRows) Flush();
   }
 
   // Hands the committed rows to the sink.

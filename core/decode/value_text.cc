@@ -60,8 +60,7 @@ std::string_view WhyUnreadable(std::string_view text, const ColumnSpec& column) 
                ? "day-first or month-first digits need a pattern, such as %d/%m/%Y or %m/%d/%Y"
                : "not a date";
   }
-  if (IsUnsafeInteger(text))
-    return "an integer that float64 would round; make the column a category";
+  if (IsUnsafeInteger(text)) return kUnsafeInteger;
   if (IsZeroPadded(text))
     return "a code whose leading zeros a number would lose; make the column a category";
   const DecimalClue clue = FindDecimalClue(text);

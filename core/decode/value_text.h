@@ -19,6 +19,9 @@ bool IsZeroPadded(std::string_view text);
 // taken for the mark only where it cannot be separating thousands.
 std::optional<double> ReadValue(std::string_view text, const ColumnSpec& column, char decimal);
 
+inline constexpr std::string_view kUnsafeInteger =
+    "an integer that float64 would round; make the column a category";
+
 // Why ReadValue() gave nothing, with the remedy if there is one.
 std::string_view WhyUnreadable(std::string_view text, const ColumnSpec& column);
 

@@ -14,10 +14,16 @@ void Inlet::ExpectEvents(bool events) {
   if (events) events_.emplace(spec_.format == Format::kNdjson);
 }
 
+void Inlet::StopAtEndMark() {
+  stops_at_end_mark_ = true;
+  splitter_->StopAtEndMark();
+}
+
 char* Inlet::Reserve(size_t count) {
   if (std::exchange(spent_, false)) {
     const std::unique_ptr<Splitter> earlier = std::exchange(splitter_, Splitter::Create(spec_));
     if (resumes_) splitter_->Continue(*earlier);
+    if (stops_at_end_mark_) splitter_->StopAtEndMark();
     failure_ = absl::OkStatus();
   }
   side_buffer_.Clear();
@@ -49,7 +55,8 @@ absl::Status Inlet::SplitEvents(size_t count, bool last, std::vector<Piece>& pie
   side_buffer_.Clear();
   side_buffer_.Append(events_->TakeUnfinished());
   if (side_buffer_.size() > 0)
-    pieces.push_back({Piece::Kind::kBad, "an event was cut short", side_buffer_.view()});
+    pieces.push_back(
+        {.kind = Piece::Kind::kBad, .note = "an event was cut short", .text = side_buffer_.view()});
   return absl::OkStatus();
 }
 

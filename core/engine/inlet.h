@@ -23,6 +23,10 @@ class Inlet {
   // Says, between inputs, whether the next bytes are server-sent events.
   void ExpectEvents(bool events);
 
+  // Makes a binary feed's end mark the end of this input and of each later one.
+  void StopAtEndMark();
+  bool stopped() const { return splitter_->stopped(); }
+
   // Room for the next bytes. Ends the life of earlier pieces.
   char* Reserve(size_t count);
 
@@ -47,6 +51,7 @@ class Inlet {
   const DecodeSpec& spec_;
   std::unique_ptr<Splitter> splitter_;
   bool resumes_;
+  bool stops_at_end_mark_ = false;
   bool spent_ = false;
   absl::Status failure_;
   uint64_t dropped_bytes_ = 0;

@@ -56,7 +56,10 @@ Rpc::Reply Rpc::Dispatch(const Json& request) {
       {"query.finish", &Rpc::FinishQuery},     {"window.create", &Rpc::CreateWindow},
       {"window.drop", &Rpc::DropWindow},       {"window.hold", &Rpc::HoldWindow},
       {"window.release", &Rpc::ReleaseWindow}, {"window.read", &Rpc::ReadWindow},
-      {"window.finish", &Rpc::FinishWindow},
+      {"window.finish", &Rpc::FinishWindow},   {"arrow", &Rpc::ConvertToArrow},
+      {"encoder.create", &Rpc::CreateEncoder}, {"encoder", &Rpc::UseEncoder},
+      {"emitter.create", &Rpc::CreateEmitter}, {"emitter", &Rpc::UseEmitter},
+      {"reader.create", &Rpc::CreateReader},   {"reader", &Rpc::UseReader},
   };
   const Operation* operation =
       std::ranges::find(kOperations, request["op"].text(), &Operation::name);
@@ -86,13 +89,16 @@ Rpc::Reply Rpc::Configure(const Json& request) {
                        {"maxBacklogBytes", kMaxBacklogBytes},
                        {"maxQueryBytes", kMaxQueryBytes},
                        {"inferenceBytes", kMaxRecordBytes},
-                       {"maxErrors", kMaxSamples}});
+                       {"maxErrors", kMaxSamples},
+                       {"lingerMs", kEmitterLingerMs},
+                       {"maxFrameBytes", kMaxFrameBytes}});
 }
 
 // {id} of any object, which need not exist.
 Rpc::Reply Rpc::Drop(const Json& request) {
-  [&](auto&... objects) { (objects.erase(request["id"].count()), ...); }(
-      streams_, sources_, snapshots_, queries_, policies_, sketches_);
+  [&](auto&... objects) {
+    (objects.erase(request["id"].count()), ...);
+  }(streams_, sources_, snapshots_, queries_, policies_, sketches_, encoders_, emitters_, readers_);
   return Json();
 }
 
@@ -109,9 +115,11 @@ Rpc::Reply Rpc::InferColumns(const Json& request) {
   return inference.ToStreamOptions();
 }
 
-// {target}
-// NOLINTNEXTLINE(readability-convert-member-functions-to-static): a handler.
-Rpc::Reply Rpc::CheckConnectTarget(const Json& request) { return CheckTarget(request["target"]); }
+// {target, stream}
+Rpc::Reply Rpc::CheckConnectTarget(const Json& request) {
+  MR_ASSIGN_OR_RETURN(const auto* stream, Find(streams_, request["stream"]));
+  return CheckTarget(request["target"], IsBinary((*stream)->shard->spec().decode.format));
+}
 
 // {id, event, now} gives {state, attempt, waitMs}. The events are "create" with
 // {retryFirstAttempt}, "attempt", "opened", "close", and "ended" with {reconnect,

@@ -10,7 +10,11 @@
 
 #include "core/base/json.h"
 #include "core/base/padded_buffer.h"
+#include "core/decode/dictionaries.h"
+#include "core/decode/frame_reader.h"
+#include "core/encode/fanout.h"
 #include "core/engine/coordinator.h"
+#include "core/engine/dictionary_relay.h"
 #include "core/engine/inlet.h"
 #include "core/engine/shard.h"
 #include "core/live/reconnect_policy.h"
@@ -53,6 +57,8 @@ class Rpc {
   struct Source {
     std::shared_ptr<Stream> stream;
     Inlet inlet;
+    Dictionaries dictionaries;  // For what is decoded here.
+    DictionaryRelay relay;      // For what is dealt.
   };
 
   // A snapshot, or a stream's rows at one moment.
@@ -93,6 +99,7 @@ class Rpc {
   Reply Coordinate(const Json& request);
   Reply ReadStatistics(const Json& request);
   absl::Status Decode(Stream& stream, std::span<const Piece> pieces, double now);
+  void OutputPieces(std::span<const Piece> pieces);
   Json Progress(const Stream& stream) const;
   Counters HostCounters(const Stream& stream, const Json& host) const;
 
@@ -112,7 +119,19 @@ class Rpc {
   absl::StatusOr<Window*> FindWindow(const Json& request);
   absl::StatusOr<Reading> PlanReading(const Json& request);
   absl::StatusOr<std::vector<std::string_view>> Partials(const Json& request) const;
-  Reply Deliver(const absl::StatusOr<Result>& result);
+  Reply Deliver(const Json& request, const absl::StatusOr<Result>& result);
+
+  // rpc_frames.cc
+  Reply ConvertToArrow(const Json& request);
+  Reply CreateEncoder(const Json& request);
+  Reply UseEncoder(const Json& request);
+  Reply CreateEmitter(const Json& request);
+  Reply UseEmitter(const Json& request);
+  Reply CreateReader(const Json& request);
+  Reply UseReader(const Json& request);
+  absl::Status OutputArrow(const Result& result);
+  absl::StatusOr<Frame> PayloadRows(const Schema& schema) const;
+  Json OutputMessages(const Messages& messages);
 
   template <typename T>
   static absl::StatusOr<T*> Find(std::map<uint64_t, T>& objects, const Json& id) {
@@ -137,6 +156,9 @@ class Rpc {
   std::map<uint64_t, RunningQuery> queries_;
   std::map<uint64_t, ReconnectPolicy> policies_;
   std::map<uint64_t, DistinctSketch> sketches_;
+  std::map<uint64_t, std::unique_ptr<Encoder>> encoders_;
+  std::map<uint64_t, Fanout> emitters_;
+  std::map<uint64_t, FrameReader> readers_;
 };
 
 }  // namespace millrace

@@ -1,7 +1,8 @@
 // The calls that ask: snapshots, queries and windows.
 //
 // A result is a reply of {columns}, with the rows in the output as Frame::Save()
-// writes them. Partial results come back as one payload, with their {sizes}.
+// writes them or, with {arrow}, as an Arrow stream. Partial results come back as one
+// payload, with their {sizes}.
 
 #include <utility>
 
@@ -28,11 +29,15 @@ absl::StatusOr<std::vector<std::string_view>> Rpc::Partials(const Json& request)
   return partials;
 }
 
-Rpc::Reply Rpc::Deliver(const absl::StatusOr<Result>& result) {
+Rpc::Reply Rpc::Deliver(const Json& request, const absl::StatusOr<Result>& result) {
   MR_RETURN_IF_ERROR(result.status());
-  WireWriter out;
-  result->frame.Save(out);
-  output_ = std::move(out).Take();
+  if (request["arrow"].is_true()) {
+    MR_RETURN_IF_ERROR(OutputArrow(*result));
+  } else {
+    WireWriter out;
+    result->frame.Save(out);
+    output_ = std::move(out).Take();
+  }
   return Json::Object({{"columns", Describe(result->schema)}});
 }
 
@@ -80,7 +85,7 @@ Rpc::Reply Rpc::FinishQuery(const Json& request) {
   MR_ASSIGN_OR_RETURN(const std::unique_ptr<Query> query,
                       Query::Create(request["query"], *rows.schema, rows.time_column));
   MR_ASSIGN_OR_RETURN(const std::vector<std::string_view> partials, Partials(request));
-  return Deliver(query->Finish(partials));
+  return Deliver(request, query->Finish(partials));
 }
 
 // {stream, window, options, now}
@@ -143,8 +148,8 @@ Rpc::Reply Rpc::FinishWindow(const Json& request) {
   MR_ASSIGN_OR_RETURN(const Reading reading, PlanReading(request));
   MR_ASSIGN_OR_RETURN(const std::vector<std::string_view> partials, Partials(request));
   MR_ASSIGN_OR_RETURN(Json reply,
-                      Deliver(reading.window->Finish(reading.spec, reading.span,
-                                                     request["now"].number(), partials)));
+                      Deliver(request, reading.window->Finish(reading.spec, reading.span,
+                                                              request["now"].number(), partials)));
   const Bounds times = reading.window->spec().TimesOf(reading.span);
   reply.Add("start", times.empty() ? kMissing : times.min);
   reply.Add("end", times.empty() ? kMissing : times.max);

@@ -15,7 +15,6 @@ constexpr std::string_view kEdgeNames[] = {"more", "pause", "message", "end", "c
 
 Json ToJson(const Directive& directive) {
   return Json::Object({{"evictBefore", directive.evict_before},
-
                        {"newestTime", directive.newest_time},
                        {"othersBytes", directive.others_bytes}});
 }
@@ -42,22 +41,24 @@ Rpc::Reply Rpc::CreateStream(const Json& request) {
   return Describe(stream->shard->spec().schema());
 }
 
-// {id, stream, resumes, events}. An inlet may be opened again for each new transport.
+// {id, stream, resumes, events, stopsAtEndMark}. An inlet may be opened again for each new
+// transport.
 Rpc::Reply Rpc::OpenInlet(const Json& request) {
   MR_ASSIGN_OR_RETURN(const auto* stream, Find(streams_, request["stream"]));
   Source source{*stream, Inlet((*stream)->shard->spec().decode, request["resumes"].is_true())};
-  sources_.try_emplace(request["id"].count(), std::move(source))
-      .first->second.inlet.ExpectEvents(request["events"].is_true());
+  Inlet& inlet = sources_.try_emplace(request["id"].count(), std::move(source)).first->second.inlet;
+  inlet.ExpectEvents(request["events"].is_true());
+  if (request["stopsAtEndMark"].is_true()) inlet.StopAtEndMark();
   return Json();
 }
 
-// {id, size, edge, now, deal} takes the bytes reserved in an inlet. With {messages}
-// for {size, edge}, the payload has their ends. It decodes the pieces or, with
-// `deal`, outputs them for "stream.decode". It gives Progress(), and also
-// {unmatched, lastEventId}.
+// {id, size, edge, now, dealTo} takes the bytes reserved in an inlet. With {messages}
+// for {size, edge}, the payload has their ends. It decodes the pieces or, given the
+// worker to deal to, outputs them for its "stream.decode". It gives Progress(), and
+// also {unmatched, lastEventId, stopped, waitingBytes}.
 Rpc::Reply Rpc::FeedInlet(const Json& request) {
   MR_ASSIGN_OR_RETURN(Source* const source, Find(sources_, request["id"]));
-  auto& [stream, inlet] = *source;
+  auto& [stream, inlet, dictionaries, relay] = *source;
   Counters& counters = stream->shard->counters();
   const double now = request["now"].number();
 
@@ -74,11 +75,11 @@ Rpc::Reply Rpc::FeedInlet(const Json& request) {
   }
   counters[kDroppedBytes] += inlet.TakeDroppedBytes();
 
-  if (request["deal"].is_true()) {
-    WireWriter out;
-    for (const Piece& piece : pieces) piece.Save(out);
-    output_ = std::move(out).Take();
+  if (request["dealTo"].is_number()) {
+    const DictionaryRelay::Keepsakes keepsakes = relay.Route(request["dealTo"].count(), pieces);
+    OutputPieces(pieces);
   } else {
+    for (Piece& piece : pieces) piece.dictionaries = &dictionaries;
     status.Update(Decode(*stream, pieces, now));
   }
   MR_RETURN_IF_ERROR(status);
@@ -90,8 +91,19 @@ Rpc::Reply Rpc::FeedInlet(const Json& request) {
        std::span(records).first(inlet.AllowUnmatched(records.size(), now)))
     unmatched.Push(record);
   reply.Add("unmatched", std::move(unmatched));
+  reply.Add("stopped", inlet.stopped());
+  reply.Add("waitingBytes", inlet.waiting_bytes());
   if (const std::optional<std::string> id = inlet.last_event_id()) reply.Add("lastEventId", *id);
   return reply;
+}
+
+void Rpc::OutputPieces(std::span<const Piece> pieces) {
+  WireWriter out;
+  size_t bytes = 0;
+  for (const Piece& piece : pieces) bytes += sizeof(piece) + piece.note.size() + piece.text.size();
+  out.Reserve(bytes);
+  for (const Piece& piece : pieces) piece.Save(out);
+  output_ = std::move(out).Take();
 }
 
 // {id, now}, with dealt pieces as payload, gives Progress().
@@ -108,7 +120,14 @@ absl::Status Rpc::Decode(Stream& stream, std::span<const Piece> pieces, double n
   uint64_t bytes = 0;
   for (const auto& [id, each] : streams_) bytes += each->shard->StreamMemoryBytes();
   if (bytes < memory_limit_ || pieces.empty()) return stream.shard->Decode(pieces, now);
-  for (const Piece& piece : pieces) stream.shard->counters()[kDroppedBytes] += piece.text.size();
+  for (const Piece& piece : pieces) {
+    // Input may resume once memory is freed, and its frames will need their labels.
+    if (piece.kind == Piece::Kind::kDictionary) {
+      stream.shard->decoder().Decode(piece);
+    } else {
+      stream.shard->counters()[kDroppedBytes] += piece.text.size();
+    }
+  }
   return LimitExceeded("the engine has reached its memoryBytes of ", memory_limit_,
                        ", and takes no more input; set keepRows, keepMs or keepBytes, or raise it");
 }
@@ -156,6 +175,9 @@ Rpc::Reply Rpc::Coordinate(const Json& request) {
   const auto worker = static_cast<uint32_t>(request["worker"].count());
   if (request["died"].is_true()) {
     coordinator.Lose(worker);
+    for (auto& [id, source] : sources_) {
+      if (source.stream == *stream) source.relay.Forget(worker);
+    }
   } else {
     WireReader in(payload_.view());
     coordinator.Update(worker, Report::Load(in));

@@ -35,7 +35,7 @@ absl::Status Shard::Decode(std::span<const Piece> pieces, double now) {
   const uint64_t first_position = table_.end_position();
   for (const Piece& piece : pieces) {
     tally_.Enter(piece, now);
-    if (piece.kind == Piece::Kind::kRecords) {
+    if (piece.kind == Piece::Kind::kRecords || piece.kind == Piece::Kind::kDictionary) {
       decoder_->Decode(piece);
     } else if (piece.kind == Piece::Kind::kSkipped) {
       tally_.SkippedLine();

@@ -41,7 +41,7 @@ absl::Status ReadSocketOptions(Options& options, Json& checked) {
 
 }  // namespace
 
-absl::StatusOr<Json> CheckTarget(const Json& target) {
+absl::StatusOr<Json> CheckTarget(const Json& target, bool binary) {
   MR_ASSIGN_OR_RETURN(const std::string_view kind, KindOf(target));
   Options options(target, absl::StrCat("a ", kind, " target"));
   Json checked = Json::Object({{"kind", kind}});
@@ -55,8 +55,12 @@ absl::StatusOr<Json> CheckTarget(const Json& target) {
     if (const auto token = options.Text("token"))
       protocols.Push(absl::StrCat("millrace.token.", absl::WebSafeBase64Escape(*token)));
     checked.Add("protocols", std::move(protocols));
-    checked.Add("overflow",
-                kOverflowPolicies[options.Choice("overflow", kOverflowPolicies).value_or(0)]);
+    const size_t overflow = options.Choice("overflow", kOverflowPolicies).value_or(0);
+    if (binary && overflow > 0)
+      return BadOption(
+          "a binary feed's 'overflow' can only be 'error', since a dropped frame may hold labels "
+          "that later ones use");
+    checked.Add("overflow", kOverflowPolicies[overflow]);
   } else if (kind == "http") {
     const Json& headers = options.Object("headers");
     const auto one_line = [](const Json& value) {
@@ -83,6 +87,9 @@ absl::StatusOr<Json> CheckTarget(const Json& target) {
         "'reconnect' and 'staleAfter' would read a file again and repeat its rows; to wait for "
         "more, use 'follow'");
   }
+  // A file may hold one stream after another, and FIN alone may be a sender's crash.
+  if (binary && kind != "path" && kind != "file")
+    checked.Add("endMark", kind == "tcp" ? "required" : "final");
   if (const std::optional<bool> reconnect = options.Flag("reconnect"))
     checked.Add("reconnect", *reconnect);
   if (const std::optional<double> stale = options.Duration("staleAfter"))

@@ -6,9 +6,10 @@ namespace millrace {
 
 // Checks what connect() was given, and returns it in the form that hosts use:
 // with a `kind` of "websocket", "http", "tcp", "path" or "file", defaults filled
-// in, and durations in milliseconds.
+// in, and durations in milliseconds. For a `binary` feed over a socket, `endMark` says
+// whether that mark is "final" or even "required".
 //
 // A host replaces what JSON cannot hold, a Blob or a binary message, with true.
-absl::StatusOr<Json> CheckTarget(const Json& target);
+absl::StatusOr<Json> CheckTarget(const Json& target, bool binary);
 
 }  // namespace millrace

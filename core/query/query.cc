@@ -29,4 +29,10 @@ absl::StatusOr<std::string> Query::TakePartial() {
   return std::move(out).Take();
 }
 
+absl::StatusOr<Result> Query::TakeResult() {
+  MR_ASSIGN_OR_RETURN(const std::string partial, TakePartial());
+  const std::string_view view = partial;
+  return Finish({&view, 1});
+}
+
 }  // namespace millrace

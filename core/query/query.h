@@ -39,6 +39,9 @@ class Query {
   // Gives the state of the rows added, and starts over.
   absl::StatusOr<std::string> TakePartial();
 
+  // Likewise, but as the result that those rows give by themselves.
+  absl::StatusOr<Result> TakeResult();
+
   // The order of `partials` fixes how sums round.
   virtual absl::StatusOr<Result> Finish(std::span<const std::string_view> partials) = 0;
 

@@ -41,6 +41,13 @@ struct Column {
   bool is_string() const { return labels != nullptr; }
   size_t size() const { return is_string() ? codes.size() : numbers.size(); }
 
+  bool Has(size_t row) const {
+    return is_string() ? codes[row] != kMissingCode : !IsMissing(numbers[row]);
+  }
+
+  // Of a string column. Empty where it is missing.
+  std::string_view Text(size_t row) const { return (*labels)[codes[row]]; }
+
   // New rows are missing.
   void Resize(size_t rows) {
     if (is_string()) {

@@ -20,6 +20,7 @@ class ColumnWriter {
   bool interns_;
   LabelWatch target_;
   LabelCache<uint32_t> recoded_;
+  uint32_t unchanged_codes_ = 0;  // Those below this are recoded as themselves.
 };
 
 }  // namespace millrace
