@@ -6,6 +6,7 @@ find_path(BOOST_INCLUDE_DIR boost/asio.hpp REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS io/*.cc cli/*.cc)
 add_library(millrace_native STATIC ${sources})
+millrace_group_by_folder(millrace_native ${sources})
 target_include_directories(millrace_native SYSTEM PRIVATE "${BOOST_INCLUDE_DIR}")
 target_link_libraries(millrace_native
   PUBLIC millrace_core

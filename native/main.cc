@@ -3,7 +3,9 @@
 #include <exception>
 #include <iostream>
 
+#include "core/base/format.h"
 #include "core/base/limits.h"
+#include "native/cli/emit_command.h"
 #include "native/cli/query_command.h"
 #include "native/cli/value_format.h"
 
@@ -16,39 +18,68 @@ constexpr const char* kQueryExamples = R"(Examples:
   millrace query sales.csv --every 1d --time date --agg 'p99(total)' --output csv
   cat quakes.json | millrace query --rows 'features[]' --sort=-properties.mag --limit 5)";
 
+constexpr const char* kEmitExamples = R"(Examples:
+  millrace emit demo --listen ws://127.0.0.1:9000 --rate 100000
+  millrace emit orders.csv --listen tcp://127.0.0.1:9000 --output arrow --wait-for 2
+  tail -f access.log | millrace emit --listen tcp://127.0.0.1:0 --select time,status,ms)";
+
+constexpr const char* kSourceHelp =
+    "A file (gzip or plain), - for standard input, or tcp://HOST:PORT";
+
 // Each use of a repeatable option takes one value, so that a source may follow it.
 CLI::Option* AddRepeatable(CLI::App& command, const char* name, std::vector<std::string>& values,
                            const char* form, const char* help) {
   return command.add_option(name, values, help)->type_name(form)->allow_extra_args(false);
 }
 
-void AddQuestionOptions(CLI::App& command, QueryOptions& options) {
-  command.option_defaults()->group("Question");
+void AddRowOptions(CLI::App& command, QueryOptions& options) {
+  command.option_defaults()->group("Rows");
   command.add_option("--where", options.where, "Only rows that meet this condition")
       ->type_name("EXPR");
+  AddRepeatable(command, "--select", options.select, "NAME,...",
+                "The columns to give, unless rows are grouped")
+      ->delimiter(',');
+  command.add_option("--limit", options.limit, "Give at most this many rows")
+      ->type_name("N")
+      ->check(CLI::Range(0LL, 1LL << 53).description(""));
+}
+
+void AddQuestionOptions(CLI::App& command, QueryOptions& options) {
+  command.option_defaults()->group("Groups and order");
   AddRepeatable(command, "--by", options.by, "[NAME=]EXPR", "A key to group by; repeatable");
   AddRepeatable(command, "--agg", options.aggregates, "[NAME=]AGGREGATE",
                 "What to compute; repeatable; by default count()");
   command.add_option("--having", options.having, "Only groups that meet this condition")
       ->type_name("EXPR");
-  AddRepeatable(command, "--select", options.select, "NAME,...",
-                "Without --by or --agg: the columns to print")
-      ->delimiter(',');
   AddRepeatable(command, "--sort", options.sort, "[-]NAME,...",
                 "The order; write --sort=-NAME for descending")
       ->delimiter(',');
-  command.add_option("--limit", options.limit, "Print at most this many rows")
-      ->type_name("N")
-      ->check(CLI::Range(0LL, 1LL << 53).description(""));
   command.add_option("--every", options.every, "Also group by slices of this length, as the key t")
       ->type_name("DURATION");
   command.add_option("--time", options.time, "The column for --every, first() and last()")
       ->type_name("COLUMN");
 }
 
+void AddServingOptions(CLI::App& command, EmitOptions& options) {
+  command.option_defaults()->group("Serving");
+  command
+      .add_option("--listen", options.listen, "tcp://HOST:PORT or ws://HOST:PORT; port 0 picks one")
+      ->type_name("ADDRESS")
+      ->required();
+  command
+      .add_option("--rate", options.rate, "Rows a second, over all receivers; by default flat out")
+      ->type_name("N")
+      ->check(CLI::Range(0.001, 1e12).description(""));
+  command.add_option("--wait-for", options.wait_for, "Receivers to wait for before the first row")
+      ->type_name("N")
+      ->check(CLI::Range(1, 65536).description(""))
+      ->capture_default_str();
+}
+
 void AddInputOptions(CLI::App& command, QueryOptions& options) {
   command.option_defaults()->group("Input (inferred unless given)");
-  command.add_option("--format", options.format, "ndjson, json or csv")->type_name("FORMAT");
+  command.add_option("--format", options.format, "ndjson, json, csv, vectro or arrow")
+      ->type_name("FORMAT");
   AddRepeatable(
       command, "--column", options.columns, "NAME:TYPE[=PATH]",
       "TYPE is number, date, date(UNIT), date(PATTERN), bool, category or text; repeatable");
@@ -70,13 +101,12 @@ void AddInputOptions(CLI::App& command, QueryOptions& options) {
   command.add_option("--decimal", options.decimal, "CSV: . or ,")->type_name("MARK");
 }
 
-void AddOutputOptions(CLI::App& command, QueryOptions& options) {
+void AddOutputOptions(CLI::App& command, QueryOptions& options,
+                      const std::vector<std::string>& formats, const char* help) {
   command.option_defaults()->group("Output");
-  command
-      .add_option("--output", options.output,
-                  "table, ndjson or csv; by default a table on a terminal, otherwise ndjson")
+  command.add_option("--output", options.output, help)
       ->type_name("FORMAT")
-      ->check(CLI::IsMember({"table", "ndjson", "csv"}).description(""));
+      ->check(CLI::IsMember(formats).description(""));
   command.add_option("--threads", options.threads, "By default one a core")
       ->type_name("N")
       ->check(CLI::Range(1U, kMaxWorkers).description(""));
@@ -93,13 +123,25 @@ int Main(int argc, char** argv) {
 
   QueryOptions options;
   CLI::App& query = *program.add_subcommand("query", "Read to the end and print one result");
-  query
-      .add_option("source", options.sources,
-                  "A file (gzip or plain), - for standard input, or tcp://HOST:PORT")
-      ->type_name("");
+  query.add_option("source", options.sources, kSourceHelp)->type_name("");
+  AddRowOptions(query, options);
   AddQuestionOptions(query, options);
   AddInputOptions(query, options);
-  AddOutputOptions(query, options);
+  AddOutputOptions(
+      query, options, {"table", "ndjson", "csv", "arrow", "vectro"},
+      "table, ndjson, csv, arrow or vectro; by default a table on a terminal, otherwise ndjson");
+
+  EmitOptions serving;
+  CLI::App& emit = *program.add_subcommand("emit", "Serve a source's rows, each to one receiver");
+  emit.footer(kEmitExamples);
+  emit.add_option("source", options.sources,
+                  absl::StrCat(kSourceHelp, "; or demo, for made-up orders"))
+      ->type_name("");
+  AddServingOptions(emit, serving);
+  AddRowOptions(emit, options);
+  AddInputOptions(emit, options);
+  AddOutputOptions(emit, options, {kFormatNames.begin(), kFormatNames.end()},
+                   "vectro (the default), arrow, ndjson, json or csv");
 
   try {
     program.parse(argc, argv);
@@ -107,10 +149,10 @@ int Main(int argc, char** argv) {
     return program.exit(shown);
   } catch (const CLI::ParseError& error) {
     std::cerr << "millrace: " << ForTerminal(error.what()) << "; see millrace "
-              << (query ? "query " : "") << "--help\n";
+              << (query ? "query " : "") << (emit ? "emit " : "") << "--help\n";
     return kWrongUsage;
   }
-  return RunQueryCommand(options);
+  return emit ? RunEmitCommand(options, serving) : RunQueryCommand(options);
 }
 
 }  // namespace

@@ -3,6 +3,7 @@ find_package(simdjson REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cc)
 add_executable(millrace_tests ${sources} support/main.cc)
+millrace_group_by_folder(millrace_tests ${sources})
 target_link_libraries(millrace_tests PRIVATE
   GTest::gmock GTest::gtest millrace_native millrace_warnings simdjson::simdjson)
 

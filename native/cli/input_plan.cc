@@ -40,7 +40,8 @@ class Planner {
   Planner(const Question& question, const Inference& inference, Json declared)
       : inference_(inference),
         declared_(std::move(declared)),
-        csv_(inference.format.format == Format::kCsv) {
+        csv_(inference.format.format == Format::kCsv),
+        binary_(IsBinary(inference.format.format.value_or(Format::kCsv))) {
     for (const ColumnGuess& guess : inference.columns) {
       guesses_.try_emplace(guess.name(), &guess);
       plan_.known.push_back(guess.name());
@@ -75,6 +76,9 @@ class Planner {
       }
       Add(use.name);
     }
+    if (question.wants_all_columns && !inference_.unreadable.empty())
+      plan_.notes.push_back(absl::StrCat("left out, since their types are not read: ",
+                                         QuotedList(inference_.unreadable)));
     // Rows must be decoded even if they are only counted.
     if (columns_.keys().empty())
       Add(inference_.columns.empty() ? "value" : inference_.columns.front().name(),
@@ -109,26 +113,26 @@ class Planner {
     const Json& declared = declared_[name];
     if (!declared.is_null()) {
       const std::string& path = declared["path"].is_string() ? declared["path"].text() : name;
-      if (!csv_ && FindGuess(path) == nullptr) plan_.unseen.push_back(name);
+      if (!csv_ && !binary_ && FindGuess(path) == nullptr) plan_.unseen.push_back(name);
       return columns_.Add(name, declared);
     }
     const Need need = needs_.try_emplace(name, Need{.as_written = true}).first->second;
-    if (need.sorts && !need.type && (guess == nullptr || !guess->has_values())) {
+    if (need.sorts && !need.type && !binary_ && (guess == nullptr || !guess->has_values())) {
       Note(name, "has no value in the sample, and is sorted as text", "number",
            "sorts it as numbers");
     }
     if (guess == nullptr) {
-      if (needed) plan_.unseen.push_back(name);
+      if (needed && !binary_) plan_.unseen.push_back(name);
       return columns_.Add(name, TypeName(need.type.value_or(Type::kCategory)));
     }
 
     const Type suited =
         need.sorts && !need.type ? guess->TypeForSorting() : guess->TypeForUse(need.type);
-    const Type type = needed ? suited : Type::kText;
+    const Type type = needed || binary_ ? suited : Type::kText;
     Json column = guess->Declare(type);
     if (column.is_string()) column = Json::Object({{"type", column}});
     // An id must not be merged with its neighbour, even if it comes after the sample.
-    if (type == Type::kNumber &&
+    if (type == Type::kNumber && needed &&
         (guess->has_unsafe_integers() || (need.as_written && !guess->has_codes())))
       column.Add("exact", true);
     if (column["unit"].is_string()) {
@@ -150,6 +154,7 @@ class Planner {
   const Inference& inference_;
   Json declared_;
   bool csv_;
+  bool binary_;
   absl::flat_hash_map<std::string, const ColumnGuess*> guesses_;
   absl::flat_hash_map<std::string, Need> needs_;
   Json columns_ = Json::Object();
@@ -186,9 +191,8 @@ absl::StatusOr<InputPlan> InputPlan::Create(const QueryOptions& options, const Q
   if (options.sources.size() > 1 && !options.decimal) plan.stream.Set("decimal", Json());
   if (options.time) plan.stream.Add("timeColumn", *options.time);
   if (!options.dedup.empty()) {
-    Json key = Json::Array();
-    for (const std::string& name : options.dedup) key.Push(name);
-    plan.stream.Add("dedup", Json::Object({{"key", std::move(key)}, {"last", options.dedup_last}}));
+    plan.stream.Add(
+        "dedup", Json::Object({{"key", Json::Array(options.dedup)}, {"last", options.dedup_last}}));
   }
   return plan;
 }

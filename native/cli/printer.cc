@@ -11,126 +11,95 @@
 #include <vector>
 
 #include "absl/strings/str_format.h"
-#include "core/base/json.h"
+#include "core/encode/text_encoder.h"
 #include "native/cli/value_format.h"
 
 namespace millrace {
 namespace {
 
-// Collects a heading and rows as text, and writes it in large pieces.
-class TextPrinter : public Printer {
- public:
-  explicit TextPrinter(std::FILE* out) : out_(out) {}
+absl::Status WriteAll(std::FILE* out, const Messages& parts) {
+  const auto written = [&](const std::string& part) {
+    return std::fwrite(part.data(), 1, part.size(), out) == part.size();
+  };
+  if (std::ranges::all_of(parts, written) && std::fflush(out) == 0) return absl::OkStatus();
+  return errno == EPIPE
+             ? Closed("the output was closed")
+             : BadInput("cannot write the output: ", std::generic_category().message(errno));
+}
 
-  absl::Status Print(const Result& result, size_t rows) final {
-    Begin(result, rows);
-    started_ = true;
+std::string CsvFieldForTerminal(std::string_view text) { return InertCsvField(ForTerminal(text)); }
+
+class EncodingPrinter final : public Printer {
+ public:
+  EncodingPrinter(std::string_view format, std::FILE* out) : format_(format), out_(out) {}
+
+  absl::Status Print(const Result& result, size_t rows) override {
+    MR_RETURN_IF_ERROR(Begin(result.schema));
+    MR_RETURN_IF_ERROR(encoder_->Check(result.frame));
+    for (size_t row = 0; row < rows;) {
+      Messages parts;
+      row += encoder_->WriteSome(result.frame, row, rows, parts);
+      MR_RETURN_IF_ERROR(WriteAll(out_, parts));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status Finish() override {
+    // Even no input at all gives a stream that Arrow's readers can open.
+    if (format_ == "arrow") MR_RETURN_IF_ERROR(Begin(Schema()));
+    Messages parts;
+    if (encoder_ != nullptr) encoder_->End(parts);
+    return WriteAll(out_, parts);
+  }
+
+ private:
+  absl::Status Begin(const Schema& schema) {
+    if (encoder_ != nullptr) return absl::OkStatus();
+    if (format_ == "csv") {
+      encoder_ =
+          CreateCsvEncoder(schema, isatty(fileno(out_)) != 0 ? CsvFieldForTerminal : InertCsvField);
+    } else {
+      encoder_ =
+          format_ == "ndjson"
+              ? CreateJsonEncoder(schema)
+              : Encoder::Create(format_ == "arrow" ? Format::kArrow : Format::kVectro, schema);
+    }
+    Messages parts;
+    encoder_->Begin(parts);
+    return WriteAll(out_, parts);
+  }
+
+  std::string format_;
+  std::FILE* out_;
+  std::unique_ptr<Encoder> encoder_;
+};
+
+// Columns are as wide as the rows so far have needed, up to a point.
+class TablePrinter final : public Printer {
+ public:
+  explicit TablePrinter(std::FILE* out) : out_(out) {}
+
+  absl::Status Print(const Result& result, size_t rows) override {
+    Widen(result, rows);
+    if (rows > 0) AppendHeading();
     for (size_t row = 0; row < rows; ++row) {
-      for (size_t column = 0; column < result.schema.size(); ++column)
-        AppendCell(result, row, column);
-      EndRow();
+      AppendRow([&](size_t column) { return Cell(result, row, column); });
       if (text_.size() >= kDecodeBytes) MR_RETURN_IF_ERROR(Write());
     }
     return Write();
   }
 
- protected:
-  virtual void Begin(const Result& result, size_t rows) = 0;
-  virtual void AppendCell(const Result& result, size_t row, size_t column) = 0;
-  virtual void EndRow() { text_ += '\n'; }
-
-  absl::Status Write() {
-    const bool written =
-        std::fwrite(text_.data(), 1, text_.size(), out_) == text_.size() && std::fflush(out_) == 0;
-    text_.clear();
-    if (written) return absl::OkStatus();
-    return errno == EPIPE
-               ? Closed("the output was closed")
-               : BadInput("cannot write the output: ", std::generic_category().message(errno));
+  absl::Status Finish() override {
+    AppendHeading();
+    return Write();
   }
 
-  std::FILE* out_;
-  std::string text_;
-  bool started_ = false;
-};
-
-// A cell that is not a string, or nothing if it is missing.
-std::optional<std::string> NumberCell(const Result& result, size_t row, size_t column,
-                                      bool iso_dates) {
-  const double number = result.frame.columns[column]->numbers[row];
-  const Type type = result.schema.types()[column];
-  if (IsMissing(number)) return std::nullopt;
-  if (type == Type::kBool) return number != 0 ? "true" : "false";
-  return type == Type::kDate && iso_dates ? FormatDate(number) : FormatNumber(number);
-}
-
-std::optional<std::string_view> StringCell(const Column& column, size_t row) {
-  return column.codes[row] == kMissingCode ? std::nullopt
-                                           : std::optional((*column.labels)[column.codes[row]]);
-}
-
-class JsonPrinter final : public TextPrinter {
-  using TextPrinter::TextPrinter;
-
-  void Begin(const Result& result, size_t /*rows*/) override {
-    for (size_t i = keys_.size(); i < result.schema.size(); ++i) {
-      keys_.push_back(
-          absl::StrCat(i == 0 ? "{" : ",", Json(result.schema.names()[i]).Write(), ":"));
-    }
-  }
-
-  void AppendCell(const Result& result, size_t row, size_t column) override {
-    text_ += keys_[column];
-    if (!IsString(result.schema.types()[column])) {
-      text_ += NumberCell(result, row, column, /*iso_dates=*/false).value_or("null");
-    } else if (const auto text = StringCell(*result.frame.columns[column], row)) {
-      AppendJsonString(*text, text_);
-    } else {
-      text_ += "null";
-    }
-  }
-
-  void EndRow() override { text_ += "}\n"; }
-
-  std::vector<std::string> keys_;
-};
-
-class CsvPrinter final : public TextPrinter {
-  using TextPrinter::TextPrinter;
-
-  void Begin(const Result& result, size_t /*rows*/) override {
-    if (started_) return;
-    for (const std::string& name : result.schema.names())
-      absl::StrAppend(&text_, text_.empty() ? "" : ",", Field(name));
-    EndRow();
-  }
-
-  void AppendCell(const Result& result, size_t row, size_t column) override {
-    // A row of one missing value would otherwise be a blank line.
-    const std::string missing = result.schema.size() == 1 ? "\"\"" : "";
-    if (column > 0) text_ += ',';
-    if (IsString(result.schema.types()[column])) {
-      const auto text = StringCell(*result.frame.columns[column], row);
-      text_ += text ? Field(*text) : missing;
-    } else {
-      text_ += NumberCell(result, row, column, /*iso_dates=*/true).value_or(missing);
-    }
-  }
-
-  std::string Field(std::string_view text) const {
-    return CsvText(on_terminal_ ? ForTerminal(text) : text);
-  }
-
-  bool on_terminal_ = isatty(fileno(out_)) != 0;
-};
-
-// Columns are as wide as the rows so far have needed, up to a point.
-class TablePrinter final : public TextPrinter {
-  using TextPrinter::TextPrinter;
-
+ private:
   static constexpr size_t kWidestPadding = 60;
 
-  void Begin(const Result& result, size_t rows) override {
+  absl::Status Write() { return WriteAll(out_, {std::exchange(text_, "")}); }
+
+  void Widen(const Result& result, size_t rows) {
     schema_ = result.schema;
     widths_.resize(schema_.size());
     for (size_t column = 0; column < widths_.size(); ++column) {
@@ -139,47 +108,42 @@ class TablePrinter final : public TextPrinter {
         width = std::max(width, DisplayWidth(Cell(result, row, column)));
       widths_[column] = std::max(widths_[column], std::min(width, kWidestPadding));
     }
-    if (rows > 0) AppendHeading();
-  }
-
-  absl::Status Finish() override {
-    AppendHeading();
-    return Write();
   }
 
   void AppendHeading() {
     if (std::exchange(has_heading_, true) || widths_.empty()) return;
-    for (size_t column = 0; column < widths_.size(); ++column)
-      AppendPadded(ForTerminal(schema_.names()[column]), column);
-    EndRow();
-    for (size_t column = 0; column < widths_.size(); ++column)
-      AppendPadded(std::string(widths_[column], '-'), column);
-    EndRow();
+    AppendRow([&](size_t column) { return ForTerminal(schema_.names()[column]); });
+    AppendRow([&](size_t column) { return std::string(widths_[column], '-'); });
   }
 
-  void AppendCell(const Result& result, size_t row, size_t column) override {
-    AppendPadded(Cell(result, row, column), column);
-  }
-
-  void AppendPadded(const std::string& cell, size_t column) {
-    const std::string padding(widths_[column] - std::min(widths_[column], DisplayWidth(cell)), ' ');
-    const bool to_right = schema_.types()[column] == Type::kNumber;
-    const bool last = column + 1 == widths_.size();
-    absl::StrAppend(&text_, column > 0 ? "  " : "", to_right ? padding : "", cell,
-                    to_right || last ? "" : padding);
+  template <typename CellAt>
+  void AppendRow(CellAt cell_at) {
+    for (size_t column = 0; column < widths_.size(); ++column) {
+      const std::string cell = cell_at(column);
+      const std::string padding(widths_[column] - std::min(widths_[column], DisplayWidth(cell)),
+                                ' ');
+      const bool to_right = schema_.types()[column] == Type::kNumber;
+      const bool last = column + 1 == widths_.size();
+      absl::StrAppend(&text_, column > 0 ? "  " : "", to_right ? padding : "", cell,
+                      to_right || last ? "" : padding);
+    }
+    text_ += '\n';
   }
 
   // Twelve digits hide the noise of adding decimal fractions.
   static std::string Cell(const Result& result, size_t row, size_t column) {
     const Column& values = *result.frame.columns[column];
-    if (values.is_string()) return ForTerminal(StringCell(values, row).value_or("null"));
+    if (!values.Has(row)) return "null";
+    if (values.is_string()) return ForTerminal(values.Text(row));
     const double number = values.numbers[row];
-    const bool fractional = result.schema.types()[column] == Type::kNumber &&
-                            std::abs(number) < 1e11 && number != std::floor(number);
-    return fractional ? absl::StrFormat("%.12g", number)
-                      : NumberCell(result, row, column, /*iso_dates=*/true).value_or("null");
+    const Type type = result.schema.types()[column];
+    const bool fractional =
+        type == Type::kNumber && std::abs(number) < 1e11 && number != std::floor(number);
+    return fractional ? absl::StrFormat("%.12g", number) : FormatValue(number, type);
   }
 
+  std::FILE* out_;
+  std::string text_;
   Schema schema_;
   std::vector<size_t> widths_;
   bool has_heading_ = false;
@@ -189,8 +153,7 @@ class TablePrinter final : public TextPrinter {
 
 std::unique_ptr<Printer> Printer::Create(std::string_view format, std::FILE* out) {
   if (format == "table") return std::make_unique<TablePrinter>(out);
-  if (format == "csv") return std::make_unique<CsvPrinter>(out);
-  return std::make_unique<JsonPrinter>(out);
+  return std::make_unique<EncodingPrinter>(format, out);
 }
 
 }  // namespace millrace

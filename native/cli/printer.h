@@ -8,10 +8,10 @@
 
 namespace millrace {
 
-// Writes results as text. Those given to one printer must have the same columns.
+// Writes results out. Those given to one printer must have the same columns.
 class Printer {
  public:
-  // `format` is "table", "ndjson" or "csv". Failing to write gives Closed if the
+  // `format` is "table", "ndjson", "csv", "arrow" or "vectro". Failing to write gives Closed if the
   // reader has gone, and otherwise BadInput.
   static std::unique_ptr<Printer> Create(std::string_view format, std::FILE* out);
 

@@ -8,43 +8,11 @@
 #include <utility>
 
 #include "native/cli/query_run.h"
+#include "native/cli/sample.h"
 #include "native/cli/value_format.h"
 
 namespace millrace {
 namespace {
-
-// How long a slow pipe is given to show its columns when rows are to be printed as
-// they come. Any other question waits for the end anyway, and so for a full sample.
-constexpr std::chrono::milliseconds kSamplePatience(250);
-
-void Tell(std::string_view line) { std::cerr << "millrace: " << ForTerminal(line) << '\n'; }
-
-struct Sampled {
-  Inference inference;
-  std::unique_ptr<Source> source;  // From its start again.
-};
-
-// Takes more of the source until it shows a record, since one may be very long.
-absl::StatusOr<Sampled> SampleSource(const std::string& address, const FormatOptions& given,
-                                     bool hurry) {
-  MR_ASSIGN_OR_RETURN(std::unique_ptr<Source> source, Source::Open(address));
-  std::string sample;
-  while (true) {
-    const size_t start = sample.size();
-    sample.resize(start + std::max(kInferenceBytes, start));
-    MR_ASSIGN_OR_RETURN(const Filled filled,
-                        Fill(*source, std::span(sample).subspan(start),
-                             hurry ? kSamplePatience : std::chrono::hours(24)));
-    sample.resize(start + filled.bytes);
-    MR_ASSIGN_OR_RETURN(Inference inference, Infer(sample, given));
-    const bool has_line = sample.find_first_of("\r\n") != std::string::npos ||
-                          inference.format.format != Format::kCsv;
-    if ((inference.records > 0 && has_line) || filled.ended || sample.size() > kMaxRecordBytes) {
-      return Sampled{std::move(inference),
-                     Prepend(std::move(sample), filled.ended ? nullptr : std::move(source))};
-    }
-  }
-}
 
 unsigned ThreadCount(const QueryOptions& options) {
   // Each thread remembers only its own keys, and a replay could reach another.
@@ -53,7 +21,7 @@ unsigned ThreadCount(const QueryOptions& options) {
                              : std::clamp(std::thread::hardware_concurrency(), 1U, kMaxWorkers);
 }
 
-absl::StatusOr<Summary> Answer(QueryOptions& options) {
+absl::StatusOr<Summary> Answer(QueryOptions& options, Printer& printer) {
   MR_ASSIGN_OR_RETURN(const Question question, Question::FromOptions(options));
   MR_ASSIGN_OR_RETURN(const FormatOptions given, GivenFormat(options));
 
@@ -65,7 +33,10 @@ absl::StatusOr<Summary> Answer(QueryOptions& options) {
     sampled = SampleSource(options.sources.front(), given, question.streams_rows);
   }
   MR_RETURN_IF_ERROR(About(options.sources.front(), sampled.status()));
-  if (sampled->inference.blank && !question.aggregates) return Summary{};
+  if (sampled->inference.blank && !question.aggregates) {
+    MR_RETURN_IF_ERROR(printer.Finish());
+    return Summary{};
+  }
 
   MR_ASSIGN_OR_RETURN(const InputPlan plan,
                       InputPlan::Create(options, question, sampled->inference));
@@ -74,23 +45,33 @@ absl::StatusOr<Summary> Answer(QueryOptions& options) {
   if (!options.quiet) std::ranges::for_each(plan.notes, Tell);
 
   ChunkReader reader(options.sources, std::move(sampled->source), run->spec());
-  const auto printer = Printer::Create(
-      options.output.value_or(isatty(STDOUT_FILENO) != 0 ? "table" : "ndjson"), stdout);
-  MR_RETURN_IF_ERROR(run->Run(reader, *printer));
+  MR_RETURN_IF_ERROR(run->Run(reader, printer));
   return run->TakeSummary();
 }
 
 }  // namespace
 
-ExitStatus RunQueryCommand(QueryOptions options) {
+void Tell(std::string_view line) { std::cerr << "millrace: " << ForTerminal(line) << '\n'; }
+
+ExitStatus Fail(const absl::Status& failure) {
+  const std::string code = ErrorCode(failure);
+  if (code == "CLOSED") return kDone;
+  Tell(failure.message());
+  return code == "BAD_OPTION" || code == "BAD_EXPRESSION" ? kWrongUsage : kFailed;
+}
+
+ExitStatus RunQueryCommand(const QueryOptions& options) {
+  const bool terminal = isatty(STDOUT_FILENO) != 0;
+  const std::string output = options.output.value_or(terminal ? "table" : "ndjson");
+  if (terminal && (output == "arrow" || output == "vectro"))
+    return Fail(BadOption("--output ", output, " is binary; send it to a file or a pipe"));
+  return RunQuery(options, *Printer::Create(output, stdout));
+}
+
+ExitStatus RunQuery(QueryOptions options, Printer& printer) {
   if (options.sources.empty()) options.sources = {"-"};
-  const absl::StatusOr<Summary> summary = Answer(options);
-  if (!summary.ok()) {
-    const std::string_view code = ErrorCode(summary.status());
-    if (code == "CLOSED") return kDone;
-    Tell(summary.status().message());
-    return code == "BAD_OPTION" || code == "BAD_EXPRESSION" ? kWrongUsage : kFailed;
-  }
+  const absl::StatusOr<Summary> summary = Answer(options, printer);
+  if (!summary.ok()) return Fail(summary.status());
   const Counters& counters = summary->counters;
   const bool nothing_readable = counters[Counter::kRowsIn] == 0 &&
                                 counters[Counter::kBadLines] + counters[Counter::kUnmatched] > 0;

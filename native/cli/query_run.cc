@@ -69,8 +69,7 @@ absl::Status QueryRun::Work(size_t index, ChunkReader& reader, Printer& printer)
     // With a limit, the input is read no further than is printed: it may never end.
     const bool limited = question_.streams_rows && question_.query["limit"].is_number();
     if (limited && (!printing_.Await(turn) || (turn > 0 && rows_to_print_ == 0))) break;
-    MR_ASSIGN_OR_RETURN(const bool more, reader.Next(chunk));
-    if (!more) break;
+    if (!reader.Next(index, chunk)) break;
     reading_.Finish();
 
     worker.shard->counters()[Counter::kDroppedBytes] += chunk.discarded_bytes;
@@ -82,14 +81,13 @@ absl::Status QueryRun::Work(size_t index, ChunkReader& reader, Printer& printer)
         worker.examples.push_back({chunk.source, std::move(sample)});
     }
     if (question_.streams_rows) MR_RETURN_IF_ERROR(PrintChunk(*worker.query, turn, printer));
+    MR_RETURN_IF_ERROR(chunk.failure);
   }
   return absl::OkStatus();
 }
 
 absl::Status QueryRun::PrintChunk(Query& query, uint64_t turn, Printer& printer) {
-  MR_ASSIGN_OR_RETURN(const std::string partial, query.TakePartial());
-  const std::string_view view = partial;
-  MR_ASSIGN_OR_RETURN(const Result result, query.Finish({&view, 1}));
+  MR_ASSIGN_OR_RETURN(const Result result, query.TakeResult());
   if (!printing_.Await(turn)) return absl::OkStatus();
   const auto rows = static_cast<size_t>(std::min<uint64_t>(result.frame.rows(), rows_to_print_));
   rows_to_print_ -= rows;

@@ -26,12 +26,6 @@ NamedText SplitNamed(std::string_view argument) {
   return {plain ? syntax->text : std::string(argument), std::string(argument)};
 }
 
-Json ToJson(const std::vector<std::string>& texts) {
-  Json array = Json::Array();
-  for (const std::string& text : texts) array.Push(text);
-  return array;
-}
-
 absl::Status NoteUses(std::string_view expression, std::optional<Type> expected,
                       std::vector<NameUse>& uses) {
   MR_ASSIGN_OR_RETURN(const Syntax syntax, ParseExpression(expression));
@@ -85,7 +79,7 @@ absl::Status AskForRows(const QueryOptions& options, Question& question) {
   for (const std::string& name : options.select) question.uses.push_back({name});
   for (const std::string& key : options.sort)
     question.uses.push_back({.name = std::string(absl::StripPrefix(key, "-")), .sorts = true});
-  question.query.Add("select", ToJson(options.select));
+  question.query.Add("select", Json::Array(options.select));
   question.wants_all_columns = options.select.empty();
   question.streams_rows = options.sort.empty();
   return absl::OkStatus();
@@ -106,7 +100,7 @@ absl::StatusOr<Question> Question::FromOptions(const QueryOptions& options) {
   }
   if (options.time) question.uses.push_back({*options.time, Type::kDate});
   for (const std::string& name : options.dedup) question.uses.push_back({name});
-  question.query.Add("sort", ToJson(options.sort));
+  question.query.Add("sort", Json::Array(options.sort));
   if (options.limit) question.query.Add("limit", *options.limit);
   return question;
 }

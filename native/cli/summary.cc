@@ -50,10 +50,10 @@ std::vector<std::string> Summary::Describe(std::span<const std::string> addresse
   });
   first.resize(std::min(first.size(), kExamplesShown));
   for (const auto& [source, sample] : first) {
-    lines.push_back(
-        absl::StrCat(SourceName(addresses[source]), ":", sample.line, ": ",
-                     sample.column.empty() ? "" : absl::StrCat(Quoted(sample.column), ": "),
-                     sample.reason, ": ", Excerpt(sample.text, 100)));
+    lines.push_back(absl::StrCat(
+        SourceName(addresses[source]), sample.line > 0 ? absl::StrCat(":", sample.line) : "", ": ",
+        sample.column.empty() ? "" : absl::StrCat(Quoted(sample.column), ": "), sample.reason, ": ",
+        Excerpt(sample.text, 100)));
   }
   return lines;
 }

@@ -1,17 +1,10 @@
 #include "native/cli/value_format.h"
 
 #include <algorithm>
-#include <array>
-#include <charconv>
-#include <cmath>
 #include <span>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_replace.h"
-#include "absl/time/time.h"
-#include "core/base/calendar.h"
-#include "core/base/number_text.h"
 #include "core/base/utf8.h"
 
 namespace millrace {
@@ -38,25 +31,6 @@ bool IsIn(char32_t character, std::span<const Range> ranges) {
 
 }  // namespace
 
-std::string FormatNumber(double number) {
-  if (std::isinf(number)) return number > 0 ? "1e999" : "-1e999";
-  const double magnitude = std::abs(number);
-  const bool plain = magnitude == 0 || (magnitude >= 1e-6 && magnitude < 1e21);
-  std::array<char, 48> digits{};
-  return {digits.data(),
-          std::to_chars(digits.begin(), digits.end(), number,
-                        plain ? std::chars_format::fixed : std::chars_format::scientific)
-              .ptr};
-}
-
-std::string FormatDate(double ms) {
-  if (!DayOf(ms)) return FormatNumber(ms);
-  const double whole = std::floor(ms);
-  const absl::Time time = absl::FromUnixMillis(static_cast<int64_t>(whole)) +
-                          absl::Microseconds(std::llround((ms - whole) * 1000));
-  return absl::FormatTime("%E4Y-%m-%dT%H:%M:%E*SZ", time, absl::UTCTimeZone());
-}
-
 std::string ForTerminal(std::string_view text) {
   std::string shown;
   while (!text.empty()) {
@@ -79,15 +53,6 @@ size_t DisplayWidth(std::string_view text) {
     width += 1 + IsIn(character, kDoubleWidth) - IsIn(character, kZeroWidth);
   }
   return width;
-}
-
-std::string CsvText(std::string_view text) {
-  const std::string_view start = text.substr(std::min(text.find_first_not_of(' '), text.size()), 1);
-  const bool formula = start.find_first_of("=+-@\t\r") == 0 && !ParseNumber(text);
-  std::string field = absl::StrCat(formula ? "'" : "", text);
-  // Where another mark is the delimiter, what follows it would start a cell.
-  if (!text.empty() && field.find_first_of(",;\t\"\r\n") == std::string::npos) return field;
-  return absl::StrCat("\"", absl::StrReplaceAll(field, {{"\"", "\"\""}}), "\"");
 }
 
 }  // namespace millrace

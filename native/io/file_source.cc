@@ -49,7 +49,7 @@ bool Readable(int descriptor, std::chrono::milliseconds patience) {
 absl::StatusOr<std::unique_ptr<Source>> OpenFile(const std::string& path) {
   const int descriptor = path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) return LastError();
-  return std::make_unique<FileSource>(descriptor);
+  return AsArrowStream(std::make_unique<FileSource>(descriptor), descriptor);
 }
 
 }  // namespace millrace

@@ -5,8 +5,6 @@
 #include <utility>
 
 #include "absl/strings/match.h"
-#include "absl/strings/strip.h"
-#include "core/base/text.h"
 
 namespace millrace {
 namespace {
@@ -36,15 +34,9 @@ class Prepended final : public Source {
 };
 
 absl::StatusOr<std::unique_ptr<Source>> OpenRaw(const std::string& address) {
-  std::string_view rest = address;
-  if (absl::ConsumePrefix(&rest, "tcp://")) {
-    const size_t colon = rest.rfind(':');
-    if (colon == std::string_view::npos || colon == 0)
-      return BadOption(Quoted(address), " must be tcp://HOST:PORT");
-    const std::string_view host =
-        absl::StripSuffix(absl::StripPrefix(rest.substr(0, colon), "["), "]");
-    return ConnectTcp(std::string(host),
-                      std::string(absl::StripSuffix(rest.substr(colon + 1), "/")));
+  if (address.starts_with("tcp://")) {
+    MR_ASSIGN_OR_RETURN(const Endpoint endpoint, Endpoint::Parse(address));
+    return ConnectTcp(endpoint);
   }
   if (absl::StrContains(address, "://")) {
     return Unsupported(

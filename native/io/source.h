@@ -7,6 +7,7 @@
 #include <string>
 
 #include "core/base/status.h"
+#include "native/io/endpoint.h"
 
 namespace millrace {
 
@@ -42,9 +43,12 @@ std::unique_ptr<Source> Prepend(std::string start, std::unique_ptr<Source> sourc
 
 // The kinds of Source.
 absl::StatusOr<std::unique_ptr<Source>> OpenFile(const std::string& path);
-absl::StatusOr<std::unique_ptr<Source>> ConnectTcp(const std::string& host,
-                                                   const std::string& port);
+absl::StatusOr<std::unique_ptr<Source>> ConnectTcp(const Endpoint& endpoint);
 std::unique_ptr<Source> Gunzip(std::unique_ptr<Source> compressed);
+
+// If `file` is an Arrow file with a sound footer, the stream that this describes, however
+// large it is. Otherwise `file` itself. `descriptor` is the one that it owns.
+std::unique_ptr<Source> AsArrowStream(std::unique_ptr<Source> file, int descriptor);
 
 // Whether a descriptor has something to read within `patience`.
 bool Readable(int descriptor, std::chrono::milliseconds patience);

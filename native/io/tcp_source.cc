@@ -40,10 +40,9 @@ class TcpSource final : public Source {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Source>> ConnectTcp(const std::string& host,
-                                                   const std::string& port) {
+absl::StatusOr<std::unique_ptr<Source>> ConnectTcp(const Endpoint& endpoint) {
   auto source = std::make_unique<TcpSource>();
-  MR_RETURN_IF_ERROR(source->Connect(host, port));
+  MR_RETURN_IF_ERROR(source->Connect(endpoint.host, endpoint.port));
   return source;
 }
 

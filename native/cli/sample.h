@@ -1,0 +1,21 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "core/decode/inference.h"
+#include "native/io/source.h"
+
+namespace millrace {
+
+struct Sampled {
+  Inference inference;
+  std::unique_ptr<Source> source;  // From its start again.
+};
+
+// Takes more of the source until it shows a record, since one may be very long. With
+// `hurry`, a slow source is not waited for once it has shown one.
+absl::StatusOr<Sampled> SampleSource(const std::string& address, const FormatOptions& given,
+                                     bool hurry);
+
+}  // namespace millrace

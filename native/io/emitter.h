@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+
+#include "core/encode/fanout.h"
+#include "native/io/endpoint.h"
+
+namespace millrace {
+
+// Serves rows to whoever connects, over tcp:// or ws://, each row to one of them.
+// It has a thread of its own. One other thread may use it at a time.
+class Emitter {
+ public:
+  static absl::StatusOr<std::unique_ptr<Emitter>> Listen(const Endpoint& endpoint, Format format,
+                                                         const Schema& schema);
+
+  // Drops the connections that are left.
+  virtual ~Emitter() = default;
+
+  // With the real port.
+  virtual Endpoint endpoint() const = 0;
+
+  // Waits until there are `count` receivers, and one of them could take a frame.
+  virtual void AwaitReceivers(size_t count) = 0;
+
+  // Waits until the first `count` of `rows` have been dealt.
+  virtual absl::Status Write(Frame rows, size_t count) = 0;
+
+  // Sends what is pending and the end marks, giving up when nothing has moved for kEmitterLingerMs.
+  virtual Fanout::Counts Close() = 0;
+};
+
+}  // namespace millrace
