@@ -11,7 +11,7 @@ const COMPILERS = `emscripten=3.1.58 nodejs=24 python=3.12 cmake ninja ccache cl
   openssl=3 libopenssl-static libsqlite zlib gtest=1.18 simdjson=4.6`;
 
 /** Independent programs that tests and benchmarks check their answers against. */
-const JUDGES = 'duckdb-cli=1.5';
+const JUDGES = 'duckdb-cli=1.5 python=3.12 pyarrow-core=25 polars=1.44';
 
 // WebAssembly needs Abseil's source, which conda-forge lacks. This npm package
 // carries an unmodified copy of LTS 20260107.0.
@@ -88,4 +88,9 @@ export function toolchain() {
 /** The path of DuckDB's command line, installed if need be. */
 export function duckdbPath() {
   return join(condaEnvironment('judges', JUDGES), 'bin', 'duckdb');
+}
+
+/** The path of a Python that has pyarrow and Polars, likewise. */
+export function pythonPath() {
+  return join(condaEnvironment('judges', JUDGES), 'bin', 'python');
 }

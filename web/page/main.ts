@@ -1,6 +1,6 @@
 import { Chart } from './chart.js';
 import { element, showFigures, showTable } from './dom.js';
-import { SplitEngine } from './millrace/index.js';
+import { type Format, SplitEngine } from './millrace/index.js';
 
 const REFRESH_MS = 250;
 const LAST_MS = 30_000;
@@ -8,8 +8,9 @@ const EVERY_MS = 250;
 
 async function run(): Promise<void> {
   const engine = new SplitEngine({ workers: Math.min(4, Math.max(2, navigator.hardwareConcurrency)) });
+  const format = (new URLSearchParams(location.search).get('format') ?? 'ndjson') as Format;
   const orders = await engine.streamAsync({
-    format: 'ndjson',
+    format,
     columns: { ts: 'date', cust: 'number', price: 'number', region: 'category' },
     timeColumn: 'ts',
     keepRows: 1_000_000,
@@ -30,7 +31,7 @@ async function run(): Promise<void> {
   });
 
   // Each worker reads its own socket, so no row passes through this thread.
-  const url = new URL('feed', location.href.replace(/^http/, 'ws'));
+  const url = new URL(`feed?format=${format}`, location.href.replace(/^http/, 'ws'));
   const connections = await Promise.all(
     engine.workers.map((_, worker) => orders.connect(worker, { url, reconnect: true })),
   );

@@ -22,6 +22,8 @@ export interface Limits {
   maxQueryBytes: number;
   inferenceBytes: number;
   maxErrors: number;
+  lingerMs: number;
+  maxFrameBytes: number;
 }
 
 export interface CoreSettings {
@@ -52,6 +54,10 @@ export function sharedCore(): Promise<Core> {
   return shared;
 }
 
+const unreachable = new FinalizationRegistry<{ core: Core; id: number }>(({ core, id }) =>
+  core.call({ op: 'drop', id }),
+);
+
 /** One instance of the C++ core, with its own memory. */
 export class Core {
   readonly limits: Limits;
@@ -81,6 +87,13 @@ export class Core {
   /** An id for a new object. An engine's workers use those of its own core. */
   nextId(): number {
     return ++this.#lastId;
+  }
+
+  /** An id whose object is dropped when `owner` is collected. */
+  idOwnedBy(owner: object): number {
+    const id = this.nextId();
+    unreachable.register(owner, { core: this, id });
+    return id;
   }
 
   /** Room for the next bytes of an inlet. The view is good only until the next call. */

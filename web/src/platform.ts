@@ -15,6 +15,11 @@ export const nodeModule: NodeJS.Process['getBuiltinModule'] = (name: string) => 
   return process.getBuiltinModule(name) as never;
 };
 
+/** @internal The `ws` package, likewise. */
+export function loadWs(): typeof import('ws') {
+  return nodeModule('node:module').createRequire(import.meta.url)('ws');
+}
+
 /** A Web Worker, or one of Node's worker threads. */
 export interface EngineWorker {
   terminate(): unknown;

@@ -10,6 +10,7 @@ export type Outgoing = string | Bytes;
 export type CheckedTarget = {
   reconnect?: boolean;
   staleAfter?: number;
+  endMark?: 'final' | 'required';
   pingEvery?: number;
   pingMessage?: Outgoing;
   send: Outgoing[];

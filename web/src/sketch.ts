@@ -6,10 +6,6 @@ import type { Value } from './types.js';
 /** Values cross into the core this many at a time. */
 const BATCH_VALUES = 1024;
 
-const collected = new FinalizationRegistry<{ core: Core; id: number }>(({ core, id }) =>
-  core.call({ op: 'drop', id }),
-);
-
 /** Estimates how many distinct values it has seen, as `approxDistinct` does: within about 1.6%, in 4 KiB. */
 export class DistinctSketch {
   readonly #core: Core;
@@ -31,8 +27,7 @@ export class DistinctSketch {
 
   private constructor(core: Core) {
     this.#core = core;
-    this.#id = core.nextId();
-    collected.register(this, { core, id: this.#id });
+    this.#id = core.idOwnedBy(this);
   }
 
   /** Missing values are skipped. */

@@ -1,5 +1,5 @@
 import { type Core, sharedCore } from './core.js';
-import { describe, MillraceError } from './errors.js';
+import { describe, type ErrorCode, MillraceError } from './errors.js';
 import { Listeners } from './listeners.js';
 import type { ConnectionState, ConnectionStatus } from './types.js';
 
@@ -41,8 +41,11 @@ export class ConnectionLoss extends MillraceError {
   readonly final: boolean;
   readonly httpStatus: number | undefined;
 
-  constructor(message: string, options: { final?: boolean; httpStatus?: number | undefined } = {}) {
-    super('CONNECT_FAILED', message);
+  constructor(
+    message: string,
+    options: { final?: boolean; httpStatus?: number | undefined; code?: ErrorCode } = {},
+  ) {
+    super(options.code ?? 'CONNECT_FAILED', message);
     this.final = options.final ?? false;
     this.httpStatus = options.httpStatus;
   }

@@ -6,7 +6,8 @@ import type { ErrorCode, MillraceError } from './errors.js';
 export type Duration = number | string;
 
 export type ColumnType = 'number' | 'date' | 'category' | 'text' | 'bool';
-export type Format = 'ndjson' | 'json' | 'csv';
+export type BinaryFormat = 'vectro' | 'arrow';
+export type Format = 'ndjson' | 'json' | 'csv' | BinaryFormat;
 export type Chunk = string | Uint8Array | ArrayBuffer;
 
 /** A date is milliseconds since 1970. Missing is `null`. */
@@ -167,4 +168,48 @@ export interface ConnectionStatus {
   attempt: number;
   /** Why the last attempt or connection failed, until the next one is online. */
   error: MillraceError | null;
+}
+
+/** One column of a batch that is sent. `null`, `undefined` and `NaN` are missing. */
+export type BatchColumn =
+  | ArrayLike<number | bigint | boolean | Date | null | undefined>
+  | ArrayLike<string | null | undefined>
+  /** Places in `labels`. Missing is `0xFFFFFFFF` or -1. */
+  | { codes: ArrayLike<number>; labels: ArrayLike<string | null> };
+
+export type Batch = Record<string, BatchColumn>;
+
+export interface EncoderOptions {
+  columns: Record<string, ColumnType | { type: ColumnType }>;
+  /** Defaults to `'vectro'`. */
+  format?: BinaryFormat;
+}
+
+export interface EmitterOptions extends EncoderOptions {
+  /** 0 picks a free one. */
+  port: number;
+  /** Defaults to 127.0.0.1. */
+  host?: string;
+  transport?: 'tcp' | 'ws';
+}
+
+/** Every row written is in one of the four counts of rows. */
+export interface EmitterStats {
+  connections: number;
+  /** Dealt to no connection yet. */
+  waitingRows: number;
+  /** Dealt, and not yet handed to the system. */
+  unsentRows: number;
+  sentRows: number;
+  /** Unsent when their connection ended. */
+  droppedRows: number;
+}
+
+export interface FrameReaderOptions {
+  /** By default it goes by the first bytes. */
+  format?: BinaryFormat;
+  /** `skipped` names the columns whose types are not read. */
+  onSchema?(columns: Record<string, ColumnType>, skipped: string[]): void;
+  onBatch?(batch: Columns, rows: number): void;
+  onEnd?(): void;
 }

@@ -1,30 +1,38 @@
 import type { Bytes, Limits } from '../core.js';
 
-/** Reuses the buffers that carry batches to workers: faulting in a new one costs more than filling it. */
+/** Reuses the buffers that carry batches to workers or sockets: faulting in a new one costs more than filling it. */
 export class BufferPool {
   readonly #free: ArrayBuffer[] = [];
-  readonly #bufferBytes: number;
-  readonly #mostFree: number;
+  readonly #unitBytes: number;
+  readonly #mostFreeBytes: number;
+  #freeBytes = 0;
 
   constructor({ decodeBytes, pauseBytes }: Limits) {
-    // A batch also has the start of a record that the one before left over.
-    this.#bufferBytes = decodeBytes + decodeBytes / 8;
-    // Enough for a full backlog of batches that are half full.
-    this.#mostFree = (2 * pauseBytes) / decodeBytes + 4;
+    // A batch of text also has the start of a record that the one before left over.
+    this.#unitBytes = decodeBytes + decodeBytes / 8;
+    // Enough for a full backlog of buffers that are half full.
+    this.#mostFreeBytes = 2.5 * pauseBytes;
   }
 
   copyOf(bytes: Uint8Array): Bytes {
-    const suits = bytes.length > this.#bufferBytes / 8 && bytes.length <= this.#bufferBytes;
-    const buffer = suits
-      ? (this.#free.pop() ?? new ArrayBuffer(this.#bufferBytes))
-      : new ArrayBuffer(bytes.length);
-    const copy = new Uint8Array(buffer, 0, bytes.length);
+    const copy = new Uint8Array(this.#take(bytes.length), 0, bytes.length);
     copy.set(bytes);
     return copy;
   }
 
   giveBack({ buffer }: Bytes): void {
-    if (buffer.byteLength === this.#bufferBytes && this.#free.length < this.#mostFree)
-      this.#free.push(buffer);
+    if (buffer.byteLength < this.#unitBytes) return;
+    this.#free.push(buffer);
+    this.#freeBytes += buffer.byteLength;
+    while (this.#freeBytes > this.#mostFreeBytes) this.#freeBytes -= this.#free.shift()?.byteLength ?? 0;
+  }
+
+  #take(length: number): ArrayBuffer {
+    if (length <= this.#unitBytes / 8) return new ArrayBuffer(length);
+    const size = Math.ceil(length / this.#unitBytes) * this.#unitBytes;
+    const index = this.#free.findLastIndex((buffer) => buffer.byteLength === size);
+    if (index < 0) return new ArrayBuffer(size);
+    this.#freeBytes -= size;
+    return this.#free.splice(index, 1)[0] as ArrayBuffer;
   }
 }

@@ -113,7 +113,7 @@ export class Connection extends Closeable {
   }
 
   #check(target: Target): CheckedTarget {
-    const checked = checkTarget(this.#source.pool.core, target);
+    const checked = checkTarget(this.#source.pool.core, this.#source.id, target);
     this.#mayReopen = checked.kind !== 'path' && checked.kind !== 'file' && checked.reconnect !== false;
     return checked;
   }

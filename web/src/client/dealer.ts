@@ -152,19 +152,20 @@ export class Dealer {
 
   #deal(bytes: Uint8Array, edge: string): void {
     const { core } = this.#pool;
+    const worker = this.#chooseWorker();
     core.reserve(this.#inlet, bytes.length).set(bytes);
     try {
-      core.call({ op: 'inlet.feed', id: this.#inlet, size: bytes.length, edge, deal: true, now: 0 });
+      core.call({ op: 'inlet.feed', id: this.#inlet, size: bytes.length, edge, dealTo: worker, now: 0 });
     } catch (error) {
       this.#fail(error, false);
     }
     const pieces = core.peekOutput();
-    if (pieces.length > 0) void this.#send(this.#buffers.copyOf(pieces));
+    if (pieces.length > 0) void this.#send(worker, this.#buffers.copyOf(pieces));
   }
 
-  async #send(pieces: Bytes): Promise<void> {
+  async #send(worker: number, pieces: Bytes): Promise<void> {
     const size = pieces.length;
-    const worker = this.#chooseWorker();
+    this.#lastWorker = worker;
     const { counters } = this.#ledger;
     const addLoad = (bytes: number) => {
       this.#loads[worker] = (this.#loads[worker] as number) + bytes;
@@ -198,8 +199,7 @@ export class Dealer {
   #chooseWorker(): number {
     const least = Math.min(...this.#loads);
     const next = this.#loads.indexOf(least, this.#lastWorker + 1);
-    this.#lastWorker = next >= 0 ? next : this.#loads.indexOf(least);
-    return this.#lastWorker;
+    return next >= 0 ? next : this.#loads.indexOf(least);
   }
 
   #fail(error: unknown, thrown: boolean): void {

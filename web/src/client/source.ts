@@ -49,6 +49,16 @@ export class RowSource {
   }
 
   async run(query: object, signal: AbortSignal | undefined): Promise<Table> {
+    const { core } = this.pool;
+    const { reply, output } = await this.#answer(query, signal, {});
+    return new Table(reply.columns, output, core);
+  }
+
+  async runToArrow(query: object, signal: AbortSignal | undefined): Promise<Uint8Array> {
+    return (await this.#answer(query, signal, { arrow: true })).output;
+  }
+
+  #answer(query: object, signal: AbortSignal | undefined, form: object) {
     this.check(query);
     this.catchUp();
     const { pool, id: table } = this;
@@ -59,11 +69,10 @@ export class RowSource {
       const answers = await Promise.all(pool.links.map((link) => link.ask('scan', { id, request })));
       this.requireOpen();
       const partials = answers.map(({ output }) => output);
-      const { reply, output } = await pool.merge<{ columns: ColumnInfo[] }>(
-        { op: 'query.finish', table, query: fixed },
+      return pool.merge<{ columns: ColumnInfo[] }>(
+        { op: 'query.finish', table, query: fixed, ...form },
         partials,
       );
-      return new Table(reply.columns, output);
     };
     return cancellable(signal, work, () => void pool.release({ op: 'drop', id }));
   }

@@ -1,57 +1,8 @@
-import type { Bytes } from '../core.js';
-import type { Columns, ColumnType, Row, Value } from '../types.js';
+import type { Bytes, Core } from '../core.js';
+import { type ColumnInfo, countRows, unpackColumns } from '../frames/unpack.js';
+import type { Columns, Row, Value } from '../types.js';
 
-export interface ColumnInfo {
-  name: string;
-  type: ColumnType;
-}
-
-// A label may itself begin with U+FEFF.
-const decoder = new TextDecoder('utf-8', { ignoreBOM: true });
-
-/** Reads what Frame::Save() wrote. */
-class FrameReader {
-  readonly #bytes: Bytes;
-  #at = 0;
-
-  constructor(bytes: Bytes) {
-    this.#bytes = bytes;
-  }
-
-  size(): number {
-    return new Uint32Array(this.#copy(4))[0] as number;
-  }
-
-  column(type: ColumnType, rows: number): Float64Array | Value[] {
-    if (type === 'category' || type === 'text') {
-      const labels = this.#labels();
-      return Array.from(new Uint32Array(this.#copy(4 * rows)), (code) => labels[code] as Value);
-    }
-    const numbers = new Float64Array(this.#copy(8 * rows));
-    return type === 'bool'
-      ? Array.from(numbers, (flag) => (Number.isNaN(flag) ? null : flag !== 0))
-      : numbers;
-  }
-
-  #labels(): Value[] {
-    const ends = new Uint32Array(this.#copy(4 * this.size()));
-    const bytes = new Uint8Array(this.#copy(this.size()));
-    const all = decoder.decode(bytes);
-    const ascii = all.length === bytes.length;
-    const labels: Value[] = [null];
-    let start = 0;
-    for (const end of ends) {
-      labels.push(ascii ? all.slice(start, end) : decoder.decode(bytes.subarray(start, end)));
-      start = end;
-    }
-    return labels;
-  }
-
-  #copy(length: number): ArrayBuffer {
-    this.#at += length;
-    return this.#bytes.slice(this.#at - length, this.#at).buffer;
-  }
-}
+export type { ColumnInfo };
 
 /** A finished result. It owns its bytes, and so outlives its stream and engine. */
 export class Table {
@@ -59,18 +10,24 @@ export class Table {
   /** In the order of the result. */
   readonly columns: readonly ColumnInfo[];
   readonly #bytes: Bytes;
+  readonly #core: Core;
 
   /** @internal */
-  constructor(columns: readonly ColumnInfo[], bytes: Bytes) {
+  constructor(columns: readonly ColumnInfo[], bytes: Bytes, core: Core) {
     this.columns = columns;
     this.#bytes = bytes;
-    this.numRows = new FrameReader(bytes).size();
+    this.#core = core;
+    this.numRows = countRows(bytes);
   }
 
   toColumns(): Columns {
-    const reader = new FrameReader(this.#bytes);
-    const rows = reader.size();
-    return Object.fromEntries(this.columns.map(({ name, type }) => [name, reader.column(type, rows)]));
+    return unpackColumns(this.columns, this.#bytes);
+  }
+
+  /** As an Arrow IPC stream. */
+  toArrow(): Uint8Array {
+    this.#core.call({ op: 'arrow', columns: this.columns }, [this.#bytes]);
+    return this.#core.output();
   }
 
   toRows(): Row[] {

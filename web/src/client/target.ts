@@ -19,7 +19,7 @@ export function toOutgoing(message: Message): Outgoing {
 }
 
 /** Has the core check a target, and refuses one that this platform lacks. */
-export function checkTarget(core: Core, target: Target): CheckedTarget {
+export function checkTarget(core: Core, stream: number, target: Target): CheckedTarget {
   if (typeof target !== 'object' || target === null) {
     throw new MillraceError(
       'BAD_OPTION',
@@ -35,6 +35,7 @@ export function checkTarget(core: Core, target: Target): CheckedTarget {
   const standIn = (value: unknown) => (value === undefined || value === null ? undefined : true);
   const checked = core.call<CheckedTarget>({
     op: 'target',
+    stream,
     target: {
       ...target,
       url: url instanceof URL ? url.href : url,

@@ -109,6 +109,12 @@ export class View extends Closeable {
     return (await this.#ask({}, options, ['limit'])).toColumns();
   }
 
+  /** The rows as an Arrow IPC stream. */
+  async toArrowAsync(options?: QueryOptions & { limit?: number }): Promise<Uint8Array> {
+    const { signal, ...rest } = onlyOptions(options, 'this query', [...QUERY_OPTIONS, 'limit']);
+    return this.#source.runToArrow({ ...rest, filters: this.#filters }, signal);
+  }
+
   /** The rows kept now, as a fixed table. It shares the stream's blocks rather than copying them. */
   async snapshotAsync(options?: QueryOptions): Promise<Snapshot> {
     return this.#snapshot(undefined, onlyOptions(options, 'a snapshot', QUERY_OPTIONS).signal);

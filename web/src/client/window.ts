@@ -89,6 +89,7 @@ export class LiveWindow extends Closeable {
     if (this.#closed) throw closedError('window');
     this.#source.catchUp();
     const { pool } = this.#source;
+    const { core } = pool;
     try {
       const held = await pool.callAll({ op: 'window.hold', ...this.#address });
       const request = { ...this.#address, read, extents: held.map(({ reply }) => reply), now: Date.now() };
@@ -99,7 +100,11 @@ export class LiveWindow extends Closeable {
         partials,
         read.fill,
       );
-      return { ...reply, table: new Table(reply.columns, output), leftOut: parts.map((part) => part.reply) };
+      return {
+        ...reply,
+        table: new Table(reply.columns, output, core),
+        leftOut: parts.map((part) => part.reply),
+      };
     } catch (error) {
       void pool.release({ op: 'window.release', ...this.#address });
       throw error;

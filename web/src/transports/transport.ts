@@ -17,9 +17,12 @@ export interface Controls {
 export interface Sink {
   readonly signal: AbortSignal;
   readonly lastEventId: string | undefined;
+  readonly maxMessageBytes: number;
   opened(framing: Framing, controls: Controls): void;
   /** The sink keeps the bytes. */
   received(arrival: Arrival): void;
+  /** For a source that can be paused. The bytes are its own again when this returns. */
+  lent(bytes: Uint8Array): void;
   /** What follows is another input, as after a file's rotation. */
   startOver(edge: 'end' | 'cut'): void;
 }

@@ -1,5 +1,5 @@
 import { ignore } from '../errors.js';
-import { isNode, nodeModule } from '../platform.js';
+import { isNode, loadWs } from '../platform.js';
 import type { Outgoing } from '../protocol.js';
 import { ConnectionLoss } from '../supervisor.js';
 import { pour } from './readable.js';
@@ -35,10 +35,11 @@ export async function runWebSocket(target: TargetOf<'websocket'>, sink: Sink): P
 
 function runInNode({ url, protocols }: TargetOf<'websocket'>, sink: Sink): Promise<Closure> {
   return new Promise((resolve, reject) => {
-    const load = nodeModule('node:module').createRequire(import.meta.url);
-    const { WebSocket: NodeSocket } = load('ws') as typeof import('ws');
     // The core checks UTF-8 line by line, so that a bad byte costs only its own.
-    const socket = new NodeSocket(url, protocols, { skipUTF8Validation: true });
+    const socket = new (loadWs().WebSocket)(url, protocols, {
+      skipUTF8Validation: true,
+      maxPayload: sink.maxMessageBytes,
+    });
     sink.signal.addEventListener('abort', () => {
       socket.close(NORMAL_CLOSURE);
       socket.terminate();

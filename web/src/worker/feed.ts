@@ -16,7 +16,7 @@ export class Feed {
   readonly #notify: (notice: Notice) => void;
   readonly #supervisor: ConnectionSupervisor;
   #awaited: { attempt: number; target: Deferred<CheckedTarget> } | undefined;
-  #open: { intake: Intake; controls: Controls } | undefined;
+  #open: { intake: Intake; controls: Controls; fed?: Fed } | undefined;
   #lastEventId: string | undefined;
   #fault: MillraceError | undefined;
 
@@ -87,17 +87,38 @@ export class Feed {
       (...given: Given) => {
         if (!attempt.signal.aborted) act(...given);
       };
+    const marked = deferred();
     const sink: Sink = {
       signal: attempt.signal,
       lastEventId: this.#lastEventId,
-      opened: whileCurrent((framing, controls) => this.#beginInput(attempt, target, framing, controls)),
+      maxMessageBytes: this.#core.limits.maxFrameBytes,
+      opened: whileCurrent((framing, controls) =>
+        this.#beginInput(attempt, target, framing, controls, marked.resolve),
+      ),
       received: whileCurrent((arrival) => {
         attempt.heard();
         this.#open?.intake.accept(arrival);
       }),
+      lent: whileCurrent((bytes) => {
+        attempt.heard();
+        this.#open?.intake.borrow(bytes);
+      }),
       startOver: whileCurrent((edge) => this.#open?.intake.flush(edge)),
     };
-    await runTransport(target, sink);
+    const transport = runTransport(target, sink);
+    if (!target.endMark) return transport;
+    const loss = await Promise.race([transport, marked.promise]).catch((error: Error) => error);
+    if (!attempt.signal.aborted) this.#judgeBinaryEnd(target.endMark === 'required', loss ?? undefined);
+  }
+
+  /** Throws unless a binary feed has ended cleanly, which only its last bytes can say. */
+  #judgeBinaryEnd(needsMark: boolean, loss: Error | undefined): void {
+    this.flush();
+    const { stopped, waitingBytes = 0 } = this.#open?.fed ?? {};
+    if (stopped || !(loss || needsMark)) return;
+    if (waitingBytes === 0) throw loss ?? new ConnectionLoss('the feed closed without its end mark');
+    const message = `a frame was cut off after ${waitingBytes} bytes, when its connection was lost`;
+    throw new ConnectionLoss(message, { code: 'BAD_INPUT' });
   }
 
   #askForTarget(attempt: number): Promise<CheckedTarget> {
@@ -106,19 +127,30 @@ export class Feed {
     return this.#awaited.target.promise;
   }
 
-  #beginInput(attempt: Attempt, target: CheckedTarget, framing: Framing, controls: Controls): void {
+  #beginInput(
+    attempt: Attempt,
+    target: CheckedTarget,
+    framing: Framing,
+    controls: Controls,
+    marked: () => void,
+  ): void {
     const { setPaused } = controls;
     const intake = new Intake(this.#core, this.shard, {
       id: this.#request.inlet,
       framing,
       overflow: target.kind === 'websocket' ? target.overflow : 'error',
+      stopsAtEndMark: target.endMark !== undefined,
       setPaused:
         setPaused &&
         ((paused) => {
           attempt.setPaused(paused);
           setPaused(paused);
         }),
-      fed: (result) => this.#passOn(result),
+      fed: (result) => {
+        if (this.#open) this.#open.fed = result;
+        this.#passOn(result);
+        if (result.stopped) marked();
+      },
       failed: (error) => {
         this.#fault = error;
         this.#supervisor.fail(error);

@@ -16,6 +16,9 @@ export type Framing = 'bytes' | 'messages' | 'events';
 export interface Fed {
   unmatched: string[];
   lastEventId?: string;
+  /** A binary feed has given its end mark. */
+  stopped: boolean;
+  waitingBytes: number;
 }
 
 export interface IntakeOptions {
@@ -23,6 +26,7 @@ export interface IntakeOptions {
   id: number;
   framing: Framing;
   overflow: Overflow;
+  stopsAtEndMark: boolean;
   /** Absent if the source cannot be paused, in which case it can overflow. */
   setPaused: ((paused: boolean) => void) | undefined;
   fed(result: Fed): void;
@@ -39,6 +43,8 @@ export class Intake {
   #timer: ReturnType<typeof setTimeout> | undefined;
   #pumping = false;
   #paused = false;
+  /** When decoding of borrowed bytes must next give way. */
+  #turnEnd: number | undefined;
   #failed = false;
 
   constructor(core: Core, shard: WorkerShard, options: IntakeOptions) {
@@ -51,6 +57,7 @@ export class Intake {
       stream: shard.id,
       resumes: true,
       events: options.framing === 'events',
+      stopsAtEndMark: options.stopsAtEndMark,
     });
   }
 
@@ -73,12 +80,33 @@ export class Intake {
     if (this.#backlog.bytes > pauseBytes) this.#setPaused(true);
   }
 
+  /** Decodes a large read where it lies, which saves a copy. A small one joins the backlog. */
+  borrow(bytes: Uint8Array): void {
+    const { decodeBytes, decodeDelayMs } = this.#core.limits;
+    if (bytes.length < decodeBytes / 8 || this.#failed) return this.accept(bytes.slice());
+    this.#shard.counters.bytesIn += bytes.length;
+    this.#timer ??= setTimeout(() => this.#expire(), decodeDelayMs);
+    this.#turnEnd ??= this.#beginTurn();
+    while (!this.#backlog.empty) this.#decodeBatch();
+    if (this.#failed) this.#shard.counters.droppedBytes += bytes.length;
+    else this.#feed(() => this.#writeBytes([bytes], bytes.length, 'more'));
+    if (performance.now() > this.#turnEnd) this.#setPaused(true);
+  }
+
   /** Decodes every whole record now. 'end' and 'cut' also close the input; more may then follow as a new one. */
   flush(edge: 'pause' | 'end' | 'cut'): void {
     clearTimeout(this.#timer);
     this.#timer = undefined;
     while (!this.#backlog.empty) this.#decodeBatch();
     if (!this.#failed) this.#feed(() => this.#writeBytes([], 0, edge));
+  }
+
+  #beginTurn(): number {
+    nextTask().then(() => {
+      this.#turnEnd = undefined;
+      if (this.#backlog.bytes <= this.#core.limits.resumeBytes) this.#setPaused(false);
+    });
+    return performance.now() + TURN_MS;
   }
 
   /** Returns whether the newcomer is to be kept. */

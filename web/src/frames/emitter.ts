@@ -1,0 +1,180 @@
+import { BufferPool } from '../client/buffer-pool.js';
+import { wholeNumber } from '../client/options.js';
+import { Core, coreModule } from '../core.js';
+import { type Deferred, deferred } from '../deferred.js';
+import { Closeable } from '../disposable.js';
+import { closedError, MillraceError } from '../errors.js';
+import { isNode, nextTask } from '../platform.js';
+import type { Batch, EmitterOptions, EmitterStats } from '../types.js';
+import { type Address, type Listener, listen, type Outlet } from './listener.js';
+import { packBatch } from './pack.js';
+import type { ColumnInfo } from './unpack.js';
+
+/** How long a writer that never has to wait may keep new connections out. */
+const TURN_MS = 4;
+
+/** Of the core's Fanout, which is alone in its instance. */
+const ID = 1;
+
+interface Outcome {
+  counts: Omit<EmitterStats, 'connections'>;
+  parcel?: { receiver: number; sizes: number[] };
+}
+
+/** Serves column batches to whoever connects, each row to one of them. It needs Node. */
+export class Emitter extends Closeable {
+  readonly #core: Core;
+  readonly #columns: ColumnInfo[];
+  readonly #buffers: BufferPool;
+  readonly #outlets = new Map<number, Outlet>();
+  readonly #waiters = new Set<{ until: () => boolean } & Deferred<void>>();
+  #listener!: Listener;
+  #counts = { waitingRows: 0, unsentRows: 0, sentRows: 0, droppedRows: 0 };
+  #lastTurn = 0;
+  #closing: Promise<void> | undefined;
+  #linger: NodeJS.Timeout | undefined;
+
+  static async listen(options: EmitterOptions): Promise<Emitter> {
+    if (!isNode)
+      throw new MillraceError(
+        'UNSUPPORTED',
+        'an Emitter listens on a port, which a browser cannot; use a BatchEncoder',
+      );
+    const core = await Core.create(await coreModule(), {});
+    const { columns, ...address } = core.call<Address & { columns: ColumnInfo[] }>({
+      op: 'emitter.create',
+      id: ID,
+      options,
+    });
+    const emitter = new Emitter(core, columns);
+    emitter.#listener = await listen(address, (outlet) => emitter.#join(outlet));
+    return emitter;
+  }
+
+  private constructor(core: Core, columns: ColumnInfo[]) {
+    super();
+    this.#core = core;
+    this.#columns = columns;
+    this.#buffers = new BufferPool(core.limits);
+  }
+
+  get port(): number {
+    return this.#listener.port;
+  }
+
+  stats(): EmitterStats {
+    return { connections: this.#outlets.size, ...this.#counts };
+  }
+
+  /** Copies the batch at once, and resolves when its rows have been dealt. Awaiting it is the backpressure. */
+  async write(batch: Batch): Promise<void> {
+    if (this.#closing) throw closedError('emitter');
+    this.#tell('add', 0, packBatch(this.#columns, batch));
+    const written = this.#dealtRows + this.#counts.waitingRows;
+    await this.#waitUntil(() => this.#dealtRows >= written);
+    if (performance.now() < this.#lastTurn + TURN_MS) return;
+    await nextTask();
+    this.#lastTurn = performance.now();
+  }
+
+  async waitForConnections(count = 1): Promise<void> {
+    wholeNumber(count, 'the number of connections', 0);
+    if (this.#closing) throw closedError('emitter');
+    await this.#waitUntil(() => this.#outlets.size >= count);
+  }
+
+  /**
+   * Sends what is pending and the end mark. When nothing has moved for 30 seconds it drops the
+   * connections that are left, and rejects if that cost rows.
+   */
+  close(): Promise<void> {
+    this.#closing ??= this.#close();
+    return this.#closing;
+  }
+
+  async #close(): Promise<void> {
+    this.#listener.stop();
+    let abandoned = 0;
+    this.#linger = setTimeout(() => {
+      abandoned += this.#counts.unsentRows;
+      for (const { socket } of this.#outlets.values()) socket.destroy();
+    }, this.#core.limits.lingerMs);
+
+    await this.#waitUntil(() => this.#counts.waitingRows === 0 || this.#outlets.size === 0);
+    for (const waiter of this.#waiters) waiter.reject(closedError('emitter'));
+    this.#waiters.clear();
+    for (const [receiver, outlet] of this.#outlets) {
+      this.#tell('end', receiver, undefined, () => {
+        outlet.finish();
+        this.#leave(receiver);
+        // It stays open for its peer to close, since closing first could discard what that has not read.
+        outlet.socket.unref().setTimeout(this.#core.limits.lingerMs, () => outlet.socket.destroy());
+      });
+    }
+    await this.#waitUntil(() => this.#outlets.size === 0);
+    clearTimeout(this.#linger);
+    this.#linger = undefined;
+    if (abandoned > 0)
+      throw new MillraceError(
+        'CONNECT_FAILED',
+        `${abandoned} rows were dealt to receivers that stalled, and never sent`,
+      );
+  }
+
+  get #dealtRows(): number {
+    const { unsentRows, sentRows, droppedRows } = this.#counts;
+    return unsentRows + sentRows + droppedRows;
+  }
+
+  #join(outlet: Outlet): void {
+    const receiver = this.#core.nextId();
+    this.#outlets.set(receiver, outlet);
+    for (const event of ['end', 'close']) outlet.socket.on(event, () => this.#leave(receiver));
+    this.#tell('join', receiver);
+    this.#advance();
+  }
+
+  #leave(receiver: number): void {
+    if (!this.#outlets.delete(receiver)) return;
+    this.#tell('leave', receiver);
+    this.#advance();
+  }
+
+  #waitUntil(until: () => boolean): Promise<void> {
+    const waiter = { until, ...deferred() };
+    this.#waiters.add(waiter);
+    this.#advance();
+    return waiter.promise;
+  }
+
+  /** Follows every change. */
+  #advance(): void {
+    while (this.#counts.waitingRows > 0 && this.#tell('deal'));
+    for (const waiter of this.#waiters) {
+      if (waiter.until() && this.#waiters.delete(waiter)) waiter.resolve();
+    }
+  }
+
+  /** Gives the core an event, and sends the parcel that it answers with. Returns whether there was one. */
+  #tell(event: string, receiver = 0, payload?: Uint8Array[], afterSending?: () => void): boolean {
+    const { counts, parcel } = this.#core.call<Outcome>({ op: 'emitter', id: ID, event, receiver }, payload);
+    this.#counts = counts;
+    if (!parcel) return false;
+    const whole = this.#buffers.copyOf(this.#core.peekOutput());
+    const sent = () => {
+      this.#buffers.giveBack(whole);
+      this.#linger?.refresh();
+      this.#tell('sent', parcel.receiver);
+      afterSending?.();
+      this.#advance();
+    };
+    let bytes = whole;
+    parcel.sizes.forEach((size, index) => {
+      this.#outlets
+        .get(parcel.receiver)
+        ?.send(bytes.subarray(0, size), index === parcel.sizes.length - 1 ? sent : undefined);
+      bytes = bytes.subarray(size);
+    });
+    return true;
+  }
+}

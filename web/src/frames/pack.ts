@@ -1,0 +1,123 @@
+// Writes a caller's batch as the core's Frame::Load() reads it.
+
+import { encoder, totalBytes } from '../chunks.js';
+import { MillraceError } from '../errors.js';
+import type { Batch } from '../types.js';
+import type { ColumnInfo } from './unpack.js';
+
+/** The core holds two copies of a batch, within the 4 GiB that it can address. */
+const MAX_BATCH_BYTES = 2 ** 30;
+
+const MISSING_CODES = [0xffffffff, -1];
+
+type Refuse = (problem: string) => MillraceError;
+
+const bytesOf = (view: ArrayBufferView) => new Uint8Array(view.buffer, view.byteOffset, view.byteLength);
+const size = (count: number) => bytesOf(Uint32Array.of(count));
+
+const isList = (value: unknown): value is ArrayLike<unknown> =>
+  Array.isArray(value) || (ArrayBuffer.isView(value) && 'length' in value);
+
+/** The parts may be views of the caller's arrays, and so must be used at once. */
+export function packBatch(columns: readonly ColumnInfo[], batch: Batch): Uint8Array[] {
+  if (typeof batch !== 'object' || batch === null || Array.isArray(batch))
+    throw new MillraceError('BAD_INPUT', 'a batch must be an object of columns, such as { price: [1, 2] }');
+  const declared = new Set(columns.map(({ name }) => name));
+  const unknown = Object.keys(batch).find((name) => !declared.has(name));
+  if (unknown !== undefined) throw new MillraceError('BAD_INPUT', `the column '${unknown}' was not declared`);
+
+  let rows: number | undefined;
+  const parts = columns.flatMap(({ name, type }) => {
+    const refuse: Refuse = (problem) => new MillraceError('BAD_INPUT', `the column '${name}' ${problem}`);
+    if (!Object.hasOwn(batch, name)) throw refuse('is not in the batch');
+    const given: unknown = batch[name];
+    const isString = type === 'category' || type === 'text';
+    const { codes, labels } = (given ?? {}) as { codes?: unknown; labels?: unknown };
+    const values = isString && isList(labels) ? codes : given;
+    if (!isList(values)) throw refuse(`must be an array${isString ? ' or { codes, labels }' : ''}`);
+    rows ??= values.length;
+    if (values.length !== rows)
+      throw refuse(`has ${values.length} values, but '${columns[0]?.name}' has ${rows}`);
+    if (!isString) return [bytesOf(toNumbers(values, refuse))];
+    return isList(labels) ? packCodes(values, labels, refuse) : packStrings(values, refuse);
+  });
+  if (totalBytes(parts) > MAX_BATCH_BYTES)
+    throw new MillraceError('LIMIT_EXCEEDED', 'a batch passes the limit of 1 GiB; write it in parts');
+  return [size(rows ?? 0), ...parts];
+}
+
+function toNumbers(values: ArrayLike<unknown>, refuse: Refuse): Float64Array {
+  if (values instanceof Float64Array) return values;
+  if (ArrayBuffer.isView(values) && typeof values[0] !== 'bigint')
+    return new Float64Array(values as ArrayLike<number>);
+  const numbers = new Float64Array(values.length);
+  for (let row = 0; row < numbers.length; row++) {
+    const value = values[row] ?? Number.NaN;
+    if (
+      typeof value !== 'number' &&
+      typeof value !== 'boolean' &&
+      typeof value !== 'bigint' &&
+      !(value instanceof Date)
+    )
+      throw refuse(`has a ${typeof value} in row ${row}, where it needs a number`);
+    const number = Number(value);
+    if (typeof value === 'bigint' && !(Number.isFinite(number) && BigInt(number) === value))
+      throw refuse(`has ${value} in row ${row}, which float64 would round; send it as a category`);
+    numbers[row] = number;
+  }
+  return numbers;
+}
+
+function packStrings(values: ArrayLike<unknown>, refuse: Refuse): Uint8Array[] {
+  const known = new Map<unknown, number>();
+  const used: string[] = [];
+  const codes = new Uint32Array(values.length);
+  for (let row = 0; row < codes.length; row++) {
+    const value = values[row];
+    let code = known.get(value);
+    if (code === undefined) {
+      code = addLabel(used, value, row, refuse);
+      known.set(value, code);
+    }
+    codes[row] = code;
+  }
+  return [...packLabels(used), bytesOf(codes)];
+}
+
+/** Takes only the labels that are used, since a caller may pass one long list with every batch. */
+function packCodes(given: ArrayLike<unknown>, labels: ArrayLike<unknown>, refuse: Refuse): Uint8Array[] {
+  const recoded = new Uint32Array(labels.length);
+  const used: string[] = [];
+  const codes = new Uint32Array(given.length);
+  const learn = (place: unknown, row: number): number => {
+    if (typeof place === 'number' && recoded[place] !== undefined) {
+      recoded[place] = addLabel(used, labels[place], row, refuse);
+      return recoded[place];
+    }
+    if (MISSING_CODES.includes((place as number | null) ?? -1)) return 0;
+    throw refuse(`has the code ${String(place)} in row ${row}, but there are ${labels.length} labels`);
+  };
+  for (let row = 0, rows = codes.length; row < rows; row++) {
+    const place = given[row];
+    codes[row] = (typeof place === 'number' && recoded[place]) || learn(place, row);
+  }
+  return [...packLabels(used), bytesOf(codes)];
+}
+
+/** Gives its code: from 1, or 0 for missing. */
+function addLabel(used: string[], label: unknown, row: number, refuse: Refuse): number {
+  if (typeof label === 'string') return used.push(label);
+  if (label === null || label === undefined || Number.isNaN(label)) return 0;
+  throw refuse(`has a ${typeof label} in row ${row}, where it needs a string`);
+}
+
+function packLabels(labels: string[]): Uint8Array[] {
+  const units = labels.reduce((sum, label) => sum + label.length, 0);
+  const bytes = new Uint8Array(Math.min(3 * units, MAX_BATCH_BYTES + 4));
+  let end = 0;
+  const ends = Uint32Array.from(labels, (label) => {
+    end += encoder.encodeInto(label, bytes.subarray(end)).written;
+    return end;
+  });
+  return [size(ends.length), bytesOf(ends), size(end), bytes.subarray(0, end)];
+}
