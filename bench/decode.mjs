@@ -35,13 +35,25 @@ async function plainNode(feed, bytes) {
   return { ms, answer };
 }
 
-async function millrace(engine, feed, bytes, noteMemory) {
+/** Times `push` of all the bytes, up to the end of a flush. */
+export function pushed(engine, feed, bytes, noteMemory) {
+  return ingest(
+    engine,
+    feed,
+    async (stream) => {
+      for (const chunk of chunksOf(bytes, CHUNK_BYTES)) await stream.push(chunk);
+    },
+    noteMemory,
+  );
+}
+
+export async function ingest(engine, feed, send, noteMemory) {
   const stream = await engine.streamAsync({ format: feed.format, columns: feed.columns });
   const { ms, result: stats } = await timed(async () => {
-    for (const chunk of chunksOf(bytes, CHUNK_BYTES)) await stream.push(chunk);
+    await send(stream);
     return stream.flushAsync();
   });
-  noteMemory(stats.memoryBytes / stats.rows);
+  noteMemory?.(stats.memoryBytes / stats.rows);
   const groups = await stream
     .groupBy({ key: feed.key })
     .aggAsync({ n: 'count()', sum: `sum(${feed.value})` });
@@ -58,7 +70,7 @@ export async function* decode() {
     const [theirs, ours] = await race(
       () => plainNode(feed, bytes),
       () =>
-        millrace(engine, feed, bytes, (size) => {
+        pushed(engine, feed, bytes, (size) => {
           rowBytes = size;
         }),
     );

@@ -1,6 +1,7 @@
 // Made-up feeds. Each says how Millrace and plain Node read the same columns from it, and has one
 // question, `sum(value)` and `count()` by `key`, with which their answers are compared.
 
+import { BatchEncoder } from '../dist/index.js';
 import { Random } from '../tests/support/random.mjs';
 
 const START = 1_790_000_000_000;
@@ -149,6 +150,34 @@ export function generate(feed, rows = feed.rows) {
     );
   }
   return Buffer.concat(parts);
+}
+
+/** The same orders as `generate` gives, as columns. */
+export function* generateBatches(batchRows) {
+  const random = new Random(1);
+  for (let first = 0; first < ORDERS.rows; first += batchRows) {
+    const rows = Array.from({ length: Math.min(batchRows, ORDERS.rows - first) }, (_, i) =>
+      order(random, first + i),
+    );
+    const [ts, cust, price] = ['ts', 'cust', 'price'].map((name) =>
+      Float64Array.from(rows, (row) => row[name]),
+    );
+    yield {
+      ts,
+      cust,
+      price,
+      region: { codes: Uint32Array.from(rows, (row) => REGIONS.indexOf(row.region)), labels: REGIONS },
+    };
+  }
+}
+
+export async function generateFrames(format, frameRows) {
+  const encoder = await BatchEncoder.create({ columns: ORDERS.columns, format });
+  return Buffer.concat([
+    encoder.schema(),
+    ...Array.from(generateBatches(frameRows), (batch) => encoder.encode(batch)),
+    encoder.end(),
+  ]);
 }
 
 export function* chunksOf(bytes, size) {

@@ -4,7 +4,7 @@ const ROUNDS = 7;
 
 /**
  * Runs the contenders in turn, round after round, so that a noisy spell slows them alike. Each gives
- * `{ ms, answer }`, and every answer must agree. Returns the median time of each.
+ * `{ ms, answer }`, and every answer must agree, unless it is `null`. Returns the median time of each.
  */
 export async function race(...contenders) {
   const times = contenders.map(() => []);
@@ -13,7 +13,7 @@ export async function race(...contenders) {
     for (const [index, contender] of contenders.entries()) {
       const { ms, answer } = await contender();
       expected ??= answer;
-      assertAgree(answer, expected);
+      if (answer !== null) assertAgree(answer, expected);
       if (round > 0) times[index].push(ms);
     }
   }

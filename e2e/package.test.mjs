@@ -158,3 +158,26 @@ test('a Web Worker that is terminated is replaced', async (t) => {
   });
   assert.deepEqual([rows, lostRows], [2, 1]);
 });
+
+test('a page encodes and reads frames, and is refused an Emitter by name', async (t) => {
+  const columns = { n: 'number', k: 'category' };
+  const page = await pageWithStream(t, { format: 'vectro', columns });
+  const [batches, refusal] = await page.evaluate(async (given) => {
+    const { BatchEncoder, Emitter, FrameReader } = await import('/dist/index.js');
+    const encoder = await BatchEncoder.create({ columns: given });
+    const file = new Blob([encoder.schema(), encoder.encode({ n: [1, 2], k: ['é', null] }), encoder.end()]);
+    await (await stream.connect(1, { file })).done;
+    const read = [];
+    const reader = await FrameReader.create({ onBatch: ({ n, k }) => read.push([...n], k) });
+    reader.push(await stream.toArrowAsync());
+    return [
+      read,
+      await Emitter.listen({ port: 0, columns: given }).catch(({ code, message }) => `${code} ${message}`),
+    ];
+  }, columns);
+  assert.deepEqual(batches, [
+    [1, 2],
+    ['é', null],
+  ]);
+  assert.match(refusal, /^UNSUPPORTED an Emitter/);
+});

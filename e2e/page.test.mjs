@@ -23,3 +23,13 @@ test('the live page shows moving windows, with a socket for each worker', async 
   await page.locator('#health div', { hasText: `Bad lines${page.workers().length}` }).waitFor();
   assert.equal(await page.locator('img').count(), 0);
 });
+
+for (const format of ['vectro', 'arrow']) {
+  test(`the live page reads the demo feed as ${format}`, async (t) => {
+    const demo = await serveDemo(0);
+    t.after(demo.close);
+    const page = await openPage(t, `${demo.url}/?format=${format}`);
+    await page.locator('#groups td', { hasText: 'OCEANIA' }).waitFor();
+    await page.locator('#health div', { hasText: 'Bad lines0' }).waitFor();
+  });
+}

@@ -4,8 +4,9 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { root } from '../../tools/paths.mjs';
+import { batchFrame } from '../support/frames.mjs';
 
-for (const page of ['README.md', 'docs/queries.md']) {
+for (const page of ['README.md', 'docs/queries.md', 'docs/binary-feeds.md']) {
   test(`the example in ${page} prints what it says`, () => {
     const [, code] = /```js\n(import .*?)```/s.exec(readFileSync(join(root, page), 'utf8'));
     const printed = execFileSync(process.execPath, ['--input-type=module', '-e', code], {
@@ -15,3 +16,11 @@ for (const page of ['README.md', 'docs/queries.md']) {
     assert.equal(printed.trim(), /console\.log.* \/\/ (.*)/.exec(code)[1]);
   });
 }
+
+test('the frame that docs/binary-feeds.md spells out is a true one', () => {
+  const [, listing] = /in 64 bytes:\s+```(.*?)```/s.exec(
+    readFileSync(join(root, 'docs/binary-feeds.md'), 'utf8'),
+  );
+  const expected = batchFrame([1, 2], { labels: ['oak', 'elm'], codes: [0, 1] });
+  assert.equal(listing.match(/\b[0-9a-f]{8}\b/g).join(''), expected.toString('hex'));
+});

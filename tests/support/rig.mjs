@@ -71,15 +71,19 @@ class RigStream {
   async push(input, { edge = 'more', worker = 0 } = {}) {
     const { rig, inlet } = this;
     const data = Buffer.from(input);
-    const { output } = await rig.main.call(
-      { op: 'inlet.feed', id: inlet, size: data.length, edge, deal: true, now: 0 },
-      { inlet, data },
-    );
+    let failure;
+    const { output } = await rig.main
+      .call({ op: 'inlet.feed', id: inlet, size: data.length, edge, dealTo: worker, now: 0 }, { inlet, data })
+      .catch((error) => {
+        failure = error;
+        return error;
+      });
     if (output.length > 0)
       await rig.workers[worker].call(
         { op: 'stream.decode', id: this.id, now: rig.now },
         { payload: [output] },
       );
+    if (failure) throw failure;
   }
 
   async end(input = '', worker = 0) {

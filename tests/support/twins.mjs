@@ -2,6 +2,8 @@
 //
 //   const core = await twin.open();
 //   await core.call(request, { inlet, data, payload }) → { reply, output }
+//
+// An error has the output too, since what came before a fault in the input is still dealt.
 
 import { execFileSync, spawn } from 'node:child_process';
 import { join } from 'node:path';
@@ -19,7 +21,11 @@ export const wasmTwin = {
     return {
       async call(request, { inlet, data, payload = [] } = {}) {
         if (inlet) core.reserve(inlet, data.length).set(data);
-        return { reply: core.call(request, payload), output: core.output() };
+        try {
+          return { reply: core.call(request, payload), output: core.output() };
+        } catch (error) {
+          throw Object.assign(error, { output: core.output() });
+        }
       },
       close() {},
     };
@@ -52,7 +58,7 @@ function nativeTwin(name, preset, args) {
         const sizes = await take(8);
         const { ok, error } = JSON.parse(await take(sizes.readUInt32LE(0)));
         const output = new Uint8Array(await take(sizes.readUInt32LE(4)));
-        if (error) throw fromFailure(error);
+        if (error) throw Object.assign(fromFailure(error), { output });
         return { reply: ok, output };
       },
       close: () => child.stdin.end(),
