@@ -4,10 +4,11 @@ import { availableParallelism, cpus } from 'node:os';
 import { backpressure } from './backpressure.mjs';
 import { decode } from './decode.mjs';
 import { endurance } from './endurance.mjs';
+import { flowCost, flowOverlap, flowPool } from './flows.mjs';
 import { frames, sockets } from './frames.mjs';
 import { native } from './native.mjs';
 
-const TABLES = { decode, frames, sockets, native, endurance, backpressure };
+const TABLES = { decode, frames, sockets, native, endurance, backpressure, flowCost, flowOverlap, flowPool };
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(TABLES);
 if (!chosen.every((name) => Object.hasOwn(TABLES, name))) {
   console.error(`The tables are ${Object.keys(TABLES).join(', ')}.`);

@@ -1,4 +1,8 @@
+# Flows need only the base, and are built without the rest under ThreadSanitizer.
+file(GLOB_RECURSE base_sources CONFIGURE_DEPENDS base/*.cc flow/*.cc)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+list(REMOVE_ITEM sources ${base_sources})
+
 set(generated "${CMAKE_CURRENT_BINARY_DIR}/generated")
 add_custom_command(
   OUTPUT "${generated}/arrow_format_generated.h"
@@ -6,19 +10,25 @@ add_custom_command(
   WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
   DEPENDS base/arrow_format.fbs)
 
+add_library(millrace_base STATIC ${base_sources})
 add_library(millrace_core STATIC ${sources} "${generated}/arrow_format_generated.h")
-target_include_directories(millrace_core SYSTEM PRIVATE "${generated}")
-target_include_directories(millrace_core PUBLIC "${PROJECT_SOURCE_DIR}")
+millrace_group_by_folder(millrace_base ${base_sources})
 millrace_group_by_folder(millrace_core ${sources})
+target_include_directories(millrace_base PUBLIC "${PROJECT_SOURCE_DIR}")
+target_include_directories(millrace_core SYSTEM PRIVATE "${generated}")
 
 # A fused multiply-add rounds once where the other targets round twice.
-target_compile_options(millrace_core PUBLIC -ffp-contract=off PRIVATE -fno-exceptions -fno-math-errno)
+target_compile_options(millrace_base PUBLIC -ffp-contract=off PRIVATE -fno-exceptions -fno-math-errno)
+target_compile_options(millrace_core PRIVATE -fno-exceptions -fno-math-errno)
 if(MILLRACE_BATCH_ROWS)
-  target_compile_definitions(millrace_core PUBLIC MILLRACE_BATCH_ROWS=${MILLRACE_BATCH_ROWS})
+  target_compile_definitions(millrace_base PUBLIC MILLRACE_BATCH_ROWS=${MILLRACE_BATCH_ROWS})
 endif()
 
-target_link_libraries(millrace_core
+target_link_libraries(millrace_base
   PUBLIC
     absl::civil_time absl::flat_hash_map absl::flat_hash_set absl::statusor absl::str_format
     absl::strings highway
-  PRIVATE absl::time fast_float flatbuffers millrace_warnings)
+  PRIVATE fast_float millrace_warnings)
+target_link_libraries(millrace_core
+  PUBLIC millrace_base
+  PRIVATE absl::time flatbuffers millrace_warnings)

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
 import { test } from 'node:test';
 import { serveDemo } from '../tools/demo-server.mjs';
 import { openPage } from './browser.mjs';
@@ -33,3 +34,49 @@ for (const format of ['vectro', 'arrow']) {
     await page.locator('#health div', { hasText: 'Bad lines0' }).waitFor();
   });
 }
+
+test('typing drives a debounced filter, and stopping leaves no listener, socket or worker', async (t) => {
+  const demo = await serveDemo(0);
+  t.after(demo.close);
+  const page = await openPage(t, demo.url);
+  const regions = page.locator('#groups tbody td:first-child');
+  await regions.nth(4).waitFor();
+
+  const devtools = await page.context().newCDPSession(page);
+  const { result } = await devtools.send('Runtime.evaluate', {
+    expression: "document.getElementById('filter')",
+  });
+  const listeners = async () =>
+    (await devtools.send('DOMDebugger.getEventListeners', { objectId: result.objectId })).listeners.map(
+      ({ type }) => type,
+    );
+  assert.deepEqual(await listeners(), ['input']);
+
+  // With time held still, each half-typed filter would show its fault if it were not debounced.
+  await page.clock.install();
+  await page.clock.pauseAt(Date.now() + 60_000);
+  await page.getByLabel('Filter').pressSequentially("region == 'EMEA'");
+  assert.deepEqual([await page.locator('#filter-problem').isVisible(), await regions.count()], [false, 5]);
+  await page.clock.setSystemTime(Date.now());
+  await page.clock.resume();
+  await regions.nth(1).waitFor({ state: 'detached' });
+  await regions.filter({ hasText: 'EMEA' }).waitFor();
+
+  await page.getByLabel('Filter').pressSequentially(' && prise > 1');
+  await page.locator('#filter-problem', { hasText: "did you mean 'price'" }).waitFor();
+  assert.deepEqual(await regions.allTextContents(), ['EMEA']);
+
+  const ends = [...demo.feed.clients, ...page.workers()].map((each) => once(each, 'close'));
+  assert.ok(ends.length >= 4);
+  await page.getByRole('button', { name: 'Stop' }).click();
+  await page.getByRole('button', { name: 'Start' }).waitFor();
+  await Promise.all(ends);
+  assert.deepEqual(
+    [await listeners(), page.workers(), await page.locator('#problem').isVisible()],
+    [[], [], false],
+  );
+
+  await page.getByLabel('Filter').fill('');
+  await page.getByRole('button', { name: 'Start' }).click();
+  await regions.nth(4).waitFor();
+});

@@ -4,6 +4,12 @@ set(ZLIB_USE_STATIC_LIBS ON)
 find_package(ZLIB REQUIRED)
 find_path(BOOST_INCLUDE_DIR boost/asio.hpp REQUIRED)
 
+file(GLOB_RECURSE flow_sources CONFIGURE_DEPENDS flow/*.cc)
+add_library(millrace_flow STATIC ${flow_sources})
+millrace_group_by_folder(millrace_flow ${flow_sources})
+target_include_directories(millrace_flow SYSTEM PRIVATE "${BOOST_INCLUDE_DIR}")
+target_link_libraries(millrace_flow PUBLIC millrace_base Threads::Threads PRIVATE millrace_warnings)
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS io/*.cc cli/*.cc)
 add_library(millrace_native STATIC ${sources})
 millrace_group_by_folder(millrace_native ${sources})

@@ -2,6 +2,7 @@ find_package(GTest REQUIRED)
 find_package(simdjson REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cc)
+list(FILTER sources EXCLUDE REGEX "/flow_test.cc$")
 add_executable(millrace_tests ${sources} support/main.cc)
 millrace_group_by_folder(millrace_tests ${sources})
 target_link_libraries(millrace_tests PRIVATE
@@ -10,5 +11,12 @@ target_link_libraries(millrace_tests PRIVATE
 add_executable(native_twin support/native_twin.cc)
 target_link_libraries(native_twin PRIVATE millrace_core millrace_warnings)
 
+# These two are also built under ThreadSanitizer.
+add_executable(flow_tests native/flow_test.cc)
+target_link_libraries(flow_tests PRIVATE GTest::gmock GTest::gtest_main millrace_flow millrace_warnings)
+add_executable(flow_twin support/flow_twin.cc)
+target_link_libraries(flow_twin PRIVATE millrace_flow millrace_warnings)
+
 enable_testing()
 add_test(NAME millrace_tests COMMAND millrace_tests)
+add_test(NAME flow_tests COMMAND flow_tests)

@@ -38,8 +38,8 @@ function runSuite(env, command, argumentsFor, count) {
   return { passed, failed: Math.max(failed, status !== 0 || passed === 0 ? 1 : 0) };
 }
 
-function googleTest(env, preset) {
-  const program = join(root, 'build', preset, 'tests', 'millrace_tests');
+function googleTest(env, preset, name = 'millrace_tests') {
+  const program = join(root, 'build', preset, 'tests', name);
   return runSuite(
     env,
     program,
@@ -78,10 +78,13 @@ const built = await step('Set-up, the builds and tsc --strict', async () => {
   buildPage(env);
   buildPreset(env, 'native');
   buildPreset(env, 'checked');
+  buildPreset(env, 'threads');
 });
 if (built) {
   await step('GoogleTest', () => googleTest(env, 'native'));
   await step('GoogleTest under sanitizers', () => googleTest(env, 'checked'));
+  for (const preset of ['checked', 'threads'])
+    await step(`Native flows, ${preset}`, () => googleTest(env, preset, 'flow_tests'));
   await step('Node', () => nodeTest(env, 'tests'));
   await step('Chromium', () => nodeTest(env, 'e2e'));
   await step('Biome', () => void run('biome', ['ci', '--error-on-warnings'], { env }));

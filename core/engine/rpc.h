@@ -17,6 +17,7 @@
 #include "core/engine/dictionary_relay.h"
 #include "core/engine/inlet.h"
 #include "core/engine/shard.h"
+#include "core/flow/machine.h"
 #include "core/live/reconnect_policy.h"
 #include "core/query/scan.h"
 #include "core/sketch/distinct_sketch.h"
@@ -44,6 +45,9 @@ class Rpc {
 
   // Valid until the next call.
   std::string_view output() const { return output_; }
+
+  // Its events and commands are too frequent for JSON. The call "flow" is its Ask().
+  flow::Machine& flows() { return flows_; }
 
  private:
   using Reply = absl::StatusOr<Json>;
@@ -88,6 +92,7 @@ class Rpc {
   Reply CheckConnectTarget(const Json& request);
   Reply Supervise(const Json& request);
   Reply UseSketch(const Json& request);
+  Reply AskFlows(const Json& request) { return flows_.Ask(request); }
 
   // rpc_streams.cc
   Reply CreateStream(const Json& request);
@@ -159,6 +164,7 @@ class Rpc {
   std::map<uint64_t, std::unique_ptr<Encoder>> encoders_;
   std::map<uint64_t, Fanout> emitters_;
   std::map<uint64_t, FrameReader> readers_;
+  flow::Machine flows_;
 };
 
 }  // namespace millrace

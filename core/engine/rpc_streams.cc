@@ -140,7 +140,7 @@ Json Rpc::Progress(const Stream& stream) const {
                                                          stream.reported_bytes + (limit / 16)}});
 }
 
-// {id, host: counters} outputs a report.
+// {id, host: counters} outputs a report, and gives the revisions of its {rows, windows}.
 Rpc::Reply Rpc::ReportStream(const Json& request) {
   MR_ASSIGN_OR_RETURN(const auto* stream, Find(streams_, request["id"]));
   Report report = (*stream)->shard->TakeReport();
@@ -149,7 +149,11 @@ Rpc::Reply Rpc::ReportStream(const Json& request) {
   WireWriter out;
   report.Save(out);
   output_ = std::move(out).Take();
-  return Json();
+  Json windows = Json::Object();
+  for (const auto& [id, window] : (*stream)->shard->windows())
+    windows.Add(absl::StrCat(id), window->revision());
+  return Json::Object({{"rows", report.counters[kRowsIn] + report.counters[kEvicted]},
+                       {"windows", std::move(windows)}});
 }
 
 Counters Rpc::HostCounters(const Stream& stream, const Json& host) const {

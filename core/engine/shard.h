@@ -40,6 +40,7 @@ class Shard {
   absl::Status AddWindow(uint32_t id, const Json& options, double now);
   void DropWindow(uint32_t id) { windows_.erase(id); }
   Window* FindWindow(uint32_t id);
+  const std::map<uint32_t, std::unique_ptr<Window>>& windows() const { return windows_; }
 
   Snapshot TakeSnapshot() const { return table_.TakeSnapshot(); }
 

@@ -95,6 +95,7 @@ void Window::AddToSlice(int64_t slice, const Mask& rows) {
     left_out_.late += rows.Count();
     return;
   }
+  ++revision_;
   if (std::exchange(folding_into_, slice) != slice) plan_->ChangeGroups();
   tree_.Modify(slice, [&](Groups& groups) {
     left_out_.overflow +=
@@ -110,6 +111,7 @@ void Window::AdvanceTime(double time, double arrival_time) {
 
 void Window::MoveTo(int64_t slice) {
   if (slice <= range_.last) return;
+  revision_ += !spec_.running();
   const SliceRange old = std::exchange(range_, spec_.EndingWith(slice));
   const SliceTree::Slices& slices = tree_.slices();
   for (auto it = slices.lower_bound(old.first); it != slices.end() && it->first < range_.first;

@@ -49,6 +49,10 @@ class Window {
                                 std::span<const std::string_view> partials);
 
   const WindowSpec& spec() const { return spec_; }
+
+  // Rises when rows are added or the window moves.
+  uint64_t revision() const { return revision_; }
+
   const LeftOut& left_out() const { return left_out_; }
   uint64_t MemoryBytes() const { return tree_.MemoryBytes() + census_.MemoryBytes(); }
 
@@ -71,6 +75,7 @@ class Window {
   std::optional<int64_t> held_from_;
   std::optional<int64_t> folding_into_;
   LeftOut left_out_;
+  uint64_t revision_ = 0;
 };
 
 }  // namespace millrace

@@ -6,7 +6,7 @@ import { test } from 'node:test';
 import { root } from '../../tools/paths.mjs';
 import { batchFrame } from '../support/frames.mjs';
 
-for (const page of ['README.md', 'docs/queries.md', 'docs/binary-feeds.md']) {
+for (const page of ['README.md', 'docs/queries.md', 'docs/binary-feeds.md', 'docs/flows.md']) {
   test(`the example in ${page} prints what it says`, () => {
     const [, code] = /```js\n(import .*?)```/s.exec(readFileSync(join(root, page), 'utf8'));
     const printed = execFileSync(process.execPath, ['--input-type=module', '-e', code], {

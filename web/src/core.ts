@@ -112,6 +112,23 @@ export class Core {
     return reply.ok;
   }
 
+  /** The quick way to the flow machine, which must be idle. */
+  flowMachine() {
+    const module = this.#module;
+    const address = this.#rpc.flowsAddress();
+    // Each export is a stub until its first call.
+    module._flowTell(address, 0, 0, 0, 0, 0);
+    module._flowNext(address);
+    const command = this.#rpc.commandAddress() >>> 0;
+    return {
+      address,
+      command,
+      tell: module._flowTell,
+      next: module._flowNext,
+      memory: () => module.HEAPU8.buffer,
+    };
+  }
+
   /** A copy of the last call's bytes. */
   output(): Bytes {
     return this.peekOutput().slice();

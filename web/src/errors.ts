@@ -7,7 +7,21 @@ export type ErrorCode =
   | 'CONNECT_FAILED'
   | 'WORKER_DIED'
   | 'CANCELLED'
-  | 'CLOSED';
+  | 'CLOSED'
+  | 'ASYNC_CANCELLED'
+  | 'ASYNC_TIMEOUT'
+  | 'ASYNC_LIMIT_EXCEEDED'
+  | 'ASYNC_CLEANUP_GRACE_EXCEEDED'
+  | 'ASYNC_STREAM_CLAIMED'
+  | 'ASYNC_STREAM_OVERFLOW'
+  | 'ASYNC_STREAM_TIMEOUT'
+  | 'ASYNC_STREAM_SCHEMA'
+  | 'ASYNC_STREAM_NO_CLEANUP'
+  | 'ASYNC_STREAM_PROVIDER_GONE'
+  | 'ASYNC_STREAM_PERMISSION'
+  | 'ASYNC_STREAM_HTTP'
+  | 'ASYNC_STREAM_WEBSOCKET'
+  | 'ASYNC_STREAM_BYTE_LIMIT';
 
 /** An error as plain data, which can cross between threads. */
 export interface Failure {
@@ -22,6 +36,8 @@ export class MillraceError extends Error {
   readonly code: ErrorCode;
   /** For `BAD_EXPRESSION`: the number of characters before the fault. */
   declare readonly position?: number;
+  /** From a flow or a scope: what else failed while it was cleaning up. */
+  declare readonly cleanupErrors?: readonly unknown[];
 
   constructor(code: ErrorCode, message: string, options?: ErrorOptions & { position?: number | undefined }) {
     super(message, options);

@@ -3,8 +3,19 @@ export { SplitEngine } from './client/engine.js';
 export type { Stream } from './client/stream.js';
 export type { Table } from './client/table.js';
 export type { Grouping, Snapshot, View } from './client/view.js';
+export type { WindowStore } from './client/watch.js';
 export type { LiveWindow } from './client/window.js';
+export { type Clock, FakeClock } from './clock.js';
 export { type ErrorCode, MillraceError } from './errors.js';
+export type { Flow } from './flow/flow.js';
+export { createHost, type Host } from './flow/host.js';
+export type { TaskPool } from './flow/pool.js';
+export type { Hub, Queue } from './flow/providers.js';
+export type { Scope } from './flow/scope.js';
+export { createStreamHostServices } from './flow/services.js';
+export type { Subscription } from './flow/subscription.js';
+export type * from './flow/types.js';
+export { ExpectedError, SKIP, type Skip, UNDECIDED, type Undecided } from './flow/verdicts.js';
 export { Emitter } from './frames/emitter.js';
 export { BatchEncoder } from './frames/encoder.js';
 export { FrameReader } from './frames/reader.js';
@@ -13,7 +24,6 @@ export type { EngineWorker } from './platform.js';
 export { DistinctSketch } from './sketch.js';
 export {
   type Attempt,
-  type Clock,
   ConnectionLoss,
   ConnectionSupervisor,
   type SupervisorOptions,

@@ -16,7 +16,7 @@ export type CheckedTarget = {
   send: Outgoing[];
 } & (
   | { kind: 'websocket'; url: string; protocols: string[]; overflow: Overflow }
-  | { kind: 'http'; url: string; headers: Record<string, string> }
+  | { kind: 'http'; url: string; headers: Record<string, string>; redirect?: 'error' }
   | { kind: 'tcp'; host: string; port: number }
   | { kind: 'path'; path: string; follow: boolean }
   | { kind: 'file'; file: Blob }
@@ -64,9 +64,15 @@ export type ToWorker =
   | { module: WebAssembly.Module; settings: CoreSettings }
   | { call: number; method: keyof Methods; args: unknown };
 
+/** Numbers that change when a worker's rows or windows do. Windows are by id. */
+export interface Revisions {
+  rows: number;
+  windows: Record<number, number>;
+}
+
 /** What a worker says unasked, about the stream or connection `id`. */
 export type Notice = { id: number } & (
-  | { notice: 'report'; report: Bytes }
+  | { notice: 'report'; report: Bytes; revisions: Revisions }
   | { notice: 'status'; state: ConnectionState; attempt: number; failure: Failure | null }
   | { notice: 'unmatched'; records: string[] }
   | { notice: 'eventId'; lastEventId: string }

@@ -1,13 +1,8 @@
+import { type Clock, realClock } from './clock.js';
 import { type Core, sharedCore } from './core.js';
 import { describe, type ErrorCode, MillraceError } from './errors.js';
 import { Listeners } from './listeners.js';
 import type { ConnectionState, ConnectionStatus } from './types.js';
-
-export interface Clock {
-  now(): number;
-  setTimeout(callback: () => void, ms: number): unknown;
-  clearTimeout(timer: unknown): void;
-}
 
 /** One attempt's link to its supervisor. Once `signal` has aborted, its calls are ignored. */
 export interface Attempt {
@@ -53,12 +48,6 @@ export class ConnectionLoss extends MillraceError {
 
 const OPEN_TIMEOUT_MS = 30_000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
-
-const realClock: Clock = {
-  now: () => performance.now(),
-  setTimeout: (callback, ms) => setTimeout(callback, ms),
-  clearTimeout: (timer) => clearTimeout(timer as number),
-};
 
 /** Owns one connection: opens its transport, watches it, and retries as the core's policy says. */
 export class ConnectionSupervisor {

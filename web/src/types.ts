@@ -1,6 +1,7 @@
 // The public options and results. docs/ describes each in full.
 
 import type { ErrorCode, MillraceError } from './errors.js';
+import type { Scope } from './flow/scope.js';
 
 /** Milliseconds, or text such as `'250ms'`, `'10s'`, `'5m'`, `'1h'` or `'1d'`. */
 export type Duration = number | string;
@@ -60,6 +61,8 @@ export interface StreamOptions extends FormatOptions {
 }
 
 export interface EngineOptions {
+  /** It then owns the engine, and its grants and `authorize` govern `connect`. */
+  host?: Scope;
   /** Defaults to the number of cores. */
   workers?: number;
   /** Defaults to 2 GiB. */
@@ -78,6 +81,8 @@ export interface GroupOptions extends QueryOptions {
 }
 
 export interface WindowOptions {
+  /** What its stream's changes call it. */
+  name?: string;
   by?: Keys;
   agg: Aggregates;
   every?: Duration;
@@ -92,6 +97,20 @@ export interface ReadOptions extends GroupOptions {
   series?: boolean;
   fill?: boolean;
   complete?: boolean;
+}
+
+export interface WatchOptions extends Omit<ReadOptions, 'signal'> {
+  /** The least time between readings. Defaults to 100 ms. */
+  interval?: Duration;
+}
+
+export interface StreamChange {
+  /** `'loss'` when a worker has died. */
+  readonly kind: 'rows' | 'loss';
+  /** Rises by one with each change. */
+  readonly epoch: number;
+  /** The names of the windows that changed. */
+  readonly changed: readonly string[];
 }
 
 export interface WindowStats {

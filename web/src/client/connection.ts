@@ -23,7 +23,7 @@ export class Connection extends Closeable {
   readonly #ledger: Ledger;
   readonly #worker: number;
   readonly #request: ConnectRequest;
-  readonly #target: Target | TargetFunction;
+  readonly #target: CheckedTarget | TargetFunction;
   readonly #online = deferred();
   readonly #done = deferred();
   readonly #statusListeners = new Listeners<ConnectionStatus>();
@@ -54,13 +54,14 @@ export class Connection extends Closeable {
     this.#source = source;
     this.#ledger = ledger;
     this.#worker = worker;
-    this.#target = target;
     const fixed = typeof target === 'function' ? undefined : this.#check(target);
+    this.#target = fixed ?? (target as TargetFunction);
     this.#request = {
       id: pool.core.nextId(),
       inlet: pool.core.nextId(),
       stream: source.id,
-      target: fixed,
+      // Under a host, the worker asks before each attempt, so that a revoked grant takes effect.
+      target: pool.owner.governs ? undefined : fixed,
       resume: undefined,
     };
     source.dependents.add(this);
@@ -137,7 +138,10 @@ export class Connection extends Closeable {
     let supplied: { target: CheckedTarget } | { failure: Failure };
     try {
       const context = { attempt: this.#earlierAttempts + attempt, newestTime: this.#ledger.newestTime };
-      supplied = { target: this.#check(await (this.#target as TargetFunction)(context)) };
+      const target =
+        typeof this.#target === 'function' ? this.#check(await this.#target(context)) : this.#target;
+      this.#source.pool.owner.permit(target);
+      supplied = { target };
     } catch (error) {
       const failed = new MillraceError('CONNECT_FAILED', `the target function failed: ${describe(error)}`);
       supplied = { failure: toFailure(error instanceof MillraceError ? error : failed) };

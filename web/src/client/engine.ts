@@ -3,6 +3,7 @@ import { frozen } from '../json.js';
 import { coreCount, type EngineWorker } from '../platform.js';
 import type { EngineOptions, StreamOptions } from '../types.js';
 import { onlyOptions, wholeNumber, withKnownOrder } from './options.js';
+import { EngineOwner } from './owner.js';
 import { Pool } from './pool.js';
 import { Stream } from './stream.js';
 
@@ -15,11 +16,18 @@ export class SplitEngine extends Closeable {
 
   constructor(options?: EngineOptions) {
     super();
-    const { workers, memoryBytes } = onlyOptions(options, 'an engine', ['workers', 'memoryBytes']);
-    this.#pool = new Pool({
+    const { workers, memoryBytes, host } = onlyOptions(options, 'an engine', [
+      'workers',
+      'memoryBytes',
+      'host',
+    ]);
+    const settings = {
       workers: wholeNumber(workers ?? Math.min(coreCount(), MAX_WORKERS), "'workers'", 1, MAX_WORKERS),
       memoryBytes: memoryBytes === undefined ? undefined : wholeNumber(memoryBytes, "'memoryBytes'", 1),
-    });
+    };
+    const owner = new EngineOwner(host);
+    this.#pool = new Pool(settings, owner);
+    owner.whenClosed(() => this.#pool.close());
   }
 
   /** One entry a worker. One that dies is replaced. */
@@ -35,6 +43,7 @@ export class SplitEngine extends Closeable {
 
   /** Ends every connection, timer and worker, after which a Node process can exit by itself. */
   close(): Promise<void> {
+    this.#pool.owner.close();
     return this.#pool.close();
   }
 }

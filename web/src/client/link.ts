@@ -26,6 +26,7 @@ export class Link {
     this.#index = index;
     this.#events = events;
     this.worker = startWorker<ToWorker, FromWorker>(
+      'engine',
       (message) => this.#receive(message),
       (cause, faulted) => this.#die(cause, faulted),
     );

@@ -4,6 +4,7 @@ import { closedError, ignore, MillraceError } from '../errors.js';
 import type { EngineWorker } from '../platform.js';
 import type { Answer, Notice } from '../protocol.js';
 import { Link } from './link.js';
+import type { EngineOwner } from './owner.js';
 
 /** Something that has a part in the workers: a stream, snapshot, window or connection. */
 export interface Resident {
@@ -25,12 +26,14 @@ export class Pool {
   readonly links: Link[] = [];
   readonly workers: EngineWorker[] = [];
   readonly ready: Promise<void>;
+  readonly owner: EngineOwner;
   readonly #settings: CoreSettings;
   readonly #residents = new Map<number, Resident>();
   #loaded: { module: WebAssembly.Module; core: Core } | undefined;
   #closing: Promise<void> | undefined;
 
-  constructor(settings: CoreSettings & { workers: number }) {
+  constructor(settings: CoreSettings & { workers: number }, owner: EngineOwner) {
+    this.owner = owner;
     this.#settings = settings;
     for (let index = 0; index < settings.workers; index++) this.#start(index, 0);
     this.ready = this.#load();

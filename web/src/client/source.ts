@@ -1,6 +1,7 @@
 import { closedError, ignore, type MillraceError } from '../errors.js';
 import { frozen, toJson } from '../json.js';
 import { cancellable } from './cancel.js';
+import { Changes } from './changes.js';
 import type { Pool } from './pool.js';
 import { type ColumnInfo, Table } from './table.js';
 
@@ -22,6 +23,7 @@ export class RowSource {
   catchUp: () => void = ignore;
   /** What must be closed with it. */
   readonly dependents = new Set<{ close(): Promise<void> }>();
+  readonly changes = new Changes();
 
   constructor(pool: Pool, id: number, kind: 'stream' | 'snapshot', columns: readonly ColumnInfo[]) {
     this.pool = pool;

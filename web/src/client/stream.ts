@@ -1,7 +1,7 @@
 import { textOrBytes } from '../chunks.js';
 import { closedError } from '../errors.js';
 import { toJson } from '../json.js';
-import type { Chunk, StreamOptions, StreamStats, Target, TargetFunction } from '../types.js';
+import type { Chunk, StreamChange, StreamOptions, StreamStats, Target, TargetFunction } from '../types.js';
 import { Connection } from './connection.js';
 import { Dealer } from './dealer.js';
 import { Ledger } from './ledger.js';
@@ -38,11 +38,16 @@ export class Stream extends View {
     this.#dealer = new Dealer(pool, id, this.#ledger);
     source.catchUp = () => this.#dealer.catchUp();
     pool.join(id, {
-      notice: (notice, worker) =>
-        notice.notice === 'report' && this.#ledger.noteReport(worker, notice.report),
+      notice: (notice, worker) => {
+        if (notice.notice !== 'report') return;
+        this.#ledger.noteReport(worker, notice.report);
+        source.changes.noteReport(worker, notice.revisions);
+      },
       workerReplaced: (worker, link, cause) => {
         link.ask('openStream', { id, request });
         this.#ledger.noteDeath(worker, cause);
+        // Its windows are made again after this, and a listener may read them.
+        queueMicrotask(() => source.changes.noteDeath(worker));
       },
       abandon: () => this.#dealer.close(closedError('engine')),
     });
@@ -59,6 +64,12 @@ export class Stream extends View {
     this.#source.requireOpen();
     wholeNumber(worker, 'the worker', 0, this.#source.pool.links.length - 1);
     return Connection.open(this.#source, this.#ledger, worker, target);
+  }
+
+  /** Calls the listener after each change, which makes a stream a source for `reactiveStream`. Returns the function that stops it. */
+  subscribe(listener: (change: StreamChange) => void): () => void {
+    this.#source.requireOpen();
+    return this.#source.changes.listeners.add(listener);
   }
 
   /** Decodes every whole record received so far. */

@@ -24,6 +24,12 @@ export class Table {
     return unpackColumns(this.columns, this.#bytes);
   }
 
+  /** @internal For two results of one question. */
+  equals(other: Table): boolean {
+    const theirs = other.#bytes;
+    return this.#bytes.length === theirs.length && this.#bytes.every((byte, index) => byte === theirs[index]);
+  }
+
   /** As an Arrow IPC stream. */
   toArrow(): Uint8Array {
     this.#core.call({ op: 'arrow', columns: this.columns }, [this.#bytes]);

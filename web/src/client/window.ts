@@ -1,17 +1,26 @@
 import { Closeable } from '../disposable.js';
-import { closedError, ignore } from '../errors.js';
+import { closedError, ignore, MillraceError } from '../errors.js';
+import type { Flow } from '../flow/flow.js';
+import type { Scope } from '../flow/scope.js';
 import { frozen } from '../json.js';
-import type { ReadOptions, Row, WindowOptions, WindowStats } from '../types.js';
+import type { ReadOptions, Row, WatchOptions, WindowOptions, WindowStats } from '../types.js';
 import { cancellable } from './cancel.js';
 import { optionsObject } from './options.js';
 import type { Clause, RowSource } from './source.js';
 import { type ColumnInfo, Table } from './table.js';
+import { WindowStore, watchReadings } from './watch.js';
+
+const WATCH_INTERVAL_MS = 100;
 
 type LeftOut = Pick<WindowStats, 'late' | 'noTime' | 'overflow'>;
 type Finished = Pick<WindowStats, 'start' | 'end'> & { columns: ColumnInfo[] };
 
 /** Aggregates over the latest stretch of a stream. Reading merges slices, and never scans rows. */
 export class LiveWindow extends Closeable {
+  /** What its stream's changes call it. */
+  readonly name: string;
+  readonly #scope: Scope;
+  readonly #idles: boolean;
   readonly #source: RowSource;
   readonly #address: { stream: number; window: number };
   /** A worker holds its slices for one reading at a time. */
@@ -26,10 +35,18 @@ export class LiveWindow extends Closeable {
   ): Promise<LiveWindow> {
     const { pool } = source;
     const address = { stream: source.id, window: pool.core.nextId() };
-    const options = frozen({ ...optionsObject(given, 'a window'), filters });
+    const { name = `window-${address.window}`, ...rest } = optionsObject(given, 'a window');
+    if (typeof name !== 'string') throw new MillraceError('BAD_OPTION', "a window's 'name' must be a string");
+    const options = frozen({ ...rest, filters });
+    const owner = await pool.owner.scope();
+    source.requireOpen();
     const creation = () => ({ op: 'window.create', ...address, options, now: Date.now() });
     pool.core.call(creation());
-    const window = new LiveWindow(source, address);
+    const window = new LiveWindow(source, address, {
+      name,
+      scope: owner.scope(),
+      idles: options.idle !== undefined,
+    });
     pool.join(address.window, { workerReplaced: (_index, link) => void link.call(creation()) });
     try {
       await pool.callAll(creation());
@@ -40,8 +57,16 @@ export class LiveWindow extends Closeable {
     }
   }
 
-  private constructor(source: RowSource, address: { stream: number; window: number }) {
+  private constructor(
+    source: RowSource,
+    address: { stream: number; window: number },
+    { name, scope, idles }: { name: string; scope: Scope; idles: boolean },
+  ) {
     super();
+    this.name = name;
+    this.#scope = scope;
+    this.#idles = idles;
+    source.changes.windows.set(address.window, name);
     this.#source = source;
     this.#address = address;
     source.dependents.add(this);
@@ -55,6 +80,29 @@ export class LiveWindow extends Closeable {
   async tableAsync(options?: ReadOptions): Promise<Table> {
     const { signal, ...read } = optionsObject(options, "a window's reading");
     return (await cancellable(signal, () => this.#readInTurn(frozen(read)))).table;
+  }
+
+  /** The current reading at once, and then one after each change. It ends when the window closes. */
+  watch(options?: WatchOptions): Flow<Row[]> {
+    const { interval = WATCH_INTERVAL_MS, ...given } = optionsObject(options, 'watch()');
+    const read = frozen(given);
+    this.#requireOpen();
+    this.#source.pool.core.call({ op: 'window.finish', ...this.#address, read, now: 0 });
+    return watchReadings({
+      scope: this.#scope,
+      interval,
+      followsClock: this.#idles || /\bnow\s*\(/.test(read.having ?? ''),
+      onChange: (listener) => this.#source.changes.listeners.add(listener),
+      read: (signal) => this.tableAsync({ ...read, signal }),
+    });
+  }
+
+  store(options?: WatchOptions): WindowStore {
+    const fixed = options && frozen(options);
+    this.watch(fixed);
+    return new WindowStore(() =>
+      this.#closed || this.#scope.signal.aborted ? undefined : this.watch(fixed),
+    );
   }
 
   async statsAsync(): Promise<WindowStats> {
@@ -74,6 +122,9 @@ export class LiveWindow extends Closeable {
     if (this.#closed) return;
     this.#closed = true;
     this.#source.dependents.delete(this);
+    this.#source.changes.windows.delete(this.#address.window);
+    // Not awaited, since a watcher's own callback may be the caller.
+    this.#scope.close().catch(ignore);
     this.#source.pool.leave(this.#address.window);
     await this.#source.pool.release({ op: 'window.drop', ...this.#address });
   }
@@ -84,9 +135,13 @@ export class LiveWindow extends Closeable {
     return reading;
   }
 
-  async #read(read: ReadOptions) {
+  #requireOpen(): void {
     this.#source.requireOpen();
     if (this.#closed) throw closedError('window');
+  }
+
+  async #read(read: ReadOptions) {
+    this.#requireOpen();
     this.#source.catchUp();
     const { pool } = this.#source;
     const { core } = pool;

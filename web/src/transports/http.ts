@@ -4,7 +4,7 @@ import { gunzipped, pour } from './readable.js';
 import { type Sink, shown, socketLoss, statusLoss, type TargetOf } from './transport.js';
 
 /** A streamed body, or server-sent events. */
-export async function runHttp({ url, headers }: TargetOf<'http'>, sink: Sink): Promise<void> {
+export async function runHttp({ url, headers, redirect }: TargetOf<'http'>, sink: Sink): Promise<void> {
   try {
     const sent = new Headers(headers);
     // Node's fetch discards what it has not yet decompressed when a connection is lost.
@@ -15,7 +15,7 @@ export async function runHttp({ url, headers }: TargetOf<'http'>, sink: Sink): P
         'Last-Event-ID',
         Array.from(new TextEncoder().encode(sink.lastEventId), (byte) => String.fromCharCode(byte)).join(''),
       );
-    const response = await fetch(url, { headers: sent, signal: sink.signal });
+    const response = await fetch(url, { headers: sent, redirect, signal: sink.signal });
     if (!response.ok) throw statusLoss(url, response.status);
 
     const body = response.body ?? new Blob().stream();

@@ -1,5 +1,5 @@
 import type { Core, Request } from '../core.js';
-import type { Notice } from '../protocol.js';
+import type { Notice, Revisions } from '../protocol.js';
 
 /** How soon a change is reported. Retention over several workers lags by as much. */
 const REPORT_DELAY_MS = 50;
@@ -35,8 +35,8 @@ export class WorkerShard {
   report(): void {
     clearTimeout(this.#timer);
     this.#timer = undefined;
-    this.#core.call({ op: 'stream.report', id: this.id, host: this.counters });
-    this.#notify({ notice: 'report', id: this.id, report: this.#core.output() });
+    const revisions = this.#core.call<Revisions>({ op: 'stream.report', id: this.id, host: this.counters });
+    this.#notify({ notice: 'report', id: this.id, report: this.#core.output(), revisions });
   }
 
   close(): void {

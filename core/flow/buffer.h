@@ -1,0 +1,48 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+
+#include "core/flow/node.h"
+#include "core/flow/plan.h"
+
+namespace millrace::flow {
+
+// Items that were pushed and not yet taken, and then how their source ended.
+class Buffer {
+ public:
+  Buffer(Board& board, const BufferSpec& spec) : board_(board), spec_(spec) {}
+
+  const BufferSpec& spec() const { return spec_; }
+  size_t size() const { return items_.size(); }
+  bool full() const { return items_.size() >= spec_.capacity + awaited_; }
+  const std::optional<Ending>& ending() const { return ending_; }
+
+  // Applies the policy, and returns whether the item was taken. With kBlock, a full one just
+  // refuses.
+  bool Add(Value item);
+
+  // The first ending stands.
+  void End(Ending ending) {
+    if (!ending_) ending_ = std::move(ending);
+  }
+
+  // An item that its reader is already waiting for takes no room.
+  void Await(bool awaited) { awaited_ = awaited; }
+
+  // It must not be empty.
+  Value Take();
+
+  void Clear() { items_.clear(); }
+
+  uint64_t dropped = 0;
+
+ private:
+  Board& board_;
+  BufferSpec spec_;
+  std::deque<Value> items_;
+  std::optional<Ending> ending_;
+  bool awaited_ = false;
+};
+
+}  // namespace millrace::flow

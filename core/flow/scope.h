@@ -1,0 +1,101 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <list>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "core/flow/directory.h"
+#include "core/flow/owned.h"
+#include "core/flow/plan.h"
+#include "core/flow/scheduler.h"
+#include "core/flow/trace.h"
+
+namespace millrace::flow {
+
+// What a root scope shares with all below it.
+struct Realm {
+  Limits limits;
+  Scheduler scheduler;
+  Directory directory;
+  std::optional<Trace> trace;
+  uint64_t last_serial = 0;  // Numbers scopes and flows in the trace.
+};
+
+// A set of the kinds of authority: "net" and "files".
+using Grants = uint8_t;
+
+// An owner: one stack of things to undo, with a share of permits and of authority.
+class Scope final : public Owned {
+ public:
+  // `options` is {limits, grants, trace}.
+  static absl::StatusOr<Scope*> CreateRoot(Board& board, const Json& options);
+
+  // `options` is {concurrency, timeout, grants}. The child is put on this scope's stack.
+  absl::StatusOr<Scope*> CreateChild(const Json& options);
+
+  // For a callback, which must close it. It has no permits but the one that it may be `lent`.
+  Scope& CreateInner(std::string path, bool lent);
+
+  Scope(Board& board, std::shared_ptr<Realm> realm, Scope* parent);
+
+  Realm& realm() const { return *realm_; }
+  PermitPool& permits() { return permits_; }
+  bool closing() const { return cause_.has_value(); }
+
+  // The L of its regions, or 0 if no child scope gives it one.
+  uint32_t concurrency() const { return concurrency_; }
+
+  // Empty unless there is a trace.
+  const std::string& path() const { return path_; }
+  std::string PathTo(std::string_view kind) const;
+
+  bool IsWithin(const Scope& other) const;
+
+  absl::Status CheckOpen() const;
+
+  // Also refuses while it is sealed, as it is for the body of every().
+  absl::Status CheckMayAcquire() const;
+  void Seal() { sealed_at_ = board_.commands_given(); }
+
+  absl::Status CheckGrant(std::string_view name) const;
+  absl::Status Revoke(const Json& name);
+
+  void Close(const Cause& cause = {});
+  void WhenClosed(std::function<void()> callback) { when_closed_ = std::move(callback); }
+
+  void Cancel(const Cause& cause) override;
+  void Undo() override;
+  void Abandon() override;
+  Slot On(const Event& event) override;
+
+ private:
+  friend class Owned;
+
+  std::list<Owned*>::iterator Push(Owned& owned) { return stack_.insert(stack_.end(), &owned); }
+  void Erase(std::list<Owned*>::iterator place);
+
+  // Goes on down the stack, until something needs waiting for.
+  void Unwind();
+
+  std::shared_ptr<Realm> realm_;
+  Scope* parent_;
+  PermitPool permits_;
+  uint32_t concurrency_ = 0;
+  Grants grants_ = UINT8_MAX;
+  double timeout_ms_ = 0;
+  std::string path_;
+  std::optional<uint64_t> sealed_at_;
+
+  std::list<Owned*> stack_;
+  std::optional<Cause> cause_;
+  bool undoing_ = false;
+  bool abandoning_ = false;
+  bool in_unwind_ = false;
+  Owned* awaited_ = nullptr;
+  std::function<void()> when_closed_;
+};
+
+}  // namespace millrace::flow

@@ -1,0 +1,164 @@
+// What a flow's callbacks are given, and what they can answer.
+
+#pragma once
+
+#include <concepts>
+#include <optional>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+#include "native/flow/launch.h"
+
+namespace millrace {
+
+class Scope;
+
+// A failure of one item, which a later Recover() in its region may handle.
+inline absl::Status ExpectedError(std::string_view message) {
+  return WithCode("EXPECTED", message);
+}
+
+// What a terminal gives when a predicate has answered Verdict::Undecided().
+inline absl::Status UndecidedError() {
+  return WithCode("UNDECIDED", "a predicate could not decide");
+}
+
+// The result of a callback or a terminal that has none.
+struct Done {};
+
+// A predicate's answer.
+struct Verdict {
+  Verdict(bool yes)
+      : what(yes ? flow::Happening::kYes : flow::Happening::kNo) {
+  }  // NOLINT(google-explicit-constructor)
+
+  static Verdict Undecided() {
+    Verdict verdict(false);
+    verdict.what = flow::Happening::kUndecided;
+    return verdict;
+  }
+
+  flow::Happening what;
+};
+
+// Recover()'s answer: a replacement, or nothing to skip the item.
+template <typename T>
+struct Recovery {
+  std::optional<T> replacement;
+};
+
+class Context {
+ public:
+  explicit Context(std::shared_ptr<flow::Call> call) : call_(std::move(call)) {}
+
+  // The item's position in its source.
+  uint64_t index() const { return call_->index(); }
+
+  // Is stopped if the flow stops while this stage has a call running.
+  std::stop_token stop_token() const { return call_->stop_token(); }
+
+  // This call's own, which is closed when it has answered.
+  Scope scope() const;
+
+ private:
+  std::shared_ptr<flow::Call> call_;
+};
+
+// How a callback answers later, from any thread. The item stays valid while this does.
+// If it and its Context go without an answer, the flow fails.
+template <typename Result>
+class Reply {
+ public:
+  explicit Reply(std::shared_ptr<flow::Call> call) : call_(std::move(call)) {}
+
+  void operator()(absl::StatusOr<Result> result) const {
+    result.ok() ? Give(*std::move(result)) : call_->Fail(std::move(result).status());
+  }
+
+ private:
+  void Give(Done) const { call_->Answer(flow::Happening::kYes); }
+  void Give(Verdict verdict) const { call_->Answer(verdict.what); }
+
+  template <typename T>
+  void Give(Recovery<T> recovery) const {
+    recovery.replacement
+        ? call_->Answer(flow::Happening::kValue, flow::Box(*std::move(recovery.replacement)))
+        : call_->Answer(flow::Happening::kNo);
+  }
+
+  template <typename T>
+  void Give(T value) const {
+    call_->Answer(flow::Happening::kValue, flow::Box(std::move(value)));
+  }
+
+  std::shared_ptr<flow::Call> call_;
+};
+
+// A source's way into its flow, from any thread. What it says after the flow has closed is ignored.
+template <typename T>
+class Emit {
+ public:
+  explicit Emit(flow::Port port) : port_(std::move(port)) {}
+
+  // Returns whether it was taken.
+  bool operator()(T item) const {
+    return port_.Say(flow::Happening::kItem, flow::Box(std::move(item)));
+  }
+  void End() const { port_.Say(flow::Happening::kEnd); }
+  void Fail(absl::Status error) const {
+    port_.Say(flow::Happening::kFail, flow::Box(std::move(error)));
+  }
+
+ private:
+  flow::Port port_;
+};
+
+namespace flow {
+
+// Calls `callback(item)` or `callback(item, context)`, whichever it takes.
+template <typename Callback, typename T>
+decltype(auto) CallWith(Callback& callback, const T& item, const Context& context) {
+  if constexpr (std::invocable<Callback&, const T&, const Context&>) {
+    return callback(item, context);
+  } else {
+    return callback(item);
+  }
+}
+
+template <typename T>
+struct WithoutStatus {
+  using Type = T;
+};
+template <typename T>
+struct WithoutStatus<absl::StatusOr<T>> {
+  using Type = T;
+};
+
+template <typename Callback, typename T>
+using ReturnOf = std::remove_cvref_t<decltype(CallWith(
+    std::declval<Callback&>(), std::declval<const T&>(), std::declval<const Context&>()))>;
+
+// Erases the types of a callback on T that gives Result, directly or through a Reply.
+template <typename T, typename Result, typename Callback>
+auto Adapt(Callback callback) {
+  return [callback = std::move(callback)](const std::shared_ptr<Call>& call) mutable {
+    const T& item = Unbox<T>(call->item());
+    const Context context(call);
+    const Reply<Result> reply(call);
+    if constexpr (std::invocable<Callback&, const T&, const Context&, Reply<Result>>) {
+      callback(item, context, reply);
+    } else if constexpr (std::is_void_v<ReturnOf<Callback, T>>) {
+      CallWith(callback, item, context);
+      reply(Done{});
+    } else if constexpr (std::same_as<ReturnOf<Callback, T>, absl::Status>) {
+      const absl::Status status = CallWith(callback, item, context);
+      status.ok() ? reply(Done{}) : reply(status);
+    } else {
+      reply(CallWith(callback, item, context));
+    }
+  };
+}
+
+}  // namespace flow
+}  // namespace millrace

@@ -1,0 +1,99 @@
+// The handles of running flows. Each closes its flow when it goes.
+
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <stop_token>
+#include <utility>
+
+#include "native/flow/callbacks.h"
+
+namespace millrace {
+
+// A call that waits does not do so on the host's own thread, where it would wait for itself.
+class FlowHandle {
+ public:
+  FlowHandle(FlowHandle&&) noexcept = default;
+  FlowHandle& operator=(FlowHandle other) noexcept {
+    launch_.swap(other.launch_);
+    return *this;
+  }
+  ~FlowHandle() {
+    if (launch_ != nullptr) Close().IgnoreError();
+  }
+
+  void RequestClose() const { launch_->Tell(flow::Happening::kStop); }
+
+  // Waits for its cleanup, and gives the first failure of that.
+  absl::Status Close() const {
+    RequestClose();
+    launch_->AwaitSettled();
+    const std::vector<absl::Status> errors = cleanup_errors();
+    return errors.empty() ? absl::OkStatus() : errors.front();
+  }
+
+  bool done() const { return launch_->settled(); }
+  std::vector<absl::Status> cleanup_errors() const { return launch_->cleanup_errors(); }
+
+  // The fields of `status()` in docs/flows.md. Null for a flow that was refused.
+  Json status() const { return launch_->Status(); }
+
+ protected:
+  explicit FlowHandle(std::shared_ptr<flow::Launch> launch) : launch_(std::move(launch)) {}
+
+  std::shared_ptr<flow::Launch> launch_;
+};
+
+// A terminal's result, to come.
+template <typename Result>
+class [[nodiscard]] Running : public FlowHandle {
+ public:
+  Running(std::shared_ptr<flow::Launch> launch, std::function<Result(flow::Launch&)> result)
+      : FlowHandle(std::move(launch)), result_(std::move(result)) {}
+
+  // It may be called once.
+  absl::StatusOr<Result> Wait() const {
+    if (!launch_->AwaitSettled())
+      return Unsupported("Wait() would block the thread that must answer it; use Then()");
+    return Outcome(*launch_, result_);
+  }
+
+  // Leaves the flow to its scope, and gives `callback` the result when there is one.
+  void Then(std::function<void(absl::StatusOr<Result>)> callback) && {
+    const std::shared_ptr<flow::Launch> launch = std::move(launch_);
+    launch->WhenSettled([launch, result = std::move(result_), callback = std::move(callback)] {
+      callback(Outcome(*launch, result));
+    });
+  }
+
+ private:
+  static absl::StatusOr<Result> Outcome(flow::Launch& launch,
+                                        const std::function<Result(flow::Launch&)>& result) {
+    MR_RETURN_IF_ERROR(launch.error());
+    if (launch.undecided()) return UndecidedError();
+    return result(launch);
+  }
+
+  std::function<Result(flow::Launch&)> result_;
+};
+
+// A flow that a thread reads an item at a time.
+template <typename T>
+class [[nodiscard]] Subscription : public FlowHandle {
+ public:
+  explicit Subscription(std::shared_ptr<flow::Launch> launch) : FlowHandle(std::move(launch)) {}
+
+  // Waits for an item. It gives nothing at the end, and at once when the subscription or its
+  // scope is closed. Stopping `stop` closes the subscription.
+  absl::StatusOr<std::optional<T>> Next(const std::stop_token& stop = {}) const {
+    const std::stop_callback close(stop, [this] { RequestClose(); });
+    MR_ASSIGN_OR_RETURN(const flow::Boxed item, launch_->Next());
+    if (item != nullptr) return flow::Unbox<T>(item);
+    if (launch_->undecided()) return UndecidedError();
+    return std::nullopt;
+  }
+};
+
+}  // namespace millrace

@@ -1,0 +1,98 @@
+import { deferred } from '../deferred.js';
+import { closedError, MillraceError } from '../errors.js';
+import { ask, drain } from './driver.js';
+import { Happening, Op, WHOLE } from './protocol.js';
+import { type Realm, Subject, type Thrown, thrownIn } from './subject.js';
+
+export function cancelledError(message: string, cause?: unknown): MillraceError {
+  return new MillraceError('ASYNC_CANCELLED', message, cause === undefined ? undefined : { cause });
+}
+
+export function requireFunction<Given>(value: Given, what: string): Given {
+  if (typeof value === 'function') return value;
+  throw new MillraceError('BAD_OPTION', `${what} must be a function`);
+}
+
+/** A scope's state, apart from all that can be made in it. */
+export class Lifetime extends Subject {
+  /** Set once it is closing. It has an error if a timeout or a signal closed it. */
+  cancelled: { cause: Thrown | undefined } | undefined;
+  readonly #done = deferred();
+  #controller: AbortController | undefined;
+  #stopListening: (() => void) | undefined;
+
+  /** An id of zero gives one that is closed already. */
+  constructor(realm: Realm, id: number) {
+    super(realm, id);
+    if (id !== 0) return;
+    this.cancelled = { cause: undefined };
+    this.#done.resolve();
+  }
+
+  /** Resolves when its cleanup has finished, however that went. */
+  get done(): Promise<void> {
+    return this.#done.promise;
+  }
+
+  get signal(): AbortSignal {
+    this.#controller ??= new AbortController();
+    if (this.cancelled)
+      this.#controller.abort(this.cancelled.cause?.error ?? cancelledError('the scope was closed'));
+    return this.#controller.signal;
+  }
+
+  /** Asks the machine something of this scope. */
+  ask<Reply = void>(what: string, fields: object = {}): Reply {
+    if (this.cancelled) throw this.cancelled.cause?.error ?? closedError('scope');
+    return ask(what, { scope: this.id, ...fields });
+  }
+
+  follow(signal: AbortSignal): void {
+    const abort = () => {
+      this.give(
+        Happening.stopWithCause,
+        cancelledError('the scope was cancelled by its signal', signal.reason),
+      );
+      drain();
+    };
+    if (signal.aborted) return abort();
+    signal.addEventListener('abort', abort);
+    this.#stopListening = () => signal.removeEventListener('abort', abort);
+  }
+
+  defer(undo: () => unknown): void {
+    new Undo(this.realm, this.ask('defer'), undo);
+  }
+
+  /** Throws `first` or else a failure of cleanup, once all is undone. */
+  async close(first?: Thrown): Promise<void> {
+    this.tell(Happening.stop);
+    drain();
+    await this.done;
+    const thrown = this.withCleanup(first);
+    if (thrown) throw thrown.error;
+  }
+
+  override obey(op: number, step: number, job: number, slot: number, number: number): void {
+    super.obey(op, step, job, slot, number);
+    if (op === Op.settle) this.#done.resolve();
+    if (op !== Op.cancel) return;
+    this.cancelled = { cause: thrownIn(slot) };
+    this.#stopListening?.();
+    if (this.#controller) void this.signal;
+  }
+}
+
+class Undo extends Subject {
+  readonly #undo: () => unknown;
+
+  constructor(realm: Realm, id: number, undo: () => unknown) {
+    super(realm, id);
+    this.#undo = undo;
+  }
+
+  override obey(op: number, step: number, job: number, slot: number, number: number): void {
+    if (op === Op.undo) this.clean(WHOLE, this.#undo);
+    else super.obey(op, step, job, slot, number);
+  }
+}

@@ -1,0 +1,149 @@
+import { deferred } from '../deferred.js';
+import { nextTask } from '../platform.js';
+import { ask, drain, values } from './driver.js';
+import { Lane } from './lane.js';
+import { Happening, Op, REASON_UNDECIDED } from './protocol.js';
+import type { Scope } from './scope.js';
+import { Port, type Source } from './source.js';
+import { type AnyCallback, type Reading, Stage } from './stage.js';
+import { Subject, type Thrown, thrownIn } from './subject.js';
+import type { FlowStatus } from './types.js';
+
+/** One step of a flow: what core/flow/plan.h reads, and what the driver needs to run it. */
+export interface Step {
+  plan(): object;
+  callback?: AnyCallback;
+  reading?: Reading;
+  source?: Source;
+  onWorkers?: boolean;
+}
+
+/** Takes what reaches the end of a flow. */
+export interface Terminal {
+  publish?(value: unknown): void;
+  /** The flow is closing, with nothing to report but perhaps its cleanup. */
+  cancel?(): void;
+  /** Whether closing leaves behind an iterator that is stuck in a pull. */
+  impatient?: boolean;
+}
+
+export type Outcome = { thrown: Thrown | undefined; undecided: boolean };
+
+/** When this thread was last known to have been running flows, with no turn of its event loop since. */
+let sliceStart: number | undefined;
+
+/** The promise to wait for, if flows have held the event loop for `ms`. */
+function breathe(ms: number): Promise<void> | undefined {
+  if (sliceStart !== undefined) return performance.now() - sliceStart >= ms ? nextTask() : undefined;
+  sliceStart = performance.now();
+  nextTask().then(() => {
+    sliceStart = undefined;
+  });
+  return undefined;
+}
+
+/** A flow from its terminal's call until its cleanup is done. */
+export class Run extends Subject {
+  readonly scope: Scope;
+  /** For `reduce`. */
+  total: unknown;
+  /** The timeout or signal that cancelled it. */
+  cause: Thrown | undefined;
+  readonly #outcome = deferred<Outcome>();
+  readonly #terminal: Terminal;
+  readonly #executor: FlowStatus['executor'];
+  #stages: (Stage | undefined)[];
+  #ports: (Port | undefined)[];
+  readonly #lanes = new Map<number, Lane>();
+  #lastStatus: FlowStatus | undefined;
+
+  /** Claims the sources. Nothing runs until the next drain. */
+  constructor(scope: Scope, steps: Step[], terminal: Terminal) {
+    super(scope.lifetime.realm, scope.lifetime.ask('launch', { steps: steps.map((step) => step.plan()) }));
+    this.scope = scope;
+    this.#terminal = terminal;
+    this.#executor = steps.some((step) => step.onWorkers) ? 'workers' : 'event-loop';
+    this.#stages = steps.map(
+      ({ callback, reading = 'nothing' }, step) => callback && new Stage(this, step, callback, reading),
+    );
+    this.#ports = steps.map(({ source }, step) => source && new Port(this, step, source));
+  }
+
+  /** It never rejects. */
+  get outcome(): Promise<Outcome> {
+    return this.#outcome.promise;
+  }
+
+  status(): FlowStatus {
+    return {
+      ...(this.#lastStatus ?? ask<FlowStatus>('status', { flow: this.id })),
+      executor: this.#executor,
+    };
+  }
+
+  stop(): void {
+    this.tell(Happening.stop);
+    drain();
+  }
+
+  override obey(op: number, step: number, job: number, slot: number, number: number): void {
+    if (op === Op.call) (this.#stages[step] as Stage).call(job, values[slot], number);
+    else if (op === Op.pull) (this.#ports[step] as Port).pull();
+    else if (op === Op.publish) this.#terminal.publish?.(values[slot]);
+    else this.#obeyRare(op, step, job, slot, number);
+  }
+
+  #obeyRare(op: number, step: number, job: number, slot: number, number: number): void {
+    const port = this.#ports[step] as Port;
+    switch (op) {
+      case Op.breathe:
+        return this.#resumeAfter(breathe(this.realm.limits.timeSliceMs), step);
+      case Op.lane:
+        return this.#laneTo(step).open(job, number);
+      case Op.open:
+        return port.open();
+      case Op.feed:
+        return port.feed(slot === 0 ? undefined : { value: values[slot] });
+      case Op.close:
+        return this.clean(step, () => port.close(this.#terminal.impatient === true));
+      case Op.abort:
+        return this.#stages[step]?.abort();
+      case Op.cancel:
+        this.cause = thrownIn(slot);
+        return this.cause ? undefined : this.#terminal.cancel?.();
+      case Op.settle:
+        this.#outcome.resolve({
+          thrown: this.withCleanup(thrownIn(slot)),
+          undecided: job === REASON_UNDECIDED,
+        });
+        this.#lastStatus = this.status();
+        this.#stages = [];
+        this.#ports = [];
+        this.#lanes.clear();
+    }
+    super.obey(op, step, job, slot, number);
+  }
+
+  #laneTo(last: number): Lane {
+    let lane = this.#lanes.get(last);
+    if (!lane) {
+      const source = this.#ports.findLastIndex((port, step) => port && step < last);
+      lane = new Lane(
+        this,
+        this.#ports[source] as Port,
+        source,
+        this.#stages.slice(source + 1, last + 1) as Stage[],
+      );
+      this.#lanes.set(last, lane);
+    }
+    return lane;
+  }
+
+  #resumeAfter(pause: Promise<void> | undefined, step: number): void {
+    if (!pause) return this.tell(Happening.resume, step);
+    pause.then(() => {
+      this.tell(Happening.resume, step);
+      drain();
+    });
+  }
+}
