@@ -38,7 +38,9 @@ for (const format of ['vectro', 'arrow']) {
 test('typing drives a debounced filter, and stopping leaves no listener, socket or worker', async (t) => {
   const demo = await serveDemo(0);
   t.after(demo.close);
-  const page = await openPage(t, demo.url);
+  const page = await openPage(t, 'data:,');
+  await page.clock.install();
+  await page.goto(demo.url);
   const regions = page.locator('#groups tbody td:first-child');
   await regions.nth(4).waitFor();
 
@@ -52,15 +54,14 @@ test('typing drives a debounced filter, and stopping leaves no listener, socket 
     );
   assert.deepEqual(await listeners(), ['input']);
 
-  // With time held still, each half-typed filter would show its fault if it were not debounced.
-  await page.clock.install();
+  // With time held still, a half-typed filter would show its fault if it were not debounced.
   await page.clock.pauseAt(Date.now() + 60_000);
-  await page.getByLabel('Filter').pressSequentially("region == 'EMEA'");
-  assert.deepEqual([await page.locator('#filter-problem').isVisible(), await regions.count()], [false, 5]);
+  await page.getByLabel('Filter').pressSequentially('region ==');
+  assert.equal(await page.locator('#filter-problem').isVisible(), false);
+  await page.getByLabel('Filter').pressSequentially(" 'EMEA'");
   await page.clock.setSystemTime(Date.now());
   await page.clock.resume();
-  await regions.nth(1).waitFor({ state: 'detached' });
-  await regions.filter({ hasText: 'EMEA' }).waitFor();
+  await page.locator('#groups tbody tr:only-child', { hasText: 'EMEA' }).waitFor();
 
   await page.getByLabel('Filter').pressSequentially(' && prise > 1');
   await page.locator('#filter-problem', { hasText: "did you mean 'price'" }).waitFor();

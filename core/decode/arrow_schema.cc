@@ -3,6 +3,7 @@
 #include <bit>
 #include <utility>
 
+#include "absl/container/flat_hash_set.h"
 #include "arrow_format_generated.h"
 #include "core/base/text.h"
 
@@ -153,6 +154,14 @@ absl::StatusOr<ArrowSchema> ArrowSchema::Read(const arrow::Schema& schema,
     return Unsupported("the Arrow data is big-endian; write it little-endian");
   SchemaWalker walker(unions_have_bitmaps);
   MR_RETURN_IF_ERROR(walker.Walk(schema.fields(), std::nullopt, ""));
+  // A column named a.b keeps its name beside a struct a with a field b.
+  absl::flat_hash_set<std::string> odd_names;
+  for (const FrameParser::Field& field : walker.schema.fields) {
+    if (field.name != field.path) odd_names.insert(field.name);
+  }
+  for (FrameParser::Field& field : walker.schema.fields) {
+    if (field.name == field.path && odd_names.contains(field.name)) field.name.insert(0, "$.");
+  }
   return std::move(walker.schema);
 }
 

@@ -61,9 +61,10 @@ void ColumnGuess::Observe(std::string_view text, char decimal) {
   NoteNumber(ReadAs(Type::kNumber, text, decimal).value_or(kMissing));
 }
 
-void ColumnGuess::State(Type type, bool whole) {
+void ColumnGuess::State(Type type, bool whole, size_t width) {
   stated_ = type;
   stated_whole_ = whole && type == Type::kNumber;
+  may_be_unsafe_ = stated_whole_ && width >= sizeof(int64_t);
 }
 
 void ColumnGuess::ObserveNumber(double number) {
@@ -183,6 +184,7 @@ std::optional<std::string> ColumnGuess::DatePattern() const {
 Json ColumnGuess::Declare(Type type) const {
   Json entry = Json::Object({{"type", TypeName(type)}});
   if (path_ != name_) entry.Add("path", path_);
+  if (type == Type::kNumber && may_be_unsafe_) entry.Add("exact", true);
   if (type == Type::kDate) {
     if (const std::string_view unit = kUnitNames[TimeUnit().value_or(1)]; unit != "ms")
       entry.Add("unit", unit);

@@ -38,7 +38,7 @@ class ColumnGuess {
   void Observe(std::string_view text, char decimal);
 
   // For a binary input, whose schema says what the column is. `whole` if that is an integer.
-  void State(Type type, bool whole);
+  void State(Type type, bool whole, size_t width);
   void ObserveNumber(double number);
   void ObserveLabel(std::string_view text);
 
@@ -82,6 +82,7 @@ class ColumnGuess {
   std::string path_;
   std::optional<Type> stated_;
   bool stated_whole_ = false;
+  bool may_be_unsafe_ = false;
   std::array<uint64_t, static_cast<size_t>(Look::kText) + 1> counts_{};
   uint64_t values_ = 0;  // Those that are not missing.
   bool only_no_ = true;  // "NO" alone is likelier Norway than false.

@@ -26,6 +26,7 @@ constexpr Signature kSignatures[] = {
     {"PK\x03\x04", "a zip archive or an Excel workbook; unpack it, or save the sheet as CSV"},
     {"\xD0\xCF\x11\xE0", "an old Excel workbook; save the sheet as CSV"},
     {"PAR1\x15", "a Parquet file; export it as CSV or JSON lines"},
+    {"FEA1\0"sv, "a Feather file of version 1; write it as version 2, uncompressed"},
     {"ARROW1\0\0"sv, "an Arrow file; set the format to 'arrow'"},
     {"\xFF\xFF\xFF\xFF", "an Arrow stream; set the format to 'arrow'"},
     {"\xFF\xFE\0\0"sv, "UTF-32; save it as UTF-8"},

@@ -61,7 +61,7 @@ absl::Status InferFrameColumns(std::string_view bytes, Inference& inference) {
     const bool room = observed.keys().size() < kMaxColumns;
     (room ? inference.columns : unobserved)
         .emplace_back(field.name, field.name)
-        .State(*field.type, field.storage.is_whole());
+        .State(*field.type, field.storage.is_whole(), field.storage.width);
     if (room)
       observed.Add(field.name,
                    Json::Object({{"type", TypeName(*field.type)}, {"path", field.path}}));

@@ -67,12 +67,17 @@ class Gather final : public Barrier {
   }
 
   void OnEnd(Ending ending) override {
-    if (ending.normal() && flushes_ && !members_.empty())
+    if (ending.normal() && flushes_ && !members_.empty()) {
       ready_.push_back(board_.NewList(*this, members_));
+      Forget(members_.size());
+    }
     Conclude(std::move(ending));
   }
 
-  void Discard() override { Forget(members_.size()); }
+  void Discard() override {
+    if (flushes_) run_.counts.discarded += members_.size();
+    Forget(members_.size());
+  }
 
   void Forget(size_t count) {
     members_.erase(members_.begin(), members_.begin() + static_cast<ptrdiff_t>(count));
@@ -102,9 +107,32 @@ class Latest final : public Barrier {
   }
 
   void OnEnd(Ending ending) override {
-    if (!ending.normal()) ready_.clear();
+    if (!ending.normal()) DiscardReady();
     Conclude(std::move(ending));
   }
+};
+
+class Relay final : public Barrier {
+ public:
+  explicit Relay(Run& run) : Barrier(run, kWhole) {}
+
+  bool Confirm(const Command& command) override {
+    if (std::exchange(to_pull_, false)) Pull();
+    return Barrier::Confirm(command);
+  }
+
+ private:
+  void OnDemand() override {
+    to_pull_ = true;
+    Post(Op::kWake);
+  }
+
+  void OnItem(Item&& item) override {
+    ready_.push_back(std::move(item));
+    Post(Op::kWake);
+  }
+
+  bool to_pull_ = false;
 };
 
 // The driver turns what it is fed into any number of items. It answers kEnd when it needs more.
@@ -145,6 +173,8 @@ class Recut final : public Barrier {
 };
 
 }  // namespace
+
+std::unique_ptr<Node> CreateRelay(Run& run) { return std::make_unique<Relay>(run); }
 
 std::unique_ptr<Node> CreateBarrier(Run& run, uint32_t place, const Step& step) {
   using enum Step::Kind;

@@ -12,6 +12,9 @@ namespace millrace::flow {
 // Any of them, or the part of chunkBy that follows its callback.
 std::unique_ptr<Node> CreateBarrier(Run& run, uint32_t place, const Step& step);
 
+// Passes items on unchanged, but through the queue, which cuts a long flow's calls short.
+std::unique_ptr<Node> CreateRelay(Run& run);
+
 // timeout, debounce and throttle.
 std::unique_ptr<Node> CreateTimedStage(Run& run, uint32_t place, const Step& step);
 

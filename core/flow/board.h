@@ -96,7 +96,7 @@ class Part {
 // What all the parts share: the subjects, the slots, and the queue of commands.
 //
 // Parts call each other directly, and go through the queue wherever they would
-// otherwise turn a call around. So the stack is as deep as a flow is long, and no deeper.
+// otherwise turn a call around. So the stack does not grow with the number of items.
 class Board {
  public:
   Board() : queue_(64), subjects_(1) {}
@@ -150,8 +150,6 @@ class Board {
 
   // Rises whenever the commands run out. What happens within one turn is simultaneous.
   uint64_t turn() const { return turn_; }
-
-  uint64_t commands_given() const { return head_ + turn_; }
 
   size_t live_subjects() const { return subjects_.size() - 1 - free_ids_.size(); }
   size_t live_slots() const { return cells_.size() - free_cells_.size(); }

@@ -36,6 +36,7 @@ class Buffer {
   void Clear() { items_.clear(); }
 
   uint64_t dropped = 0;
+  uint64_t dropped_for_earlier_readers = 0;
 
  private:
   Board& board_;

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/base/text.h"
+#include "core/flow/provider.h"
 #include "core/flow/scope.h"
 
 namespace millrace::flow {
@@ -76,11 +77,13 @@ class Directory::Requirement final : public Owned {
 };
 
 absl::StatusOr<Id> Directory::Provide(Board& board, Scope& scope, const std::string& name,
-                                      Id provider) {
+                                      Provider& provider) {
   Entry& entry = entries_[name];
   if (entry.provision != nullptr)
     return BadOption(Quoted(name), " is provided already; close the scope that provides it first");
-  entry.provision = board.Adopt<Provision>(*this, name, provider).get();
+  const auto provision = board.Adopt<Provision>(*this, name, provider.id());
+  provider.AddDependent(provision);
+  entry.provision = provision.get();
   entry.provision->Join(scope);
   for (Requirement* requirement : entry.requirements) requirement->Enter(*entry.provision);
   return entry.provision->id();

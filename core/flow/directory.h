@@ -10,13 +10,15 @@
 namespace millrace::flow {
 
 class Board;
+class Provider;
 class Scope;
 
 // The sources that scopes offer to their host by name, and the scopes that want them.
 class Directory {
  public:
-  // Both last until `scope` closes, and give the id of a new subject.
-  absl::StatusOr<Id> Provide(Board& board, Scope& scope, const std::string& name, Id provider);
+  // Both last until `scope` closes, or the provider goes, and give the id of a new subject.
+  absl::StatusOr<Id> Provide(Board& board, Scope& scope, const std::string& name,
+                             Provider& provider);
   Id Require(Board& board, Scope& scope, const std::string& name);
 
  private:

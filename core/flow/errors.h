@@ -19,9 +19,8 @@ inline absl::Status Claimed(std::string_view message) {
   return WithCode("ASYNC_STREAM_CLAIMED", message);
 }
 
-inline absl::Status ProviderGone() {
-  return WithCode("ASYNC_STREAM_PROVIDER_GONE",
-                  "the queue or hub was closed without end() or fail()");
+inline absl::Status ProviderGone(std::string_view when = "before its end() or fail()") {
+  return WithCode("ASYNC_STREAM_PROVIDER_GONE", absl::StrCat("the queue or hub was closed ", when));
 }
 
 inline absl::Status GraceExceeded(double grace_ms) {

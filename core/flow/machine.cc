@@ -32,19 +32,22 @@ Reply CreateHost(Board& board, const Json& request) {
 
 // These put something on the stack of {scope}, and give its id: "defer", "queue" with {options},
 // "hub", "provide" with {name, provider}, and "require" with {name}. "mayAcquire" only checks.
-// {otherThread} says that the caller cannot be a callback that is running now.
+// {inEvery} says that the caller is the body of an every() on that scope.
 Reply Acquire(Board& board, Scope& scope, std::string_view what, const Json& request) {
-  MR_RETURN_IF_ERROR(request["otherThread"].is_true() ? scope.CheckOpen()
-                                                      : scope.CheckMayAcquire());
+  MR_RETURN_IF_ERROR(what == "require" ? scope.CheckMayNest() : scope.CheckOpen());
+  if (request["inEvery"].is_true())
+    return Unsupported(
+        "the body of every() cannot acquire on the scope that runs it, whose stack would grow "
+        "without bound; use the scope that the body is given");
   if (what == "mayAcquire") return Json();
   if (what == "provide" || what == "require") {
     const std::string& name = request["name"].text();
     if (name.empty()) return BadOption(what, "() needs a name, as a string");
     Directory& directory = scope.realm().directory;
     if (what == "require") return directory.Require(board, scope, name);
-    MR_ASSIGN_OR_RETURN(
-        const Id id,
-        directory.Provide(board, scope, name, static_cast<Id>(request["provider"].count())));
+    auto* provider = Find<Provider>(board, request["provider"]);
+    if (provider == nullptr || provider->gone()) return Closed("this queue or hub is closed");
+    MR_ASSIGN_OR_RETURN(const Id id, directory.Provide(board, scope, name, *provider));
     return id;
   }
   Owned* owned = nullptr;
@@ -84,7 +87,7 @@ Reply AskScope(Board& board, Scope& scope, std::string_view what, const Json& re
 }
 
 // "check" with {step} refuses what "launch" would refuse of that step, under the limits of any
-// {scope}. It gives the step's duration in milliseconds.
+// {scope}.
 Reply CheckStep(const Board& board, const Json& request) {
   const auto* scope = Find<Scope>(board, request["scope"]);
   MR_ASSIGN_OR_RETURN(
@@ -92,7 +95,16 @@ Reply CheckStep(const Board& board, const Json& request) {
       Step::Parse(request["step"], scope != nullptr ? scope->realm().limits : Limits()));
   const auto* provider = Find<Provider>(board, step.provider);
   if (provider != nullptr) MR_RETURN_IF_ERROR(provider->CheckReader(step));
-  return step.ms;
+  return Json();
+}
+
+// "delay" gives the duration {name} of {options} in milliseconds.
+Reply CheckDelay(const Json& request) {
+  Options options(request["options"], "this call");
+  const std::optional<double> ms = ReadDelay(options, request["name"].text());
+  if (!ms) options.Refuse(request["name"].text(), "a duration");
+  MR_RETURN_IF_ERROR(options.Finish());
+  return ms.value_or(0);
 }
 
 // Of {flow}: "status"; and for the callback at {step, job}, "callScope" gives an id or null,
@@ -116,6 +128,7 @@ Reply Machine::Ask(const Json& request) {
   if (what == "error") return Done(error());
   if (what == "host") return CreateHost(board_, request);
   if (what == "check") return CheckStep(board_, request);
+  if (what == "delay") return CheckDelay(request);
   if (what == "census")
     return Json::Object({{"subjects", board_.live_subjects()}, {"slots", board_.live_slots()}});
   if (what == "providerStatus") return Find<Provider>(board_, request["provider"])->Status();

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/flow/barriers.h"
+#include "core/flow/run.h"
 
 namespace millrace::flow {
 namespace {
@@ -103,7 +104,10 @@ class Merge final : public Node {
     Emit(std::move(result.item));
   }
 
-  void OnClose() override { results_.clear(); }
+  void OnClose() override {
+    for (const Result& result : results_) run_.counts.discarded += result.ending.normal();
+    results_.clear();
+  }
 
   std::vector<size_t> unasked_;
   std::set<size_t> asked_;

@@ -9,14 +9,22 @@ namespace millrace::flow {
 Node::Node(Run& run, uint32_t step) : Part(run.board(), run.id(), step), run_(run) {}
 
 void Node::Close() {
-  if (std::exchange(closed_, true)) return;
+  if (Stop()) CloseInputs();
+}
+
+bool Node::Stop() {
+  if (std::exchange(closed_, true)) return false;
   ClearTimer();
   OnClose();
-  CloseInputs();
+  return true;
 }
 
 void Node::CloseInputs() {
-  for (Node* input : inputs_) input->Close();
+  for (std::vector<Node*> waiting(inputs_.rbegin(), inputs_.rend()); !waiting.empty();) {
+    Node& node = *waiting.back();
+    waiting.pop_back();
+    if (node.Stop()) waiting.insert(waiting.end(), node.inputs_.rbegin(), node.inputs_.rend());
+  }
 }
 
 void Node::End(Ending ending) {
@@ -74,8 +82,13 @@ void Barrier::Finish(size_t /*input*/, Ending ending) {
   OnEnd(std::move(ending));
 }
 
-void Barrier::OnClose() {
+void Barrier::DiscardReady() {
+  run_.counts.discarded += ready_.size();
   ready_.clear();
+}
+
+void Barrier::OnClose() {
+  DiscardReady();
   ending_.reset();
   Discard();
 }

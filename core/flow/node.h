@@ -60,6 +60,9 @@ class Node : public Part {
   bool closed_ = false;
 
  private:
+  // Closes it alone. Returns false if it was closed already.
+  bool Stop();
+
   Node* next_ = nullptr;
   size_t place_ = 0;
 };
@@ -84,6 +87,7 @@ class Barrier : public Node {
   void Pull();
 
   void Push(Item&& item);
+  void DiscardReady();
 
   // Takes no more input, and ends after what is ready.
   void Conclude(Ending ending);

@@ -111,8 +111,7 @@ absl::StatusOr<Limits> Limits::Parse(const Json& json) {
     limit = options.Count(name, 1).value_or(limit);
     if (limit > most) options.Refuse(name, absl::StrCat("at most ", most));
   };
-  // A flow's stages are also the depth of the stack.
-  read("outstanding", limits.outstanding, kDefaultOutstanding);
+  read("outstanding", limits.outstanding, INT32_MAX);
   read("queue", limits.queue, INT32_MAX);
   read("outputItems", limits.output_items, INT32_MAX);
   read("pulls", limits.pulls, UINT64_MAX);

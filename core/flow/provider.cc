@@ -48,15 +48,12 @@ class Queue final : public Provider, public std::enable_shared_from_this<Queue> 
     return kept ? value.slot() : 0;
   }
 
-  void Undo() override {
-    if (settled()) return;
-    if (!waiting_.empty()) {
-      RefuseWaiting(board_.NewError(Cancelled("the queue's scope closed before it had room")));
-    }
-    if (!buffer_.ending()) buffer_.End({Reason::kFailed, board_.NewError(ProviderGone())});
-    paused_ = false;
-    if (reader_ != nullptr) reader_->Poke();
-    Settle();
+  // A producer that waits may be above it on the stack, and so cannot be left until its turn.
+  void Cancel(const Cause& /*cause*/) override {
+    cancelled_ = true;
+    if (waiting_.empty()) return;
+    RefuseWaiting(NoRoomError());
+    ending_.reset();  // Without those items it would pass for a whole one.
   }
 
  private:
@@ -99,6 +96,17 @@ class Queue final : public Provider, public std::enable_shared_from_this<Queue> 
     return std::make_unique<Reader>(run, place, shared_from_this(), step.count);
   }
 
+  void TellReadersItIsGone() override {
+    Cancel({});
+    if (!buffer_.ending()) buffer_.End({Reason::kFailed, board_.NewError(ProviderGone())});
+    paused_ = false;
+    if (reader_ != nullptr) reader_->Poke();
+  }
+
+  Value NoRoomError() {
+    return board_.NewError(Cancelled("the queue's scope closed before it had room"));
+  }
+
   bool Add(const Value& item) {
     const bool added = buffer_.Add(item);
     if (buffer_.spec().overflow == BufferSpec::Overflow::kBlock && buffer_.full() && !paused_)
@@ -113,6 +121,8 @@ class Queue final : public Provider, public std::enable_shared_from_this<Queue> 
           ending_->normal() ? board_.NewError(Closed("this queue has ended")) : ending_->error;
     } else if (!paused_ && (Add(item) || !paused_)) {
       refusal = buffer_.ending() ? buffer_.ending()->error : Value();
+    } else if (cancelled_) {
+      refusal = NoRoomError();
     } else if (waiting_.size() < most_waiting_) {
       return waiting_.push_back(item);
     } else {
@@ -165,6 +175,7 @@ class Queue final : public Provider, public std::enable_shared_from_this<Queue> 
   std::deque<Value> waiting_;
   std::optional<Ending> ending_;
   bool paused_ = false;
+  bool cancelled_ = false;
   Reader* reader_ = nullptr;
 };
 
@@ -192,9 +203,8 @@ class Hub final : public Provider, public std::enable_shared_from_this<Hub> {
     return value.slot();
   }
 
-  void Undo() override {
+  void TellReadersItIsGone() override {
     if (!ending_) End({Reason::kFailed, board_.NewError(ProviderGone())});
-    Settle();
   }
 
   std::unique_ptr<Source> Read(Run& run, uint32_t place, const Step& step) override {
@@ -229,7 +239,7 @@ class Hub final : public Provider, public std::enable_shared_from_this<Hub> {
    private:
     void Detach() override {
       BufferedSource::Detach();
-      buffer_->Clear();
+      DiscardBuffered();
       hub_->readers_.erase(place_);
     }
 
@@ -253,13 +263,30 @@ absl::StatusOr<Provider*> Provider::CreateQueue(Board& board, const Json& option
   return board.Adopt<Queue>(spec, replay, limits.queue).get();
 }
 
+void Provider::AddDependent(const std::shared_ptr<Owned>& dependent) {
+  std::erase_if(dependents_, [](const auto& each) { return each.expired(); });
+  dependents_.push_back(dependent);
+}
+
+void Provider::Undo() {
+  if (settled()) return;
+  for (const std::weak_ptr<Owned>& each : std::exchange(dependents_, {})) {
+    if (const std::shared_ptr<Owned> dependent = each.lock()) {
+      dependent->Cancel({});
+      dependent->Undo();
+    }
+  }
+  TellReadersItIsGone();
+  Settle();
+}
+
 Provider* Provider::CreateHub(Board& board) { return board.Adopt<Hub>().get(); }
 
 std::unique_ptr<Source> Provider::CreateReader(Run& run, uint32_t place, const Step& step) {
   auto* provider = static_cast<Provider*>(run.board().Find(step.provider).get());
   if (provider != nullptr) return provider->Read(run, place, step);
   const auto gone = std::make_shared<Hub>(run.board());
-  gone->End({Reason::kFailed, run.board().NewError(ProviderGone())});
+  gone->End({Reason::kFailed, run.board().NewError(ProviderGone("before this flow began"))});
   return gone->Read(run, place, step);
 }
 

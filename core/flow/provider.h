@@ -28,6 +28,13 @@ class Provider : public Owned {
   virtual bool is_exclusive() const { return false; }
   virtual bool is_taken() const { return false; }
 
+  bool gone() const { return settled(); }
+
+  // It is closed when this goes, if it is still there.
+  void AddDependent(const std::shared_ptr<Owned>& dependent);
+
+  void Undo() final;
+
   // {state, buffered, dropped, waiting, readers}
   virtual Json Status() const = 0;
 
@@ -35,6 +42,10 @@ class Provider : public Owned {
   using Owned::Owned;
 
   virtual std::unique_ptr<Source> Read(Run& run, uint32_t place, const Step& step) = 0;
+  virtual void TellReadersItIsGone() = 0;
+
+ private:
+  std::vector<std::weak_ptr<Owned>> dependents_;
 };
 
 }  // namespace millrace::flow

@@ -121,7 +121,7 @@ bool Region::Confirm(const Command& command) {
   }
   if (command.op != Op::kCall) return true;
   if (stopped_ && jobs_[command.job].state == State::kRunning) Complete(jobs_[command.job]);
-  if (steps_.front().kind == Step::Kind::kEvery && !stopped_) run_.scope().Seal();
+
   return !stopped_;
 }
 
@@ -241,6 +241,8 @@ void Region::StopWork(uint32_t end) {
   run_.counts.pending -= (tail_ - end) + std::exchange(pulling_, false);
   for (uint32_t sequence = end, last = std::exchange(tail_, end); sequence != last; ++sequence) {
     Job& job = At(sequence);
+    const bool on_its_way = job.state <= State::kPassed && !StepOf(job).is_terminal();
+    run_.counts.discarded += on_its_way;
     job.item.value = {};
     if (job.state == State::kRunning) {
       board_.Post(this, Op::kAbort, {}, 0, 0, job.stage);

@@ -76,7 +76,7 @@ class Run::Sink final : public Node {
 
 absl::StatusOr<Run*> Run::Launch(Board& board, Scope& scope, const Json& steps) {
   MR_ASSIGN_OR_RETURN(Plan plan, ParsePlan(steps, scope.realm().limits));
-  MR_RETURN_IF_ERROR(scope.CheckOpen());
+  MR_RETURN_IF_ERROR(scope.CheckMayNest());
   MR_RETURN_IF_ERROR(CheckSources(board, plan));
   Run* run = board.Adopt<Run>(scope, std::move(plan)).get();
   run->Build();
@@ -143,6 +143,13 @@ void Run::AddRegion(uint32_t place, std::vector<Node*>& open) {
 }
 
 Node& Run::Add(std::unique_ptr<Node> node, std::vector<Node*>& open, size_t inputs) {
+  // A chain's nodes are made one after another, so no run of direct calls is longer than this.
+  constexpr size_t kNodesPerRelay = 128;
+  if (inputs > 0 && ++nodes_since_relay_ > kNodesPerRelay &&
+      nodes_.back().get() != sources_.back()) {
+    nodes_since_relay_ = 0;
+    Add(CreateRelay(*this), open, 1);
+  }
   for (Node* input : std::span(open).last(inputs)) node->Attach(*input);
   open.resize(open.size() - inputs);
   open.push_back(node.get());
@@ -260,6 +267,7 @@ Json Run::Status() const {
        {"pending", counts.pending},
        {"published", counts.published},
        {"dropped", dropped},
+       {"discarded", counts.discarded},
        {"buffered", buffered},
        {"closeCount", sources_closed_},
        {"segments", std::ranges::count_if(regions_, &Region::is_segment)},

@@ -25,7 +25,8 @@ class Run final : public Owned {
     uint64_t pending = 0;  // Places in regions that are taken or asked for.
     uint64_t published = 0;
     uint64_t dropped = 0;
-    uint64_t gathered = 0;  // In chunks and windows.
+    uint64_t discarded = 0;  // On their way when an early end, a failure or a close overtook them.
+    uint64_t gathered = 0;   // In chunks and windows.
     int64_t queued = 0;
     int64_t running = 0;
     int64_t most_queued = 0;
@@ -98,6 +99,7 @@ class Run final : public Owned {
   std::string path_;
 
   std::vector<std::unique_ptr<Node>> nodes_;
+  size_t nodes_since_relay_ = 0;
   std::vector<Node*> by_step_;  // Which takes each step's events.
   std::vector<Source*> sources_;
   std::vector<Region*> regions_;

@@ -30,6 +30,7 @@ Scope::Scope(Board& board, std::shared_ptr<Realm> realm, Scope* parent)
   if (parent == nullptr) return;
   permits_.parent = &parent->permits_;
   concurrency_ = parent->concurrency_;
+  depth_ = parent->depth_ + 1;
 }
 
 absl::StatusOr<Scope*> Scope::CreateRoot(Board& board, const Json& options) {
@@ -54,7 +55,7 @@ absl::StatusOr<Scope*> Scope::CreateChild(const Json& options) {
   const std::optional<double> timeout = ReadDelay(reader, "timeout");
   const Grants grants = ReadGrants(reader, UINT8_MAX);
   MR_RETURN_IF_ERROR(reader.Finish());
-  MR_RETURN_IF_ERROR(CheckOpen());
+  MR_RETURN_IF_ERROR(CheckMayNest());
 
   Scope* child = board_.Adopt<Scope>(realm_, this).get();
   child->permits_.size = child->concurrency_ = static_cast<uint32_t>(concurrency);
@@ -86,11 +87,12 @@ absl::Status Scope::CheckOpen() const {
   return closing() ? Closed("this scope is closed") : absl::OkStatus();
 }
 
-absl::Status Scope::CheckMayAcquire() const {
-  if (sealed_at_ != board_.commands_given()) return CheckOpen();
-  return Unsupported(
-      "the body of every() cannot acquire on the scope that runs it, whose stack would grow "
-      "without bound; use the scope that the body is given");
+absl::Status Scope::CheckMayNest() const {
+  // Closing recurses once for each level, as it does for merges.
+  constexpr int kMaxScopeDepth = 4 * kMaxMergeDepth;
+  return depth_ < kMaxScopeDepth
+             ? CheckOpen()
+             : PastLimit("scopes are nested deeper than the limit of ", kMaxScopeDepth);
 }
 
 absl::Status Scope::CheckGrant(std::string_view name) const {

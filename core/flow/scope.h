@@ -56,9 +56,8 @@ class Scope final : public Owned {
 
   absl::Status CheckOpen() const;
 
-  // Also refuses while it is sealed, as it is for the body of every().
-  absl::Status CheckMayAcquire() const;
-  void Seal() { sealed_at_ = board_.commands_given(); }
+  // Also refuses one that is nested too deeply to have more below it.
+  absl::Status CheckMayNest() const;
 
   absl::Status CheckGrant(std::string_view name) const;
   absl::Status Revoke(const Json& name);
@@ -87,7 +86,7 @@ class Scope final : public Owned {
   Grants grants_ = UINT8_MAX;
   double timeout_ms_ = 0;
   std::string path_;
-  std::optional<uint64_t> sealed_at_;
+  int depth_ = 0;
 
   std::list<Owned*> stack_;
   std::optional<Cause> cause_;

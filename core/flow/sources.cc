@@ -45,7 +45,7 @@ class PushSource final : public BufferedSource {
 
   void Detach() override {
     BufferedSource::Detach();
-    buffer_->Clear();
+    DiscardBuffered();
   }
 
   Slot OnEvent(const Event& event) override {
@@ -102,7 +102,7 @@ void Source::Request() {
   over_budget_ = run_.pulls_left() == 0;
   if (over_budget_) return Post(Op::kWake);
   run_.SpendPulls(1);
-  if (--pulls_before_breath_ > 0) return Ask();
+  if (about_to_wait() || --pulls_before_breath_ > 0) return Ask();
   pulls_before_breath_ = kPullsPerTimeCheck;
   Post(Op::kBreathe);
 }
@@ -205,7 +205,13 @@ void BufferedSource::OnWake() {
 
 void BufferedSource::Detach() {
   buffer_->Await(false);
-  dropped_ = std::exchange(buffer_->dropped, 0);
+  dropped_ =
+      buffer_->dropped - std::exchange(buffer_->dropped_for_earlier_readers, buffer_->dropped);
+}
+
+void BufferedSource::DiscardBuffered() {
+  run_.counts.discarded += buffer_->size();
+  buffer_->Clear();
 }
 
 }  // namespace millrace::flow

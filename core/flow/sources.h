@@ -38,6 +38,10 @@ class Source : public Node {
   virtual Slot OnEvent(const Event& /*event*/) { return 0; }
   virtual void OnWake() {}
 
+  // One that has nothing to give is holding no thread. Were it to give way, a burst would pile up
+  // behind it.
+  virtual bool about_to_wait() const { return false; }
+
   // Called as it closes.
   virtual void Detach() {}
 
@@ -71,7 +75,9 @@ class BufferedSource : public Source {
   void Poke();
 
   size_t buffered() const override { return closed_ ? 0 : buffer_->size(); }
-  uint64_t dropped() const override { return closed_ ? dropped_ : buffer_->dropped; }
+  uint64_t dropped() const override {
+    return closed_ ? dropped_ : buffer_->dropped - buffer_->dropped_for_earlier_readers;
+  }
 
  protected:
   BufferedSource(Run& run, uint32_t step, std::shared_ptr<Buffer> buffer)
@@ -80,6 +86,8 @@ class BufferedSource : public Source {
   void Ask() override;
   void OnWake() override;
   void Detach() override;
+  bool about_to_wait() const override { return buffer_->size() == 0; }
+  void DiscardBuffered();
   virtual Value Take() { return buffer_->Take(); }
 
   std::shared_ptr<Buffer> buffer_;

@@ -57,7 +57,10 @@ class Holder : public Barrier {
     if (ready_.empty() && (wanted_ || holding())) Pull();
   }
 
-  void Discard() override { held_.reset(); }
+  void Discard() override {
+    run_.counts.discarded += holding();
+    held_.reset();
+  }
 
  private:
   std::optional<Item> held_;
@@ -140,6 +143,7 @@ class Throttle final : public Holder {
 
   void Discard() override {
     Holder::Discard();
+    run_.counts.discarded += untimed_.has_value();
     untimed_.reset();
   }
 

@@ -58,8 +58,8 @@ absl::Status ChunkReader::ReadInto(Chunk& chunk) {
     using enum Splitter::Edge;
     const Splitter::Edge unended = filled.bytes == kChunkBytes ? kMore : kPause;
     MR_RETURN_IF_ERROR(splitter_->Split(filled.bytes, filled.ended ? kEnd : unended, chunk.pieces));
-  } while (IsBinary(spec_.format) && chunk.pieces.empty() && !filled.ended &&
-           !splitter_->stopped());
+  } while (IsBinary(spec_.format) && chunk.pieces.empty() && filled.bytes == kChunkBytes &&
+           !filled.ended && !splitter_->stopped());
   if (marked && filled.ended && !splitter_->stopped())
     return ConnectFailed("the feed closed without its end mark");
   splitter_->HandOver(chunk.bytes);

@@ -25,6 +25,11 @@ class EmittingPrinter final : public Printer {
         wait_for_(options.wait_for),
         pace_(options.rate) {}
 
+  // After a fault in the source, the rows before it still go, without an end mark.
+  ~EmittingPrinter() override {
+    if (emitter_ != nullptr) emitter_->Close(/*whole=*/false);
+  }
+
   absl::Status Print(const Result& result, size_t rows) override {
     MR_RETURN_IF_ERROR(Open(result.schema));
     for (size_t first = 0; first < rows; first += step()) {
@@ -39,7 +44,7 @@ class EmittingPrinter final : public Printer {
 
   absl::Status Finish() override {
     if (emitter_ == nullptr) return BadInput("the source is empty, so there is nothing to serve");
-    const Fanout::Counts counts = emitter_->Close();
+    const Fanout::Counts counts = std::exchange(emitter_, nullptr)->Close(/*whole=*/true);
     if (counts.dropped == 0) return absl::OkStatus();
     return ConnectFailed(counts.dropped,
                          " rows were dealt to receivers that left or stalled before taking them");

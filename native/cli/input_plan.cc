@@ -134,7 +134,7 @@ class Planner {
     // An id must not be merged with its neighbour, even if it comes after the sample.
     if (type == Type::kNumber && needed &&
         (guess->has_unsafe_integers() || (need.as_written && !guess->has_codes())))
-      column.Add("exact", true);
+      column.Set("exact", true);
     if (column["unit"].is_string()) {
       Note(name, absl::StrCat("is read as a date in ", column["unit"].text(), ", and counts in ms"),
            "number", "leaves it as it is");

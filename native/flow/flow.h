@@ -174,7 +174,7 @@ class [[nodiscard]] Flow {
 
   template <typename Callback>
   Running<Done> ForEach(Callback callback, CallbackOptions options = {}) const {
-    return Consume("forEach", std::move(callback), ToJson(options));
+    return Consume(Calling<T, Done>("forEach", std::move(callback), ToJson(options)));
   }
 
  private:
@@ -208,10 +208,8 @@ class [[nodiscard]] Flow {
     return {owner_, link};
   }
 
-  template <typename Callback>
-  Running<Done> Consume(std::string_view kind, Callback callback, Json options = {}) const {
-    return {Start(Calling<T, Done>(kind, std::move(callback), std::move(options))),
-            [](flow::Launch&) { return Done{}; }};
+  Running<Done> Consume(const std::shared_ptr<flow::Link>& terminal) const {
+    return {Start(terminal), [](flow::Launch&) { return Done{}; }};
   }
 
   std::shared_ptr<flow::Launch> Start(const std::shared_ptr<flow::Link>& terminal) const {

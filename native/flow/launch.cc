@@ -4,6 +4,8 @@
 #include <set>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
+
 namespace millrace::flow {
 namespace {
 
@@ -31,9 +33,15 @@ std::vector<std::shared_ptr<Link>> InOrder(const std::shared_ptr<Link>& last) {
 absl::StatusOr<Json> Lifetime::Ask(Json request, const std::shared_ptr<Subject>& subject) {
   const auto complete = [this](Json& json) {
     json.Add("scope", id());
-    json.Add("otherThread", id() != 0 && !driver_->IsOwnThread());
+    json.Add("inEvery", InEvery());
   };
   return driver_->Ask(std::move(request), complete, subject);
+}
+
+void Lifetime::RunBody(const std::function<void()>& body) {
+  body_thread_ = std::this_thread::get_id();
+  const absl::Cleanup leave = [this] { body_thread_ = std::thread::id(); };
+  body();
 }
 
 void Lifetime::MarkClosed() {

@@ -6,6 +6,7 @@
 #include <deque>
 #include <stop_token>
 #include <string>
+#include <thread>
 
 #include "native/flow/driver.h"
 
@@ -23,6 +24,10 @@ class Lifetime final : public Subject {
 
   std::stop_token stop_token() const { return stop_.get_token(); }
 
+  // Runs the body of an Every() on this scope.
+  void RunBody(const std::function<void()>& body);
+  bool InEvery() const { return body_thread_ == std::this_thread::get_id(); }
+
   // For one that never began.
   void MarkClosed();
 
@@ -30,6 +35,7 @@ class Lifetime final : public Subject {
   void Obey(const Command& command, const Boxed& value) override;
 
   std::stop_source stop_;
+  std::atomic<std::thread::id> body_thread_;
 };
 
 // One run of a callback. If it goes without having been answered, its flow fails.

@@ -42,7 +42,7 @@ class HotSource final : public Subject {
 }  // namespace flow
 
 // If it goes without End() or Fail(), its readers get ASYNC_STREAM_PROVIDER_GONE after what is
-// buffered.
+// buffered. So does a reader whose terminal is called after it has gone.
 template <typename T>
 class Provider {
  public:

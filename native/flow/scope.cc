@@ -112,7 +112,7 @@ absl::Status Scope::ProvideSource(std::string_view name,
   const auto complete = [&](Json& request) {
     request.Add("scope", lifetime_->id());
     request.Add("provider", source->id());
-    request.Add("otherThread", lifetime_->id() != 0 && !driver->IsOwnThread());
+    request.Add("inEvery", lifetime_->InEvery());
   };
   return driver
       ->Ask(Json::Object({{"ask", "provide"}, {"name", name}}), complete,

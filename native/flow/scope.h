@@ -102,7 +102,10 @@ class Scope {
   // Runs `body` for each item in order. It acquires on its Context's scope, not on this one.
   template <typename T, typename Body>
   Running<Done> Every(const Flow<T>& flow, Body body) const {
-    return Adopt(flow).Consume("every", std::move(body));
+    const auto link = flow.Then("every");
+    link->call = [scope = lifetime_, call = flow::Adapt<T, Done>(std::move(body))](
+                     const auto& each) mutable { scope->RunBody([&] { call(each); }); };
+    return Adopt(flow).Consume(link);
   }
 
   // Offers a source to the whole host, until this scope closes.

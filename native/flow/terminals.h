@@ -60,7 +60,8 @@ class [[nodiscard]] Running : public FlowHandle {
     return Outcome(*launch_, result_);
   }
 
-  // Leaves the flow to its scope, and gives `callback` the result when there is one.
+  // Leaves the flow to its scope, and gives `callback`, which must not throw, the result when there
+  // is one.
   void Then(std::function<void(absl::StatusOr<Result>)> callback) && {
     const std::shared_ptr<flow::Launch> launch = std::move(launch_);
     launch->WhenSettled([launch, result = std::move(result_), callback = std::move(callback)] {

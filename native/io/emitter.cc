@@ -56,8 +56,8 @@ class SocketEmitter final : public Emitter {
     return status;
   }
 
-  Fanout::Counts Close() override {
-    RunAndAwait([&] { BeginClosing(); }, [&] { return peers_.empty(); });
+  Fanout::Counts Close(bool whole) override {
+    RunAndAwait([&] { BeginClosing(whole); }, [&] { return peers_.empty(); });
     return fanout_.counts();
   }
 
@@ -138,7 +138,7 @@ class SocketEmitter final : public Emitter {
       fanout_.Sent(id);
     peer.sending = !peer.parcels.empty();
     if (closing_) Linger();
-    if (!peer.sending) return closing_ ? std::shared_ptr(peer.outlet)->Finish() : void();
+    if (!peer.sending) return closing_ ? std::shared_ptr(peer.outlet)->Finish(whole_) : void();
 
     const auto message = std::make_shared<std::string>(std::move(peer.parcels.front().back()));
     peer.parcels.front().pop_back();
@@ -148,12 +148,13 @@ class SocketEmitter final : public Emitter {
     });
   }
 
-  void BeginClosing() {
+  void BeginClosing(bool whole) {
+    whole_ = whole;
     closing_ = true;
     acceptor_.close();
     Linger();
     for (const auto& [id, peer] : Outlets())
-      peers_.at(id).joined ? Send(fanout_.End(id)) : peer->Abort();
+      peers_.at(id).joined ? Send(whole ? fanout_.End(id) : Fanout::Parcel{id}) : peer->Abort();
   }
 
   void Linger() {
@@ -186,6 +187,7 @@ class SocketEmitter final : public Emitter {
   std::map<uint64_t, Peer> peers_;
   uint64_t last_id_ = 0;
   bool closing_ = false;
+  bool whole_ = false;
   std::optional<Waiter> waiter_;
   std::jthread thread_;  // Last, so that it is joined first.
 };

@@ -26,8 +26,9 @@ class Emitter {
   // Waits until the first `count` of `rows` have been dealt.
   virtual absl::Status Write(Frame rows, size_t count) = 0;
 
-  // Sends what is pending and the end marks, giving up when nothing has moved for kEmitterLingerMs.
-  virtual Fanout::Counts Close() = 0;
+  // Sends what is pending and, if the feed is `whole`, the end marks. It gives up when no frame has
+  // gone for kEmitterLingerMs.
+  virtual Fanout::Counts Close(bool whole) = 0;
 };
 
 }  // namespace millrace

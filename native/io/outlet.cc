@@ -45,14 +45,15 @@ class StreamOutlet final : public Outlet,
     }
   }
 
-  void Finish() override {
-    if constexpr (kIsSocket) {
-      error_code error;
-      if (stream_.shutdown(Socket::shutdown_send, error)) Abort();
-    } else {
-      stream_.async_close(websocket::close_code::normal,
-                          [self = this->shared_from_this()](error_code) { self->Abort(); });
+  void Finish(bool clean) override {
+    if constexpr (!kIsSocket) {
+      if (clean)
+        return stream_.async_close(
+            websocket::close_code::normal,
+            [self = this->shared_from_this()](error_code) { self->Abort(); });
     }
+    error_code error;
+    if (boost::beast::get_lowest_layer(stream_).shutdown(Socket::shutdown_send, error)) Abort();
   }
 
   void Abort() override {

@@ -26,7 +26,7 @@ class Outlet {
   virtual void Send(std::string_view message, Callback sent) = 0;
 
   // Says that nothing more will be sent. The peer is then expected to close.
-  virtual void Finish() = 0;
+  virtual void Finish(bool clean) = 0;
 
   virtual void Abort() = 0;
 };

@@ -382,6 +382,18 @@ describe('the command line', () => {
     }
   });
 
+  test('loses neither a long id that comes late nor a field whose path is a name', async () => {
+    const ids = BigInt64Array.from({ length: 5000 }, (_, row) => (row < 4999 ? 1n : 2n ** 60n + 1n));
+    const late = await query(
+      ['--agg', 'max(id)', '--strict'],
+      arrowJs.tableToIPC(arrowJs.tableFromArrays({ id: ids })),
+    );
+    assert.equal(late.status, 1);
+    assert.match(late.errors, /would round.*1152921504606846977/);
+    const clash = arrowJs.tableFromJSON([{ 'a.b': 1, a: { b: 10 } }]);
+    assert.deepEqual((await query([], arrowJs.tableToIPC(clash))).rows, [{ 'a.b': 1, '$.a.b': 10 }]);
+  });
+
   test('prints the rows before a fault, and fails by its name', async () => {
     const { out, errors, status } = await query([], written('grown.arrows').subarray(0, -12));
     assert.deepEqual([out, status], ['{"k":"oak"}\n{"k":"elm"}\n', 1]);
@@ -398,6 +410,14 @@ test('inferColumns takes the types from the schema, and keeps the digits of long
   const { format, columns } = await inferColumns(written('types.arrows'));
   assert.deepEqual(
     [format, columns],
-    ['arrow', { ...part(CASES.types, 0), large: 'category', coded_view: 'category' }],
+    [
+      'arrow',
+      {
+        ...part(CASES.types, 0),
+        large: 'category',
+        coded_view: 'category',
+        'outer.inner.x': { type: 'number', exact: true },
+      },
+    ],
   );
 });

@@ -10,7 +10,7 @@ import { WebSocket } from 'ws';
 import { Emitter } from '../../dist/index.js';
 import { program, root } from '../../tools/paths.mjs';
 import { lines, openStream } from '../support/engines.mjs';
-import { readFrames } from '../support/frames.mjs';
+import { batchFrame, readFrames, schemaFrame } from '../support/frames.mjs';
 import { query } from '../support/program.mjs';
 
 const COLUMNS = { n: 'number', k: 'category' };
@@ -225,6 +225,18 @@ for (const path of [program, join(root, 'build', 'checked', 'bin', 'millrace')])
       const held = await stalled.drain();
       const [{ count: rest }] = (await query(['--agg', 'count()'], held)).rows;
       assert.deepEqual([count + rest, count > 2 * rest, (await ended).status], [3_000_000, true, 0]);
+    });
+
+    test('the rows before a fault in its source all go, without an end mark', async (t) => {
+      const frames = Array(20).fill(batchFrame(Array(50_000).fill(1)));
+      const { port, ended } = await emit(
+        t,
+        'tcp',
+        [],
+        Buffer.concat([schemaFrame({ n: 'number' }), ...frames, frames[0].subarray(0, 99)]),
+      );
+      const { rows, kinds } = readFrames(await buffer(connect(port, '127.0.0.1')));
+      assert.deepEqual([rows.length, kinds.at(-1), (await ended).status], [1_000_000, 2, 1]);
     });
 
     test('--rate sets how many rows go at once', async (t) => {

@@ -238,8 +238,11 @@ describe('every, provide and require', () => {
   test("every's body has a scope for each item, and may not use the outer one", async (t) => {
     const { host, clock, sleep } = await fakeHost(t);
     const events = [];
+    const hub = host.hub();
+    void hub.flow().forEach(String);
     const running = host.every(host.from([1, 2]), async (n, { scope }) => {
       scope.defer(() => events.push(`closed ${n}`));
+      hub.publish(n);
       assert.throws(() => host.defer(assert.fail), { code: 'UNSUPPORTED', message: /every/ });
       await sleep(5);
       events.push(n);
@@ -252,6 +255,22 @@ describe('every, provide and require', () => {
       host.every(host.from([1]), (_, { scope }) => scope.defer(throwing(new Error('undo')))),
       { message: 'undo' },
     );
+  });
+
+  test('a name is withdrawn when its source goes, whoever provided it', async (t) => {
+    const { host } = await fakeHost(t);
+    const scope = host.scope();
+    const queue = scope.queue();
+    host.provide('ticks', queue);
+    const signals = [];
+    host.require('ticks', (_, { signal }) => signals.push(signal));
+    await scope.close();
+    host.require('ticks', (_, { signal }) => signals.push(signal));
+    assert.deepEqual(
+      signals.map(({ aborted }) => aborted),
+      [true],
+    );
+    assert.throws(() => host.provide('ticks', queue), { code: 'CLOSED' });
   });
 
   test('a body runs for each provision, and its scope closes first', async (t) => {
@@ -368,4 +387,7 @@ test('wrong options of hosts and scopes are refused', async (t) => {
     { services: {} },
   ])
     assert.throws(() => host.scope(options), { code: 'BAD_OPTION' });
+  const nested = (depth) => Array.from({ length: depth }).reduce((scope) => scope.scope(), host);
+  nested(256);
+  assert.throws(() => nested(257), { code: 'ASYNC_LIMIT_EXCEEDED' });
 });

@@ -3,6 +3,7 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { getEventListeners } from 'node:events';
+import { Readable } from 'node:stream';
 import { describe, test } from 'node:test';
 import { of, throwError } from 'rxjs';
 import { z } from 'zod';
@@ -43,6 +44,29 @@ describe('from', () => {
     }
   });
 
+  test("destroys one of Node's streams, read or not", async (t) => {
+    const { host } = await fakeHost(t);
+    for (const count of [0, 1]) {
+      const stream = new Readable({ read() {} });
+      const flow = host.from(stream).take(count);
+      await Promise.all([flow.forEach(assert.fail), flow.close()]);
+      assert.ok(stream.destroyed);
+    }
+  });
+
+  test('a flow that can never run still closes, and leaves its siblings alone', async (t) => {
+    const { host } = await fakeHost(t);
+    const cancel = t.mock.fn();
+    const scope = host.scope();
+    const orphan = scope.from(new ReadableStream({ cancel }));
+    await scope.close();
+    const source = host.timerStream(1);
+    const [running, sibling] = [source.map(String), source.map(String)];
+    void running.forEach(assert.fail);
+    await Promise.all([orphan, sibling].flatMap((flow) => [flow.close(), flow.close(), flow.done]));
+    assert.deepEqual([cancel.mock.callCount(), running.status().state], [1, 'active']);
+  });
+
   test('an endless source whose every item is filtered out lets a real timer close it', async () => {
     const host = await createHost();
     for (const flow of [host.from(forever()).filter(() => false), host.from(forever()).latest()]) {
@@ -57,7 +81,7 @@ describe('from', () => {
   test('no stage recurses for each item, and the longest flow fits the stack', async (t) => {
     const { host } = await fakeHost(t);
     assert.equal(await host.from(forever()).drop(300_000).take(300_000).chunk(1).merge().count(), 300_000);
-    const chain = (stages) => Array.from({ length: stages }).reduce((flow) => flow.drop(0), host.from([1]));
+    const chain = (stages) => Array.from({ length: stages }).reduce((flow) => flow.take(5), host.from([1]));
     assert.equal(await chain(4096).first(), 1);
     await assert.rejects(chain(4097).first(), { code: 'ASYNC_LIMIT_EXCEEDED' });
   });
@@ -171,6 +195,41 @@ describe('sources that push', () => {
     assert.deepEqual(queue.status(), { state: 'paused', buffered: 1, dropped: 0, waiting: 2, readers: 0 });
     queue.end();
     assert.deepEqual((await Promise.all([queue.flow().collect(), ...puts]))[0], [1, 2, 3]);
+  });
+
+  test('a burst does not overflow a reader that keeps up, however long it takes', async (t) => {
+    const { host } = await fakeHost(t);
+    const queue = host.queue({ capacity: 1 });
+    const reading = queue.flow().count();
+    let now = 0;
+    t.mock.method(performance, 'now', () => ++now);
+    for (let n = 0; n < 1000; n++) queue.offer(n);
+    queue.end();
+    assert.equal(await reading, 1000);
+  });
+
+  test('a close does not wait for a put that has no room', async (t) => {
+    const { host } = await fakeHost(t);
+    const queue = host.queue({ capacity: 1, overflow: 'block' });
+    await Promise.all([host.from([1, 2, 3]).forEach((n) => queue.put(n)), host.close()]);
+    assert.equal(queue.status().buffered, 1);
+  });
+
+  test('items that an early end overtakes are counted', async (t) => {
+    const { host } = await fakeHost(t);
+    const queue = host.scope({ concurrency: 2 }).queue({ capacity: 9, overflow: 'dropNewest' });
+    for (let n = 0; n < 10; n++) queue.offer(n);
+    const flow = queue
+      .flow()
+      .map(async (n) => n, { concurrent: true })
+      .take(2);
+    await flow.collect();
+    const { published, discarded, dropped } = flow.status();
+    assert.ok(discarded > 0);
+    assert.deepEqual(
+      [published + discarded + queue.status().buffered, dropped, queue.status().dropped],
+      [9, 1, 1],
+    );
   });
 
   test('a provider cannot vanish silently', async (t) => {
@@ -302,6 +361,13 @@ describe('stages of JavaScript alone', () => {
       [1, '1', 5, 5, 2, 1],
     );
     assert.equal(flow.status().dropped, 1);
+    const keyed = (keys) =>
+      host
+        .from(keys)
+        .events({ schema: z.any(), key: (key) => key })
+        .count();
+    assert.equal(await keyed([1, 1n, [1], ['1'], new Date(1), [1]]), 5);
+    await assert.rejects(keyed([new Map()]), { code: 'BAD_INPUT' });
     await assert.rejects(
       host
         .from([{ id: [] }])

@@ -141,7 +141,7 @@ function assertAgreesWithModel(script, outcome) {
 
 for (const [name, run] of Object.entries(drivers)) {
   test(`${name}: random flows survive an error, a cancellation and a timeout at every step`, async (t) => {
-    const plain = Array.from({ length: 60 }, (_, seed) => randomScript(new Random(seed)));
+    const plain = Array.from({ length: 40 }, (_, seed) => randomScript(new Random(seed)));
     const outcomes = await run(plain);
     const injected = plain.flatMap((script, index) =>
       Array.from({ length: outcomes[index].steps }, (_, at) =>

@@ -71,6 +71,7 @@ describe('watch', () => {
       assert.throws(() => live.watch(options), { code: 'BAD_OPTION' });
       assert.throws(() => live.store(options), { code: 'BAD_OPTION' });
     }
+    await assert.rejects(live.watch().count(), { code: 'UNSUPPORTED' });
   });
 
   test('follows an idle window as it empties, and outlasts a worker', async (t) => {

@@ -15,7 +15,12 @@ export class Listeners<Value> {
   /** Like `add`, and tells it the present value at once. */
   subscribe(call: (value: Value) => void, present: Value): () => void {
     const remove = this.add(call);
-    call(present);
+    try {
+      call(present);
+    } catch (error) {
+      remove();
+      throw error;
+    }
     return remove;
   }
 

@@ -19,17 +19,17 @@ export interface Watched {
 
 /** A reading is made only when one is wanted, so none can queue, and it is given only if it differs. */
 export function watchReadings({ scope, interval, followsClock, onChange, read }: Watched): Flow<Row[]> {
-  const ms = ask<number>('check', {
-    step: { kind: 'timer', name: "the 'interval' of watch", options: { ms: interval } },
-  });
+  const ms = ask<number>('delay', { name: 'interval', options: { interval } });
   const { clock } = scope.lifetime.realm;
   let due = -Infinity;
   let last: Table | undefined;
   return scope
-    .fromCallback<void>(
-      ({ emit }) => {
-        emit();
-        return onChange(() => emit());
+    .reactiveStream<void>(
+      {
+        subscribe(listener) {
+          listener();
+          return onChange(() => listener());
+        },
       },
       { capacity: 1, overflow: 'dropNewest' },
     )

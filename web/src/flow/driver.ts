@@ -59,7 +59,13 @@ export function drain(): void {
       }
       const subject = subjects[id];
       if (op === Op.settle) subjects[id] = undefined;
-      subject?.obey(op, words[Word.step] as number, words[Word.job] as number, slot, unboxed(numbers[0] as number));
+      subject?.obey(
+        op,
+        words[Word.step] as number,
+        words[Word.job] as number,
+        slot,
+        unboxed(numbers[0] as number),
+      );
     }
   } finally {
     depth--;

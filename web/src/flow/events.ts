@@ -36,12 +36,21 @@ export function keyReader(
 ): (event: never) => unknown {
   if (!['string', 'number', 'symbol', 'function'].includes(typeof key))
     throw new MillraceError('BAD_OPTION', "the 'key' of events() must be a property's name or a function");
-  const spell = (value: unknown) => {
-    if (value === undefined || value === null) return undefined;
-    return typeof value === 'object' || typeof value === 'string' ? JSON.stringify(value) : String(value);
-  };
+  const spell = (value: unknown) => (value === undefined || value === null ? undefined : spellKey(value));
   return (event: Record<PropertyKey, unknown>) => {
     const value = typeof key === 'function' ? key(event) : event?.[key];
     return isThenable(value) ? value.then(spell) : spell(value);
   };
+}
+
+function spellKey(value: unknown): string {
+  if (typeof value === 'string') return JSON.stringify(value);
+  if (typeof value === 'bigint') return `${value}n`;
+  if (value instanceof Date) return `@${value.getTime()}`;
+  if (Array.isArray(value)) return `[${value.map(spellKey)}]`;
+  if (Object(value) !== value && typeof value !== 'symbol') return String(value);
+  throw new MillraceError(
+    'BAD_INPUT',
+    "an event's key must be a string, a number, a bool, a date, or an array of them",
+  );
 }

@@ -30,6 +30,7 @@ const UNSTARTED: FlowStatus = {
   pending: 0,
   published: 0,
   dropped: 0,
+  discarded: 0,
   buffered: 0,
   closeCount: 0,
   segments: 0,
@@ -195,7 +196,9 @@ export class Flow<out Value, out Open = never> extends Closeable implements Asyn
 
   /** @internal */
   async runEvery(body: Callback<Value, unknown>): Promise<undefined | Open> {
-    return this.#finish(this.#callbackStep('every', body, 'nothing'), () => undefined);
+    requireFunction(body, 'the body of every()');
+    const sealed: typeof body = (value, context) => this.#scope.lifetime.runBody(() => body(value, context));
+    return this.#finish(this.#callbackStep('every', sealed, 'nothing'), () => undefined);
   }
 
   /** @internal */
@@ -221,19 +224,26 @@ export class Flow<out Value, out Open = never> extends Closeable implements Asyn
   get done(): Promise<void> {
     return this.#link
       .whenClaimed()
-      .then((run) => run.outcome)
+      .then((run) => run?.outcome)
       .then(ignore);
   }
 
   /** Stops it. One that has not started has its sources closed, and can no longer be run. */
   async close(): Promise<void> {
-    const { run } = this.#link.first;
+    const { run } = this.#link;
     if (run) {
       run.stop();
       await run.outcome;
-    } else if (!this.#scope.lifetime.cancelled) {
-      await this.subscription(true).close();
+      return;
     }
+    let subscription: Subscription<Value, Open>;
+    try {
+      subscription = this.subscription(true);
+    } catch {
+      // It could never have run: its scope has closed, or a source is another flow's.
+      return this.#link.abandon();
+    }
+    await subscription.close();
   }
 
   #then<Next, NextOpen>(...steps: Step[]): Flow<Next, NextOpen> {

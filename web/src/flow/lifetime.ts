@@ -20,6 +20,7 @@ export class Lifetime extends Subject {
   readonly #done = deferred();
   #controller: AbortController | undefined;
   #stopListening: (() => void) | undefined;
+  #inEvery = false;
 
   /** An id of zero gives one that is closed already. */
   constructor(realm: Realm, id: number) {
@@ -44,7 +45,18 @@ export class Lifetime extends Subject {
   /** Asks the machine something of this scope. */
   ask<Reply = void>(what: string, fields: object = {}): Reply {
     if (this.cancelled) throw this.cancelled.cause?.error ?? closedError('scope');
-    return ask(what, { scope: this.id, ...fields });
+    return ask(what, { scope: this.id, inEvery: this.#inEvery, ...fields });
+  }
+
+  /** Runs the body of an `every` on this scope. Past its first `await`, it cannot be told from other code. */
+  runBody<Result>(body: () => Result): Result {
+    const outer = this.#inEvery;
+    this.#inEvery = true;
+    try {
+      return body();
+    } finally {
+      this.#inEvery = outer;
+    }
   }
 
   follow(signal: AbortSignal): void {

@@ -23,7 +23,8 @@ export class Link {
   /** The run that has claimed it. */
   run: Run | undefined;
   provider: SourceFacts['provider'];
-  #claimed: Deferred<Run> | undefined;
+  #claimed: Deferred<Run | undefined> | undefined;
+  #abandoned = false;
 
   static source(
     home: Lifetime,
@@ -42,7 +43,7 @@ export class Link {
       scope: home.id,
       provider: provider?.id,
       lanes: step.source?.take !== undefined,
-      claimed: link.run !== undefined,
+      claimed: link.run !== undefined || link.#abandoned,
     });
     const link: Link = new Link([{ ...step, plan }], []);
     link.provider = provider;
@@ -55,7 +56,8 @@ export class Link {
     this.first = inputs[0]?.first ?? this;
   }
 
-  async whenClaimed(): Promise<Run> {
+  /** Gives nothing if it has been abandoned instead. */
+  async whenClaimed(): Promise<Run | undefined> {
     this.#claimed ??= deferred();
     return this.run ?? this.#claimed.promise;
   }
@@ -70,6 +72,17 @@ export class Link {
       link.#claimed?.resolve(run);
     }
     return run;
+  }
+
+  /** Closes, without the machine, those of its sources that no run has claimed. */
+  async abandon(): Promise<void> {
+    for (const link of this.#inOrder()) {
+      if (link.run || link.#abandoned) continue;
+      link.#abandoned = true;
+      link.#claimed ??= deferred();
+      link.#claimed.resolve(undefined);
+      await link.steps[0]?.source?.close?.(true);
+    }
   }
 
   /** Inputs come before what they feed. For one that is met again its source stands in, to be refused. */

@@ -1,6 +1,6 @@
-import { onlyOptions, optionsObject } from '../client/options.js';
+import { onlyOptions, optionsObject, wholeNumber } from '../client/options.js';
 import { Closeable } from '../disposable.js';
-import { MillraceError } from '../errors.js';
+import { closedError, MillraceError } from '../errors.js';
 import { frozen } from '../json.js';
 import type { Duration } from '../types.js';
 import { ask, drain } from './driver.js';
@@ -92,8 +92,10 @@ export class Scope extends Closeable {
   /** On a scope that has closed it runs `undo` at once, and throws. */
   defer(undo: () => unknown): void {
     requireFunction(undo, 'an undo');
-    if (this.lifetime.cancelled) undo();
-    this.lifetime.defer(undo);
+    if (!this.lifetime.cancelled) return this.lifetime.defer(undo);
+    const error = closedError('scope');
+    (async () => undo())().catch((failure) => Object.assign(error, { cleanupErrors: [failure] }));
+    throw error;
   }
 
   /** If the scope closes while `open` is under way, its result is undone as it arrives. */
@@ -189,7 +191,9 @@ export class Scope extends Closeable {
     );
   }
 
-  hub<Value>(): Hub<Value> {
+  hub<Value>(...none: []): Hub<Value> {
+    if (none.length > 0)
+      throw new MillraceError('BAD_OPTION', 'a hub has no options; give each reader its buffer, in flow()');
     return new Hub(this, new Provider(this.lifetime.realm, this.lifetime.ask('hub'), 'hub'));
   }
 
@@ -211,7 +215,7 @@ export class Scope extends Closeable {
     n: number,
     callback: Callback<Value, Result>,
   ): Promise<Result[]> {
-    return this.run({ concurrency: n ?? 0 }, (scope) =>
+    return this.run({ concurrency: wholeNumber(n, "mapLimit()'s n", 1) }, (scope) =>
       scope.from(items).map(callback, { concurrent: true }).collect(),
     );
   }

@@ -30,7 +30,10 @@ function streamIterator(stream: ReadableStream): AsyncIterator<unknown> {
   const reader = stream.getReader();
   return {
     async next() {
-      const result = await reader.read();
+      const result = await reader.read().catch((error) => {
+        reader.releaseLock();
+        throw error;
+      });
       if (result.done) reader.releaseLock();
       return result as IteratorResult<unknown>;
     },
@@ -46,6 +49,7 @@ export class IteratorSource implements Source {
 
   /** It is a stream or an iterator, which holds what it holds whether or not it is read. */
   readonly #isLive: boolean;
+  readonly #nodeStream: { destroy(): void } | undefined;
   #iterator: AnyIterator | undefined;
   #pulling = false;
   #finished = false;
@@ -61,6 +65,9 @@ export class IteratorSource implements Source {
     this.#open = opener.open;
     this.take = opener.isAsync ? undefined : () => this.#take();
     this.#isLive = typeof ((given as Pullable).getReader ?? (given as Pullable).next) === 'function';
+    const stream = given as { pipe?: unknown; destroy(): void };
+    this.#nodeStream =
+      typeof stream.pipe === 'function' && typeof stream.destroy === 'function' ? stream : undefined;
   }
 
   pull(port: Port): void {
@@ -74,12 +81,19 @@ export class IteratorSource implements Source {
     };
     Promise.resolve(result).then((settled) => {
       this.#pulling = false;
-      if (typeof settled === 'object' && settled !== null) answer(port, this.#read(settled));
-      else fail(new MillraceError('BAD_INPUT', "an iterator's next() must give { done, value }"));
+      let item: unknown;
+      try {
+        item = this.#read(settled);
+      } catch (error) {
+        return fail(error);
+      }
+      answer(port, item);
     }, fail);
   }
 
   close(impatient: boolean): unknown {
+    // The iterator of one of Node's streams would wait for a pending read, or do nothing before the first.
+    if (!this.#finished) this.#nodeStream?.destroy();
     if (this.#finished || !(this.#iterator || this.#isLive)) return undefined;
     const returning = (this.#iterator ?? this.#open()).return?.();
     if (!impatient || !this.#pulling) return returning;

@@ -51,7 +51,7 @@ export abstract class Subject implements Obedient {
     if (op === Op.setTimer || op === Op.clearTimer) {
       this.#setTimer(step, job, op === Op.setTimer ? number : undefined);
     } else if (op === Op.readClock) {
-      this.tell(Happening.clock, step, 0, this.realm.clock.now());
+      this.tell(Happening.clock, step, 0, this.#now());
     } else if (op === Op.cleanupError) {
       this.cleanupErrors.push(values[slot]);
     } else if (op === Op.settle) {
@@ -95,6 +95,15 @@ export abstract class Subject implements Obedient {
     return { error };
   }
 
+  /** A clock that throws is one that is not finite. */
+  #now(): number {
+    try {
+      return this.realm.clock.now();
+    } catch {
+      return Number.NaN;
+    }
+  }
+
   #setTimer(step: number, serial: number, ms: number | undefined): void {
     const { clock } = this.realm;
     this.#timers ??= new Map();
@@ -104,7 +113,7 @@ export abstract class Subject implements Obedient {
     if (ms === undefined) return;
     const fire = () => {
       timers.delete(step);
-      this.tell(Happening.timer, step, serial, clock.now());
+      this.tell(Happening.timer, step, serial, this.#now());
       drain();
     };
     timers.set(step, clock.setTimeout(fire, Math.ceil(ms)));

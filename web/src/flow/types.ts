@@ -130,6 +130,7 @@ export interface FlowStatus {
   pending: number;
   published: number;
   dropped: number;
+  discarded: number;
   buffered: number;
   closeCount: number;
   segments: number;

@@ -84,7 +84,7 @@ export class Emitter extends Closeable {
   }
 
   /**
-   * Sends what is pending and the end mark. When nothing has moved for 30 seconds it drops the
+   * Sends what is pending and the end mark. When no frame has gone for 30 seconds it drops the
    * connections that are left, and rejects if that cost rows.
    */
   close(): Promise<void> {
@@ -108,7 +108,7 @@ export class Emitter extends Closeable {
         outlet.finish();
         this.#leave(receiver);
         // It stays open for its peer to close, since closing first could discard what that has not read.
-        outlet.socket.unref().setTimeout(this.#core.limits.lingerMs, () => outlet.socket.destroy());
+        outlet.socket.setTimeout(this.#core.limits.lingerMs, () => outlet.socket.destroy());
       });
     }
     await this.#waitUntil(() => this.#outlets.size === 0);
