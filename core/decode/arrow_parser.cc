@@ -199,7 +199,8 @@ class ArrowParser final : public FrameParser {
       std::optional<ArrowFile> file;
       uint64_t tried_bytes = 0;
       const std::optional<size_t> end = FindFileEnd(bytes, [&](ArrowFile::Extent footer) {
-        if ((tried_bytes += footer.size) <= bytes.size())
+        tried_bytes += footer.size;
+        if (tried_bytes <= bytes.size())
           file = ArrowFile::Read(bytes.substr(footer.offset, footer.size),
                                  lead_bytes_ + footer.offset);
         return file.has_value();

@@ -198,6 +198,7 @@ class Board {
   std::vector<Id> free_ids_;
 };
 
+// NOLINTNEXTLINE(bugprone-exception-escape): only if memory runs out.
 inline Value::~Value() {
   if (cell_ != nullptr && --cell_->references == 0) cell_->board->Free(cell_);
 }

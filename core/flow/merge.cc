@@ -61,7 +61,7 @@ class Merge final : public Node {
 
   void Receive(size_t input, Item&& item) override { Note(input, std::move(item), {}); }
 
-  void Finish(size_t input, Ending ending) override {
+  void Finish(size_t input, Ending&& ending) override {
     if (!ending.normal()) return Note(input, {}, std::move(ending));
     asked_.erase(input);
     Wake();

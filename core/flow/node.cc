@@ -77,7 +77,7 @@ void Barrier::Receive(size_t /*input*/, Item&& item) {
   OnItem(std::move(item));
 }
 
-void Barrier::Finish(size_t /*input*/, Ending ending) {
+void Barrier::Finish(size_t /*input*/, Ending&& ending) {
   input_done_ = true;
   OnEnd(std::move(ending));
 }

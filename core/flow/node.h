@@ -41,7 +41,7 @@ class Node : public Part {
 
   // `input` is a place among those attached.
   virtual void Receive(size_t /*input*/, Item&& /*item*/) {}
-  virtual void Finish(size_t /*input*/, Ending /*ending*/) {}
+  virtual void Finish(size_t /*input*/, Ending&& /*ending*/) {}
 
   // Lets go of timers and items.
   virtual void OnClose() {}
@@ -97,7 +97,7 @@ class Barrier : public Node {
 
  private:
   void Receive(size_t input, Item&& item) final;
-  void Finish(size_t input, Ending ending) final;
+  void Finish(size_t input, Ending&& ending) final;
   void OnClose() final;
 
   bool pulling_ = false;

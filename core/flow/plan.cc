@@ -77,7 +77,7 @@ struct Shape {
 absl::Status CheckShape(const Plan& plan) {
   std::vector<Shape> shapes;
   for (const Step& step : plan) {
-    const size_t inputs = step.is_source() ? 0 : step.kind == Step::Kind::kMerge ? step.count : 1;
+    const size_t inputs = step.kind == Step::Kind::kMerge ? step.count : !step.is_source();
     if (inputs > shapes.size() || step.is_terminal() != (&step == &plan.back()))
       return BadOption("a flow's steps do not fit together");
     Shape shape = {.endless = step.endless};

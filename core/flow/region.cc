@@ -50,7 +50,7 @@ void Region::Receive(size_t /*input*/, Item&& item) {
   std::exchange(running_at_, std::nullopt) ? NoteRunning(job) : Advance();
 }
 
-void Region::Finish(size_t /*input*/, Ending ending) {
+void Region::Finish(size_t /*input*/, Ending&& ending) {
   run_.counts.pending -= std::exchange(pulling_, false);
   ending_ = std::move(ending);
   Deliver();
@@ -94,8 +94,9 @@ void Region::Dispatch() {
         job.permit = run_.scope().realm().scheduler.Acquire(run_.scope().permits(), *this);
         starved = !job.permit;
       }
-      (marked ? !starved : !unmarked_running_ && job.stage < least_stage) ? Start(job)
-                                                                          : void(++queued);
+      const bool may_start = marked ? !starved : !unmarked_running_ && job.stage < least_stage;
+      if (may_start) Start(job);
+      queued += !may_start;
     }
     least_stage = std::min(least_stage, job.stage);
   }

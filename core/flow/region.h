@@ -67,7 +67,7 @@ class Region final : public Node, private Scheduler::Waiter {
   };
 
   void Receive(size_t input, Item&& item) override;
-  void Finish(size_t input, Ending ending) override;
+  void Finish(size_t input, Ending&& ending) override;
   void OnClose() override;
   void PermitIsFree() override { Dispatch(); }
 

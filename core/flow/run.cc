@@ -66,7 +66,7 @@ class Run::Sink final : public Node {
     if (kind_ != kSubscribe || --demand_ > 0) inputs_.front()->Request();
   }
 
-  void Finish(size_t /*input*/, Ending ending) override { run_.Conclude(std::move(ending)); }
+  void Finish(size_t /*input*/, Ending&& ending) override { run_.Conclude(std::move(ending)); }
 
   Step::Kind kind_;
   bool has_callback_;
@@ -134,7 +134,7 @@ void Run::AddRegion(uint32_t place, std::vector<Node*>& open) {
   const bool consumes = rest[count].kind == Step::Kind::kReduce ||
                         (rest[count].kind == Step::Kind::kForEach && !rest[count].concurrent);
   const size_t lane_steps = lanes ? count + consumes : 0;
-  count = std::max<size_t>({1, count, lane_steps});
+  count = std::max<size_t>(1, lanes ? lane_steps : count);
 
   auto region = std::make_unique<Region>(*this, place, rest.first(count), regions_.size());
   regions_.push_back(region.get());

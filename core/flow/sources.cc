@@ -107,10 +107,14 @@ void Source::Request() {
   Post(Op::kBreathe);
 }
 
+// Those that a lane may make after its first.
+uint32_t Source::LanePulls() const {
+  return std::min<uint64_t>(pulls_before_breath_ - 1, run_.pulls_left());
+}
+
 void Source::PostPull() {
   if (lane_ == nullptr) return Post(Op::kPull);
-  const uint64_t items = std::min<uint64_t>(pulls_before_breath_ - 1, run_.pulls_left()) + 1;
-  board_.Post(this, Op::kLane, {}, items, static_cast<double>(given_), lane_->stages());
+  board_.Post(this, Op::kLane, {}, LanePulls() + 1, static_cast<double>(given_), lane_->stages());
 }
 
 Slot Source::TakeItem(const Event& event) {
@@ -162,7 +166,7 @@ void Source::NoteSwallowed(uint32_t items, uint64_t published) {
   run_.counts.pulled += items;
   run_.counts.published += published;
   run_.counts.most_running = std::max<int64_t>(run_.counts.most_running, items > 0);
-  const uint32_t pulls = std::min<uint64_t>({items, pulls_before_breath_ - 1, run_.pulls_left()});
+  const uint32_t pulls = std::min(items, LanePulls());
   pulls_before_breath_ -= pulls;
   run_.SpendPulls(pulls);
 }

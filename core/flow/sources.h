@@ -59,6 +59,7 @@ class Source : public Node {
 
  private:
   void OnClose() final;
+  uint32_t LanePulls() const;
   void NoteSwallowed(uint32_t items, uint64_t published);
 
   Region* lane_ = nullptr;

@@ -97,7 +97,8 @@ class Throttle final : public Holder {
 
   Slot On(const Event& event) override {
     const bool due = TakeTimer(event);
-    if (closed_ || !(due || (event.what == Happening::kClock && untimed_))) return 0;
+    const bool read = event.what == Happening::kClock && untimed_;
+    if (closed_ || (!due && !read)) return 0;
     const double now = event.number;
     if (!std::isfinite(now) || now < last_time_) {
       Conclude(Failure(BadInput("throttle() needs a clock that is finite and never goes back")));

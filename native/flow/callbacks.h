@@ -29,9 +29,8 @@ struct Done {};
 
 // A predicate's answer.
 struct Verdict {
-  Verdict(bool yes)
-      : what(yes ? flow::Happening::kYes : flow::Happening::kNo) {
-  }  // NOLINT(google-explicit-constructor)
+  // NOLINTNEXTLINE(google-explicit-constructor): a predicate may simply return a bool.
+  Verdict(bool yes) : what(yes ? flow::Happening::kYes : flow::Happening::kNo) {}
 
   static Verdict Undecided() {
     Verdict verdict(false);

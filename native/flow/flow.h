@@ -120,7 +120,7 @@ class [[nodiscard]] Flow {
                  : WithCode("ASYNC_STREAM_SCHEMA",
                             absl::StrCat("an event does not fit its schema: ", fault.message()));
     };
-    const Flow checked(owner_, Calling<T, Done>("validate", validate));
+    Flow checked(owner_, Calling<T, Done>("validate", validate));
     if (!key) return checked;
     const auto link =
         checked.Then("dedup", Json::Object({{"dedup", dedup ? Json(*dedup) : Json()}}));

@@ -62,6 +62,7 @@ Call::Call(std::shared_ptr<Launch> launch, const Command& command, Boxed item, s
       item_(std::move(item)),
       stop_(std::move(stop)) {}
 
+// NOLINTNEXTLINE(bugprone-exception-escape): only if memory runs out.
 Call::~Call() {
   if (!answered_) Fail(BadInput("a callback dropped its Reply without calling it"));
 }

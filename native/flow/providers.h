@@ -54,6 +54,7 @@ class Provider {
     source_.swap(other.source_);
     return *this;
   }
+  // NOLINTNEXTLINE(bugprone-exception-escape): only if memory runs out.
   ~Provider() {
     if (source_ != nullptr) source_->Tell(flow::Happening::kStop);
   }

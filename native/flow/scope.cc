@@ -47,12 +47,12 @@ absl::StatusOr<OwnedScope> Scope::Child(const ScopeOptions& options) const {
   return OwnedScope(std::move(child));
 }
 
-absl::Status Scope::Defer(Cleanup undo) const {
+absl::Status Scope::Defer(const Cleanup& undo) const {
   const auto errand = std::make_shared<Errand>(
       lifetime_->driver(), Op::kUndo,
       [undo](Errand& self, const Command&) { self.Clean(flow::kWhole, undo); });
   absl::Status status = lifetime_->Ask(Json::Object({{"ask", "defer"}}), errand).status();
-  if (absl::IsCancelled(status)) flow::Guarded(std::move(undo)).IgnoreError();
+  if (absl::IsCancelled(status)) flow::Guarded(undo).IgnoreError();
   return status;
 }
 

@@ -29,7 +29,7 @@ class Scope {
   absl::StatusOr<OwnedScope> Child(const ScopeOptions& options = {}) const;
 
   // On a scope that has closed it runs `undo` at once, and fails.
-  absl::Status Defer(Cleanup undo) const;
+  absl::Status Defer(const Cleanup& undo) const;
 
   // Is stopped as it begins to close.
   std::stop_token stop_token() const { return lifetime_->stop_token(); }
