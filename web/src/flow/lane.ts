@@ -58,10 +58,15 @@ export class Lane {
     this.#value = undefined;
   }
 
-  #go(): void {
-    while (this.#at !== AT_SOURCE || this.#pull()) {
-      const { callback } = this.#stages[this.#at] as Stage;
-      const call = new Call(this.#stages[this.#at] as Stage, JOB, this.#firstIndex + this.#swallowed);
+  /** `last` is the call that has just returned, if there is one. */
+  #go(last?: Call): void {
+    let call = last as Call;
+    while (true) {
+      const isNew = this.#at === AT_SOURCE;
+      if (isNew && !this.#pull()) return;
+      const stage = this.#stages[this.#at] as Stage;
+      const { callback } = stage;
+      call = isNew ? new Call(stage, JOB, this.#firstIndex + this.#swallowed) : Call.follow(call, stage, JOB);
       let result: unknown;
       try {
         result = callback(this.#value as never, call);
@@ -78,7 +83,7 @@ export class Lane {
   }
 
   readonly #resolved = (result: unknown): void => {
-    if (this.#returned(this.#call as Call, result)) this.#go();
+    if (this.#returned(this.#call as Call, result)) this.#go(this.#call);
     if (lanes.open !== this) drain();
   };
 

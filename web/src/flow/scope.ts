@@ -11,7 +11,7 @@ import { TaskPool } from './pool.js';
 import { Hub, Provider, Queue } from './providers.js';
 import { type RequireBody, Requirement } from './requirement.js';
 import type { Step } from './run.js';
-import { callbackSource, eventSource, IteratorSource, reactiveSource, tickSource } from './sources.js';
+import { callbackSource, eventSource, pullSource, reactiveSource, tickSource } from './sources.js';
 import { isThenable, type Thrown } from './subject.js';
 import type { Subscription } from './subscription.js';
 import { fileSource, httpSource, webSocketSource } from './transports.js';
@@ -128,7 +128,7 @@ export class Scope extends Closeable {
   from<Value>(items: Iterable<Value> | AsyncIterable<Value> | ReadableStream<Value>): Flow<Value>;
   from(items: unknown): Flow<unknown, unknown> {
     if (items instanceof Flow) return Flow.within(this, items);
-    return this.source('pull', undefined, { source: new IteratorSource(items) });
+    return this.source('pull', undefined, { source: pullSource(items) });
   }
 
   /** 1, 2, 3…, each `ms` after it was asked for. */

@@ -44,7 +44,7 @@ function streamIterator(stream: ReadableStream): AsyncIterator<unknown> {
   };
 }
 
-export class IteratorSource implements Source {
+class IteratorSource implements Source {
   readonly #open: () => AnyIterator;
 
   /** It is a stream or an iterator, which holds what it holds whether or not it is read. */
@@ -122,6 +122,15 @@ export class IteratorSource implements Source {
 function answer(port: Port, item: unknown): void {
   if (item === END) port.end();
   else port.emit(item);
+}
+
+/** An array whose iterator is the usual one needs none. */
+export function pullSource(given: unknown): Source {
+  if (!Array.isArray(given) || given[Symbol.iterator] !== Array.prototype.values)
+    return new IteratorSource(given);
+  let next = 0;
+  const take = () => (next < given.length ? given[next++] : END);
+  return { take, pull: (port) => answer(port, take()) };
 }
 
 /** The machine keeps the time, and pulls each tick as it falls due. */

@@ -16,7 +16,7 @@ export type AnyCallback = (value: never, context: Context) => unknown;
 export class Call implements Context {
   // Declared rather than defined, which halves the cost of making one.
   declare readonly index: number;
-  declare private readonly stage: Stage;
+  declare private stage: Stage;
   /** Negative once it has returned. */
   declare private job: number;
   declare private extras: { controller?: AbortController; scope?: Scope } | undefined;
@@ -51,6 +51,14 @@ export class Call implements Context {
     const { run, step } = call.stage;
     if (call.job < 0 || run.id === 0) return undefined;
     return ask(what, { flow: run.id, step, job: call.job, ...fields });
+  }
+
+  /** A call for the same item's next stage. One that has made no signal or scope can serve again. */
+  static follow(ended: Call, stage: Stage, job: number): Call {
+    if (ended.extras) return new Call(stage, job, ended.index);
+    ended.stage = stage;
+    ended.job = job;
+    return ended;
   }
 
   /** Gives its job. */
