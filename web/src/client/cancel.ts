@@ -1,5 +1,10 @@
 import { ignore, MillraceError } from '../errors.js';
 
+export function requireSignal(signal: AbortSignal): void {
+  if (typeof signal?.addEventListener !== 'function')
+    throw new MillraceError('BAD_OPTION', "'signal' must be an AbortSignal");
+}
+
 /** Runs `work` unless `signal` aborts first, which rejects at once and calls `stop`. */
 export async function cancellable<Value>(
   signal: AbortSignal | undefined,
@@ -7,8 +12,7 @@ export async function cancellable<Value>(
   stop: () => void = ignore,
 ): Promise<Value> {
   if (signal === undefined || signal === null) return work();
-  if (typeof signal.addEventListener !== 'function')
-    throw new MillraceError('BAD_OPTION', "'signal' must be an AbortSignal");
+  requireSignal(signal);
   const cancelled = () =>
     new MillraceError('CANCELLED', 'the query was cancelled by its signal', { cause: signal.reason });
   if (signal.aborted) throw cancelled();

@@ -153,10 +153,7 @@ export class Flow<out Value, out Open = never> extends Closeable implements Asyn
   }
 
   async collect(): Promise<Value[] | Open> {
-    const items: Value[] = [];
-    return this.#finish(this.#step('collect'), () => items, {
-      publish: (value) => items.push(value as Value),
-    });
+    return this.#gather(this.#step('collect'), (items) => items);
   }
 
   async count(): Promise<number | Open> {
@@ -164,19 +161,19 @@ export class Flow<out Value, out Open = never> extends Closeable implements Asyn
   }
 
   async first(): Promise<Value | undefined | Open> {
-    return this.#search(this.#step('first'), (found) => found[0]);
+    return this.#gather(this.#step('first'), (found) => found[0]);
   }
 
   async find<Result extends Verdict>(
     predicate: Callback<Value, Result>,
   ): Promise<Value | undefined | Open | Extract<Result, Undecided>> {
-    return this.#search(this.#callbackStep('find', predicate, 'test'), (found) => found[0]);
+    return this.#gather(this.#callbackStep('find', predicate, 'test'), (found) => found[0]);
   }
 
   async all<Result extends Verdict>(
     predicate: Callback<Value, Result>,
   ): Promise<boolean | Open | Extract<Result, Undecided>> {
-    return this.#search(this.#callbackStep('all', predicate, 'test'), (found) => found.length === 0);
+    return this.#gather(this.#callbackStep('all', predicate, 'test'), (found) => found.length === 0);
   }
 
   async reduce<Total>(
@@ -267,7 +264,7 @@ export class Flow<out Value, out Open = never> extends Closeable implements Asyn
     return { ...this.#step(kind, marked), callback, reading, onWorkers };
   }
 
-  #search<Result>(last: Step, result: (found: Value[]) => Result): Promise<Result | Open> {
+  #gather<Result>(last: Step, result: (found: Value[]) => Result): Promise<Result | Open> {
     const found: Value[] = [];
     return this.#finish(last, () => result(found), { publish: (value) => found.push(value as Value) });
   }

@@ -1,3 +1,4 @@
+import { requireSignal } from '../client/cancel.js';
 import { onlyOptions, optionsObject, wholeNumber } from '../client/options.js';
 import { Closeable } from '../disposable.js';
 import { closedError, MillraceError } from '../errors.js';
@@ -53,8 +54,7 @@ export class Scope extends Closeable {
 
   scope(options?: ScopeOptions): Scope {
     const { signal, ...rest } = optionsObject(options, 'a scope');
-    if (signal !== undefined && typeof signal?.addEventListener !== 'function')
-      throw new MillraceError('BAD_OPTION', "'signal' must be an AbortSignal");
+    if (signal !== undefined) requireSignal(signal);
     const child = new Lifetime(this.lifetime.realm, this.lifetime.ask('scope', { options: rest }));
     if (signal) child.follow(signal);
     drain();

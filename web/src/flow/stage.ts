@@ -14,7 +14,7 @@ export type AnyCallback = (value: never, context: Context) => unknown;
 
 /** One run of a callback. Its signal and scope are made only if it looks at them. */
 export class Call implements Context {
-  // Declared rather than defined, which halves the cost of making one.
+  // Declared rather than defined, so that making one sets each field only once.
   declare readonly index: number;
   declare private stage: Stage;
   /** Negative once it has returned. */

@@ -2,7 +2,7 @@
 
 import { asBytes, encoder } from '../chunks.js';
 import { describe, type ErrorCode, ignore, MillraceError } from '../errors.js';
-import { shown } from '../transports/transport.js';
+import { NORMAL_CLOSURE, shown } from '../transports/transport.js';
 import type { HostLimits } from './protocol.js';
 import type { Scope } from './scope.js';
 import { checkAuthority, permissionError } from './services.js';
@@ -10,7 +10,6 @@ import type { Port, Source } from './source.js';
 import { callbackSource, iteratorOpener } from './sources.js';
 import type { AuthorizationRequest, ByteSource, StreamHostServices, WebSocketLike } from './types.js';
 
-const NORMAL_CLOSURE = 1000;
 const NO_STATUS = 1005;
 const LONGEST_CHARACTER = 4;
 

@@ -3,6 +3,7 @@
 import type { AddressInfo, Server, Socket } from 'node:net';
 import { describe, ignore, MillraceError } from '../errors.js';
 import { loadWs, nodeModule } from '../platform.js';
+import { NORMAL_CLOSURE } from '../transports/transport.js';
 
 /** The sending end of one connection. What the peer sends is ignored. */
 export interface Outlet {
@@ -82,7 +83,7 @@ function webSocketServer(accept: (outlet: Outlet) => void): Server {
         accept({
           socket: request.socket,
           send: (message, sent) => webSocket.send(message, unlessFailed(request.socket, sent)),
-          finish: () => webSocket.close(1000),
+          finish: () => webSocket.close(NORMAL_CLOSURE),
         });
       }),
     );

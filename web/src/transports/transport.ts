@@ -7,6 +7,9 @@ import { ConnectionLoss } from '../supervisor.js';
 import type { Arrival } from '../worker/backlog.js';
 import type { Framing } from '../worker/intake.js';
 
+/** A WebSocket's code for a clean end. */
+export const NORMAL_CLOSURE = 1000;
+
 export type TargetOf<Kind> = Extract<CheckedTarget, { kind: Kind }>;
 
 export interface Controls {

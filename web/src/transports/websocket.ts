@@ -3,9 +3,7 @@ import { isNode, loadWs } from '../platform.js';
 import type { Outgoing } from '../protocol.js';
 import { ConnectionLoss } from '../supervisor.js';
 import { pour } from './readable.js';
-import { type Sink, shown, socketLoss, statusLoss, type TargetOf } from './transport.js';
-
-const NORMAL_CLOSURE = 1000;
+import { NORMAL_CLOSURE, type Sink, shown, socketLoss, statusLoss, type TargetOf } from './transport.js';
 
 interface Closure {
   code: number | null;
