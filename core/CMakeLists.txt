@@ -1,4 +1,4 @@
-# Flows need only the base, and are built without the rest under ThreadSanitizer.
+# Flows need only the base, so a program can use them without the rest.
 file(GLOB_RECURSE base_sources CONFIGURE_DEPENDS base/*.cc flow/*.cc)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
 list(REMOVE_ITEM sources ${base_sources})

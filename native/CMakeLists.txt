@@ -1,26 +1,53 @@
 find_package(CLI11 REQUIRED)
+find_package(SQLite3 3.38 REQUIRED)
+if(NOT TARGET SQLite3::SQLite3)  # Its name since CMake 4.3.
+  add_library(SQLite3::SQLite3 ALIAS SQLite::SQLite3)
+endif()
 find_package(Threads REQUIRED)
+set(OPENSSL_USE_STATIC_LIBS ON)
+find_package(OpenSSL REQUIRED)
 set(ZLIB_USE_STATIC_LIBS ON)
 find_package(ZLIB REQUIRED)
 find_path(BOOST_INCLUDE_DIR boost/asio.hpp REQUIRED)
 
-file(GLOB_RECURSE flow_sources CONFIGURE_DEPENDS flow/*.cc)
-add_library(millrace_flow STATIC ${flow_sources})
-millrace_group_by_folder(millrace_flow ${flow_sources})
-target_include_directories(millrace_flow SYSTEM PRIVATE "${BOOST_INCLUDE_DIR}")
-target_link_libraries(millrace_flow PUBLIC millrace_base Threads::Threads PRIVATE millrace_warnings)
+add_library(boost_headers INTERFACE)
+target_include_directories(boost_headers SYSTEM INTERFACE "${BOOST_INCLUDE_DIR}")
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS io/*.cc cli/*.cc)
-add_library(millrace_native STATIC ${sources})
-millrace_group_by_folder(millrace_native ${sources})
-target_include_directories(millrace_native SYSTEM PRIVATE "${BOOST_INCLUDE_DIR}")
-target_link_libraries(millrace_native
-  PUBLIC millrace_core
-  PRIVATE absl::time millrace_warnings Threads::Threads ZLIB::ZLIB)
+function(millrace_native_library target)
+  list(TRANSFORM ARGN APPEND "/*.cc" OUTPUT_VARIABLE patterns)
+  file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+  add_library(${target} STATIC ${sources})
+  millrace_group_by_folder(${target} ${sources})
+  target_link_libraries(${target} PUBLIC Threads::Threads PRIVATE boost_headers millrace_warnings)
+endfunction()
 
-add_executable(millrace main.cc)
-target_compile_definitions(millrace PRIVATE MILLRACE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(millrace PRIVATE CLI11::CLI11 millrace_native millrace_warnings)
+millrace_native_library(millrace_flow flow)
+target_link_libraries(millrace_flow PUBLIC millrace_base)
+
+millrace_native_library(millrace_io io net)
+target_compile_definitions(millrace_io PUBLIC MILLRACE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(millrace_io PUBLIC millrace_core millrace_flow PRIVATE OpenSSL::SSL ZLIB::ZLIB)
+
+millrace_native_library(millrace_client client)
+target_link_libraries(millrace_client PUBLIC millrace_io)
+
+millrace_native_library(millrace_server journal server server/web)
+target_link_libraries(millrace_server
+  PUBLIC millrace_io PRIVATE absl::cleanup absl::crc32c OpenSSL::Crypto SQLite3::SQLite3)
+
+# Rows are worked on in the core. These only move them, and would take twice as long to compile.
+foreach(target millrace_io millrace_client millrace_server)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+endforeach()
+
+millrace_native_library(millrace_cli cli)
+target_link_libraries(millrace_cli PUBLIC millrace_client PRIVATE absl::time)
+
+include("${PROJECT_SOURCE_DIR}/cmake/page.cmake")
+millrace_embed_page("${CMAKE_CURRENT_BINARY_DIR}/page_files.cc")
+
+add_executable(millrace main.cc "${CMAKE_CURRENT_BINARY_DIR}/page_files.cc")
+target_link_libraries(millrace PRIVATE CLI11::CLI11 millrace_cli millrace_server millrace_warnings)
 if(MILLRACE_PROGRAM_DIR)
   set_target_properties(millrace PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${MILLRACE_PROGRAM_DIR}")
 endif()

@@ -1,5 +1,6 @@
 #include <CLI/CLI.hpp>
 #include <csignal>
+#include <cstdlib>
 #include <exception>
 #include <iostream>
 
@@ -7,7 +8,8 @@
 #include "core/base/limits.h"
 #include "native/cli/emit_command.h"
 #include "native/cli/query_command.h"
-#include "native/cli/value_format.h"
+#include "native/io/terminal_text.h"
+#include "native/server/web/server.h"
 
 namespace millrace {
 namespace {
@@ -22,6 +24,19 @@ constexpr const char* kEmitExamples = R"(Examples:
   millrace emit demo --listen ws://127.0.0.1:9000 --rate 100000
   millrace emit orders.csv --listen tcp://127.0.0.1:9000 --output arrow --wait-for 2
   tail -f access.log | millrace emit --listen tcp://127.0.0.1:0 --select time,status,ms)";
+
+constexpr const char* kServeExamples = R"help(Examples:
+  millrace serve millrace.json
+  MILLRACE_TOKEN=$(cat secret) millrace serve millrace.json
+
+where millrace.json is, for one:
+  { "listen": "127.0.0.1:7070",
+    "streams": { "orders": {
+      "format": "ndjson", "columns": { "price": "number", "region": "category" },
+      "keepRows": 1000000, "durable": true,
+      "sources": [{ "listen": "127.0.0.1:9000" }, { "path": "orders.log", "follow": true }],
+      "windows": { "live": {
+        "by": "region", "every": "1s", "last": "60s", "agg": { "revenue": "sum(price)" } } } } } })help";
 
 constexpr const char* kSourceHelp =
     "A file (gzip or plain), - for standard input, or tcp://HOST:PORT";
@@ -143,14 +158,25 @@ int Main(int argc, char** argv) {
   AddOutputOptions(emit, options, {kFormatNames.begin(), kFormatNames.end()},
                    "vectro (the default), arrow, ndjson, json or csv");
 
+  std::string config;
+  CLI::App& serve =
+      *program.add_subcommand("serve", "Keep streams and windows, and serve them to pages");
+  serve.footer(kServeExamples);
+  serve.add_option("config", config, "A JSON file")->type_name("")->required();
+
   try {
     program.parse(argc, argv);
   } catch (const CLI::Success& shown) {
     return program.exit(shown);
   } catch (const CLI::ParseError& error) {
-    std::cerr << "millrace: " << ForTerminal(error.what()) << "; see millrace "
-              << (query ? "query " : "") << (emit ? "emit " : "") << "--help\n";
+    const std::vector<CLI::App*> chosen = program.get_subcommands();
+    Tell(absl::StrCat(error.what(), "; see millrace ",
+                      chosen.empty() ? "" : chosen.front()->get_name() + " ", "--help"));
     return kWrongUsage;
+  }
+  if (serve) {
+    const absl::Status outcome = Serve(config, PageFiles());
+    std::_Exit(outcome.ok() ? kDone : Fail(outcome));
   }
   return emit ? RunEmitCommand(options, serving) : RunQueryCommand(options);
 }

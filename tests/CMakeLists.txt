@@ -6,16 +6,18 @@ list(FILTER sources EXCLUDE REGEX "/flow_test.cc$")
 add_executable(millrace_tests ${sources} support/main.cc)
 millrace_group_by_folder(millrace_tests ${sources})
 target_link_libraries(millrace_tests PRIVATE
-  GTest::gmock GTest::gtest millrace_native millrace_warnings simdjson::simdjson)
+  GTest::gmock GTest::gtest boost_headers millrace_cli millrace_warnings simdjson::simdjson)
 
 add_executable(native_twin support/native_twin.cc)
 target_link_libraries(native_twin PRIVATE millrace_core millrace_warnings)
 
-# These two are also built under ThreadSanitizer.
+# These are also built under ThreadSanitizer.
 add_executable(flow_tests native/flow_test.cc)
 target_link_libraries(flow_tests PRIVATE GTest::gmock GTest::gtest_main millrace_flow millrace_warnings)
 add_executable(flow_twin support/flow_twin.cc)
 target_link_libraries(flow_twin PRIVATE millrace_flow millrace_warnings)
+add_executable(client_twin support/client_twin.cc)
+target_link_libraries(client_twin PRIVATE millrace_client millrace_warnings)
 
 enable_testing()
 add_test(NAME millrace_tests COMMAND millrace_tests)

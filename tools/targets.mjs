@@ -30,6 +30,7 @@ export function buildPackage(env) {
 export function buildPage(env) {
   rmSync(join(root, 'build', 'page'), { recursive: true, force: true });
   copy('web/page/index.html', 'build/page/index.html');
+  copy('web/page/server.html', 'build/page/server.html');
   copy('web/page/page.css', 'build/page/page.css');
   copy('dist', 'build/page/millrace');
   copy('node_modules/uplot/dist/uPlot.esm.js', 'build/page/uplot.js');
@@ -37,6 +38,7 @@ export function buildPage(env) {
   run('tsc', ['-p', 'web/page/tsconfig.json'], { env });
 }
 
+/** It carries the page, which must be built first. */
 export function buildProgram(env) {
   buildPreset(env, 'native', 'millrace');
 }

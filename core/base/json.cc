@@ -15,13 +15,16 @@ namespace {
 
 constexpr double kLargestCount = 0x1p53;
 
-const char* ReadTree(JsonScanner& scanner, const char* p, int depth, Json& out) {
+// `reached` follows the reading, to say where a fault is.
+const char* ReadTree(JsonScanner& scanner, const char* p, int depth, Json& out,
+                     const char*& reached) {
+  reached = p;
   std::string scratch;
   if (*p == '{') {
     out = Json::Object();
     return scanner.ReadObject(p, depth, [&](JsonToken key, const char* value) {
       Json member;
-      value = ReadTree(scanner, value, depth + 1, member);
+      value = ReadTree(scanner, value, depth + 1, member, reached);
       out.Add(key.Content(scratch), std::move(member));
       return value;
     });
@@ -30,7 +33,7 @@ const char* ReadTree(JsonScanner& scanner, const char* p, int depth, Json& out) 
     out = Json::Array();
     return scanner.ReadArray(p, depth, [&](const char* value) {
       Json element;
-      value = ReadTree(scanner, value, depth + 1, element);
+      value = ReadTree(scanner, value, depth + 1, element, reached);
       out.Push(std::move(element));
       return value;
     });
@@ -64,8 +67,13 @@ absl::StatusOr<Json> Json::Parse(std::string_view text) {
   if (!IsUtf8(padded.view())) return BadOption("not JSON: it is not UTF-8");
   JsonScanner scanner(/*single_line=*/false);
   Json value;
-  const char* p = ReadTree(scanner, scanner.SkipSpace(padded.data()), 0, value);
-  if (p == nullptr) return BadOption("not JSON: ", scanner.fault());
+  const char* reached = nullptr;
+  const char* p = ReadTree(scanner, scanner.SkipSpace(padded.data()), 0, value, reached);
+  if (p == nullptr) {
+    const auto line = std::count(padded.data(), reached, '\n') + 1;
+    return BadOption("not JSON: ", scanner.fault(),
+                     line > 1 ? absl::StrCat(", at or just after line ", line) : "");
+  }
   if (scanner.SkipSpace(p) != end) return BadOption("not JSON: text follows the value");
   return value;
 }
@@ -107,6 +115,14 @@ void Json::Set(std::string_view key, Json value) {
   } else {
     items_[found - keys_.begin()] = std::move(value);
   }
+}
+
+Json Json::Without(std::initializer_list<std::string_view> keys) const {
+  Json rest = Object();
+  for (size_t i = 0; i < keys_.size(); ++i) {
+    if (std::ranges::find(keys, keys_[i]) == keys.end()) rest.Add(keys_[i], items_[i]);
+  }
+  return rest;
 }
 
 std::string Json::Write() const {

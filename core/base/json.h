@@ -73,6 +73,9 @@ class Json {
   // Replaces or adds a member.
   void Set(std::string_view key, Json value);
 
+  // This object without the members of these keys.
+  Json Without(std::initializer_list<std::string_view> keys) const;
+
   std::string Write() const;
 
  private:

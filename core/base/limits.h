@@ -168,4 +168,66 @@ inline constexpr size_t kMaxChunkBytes = kMiB;
 inline constexpr size_t kDefaultStreamBytes = 16 * kMiB;
 inline constexpr size_t kMaxStreamBytes = 64 * kMiB;
 
+// Closing a scope recurses once for each level.
+inline constexpr int kMaxScopeDepth = 256;
+
+// The server moves and stores rows in parcels, which end at whichever of these
+// comes first. Its journal forgets a parcel at a time.
+inline constexpr size_t kParcelRows = 32 * kKiB;
+inline constexpr size_t kParcelBytes = kMiB;
+static_assert(kParcelRows + kBatchRows <= kSentFrameRows, "a parcel is one frame");
+
+// A request is decoded whole before any of it is stored.
+inline constexpr size_t kDefaultBodyBytes = 64 * kMiB;
+inline constexpr size_t kMaxDecodedBodyBytes = 512 * kMiB;
+inline constexpr size_t kBodiesInMemory = 4;
+inline constexpr size_t kMaxHeaderBytes = 16 * kKiB;
+
+// A client's message becomes a tree, of up to fifty times its size. The server's
+// answer is held whole.
+inline constexpr size_t kMaxRequestBytes = 4 * kMiB;
+inline constexpr size_t kMaxPushBytes = kMiB;
+inline constexpr size_t kMaxAnswerBytes = 64 * kMiB;
+inline constexpr size_t kMaxNameBytes = 256;
+
+// What one server and one client may have under way.
+inline constexpr size_t kDefaultConnections = 1024;
+inline constexpr size_t kMaxWindowsOfStream = 256;
+inline constexpr size_t kMaxLoads = 16;
+inline constexpr size_t kFilesLoadedAtOnce = 4;
+inline constexpr size_t kMaxLoadPaths = 10'000;
+inline constexpr size_t kMaxCallsInFlight = 64;
+inline constexpr size_t kMaxSubscriptions = 256;
+inline constexpr size_t kMaxSnapshots = 16;
+
+// A client is too slow once its queue has been over the bound for this long, or
+// is this many times over. One large request can fill any queue for a moment.
+inline constexpr size_t kDefaultSendQueueBytes = 16 * kMiB;
+inline constexpr double kSendQueueGraceMs = 2000;
+inline constexpr size_t kSendQueueBursts = 16;
+
+// A peer that has said nothing for this long has gone. The server speaks often
+// enough for its clients to tell the same of it.
+inline constexpr double kDefaultSilenceMs = 30'000;
+inline constexpr int kBeatsPerSilence = 6;
+inline constexpr double kOpenTimeoutMs = 30'000;
+
+// How often the server looks at a watched window, its statistics and a followed file.
+inline constexpr double kPublishMs = 100;
+inline constexpr double kStatusMs = 250;
+inline constexpr double kFollowMs = 50;
+
+// What the journal keeps.
+inline constexpr size_t kKeptProgressEvents = 200;
+inline constexpr double kKeptCommandMs = 24 * 60 * 60 * 1000;
+inline constexpr uint64_t kDefaultKeptEvents = 1'000'000;
+
+// One pull of a topic ends at whichever of these comes first.
+inline constexpr size_t kPullEvents = 1024;
+inline constexpr size_t kPullBytes = kMiB;
+
+// A checkpoint is due after this much input, or twice its own size if that is
+// more. A start replays no more than that beyond the rows kept.
+inline constexpr size_t kCheckpointBytes = kMiB;
+
 }  // namespace millrace

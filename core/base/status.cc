@@ -33,6 +33,8 @@ std::string ErrorCode(const absl::Status& status) {
   if (const std::optional<absl::Cord> code = status.GetPayload(kCodePayload))
     return std::string(*code);
   switch (status.code()) {
+    case absl::StatusCode::kAlreadyExists:
+    case absl::StatusCode::kNotFound:
     case absl::StatusCode::kInvalidArgument: return "BAD_OPTION";
     case absl::StatusCode::kFailedPrecondition: return "BAD_EXPRESSION";
     case absl::StatusCode::kUnimplemented: return "UNSUPPORTED";

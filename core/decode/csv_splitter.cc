@@ -20,7 +20,9 @@ class CsvSplitter final : public TextSplitter {
   explicit CsvSplitter(const DecodeSpec& spec) : spec_(spec), sniffer_(spec) {}
 
   void Continue(const Splitter& earlier) override {
-    dialect_ = static_cast<const CsvSplitter&>(earlier).dialect_;
+    const auto& before = static_cast<const CsvSplitter&>(earlier);
+    dialect_ = before.dialect_;
+    telling_lines_ = before.telling_lines_;
     sniffer_.Continue(dialect_);
   }
 
@@ -56,6 +58,11 @@ class CsvSplitter final : public TextSplitter {
     open_quote_.reset();
   }
 
+  std::optional<std::string> Lead() const override {
+    if (abandoning_) return std::nullopt;
+    return stage_ == Stage::kDialect ? "" : telling_lines_;
+  }
+
   // Returns whether the new bytes could have finished a record.
   bool NoteArrivals(std::string_view arrived, size_t offset) {
     const char* end = arrived.data() + arrived.size();
@@ -80,6 +87,11 @@ class CsvSplitter final : public TextSplitter {
     while (stage_ == Stage::kDialect && !lines().empty()) {
       MR_ASSIGN_OR_RETURN(CsvSniffer::Verdict verdict, sniffer_.Judge(lines(), more_may_follow_));
       if (verdict.kind == Kind::kWait) break;
+      if (verdict.kind == Kind::kHeader) telling_lines_ = lines().substr(0, verdict.bytes);
+      if (verdict.kind == Kind::kData && sniffer_.dialect().header.empty()) {
+        record_.Read(lines(), sniffer_.dialect().delimiter, more_may_follow_);
+        telling_lines_ = record_.text;
+      }
       if (verdict.kind == Kind::kBlank) {
         Drop(verdict.bytes);
         line_bytes_ -= verdict.bytes;
@@ -122,6 +134,7 @@ class CsvSplitter final : public TextSplitter {
         in_doubt_ |= doubtful;
         if (!doubtful && dialect_.decimal == kAuto) dialect_.decimal = clue.mark;
       }
+      if (dialect_.decimal != kAuto) telling_lines_ += record_.text;
     }
     note_ = dialect_.ToNote();
     stage_ = Stage::kRecords;
@@ -157,6 +170,7 @@ class CsvSplitter final : public TextSplitter {
   CsvSniffer sniffer_;
   CsvDialect dialect_;
   std::string note_;
+  std::string telling_lines_;  // Those that settled the dialect.
   CsvRecord record_;
   bool more_may_follow_ = true;
   bool abandoning_ = false;

@@ -29,6 +29,18 @@ class Decoder {
   uint64_t general_records_ = 0;
 };
 
+// Decodes or tallies a piece of any kind.
+inline void DecodePiece(const Piece& piece, double arrival_time, Decoder& decoder, Tally& tally) {
+  tally.Enter(piece, arrival_time);
+  if (piece.kind == Piece::Kind::kRecords || piece.kind == Piece::Kind::kDictionary) {
+    decoder.Decode(piece);
+  } else if (piece.kind == Piece::Kind::kSkipped) {
+    tally.SkippedLine();
+  } else {
+    tally.BadLine(piece.text, piece.note);
+  }
+}
+
 // The reason given for a record with bytes that are not UTF-8.
 inline constexpr std::string_view kNotUtf8 =
     "not UTF-8; if the encoding is Latin-1, Windows-1252 or the like, save it as UTF-8";

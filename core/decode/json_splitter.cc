@@ -62,6 +62,13 @@ class JsonSplitter final : public TextSplitter {
     at_ = 0;
   }
 
+  std::optional<std::string> Lead() const override {
+    constexpr size_t kWidestIndent = 256;
+    if (abandoning_ || state_ >= State::kSeekingLine) return std::nullopt;
+    const size_t indent = std::min(InRecord() ? record_column_ : column_, kWidestIndent);
+    return (in_array_ ? "[\n" : "") + std::string(indent, ' ');
+  }
+
   bool InRecord() const { return state_ > State::kBetween && state_ < State::kSeekingLine; }
 
   void Advance(std::string_view text) {

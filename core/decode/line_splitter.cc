@@ -23,6 +23,10 @@ class LineSplitter final : public TextSplitter {
   void AbandonRecord() override { abandoning_ = true; }
   bool splits_at_every_line() const override { return true; }
 
+  std::optional<std::string> Lead() const override {
+    return abandoning_ ? std::nullopt : std::optional<std::string>("");
+  }
+
   bool abandoning_ = false;
 };
 

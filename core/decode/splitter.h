@@ -2,7 +2,9 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -56,6 +58,13 @@ class Splitter {
   // Makes this input a sequel to that of `earlier`, which has the same spec: a feed
   // that resumes need not repeat its header.
   virtual void Continue(const Splitter& /*earlier*/) {}
+
+  // After a kPause: a short text that stands for all the input so far. A new splitter that is
+  // given it through Prime() goes on as this one would. Not every input has one.
+  virtual std::optional<std::string> Primer() const { return std::nullopt; }
+  virtual absl::Status Prime(std::string_view /*primer*/) {
+    return BadInput("a binary input cannot be taken up in its middle");
+  }
 
   // In a text format, fills in Piece::line, at the cost of a pass over the input.
   virtual void CountLines() {}

@@ -19,6 +19,12 @@ void Tally::Enter(const Piece& piece, double arrival_time) {
   arrival_time_ = arrival_time;
 }
 
+void Tally::Reset() {
+  bad_lines_ = unmatched_ = skipped_lines_ = 0;
+  bad_values_.assign(bad_values_.size(), 0);
+  unmatched_records_.clear();
+}
+
 void Tally::BadLine(std::string_view record, std::string_view reason) {
   ++bad_lines_;
   AddSample(record, "", WithoutLineEnd(record), reason);

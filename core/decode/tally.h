@@ -39,6 +39,9 @@ class Tally {
 
   void SkippedLine() { ++skipped_lines_; }
 
+  // Sets every count back to zero.
+  void Reset();
+
   uint64_t bad_lines() const { return bad_lines_; }
   uint64_t unmatched() const { return unmatched_; }
   uint64_t skipped_lines() const { return skipped_lines_; }

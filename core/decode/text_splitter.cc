@@ -5,6 +5,7 @@
 
 #include "absl/strings/ascii.h"
 #include "core/base/byte_kernels.h"
+#include "core/base/utf8.h"
 
 namespace millrace {
 
@@ -52,6 +53,21 @@ absl::Status TextSplitter::SplitMessages(std::span<const uint32_t> ends,
     MR_RETURN_IF_ERROR(ScanUpTo(start + end, Edge::kMessage));
   }
   return absl::OkStatus();
+}
+
+std::optional<std::string> TextSplitter::Primer() const {
+  if (!encoding_known_) return std::string(buffer_.view());
+  std::optional<std::string> primer = utf16_ ? std::nullopt : Lead();
+  // The mark keeps what follows from being taken for the signature of another encoding.
+  if (primer) primer->insert(0, kByteOrderMark);
+  if (primer) primer->append(waiting());
+  return primer;
+}
+
+absl::Status TextSplitter::Prime(std::string_view primer) {
+  std::ranges::copy(primer, Reserve(primer.size()));
+  std::vector<Piece> seen_before;
+  return Split(primer.size(), Edge::kPause, seen_before);
 }
 
 // Scan() is never shown more than the longest record and its line end, so a

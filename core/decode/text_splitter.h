@@ -16,6 +16,8 @@ class TextSplitter : public Splitter {
   absl::Status Split(size_t count, Edge edge, std::vector<Piece>& pieces) final;
   absl::Status SplitMessages(std::span<const uint32_t> ends, std::vector<Piece>& pieces) final;
   void CountLines() final { line_ = 1; }
+  std::optional<std::string> Primer() const final;
+  absl::Status Prime(std::string_view primer) final;
 
  protected:
   static constexpr std::string_view kRecordTooLong = "a record is longer than the limit of 16 MiB";
@@ -28,6 +30,9 @@ class TextSplitter : public Splitter {
   // Called when waiting() is the start of a record that is too long, and is about
   // to be dropped. Scan() must then drop the rest of that record.
   virtual void AbandonRecord() = 0;
+
+  // What must come before waiting() in a primer.
+  virtual std::optional<std::string> Lead() const = 0;
 
   // Whether a line feed always ends a record, so messages need no care.
   virtual bool splits_at_every_line() const { return false; }

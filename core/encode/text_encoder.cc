@@ -18,26 +18,32 @@ class JsonEncoder final : public Encoder {
  public:
   explicit JsonEncoder(const Schema& schema) : Encoder(schema) {
     for (const std::string& name : schema.names())
-      keys_.push_back(absl::StrCat(keys_.empty() ? "{" : ",", Json(name).Write(), ":"));
+      keys_.push_back(absl::StrCat(keys_.empty() ? "" : ",", Json(name).Write(), ":"));
+  }
+
+  void AppendRow(const Frame& rows, size_t row, size_t columns, std::string& text) const {
+    text += '{';
+    for (size_t i = 0; i < columns; ++i) {
+      const Column& column = *rows.columns[i];
+      text += keys_[i];
+      if (!column.Has(row)) {
+        text += "null";
+      } else if (column.is_string()) {
+        AppendJsonString(column.Text(row), text);
+      } else {
+        const Type type = schema().types()[i];
+        text += FormatValue(column.numbers[row], type == Type::kDate ? Type::kNumber : type);
+      }
+    }
+    text += '}';
   }
 
  private:
   void WriteFrame(const Frame& rows, size_t first, size_t count, Messages& out) override {
     std::string& text = out.emplace_back();
     for (size_t row = first; row < first + count; ++row) {
-      for (size_t i = 0; i < keys_.size(); ++i) {
-        const Column& column = *rows.columns[i];
-        text += keys_[i];
-        if (!column.Has(row)) {
-          text += "null";
-        } else if (column.is_string()) {
-          AppendJsonString(column.Text(row), text);
-        } else {
-          const Type type = schema().types()[i];
-          text += FormatValue(column.numbers[row], type == Type::kDate ? Type::kNumber : type);
-        }
-      }
-      text += "}\n";
+      AppendRow(rows, row, keys_.size(), text);
+      text += '\n';
     }
   }
 
@@ -118,6 +124,14 @@ std::string InertCsvField(std::string_view text) {
 
 std::unique_ptr<Encoder> CreateJsonEncoder(const Schema& schema) {
   return std::make_unique<JsonEncoder>(schema);
+}
+
+std::vector<std::string> JsonRows(const Schema& schema, const Frame& rows, size_t columns) {
+  const JsonEncoder encoder(schema);
+  std::vector<std::string> objects(rows.rows());
+  for (size_t row = 0; row < objects.size(); ++row)
+    encoder.AppendRow(rows, row, std::min(columns, schema.size()), objects[row]);
+  return objects;
 }
 
 std::unique_ptr<Encoder> CreateCsvEncoder(const Schema& schema,

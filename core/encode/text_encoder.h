@@ -28,6 +28,10 @@ std::string InertCsvField(std::string_view text);
 // One object a line, with dates in milliseconds.
 std::unique_ptr<Encoder> CreateJsonEncoder(const Schema& schema);
 
+// Those objects one by one, with only the first `columns` of each row.
+std::vector<std::string> JsonRows(const Schema& schema, const Frame& rows,
+                                  size_t columns = SIZE_MAX);
+
 // A header and then the rows, with each text spelt by `field`.
 std::unique_ptr<Encoder> CreateCsvEncoder(const Schema& schema,
                                           std::string (*field)(std::string_view));

@@ -14,28 +14,15 @@ constexpr double kRunMs = 50;
 // Memory is freed a block at a time, so eviction aims a little under keepBytes.
 constexpr double kByteTarget = 0.9;
 
-Json ToJson(const Counters& counters) {
-  Json json = Json::Object();
-  for (size_t i = 0; i < kCounterNames.size(); ++i) json.Add(kCounterNames[i], counters.values[i]);
-  return json;
-}
-
 }  // namespace
 
 Coordinator::Coordinator(const StreamSpec& spec, uint32_t workers)
-    : spec_(spec), workers_(workers), lost_bad_values_(spec.schema().size()) {
-  for (Worker& worker : workers_) worker.report.bad_values = lost_bad_values_;
-}
+    : spec_(spec), workers_(workers) {}
 
 void Coordinator::Update(uint32_t worker, Report report) {
   for (const Report::Arrival& arrival : std::exchange(report.arrivals, {}))
     RecordRun({arrival.time, worker, arrival.end_position});
-  for (Sample& sample : std::exchange(report.samples, {})) {
-    samples_.insert(
-        std::ranges::upper_bound(samples_, sample.arrival_time, {}, &Sample::arrival_time),
-        std::move(sample));
-    if (samples_.size() > kMaxSamples) samples_.erase(samples_.begin());
-  }
+  history_.Add({.samples = std::exchange(report.samples, {})});
   newest_time_ = std::max(newest_time_, report.newest_time);
   workers_[worker].report = std::move(report);
 }
@@ -66,9 +53,8 @@ void Coordinator::Lose(uint32_t worker) {
   last[kDroppedBytes] += std::exchange(last[kUnparsedBytes], 0);
   last[kMemoryBytes] = 0;
   dead.of_predecessors += last;
-  for (size_t i = 0; i < lost_bad_values_.size(); ++i)
-    lost_bad_values_[i] += dead.report.bad_values[i];
-  dead.report = {.bad_values = std::vector<uint64_t>(lost_bad_values_.size())};
+  history_.Add({.bad_values = dead.report.bad_values});
+  dead.report = {};
   dead.evict_before = 0;
   std::erase_if(runs_, [&](const Run& run) { return run.worker == worker; });
 }
@@ -97,9 +83,8 @@ std::vector<Directive> Coordinator::Direct() {
   std::vector<Directive> directives;
   directives.reserve(workers_.size());
   for (const Worker& worker : workers_) {
-    directives.push_back({worker.evict_before,
-
-                          newest_time_, memory - worker.report.counters[kMemoryBytes]});
+    directives.push_back(
+        {worker.evict_before, newest_time_, memory - worker.report.counters[kMemoryBytes]});
   }
   return directives;
 }
@@ -126,29 +111,16 @@ bool Coordinator::settled() const {
 }
 
 Json Coordinator::Statistics(const Counters& host) const {
-  Counters total = host;
-  std::vector<uint64_t> bad_values = lost_bad_values_;
+  Account total = history_;
+  total.counters += host;
   Json per_worker = Json::Array();
   for (const Worker& worker : workers_) {
     Counters counters = worker.of_predecessors;
-    total += counters += worker.report.counters;
-    per_worker.Push(ToJson(counters));
-    for (size_t i = 0; i < bad_values.size(); ++i) bad_values[i] += worker.report.bad_values[i];
+    total.Add({counters += worker.report.counters, worker.report.bad_values});
+    per_worker.Push(counters.ToJson());
   }
-
-  Json by_column = Json::Object();
-  for (size_t i = 0; i < bad_values.size(); ++i)
-    by_column.Add(spec_.schema().names()[i], bad_values[i]);
-  Json samples = Json::Array();
-  for (const Sample& sample : samples_) {
-    samples.Push(Json::Object({{"reason", sample.reason},
-                               {"column", sample.column.empty() ? Json() : Json(sample.column)},
-                               {"text", sample.text}}));
-  }
-  Json statistics = ToJson(total);
-  statistics.Add("badValues", std::move(by_column));
+  Json statistics = total.ToJson(spec_.schema());
   statistics.Add("perWorker", std::move(per_worker));
-  statistics.Add("samples", std::move(samples));
   return statistics;
 }
 

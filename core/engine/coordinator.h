@@ -63,8 +63,7 @@ class Coordinator {
   std::vector<Worker> workers_;
   std::deque<Run> runs_;  // Oldest first.
   double newest_time_ = -kInfinity;
-  std::vector<uint64_t> lost_bad_values_;
-  std::vector<Sample> samples_;
+  Account history_;  // The samples, and the bad values of workers that died.
 };
 
 }  // namespace millrace

@@ -21,6 +21,12 @@ class Deduplicator {
   // Removes the duplicates from `rows`.
   void Apply(const Batch& batch, Mask& rows);
 
+  // From Begin() until Keep(), what Apply() learns can be taken back. Rows that could not be
+  // stored must not pass for duplicates when they come again.
+  void Begin() { tentative_ = true; }
+  void Keep();
+  void Undo();
+
   uint64_t MemoryBytes() const {
     return key_bytes_ + (recent_.size() * sizeof(std::string)) +
            (known_.capacity() * sizeof(std::string_view));
@@ -32,6 +38,10 @@ class Deduplicator {
   std::deque<std::string> recent_;
   absl::flat_hash_set<std::string_view> known_;  // Views of `recent_`.
   uint64_t key_bytes_ = 0;
+
+  bool tentative_ = false;
+  size_t learnt_ = 0;
+  std::vector<std::string> forgotten_;
 };
 
 }  // namespace millrace

@@ -72,6 +72,15 @@ size_t Inlet::waiting_bytes() const {
   return splitter_->waiting_bytes() + (events_ ? events_->waiting_bytes() : 0);
 }
 
+std::optional<std::string> Inlet::Primer() const {
+  return spent_ || !failure_.ok() ? std::nullopt : splitter_->Primer();
+}
+
+absl::Status Inlet::Prime(std::string_view primer) {
+  Reserve(0);
+  return Note(splitter_->Prime(primer));
+}
+
 std::optional<std::string> Inlet::last_event_id() const {
   return events_ ? events_->last_event_id() : std::nullopt;
 }

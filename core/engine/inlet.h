@@ -36,6 +36,11 @@ class Inlet {
   absl::Status SplitMessages(std::span<const uint32_t> ends, std::vector<Piece>& pieces);
 
   size_t waiting_bytes() const;
+
+  // As Splitter::Primer() and Prime(). Priming comes before any bytes of an input.
+  std::optional<std::string> Primer() const;
+  absl::Status Prime(std::string_view primer);
+
   uint64_t TakeDroppedBytes() { return std::exchange(dropped_bytes_, 0); }
 
   // The id of the last server-sent event to have had one.

@@ -18,12 +18,11 @@ void Report::Save(WireWriter& out) const {
 }
 
 Report Report::Load(WireReader& in) {
-  Report report{.counters = in.Get<Counters>(),
-                .bad_values = in.GetVector<uint64_t>(),
-                .begin_position = in.Get<uint64_t>(),
-                .table_bytes = in.Get<uint64_t>(),
-                .newest_time = in.Get<double>(),
-                .arrivals = in.GetVector<Arrival>()};
+  Report report{{in.Get<Counters>(), in.GetVector<uint64_t>()},
+                in.Get<uint64_t>(),
+                in.Get<uint64_t>(),
+                in.Get<double>(),
+                in.GetVector<Arrival>()};
   while (!in.done()) {
     report.samples.push_back({.reason = std::string(in.GetText()),
                               .column = std::string(in.GetText()),

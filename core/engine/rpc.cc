@@ -5,22 +5,13 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/base/failure.h"
 #include "core/base/hash.h"
 #include "core/base/options.h"
 #include "core/decode/inference.h"
 #include "core/live/target.h"
 
 namespace millrace {
-namespace {
-
-Json ErrorReply(const absl::Status& status) {
-  Json error = Json::Object({{"code", ErrorCode(status)}, {"message", status.message()}});
-  if (const std::optional<size_t> position = ErrorPosition(status))
-    error.Add("position", *position);
-  return Json::Object({{"error", std::move(error)}});
-}
-
-}  // namespace
 
 char* Rpc::Reserve(uint32_t id, size_t count) {
   if (id == kPayload) return payload_.Reserve(reserved_payload_ = count);
@@ -34,8 +25,10 @@ std::string Rpc::Call(std::string_view request) {
   Reply reply = Json::Parse(request);
   if (reply.ok()) reply = Dispatch(*reply);
   payload_.RemovePrefix(payload_.size());
-  return (reply.ok() ? Json::Object({{"ok", *std::move(reply)}}) : ErrorReply(reply.status()))
-      .Write();
+  Json answer = Json::Object();
+  answer.Add(reply.ok() ? "ok" : "error",
+             reply.ok() ? *std::move(reply) : FailureToJson(reply.status()));
+  return answer.Write();
 }
 
 Rpc::Reply Rpc::Dispatch(const Json& request) {
@@ -77,21 +70,15 @@ Rpc::Reply Rpc::Dispatch(const Json& request) {
       {"reader.create", &Rpc::CreateReader},
       {"reader", &Rpc::UseReader},
       {"flow", &Rpc::AskFlows},
+      {"conversation.create", &Rpc::CreateConversation},
+      {"conversation", &Rpc::Converse},
+      {"unpack", &Rpc::UnpackResult},
   };
   const Operation* operation =
       std::ranges::find(kOperations, request["op"].text(), &Operation::name);
   if (operation == std::end(kOperations))
     return Unsupported("the core has no call ", request["op"].Write());
   return (this->*operation->handler)(request);
-}
-
-Json Rpc::Describe(const Schema& schema) {
-  Json columns = Json::Array();
-  for (size_t i = 0; i < schema.size(); ++i) {
-    columns.Push(
-        Json::Object({{"name", schema.names()[i]}, {"type", TypeName(schema.types()[i])}}));
-  }
-  return columns;
 }
 
 // {worker, workers, memoryBytes} gives the limits that a host must apply.
@@ -108,14 +95,16 @@ Rpc::Reply Rpc::Configure(const Json& request) {
                        {"inferenceBytes", kMaxRecordBytes},
                        {"maxErrors", kMaxSamples},
                        {"lingerMs", kEmitterLingerMs},
-                       {"maxFrameBytes", kMaxFrameBytes}});
+                       {"maxFrameBytes", kMaxFrameBytes},
+                       {"maxPushBytes", kMaxPushBytes}});
 }
 
 // {id} of any object, which need not exist.
 Rpc::Reply Rpc::Drop(const Json& request) {
   [&](auto&... objects) {
     (objects.erase(request["id"].count()), ...);
-  }(streams_, sources_, snapshots_, queries_, policies_, sketches_, encoders_, emitters_, readers_);
+  }(streams_, sources_, snapshots_, queries_, policies_, sketches_, encoders_, emitters_, readers_,
+    conversations_);
   return Json();
 }
 

@@ -18,6 +18,7 @@
 #include "core/engine/inlet.h"
 #include "core/engine/shard.h"
 #include "core/flow/machine.h"
+#include "core/live/conversation.h"
 #include "core/live/reconnect_policy.h"
 #include "core/query/scan.h"
 #include "core/sketch/distinct_sketch.h"
@@ -138,14 +139,17 @@ class Rpc {
   absl::StatusOr<Frame> PayloadRows(const Schema& schema) const;
   Json OutputMessages(const Messages& messages);
 
+  // rpc_client.cc
+  Reply CreateConversation(const Json& request);
+  Reply Converse(const Json& request);
+  Reply UnpackResult(const Json& request);
+
   template <typename T>
   static absl::StatusOr<T*> Find(std::map<uint64_t, T>& objects, const Json& id) {
     const auto found = objects.find(id.count());
     if (found == objects.end()) return Closed("this stream, snapshot or connection is closed");
     return &found->second;
   }
-
-  static Json Describe(const Schema& schema);
 
   PaddedBuffer payload_;
   size_t reserved_payload_ = 0;
@@ -164,6 +168,7 @@ class Rpc {
   std::map<uint64_t, std::unique_ptr<Encoder>> encoders_;
   std::map<uint64_t, Fanout> emitters_;
   std::map<uint64_t, FrameReader> readers_;
+  std::map<uint64_t, Conversation> conversations_;
   flow::Machine flows_;
 };
 

@@ -74,11 +74,8 @@ absl::Status Rpc::OutputArrow(const Result& result) {
 
 // {columns}, as a result has them, with its rows as payload, outputs an Arrow stream.
 Rpc::Reply Rpc::ConvertToArrow(const Json& request) {
-  Json columns = Json::Object();
-  for (const Json& column : request["columns"].items())
-    columns.Add(column["name"].text(), column["type"]);
   Result result;
-  MR_ASSIGN_OR_RETURN(result.schema, ReadSentColumns(columns));
+  MR_ASSIGN_OR_RETURN(result.schema, Schema::FromJson(request["columns"]));
   MR_ASSIGN_OR_RETURN(result.frame, PayloadRows(result.schema));
   MR_RETURN_IF_ERROR(OutputArrow(result));
   return Json();
@@ -92,7 +89,7 @@ Rpc::Reply Rpc::CreateEncoder(const Json& request) {
   MR_RETURN_IF_ERROR(options.Finish());
   MR_ASSIGN_OR_RETURN(const Schema schema, ReadSentColumns(columns));
   encoders_[request["id"].count()] = Encoder::Create(format, schema);
-  return Describe(schema);
+  return schema.ToJson();
 }
 
 // {id, part} outputs the "schema", the "rows" of the payload, or the "end".
@@ -126,7 +123,7 @@ Rpc::Reply Rpc::CreateEmitter(const Json& request) {
   MR_ASSIGN_OR_RETURN(const Schema schema, ReadSentColumns(columns));
   emitters_.try_emplace(request["id"].count(),
                         [format, schema] { return Encoder::Create(format, schema); });
-  return Json::Object({{"columns", Describe(schema)},
+  return Json::Object({{"columns", schema.ToJson()},
                        {"host", host},
                        {"port", port.value_or(0)},
                        {"transport", kTransports[transport]}});
@@ -189,7 +186,7 @@ Rpc::Reply Rpc::UseReader(const Json& request) {
     case FrameReader::Event::kSchema: break;
   }
   return Json::Object({{"event", "schema"},
-                       {"columns", Describe(reader->schema())},
+                       {"columns", reader->schema().ToJson()},
                        {"skipped", Json::Array(reader->unreadable())}});
 }
 

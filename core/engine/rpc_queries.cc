@@ -15,7 +15,9 @@ absl::StatusOr<Rpc::Rows> Rpc::FindRows(const Json& id) {
   if (const auto snapshot = Find(snapshots_, id); snapshot.ok()) return **snapshot;
   MR_ASSIGN_OR_RETURN(const auto* stream, Find(streams_, id));
   const Shard& shard = *(*stream)->shard;
-  return Rows{{*stream, &shard.spec().schema()}, shard.spec().time_column, shard.TakeSnapshot()};
+  return Rows{{*stream, &shard.spec().schema()},
+              shard.spec().time_column,
+              shard.store().table().TakeSnapshot()};
 }
 
 absl::StatusOr<std::vector<std::string_view>> Rpc::Partials(const Json& request) const {
@@ -38,7 +40,7 @@ Rpc::Reply Rpc::Deliver(const Json& request, const absl::StatusOr<Result>& resul
     result->frame.Save(out);
     output_ = std::move(out).Take();
   }
-  return Json::Object({{"columns", Describe(result->schema)}});
+  return Json::Object({{"columns", result->schema.ToJson()}});
 }
 
 // {id, table, derive} gives the columns. `table` is a stream or a snapshot.
@@ -49,11 +51,16 @@ Rpc::Reply Rpc::TakeSnapshot(const Json& request) {
     MR_RETURN_IF_ERROR(Derive(request["derive"], *schema, rows.snapshot));
   rows.schema = schema;
   snapshots_[request["id"].count()] = std::move(rows);
-  return Describe(*schema);
+  return schema->ToJson();
 }
 
-// {table, query} fails as "query.start" would.
+// {table, query} fails as "query.start" would. For a table elsewhere, it takes its {columns}.
 Rpc::Reply Rpc::CheckQuery(const Json& request) {
+  if (request["columns"].is_array()) {
+    MR_ASSIGN_OR_RETURN(const Schema schema, Schema::FromJson(request["columns"]));
+    MR_RETURN_IF_ERROR(Query::Create(request["query"], schema, std::nullopt).status());
+    return Json();
+  }
   MR_ASSIGN_OR_RETURN(const Rows rows, FindRows(request["table"]));
   MR_RETURN_IF_ERROR(Query::Create(request["query"], *rows.schema, rows.time_column).status());
   return Json();
@@ -91,21 +98,21 @@ Rpc::Reply Rpc::FinishQuery(const Json& request) {
 // {stream, window, options, now}
 Rpc::Reply Rpc::CreateWindow(const Json& request) {
   MR_ASSIGN_OR_RETURN(const auto* stream, Find(streams_, request["stream"]));
-  MR_RETURN_IF_ERROR((*stream)->shard->AddWindow(request["window"].count(), request["options"],
-                                                 request["now"].number()));
+  MR_RETURN_IF_ERROR((*stream)->shard->store().AddWindow(
+      request["window"].count(), request["options"], request["now"].number()));
   return Json();
 }
 
 // This and the rest take {stream, window}.
 Rpc::Reply Rpc::DropWindow(const Json& request) {
   if (const auto stream = Find(streams_, request["stream"]); stream.ok())
-    (**stream)->shard->DropWindow(request["window"].count());
+    (**stream)->shard->store().DropWindow(request["window"].count());
   return Json();
 }
 
 absl::StatusOr<Window*> Rpc::FindWindow(const Json& request) {
   MR_ASSIGN_OR_RETURN(const auto* stream, Find(streams_, request["stream"]));
-  Window* window = (*stream)->shard->FindWindow(request["window"].count());
+  Window* window = (*stream)->shard->store().FindWindow(request["window"].count());
   if (window == nullptr) return Closed("this window is closed");
   return window;
 }
@@ -143,7 +150,7 @@ Rpc::Reply Rpc::ReadWindow(const Json& request) {
       {{"late", left_out.late}, {"noTime", left_out.no_time}, {"overflow", left_out.overflow}});
 }
 
-// {read, extents, now, sizes} gives the result, and also {start, end}.
+// {read, extents, now, sizes} gives the result, and also {start, end, followsClock}.
 Rpc::Reply Rpc::FinishWindow(const Json& request) {
   MR_ASSIGN_OR_RETURN(const Reading reading, PlanReading(request));
   MR_ASSIGN_OR_RETURN(const std::vector<std::string_view> partials, Partials(request));
@@ -153,6 +160,7 @@ Rpc::Reply Rpc::FinishWindow(const Json& request) {
   const Bounds times = reading.window->spec().TimesOf(reading.span);
   reply.Add("start", times.empty() ? kMissing : times.min);
   reply.Add("end", times.empty() ? kMissing : times.max);
+  reply.Add("followsClock", reading.spec.follows_clock);
   return reply;
 }
 

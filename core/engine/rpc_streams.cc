@@ -23,13 +23,6 @@ Directive DirectiveFrom(const Json& json) {
   return {json["evictBefore"].count(), json["newestTime"].number(), json["othersBytes"].count()};
 }
 
-Counters CountersFrom(const Json& json) {
-  Counters counters;
-  for (size_t i = 0; i < kCounterNames.size(); ++i)
-    counters.values[i] = json[kCounterNames[i]].count();
-  return counters;
-}
-
 }  // namespace
 
 // {id, options} gives the columns.
@@ -38,7 +31,7 @@ Rpc::Reply Rpc::CreateStream(const Json& request) {
   MR_ASSIGN_OR_RETURN(stream->shard, Shard::Create(request["options"], worker_));
   stream->coordinator = std::make_unique<Coordinator>(stream->shard->spec(), workers_);
   streams_[request["id"].count()] = stream;
-  return Describe(stream->shard->spec().schema());
+  return stream->shard->spec().schema().ToJson();
 }
 
 // {id, stream, resumes, events, stopsAtEndMark}. An inlet may be opened again for each new
@@ -150,14 +143,14 @@ Rpc::Reply Rpc::ReportStream(const Json& request) {
   report.Save(out);
   output_ = std::move(out).Take();
   Json windows = Json::Object();
-  for (const auto& [id, window] : (*stream)->shard->windows())
+  for (const auto& [id, window] : (*stream)->shard->store().windows())
     windows.Add(absl::StrCat(id), window->revision());
   return Json::Object({{"rows", report.counters[kRowsIn] + report.counters[kEvicted]},
                        {"windows", std::move(windows)}});
 }
 
 Counters Rpc::HostCounters(const Stream& stream, const Json& host) const {
-  Counters counters = CountersFrom(host);
+  Counters counters = Counters::FromJson(host);
   for (const auto& [id, source] : sources_) {
     if (source.stream.get() == &stream) counters[kUnparsedBytes] += source.inlet.waiting_bytes();
   }

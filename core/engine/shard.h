@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <functional>
-#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -11,9 +10,9 @@
 #include "core/decode/decoder.h"
 #include "core/engine/deduplicator.h"
 #include "core/engine/report.h"
+#include "core/engine/store.h"
 #include "core/engine/stream_spec.h"
 #include "core/query/filter.h"
-#include "core/window/window.h"
 
 namespace millrace {
 
@@ -32,17 +31,8 @@ class Shard {
   // Shows `observer` each batch that is stored from here on.
   void Observe(Observer observer) { observer_ = std::move(observer); }
 
-  // Makes the next row's ordinal `ordinal`, for a host that knows a better order
-  // than that of workers. Observers and windows see it; kept rows do not.
-  void SetNextOrdinal(uint64_t ordinal) { next_ordinal_ = ordinal; }
-
-  // The window starts from the rows kept.
-  absl::Status AddWindow(uint32_t id, const Json& options, double now);
-  void DropWindow(uint32_t id) { windows_.erase(id); }
-  Window* FindWindow(uint32_t id);
-  const std::map<uint32_t, std::unique_ptr<Window>>& windows() const { return windows_; }
-
-  Snapshot TakeSnapshot() const { return table_.TakeSnapshot(); }
+  Store& store() { return store_; }
+  const Store& store() const { return store_; }
 
   // For what only the host can count: bytes received, waiting or dropped.
   Counters& counters() { return counters_; }
@@ -63,12 +53,7 @@ class Shard {
   Shard(StreamSpec spec, Filter where, uint32_t worker);
 
   void Admit(const Batch& batch);
-  void Store(Batch batch);
-  double HorizonOf(std::optional<size_t> column) const {
-    return column ? spec_.Horizon(*column, now_) : kInfinity;
-  }
-  Mask FutureRows(const Batch& batch) const;
-  void Backfill(Window& window);
+  void Keep(const Batch& batch);
 
   StreamSpec spec_;
   Filter where_;
@@ -81,16 +66,10 @@ class Shard {
   Frame admitted_;
   std::vector<ColumnWriter> admitted_writers_;
 
-  Table table_;
-  std::map<uint32_t, std::unique_ptr<Window>> windows_;
+  Store store_;
   Observer observer_;
 
-  // The columns that are some time column, and so are checked against the clock.
-  std::vector<size_t> clock_columns_;
-
   double now_ = 0;
-  double last_arrival_ = -kInfinity;
-  uint64_t next_ordinal_;
   Counters counters_;
   std::vector<Report::Arrival> arrivals_;
   uint64_t others_bytes_ = 0;

@@ -23,6 +23,10 @@ absl::Status ReadDedup(const Json& json, StreamSpec& spec) {
 
 absl::StatusOr<StreamSpec> StreamSpec::Parse(const Json& json) {
   Options options(json, "a stream");
+  return Read(options);
+}
+
+absl::StatusOr<StreamSpec> StreamSpec::Read(Options& options) {
   StreamSpec spec;
   const FormatOptions format = FormatOptions::Read(options);
   const Json& columns = options.Object("columns");

@@ -13,6 +13,9 @@ namespace millrace {
 struct StreamSpec {
   static absl::StatusOr<StreamSpec> Parse(const Json& json);
 
+  // For a host that has read some options of its own. It finishes `options`.
+  static absl::StatusOr<StreamSpec> Read(Options& options);
+
   const Schema& schema() const { return decode.schema; }
 
   // The latest time in `column` that is to be believed at `now`.

@@ -89,7 +89,7 @@ absl::Status Scope::CheckOpen() const {
 
 absl::Status Scope::CheckMayNest() const {
   // Closing recurses once for each level, as it does for merges.
-  constexpr int kMaxScopeDepth = 4 * kMaxMergeDepth;
+
   return depth_ < kMaxScopeDepth
              ? CheckOpen()
              : PastLimit("scopes are nested deeper than the limit of ", kMaxScopeDepth);

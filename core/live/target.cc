@@ -51,9 +51,9 @@ absl::StatusOr<Json> CheckTarget(const Json& target, bool binary) {
   if (kind == "websocket") {
     Json protocols = Json::Array();
     for (const std::string& protocol : options.Texts("protocols")) protocols.Push(protocol);
-    // A page cannot set a header on a WebSocket, so the token goes as a subprotocol.
+
     if (const auto token = options.Text("token"))
-      protocols.Push(absl::StrCat("millrace.token.", absl::WebSafeBase64Escape(*token)));
+      protocols.Push(absl::StrCat(kTokenProtocolPrefix, absl::WebSafeBase64Escape(*token)));
     checked.Add("protocols", std::move(protocols));
     const size_t overflow = options.Choice("overflow", kOverflowPolicies).value_or(0);
     if (binary && overflow > 0)

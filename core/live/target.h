@@ -4,6 +4,10 @@
 
 namespace millrace {
 
+// A page cannot set a header on a WebSocket, so a token goes as a subprotocol: this, and then
+// the token in base64url.
+inline constexpr std::string_view kTokenProtocolPrefix = "millrace.token.";
+
 // Checks what connect() was given, and returns it in the form that hosts use:
 // with a `kind` of "websocket", "http", "tcp", "path" or "file", defaults filled
 // in, and durations in milliseconds. For a `binary` feed over a socket, `endMark` says

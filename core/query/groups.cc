@@ -1,5 +1,7 @@
 #include "core/query/groups.h"
 
+#include <utility>
+
 namespace millrace {
 
 Groups::Groups(std::span<const StateKind> kinds, bool keyed) {
@@ -32,6 +34,13 @@ void Groups::Save(WireWriter& out) const {
 void Groups::Load(WireReader& in) {
   keys_ = Labels::Load(in);
   for (const auto& states : states_) states->Load(in, size());
+}
+
+void Groups::Restore(WireReader& in) {
+  Load(in);
+  const Labels sealed = std::exchange(keys_, {});
+  for (uint32_t code = 1; code < sealed.size(); ++code) keys_.Intern(sealed[code]);
+  in.Require(keys_.size() == sealed.size());
 }
 
 }  // namespace millrace

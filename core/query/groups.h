@@ -44,6 +44,9 @@ class Groups {
   // Fills an empty one, which may then be read or merged from, but not added to.
   void Load(WireReader& in);
 
+  // Likewise, but it can be added to.
+  void Restore(WireReader& in);
+
  private:
   Labels keys_;
   std::vector<std::unique_ptr<Accumulator>> states_;

@@ -1,5 +1,7 @@
 #include "core/table/schema.h"
 
+#include <algorithm>
+
 #include "core/base/limits.h"
 #include "core/base/text.h"
 
@@ -31,6 +33,24 @@ absl::StatusOr<size_t> Schema::RequireTime(std::string_view name) const {
   if (IsNumeric(types_[index])) return index;
   return BadOption("the time column ", Quoted(name), " must be a date or a number, not ",
                    TypeName(types_[index]));
+}
+
+Json Schema::ToJson() const {
+  Json columns = Json::Array();
+  for (size_t i = 0; i < size(); ++i)
+    columns.Push(Json::Object({{"name", names_[i]}, {"type", TypeName(types_[i])}}));
+  return columns;
+}
+
+absl::StatusOr<Schema> Schema::FromJson(const Json& columns) {
+  Schema schema;
+  for (const Json& column : columns.items()) {
+    const auto* type = std::ranges::find(kTypeNames, column["type"].text());
+    if (type == kTypeNames.end()) return BadInput("unknown type ", column["type"].Write());
+    MR_RETURN_IF_ERROR(
+        schema.Add(column["name"].text(), static_cast<Type>(type - kTypeNames.begin())));
+  }
+  return schema;
 }
 
 }  // namespace millrace

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "core/base/json.h"
 #include "core/base/status.h"
 
 namespace millrace {
@@ -36,6 +37,10 @@ class Schema {
 
   // Likewise for `timeColumn`, which must be a date or a number.
   absl::StatusOr<size_t> RequireTime(std::string_view name) const;
+
+  // [{name, type}, ...]
+  Json ToJson() const;
+  static absl::StatusOr<Schema> FromJson(const Json& columns);
 
   size_t size() const { return names_.size(); }
   const std::vector<std::string>& names() const { return names_; }

@@ -38,6 +38,9 @@ class Table {
 
   void EvictBefore(uint64_t position);
 
+  // For a table with no rows yet: acts as if this many had come and gone.
+  void StartAt(uint64_t position) { begin_position_ = end_position_ = position; }
+
   Snapshot TakeSnapshot() const;
 
   // The position of the oldest row that may still be kept, and of the next one.

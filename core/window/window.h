@@ -48,6 +48,15 @@ class Window {
   absl::StatusOr<Result> Finish(const ReadSpec& read, const Span& span, double now,
                                 std::span<const std::string_view> partials);
 
+  // All three steps at once, for a window that is the only share.
+  absl::StatusOr<Result> Read(const ReadSpec& read, double now);
+  Span SpanAt(double now, bool complete) const { return spec_.SpanOf(extent_, now, complete); }
+
+  // All that it has gathered. A new Window made alike goes on from those bytes exactly as this
+  // one would. They are stored, so a later release must still restore them.
+  std::string Save() const;
+  absl::Status Restore(std::string_view saved);
+
   const WindowSpec& spec() const { return spec_; }
 
   // Rises when rows are added or the window moves.

@@ -90,6 +90,13 @@ absl::StatusOr<Result> Window::Finish(const ReadSpec& read, const Span& span, do
   return result;
 }
 
+absl::StatusOr<Result> Window::Read(const ReadSpec& read, double now) {
+  const Span span = SpanAt(now, read.complete);
+  MR_ASSIGN_OR_RETURN(const std::string partial, Partial(read, span));
+  const std::string_view view = partial;
+  return Finish(read, span, now, {&view, 1});
+}
+
 double Window::SecondsCovered(const Span& span, SliceRange slices) const {
   const double ms = std::min(span.covered.max, spec_.EndOf(slices.last)) -
                     std::max(span.covered.min, spec_.StartOf(slices.first));

@@ -3,7 +3,17 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/expr/syntax.h"
+
 namespace millrace {
+namespace {
+
+bool AsksTheTime(const Syntax& syntax) {
+  return (syntax.kind == Syntax::Kind::kCall && syntax.text == "now") ||
+         std::ranges::any_of(syntax.operands, AsksTheTime);
+}
+
+}  // namespace
 
 Extent Extent::FromJson(const Json& json) {
   return {{json["earliest"].number(), json["newest"].number()}, json["lastArrival"].number()};
@@ -81,6 +91,11 @@ absl::StatusOr<ReadSpec> ReadSpec::Parse(const Json& json, const WindowSpec& win
     return BadOption(
         "a running total has no slices for 'series' or 'complete'; give the window 'every' and "
         "'last'");
+  }
+  spec.follows_clock = window.idle.has_value();
+  if (spec.shape.having) {
+    MR_ASSIGN_OR_RETURN(const Syntax having, ParseExpression(*spec.shape.having));
+    spec.follows_clock |= AsksTheTime(having);
   }
   return spec;
 }

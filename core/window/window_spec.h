@@ -75,6 +75,9 @@ struct ReadSpec {
   Json parameters;  // The window's, overridden by the reading's.
   bool fill = false;
   bool complete = false;
+
+  // Whether the reading can change although no row has come.
+  bool follows_clock = false;
 };
 
 }  // namespace millrace

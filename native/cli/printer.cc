@@ -12,7 +12,7 @@
 
 #include "absl/strings/str_format.h"
 #include "core/encode/text_encoder.h"
-#include "native/cli/value_format.h"
+#include "native/io/terminal_text.h"
 
 namespace millrace {
 namespace {

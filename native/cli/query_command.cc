@@ -9,7 +9,7 @@
 
 #include "native/cli/query_run.h"
 #include "native/cli/sample.h"
-#include "native/cli/value_format.h"
+#include "native/io/terminal_text.h"
 
 namespace millrace {
 namespace {
@@ -50,8 +50,6 @@ absl::StatusOr<Summary> Answer(QueryOptions& options, Printer& printer) {
 }
 
 }  // namespace
-
-void Tell(std::string_view line) { std::cerr << "millrace: " << ForTerminal(line) << '\n'; }
 
 ExitStatus Fail(const absl::Status& failure) {
   const std::string code = ErrorCode(failure);

@@ -15,9 +15,6 @@ ExitStatus RunQueryCommand(const QueryOptions& options);
 // The same, with the results to `printer`.
 ExitStatus RunQuery(QueryOptions options, Printer& printer);
 
-// Writes a line to standard error.
-void Tell(std::string_view line);
-
 // Tells of a failure, unless it is only that the output was closed.
 ExitStatus Fail(const absl::Status& failure);
 

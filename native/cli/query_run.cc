@@ -73,7 +73,7 @@ absl::Status QueryRun::Work(size_t index, ChunkReader& reader, Printer& printer)
     reading_.Finish();
 
     worker.shard->counters()[Counter::kDroppedBytes] += chunk.discarded_bytes;
-    worker.shard->SetNextOrdinal(chunk.offset);
+    worker.shard->store().SetNextOrdinal(chunk.offset);
     MR_RETURN_IF_ERROR(
         worker.shard->Decode(chunk.pieces, static_cast<double>(absl::ToUnixMillis(absl::Now()))));
     if (worker.examples.size() < kMaxSamples) {
@@ -98,8 +98,9 @@ absl::Status QueryRun::PrintChunk(Query& query, uint64_t turn, Printer& printer)
 
 absl::Status QueryRun::CheckFieldsTurnedUp() const {
   const Schema& schema = spec().schema;
-  const bool no_rows = std::ranges::all_of(
-      workers_, [](const auto& worker) { return worker->shard->TakeSnapshot().end_position == 0; });
+  const bool no_rows = std::ranges::all_of(workers_, [](const auto& worker) {
+    return worker->shard->store().table().TakeSnapshot().end_position == 0;
+  });
   for (const size_t column : workers_.front()->unseen_columns) {
     const auto never_seen = [&](const auto& worker) {
       return std::ranges::count(worker->unseen_columns, column) != 0 &&

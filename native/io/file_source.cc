@@ -3,27 +3,22 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <system_error>
 
+#include "native/io/descriptor.h"
 #include "native/io/source.h"
 
 namespace millrace {
 namespace {
 
-absl::Status LastError() {
-  return BadInput("cannot read it: ", std::generic_category().message(errno));
-}
+absl::Status LastError() { return BadInput("cannot read it: ", LastSystemError()); }
 
 class FileSource final : public Source {
  public:
   explicit FileSource(int descriptor) : descriptor_(descriptor) {}
-  FileSource(const FileSource&) = delete;
-  FileSource& operator=(const FileSource&) = delete;
-  ~FileSource() override { close(descriptor_); }
 
   absl::StatusOr<size_t> Read(std::span<char> room) override {
     while (true) {
-      const ssize_t count = read(descriptor_, room.data(), room.size());
+      const ssize_t count = read(descriptor_.get(), room.data(), room.size());
       if (count >= 0) return static_cast<size_t>(count);
       // Another process may have made a shared pipe non-blocking.
       if (errno != EINTR && errno != EAGAIN) return LastError();
@@ -32,11 +27,11 @@ class FileSource final : public Source {
   }
 
   bool Ready(std::chrono::milliseconds patience) override {
-    return Readable(descriptor_, patience);
+    return Readable(descriptor_.get(), patience);
   }
 
  private:
-  int descriptor_;
+  Descriptor descriptor_;
 };
 
 }  // namespace

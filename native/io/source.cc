@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/strings/match.h"
+#include "native/io/inflater.h"
 
 namespace millrace {
 namespace {
@@ -48,7 +49,6 @@ absl::StatusOr<std::unique_ptr<Source>> OpenRaw(const std::string& address) {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Source>> Source::Open(const std::string& address) {
-  constexpr std::string_view kGzipMagic = "\x1F\x8B";
   MR_ASSIGN_OR_RETURN(std::unique_ptr<Source> source, OpenRaw(address));
   std::string start;
   while (source != nullptr && start.size() < kGzipMagic.size() && kGzipMagic.starts_with(start)) {

@@ -9,7 +9,7 @@ export function element(id: string): HTMLElement {
   return document.getElementById(id) as HTMLElement;
 }
 
-function make(tag: string, ...children: (Node | string)[]): HTMLElement {
+export function make(tag: string, ...children: (Node | string)[]): HTMLElement {
   const made = document.createElement(tag);
   made.append(...children);
   return made;

@@ -23,6 +23,26 @@ export function textOrBytes(value: unknown, what: string): string | Uint8Array {
   throw new MillraceError('BAD_INPUT', `${what} must be a string, a Uint8Array or an ArrayBuffer`);
 }
 
+/** Holds back the first half of a character that a string ends with, until the next string brings the rest. */
+export class HalfCharacter {
+  #held = '';
+
+  /** The whole characters so far. */
+  join(chunk: string): string {
+    const text = this.#held + chunk;
+    const endsInHighSurrogate = (text.charCodeAt(text.length - 1) & 0xfc00) === 0xd800;
+    this.#held = endsInHighSurrogate ? text.slice(-1) : '';
+    return endsInHighSurrogate ? text.slice(0, -1) : text;
+  }
+
+  /** What stands for a half whose rest is not coming. */
+  abandon(): string {
+    const text = this.#held && '\ufffd';
+    this.#held = '';
+    return text;
+  }
+}
+
 export function totalBytes(parts: readonly Uint8Array[]): number {
   return parts.reduce((sum, part) => sum + part.length, 0);
 }

@@ -24,6 +24,7 @@ export interface Limits {
   maxErrors: number;
   lingerMs: number;
   maxFrameBytes: number;
+  maxPushBytes: number;
 }
 
 export interface CoreSettings {

@@ -8,6 +8,11 @@ export type ErrorCode =
   | 'WORKER_DIED'
   | 'CANCELLED'
   | 'CLOSED'
+  | 'FORBIDDEN'
+  | 'CURSOR_GAP'
+  | 'CURSOR_BUSY'
+  | 'JOURNAL_FAILED'
+  | 'JOURNAL_DAMAGED'
   | 'ASYNC_CANCELLED'
   | 'ASYNC_TIMEOUT'
   | 'ASYNC_LIMIT_EXCEEDED'
@@ -28,6 +33,7 @@ export interface Failure {
   code: ErrorCode;
   message: string;
   position?: number;
+  lost?: { first: number; last: number };
 }
 
 /** Every failure of Millrace. The message names the cause and, where there is one, the remedy. */
@@ -36,6 +42,8 @@ export class MillraceError extends Error {
   readonly code: ErrorCode;
   /** For `BAD_EXPRESSION`: the number of characters before the fault. */
   declare readonly position?: number;
+  /** For `CURSOR_GAP`: the events that are no longer kept, both included. */
+  declare readonly lost?: { first: number; last: number };
   /** From a flow or a scope: what else failed while it was cleaning up. */
   declare readonly cleanupErrors?: readonly unknown[];
 
@@ -46,8 +54,8 @@ export class MillraceError extends Error {
   }
 }
 
-export function fromFailure({ code, message, position }: Failure): MillraceError {
-  return new MillraceError(code, message, { position });
+export function fromFailure({ code, message, position, lost }: Failure): MillraceError {
+  return Object.assign(new MillraceError(code, message, { position }), lost && { lost });
 }
 
 export function toFailure({ code, message, position }: MillraceError): Failure {

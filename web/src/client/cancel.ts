@@ -14,7 +14,7 @@ export async function cancellable<Value>(
   if (signal === undefined || signal === null) return work();
   requireSignal(signal);
   const cancelled = () =>
-    new MillraceError('CANCELLED', 'the query was cancelled by its signal', { cause: signal.reason });
+    new MillraceError('CANCELLED', 'the call was cancelled by its signal', { cause: signal.reason });
   if (signal.aborted) throw cancelled();
   return new Promise((resolve, reject) => {
     const abort = () => {

@@ -1,4 +1,4 @@
-import { encoder } from '../chunks.js';
+import { encoder, HalfCharacter } from '../chunks.js';
 import type { Bytes, Limits } from '../core.js';
 import { type Deferred, deferred } from '../deferred.js';
 import { MillraceError } from '../errors.js';
@@ -24,7 +24,7 @@ export class Dealer {
 
   #gathered: Bytes | undefined;
   #gatheredSize = 0;
-  #halfCharacter = '';
+  readonly #half = new HalfCharacter();
   #timer: ReturnType<typeof setTimeout> | undefined;
 
   /** The bytes dealt to each worker and not yet decoded. */
@@ -100,10 +100,7 @@ export class Dealer {
   }
 
   #gatherText(chunk: string): void {
-    let text = this.#halfCharacter + chunk;
-    const endsInHighSurrogate = (text.charCodeAt(text.length - 1) & 0xfc00) === 0xd800;
-    this.#halfCharacter = endsInHighSurrogate ? text.slice(-1) : '';
-    if (endsInHighSurrogate) text = text.slice(0, -1);
+    let text = this.#half.join(chunk);
     while (text.length > 0) {
       const { read, written } = encoder.encodeInto(text, this.#space());
       this.#noteGathered(written);
@@ -113,10 +110,7 @@ export class Dealer {
   }
 
   #gatherBytes(chunk: Uint8Array): void {
-    if (this.#halfCharacter) {
-      this.#halfCharacter = '';
-      this.#gatherText('\ufffd');
-    }
+    this.#gatherText(this.#half.abandon());
     const { decodeBytes } = this.#limits;
     if (chunk.length < decodeBytes / 4) {
       if (this.#gatheredSize + chunk.length > decodeBytes) this.#dealGathered('more');

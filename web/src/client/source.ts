@@ -1,18 +1,15 @@
-import { closedError, ignore, type MillraceError } from '../errors.js';
+import { closedError, ignore, MillraceError } from '../errors.js';
 import { frozen, toJson } from '../json.js';
+import type { WindowOptions } from '../types.js';
 import { cancellable } from './cancel.js';
 import { Changes } from './changes.js';
 import type { Pool } from './pool.js';
+import type { Clause, Rows } from './rows.js';
 import { type ColumnInfo, Table } from './table.js';
-
-/** One condition of a view, with its own parameters. */
-export interface Clause {
-  where: string;
-  params: unknown;
-}
+import { LiveWindow } from './window.js';
 
 /** The rows behind a view, spread over the workers: a stream's or a snapshot's. */
-export class RowSource {
+export class RowSource implements Rows<LiveWindow> {
   readonly pool: Pool;
   readonly id: number;
   readonly kind: 'stream' | 'snapshot';
@@ -44,7 +41,6 @@ export class RowSource {
     return true;
   }
 
-  /** Throws if the core would refuse the query. */
   check(query: object): void {
     this.requireOpen();
     this.pool.core.call({ op: 'query.check', table: this.id, query });
@@ -58,6 +54,39 @@ export class RowSource {
 
   async runToArrow(query: object, signal: AbortSignal | undefined): Promise<Uint8Array> {
     return (await this.#answer(query, signal, { arrow: true })).output;
+  }
+
+  async snapshot(derive: object | undefined, signal: AbortSignal | undefined): Promise<RowSource> {
+    this.catchUp();
+    const { pool } = this;
+    const id = pool.core.nextId();
+    const request = { op: 'snapshot', id, table: this.id, derive };
+    const rows = new RowSource(pool, id, 'snapshot', pool.core.call(request));
+    pool.join(id, {
+      workerReplaced(_index, _link, cause) {
+        rows.ended ??= new MillraceError(
+          'WORKER_DIED',
+          `part of this snapshot is lost, since ${cause.message}`,
+        );
+      },
+    });
+    try {
+      await cancellable(signal, () => pool.callAll(request).then(ignore));
+      return rows;
+    } catch (error) {
+      void rows.release();
+      throw error;
+    }
+  }
+
+  openWindow(filters: readonly Clause[], options: WindowOptions): Promise<LiveWindow> {
+    return LiveWindow.open(this, filters, options);
+  }
+
+  async release(): Promise<void> {
+    if (!this.markClosed()) return;
+    this.pool.leave(this.id);
+    await this.pool.release({ op: 'drop', id: this.id });
   }
 
   #answer(query: object, signal: AbortSignal | undefined, form: object) {

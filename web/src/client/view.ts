@@ -1,5 +1,5 @@
 import { Closeable } from '../disposable.js';
-import { ignore, MillraceError } from '../errors.js';
+import { MillraceError } from '../errors.js';
 import { frozen } from '../json.js';
 import type {
   Aggregates,
@@ -12,11 +12,11 @@ import type {
   Sort,
   WindowOptions,
 } from '../types.js';
-import { cancellable } from './cancel.js';
+
 import { onlyOptions, wholeNumber } from './options.js';
-import { type Clause, RowSource } from './source.js';
+import type { Clause, Rows } from './rows.js';
 import type { ColumnInfo, Table } from './table.js';
-import { LiveWindow } from './window.js';
+import type { LiveWindow } from './window.js';
 
 const QUERY_OPTIONS = ['signal', 'params'];
 
@@ -26,12 +26,12 @@ export interface Grouping {
 }
 
 /** The rows of a stream or snapshot that pass some filters, and the questions that they can be asked. */
-export class View extends Closeable {
-  readonly #source: RowSource;
+export class View<Window = LiveWindow> extends Closeable {
+  readonly #source: Rows<Window>;
   readonly #filters: readonly Clause[];
 
   /** @internal */
-  constructor(source: RowSource, filters: readonly Clause[] = []) {
+  constructor(source: Rows<Window>, filters: readonly Clause[] = []) {
     super();
     this.#source = source;
     this.#filters = filters;
@@ -45,7 +45,7 @@ export class View extends Closeable {
   async close(): Promise<void> {}
 
   /** A narrower view, as live as this one. A bad expression throws here. */
-  filter(where: string, params?: Params): View {
+  filter(where: string, params?: Params): View<Window> {
     const clause = frozen({ where, params });
     this.#source.check({ filters: [clause] });
     return new View(this.#source, [...this.#filters, clause]);
@@ -116,12 +116,12 @@ export class View extends Closeable {
   }
 
   /** The rows kept now, as a fixed table. It shares the stream's blocks rather than copying them. */
-  async snapshotAsync(options?: QueryOptions): Promise<Snapshot> {
+  async snapshotAsync(options?: QueryOptions): Promise<Snapshot<Window>> {
     return this.#snapshot(undefined, onlyOptions(options, 'a snapshot', QUERY_OPTIONS).signal);
   }
 
   /** A snapshot with more columns, each of which may use those before it. */
-  async deriveAsync(columns: Record<string, string>, options?: QueryOptions): Promise<Snapshot> {
+  async deriveAsync(columns: Record<string, string>, options?: QueryOptions): Promise<Snapshot<Window>> {
     this.#source.requireOpen();
     if (this.#source.kind === 'stream') {
       throw new MillraceError(
@@ -134,7 +134,7 @@ export class View extends Closeable {
   }
 
   /** Aggregates that stay current as rows arrive, starting from those already kept. */
-  async windowAsync(options: WindowOptions): Promise<LiveWindow> {
+  async windowAsync(options: WindowOptions): Promise<Window> {
     this.#source.requireOpen();
     if (this.#source.kind === 'snapshot') {
       throw new MillraceError(
@@ -142,7 +142,7 @@ export class View extends Closeable {
         "a snapshot never changes, so it has no windows; group by { t: 'bucket(time, ms)' } instead",
       );
     }
-    return LiveWindow.open(this.#source, this.#filters, options);
+    return this.#source.openWindow(this.#filters, options);
   }
 
   #ask(query: object, options: QueryOptions | undefined, more: string[] = []): Promise<Table> {
@@ -158,49 +158,24 @@ export class View extends Closeable {
     return (await this.aggAsync({ value: `${aggregate}(${argument})` }, options)).value as number | null;
   }
 
-  async #snapshot(derive: object | undefined, signal: AbortSignal | undefined): Promise<Snapshot> {
+  async #snapshot(derive: object | undefined, signal: AbortSignal | undefined): Promise<Snapshot<Window>> {
     this.#source.requireOpen();
-    this.#source.catchUp();
-    const { pool } = this.#source;
-    const id = pool.core.nextId();
-    const request = { op: 'snapshot', id, table: this.#source.id, derive };
-    const snapshot = new Snapshot(
-      new RowSource(pool, id, 'snapshot', pool.core.call(request)),
-      this.#filters,
-    );
-    try {
-      await cancellable(signal, () => pool.callAll(request).then(ignore));
-      return snapshot;
-    } catch (error) {
-      void snapshot.close();
-      throw error;
-    }
+    return new Snapshot(await this.#source.snapshot(derive, signal), this.#filters);
   }
 }
 
 /** A fixed table. It holds its rows' memory until it or its engine is closed. */
-export class Snapshot extends View {
-  readonly #source: RowSource;
+export class Snapshot<Window = LiveWindow> extends View<Window> {
+  readonly #source: Rows<Window>;
 
   /** @internal */
-  constructor(source: RowSource, filters: readonly Clause[]) {
+  constructor(source: Rows<Window>, filters: readonly Clause[]) {
     super(source, filters);
     this.#source = source;
-    source.pool.join(source.id, {
-      workerReplaced(_index, _link, cause) {
-        source.ended ??= new MillraceError(
-          'WORKER_DIED',
-          `part of this snapshot is lost, since ${cause.message}`,
-        );
-      },
-    });
   }
 
-  override async close(): Promise<void> {
-    const { pool, id } = this.#source;
-    if (!this.#source.markClosed()) return;
-    pool.leave(id);
-    await pool.release({ op: 'drop', id });
+  override close(): Promise<void> {
+    return this.#source.release();
   }
 }
 

@@ -5,12 +5,18 @@ import type { Flow } from '../flow/flow.js';
 import type { Scope } from '../flow/scope.js';
 import { Listeners } from '../listeners.js';
 import type { Duration, Row } from '../types.js';
-import type { Table } from './table.js';
 
-export interface Watched {
+const WATCH_INTERVAL_MS = 100;
+
+interface Reading {
+  equals(other: this): boolean;
+  toRows(): Row[];
+}
+
+export interface Watched<Table extends Reading> {
   /** Owns the flow. */
   scope: Scope;
-  interval: Duration;
+  interval: Duration | undefined;
   /** A reading can change with no new row, so it must be polled. */
   followsClock: boolean;
   onChange(listener: () => void): () => void;
@@ -18,7 +24,13 @@ export interface Watched {
 }
 
 /** A reading is made only when one is wanted, so none can queue, and it is given only if it differs. */
-export function watchReadings({ scope, interval, followsClock, onChange, read }: Watched): Flow<Row[]> {
+export function watchReadings<Table extends Reading>({
+  scope,
+  interval = WATCH_INTERVAL_MS,
+  followsClock,
+  onChange,
+  read,
+}: Watched<Table>): Flow<Row[]> {
   const ms = ask<number>('delay', { name: 'interval', options: { interval } });
   const { clock } = scope.lifetime.realm;
   let due = -Infinity;

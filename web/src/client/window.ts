@@ -6,11 +6,10 @@ import { frozen } from '../json.js';
 import type { ReadOptions, Row, WatchOptions, WindowOptions, WindowStats } from '../types.js';
 import { cancellable } from './cancel.js';
 import { optionsObject } from './options.js';
-import type { Clause, RowSource } from './source.js';
+import type { Clause } from './rows.js';
+import type { RowSource } from './source.js';
 import { type ColumnInfo, Table } from './table.js';
 import { WindowStore, watchReadings } from './watch.js';
-
-const WATCH_INTERVAL_MS = 100;
 
 type LeftOut = Pick<WindowStats, 'late' | 'noTime' | 'overflow'>;
 type Finished = Pick<WindowStats, 'start' | 'end'> & { columns: ColumnInfo[] };
@@ -20,7 +19,7 @@ export class LiveWindow extends Closeable {
   /** What its stream's changes call it. */
   readonly name: string;
   readonly #scope: Scope;
-  readonly #idles: boolean;
+
   readonly #source: RowSource;
   readonly #address: { stream: number; window: number };
   /** A worker holds its slices for one reading at a time. */
@@ -45,7 +44,6 @@ export class LiveWindow extends Closeable {
     const window = new LiveWindow(source, address, {
       name,
       scope: owner.scope(),
-      idles: options.idle !== undefined,
     });
     pool.join(address.window, { workerReplaced: (_index, link) => void link.call(creation()) });
     try {
@@ -60,12 +58,12 @@ export class LiveWindow extends Closeable {
   private constructor(
     source: RowSource,
     address: { stream: number; window: number },
-    { name, scope, idles }: { name: string; scope: Scope; idles: boolean },
+    { name, scope }: { name: string; scope: Scope },
   ) {
     super();
     this.name = name;
     this.#scope = scope;
-    this.#idles = idles;
+
     source.changes.windows.set(address.window, name);
     this.#source = source;
     this.#address = address;
@@ -84,14 +82,19 @@ export class LiveWindow extends Closeable {
 
   /** The current reading at once, and then one after each change. It ends when the window closes. */
   watch(options?: WatchOptions): Flow<Row[]> {
-    const { interval = WATCH_INTERVAL_MS, ...given } = optionsObject(options, 'watch()');
+    const { interval, ...given } = optionsObject(options, 'watch()');
     const read = frozen(given);
     this.#requireOpen();
-    this.#source.pool.core.call({ op: 'window.finish', ...this.#address, read, now: 0 });
+    const { followsClock } = this.#source.pool.core.call<{ followsClock: boolean }>({
+      op: 'window.finish',
+      ...this.#address,
+      read,
+      now: 0,
+    });
     return watchReadings({
       scope: this.#scope,
       interval,
-      followsClock: this.#idles || /\bnow\s*\(/.test(read.having ?? ''),
+      followsClock,
       onChange: (listener) => this.#source.changes.listeners.add(listener),
       read: (signal) => this.tableAsync({ ...read, signal }),
     });

@@ -1,6 +1,7 @@
-#include "native/cli/value_format.h"
+#include "native/io/terminal_text.h"
 
 #include <algorithm>
+#include <cstdio>
 #include <span>
 #include <utility>
 
@@ -53,6 +54,10 @@ size_t DisplayWidth(std::string_view text) {
     width += 1 + IsIn(character, kDoubleWidth) - IsIn(character, kZeroWidth);
   }
   return width;
+}
+
+void Tell(std::string_view line) {
+  std::fputs(absl::StrCat("millrace: ", ForTerminal(line), "\n").c_str(), stderr);
 }
 
 }  // namespace millrace

@@ -1,4 +1,4 @@
-#include "native/cli/value_format.h"
+#include "native/io/terminal_text.h"
 
 #include <gtest/gtest.h>
 

@@ -13,4 +13,7 @@ std::string ForTerminal(std::string_view text);
 // The columns that text takes on a terminal.
 size_t DisplayWidth(std::string_view text);
 
+// Writes a line to standard error, from any thread.
+void Tell(std::string_view line);
+
 }  // namespace millrace

@@ -1,0 +1,162 @@
+#include "core/encode/packed_rows.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <optional>
+#include <utility>
+#include <vector>
+
+namespace millrace {
+namespace {
+
+constexpr std::array<double, 10> kScales = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9};
+
+// Adding this and taking it away again rounds any smaller number to a whole one.
+constexpr double kRounder = 0x1.8p52;
+constexpr double kLargestScaled = 0x1p50;
+
+double Scaled(double number, double scale) { return ((number * scale) + kRounder) - kRounder; }
+
+bool Survives(double number, double scale) {
+  return std::bit_cast<uint64_t>(Scaled(number, scale) / scale) == std::bit_cast<uint64_t>(number);
+}
+
+uint8_t WidthFor(uint32_t largest_code) {
+  if (largest_code <= UINT8_MAX) return 1;
+  return largest_code <= UINT16_MAX ? 2 : 4;
+}
+
+template <typename Code>
+void PutCodesAs(std::span<const uint32_t> codes, WireWriter& out) {
+  out.PutArray<Code>(std::vector<Code>(codes.begin(), codes.end()));
+}
+
+void PutCodes(std::span<const uint32_t> codes, uint8_t width, WireWriter& out) {
+  if (width == 1) return PutCodesAs<uint8_t>(codes, out);
+  if (width == 2) return PutCodesAs<uint16_t>(codes, out);
+  out.PutArray(codes);
+}
+
+template <typename Code>
+std::vector<uint32_t> GetCodesAs(size_t rows, WireReader& in) {
+  const std::vector<Code> codes = in.GetArray<Code>(rows);
+  return {codes.begin(), codes.end()};
+}
+
+std::vector<uint32_t> GetCodes(size_t rows, uint8_t width, WireReader& in) {
+  if (width == 1) return GetCodesAs<uint8_t>(rows, in);
+  if (width == 2) return GetCodesAs<uint16_t>(rows, in);
+  in.Require(width == 4);
+  return in.GetArray<uint32_t>(rows);
+}
+
+// The fewest that every number can be written with, if there are so few.
+std::optional<uint8_t> FindDecimals(std::span<const double> numbers) {
+  size_t first_misfit = 0;
+  for (size_t decimals = 0; decimals < kScales.size(); ++decimals) {
+    const double scale = kScales[decimals];
+    const auto fits = [scale](double number) {
+      return static_cast<int>(Survives(number, scale)) | static_cast<int>(IsMissing(number));
+    };
+    // The number that spoilt the last try usually spoils this one, and saves a pass.
+    if (!fits(numbers[first_misfit])) continue;
+    // Counting, unlike searching, is done a vector at a time.
+    size_t fitting = 0;
+    for (const double number : numbers) fitting += fits(number);
+    if (fitting == numbers.size()) return decimals;
+    first_misfit = std::ranges::find_if_not(numbers, fits) - numbers.begin();
+  }
+  return std::nullopt;
+}
+
+Bounds BoundsOfAll(std::span<const double> numbers) {
+  Bounds bounds;
+  for (size_t first = 0; first < numbers.size(); first += kBatchRows) {
+    const auto batch = numbers.subspan(first, std::min(kBatchRows, numbers.size() - first));
+    bounds.Include(FindBounds(batch, Mask::All(batch.size())));
+  }
+  return bounds.empty() ? Bounds{0, 0} : bounds;
+}
+
+void PackNumbers(std::span<const double> numbers, WireWriter& out) {
+  const std::optional<uint8_t> decimals = numbers.empty() ? std::nullopt : FindDecimals(numbers);
+  const double scale = kScales[decimals.value_or(0)];
+  const Bounds bounds = BoundsOfAll(numbers);
+  const double base = Scaled(bounds.min, scale) - 1;
+  const double top = Scaled(bounds.max, scale);
+  if (!decimals || !(base > -kLargestScaled && top < kLargestScaled && top - base <= INT32_MAX)) {
+    out.Put<uint8_t>(sizeof(double));
+    return out.PutArray(numbers);
+  }
+  std::vector<uint32_t> codes(numbers.size());
+  std::ranges::transform(numbers, codes.begin(), [=](double number) {
+    const double code = Scaled(number, scale) - base;
+    return static_cast<int32_t>(code > 0 ? code : 0);
+  });
+  const uint8_t width = WidthFor(static_cast<uint32_t>(top - base));
+  out.Put(width);
+  out.Put(*decimals);
+  out.Put(base);
+  PutCodes(codes, width, out);
+}
+
+std::vector<double> UnpackNumbers(size_t rows, WireReader& in) {
+  const auto width = in.Get<uint8_t>();
+  if (width == sizeof(double)) return in.GetArray<double>(rows);
+  const auto decimals = in.Get<uint8_t>();
+  const auto base = in.Get<double>();
+  in.Require(decimals < kScales.size());
+  const std::vector<uint32_t> codes = GetCodes(rows, width, in);
+  std::vector<double> numbers(codes.size());
+  std::ranges::transform(codes, numbers.begin(), [&](uint32_t code) {
+    return code == 0 ? kMissing : (base + code) / kScales[decimals];
+  });
+  return numbers;
+}
+
+void PackStrings(const Column& column, WireWriter& out) {
+  const Labels& labels = *column.labels;
+  out.PutSize(labels.size() - 1);
+  for (uint32_t code = 1; code < labels.size(); ++code) out.PutText(labels[code]);
+  const uint8_t width = WidthFor(labels.size() - 1);
+  out.Put(width);
+  PutCodes(column.codes, width, out);
+}
+
+void UnpackStrings(size_t rows, WireReader& in, Column& column) {
+  for (uint32_t left = in.GetSize(); left > 0 && in.ok(); --left)
+    column.labels->Append(in.GetText());
+  const auto width = in.Get<uint8_t>();
+  column.codes = GetCodes(rows, width, in);
+  in.Require(std::ranges::all_of(column.codes,
+                                 [&](uint32_t code) { return code < column.labels->size(); }));
+}
+
+}  // namespace
+
+std::string PackRows(const Frame& rows) {
+  WireWriter out;
+  out.PutSize(rows.rows());
+  for (const auto& column : rows.columns)
+    column->is_string() ? PackStrings(*column, out) : PackNumbers(column->numbers, out);
+  return std::move(out).Take();
+}
+
+absl::StatusOr<Frame> UnpackRows(std::string_view packed, std::span<const Type> types) {
+  WireReader in(packed);
+  Frame frame(types);
+  const size_t rows = in.GetSize();
+  for (const auto& column : frame.columns) {
+    if (column->is_string()) {
+      UnpackStrings(rows, in, *column);
+    } else {
+      column->numbers = UnpackNumbers(rows, in);
+    }
+  }
+  if (!in.ok() || !in.done()) return BadInput("packed rows do not match their columns");
+  return frame;
+}
+
+}  // namespace millrace

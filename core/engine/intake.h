@@ -1,0 +1,68 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "core/decode/decoder.h"
+#include "core/engine/account.h"
+#include "core/engine/deduplicator.h"
+#include "core/engine/inlet.h"
+#include "core/engine/stream_spec.h"
+#include "core/query/filter.h"
+
+namespace millrace {
+
+// Rows that are decoded and not yet stored, with the account of the input that they came from.
+struct Delivery {
+  // Sees to the account too.
+  void RemoveDuplicates(Deduplicator& deduplicator);
+
+  std::vector<Frame> parcels;  // Each has rows, and only the labels that they use.
+  Account account;
+};
+
+// Turns one source's bytes into deliveries, for a host that must write rows down before they
+// count. It touches no stream, so each source can have its own thread.
+class Intake {
+ public:
+  // `spec` must outlive the result. With `resumes`, each input is a sequel to the one before.
+  static absl::StatusOr<std::unique_ptr<Intake>> Create(const StreamSpec& spec, bool resumes);
+
+  // As Inlet::Split(). The rows before an error are staged all the same.
+  absl::Status Add(std::string_view bytes, Splitter::Edge edge, double now);
+  absl::Status AddMessage(std::string_view message, double now);
+
+  // For bytes that an earlier intake has delivered: they give no rows and count for nothing.
+  absl::Status Skip(std::string_view bytes, Splitter::Edge edge);
+
+  // The most bytes to add between looks at staged_bytes(), since a short line of a wide stream
+  // makes a long row.
+  size_t step_bytes() const;
+
+  size_t staged_bytes() const;
+  Delivery Take();
+
+  Inlet& inlet() { return inlet_; }
+
+ private:
+  Intake(const StreamSpec& spec, Filter where, bool resumes);
+
+  absl::Status Decode(absl::Status split, size_t bytes, double now);
+  void Stage(const Batch& batch);
+
+  const StreamSpec& spec_;
+  Filter where_;
+  Inlet inlet_;
+  Tally tally_;
+  RowBuilder rows_;
+  std::unique_ptr<Decoder> decoder_;
+  std::vector<Piece> pieces_;
+
+  std::vector<ColumnWriter> writers_;
+  Frame open_parcel_;
+  size_t closed_bytes_ = 0;
+  Delivery staged_;
+};
+
+}  // namespace millrace

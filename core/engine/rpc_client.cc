@@ -1,0 +1,59 @@
+// The calls of a server's client.
+
+#include <utility>
+
+#include "core/encode/packed_rows.h"
+#include "core/engine/rpc.h"
+#include "core/live/target.h"
+
+namespace millrace {
+
+// {id, address, token} gives the checked target.
+Rpc::Reply Rpc::CreateConversation(const Json& request) {
+  MR_ASSIGN_OR_RETURN(const Json target,
+                      Conversation::TargetFor(request["address"].text(), request["token"]));
+  MR_ASSIGN_OR_RETURN(Json checked, CheckTarget(target, /*binary=*/false));
+  conversations_.try_emplace(request["id"].count());
+  return checked;
+}
+
+// {id}, and one of:
+//
+//   ask: request, with its body as payload    gives {id}
+//   receive, with a message's head as payload gives {kind, id, value}
+//   withdraw: id, pull: id, disconnected
+//
+// Each outputs the messages to send, and gives their {sizes}. {rows: id} outputs those instead.
+Rpc::Reply Rpc::Converse(const Json& request) {
+  MR_ASSIGN_OR_RETURN(Conversation* const conversation, Find(conversations_, request["id"]));
+  Json reply = Json::Object();
+  if (request["rows"].is_number()) {
+    MR_ASSIGN_OR_RETURN(output_, conversation->Rows(request["rows"].count()));
+    return reply;
+  }
+  if (request["ask"].is_object()) {
+    MR_ASSIGN_OR_RETURN(const uint64_t id, conversation->Ask(request["ask"], payload_.view()));
+    reply.Add("id", id);
+  }
+  if (request["receive"].is_true()) {
+    MR_ASSIGN_OR_RETURN(Conversation::News news, conversation->Receive(payload_.view()));
+    reply.Add("kind", Conversation::News::kKindNames[static_cast<size_t>(news.kind)]);
+    reply.Add("id", news.id);
+    reply.Add("value", std::move(news.value));
+  }
+  conversation->Withdraw(request["withdraw"].count());
+  conversation->Pull(request["pull"].count());
+  if (request["disconnected"].is_true()) conversation->Disconnected();
+  reply.Add("sizes", OutputMessages(conversation->TakeOutgoing()));
+  return reply;
+}
+
+// {columns}, with packed rows as payload, gives them as a result.
+Rpc::Reply Rpc::UnpackResult(const Json& request) {
+  Result result;
+  MR_ASSIGN_OR_RETURN(result.schema, Schema::FromJson(request["columns"]));
+  MR_ASSIGN_OR_RETURN(result.frame, UnpackRows(payload_.view(), result.schema.types()));
+  return Deliver(request, result);
+}
+
+}  // namespace millrace

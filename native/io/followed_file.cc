@@ -1,0 +1,162 @@
+#include "native/io/followed_file.h"
+
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
+#include "absl/strings/strip.h"
+
+namespace millrace {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Enough of its start to tell a file from another that has since got its inode.
+constexpr uint64_t kStartBytes = 1024;
+
+bool IsRotatedName(std::string_view name, std::string_view log) {
+  return absl::ConsumePrefix(&name, log) && name.size() > 1 && name.find_first_of(".-_") == 0 &&
+         name.find_first_not_of("0123456789.-_:TZ") == std::string_view::npos;
+}
+
+bool IsCopyOf(const KnownFile& copy, const KnownFile* original) {
+  return original != nullptr && copy.inode() != original->inode() &&
+         original->Has(copy.LandmarkAt(copy.Size()));
+}
+
+}  // namespace
+
+FollowedFile::FollowedFile(fs::path path, const Json& place) : path_(std::move(path)) {
+  if (place.is_null()) {
+    for (const KnownFile& older : OpenNeighbours(/*only_rotated=*/true)) MarkPassed(older);
+    return;
+  }
+  for (const Json& each : place["passed"].items())
+    passed_.push_back({each["inode"].text(), Landmark::FromJson(each["start"])});
+  const Landmark landmark = Landmark::FromJson(place["read"]);
+  if (landmark.length == 0) return;
+  file_ = FindAgain(place["inode"].text(), landmark);
+  lost_ = !file_;
+  if (file_) read_ = LandmarkTracker(*file_, landmark.length);
+}
+
+Json FollowedFile::place() const {
+  Json passed = Json::Array();
+  for (const Passed& each : passed_)
+    passed.Push(Json::Object({{"inode", each.inode}, {"start", each.start.ToJson()}}));
+  return Json::Object({{"inode", file_ ? file_->inode() : ""},
+                       {"read", read_.landmark().ToJson()},
+                       {"passed", std::move(passed)}});
+}
+
+FollowedFile::Step FollowedFile::Next(size_t max_bytes) {
+  if (std::exchange(lost_, false)) return {Step::Kind::kCut};
+  // Until it has given bytes, a file cannot be told from what replaces its content.
+  if (offset() == 0) Begin(FindNext(nullptr));
+  if (!file_) return {};
+
+  // Asked first, so that an old file is read to its very end before it is left.
+  const bool replaced = IsReplaced();
+  std::string bytes = file_->Read(offset(), max_bytes);
+  if (const Landmark landmark = read_.landmark(); !file_->Has(landmark)) {
+    file_ = FindAgain("", landmark);
+    if (file_) return Next(max_bytes);
+    Begin(std::nullopt);
+    return {Step::Kind::kCut};
+  }
+  if (!bytes.empty()) {
+    read_.Pass(bytes);
+    return {Step::Kind::kBytes, std::move(bytes)};
+  }
+  if (!replaced) return {};
+  const KnownFile finished = *std::exchange(file_, std::nullopt);
+  MarkPassed(finished);
+  Begin(FindNext(&finished));
+  return {Step::Kind::kEnd};
+}
+
+void FollowedFile::Begin(std::optional<KnownFile> file) {
+  file_ = std::move(file);
+  read_ = {};
+}
+
+// Until a later file has bytes, the writer may still be finishing this one.
+bool FollowedFile::IsReplaced() const {
+  const absl::StatusOr<KnownFile> named = KnownFile::Open(path_);
+  if (named.ok() && named->inode() == file_->inode()) return false;
+  if (named.ok() && named->Size() > 0) return true;
+  return std::ranges::any_of(OpenNeighbours(/*only_rotated=*/true), [&](const KnownFile& other) {
+    return other.inode() != file_->inode() && IsUnread(other) && !IsCopyOf(other, &*file_);
+  });
+}
+
+bool FollowedFile::IsUnread(const KnownFile& file) const {
+  return file.Size() > 0 && !file.IsCompressed() &&
+         std::ranges::none_of(passed_, [&](const Passed& passed) {
+           return passed.inode == file.inode() && file.Has(passed.start);
+         });
+}
+
+void FollowedFile::MarkPassed(const KnownFile& file) {
+  if (const uint64_t size = file.Size(); size > 0)
+    passed_.push_back({file.inode(), file.LandmarkAt(std::min(size, kStartBytes))});
+}
+
+std::vector<KnownFile> FollowedFile::OpenNeighbours(bool only_rotated) const {
+  const std::string log = path_.filename();
+  std::vector<KnownFile> neighbours;
+  std::error_code error;
+  for (fs::directory_iterator entry(path_.parent_path(), error);
+       !error && entry != fs::directory_iterator(); entry.increment(error)) {
+    if (only_rotated && !IsRotatedName(entry->path().filename().string(), log)) continue;
+    if (absl::StatusOr<KnownFile> file = KnownFile::Open(entry->path()); file.ok())
+      neighbours.push_back(*std::move(file));
+  }
+  return neighbours;
+}
+
+// The same inode is best. Failing that the log has been copied, and the longest copy is the latest.
+std::optional<KnownFile> FollowedFile::FindAgain(const std::string& inode,
+                                                 const Landmark& landmark) const {
+  std::vector<KnownFile> files = OpenNeighbours(/*only_rotated=*/false);
+  const std::string stem = path_.stem();
+  std::erase_if(files, [&](const KnownFile& file) {
+    const bool related = file.inode() == inode ||
+                         (file.path().filename().string().starts_with(stem) && IsUnread(file));
+    return !related || !file.Has(landmark);
+  });
+  if (files.empty()) return std::nullopt;
+  return std::move(*std::ranges::max_element(files, {}, [&](const KnownFile& file) {
+    return std::tuple(file.inode() == inode, file.Size(), file.path() == path_);
+  }));
+}
+
+// The oldest rotated file that is unread, or else the log itself. That is opened first, so that
+// a rotation in between hides nothing.
+std::optional<KnownFile> FollowedFile::FindNext(const KnownFile* finished) {
+  absl::StatusOr<KnownFile> named = KnownFile::Open(path_);
+  absence_ = named.status();
+  std::vector<KnownFile> rotated = OpenNeighbours(/*only_rotated=*/true);
+  for (const KnownFile& file : rotated) {
+    if (IsUnread(file) && IsCopyOf(file, finished)) MarkPassed(file);
+  }
+  // A listing can miss a file that is being renamed, so those that seem gone are kept for a while.
+  constexpr size_t kSparePassed = 16;
+  while (passed_.size() > rotated.size() + kSparePassed) {
+    passed_.erase(
+        std::ranges::find_if(passed_.begin(), passed_.end() - 1, [&](const Passed& passed) {
+          return std::ranges::none_of(rotated, [&](const KnownFile& file) {
+            return file.inode() == passed.inode && file.Has(passed.start);
+          });
+        }));
+  }
+  std::erase_if(rotated, [&](const KnownFile& file) {
+    return !IsUnread(file) || IsCopyOf(file, named.ok() ? &*named : nullptr);
+  });
+  if (rotated.empty()) return named.ok() ? std::optional(*std::move(named)) : std::nullopt;
+  return std::move(*std::ranges::min_element(rotated, [](const KnownFile& a, const KnownFile& b) {
+    return a.ModifiedNs() != b.ModifiedNs() ? a.ModifiedNs() < b.ModifiedNs() : a.path() > b.path();
+  }));
+}
+
+}  // namespace millrace

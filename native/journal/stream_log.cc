@@ -1,0 +1,241 @@
+#include "native/journal/stream_log.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/base/text.h"
+#include "core/encode/packed_rows.h"
+
+namespace millrace {
+namespace {
+
+// Far below SQLite's limit on one value.
+constexpr size_t kTotalsPartBytes = 64 * kMiB;
+
+// What a parcel costs to store and to replay, apart from its rows.
+constexpr size_t kParcelOverheadBytes = kKiB;
+
+template <typename T>
+T OrDamaged(absl::StatusOr<T> stored) {
+  if (!stored.ok()) throw Failure(JournalDamaged(stored.status().message()));
+  return *std::move(stored);
+}
+
+bool ReadsAs(Type stored, Type wanted) {
+  return IsString(stored) == IsString(wanted) && IsNumeric(stored) == IsNumeric(wanted);
+}
+
+uint32_t ParcelChecksum(uint64_t end_row, double time, std::string_view account,
+                        std::string_view packed) {
+  WireWriter numbers;
+  numbers.Put(end_row);
+  numbers.Put(time);
+  return Checksum({std::move(numbers).Take(), account, packed});
+}
+
+// Without the many counts that are zero.
+Json Brief(const Json& counts) {
+  Json brief = Json::Object();
+  for (size_t i = 0; i < counts.keys().size(); ++i) {
+    const Json value = counts.items()[i].is_object() ? Brief(counts.items()[i]) : counts.items()[i];
+    if (value.count() > 0 || !value.items().empty()) brief.Add(counts.keys()[i], value);
+  }
+  return brief;
+}
+
+}  // namespace
+
+Json StreamLog::TimeColumn() const {
+  return spec_.time_column ? Json(spec_.schema().names()[*spec_.time_column]) : Json();
+}
+
+bool StreamLog::CheckColumns(Database& database) const {
+  for (Rows layouts = database.Query(
+           "SELECT columns FROM layouts WHERE id IN (SELECT layout FROM parcels WHERE stream = ?1 "
+           "UNION SELECT layout FROM streams WHERE name = ?1 AND rows > 0)",
+           name_);
+       layouts.Next();) {
+    const Schema then = OrDamaged(Schema::FromJson(layouts.Parsed(0)));
+    for (size_t i = 0; i < then.size(); ++i) {
+      const std::optional<size_t> now = spec_.schema().Find(then.names()[i]);
+      if (!now || ReadsAs(then.types()[i], spec_.schema().types()[*now])) continue;
+      throw Failure(BadOption("the column ", Quoted(then.names()[i]), " of the stream ",
+                              Quoted(name_), " is stored as ", TypeName(then.types()[i]),
+                              " and cannot become ", TypeName(spec_.schema().types()[*now]),
+                              "; give the column or the stream a new name"));
+    }
+  }
+  Rows stream = database.Query("SELECT time_column FROM streams WHERE name = ?", name_);
+  return !stream.Next() || stream.Text(0) == TimeColumn().text();
+}
+
+void StreamLog::Declare(Database& database) const {
+  const Json columns = spec_.schema().ToJson();
+  database.Run("INSERT OR IGNORE INTO layouts (columns) VALUES (?)", columns);
+  database.Run(
+      "INSERT INTO streams (name, layout, time_column) VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE "
+      "SET layout = ?2, time_column = ?3 WHERE layout != ?2 OR time_column != ?3",
+      name_, database.Count("SELECT id FROM layouts WHERE columns = ?", columns),
+      TimeColumn().text());
+}
+
+StreamLog::Appended StreamLog::Append(Database& database, const Delivery& delivery,
+                                      double arrival_time) const {
+  Appended appended;
+  std::string account = Brief(delivery.account.ToJson(spec_.schema())).Write();
+  const auto append = [&](size_t rows, std::string_view packed) {
+    Rows stream = database.Query(
+        "UPDATE streams SET parcels = parcels + 1, rows = rows + ? WHERE name = ? "
+        "RETURNING parcels, rows, layout",
+        rows, name_);
+    if (!stream.Next()) throw Failure(JournalDamaged("a stream has gone from it"));
+    appended.last_parcel = stream.Count(0);
+    appended.bytes += kParcelOverheadBytes + account.size() + packed.size();
+    database.Run("INSERT INTO parcels VALUES (?, ?, ?, ?, ?, ?, nullif(?, ''), ?, ?)", name_,
+                 stream.Count(0), stream.Count(1), rows, arrival_time, stream.Count(2), account,
+                 ParcelChecksum(stream.Count(1), arrival_time, account, packed), Blob{packed});
+    account.clear();
+  };
+  if (delivery.parcels.empty()) append(0, "");
+  for (const Frame& parcel : delivery.parcels) append(parcel.rows(), PackRows(parcel));
+  return appended;
+}
+
+void StreamLog::Save(Database& database, const Checkpoint& checkpoint) const {
+  const uint64_t previous =
+      database.Count("SELECT checkpoint ->> 'parcel' FROM streams WHERE name = ?", name_);
+  const std::string text = Json::Object({{"parcel", checkpoint.parcel},
+                                         {"standing", checkpoint.standing.ToJson()},
+                                         {"account", checkpoint.account.ToJson(spec_.schema())}})
+                               .Write();
+  database.Run("UPDATE streams SET checkpoint = ?, checksum = ? WHERE name = ?", text,
+               Checksum({text}), name_);
+  for (const auto& [window, totals] : checkpoint.totals) {
+    // It may have been dropped since.
+    if (database.Count("SELECT 1 FROM windows WHERE id = ?", window) == 0) continue;
+    database.Run("DELETE FROM totals WHERE window_id = ?", window);
+    for (size_t start = 0; start < totals.size(); start += kTotalsPartBytes) {
+      const std::string_view part = std::string_view(totals).substr(start, kTotalsPartBytes);
+      database.Run("INSERT INTO totals VALUES (?, ?, ?, ?)", window, start / kTotalsPartBytes,
+                   Checksum({part}), Blob{part});
+    }
+  }
+
+  // Dedup learns its keys again from the newest rows, kept or not.
+  const uint64_t end = checkpoint.standing.end_position;
+  const uint64_t needed =
+      std::min(checkpoint.standing.begin_position, end - std::min(end, spec_.dedup_last));
+  database.Run(
+      "DELETE FROM parcels WHERE stream = ?1 AND seq < coalesce((SELECT seq FROM parcels WHERE "
+      "stream = ?1 AND (end_row > ?2 OR seq > ?3) ORDER BY seq LIMIT 1), ?3 + 1)",
+      name_, needed, checkpoint.parcel);
+  database.Run("DELETE FROM parcels WHERE stream = ? AND seq > ? AND seq <= ? AND rows = 0", name_,
+               previous, checkpoint.parcel);
+}
+
+StreamLog::Checkpoint StreamLog::LoadCheckpoint(Database& database) const {
+  const Failure changed(JournalDamaged(
+      absl::StrCat("the checkpoint of the stream ", Quoted(name_), " fails its checksum")));
+  Rows stream = database.Query("SELECT checkpoint, checksum FROM streams WHERE name = ?", name_);
+  if (!stream.Next() || stream.IsNull(0)) return {};
+  if (Checksum({stream.Bytes(0)}) != stream.Count(1)) throw Failure(changed);
+  const Json saved = stream.Parsed(0);
+  Checkpoint checkpoint{saved["parcel"].count(), Store::Standing::FromJson(saved["standing"]),
+                        Account::FromJson(saved["account"], spec_.schema())};
+  for (Rows parts = database.Query("SELECT id, checksum, bytes FROM windows JOIN totals ON "
+                                   "window_id = id WHERE stream = ? ORDER BY name, part",
+                                   name_);
+       parts.Next();) {
+    if (Checksum({parts.Bytes(2)}) != parts.Count(1)) throw Failure(changed);
+    checkpoint.totals[parts.Count(0)] += parts.Bytes(2);
+  }
+  return checkpoint;
+}
+
+void StreamLog::Replay(Database& database, const Checkpoint& checkpoint,
+                       const std::function<void(const Parcel&)>& visit) const {
+  const auto require = [&](bool sound, std::string_view fault) {
+    if (!sound)
+      throw Failure(JournalDamaged(absl::StrCat("rows of the stream ", Quoted(name_), fault)));
+  };
+  std::map<uint64_t, Schema> layouts;
+  for (Rows rows = database.Query("SELECT id, columns FROM layouts"); rows.Next();)
+    layouts[rows.Count(0)] = OrDamaged(Schema::FromJson(rows.Parsed(1)));
+
+  std::optional<uint64_t> next_row;
+  uint64_t next_seq = checkpoint.parcel + 1;
+  for (Rows rows = database.Query("SELECT seq, end_row, time, layout, account, checksum, packed "
+                                  "FROM parcels WHERE stream = ? ORDER BY seq",
+                                  name_);
+       rows.Next();) {
+    const uint64_t end_row = rows.Count(1);
+    const std::string_view packed = rows.Bytes(6);
+    require(ParcelChecksum(end_row, rows.Number(2), rows.Bytes(4), packed) == rows.Count(5),
+            " fail their checksum");
+    Parcel parcel{.seq = rows.Count(0),
+                  .arrival_time = rows.Number(2),
+                  .account = Account::FromJson(rows.Parsed(4), spec_.schema())};
+    const Schema& then = layouts[rows.Count(3)];
+    if (!packed.empty())
+      parcel.rows = WithTodaysColumns(OrDamaged(UnpackRows(packed, then.types())), then);
+    parcel.first_row = end_row - parcel.rows.rows();
+    require(next_row ? parcel.first_row == *next_row
+                     : parcel.first_row <= checkpoint.standing.begin_position,
+            " are missing");
+    require(parcel.seq <= checkpoint.parcel || parcel.seq == next_seq++, " are missing");
+    next_row = end_row;
+    visit(parcel);
+  }
+  require(next_row.value_or(checkpoint.standing.begin_position) ==
+                  database.Count("SELECT rows FROM streams WHERE name = ?", name_) &&
+              next_seq - 1 == database.Count("SELECT parcels FROM streams WHERE name = ?", name_),
+          " are missing");
+}
+
+Frame StreamLog::WithTodaysColumns(const Frame& rows, const Schema& then) const {
+  Frame today(spec_.schema().types());
+  for (size_t i = 0; i < today.columns.size(); ++i) {
+    if (const std::optional<size_t> stored = then.Find(spec_.schema().names()[i])) {
+      today.columns[i] = rows.columns[*stored];
+    } else {
+      today.columns[i]->Resize(rows.rows());
+    }
+  }
+  return today;
+}
+
+std::vector<StreamLog::WindowEntry> StreamLog::Windows(Database& database) const {
+  std::vector<WindowEntry> entries;
+  for (Rows rows = database.Query("SELECT id, name, definition, configured, since, time "
+                                  "FROM windows WHERE stream = ? ORDER BY id",
+                                  name_);
+       rows.Next();) {
+    entries.push_back({rows.Count(0), rows.Text(1), rows.Parsed(2), rows.Parsed(3), rows.Count(4),
+                       rows.Number(5)});
+  }
+  return entries;
+}
+
+StreamLog::WindowEntry StreamLog::Define(Database& database, std::string_view name,
+                                         const Json& definition,
+                                         const std::optional<Json>& configured, double now) const {
+  WindowEntry entry{.name = std::string(name), .definition = definition, .time = now};
+  for (Rows old = database.Query(
+           "DELETE FROM windows WHERE stream = ? AND name = ? RETURNING configured", name_, name);
+       old.Next();) {
+    entry.configured = old.Parsed(0);
+  }
+  if (configured) entry.configured = *configured;
+  if (definition.is_null() && entry.configured.is_null()) return entry;
+  entry.since = database.Count("SELECT parcels FROM streams WHERE name = ?", name_);
+  entry.id = database.Count("INSERT INTO windows VALUES (NULL, ?, ?, ?, ?, ?, ?) RETURNING id",
+                            name_, name, definition, entry.configured, entry.since, now);
+  return entry;
+}
+
+void StreamLog::Amend(Database& database, uint64_t window, const Json& definition) {
+  database.Run("UPDATE windows SET definition = ?1, configured = ?1 WHERE id = ?2", definition,
+               window);
+}
+
+}  // namespace millrace

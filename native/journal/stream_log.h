@@ -1,0 +1,88 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/engine/intake.h"
+#include "core/engine/store.h"
+#include "native/journal/database.h"
+
+namespace millrace {
+
+// One stream's part of the journal: its rows, its windows and its checkpoint. It holds no state
+// that changes, so a transaction that fails leaves nothing to put right.
+class StreamLog {
+ public:
+  // The stream as it stood after one parcel.
+  struct Checkpoint {
+    uint64_t parcel = 0;
+    Store::Standing standing;
+    Account account;
+    std::map<uint64_t, std::string> totals;  // By window.
+  };
+
+  struct Parcel {
+    uint64_t seq = 0;
+    uint64_t first_row = 0;
+    double arrival_time = 0;
+    Account account;
+    Frame rows;
+  };
+
+  struct WindowEntry {
+    uint64_t id = 0;
+    std::string name;
+    Json definition;     // Null if a command has dropped one of the configuration's.
+    Json configured;     // What the configuration last said, if it has this window.
+    uint64_t since = 0;  // The last parcel before it.
+    double time = 0;
+  };
+
+  struct Appended {
+    uint64_t last_parcel = 0;
+    uint64_t bytes = 0;
+  };
+
+  // `spec` must outlive this.
+  StreamLog(std::string name, const StreamSpec& spec) : name_(std::move(name)), spec_(spec) {}
+
+  // Throws if a column cannot be read as the type that it now has. Returns whether the time
+  // column is the same as before, without which no window's totals hold.
+  bool CheckColumns(Database& database) const;
+
+  // Makes the stream known with today's columns. It comes before any other write.
+  void Declare(Database& database) const;
+
+  Appended Append(Database& database, const Delivery& delivery, double arrival_time) const;
+
+  // Also forgets the parcels that are no longer needed.
+  void Save(Database& database, const Checkpoint& checkpoint) const;
+  Checkpoint LoadCheckpoint(Database& database) const;
+
+  // Shows `visit` each parcel that is kept, in order and with today's columns. It throws if one
+  // that `checkpoint` needs is missing or changed.
+  void Replay(Database& database, const Checkpoint& checkpoint,
+              const std::function<void(const Parcel&)>& visit) const;
+
+  std::vector<WindowEntry> Windows(Database& database) const;
+
+  // Replaces any of that name, totals and all. Unless `configured` is given, it stays as it was.
+  WindowEntry Define(Database& database, std::string_view name, const Json& definition,
+                     const std::optional<Json>& configured, double now) const;
+
+  // For a change that leaves the totals true.
+  static void Amend(Database& database, uint64_t window, const Json& definition);
+
+ private:
+  Frame WithTodaysColumns(const Frame& rows, const Schema& then) const;
+  Json TimeColumn() const;
+
+  std::string name_;
+  const StreamSpec& spec_;
+};
+
+}  // namespace millrace

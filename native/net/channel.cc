@@ -1,0 +1,94 @@
+#include "native/net/channel.h"
+
+#include <boost/asio/as_tuple.hpp>
+#include <boost/asio/use_awaitable.hpp>
+#include <boost/asio/write.hpp>
+#include <utility>
+
+#include "core/base/limits.h"
+#include "native/net/wire.h"
+
+namespace millrace {
+namespace {
+
+namespace asio = boost::asio;
+using asio::ip::tcp;
+
+class TcpChannel final : public Channel {
+ public:
+  TcpChannel(tcp::socket socket, const std::stop_token& stop) : wire_(std::move(socket), stop) {}
+
+  Wire& wire() { return wire_; }
+  Framing framing() const override { return Framing::kBytes; }
+
+  Task<std::optional<std::string_view>> Read() override {
+    const auto [error, count] = co_await wire_.async_read_some(
+        asio::buffer(room_.get(), kDecodeBytes), asio::as_tuple(asio::use_awaitable));
+    if (error == asio::error::eof) co_return std::nullopt;
+    if (error) throw Failure(ConnectFailed("the connection was lost: ", error.message()));
+    co_return std::string_view(room_.get(), count);
+  }
+
+  Task<> Write(std::string_view bytes) override {
+    co_await asio::async_write(wire_, asio::buffer(bytes), asio::use_awaitable);
+  }
+
+ private:
+  Wire wire_;
+  std::unique_ptr<char[]> room_ = std::make_unique_for_overwrite<char[]>(kDecodeBytes);
+};
+
+Endpoint TcpEndpointOf(const Json& target) {
+  return {"tcp", target["host"].text(), absl::StrCat(target["port"].count())};
+}
+
+}  // namespace
+
+Task<ChannelPtr> OpenChannel(Json target, ChannelOptions options) {
+  if (target["kind"].text() == "websocket") co_return co_await OpenWebSocket(target, options);
+  if (target["kind"].text() == "http") co_return co_await OpenHttp(target, options);
+  auto channel =
+      std::make_unique<TcpChannel>(tcp::socket(co_await asio::this_coro::executor), options.stop);
+  co_await channel->wire().Connect(TcpEndpointOf(target));
+  co_return channel;
+}
+
+std::string ShownTarget(const Json& target) {
+  if (target["kind"].text() == "tcp") return TcpEndpointOf(target).ToString();
+  const absl::StatusOr<Url> url = Url::Parse(target["url"].text());
+  return url.ok() ? url->Shown() : "the address";
+}
+
+tcp::acceptor ListenOn(asio::io_context& context, const Endpoint& endpoint) {
+  try {
+    return {context,
+            tcp::resolver(context).resolve(endpoint.host, endpoint.port).begin()->endpoint()};
+  } catch (const boost::system::system_error& error) {
+    throw Failure(
+        ConnectFailed("cannot listen on ", endpoint.ToString(), ": ", error.code().message()));
+  }
+}
+
+Endpoint BoundTo(const tcp::acceptor& acceptor, std::string_view scheme) {
+  const tcp::endpoint bound = acceptor.local_endpoint();
+  return {std::string(scheme), bound.address().to_string(), absl::StrCat(bound.port())};
+}
+
+Task<std::optional<tcp::socket>> AcceptNext(tcp::acceptor& acceptor, asio::any_io_executor home) {
+  while (acceptor.is_open()) {
+    auto [error, socket] =
+        co_await acceptor.async_accept(home, asio::as_tuple(asio::use_awaitable));
+    if (!error) error = socket.set_option(asio::socket_base::keep_alive(true), error);
+    if (!error) error = socket.set_option(tcp::no_delay(true), error);
+    if (!error && acceptor.is_open()) co_return std::move(socket);
+    // Most likely the process is out of descriptors, and trying at once would only spin.
+    if (acceptor.is_open()) co_await Sleep(kFollowMs);
+  }
+  co_return std::nullopt;
+}
+
+ChannelPtr OverSocket(tcp::socket socket, const std::stop_token& stop) {
+  return std::make_unique<TcpChannel>(std::move(socket), stop);
+}
+
+}  // namespace millrace

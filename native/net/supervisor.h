@@ -1,0 +1,98 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <stop_token>
+
+#include "core/live/reconnect_policy.h"
+#include "native/flow/clock.h"
+#include "native/net/task.h"
+
+namespace millrace {
+
+// CONNECT_FAILED for a cause that trying again cannot mend. Plain ConnectFailed() is retried,
+// and no other code is.
+absl::Status ConnectRefused(std::string_view message);
+
+// One or the other, by the status that a server answered with.
+absl::Status HttpFailure(int status);
+
+// Owns one connection: opens its transport, watches it, and retries as the core's policy says.
+// It belongs to one loop, on which its clock must fire.
+class ConnectionSupervisor {
+ public:
+  using State = ReconnectPolicy::State;
+
+  struct Status {
+    std::string_view name() const {
+      return ReconnectPolicy::kStateNames[static_cast<size_t>(state)];
+    }
+
+    State state = State::kIdle;
+    uint64_t attempt = 0;
+    absl::Status error;
+  };
+
+  // One attempt's link to its supervisor.
+  class Attempt {
+   public:
+    explicit Attempt(ConnectionSupervisor& supervisor) : supervisor_(supervisor) {}
+
+    // Is stopped when the transport must close.
+    std::stop_token stop_token() const { return stop_.get_token(); }
+
+    // From here on, silence for `stale_after_ms` is a loss.
+    void Opened(std::optional<double> stale_after_ms);
+
+    // Silence is counted only from Listening() until Heard(), so a pause is not.
+    void Listening() { listening_since_ = supervisor_.options_.clock->Now(); }
+    void Heard() { listening_since_.reset(); }
+
+    // Ends it with this cause, whatever the transport then says.
+    void Abort(absl::Status cause);
+
+   private:
+    friend class ConnectionSupervisor;
+
+    void CheckSilence(double stale_after_ms);
+
+    ConnectionSupervisor& supervisor_;
+    std::stop_source stop_;
+    absl::Status cause_;
+    std::optional<double> listening_since_;
+  };
+
+  struct Options {
+    // Runs one transport. It returns at a clean end, and throws at any other.
+    std::function<Task<>(Attempt&)> run;
+
+    std::function<void(const Status&)> changed;
+    bool retry_first_attempt = false;
+    std::optional<bool> reconnect;  // Unset, a loss is retried and a clean end is not.
+    std::shared_ptr<Clock> clock;
+    std::function<double()> random;  // From 0 to 1. By default a real one.
+  };
+
+  explicit ConnectionSupervisor(Options options);
+
+  // Ends in the state kClosed or kError, with no timer left.
+  Task<> Run();
+
+  // Makes no further attempt.
+  void Close();
+
+ private:
+  void Report(absl::Status error);
+  void SetTimer(double ms, std::function<void()> callback);
+  void ClearTimer();
+
+  Options options_;
+  ReconnectPolicy policy_;
+  std::optional<Attempt> attempt_;
+  std::optional<Clock::TimerId> timer_;
+  bool closing_ = false;
+  Bell woken_;
+};
+
+}  // namespace millrace

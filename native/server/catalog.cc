@@ -1,0 +1,59 @@
+#include "native/server/catalog.h"
+
+#include "native/journal/records.h"
+
+namespace millrace {
+namespace {
+
+template <typename Item, typename NameOf>
+Item& FindNamed(std::string_view kind, std::deque<Item>& items, std::string_view name,
+                NameOf name_of) {
+  std::vector<std::string> names;
+  for (Item& item : items) {
+    if (names.emplace_back(name_of(item)) == name) return item;
+  }
+  throw Failure(NoSuch(kind, name, names));
+}
+
+}  // namespace
+
+Catalog::Catalog(Plant& plant, const std::function<void()>& changed) {
+  Database& database = plant.journal().database();
+  VerifyRecords(database);
+  for (const auto& [name, keep] : plant.config().topics) {
+    topics_.push_back({TopicLog(name, keep), Must(plant.flows().MakeHub<Done>())});
+    topics_.back().log.Verify(database);
+  }
+  for (const StreamConfig& config : plant.config().streams)
+    streams_.emplace_back(plant, config, changed).Restore();
+}
+
+ServedStream& Catalog::Stream(std::string_view name) {
+  return FindNamed("stream", streams_, name, [](auto& stream) { return stream.config().name; });
+}
+
+ServedTopic& Catalog::Topic(std::string_view name) {
+  return FindNamed("topic", topics_, name, [](auto& topic) { return topic.log.name(); });
+}
+
+Json Catalog::Describe() const {
+  Json streams = Json::Object();
+  for (const ServedStream& stream : streams_) {
+    streams.Add(stream.config().name, Json::Object({{"columns", stream.schema().ToJson()},
+                                                    {"durable", stream.config().durable}}));
+  }
+  Json topics = Json::Array();
+  for (const ServedTopic& topic : topics_) topics.Push(topic.log.name());
+  return Json::Object({{"streams", std::move(streams)}, {"topics", std::move(topics)}});
+}
+
+Task<Json> Catalog::Statistics() {
+  Json all = Json::Object();
+  for (ServedStream& stream : streams_) {
+    all.Add(stream.config().name,
+            co_await stream.Call([](const StreamState& state) { return state.Statistics(); }));
+  }
+  co_return all;
+}
+
+}  // namespace millrace

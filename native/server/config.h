@@ -1,0 +1,69 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/engine/stream_spec.h"
+#include "native/io/endpoint.h"
+
+namespace millrace {
+
+inline constexpr std::string_view kAlertsTopic = "alerts";
+
+struct SourceConfig {
+  // What the journal and the statistics call it.
+  std::string name;
+
+  // From CheckFeedTarget(), with any path made absolute; or else where to listen.
+  Json target;
+  std::optional<Endpoint> listen;
+};
+
+struct StreamConfig {
+  std::string name;
+  StreamSpec spec;
+  bool durable = false;
+  std::vector<SourceConfig> sources;
+  std::map<std::string, Json> windows;
+};
+
+// What `millrace serve` is to do. All of it has been checked, the windows' expressions too.
+struct Config {
+  // The tokens come from the environment.
+  static absl::StatusOr<Config> Load(const std::filesystem::path& file);
+
+  Endpoint listen;
+  std::optional<std::string> token;
+  std::optional<std::string> read_token;
+  std::vector<std::string> origins;
+  std::vector<std::string> hosts;
+
+  // These are absolute, and the roots have their links resolved.
+  std::filesystem::path folder;
+  std::filesystem::path data;
+  std::vector<std::filesystem::path> roots;
+
+  uint64_t memory_bytes = kDefaultMemoryBytes;
+  uint64_t body_bytes = kDefaultBodyBytes;
+  uint64_t connections = kDefaultConnections;
+  uint64_t send_queue_bytes = kDefaultSendQueueBytes;
+  double silence_ms = kDefaultSilenceMs;
+
+  std::vector<StreamConfig> streams;
+  std::map<std::string, uint64_t> topics;  // With the events that each keeps.
+};
+
+// `kind` is "stream", "window" and so on.
+absl::Status CheckName(std::string_view kind, std::string_view name);
+
+// For a name that is not among `known`.
+absl::Status NoSuch(std::string_view kind, std::string_view name,
+                    const std::vector<std::string>& known);
+
+// `host` is a name or an address, without brackets.
+bool IsLoopback(std::string_view host);
+
+}  // namespace millrace

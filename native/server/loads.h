@@ -1,0 +1,44 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "native/server/catalog.h"
+#include "native/server/progress.h"
+
+namespace millrace {
+
+// The command `load`, which unlike the others takes many transactions. It goes on whether or not
+// its caller waits, and after a restart. This belongs to the front loop.
+class Loads {
+ public:
+  Loads(Plant& plant, Catalog& catalog, const Progress& progress)
+      : plant_(plant), catalog_(catalog), progress_(progress), tasks_(plant.front().executor()) {}
+
+  // Takes up those that were under way when the server last stopped.
+  Task<> Resume();
+
+  // Starts the load, or joins it, and gives its result. Stopping `waiting` ends only the wait.
+  Task<Json> Run(std::string id, Json args, std::stop_token waiting);
+
+  // Stops it for good, if it is under way. Rows that it has stored stay.
+  void Abort(const std::string& id);
+
+  // Stops them all, so that they resume at the next start.
+  Task<> Suspend();
+
+ private:
+  class Load;
+
+  std::shared_ptr<Load> Start(const std::string& id, const Json& args);
+  Task<> Keep(std::string id, std::shared_ptr<Load> load);
+
+  Plant& plant_;
+  Catalog& catalog_;
+  const Progress& progress_;
+  std::map<std::string, std::shared_ptr<Load>> running_;
+  TaskGroup tasks_;
+};
+
+}  // namespace millrace

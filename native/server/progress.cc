@@ -1,0 +1,39 @@
+#include "native/server/progress.h"
+
+#include <utility>
+
+#include "core/base/failure.h"
+#include "core/base/text.h"
+
+namespace millrace {
+
+CommandRecord::CommandRecord(Database& database, const std::string& id, std::string_view name)
+    : key_{std::string(kCommandKind), id}, record_(FindCommand(database, key_)) {
+  if (record_.is_null()) record_ = Json::Object({{"name", name}});
+  if (record_["name"].text() == name) return;
+  throw Failure(BadOption("the id ", Quoted(id), " is that of an earlier command, ",
+                          Quoted(record_["name"].text())));
+}
+
+Json CommandRecord::Add(Json event) {
+  ReplayBuffer buffer(record_["progress"]);
+  buffer.Add(std::move(event));
+  record_.Set("progress", buffer.ToJson());
+  if (finished()) record_ = record_.Without({"args"});
+  return last_event();
+}
+
+void CommandRecord::Save(Database& database) const {
+  RecordCommand(database, key_, record_, finished(), WallClockMs());
+}
+
+Json DoneEvent(Json result) {
+  return Json::Object({{"type", "done"}, {"result", std::move(result)}});
+}
+
+Json OutcomeOf(const Json& terminal_event) {
+  if (terminal_event["error"].is_object()) throw Failure(FailureFromJson(terminal_event["error"]));
+  return terminal_event["result"];
+}
+
+}  // namespace millrace

@@ -1,0 +1,58 @@
+#include "native/server/services.h"
+
+#include "absl/strings/str_join.h"
+#include "core/base/calendar.h"
+
+namespace millrace {
+
+Services::Services(Plant& plant)
+    : plant_(plant),
+      status_(plant, kStatusMs, [this] { return ComposeStatus(); }),
+      alerts_(plant, /*interval_ms=*/1, [this] { return ComposeAlerts(); }),
+      catalog_(plant, [this] { status_.Changed(); }),
+      commands_(plant, catalog_),
+      windows_(plant),
+      sources_(plant) {
+  for (ServedStream& stream : catalog_.streams()) {
+    sources_.Add(stream);
+    keepers_.emplace_back(plant, stream, catalog_.Topic(kAlertsTopic),
+                          [this] { alerts_.Changed(); });
+  }
+}
+
+Task<> Services::Start() {
+  for (ServedStream& stream : catalog_.streams()) co_await stream.Declare();
+  for (size_t i = 0; i < keepers_.size(); ++i)
+    catalog_.streams()[i].loop().Spawn(keepers_[i].Run());
+  plant_.front().Spawn(ForgetOldCommandsForEver());
+  co_await sources_.Start();
+  co_await commands_.loads().Resume();
+}
+
+Task<> Services::Stop() {
+  co_await commands_.loads().Suspend();
+  co_await sources_.Stop();
+  for (ServedStream& stream : catalog_.streams()) co_await stream.Checkpoint();
+  co_await plant_.journal().Close();
+}
+
+Task<std::string> Services::ComposeStatus() { co_return (co_await catalog_.Statistics()).Write(); }
+
+Task<std::string> Services::ComposeAlerts() {
+  co_return co_await plant_.journal().Read([this](Database& database) {
+    std::vector<std::string> events;
+    for (const StreamConfig& stream : plant_.config().streams)
+      std::ranges::move(RaisingEvents(database, stream.name), std::back_inserter(events));
+    return absl::StrCat("[", absl::StrJoin(events, ","), "]");
+  });
+}
+
+Task<> Services::ForgetOldCommandsForEver() {
+  for (;; co_await Sleep(kMinuteMs)) {
+    (co_await Settled(plant_.journal().Write([](Database& database) {
+      ForgetOldCommands(database, WallClockMs());
+    }))).IgnoreError();
+  }
+}
+
+}  // namespace millrace

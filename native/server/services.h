@@ -1,0 +1,47 @@
+#pragma once
+
+#include <deque>
+
+#include "native/server/alert_keeper.h"
+#include "native/server/bulletin.h"
+#include "native/server/commands.h"
+#include "native/server/sources.h"
+#include "native/server/window_feeds.h"
+
+namespace millrace {
+
+// All that a server does apart from speaking HTTP. It belongs to the front loop.
+class Services {
+ public:
+  // Restores what the journal holds, and takes the sources' ports. It throws if it cannot, having
+  // written nothing.
+  explicit Services(Plant& plant);
+
+  Task<> Start();
+
+  // Stores what has been read, and closes the journal.
+  Task<> Stop();
+
+  Plant& plant() { return plant_; }
+  Catalog& catalog() { return catalog_; }
+  Commands& commands() { return commands_; }
+  WindowFeeds& windows() { return windows_; }
+  Bulletin& status() { return status_; }
+  Bulletin& alerts() { return alerts_; }
+
+ private:
+  Task<std::string> ComposeStatus();
+  Task<std::string> ComposeAlerts();
+  Task<> ForgetOldCommandsForEver();
+
+  Plant& plant_;
+  Bulletin status_;
+  Bulletin alerts_;
+  Catalog catalog_;
+  Commands commands_;
+  WindowFeeds windows_;
+  Sources sources_;
+  std::deque<AlertKeeper> keepers_;
+};
+
+}  // namespace millrace

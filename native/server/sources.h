@@ -1,0 +1,32 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "native/server/stream.h"
+
+namespace millrace {
+
+// The configured sources of all streams. It belongs to the front loop, and they to input loops.
+class Sources {
+ public:
+  explicit Sources(Plant& plant);
+  ~Sources();
+
+  // Takes the ports that the stream's sources listen on, or throws.
+  void Add(ServedStream& stream);
+
+  // Returns once each followed file's starting place is known.
+  Task<> Start();
+
+  // Returns once what they have read is stored.
+  Task<> Stop();
+
+ private:
+  class Running;
+
+  Plant& plant_;
+  std::vector<std::unique_ptr<Running>> sources_;
+};
+
+}  // namespace millrace

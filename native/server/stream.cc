@@ -1,0 +1,212 @@
+#include "native/server/stream.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/base/text.h"
+#include "core/encode/encoder.h"
+#include "native/io/terminal_text.h"
+
+namespace millrace {
+
+namespace {
+
+constexpr std::string_view kMemoryFull = "the server has reached its memoryBytes of ";
+
+}  // namespace
+
+bool IsMemoryFull(const absl::Status& status) { return status.message().starts_with(kMemoryFull); }
+
+// A delivery on its way from thread to thread.
+struct ServedStream::Change {
+  Delivery delivery;
+  Receipt receipt;
+  double time = 0;
+  bool wanted = true;
+  bool deduplicated = false;
+  StreamLog::Appended appended;
+};
+
+ServedStream::ServedStream(Plant& plant, const StreamConfig& config, std::function<void()> changed)
+    : plant_(plant),
+      config_(config),
+      log_(config.name, config.spec),
+      loop_(plant.NextStoreLoop()),
+      changed_(std::move(changed)),
+      rows_(Must(plant.flows().MakeHub<RowFrames>())),
+      state_(config) {
+  if (config.spec.dedup_last > 0)
+    deduplicator_.emplace(config.spec.dedup_columns, config.spec.dedup_last);
+}
+
+// What a command did to a window stands until the configuration says something new about it.
+void ServedStream::Restore() {
+  Database& database = plant_.journal().database();
+  const bool same_clock = log_.CheckColumns(database);
+  std::map<std::string, Json> configured = config_.windows;
+  std::deque<StreamLog::WindowEntry> standing;
+  for (StreamLog::WindowEntry& entry : log_.Windows(database)) {
+    const auto node = configured.extract(entry.name);
+    const Json now = node.empty() ? Json() : node.mapped();
+    bool totals_hold = same_clock;
+    const bool reconfigured = now.Write() != entry.configured.Write();
+    if (reconfigured) {
+      totals_hold &= !now.is_null() && WindowDefinition::GatherAlike(entry.definition, now);
+      entry.definition = entry.configured = now;
+    }
+    const absl::Status fault = WindowDefinition::Parse(entry.definition, config_.spec).status();
+    if (!entry.definition.is_null() && !fault.ok()) {
+      Tell(absl::StrCat("the window ", Quoted(entry.name), " of ", Quoted(config_.name),
+                        " is dropped, as it no longer fits its stream: ", fault.message(),
+                        "; it was ", entry.definition.Write()));
+      entry.definition = entry.configured;
+      totals_hold = false;
+    }
+    if (totals_hold && reconfigured) to_amend_.push_back(entry);
+    totals_hold ? standing.push_back(entry) : to_define_.push_back(entry);
+  }
+  for (const auto& [name, definition] : configured)
+    to_define_.push_back({.name = name, .definition = definition, .configured = definition});
+
+  if (config_.durable) {
+    state_.Restore(database, log_, std::move(standing), deduplicator_ ? &*deduplicator_ : nullptr);
+    last_written_time_ = state_.store().standing().last_arrival;
+  } else {
+    for (const StreamLog::WindowEntry& entry : standing) state_.Define(entry);
+  }
+}
+
+Task<> ServedStream::Declare() {
+  co_await plant_.journal().Write([this](Database& database) {
+    log_.Declare(database);
+    for (const auto& entry : to_amend_) StreamLog::Amend(database, entry.id, entry.definition);
+    for (auto& entry : to_define_)
+      entry = log_.Define(database, entry.name, entry.definition, entry.configured, WallClockMs());
+  });
+  co_await Call([this](StreamState& state) {
+    for (const auto& entry : to_define_) state.Define(entry);
+    // However little comes before the next crash, what was replayed is not replayed for ever.
+    bytes_since_checkpoint_ = checkpoint_due_bytes_;
+    Changed();
+  });
+}
+
+Task<Account> ServedStream::Deliver(Delivery delivery, Receipt receipt) {
+  if (const uint64_t limit = plant_.config().memory_bytes; plant_.memory_bytes() >= limit) {
+    throw Failure(LimitExceeded(kMemoryFull, limit,
+                                ", and takes no more input; set keepRows, keepMs or keepBytes, "
+                                "or raise it"));
+  }
+  Change change{std::move(delivery), std::move(receipt), WallClockMs()};
+  co_await Await([&](const Resume& resume) {
+    const auto apply = [&, resume] {
+      loop_.Post([&, resume] {
+        if (change.wanted) Apply(change);
+        resume(absl::OkStatus());
+      });
+    };
+    if (!config_.durable && !deduplicator_ && !change.receipt.record) return apply();
+    plant_.journal().Submit([&](Database& database) { Write(database, change); },
+                            [&, apply, resume](const absl::Status& outcome) {
+                              if (change.deduplicated)
+                                outcome.ok() ? deduplicator_->Keep() : deduplicator_->Undo();
+                              outcome.ok() ? apply() : resume(outcome);
+                            });
+  });
+  co_return std::move(change.delivery.account);
+}
+
+void ServedStream::Write(Database& database, Change& change) {
+  change.wanted = !change.receipt.wanted || change.receipt.wanted(database);
+  if (!change.wanted) return;
+  if (deduplicator_) {
+    change.deduplicated = true;
+    deduplicator_->Begin();
+    change.delivery.RemoveDuplicates(*deduplicator_);
+  }
+  if (config_.durable) {
+    // The time is stored as it will be used, which is never before the last.
+    change.time = last_written_time_ = std::max(change.time, last_written_time_);
+    change.appended = log_.Append(database, change.delivery, change.time);
+  }
+  if (change.receipt.record) change.receipt.record(database, change.delivery.account);
+}
+
+void ServedStream::Apply(const Change& change) {
+  state_.Apply(change.delivery, change.time, change.appended.last_parcel);
+  if (listeners_.use_count() > 1) PublishRows(change.delivery);
+  Changed();
+  bytes_since_checkpoint_ += change.appended.bytes;
+  if (!config_.durable || bytes_since_checkpoint_ < checkpoint_due_bytes_) return;
+  if (!std::exchange(checkpointing_, true)) loop_.Spawn(SaveCheckpoint());
+}
+
+void ServedStream::PublishRows(const Delivery& delivery) {
+  const std::unique_ptr<Encoder> encoder = Encoder::Create(Format::kVectro, schema());
+  for (const Frame& parcel : delivery.parcels) {
+    Messages messages;
+    encoder->Begin(messages);
+    if (const absl::Status fault = encoder->Write(parcel, messages); !fault.ok())
+      state_.NoteError(fault);
+    RowFrames published{parcels_published_++};
+    for (std::string& frame : messages)
+      published.frames.push_back(std::make_shared<const std::string>(std::move(frame)));
+    rows_.Publish(std::move(published));
+  }
+}
+
+void ServedStream::Changed() {
+  const uint64_t bytes = state_.store().MemoryBytes();
+  plant_.memory_bytes() += bytes - std::exchange(counted_bytes_, bytes);
+  plant_.front().Post(changed_);
+}
+
+void ServedStream::Note(std::function<void(StreamState&)> note) {
+  loop_.Post([this, note = std::move(note)] {
+    note(state_);
+    Changed();
+  });
+}
+
+Task<> ServedStream::Define(std::string name, Json definition, Receipt receipt) {
+  std::optional<StreamLog::WindowEntry> entry;
+  const auto write = [&](Database& database) {
+    if (!receipt.wanted(database)) return;
+    std::vector<std::string> names;
+    for (const StreamLog::WindowEntry& each : log_.Windows(database)) {
+      if (!each.definition.is_null()) names.push_back(each.name);
+    }
+    const bool is_new = std::ranges::count(names, name) == 0;
+    if (definition.is_null() && is_new) throw Failure(NoSuch("window", name, names));
+    if (is_new && names.size() >= kMaxWindowsOfStream)
+      throw Failure(LimitExceeded("the stream has the limit of ", kMaxWindowsOfStream, " windows"));
+    if (!definition.is_null()) Must(WindowDefinition::Parse(definition, config_.spec));
+    entry = log_.Define(database, name, definition, std::nullopt, WallClockMs());
+    receipt.record(database, {});
+  };
+  co_await Await([&](const Resume& resume) {
+    plant_.journal().Submit(write, [&, resume](const absl::Status& outcome) {
+      if (!outcome.ok() || !entry) return resume(outcome);
+      Note([&, resume](StreamState& state) { resume(Catching([&] { state.Define(*entry); })); });
+    });
+  });
+}
+
+Task<> ServedStream::Checkpoint() {
+  if (config_.durable) co_await loop_.Run(SaveCheckpoint());
+}
+
+// A failure loses nothing: the parcels stay until a later checkpoint is written.
+Task<> ServedStream::SaveCheckpoint() {
+  const StreamLog::Checkpoint checkpoint = state_.TakeCheckpoint();
+  uint64_t bytes = 0;
+  for (const auto& [window, totals] : checkpoint.totals) bytes += totals.size();
+  checkpoint_due_bytes_ = std::max<uint64_t>(kCheckpointBytes, 2 * bytes);
+  bytes_since_checkpoint_ = 0;
+  (co_await Settled(plant_.journal().Write([&](Database& database) {
+    log_.Save(database, checkpoint);
+  }))).IgnoreError();
+  checkpointing_ = false;
+}
+
+}  // namespace millrace

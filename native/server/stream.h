@@ -1,0 +1,105 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "native/server/plant.h"
+#include "native/server/push.h"
+#include "native/server/stream_state.h"
+
+namespace millrace {
+
+// Whether a delivery was refused for that reason.
+bool IsMemoryFull(const absl::Status& status);
+
+// One of a server's streams: the way by which changes reach its state. Each goes through the
+// journal first, so nothing can be seen that a crash could take back. Any thread may use it.
+class ServedStream {
+ public:
+  // What is written in the same transaction as a delivery. Both run on the journal's thread.
+  struct Receipt {
+    // Says whether the delivery is still wanted. It may throw a refusal.
+    std::function<bool(Database&)> wanted;
+    std::function<void(Database&, const Account&)> record;
+  };
+
+  // A parcel as vectro frames that stand alone.
+  struct RowFrames {
+    uint64_t number = 0;
+    std::vector<Push> frames;
+  };
+
+  // `changed` is called on the front loop after the statistics may have.
+  ServedStream(Plant& plant, const StreamConfig& config, std::function<void()> changed);
+
+  // The start has two steps, so that a damaged journal is found before anything is written.
+  // Restore() comes before any thread has work. Declare() records the configuration.
+  void Restore();
+  Task<> Declare();
+
+  // Returns once the rows can be read, or throws with none of them stored.
+  Task<Account> Deliver(Delivery delivery, Receipt receipt);
+
+  // Makes, redefines or, with null, drops a window. It does nothing unless `receipt` wants it.
+  Task<> Define(std::string name, Json definition, Receipt receipt);
+
+  // Makes the next start as short as it can be.
+  Task<> Checkpoint();
+
+  // Has the stream's own thread do `work(state)`.
+  template <typename Work>
+  auto Call(Work work) {
+    return loop_.Call([this, work = std::move(work)] { return work(state_); });
+  }
+
+  // The same without waiting, for notes that change the statistics.
+  void Note(std::function<void(StreamState&)> note);
+
+  // Rows are encoded only while someone holds one of these.
+  using Listening = std::shared_ptr<void>;
+  Listening ListenToRows() const { return listeners_; }
+  const Hub<RowFrames>& rows() const { return rows_; }
+
+  const StreamConfig& config() const { return config_; }
+  const Schema& schema() const { return config_.spec.schema(); }
+  Loop& loop() { return loop_; }
+  StreamState& state() { return state_; }  // Only on that loop.
+
+ private:
+  struct Change;
+
+  void Write(Database& database, Change& change);
+  void Apply(const Change& change);
+  void PublishRows(const Delivery& delivery);
+  void Changed();
+  Task<> SaveCheckpoint();
+
+  Plant& plant_;
+  const StreamConfig& config_;
+  const StreamLog log_;
+  Loop& loop_;
+  std::function<void()> changed_;
+  Hub<RowFrames> rows_;
+  Listening listeners_ = std::make_shared<int>();
+
+  // From Restore() to Declare().
+  std::vector<StreamLog::WindowEntry> to_define_;
+  std::vector<StreamLog::WindowEntry> to_amend_;
+
+  // The journal's thread has these. What dedup drops is never written.
+  std::optional<Deduplicator> deduplicator_;
+  double last_written_time_ = 0;
+
+  // The stream's own thread has these.
+  StreamState state_;
+  uint64_t counted_bytes_ = 0;
+  uint64_t parcels_published_ = 0;
+  uint64_t bytes_since_checkpoint_ = 0;
+  uint64_t checkpoint_due_bytes_ = kCheckpointBytes;
+  bool checkpointing_ = false;
+};
+
+}  // namespace millrace

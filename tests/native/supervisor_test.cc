@@ -1,0 +1,94 @@
+#include "native/net/supervisor.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <boost/asio/io_context.hpp>
+
+#include "native/net/url.h"
+
+namespace millrace {
+namespace {
+
+// Each attempt opens unless the script has a failure for it, and then waits to be stopped.
+class NativeSupervisor : public testing::Test {
+ protected:
+  NativeSupervisor() { running_.Start(supervisor_.Run()); }
+
+  void TearDown() override {
+    supervisor_.Close();
+    Advance(0);
+    EXPECT_EQ(running_.size(), 0);
+    EXPECT_EQ(clock_->pending(), 0);
+  }
+
+  void Advance(double ms) {
+    clock_->Advance(ms, [this] {
+      context_.restart();
+      context_.poll();
+    });
+  }
+
+  Task<> Attempt(ConnectionSupervisor::Attempt& attempt) {
+    attempts_.push_back(clock_->Now());
+    if (attempts_.size() <= script_.size()) Must(script_[attempts_.size() - 1]);
+    attempt.Opened(/*stale_after_ms=*/6000);
+    attempt.Listening();
+    Bell stopped;
+    const std::stop_callback wake(attempt.stop_token(), [&] { stopped.Ring(); });
+    co_await stopped.Wait();
+  }
+
+  boost::asio::io_context context_;
+  std::shared_ptr<FakeClock> clock_ = std::make_shared<FakeClock>();
+  std::vector<absl::Status> script_;
+  std::vector<double> attempts_;
+  ConnectionSupervisor::Status status_;
+  ConnectionSupervisor supervisor_{{.run = [this](auto& attempt) { return Attempt(attempt); },
+                                    .changed = [this](const auto& status) { status_ = status; },
+                                    .retry_first_attempt = true,
+                                    .clock = clock_,
+                                    .random = [] { return 0.0; }}};
+  TaskGroup running_{context_.get_executor()};
+};
+
+TEST_F(NativeSupervisor, WaitsDoubleAndStartOverAfterAHealthyConnection) {
+  script_.assign(6, HttpFailure(503));
+  Advance(30'000);
+  EXPECT_THAT(attempts_, testing::ElementsAre(0, 500, 1500, 3500, 7500, 15'500, 23'500, 30'000));
+  EXPECT_EQ(status_.name(), "online");
+}
+
+TEST_F(NativeSupervisor, ARefusalIsFinal) {
+  script_ = {HttpFailure(429), HttpFailure(401)};
+  Advance(60'000);
+  EXPECT_EQ(attempts_.size(), 2);
+  EXPECT_EQ(status_.name(), "error");
+  EXPECT_EQ(ErrorCode(status_.error), "CONNECT_FAILED");
+}
+
+TEST_F(NativeSupervisor, ClosingDuringAWaitMakesNoFurtherAttempt) {
+  script_ = {ConnectFailed("lost")};
+  Advance(100);
+  EXPECT_EQ(status_.name(), "offline");
+  supervisor_.Close();
+  Advance(60'000);
+  EXPECT_EQ(attempts_.size(), 1);
+  EXPECT_EQ(status_.name(), "closed");
+}
+
+TEST(Url, SplitsAnAddressAndFollowsRedirects) {
+  const Url url = *Url::Parse("HTTPS://me:p%40ss@Example.com/a/b c?key=secret#part");
+  EXPECT_EQ(url.endpoint.ToString(), "https://example.com:443");
+  EXPECT_EQ(url.credentials, "me:p@ss");
+  EXPECT_EQ(url.target, "/a/b%20c?key=secret");
+  EXPECT_EQ(url.Shown(), "https://example.com/a/b%20c");
+  EXPECT_EQ(url.Follow("d?u=http://x")->target, "/a/d?u=http://x");
+  EXPECT_EQ(url.Follow("/d")->target, "/d");
+  EXPECT_EQ(url.Follow("//[::1]:8/d")->endpoint.ToString(), "https://[::1]:8");
+  EXPECT_FALSE(Url::Parse("http://a\r\nb/").ok());
+  EXPECT_FALSE(Url::Parse("http://a:99999/").ok());
+}
+
+}  // namespace
+}  // namespace millrace

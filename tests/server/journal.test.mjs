@@ -1,0 +1,316 @@
+// What a restart brings back, and what the server does with a journal that it cannot trust or write.
+
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { readdirSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs';
+import { connect } from 'node:net';
+import { dirname, join } from 'node:path';
+import { DatabaseSync } from 'node:sqlite';
+import { test } from 'node:test';
+import { root } from '../../tools/paths.mjs';
+import { lines, openStream } from '../support/engines.mjs';
+import { Random } from '../support/random.mjs';
+import { instrumented, ORDERS, order, Server, serve } from '../support/server.mjs';
+
+function inJournal(server, work) {
+  const database = new DatabaseSync(server.journal);
+  try {
+    return work(database);
+  } finally {
+    database.close();
+  }
+}
+
+const EVERY_AGGREGATE = {
+  n: 'count()',
+  flagged: 'count(flag)',
+  sum: 'sum(x)',
+  mean: 'mean(x)',
+  low: 'min(x)',
+  top: 'max(note)',
+  spread: 'stddev(x)',
+  first: 'first(note)',
+  last: 'last(x)',
+  distinct: 'approxDistinct(x)',
+  p95: 'p95(x)',
+  rate: 'rate()',
+};
+const MIXED = {
+  format: 'ndjson',
+  columns: { ts: 'number', x: 'number', kind: 'category', note: 'text', flag: 'bool' },
+  timeColumn: 'ts',
+  where: "kind != 'skip'",
+  dedup: { key: 'note', last: 700 },
+};
+const MIXED_WINDOWS = {
+  sliced: { by: 'kind', every: 100, last: 1500, maxGroups: 4, agg: EVERY_AGGREGATE },
+  total: { agg: EVERY_AGGREGATE },
+};
+
+function mixedLines(random, count, time) {
+  const spell = random.pick([
+    (x) => Math.round(x),
+    (x) => Math.round(x * 100) / 100,
+    (x) => x,
+    (x) => x * 1e15,
+  ]);
+  return lines(count, (i) =>
+    random.chance(0.01)
+      ? 'not JSON'
+      : JSON.stringify({
+          ts: random.chance(0.01) ? null : time + i - (random.chance(0.02) ? 3000 : 0),
+          x: random.chance(0.02) ? random.pick([null, 'much']) : spell(2000 * random.next() - 1000),
+          kind: random.pick(['a', 'b', 'é', '', 'skip', null, `k${random.below(4)}`]),
+          note: `n${time + i - random.below(40)}`,
+          flag: random.pick([true, false, null]),
+        }),
+  );
+}
+
+for (const keep of [{ keepRows: 500 }, { keepRows: 0 }, {}]) {
+  test(`through crashes and stops, a stream with ${JSON.stringify(keep)} equals an engine's, bit for bit`, async (t) => {
+    const random = new Random(3);
+    const server = await serve(t, {
+      streams: { s: { ...MIXED, ...keep, durable: true, windows: MIXED_WINDOWS } },
+    });
+    const { stream } = await openStream(t, { ...MIXED, ...keep }, { workers: 1 });
+    const windows = {};
+    for (const [name, options] of Object.entries(MIXED_WINDOWS))
+      windows[name] = await stream.windowAsync(options);
+
+    for (let round = 0, time = 0; round < 8; round++) {
+      let client = await server.connect();
+      for (let i = 0; i < 3; i++) {
+        const count = 1 + random.below(900);
+        const body = mixedLines(random, count, time);
+        time += count;
+        await server.post('s', body);
+        await stream.push(body);
+        await stream.flushAsync();
+        if (round % 3 !== 1 || i !== 1) continue;
+        const late = { name: `late${round}`, by: 'flag', agg: { n: 'count()', sum: 'sum(x)' } };
+        await client.stream('s').filter('x > 0').windowAsync(late);
+        windows[late.name] = await stream.filter('x > 0').windowAsync(late);
+      }
+      await client.close();
+      await server.stop(round % 4 === 3 ? 'SIGTERM' : 'SIGKILL');
+      await server.start();
+
+      client = await server.connect();
+      const served = client.stream('s');
+      assert.deepEqual(await served.toRowsAsync(), await stream.toRowsAsync());
+      assert.deepEqual(await served.aggAsync({ sum: 'sum(x)' }), await stream.aggAsync({ sum: 'sum(x)' }));
+      for (const [name, window] of Object.entries(windows)) {
+        const read = { series: name === 'sliced' };
+        assert.deepEqual(await served.window(name).readAsync(read), await window.readAsync(read), name);
+        assert.deepEqual(await served.window(name).statsAsync(), await window.statsAsync(), name);
+      }
+      const counts = ({ batches, memoryBytes, perWorker, sources, windows, samples, ...rest }) => rest;
+      assert.deepEqual(counts(await served.statsAsync()), counts(await stream.statsAsync()));
+      await client.close();
+    }
+  });
+}
+
+test('windows by arrival time read the same after a crash', async (t) => {
+  const windows = { arrivals: { every: 1, last: '90s', agg: { n: 'count()' } } };
+  const server = await serve(t, { streams: { orders: { ...ORDERS, keepRows: 3, windows } } });
+  for (let i = 0; i < 20; i++) await server.post('orders', order('EU'));
+  const before = await server.window('orders', 'arrivals', '?series');
+  await server.crashAndRestart();
+  assert.deepEqual(await server.window('orders', 'arrivals', '?series'), before);
+});
+
+test('a stream that is not durable starts empty, with its windows', async (t) => {
+  const server = await serve(t, { streams: { orders: { ...ORDERS, durable: false } } });
+  await (await server.connect()).stream('orders').windowAsync({ name: 'made', agg: { n: 'count()' } });
+  await server.post('orders', order('EU'));
+  await server.crashAndRestart();
+  assert.deepEqual(await server.window('orders', 'totals'), []);
+  await server.post('orders', order('EU'));
+  assert.deepEqual(await server.window('orders', 'made'), [{ n: 1 }]);
+});
+
+test('a changed window is rebuilt from the rows kept, and the others keep their totals', async (t) => {
+  const count = { agg: { n: 'count()' } };
+  const windows = { same: count, changed: count, alerted: count, gone: count, dropped: count };
+  const server = await serve(t, { streams: { orders: { ...ORDERS, keepRows: 4, windows } } });
+  await server.post(
+    'orders',
+    lines(10, (i) => order('EU', i).trim()),
+  );
+  await (await server.connect()).stream('orders').window('dropped').drop();
+  await server.stop('SIGKILL');
+
+  server.config.streams.orders = {
+    ...ORDERS,
+    keepRows: 4,
+    columns: { region: 'text', added: 'bool', price: 'number' },
+    windows: {
+      same: count,
+      changed: { agg: { n: 'count()', sum: 'sum(price)' } },
+      alerted: { alerts: { many: 'n > 100' }, ...count },
+      dropped: count,
+    },
+  };
+  for (let start = 0; start < 2; start++) {
+    await server.start();
+    assert.deepEqual(await server.window('orders', 'same'), [{ n: 10 }]);
+    assert.deepEqual(await server.window('orders', 'alerted'), [{ n: 10 }]);
+    assert.deepEqual(await server.window('orders', 'changed'), [{ n: 4, sum: 30 }]);
+    assert.deepEqual(Object.keys((await server.stats('orders')).windows), ['alerted', 'changed', 'same']);
+    assert.deepEqual(await (await server.connect()).stream('orders').toRowsAsync(1), [
+      { region: 'EU', added: null, price: 6 },
+    ]);
+    await server.stop('SIGKILL');
+  }
+
+  server.config.streams.orders = { ...ORDERS, columns: { price: 'category' }, windows: {} };
+  assert.match(
+    (await server.refusal()).errors,
+    /'price' of the stream 'orders' is stored as number and cannot become category/,
+  );
+});
+
+test('the journal holds what is retained, and not all that ever came', async (t) => {
+  const server = await serve(t, {
+    streams: { orders: { ...ORDERS, keepRows: 1000 } },
+    topics: { audit: { keepEvents: 10 } },
+  });
+  const random = new Random(1);
+  const rows = instrumented ? 500 : 20_000;
+  const body = lines(rows, (i) => order('EU', random.next(), i).trim());
+  for (let i = 0; i < 40; i++) await server.post('orders', body);
+  await (await server.connect()).topic('audit').append(Array.from({ length: 100 }, (_, i) => i));
+  await server.stop('SIGKILL');
+  const count = (sql) => inJournal(server, (database) => database.prepare(sql).get().n);
+  assert.ok(count('SELECT sum(length(packed)) AS n FROM parcels') < 2 * 2 ** 20);
+  assert.equal(count('SELECT count(*) AS n FROM events'), 10);
+  assert.equal(count('SELECT user_version AS n FROM pragma_user_version'), 1);
+  await server.start();
+  assert.equal((await server.window('orders', 'totals'))[0].n, 40 * rows);
+});
+
+test('a journal of version 1 opens whole', async (t) => {
+  const fixture = (name) => readFileSync(join(root, 'tests', 'stored', name), 'utf8');
+  const { config, expected } = JSON.parse(fixture('journal-1.json'));
+  const server = new Server(t, config);
+  server.write('app.log', expected.log);
+  server.path('state/journal.sqlite');
+  inJournal(server, (database) => database.exec(fixture('journal-1.sql')));
+  const client = await (await server.start()).connect();
+  await server.until('s', ({ rowsIn }) => rowsIn >= expected.rowsIn);
+  assert.deepEqual(await client.stream('s').toRowsAsync(), expected.rows);
+  for (const [name, rows] of Object.entries(expected.windows))
+    assert.deepEqual(await server.window('s', name), rows);
+  assert.deepEqual(await client.topic('audit').append([], { id: 'first' }), { first: 1, last: 3 });
+  assert.equal((await client.topic('audit').events({ cursor: 'billing' }).first()).data, 'c');
+  assert.equal((await client.alerts().first()).length, 1);
+});
+
+/** A stopped server with some of everything in its journal. */
+async function used(t, signal = 'SIGTERM') {
+  const server = await serve(t, { streams: { orders: ORDERS }, topics: { audit: {} } });
+  for (let i = 0; i < 5; i++)
+    await server.post(
+      'orders',
+      lines(3000, (j) => order(`region-${j % 50}`, j / 7).trim()),
+      `key ${i}`,
+    );
+  await (await server.connect()).topic('audit').append(['a needle', 'b', 'c']);
+  await server.stop(signal);
+  return server;
+}
+
+const flip = (needle) => (server) => {
+  const bytes = readFileSync(server.journal);
+  for (let at = bytes.indexOf(needle); at >= 0; at = bytes.indexOf(needle, at + 1)) bytes[at + 3] ^= 1;
+  writeFileSync(server.journal, bytes);
+};
+const sql = (statement) => (server) => inJournal(server, (database) => database.exec(statement));
+
+for (const [name, damage, message, signal] of [
+  ['is no database', (server) => writeFileSync(server.journal, 'x'.repeat(5000)), /damaged/],
+  ['is empty', (server) => truncateSync(server.journal), /damaged/],
+  ['is cut short', (server) => truncateSync(server.journal, statSync(server.journal).size / 2), /damaged/],
+  ['has a changed row', flip('region-17'), /damaged.*checksum/],
+  ['has a changed event', flip('a needle'), /damaged.*checksum/],
+  ['lacks some rows', sql('DELETE FROM parcels WHERE seq = 3'), /damaged.*missing/],
+  ['lacks its newest rows', sql('DELETE FROM parcels WHERE seq = 5'), /damaged.*missing/],
+  ['lacks an event', sql('DELETE FROM events WHERE seq = 3'), /damaged.*missing/],
+  ['lacks a table', sql('DROP TABLE cursors'), /damaged/],
+  ['has lost its log', (server) => rmSync(`${server.journal}-wal`), /damaged.*commits/, 'SIGKILL'],
+  [
+    'has a log that is cut short',
+    (server) => truncateSync(`${server.journal}-wal`, 100_000),
+    /damaged.*commits/,
+    'SIGKILL',
+  ],
+  ['is of a newer format', sql('PRAGMA user_version = 2'), /version 2, is newer/],
+]) {
+  test(`a journal that ${name} is refused by name, and left untouched`, async (t) => {
+    const server = await used(t, signal);
+    damage(server);
+    const folder = dirname(server.journal);
+    const files = () =>
+      readdirSync(folder)
+        .filter((file) => !file.endsWith('-shm'))
+        .map((file) => [file, readFileSync(join(folder, file)).toString('base64')]);
+    const before = JSON.stringify(files());
+    const { status, errors } = await server.refusal();
+    assert.equal(status, 1);
+    assert.match(errors, message);
+    assert.ok(errors.includes(server.journal));
+    assert.ok(JSON.stringify(files()) === before, 'the folder has changed');
+  });
+}
+
+test('a second server on one journal is refused, and the first goes on', async (t) => {
+  const server = await serve(t, { streams: { orders: ORDERS } });
+  const second = new Server(t, { data: dirname(server.journal) });
+  const { status, errors } = await second.refusal();
+  assert.equal(status, 1);
+  assert.match(errors, /journal.sqlite: .*in use by another server/);
+  assert.equal((await server.post('orders', order('EU'))).status, 200);
+});
+
+test('a full disk is an error to a writer and holds a source back, and nothing is lost or doubled', async (t) => {
+  const orders = { ...ORDERS, dedup: { key: 'ts', last: 100_000 }, sources: [{ listen: '127.0.0.1:0' }] };
+  const server = await serve(t, { streams: { orders }, topics: { audit: {} }, roots: ['.'] });
+  const limitFiles = (size) =>
+    execFileSync('prlimit', [`--pid=${server.running.child.pid}`, `--fsize=${size}:`]);
+  const client = await server.connect();
+  const body = (region, first) => lines(100, (i) => order(region, 1, first + i).trim());
+  await server.post('orders', body('before', 0));
+  server.write('more.ndjson', body('loaded', 300));
+  const load = () => client.command('load', { stream: 'orders', paths: ['more.ndjson'] }, { id: 'more' });
+
+  limitFiles(statSync(`${server.journal}-wal`).size);
+  const refused = await server.post('orders', body('posted', 100), 'again');
+  assert.deepEqual([refused.status, refused.body.error.code], [507, 'JOURNAL_FAILED']);
+  await assert.rejects(client.topic('audit').append([1]), { code: 'JOURNAL_FAILED' });
+  await assert.rejects(client.stream('orders').push(body('pushed', 400)), { code: 'JOURNAL_FAILED' });
+  await assert.rejects(client.stream('orders').windowAsync({ name: 'w', agg: { n: 'count()' } }), {
+    code: 'JOURNAL_FAILED',
+  });
+  await assert.rejects(load(), { code: 'JOURNAL_FAILED' });
+  connect(await server.sourcePort('orders'), '127.0.0.1').end(body('sent', 200));
+  const stats = await server.until('orders', ({ errors }) => errors.length > 0);
+  assert.deepEqual(
+    [stats.rowsIn, stats.errors[0].code, Object.keys(stats.windows)],
+    [100, 'JOURNAL_FAILED', ['totals']],
+  );
+  assert.match(server.errors, /the journal cannot be written/);
+
+  limitFiles('unlimited');
+  assert.equal((await server.post('orders', body('posted', 100), 'again')).body.rowsIn, 100);
+  assert.deepEqual(await client.topic('audit').append([1]), { first: 1, last: 1 });
+  await client.stream('orders').push(body('pushed', 400));
+  assert.equal((await load()).rowsIn, 100);
+  await server.until('orders', ({ rowsIn }) => rowsIn >= 500);
+  await server.crashAndRestart();
+  assert.deepEqual(
+    (await server.window('orders', 'totals')).map(({ region, n }) => [region, n]),
+    ['before', 'loaded', 'posted', 'pushed', 'sent'].map((region) => [region, 100]),
+  );
+});
