@@ -7,8 +7,22 @@ import { endurance } from './endurance.mjs';
 import { flowCost, flowOverlap, flowPool } from './flows.mjs';
 import { frames, sockets } from './frames.mjs';
 import { native } from './native.mjs';
+import { durable, restart, watchers } from './server.mjs';
 
-const TABLES = { decode, frames, sockets, native, endurance, backpressure, flowCost, flowOverlap, flowPool };
+const TABLES = {
+  decode,
+  frames,
+  sockets,
+  native,
+  endurance,
+  backpressure,
+  flowCost,
+  flowOverlap,
+  flowPool,
+  durable,
+  watchers,
+  restart,
+};
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(TABLES);
 if (!chosen.every((name) => Object.hasOwn(TABLES, name))) {
   console.error(`The tables are ${Object.keys(TABLES).join(', ')}.`);

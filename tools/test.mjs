@@ -86,6 +86,10 @@ if (built) {
   for (const preset of ['checked', 'threads'])
     await step(`Native flows, ${preset}`, () => googleTest(env, preset, 'flow_tests'));
   await step('Node', () => nodeTest(env, 'tests'));
+  for (const preset of ['checked', 'threads']) {
+    const MILLRACE_PROGRAM = join(root, 'build', preset, 'bin', 'millrace');
+    await step(`The server, ${preset}`, () => nodeTest({ ...env, MILLRACE_PROGRAM }, 'tests/server'));
+  }
   await step('Chromium', () => nodeTest(env, 'e2e'));
   await step('Biome', () => void run('biome', ['ci', '--error-on-warnings'], { env }));
   await step(

@@ -198,6 +198,8 @@ test('a journal of version 1 opens whole', async (t) => {
   server.write('app.log', expected.log);
   server.path('state/journal.sqlite');
   inJournal(server, (database) => database.exec(fixture('journal-1.sql')));
+  // A command is otherwise forgotten after a day.
+  inJournal(server, (database) => database.prepare('UPDATE commands SET time = ?').run(Date.now()));
   const client = await (await server.start()).connect();
   await server.until('s', ({ rowsIn }) => rowsIn >= expected.rowsIn);
   assert.deepEqual(await client.stream('s').toRowsAsync(), expected.rows);

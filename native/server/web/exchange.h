@@ -31,7 +31,7 @@ struct Traffic {
 // A client on a WebSocket, with a bounded queue of what it has yet to be sent.
 class Peer {
  public:
-  enum class Closure : uint16_t { kGoingAway = 1001, kViolation = 1008, kTryLater = 1013 };
+  enum class Closure : uint16_t { kGoingAway = 1001, kTooBig = 1009, kTryLater = 1013 };
 
   virtual ~Peer() = default;
 

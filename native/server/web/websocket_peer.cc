@@ -25,7 +25,8 @@ class WebSocketPeer final : public Peer, public std::enable_shared_from_this<Web
         premises_(premises),
         silence_(static_cast<int64_t>(premises.config.silence_ms)),
         deadline_(stream_.get_executor()) {
-    stream_.read_message_max(kMaxRequestBytes);
+    // Past its own limit Beast hangs up at once, and the client may never learn why.
+    stream_.read_message_max(UINT64_MAX);
     stream_.auto_fragment(false);
     stream_.set_option(
         websocket::stream_base::timeout{silence_, silence_, /*keep_alive_pings=*/true});
@@ -48,12 +49,15 @@ class WebSocketPeer final : public Peer, public std::enable_shared_from_this<Web
     received_.clear();
     if (received_.capacity() > kDecodeBytes) received_.shrink_to_fit();
     while (!gone_) {
-      const auto [error, size] =
-          co_await stream_.async_read(received_, asio::as_tuple(asio::use_awaitable));
+      const auto [error, size] = co_await stream_.async_read_some(
+          received_, kDecodeBytes, asio::as_tuple(asio::use_awaitable));
       if (error) Abort();
-      if (!error && !closure_)
-        co_return std::string_view(static_cast<const char*>(received_.data().data()), size);
-      received_.clear();
+      if (received_.size() > kMaxRequestBytes)
+        Close(Closure::kTooBig, "LIMIT_EXCEEDED: a message is larger than the limit of 4 MiB");
+      if (closure_) received_.clear();
+      if (!error && !closure_ && stream_.is_message_done())
+        co_return std::string_view(static_cast<const char*>(received_.data().data()),
+                                   received_.size());
     }
     co_return std::nullopt;
   }

@@ -1,0 +1,146 @@
+// `millrace serve`, fed over loopback. The sender and the clients share the machine with it.
+
+import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import { readdirSync, statSync } from 'node:fs';
+import { connect } from 'node:net';
+import { dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { WebSocket } from 'ws';
+import { Server } from '../tests/support/server.mjs';
+import { FEEDS, generate, generateFrames } from './feeds.mjs';
+import { mebibytes, race, rate, timed } from './measure.mjs';
+
+const { columns, rows: ROWS } = FEEDS['orders, JSON lines'];
+const WATCHERS = 200;
+const POST_BYTES = 2 ** 20;
+const POSTERS = 4;
+
+const percent = (share) => `${Math.round(100 * share)}%`;
+
+/** Runs `work` with a server that keeps a million orders, a sliding window and a total. */
+async function withServer(options, work) {
+  const cleanups = [];
+  const agg = { n: 'count()', sum: 'sum(price)' };
+  const windows = {
+    live: { by: 'region', every: '1s', last: '60s', agg: { ...agg, top: 'max(price)' } },
+    total: { by: { key: 'region' }, agg },
+  };
+  const orders = { columns, keepRows: 1_000_000, sources: [{ listen: '127.0.0.1:0' }], windows, ...options };
+  const server = new Server({ after: (cleanup) => cleanups.push(cleanup) }, { streams: { orders } });
+  try {
+    return await work(await server.start());
+  } finally {
+    for (const cleanup of cleanups) await cleanup();
+  }
+}
+
+async function overTcp(server, bytes, repeats) {
+  const { rowsIn } = await server.stats('orders');
+  const socket = connect(await server.sourcePort('orders'), '127.0.0.1');
+  for (let i = 0; i < repeats; i++) await new Promise((sent) => socket.write(bytes, sent));
+  await once(socket.end().resume(), 'close');
+  while ((await server.stats('orders')).rowsIn < rowsIn + repeats * ROWS) await sleep(1);
+}
+
+async function inPosts(server, bytes) {
+  let next = 0;
+  const poster = async () => {
+    while (next < bytes.length) {
+      const start = next;
+      next = bytes.indexOf('\n', start + POST_BYTES) + 1 || bytes.length;
+      const response = await fetch(`${server.url}/streams/orders`, {
+        method: 'POST',
+        body: bytes.subarray(start, next),
+      });
+      assert.equal((await response.json()).badLines, 0);
+    }
+  };
+  await Promise.all(Array.from({ length: POSTERS }, poster));
+}
+
+/** A contender: from the first byte until the last row can be read, on a new server. */
+const ingest = (options, send, attend) => () =>
+  withServer(options, async (server) => {
+    const check = await attend?.(server);
+    const { ms } = await timed(() => send(server));
+    await check?.();
+    return { ms, answer: await server.window('orders', 'total') };
+  });
+
+export async function* durable() {
+  yield ['Input', 'Not durable', 'Durable', 'Share'];
+  const json = generate(FEEDS['orders, JSON lines']);
+  const csv = generate(FEEDS['orders, CSV']);
+  const frames = await generateFrames('vectro', 65_536);
+  for (const [name, format, repeats, send] of [
+    ['JSON lines over TCP', 'ndjson', 2, (server) => overTcp(server, json, 2)],
+    ['CSV over TCP', 'csv', 2, (server) => overTcp(server, csv, 2)],
+    ['Frames over TCP', 'vectro', 3, (server) => overTcp(server, frames, 3)],
+    ['JSON lines, four POSTs of 1 MiB at a time', 'ndjson', 1, (server) => inPosts(server, json)],
+  ]) {
+    const [plain, kept] = await race(ingest({ format }, send), ingest({ format, durable: true }, send));
+    yield [name, rate(repeats * ROWS, plain), rate(repeats * ROWS, kept), percent(plain / kept)];
+  }
+}
+
+/** Each watcher counts its frames. One more reads every row, and stops reading at once. */
+async function attendWatchers(server) {
+  const open = async (path) => {
+    const socket = new WebSocket(`ws://127.0.0.1:${server.port}${path}`);
+    await once(socket, 'open');
+    return socket.on('error', () => {});
+  };
+  const watchers = [];
+  for (let i = 0; i < WATCHERS; i++) {
+    const watcher = { socket: await open('/ws'), frames: 0 };
+    watcher.socket.on('message', (message) => {
+      watcher.frames += message.includes('"frame"');
+    });
+    watcher.socket.send(JSON.stringify({ id: 1, op: 'watch', stream: 'orders', window: 'live' }));
+    watchers.push(watcher);
+  }
+  const stalled = await open('/streams/orders/rows');
+  stalled.pause();
+  return () => {
+    assert.ok(watchers.every(({ frames }) => frames > 1));
+    for (const { socket } of [...watchers, { socket: stalled }]) socket.terminate();
+  };
+}
+
+export async function* watchers() {
+  yield ['Stream', 'Alone', `With ${WATCHERS} watchers and a stalled reader`, 'Cost'];
+  const json = generate(FEEDS['orders, JSON lines']);
+  const repeats = 6;
+  const send = (server) => overTcp(server, json, repeats);
+  for (const durable of [false, true]) {
+    const options = { format: 'ndjson', durable };
+    const [alone, watched] = await race(ingest(options, send), ingest(options, send, attendWatchers));
+    yield [
+      durable ? 'Durable' : 'Not durable',
+      rate(repeats * ROWS, alone),
+      rate(repeats * ROWS, watched),
+      percent(1 - alone / watched),
+    ];
+  }
+}
+
+export async function* restart() {
+  yield ['Rows that have passed', 'Restart after SIGKILL', 'On disk'];
+  const json = generate(FEEDS['orders, JSON lines']);
+  for (const repeats of [2, 20]) {
+    yield await withServer({ format: 'ndjson', durable: true }, async (server) => {
+      await overTcp(server, json, repeats);
+      const folder = dirname(server.journal);
+      const bytes = readdirSync(folder).reduce((sum, name) => sum + statSync(join(folder, name)).size, 0);
+      const before = await server.window('orders', 'total');
+      const [ms] = await race(async () => {
+        await server.stop('SIGKILL');
+        const { ms } = await timed(() => server.start());
+        assert.deepEqual(await server.window('orders', 'total'), before);
+        return { ms, answer: null };
+      });
+      return [`${(repeats * ROWS) / 1e6}M`, `${Math.round(ms)} ms`, mebibytes(bytes)];
+    });
+  }
+}
