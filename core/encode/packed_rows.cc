@@ -4,7 +4,6 @@
 #include <array>
 #include <bit>
 #include <cmath>
-#include <optional>
 #include <utility>
 #include <vector>
 
@@ -52,23 +51,17 @@ std::vector<uint32_t> GetCodes(size_t rows, uint8_t width, WireReader& in) {
   return in.GetArray<uint32_t>(rows);
 }
 
-// The fewest that every number can be written with, if there are so few.
-std::optional<uint8_t> FindDecimals(std::span<const double> numbers) {
-  size_t first_misfit = 0;
-  for (size_t decimals = 0; decimals < kScales.size(); ++decimals) {
-    const double scale = kScales[decimals];
-    const auto fits = [scale](double number) {
-      return static_cast<int>(Survives(number, scale)) | static_cast<int>(IsMissing(number));
-    };
-    // The number that spoilt the last try usually spoils this one, and saves a pass.
-    if (!fits(numbers[first_misfit])) continue;
-    // Counting, unlike searching, is done a vector at a time.
-    size_t fitting = 0;
-    for (const double number : numbers) fitting += fits(number);
-    if (fitting == numbers.size()) return decimals;
-    first_misfit = std::ranges::find_if_not(numbers, fits) - numbers.begin();
+// Returns whether every number survives. It has no branch, so that it is done a vector at a time.
+bool Encode(std::span<const double> numbers, double scale, double base, std::span<uint32_t> codes) {
+  uint64_t changed_bits = 0;
+  for (size_t i = 0; i < numbers.size(); ++i) {
+    const bool missing = IsMissing(numbers[i]);
+    const double number = missing ? 0 : numbers[i];
+    const double scaled = Scaled(number, scale);
+    changed_bits |= std::bit_cast<uint64_t>(scaled / scale) ^ std::bit_cast<uint64_t>(number);
+    codes[i] = static_cast<int32_t>(missing ? 0 : scaled - base);
   }
-  return std::nullopt;
+  return changed_bits == 0;
 }
 
 Bounds BoundsOfAll(std::span<const double> numbers) {
@@ -81,25 +74,28 @@ Bounds BoundsOfAll(std::span<const double> numbers) {
 }
 
 void PackNumbers(std::span<const double> numbers, WireWriter& out) {
-  const std::optional<uint8_t> decimals = numbers.empty() ? std::nullopt : FindDecimals(numbers);
-  const double scale = kScales[decimals.value_or(0)];
   const Bounds bounds = BoundsOfAll(numbers);
-  const double base = Scaled(bounds.min, scale) - 1;
-  const double top = Scaled(bounds.max, scale);
-  if (!decimals || !(base > -kLargestScaled && top < kLargestScaled && top - base <= INT32_MAX)) {
-    out.Put<uint8_t>(sizeof(double));
-    return out.PutArray(numbers);
-  }
   std::vector<uint32_t> codes(numbers.size());
-  std::ranges::transform(numbers, codes.begin(), [=](double number) {
-    const double code = Scaled(number, scale) - base;
-    return static_cast<int32_t>(code > 0 ? code : 0);
-  });
-  const uint8_t width = WidthFor(static_cast<uint32_t>(top - base));
-  out.Put(width);
-  out.Put(*decimals);
-  out.Put(base);
-  PutCodes(codes, width, out);
+  double witness =
+      bounds.max;  // What spoilt the last try usually spoils the next, and saves a pass.
+  for (size_t decimals = 0; decimals < kScales.size(); ++decimals) {
+    const double scale = kScales[decimals];
+    const double base = Scaled(bounds.min, scale) - 1;
+    const double top = Scaled(bounds.max, scale);
+    if (base <= -kLargestScaled || top >= kLargestScaled || top - base > INT32_MAX) break;
+    if (!Survives(witness, scale)) continue;
+    if (Encode(numbers, scale, base, codes)) {
+      const uint8_t width = WidthFor(static_cast<uint32_t>(top - base));
+      out.Put(width);
+      out.Put(static_cast<uint8_t>(decimals));
+      out.Put(base);
+      return PutCodes(codes, width, out);
+    }
+    witness = *std::ranges::find_if(
+        numbers, [&](double number) { return !IsMissing(number) && !Survives(number, scale); });
+  }
+  out.Put<uint8_t>(sizeof(double));
+  out.PutArray(numbers);
 }
 
 std::vector<double> UnpackNumbers(size_t rows, WireReader& in) {

@@ -19,11 +19,17 @@ void Inlet::StopAtEndMark() {
   splitter_->StopAtEndMark();
 }
 
+void Inlet::CountLines() {
+  counts_lines_ = true;
+  splitter_->CountLines();
+}
+
 char* Inlet::Reserve(size_t count) {
   if (std::exchange(spent_, false)) {
     const std::unique_ptr<Splitter> earlier = std::exchange(splitter_, Splitter::Create(spec_));
     if (resumes_) splitter_->Continue(*earlier);
     if (stops_at_end_mark_) splitter_->StopAtEndMark();
+    if (counts_lines_) splitter_->CountLines();
     failure_ = absl::OkStatus();
   }
   side_buffer_.Clear();

@@ -23,6 +23,9 @@ class Inlet {
   // Says, between inputs, whether the next bytes are server-sent events.
   void ExpectEvents(bool events);
 
+  // As Splitter::CountLines(), for this input and each later one.
+  void CountLines();
+
   // Makes a binary feed's end mark the end of this input and of each later one.
   void StopAtEndMark();
   bool stopped() const { return splitter_->stopped(); }
@@ -57,6 +60,7 @@ class Inlet {
   std::unique_ptr<Splitter> splitter_;
   bool resumes_;
   bool stops_at_end_mark_ = false;
+  bool counts_lines_ = false;
   bool spent_ = false;
   absl::Status failure_;
   uint64_t dropped_bytes_ = 0;

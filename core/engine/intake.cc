@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/encode/packed_rows.h"
+
 namespace millrace {
 
 void Delivery::RemoveDuplicates(Deduplicator& deduplicator) {
-  for (Frame& parcel : parcels) {
+  for (auto& [parcel, packed] : parcels) {
     std::vector<uint32_t> kept;
     parcel.ForEachBatch([&](const Batch& batch) {
       Mask rows = Mask::All(batch.size);
@@ -16,9 +18,11 @@ void Delivery::RemoveDuplicates(Deduplicator& deduplicator) {
     const size_t duplicates = parcel.rows() - kept.size();
     account.counters[Counter::kDuplicates] += duplicates;
     account.counters[Counter::kRowsIn] -= duplicates;
-    if (duplicates > 0) parcel = parcel.Gather(kept);
+    if (duplicates == 0) continue;
+    parcel = parcel.Gather(kept);
+    packed.clear();
   }
-  std::erase_if(parcels, [](const Frame& parcel) { return parcel.rows() == 0; });
+  std::erase_if(parcels, [](const Parcel& parcel) { return parcel.rows.rows() == 0; });
 }
 
 absl::StatusOr<std::unique_ptr<Intake>> Intake::Create(const StreamSpec& spec, bool resumes) {
@@ -74,11 +78,16 @@ void Intake::Stage(const Batch& batch) {
   for (size_t i = 0; i < writers_.size(); ++i)
     writers_[i].Append(batch.column(i), batch.size, rows, *open_parcel_.columns[i]);
 
-  const size_t bytes = open_parcel_.MemoryBytes();
-  if (open_parcel_.rows() == 0 || (open_parcel_.rows() < kParcelRows && bytes < kParcelBytes))
-    return;
-  closed_bytes_ += bytes;
-  staged_.parcels.push_back(std::exchange(open_parcel_, Frame(spec_.schema().types())));
+  if (open_parcel_.rows() >= kParcelRows || open_parcel_.MemoryBytes() >= kParcelBytes)
+    CloseParcel();
+}
+
+void Intake::CloseParcel() {
+  if (open_parcel_.rows() == 0) return;
+  closed_bytes_ += open_parcel_.MemoryBytes();
+  std::string packed = packs_ ? PackRows(open_parcel_) : "";
+  staged_.parcels.push_back(
+      {std::exchange(open_parcel_, Frame(spec_.schema().types())), std::move(packed)});
 }
 
 size_t Intake::step_bytes() const {
@@ -92,8 +101,7 @@ size_t Intake::staged_bytes() const {
 
 Delivery Intake::Take() {
   rows_.Flush();
-  if (open_parcel_.rows() > 0)
-    staged_.parcels.push_back(std::exchange(open_parcel_, Frame(spec_.schema().types())));
+  CloseParcel();
   staged_.account.counters[Counter::kBatches] = 1;
   staged_.account.CountFaults(tally_);
   tally_.Reset();

@@ -15,10 +15,15 @@ namespace millrace {
 
 // Rows that are decoded and not yet stored, with the account of the input that they came from.
 struct Delivery {
+  struct Parcel {
+    Frame rows;          // Some, with only the labels that they use.
+    std::string packed;  // Those rows, if they have been packed yet.
+  };
+
   // Sees to the account too.
   void RemoveDuplicates(Deduplicator& deduplicator);
 
-  std::vector<Frame> parcels;  // Each has rows, and only the labels that they use.
+  std::vector<Parcel> parcels;
   Account account;
 };
 
@@ -41,7 +46,11 @@ class Intake {
   size_t step_bytes() const;
 
   size_t staged_bytes() const;
+
   Delivery Take();
+
+  // Has each parcel packed while it is still in this core's cache.
+  void PackParcels() { packs_ = true; }
 
   Inlet& inlet() { return inlet_; }
 
@@ -50,6 +59,7 @@ class Intake {
 
   absl::Status Decode(absl::Status split, size_t bytes, double now);
   void Stage(const Batch& batch);
+  void CloseParcel();
 
   const StreamSpec& spec_;
   Filter where_;
@@ -62,6 +72,7 @@ class Intake {
   std::vector<ColumnWriter> writers_;
   Frame open_parcel_;
   size_t closed_bytes_ = 0;
+  bool packs_ = false;
   Delivery staged_;
 };
 

@@ -4,7 +4,6 @@
 #include <string_view>
 #include <utility>
 
-#include "absl/strings/match.h"
 #include "native/io/inflater.h"
 
 namespace millrace {
@@ -34,22 +33,38 @@ class Prepended final : public Source {
   std::unique_ptr<Source> rest_;
 };
 
+class Metered final : public Source {
+ public:
+  Metered(std::unique_ptr<Source> source, std::atomic<uint64_t>& bytes_read)
+      : source_(std::move(source)), bytes_read_(bytes_read) {}
+
+  absl::StatusOr<size_t> Read(std::span<char> room) override {
+    absl::StatusOr<size_t> count = source_->Read(room);
+    bytes_read_ += count.value_or(0);
+    return count;
+  }
+
+  bool Ready(milliseconds patience) override { return source_->Ready(patience); }
+
+ private:
+  std::unique_ptr<Source> source_;
+  std::atomic<uint64_t>& bytes_read_;
+};
+
 absl::StatusOr<std::unique_ptr<Source>> OpenRaw(const std::string& address) {
   if (address.starts_with("tcp://")) {
     MR_ASSIGN_OR_RETURN(const Endpoint endpoint, Endpoint::Parse(address));
     return ConnectTcp(endpoint);
-  }
-  if (absl::StrContains(address, "://")) {
-    return Unsupported(
-        "a source must be a file, '-' or tcp://HOST:PORT; pipe anything else to standard input");
   }
   return OpenFile(address);
 }
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Source>> Source::Open(const std::string& address) {
+absl::StatusOr<std::unique_ptr<Source>> Source::Open(const std::string& address,
+                                                     std::atomic<uint64_t>* bytes_read) {
   MR_ASSIGN_OR_RETURN(std::unique_ptr<Source> source, OpenRaw(address));
+  if (bytes_read != nullptr) source = std::make_unique<Metered>(std::move(source), *bytes_read);
   std::string start;
   while (source != nullptr && start.size() < kGzipMagic.size() && kGzipMagic.starts_with(start)) {
     char byte = 0;

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <string>
@@ -15,8 +17,9 @@ namespace millrace {
 class Source {
  public:
   // `address` is a path, "-" for standard input, or tcp://HOST:PORT. What turns
-  // out to be gzip is decompressed.
-  static absl::StatusOr<std::unique_ptr<Source>> Open(const std::string& address);
+  // out to be gzip is decompressed. `bytes_read` counts them before that, and must outlive it.
+  static absl::StatusOr<std::unique_ptr<Source>> Open(const std::string& address,
+                                                      std::atomic<uint64_t>* bytes_read = nullptr);
 
   virtual ~Source() = default;
 

@@ -24,7 +24,7 @@ PRAGMA foreign_keys = ON;
 PRAGMA secure_delete = OFF;
 PRAGMA temp_store = MEMORY;
 PRAGMA cache_size = -16384;
-PRAGMA wal_autocheckpoint = 512;
+PRAGMA wal_autocheckpoint = 1000;
 PRAGMA journal_size_limit = 16777216;
 )";
 
@@ -125,15 +125,22 @@ void Journal::Verify() {
   }
 }
 
-void Journal::Submit(Work write, Resume settled) {
-  loop_.Post([this, job = Job{std::move(write), std::move(settled)}] {
+void Journal::Submit(Work write, Resume settled, Haste haste) {
+  loop_.Post([this, haste, job = Job{std::move(write), std::move(settled)}] {
     waiting_.push_back(job);
+    if (haste == Haste::kWithTheNext) return loop_.Spawn(CommitSoon());
     // This comes after all that was posted while the last group was being written.
-    if (waiting_.size() == 1) loop_.Post([this] { CommitWaiting(); });
+    if (!std::exchange(commit_posted_, true)) loop_.Post([this] { CommitWaiting(); });
   });
 }
 
+Task<> Journal::CommitSoon() {
+  co_await Sleep(kDecodeDelayMs);
+  CommitWaiting();
+}
+
 void Journal::CommitWaiting() {
+  commit_posted_ = false;
   std::vector<Job> group = std::exchange(waiting_, {});
   if (group.empty()) return;
   const absl::Status outcome = damage_.ok() ? Note(Catching([&] { Commit(group); })) : damage_;

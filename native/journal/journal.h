@@ -18,6 +18,9 @@ class Journal {
  public:
   using Work = std::function<void(Database&)>;
 
+  // A write that nobody waits for need not cost a commit of its own, if another comes soon.
+  enum class Haste : uint8_t { kAtOnce, kWithTheNext };
+
   // Makes the folder and the journal if need be, and holds them against other servers. It throws
   // if the journal is damaged or too new. Until the first write, none of its bytes change.
   explicit Journal(const std::filesystem::path& folder);
@@ -32,7 +35,7 @@ class Journal {
   // Runs `write` in a transaction, and then `settled` with whether that is on disk. Both run on
   // the journal's thread, in the order given. To refuse, `write` throws before it writes anything,
   // which leaves its neighbours alone.
-  void Submit(Work write, Resume settled);
+  void Submit(Work write, Resume settled, Haste haste = Haste::kAtOnce);
 
   // The same, giving what `write` returns.
   template <typename Function>
@@ -75,6 +78,7 @@ class Journal {
   void Create();
   void Verify();
   void CommitWaiting();
+  Task<> CommitSoon();
   void Commit(std::vector<Job>& group);
   absl::Status Note(absl::Status status);
 
@@ -82,6 +86,7 @@ class Journal {
   Descriptor lock_;
   std::unique_ptr<Database> database_;
   std::vector<Job> waiting_;
+  bool commit_posted_ = false;
   absl::Status damage_;  // Once it is found, nothing more is written.
   bool failing_ = false;
   std::atomic<uint64_t> commits_ = 0;

@@ -97,7 +97,8 @@ StreamLog::Appended StreamLog::Append(Database& database, const Delivery& delive
     account.clear();
   };
   if (delivery.parcels.empty()) append(0, "");
-  for (const Frame& parcel : delivery.parcels) append(parcel.rows(), PackRows(parcel));
+  for (const auto& [parcel, packed] : delivery.parcels)
+    packed.empty() ? append(parcel.rows(), PackRows(parcel)) : append(parcel.rows(), packed);
   return appended;
 }
 

@@ -3,11 +3,15 @@
 #include <utility>
 
 namespace millrace {
+namespace {
+
+// What a fast source gathers during one commit.
+constexpr size_t kMaxStagedBytes = 2 * kPauseBacklogBytes;
+
+}  // namespace
 
 Feeder::Feeder(ServedStream& stream, Options options)
-    : stream_(stream),
-      options_(std::move(options)),
-      intake_(Must(Intake::Create(stream.config().spec, /*resumes=*/true))) {}
+    : stream_(stream), options_(std::move(options)), intake_(stream.MakeIntake(/*resumes=*/true)) {}
 
 Task<> Feeder::Run(Task<> reading) {
   TaskGroup pump(co_await boost::asio::this_coro::executor);
@@ -33,7 +37,7 @@ void Feeder::Added(const absl::Status& outcome) {
 }
 
 Task<> Feeder::Room() {
-  while (failure_.ok() && intake_->staged_bytes() > kPauseBacklogBytes) co_await progress_.Wait();
+  while (failure_.ok() && intake_->staged_bytes() > kMaxStagedBytes) co_await progress_.Wait();
   Must(failure_);
 }
 

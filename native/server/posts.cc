@@ -32,7 +32,7 @@ Json CountsOf(const Account& account, const Schema& schema) {
 Post::Post(Plant& plant, ServedStream& stream)
     : stream_(stream),
       loop_(plant.NextInputLoop()),
-      intake_(Must(Intake::Create(stream.config().spec, /*resumes=*/false))) {}
+      intake_(stream.MakeIntake(/*resumes=*/false)) {}
 
 Task<> Post::Add(std::string_view bytes) {
   staged_bytes_ = co_await loop_.Call([&] {
@@ -101,7 +101,7 @@ Task<Json> PushedInput::Add(uint64_t turn, std::string_view bytes, bool last) {
   std::unique_ptr<Intake> intake = std::move(intake_);
   if (intake == nullptr || turn != next_turn_) {
     if (!co_await plant_.journal().Read(is_next)) co_return record["counts"];
-    intake = Must(Intake::Create(stream_.config().spec, /*resumes=*/false));
+    intake = stream_.MakeIntake(/*resumes=*/false);
     if (turn > 0 && !RestorePrimer(record["primer"], *intake)) {
       throw Failure(ConnectFailed(
           "the connection was lost in the middle of an input that cannot be taken up again, as "

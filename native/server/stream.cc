@@ -91,6 +91,12 @@ Task<> ServedStream::Declare() {
   });
 }
 
+std::unique_ptr<Intake> ServedStream::MakeIntake(bool resumes) const {
+  std::unique_ptr<Intake> intake = Must(Intake::Create(config_.spec, resumes));
+  if (config_.durable) intake->PackParcels();
+  return intake;
+}
+
 Task<Account> ServedStream::Deliver(Delivery delivery, Receipt receipt) {
   if (const uint64_t limit = plant_.config().memory_bytes; plant_.memory_bytes() >= limit) {
     throw Failure(LimitExceeded(kMemoryFull, limit,
@@ -98,11 +104,15 @@ Task<Account> ServedStream::Deliver(Delivery delivery, Receipt receipt) {
                                 "or raise it"));
   }
   Change change{std::move(delivery), std::move(receipt), WallClockMs()};
+  Account account;
   co_await Await([&](const Resume& resume) {
     const auto apply = [&, resume] {
+      // The caller goes on while the rows go in, since any reading will be behind them.
       loop_.Post([&, resume] {
-        if (change.wanted) Apply(change);
+        const Change own = std::move(change);
+        account = own.delivery.account;
         resume(absl::OkStatus());
+        if (own.wanted) Apply(own);
       });
     };
     if (!config_.durable && !deduplicator_ && !change.receipt.record) return apply();
@@ -113,7 +123,7 @@ Task<Account> ServedStream::Deliver(Delivery delivery, Receipt receipt) {
                               outcome.ok() ? apply() : resume(outcome);
                             });
   });
-  co_return std::move(change.delivery.account);
+  co_return account;
 }
 
 void ServedStream::Write(Database& database, Change& change) {
@@ -143,10 +153,10 @@ void ServedStream::Apply(const Change& change) {
 
 void ServedStream::PublishRows(const Delivery& delivery) {
   const std::unique_ptr<Encoder> encoder = Encoder::Create(Format::kVectro, schema());
-  for (const Frame& parcel : delivery.parcels) {
+  for (const Delivery::Parcel& parcel : delivery.parcels) {
     Messages messages;
     encoder->Begin(messages);
-    if (const absl::Status fault = encoder->Write(parcel, messages); !fault.ok())
+    if (const absl::Status fault = encoder->Write(parcel.rows, messages); !fault.ok())
       state_.NoteError(fault);
     RowFrames published{parcels_published_++};
     for (std::string& frame : messages)
@@ -203,9 +213,11 @@ Task<> ServedStream::SaveCheckpoint() {
   for (const auto& [window, totals] : checkpoint.totals) bytes += totals.size();
   checkpoint_due_bytes_ = std::max<uint64_t>(kCheckpointBytes, 2 * bytes);
   bytes_since_checkpoint_ = 0;
-  (co_await Settled(plant_.journal().Write([&](Database& database) {
-    log_.Save(database, checkpoint);
-  }))).IgnoreError();
+  co_await Await([&](const Resume& resume) {
+    plant_.journal().Submit([&](Database& database) { log_.Save(database, checkpoint); },
+                            [resume](const absl::Status&) { resume(absl::OkStatus()); },
+                            Journal::Haste::kWithTheNext);
+  });
   checkpointing_ = false;
 }
 

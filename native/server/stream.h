@@ -40,6 +40,8 @@ class ServedStream {
   void Restore();
   Task<> Declare();
 
+  std::unique_ptr<Intake> MakeIntake(bool resumes) const;
+
   // Returns once the rows can be read, or throws with none of them stored.
   Task<Account> Deliver(Delivery delivery, Receipt receipt);
 

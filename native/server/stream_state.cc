@@ -25,7 +25,7 @@ void StreamState::Restore(Database& database, const StreamLog& log,
       Define(windows.front(), std::exchange(checkpoint.totals[windows.front().id], ""));
   };
   log.Replay(database, checkpoint, [&](const StreamLog::Parcel& parcel) {
-    Delivery delivery{{parcel.rows}, parcel.account};
+    Delivery delivery{{{parcel.rows}}, parcel.account};
     if (parcel.seq <= checkpoint.parcel) {
       AddRows(parcel.rows, begin - std::min(begin, parcel.first_row), parcel.arrival_time);
     } else {
@@ -46,7 +46,7 @@ void StreamState::AddRows(const Frame& rows, size_t first, double arrival_time) 
 void StreamState::Apply(const Delivery& delivery, double arrival_time, uint64_t last_parcel) {
   // Deliveries are stamped on different threads, and a clock can be set back.
   arrival_time = std::max(arrival_time, store_.standing().last_arrival);
-  for (const Frame& parcel : delivery.parcels) AddRows(parcel, 0, arrival_time);
+  for (const Delivery::Parcel& parcel : delivery.parcels) AddRows(parcel.rows, 0, arrival_time);
   Account account = delivery.account;
   for (Sample& sample : account.samples) sample.arrival_time = 0;
   account_.Add(account);

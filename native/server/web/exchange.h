@@ -43,7 +43,8 @@ class Peer {
   virtual Task<std::optional<std::string_view>> Read() = 0;
 
   // One message of both parts. It never waits: a client that is too slow is told so and dropped.
-  virtual void Send(std::string head, Push rest, bool binary) = 0;
+  // Returns false once it is closing.
+  virtual bool Send(std::string head, Push rest, bool binary) = 0;
 
   // After what is queued.
   virtual void Close(Closure code, std::string_view reason) = 0;

@@ -154,8 +154,10 @@ Task<std::optional<Response>> Routes::RouteGuarded(Request& request) {
 }
 
 Response Routes::ServePage(const Request& request) const {
-  const auto file = std::ranges::find(page_, request.path.empty() ? "server.html" : request.path,
-                                      &PageFile::name);
+  // The page is the same wherever it is served, and asks this to learn what is beside it.
+  if (request.path == "site.json") return {.body = R"({"server":true})"};
+  const auto file =
+      std::ranges::find(page_, request.path.empty() ? "index.html" : request.path, &PageFile::name);
   if (file == page_.end()) {
     throw Failure(absl::NotFoundError(request.path.empty()
                                           ? "this program was built without its page"
@@ -219,11 +221,14 @@ Task<> Routes::ServeRows(Request& request, ServedStream& stream) {
   Messages schema;
   Encoder::Create(Format::kVectro, stream.schema())->Begin(schema);
   peer->Send("", std::make_shared<const std::string>(schema.front()), /*binary=*/true);
-  const ServedStream::Listening encoding = stream.ListenToRows();
+
   const OwnedScope listening = Listen<ServedStream::RowFrames>(
-      services_.plant().flows(), stream.rows(), peer, [=](const ServedStream::RowFrames& rows) {
+      services_.plant().flows(), stream.rows(), peer,
+      [=, encoding = stream.ListenToRows()](const ServedStream::RowFrames& rows) mutable {
         if (rows.number % parts != part) return;
-        for (const Push& frame : rows.frames) peer->Send("", frame, /*binary=*/true);
+        for (const Push& frame : rows.frames) {
+          if (!peer->Send("", frame, /*binary=*/true)) encoding = nullptr;
+        }
       });
   co_await peer->Accept();
   const std::stop_callback goodbye(

@@ -62,16 +62,19 @@ class WebSocketPeer final : public Peer, public std::enable_shared_from_this<Web
     co_return std::nullopt;
   }
 
-  void Send(std::string head, Push rest, bool binary) override {
-    if (closure_ || gone_) return;
+  bool Send(std::string head, Push rest, bool binary) override {
+    if (closure_ || gone_) return false;
     const double now = SteadyClockMs();
     const uint64_t bound = premises_.config.send_queue_bytes;
     if (queued_bytes_ <= bound) within_bound_at_ = now;
     if (now - within_bound_at_ > kSendQueueGraceMs ||
-        queued_bytes_ > kSendQueueBursts * std::max<uint64_t>(bound, kParcelBytes))
-      return DropAsTooSlow();
+        queued_bytes_ > kSendQueueBursts * std::max<uint64_t>(bound, kParcelBytes)) {
+      DropAsTooSlow();
+      return false;
+    }
     queued_bytes_ += queue_.emplace_back(std::move(head), std::move(rest), binary).size();
     WriteNext();
+    return true;
   }
 
   void Close(Closure code, std::string_view reason) override {

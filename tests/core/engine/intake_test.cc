@@ -21,7 +21,7 @@ std::string TakeAsText(Intake& intake, const StreamSpec& spec, Account& account)
   const Delivery delivery = intake.Take();
   account.Add(delivery.account);
   std::string text;
-  for (const Frame& parcel : delivery.parcels)
+  for (const auto& [parcel, packed] : delivery.parcels)
     text += absl::StrJoin(JsonRows(spec.schema(), parcel), "");
   return text;
 }
