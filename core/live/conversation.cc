@@ -1,10 +1,27 @@
 #include "core/live/conversation.h"
 
+#include <algorithm>
+#include <cmath>
+
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
 #include "core/base/limits.h"
 
 namespace millrace {
+namespace {
+
+constexpr int kMissedBeats = 3;
+
+bool IsAmong(const Json& request, std::initializer_list<std::string_view> ops) {
+  return std::ranges::count(ops, request["op"].text()) > 0;
+}
+
+bool IsSubscription(const Json& request) {
+  return IsAmong(request,
+                 {"watch", "status", "alerts", "progress", "sourceProgress", "events", "snapshot"});
+}
+
+}  // namespace
 
 absl::StatusOr<Json> Conversation::TargetFor(std::string_view address, const Json& token) {
   if (!absl::StartsWithIgnoreCase(address, "http://") &&
@@ -25,6 +42,12 @@ absl::StatusOr<uint64_t> Conversation::Ask(Json request, std::string_view body) 
   constexpr size_t kSpareBytes = 64;
   if (request.Write().size() + body.size() + kSpareBytes > kMaxRequestBytes)
     return LimitExceeded("the request is larger than the limit of 4 MiB; send it in parts");
+  if (IsSubscription(request) &&
+      std::cmp_greater_equal(
+          std::ranges::count_if(
+              requests_, [](const auto& entry) { return IsSubscription(entry.second.head); }),
+          kMaxSubscriptions))
+    return LimitExceeded("this client has the limit of ", kMaxSubscriptions, " subscriptions");
   Put(id, requests_[id] = {std::move(request), std::string(body)});
   return id;
 }
@@ -82,7 +105,15 @@ absl::StatusOr<Conversation::News> Conversation::Greet(Json hello) {
                        " of the protocol, and this client version ", kProtocolVersion);
   }
   online_ = true;
-  for (const auto& [id, request] : requests_) Put(id, request);
+  // Beats wait behind a large answer, so on a slow link each try at one is given longer.
+  constexpr int kMostDoublings = 4;
+  int tries = 0;
+  for (auto& [id, request] : requests_) {
+    if (IsAmong(request.head, {"query", "read", "watch"})) tries = std::max(tries, request.tries++);
+    Put(id, request);
+  }
+  hello.Set("staleAfterMs",
+            std::ldexp(kMissedBeats * hello["beatMs"].number(), std::min(tries, kMostDoublings)));
   return News{News::Kind::kHello, 0, std::move(hello)};
 }
 
@@ -102,6 +133,8 @@ Conversation::News Conversation::TakeItem(uint64_t id, Request& request, const J
 }
 
 Conversation::News Conversation::TakeRevision(uint64_t id, Request& request, const Json& message) {
+  request.tries = 0;
+  request.head.Set("resumed", true);
   const Fold::Outcome outcome = message["frame"].is_object()
                                     ? request.fold.TakeFrame(message["frame"])
                                     : request.fold.TakeSnapshot(message["snapshot"]);

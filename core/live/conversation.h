@@ -25,7 +25,7 @@ class Conversation {
   struct News {
     enum class Kind : uint8_t {
       kNothing,
-      kHello,   // The connection is ready. `value` describes the server.
+      kHello,   // The connection is ready. `value` describes the server, and has `staleAfterMs`.
       kResult,  // The request is over.
       kError,   // Likewise.
       kItem,    // More may follow.
@@ -67,6 +67,7 @@ class Conversation {
     Fold fold;
     bool pulling = false;
     bool answered = false;
+    int tries = 0;  // Connections that it has been put to again, with no answer.
   };
 
   absl::StatusOr<News> Greet(Json hello);

@@ -1,5 +1,6 @@
 #include "core/query/derive.h"
 
+#include <algorithm>
 #include <memory>
 #include <utility>
 
@@ -34,7 +35,14 @@ absl::Status Derive(const Json& spec, Schema& schema, Snapshot& snapshot) {
   Options options(spec, "derive");
   const std::vector<NamedText> columns = options.NamedTexts("columns");
   Environment environment{options.Object("params")};
+  const uint64_t newest = options.Count("newest").value_or(snapshot.end_position);
   MR_RETURN_IF_ERROR(options.Finish());
+
+  snapshot.begin_position = std::max(
+      snapshot.begin_position, snapshot.end_position - std::min(newest, snapshot.end_position));
+  std::erase_if(snapshot.blocks, [&](const auto& block) {
+    return block->end_position() <= snapshot.begin_position;
+  });
 
   Exprs exprs;
   for (const NamedText& column : columns) {

@@ -5,11 +5,6 @@
 #include "core/base/failure.h"
 
 namespace millrace {
-namespace {
-
-constexpr int kMissedBeats = 3;
-
-}  // namespace
 
 Line::Line(Json target, bool retry_first_attempt, Listener listener)
     : target_(std::move(target)),
@@ -113,7 +108,7 @@ Task<> Line::ReadAll(Channel& channel, ConnectionSupervisor::Attempt& attempt) {
     lock.unlock();
 
     outgoing_.Ring();
-    if (news->kind == kHello) attempt.Opened(kMissedBeats * news->value["beatMs"].number());
+    if (news->kind == kHello) attempt.Opened(news->value["staleAfterMs"].number());
     if (news->kind == kError) news = FailureFromJson(news->value);
     if (receiver) receiver(std::move(news));
   }

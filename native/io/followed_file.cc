@@ -1,10 +1,12 @@
 #include "native/io/followed_file.h"
 
 #include <algorithm>
+#include <cmath>
 #include <tuple>
 #include <utility>
 
 #include "absl/strings/strip.h"
+#include "absl/time/clock.h"
 
 namespace millrace {
 namespace {
@@ -13,6 +15,15 @@ namespace fs = std::filesystem;
 
 // Enough of its start to tell a file from another that has since got its inode.
 constexpr uint64_t kStartBytes = 1024;
+
+// A rotated file is left only once it has been quiet this long, since its writers may not all
+// move to the new one at once.
+constexpr double kLateWriteMs = 1000;
+
+double NowMs() { return static_cast<double>(absl::ToUnixMillis(absl::Now())); }
+double ModifiedMs(const KnownFile& file) {
+  return std::floor(static_cast<double>(file.ModifiedNs()) / 1e6);
+}
 
 bool IsRotatedName(std::string_view name, std::string_view log) {
   return absl::ConsumePrefix(&name, log) && name.size() > 1 && name.find_first_of(".-_") == 0 &&
@@ -26,16 +37,26 @@ bool IsCopyOf(const KnownFile& copy, const KnownFile* original) {
 
 }  // namespace
 
-FollowedFile::FollowedFile(fs::path path, const Json& place) : path_(std::move(path)) {
-  if (place.is_null()) {
-    for (const KnownFile& older : OpenNeighbours(/*only_rotated=*/true)) MarkPassed(older);
-    return;
-  }
+bool FollowedFile::Passed::Is(const KnownFile& file) const {
+  return (inode == file.inode() || modified == absl::StrCat(file.ModifiedNs())) && file.Has(start);
+}
+
+FollowedFile::FollowedFile(fs::path path, const Json& place)
+    : path_(std::move(path)),
+      inode_(place["inode"].text()),
+      oldest_ms_(static_cast<double>(place["oldest"].count())) {
   for (const Json& each : place["passed"].items())
-    passed_.push_back({each["inode"].text(), Landmark::FromJson(each["start"])});
+    passed_.push_back(
+        {each["inode"].text(), each["modified"].text(), Landmark::FromJson(each["start"])});
+  if (place["passed"].is_null()) {
+    for (const KnownFile& older : OpenNeighbours(/*only_rotated=*/true)) {
+      MarkPassed(older);
+      oldest_ms_ = std::min(std::max(oldest_ms_, ModifiedMs(older) + 1), NowMs() - kLateWriteMs);
+    }
+  }
   const Landmark landmark = Landmark::FromJson(place["read"]);
   if (landmark.length == 0) return;
-  file_ = FindAgain(place["inode"].text(), landmark);
+  Begin(FindAgain(inode_, landmark));
   lost_ = !file_;
   if (file_) read_ = LandmarkTracker(*file_, landmark.length);
 }
@@ -43,8 +64,10 @@ FollowedFile::FollowedFile(fs::path path, const Json& place) : path_(std::move(p
 Json FollowedFile::place() const {
   Json passed = Json::Array();
   for (const Passed& each : passed_)
-    passed.Push(Json::Object({{"inode", each.inode}, {"start", each.start.ToJson()}}));
-  return Json::Object({{"inode", file_ ? file_->inode() : ""},
+    passed.Push(Json::Object(
+        {{"inode", each.inode}, {"modified", each.modified}, {"start", each.start.ToJson()}}));
+  return Json::Object({{"inode", file_ ? file_->inode() : inode_},
+                       {"oldest", oldest_ms_},
                        {"read", read_.landmark().ToJson()},
                        {"passed", std::move(passed)}});
 }
@@ -68,7 +91,8 @@ FollowedFile::Step FollowedFile::Next(size_t max_bytes) {
     read_.Pass(bytes);
     return {Step::Kind::kBytes, std::move(bytes)};
   }
-  if (!replaced) return {};
+  const double quiet_ms = NowMs() - ModifiedMs(*file_);
+  if (!replaced || (quiet_ms >= 0 && quiet_ms < kLateWriteMs)) return {};
   const KnownFile finished = *std::exchange(file_, std::nullopt);
   MarkPassed(finished);
   Begin(FindNext(&finished));
@@ -77,6 +101,7 @@ FollowedFile::Step FollowedFile::Next(size_t max_bytes) {
 
 void FollowedFile::Begin(std::optional<KnownFile> file) {
   file_ = std::move(file);
+  inode_ = file_ ? file_->inode() : "";
   read_ = {};
 }
 
@@ -91,15 +116,14 @@ bool FollowedFile::IsReplaced() const {
 }
 
 bool FollowedFile::IsUnread(const KnownFile& file) const {
-  return file.Size() > 0 && !file.IsCompressed() &&
-         std::ranges::none_of(passed_, [&](const Passed& passed) {
-           return passed.inode == file.inode() && file.Has(passed.start);
-         });
+  return file.Size() > 0 && !file.IsCompressed() && ModifiedMs(file) >= oldest_ms_ &&
+         std::ranges::none_of(passed_, [&](const Passed& passed) { return passed.Is(file); });
 }
 
 void FollowedFile::MarkPassed(const KnownFile& file) {
   if (const uint64_t size = file.Size(); size > 0)
-    passed_.push_back({file.inode(), file.LandmarkAt(std::min(size, kStartBytes))});
+    passed_.push_back({file.inode(), absl::StrCat(file.ModifiedNs()),
+                       file.LandmarkAt(std::min(size, kStartBytes))});
 }
 
 std::vector<KnownFile> FollowedFile::OpenNeighbours(bool only_rotated) const {
@@ -137,6 +161,14 @@ std::optional<KnownFile> FollowedFile::FindNext(const KnownFile* finished) {
   absl::StatusOr<KnownFile> named = KnownFile::Open(path_);
   absence_ = named.status();
   std::vector<KnownFile> rotated = OpenNeighbours(/*only_rotated=*/true);
+  if (finished == nullptr && !inode_.empty() && !(named.ok() && named->inode() == inode_)) {
+    // It was empty when it was last seen, and has been given some other name since.
+    for (KnownFile& file : OpenNeighbours(/*only_rotated=*/false)) {
+      if (file.inode() == inode_ &&
+          file.path().filename().string().starts_with(path_.stem().string()))
+        rotated.push_back(std::move(file));
+    }
+  }
   for (const KnownFile& file : rotated) {
     if (IsUnread(file) && IsCopyOf(file, finished)) MarkPassed(file);
   }
@@ -145,9 +177,8 @@ std::optional<KnownFile> FollowedFile::FindNext(const KnownFile* finished) {
   while (passed_.size() > rotated.size() + kSparePassed) {
     passed_.erase(
         std::ranges::find_if(passed_.begin(), passed_.end() - 1, [&](const Passed& passed) {
-          return std::ranges::none_of(rotated, [&](const KnownFile& file) {
-            return file.inode() == passed.inode && file.Has(passed.start);
-          });
+          return std::ranges::none_of(rotated,
+                                      [&](const KnownFile& file) { return passed.Is(file); });
         }));
   }
   std::erase_if(rotated, [&](const KnownFile& file) {

@@ -45,7 +45,10 @@ class FollowedFile {
 
  private:
   struct Passed {
+    bool Is(const KnownFile& file) const;
+
     std::string inode;
+    std::string modified;  // It outlasts the inode when the folder is restored or moved.
     Landmark start;
   };
 
@@ -60,7 +63,9 @@ class FollowedFile {
   std::filesystem::path path_;
   std::optional<KnownFile> file_;
   LandmarkTracker read_;
+  std::string inode_;  // Of the file being read, even if it had no bytes when it was last seen.
   std::vector<Passed> passed_;  // Rotated files that are read, or older than the first that was.
+  double oldest_ms_ = 0;        // One last written before this is older too.
   bool lost_ = false;
   absl::Status absence_;
 };

@@ -43,6 +43,9 @@ std::vector<std::string> UnfinishedCommands(Database& database, std::string_view
 
 void ForgetOldCommands(Database& database, double now) {
   database.Run("DELETE FROM commands WHERE finished = 1 AND time < ?", now - kKeptCommandMs);
+  database.Run(
+      "DELETE FROM places WHERE reader LIKE 'load %' AND NOT EXISTS "
+      "(SELECT 1 FROM commands WHERE kind = 'command' AND id = substr(reader, 6))");
 }
 
 Json FindPlace(Database& database, const PlaceKey& key) {

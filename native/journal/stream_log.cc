@@ -106,6 +106,7 @@ void StreamLog::Save(Database& database, const Checkpoint& checkpoint) const {
   const uint64_t previous =
       database.Count("SELECT checkpoint ->> 'parcel' FROM streams WHERE name = ?", name_);
   const std::string text = Json::Object({{"parcel", checkpoint.parcel},
+                                         {"timeColumn", TimeColumn()},
                                          {"standing", checkpoint.standing.ToJson()},
                                          {"account", checkpoint.account.ToJson(spec_.schema())}})
                                .Write();
@@ -143,6 +144,8 @@ StreamLog::Checkpoint StreamLog::LoadCheckpoint(Database& database) const {
   const Json saved = stream.Parsed(0);
   Checkpoint checkpoint{saved["parcel"].count(), Store::Standing::FromJson(saved["standing"]),
                         Account::FromJson(saved["account"], spec_.schema())};
+  if (saved["timeColumn"].is_string() && saved["timeColumn"].text() != TimeColumn().text())
+    checkpoint.standing.newest_time = -kInfinity;
   for (Rows parts = database.Query("SELECT id, checksum, bytes FROM windows JOIN totals ON "
                                    "window_id = id WHERE stream = ? ORDER BY name, part",
                                    name_);

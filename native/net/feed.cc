@@ -52,6 +52,9 @@ Task<> RunFeed(const Json& target, FeedSink& sink, ConnectionSupervisor::Attempt
   // A write fails only with the connection, of which the reader has the better account.
   (co_await talking.Join()).IgnoreError();
   Must(outcome);
+  // A server of events ends its response, and expects to be asked again.
+  if (channel->framing() == Channel::Framing::kEvents && !target["reconnect"].is_bool())
+    throw Failure(ConnectFailed("the event stream ended"));
 }
 
 absl::StatusOr<Json> CheckFeedTarget(const Json& given, bool binary) {

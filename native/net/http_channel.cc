@@ -64,7 +64,7 @@ class HttpChannel final : public Channel {
       if (!inflater_) co_return bytes;
       inflater_->Give(bytes);
     }
-    if (framing() == Framing::kEvents) throw Failure(ConnectFailed("the event stream ended"));
+
     if (inflater_) Must(inflater_->CheckEnd());
     co_return std::nullopt;
   }

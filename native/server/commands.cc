@@ -43,7 +43,7 @@ Task<Json> Commands::Run(std::string name, Json args, std::string id, std::stop_
   } else {
     throw Failure(NoSuch("command", name, {"append", "createWindow", "dropWindow", "load"}));
   }
-  if (once.was_new()) progress_.recorded().Publish({id, once.terminal_event()});
+  if (once.was_new()) progress_.events().Publish({id, once.terminal_event()});
   co_return OutcomeOf(once.terminal_event());
 }
 
@@ -86,9 +86,11 @@ Task<> Commands::DefineWindow(const Json& args, bool drop, Once& once) {
 }
 
 Task<Json> Commands::Replay(std::string id) {
-  co_return co_await plant_.journal().Read([&](Database& database) {
-    return FindCommand(database, {std::string(kCommandKind), id})["progress"];
-  });
+  const Json record = co_await plant_.journal().Read(
+      [&](Database& database) { return FindCommand(database, {std::string(kCommandKind), id}); });
+  Json events = record["progress"];
+  if (!record["stall"].is_null() && !loads_.IsRunning(id)) events.Push(record["stall"]);
+  co_return events;
 }
 
 }  // namespace millrace

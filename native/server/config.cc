@@ -64,9 +64,11 @@ absl::StatusOr<SourceConfig> ReadSource(const Json& json, bool binary, const fs:
     return BadOption("a source needs one of 'listen', 'url', 'port' or 'path'");
   MR_ASSIGN_OR_RETURN(Json target, CheckFeedTarget(json, binary));
   if (target["kind"].text() != "path") return SourceConfig{ShownTarget(target), target};
-  const fs::path path = fs::path(target["path"].text()).lexically_normal();
-  target.Set("path", (folder / path).string());
-  return SourceConfig{path.string(), target};
+  const fs::path path = folder / target["path"].text();
+  target.Set("path", path.string());
+  // Its name is the same however it is spelt, and if the whole folder is moved.
+  const fs::path within = path.lexically_normal().lexically_relative(folder.lexically_normal());
+  return SourceConfig{within.string().starts_with("..") ? path.lexically_normal() : within, target};
 }
 
 absl::Status ReadSources(const Json& sources, const fs::path& folder, StreamConfig& stream) {
@@ -75,7 +77,7 @@ absl::Status ReadSources(const Json& sources, const fs::path& folder, StreamConf
     absl::StatusOr<SourceConfig> source =
         ReadSource(json, IsBinary(stream.spec.decode.format), folder);
     MR_RETURN_IF_ERROR(Within(absl::StrCat("source ", stream.sources.size() + 1), source.status()));
-    if (source->target["path"].is_string() && !paths.insert(source->target["path"].text()).second)
+    if (source->target["path"].is_string() && !paths.insert(source->name).second)
       return BadOption("the file ", Quoted(source->name), " is a source twice");
     stream.sources.push_back(*std::move(source));
   }

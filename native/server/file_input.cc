@@ -19,6 +19,23 @@ Task<Json> RecallPlace(const FileInput& input) {
       [&](Database& database) { return FindPlace(database, input.key); });
 }
 
+// The configuration may have turned `follow` off, or on.
+Json AsPlaceOfWholeFile(Json place) {
+  if (place["read"].is_null()) return place;
+  place.Set("offset", place["read"]["length"].count());
+  place.Set("file", Json(place["read"]));
+  return place;
+}
+
+Json AsPlaceOfFollowedFile(Json place, const std::filesystem::path& path) {
+  if (place["file"].is_null()) return place;
+  const absl::StatusOr<KnownFile> file = KnownFile::Open(path);
+  if (!file.ok() || !file->Has(Landmark::FromJson(place["file"]))) return {};
+  place.Set("inode", file->inode());
+  place.Set("read", file->LandmarkAt(place["offset"].count()).ToJson());
+  return place;
+}
+
 // Its place is {file, offset, ended, primer}: a landmark of the file as it was opened, and how far
 // it has been read once decompressed.
 class WholeFileReader {
@@ -34,15 +51,17 @@ class WholeFileReader {
   bool ended() const { return ended_; }
 
   Task<> Read() {
-    const Json place = co_await RecallPlace(input_);
+    const Json place = AsPlaceOfWholeFile(co_await RecallPlace(input_));
     feeder_.account() = Account::FromJson(place["account"], input_.stream.schema());
+    ended_ = place["ended"].is_true() && !is_source_;
+    if (ended_) co_return;
     const KnownFile file = Must(KnownFile::Open(input_.path));
     landmark_ = file.LandmarkAt(file.Size());
     source_ = Must(Source::Open(input_.path));
 
     const Landmark before = Landmark::FromJson(place["file"]);
     if (!place.is_null() && file.Has(before)) {
-      ended_ = place["ended"].is_true() && (before.length == landmark_.length || !is_source_);
+      ended_ = place["ended"].is_true() && before.length == landmark_.length;
       if (!ended_) co_await ComeBackTo(place);
     } else if (!place.is_null() && !is_source_) {
       throw Failure(BadInput("it has changed since its load began"));
@@ -100,9 +119,12 @@ class FileFollower {
   Feeder& feeder() { return feeder_; }
 
   Task<> Follow(std::function<void()> started, std::function<void(const absl::Status&)> found) {
-    const Json place = co_await RecallPlace(input_);
+    const Json place = AsPlaceOfFollowedFile(co_await RecallPlace(input_), input_.path);
     log_.emplace(input_.path, place);
-    if (place.is_null() && input_.stream.config().durable) co_await feeder_.Flush();
+    if (place.is_null() && input_.stream.config().durable) {
+      Take(log_->Next(feeder_.intake().step_bytes()));
+      co_await feeder_.Flush();
+    }
     started();
     if (!place.is_null()) co_await ComeBackTo(place);
 
@@ -135,7 +157,7 @@ class FileFollower {
       done += count;
       co_await Yield();
     }
-    intake.Skip("", Edge::kPause).IgnoreError();
+    intake.Skip("", place["ended"].is_true() ? Edge::kEnd : Edge::kPause).IgnoreError();
   }
 
   // A file that cannot be read costs only itself: what is left of it is counted as dropped.

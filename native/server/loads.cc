@@ -23,13 +23,34 @@ class Loads::Load {
     const CommandRecord record = co_await journal_.Read(
         [&](Database& database) { return CommandRecord(database, id_, "load"); });
     if (record.finished()) co_return Settle(record.last_event());
-    if (!record.is_new()) args_ = record.args();
+    if (!record.is_new()) {
+      args_ = record.args();
+      last_seq_ = record.last_event()["seq"].count();
+    }
     absl::Status fault = co_await Settled(Check(record.is_new()));
     if (record.is_new()) Must(fault);
     if (fault.ok()) fault = co_await Settled(ReadAll());
     // The next start resumes it.
     if (stop_.stop_requested() && !aborted_) co_return;
     co_await Conclude(fault);
+  }
+
+  // Whether it failed for want of room, and sending its id again goes on from there.
+  bool resumable() const { return resumable_; }
+
+  // An end that its caller has been told of must be recorded, or the next start would resume it.
+  Task<> RecordItsEnd() {
+    while (!unrecorded_.is_null()) {
+      const bool last_try = owner_.suspending_;
+      const absl::Status outcome = co_await Settled(journal_.Write([this](Database& database) {
+        CommandRecord record(database, id_, "load");
+        if (record.is_new() || record.last_event()["seq"].count() != last_seq_) return;
+        resumable_ ? record.Stall(unrecorded_) : void(record.Add(unrecorded_));
+        record.Save(database);
+      }));
+      if (outcome.ok() || last_try) break;
+      co_await Sleep(kPublishMs);
+    }
   }
 
   void Stop(bool for_good) {
@@ -107,15 +128,19 @@ class Loads::Load {
   // This alone runs on an input loop.
   Task<> ReadFile(size_t index, Reading& reading) {
     Plant& plant = owner_.plant_;
-    const FileInput input{plant,
-                          *stream_,
-                          Must(ResolveUnderRoots(plant.config(), files_[index].given)),
-                          {Reader(), absl::StrCat(index)},
-                          stop_.get_token()};
+    const auto path = ResolveUnderRoots(plant.config(), files_[index].given);
+    const FileInput input{
+        plant, *stream_, path.value_or(""), {Reader(), absl::StrCat(index)}, stop_.get_token()};
     const auto delivered = [&](const Account& so_far) {
       return plant.front().Run(NoteDelivered(index, so_far));
     };
-    reading.ended = co_await ReadWholeFile(input, {.delivered = delivered}, reading.account);
+    // A file that was finished before a restart need not be there any more.
+    try {
+      reading.ended = co_await ReadWholeFile(input, {.delivered = delivered}, reading.account);
+    } catch (const Failure&) {
+      Must(path.status());
+      throw;
+    }
   }
 
   Task<> NoteDelivered(size_t index, Account so_far) {
@@ -138,13 +163,21 @@ class Loads::Load {
       event.Set("type", aborted_ && !whole ? "cancelled" : "failed");
       event.Add("error", FailureToJson(fault));
     }
-    if (!IsTheServers(fault)) fault = co_await Settled(Record(event));
-    if (fault.ok()) co_return Settle(event);
+    // Nothing has been recorded, so it is as if it had been refused.
+    if (last_seq_ == 0) Must(fault);
+    resumable_ = IsTheServers(fault) && stream_->config().durable;
+    if (!resumable_ && (co_await Settled(Record(event))).ok()) co_return Settle(event);
 
-    // It stays unfinished, so that sending its id again resumes it.
-    event =
-        Json::Object({{"type", "failed"}, {"error", FailureToJson(fault)}, {"seq", last_seq_ + 1}});
-    owner_.progress_.recorded().Publish({id_, event});
+    // What cannot be recorded cannot be acknowledged.
+    if (fault.ok()) {
+      resumable_ = stream_->config().durable;
+      event.Set("type", "failed");
+      event.Add("error",
+                FailureToJson(JournalFailed("the load's rows are stored, but its end is not")));
+    }
+    event.Add("seq", last_seq_ + 1);
+    unrecorded_ = event;
+    owner_.progress_.events().Publish({id_, event});
     Settle(event);
   }
 
@@ -159,10 +192,10 @@ class Loads::Load {
       return numbered;
     });
     last_seq_ = event["seq"].count();
-    owner_.progress_.recorded().Publish({id_, std::move(event)});
+    owner_.progress_.events().Publish({id_, std::move(event)});
   }
 
-  void TellSources(Json event) { owner_.progress_.of_sources().Publish({id_, std::move(event)}); }
+  void TellSources(Json event) { owner_.progress_.events().Publish({id_, std::move(event)}); }
 
   Json ProgressEvent() const {
     Counters total;
@@ -210,6 +243,8 @@ class Loads::Load {
   std::stop_source stop_;
   bool aborted_ = false;
   Json outcome_;
+  Json unrecorded_;
+  bool resumable_ = false;
   Bell settled_;
 };
 
@@ -237,7 +272,10 @@ std::shared_ptr<Loads::Load> Loads::Start(const std::string& id, const Json& arg
 Task<> Loads::Keep(std::string id, std::shared_ptr<Load> load) {
   const absl::Status refusal = co_await Settled(load->Run());
   if (!refusal.ok()) load->Settle(Json::Object({{"error", FailureToJson(refusal)}}));
-  running_.erase(id);
+  const bool resumable = load->resumable();
+  if (resumable) running_.erase(id);
+  co_await load->RecordItsEnd();
+  if (!resumable) running_.erase(id);
 }
 
 void Loads::Abort(const std::string& id) {
@@ -245,6 +283,7 @@ void Loads::Abort(const std::string& id) {
 }
 
 Task<> Loads::Suspend() {
+  suspending_ = true;
   for (const auto& [id, load] : running_) load->Stop(false);
   Must(co_await tasks_.Join());
 }

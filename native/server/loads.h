@@ -22,6 +22,8 @@ class Loads {
   // Starts the load, or joins it, and gives its result. Stopping `waiting` ends only the wait.
   Task<Json> Run(std::string id, Json args, std::stop_token waiting);
 
+  bool IsRunning(const std::string& id) const { return running_.contains(id); }
+
   // Stops it for good, if it is under way. Rows that it has stored stay.
   void Abort(const std::string& id);
 
@@ -39,6 +41,7 @@ class Loads {
   const Progress& progress_;
   std::map<std::string, std::shared_ptr<Load>> running_;
   TaskGroup tasks_;
+  bool suspending_ = false;
 };
 
 }  // namespace millrace

@@ -19,7 +19,10 @@ class Pacer {
     return seen;
   }
 
-  double wait_ms() const { return std::max(kPublishMs, 4 * cost_ms_); }
+  // `sharers` are all who look at that stream.
+  double wait_ms(size_t sharers = 1) const {
+    return std::max(kPublishMs, 4 * cost_ms_ * static_cast<double>(sharers));
+  }
 
  private:
   double cost_ms_ = 0;

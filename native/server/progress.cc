@@ -17,6 +17,12 @@ CommandRecord::CommandRecord(Database& database, const std::string& id, std::str
 
 Json CommandRecord::Add(Json event) {
   ReplayBuffer buffer(record_["progress"]);
+  if (const Json& stall = record_["stall"]; !stall.is_null()) {
+    Json passed = last_event();
+    passed.Set("error", stall["error"]);
+    buffer.Add(std::move(passed));
+    record_ = record_.Without({"stall"});
+  }
   buffer.Add(std::move(event));
   record_.Set("progress", buffer.ToJson());
   if (finished()) record_ = record_.Without({"args"});
@@ -24,7 +30,7 @@ Json CommandRecord::Add(Json event) {
 }
 
 void CommandRecord::Save(Database& database) const {
-  RecordCommand(database, key_, record_, finished(), WallClockMs());
+  RecordCommand(database, key_, record_, finished() || !record_["stall"].is_null(), WallClockMs());
 }
 
 Json DoneEvent(Json result) {

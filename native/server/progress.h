@@ -1,5 +1,5 @@
-// A command's record is {name, args, progress}, and its result is the last event of that progress,
-// so the two cannot disagree.
+// A command's record is {name, args, progress, stall}, and its result is the last event of that
+// progress, so the two cannot disagree.
 
 #pragma once
 
@@ -29,6 +29,11 @@ class CommandRecord {
 
   // Returns the event with its `seq`.
   Json Add(Json event);
+
+  // Ends it for now with `failure`, so that only sending its id again resumes it. The next Add()
+  // makes that an ordinary event.
+  void Stall(Json failure) { record_.Set("stall", std::move(failure)); }
+
   void Save(Database& database) const;
 
  private:
@@ -41,7 +46,8 @@ Json DoneEvent(Json result);
 // The result, or else it throws the error.
 Json OutcomeOf(const Json& terminal_event);
 
-// The fan-out points of commands' progress. It belongs to the front loop.
+// The fan-out point of commands' progress. Events that are recorded have a `seq`, and those of a
+// load's sources, which are not, have none.
 class Progress {
  public:
   struct Event {
@@ -49,16 +55,12 @@ class Progress {
     Json event;
   };
 
-  explicit Progress(const Plant& plant)
-      : recorded_(Must(plant.flows().MakeHub<Event>())),
-        of_sources_(Must(plant.flows().MakeHub<Event>())) {}
+  explicit Progress(const Plant& plant) : events_(Must(plant.flows().MakeHub<Event>())) {}
 
-  const Hub<Event>& recorded() const { return recorded_; }
-  const Hub<Event>& of_sources() const { return of_sources_; }
+  const Hub<Event>& events() const { return events_; }
 
  private:
-  Hub<Event> recorded_;
-  Hub<Event> of_sources_;
+  Hub<Event> events_;
 };
 
 }  // namespace millrace

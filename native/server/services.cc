@@ -31,9 +31,10 @@ Task<> Services::Start() {
 
 Task<> Services::Stop() {
   co_await commands_.loads().Suspend();
-  co_await sources_.Stop();
+  const absl::Status loss = co_await Settled(sources_.Stop());
   for (ServedStream& stream : catalog_.streams()) co_await stream.Checkpoint();
   co_await plant_.journal().Close();
+  Must(loss);
 }
 
 Task<std::string> Services::ComposeStatus() { co_return (co_await catalog_.Statistics()).Write(); }

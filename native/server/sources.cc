@@ -37,6 +37,7 @@ class Sources::Running {
   Task<> Stop() {
     stop_.request_stop();
     (co_await tasks_.Join()).IgnoreError();
+    Must(loss_);
   }
 
  private:
@@ -146,6 +147,10 @@ class Sources::Running {
   // Only a change of fault is logged, so that senders cannot fill the log.
   void NoteError(const absl::Status& fault) {
     const absl::Status error = Within(name_, fault);
+    // A file can be read again, and a socket cannot.
+    if (stop_.stop_requested() && !config_.target["path"].is_string() &&
+        (IsJournalFailed(fault) || IsMemoryFull(fault)))
+      loss_.Update(Within("rows that had been read are lost", error));
     if (std::exchange(logged_, error) != error && SteadyClockMs() >= next_log_ms_) {
       next_log_ms_ = SteadyClockMs() + kFirstRetryMs;
       Tell(absl::StrCat("stream ", Quoted(stream_.config().name), ": ", error.message()));
@@ -166,6 +171,7 @@ class Sources::Running {
   Bell starting_;
   ConnectionSupervisor::Status status_;
   absl::Status logged_;
+  absl::Status loss_;
   double next_log_ms_ = 0;
 };
 

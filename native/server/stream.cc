@@ -98,11 +98,8 @@ std::unique_ptr<Intake> ServedStream::MakeIntake(bool resumes) const {
 }
 
 Task<Account> ServedStream::Deliver(Delivery delivery, Receipt receipt) {
-  if (const uint64_t limit = plant_.config().memory_bytes; plant_.memory_bytes() >= limit) {
-    throw Failure(LimitExceeded(kMemoryFull, limit,
-                                ", and takes no more input; set keepRows, keepMs or keepBytes, "
-                                "or raise it"));
-  }
+  const bool journalled = config_.durable || deduplicator_ || receipt.record;
+  if (!journalled) CheckMemory(delivery);
   Change change{std::move(delivery), std::move(receipt), WallClockMs()};
   Account account;
   co_await Await([&](const Resume& resume) {
@@ -115,7 +112,7 @@ Task<Account> ServedStream::Deliver(Delivery delivery, Receipt receipt) {
         if (own.wanted) Apply(own);
       });
     };
-    if (!config_.durable && !deduplicator_ && !change.receipt.record) return apply();
+    if (!journalled) return apply();
     plant_.journal().Submit([&](Database& database) { Write(database, change); },
                             [&, apply, resume](const absl::Status& outcome) {
                               if (change.deduplicated)
@@ -126,9 +123,26 @@ Task<Account> ServedStream::Deliver(Delivery delivery, Receipt receipt) {
   co_return account;
 }
 
+void ServedStream::CheckMemory(const Delivery& delivery) const {
+  const uint64_t limit = plant_.config().memory_bytes;
+  if (plant_.memory_bytes() < limit) return;
+  // Only a later time makes rows leave under keepMs, so refusing one would be for ever.
+  if (const std::optional<size_t> column = config_.spec.time_column) {
+    const double horizon = config_.spec.Horizon(*column, WallClockMs());
+    const auto frees = [&](double time) { return time >= frees_memory_at_ && time <= horizon; };
+    for (const Delivery::Parcel& parcel : delivery.parcels) {
+      if (std::ranges::any_of(parcel.rows.columns[*column]->numbers, frees)) return;
+    }
+  }
+  throw Failure(LimitExceeded(kMemoryFull, limit,
+                              ", and takes no more input; set or lower keepRows, keepMs or "
+                              "keepBytes, or raise it"));
+}
+
 void ServedStream::Write(Database& database, Change& change) {
   change.wanted = !change.receipt.wanted || change.receipt.wanted(database);
   if (!change.wanted) return;
+  CheckMemory(change.delivery);
   if (deduplicator_) {
     change.deduplicated = true;
     deduplicator_->Begin();
@@ -168,6 +182,11 @@ void ServedStream::PublishRows(const Delivery& delivery) {
 void ServedStream::Changed() {
   const uint64_t bytes = state_.store().MemoryBytes();
   plant_.memory_bytes() += bytes - std::exchange(counted_bytes_, bytes);
+  if (const std::optional<double> keep_ms = config_.spec.retention.ms) {
+    const Snapshot kept = state_.store().table().TakeSnapshot();
+    frees_memory_at_ =
+        kept.blocks.size() > 1 ? kept.blocks.front()->expiry->zone.max + *keep_ms : kInfinity;
+  }
   plant_.front().Post(changed_);
 }
 

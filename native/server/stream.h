@@ -73,6 +73,7 @@ class ServedStream {
  private:
   struct Change;
 
+  void CheckMemory(const Delivery& delivery) const;
   void Write(Database& database, Change& change);
   void Apply(const Change& change);
   void PublishRows(const Delivery& delivery);
@@ -86,6 +87,7 @@ class ServedStream {
   std::function<void()> changed_;
   Hub<RowFrames> rows_;
   Listening listeners_ = std::make_shared<int>();
+  std::atomic<double> frees_memory_at_ = kInfinity;  // A row of this time evicts the oldest block.
 
   // From Restore() to Declare().
   std::vector<StreamLog::WindowEntry> to_define_;

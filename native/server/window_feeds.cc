@@ -28,9 +28,10 @@ Task<WindowFeed::Update> WindowFeed::Snapshot() {
   });
 }
 
-Task<> WindowFeed::Run(std::shared_ptr<WindowFeed> feed) {
+Task<> WindowFeed::Run(std::shared_ptr<WindowFeed> feed, size_t& feeds) {
+  ++feeds;
   double last_found_ms = SteadyClockMs();
-  for (Pacer pacer; feed.use_count() > 1; co_await Sleep(pacer.wait_ms())) {
+  for (Pacer pacer; feed.use_count() > 1; co_await Sleep(pacer.wait_ms(feeds))) {
     absl::Status fault = co_await Settled(feed->stream_.Call(
         [&](const StreamState& state) { pacer.Time([&] { return feed->Refresh(state); }); }));
     if (!absl::IsNotFound(fault)) {
@@ -42,6 +43,7 @@ Task<> WindowFeed::Run(std::shared_ptr<WindowFeed> feed) {
     }
     if (!fault.ok()) feed->updates_.Publish({.fault = fault});
   }
+  --feeds;
 }
 
 bool WindowFeed::Refresh(const StreamState& state) {
@@ -83,7 +85,7 @@ std::shared_ptr<WindowFeed> WindowFeeds::Join(ServedStream& stream, const std::s
   std::shared_ptr<WindowFeed> feed = known.lock();
   if (feed != nullptr) return feed;
   known = feed = std::make_shared<WindowFeed>(plant_, stream, window, options);
-  plant_.front().Spawn(WindowFeed::Run(feed));
+  plant_.front().Spawn(WindowFeed::Run(feed, feeds_of_stream_[&stream]));
   return feed;
 }
 

@@ -26,8 +26,8 @@ class WindowFeed {
 
   const Hub<Update>& updates() const { return updates_; }
 
-  // Publishes changes until it holds the only reference to `feed`.
-  static Task<> Run(std::shared_ptr<WindowFeed> feed);
+  // Publishes changes until it holds the only reference to `feed`, which is one of `feeds`.
+  static Task<> Run(std::shared_ptr<WindowFeed> feed, size_t& feeds);
 
  private:
   // These two run on the stream's loop, and only they use the last group of members.
@@ -59,6 +59,7 @@ class WindowFeeds {
  private:
   Plant& plant_;
   std::map<std::string, std::weak_ptr<WindowFeed>> feeds_;
+  std::map<const ServedStream*, size_t> feeds_of_stream_;
 };
 
 }  // namespace millrace

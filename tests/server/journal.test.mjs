@@ -10,7 +10,7 @@ import { test } from 'node:test';
 import { root } from '../../tools/paths.mjs';
 import { lines, openStream } from '../support/engines.mjs';
 import { Random } from '../support/random.mjs';
-import { instrumented, ORDERS, order, Server, serve } from '../support/server.mjs';
+import { eventually, instrumented, ORDERS, order, Seen, Server, serve } from '../support/server.mjs';
 
 function inJournal(server, work) {
   const database = new DatabaseSync(server.journal);
@@ -274,6 +274,51 @@ test('a second server on one journal is refused, and the first goes on', async (
   assert.equal(status, 1);
   assert.match(errors, /journal.sqlite: .*in use by another server/);
   assert.equal((await server.post('orders', order('EU'))).status, 200);
+});
+
+test('a load that runs out of room is resumed by its id, and never by itself', async (t) => {
+  const server = await serve(t, { streams: { orders: ORDERS }, roots: ['.'], memoryBytes: 10_000 });
+  await server.post('orders', order('first'));
+  server.write('a.ndjson', order('EU').repeat(10));
+  const load = (client, onProgress) =>
+    client.command('load', { stream: 'orders', paths: ['a.ndjson'] }, { id: 'a', onProgress });
+  await assert.rejects(load(await server.connect()), { code: 'LIMIT_EXCEEDED' });
+  await server.stop();
+  delete server.config.memoryBytes;
+  const client = await (await server.start()).connect();
+  const [before, after] = [new Seen(), new Seen()];
+  client.onProgress('a', before.add);
+  const failure = await before.until(({ type }) => type === 'failed');
+  assert.equal(await client.stream('orders').countAsync(), 1);
+  assert.equal((await load(client, after.add)).rowsIn, 10);
+  assert.deepEqual(
+    after.items.map(({ seq }) => seq - 1),
+    [...after.items.keys()],
+  );
+  assert.deepEqual([after.items[failure.seq - 1].error, after.items.at(-1).type], [failure.error, 'done']);
+});
+
+test('full memory still answers a key that it knows, and takes a time that frees some', async (t) => {
+  const server = await serve(t, {
+    streams: { orders: { ...ORDERS, timeColumn: 'ts', keepMs: 1000 } },
+    memoryBytes: 400_000,
+  });
+  const send = (ts, key) => server.post('orders', order('EU', 1, ts).repeat(5000), key);
+  await send(0, 'first');
+  await eventually(
+    () => send(0),
+    ({ status }) => status === 507,
+  );
+  assert.deepEqual([(await send(0, 'first')).status, (await send(5000)).status], [200, 200]);
+  assert.equal((await server.stats('orders')).rows, 5000);
+});
+
+test('another time column brings its own clock', async (t) => {
+  const server = await serve(t, { streams: { orders: { ...ORDERS, timeColumn: 'ts', keepMs: 1000 } } });
+  await server.post('orders', order('EU', 5, 1e9).repeat(10));
+  await server.stop();
+  server.config.streams.orders = { ...ORDERS, timeColumn: 'price', keepMs: 1000 };
+  assert.equal((await (await server.start()).stats('orders')).rows, 10);
 });
 
 test('a full disk is an error to a writer and holds a source back, and nothing is lost or doubled', async (t) => {

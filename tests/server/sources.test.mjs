@@ -12,7 +12,7 @@ import { WebSocketServer } from 'ws';
 import { Emitter } from '../../dist/index.js';
 import { lines } from '../support/engines.mjs';
 import { Random } from '../support/random.mjs';
-import { ORDERS, order, Seen, Server, serve } from '../support/server.mjs';
+import { eventually, ORDERS, order, Seen, Server, serve } from '../support/server.mjs';
 import { httpFeed, tcpFeed, webSocketFeed } from '../support/servers.mjs';
 
 const reading = (sources, more) => ({ streams: { orders: { ...ORDERS, sources, ...more } } });
@@ -254,4 +254,56 @@ test('a followed file is known by its content: copied, rewritten in place, or tr
   truncateSync(path);
   appendFileSync(path, order('last'));
   assert.equal((await regions(server, 9)).last, 1);
+});
+
+test('a file is not read again when its source is spelt another way, or followed, or no longer', async (t) => {
+  const server = new Server(t, {});
+  const path = server.path('app.log');
+  const sources = [
+    { path: 'app.log' },
+    { path: './app.log', follow: true },
+    { path, follow: true },
+    { path },
+  ];
+  for (const [index, source] of sources.entries()) {
+    appendFileSync(path, order(`line ${index}`));
+    Object.assign(server.config, reading([source]));
+    await server.start();
+    await eventually(
+      () => regions(server, 0),
+      (counts) => counts[`line ${index}`],
+    );
+    assert.deepEqual(Object.values(await regions(server, 0)), Array(index + 1).fill(1));
+    await server.stop();
+  }
+});
+
+test('a log that was empty is found by its inode, and rotated files by their content when they have new ones', async (t) => {
+  const server = new Server(t, reading([{ path: 'logs/app.log', follow: true }]));
+  const path = server.path('logs/app.log');
+  server.write('logs/app.log', '');
+  await server.start();
+  await server.until('orders', ({ sources }) => sources[0].state === 'online');
+  await server.stop();
+  appendFileSync(path, order('renamed'));
+  renameSync(path, `${path}.old`);
+  appendFileSync(path, order('a'));
+  await regions(await server.start(), 2);
+  renameSync(path, `${path}.1`);
+  appendFileSync(path, order('b'));
+  await regions(server, 3);
+
+  await server.stop();
+  renameSync(server.path('logs'), server.path('before'));
+  execFileSync('cp', ['-a', server.path('before'), server.path('logs')]);
+  renameSync(path, `${path}.2`);
+  appendFileSync(path, order('c'));
+  await server.start();
+  assert.deepEqual(
+    await eventually(
+      () => regions(server, 4),
+      ({ c }) => c,
+    ),
+    { renamed: 1, a: 1, b: 1, c: 1 },
+  );
 });

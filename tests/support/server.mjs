@@ -9,12 +9,12 @@ import { dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setImmediate } from 'node:timers/promises';
 import { connectServer } from '../../dist/index.js';
-import { program } from '../../tools/paths.mjs';
+import { program as releaseProgram } from '../../tools/paths.mjs';
 
-export const serverProgram = process.env.MILLRACE_PROGRAM ?? program;
+export const serverProgram = process.env.MILLRACE_PROGRAM ?? releaseProgram;
 
 /** Whether the program is a slow, instrumented build. */
-export const instrumented = serverProgram !== program;
+export const instrumented = serverProgram !== releaseProgram;
 
 export const ORDERS = {
   format: 'ndjson',
@@ -30,12 +30,12 @@ export class Server {
   errors = '';
 
   /** `t` is anything with `after`. */
-  constructor(t, config, { env = {}, wrapper = [] } = {}) {
+  constructor(t, config, { env = {}, wrapper = [], program = serverProgram } = {}) {
     this.folder = mkdtempSync(join(tmpdir(), 'millrace-'));
     this.journal = join(this.folder, 'state', 'journal.sqlite');
     this.config = { listen: '127.0.0.1:0', data: 'state', ...config };
     this.env = env;
-    this.wrapper = wrapper;
+    this.command = [...wrapper, program];
     t.after(async () => {
       for (const cleanup of this.#cleanups) await cleanup();
       const died = this.running && (await this.stop()) !== 0;
@@ -57,7 +57,7 @@ export class Server {
 
   #spawn() {
     this.write('millrace.json', typeof this.config === 'string' ? this.config : JSON.stringify(this.config));
-    const [command, ...args] = [...this.wrapper, serverProgram, 'serve', this.path('millrace.json')];
+    const [command, ...args] = [...this.command, 'serve', this.path('millrace.json')];
     const { MILLRACE_TOKEN, MILLRACE_READ_TOKEN, ...env } = process.env;
     const child = spawn(command, args, { env: { ...env, ...this.env }, stdio: ['ignore', 'pipe', 'pipe'] });
     const run = { child, errors: '', closed: once(child, 'close').then(([status]) => status) };

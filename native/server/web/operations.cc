@@ -56,7 +56,10 @@ Task<> Session::PushChunk(CallPtr call) {
   ServedStream& stream = StreamOf(*call);
   const std::string& key = (*call)["key"].text();
   Must(CheckName("push's key", key));
-  // It is taken out while it is in use, so a chunk that is sent too soon cannot share it.
+  // One at a time, since each may decode to kMaxDecodedBodyBytes.
+  while (pushing_) co_await changed_.Wait();
+  pushing_ = true;
+  const absl::Cleanup done = [this] { pushing_ = false; };
   auto [known_key, input] = std::exchange(pushed_[&stream], {});
   if (known_key != key) input = std::make_unique<PushedInput>(services_.plant(), stream, key);
   const bool last = (*call)["end"].is_true();

@@ -192,7 +192,9 @@ Task<Response> Routes::TakePost(Request& request, ServedStream& stream) {
   uint64_t counted = 0;
   const absl::Cleanup uncount = [&] { posted_bytes_ -= counted; };
   while (true) {
-    if (posted_bytes_ - counted > kBodiesInMemory * premises_.config.body_bytes + kDefaultBodyBytes)
+    // A small body always has room, so that one large and slow client stops no other.
+    if (counted > kParcelBytes &&
+        posted_bytes_ - counted > kBodiesInMemory * premises_.config.body_bytes + kDefaultBodyBytes)
       throw Rebuff(503, LimitExceeded("too many large bodies are on their way; try again"),
                    {"Retry-After", "1"});
     const std::string_view part = co_await request.exchange.ReadBody();

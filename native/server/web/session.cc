@@ -110,7 +110,8 @@ Task<> Session::Serve(const Operation& operation, CallPtr call) {
 
 size_t Session::CountOpen(bool lasting) const {
   return std::ranges::count_if(open_, [&](const auto& entry) {
-    return entry.second.lasts == lasting && !(lasting && entry.second.call->cancelled());
+    // One that is cancelled is only finishing, as an ordinary request is.
+    return (entry.second.lasts && !entry.second.call->cancelled()) == lasting;
   });
 }
 

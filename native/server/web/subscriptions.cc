@@ -62,9 +62,14 @@ Task<> WatchWindow(Services& services, CallPtr call) {
   bool wants_snapshot = true;
   do {
     if (std::exchange(wants_snapshot, false)) {
-      const WindowFeed::Update snapshot = co_await feed->Snapshot();
-      covered = snapshot.number;
-      call->Send(snapshot.push);
+      try {
+        const WindowFeed::Update snapshot = co_await feed->Snapshot();
+        covered = snapshot.number;
+        call->Send(snapshot.push);
+      } catch (const Failure& failure) {
+        // For one who was watching before, the feed says whether it comes back.
+        if (!absl::IsNotFound(failure.status()) || !(*call)["resumed"].is_true()) throw;
+      }
     }
     for (const WindowFeed::Update& update : inbox.Take()) {
       Must(update.fault);
@@ -93,7 +98,7 @@ Task<> ReadBulletin(Services& services, Bulletin& bulletin, CallPtr call) {
 }
 
 Task<> FollowProgress(Services& services, CallPtr call) {
-  Inbox inbox(services, services.commands().progress().recorded(), call, IsOfCommand(*call));
+  Inbox inbox(services, services.commands().progress().events(), call, IsOfCommand(*call));
   std::vector<Json> events = (co_await services.commands().Replay((*call)["key"].text())).items();
   uint64_t sent = (*call)["after"].count();
   do {
@@ -109,11 +114,15 @@ Task<> FollowProgress(Services& services, CallPtr call) {
 }
 
 Task<> FollowSourceProgress(Services& services, CallPtr call) {
-  Inbox inbox(services, services.commands().progress().of_sources(), call, IsOfCommand(*call));
-  while (co_await call->Until([&] { return !inbox.empty(); })) {
-    for (const Progress::Event& live : inbox.Take())
-      call->Send(MakePush("item", live.event.Write()));
-  }
+  Inbox inbox(services, services.commands().progress().events(), call, IsOfCommand(*call));
+  const Json kept = co_await services.commands().Replay((*call)["key"].text());
+  do {
+    for (const Progress::Event& live : inbox.Take()) {
+      if (IsTerminal(live.event)) co_return;
+      if (live.event["seq"].is_null()) call->Send(MakePush("item", live.event.Write()));
+    }
+    if (!kept.items().empty() && IsTerminal(kept.items().back())) co_return;
+  } while (co_await call->Until([&] { return !inbox.empty(); }));
 }
 
 void CheckCursorIsFree(const ServedTopic& topic, const Call& call) {

@@ -17,7 +17,7 @@ Task<> ReadBulletin(Services& services, Bulletin& bulletin, CallPtr call);
 // What is kept after the request's `after`, and then each event up to the terminal one.
 Task<> FollowProgress(Services& services, CallPtr call);
 
-// Only what happens from now on.
+// Only what happens from now on, until the command's end.
 Task<> FollowSourceProgress(Services& services, CallPtr call);
 
 // Where it starts, and then some events for each pull.

@@ -115,9 +115,10 @@ export class View<Window = LiveWindow> extends Closeable {
     return this.#source.runToArrow({ ...rest, filters: this.#filters }, signal);
   }
 
-  /** The rows kept now, as a fixed table. It shares the stream's blocks rather than copying them. */
-  async snapshotAsync(options?: QueryOptions): Promise<Snapshot<Window>> {
-    return this.#snapshot(undefined, onlyOptions(options, 'a snapshot', QUERY_OPTIONS).signal);
+  /** The rows kept now, as a fixed table. It shares the stream's blocks rather than copying them. With `newest`, it has only that many of each worker's last, before any filter. */
+  async snapshotAsync(options?: QueryOptions & { newest?: number }): Promise<Snapshot<Window>> {
+    const { signal, newest } = onlyOptions(options, 'a snapshot', [...QUERY_OPTIONS, 'newest']);
+    return this.#snapshot(newest === undefined ? undefined : { newest }, signal);
   }
 
   /** A snapshot with more columns, each of which may use those before it. */

@@ -71,7 +71,13 @@ function followProgress(line: Line, key: string, listener: (event: CommandProgre
     ended = event.type !== 'progress';
     listeners.notify(event);
   };
-  const id = line.ask({ op: 'progress', key }, { item, fail: ignore });
+  let id = 0;
+  try {
+    id = line.ask({ op: 'progress', key }, { item, fail: ignore });
+  } catch (error) {
+    // With no room for one more subscription, the events all come with the answer.
+    if ((error as MillraceError).code !== 'LIMIT_EXCEEDED') throw error;
+  }
   return {
     stop: () => line.withdraw(id),
     /** The last events may be behind the answer. A command that was refused has none. */

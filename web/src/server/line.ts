@@ -16,7 +16,7 @@ import type { ServerOptions } from './types.js';
 export interface Hello {
   streams: Record<string, { columns: ColumnInfo[]; durable: boolean }>;
   topics: string[];
-  beatMs: number;
+  staleAfterMs: number;
 }
 
 /** What comes of one request. `result` and `fail` are its end. */
@@ -36,7 +36,7 @@ interface News {
 
 const LINE_FEED = 10;
 const UPGRADE_REQUIRED = 426;
-const MISSED_BEATS = 3;
+
 const decoder = new TextDecoder();
 
 /** A random id, which even a page that is no secure context can make. */
@@ -49,7 +49,7 @@ export class Line {
   readonly core: Core;
   readonly supervisor: ConnectionSupervisor;
   /** As the server last said. */
-  hello: Hello = { streams: {}, topics: [], beatMs: 0 };
+  hello: Hello = { streams: {}, topics: [], staleAfterMs: 0 };
   readonly #id: number;
   readonly #target: TargetOf<'websocket'>;
   readonly #token: string | undefined;
@@ -175,7 +175,7 @@ export class Line {
     const { kind, id, value } = news;
     if (kind === 'hello') {
       this.hello = value;
-      return attempt.opened({ staleAfter: MISSED_BEATS * this.hello.beatMs });
+      return attempt.opened({ staleAfter: this.hello.staleAfterMs });
     }
     const receiver = this.#receivers.get(id);
     if (kind === 'result' || kind === 'error') this.#receivers.delete(id);
