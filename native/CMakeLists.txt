@@ -26,7 +26,7 @@ target_link_libraries(millrace_flow PUBLIC millrace_base)
 
 millrace_native_library(millrace_io io net)
 target_compile_definitions(millrace_io PUBLIC MILLRACE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(millrace_io PUBLIC millrace_core millrace_flow PRIVATE OpenSSL::SSL ZLIB::ZLIB)
+target_link_libraries(millrace_io PUBLIC millrace_core millrace_flow PRIVATE absl::time OpenSSL::SSL ZLIB::ZLIB)
 
 millrace_native_library(millrace_client client)
 target_link_libraries(millrace_client PUBLIC millrace_io)
@@ -51,3 +51,5 @@ target_link_libraries(millrace PRIVATE CLI11::CLI11 millrace_cli millrace_server
 if(MILLRACE_PROGRAM_DIR)
   set_target_properties(millrace PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${MILLRACE_PROGRAM_DIR}")
 endif()
+
+include("${PROJECT_SOURCE_DIR}/cmake/install.cmake")

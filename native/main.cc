@@ -6,8 +6,8 @@
 
 #include "core/base/format.h"
 #include "core/base/limits.h"
+#include "native/cli/commands.h"
 #include "native/cli/emit_command.h"
-#include "native/cli/query_command.h"
 #include "native/io/terminal_text.h"
 #include "native/server/web/server.h"
 
@@ -19,6 +19,24 @@ constexpr const char* kQueryExamples = R"(Examples:
   millrace query access.log.gz --where 'status >= 500' --by request.path --sort=-count --limit 10
   millrace query sales.csv --every 1d --time date --agg 'p99(total)' --output csv
   cat quakes.json | millrace query --rows 'features[]' --sort=-properties.mag --limit 5)";
+
+constexpr const char* kWatchExamples = R"(Examples:
+  kubectl logs -f api | millrace watch --where 'status >= 500' --by host --agg 'p99(ms)' --last 1m
+  millrace watch tcp://localhost:9000 --by region --every 1s --last 30s --time ts
+  millrace watch access.log --follow --by request.path --sort=-count --limit 20 --last 5m
+  millrace watch wss://example.com/feed --send '{"subscribe":"trades"}' --by data.s
+  millrace watch http://127.0.0.1:7070/streams/orders/windows/live)";
+
+constexpr const char* kSchemaExamples = R"help(Examples:
+  millrace schema orders.ndjson
+  millrace schema sales.csv --column 'day:date(%d/%m/%Y)' --column zip:category)help";
+
+constexpr const char* kProgramExamples = R"(Examples:
+  millrace query orders.ndjson --by region --agg 'n=count()' --agg 'revenue=sum(price)'
+  tail -f access.log | millrace watch --by route --agg 'p99(ms)' --last 1m
+  millrace schema orders.ndjson
+
+Each command has its own --help.)";
 
 constexpr const char* kEmitExamples = R"(Examples:
   millrace emit demo --listen ws://127.0.0.1:9000 --rate 100000
@@ -39,7 +57,8 @@ where millrace.json is, for one:
         "by": "region", "every": "1s", "last": "60s", "agg": { "revenue": "sum(price)" } } } } } })help";
 
 constexpr const char* kSourceHelp =
-    "A file (gzip or plain), - for standard input, or tcp://HOST:PORT";
+    "A file (gzip or plain), - or nothing for standard input, tcp://HOST:PORT, listen://HOST:PORT, "
+    "ws://, wss://, http:// or https://";
 
 // Each use of a repeatable option takes one value, so that a source may follow it.
 CLI::Option* AddRepeatable(CLI::App& command, const char* name, std::vector<std::string>& values,
@@ -47,16 +66,30 @@ CLI::Option* AddRepeatable(CLI::App& command, const char* name, std::vector<std:
   return command.add_option(name, values, help)->type_name(form)->allow_extra_args(false);
 }
 
+void AddSourceOptions(CLI::App& command, QueryOptions& options, const std::string& more_help = "") {
+  command.add_option("source", options.sources, kSourceHelp + more_help)->type_name("");
+  command.option_defaults()->group("Sources");
+  command.add_flag("-f,--follow", options.follow,
+                   "Go on reading a file as it grows and is rotated");
+  AddRepeatable(command, "--send", options.send, "MESSAGE",
+                "Sent on each connection of a socket; repeatable");
+  AddRepeatable(command, "-H", options.headers, "'NAME: VALUE'",
+                "A header for HTTP or a WebSocket; repeatable");
+}
+
 void AddRowOptions(CLI::App& command, QueryOptions& options) {
   command.option_defaults()->group("Rows");
   command.add_option("--where", options.where, "Only rows that meet this condition")
       ->type_name("EXPR");
-  AddRepeatable(command, "--select", options.select, "NAME,...",
-                "The columns to give, unless rows are grouped")
-      ->delimiter(',');
   command.add_option("--limit", options.limit, "Give at most this many rows")
       ->type_name("N")
       ->check(CLI::Range(0LL, 1LL << 53).description(""));
+}
+
+void AddSelectOption(CLI::App& command, QueryOptions& options) {
+  AddRepeatable(command, "--select", options.select, "NAME,...",
+                "The columns to give, unless rows are grouped")
+      ->delimiter(',');
 }
 
 void AddQuestionOptions(CLI::App& command, QueryOptions& options) {
@@ -69,10 +102,30 @@ void AddQuestionOptions(CLI::App& command, QueryOptions& options) {
   AddRepeatable(command, "--sort", options.sort, "[-]NAME,...",
                 "The order; write --sort=-NAME for descending")
       ->delimiter(',');
+}
+
+void AddTimeOptions(CLI::App& command, QueryOptions& options) {
   command.add_option("--every", options.every, "Also group by slices of this length, as the key t")
       ->type_name("DURATION");
   command.add_option("--time", options.time, "The column for --every, first() and last()")
       ->type_name("COLUMN");
+}
+
+void AddWindowOptions(CLI::App& command, QueryOptions& options, WatchOptions& watching) {
+  command.option_defaults()->group("The window");
+  const auto add = [&](const char* name, std::optional<std::string>& value, const char* help) {
+    return command.add_option(name, value, help)->type_name("DURATION");
+  };
+  add("--last", watching.last,
+      "Its length, such as 30s or 5m; by default totals run from the start");
+  add("--every", options.every, "The length of a slice; by default a sixtieth of --last");
+  add("--time", options.time, "The column of the rows' time; by default they go by arrival")
+      ->type_name("COLUMN");
+  add("--idle", watching.idle, "After this much silence, move on with the clock");
+  add("--max-ahead", watching.max_ahead,
+      "Times further ahead than this are not believed: 10m, or off");
+  command.add_flag("!--no-reconnect", watching.reconnect, "End when a socket does")
+      ->group("Sources");
 }
 
 void AddServingOptions(CLI::App& command, EmitOptions& options) {
@@ -104,16 +157,19 @@ void AddInputOptions(CLI::App& command, QueryOptions& options) {
       ->type_name("PATH");
   command.add_flag("--skip-prefix", options.skip_prefix,
                    "JSON lines: ignore what precedes the first {");
+  command.add_flag("--header,!--no-header", options.header, "CSV: whether the columns are named");
+  command.add_option("--delimiter", options.delimiter, "CSV: such as , ; | or tab")
+      ->type_name("MARK");
+  command.add_option("--decimal", options.decimal, "CSV: . or ,")->type_name("MARK");
+}
+
+void AddDedupOptions(CLI::App& command, QueryOptions& options) {
   AddRepeatable(command, "--dedup", options.dedup, "NAME,...",
                 "Drop a row whose values of these were seen lately")
       ->delimiter(',');
   command.add_option("--dedup-last", options.dedup_last, "How many rows --dedup remembers")
       ->type_name("N")
       ->capture_default_str();
-  command.add_flag("--header,!--no-header", options.header, "CSV: whether the columns are named");
-  command.add_option("--delimiter", options.delimiter, "CSV: such as , ; | or tab")
-      ->type_name("MARK");
-  command.add_option("--decimal", options.decimal, "CSV: . or ,")->type_name("MARK");
 }
 
 void AddOutputOptions(CLI::App& command, QueryOptions& options,
@@ -133,35 +189,58 @@ int Main(int argc, char** argv) {
   CLI::App program("Live analytics on a firehose.", "millrace");
   program.set_version_flag("--version", MILLRACE_VERSION);
   program.require_subcommand(1);
-  program.footer(kQueryExamples);
+  program.footer(kProgramExamples);
   program.get_formatter()->enable_footer_formatting(false);
+  const auto add_command = [&](const char* name, const char* help,
+                               const char* examples) -> CLI::App& {
+    return *program.add_subcommand(name, help)->footer(examples);
+  };
+  const std::vector<std::string> outputs = {"table", "ndjson", "csv", "arrow", "vectro"};
+  constexpr const char* kOutputHelp =
+      "table, ndjson, csv, arrow or vectro; by default a table on a terminal, otherwise ndjson";
 
   QueryOptions options;
-  CLI::App& query = *program.add_subcommand("query", "Read to the end and print one result");
-  query.add_option("source", options.sources, kSourceHelp)->type_name("");
+  CLI::App& query = add_command("query", "Read to the end and print one result", kQueryExamples);
+  AddSourceOptions(query, options);
   AddRowOptions(query, options);
+  AddSelectOption(query, options);
   AddQuestionOptions(query, options);
+  AddTimeOptions(query, options);
   AddInputOptions(query, options);
-  AddOutputOptions(
-      query, options, {"table", "ndjson", "csv", "arrow", "vectro"},
-      "table, ndjson, csv, arrow or vectro; by default a table on a terminal, otherwise ndjson");
+  AddDedupOptions(query, options);
+  AddOutputOptions(query, options, outputs, kOutputHelp);
+
+  WatchOptions watching;
+  CLI::App& watch = add_command("watch", "Show a live window", kWatchExamples);
+  AddSourceOptions(watch, options, "; or the address of a server's window");
+  AddRowOptions(watch, options);
+  AddQuestionOptions(watch, options);
+  AddWindowOptions(watch, options, watching);
+  AddInputOptions(watch, options);
+  AddDedupOptions(watch, options);
+  AddOutputOptions(watch, options, outputs, kOutputHelp);
+
+  CLI::App& schema = add_command(
+      "schema", "Print the inferred format and columns, as a stream's options", kSchemaExamples);
+  AddSourceOptions(schema, options);
+
+  AddInputOptions(schema, options);
 
   EmitOptions serving;
-  CLI::App& emit = *program.add_subcommand("emit", "Serve a source's rows, each to one receiver");
-  emit.footer(kEmitExamples);
-  emit.add_option("source", options.sources,
-                  absl::StrCat(kSourceHelp, "; or demo, for made-up orders"))
-      ->type_name("");
+  CLI::App& emit =
+      add_command("emit", "Serve a source's rows, each to one receiver", kEmitExamples);
+  AddSourceOptions(emit, options, "; or demo, for made-up orders");
   AddServingOptions(emit, serving);
   AddRowOptions(emit, options);
+  AddSelectOption(emit, options);
   AddInputOptions(emit, options);
+  AddDedupOptions(emit, options);
   AddOutputOptions(emit, options, {kFormatNames.begin(), kFormatNames.end()},
                    "vectro (the default), arrow, ndjson, json or csv");
 
   std::string config;
   CLI::App& serve =
-      *program.add_subcommand("serve", "Keep streams and windows, and serve them to pages");
-  serve.footer(kServeExamples);
+      add_command("serve", "Keep streams and windows, and serve them to pages", kServeExamples);
   serve.add_option("config", config, "A JSON file")->type_name("")->required();
 
   try {
@@ -178,6 +257,9 @@ int Main(int argc, char** argv) {
     const absl::Status outcome = Serve(config, PageFiles());
     std::_Exit(outcome.ok() ? kDone : Fail(outcome));
   }
+  if (watch) return RunWatchCommand(options, watching);
+  if (schema && options.sources.size() > 1) return Fail(BadOption("schema takes one source"));
+  if (schema) return RunSchemaCommand(options);
   return emit ? RunEmitCommand(options, serving) : RunQueryCommand(options);
 }
 

@@ -118,7 +118,7 @@ ExitStatus RunEmitCommand(const QueryOptions& query, const EmitOptions& options)
     return Fail(BadOption("the format must be vectro, arrow, ndjson, json or csv"));
 
   EmittingPrinter printer(*endpoint, static_cast<Format>(name - kFormatNames.begin()), options);
-  if (!demo) return RunQuery(query, printer);
+  if (!demo) return ExitWith(RunQuery(query, printer));
   const absl::Status status = EmitDemo(query, printer);
   return status.ok() ? kDone : Fail(status);
 }

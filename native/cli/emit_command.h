@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "native/cli/query_command.h"
+#include "native/cli/commands.h"
 
 namespace millrace {
 

@@ -176,13 +176,18 @@ absl::StatusOr<FormatOptions> GivenFormat(const QueryOptions& options) {
   return format;
 }
 
-absl::StatusOr<InputPlan> InputPlan::Create(const QueryOptions& options, const Question& question,
-                                            const Inference& inference) {
+absl::StatusOr<Json> GivenColumns(const QueryOptions& options) {
   Json declared = Json::Object();
   for (const std::string& argument : options.columns) {
     MR_ASSIGN_OR_RETURN(auto column, ParseColumn(argument));
     declared.Set(column.first, std::move(column.second));
   }
+  return declared;
+}
+
+absl::StatusOr<InputPlan> InputPlan::Create(const QueryOptions& options, const Question& question,
+                                            const Inference& inference) {
+  MR_ASSIGN_OR_RETURN(Json declared, GivenColumns(options));
   MR_ASSIGN_OR_RETURN(InputPlan plan,
                       Planner(question, inference, std::move(declared)).Plan(question));
 

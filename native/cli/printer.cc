@@ -4,28 +4,17 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <cmath>
 #include <string>
 #include <system_error>
 #include <utility>
 #include <vector>
 
-#include "absl/strings/str_format.h"
 #include "core/encode/text_encoder.h"
+#include "native/cli/table_layout.h"
 #include "native/io/terminal_text.h"
 
 namespace millrace {
 namespace {
-
-absl::Status WriteAll(std::FILE* out, const Messages& parts) {
-  const auto written = [&](const std::string& part) {
-    return std::fwrite(part.data(), 1, part.size(), out) == part.size();
-  };
-  if (std::ranges::all_of(parts, written) && std::fflush(out) == 0) return absl::OkStatus();
-  return errno == EPIPE
-             ? Closed("the output was closed")
-             : BadInput("cannot write the output: ", std::generic_category().message(errno));
-}
 
 std::string CsvFieldForTerminal(std::string_view text) { return InertCsvField(ForTerminal(text)); }
 
@@ -74,16 +63,15 @@ class EncodingPrinter final : public Printer {
   std::unique_ptr<Encoder> encoder_;
 };
 
-// Columns are as wide as the rows so far have needed, up to a point.
 class TablePrinter final : public Printer {
  public:
   explicit TablePrinter(std::FILE* out) : out_(out) {}
 
   absl::Status Print(const Result& result, size_t rows) override {
-    Widen(result, rows);
+    layout_.Widen(result, rows);
     if (rows > 0) AppendHeading();
     for (size_t row = 0; row < rows; ++row) {
-      AppendRow([&](size_t column) { return Cell(result, row, column); });
+      absl::StrAppend(&text_, layout_.Row(result, row), "\n");
       if (text_.size() >= kDecodeBytes) MR_RETURN_IF_ERROR(Write());
     }
     return Write();
@@ -95,61 +83,30 @@ class TablePrinter final : public Printer {
   }
 
  private:
-  static constexpr size_t kWidestPadding = 60;
-
   absl::Status Write() { return WriteAll(out_, {std::exchange(text_, "")}); }
 
-  void Widen(const Result& result, size_t rows) {
-    schema_ = result.schema;
-    widths_.resize(schema_.size());
-    for (size_t column = 0; column < widths_.size(); ++column) {
-      size_t width = DisplayWidth(ForTerminal(schema_.names()[column]));
-      for (size_t row = 0; row < rows; ++row)
-        width = std::max(width, DisplayWidth(Cell(result, row, column)));
-      widths_[column] = std::max(widths_[column], std::min(width, kWidestPadding));
-    }
-  }
-
   void AppendHeading() {
-    if (std::exchange(has_heading_, true) || widths_.empty()) return;
-    AppendRow([&](size_t column) { return ForTerminal(schema_.names()[column]); });
-    AppendRow([&](size_t column) { return std::string(widths_[column], '-'); });
-  }
-
-  template <typename CellAt>
-  void AppendRow(CellAt cell_at) {
-    for (size_t column = 0; column < widths_.size(); ++column) {
-      const std::string cell = cell_at(column);
-      const std::string padding(widths_[column] - std::min(widths_[column], DisplayWidth(cell)),
-                                ' ');
-      const bool to_right = schema_.types()[column] == Type::kNumber;
-      const bool last = column + 1 == widths_.size();
-      absl::StrAppend(&text_, column > 0 ? "  " : "", to_right ? padding : "", cell,
-                      to_right || last ? "" : padding);
-    }
-    text_ += '\n';
-  }
-
-  // Twelve digits hide the noise of adding decimal fractions.
-  static std::string Cell(const Result& result, size_t row, size_t column) {
-    const Column& values = *result.frame.columns[column];
-    if (!values.Has(row)) return "null";
-    if (values.is_string()) return ForTerminal(values.Text(row));
-    const double number = values.numbers[row];
-    const Type type = result.schema.types()[column];
-    const bool fractional =
-        type == Type::kNumber && std::abs(number) < 1e11 && number != std::floor(number);
-    return fractional ? absl::StrFormat("%.12g", number) : FormatValue(number, type);
+    if (std::exchange(has_heading_, true) || layout_.width() == 0) return;
+    absl::StrAppend(&text_, layout_.Heading(), "\n", layout_.Rule(), "\n");
   }
 
   std::FILE* out_;
   std::string text_;
-  Schema schema_;
-  std::vector<size_t> widths_;
+  TableLayout layout_{/*digits=*/12};  // That many hide the noise of adding decimal fractions.
   bool has_heading_ = false;
 };
 
 }  // namespace
+
+absl::Status WriteAll(std::FILE* out, const std::vector<std::string>& parts) {
+  const auto written = [&](const std::string& part) {
+    return std::fwrite(part.data(), 1, part.size(), out) == part.size();
+  };
+  if (std::ranges::all_of(parts, written) && std::fflush(out) == 0) return absl::OkStatus();
+  return errno == EPIPE
+             ? Closed("the output was closed")
+             : BadInput("cannot write the output: ", std::generic_category().message(errno));
+}
 
 std::unique_ptr<Printer> Printer::Create(std::string_view format, std::FILE* out) {
   if (format == "table") return std::make_unique<TablePrinter>(out);

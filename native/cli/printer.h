@@ -2,11 +2,16 @@
 
 #include <cstdio>
 #include <memory>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/query/result.h"
 
 namespace millrace {
+
+// Writes and flushes. It fails as a Printer does.
+absl::Status WriteAll(std::FILE* out, const std::vector<std::string>& parts);
 
 // Writes results out. Those given to one printer must have the same columns.
 class Printer {

@@ -7,9 +7,12 @@
 
 namespace millrace {
 
-// The arguments of `millrace query`, as they were typed.
+// The arguments of a command that reads sources, as they were typed.
 struct QueryOptions {
   std::vector<std::string> sources;
+  bool follow = false;
+  std::vector<std::string> send;
+  std::vector<std::string> headers;
 
   std::optional<std::string> where;
   std::vector<std::string> by;
@@ -35,6 +38,14 @@ struct QueryOptions {
   unsigned threads = 0;  // 0 for one a core.
   bool strict = false;
   bool quiet = false;
+};
+
+// Those that only `millrace watch` has.
+struct WatchOptions {
+  std::optional<std::string> last;
+  std::optional<std::string> idle;
+  std::optional<std::string> max_ahead;
+  bool reconnect = true;
 };
 
 }  // namespace millrace

@@ -14,9 +14,8 @@ constexpr std::chrono::milliseconds kSamplePatience(250);
 
 }  // namespace
 
-absl::StatusOr<Sampled> SampleSource(const std::string& address, const FormatOptions& given,
+absl::StatusOr<Sampled> SampleSource(std::unique_ptr<Source> source, const FormatOptions& given,
                                      bool hurry) {
-  MR_ASSIGN_OR_RETURN(std::unique_ptr<Source> source, Source::Open(address));
   std::string sample(kSectionAlignment, '\0');
   MR_ASSIGN_OR_RETURN(const Filled first, Fill(*source, sample, kSamplePatience));
   sample.resize(first.bytes);

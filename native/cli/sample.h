@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <string>
 
 #include "core/decode/inference.h"
 #include "native/io/source.h"
@@ -15,7 +14,7 @@ struct Sampled {
 
 // Takes more of the source until it shows a record, since one may be very long. With
 // `hurry`, a slow source is not waited for once it has shown one.
-absl::StatusOr<Sampled> SampleSource(const std::string& address, const FormatOptions& given,
+absl::StatusOr<Sampled> SampleSource(std::unique_ptr<Source> source, const FormatOptions& given,
                                      bool hurry);
 
 }  // namespace millrace

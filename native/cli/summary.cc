@@ -3,34 +3,40 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "core/base/text.h"
-#include "native/cli/chunk_reader.h"
+#include "native/cli/figures.h"
+#include "native/io/terminal_text.h"
 
 namespace millrace {
 namespace {
 
 constexpr size_t kExamplesShown = 5;
 
-std::string Counted(uint64_t count, std::string_view noun) {
-  return absl::StrCat(count, " ", noun, count == 1 ? "" : "s");
+// The core's messages name options as the package has them.
+std::string RemedyOf(const Sample& sample) {
+  if (!absl::StrContains(sample.reason, "need a pattern")) return "";
+  return absl::StrCat(" (such as --column ", Quoted(sample.column + ":date(%d/%m/%Y)"), ")");
 }
 
 }  // namespace
 
 bool Summary::has_bad_input() const {
-  return counters[Counter::kBadLines] > 0 ||
-         std::ranges::any_of(bad_values, [](uint64_t count) { return count > 0; });
+  return account.counters[Counter::kBadLines] > 0 ||
+         std::ranges::any_of(account.bad_values, [](uint64_t count) { return count > 0; });
 }
 
-std::vector<std::string> Summary::Describe(std::span<const std::string> addresses) const {
+std::vector<std::string> Summary::Describe(std::span<const Address> addresses) const {
   using enum Counter;
+  const Counters& counters = account.counters;
+  const std::vector<uint64_t>& bad_values = account.bad_values;
   std::vector<std::string> parts;
   if (counters[kBadLines] > 0) parts.push_back(Counted(counters[kBadLines], "bad line"));
   if (counters[kDroppedBytes] > 0)
     parts.push_back(
         absl::StrCat(Counted(counters[kDroppedBytes], "byte"), " on the way to the next record"));
-  for (size_t i = 0; i < columns.size(); ++i) {
+  for (size_t i = 0; i < bad_values.size(); ++i) {
     if (bad_values[i] > 0)
       parts.push_back(
           absl::StrCat(Counted(bad_values[i], "bad value"), " of ", Quoted(columns[i])));
@@ -50,12 +56,22 @@ std::vector<std::string> Summary::Describe(std::span<const std::string> addresse
   });
   first.resize(std::min(first.size(), kExamplesShown));
   for (const auto& [source, sample] : first) {
-    lines.push_back(absl::StrCat(
-        SourceName(addresses[source]), sample.line > 0 ? absl::StrCat(":", sample.line) : "", ": ",
-        sample.column.empty() ? "" : absl::StrCat(Quoted(sample.column), ": "), sample.reason, ": ",
-        Excerpt(sample.text, 100)));
+    lines.push_back(
+        absl::StrCat(addresses[source].name, sample.line > 0 ? absl::StrCat(":", sample.line) : "",
+                     ": ", sample.column.empty() ? "" : absl::StrCat(Quoted(sample.column), ": "),
+                     sample.reason, RemedyOf(sample), ": ", Excerpt(sample.text, 100)));
   }
   return lines;
+}
+
+ExitStatus Summary::Conclude(const QueryOptions& options,
+                             std::span<const Address> addresses) const {
+  const Counters& counters = account.counters;
+  const bool nothing_readable = counters[Counter::kRowsIn] == 0 &&
+                                counters[Counter::kBadLines] + counters[Counter::kUnmatched] > 0;
+  const bool failed = nothing_readable || (options.strict && has_bad_input());
+  if (failed || !options.quiet) std::ranges::for_each(Describe(addresses), Tell);
+  return failed ? kFailed : kDone;
 }
 
 }  // namespace millrace

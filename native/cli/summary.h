@@ -5,7 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "core/engine/report.h"
+#include "core/engine/account.h"
+#include "native/cli/address.h"
+#include "native/cli/exit_status.h"
 
 namespace millrace {
 
@@ -20,11 +22,13 @@ struct Summary {
   bool has_bad_input() const;
 
   // Lines of plain text; none if nothing was skipped but one header a source.
-  std::vector<std::string> Describe(std::span<const std::string> addresses) const;
+  std::vector<std::string> Describe(std::span<const Address> addresses) const;
 
-  Counters counters;
+  // Tells those lines, unless all went well and `--quiet` was given.
+  ExitStatus Conclude(const QueryOptions& options, std::span<const Address> addresses) const;
+
   std::vector<std::string> columns;
-  std::vector<uint64_t> bad_values;
+  Account account;
   std::vector<Example> examples;
 };
 

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "core/base/status.h"
+#include "native/io/terminal_text.h"
+
+namespace millrace {
+
+enum ExitStatus : uint8_t { kDone = 0, kFailed = 1, kWrongUsage = 2 };
+
+// Tells of a failure, unless it is only that the output was closed.
+inline ExitStatus Fail(const absl::Status& failure) {
+  if (absl::IsCancelled(failure)) return kDone;
+  Tell(failure.message());
+  const std::string code = ErrorCode(failure);
+  return code == "BAD_OPTION" || code == "BAD_EXPRESSION" ? kWrongUsage : kFailed;
+}
+
+inline ExitStatus ExitWith(const absl::StatusOr<ExitStatus>& outcome) {
+  return outcome.ok() ? *outcome : Fail(outcome.status());
+}
+
+}  // namespace millrace
