@@ -39,7 +39,8 @@ async function begin(socket, format) {
 }
 
 export async function serveDemo(port) {
-  const page = await serveFolders({ '/': join(root, 'build', 'page') }, { port });
+  const route = (request, response) => request.url === '/site.json' && response.end('{"demo":true}');
+  const page = await serveFolders({ '/': join(root, 'build', 'page') }, { port, route });
   const feed = new WebSocketServer({ server: page.server, path: '/feed' });
   const encoders = new WeakMap();
   feed.on('connection', (socket, request) => {

@@ -1,44 +1,66 @@
-import type { Row } from './millrace/index.js';
 import uPlot from './uplot.js';
 
 /** Distinct on both a light and a dark ground. */
 const COLOURS = ['#2f7ed8', '#e8830c', '#1fa187', '#c2529b', '#8a6fd4', '#8c9a1e'];
-const HEIGHT = 300;
+const HEIGHT = 260;
+const DAY_MS = 86_400_000;
 
-/** A line for each group of a window's filled series. */
+export const MOST_LINES = COLOURS.length;
+
+export interface Line {
+  label: string;
+  values: (number | null)[];
+}
+
+const brief = new Intl.NumberFormat(undefined, { notation: 'compact', maximumSignificantDigits: 3 });
+
+/** A few lines over time. A label keeps its colour for as long as it is shown. */
 export class Chart {
   readonly #container: HTMLElement;
-  readonly #spanMs: number;
   #plot: uPlot | undefined;
-  #groups = '';
+  #labels = '';
+  #colours = new Map<string, string>();
 
-  constructor(container: HTMLElement, spanMs: number) {
+  constructor(container: HTMLElement) {
     this.#container = container;
-    this.#spanMs = spanMs;
     new ResizeObserver(() => this.#plot?.setSize({ width: container.clientWidth, height: HEIGHT })).observe(
       container,
     );
   }
 
-  show(series: Row[], key: string, value: string): void {
-    const times = [...new Set(series.map((row) => Number(row.t)))];
-    const groups = [...new Set(series.map((row) => String(row[key])))];
-    const lines = groups.map((group) =>
-      series.filter((row) => String(row[key]) === group).map((row) => row[value] as number | null),
-    );
-    if (!this.#plot || this.#groups !== JSON.stringify(groups)) {
-      this.#plot?.destroy();
-      this.#plot = this.#create(groups);
-      this.#groups = JSON.stringify(groups);
-    }
-    this.#plot.setData([times, ...lines]);
+  clear(): void {
+    this.#plot?.destroy();
+    this.#plot = undefined;
   }
 
-  #create(groups: string[]): uPlot {
+  show(times: number[], lines: Line[]): void {
+    const sorted = lines.toSorted((a, b) => a.label.localeCompare(b.label));
+    const labels = sorted.map(({ label }) => label);
+    if (!this.#plot || this.#labels !== JSON.stringify(labels)) {
+      this.clear();
+      this.#assignColours(labels);
+      this.#plot = this.#create(labels);
+      this.#labels = JSON.stringify(labels);
+    }
+    this.#plot.setData([times, ...sorted.map(({ values }) => values)]);
+  }
+
+  #assignColours(labels: string[]): void {
+    const kept = new Map([...this.#colours].filter(([label]) => labels.includes(label)));
+    const free = COLOURS.filter((colour) => ![...kept.values()].includes(colour));
+    this.#colours = new Map(labels.map((label) => [label, kept.get(label) ?? free.shift() ?? '']));
+  }
+
+  #create(labels: string[]): uPlot {
     const colour = (name: string) => () => getComputedStyle(this.#container).getPropertyValue(name);
     const rule = { stroke: colour('--rule'), width: 1 };
     const axis = { stroke: colour('--faint'), grid: rule, ticks: rule };
-    const clock = (_plot: uPlot, times: number[]) => times.map((time) => new Date(time).toLocaleTimeString());
+    const clock = (_plot: uPlot, times: number[]) => {
+      const inDays = (times[1] ?? 0) - (times[0] ?? 0) >= DAY_MS;
+      return times.map((time) =>
+        inDays ? new Date(time).toLocaleDateString() : new Date(time).toLocaleTimeString(),
+      );
+    };
     return new uPlot(
       {
         width: this.#container.clientWidth,
@@ -47,20 +69,19 @@ export class Chart {
         cursor: { drag: { x: false } },
         legend: { live: false },
         scales: {
-          x: { range: (_plot, _first, last) => [last - this.#spanMs, last] },
-          y: { range: (_plot, _least, most) => [0, 1.1 * most || 1] },
+          y: { range: (_plot, least, most) => [Math.min(0, 1.1 * least), Math.max(0, 1.1 * most) || 1] },
         },
         axes: [
           { ...axis, space: 110, size: 32, values: clock },
-          { ...axis, size: 64 },
+          { ...axis, size: 52, values: (_plot, values) => values.map((value) => brief.format(value)) },
         ],
         series: [
           {},
-          ...groups.map((label, index) => ({
+          ...labels.map((label) => ({
             label,
-            stroke: COLOURS[index % COLOURS.length],
+            stroke: this.#colours.get(label),
             width: 2,
-            points: { show: false },
+            points: { size: 3, width: 0, fill: this.#colours.get(label) },
           })),
         ],
       },

@@ -1,130 +1,166 @@
-import { Chart } from './chart.js';
-import { element, showFigures, showTable } from './dom.js';
+// Decides which feed is on show. Every control reaches the code through `uiStream` and the map below.
+
+import { withCorrection } from './columns.js';
+import { element, setProblem, setText } from './dom.js';
+import { createHost, type Flow, type Host, type Scope } from './millrace/index.js';
+import { offerCopy, Session } from './session.js';
 import {
-  type Connection,
-  createHost,
-  type Format,
-  MillraceError,
-  type Scope,
-  SplitEngine,
-  type Stream,
+  feedOf,
+  fillControls,
+  forgetQuestion,
+  isLocal,
+  readControls,
+  type Site,
+  saveInAddress,
+  shareable,
   type View,
-} from './millrace/index.js';
+  viewOf,
+} from './view.js';
 
-const REFRESH_MS = 250;
-const TYPING_MS = 150;
-const LAST_MS = 30_000;
-const EVERY_MS = 250;
+const CONTROLS = `feed source file stream window columns power share dismiss filter by agg last time
+  groups charted groups-csv groups-arrow rows-arrow as-script as-command`.split(/\s+/);
+const TYPED_FIELDS = ['source', 'url', 'send', 'server'] as const;
 
-const filterBox = element('filter') as HTMLInputElement;
-const powerButton = element('power');
-const chart = new Chart(element('chart'), LAST_MS);
+type Action = () => unknown;
 
-function report(place: string, error?: Error): void {
-  Object.assign(element(place), { textContent: error?.message ?? '', hidden: !error });
-}
+class Page {
+  readonly #host: Host;
+  readonly #site: Site;
+  #view: View;
+  #file: File | undefined;
 
-const fail = (error: Error) => report('problem', error);
+  #running: Scope | undefined;
 
-/** Draws a window of these rows until the scope closes. */
-async function draw(scope: Scope, rows: View): Promise<void> {
-  const byRegion = await scope.acquire(
-    () =>
-      rows.windowAsync({
-        by: 'region',
-        every: EVERY_MS,
-        last: LAST_MS,
-        idle: '2s',
-        agg: {
-          orders: 'count()',
-          'a second': 'round(rate())',
-          revenue: 'round(sum(price))',
-          'mean price': 'mean(price)',
-          'p99 price': 'p99(price)',
-          customers: 'approxDistinct(cust)',
-        },
+  constructor(host: Host, site: Site) {
+    this.#host = host;
+    this.#site = site;
+    this.#view = viewOf(location.hash, site);
+  }
+
+  /** Actions are done one at a time, so a feed has closed before the next opens. */
+  run(): Promise<unknown> {
+    const on = (control: string, type: string, act: (event: Event) => Action): Flow<Action> =>
+      this.#host.uiStream(control, type, { overflow: 'dropOldest', project: act });
+    const prevented = (event: Event, action: Action) => {
+      event.preventDefault();
+      return action;
+    };
+    const actions = this.#host.from<Action>([() => this.#openAddress()]).merge(
+      on('page', 'hashchange', () => () => this.#openAddress()),
+      on('feed', 'submit', (event) => prevented(event, () => this.#connect())),
+      on('source', 'change', () => () => this.#chooseSource()),
+      on('file', 'change', () => () => this.#openFile(element('file').files?.[0])),
+      on('page', 'dragover', (event) => (carriesFiles(event) ? prevented(event, () => {}) : () => {})),
+      on('page', 'drop', (event) => {
+        const file = (event as DragEvent).dataTransfer?.files[0];
+        return file ? prevented(event, () => this.#openFile(file)) : () => {};
       }),
-    (opened) => opened.close(),
-  );
-  const interval = REFRESH_MS;
-  scope
-    .every(byRegion.watch({ interval, sort: '-revenue' }), (groups) => showTable(element('groups'), groups))
-    .catch(fail);
-  scope
-    .every(byRegion.watch({ interval, series: true, fill: true, complete: true }), (series) =>
-      chart.show(series, 'region', 'a second'),
-    )
-    .catch(fail);
+      on('stream', 'change', () => () => this.#change({ stream: element('stream').value, window: '' })),
+      on('window', 'change', () => () => this.#change({ window: element('window').value })),
+      on(
+        'columns',
+        'change',
+        ({ target }) =>
+          () =>
+            this.#change({ columns: withCorrection(this.#view.columns, target) }),
+      ),
+      on('power', 'click', () => () => (this.#running ? this.#stop() : this.#connect())),
+      on('share', 'click', () => () => this.#share()),
+      on('dismiss', 'click', () => () => {
+        element('copied').hidden = true;
+        element('share').focus();
+      }),
+    );
+    return actions.forEach((act) => act());
+  }
+
+  async #openAddress(): Promise<void> {
+    await this.#stop();
+    this.#view = viewOf(location.hash, this.#site);
+    fillControls(this.#view, [...TYPED_FIELDS, 'filter', 'by', 'agg', 'last']);
+    const { source, url, server } = this.#view;
+    if (isLocal(this.#view)) return this.#start();
+    const address = { url, server }[source];
+    if (!address) return this.#invite();
+    setText('feed-note', 'This link would connect to the address above. Press Connect if you trust it.');
+    element('connect').focus();
+  }
+
+  #invite(): void {
+    setText(
+      'feed-note',
+      element('source').value === 'file'
+        ? 'Choose a file, or drop one anywhere on this page. It stays in this tab.'
+        : '',
+    );
+  }
+
+  async #chooseSource(): Promise<void> {
+    fillControls(this.#view, []);
+    setProblem('feed');
+    this.#invite();
+    if (element('source').value === 'demo') await this.#connect();
+  }
+
+  async #openFile(file: File | undefined): Promise<void> {
+    if (!file) return;
+    fillControls({ ...this.#view, source: 'file' }, ['source']);
+    await this.#change({ source: 'file' }, file);
+  }
+
+  #connect(): Promise<void> {
+    const typed = { ...this.#view };
+    readControls(typed, TYPED_FIELDS);
+    return this.#change(typed.server === this.#view.server ? typed : { ...typed, stream: '', window: '' });
+  }
+
+  async #change(changes: Partial<View>, file = this.#file): Promise<void> {
+    await this.#stop();
+    // The question of a link to a file is for whichever is chosen first.
+    const askedOf = feedOf(this.#view, this.#file ?? file);
+    this.#view = { ...this.#view, ...changes };
+    this.#file = file;
+    if (feedOf(this.#view, file) !== askedOf) forgetQuestion(this.#view);
+    this.#start();
+  }
+
+  #start(): void {
+    if (this.#view.source === 'file' && !this.#file) return this.#invite();
+    const scope = this.#host.scope();
+    this.#running = scope;
+    setText('power', 'Stop');
+    new Session(scope, this.#view).run(this.#file).catch((error: Error) => {
+      if (scope.signal.aborted) return;
+      setText('feed-note', '');
+      setProblem('feed', error.message);
+    });
+  }
+
+  async #stop(): Promise<void> {
+    await this.#running?.close();
+    this.#running = undefined;
+    setText('power', 'Start');
+    setProblem('feed');
+  }
+
+  #share(): Promise<void> {
+    saveInAddress(this.#view);
+    return offerCopy(location.href, shareable(this.#view).censored);
+  }
 }
 
-/** A filter with a fault in it leaves the last good one on show. */
-function followFilter(scope: Scope, orders: Stream): Promise<void> {
-  let drawing: Scope | undefined;
-  const typed = scope.uiStream('filter', 'input', { project: () => filterBox.value }).debounce(TYPING_MS);
-  return scope.every(scope.from([filterBox.value]).merge(typed).latest(), async (text) => {
-    try {
-      const rows = text.trim() === '' ? orders : orders.filter(text);
-      report('filter-problem');
-      await drawing?.close();
-      drawing = scope.scope();
-      await draw(drawing, rows);
-    } catch (error) {
-      if (!(error instanceof MillraceError && error.code === 'BAD_EXPRESSION')) throw error;
-      report('filter-problem', error);
-    }
-  });
-}
-
-async function showHealth(orders: Stream, connections: Connection[]): Promise<void> {
-  const stats = await orders.statsAsync();
-  showFigures(element('health'), {
-    'Rows read': stats.rowsIn,
-    'Rows kept': stats.rows,
-    Memory: `${(stats.memoryBytes / 2 ** 20).toFixed(1)} MiB`,
-    Backlog: `${Math.round(stats.unparsedBytes / 1024)} KiB`,
-    'Bad lines': stats.badLines,
-    Sockets: `${connections.filter(({ state }) => state === 'online').length} of ${connections.length} online`,
-  });
-}
-
-/** All that this starts, from the workers to the listeners, ends with the scope. */
-async function run(scope: Scope): Promise<void> {
-  const format = (new URLSearchParams(location.search).get('format') ?? 'ndjson') as Format;
-  const engine = new SplitEngine({
-    host: scope,
-    workers: Math.min(4, Math.max(2, navigator.hardwareConcurrency)),
-  });
-  const orders = await engine.streamAsync({
-    format,
-    columns: { ts: 'date', cust: 'number', price: 'number', region: 'category' },
-    timeColumn: 'ts',
-    keepRows: 1_000_000,
-  });
-
-  // Each worker reads its own socket, so no row passes through this thread.
-  const url = new URL(`feed?format=${format}`, location.href.replace(/^http/, 'ws'));
-  const connections = await Promise.all(
-    engine.workers.map((_, worker) => orders.connect(worker, { url, reconnect: true })),
-  );
-  await Promise.all([
-    followFilter(scope, orders),
-    scope.every(scope.timerStream(REFRESH_MS), () => showHealth(orders, connections)),
-  ]);
+function carriesFiles(event: Event): boolean {
+  return (event as DragEvent).dataTransfer?.types.includes('Files') === true;
 }
 
 async function main(): Promise<void> {
-  const host = await createHost({ uiTargets: { filter: filterBox, power: powerButton }, grants: ['net'] });
-  let running: Scope | undefined;
-  const clicks = host.uiStream('power', 'click', { overflow: 'dropNewest' });
-  await host.every(host.from(['load']).merge(clicks), async () => {
-    const stopping = running;
-    const starting = stopping ? undefined : host.scope();
-    running = starting;
-    await stopping?.close();
-    powerButton.textContent = starting ? 'Stop' : 'Start';
-    report('problem');
-    if (starting) run(starting).catch((error) => starting.signal.aborted || fail(error));
-  });
+  const uiTargets = { page: window, ...Object.fromEntries(CONTROLS.map((id) => [id, element(id)])) };
+  const [host, site] = await Promise.all([
+    createHost({ uiTargets, grants: ['net'] }),
+    fetch('site.json').then((response): Promise<Site> => response.json()),
+  ]);
+  if (!site.demo) element('source').querySelector('[value=demo]')?.remove();
+  await new Page(host, site).run();
 }
 
-main().catch(fail);
+main().catch((error) => setProblem('feed', error.message));

@@ -1,0 +1,184 @@
+// Draws a window, this tab's or a server's: the table of groups, the chart and the newest rows.
+
+import { Chart, MOST_LINES } from './chart.js';
+import { asText, element, type Heading, setChoices, setText, showTable } from './dom.js';
+import { download, toCsv } from './export.js';
+import type {
+  LiveWindow,
+  Params,
+  Row,
+  View as Rows,
+  Scope,
+  ServerWindow,
+  WindowOptions,
+} from './millrace/index.js';
+import { asName, inMs } from './question.js';
+import { saveInAddress, type View } from './view.js';
+
+const REFRESH_MS = 250;
+const SHOWN_GROUPS = 100;
+const SHOWN_ROWS = 8;
+const SEARCHED_ROWS = 20_000;
+const MOST_POINTS = 3600;
+
+const chart = new Chart(element('chart'));
+
+export interface Shown {
+  window: LiveWindow | ServerWindow;
+  definition: WindowOptions;
+}
+
+export function clearBoard(): void {
+  chart.clear();
+  for (const id of ['groups', 'rows']) showTable(id, [], []);
+  for (const id of ['groups-note', 'chart-note']) setText(id, '');
+}
+
+/** Until the scope closes. */
+export async function drawWindow(scope: Scope, shown: Shown, view: View): Promise<void> {
+  const { window, definition } = shown;
+  const { columns } = await window.tableAsync({ limit: 0 });
+  const keys = columns.filter(({ name }) => !Object.hasOwn(definition.agg, name));
+  const figures = columns.filter((column) => !keys.includes(column) && column.type === 'number');
+  setChoices(
+    'charted',
+    figures.map(({ name }) => [name, name]),
+    view.charted,
+  );
+  if (!columns.some(({ name }) => view.sort === name || view.sort === `-${name}`)) view.sort = '';
+  const sort = () => view.sort || undefined;
+  setText('groups-title', definition.last ? `The last ${spelt(inMs(definition.last))}` : 'All time');
+
+  const exports = ['csv', 'arrow'].map((format) =>
+    scope.uiStream(`groups-${format}`, 'click', { overflow: 'dropNewest', project: () => format }),
+  );
+  const exporting = scope.every(scope.from<string>([]).merge(...exports), async (format) => {
+    const table = await window.tableAsync({ sort: sort() });
+    download(`groups.${format}`, format === 'csv' ? toCsv(table) : table.toArrow());
+  });
+
+  const sorted = scope.uiStream('groups', 'click', {
+    project: ({ target }) => (target as Element).closest('button')?.value,
+  });
+  const choices = sorted
+    .filter((name) => name !== undefined)
+    .merge(scope.uiStream('charted', 'change', { project: () => undefined }));
+  const drawing = scope
+    .from([undefined])
+    .merge(choices)
+    .latest()
+    .forEach(async (name, call) => {
+      if (name !== undefined)
+        view.sort =
+          view.sort === `-${name}` || (view.sort !== name && keys.some((key) => key.name === name))
+            ? name
+            : `-${name}`;
+      view.charted = element<HTMLSelectElement>('charted').selectedIndex > 0 ? element('charted').value : '';
+      saveInAddress(view);
+      await call.scope.every(
+        window.watch({ interval: REFRESH_MS, sort: sort(), limit: SHOWN_GROUPS + 1 }),
+        async (groups) => {
+          showTable('groups', columns, groups.slice(0, SHOWN_GROUPS), view.sort);
+          const more =
+            groups.length > SHOWN_GROUPS
+              ? `These are the first ${SHOWN_GROUPS}. An export has them all.`
+              : '';
+          setText('groups-note', groups.length === 0 ? 'No rows in the window.' : more);
+          await drawChart(shown, keys, groups.slice(0, MOST_LINES));
+        },
+      );
+    });
+  await Promise.all([exporting, drawing]);
+}
+
+function spelt(ms: number): string {
+  const units = [
+    [86_400_000, 'day'],
+    [3_600_000, 'hour'],
+    [60_000, 'minute'],
+    [1000, 'second'],
+  ] as const;
+  const [size, unit] = units.find(([each]) => ms % each === 0) ?? [1, 'millisecond'];
+  return ms === size ? unit : `${ms / size} ${unit}s`;
+}
+
+/** A line for each of these groups. Only their series is read, however many others there are. */
+async function drawChart(
+  { window, definition }: Shown,
+  keys: readonly Heading[],
+  groups: Row[],
+): Promise<void> {
+  const figure = element('charted').value;
+  const every = inMs(definition.every ?? 0);
+  const lack =
+    every === 0
+      ? 'Give the window a length to see it over time.'
+      : figure === ''
+        ? 'No aggregate is a number.'
+        : '';
+  setText('chart-note', lack || (groups.length === 0 ? 'No rows in the window.' : ''));
+  setText('chart-title', every === 0 ? 'Over time' : `Each ${spelt(every)}`);
+  if (lack || groups.length === 0) return chart.clear();
+
+  const params: Params = {};
+  const isGroup = (group: Row, index: number) =>
+    keys
+      .map(({ name }, key) => {
+        params[`k${index}_${key}`] = group[name] ?? null;
+        return group[name] === null ? `isMissing(${asName(name)})` : `${asName(name)} == $k${index}_${key}`;
+      })
+      .join(' && ');
+  const having = keys.length > 0 ? groups.map(isGroup).join(' || ') : undefined;
+  const [series, { start, end }] = await Promise.all([
+    window.readAsync({ series: true, having, params }),
+    window.statsAsync(),
+  ]);
+  if (start === null || end === null) return;
+
+  // The newest slice is still filling, and would look like a fall.
+  const length = Math.min(Math.max(1, (end - start) / every - 1), MOST_POINTS);
+  const times = Array.from(
+    { length },
+    (_, index) => Math.max(start, end - (length + 1) * every) + index * every,
+  );
+  const idOf = (row: Row) => JSON.stringify(keys.map(({ name }) => row[name]));
+  const values = new Map(series.map((row) => [`${row.t}${idOf(row)}`, row[figure] as number | null]));
+  const ofNothing = /^\s*(count|sum|rate)\([^()]*\)\s*$/.test(definition.agg[figure] ?? '') ? 0 : null;
+  const first = Number(series[0]?.t);
+  chart.show(
+    times,
+    groups.map((group) => ({
+      label: keys.map(({ name, type }) => asText(group[name] ?? null, type)).join(', ') || figure,
+      values: times.map((time) => values.get(`${time}${idOf(group)}`) ?? (time < first ? null : ofNothing)),
+    })),
+  );
+}
+
+/** Until the scope closes. */
+export async function drawRows(scope: Scope, rows: Rows): Promise<void> {
+  const clock = rows.columns.find(({ type }) => type === 'date')?.name;
+  const refresh = async () => {
+    const newest = await rows.snapshotAsync({ newest: SEARCHED_ROWS });
+    try {
+      // Workers' rows have no order among them but that of a time.
+      const shown = clock
+        ? (await newest.topAsync(SHOWN_ROWS, `-${clock}`)).toRows()
+        : await lastRows(newest);
+      if (!scope.signal.aborted) showTable('rows', rows.columns, shown);
+    } finally {
+      await newest.close();
+    }
+  };
+  await Promise.all([
+    scope.every(scope.from([0]).merge(scope.timerStream(2 * REFRESH_MS)), refresh),
+    scope.every(scope.uiStream('rows-arrow', 'click', { overflow: 'dropNewest' }), async () =>
+      download('rows.arrow', await rows.toArrowAsync()),
+    ),
+  ]);
+}
+
+async function lastRows(rows: Rows): Promise<Row[]> {
+  const few = await rows.snapshotAsync({ newest: SHOWN_ROWS });
+  const last = await few.toRowsAsync().finally(() => few.close());
+  return (last.length < SHOWN_ROWS ? await rows.toRowsAsync() : last).slice(-SHOWN_ROWS).reverse();
+}

@@ -1,0 +1,26 @@
+import { make } from './dom.js';
+import type { Table, Value } from './millrace/index.js';
+
+const KEPT_MS = 60_000;
+
+/** Text that a spreadsheet would run as a formula gets an apostrophe in front. */
+function cell(value: Value, isDate = false): string {
+  if (typeof value === 'number' && isDate) return new Date(value).toJSON() ?? String(value);
+  if (typeof value !== 'string') return String(value ?? '');
+  const text = /^ *[=+\-@\t\r]/.test(value) && !/^[+-]?\d*\.?\d+$/.test(value) ? `'${value}` : value;
+  return text === '' || /[,;\t"\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+}
+
+export function toCsv(table: Table): string {
+  const { columns } = table;
+  const rows = table
+    .toRows()
+    .map((row) => columns.map(({ name, type }) => cell(row[name] ?? null, type === 'date')));
+  return [columns.map(({ name }) => cell(name)), ...rows].map((cells) => `${cells.join(',')}\r\n`).join('');
+}
+
+export function download(name: string, content: string | Uint8Array): void {
+  const href = URL.createObjectURL(new Blob([content as BlobPart]));
+  make('a', { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), KEPT_MS);
+}

@@ -1,0 +1,106 @@
+// From what is typed in the boxes to the options of a window.
+
+import type { Heading } from './dom.js';
+import {
+  type Duration,
+  type LiveWindow,
+  MillraceError,
+  type View as Rows,
+  type Stream,
+  type WindowOptions,
+} from './millrace/index.js';
+import type { View } from './view.js';
+
+const SLICES = 60;
+const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+
+export const BOXES = ['filter', 'by', 'agg', 'last'] as const;
+
+/** A fault in one box. */
+export class BoxError extends Error {
+  readonly box: (typeof BOXES)[number];
+
+  constructor(box: (typeof BOXES)[number], message: string) {
+    super(message);
+    this.box = box;
+  }
+}
+
+export function asName(column: string): string {
+  const plain = /^[A-Za-z_]\w*(\.[A-Za-z_]\w*)*$/.test(column) && !/^(true|false|null)$/.test(column);
+  return plain ? column : `\`${column.replace(/[`\\]/g, '\\$&')}\``;
+}
+
+export function inMs(duration: Duration): number {
+  const [, count, unit = ''] = /^([\d.]+)\s*(ms|s|m|h|d)$/.exec(String(duration)) ?? [];
+  return typeof duration === 'number' ? duration : Math.round(Number(count) * (UNIT_MS[unit] ?? Number.NaN));
+}
+
+/** Reads `a, name=f(b, c)`. What has no name is named as it is written. */
+export function namedList(text: string): Record<string, string> {
+  const items = [''];
+  let depth = 0;
+  for (const [token] of text.matchAll(/(['"`])(?:\\.|(?!\1).)*\1|./gs)) {
+    depth += Number(token === '(') - Number(token === ')');
+    if (depth <= 0 && (token === ',' || token === '\n')) items.push('');
+    else items[items.length - 1] += token;
+  }
+  const named = (item: string) => {
+    const [, name, expression] = /^([^=!<>('"`]+)=(?!=)(.*)/s.exec(item) ?? [];
+    return name
+      ? [name.trim(), expression?.trim()]
+      : [item.replace(/^(\w+)\(\)$|^`([^`\\]*)`$/, '$1$2'), item];
+  };
+  return Object.fromEntries(
+    items
+      .map((item) => item.trim())
+      .filter(Boolean)
+      .map(named),
+  );
+}
+
+export function windowOptions(view: View): WindowOptions {
+  const options: WindowOptions = { agg: namedList(view.agg || 'count()') };
+  if (view.by) options.by = namedList(view.by);
+  if (view.time) options.timeColumn = view.time;
+  if (!view.last) return options;
+  const last = inMs(view.last);
+  if (!(last >= 1))
+    throw new BoxError('last', 'Give a length such as 30s, 5m, 1h or 7d, or nothing for all time.');
+  const every = Math.ceil(last / SLICES);
+  // A feed that has died must not look healthy. A file has only ended.
+  return { ...options, every, last, ...(view.source !== 'file' && { idle: view.time ? '5s' : every }) };
+}
+
+/** Throws a BoxError for a fault in the question. */
+export async function openWindow(stream: Stream, view: View): Promise<{ rows: Rows; window: LiveWindow }> {
+  const blaming = async <Result>(box: BoxError['box'], attempt: () => Result | Promise<Result>) => {
+    try {
+      return await attempt();
+    } catch (error) {
+      const typed = error instanceof MillraceError && /^(BAD_|LIMIT_|UNSUPPORTED)/.test(error.code);
+      throw typed ? new BoxError(box, error.message) : error;
+    }
+  };
+  const rows = await blaming('filter', () => (view.filter ? stream.filter(view.filter) : stream));
+  const options = windowOptions(view);
+  const { by } = options;
+  if (by) await blaming('by', () => stream.filter('false').groupBy(by).aggAsync({}));
+  return { rows, window: await blaming('agg', () => rows.windowAsync(options)) };
+}
+
+/** A first question, for a feed that has just been opened. */
+export function suggest(view: View, columns: readonly Heading[]): void {
+  if (view.source === 'demo') {
+    const agg = 'orders=count(), revenue=round(sum(price)), p99=p99(price), customers=approxDistinct(cust)';
+    Object.assign(view, { by: 'region', agg, last: '30s', time: 'ts', sort: '-revenue' });
+    return;
+  }
+  const first = (type: string) => columns.find((column) => column.type === type)?.name;
+  const [key, number] = [first('category'), first('number')];
+  view.by = key === undefined ? '' : asName(key);
+  view.agg = `${key === 'count' ? 'n=' : ''}count()${number === undefined ? '' : `, mean(${asName(number)})`}`;
+  view.last = view.source === 'file' ? '' : '1m';
+  view.time = view.source === 'file' ? (first('date') ?? '') : '';
+  view.sort = key === 'count' ? '-n' : '-count';
+}

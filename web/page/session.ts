@@ -1,0 +1,133 @@
+// One feed on show, from opening it until its scope closes.
+
+import { clearBoard, drawRows, drawWindow, type Shown } from './board.js';
+import { showColumns } from './columns.js';
+import { element, setChoices, setProblem, setText } from './dom.js';
+import { type Feed, type OwnFeed, openFeed } from './feed.js';
+import { showHealth } from './health.js';
+import type { Scope } from './millrace/index.js';
+import { BOXES, BoxError, openWindow, suggest, windowOptions } from './question.js';
+import { asCommand, asScript } from './snippets.js';
+import { fillControls, readControls, shareable, type View } from './view.js';
+
+const TYPING_MS = 150;
+
+export class Session {
+  readonly #scope: Scope;
+  readonly #view: View;
+  #shown: Shown | undefined;
+
+  constructor(scope: Scope, view: View) {
+    this.#scope = scope;
+    this.#view = view;
+  }
+
+  async run(file: File | undefined): Promise<void> {
+    clearBoard();
+    const feed = await openFeed(this.#scope, this.#view, file);
+    setText('title', feed.title);
+    setText('feed-note', '');
+    document.body.classList.toggle('wall', 'client' in feed);
+    await Promise.all([
+      'client' in feed
+        ? this.#draw(this.#scope, {
+            window: feed.client.stream(this.#view.stream).window(this.#view.window),
+            definition: feed.definition,
+          })
+        : this.#followQuestion(feed),
+      showHealth(this.#scope, feed, this.#view.stream, () => this.#leftOut()),
+      this.#offerSnippets(feed),
+      'done' in feed && feed.done,
+    ]);
+  }
+
+  #draw(scope: Scope, shown: Shown): Promise<void> {
+    this.#shown = shown;
+    return drawWindow(scope, shown, this.#view);
+  }
+
+  async #leftOut(): Promise<number> {
+    // The window may have just been replaced.
+    const stats = await this.#shown?.window.statsAsync().catch(() => undefined);
+    return stats ? stats.late + stats.noTime : 0;
+  }
+
+  /** A question with a fault in it leaves the last good one on show. */
+  async #followQuestion({ stream, options }: OwnFeed): Promise<void> {
+    const [scope, view] = [this.#scope, this.#view];
+    showColumns(options);
+    if (view.agg === '') suggest(view, stream.columns);
+    const clocks = stream.columns.filter(({ type, name }) => type === 'date' || name === view.time);
+    setChoices(
+      'time',
+      [['', 'Arrival'], ...clocks.map(({ name }): [string, string] => [name, name])],
+      view.time,
+    );
+    fillControls(view, BOXES);
+
+    const failure = Promise.withResolvers<void>();
+    const typed = [...BOXES, 'time'].map((box) => scope.uiStream(box, 'input', { overflow: 'dropOldest' }));
+    const changes = scope.from(['start']).merge(
+      scope
+        .from<string>([])
+        .merge(...typed)
+        .debounce(TYPING_MS),
+    );
+    let drawing: Scope | undefined;
+    const following = scope.every(changes, async (change) => {
+      const asked = { ...view };
+      readControls(asked, [...BOXES, 'time']);
+      const opened = await openWindow(stream, asked).catch((error) =>
+        error instanceof BoxError ? error : Promise.reject(error),
+      );
+      for (const box of BOXES)
+        setProblem(box, opened instanceof BoxError && opened.box === box ? opened.message : '');
+      if (opened instanceof BoxError) return;
+      await drawing?.close();
+      Object.assign(view, { ...asked, agg: asked.agg || 'count()', sort: view.sort, charted: view.charted });
+      const own = scope.scope();
+      drawing = own;
+      own.defer(() => opened.window.close());
+      const { evicted, rows } = await stream.statsAsync();
+      setText(
+        'feed-note',
+        change !== 'start' && evicted > 0
+          ? `This question started from the ${rows.toLocaleString()} rows still kept.`
+          : '',
+      );
+      Promise.all([
+        this.#draw(own, { window: opened.window, definition: windowOptions(view) }),
+        drawRows(own, opened.rows),
+      ]).catch((error) => own.signal.aborted || failure.reject(error));
+    });
+    await Promise.race([following, failure.promise]);
+  }
+
+  #offerSnippets(feed: Feed): Promise<unknown> {
+    const scope = this.#scope;
+    const clicks = (id: string) => scope.uiStream(id, 'click', { overflow: 'dropNewest', project: () => id });
+    return scope.every(clicks('as-script').merge(clicks('as-command')), (id) => {
+      const { view, censored } = shareable(this.#view);
+      return offerCopy(
+        id === 'as-script' && 'stream' in feed ? asScript(view, feed) : asCommand(view, feed),
+        censored,
+      );
+    });
+  }
+}
+
+/** The text is shown too, since a page is not always allowed the clipboard. */
+export async function offerCopy(text: string, censored: boolean): Promise<void> {
+  const copied = await navigator.clipboard?.writeText(text).then(
+    () => true,
+    () => false,
+  );
+  setText(
+    'copied-note',
+    `${copied ? 'Copied.' : 'Copy this.'}${censored ? ' What looked like a credential is left out.' : ''}`,
+  );
+  element('copied').hidden = false;
+  element('copied-text').value = text;
+  element('copied-text').focus();
+  element('copied-text').select();
+}
