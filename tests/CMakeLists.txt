@@ -11,6 +11,10 @@ target_link_libraries(millrace_tests PRIVATE
 add_executable(native_twin support/native_twin.cc)
 target_link_libraries(native_twin PRIVATE millrace_core millrace_warnings)
 
+add_executable(surfaces_twin support/surfaces_twin.cc)
+target_link_libraries(surfaces_twin PRIVATE boost_headers millrace_client millrace_warnings)
+target_compile_options(surfaces_twin PRIVATE -O0)
+
 # These are also built under ThreadSanitizer.
 add_executable(flow_tests native/flow_test.cc)
 target_link_libraries(flow_tests PRIVATE GTest::gmock GTest::gtest_main millrace_flow millrace_warnings)

@@ -30,7 +30,7 @@ export function buildPackage(env) {
 export function buildPage(env) {
   rmSync(join(root, 'build', 'page'), { recursive: true, force: true });
   copy('web/page/index.html', 'build/page/index.html');
-  copy('web/page/server.html', 'build/page/server.html');
+  copy('web/page/site.json', 'build/page/site.json');
   copy('web/page/page.css', 'build/page/page.css');
   copy('dist', 'build/page/millrace');
   copy('node_modules/uplot/dist/uPlot.esm.js', 'build/page/uplot.js');

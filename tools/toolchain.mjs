@@ -71,9 +71,9 @@ function installPackages() {
 }
 
 /** Installs what is missing, and returns the variables under which to build. */
-export function toolchain() {
+export function toolchain({ withPackages = true } = {}) {
   const prefix = condaEnvironment('toolchain', COMPILERS);
-  installPackages();
+  if (withPackages) installPackages();
   return {
     ...process.env,
     PATH: [join(prefix, 'bin'), join(root, 'node_modules', '.bin'), process.env.PATH].join(delimiter),

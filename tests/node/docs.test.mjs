@@ -1,11 +1,13 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { test } from 'node:test';
-import { root } from '../../tools/paths.mjs';
+import { program, root } from '../../tools/paths.mjs';
+import { findFiles } from '../../tools/sources.mjs';
 import { batchFrame } from '../support/frames.mjs';
 import { serve } from '../support/server.mjs';
+import { scratchFolder } from '../support/servers.mjs';
 
 const read = (page) => readFileSync(join(root, page), 'utf8');
 
@@ -25,6 +27,45 @@ test("the example of the server's client runs against that of the server", async
   const config = JSON.parse(/```json\n(.*?)```/s.exec(read('docs/server.md'))[1]);
   const server = await serve(t, { ...config, listen: '127.0.0.1:0' });
   checkExample('docs/server-client.md', (code) => code.replace(`http://${config.listen}`, server.url));
+});
+
+for (const page of ['README.md', 'docs/recipes.md']) {
+  test(`the commands in ${page} print what it says`, (t) => {
+    const cwd = scratchFolder(t);
+    const sessions = [...read(page).matchAll(/```console\n\$ cat feed\n(.*?)\$ (.*?)\n(.*?)```/gs)];
+    assert.equal(sessions.length, read(page).split('```console').length - 1);
+    for (const [, feed, command, printed] of sessions) {
+      writeFileSync(join(cwd, 'feed'), feed);
+      const env = { PATH: `${dirname(program)}:${process.env.PATH}` };
+      assert.equal(
+        execFileSync('sh', ['-c', command], { cwd, env, encoding: 'utf8', stdio: 'pipe' }),
+        printed,
+      );
+    }
+  });
+}
+
+test('every link in the manual leads to a file and a heading that are there', () => {
+  const anchorOf = (heading) =>
+    heading
+      .replace(/^#+ /, '')
+      .toLowerCase()
+      .replace(/[^\w -]/g, '')
+      .replaceAll(' ', '-');
+  for (const page of ['README.md', ...findFiles(['docs'], /\.md$/)]) {
+    for (const [link, file, anchor] of read(page).matchAll(/\]\((?!http)([^)#\s]*)(?:#([^)]*))?\)/g)) {
+      const target = file ? join(dirname(page), file) : page;
+      assert.ok(existsSync(join(root, target)), `${page}: ${link}`);
+      if (anchor)
+        assert.ok(
+          read(target)
+            .match(/^#+ .*/gm)
+            .map(anchorOf)
+            .includes(anchor),
+          `${page}: ${link}`,
+        );
+    }
+  }
 });
 
 test('the frame that docs/binary-feeds.md spells out is a true one', () => {

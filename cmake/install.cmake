@@ -1,0 +1,68 @@
+# Installs the program, and the libraries as a CMake package. Each takes along what it was built
+# with, so that neither needs the build's environment.
+
+include(CMakePackageConfigHelpers)
+set(CMAKE_INSTALL_MESSAGE NEVER)
+set(root "${PROJECT_SOURCE_DIR}")
+set(private_libraries lib/millrace)
+
+install(TARGETS millrace RUNTIME_DEPENDENCY_SET loaded DESTINATION bin)
+install(RUNTIME_DEPENDENCY_SET loaded
+  PRE_EXCLUDE_REGEXES "^(ld-linux.*|libc|libm|libdl|librt|libpthread)\\.so"
+  DIRECTORIES ${CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES}
+  DESTINATION ${private_libraries})
+set_target_properties(millrace PROPERTIES INSTALL_RPATH "$ORIGIN/../${private_libraries}")
+# Some compilers add a path of their own, which CMake would keep.
+install(CODE "file(RPATH_SET FILE \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/bin/millrace\"
+  NEW_RPATH \"$ORIGIN/../${private_libraries}\")")
+install(FILES "${root}/LICENSE" "${root}/NOTICE.md" DESTINATION share/doc/millrace)
+
+# The static libraries that these targets need, in the variable `archives`.
+function(millrace_find_archives)
+  set(waiting ${ARGN})
+  set(seen "")
+  set(archives "")
+  while(waiting)
+    list(POP_FRONT waiting target)
+    string(REGEX REPLACE "^\\$<LINK_ONLY:(.*)>$" "\\1" target "${target}")
+    if(target IN_LIST seen OR NOT TARGET "${target}")
+      continue()
+    endif()
+    list(APPEND seen "${target}")
+    get_target_property(type "${target}" TYPE)
+    if(type MATCHES "^(STATIC|UNKNOWN|SHARED)_LIBRARY$")
+      list(APPEND archives "${target}")
+    endif()
+    get_target_property(needed "${target}" INTERFACE_LINK_LIBRARIES)
+    if(needed)
+      list(APPEND waiting ${needed})
+    endif()
+  endwhile()
+  set(archives ${archives} PARENT_SCOPE)
+endfunction()
+
+millrace_find_archives(millrace_client)
+set(archive_names "")
+foreach(archive IN LISTS archives)
+  install(FILES "$<TARGET_FILE:${archive}>" DESTINATION ${private_libraries})
+  list(APPEND archive_names "$<TARGET_FILE_NAME:${archive}>")
+endforeach()
+file(REAL_PATH "${HIGHWAY_LIBRARY}" highway_file)
+get_filename_component(highway_name "${highway_file}" NAME)
+install(FILES "${highway_file}" DESTINATION ${private_libraries})
+
+set(headers FILES_MATCHING PATTERN "*.h" PATTERN "*.inc")
+install(DIRECTORY "${root}/core" DESTINATION include/millrace ${headers})
+install(DIRECTORY "${root}/native/flow" DESTINATION include/millrace/native ${headers})
+install(FILES "${root}/native/client/server_client.h" DESTINATION include/millrace/native/client)
+install(DIRECTORY "${highway_DIR}/hwy" DESTINATION include/millrace ${headers})
+if(MILLRACE_ABSEIL_DIR)
+  install(DIRECTORY "${MILLRACE_ABSEIL_DIR}/absl" DESTINATION include/millrace ${headers})
+endif()
+
+set(package "${CMAKE_BINARY_DIR}/package")
+file(READ "${root}/cmake/millraceConfig.cmake.in" config)
+string(CONFIGURE "${config}" config @ONLY)
+file(GENERATE OUTPUT "${package}/millraceConfig.cmake" CONTENT "${config}")
+write_basic_package_version_file("${package}/millraceConfigVersion.cmake" COMPATIBILITY AnyNewerVersion)
+install(DIRECTORY "${package}/" DESTINATION lib/cmake/millrace)
