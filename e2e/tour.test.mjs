@@ -27,17 +27,24 @@ async function plainPage(t) {
 }
 
 /** Waits until a table's body has just these cells. */
-function shows(page, id, rows) {
-  const read = (table) =>
-    [...document.getElementById(table).tBodies[0].rows].map((row) =>
-      [...row.cells].map((cell) => cell.textContent),
+async function shows(page, id, rows) {
+  const read = () =>
+    page
+      .locator(`#${id} tbody tr`)
+      .evaluateAll((all) => all.map(({ cells }) => [...cells].map((cell) => cell.textContent)));
+  const joined = rows.map((row) => row.join('')).join('');
+  await page
+    .waitForFunction(
+      ([table, text]) => document.getElementById(table).tBodies[0]?.textContent === text,
+      [id, joined],
+    )
+    .catch(async () =>
+      assert.deepEqual(
+        await read(),
+        rows,
+        `${await page.locator('.problem:visible').allInnerTexts()}` || undefined,
+      ),
     );
-  return page
-    .waitForFunction(`JSON.stringify((${read})('${id}')) === ${JSON.stringify(JSON.stringify(rows))}`)
-    .catch(async (error) => {
-      assert.deepEqual(await page.evaluate(read, id), rows, await page.locator('aside').innerText());
-      throw error;
-    });
 }
 
 async function exported(page, name) {
@@ -89,7 +96,7 @@ test('paste an address, ask, see a bad line, lose the feed, export, and share', 
     () => feed.down && 503,
   );
   const page = await plainPage(t);
-  await page.getByLabel('Address').fill(`${url}?room=1&api_key=hunter2`);
+  await page.getByLabel('Address').fill(`${url}?author=ann&apiKey=hunter2`);
   await page.getByLabel('Subscribe message').fill('{"subscribe":"trades"}');
   await page.getByRole('button', { name: 'Connect' }).click();
   await page.locator('#rows td', { hasText: MARKUP }).waitFor();
@@ -153,10 +160,10 @@ test('paste an address, ask, see a bad line, lose the feed, export, and share', 
   assert.doesNotMatch(link + script + command + page.url(), /hunter2/);
   const before = feed.connections;
   const other = await openPage(t, link);
-  await other.getByText('Press Connect if you trust it').waitFor();
+  await other.getByText('Press Connect if you trust it. A credential was left out').waitFor();
   assert.deepEqual(
     [feed.connections, await other.getByLabel('Address').inputValue()],
-    [before, `${url}?room=1`],
+    [before, `${url}?author=ann`],
   );
   await other.keyboard.press('Enter');
   await shows(other, 'groups', sorted('1'));
@@ -177,14 +184,19 @@ test('drop a file, and correct a date that could be read in two ways', async (t)
   const page = await plainPage(t);
   const text = 'Sales\n\nday;shop;total\n03/04/2026;North;1,5\n04/04/2026;North;2,5\n04/04/2026;South;7\n';
   await drop(page, 'sales.csv.gz', gzipSync(text));
+  await page.locator('#groups td', { hasText: '03/04/2026' }).waitFor();
+  await page.getByLabel('Group by').fill('shop');
   await shows(page, 'groups', [
     ['North', '2', '2'],
     ['South', '1', '7'],
   ]);
+  await page.getByText('Columns', { exact: true }).click();
+  await page.getByLabel('Type of day').selectOption('date');
   await page.locator('.column', { hasText: /3 unreadable.*need a pattern/ }).waitFor();
   await page.getByLabel('Pattern of day').fill('%d/%m/%Y');
   await page.keyboard.press('Enter');
   await page.locator('#rows td', { hasText: '2026-04-03' }).waitFor();
+  await page.getByLabel('By the clock of').selectOption('day');
   await page.getByLabel('Over the last').fill('1h');
   await shows(page, 'groups', [
     ['North', '1', '2.50'],
@@ -201,6 +213,17 @@ test('drop a file, and correct a date that could be read in two ways', async (t)
     ['North', 1, 2.5],
     ['South', 1, 7],
   ]);
+
+  await drop(page, 'trades.json', '{"data":[{"t":"buy","p":1.0849},{"t":"buy","p":2}]}\n');
+  await page.getByLabel('Rows at').fill('data[]');
+  await page.keyboard.press('Enter');
+  await shows(page, 'groups', [['buy', '2', '1.54']]);
+  await page.locator('#rows td', { hasText: '1.0849' }).waitFor();
+  await page.getByLabel('Aggregates').fill('n=count(), n=sum(p)');
+  await page.locator('#agg-problem', { hasText: "'n' is taken" }).waitFor();
+  await page.getByRole('button', { name: 'Stop' }).click();
+  await page.locator('#stale', { hasText: 'Stopped' }).waitFor();
+  assert.equal(await page.getByRole('button', { name: 'Export CSV' }).isDisabled(), true);
 
   await drop(page, 'sales.zst', Buffer.from('28b52ffd0000', 'hex'));
   await page.locator('#feed-problem', { hasText: 'zstd; decompress it first' }).waitFor();

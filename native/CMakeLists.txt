@@ -35,6 +35,10 @@ millrace_native_library(millrace_server journal server server/web)
 target_link_libraries(millrace_server
   PUBLIC millrace_io PRIVATE absl::cleanup absl::crc32c OpenSSL::Crypto SQLite3::SQLite3)
 
+if(MILLRACE_FUZZ)
+  target_compile_options(millrace_server PRIVATE -fsanitize=fuzzer-no-link)
+endif()
+
 # Rows are worked on in the core. These only move them, and would take twice as long to compile.
 foreach(target millrace_io millrace_client millrace_server)
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)

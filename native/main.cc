@@ -6,6 +6,7 @@
 
 #include "core/base/format.h"
 #include "core/base/limits.h"
+#include "core/base/text.h"
 #include "native/cli/commands.h"
 #include "native/cli/emit_command.h"
 #include "native/io/terminal_text.h"
@@ -100,8 +101,7 @@ void AddQuestionOptions(CLI::App& command, QueryOptions& options) {
   command.add_option("--having", options.having, "Only groups that meet this condition")
       ->type_name("EXPR");
   AddRepeatable(command, "--sort", options.sort, "[-]NAME,...",
-                "The order; write --sort=-NAME for descending")
-      ->delimiter(',');
+                "The order; write --sort=-NAME for descending");
 }
 
 void AddTimeOptions(CLI::App& command, QueryOptions& options) {
@@ -124,7 +124,9 @@ void AddWindowOptions(CLI::App& command, QueryOptions& options, WatchOptions& wa
   add("--idle", watching.idle, "After this much silence, move on with the clock");
   add("--max-ahead", watching.max_ahead,
       "Times further ahead than this are not believed: 10m, or off");
-  command.add_flag("!--no-reconnect", watching.reconnect, "End when a socket does")
+  command
+      .add_flag_callback(
+          "--no-reconnect", [&] { watching.reconnect = false; }, "End when a socket does")
       ->group("Sources");
 }
 
@@ -157,7 +159,9 @@ void AddInputOptions(CLI::App& command, QueryOptions& options) {
       ->type_name("PATH");
   command.add_flag("--skip-prefix", options.skip_prefix,
                    "JSON lines: ignore what precedes the first {");
-  command.add_flag("--header,!--no-header", options.header, "CSV: whether the columns are named");
+  command.add_flag_callback(
+      "--header", [&] { options.header = true; }, "CSV: the columns are named");
+  command.add_flag_callback("--no-header", [&] { options.header = false; }, "CSV: they are not");
   command.add_option("--delimiter", options.delimiter, "CSV: such as , ; | or tab")
       ->type_name("MARK");
   command.add_option("--decimal", options.decimal, "CSV: . or ,")->type_name("MARK");
@@ -183,6 +187,23 @@ void AddOutputOptions(CLI::App& command, QueryOptions& options,
       ->check(CLI::Range(1U, kMaxWorkers).description(""));
   command.add_flag("--strict", options.strict, "Fail on any bad line or value");
   command.add_flag("--quiet", options.quiet, "Do not report what was skipped");
+}
+
+// A name may be an expression, with commas of its own.
+std::vector<std::string> SplitOutsideBrackets(const std::vector<std::string>& lists) {
+  std::vector<std::string> names;
+  for (const std::string& list : lists) {
+    names.emplace_back();
+    for (int depth = 0; const char c : list) {
+      depth += (c == '(') - (c == ')');
+      if (c == ',' && depth <= 0) {
+        names.emplace_back();
+      } else {
+        names.back() += c;
+      }
+    }
+  }
+  return names;
 }
 
 int Main(int argc, char** argv) {
@@ -249,6 +270,10 @@ int Main(int argc, char** argv) {
     return program.exit(shown);
   } catch (const CLI::ParseError& error) {
     const std::vector<CLI::App*> chosen = program.get_subcommands();
+    if (chosen.empty() && argc > 1 && argv[1][0] != '-') {
+      const std::vector<std::string> known = {"query", "watch", "schema", "emit", "serve"};
+      return Fail(BadOption("there is no command ", Quoted(argv[1]), Suggest(argv[1], known)));
+    }
     Tell(absl::StrCat(error.what(), "; see millrace ",
                       chosen.empty() ? "" : chosen.front()->get_name() + " ", "--help"));
     return kWrongUsage;
@@ -257,6 +282,7 @@ int Main(int argc, char** argv) {
     const absl::Status outcome = Serve(config, PageFiles());
     std::_Exit(outcome.ok() ? kDone : Fail(outcome));
   }
+  options.sort = SplitOutsideBrackets(options.sort);
   if (watch) return RunWatchCommand(options, watching);
   if (schema && options.sources.size() > 1) return Fail(BadOption("schema takes one source"));
   if (schema) return RunSchemaCommand(options);

@@ -5,6 +5,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "core/base/hash.h"
 #include "core/base/number_text.h"
 #include "core/base/time_text.h"
@@ -15,6 +16,12 @@ namespace {
 
 std::optional<double> ReadAs(Type type, std::string_view text, char decimal) {
   return ReadValue(text, {.type = type}, decimal);
+}
+
+bool LooksLikeTelephoneNumber(std::string_view text) {
+  constexpr size_t kFewestDigits = 7;
+  return absl::ConsumePrefix(&text, "+") && text.size() >= kFewestDigits &&
+         std::ranges::all_of(text, IsDigit);
 }
 
 // Whether the last word of a name, in snake_case or camelCase, is one for a time.
@@ -40,7 +47,8 @@ bool NamesATime(std::string_view name, size_t unit) {
 Look LookOf(std::string_view text, char decimal) {
   text = absl::StripAsciiWhitespace(text);
   if (SpellsMissing(text)) return Look::kMissing;
-  if (IsZeroPadded(text) || IsUnsafeInteger(text)) return Look::kCode;
+  if (IsZeroPadded(text) || IsUnsafeInteger(text) || LooksLikeTelephoneNumber(text))
+    return Look::kCode;
   if (ReadAs(Type::kNumber, text, decimal)) return Look::kNumber;
   if (ReadAs(Type::kBool, text, decimal)) return Look::kBool;
   if (ParseTime(text)) return Look::kDate;
@@ -58,7 +66,9 @@ void ColumnGuess::Observe(std::string_view text, char decimal) {
   if (look == Look::kDayAndMonth) day_and_month_dates_.emplace_back(text);
   if (look != Look::kNumber && look != Look::kCode) return;
   unsafe_integers_ |= IsUnsafeInteger(text);
-  NoteNumber(ReadAs(Type::kNumber, text, decimal).value_or(kMissing));
+  const double number = ReadAs(Type::kNumber, text, decimal).value_or(kMissing);
+  number_hashes_.insert(HashNumber(number));
+  NoteNumber(number);
 }
 
 void ColumnGuess::State(Type type, bool whole, size_t width) {

@@ -20,7 +20,7 @@ enum class Look : uint8_t {
   kMissing,
   kBool,
   kNumber,
-  kCode,  // Digits that a number would spoil: zero-padded, or too many.
+  kCode,  // Digits that a number would spoil: zero-padded, too many, or a telephone's.
   kDate,
   kDayAndMonth,  // A date that needs a pattern.
   kGrouped,      // A number with separators of thousands.
@@ -58,12 +58,20 @@ class ColumnGuess {
   bool has_codes() const { return Count(Look::kCode) > 0; }
   bool has_unsafe_integers() const { return unsafe_integers_; }
 
+  // As 3.1 and 3.10 are.
+  bool spells_a_number_two_ways() const {
+    return Count(Look::kNumber) == values_ && number_hashes_.size() < hashes_.size();
+  }
+
   // An entry for a stream's `columns`.
   Json Declare(Type type) const;
 
   // Whether an inferred schema shows it. A JSON object is not shown whole, for
   // example, but a query may still name it.
   bool listed = true;
+
+  // Whether each of its values was a JSON string.
+  bool quoted = false;
 
  private:
   uint64_t Count(Look look) const { return counts_[static_cast<size_t>(look)]; }
@@ -90,6 +98,7 @@ class ColumnGuess {
   Bounds numbers_;
   std::array<uint64_t, 4> times_by_unit_{};
   absl::flat_hash_set<uint64_t> hashes_;
+  absl::flat_hash_set<uint64_t> number_hashes_;
   std::vector<std::string> day_and_month_dates_;
 };
 

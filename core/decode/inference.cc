@@ -96,6 +96,12 @@ absl::StatusOr<Inference> Infer(std::string_view sample, const FormatOptions& gi
   return inference;
 }
 
+bool Inference::is_all_text() const {
+  return format.format == Format::kCsv &&
+         std::ranges::all_of(
+             columns, [](const ColumnGuess& column) { return IsString(column.LikeliestType()); });
+}
+
 absl::StatusOr<Json> Inference::ToStreamOptions() const {
   Json declared = Json::Object();
   for (const ColumnGuess& column : columns) {

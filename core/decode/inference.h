@@ -14,6 +14,9 @@ struct Inference {
   // The options of a stream, with each listed column at its likeliest type.
   absl::StatusOr<Json> ToStreamOptions() const;
 
+  // Any plain text reads as such a CSV, so its format and its header are only guesses.
+  bool is_all_text() const;
+
   FormatOptions format;  // Its `format` is set, and for CSV its `header`.
   std::vector<ColumnGuess> columns;
   std::vector<std::string> unreadable;  // Columns of a binary input that no type can hold.

@@ -98,7 +98,10 @@ class Surveyor {
       if (!index) return token.end();
       places_[*index].has_scalars |=
           !is_container && !token.is_null() && !token.text.starts_with("\"{");
-      inference_.columns[*index].Observe(token.Content(scratch_), '.');
+      ColumnGuess& column = inference_.columns[*index];
+      if (!token.is_null())
+        column.quoted = token.is_string() && (column.quoted || !column.has_values());
+      column.Observe(token.Content(scratch_), '.');
     }
     if (depth < kDeepestColumn) SurveyChildren(token, {trail.name, trail.path, index}, depth + 1);
     return token.end();

@@ -12,11 +12,11 @@
 namespace millrace {
 namespace {
 
-absl::StatusOr<ExprPtr> IsMissingCall(Call& call) {
+absl::StatusOr<ExprPtr> IsMissingCall(FunctionCall& call) {
   return MakeNot(MakeIsPresent(std::move(call.arguments[0])));
 }
 
-absl::StatusOr<ExprPtr> Coalesce(Call& call) {
+absl::StatusOr<ExprPtr> Coalesce(FunctionCall& call) {
   MR_ASSIGN_OR_RETURN(const Type type, call.binder.Unify(call.arguments, call.syntax));
   if (IsString(type)) {
     const auto first_present = [](std::span<const Scalar> in, std::string& /*scratch*/) {
@@ -36,7 +36,7 @@ absl::StatusOr<ExprPtr> Coalesce(Call& call) {
 }
 
 // Constant candidates go into a set, so a long list costs no more than a short one.
-absl::StatusOr<ExprPtr> InList(Call& call) {
+absl::StatusOr<ExprPtr> InList(FunctionCall& call) {
   MR_RETURN_IF_ERROR(call.binder.Unify(call.arguments, call.syntax).status());
   absl::flat_hash_set<double> numbers;
   absl::flat_hash_set<std::string> texts;
@@ -104,7 +104,7 @@ absl::StatusOr<ExprPtr> BindFunction(const Binder& binder, const Syntax& call) {
   const size_t listed = Letters(signature).size();
   MR_RETURN_IF_ERROR(binder.CheckArgumentCount(call, listed - signature.ends_with('?'),
                                                signature.ends_with('*') ? SIZE_MAX : listed));
-  Call bound{binder, call, {}};
+  FunctionCall bound{binder, call, {}};
   for (size_t i = 0; i < call.operands.size(); ++i) {
     if (call.text == "in" && i > 0) {
       MR_RETURN_IF_ERROR(binder.BindSpread(call.operands[i], bound.arguments));

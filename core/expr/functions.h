@@ -11,7 +11,7 @@
 namespace millrace {
 
 // A call whose arguments are bound and agree with the function's signature.
-struct Call {
+struct FunctionCall {
   const Binder& binder;
   const Syntax& syntax;
   Exprs arguments;
@@ -25,7 +25,7 @@ struct Function {
   // it is optional, or * if it can repeat.
   std::string_view signature;
 
-  absl::StatusOr<ExprPtr> (*make)(Call& call);
+  absl::StatusOr<ExprPtr> (*make)(FunctionCall& call);
 };
 
 std::span<const Function> NumberFunctions();

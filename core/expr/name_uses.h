@@ -14,6 +14,7 @@ struct NameUse {
   std::optional<Type> type;  // What its surroundings need, if they say.
   bool in_aggregate = false;
   bool sorts = false;
+  bool bare = false;  // It is only shown or matched whole, as a key is.
 };
 
 // Appends each name in `syntax`, which as a whole should be of type `expected`.

@@ -10,7 +10,7 @@ namespace millrace {
 namespace {
 
 template <auto kFunction>
-absl::StatusOr<ExprPtr> Unary(Call& call) {
+absl::StatusOr<ExprPtr> Unary(FunctionCall& call) {
   const auto kernel = [](std::span<const double* const> in, std::span<double> out) {
     std::transform(in[0], in[0] + out.size(), out.begin(), kFunction);
   };
@@ -19,7 +19,7 @@ absl::StatusOr<ExprPtr> Unary(Call& call) {
 
 // Applies `kFunction` from left to right. Any missing argument gives missing.
 template <auto kFunction, bool kKeepsDates = false>
-absl::StatusOr<ExprPtr> Reduce(Call& call) {
+absl::StatusOr<ExprPtr> Reduce(FunctionCall& call) {
   const auto kernel = [](std::span<const double* const> in, std::span<double> out) {
     std::copy_n(in[0], out.size(), out.begin());
     for (const double* values : in.subspan(1)) {
@@ -40,7 +40,7 @@ double RoundTo(double value, double digits) {
   return std::abs(value * scale) < 0x1p52 ? std::round(value * scale) / scale : value;
 }
 
-absl::StatusOr<ExprPtr> Round(Call& call) {
+absl::StatusOr<ExprPtr> Round(FunctionCall& call) {
   if (call.arguments.size() == 2) return Reduce<RoundTo>(call);
   return Unary<[](double x) { return std::round(x); }>(call);
 }

@@ -31,7 +31,7 @@ struct Arguments {
 
 // A missing argument gives false for a condition, and otherwise missing.
 template <Type kResult, auto kFunction>
-absl::StatusOr<ExprPtr> Strict(Call& call) {
+absl::StatusOr<ExprPtr> Strict(FunctionCall& call) {
   const auto apply = [&fault = call.binder.environment().fault](std::span<const Scalar> values,
                                                                 std::string& scratch) -> Scalar {
     if (std::ranges::any_of(values, &Scalar::missing))

@@ -12,7 +12,7 @@ namespace millrace {
 namespace {
 
 template <Type kResult, auto kFunction>
-absl::StatusOr<ExprPtr> OfTime(Call& call) {
+absl::StatusOr<ExprPtr> OfTime(FunctionCall& call) {
   const auto kernel = [](std::span<const double* const> in, std::span<double> out) {
     std::transform(in[0], in[0] + out.size(), out.begin(), kFunction);
   };
@@ -21,7 +21,7 @@ absl::StatusOr<ExprPtr> OfTime(Call& call) {
 
 // Calendar arithmetic is slow, and neighbouring rows mostly share their day.
 template <Type kResult, auto kFunction>
-absl::StatusOr<ExprPtr> OfDay(Call& call) {
+absl::StatusOr<ExprPtr> OfDay(FunctionCall& call) {
   const auto kernel = [](std::span<const double* const> in, std::span<double> out) {
     double day_start = kMissing;
     double value = kMissing;
@@ -45,7 +45,7 @@ double UnitsWithin(double time, double unit, double span) {
 
 int DaysSinceMonday(absl::CivilDay day) { return static_cast<int>(absl::GetWeekday(day)); }
 
-absl::StatusOr<ExprPtr> Date(Call& call) {
+absl::StatusOr<ExprPtr> Date(FunctionCall& call) {
   const Expr& argument = *call.arguments[0];
   if (!IsString(argument.type()))
     return OfTime<Type::kDate, [](double time) { return time; }>(call);
@@ -60,7 +60,7 @@ absl::StatusOr<ExprPtr> Date(Call& call) {
   return MakeScalarCall(Type::kDate, parse, std::move(call.arguments));
 }
 
-absl::StatusOr<ExprPtr> Bucket(Call& call) {
+absl::StatusOr<ExprPtr> Bucket(FunctionCall& call) {
   ExprPtr& width = call.arguments[1];
   const std::optional<Scalar> given = width->constant();
   if (given && given->text)
@@ -76,7 +76,7 @@ absl::StatusOr<ExprPtr> Bucket(Call& call) {
   return MakeNumberCall(type, kernel, std::move(call.arguments));
 }
 
-absl::StatusOr<ExprPtr> Now(Call& call) {
+absl::StatusOr<ExprPtr> Now(FunctionCall& call) {
   const double& now = call.binder.environment().now;
   if (IsMissing(now))
     return call.binder.Error(

@@ -10,11 +10,23 @@
 namespace millrace {
 namespace {
 
+// Inferring is slow, so a feed whose layout never settles is searched for new fields only this far.
+constexpr size_t kMostSearchedBytes = 8 * kMiB;
+
 unsigned ThreadCount(const QueryOptions& options) {
   // Each thread remembers only its own keys, and a replay could reach another.
   if (!options.dedup.empty()) return 1;
   return options.threads > 0 ? options.threads
                              : std::clamp(std::thread::hardware_concurrency(), 1U, kMaxWorkers);
+}
+
+// Whether it is one of the columns, or a part of one.
+bool IsWithinAny(std::string_view name, const Schema& schema) {
+  for (size_t end = name.size(); end != std::string_view::npos && end > 0;
+       end = name.find_last_of(".[", end - 1)) {
+    if (schema.Find(name.substr(0, end))) return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -76,17 +88,32 @@ absl::Status Crew::Work(size_t index, Input& input, const Hooks& hooks) {
   return absl::OkStatus();
 }
 
-absl::Status Crew::Decode(Worker& worker, const Chunk& chunk) {
+absl::Status Crew::Decode(Worker& worker, const Chunk& chunk) const {
   const std::scoped_lock lock(worker.mutex);
   worker.shard->counters()[Counter::kDroppedBytes] += chunk.discarded_bytes;
   worker.shard->store().SetNextOrdinal(chunk.offset);
+  const uint64_t unusual_records = worker.shard->decoder().general_records();
   MR_RETURN_IF_ERROR(
       worker.shard->Decode(chunk.pieces, static_cast<double>(absl::ToUnixMillis(absl::Now()))));
+  if (plan_.watched_format && worker.shard->decoder().general_records() > unusual_records)
+    FindNewFields(worker, chunk);
   if (worker.examples.size() < kMaxSamples) {
     for (Sample& sample : worker.shard->tally().TakeSamples())
       worker.examples.push_back({chunk.source, std::move(sample)});
   }
   return absl::OkStatus();
+}
+
+void Crew::FindNewFields(Worker& worker, const Chunk& chunk) const {
+  for (const Piece& piece : chunk.pieces) {
+    if (piece.kind != Piece::Kind::kRecords || worker.searched_bytes > kMostSearchedBytes) continue;
+    worker.searched_bytes += piece.text.size();
+    const Inference found = Infer(piece.text, *plan_.watched_format).value_or(Inference());
+    for (const ColumnGuess& column : found.columns) {
+      if (column.listed && !IsWithinAny(column.name(), spec().schema()))
+        worker.new_fields.insert(column.name());
+    }
+  }
 }
 
 absl::Status Crew::CheckFieldsTurnedUp() {
@@ -115,6 +142,7 @@ Summary Crew::Summarise() {
   for (const auto& worker : workers_) {
     const std::scoped_lock lock(worker->mutex);
     summary.account.Add(worker->shard->TakeReport());
+    summary.new_fields.insert(worker->new_fields.begin(), worker->new_fields.end());
     summary.examples.insert(summary.examples.end(), worker->examples.begin(),
                             worker->examples.end());
   }

@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <vector>
 
 #include "core/engine/shard.h"
@@ -56,13 +57,16 @@ class Crew {
     std::unique_ptr<Shard> shard;
     std::vector<size_t> unseen_columns;
     std::vector<Summary::Example> examples;
+    std::set<std::string> new_fields;
+    size_t searched_bytes = 0;
     absl::Status status;
   };
 
   explicit Crew(const InputPlan& plan) : plan_(plan) {}
 
   absl::Status Work(size_t index, Input& input, const Hooks& hooks);
-  static absl::Status Decode(Worker& worker, const Chunk& chunk);
+  absl::Status Decode(Worker& worker, const Chunk& chunk) const;
+  void FindNewFields(Worker& worker, const Chunk& chunk) const;
 
   const InputPlan& plan_;
   std::vector<std::unique_ptr<Worker>> workers_;

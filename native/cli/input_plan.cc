@@ -5,6 +5,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/match.h"
+#include "core/base/number_text.h"
 #include "core/base/text.h"
 #include "core/base/utf8.h"
 
@@ -40,6 +41,7 @@ class Planner {
   Planner(const Question& question, const Inference& inference, Json declared)
       : inference_(inference),
         declared_(std::move(declared)),
+        groups_(question.aggregates),
         csv_(inference.format.format == Format::kCsv),
         binary_(IsBinary(inference.format.format.value_or(Format::kCsv))) {
     for (const ColumnGuess& guess : inference.columns) {
@@ -52,6 +54,7 @@ class Planner {
       if (!need.type || (use.type && IsString(*need.type))) need.type = use.type;
       need.as_written |= !use.type;
       need.sorts |= use.sorts;
+      need.bare &= use.bare;
     }
   }
 
@@ -70,11 +73,17 @@ class Planner {
     for (const NameUse& use : question.uses) {
       if (csv_ && !inference_.columns.empty() && columns_[use.name].is_null() &&
           declared_[use.name].is_null() && FindGuess(use.name) == nullptr) {
-        return BadInput("read as CSV",
-                        positional ? " with no header (--header says otherwise)" : "",
-                        ", there is no column ", Quoted(use.name), Suggest(use.name, plan_.known));
+        return BadInput(
+            "read as CSV",
+            positional ? " with no header (--header says otherwise)" : " (--format says otherwise)",
+            ", there is no column ", Quoted(use.name), Suggest(use.name, plan_.known));
       }
       Add(use.name);
+    }
+    for (const std::string& name : declared_.keys()) {
+      if (columns_[name].is_null() && FindGuess(name) == nullptr)
+        plan_.notes.push_back(
+            absl::StrCat("--column ", Quoted(name), " is not used", Suggest(name, plan_.known)));
     }
     if (question.wants_all_columns && !inference_.unreadable.empty())
       plan_.notes.push_back(absl::StrCat("left out, since their types are not read: ",
@@ -96,6 +105,7 @@ class Planner {
     std::optional<Type> type;
     bool as_written = false;  // It is a key, or is printed.
     bool sorts = false;
+    bool bare = true;
   };
 
   const ColumnGuess* FindGuess(const std::string& name) const {
@@ -128,7 +138,10 @@ class Planner {
 
     const Type suited =
         need.sorts && !need.type ? guess->TypeForSorting() : guess->TypeForUse(need.type);
-    const Type type = needed || binary_ ? suited : Type::kText;
+    // What the input gave as text, and nothing computes with, stays text.
+    const bool stays_text = need.bare && guess->quoted && suited != Type::kDate;
+    const Type fallback = needed ? Type::kCategory : Type::kText;
+    const Type type = (needed || binary_) && !stays_text ? suited : fallback;
     Json column = guess->Declare(type);
     if (column.is_string()) column = Json::Object({{"type", column}});
     // An id must not be merged with its neighbour, even if it comes after the sample.
@@ -141,6 +154,9 @@ class Planner {
     } else if (need.type == Type::kDate && type == Type::kNumber) {
       Note(name, "does not look like a time, and is taken as ms since 1970", "date(%Y%m%d)",
            "is how to give a pattern or a unit");
+    } else if (type == Type::kNumber && need.bare && groups_ && guess->spells_a_number_two_ways()) {
+      Note(name, "is read as numbers, so such keys as 3.1 and 3.10 are one", "category",
+           "keeps them apart");
     }
     columns_.Add(name, std::move(column));
   }
@@ -153,6 +169,7 @@ class Planner {
 
   const Inference& inference_;
   Json declared_;
+  bool groups_;
   bool csv_;
   bool binary_;
   absl::flat_hash_map<std::string, const ColumnGuess*> guesses_;
@@ -160,6 +177,18 @@ class Planner {
   Json columns_ = Json::Object();
   InputPlan plan_;
 };
+
+// sum(2019) is valid, but beside a column of that name is surely not what was meant.
+absl::Status RefuseNumeralsForNames(const QueryOptions& options, const InputPlan& plan) {
+  for (const std::string& name : plan.known) {
+    const auto uses_it = [&](const std::string& aggregate) {
+      return absl::StrContains(aggregate, absl::StrCat("(", name, ")"));
+    };
+    if (ParseNumber(name) && std::ranges::any_of(options.aggregates, uses_it))
+      return BadOption("in --agg, ", name, " is a number; for the column, write `", name, "`");
+  }
+  return absl::OkStatus();
+}
 
 }  // namespace
 
@@ -190,6 +219,14 @@ absl::StatusOr<InputPlan> InputPlan::Create(const QueryOptions& options, const Q
   MR_ASSIGN_OR_RETURN(Json declared, GivenColumns(options));
   MR_ASSIGN_OR_RETURN(InputPlan plan,
                       Planner(question, inference, std::move(declared)).Plan(question));
+
+  MR_RETURN_IF_ERROR(RefuseNumeralsForNames(options, plan));
+  if (!options.header && inference.format.header == true && inference.is_all_text() &&
+      question.aggregates && question.uses.empty()) {
+    plan.notes.emplace_back("the first line is taken for a header; --no-header counts it too");
+  }
+  if (question.wants_all_columns && inference.format.format == Format::kNdjson)
+    plan.watched_format = inference.format;
 
   // Each file of several has its own delimiter and decimal mark.
   if (options.sources.size() > 1 && !options.delimiter) plan.stream.Set("delimiter", Json());

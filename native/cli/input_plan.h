@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -26,6 +27,9 @@ struct InputPlan {
 
   // All that the sample has, to suggest from.
   std::vector<std::string> known;
+
+  // Set if all fields are to be printed, and later records may bring more.
+  std::optional<FormatOptions> watched_format;
 
   // Inferences that change values, which the user should hear of.
   std::vector<std::string> notes;

@@ -35,8 +35,10 @@ absl::Status QueryRun::Read(Input& input) {
 }
 
 absl::Status QueryRun::Finish() {
-  if (!question_.streams_rows || rows_to_print_ > 0)
-    MR_RETURN_IF_ERROR(crew_.CheckFieldsTurnedUp());
+  if (const absl::Status unseen = crew_.CheckFieldsTurnedUp(); !unseen.ok()) {
+    if (!question_.streams_rows || rows_to_print_ > 0) return unseen;
+    Tell(absl::StrCat("as far as --limit let it read, ", unseen.message()));
+  }
   if (question_.streams_rows) return printer_.Finish();
 
   std::vector<std::string> partials;

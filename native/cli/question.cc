@@ -7,6 +7,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/strip.h"
 #include "core/base/options.h"
+#include "core/base/text.h"
 
 namespace millrace {
 namespace {
@@ -45,7 +46,14 @@ absl::StatusOr<Json> ReadKeys(const QueryOptions& options, std::vector<NameUse>&
   }
   for (const std::string& argument : options.by) {
     const NamedText key = SplitNamed(argument);
-    MR_RETURN_IF_ERROR(NoteUses(key.text, std::nullopt, uses));
+    MR_ASSIGN_OR_RETURN(const Syntax syntax, ParseExpression(key.text));
+    const size_t earlier_uses = uses.size();
+    FindNameUses(syntax, std::nullopt, uses);
+    if (uses.size() == earlier_uses) {
+      return BadOption("--by ", Quoted(argument),
+                       " names no column; compare with ==, and put an odd name in `backticks`");
+    }
+    uses.back().bare = syntax.kind == Syntax::Kind::kName;
     keys.Add(key.name, key.text);
   }
   return keys;
@@ -76,7 +84,8 @@ absl::Status AskForGroups(const QueryOptions& options, Question& question) {
 
 absl::Status AskForRows(const QueryOptions& options, Question& question) {
   if (options.having) return BadOption("--having needs --by or --agg; to choose rows, use --where");
-  for (const std::string& name : options.select) question.uses.push_back({name});
+  for (const std::string& name : options.select)
+    question.uses.push_back({.name = name, .bare = true});
   for (const std::string& key : options.sort)
     question.uses.push_back({.name = std::string(absl::StripPrefix(key, "-")), .sorts = true});
   question.query.Add("select", Json::Array(options.select));
@@ -99,7 +108,8 @@ absl::StatusOr<Question> Question::FromOptions(const QueryOptions& options) {
     question.query.Add("filters", std::move(filters));
   }
   if (options.time) question.uses.push_back({*options.time, Type::kDate});
-  for (const std::string& name : options.dedup) question.uses.push_back({name});
+  for (const std::string& name : options.dedup)
+    question.uses.push_back({.name = name, .bare = true});
   question.query.Add("sort", Json::Array(options.sort));
   if (options.limit) question.query.Add("limit", *options.limit);
   return question;

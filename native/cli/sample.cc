@@ -12,6 +12,14 @@ namespace {
 // they come. Any other question waits for the end anyway, and so for a full sample.
 constexpr std::chrono::milliseconds kSamplePatience(250);
 
+// A program may print a few plain lines as it starts, and only then its JSON.
+constexpr std::chrono::seconds kBannerPatience(5);
+
+bool MayBeBanner(const Inference& inference, const FormatOptions& given) {
+  const bool said = given.format || given.header || given.delimiter != kAuto;
+  return !said && inference.is_all_text() && inference.records < kMaxTitleLines;
+}
+
 }  // namespace
 
 absl::StatusOr<Sampled> SampleSource(std::unique_ptr<Source> source, const FormatOptions& given,
@@ -36,6 +44,9 @@ absl::StatusOr<Sampled> SampleSource(std::unique_ptr<Source> source, const Forma
     const bool binary = IsBinary(inference.format.format.value_or(Format::kCsv));
     const bool paused = binary && !inference.columns.empty() && start + filled.bytes < room;
     const size_t most = binary && inference.columns.empty() ? 2 * kMaxFrameBytes : kMaxRecordBytes;
+    if (!filled.ended && sample.size() < room && MayBeBanner(inference, given) &&
+        source->Ready(kBannerPatience))
+      continue;
     if ((inference.records > 0 && has_line) || filled.ended || paused || sample.size() > most) {
       return Sampled{std::move(inference),
                      Prepend(std::move(sample), filled.ended ? nullptr : std::move(source))};

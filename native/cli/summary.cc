@@ -16,6 +16,7 @@ constexpr size_t kExamplesShown = 5;
 
 // The core's messages name options as the package has them.
 std::string RemedyOf(const Sample& sample) {
+  if (absl::StrContains(sample.reason, "set 'decimal'")) return " (with --decimal)";
   if (!absl::StrContains(sample.reason, "need a pattern")) return "";
   return absl::StrCat(" (such as --column ", Quoted(sample.column + ":date(%d/%m/%Y)"), ")");
 }
@@ -71,6 +72,11 @@ ExitStatus Summary::Conclude(const QueryOptions& options,
                                 counters[Counter::kBadLines] + counters[Counter::kUnmatched] > 0;
   const bool failed = nothing_readable || (options.strict && has_bad_input());
   if (failed || !options.quiet) std::ranges::for_each(Describe(addresses), Tell);
+  if (!new_fields.empty() && !options.quiet) {
+    const std::vector<std::string> names(new_fields.begin(), new_fields.end());
+    Tell(absl::StrCat("not printed, since they came after the sample: ", QuotedList(names),
+                      "; --select can name them"));
+  }
   return failed ? kFailed : kDone;
 }
 

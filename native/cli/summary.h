@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -30,6 +31,7 @@ struct Summary {
   std::vector<std::string> columns;
   Account account;
   std::vector<Example> examples;
+  std::set<std::string> new_fields;
 };
 
 }  // namespace millrace

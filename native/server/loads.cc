@@ -183,7 +183,7 @@ class Loads::Load {
 
   Task<> Record(Json event) {
     next_report_ms_ = SteadyClockMs() + kPublishMs;
-    event = co_await journal_.Write([&](Database& database) {
+    const Json added = co_await journal_.Write([&](Database& database) {
       CommandRecord record(database, id_, "load");
       record.set_args(args_);
       Json numbered = record.Add(event);
@@ -191,8 +191,8 @@ class Loads::Load {
       if (record.finished()) ForgetPlaces(database, Reader());
       return numbered;
     });
-    last_seq_ = event["seq"].count();
-    owner_.progress_.events().Publish({id_, std::move(event)});
+    last_seq_ = added.items().back()["seq"].count();
+    for (const Json& numbered : added.items()) owner_.progress_.events().Publish({id_, numbered});
   }
 
   void TellSources(Json event) { owner_.progress_.events().Publish({id_, std::move(event)}); }

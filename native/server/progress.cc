@@ -17,6 +17,7 @@ CommandRecord::CommandRecord(Database& database, const std::string& id, std::str
 
 Json CommandRecord::Add(Json event) {
   ReplayBuffer buffer(record_["progress"]);
+  const uint64_t before = is_new() ? 0 : last_event()["seq"].count();
   if (const Json& stall = record_["stall"]; !stall.is_null()) {
     Json passed = last_event();
     passed.Set("error", stall["error"]);
@@ -26,7 +27,7 @@ Json CommandRecord::Add(Json event) {
   buffer.Add(std::move(event));
   record_.Set("progress", buffer.ToJson());
   if (finished()) record_ = record_.Without({"args"});
-  return last_event();
+  return buffer.After(before);
 }
 
 void CommandRecord::Save(Database& database) const {

@@ -27,7 +27,7 @@ class CommandRecord {
   const Json& args() const { return record_["args"]; }
   void set_args(Json args) { record_.Set("args", std::move(args)); }
 
-  // Returns the event with its `seq`.
+  // Returns the events that this adds, each with its `seq`.
   Json Add(Json event);
 
   // Ends it for now with `failure`, so that only sending its id again resumes it. The next Add()

@@ -6,7 +6,7 @@ import { after, describe, test } from 'node:test';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import * as arrowJs from 'apache-arrow';
 import { BatchEncoder, FrameReader, inferColumns } from '../../dist/index.js';
-import { program, root } from '../../tools/paths.mjs';
+import { arrowCorpus as corpus, program, root } from '../../tools/paths.mjs';
 import { pythonPath } from '../../tools/toolchain.mjs';
 import { openStream } from '../support/engines.mjs';
 import { query } from '../support/program.mjs';
@@ -15,8 +15,6 @@ import { Rig } from '../support/rig.mjs';
 import { scratchFolder } from '../support/servers.mjs';
 import { checkedTwin, twins } from '../support/twins.mjs';
 
-/** The IPC integration files of apache/arrow-testing. */
-const corpus = process.env.ARROW_TEST_FILES ?? join(root, '..', 'shared', 'corpora', 'arrow');
 const hasCorpus = existsSync(corpus);
 if (!hasCorpus) console.log("Arrow's integration files were not run: set ARROW_TEST_FILES to their folder.");
 

@@ -48,6 +48,44 @@ for (const [build, path] of [
       assert.deepEqual((await query(['--agg', 'count()'], '')).rows, [{ count: 0 }]);
     });
 
+    test('keys and printed values are not respelt in silence', async () => {
+      const versions = '{"v":"3.10"}\n{"v":"3.1"}\n';
+      assert.deepEqual(
+        (await query(['--by', 'v'], versions)).rows.map(({ v }) => v),
+        ['3.1', '3.10'],
+      );
+      assert.equal((await query([], versions)).out, versions);
+      assert.deepEqual((await query(['--where', 'a < b'], '{"a":"9","b":"10"}\n')).rows, [{ a: 9, b: 10 }]);
+      assert.match(
+        (await query(['--by', 'v'], 'v\n3.10\n3.1\n')).errors,
+        /3\.1 and 3\.10 are one.*v:category/,
+      );
+      assert.deepEqual((await query([], 'phone\n+4712345678\n')).rows, [{ phone: '+4712345678' }]);
+    });
+
+    test('says what a likely slip would otherwise hide', async () => {
+      const years = 'country,2019,2020\nNO,1,2\nSE,3,4\n';
+      const late = `${'{"a":1}\n'.repeat(40_000)}{"a":2,"error":{"code":5}}\n`;
+      for (const [args, input, status, message] of [
+        [['--agg', 'sum(2019)'], years, 2, /write `2019`/],
+        [['--by', 'price=2'], ORDERS, 2, /compare with ==/],
+        [['--by', 'region', '--column', 'regoin:text'], ORDERS, 0, /not used.*did you mean 'region'/],
+        [['--where', 'stauts != 5', '--limit', '1'], '{"status":5}\n', 0, /did you mean 'status'/],
+        [['--agg', 'count()'], 'Ann,Oslo\nBo,Bergen\n', 0, /taken for a header/],
+        [[], late, 0, /not printed.*'error\.code'/],
+      ]) {
+        const result = await query(args, input);
+        assert.match(result.errors, message);
+        assert.equal(result.status, status);
+      }
+      const rounded = 'round(mean(price), 1)';
+      const sorted = await query(['--by', 'region', '--agg', rounded, `--sort=${rounded},region`], ORDERS);
+      assert.deepEqual(
+        sorted.rows.map(({ region }) => region),
+        ['US', 'EU'],
+      );
+    });
+
     test('prints a table or CSV, with dates as dates', async () => {
       const args = [
         '--every',

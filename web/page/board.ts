@@ -13,6 +13,7 @@ import type {
   WindowOptions,
 } from './millrace/index.js';
 import { asName, inMs } from './question.js';
+import { replacing } from './replacing.js';
 import { saveInAddress, type View } from './view.js';
 
 const REFRESH_MS = 250;
@@ -26,6 +27,8 @@ const chart = new Chart(element('chart'));
 export interface Shown {
   window: LiveWindow | ServerWindow;
   definition: WindowOptions;
+  /** Its rows come to an end, as a file's do. */
+  finite?: boolean;
 }
 
 export function clearBoard(): void {
@@ -39,6 +42,7 @@ export async function drawWindow(scope: Scope, shown: Shown, view: View): Promis
   const { window, definition } = shown;
   const { columns } = await window.tableAsync({ limit: 0 });
   const keys = columns.filter(({ name }) => !Object.hasOwn(definition.agg, name));
+  const headings = columns.map((column) => ({ ...column, exact: keys.includes(column) }));
   const figures = columns.filter((column) => !keys.includes(column) && column.type === 'number');
   setChoices(
     'charted',
@@ -63,32 +67,27 @@ export async function drawWindow(scope: Scope, shown: Shown, view: View): Promis
   const choices = sorted
     .filter((name) => name !== undefined)
     .merge(scope.uiStream('charted', 'change', { project: () => undefined }));
-  const drawing = scope
-    .from([undefined])
-    .merge(choices)
-    .latest()
-    .forEach(async (name, call) => {
-      if (name !== undefined)
-        view.sort =
-          view.sort === `-${name}` || (view.sort !== name && keys.some((key) => key.name === name))
-            ? name
-            : `-${name}`;
-      view.charted = element<HTMLSelectElement>('charted').selectedIndex > 0 ? element('charted').value : '';
-      saveInAddress(view);
-      await call.scope.every(
-        window.watch({ interval: REFRESH_MS, sort: sort(), limit: SHOWN_GROUPS + 1 }),
-        async (groups) => {
-          showTable('groups', columns, groups.slice(0, SHOWN_GROUPS), view.sort);
-          const more =
-            groups.length > SHOWN_GROUPS
-              ? `These are the first ${SHOWN_GROUPS}. An export has them all.`
-              : '';
-          setText('groups-note', groups.length === 0 ? 'No rows in the window.' : more);
-          await drawChart(shown, keys, groups.slice(0, MOST_LINES));
-        },
-      );
-    });
+  const draw = async (groups: Row[]) => {
+    showTable('groups', headings, groups.slice(0, SHOWN_GROUPS), view.sort);
+    const more =
+      groups.length > SHOWN_GROUPS ? `These are the first ${SHOWN_GROUPS}. An export has them all.` : '';
+    setText('groups-note', groups.length === 0 ? 'No rows in the window.' : more);
+    await drawChart(shown, keys, groups.slice(0, MOST_LINES));
+  };
+  const drawing = replacing(scope, scope.from([undefined]).merge(choices), (name) => {
+    if (name !== undefined) view.sort = nextSort(view.sort, name, keys);
+    view.charted = element<HTMLSelectElement>('charted').selectedIndex > 0 ? element('charted').value : '';
+    saveInAddress(view);
+    return (own) =>
+      own.every(window.watch({ interval: REFRESH_MS, sort: sort(), limit: SHOWN_GROUPS + 1 }), draw);
+  });
   await Promise.all([exporting, drawing]);
+}
+
+/** A key starts ascending and a figure descending, and a second press reverses either. */
+function nextSort(sort: string, pressed: string, keys: readonly Heading[]): string {
+  const isKey = keys.some(({ name }) => name === pressed);
+  return sort === `-${pressed}` || (sort !== pressed && isKey) ? pressed : `-${pressed}`;
 }
 
 function spelt(ms: number): string {
@@ -104,7 +103,7 @@ function spelt(ms: number): string {
 
 /** A line for each of these groups. Only their series is read, however many others there are. */
 async function drawChart(
-  { window, definition }: Shown,
+  { window, definition, finite }: Shown,
   keys: readonly Heading[],
   groups: Row[],
 ): Promise<void> {
@@ -135,12 +134,10 @@ async function drawChart(
   ]);
   if (start === null || end === null) return;
 
-  // The newest slice is still filling, and would look like a fall.
-  const length = Math.min(Math.max(1, (end - start) / every - 1), MOST_POINTS);
-  const times = Array.from(
-    { length },
-    (_, index) => Math.max(start, end - (length + 1) * every) + index * every,
-  );
+  // A feed's newest slice is still filling, and would look like a fall.
+  const drawnEnd = finite ? end : Math.max(start + every, end - every);
+  const length = Math.min((drawnEnd - start) / every, MOST_POINTS);
+  const times = Array.from({ length }, (_, index) => drawnEnd - (length - index) * every);
   const idOf = (row: Row) => JSON.stringify(keys.map(({ name }) => row[name]));
   const values = new Map(series.map((row) => [`${row.t}${idOf(row)}`, row[figure] as number | null]));
   const ofNothing = /^\s*(count|sum|rate)\([^()]*\)\s*$/.test(definition.agg[figure] ?? '') ? 0 : null;
@@ -148,7 +145,8 @@ async function drawChart(
   chart.show(
     times,
     groups.map((group) => ({
-      label: keys.map(({ name, type }) => asText(group[name] ?? null, type)).join(', ') || figure,
+      label:
+        keys.map(({ name, type }) => asText(group[name] ?? null, { type, exact: true })).join(', ') || figure,
       values: times.map((time) => values.get(`${time}${idOf(group)}`) ?? (time < first ? null : ofNothing)),
     })),
   );
@@ -157,6 +155,7 @@ async function drawChart(
 /** Until the scope closes. */
 export async function drawRows(scope: Scope, rows: Rows): Promise<void> {
   const clock = rows.columns.find(({ type }) => type === 'date')?.name;
+  const headings = rows.columns.map((column) => ({ ...column, exact: true }));
   const refresh = async () => {
     const newest = await rows.snapshotAsync({ newest: SEARCHED_ROWS });
     try {
@@ -164,7 +163,7 @@ export async function drawRows(scope: Scope, rows: Rows): Promise<void> {
       const shown = clock
         ? (await newest.topAsync(SHOWN_ROWS, `-${clock}`)).toRows()
         : await lastRows(newest);
-      if (!scope.signal.aborted) showTable('rows', rows.columns, shown);
+      if (!scope.signal.aborted) showTable('rows', headings, shown);
     } finally {
       await newest.close();
     }

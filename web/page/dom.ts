@@ -5,6 +5,8 @@ import type { ColumnType, Row, Value } from './millrace/index.js';
 export interface Heading {
   name: string;
   type: ColumnType;
+  /** Its numbers are keys or raw values, to be shown in full. */
+  exact?: boolean;
 }
 
 const whole = new Intl.NumberFormat(undefined, { maximumFractionDigits: 0 });
@@ -45,9 +47,10 @@ export function setChoices(id: string, choices: [string, string][], chosen: stri
 }
 
 /** With `fractional`, a whole number is written as those beside it are. */
-export function asText(value: Value, type?: ColumnType, fractional = false): string {
+export function asText(value: Value, { type, exact }: Partial<Heading> = {}, fractional = false): string {
   if (typeof value !== 'number') return String(value ?? '–');
   if (type === 'date') return new Date(value).toJSON()?.replace('T', ' ') ?? String(value);
+  if (exact) return String(value);
   if (Number.isInteger(value) && !fractional) return whole.format(value);
   return (Math.abs(value) < 1 ? small : large).format(value);
 }
@@ -73,7 +76,7 @@ export function showTable(id: string, headings: readonly Heading[], rows: Row[],
       'tr',
       {},
       ...headings.map((each) =>
-        make('td', alignment(each), asText(row[each.name] ?? null, each.type, fractional.includes(each))),
+        make('td', alignment(each), asText(row[each.name] ?? null, each, fractional.includes(each))),
       ),
     );
   table.tBodies[0]?.replaceChildren(...rows.map(line));

@@ -90,18 +90,22 @@ export function demoAddress(format: Format): string {
 }
 
 async function openFile(scope: Scope, view: View, file: File): Promise<Feed> {
-  return read(scope, view, file.name, await sampleFile(file, scope.signal), [{ file }]);
+  return read(scope, view, file.name, await sampleFile(file, view, scope.signal), [{ file }]);
 }
 
 async function openAddress(scope: Scope, view: View): Promise<Feed> {
   const { url, send } = view;
   if (/^(tcp|listen):/i.test(url))
-    throw new Error('A browser cannot read TCP. Relay it with millrace serve or millrace emit.');
+    throw new Error('A browser cannot read TCP. Relay it with millrace serve.');
   if (!/^(ws|http)s?:\/\//i.test(url) || !URL.canParse(url))
     throw new Error('Give an address that starts with ws://, wss://, http:// or https://.');
-  setText('feed-note', 'Waiting for its first records…');
-  const options = await sampleAddress(url, send, scope.signal);
-  const target = /^ws/i.test(url) ? { url, send: send ? [send] : [], reconnect: true } : { url };
+  setText('feed-note', 'Waiting for its first records, which only show its columns…');
+  const { options, endless } = await sampleAddress(view, scope.signal);
+  const target = {
+    url,
+    ...(/^ws/i.test(url) && send && { send: [send] }),
+    ...(endless && { reconnect: true }),
+  };
   const { host, pathname } = new URL(url);
   return read(scope, view, host + pathname, options, [target]);
 }
@@ -117,9 +121,9 @@ async function openServer(scope: Scope, view: View): Promise<Feed> {
   );
   const streams = (await client.status().first()) ?? {};
   const offer = (id: 'stream' | 'window', choices: [string, string][]) => {
-    setChoices(id, choices, view[id]);
-    if (view[id] !== '' && view[id] !== element(id).value)
-      throw new Error(`This server has no ${id} '${view[id]}'. Choose another.`);
+    const absent = view[id] !== '' && !choices.some(([name]) => name === view[id]);
+    setChoices(id, absent ? [['', 'Choose one'], ...choices] : choices, view[id]);
+    if (absent) throw new Error(`This server has no ${id} '${view[id]}'. Choose another.`);
     view[id] = element(id).value;
   };
   offer(

@@ -3,7 +3,7 @@
 import { showBadValues } from './columns.js';
 import { element, type Heading, setText, showFigures, showTable } from './dom.js';
 import type { Feed } from './feed.js';
-import type { ConnectionStatus, Scope, StreamStats } from './millrace/index.js';
+import type { ConnectionStatus, Scope, StreamStats, WindowStats } from './millrace/index.js';
 
 const REFRESH_MS = 250;
 const RATE_OVER_MS = 2000;
@@ -18,6 +18,8 @@ const STATE_NAMES = {
   closed: 'ended',
 };
 
+export type LeftOut = Pick<WindowStats, 'late' | 'noTime' | 'overflow'>;
+
 export function showStale(message: string): void {
   setText('stale', message);
   element('stale').hidden = message === '';
@@ -28,17 +30,17 @@ function size(bytes: number): string {
   return bytes < 2 ** 20 ? `${Math.round(bytes / 1024)} KiB` : `${(bytes / 2 ** 20).toFixed(1)} MiB`;
 }
 
-/** Until the scope closes. `leftOut` gives the rows that the window now shown has left out. */
+/** Until the scope closes. `askLeftOut` gives the rows that the window now shown has left out. */
 export async function showHealth(
   scope: Scope,
   feed: Feed,
   stream: string,
-  leftOut: () => Promise<number>,
+  askLeftOut: () => Promise<LeftOut | undefined>,
 ): Promise<void> {
   const statuses: ConnectionStatus[] = [];
   const ticks: { ms: number; rows: number }[] = [];
   let stats: StreamStats | undefined;
-  let late = 0;
+  let leftOut: LeftOut | undefined;
   let lostAt: Date | undefined;
 
   const show = () => {
@@ -58,14 +60,22 @@ export async function showHealth(
     const connections = [...states].map(([name, { length }]) =>
       statuses.length > 1 ? `${length} ${name}` : name,
     );
+    const { late = 0, noTime = 0, overflow = 0 } = leftOut ?? {};
+    const rarer = Object.entries({
+      'Rows with no time': noTime,
+      'Rows from the future': stats.future,
+      'Rows past the limit on groups': overflow,
+      'Bytes dropped': stats.droppedBytes,
+    }).filter(([, count]) => count > 0);
     showFigures('health', [
       ['Rows a second', Math.max(0, Math.round((1000 * (now.rows - then.rows)) / (now.ms - then.ms)) || 0)],
       ['Rows read', stats.rowsIn],
       ['Memory', size(stats.memoryBytes)],
       ['Backlog', size(stats.unparsedBytes)],
-      ['Late rows', late + stats.future, late + stats.future > 0],
+      ['Late rows', late, late > 0],
       ['Bad lines', stats.badLines, stats.badLines > 0],
       ['Bad values', badValues, badValues > 0],
+      ...rarer.map(([name, count]): [string, number, boolean] => [name, count, true]),
       ['Connection', connections.join(', '), lost !== undefined],
     ]);
   };
@@ -82,7 +92,7 @@ export async function showHealth(
       showTable('samples', SAMPLE_HEADINGS, faults.toReversed());
     element('faults').dataset.shown = JSON.stringify(faults);
     showBadValues(latest);
-    late = await leftOut();
+    leftOut = await askLeftOut();
   };
 
   scope.defer(() => showStale(''));

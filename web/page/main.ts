@@ -2,8 +2,10 @@
 
 import { withCorrection } from './columns.js';
 import { element, setProblem, setText } from './dom.js';
+import { showStale } from './health.js';
 import { createHost, type Flow, type Host, type Scope } from './millrace/index.js';
-import { offerCopy, Session } from './session.js';
+import { BOXES } from './question.js';
+import { enableActions, offerCopy, Session } from './session.js';
 import {
   feedOf,
   fillControls,
@@ -15,11 +17,12 @@ import {
   shareable,
   type View,
   viewOf,
+  wasCensored,
 } from './view.js';
 
-const CONTROLS = `feed source file stream window columns power share dismiss filter by agg last time
+const CONTROLS = `feed source file server stream window columns power share dismiss filter by agg last time
   groups charted groups-csv groups-arrow rows-arrow as-script as-command`.split(/\s+/);
-const TYPED_FIELDS = ['source', 'url', 'send', 'server'] as const;
+const TYPED_FIELDS = ['source', 'url', 'send', 'within', 'server'] as const;
 
 type Action = () => unknown;
 
@@ -55,6 +58,7 @@ class Page {
         const file = (event as DragEvent).dataTransfer?.files[0];
         return file ? prevented(event, () => this.#openFile(file)) : () => {};
       }),
+      on('server', 'input', () => forgetToken),
       on('stream', 'change', () => () => this.#change({ stream: element('stream').value, window: '' })),
       on('window', 'change', () => () => this.#change({ window: element('window').value })),
       on(
@@ -64,7 +68,7 @@ class Page {
           () =>
             this.#change({ columns: withCorrection(this.#view.columns, target) }),
       ),
-      on('power', 'click', () => () => (this.#running ? this.#stop() : this.#connect())),
+      on('power', 'click', () => () => (this.#running ? this.#halt() : this.#connect())),
       on('share', 'click', () => () => this.#share()),
       on('dismiss', 'click', () => () => {
         element('copied').hidden = true;
@@ -76,13 +80,19 @@ class Page {
 
   async #openAddress(): Promise<void> {
     await this.#stop();
+    const { server: earlier } = this.#view;
     this.#view = viewOf(location.hash, this.#site);
-    fillControls(this.#view, [...TYPED_FIELDS, 'filter', 'by', 'agg', 'last']);
+    if (this.#view.server !== earlier) forgetToken();
+    fillControls(this.#view, [...TYPED_FIELDS, ...BOXES]);
     const { source, url, server } = this.#view;
     if (isLocal(this.#view)) return this.#start();
     const address = { url, server }[source];
     if (!address) return this.#invite();
-    setText('feed-note', 'This link would connect to the address above. Press Connect if you trust it.');
+    const lack = wasCensored(location.hash) ? ' A credential was left out of it, and may be needed.' : '';
+    setText(
+      'feed-note',
+      `This link would connect to the address above. Press Connect if you trust it.${lack}`,
+    );
     element('connect').focus();
   }
 
@@ -110,7 +120,7 @@ class Page {
 
   #connect(): Promise<void> {
     const typed = { ...this.#view };
-    readControls(typed, TYPED_FIELDS);
+    readControls(typed, [...TYPED_FIELDS, ...BOXES]);
     return this.#change(typed.server === this.#view.server ? typed : { ...typed, stream: '', window: '' });
   }
 
@@ -143,10 +153,20 @@ class Page {
     setProblem('feed');
   }
 
+  async #halt(): Promise<void> {
+    await this.#stop();
+    showStale('Stopped. This is how it last stood.');
+  }
+
   #share(): Promise<void> {
     saveInAddress(this.#view);
     return offerCopy(location.href, shareable(this.#view).censored);
   }
+}
+
+/** A token is for one server. */
+function forgetToken(): void {
+  element('token').value = '';
 }
 
 function carriesFiles(event: Event): boolean {
@@ -160,6 +180,7 @@ async function main(): Promise<void> {
     fetch('site.json').then((response): Promise<Site> => response.json()),
   ]);
   if (!site.demo) element('source').querySelector('[value=demo]')?.remove();
+  enableActions(false);
   await new Page(host, site).run();
 }
 

@@ -37,7 +37,7 @@ export function inMs(duration: Duration): number {
 }
 
 /** Reads `a, name=f(b, c)`. What has no name is named as it is written. */
-export function namedList(text: string): Record<string, string> {
+export function namedList(text: string): [string, string][] {
   const items = [''];
   let depth = 0;
   for (const [token] of text.matchAll(/(['"`])(?:\\.|(?!\1).)*\1|./gs)) {
@@ -45,23 +45,33 @@ export function namedList(text: string): Record<string, string> {
     if (depth <= 0 && (token === ',' || token === '\n')) items.push('');
     else items[items.length - 1] += token;
   }
-  const named = (item: string) => {
-    const [, name, expression] = /^([^=!<>('"`]+)=(?!=)(.*)/s.exec(item) ?? [];
+  const named = (item: string): [string, string] => {
+    const [, name, expression = ''] = /^([^=!<>('"`]+)=(?!=)(.*)/s.exec(item) ?? [];
     return name
-      ? [name.trim(), expression?.trim()]
+      ? [name.trim(), expression.trim()]
       : [item.replace(/^(\w+)\(\)$|^`([^`\\]*)`$/, '$1$2'), item];
   };
-  return Object.fromEntries(
-    items
-      .map((item) => item.trim())
-      .filter(Boolean)
-      .map(named),
-  );
+  return items
+    .map((item) => item.trim())
+    .filter(Boolean)
+    .map(named);
+}
+
+function namedIn(box: 'by' | 'agg', text: string, taken: string[]): Record<string, string> {
+  const list = namedList(text);
+  for (const [name, expression] of list) {
+    if (taken.includes(name))
+      throw new BoxError(box, `The name '${name}' is taken. Give another, as in other=${expression}.`);
+    taken.push(name);
+  }
+  return Object.fromEntries(list);
 }
 
 export function windowOptions(view: View): WindowOptions {
-  const options: WindowOptions = { agg: namedList(view.agg || 'count()') };
-  if (view.by) options.by = namedList(view.by);
+  // The chart's series calls its time `t`.
+  const taken = view.last ? ['t'] : [];
+  const by = view.by && { by: namedIn('by', view.by, taken) };
+  const options: WindowOptions = { ...by, agg: namedIn('agg', view.agg || 'count()', taken) };
   if (view.time) options.timeColumn = view.time;
   if (!view.last) return options;
   const last = inMs(view.last);
@@ -98,7 +108,7 @@ export function suggest(view: View, columns: readonly Heading[]): void {
   }
   const first = (type: string) => columns.find((column) => column.type === type)?.name;
   const [key, number] = [first('category'), first('number')];
-  view.by = key === undefined ? '' : asName(key);
+  view.by = key === undefined ? '' : `${key === 't' ? 'key=' : ''}${asName(key)}`;
   view.agg = `${key === 'count' ? 'n=' : ''}count()${number === undefined ? '' : `, mean(${asName(number)})`}`;
   view.last = view.source === 'file' ? '' : '1m';
   view.time = view.source === 'file' ? (first('date') ?? '') : '';

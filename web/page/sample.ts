@@ -1,6 +1,7 @@
 // Looks at the start of a feed, to infer its columns. The feed itself is then read by a worker.
 
 import { inferColumns, MillraceError, type StreamOptions } from './millrace/index.js';
+import type { View } from './view.js';
 
 const SAMPLE_BYTES = 256 * 1024;
 const MOST_BYTES = 16 * 1024 * 1024;
@@ -15,12 +16,19 @@ const encoder = new TextEncoder();
 
 type Bytes = Uint8Array<ArrayBuffer>;
 
-export async function sampleFile(file: Blob, signal: AbortSignal): Promise<StreamOptions> {
-  return infer(await gunzipped(file.stream()), signal);
+export interface Sampled {
+  options: StreamOptions;
+  /** It is a WebSocket or an event stream, which is to be opened again if it ends. */
+  endless: boolean;
 }
 
-export async function sampleAddress(url: string, send: string, signal: AbortSignal): Promise<StreamOptions> {
-  if (/^wss?:/i.test(url)) return infer(messages(url, send), signal);
+export async function sampleFile(file: Blob, { within }: View, signal: AbortSignal): Promise<StreamOptions> {
+  return infer(await gunzipped(file.stream()), within, signal);
+}
+
+export async function sampleAddress({ url, send, within }: View, signal: AbortSignal): Promise<Sampled> {
+  if (/^wss?:/i.test(url))
+    return { options: await infer(messages(url, send), within, signal), endless: true };
   const response = await fetch(url, { signal }).catch(() => {
     throw new Error(
       "It could not be fetched. Check the address, and that its server allows this page's origin (CORS).",
@@ -31,7 +39,8 @@ export async function sampleAddress(url: string, send: string, signal: AbortSign
   const type = response.headers.get('content-type') ?? '';
   if (type.startsWith('text/html')) throw new Error('That is a web page. Give the address of its data.');
   const body = await gunzipped(response.body);
-  return infer(body, signal, type.startsWith('text/event-stream') ? eventData : undefined);
+  const endless = type.startsWith('text/event-stream');
+  return { options: await infer(body, within, signal, endless ? eventData : undefined), endless };
 }
 
 function eventData(bytes: Bytes): string {
@@ -90,6 +99,7 @@ function concatenated(parts: Uint8Array[]): Bytes {
 /** Reads until the sample is large, or old, and shows a record. */
 async function infer(
   stream: ReadableStream<Bytes>,
+  rows: string,
   signal: AbortSignal,
   unwrap = (bytes: Bytes): Bytes | string => bytes,
 ): Promise<StreamOptions> {
@@ -103,7 +113,7 @@ async function infer(
     for (let goal = SAMPLE_BYTES; ; goal *= 2) {
       for (let fresh = false; !ended && size < goal; fresh = true) {
         const left = began + (parts.length < FEW_PARTS ? SLOW_MS : BRISK_MS) - performance.now();
-        const part = await (fresh ? within(left, next) : next);
+        const part = await (fresh ? atMost(left, next) : next);
         if (!part) break;
         ended = part.done;
         if (part.done) break;
@@ -114,7 +124,7 @@ async function infer(
       }
       signal.throwIfAborted();
       try {
-        return await inferColumns(unwrap(concatenated(parts)));
+        return await inferColumns(unwrap(concatenated(parts)), rows ? { rows } : {});
       } catch (error) {
         if (ended || size > MOST_BYTES || !(error instanceof MillraceError) || error.code !== 'BAD_INPUT')
           throw error;
@@ -127,7 +137,7 @@ async function infer(
   }
 }
 
-function within<Result>(ms: number, promise: Promise<Result>): Promise<Result | undefined> {
+function atMost<Result>(ms: number, promise: Promise<Result>): Promise<Result | undefined> {
   if (ms <= 0) return Promise.resolve(undefined);
   return Promise.race([promise, new Promise<undefined>((resolve) => setTimeout(resolve, ms))]);
 }

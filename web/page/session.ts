@@ -4,9 +4,10 @@ import { clearBoard, drawRows, drawWindow, type Shown } from './board.js';
 import { showColumns } from './columns.js';
 import { element, setChoices, setProblem, setText } from './dom.js';
 import { type Feed, type OwnFeed, openFeed } from './feed.js';
-import { showHealth } from './health.js';
+import { type LeftOut, showHealth, showStale } from './health.js';
 import type { Scope } from './millrace/index.js';
 import { BOXES, BoxError, openWindow, suggest, windowOptions } from './question.js';
+import { replacing } from './replacing.js';
 import { asCommand, asScript } from './snippets.js';
 import { fillControls, readControls, shareable, type View } from './view.js';
 
@@ -24,10 +25,16 @@ export class Session {
 
   async run(file: File | undefined): Promise<void> {
     clearBoard();
+    showStale('');
+    setText('title', 'Live analytics in this tab');
+    for (const id of ['health', 'columns']) element(id).replaceChildren();
+    element('faults').hidden = true;
     const feed = await openFeed(this.#scope, this.#view, file);
     setText('title', feed.title);
     setText('feed-note', '');
     document.body.classList.toggle('wall', 'client' in feed);
+    enableActions(true);
+    this.#scope.defer(() => enableActions(false));
     await Promise.all([
       'client' in feed
         ? this.#draw(this.#scope, {
@@ -46,10 +53,9 @@ export class Session {
     return drawWindow(scope, shown, this.#view);
   }
 
-  async #leftOut(): Promise<number> {
+  async #leftOut(): Promise<LeftOut | undefined> {
     // The window may have just been replaced.
-    const stats = await this.#shown?.window.statsAsync().catch(() => undefined);
-    return stats ? stats.late + stats.noTime : 0;
+    return this.#shown?.window.statsAsync().catch(() => undefined);
   }
 
   /** A question with a fault in it leaves the last good one on show. */
@@ -65,7 +71,6 @@ export class Session {
     );
     fillControls(view, BOXES);
 
-    const failure = Promise.withResolvers<void>();
     const typed = [...BOXES, 'time'].map((box) => scope.uiStream(box, 'input', { overflow: 'dropOldest' }));
     const changes = scope.from(['start']).merge(
       scope
@@ -73,8 +78,7 @@ export class Session {
         .merge(...typed)
         .debounce(TYPING_MS),
     );
-    let drawing: Scope | undefined;
-    const following = scope.every(changes, async (change) => {
+    await replacing(scope, changes, async (change) => {
       const asked = { ...view };
       readControls(asked, [...BOXES, 'time']);
       const opened = await openWindow(stream, asked).catch((error) =>
@@ -82,25 +86,29 @@ export class Session {
       );
       for (const box of BOXES)
         setProblem(box, opened instanceof BoxError && opened.box === box ? opened.message : '');
-      if (opened instanceof BoxError) return;
-      await drawing?.close();
-      Object.assign(view, { ...asked, agg: asked.agg || 'count()', sort: view.sort, charted: view.charted });
-      const own = scope.scope();
-      drawing = own;
-      own.defer(() => opened.window.close());
-      const { evicted, rows } = await stream.statsAsync();
-      setText(
-        'feed-note',
-        change !== 'start' && evicted > 0
-          ? `This question started from the ${rows.toLocaleString()} rows still kept.`
-          : '',
-      );
-      Promise.all([
-        this.#draw(own, { window: opened.window, definition: windowOptions(view) }),
-        drawRows(own, opened.rows),
-      ]).catch((error) => own.signal.aborted || failure.reject(error));
+      if (opened instanceof BoxError) return undefined;
+      return async (own) => {
+        own.defer(() => opened.window.close());
+        Object.assign(view, {
+          ...asked,
+          agg: asked.agg || 'count()',
+          sort: view.sort,
+          charted: view.charted,
+        });
+        const shown = {
+          window: opened.window,
+          definition: windowOptions(view),
+          finite: view.source === 'file',
+        };
+        const { evicted, rows } = await stream.statsAsync();
+        const partial = change !== 'start' && evicted > 0;
+        setText(
+          'feed-note',
+          partial ? `This question started from the ${rows.toLocaleString()} rows still kept.` : '',
+        );
+        await Promise.all([this.#draw(own, shown), drawRows(own, opened.rows)]);
+      };
     });
-    await Promise.race([following, failure.promise]);
   }
 
   #offerSnippets(feed: Feed): Promise<unknown> {
@@ -114,6 +122,12 @@ export class Session {
       );
     });
   }
+}
+
+/** Those that need a running feed. */
+export function enableActions(enabled: boolean): void {
+  for (const id of ['as-script', 'as-command', 'groups-csv', 'groups-arrow', 'rows-arrow', 'charted'])
+    element(id).disabled = !enabled;
 }
 
 /** The text is shown too, since a page is not always allowed the clipboard. */

@@ -2,7 +2,7 @@
 
 import { inFull } from './columns.js';
 import { demoAddress, type Feed, type OwnFeed, rowsAddress, streamAddress } from './feed.js';
-import { namedList, windowOptions } from './question.js';
+import { inMs, namedList, windowOptions } from './question.js';
 import type { View } from './view.js';
 
 const literal = (value: unknown) => JSON.stringify(value, null, 2);
@@ -48,16 +48,19 @@ function ownWords(view: View, feed: OwnFeed): string[] {
   const add = (option: string, value: string) =>
     value && words.push(...(value.startsWith('-') ? [`${option}=${value}`] : [option, value]));
   add('--send', view.send);
+  add('--rows', feed.options.rows ?? '');
   add('--where', view.filter);
   for (const [option, list] of [
     ['--by', view.by],
     ['--agg', view.agg],
   ] as const) {
-    for (const [name, text] of Object.entries(namedList(list)))
-      add(option, Object.hasOwn(namedList(text), name) ? text : `${name}=${text}`);
+    for (const [name, text] of namedList(list))
+      add(option, namedList(text)[0]?.[0] === name ? text : `${name}=${text}`);
   }
   add('--last', view.last.replace(' ', ''));
   add('--time', view.time);
+  const { idle } = windowOptions(view);
+  if (idle) add('--idle', `${inMs(idle)}ms`);
   // Frames do not say which numbers are dates, and otherwise only corrections need be given.
   for (const [name, column] of Object.entries(feed.options.columns)) {
     const { type, pattern, unit, path } = inFull(column);

@@ -2,11 +2,11 @@
 
 import { element } from './dom.js';
 
-const FEED_FIELDS = ['source', 'url', 'send', 'server', 'stream', 'window', 'columns'] as const;
+const FEED_FIELDS = ['source', 'url', 'send', 'within', 'server', 'stream', 'window', 'columns'] as const;
 const QUESTION_FIELDS = ['filter', 'by', 'agg', 'last', 'time', 'sort', 'charted'] as const;
 const FIELDS = [...FEED_FIELDS, ...QUESTION_FIELDS];
 
-/** `columns` is JSON, of the user's corrections. */
+/** `within` is the path of the rows, and `columns` is JSON, of the user's corrections. */
 export type View = Record<(typeof FIELDS)[number], string>;
 
 /** What is served beside the page. */
@@ -18,7 +18,24 @@ export interface Site {
 /** A view's `window` when its question is its own, and not one of the server's. */
 export const OWN_WINDOW = '-';
 
-const SECRET = /token|key|secret|auth|sig|pass|credential|jwt|session|bearer/i;
+const SECRET_WORD =
+  /^(auth|authorization|sig|sign|signature|pass|passwd|jwt|bearer|login|appid|code|session(id)?)$|(token|key|secret|password|passphrase|credentials?)$/;
+const WEB_TOKEN = /\beyJ[\w-]+\.[\w-]+/;
+
+/** Marks a link from which a credential was left out. */
+const CENSORED = 'censored';
+
+function looksSecret(text: string): boolean {
+  const words = text
+    .replace(/([a-z])([A-Z])/g, '$1 $2')
+    .toLowerCase()
+    .split(/[^a-z]+/);
+  return WEB_TOKEN.test(text) || words.some((word) => SECRET_WORD.test(word));
+}
+
+export function wasCensored(fragment: string): boolean {
+  return new URLSearchParams(fragment.slice(1)).has(CENSORED);
+}
 
 /** The view of an address, with what it leaves out filled in. */
 export function viewOf(fragment: string, site: Site): View {
@@ -47,7 +64,7 @@ export function shareable(view: View): { view: View; censored: boolean } {
     ...view,
     url: withoutSecrets(url),
     server: withoutSecrets(server),
-    send: SECRET.test(send) ? '' : send,
+    send: looksSecret(send) ? '' : send,
   };
   if (!server) safe.stream = safe.window = '';
   return { view: safe, censored: safe.url !== url || safe.server !== server || safe.send !== send };
@@ -56,22 +73,25 @@ export function shareable(view: View): { view: View; censored: boolean } {
 function withoutSecrets(address: string): string {
   if (!URL.canParse(address)) return '';
   const url = new URL(address);
-  const secrets = [...url.searchParams.keys()].filter((name) => SECRET.test(name));
-  if (secrets.length === 0 && !url.username && !url.password) return address;
-  for (const name of secrets) url.searchParams.delete(name);
-  url.username = url.password = '';
+  const secrets = [...url.searchParams].filter(([name, value]) => looksSecret(name) || WEB_TOKEN.test(value));
+  if (secrets.length === 0 && !url.username && !url.password && !url.hash) return address;
+  for (const [name] of secrets) url.searchParams.delete(name);
+  url.username = url.password = url.hash = '';
   return url.href;
 }
 
 export function saveInAddress(view: View): void {
-  const fields = Object.entries(shareable(view).view).filter(([, value]) => value !== '');
+  const safe = shareable(view);
+  const fields = Object.entries(safe.view).filter(([, value]) => value !== '');
+  if (safe.censored) fields.push([CENSORED, '1']);
   history.replaceState(null, '', `#${new URLSearchParams(fields)}`);
 }
 
 /** Two views with the same have the same columns, so a question carries over. */
-export function feedOf({ source, url, server, stream }: View, file: File | undefined): string {
+export function feedOf({ source, url, within, server, stream }: View, file: File | undefined): string {
   return JSON.stringify([
     source,
+    within,
     { url: withoutSecrets(url), server: [server, stream], file: file?.name }[source],
   ]);
 }
