@@ -20,13 +20,13 @@ export { Emitter } from './frames/emitter.js';
 export { BatchEncoder } from './frames/encoder.js';
 export { FrameReader } from './frames/reader.js';
 export { inferColumns } from './infer.js';
-export type { EngineWorker } from './platform.js';
 export { connectServer, type ServerClient } from './server/client.js';
 export type { ServerStream } from './server/stream.js';
 export type { Topic } from './server/topic.js';
 export type * from './server/types.js';
 export type { ServerWindow } from './server/window.js';
 export { DistinctSketch } from './sketch.js';
+export type { EngineWorker } from './start-worker.js';
 export {
   type Attempt,
   ConnectionLoss,

@@ -1,6 +1,7 @@
 import { Closeable } from '../disposable.js';
 import { frozen } from '../json.js';
-import { coreCount, type EngineWorker } from '../platform.js';
+import { coreCount } from '../platform.js';
+import type { EngineWorker } from '../start-worker.js';
 import type { EngineOptions, StreamOptions } from '../types.js';
 import { onlyOptions, wholeNumber, withKnownOrder } from './options.js';
 import { EngineOwner } from './owner.js';

@@ -2,8 +2,9 @@ import type { Bytes, CoreSettings, Request } from '../core.js';
 import { type Deferred, deferred } from '../deferred.js';
 import { fromFailure, MillraceError } from '../errors.js';
 import { toJson } from '../json.js';
-import { type EngineWorker, type Port, startWorker } from '../platform.js';
+import type { Port } from '../platform.js';
 import type { Answer, Args, FromWorker, Methods, Notice, Outcome, ToWorker } from '../protocol.js';
+import { type EngineWorker, startWorker } from '../start-worker.js';
 
 export interface LinkEvents {
   notice(notice: Notice): void;

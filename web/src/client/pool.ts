@@ -1,8 +1,8 @@
 import { totalBytes } from '../chunks.js';
 import { type Bytes, Core, type CoreSettings, coreModule, type Request } from '../core.js';
 import { closedError, ignore, MillraceError } from '../errors.js';
-import type { EngineWorker } from '../platform.js';
 import type { Answer, Notice } from '../protocol.js';
+import type { EngineWorker } from '../start-worker.js';
 import { Link } from './link.js';
 import type { EngineOwner } from './owner.js';
 

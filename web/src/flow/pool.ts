@@ -1,7 +1,8 @@
 import { wholeNumber } from '../client/options.js';
 import { type Deferred, deferred } from '../deferred.js';
 import { closedError, describe, MillraceError } from '../errors.js';
-import { coreCount, type EngineWorker, isNode, nodeModule, type Port, startWorker } from '../platform.js';
+import { coreCount, isNode, nodeModule, type Port } from '../platform.js';
+import { type EngineWorker, startWorker } from '../start-worker.js';
 import { ask } from './driver.js';
 import type { Lifetime } from './lifetime.js';
 import { Call } from './stage.js';
