@@ -10,6 +10,22 @@ add_custom_command(
   WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
   DEPENDS base/arrow_format.fbs)
 
+# The module is downloaded, so it is compiled for size alone, except where rows are touched.
+function(millrace_optimise level)
+  list(TRANSFORM ARGN APPEND .cc)
+  set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS ${level})
+endfunction()
+if(EMSCRIPTEN)
+  millrace_optimise(-O3
+    base/byte_kernels base/json_scanner base/number_kernels decode/csv_decoder decode/layout_tree
+    decode/path_tree query/group_finder table/labels)
+  millrace_optimise(-Os
+    base/number_text base/time_text decode/array_check decode/array_view decode/csv_record
+    decode/csv_splitter decode/json_decoder decode/json_splitter expr/condition_nodes
+    expr/number_functions expr/number_nodes query/accumulator query/sort sketch/distinct_sketch
+    sketch/quantile_sketch table/column_writer)
+endif()
+
 add_library(millrace_base STATIC ${base_sources})
 add_library(millrace_core STATIC ${sources} "${generated}/arrow_format_generated.h")
 millrace_group_by_folder(millrace_base ${base_sources})

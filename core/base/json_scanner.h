@@ -8,6 +8,7 @@
 #include "core/base/byte_kernels.h"
 #include "core/base/byte_probe.h"
 #include "core/base/limits.h"
+#include "core/base/word.h"
 
 namespace millrace {
 
@@ -38,6 +39,8 @@ class JsonScanner {
       : spaces_(Bit(' ') | Bit('\t') | Bit('\r') | (single_line ? 0 : Bit('\n'))) {}
 
   const char* SkipSpace(const char* p) const {
+    // Up to seven spaces go without a branch, which uneven spacing would keep mispredicting.
+    p += std::countr_zero((LoadWord(p) ^ 0x2020202020202020) | (uint64_t{1} << 56)) / 8;
     while (static_cast<uint8_t>(*p) <= ' ' && (spaces_ & Bit(*p)) != 0) ++p;
     return p;
   }

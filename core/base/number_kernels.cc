@@ -51,6 +51,34 @@ HWY_INLINE auto Holds(hn::Vec<Doubles> a, hn::Vec<Doubles> b) {
   if constexpr (kComparison == Comparison::kGreater) return hn::Gt(a, b);
 }
 
+// A bit for each of 64 rows, where `test(i)` gives the lanes from row i.
+//
+// Taking bits out of a vector is slow beside a comparison. So with only two lanes, eight results
+// are first narrowed into one vector, a byte for each row.
+template <typename Tag, typename Test>
+HWY_INLINE uint64_t BitsWhere(Tag d, Test test) {
+  uint64_t bits = 0;
+  if constexpr (hn::MaxLanes(Tag()) == 2) {
+    const hn::Repartition<int32_t, Tag> d32;
+    const hn::Repartition<int16_t, Tag> d16;
+    const hn::Repartition<int8_t, Tag> d8;
+    const auto two = [&](size_t i)
+                         HWY_ATTR { return hn::BitCast(d32, hn::VecFromMask(d, test(i))); };
+    const auto four = [&](size_t i) HWY_ATTR { return hn::ConcatEven(d32, two(i + 2), two(i)); };
+    const auto eight = [&](size_t i)
+                           HWY_ATTR { return hn::OrderedDemote2To(d16, four(i), four(i + 4)); };
+    HWY_UNROLL(1)
+    for (size_t i = 0; i < 64; i += 16)
+      bits |=
+          hn::BitsFromMask(d8, hn::MaskFromVec(hn::OrderedDemote2To(d8, eight(i), eight(i + 8))))
+          << i;
+  } else {
+    HWY_UNROLL(8)
+    for (size_t i = 0; i < 64; i += kLanes) bits |= hn::BitsFromMask(d, test(i)) << i;
+  }
+  return bits;
+}
+
 // Compares with `right`, or with `constant` if that is null.
 template <Comparison kComparison>
 Mask CompareAs(std::span<const double> left, const double* right, double constant) {
@@ -60,22 +88,16 @@ Mask CompareAs(std::span<const double> left, const double* right, double constan
   WordOfValues rights;
   for (size_t word = 0; word * 64 < left.size(); ++word) {
     const double* a = lefts.At(left, word);
-    uint64_t bits = 0;
     if (right == nullptr) {
-      HWY_UNROLL(8)
-      for (size_t i = 0; i < 64; i += kLanes) {
-        bits |= hn::BitsFromMask(d, Holds<kComparison>(hn::LoadU(d, a + i), hn::Set(d, constant)))
-                << i;
-      }
+      mask.words[word] = BitsWhere(d, [&](size_t i) HWY_ATTR {
+        return Holds<kComparison>(hn::LoadU(d, a + i), hn::Set(d, constant));
+      });
     } else {
       const double* b = rights.At({right, left.size()}, word);
-      HWY_UNROLL(8)
-      for (size_t i = 0; i < 64; i += kLanes) {
-        bits |= hn::BitsFromMask(d, Holds<kComparison>(hn::LoadU(d, a + i), hn::LoadU(d, b + i)))
-                << i;
-      }
+      mask.words[word] = BitsWhere(d, [&](size_t i) HWY_ATTR {
+        return Holds<kComparison>(hn::LoadU(d, a + i), hn::LoadU(d, b + i));
+      });
     }
-    mask.words[word] = bits;
   }
   return mask;
 }

@@ -19,7 +19,11 @@ inline bool StoreToken(const PathNode& place, const Cell& cell, size_t row, std:
           nullptr) {
     return true;
   }
-  return cell.SetText(row, place.token.Content(scratch), '.');
+  const std::string_view text = place.token.Content(scratch);
+  const bool in_place = text.data() != scratch.data() && !text.empty();
+  if (cell.labels == nullptr || !in_place) return cell.SetText(row, text, '.');
+  cell.SetPaddedString(row, text);
+  return true;
 }
 
 }  // namespace millrace

@@ -91,16 +91,19 @@ const uint32_t* GroupFinder::Find(Groups& groups, Mask& rows, Admit admit) {
     }
     return group;
   };
-  if (indices == nullptr) {
-    rows.ForEach([&](size_t row) { found_[row] = find_slowly(row); });
-  } else {
-    rows.ForEach([&](size_t row) {
-      const uint32_t group = group_by_index[indices[row]];
-      found_[row] = group != kUnknown ? group : find_slowly(row);
-    });
-  }
+  uint32_t* const found = found_.data();
+  // Nearly every batch has only known groups, so this loop has no branch and calls nothing.
+  uint32_t all_bits = indices == nullptr ? kUnknown : 0;
+  if (indices != nullptr)
+    rows.ForEach([&](size_t row) { all_bits |= found[row] = group_by_index[indices[row]]; });
+  if (all_bits != kUnknown) return found;
+
+  rows.ForEach([&](size_t row) {
+    const uint32_t group = indices != nullptr ? group_by_index[indices[row]] : kUnknown;
+    found[row] = group != kUnknown ? group : find_slowly(row);
+  });
   groups.FitStates();
-  return found_.data();
+  return found;
 }
 
 uint32_t GroupFinder::FindByKey(Groups& groups, size_t row, Admit admit) {

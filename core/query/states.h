@@ -76,12 +76,20 @@ struct SumState {
 struct LaneSumState {
   void AddRows(const AggregateInput& in, Mask rows) {
     const std::span<const double> values(in.values.numbers, in.batch.size);
-    rows &= Present(values);
-    count += rows.Count();
     const auto turn = static_cast<ptrdiff_t>(in.batch.position % kSumLanes);
-    std::ranges::rotate(lanes, lanes.begin() + turn);
-    AddToLanes(values, rows, lanes);
-    std::ranges::rotate(lanes, lanes.end() - turn);
+    SumLanes turned;
+    const auto add = [&] {
+      std::ranges::rotate_copy(lanes, lanes.begin() + turn, turned.begin());
+      AddToLanes(values, rows, turned);
+    };
+    // A missing value shows in its lane, so the usual batch needs no search for one.
+    add();
+    if (std::ranges::any_of(turned, IsMissing)) {
+      rows &= Present(values);
+      add();
+    }
+    std::ranges::rotate_copy(turned, turned.end() - turn, lanes.begin());
+    count += rows.Count();
   }
 
   void Merge(const LaneSumState& other) {
