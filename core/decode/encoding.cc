@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/base/format.h"
 #include "core/base/utf8.h"
 
 namespace millrace {
@@ -36,6 +37,16 @@ constexpr Signature kSignatures[] = {
     {kByteOrderMark, ""},
 };
 
+// A feed of frames starts with a length that fits three bytes and is 4 short of a multiple of 8,
+// and then the schema's kind. A line end rules it out, so that a short first line need not wait.
+bool MayStartFrame(std::string_view start) {
+  constexpr std::string_view kSchemaKind = "\0\1\0\0\0"sv;
+  const std::string_view length = start.substr(0, 3);
+  return !length.empty() && static_cast<uint8_t>(length[0]) % kSectionAlignment == 4 &&
+         length.find_first_of("\r\n") == std::string_view::npos &&
+         kSchemaKind.starts_with(start.substr(length.size(), kSchemaKind.size()));
+}
+
 }  // namespace
 
 absl::StatusOr<std::optional<Encoding>> DetectEncoding(std::string_view start, bool ended) {
@@ -46,12 +57,11 @@ absl::StatusOr<std::optional<Encoding>> DetectEncoding(std::string_view start, b
     }
     if (!ended && signature.bytes.starts_with(start)) return std::nullopt;
   }
-  // A frame starts with a length that fits three bytes, and then its kind.
-  constexpr std::string_view kSchemaKind = "\0\1\0\0\0"sv;
-  const std::string_view kind = start.substr(std::min<size_t>(3, start.size()), kSchemaKind.size());
-  if (kind == kSchemaKind)
-    return Unsupported("the input is vectro frames; set the format to 'vectro'");
-  if (!ended && !kind.empty() && kSchemaKind.starts_with(kind)) return std::nullopt;
+  if (MayStartFrame(start)) {
+    if (start.size() >= kSectionAlignment)
+      return Unsupported("the input is vectro frames; set the format to 'vectro'");
+    if (!ended) return std::nullopt;
+  }
   // With no mark, two ASCII characters still show UTF-16 by their zero bytes.
   const std::string_view head = start.substr(0, 4);
   if (!ended && head.size() < 4 && (head.size() < 2 || head[0] == 0 || head[1] == 0))
