@@ -172,9 +172,9 @@ Task<> LiveSources::Listen(size_t source) {
   boost::asio::ip::tcp::acceptor& acceptor = acceptors_.at(source);
   const std::stop_callback close(stop_.get_token(), [&] { acceptor.close(); });
   TaskGroup senders(loop_.executor());
-  for (uint64_t number = 1; std::optional socket = co_await AcceptNext(acceptor, loop_.executor());
-       ++number)
-    senders.Start(ReadSender({source, number}, *std::move(socket)));
+  uint64_t number = 0;
+  while (std::optional socket = co_await AcceptNext(acceptor, loop_.executor()))
+    senders.Start(ReadSender({source, ++number}, *std::move(socket)));
   // A sender that is lost costs only the record that it cut short.
   (co_await senders.Join()).IgnoreError();
 }

@@ -33,8 +33,8 @@ absl::StatusOr<Json> AwaitAnswer(Line& line, Json request, const std::stop_token
     std::once_flag given;
     std::promise<absl::StatusOr<Json>> promise;
   };
-  const absl::Status cancelled = WithCode("CANCELLED", "the call was cancelled");
-  if (stop.stop_requested()) return cancelled;
+  const auto cancelled = [] { return WithCode("CANCELLED", "the call was cancelled"); };
+  if (stop.stop_requested()) return cancelled();
   const auto answer = std::make_shared<Answer>();
   std::future<absl::StatusOr<Json>> future = answer->promise.get_future();
   const auto receive = [answer](absl::StatusOr<News> news) {
@@ -43,7 +43,7 @@ absl::StatusOr<Json> AwaitAnswer(Line& line, Json request, const std::stop_token
   MR_ASSIGN_OR_RETURN(const uint64_t id, line.Ask(std::move(request), receive, body));
   const std::stop_callback cancel(stop, [&] {
     line.Withdraw(id);
-    answer->Give(cancelled);
+    answer->Give(cancelled());
   });
   return future.get();
 }

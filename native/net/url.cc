@@ -26,9 +26,9 @@ std::string AsRequestTarget(std::string_view text) {
 }  // namespace
 
 absl::StatusOr<Url> Url::Parse(std::string_view text) {
-  const absl::Status malformed = BadOption("an address must be SCHEME://HOST[:PORT][/PATH]");
+  const auto malformed = [] { return BadOption("an address must be SCHEME://HOST[:PORT][/PATH]"); };
   const size_t separator = text.find("://");
-  if (separator == std::string_view::npos) return malformed;
+  if (separator == std::string_view::npos) return malformed();
   Url url{{.scheme = absl::AsciiStrToLower(text.substr(0, separator))}};
   text.remove_prefix(separator + 3);
   std::string_view authority = text.substr(0, text.find_first_of("/?#"));
@@ -37,14 +37,14 @@ absl::StatusOr<Url> Url::Parse(std::string_view text) {
     url.credentials = PercentDecode(authority.substr(0, at));
     authority.remove_prefix(at + 1);
   }
-  if (!std::ranges::all_of(authority, absl::ascii_isgraph)) return malformed;
+  if (!std::ranges::all_of(authority, absl::ascii_isgraph)) return malformed();
   url.authority = absl::AsciiStrToLower(authority);
 
   const bool has_port = absl::StrContains(authority, ':') && !authority.ends_with(']');
   const std::string_view usual_port = url.secure() ? ":443" : ":80";
   const absl::StatusOr<Endpoint> endpoint = Endpoint::Parse(
       absl::StrCat(url.endpoint.scheme, "://", url.authority, has_port ? "" : usual_port));
-  if (!endpoint.ok()) return malformed;
+  if (!endpoint.ok()) return malformed();
   url.endpoint = *endpoint;
   return url;
 }

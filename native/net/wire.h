@@ -63,7 +63,7 @@ class Wire {
 
  private:
   template <typename Token, typename Start>
-  auto Transfer(Token&& token, Start start) {
+  auto Transfer(Token&& token, const Start& start) {
     return boost::asio::async_initiate<Token, void(boost::system::error_code, size_t)>(
         [this, start](auto handler) {
           tls_ ? start(*tls_, std::move(handler)) : start(socket_, std::move(handler));
