@@ -23,6 +23,16 @@ target_link_libraries(flow_twin PRIVATE millrace_flow millrace_warnings)
 add_executable(client_twin support/client_twin.cc)
 target_link_libraries(client_twin PRIVATE millrace_client millrace_warnings)
 
+# Every build has its compile commands, for clang-tidy.
+file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.cc)
+add_executable(fuzzer ${fuzz_sources})
+millrace_group_by_folder(fuzzer ${fuzz_sources})
+target_link_libraries(fuzzer PRIVATE boost_headers millrace_server millrace_warnings simdjson::simdjson)
+target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+if(NOT MILLRACE_FUZZ)
+  set_target_properties(fuzzer PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
+
 enable_testing()
 add_test(NAME millrace_tests COMMAND millrace_tests)
 add_test(NAME flow_tests COMMAND flow_tests)

@@ -1,5 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { accessSync, constants } from 'node:fs';
+import { availableParallelism } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { root } from './paths.mjs';
 
@@ -39,6 +40,17 @@ function isExecutable(path) {
   } catch {
     return false;
   }
+}
+
+/** Gives `await work(item)` for each item, in the order they finish. */
+export async function onEveryCore(items, work) {
+  const waiting = items.values();
+  const results = [];
+  async function takeTurns() {
+    for (const item of waiting) results.push(await work(item));
+  }
+  await Promise.all(Array.from({ length: availableParallelism() }, takeTurns));
+  return results;
 }
 
 /** Runs a script's body, reporting a ToolError without a stack trace. */

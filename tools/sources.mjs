@@ -12,4 +12,4 @@ export function findFiles(folders, pattern) {
     .sort();
 }
 
-export const cppFiles = () => findFiles(['core', 'native', 'wasm', 'tests'], /\.(cc|h)$/);
+export const cppFiles = () => findFiles(['core', 'native', 'wasm', 'tests', 'bench/native'], /\.(cc|h)$/);

@@ -4,6 +4,7 @@ import { spawnSync } from 'node:child_process';
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { chromiumPath } from './browser.mjs';
+import { fuzz, fuzzTargets } from './fuzzing.mjs';
 import { root } from './paths.mjs';
 import { run, ToolError } from './process.mjs';
 import { cppFiles, findFiles } from './sources.mjs';
@@ -85,6 +86,7 @@ if (built) {
   await step('GoogleTest under sanitizers', () => googleTest(env, 'checked'));
   for (const preset of ['checked', 'threads'])
     await step(`Native flows, ${preset}`, () => googleTest(env, preset, 'flow_tests'));
+  await step('Fuzzers', () => fuzz(fuzzTargets(), ['-seed=1', '-runs=3000']));
   await step('Node', () => nodeTest(env, 'tests'));
   for (const preset of ['checked', 'threads']) {
     const MILLRACE_PROGRAM = join(root, 'build', preset, 'bin', 'millrace');

@@ -3,11 +3,11 @@
 import { execFile } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { availableParallelism } from 'node:os';
+
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { cache, root } from './paths.mjs';
-import { capture, ToolError } from './process.mjs';
+import { capture, onEveryCore, ToolError } from './process.mjs';
 import { cppFiles } from './sources.mjs';
 
 const read = (path) => readFileSync(join(root, path), 'utf8');
@@ -16,7 +16,7 @@ const read = (path) => readFileSync(join(root, path), 'utf8');
 function withIncludes(path, found) {
   if (found.has(path)) return found;
   found.add(path);
-  for (const [, header] of read(path).matchAll(/^#include "((?:core|native|tests)\/.*)"/gm))
+  for (const [, header] of read(path).matchAll(/^#include "((?:core|native|tests|bench)\/.*)"/gm))
     withIncludes(header, found);
   return found;
 }
@@ -29,10 +29,10 @@ function batches() {
   const sources = cppFiles().filter((path) => path.endsWith('.cc'));
   const groups = new Map();
   for (const path of sources) {
-    const name = standsAlone(path) ? path : path.startsWith('tests') ? 'tests' : dirname(path);
+    const name = standsAlone(path) ? path : path.endsWith('_test.cc') ? 'tests' : dirname(path);
     groups.set(name, [...(groups.get(name) ?? []), path]);
   }
-  return [...groups.values()].sort((a, b) => a.length - b.length);
+  return [...groups.values()].sort((a, b) => b.length - a.length);
 }
 
 /** Checks the first file, with the others included ahead of it. */
@@ -53,27 +53,23 @@ function argumentsFor([first, ...others], env) {
 export async function tidy(env) {
   const passes = join(cache, 'tidy');
   mkdirSync(passes, { recursive: true });
-  const waiting = batches();
   const failed = [];
-  async function work() {
-    for (let batch = waiting.pop(); batch; batch = waiting.pop()) {
-      const files = batch.reduce((found, path) => withIncludes(path, found), new Set());
-      const inputs = [env.CMAKE_PREFIX_PATH, ...['.clang-tidy', 'CMakeLists.txt', ...files].map(read)];
-      const pass = join(passes, createHash('sha256').update(inputs.join('\0')).digest('hex'));
-      if (existsSync(pass)) continue;
-      try {
-        await promisify(execFile)('clang-tidy', argumentsFor(batch, env), {
-          cwd: root,
-          env,
-          maxBuffer: 1 << 26,
-        });
-        writeFileSync(pass, '');
-      } catch (error) {
-        console.error(error.stdout || error.message);
-        failed.push(dirname(batch[0]));
-      }
+  await onEveryCore(batches(), async (batch) => {
+    const files = batch.reduce((found, path) => withIncludes(path, found), new Set());
+    const inputs = [env.CMAKE_PREFIX_PATH, ...['.clang-tidy', 'CMakeLists.txt', ...files].map(read)];
+    const pass = join(passes, createHash('sha256').update(inputs.join('\0')).digest('hex'));
+    if (existsSync(pass)) return;
+    try {
+      await promisify(execFile)('clang-tidy', argumentsFor(batch, env), {
+        cwd: root,
+        env,
+        maxBuffer: 1 << 26,
+      });
+      writeFileSync(pass, '');
+    } catch (error) {
+      console.error(error.stdout || error.message);
+      failed.push(dirname(batch[0]));
     }
-  }
-  await Promise.all(Array.from({ length: availableParallelism() }, work));
+  });
   if (failed.length > 0) throw new ToolError(`clang-tidy has findings in ${failed.join(', ')}`);
 }

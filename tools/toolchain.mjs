@@ -62,11 +62,12 @@ function abseilSource() {
   return source;
 }
 
-function installPackages() {
-  const stamp = join(root, 'node_modules', '.millrace-lock');
-  const lock = sha256(readFileSync(join(root, 'package-lock.json')));
+/** Unless `folder` already has what its lock file asks for. */
+export function installPackages(folder = root) {
+  const stamp = join(folder, 'node_modules', '.millrace-lock');
+  const lock = sha256(readFileSync(join(folder, 'package-lock.json')));
   if (existsSync(stamp) && readFileSync(stamp, 'utf8') === lock) return;
-  run('npm', ['ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund']);
+  run('npm', ['ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund'], { cwd: folder });
   writeFileSync(stamp, lock);
 }
 

@@ -3,6 +3,9 @@ import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
 import { program } from '../../tools/paths.mjs';
 
+/** Goes before a command that must stay within a minute of the processor and 3 GiB, of which Node reserves one. */
+export const CAPPED = ['sh', '-c', 'ulimit -d 3145728 && ulimit -t 60 && exec "$@"', 'sh'];
+
 export function startQuery(args, path = program) {
   const child = spawn(path, ['query', ...args]);
   child.stdin.on('error', () => child.stdin.destroy());

@@ -10,10 +10,11 @@ import { createInterface } from 'node:readline';
 import { setImmediate } from 'node:timers/promises';
 import { connectServer } from '../../dist/index.js';
 import { program as releaseProgram } from '../../tools/paths.mjs';
+import { CAPPED } from './program.mjs';
 
 export const serverProgram = process.env.MILLRACE_PROGRAM ?? releaseProgram;
 
-/** Whether the program is a slow, instrumented build. */
+/** Whether the program is a slow, instrumented build, which reserves more memory than any cap allows. */
 export const instrumented = serverProgram !== releaseProgram;
 
 export const ORDERS = {
@@ -156,7 +157,8 @@ export class Server {
   }
 }
 
-export const serve = (t, config, options) => new Server(t, config, options).start();
+export const serve = (t, config, options) =>
+  new Server(t, config, { wrapper: instrumented ? [] : CAPPED, ...options }).start();
 
 /** Asks until the answer satisfies `done`. One that never does ends at the test's own time limit. */
 export async function eventually(ask, done = Boolean) {

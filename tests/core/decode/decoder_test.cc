@@ -1,67 +1,25 @@
 #include <gtest/gtest.h>
 #include <simdjson.h>
 
-#include <algorithm>
-#include <vector>
-
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
-#include "core/decode/splitter.h"
-#include "core/engine/shard.h"
-#include "core/table/row_key.h"
+#include "tests/support/decoding.h"
 #include "tests/support/random.h"
 
 namespace millrace {
 namespace {
 
-struct Outcome {
-  std::vector<std::string> rows;
-  std::vector<uint64_t> counts;  // Bad lines, unmatched, skipped, then bad values.
-  uint64_t general_records = 0;
-};
-
-// Decodes `input`, cut into pushes of at most `longest` bytes.
-Outcome Decode(std::string_view options, std::string_view input, bool general_only,
-               size_t longest = SIZE_MAX) {
-  const std::unique_ptr<Shard> shard = Shard::Create(Json::Parse(options).value(), 0).value();
-  if (general_only) shard->decoder().UseGeneralPathOnly();
-  Outcome outcome;
-  shard->Observe([&](const Batch& batch) {
-    std::vector<Values> parts(batch.columns->size());
-    for (size_t i = 0; i < parts.size(); ++i) parts[i] = batch.column(i);
-    for (size_t row = 0; row < batch.size; ++row)
-      EncodeRowKey(parts, row, outcome.rows.emplace_back());
-  });
-
-  const std::unique_ptr<Splitter> splitter = Splitter::Create(shard->spec().decode);
-  Random random(longest);
-  do {
-    const std::string_view push = input.substr(0, 1 + random.Below(longest));
-    input.remove_prefix(push.size());
-    std::ranges::copy(push, splitter->Reserve(push.size()));
-    std::vector<Piece> pieces;
-    EXPECT_TRUE(splitter
-                    ->Split(push.size(),
-                            input.empty() ? Splitter::Edge::kEnd : Splitter::Edge::kMore, pieces)
-                    .ok());
-    EXPECT_TRUE(shard->Decode(pieces, 0).ok());
-  } while (!input.empty());
-
-  const Tally& tally = shard->tally();
-  outcome.counts = {tally.bad_lines(), tally.unmatched(), tally.skipped_lines()};
-  outcome.counts.insert(outcome.counts.end(), tally.bad_values().begin(), tally.bad_values().end());
-  outcome.general_records = shard->decoder().general_records();
-  return outcome;
+Decoded DecodeText(std::string_view options, std::string_view input, const Way& way = {}) {
+  Decoded decoded = Decode(Json::Parse(options).value(), input, way);
+  EXPECT_TRUE(decoded.fault.ok());
+  return decoded;
 }
 
 // Returns what the quick paths gave, having compared it with the general path and with other cuts.
-Outcome DecodeEveryWay(std::string_view options, std::string_view input) {
-  Outcome quick = Decode(options, input, false);
-  for (const Outcome& other : {Decode(options, input, true), Decode(options, input, false, 7),
-                               Decode(options, input, false, 300)}) {
-    EXPECT_EQ(quick.counts, other.counts);
-    EXPECT_TRUE(quick.rows == other.rows);
-  }
+Decoded DecodeEveryWay(std::string_view options, std::string_view input) {
+  Decoded quick = DecodeText(options, input);
+  for (const Way& way : {Way{.general_only = true}, {.longest_push = 7}, {.longest_push = 300}})
+    EXPECT_TRUE(quick.AgreesWith(DecodeText(options, input, way)));
   return quick;
 }
 
@@ -96,7 +54,7 @@ TEST(JsonDecoder, LayoutsAgreeWithTheGeneralPathOnMutatedLines) {
     SCOPED_TRACE(seed);
     Random random(seed);
     const std::string input = MutatedJsonLines(random, 3000);
-    const Outcome lines =
+    const Decoded lines =
         DecodeEveryWay(absl::StrCat(R"({"format": "ndjson", )", kJsonColumns), input);
     EXPECT_GT(lines.counts[0], 100);
     EXPECT_LT(lines.general_records, 2600);
@@ -122,7 +80,7 @@ TEST(JsonDecoder, AcceptsExactlyTheLinesThatSimdjsonDoes) {
     absl::StrAppend(&input, line, "\n");
   }
   EXPECT_GT(invalid, 1000);
-  EXPECT_EQ(Decode(absl::StrCat(R"({"format": "ndjson", )", kJsonColumns), input, false).counts[0],
+  EXPECT_EQ(DecodeText(absl::StrCat(R"({"format": "ndjson", )", kJsonColumns), input).counts[0],
             invalid);
 }
 
@@ -134,8 +92,7 @@ TEST(JsonDecoder, LearnsEachLayoutOnce) {
                           "{\"n\":3,\"a\":{\"p\":4}}\n"});
   }
   EXPECT_EQ(
-      Decode(absl::StrCat(R"({"format": "ndjson", )", kJsonColumns), input, false).general_records,
-      3);
+      DecodeText(absl::StrCat(R"({"format": "ndjson", )", kJsonColumns), input).general_records, 3);
 }
 
 TEST(CsvDecoder, TheQuickPathAgreesWithTheGeneralOneOnMutatedLines) {
@@ -160,7 +117,7 @@ TEST(CsvDecoder, TheQuickPathAgreesWithTheGeneralOneOnMutatedLines) {
       while (random.OneIn(6)) random.Mutate(line, ",;\t\"\r\n .0e\xFF");
       input += line;
     }
-    const Outcome outcome = DecodeEveryWay(
+    const Decoded outcome = DecodeEveryWay(
         R"({"format": "csv", "columns": {"s": "category", "n": "number", "t": "date", "x": "text"}})",
         input);
     EXPECT_GT(outcome.counts[0], 20);

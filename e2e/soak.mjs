@@ -1,0 +1,93 @@
+// npm run soak: the server and two live pages, under lost connections, crashes and labels that never
+// repeat. One page shows the server's window, and the other reads the rows into its own workers.
+
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { test } from 'node:test';
+import { setTimeout } from 'node:timers/promises';
+import { faultyProxy } from '../tests/support/proxy.mjs';
+import { ORDERS, order, Server } from '../tests/support/server.mjs';
+import { openPage } from './browser.mjs';
+
+const MINUTES = Number(process.env.SOAK_MINUTES ?? 20);
+const ROUND_MS = 15_000;
+const ROUNDS_PER_CRASH = 4;
+const POST_ROWS = 2000;
+const POST_MS = 100;
+const PATIENCE = { timeout: 120_000 };
+
+/** The most that memory may be in the last quarter, as a share of its most in the second. */
+const LEVEL = 1.25;
+
+const WINDOWS = {
+  live: { by: 'region', every: 5000, last: 50_000, timeColumn: 'ts', agg: { n: 'count()' } },
+  total: { agg: { n: 'count()', sum: 'sum(ts)' } },
+};
+
+const figure = (page, name) => page.locator('#health div', { hasText: name }).locator('dd');
+const shown = (page, name, pattern) => figure(page, name).filter({ hasText: pattern }).waitFor(PATIENCE);
+
+async function heapMiB(page) {
+  const devtools = await page.context().newCDPSession(page);
+  await devtools.send('HeapProfiler.collectGarbage');
+  const { usedSize } = await devtools.send('Runtime.getHeapUsage');
+  await devtools.detach();
+  return usedSize / 2 ** 20;
+}
+
+test(`${MINUTES} minutes: memory stays level, and every row is accounted for`, async (t) => {
+  const stream = { ...ORDERS, keepRows: 200_000, windows: WINDOWS };
+  const server = await new Server(t, { streams: { orders: stream } }).start();
+  const proxy = await faultyProxy(t, server.port);
+  const open = (view) => openPage(t, `${proxy.url}/#source=server&stream=orders&${view}`, { locale: 'en' });
+  const wall = await open('window=live');
+  const own = await open('window=-&by=region&agg=count()&last=2s');
+  const untilOnline = () =>
+    Promise.all([shown(wall, 'Connection', /^online$/), shown(own, 'Connection', /^\d online$/)]);
+
+  let sent = 0;
+  const samples = [];
+  for (const end = Date.now() + MINUTES * 60_000; Date.now() < end; ) {
+    // The rows route has no replay, so rows are sent only while the page is there to read them.
+    await untilOnline();
+    for (const roundEnd = Date.now() + ROUND_MS; Date.now() < roundEnd; sent += POST_ROWS) {
+      const lines = Array.from({ length: POST_ROWS }, (_, i) => order(`label-${sent + i}`, 1, sent + i));
+      const [{ status }] = await Promise.all([server.post('orders', lines.join('')), setTimeout(POST_MS)]);
+      assert.equal(status, 200);
+    }
+    for (const page of [wall, own])
+      await shown(page, 'Rows read', new RegExp(`^${sent.toLocaleString('en')}$`));
+    assert.deepEqual(await server.window('orders', 'total'), [{ n: sent, sum: (sent * (sent - 1)) / 2 }]);
+
+    const status = readFileSync(`/proc/${server.running.child.pid}/status`, 'utf8');
+    samples.push({
+      'the server, resident': Number(/^RssAnon:\s*(\d+)/m.exec(status)[1]) / 1024,
+      "the workers' rows and windows": Number.parseFloat(await figure(own, 'Memory').textContent()),
+      "that page's heap": await heapMiB(own),
+      "the wall display's heap": await heapMiB(wall),
+    });
+
+    proxy.down = true;
+    proxy.cut();
+    for (const page of [wall, own]) await shown(page, 'Connection', /offline|connecting/);
+    // After the first third the server runs unbroken, so that a leak of its own would show.
+    const mayCrash = end - Date.now() > (MINUTES * 60_000 * 2) / 3;
+    if (mayCrash && samples.length % ROUNDS_PER_CRASH === 0) await server.crashAndRestart();
+    proxy.down = false;
+  }
+
+  t.diagnostic(`${sent} rows, ${samples.length} losses of the connection`);
+  const most = (name, quarter) =>
+    Math.max(
+      ...samples
+        .filter((_, i) => Math.floor((4 * i) / samples.length) === quarter)
+        .map((sample) => sample[name]),
+    );
+  const levels = Object.keys(samples[0]).map((name) => ({ name, early: most(name, 1), late: most(name, 3) }));
+  for (const { name, early, late } of levels)
+    t.diagnostic(`${name}: ${early.toFixed(1)} MiB, then ${late.toFixed(1)}`);
+  assert.deepEqual(
+    levels.filter(({ early, late }) => !(late <= LEVEL * early)),
+    [],
+  );
+});

@@ -1,0 +1,40 @@
+// CSV: the quick path against the general one, with declared and with inferred columns.
+
+#include "tests/fuzz/target.h"
+
+namespace millrace::fuzz {
+namespace {
+
+const std::vector<Json>& CsvStreams() {
+  static const std::vector<Json> kStreams = ParseEach({
+      R"({"format": "csv", "columns": {"s": "category", "n": "number", "t": "date", "x": "text"}})",
+      R"({"format": "csv", "header": false, "delimiter": ",",
+          "columns": {"s": "text", "n": "number", "t": "date", "x": "bool"}})",
+      R"({"format": "csv", "header": true, "decimal": ",", "columns": {"n": "number"}})",
+  });
+  return kStreams;
+}
+
+void RunCsv(std::string_view input) {
+  const size_t choice = TakeChoice(input, CsvStreams().size() + 1);
+  if (choice == CsvStreams().size()) return DecodeAsInferred(input, Format::kCsv);
+  DecodeEveryWay(CsvStreams()[choice], input);
+}
+
+Seeds CsvSeeds() {
+  using std::string_literals::operator""s;
+  return UnderEachChoice(
+      CsvStreams().size() + 1,
+      {"s,n,t,x\na,1.5,2031-03-04 "
+       "10:00:00,true\n\"q\"\"\n\",-2,1790000000123,\nb,NA,2031-03-04,é\n",
+       "Title\r\n\r\nS; N; T; X\r\na; 1,5; 5; no\r\nb; 1.234; 6; yes\r\nS; N; T; X\r\n",
+       "\xEF\xBB\xBFsep=|\rs|n|t|x\ra|1e2|1|0\r",
+       "\xFF\xFEn\0\t\0s\0\n\0"
+       "1\0\t\0a\0\n\0"s});
+}
+
+}  // namespace
+
+Target CsvTarget() { return {CsvSeeds, RunCsv}; }
+
+}  // namespace millrace::fuzz

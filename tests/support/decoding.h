@@ -1,0 +1,75 @@
+// An input's way through the core, reduced to what two such ways must agree on.
+
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "core/engine/inlet.h"
+#include "core/engine/shard.h"
+#include "core/table/row_key.h"
+#include "tests/support/random.h"
+
+namespace millrace {
+
+struct Decoded {
+  bool AgreesWith(const Decoded& other) const {
+    return rows == other.rows && counts == other.counts &&
+           ErrorCode(fault) == ErrorCode(other.fault);
+  }
+
+  std::vector<std::string> rows;  // As EncodeRowKey() gives them.
+  std::vector<uint64_t> counts;   // Bad lines, unmatched, skipped, then bad values.
+  absl::Status fault;
+  uint64_t general_records = 0;
+};
+
+struct Way {
+  bool general_only = false;
+  size_t longest_push = SIZE_MAX;
+  bool events = false;
+};
+
+inline void AppendRows(const Batch& batch, std::vector<std::string>& rows) {
+  std::vector<Values> parts(batch.columns->size());
+  for (size_t i = 0; i < parts.size(); ++i) parts[i] = batch.column(i);
+  for (size_t row = 0; row < batch.size; ++row) EncodeRowKey(parts, row, rows.emplace_back());
+}
+
+inline std::vector<std::string> RowsOf(const Frame& frame) {
+  std::vector<std::string> rows;
+  frame.ForEachBatch([&](const Batch& batch) { AppendRows(batch, rows); });
+  return rows;
+}
+
+// `options` are a stream's.
+inline Decoded Decode(const Json& options, std::string_view input, const Way& way = {}) {
+  const absl::StatusOr<std::unique_ptr<Shard>> made = Shard::Create(options, 0);
+  if (!made.ok()) return {.fault = made.status()};
+  Shard& shard = **made;
+  if (way.general_only) shard.decoder().UseGeneralPathOnly();
+  Decoded decoded;
+  shard.Observe([&](const Batch& batch) { AppendRows(batch, decoded.rows); });
+
+  Inlet inlet(shard.spec().decode, /*resumes=*/false);
+  inlet.ExpectEvents(way.events);
+  Random random(way.longest_push);
+  do {
+    const std::string_view push = input.substr(0, 1 + random.Below(way.longest_push));
+    input.remove_prefix(push.size());
+    std::ranges::copy(push, inlet.Reserve(push.size()));
+    std::vector<Piece> pieces;
+    const auto edge = input.empty() ? Splitter::Edge::kEnd : Splitter::Edge::kMore;
+    decoded.fault.Update(inlet.Split(push.size(), edge, pieces));
+    decoded.fault.Update(shard.Decode(pieces, 0));
+  } while (!input.empty());
+
+  const Tally& tally = shard.tally();
+  decoded.counts = {tally.bad_lines(), tally.unmatched(), tally.skipped_lines()};
+  decoded.counts.insert(decoded.counts.end(), tally.bad_values().begin(), tally.bad_values().end());
+  decoded.general_records = shard.decoder().general_records();
+  return decoded;
+}
+
+}  // namespace millrace

@@ -1,0 +1,138 @@
+// A way past each limit in docs/errors.md. Run with a limit's name, it prints how each of its trials was refused.
+
+import { fileURLToPath } from 'node:url';
+import { BatchEncoder, SplitEngine } from '../../dist/index.js';
+import { batchFrame, frame, schemaFrame, u32 } from './frames.mjs';
+
+const MIB = 2 ** 20;
+const numbered = (count, make) => Array.from({ length: count }, (_, index) => make(index));
+const columnsOf = (count, type) => Object.fromEntries(numbered(count, (index) => [`c${index}`, type]));
+
+async function filled(options, chunks, engineOptions) {
+  const stream = await new SplitEngine({ workers: 1, ...engineOptions }).streamAsync(options);
+  for (const chunk of chunks) await stream.push(chunk);
+  await stream.flushAsync();
+  return stream;
+}
+
+const jsonLines = (...chunks) => filled({ format: 'ndjson', columns: { a: 'text' } }, chunks);
+const csv = (columns, ...chunks) => filled({ format: 'csv', header: true, columns }, chunks);
+const frames = (...chunks) => filled({ format: 'vectro', columns: { a: 'category' } }, chunks);
+
+/** Throws the sample of a bad line, unless the one row after it was lost too. */
+async function badLine(opening) {
+  const { rowsIn, samples } = await (await opening).statsAsync();
+  if (rowsIn === 1) throw { code: 'A bad line', message: samples[0].reason };
+}
+
+/** Each frame adds a label of 16 MiB. */
+function* growingDictionary() {
+  yield schemaFrame({ a: 'category' });
+  for (let code = 0; code < 17; code++)
+    yield batchFrame({ labels: [`${code}`.padEnd(16 * MIB)], codes: [null] });
+}
+
+function* endlessRecord() {
+  const part = Buffer.alloc(MIB, 'x');
+  yield '{"a":"';
+  for (let count = 0; count < 400; count++) yield part;
+  yield '"}\n{"a":"next"}\n';
+}
+
+const encode = async (columns, batch) => (await BatchEncoder.create({ columns })).encode(batch);
+
+/** By limit: each trial, and words that its refusal must have. */
+export const TRIALS = {
+  'A record': [[() => badLine(jsonLines(...endlessRecord())), '16 MiB']],
+  'JSON nesting': [[() => badLine(jsonLines(`{"b":${'['.repeat(MIB)}\n{"a":"next"}\n`)), '1,024']],
+  'A quoted CSV field': [[() => badLine(csv({ a: 'text' }, `a\n"${'x'.repeat(2 * MIB)}"\nnext\n`)), '1 MiB']],
+  'Titles before a CSV header': [
+    [() => csv({ a: 'text' }, `${'title\n'.repeat(21)}a\nx\n`), "no column 'a'"],
+  ],
+  'A binary frame': [[() => frames(schemaFrame({ a: 'category' }), u32(256 * MIB, 2)), '256 MiB']],
+  "A binary schema's names": [[() => frames(frame(1, u32(5 * MIB), Buffer.alloc(5 * MIB, ' '))), '4 MiB']],
+  "One binary input's dictionaries": [
+    [
+      () => filled({ format: 'vectro', columns: { a: 'category' }, keepRows: 0 }, growingDictionary()),
+      '256 MiB',
+    ],
+  ],
+  'A batch that is sent; a row of it': [
+    [() => encode(columnsOf(130, 'number'), columnsOf(130, new Float64Array(MIB))), '1 GiB'],
+    [() => encode({ a: 'text' }, { a: ['x'.repeat(129 * MIB)] }), '128 MiB'],
+  ],
+  Columns: [
+    [() => csv(columnsOf(4097, 'number')), '4,096'],
+    [() => csv({ a: 'text' }, `${'a,'.repeat(MIB)}a\n`), '4,096'],
+  ],
+  'An expression': [
+    [async () => (await jsonLines()).filter(`a == '${'x'.repeat(MIB)}'`), '64 KiB'],
+    [async () => (await jsonLines()).filter('('.repeat(60_000)), '256'],
+  ],
+  'A text made by `replace`': [
+    [
+      async () => {
+        const grown = numbered(9, () => {}).reduce(
+          (inner) => `replace(${inner}, 'x', '${'x'.repeat(100)}')`,
+          'a',
+        );
+        return (await jsonLines('{"a":"x"}\n')).maxAsync(`length(${grown})`);
+      },
+      '16 MiB',
+    ],
+  ],
+  'Slices in a window': [
+    [
+      async () => (await jsonLines()).windowAsync({ every: 1, last: '365d', agg: { n: 'count()' } }),
+      '100,000',
+    ],
+  ],
+  'Rows made by `fill`': [
+    [
+      async () => {
+        const stream = await csv({ t: 'number' }, `t\n${numbered(50_000, (t) => `${t}\n`).join('')}`);
+        const window = await stream.windowAsync({
+          by: { key: 't' },
+          timeColumn: 't',
+          every: 1,
+          last: 100_000,
+          agg: { n: 'count()' },
+        });
+        return window.readAsync({ series: true, fill: true });
+      },
+      '10,000,000',
+    ],
+  ],
+  "A query's groups or rows": [
+    [
+      async () => {
+        const stream = await csv({ a: 'number' }, `a\n${numbered(200_000, (a) => `${a}\n`).join('')}`);
+        const sums = Object.fromEntries(numbered(400, (index) => [`s${index}`, `sum(a + ${index})`]));
+        return stream.groupBy('a').aggAsync(sums);
+      },
+      '400 MiB',
+    ],
+  ],
+  "An engine's memory": [
+    [
+      () =>
+        filled({ format: 'csv', columns: { a: 'number' } }, Array(1000).fill('1\n'.repeat(MIB)), {
+          memoryBytes: 16 * MIB,
+        }),
+      'memoryBytes',
+    ],
+  ],
+  Workers: [[() => filled({}, [], { workers: 257 }), '256']],
+};
+
+if (process.argv[1] === fileURLToPath(import.meta.url)) {
+  const refusals = [];
+  for (const [trial] of TRIALS[process.argv[2]])
+    refusals.push(
+      await trial().then(
+        () => ({}),
+        ({ code, message }) => ({ code, message }),
+      ),
+    );
+  process.stdout.write(JSON.stringify(refusals), () => process.exit());
+}
