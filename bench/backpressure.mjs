@@ -1,18 +1,10 @@
 // A sender that writes as fast as its socket allows, to a worker that is slower.
 
 import assert from 'node:assert/strict';
-import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
 import { createServer } from 'node:net';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { json } from 'node:stream/consumers';
-import { WebSocketServer } from 'ws';
 import * as millrace from '../dist/index.js';
-import { chromiumPath, QUIET_FLAGS } from '../tools/browser.mjs';
-import { root } from '../tools/paths.mjs';
-import { serveFolders } from '../tools/static-server.mjs';
+import { openChromium } from './chromium.mjs';
 import { FEEDS, generate } from './feeds.mjs';
 import { mebibytes } from './measure.mjs';
 import { readSlowly } from './page/slow-reader.mjs';
@@ -55,38 +47,14 @@ async function overTcp(sender) {
   return readSlowly(millrace, { port: server.address().port }).finally(() => server.close());
 }
 
-/** Chromium is started directly: with a debugger attached it would copy every frame. */
 async function inChromium(sender) {
-  const { promise: posted, resolve } = Promise.withResolvers();
-  const route = (request, response) =>
-    request.method === 'POST' &&
-    json(request)
-      .then(resolve)
-      .then(() => response.end());
-  const site = await serveFolders(
-    { '/dist/': join(root, 'dist'), '/': join(root, 'bench', 'page') },
-    { route },
-  );
-  new WebSocketServer({ server: site.server }).on('connection', async (socket) => {
+  const chromium = await openChromium();
+  const reading = chromium.run('readSlowly', async (socket) => {
     socket.on('message', (message) => sender.noteProgress(message));
     await sender.run((message, done) => socket.send(message, done));
     socket.close(1000);
   });
-  const profile = mkdtempSync(join(tmpdir(), 'millrace-'));
-  const flags = [
-    '--headless',
-    `--user-data-dir=${profile}`,
-    ...QUIET_FLAGS,
-    ...(process.getuid() === 0 ? ['--no-sandbox'] : []),
-  ];
-  const browser = spawn(await chromiumPath(), [...flags, site.url], { stdio: 'ignore' });
-  const exited = once(browser, 'exit');
-  const result = await Promise.race([posted, exited.then(() => ({ error: 'Chromium ended early' }))]);
-  browser.kill();
-  await exited;
-  site.close();
-  rmSync(profile, { recursive: true, maxRetries: 10 });
-  return result;
+  return reading.finally(chromium.close);
 }
 
 export async function* backpressure() {
@@ -96,8 +64,8 @@ export async function* backpressure() {
     ['WebSocket in Chromium', inChromium],
   ]) {
     const sender = new Sender();
-    const { backlog, rowsIn, droppedBytes, error } = await run(sender);
-    assert.equal(rowsIn, MESSAGES * ROWS_PER_MESSAGE, error);
+    const { backlog, rowsIn, droppedBytes } = await run(sender);
+    assert.equal(rowsIn, MESSAGES * ROWS_PER_MESSAGE);
     yield [name, mebibytes(sender.sent), mebibytes(backlog), mebibytes(sender.lead), droppedBytes];
   }
 }

@@ -2,7 +2,7 @@
 
 import { SplitEngine } from '../dist/index.js';
 import { chunksOf, FEEDS, generate } from './feeds.mjs';
-import { race, rate, timed, times } from './measure.mjs';
+import { answerOf, race, rate, timed, times } from './measure.mjs';
 
 const CHUNK_BYTES = 256 * 1024;
 
@@ -27,24 +27,17 @@ async function plainNode(feed, bytes) {
       for (const line of lines) feed.fill(line, row++, to, code);
     }
   });
-  const answer = [...codes.keys()].map((key) => ({ key, n: 0, sum: 0 }));
-  to[feed.key].forEach((group, row) => {
-    answer[group].n++;
-    answer[group].sum += to[feed.value][row];
-  });
-  return { ms, answer };
+  const labels = [...codes.keys()];
+  return { ms, answer: answerOf(to[feed.key], to[feed.value], (group) => labels[group]) };
 }
 
 /** Times `push` of all the bytes, up to the end of a flush. */
 export function pushed(engine, feed, bytes, noteMemory) {
-  return ingest(
-    engine,
-    feed,
-    async (stream) => {
-      for (const chunk of chunksOf(bytes, CHUNK_BYTES)) await stream.push(chunk);
-    },
-    noteMemory,
-  );
+  return ingest(engine, feed, (stream) => pushAll(stream, bytes), noteMemory);
+}
+
+export async function pushAll(stream, bytes) {
+  for (const chunk of chunksOf(bytes, CHUNK_BYTES)) await stream.push(chunk);
 }
 
 export async function ingest(engine, feed, send, noteMemory) {
@@ -83,5 +76,17 @@ export async function* decode() {
       times(theirs / ours),
       rowBytes.toFixed(1),
     ];
+  }
+}
+
+export async function* workers() {
+  yield ['Feed', 'One worker', 'Two', 'Gain'];
+  for (const name of ['orders, JSON lines', 'logs', 'shuffled']) {
+    const feed = FEEDS[name];
+    const bytes = generate(feed);
+    const engines = [1, 2].map((count) => new SplitEngine({ workers: count }));
+    const [one, two] = await race(...engines.map((engine) => () => pushed(engine, feed, bytes)));
+    await Promise.all(engines.map((engine) => engine.close()));
+    yield [name, rate(feed.rows, one), rate(feed.rows, two), times(one / two)];
   }
 }

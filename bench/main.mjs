@@ -2,20 +2,35 @@
 
 import { availableParallelism, cpus } from 'node:os';
 import { backpressure } from './backpressure.mjs';
-import { decode } from './decode.mjs';
+import { browser } from './browser.mjs';
+import { decode, workers } from './decode.mjs';
 import { endurance } from './endurance.mjs';
 import { flowCost, flowOverlap, flowPool } from './flows.mjs';
 import { frames, sockets } from './frames.mjs';
-import { native } from './native.mjs';
+import { native, simdjson } from './native.mjs';
+import { csv, queries } from './rivals.mjs';
+import { scaling } from './scaling.mjs';
 import { durable, restart, watchers } from './server.mjs';
+import { download, startup } from './startup.mjs';
+import { windowCost, windowReads } from './windows.mjs';
 
 const TABLES = {
   decode,
-  frames,
-  sockets,
+  csv,
+  workers,
+  queries,
+  windowCost,
+  windowReads,
+  browser,
+  startup,
+  download,
   native,
+  simdjson,
+  scaling,
   endurance,
   backpressure,
+  frames,
+  sockets,
   flowCost,
   flowOverlap,
   flowPool,

@@ -10,23 +10,29 @@ export async function race(...contenders) {
   const times = contenders.map(() => []);
   for (let round = 0; round <= ROUNDS; round++) {
     let expected;
-    for (const [index, contender] of contenders.entries()) {
-      const { ms, answer } = await contender();
+    for (const [index, run] of contenders.entries()) {
+      const { ms, answer } = await run();
       expected ??= answer;
       if (answer !== null) assertAgree(answer, expected);
       if (round > 0) times[index].push(ms);
     }
   }
-  return times.map((each) => each.sort((a, b) => a - b)[ROUNDS >> 1]);
+  return times.map(median);
 }
+
+export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 /** An answer is rows of `{ key, n, sum }`. */
 function assertAgree(answer, expected) {
   assert.ok(expected.length > 0);
   assert.equal(answer.length, expected.length);
+  const rows = new Map(answer.map((row) => [row.key, row]));
   for (const { key, n, sum } of expected) {
-    const row = answer.find((each) => each.key === key);
-    assert.ok(row.n === n && Math.abs(row.sum / sum - 1) < 1e-9, `the answers differ for ${key}`);
+    const row = rows.get(key);
+    assert.ok(
+      row?.n === n && Math.abs(row.sum - sum) <= 1e-9 * Math.abs(sum),
+      `the answers differ for ${key}`,
+    );
   }
 }
 
@@ -36,6 +42,25 @@ export async function timed(work) {
   return { ms: performance.now() - start, result };
 }
 
+/** A contender for `race`, from work that gives the answer. */
+export const contender = (work) => async () => {
+  const { ms, result } = await timed(work);
+  return { ms, answer: result };
+};
+
+/** Gives the answer of rows whose keys and values are in two arrays. */
+export function answerOf(keys, values, labelOf = (key) => key) {
+  const groups = new Map();
+  keys.forEach((key, row) => {
+    const group = groups.get(key) ?? groups.set(key, { key: labelOf(key), n: 0, sum: 0 }).get(key);
+    group.n++;
+    group.sum += values[row];
+  });
+  return [...groups.values()];
+}
+
+export const milliseconds = (ms) => `${ms.toFixed(ms < 1 ? 2 : Number(ms < 100))} ms`;
+export const share = (ratio) => `${ratio.toFixed(2)}×`;
 export const times = (ratio) => `${ratio.toFixed(1)}×`;
 export const mebibytes = (bytes) => `${(bytes / 2 ** 20).toFixed(1)} MiB`;
 export const rate = (rows, ms) => `${(rows / ms / 1000).toFixed(1)}M rows/s`;

@@ -1,16 +1,15 @@
-// `millrace query` with nothing declared, against DuckDB given the schema. Both use all cores, and
-// are timed from the start of their process to its end.
+// The native core against native peers, which are given the schema.
 
 import { execFileSync } from 'node:child_process';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { program } from '../tools/paths.mjs';
-import { duckdbPath } from '../tools/toolchain.mjs';
+import { program, root } from '../tools/paths.mjs';
+import { duckdbPath, pythonPath } from '../tools/toolchain.mjs';
 import { FEEDS, generate } from './feeds.mjs';
-import { mebibytes, race, timed, times } from './measure.mjs';
+import { mebibytes, milliseconds, race, rate, timed, times } from './measure.mjs';
+import { ORDER_COLUMNS } from './peers/duckdb.mjs';
 
-const ORDER_COLUMNS = "columns = {ts: 'BIGINT', cust: 'INTEGER', price: 'DOUBLE', region: 'VARCHAR'}";
 const LINES = "format = 'newline_delimited'";
 
 const WORK = [
@@ -44,40 +43,53 @@ async function runJsonLines(command, args) {
   };
 }
 
-export async function* native() {
-  yield ['Feed', 'File', 'DuckDB', 'millrace query', 'Ratio'];
-  const duckdb = duckdbPath();
+/** For a program that times itself. */
+const selfTimed = (command, args) => () => JSON.parse(execFileSync(command, args));
+
+function scratchFile(bytes) {
   const folder = mkdtempSync(join(tmpdir(), 'millrace-'));
-  try {
-    for (const { name, key, head = '', read } of WORK) {
-      const feed = FEEDS[name];
-      const path = join(folder, 'feed');
-      const bytes = Buffer.concat([Buffer.from(head), generate(feed, 2 * feed.rows)]);
-      writeFileSync(path, bytes, { flush: true });
-      const sql = `SELECT ${key} AS key, count(*) AS n, sum(${feed.value}) AS sum FROM ${read(path)} GROUP BY 1`;
-      const [theirs, ours] = await race(
-        () => runJsonLines(duckdb, ['-jsonlines', '-c', sql]),
-        () =>
-          runJsonLines(program, [
-            'query',
-            path,
-            '--by',
-            `key=${key}`,
-            '--agg',
-            'n=count()',
-            '--agg',
-            `sum=sum(${feed.value})`,
-          ]),
-      );
-      yield [
-        name,
-        mebibytes(bytes.length),
-        `${Math.round(theirs)} ms`,
-        `${Math.round(ours)} ms`,
-        times(theirs / ours),
-      ];
-    }
-  } finally {
-    rmSync(folder, { recursive: true });
+  writeFileSync(join(folder, 'feed'), bytes, { flush: true });
+  return { path: join(folder, 'feed'), remove: () => rmSync(folder, { recursive: true }) };
+}
+
+export async function* native() {
+  yield ['Feed', 'File', 'DuckDB', 'Polars', 'millrace query', 'Against DuckDB', 'Against Polars'];
+  for (const { name, key, head = '', read } of WORK) {
+    const feed = FEEDS[name];
+    const bytes = Buffer.concat([Buffer.from(head), generate(feed, 2 * feed.rows)]);
+    const { path, remove } = scratchFile(bytes);
+    const sql = `SELECT ${key} AS key, count(*) AS n, sum(${feed.value}) AS sum FROM ${read(path)} GROUP BY 1`;
+    const question = ['--by', `key=${key}`, '--agg', 'n=count()', '--agg', `sum=sum(${feed.value})`];
+    const [duckdb, polars, ours] = await race(
+      () => runJsonLines(duckdbPath(), ['-jsonlines', '-c', sql]),
+      selfTimed(pythonPath(), [join(root, 'bench', 'peers', 'polars_query.py'), name, path]),
+      () => runJsonLines(program, ['query', path, ...question]),
+    ).finally(remove);
+    yield [
+      name,
+      mebibytes(bytes.length),
+      ...[duckdb, polars, ours].map(milliseconds),
+      times(duckdb / ours),
+      times(polars / ours),
+    ];
+  }
+}
+
+export async function* simdjson() {
+  yield ['Feed', 'simdjson On-Demand', 'Millrace', 'Ratio'];
+  const decoder = (name) => join(root, 'build', 'native', 'bench', name);
+  for (const [name, shape] of [
+    ['orders, JSON lines', 'orders'],
+    ['trades', 'trades'],
+    ['logs', 'logs'],
+    ['shuffled', 'orders'],
+  ]) {
+    const { format, columns, key, value, rows } = FEEDS[name];
+    const { path, remove } = scratchFile(generate(FEEDS[name]));
+    const [theirs, ours] = await race(
+      selfTimed(decoder('simdjson_decode'), [path, shape]),
+      selfTimed(decoder('millrace_decode'), [path, JSON.stringify({ format, columns }), key, value]),
+    ).finally(remove);
+    yield [name, rate(rows, theirs), rate(rows, ours), times(theirs / ours)];
   }
 }

@@ -1,0 +1,51 @@
+// What a page pays before its first answer.
+
+import { execFileSync } from 'node:child_process';
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { build } from 'vite';
+import { root } from '../tools/paths.mjs';
+import { milliseconds, race, share } from './measure.mjs';
+
+export async function* startup() {
+  yield ['DuckDB-Wasm', 'Millrace', 'Share'];
+  const script = join(root, 'bench', 'peers', 'first-result.mjs');
+  const start = (engine) => () => JSON.parse(execFileSync(process.execPath, [script, engine]));
+  const [theirs, ours] = await race(start('duckdb'), start('millrace'));
+  yield [milliseconds(theirs), milliseconds(ours), share(ours / theirs)];
+}
+
+const PARTS = [
+  ['The module', /\.wasm$/],
+  ["The workers' scripts", /worker/],
+  ['The library', /^library/],
+  ['In all', /./],
+];
+
+/** As Vite builds a page that uses every export. */
+export async function* download() {
+  yield ['Part', 'Size', 'Gzipped'];
+  const folder = mkdtempSync(join(tmpdir(), 'millrace-'));
+  const input = join(folder, 'library.js');
+  writeFileSync(
+    input,
+    `import * as all from ${JSON.stringify(join(root, 'dist', 'index.js'))};\nglobalThis.all = all;`,
+  );
+  await build({
+    root: folder,
+    logLevel: 'error',
+    worker: { format: 'es' },
+    build: { rollupOptions: { input } },
+  });
+  const assets = join(folder, 'dist', 'assets');
+  for (const [part, pattern] of PARTS) {
+    const files = readdirSync(assets)
+      .filter((name) => pattern.test(name))
+      .map((name) => readFileSync(join(assets, name)));
+    const size = (pack) => `${Math.round(files.reduce((sum, file) => sum + pack(file).length, 0) / 1000)} KB`;
+    yield [part, size((file) => file), size((file) => gzipSync(file, { level: 9 }))];
+  }
+  rmSync(folder, { recursive: true });
+}
