@@ -1,12 +1,6 @@
 # The libraries that the core needs, as targets that suit either platform.
 
-set(MILLRACE_ABSEIL_DIR "$ENV{MILLRACE_ABSEIL_DIR}" CACHE PATH
-  "Abseil's source. A native build can use an installed Abseil instead")
-if(MILLRACE_ABSEIL_DIR)
-  add_subdirectory("${MILLRACE_ABSEIL_DIR}" abseil EXCLUDE_FROM_ALL SYSTEM)
-else()
-  find_package(absl REQUIRED)
-endif()
+include(cmake/abseil.cmake)
 
 # Exposes one library's folder without the headers beside it, which may be those
 # of another platform's C library.

@@ -2,6 +2,7 @@
 # with, so that neither needs the build's environment.
 
 include(CMakePackageConfigHelpers)
+include("${PROJECT_SOURCE_DIR}/cmake/archives.cmake")
 set(CMAKE_INSTALL_MESSAGE NEVER)
 set(root "${PROJECT_SOURCE_DIR}")
 set(private_libraries lib/millrace)
@@ -16,30 +17,6 @@ set_target_properties(millrace PROPERTIES INSTALL_RPATH "$ORIGIN/../${private_li
 install(CODE "file(RPATH_SET FILE \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/bin/millrace\"
   NEW_RPATH \"$ORIGIN/../${private_libraries}\")")
 install(FILES "${root}/LICENSE" "${root}/NOTICE.md" DESTINATION share/doc/millrace)
-
-# The static libraries that these targets need, in the variable `archives`.
-function(millrace_find_archives)
-  set(waiting ${ARGN})
-  set(seen "")
-  set(archives "")
-  while(waiting)
-    list(POP_FRONT waiting target)
-    string(REGEX REPLACE "^\\$<LINK_ONLY:(.*)>$" "\\1" target "${target}")
-    if(target IN_LIST seen OR NOT TARGET "${target}")
-      continue()
-    endif()
-    list(APPEND seen "${target}")
-    get_target_property(type "${target}" TYPE)
-    if(type MATCHES "^(STATIC|UNKNOWN|SHARED)_LIBRARY$")
-      list(APPEND archives "${target}")
-    endif()
-    get_target_property(needed "${target}" INTERFACE_LINK_LIBRARIES)
-    if(needed)
-      list(APPEND waiting ${needed})
-    endif()
-  endwhile()
-  set(archives ${archives} PARENT_SCOPE)
-endfunction()
 
 millrace_find_archives(millrace_client)
 set(archive_names "")

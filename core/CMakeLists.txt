@@ -44,11 +44,5 @@ if(MILLRACE_BATCH_ROWS)
   target_compile_definitions(millrace_base PUBLIC MILLRACE_BATCH_ROWS=${MILLRACE_BATCH_ROWS})
 endif()
 
-target_link_libraries(millrace_base
-  PUBLIC
-    absl::civil_time absl::flat_hash_map absl::flat_hash_set absl::statusor absl::str_format
-    absl::strings highway
-  PRIVATE fast_float millrace_warnings)
-target_link_libraries(millrace_core
-  PUBLIC millrace_base
-  PRIVATE absl::time flatbuffers millrace_warnings)
+target_link_libraries(millrace_base PUBLIC abseil highway PRIVATE fast_float millrace_warnings)
+target_link_libraries(millrace_core PUBLIC millrace_base PRIVATE flatbuffers millrace_warnings)

@@ -26,26 +26,27 @@ target_link_libraries(millrace_flow PUBLIC millrace_base)
 
 millrace_native_library(millrace_io io net)
 target_compile_definitions(millrace_io PUBLIC MILLRACE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(millrace_io PUBLIC millrace_core millrace_flow PRIVATE absl::time OpenSSL::SSL ZLIB::ZLIB)
+target_link_libraries(millrace_io PUBLIC millrace_core millrace_flow PRIVATE OpenSSL::SSL ZLIB::ZLIB)
 
 millrace_native_library(millrace_client client)
 target_link_libraries(millrace_client PUBLIC millrace_io)
 
 millrace_native_library(millrace_server journal server server/web)
-target_link_libraries(millrace_server
-  PUBLIC millrace_io PRIVATE absl::cleanup absl::crc32c OpenSSL::Crypto SQLite3::SQLite3)
+target_link_libraries(millrace_server PUBLIC millrace_io PRIVATE OpenSSL::Crypto SQLite3::SQLite3)
 
 if(MILLRACE_FUZZ)
   target_compile_options(millrace_server PRIVATE -fsanitize=fuzzer-no-link)
 endif()
 
 # Rows are worked on in the core. These only move them, and would take twice as long to compile.
+# The builds with sanitizers have no type.
 foreach(target millrace_io millrace_client millrace_server)
-  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1> $<$<CONFIG:None>:-O0>)
 endforeach()
 
 millrace_native_library(millrace_cli cli)
-target_link_libraries(millrace_cli PUBLIC millrace_client PRIVATE absl::time)
+target_link_libraries(millrace_cli PUBLIC millrace_client)
+target_compile_options(millrace_cli PRIVATE $<$<CONFIG:None>:-O0>)
 
 include("${PROJECT_SOURCE_DIR}/cmake/page.cmake")
 millrace_embed_page("${CMAKE_CURRENT_BINARY_DIR}/page_files.cc")

@@ -4,7 +4,8 @@ find_package(simdjson REQUIRED)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cc)
 list(FILTER sources EXCLUDE REGEX "/flow_test.cc$")
 add_executable(millrace_tests ${sources} support/main.cc)
-millrace_group_by_folder(millrace_tests ${sources})
+set_target_properties(millrace_tests PROPERTIES UNITY_BUILD ${MILLRACE_UNITY} UNITY_BUILD_BATCH_SIZE 0)
+set_source_files_properties(support/main.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(millrace_tests PRIVATE
   GTest::gmock GTest::gtest boost_headers millrace_cli millrace_warnings simdjson::simdjson)
 
@@ -13,7 +14,6 @@ target_link_libraries(native_twin PRIVATE millrace_core millrace_warnings)
 
 add_executable(surfaces_twin support/surfaces_twin.cc)
 target_link_libraries(surfaces_twin PRIVATE boost_headers millrace_client millrace_warnings)
-target_compile_options(surfaces_twin PRIVATE -O0)
 
 # These are also built under ThreadSanitizer.
 add_executable(flow_tests native/flow_test.cc)
@@ -22,6 +22,11 @@ add_executable(flow_twin support/flow_twin.cc)
 target_link_libraries(flow_twin PRIVATE millrace_flow millrace_warnings)
 add_executable(client_twin support/client_twin.cc)
 target_link_libraries(client_twin PRIVATE millrace_client millrace_warnings)
+
+# Optimising these would take longer than it saves.
+foreach(target millrace_tests surfaces_twin flow_tests client_twin)
+  target_compile_options(${target} PRIVATE -O0)
+endforeach()
 
 # Every build has its compile commands, for clang-tidy.
 file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.cc)

@@ -3,8 +3,7 @@
 import { execFile } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
-
-import { dirname, join } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import { promisify } from 'node:util';
 import { cache, root } from './paths.mjs';
 import { capture, onEveryCore, ToolError } from './process.mjs';
@@ -21,46 +20,46 @@ function withIncludes(path, found) {
   return found;
 }
 
-/** Files that include themselves for each vector target, or that define main(), must stand alone. */
-const standsAlone = (path) => /HWY_TARGET_INCLUDE|^int main\(/m.test(read(path));
-
-/** The files of each folder together: most of the time goes on the libraries' headers, which they share. */
-function batches() {
-  const sources = cppFiles().filter((path) => path.endsWith('.cc'));
-  const groups = new Map();
-  for (const path of sources) {
-    const name = standsAlone(path) ? path : path.endsWith('_test.cc') ? 'tests' : dirname(path);
-    groups.set(name, [...(groups.get(name) ?? []), path]);
-  }
-  return [...groups.values()].sort((a, b) => b.length - a.length);
+/**
+ * What the compiler is given in one go, which is mostly a folder's files: the time goes on the
+ * libraries' headers, which they share. The largest come first.
+ */
+function unitsOf(preset, folders) {
+  const isOurs = (path) => folders.includes(path.split('/')[0]);
+  return JSON.parse(read(`build/${preset}/compile_commands.json`))
+    .map(({ file }) => {
+      const joined = [...readFileSync(file, 'utf8').matchAll(/^#include "(\/.*\.cc)"/gm)];
+      const paths = joined.length > 0 ? joined.map(([, path]) => path) : [file];
+      return { preset, file, sources: paths.map((path) => relative(root, path)).filter(isOurs) };
+    })
+    .filter(({ sources }) => sources.length > 0)
+    .sort((a, b) => b.sources.length - a.sources.length);
 }
 
-/** Checks the first file, with the others included ahead of it. */
-function argumentsFor([first, ...others], env) {
-  const forWasm = first.startsWith('wasm');
-  const flags = forWasm
-    ? capture('em++', ['--cflags'], { env }).trim().split(/\s+/)
-    : others.map((path) => `-include${join(root, path)}`);
-  return [
-    '--quiet',
-    '-p',
-    forWasm ? 'build/wasm' : 'build/native',
-    ...flags.map((flag) => `--extra-arg=${flag}`),
-    first,
-  ];
+function allUnits() {
+  const units = [...unitsOf('native', ['core', 'native', 'tests', 'bench']), ...unitsOf('wasm', ['wasm'])];
+  const covered = new Set(units.flatMap(({ sources }) => sources));
+  const missed = cppFiles().filter((path) => path.endsWith('.cc') && !covered.has(path));
+  if (missed.length > 0) throw new ToolError(`No build has ${missed.join(', ')}, so clang-tidy cannot check it.`);
+  return units;
+}
+
+function argumentsFor({ preset, file }, env) {
+  const flags = preset === 'wasm' ? capture('em++', ['--cflags'], { env }).trim().split(/\s+/) : [];
+  return ['--quiet', '-p', `build/${preset}`, ...flags.map((flag) => `--extra-arg=${flag}`), file];
 }
 
 export async function tidy(env) {
   const passes = join(cache, 'tidy');
   mkdirSync(passes, { recursive: true });
   const failed = [];
-  await onEveryCore(batches(), async (batch) => {
-    const files = batch.reduce((found, path) => withIncludes(path, found), new Set());
-    const inputs = [env.CMAKE_PREFIX_PATH, ...['.clang-tidy', 'CMakeLists.txt', ...files].map(read)];
+  await onEveryCore(allUnits(), async (unit) => {
+    const files = unit.sources.reduce((found, path) => withIncludes(path, found), new Set());
+    const inputs = [env.CMAKE_PREFIX_PATH, ...['.clang-tidy', ...files].map(read)];
     const pass = join(passes, createHash('sha256').update(inputs.join('\0')).digest('hex'));
     if (existsSync(pass)) return;
     try {
-      await promisify(execFile)('clang-tidy', argumentsFor(batch, env), {
+      await promisify(execFile)('clang-tidy', argumentsFor(unit, env), {
         cwd: root,
         env,
         maxBuffer: 1 << 26,
@@ -68,7 +67,7 @@ export async function tidy(env) {
       writeFileSync(pass, '');
     } catch (error) {
       console.error(error.stdout || error.message);
-      failed.push(dirname(batch[0]));
+      failed.push(dirname(unit.sources[0]));
     }
   });
   if (failed.length > 0) throw new ToolError(`clang-tidy has findings in ${failed.join(', ')}`);

@@ -82,6 +82,7 @@ export function toolchain({ withPackages = true } = {}) {
     CMAKE_CXX_COMPILER_LAUNCHER: 'ccache',
     CCACHE_DIR: join(cache, 'ccache'),
     CCACHE_BASEDIR: root,
+    CCACHE_NOHASHDIR: 'true',
     MILLRACE_ABSEIL_DIR: process.env.MILLRACE_ABSEIL_DIR ?? abseilSource(),
   };
 }

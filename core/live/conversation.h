@@ -71,7 +71,7 @@ class Conversation {
   };
 
   absl::StatusOr<News> Greet(Json hello);
-  News TakeItem(uint64_t id, Request& request, const Json& item);
+  static News TakeItem(uint64_t id, Request& request, const Json& item);
   News TakeRevision(uint64_t id, Request& request, const Json& message);
   void Put(uint64_t id, const Request& request);
   void Signal(std::string_view op, uint64_t id);
