@@ -7,6 +7,7 @@
 #include "core/base/format.h"
 #include "core/base/limits.h"
 #include "core/base/text.h"
+#include "core/expr/syntax.h"
 #include "native/cli/commands.h"
 #include "native/cli/emit_command.h"
 #include "native/io/terminal_text.h"
@@ -190,19 +191,10 @@ void AddOutputOptions(CLI::App& command, QueryOptions& options,
 }
 
 // A name may be an expression, with commas of its own.
-std::vector<std::string> SplitOutsideBrackets(const std::vector<std::string>& lists) {
+std::vector<std::string> SplitLists(const std::vector<std::string>& lists) {
   std::vector<std::string> names;
-  for (const std::string& list : lists) {
-    names.emplace_back();
-    for (int depth = 0; const char c : list) {
-      depth += (c == '(') - (c == ')');
-      if (c == ',' && depth <= 0) {
-        names.emplace_back();
-      } else {
-        names.back() += c;
-      }
-    }
-  }
+  for (const std::string& list : lists)
+    std::ranges::move(SplitList(list), std::back_inserter(names));
   return names;
 }
 
@@ -282,7 +274,7 @@ int Main(int argc, char** argv) {
     const absl::Status outcome = Serve(config, PageFiles());
     std::_Exit(outcome.ok() ? kDone : Fail(outcome));
   }
-  options.sort = SplitOutsideBrackets(options.sort);
+  options.sort = SplitLists(options.sort);
   if (watch) return RunWatchCommand(options, watching);
   if (schema && options.sources.size() > 1) return Fail(BadOption("schema takes one source"));
   if (schema) return RunSchemaCommand(options);

@@ -2,6 +2,7 @@
 
 import { spawnSync } from 'node:child_process';
 import { readFileSync, rmSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { chromiumPath } from './browser.mjs';
 import { fuzz, fuzzTargets } from './fuzzing.mjs';
@@ -12,12 +13,14 @@ import { buildPackage, buildPage, buildPreset } from './targets.mjs';
 import { tidy } from './tidy.mjs';
 import { duckdbPath, toolchain } from './toolchain.mjs';
 
-const TEST_TIMEOUT_MS = 300_000;
+const NODE_TEST_FLAGS = ['--test-timeout=300000', `--test-concurrency=${availableParallelism()}`];
 const total = { passed: 0, failed: 0 };
+const times = [];
 
 /** A step gives its own counts, or else counts as one. Returns whether it passed. */
 async function step(name, body) {
   console.log(`\n== ${name}`);
+    const start = Date.now();
   let counts;
   try {
     counts = (await body()) ?? { passed: 1, failed: 0 };
@@ -25,6 +28,7 @@ async function step(name, body) {
     console.error(error instanceof ToolError ? error.message : error);
     counts = { passed: 0, failed: 1 };
   }
+    times.push(`${name}: ${Math.round((Date.now() - start) / 1000)} s${counts.failed > 0 ? ', failed' : ''}`);
   total.passed += counts.passed;
   total.failed += counts.failed;
   return counts.failed === 0;
@@ -62,7 +66,7 @@ function nodeTest(env, folder) {
   return runSuite(
     env,
     'node',
-    (report) => ['--test', `--test-timeout=${TEST_TIMEOUT_MS}`, ...reporters(report), ...files],
+    (report) => ['--test', ...NODE_TEST_FLAGS, ...reporters(report), ...files],
     (text) => {
       const count = (name) => Number(new RegExp(`^# ${name} (\\d+)`, 'm').exec(text)[1]);
       return { passed: count('pass'), failed: count('tests') - count('pass') };
@@ -100,5 +104,5 @@ if (built) {
   );
   await step('clang-tidy', () => tidy(env));
 }
-console.log(`\n${total.passed} passed, ${total.failed} failed`);
+console.log(`\n${times.join('\n')}\n\n${total.passed} passed, ${total.failed} failed`);
 process.exitCode = total.failed > 0 ? 1 : 0;

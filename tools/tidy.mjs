@@ -40,7 +40,8 @@ function allUnits() {
   const units = [...unitsOf('native', ['core', 'native', 'tests', 'bench']), ...unitsOf('wasm', ['wasm'])];
   const covered = new Set(units.flatMap(({ sources }) => sources));
   const missed = cppFiles().filter((path) => path.endsWith('.cc') && !covered.has(path));
-  if (missed.length > 0) throw new ToolError(`No build has ${missed.join(', ')}, so clang-tidy cannot check it.`);
+  if (missed.length > 0)
+    throw new ToolError(`No build has ${missed.join(', ')}, so clang-tidy cannot check it.`);
   return units;
 }
 

@@ -109,11 +109,11 @@ void Json::Add(std::string_view key, Json value) {
 }
 
 void Json::Set(std::string_view key, Json value) {
-  const auto found = std::ranges::find(keys_, key);
-  if (found == keys_.end()) {
+  const auto last = std::find(keys_.rbegin(), keys_.rend(), key);
+  if (last == keys_.rend()) {
     Add(key, std::move(value));
   } else {
-    items_[found - keys_.begin()] = std::move(value);
+    items_[keys_.rend() - last - 1] = std::move(value);
   }
 }
 

@@ -13,7 +13,7 @@
 
 namespace millrace {
 
-// A JSON tree, for options and replies. Rows never pass through one.
+// A JSON tree, for options and replies. Input never passes through one.
 // An object keeps its members in order.
 class Json {
  public:

@@ -44,11 +44,10 @@ const char* SkipDigits(const char* p) {
 
 }  // namespace
 
-std::string_view JsonToken::Content(std::string& scratch) const {
-  if (!is_string()) return text;
+std::string_view JsonToken::Unescaped(std::string& scratch) const {
   std::string_view rest = text.substr(1, text.size() - 2);
   const char* stop = JsonScanner::NextStringStop(rest.data());
-  if (*stop == '"') return rest;
+
   scratch.clear();
   for (; *stop == '\\'; stop = JsonScanner::NextStringStop(rest.data())) {
     scratch.append(rest.data(), stop);
@@ -98,6 +97,12 @@ const char* JsonScanner::SkipOther(const char* p, int depth) {
     case 'n': return literal("null");
     default: return SkipNumber(p);
   }
+}
+
+bool IsOneJsonValue(std::string_view text) {
+  JsonScanner scanner(/*single_line=*/false);
+  const char* end = scanner.SkipValue(scanner.SkipSpace(text.data()), 0);
+  return end != nullptr && scanner.SkipSpace(end) == text.data() + text.size();
 }
 
 }  // namespace millrace

@@ -22,9 +22,12 @@ struct JsonToken {
   // A string's characters, or any other value as written. The view is of the
   // input or, if there were escapes, of `scratch`. A lone surrogate becomes
   // U+FFFD.
-  std::string_view Content(std::string& scratch) const;
+  inline std::string_view Content(std::string& scratch) const;
 
   std::string_view text;
+
+ private:
+  std::string_view Unescaped(std::string& scratch) const;
 };
 
 // Validates RFC 8259 in padded text that is already known to be UTF-8.
@@ -61,6 +64,7 @@ class JsonScanner {
 
   // `depth` is the number of containers around the value.
   const char* SkipValue(const char* p, int depth) {
+    if (const uint32_t size = SizeOfShortScalar(p)) return p + size;
     return *p == '"' ? SkipString(p) : SkipOther(p, depth);
   }
 
@@ -94,6 +98,24 @@ class JsonScanner {
  private:
   static constexpr uint64_t Bit(char c) { return uint64_t{1} << c; }
 
+  // Of a short string with no escapes, or a short number with no sign or exponent; otherwise 0.
+  // Nothing branches on which it is, since keys in no fixed order make that unpredictable.
+  static uint32_t SizeOfShortScalar(const char* p) {
+    const ByteProbe bytes(p);
+    const uint32_t quote =
+        std::countr_zero((bytes.StringStops() & ~1U) | (1U << ByteProbe::kBytes));
+    const bool is_string = (*p == '"') & (p[quote] == '"');
+
+    const uint32_t digits = bytes.Digits();
+    const uint32_t whole = std::countr_one(digits);
+    const uint32_t point = bytes.AnyOf('.') & (digits >> 1) & (1U << whole);
+    const uint32_t number = std::countr_one(digits | point);
+    const bool is_number = (whole > 0) & (number < ByteProbe::kBytes) &
+                           ((*p != '0') | (whole == 1)) & (p[number] != '.') &
+                           ((p[number] | 0x20) != 'e');
+    return (is_string * (quote + 1)) | (is_number * number);
+  }
+
   template <typename Item>
   const char* ReadItems(const char* p, int depth, char close, Item item) {
     if (depth >= kMaxJsonDepth) return Fail("nested deeper than the limit of 1,024");
@@ -115,5 +137,14 @@ class JsonScanner {
   uint64_t spaces_;
   std::string_view fault_;
 };
+
+std::string_view JsonToken::Content(std::string& scratch) const {
+  if (!is_string()) return text;
+  const std::string_view inner(text.data() + 1, text.size() - 2);
+  return *JsonScanner::NextStringStop(inner.data()) == '"' ? inner : Unescaped(scratch);
+}
+
+// Whether padded UTF-8 is a value, with nothing but white space around it.
+bool IsOneJsonValue(std::string_view text);
 
 }  // namespace millrace

@@ -1,4 +1,4 @@
-// Every size and limit in Millrace, each with what it buys or costs.
+// Every limit that a user can meet, and the sizes that parts share, each with its reason.
 
 #pragma once
 
@@ -51,6 +51,11 @@ inline constexpr size_t kSentFrameRows = 64 * kKiB;
 inline constexpr size_t kSentFrameBytes = 32 * kMiB;
 inline constexpr size_t kSentDictionaryBytes = 16 * kMiB;
 
+// A row must fit one frame beside its labels. The core holds two copies of a batch,
+// within the 4 GiB that WebAssembly can address.
+inline constexpr size_t kMaxSentRowBytes = kMaxFrameBytes / 2;
+inline constexpr size_t kMaxSentBatchBytes = 1024 * kMiB;
+
 // A receiver with this much unsent is passed over.
 inline constexpr size_t kMaxUnsentBytes = 8 * kMiB;
 
@@ -69,18 +74,34 @@ inline constexpr int kMaxTitleLines = 20;
 // Input searched for a number that shows whether "1,234" has a decimal comma.
 inline constexpr size_t kDecimalSearchBytes = 64 * kKiB;
 
-// Input from which columns are inferred.
+// Input from which columns are inferred. Of a binary feed, enough rows to tell a
+// time's unit and whether labels repeat.
 inline constexpr size_t kInferenceBytes = 256 * kKiB;
+inline constexpr size_t kInferenceFrameRows = 4096;
 
 // Each column costs up to 8 * kBatchRows bytes in every decoder.
 inline constexpr size_t kMaxColumns = 4096;
+
+// Inference lists what lies deeper than this as one column of text, and likewise an
+// array that is longer than a tuple such as a coordinate.
+inline constexpr int kDeepestInferredColumn = 16;
+inline constexpr size_t kLongestInferredTuple = 4;
+
+// Objects used as maps have new keys without end, so inference lists no more than this.
+inline constexpr size_t kMaxInferredPlaces = 4 * kMaxColumns;
+inline constexpr size_t kMaxInferredNameBytes = kKiB;
+
+// Each different call of an aggregate is a column while a result is worked out.
+inline constexpr size_t kMaxAggregates = kMaxColumns;
 
 // Parsing, checking and evaluating an expression each recurse over its nesting.
 inline constexpr size_t kMaxExpressionBytes = 64 * kKiB;
 inline constexpr int kMaxExpressionDepth = 256;
 
-// Nested calls of replace() could otherwise grow a text exponentially.
+// Nested calls of replace() could otherwise grow a text exponentially, and each
+// call keeps its result for every label.
 inline constexpr size_t kMaxComputedTextBytes = kMaxRecordBytes;
+inline constexpr size_t kMaxComputedLabelBytes = 512 * kMiB;
 
 // Each slice that has rows holds its own groups.
 inline constexpr int64_t kMaxWindowSlices = 100'000;
@@ -95,6 +116,9 @@ inline constexpr uint64_t kDefaultMemoryBytes = uint64_t{2048} * kMiB;
 // A query's state is copied to be merged and again to be returned, and all of
 // that must fit beside the rows in a worker's address space.
 inline constexpr size_t kMaxQueryBytes = 400 * kMiB;
+
+// The command line has no such bound, but lengths in a partial result are 32 bits.
+inline constexpr size_t kMaxPartialBytes = UINT32_MAX - 1;
 
 // A row's place in the order of all rows is its worker's number followed by
 // this many bits of its own, and must fit a float64 exactly.

@@ -36,14 +36,13 @@ absl::StatusOr<std::vector<JsonPath>> ReadPaths(std::string_view name,
 
 absl::StatusOr<ColumnSpec> ReadColumn(std::string_view name, const Json& given,
                                       const DecodeSpec& spec) {
-  const Json full = given.is_string() ? Json::Object({{"type", given}}) : given;
+  const Json full = ColumnOptions(given);
   Options options(full, absl::StrCat("the column ", Quoted(name)));
-  const std::optional<size_t> type = options.Choice("type", kTypeNames);
-  if (!type) options.Refuse("type", "number, date, bool, category or text");
+  const Type type = ReadColumnType(options);
   const std::optional<std::string> path = options.Text("path");
   const std::optional<size_t> unit = options.Choice("unit", kUnitNames);
   const std::optional<std::string> pattern = options.Text("pattern");
-  ColumnSpec column{.type = static_cast<Type>(type.value_or(0)),
+  ColumnSpec column{.type = type,
                     .heading = path.value_or(std::string(name)),
                     .unit_shift = 3 - (3 * static_cast<int>(unit.value_or(1))),
                     .pattern = pattern.value_or(""),
@@ -123,6 +122,16 @@ absl::StatusOr<DecodeSpec> DecodeSpec::Create(const FormatOptions& options, cons
     MR_RETURN_IF_ERROR(spec.schema.Add(columns.keys()[i], spec.columns.back().type));
   }
   return spec;
+}
+
+Json ColumnOptions(const Json& given) {
+  return given.is_string() ? Json::Object({{"type", given}}) : given;
+}
+
+Type ReadColumnType(Options& options) {
+  const std::optional<size_t> type = options.Choice("type", kTypeNames);
+  if (!type) options.Refuse("type", "number, date, bool, category or text");
+  return static_cast<Type>(type.value_or(0));
 }
 
 }  // namespace millrace

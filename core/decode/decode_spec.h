@@ -75,4 +75,8 @@ struct DecodeSpec {
   char decimal = kAuto;
 };
 
+// A declared column's options in full, since a type may stand alone for them.
+Json ColumnOptions(const Json& given);
+Type ReadColumnType(Options& options);
+
 }  // namespace millrace

@@ -22,6 +22,8 @@ class Decoder {
 
   // For tests, which check the quick paths against the general one.
   void UseGeneralPathOnly() { general_only_ = true; }
+
+  // The records that no quick path could read, which shows when a feed changes.
   uint64_t general_records() const { return general_records_; }
 
  protected:

@@ -49,6 +49,12 @@ bool MayStartFrame(std::string_view start) {
 
 }  // namespace
 
+bool LooksCompressed(std::string_view start) {
+  return std::ranges::any_of(kSignatures, [&](const Signature& signature) {
+    return start.starts_with(signature.bytes) && signature.refusal.starts_with("compressed");
+  });
+}
+
 absl::StatusOr<std::optional<Encoding>> DetectEncoding(std::string_view start, bool ended) {
   for (const Signature& signature : kSignatures) {
     if (start.starts_with(signature.bytes)) {

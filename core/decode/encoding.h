@@ -22,6 +22,9 @@ struct Encoding {
 // Returns Unsupported, by name, for what is plainly not text.
 absl::StatusOr<std::optional<Encoding>> DetectEncoding(std::string_view start, bool ended);
 
+// Whether it is in a compressed format that DetectEncoding() knows.
+bool LooksCompressed(std::string_view start);
+
 // Converts UTF-16, cut anywhere, to UTF-8. A lone surrogate becomes a byte that
 // is not UTF-8, and so spoils just its own line.
 class Utf16Converter {

@@ -19,13 +19,6 @@ void AppendCapped(std::string_view text, std::string& out) {
   out.append(text.substr(0, kCap - std::min(kCap, out.size())));
 }
 
-bool IsOneValue(std::string_view text) {
-  const PaddedBuffer padded(text);
-  JsonScanner scanner(/*single_line=*/false);
-  const char* end = scanner.SkipValue(scanner.SkipSpace(padded.data()), 0);
-  return end != nullptr && scanner.SkipSpace(end) == padded.data() + padded.size();
-}
-
 }  // namespace
 
 EventStream::Messages EventStream::Read(std::string_view bytes) {
@@ -61,7 +54,8 @@ void EventStream::Dispatch(Messages& out) {
   if (event_id_) last_event_id_ = std::exchange(event_id_, std::nullopt);
   if (data_.empty()) return;
   const bool capped = data_.size() > kMaxRecordBytes + 1;
-  if (capped || (single_line_ && data_.find('\n') + 1 < data_.size() && IsOneValue(data_)))
+  if (capped || (single_line_ && data_.find('\n') + 1 < data_.size() &&
+                 IsOneJsonValue(PaddedBuffer(data_).view())))
     std::ranges::replace(data_, '\n', ' ');
   data_.back() = '\n';
   out.bytes += data_;

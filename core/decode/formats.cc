@@ -6,6 +6,7 @@
 #include "core/decode/frame_splitter.h"
 #include "core/decode/json_decoder.h"
 #include "core/decode/json_splitter.h"
+#include "core/decode/line_splitter.h"
 
 namespace millrace {
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "absl/container/flat_hash_map.h"
 #include "core/decode/frame_decoder.h"
 #include "core/decode/frame_parser.h"
 #include "core/decode/inference.h"
@@ -8,14 +9,11 @@
 namespace millrace {
 namespace {
 
-// Enough to tell a time's unit, and whether labels repeat.
-constexpr size_t kRowsObserved = 4096;
-
 // Shows the first rows of `pieces` to the guesses, of which `spec` has one column each.
 void ObserveRows(const DecodeSpec& spec, std::span<const Piece> pieces, Inference& inference) {
   Tally tally(spec.schema);
   RowBuilder rows(spec, [&](const Batch& batch) {
-    const size_t count = std::min(batch.size, kRowsObserved - inference.records);
+    const size_t count = std::min(batch.size, kInferenceFrameRows - inference.records);
     inference.records += count;
     for (size_t column = 0; column < spec.columns.size(); ++column) {
       const Values values = batch.column(column);
@@ -31,11 +29,24 @@ void ObserveRows(const DecodeSpec& spec, std::span<const Piece> pieces, Inferenc
   });
   const std::unique_ptr<Decoder> decoder = CreateFrameDecoder(spec, rows, tally);
   for (Piece piece : pieces) {
-    if (inference.records == kRowsObserved) break;
-    piece.rows = std::min<uint32_t>(piece.rows, kRowsObserved);
+    if (inference.records == kInferenceFrameRows) break;
+    piece.rows = std::min<uint32_t>(piece.rows, kInferenceFrameRows);
     decoder->Decode(piece);
     rows.Flush();
   }
+}
+
+// A fault further on is for the reading proper to report, after the rows before it.
+absl::Status Observe(const Json& columns, FrameParser& parser, std::string_view bytes,
+                     std::vector<Piece>& pieces, Inference& inference) {
+  MR_ASSIGN_OR_RETURN(const DecodeSpec spec, DecodeSpec::Create(inference.format, columns));
+  for (bool more = parser.Choose(spec).ok(); more;) {
+    const absl::StatusOr<FrameParser::Step> next = parser.Read(bytes, pieces);
+    more = next.ok() && next->kind == FrameParser::Step::Kind::kData;
+    if (more) bytes.remove_prefix(next->size);
+  }
+  ObserveRows(spec, pieces, inference);
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -52,31 +63,25 @@ absl::Status InferFrameColumns(std::string_view bytes, Inference& inference) {
     bytes.remove_prefix(step.size);
   }
 
+  MR_RETURN_IF_ERROR(parser->CheckSomeFieldIsReadable());
+  inference.unreadable = parser->UnreadableNames();
+
   // Only the columns that a query names must be within the limit, and have one meaning.
+  absl::flat_hash_map<std::string_view, int> uses;
+  for (const FrameParser::Field& field : parser->fields()) ++uses[field.path];
   Json observed = Json::Object();
-  absl::flat_hash_set<std::string> names;
+  absl::flat_hash_set<std::string_view> names;
   std::vector<ColumnGuess> unobserved;
   for (const FrameParser::Field& field : parser->fields()) {
     if (!field.type || !names.insert(field.name).second) continue;
-    const bool room = observed.keys().size() < kMaxColumns;
-    (room ? inference.columns : unobserved)
+    const bool observable = uses[field.path] == 1 && observed.keys().size() < kMaxColumns;
+    (observable ? inference.columns : unobserved)
         .emplace_back(field.name, field.name)
         .State(*field.type, field.storage.is_whole(), field.storage.width);
-    if (room)
-      observed.Add(field.name,
-                   Json::Object({{"type", TypeName(*field.type)}, {"path", field.path}}));
+    if (observable) observed.Add(field.name, field.Declaration());
   }
-  inference.unreadable = parser->UnreadableNames();
-  if (names.empty()) return BadInput("the feed's schema has no column of a type that can be read");
-
-  // A fault further on is for the reading proper to report, after the rows before it.
-  MR_ASSIGN_OR_RETURN(const DecodeSpec spec, DecodeSpec::Create(inference.format, observed));
-  for (bool more = parser->Choose(spec).ok(); more;) {
-    const absl::StatusOr<FrameParser::Step> next = parser->Read(bytes, pieces);
-    more = next.ok() && next->kind == Kind::kData;
-    if (more) bytes.remove_prefix(next->size);
-  }
-  ObserveRows(spec, pieces, inference);
+  if (!observed.keys().empty())
+    MR_RETURN_IF_ERROR(Observe(observed, *parser, bytes, pieces, inference));
   inference.columns.insert(inference.columns.end(), unobserved.begin(), unobserved.end());
   return absl::OkStatus();
 }

@@ -146,9 +146,7 @@ absl::Status FrameParser::AddDictionary(size_t column, bool replaces, ArrayLayou
 
 absl::Status FrameParser::AddBatch(uint64_t rows, std::span<ArrayLayout> arrays,
                                    std::string_view bytes) {
-  if (rows * arrays.size() > kMaxFrameValues)
-    return LimitExceeded("a frame has more than the limit of ", kMaxFrameValues,
-                         " values; send fewer rows in a batch");
+  MR_RETURN_IF_ERROR(CheckFrameValues(rows * arrays.size()));
   WireWriter note;
   for (size_t column = 0; column < arrays.size(); ++column) {
     ArrayLayout& array = arrays[column];
@@ -167,6 +165,22 @@ absl::Status FrameParser::About(size_t field, const absl::Status& status) const 
   if (status.ok()) return status;
   return {status.code(), absl::StrCat("a frame is unreadable in the column ",
                                       Quoted(fields_[field].name), ": ", status.message())};
+}
+
+Json FrameParser::Field::Declaration() const {
+  return Json::Object({{"type", TypeName(*type)}, {"path", path}});
+}
+
+absl::Status FrameParser::CheckSomeFieldIsReadable() const {
+  return std::ranges::any_of(fields_, [](const Field& field) { return field.type.has_value(); })
+             ? absl::OkStatus()
+             : BadInput("the feed's schema has no column of a type that can be read");
+}
+
+absl::Status CheckFrameValues(uint64_t count) {
+  if (count <= kMaxFrameValues) return absl::OkStatus();
+  return LimitExceeded("a frame has more than the limit of ", kMaxFrameValues,
+                       " values; send fewer rows in a batch");
 }
 
 }  // namespace millrace

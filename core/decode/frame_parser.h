@@ -24,6 +24,9 @@ class FrameParser {
  public:
   // A column as the input's schema has it.
   struct Field {
+    // As a stream's `columns` would have it. It must have a type.
+    Json Declaration() const;
+
     std::string name;          // What inference calls it.
     std::string path;          // As AppendKey() spells it.
     std::string described;     // Its type in the format's own words.
@@ -52,6 +55,7 @@ class FrameParser {
 
   const std::vector<Field>& fields() const { return fields_; }
   std::vector<std::string> UnreadableNames() const;
+  absl::Status CheckSomeFieldIsReadable() const;
 
   // Finds the columns of `spec` among the fields, or says which does not match.
   absl::Status Choose(const DecodeSpec& spec);
@@ -90,6 +94,8 @@ class FrameParser {
   uint64_t dictionary_bytes_ = 0;
   std::vector<Piece>* pieces_ = nullptr;
 };
+
+absl::Status CheckFrameValues(uint64_t count);
 
 std::unique_ptr<FrameParser> CreateVectroParser();
 std::unique_ptr<FrameParser> CreateArrowParser();

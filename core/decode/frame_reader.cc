@@ -61,14 +61,11 @@ absl::StatusOr<FrameReader::Event> FrameReader::Next() {
 }
 
 absl::Status FrameReader::BeginSchema() {
+  MR_RETURN_IF_ERROR(parser_->CheckSomeFieldIsReadable());
   Json columns = Json::Object();
   for (const FrameParser::Field& field : parser_->fields()) {
-    if (field.type)
-      columns.Add(field.name,
-                  Json::Object({{"type", TypeName(*field.type)}, {"path", field.path}}));
+    if (field.type) columns.Add(field.name, field.Declaration());
   }
-  if (columns.keys().empty())
-    return BadInput("the feed's schema has no column of a type that can be read");
   absl::StatusOr<DecodeSpec> spec = DecodeSpec::Create({.format = format_}, columns);
   if (absl::IsInvalidArgument(spec.status()))
     return BadInput("in the feed's schema, ", spec.status().message());

@@ -31,8 +31,7 @@ absl::StatusOr<Inference> Infer(std::string_view sample, const FormatOptions& gi
 // The parts of Infer(), for padded input.
 absl::Status InferFrameColumns(std::string_view bytes, Inference& inference);
 
-// `text` is padded UTF-8 that ends with a line feed,
-// which with `cut` was added.
+// Here `text` is UTF-8 that ends with a line feed. `cut` says that one had to be added.
 absl::Status InferJsonColumns(std::string_view text, Inference& inference);
 absl::Status InferCsvColumns(std::string_view text, bool cut, Inference& inference);
 

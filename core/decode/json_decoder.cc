@@ -19,15 +19,17 @@ class JsonDecoder final : public Decoder {
         tally_(tally),
         scanner_(spec.format == Format::kNdjson),
         roots_(spec.rows.size() + 1),
+        readings_(roots_.size()),
+        stored_(spec.columns.size()),
         layouts_(roots_.front(), rows, scanner_) {
     for (size_t level = 0; level < spec.rows.size(); ++level)
       arrays_.push_back(&roots_[level].Want(spec.rows[level]));
     for (const ColumnSpec& column : spec.columns) {
-      std::vector<const PathNode*>& places = places_.emplace_back();
+      std::vector<Place>& places = places_.emplace_back();
       for (const JsonPath& path : column.paths) {
         PathNode& place = roots_[path.level].Want(path.steps);
         place.columns.push_back(places_.size() - 1);
-        places.push_back(&place);
+        places.push_back({&place, path.level});
       }
     }
   }
@@ -50,6 +52,19 @@ class JsonDecoder final : public Decoder {
   }
 
  private:
+  struct Place {
+    const PathNode* node;
+    size_t level;  // Its root.
+  };
+
+  // What was last done for a column.
+  struct Stored {
+    const PathNode* node = nullptr;
+    uint64_t reading = 0;
+    std::string_view fault;
+    std::string unreadable;  // Enough of it for a sample.
+  };
+
   void DecodeLines(const char* p, const char* end) {
     while (p < end) {
       const char* invalid = FindInvalidUtf8(p, end);
@@ -130,6 +145,8 @@ class JsonDecoder final : public Decoder {
 
   // Returns false if the way to the rows ends early everywhere.
   bool StoreElements(std::string_view record, size_t level) {
+    ++readings_[level];
+
     if (level == arrays_.size()) {
       StoreRow(record);
       return true;
@@ -156,26 +173,49 @@ class JsonDecoder final : public Decoder {
   bool StoreRow(std::string_view record) {
     bool matched = false;
     for (size_t column = 0; column < places_.size(); ++column) {
-      const PathNode& first = *places_[column].front();
-      const PathNode& place = first.token.absent() ? *places_[column].back() : first;
-      matched |= !place.token.absent();
-      if (StoreToken(place, rows_.cell(column), rows_.row(), scratch_)) continue;
-      const std::string_view text = place.token.Content(scratch_);
-      tally_.BadValue(record, column, text,
-                      place.in_broken_json ? "the string that holds it is not valid JSON"
-                                           : WhyUnreadable(text, spec_.columns[column]));
+      const Place& first = places_[column].front();
+      const Place& place = first.node->token.absent() ? places_[column].back() : first;
+      matched |= !place.node->token.absent();
+      if (!Repeat(place, column)) Store(place, column);
+      const Stored& stored = stored_[column];
+      if (!stored.fault.empty()) tally_.BadValue(record, column, stored.unreadable, stored.fault);
     }
     rows_.Commit();
     return matched;
+  }
+
+  // A value from outside an array may be long, so it is not read again for each element.
+  bool Repeat(const Place& place, size_t column) {
+    const size_t row = rows_.row();
+    const Stored& stored = stored_[column];
+    if (place.level == arrays_.size() || row == 0 || stored.node != place.node ||
+        stored.reading != readings_[place.level])
+      return false;
+    rows_.cell(column).Copy(row - 1, row);
+    return true;
+  }
+
+  void Store(const Place& place, size_t column) {
+    Stored& stored = stored_[column];
+    stored.node = place.node;
+    stored.reading = readings_[place.level];
+    stored.fault = {};
+    if (StoreToken(*place.node, rows_.cell(column), rows_.row(), scratch_)) return;
+    const std::string_view text = place.node->token.Content(scratch_);
+    stored.unreadable = text.substr(0, 2 * kMaxSampleBytes);
+    stored.fault = place.node->in_broken_json ? "the string that holds it is not valid JSON"
+                                              : WhyUnreadable(text, spec_.columns[column]);
   }
 
   const DecodeSpec& spec_;
   RowBuilder& rows_;
   Tally& tally_;
   JsonScanner scanner_;
-  std::deque<PathNode> roots_;     // The record, then an element of each array in `rows`.
-  std::vector<PathNode*> arrays_;  // Each of those arrays, under the root before it.
-  std::vector<std::vector<const PathNode*>> places_;  // One or two for each column.
+  std::deque<PathNode> roots_;              // The record, then an element of each array in `rows`.
+  std::vector<PathNode*> arrays_;           // Each of those arrays, under the root before it.
+  std::vector<uint64_t> readings_;          // How often each root has been read.
+  std::vector<std::vector<Place>> places_;  // One or two for each column.
+  std::vector<Stored> stored_;
   LayoutTree layouts_;
   std::string scratch_;
 };

@@ -7,20 +7,10 @@
 #include "core/base/json_scanner.h"
 #include "core/decode/inference.h"
 #include "core/decode/json_splitter.h"
+#include "core/decode/line_splitter.h"
 
 namespace millrace {
 namespace {
-
-// Below this, a value is one column of text.
-constexpr int kDeepestColumn = 16;
-
-// An array of at most this many scalars, such as a coordinate, is listed as a
-// column for each. Any other is listed whole.
-constexpr size_t kLongestTuple = 4;
-
-// Objects used as maps have new keys without end.
-constexpr size_t kMostPlaces = 4 * kMaxColumns;
-constexpr size_t kLongestName = kKiB;
 
 // Visits every value of valid records.
 class Surveyor {
@@ -80,7 +70,8 @@ class Surveyor {
 
   std::optional<size_t> FindPlace(const Trail& trail) {
     if (const auto known = indices_.find(trail.name); known != indices_.end()) return known->second;
-    if (places_.size() == kMostPlaces || trail.name.size() > kLongestName) return std::nullopt;
+    if (places_.size() == kMaxInferredPlaces || trail.name.size() > kMaxInferredNameBytes)
+      return std::nullopt;
     if (trail.parent) places_[*trail.parent].has_children = true;
     inference_.columns.emplace_back(trail.name, trail.path);
     places_.push_back({trail.parent});
@@ -103,7 +94,8 @@ class Surveyor {
         column.quoted = token.is_string() && (column.quoted || !column.has_values());
       column.Observe(token.Content(scratch_), '.');
     }
-    if (depth < kDeepestColumn) SurveyChildren(token, {trail.name, trail.path, index}, depth + 1);
+    if (depth < kDeepestInferredColumn)
+      SurveyChildren(token, {trail.name, trail.path, index}, depth + 1);
     return token.end();
   }
 
@@ -119,7 +111,7 @@ class Surveyor {
     } else if (token.text.starts_with('[')) {
       size_t count = 0;
       scanner_.ReadArray(token.text.data(), 0, [&](const char* value) {
-        const bool past_tuple = trail.parent && count >= kLongestTuple;
+        const bool past_tuple = trail.parent && count >= kLongestInferredTuple;
         if (trail.parent && (past_tuple || *value == '{' || *value == '['))
           places_[*trail.parent].is_list = true;
         if (past_tuple) return scanner_.SkipValue(value, 0);

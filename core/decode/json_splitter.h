@@ -8,9 +8,6 @@
 
 namespace millrace {
 
-// For ndjson. A piece of records is whole lines.
-std::unique_ptr<Splitter> CreateLineSplitter();
-
 // For json. JsonRecords() gives the records in one of its pieces, each with its
 // brackets balanced and its strings closed, but not otherwise checked.
 std::unique_ptr<Splitter> CreateJsonSplitter();

@@ -1,5 +1,6 @@
+#include "core/decode/line_splitter.h"
+
 #include "core/base/byte_kernels.h"
-#include "core/decode/json_splitter.h"
 #include "core/decode/text_splitter.h"
 
 namespace millrace {

@@ -46,8 +46,10 @@ const char* PathNode::ReadChildren(JsonScanner& scanner, const char* p, int dept
     place->in_broken_json = false;
   }
   const auto read = [&](PathNode* child, const char* value) {
-    return child != nullptr ? child->Read(scanner, value, depth + 1)
-                            : scanner.SkipValue(value, depth + 1);
+    if (child != nullptr && child->has_children()) return child->Read(scanner, value, depth + 1);
+    const char* end = scanner.SkipValue(value, depth + 1);
+    if (child != nullptr && end != nullptr) child->token = {{value, end}};
+    return end;
   };
   if (*p == '{') {
     return scanner.ReadObject(
@@ -81,12 +83,10 @@ const char* PathNode::Embedded(JsonToken string, char opener) {
   PaddedBuffer& copy = embedded_ ? *embedded_ : embedded_.emplace();
   copy.Clear();
   copy.Append(string.Content(scratch_));
-  JsonScanner scanner(/*single_line=*/false);
-  const char* start = scanner.SkipSpace(copy.data());
+  const char* start = JsonScanner(/*single_line=*/false).SkipSpace(copy.data());
   embedded_is_broken_ = false;
   if (*start != opener) return nullptr;  // Plain text, which is no fault.
-  const char* end = scanner.SkipValue(start, 0);
-  embedded_is_broken_ = end == nullptr || scanner.SkipSpace(end) != copy.data() + copy.size();
+  embedded_is_broken_ = !IsOneJsonValue(copy.view());
   return embedded_is_broken_ ? nullptr : start;
 }
 

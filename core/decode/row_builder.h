@@ -20,6 +20,14 @@ struct Cell {
     }
   }
 
+  void Copy(size_t from, size_t to) const {
+    if (labels != nullptr) {
+      codes[to] = codes[from];
+    } else {
+      numbers[to] = numbers[from];
+    }
+  }
+
   // For a string column: the code to store for `text`.
   uint32_t AddLabel(std::string_view text) const {
     return interns ? labels->Intern(text) : labels->Append(text);

@@ -48,7 +48,7 @@ class Tally {
   const std::vector<uint64_t>& bad_values() const { return bad_values_; }
 
   // The last kMaxSamples or, where lines are counted, the first.
-  const std::deque<Sample>& samples() const { return samples_; }
+
   std::deque<Sample> TakeSamples() { return std::exchange(samples_, {}); }
 
   // The first few unmatched records since the last call.

@@ -39,10 +39,9 @@ std::unique_ptr<Encoder> Encoder::Create(Format format, const Schema& schema) {
 }
 
 absl::Status Encoder::Check(const Frame& rows) const {
-  constexpr uint64_t kLongestRow = kMaxFrameBytes / 2;
-  if (WidestRowBound(rows, rows.rows()) <= kLongestRow) return absl::OkStatus();
+  if (WidestRowBound(rows, rows.rows()) <= kMaxSentRowBytes) return absl::OkStatus();
   for (size_t row = 0; row < rows.rows(); ++row) {
-    if (RowBytes(rows, row) > kLongestRow)
+    if (RowBytes(rows, row) > kMaxSentRowBytes)
       return LimitExceeded("row ", row, " passes the limit of 128 MiB for a row that is sent");
   }
   return absl::OkStatus();

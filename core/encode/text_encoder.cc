@@ -109,17 +109,17 @@ std::string FormatValue(double value, Type type) {
   return type == Type::kDate ? FormatDate(value) : FormatNumber(value);
 }
 
-std::string CsvField(std::string_view text) {
+std::string ToCsvField(std::string_view text) {
   // Where another mark is the delimiter, what follows it would start a cell.
   if (!text.empty() && text.find_first_of(",;\t\"\r\n") == std::string_view::npos)
     return std::string(text);
   return absl::StrCat("\"", absl::StrReplaceAll(text, {{"\"", "\"\""}}), "\"");
 }
 
-std::string InertCsvField(std::string_view text) {
+std::string ToInertCsvField(std::string_view text) {
   const std::string_view start = text.substr(std::min(text.find_first_not_of(' '), text.size()), 1);
   const bool formula = start.find_first_of("=+-@\t\r") == 0 && !ParseNumber(text);
-  return CsvField(absl::StrCat(formula ? "'" : "", text));
+  return ToCsvField(absl::StrCat(formula ? "'" : "", text));
 }
 
 std::unique_ptr<Encoder> CreateJsonEncoder(const Schema& schema) {
@@ -141,7 +141,7 @@ std::unique_ptr<Encoder> CreateCsvEncoder(const Schema& schema,
 
 std::unique_ptr<Encoder> CreateFeedEncoder(Format format, const Schema& schema) {
   if (IsBinary(format)) return Encoder::Create(format, schema);
-  return format == Format::kCsv ? CreateCsvEncoder(schema, CsvField) : CreateJsonEncoder(schema);
+  return format == Format::kCsv ? CreateCsvEncoder(schema, ToCsvField) : CreateJsonEncoder(schema);
 }
 
 }  // namespace millrace

@@ -20,10 +20,10 @@ std::string FormatDate(double ms);
 std::string FormatValue(double value, Type type);
 
 // A CSV field, quoted if need be.
-std::string CsvField(std::string_view text);
+std::string ToCsvField(std::string_view text);
 
 // Likewise, but text that a spreadsheet would run as a formula gets an apostrophe in front.
-std::string InertCsvField(std::string_view text);
+std::string ToInertCsvField(std::string_view text);
 
 // One object a line, with dates in milliseconds.
 std::unique_ptr<Encoder> CreateJsonEncoder(const Schema& schema);

@@ -9,7 +9,6 @@
 #include "core/base/hash.h"
 #include "core/base/options.h"
 #include "core/decode/inference.h"
-#include "core/live/target.h"
 
 namespace millrace {
 
@@ -96,6 +95,8 @@ Rpc::Reply Rpc::Configure(const Json& request) {
                        {"maxErrors", kMaxSamples},
                        {"lingerMs", kEmitterLingerMs},
                        {"maxFrameBytes", kMaxFrameBytes},
+                       {"maxBatchBytes", kMaxSentBatchBytes},
+                       {"timeSliceMs", kTimeSliceMs},
                        {"maxPushBytes", kMaxPushBytes}});
 }
 
@@ -119,41 +120,6 @@ Rpc::Reply Rpc::InferColumns(const Json& request) {
     MR_ASSIGN_OR_RETURN(inference, Infer(payload_.view(), given));
   }
   return inference.ToStreamOptions();
-}
-
-// {target, stream}
-Rpc::Reply Rpc::CheckConnectTarget(const Json& request) {
-  MR_ASSIGN_OR_RETURN(const auto* stream, Find(streams_, request["stream"]));
-  return CheckTarget(request["target"], IsBinary((*stream)->shard->spec().decode.format));
-}
-
-// {id, event, now} gives {state, attempt, waitMs}. The events are "create" with
-// {retryFirstAttempt}, "attempt", "opened", "close", and "ended" with {reconnect,
-// random} and either {ending} or {httpStatus}.
-Rpc::Reply Rpc::Supervise(const Json& request) {
-  using Policy = ReconnectPolicy;
-  const std::string& event = request["event"].text();
-  if (event == "create")
-    policies_.emplace(request["id"].count(), Policy(request["retryFirstAttempt"].is_true()));
-  MR_ASSIGN_OR_RETURN(Policy* const policy, Find(policies_, request["id"]));
-  std::optional<double> wait_ms;
-  if (event == "attempt") policy->BeginAttempt();
-  if (event == "opened") policy->Opened(request["now"].number());
-  if (event == "close") policy->Close();
-  if (event == "ended") {
-    auto ending = static_cast<Policy::Ending>(
-        std::ranges::find(Policy::kEndingNames, request["ending"].text()) -
-        Policy::kEndingNames.begin());
-    if (request["httpStatus"].is_number())
-      ending = Policy::EndingOfHttpStatus(static_cast<int>(request["httpStatus"].count()));
-    const std::optional<bool> reconnect = request["reconnect"].is_bool()
-                                              ? std::optional(request["reconnect"].is_true())
-                                              : std::nullopt;
-    wait_ms = policy->Ended(ending, reconnect, request["now"].number(), request["random"].number());
-  }
-  return Json::Object({{"state", Policy::kStateNames[static_cast<size_t>(policy->state())]},
-                       {"attempt", policy->attempt()},
-                       {"waitMs", wait_ms.value_or(kMissing)}});
 }
 
 // {id, add: values, merge: id, load, save} gives the estimate. The sketch is made

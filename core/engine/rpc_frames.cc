@@ -23,13 +23,11 @@ absl::StatusOr<Schema> ReadSentColumns(const Json& columns) {
   if (columns.keys().empty()) return BadOption("'columns' is needed, such as { price: 'number' }");
   Schema schema;
   for (size_t i = 0; i < columns.keys().size(); ++i) {
-    const Json& given = columns.items()[i];
-    const Json full = given.is_string() ? Json::Object({{"type", given}}) : given;
+    const Json full = ColumnOptions(columns.items()[i]);
     Options options(full, absl::StrCat("the column ", Quoted(columns.keys()[i]), " that is sent"));
-    const std::optional<size_t> type = options.Choice("type", kTypeNames);
-    if (!type) options.Refuse("type", "number, date, bool, category or text");
+    const Type type = ReadColumnType(options);
     MR_RETURN_IF_ERROR(options.Finish());
-    MR_RETURN_IF_ERROR(schema.Add(columns.keys()[i], static_cast<Type>(type.value_or(0))));
+    MR_RETURN_IF_ERROR(schema.Add(columns.keys()[i], type));
   }
   return schema;
 }

@@ -145,9 +145,7 @@ Rpc::Reply Rpc::ReadWindow(const Json& request) {
   MR_ASSIGN_OR_RETURN(const Reading reading, PlanReading(request));
   MR_ASSIGN_OR_RETURN(output_, reading.window->Partial(reading.spec, reading.span));
   reading.window->Release();
-  const Window::LeftOut& left_out = reading.window->left_out();
-  return Json::Object(
-      {{"late", left_out.late}, {"noTime", left_out.no_time}, {"overflow", left_out.overflow}});
+  return reading.window->left_out().ToJson();
 }
 
 // {read, extents, now, sizes} gives the result, and also {start, end, followsClock}.

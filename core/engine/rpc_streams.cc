@@ -99,7 +99,8 @@ void Rpc::OutputPieces(std::span<const Piece> pieces) {
   output_ = std::move(out).Take();
 }
 
-// {id, now}, with dealt pieces as payload, gives Progress().
+// {id, now}, with dealt pieces as payload, gives Progress(). They share one set of
+// dictionaries, so at most one inlet of a stream may deal.
 Rpc::Reply Rpc::DecodePieces(const Json& request) {
   MR_ASSIGN_OR_RETURN(const auto* stream, Find(streams_, request["id"]));
   std::vector<Piece> pieces;

@@ -15,8 +15,8 @@ absl::StatusOr<WindowDefinition> WindowDefinition::Parse(const Json& json,
   MR_RETURN_IF_ERROR(options.Finish());
 
   WindowDefinition definition{json.Without({"where", "alerts"})};
-  if (where) {
-    Json filters = json["filters"].is_array() ? json["filters"] : Json::Array();
+  if (Json filters = json["filters"].is_null() ? Json::Array() : json["filters"];
+      where && filters.is_array()) {
     filters.Push(Json::Object({{"where", *where}, {"params", json["params"]}}));
     definition.options.Set("filters", std::move(filters));
   }

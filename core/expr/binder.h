@@ -21,6 +21,9 @@ struct Environment {
   // What now() gives. While this is missing, now() is refused.
   double now = kMissing;
 
+  // What functions of strings hold of their results.
+  size_t computed_label_bytes = 0;
+
   // Set if evaluating passed a limit. Results are then not to be used.
   absl::Status fault;
 };

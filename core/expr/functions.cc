@@ -88,7 +88,7 @@ std::string_view Letters(std::string_view signature) {
 }
 
 absl::Status UnknownFunction(const Binder& binder, const Syntax& call) {
-  std::vector<std::string> names = AggregateNames();
+  std::vector<std::string> names(std::begin(kAggregateNames), std::end(kAggregateNames));
   for (const Function& function : AllFunctions()) names.emplace_back(function.name);
   const std::string_view meant = call.text == "avg" ? "mean" : std::string_view(call.text);
   return binder.Error(call,

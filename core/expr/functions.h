@@ -2,11 +2,13 @@
 
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <span>
 #include <string_view>
 
 #include "core/expr/binder.h"
+#include "core/expr/nodes.h"
 
 namespace millrace {
 
@@ -27,6 +29,15 @@ struct Function {
 
   absl::StatusOr<ExprPtr> (*make)(FunctionCall& call);
 };
+
+// Makes a function of one number or date.
+template <Type kResult, auto kFunction>
+absl::StatusOr<ExprPtr> Unary(FunctionCall& call) {
+  const auto kernel = [](std::span<const double* const> in, std::span<double> out) {
+    std::transform(in[0], in[0] + out.size(), out.begin(), kFunction);
+  };
+  return MakeNumberCall(kResult, kernel, std::move(call.arguments));
+}
 
 std::span<const Function> NumberFunctions();
 std::span<const Function> StringFunctions();

@@ -12,6 +12,8 @@
 
 namespace millrace {
 
+struct Environment;
+
 ExprPtr MakeColumn(Type type, size_t index);
 ExprPtr MakeConstant(Type type, Scalar value);
 
@@ -39,7 +41,9 @@ ExprPtr MakeIsPresent(ExprPtr operand);
 using ScalarFunction =
     std::function<Scalar(std::span<const Scalar> arguments, std::string& scratch)>;
 
-// Runs once a label if one string is all that varies, and otherwise once a row.
-ExprPtr MakeScalarCall(Type type, ScalarFunction function, Exprs operands);
+// Runs once a label if one string is all that varies, and otherwise once a row. The
+// texts that it keeps count against `environment`, if it is given one.
+ExprPtr MakeScalarCall(Type type, ScalarFunction function, Exprs operands,
+                       Environment* environment = nullptr);
 
 }  // namespace millrace

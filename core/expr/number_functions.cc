@@ -9,14 +9,6 @@
 namespace millrace {
 namespace {
 
-template <auto kFunction>
-absl::StatusOr<ExprPtr> Unary(FunctionCall& call) {
-  const auto kernel = [](std::span<const double* const> in, std::span<double> out) {
-    std::transform(in[0], in[0] + out.size(), out.begin(), kFunction);
-  };
-  return MakeNumberCall(Type::kNumber, kernel, std::move(call.arguments));
-}
-
 // Applies `kFunction` from left to right. Any missing argument gives missing.
 template <auto kFunction, bool kKeepsDates = false>
 absl::StatusOr<ExprPtr> Reduce(FunctionCall& call) {
@@ -42,7 +34,7 @@ double RoundTo(double value, double digits) {
 
 absl::StatusOr<ExprPtr> Round(FunctionCall& call) {
   if (call.arguments.size() == 2) return Reduce<RoundTo>(call);
-  return Unary<[](double x) { return std::round(x); }>(call);
+  return Unary<Type::kNumber, [](double x) { return std::round(x); }>(call);
 }
 
 // Has the sign of the divisor, where % has that of the dividend.
@@ -52,13 +44,13 @@ double FlooredRemainder(double a, double b) {
 }
 
 constexpr Function kNumberFunctions[] = {
-    {"abs", "n", Unary<[](double x) { return std::abs(x); }>},
-    {"sqrt", "n", Unary<[](double x) { return std::sqrt(x); }>},
-    {"floor", "n", Unary<[](double x) { return std::floor(x); }>},
-    {"ceil", "n", Unary<[](double x) { return std::ceil(x); }>},
+    {"abs", "n", Unary<Type::kNumber, [](double x) { return std::abs(x); }>},
+    {"sqrt", "n", Unary<Type::kNumber, [](double x) { return std::sqrt(x); }>},
+    {"floor", "n", Unary<Type::kNumber, [](double x) { return std::floor(x); }>},
+    {"ceil", "n", Unary<Type::kNumber, [](double x) { return std::ceil(x); }>},
     {"round", "nn?", Round},
-    {"log", "n", Unary<[](double x) { return std::log(x); }>},
-    {"exp", "n", Unary<[](double x) { return std::exp(x); }>},
+    {"log", "n", Unary<Type::kNumber, [](double x) { return std::log(x); }>},
+    {"exp", "n", Unary<Type::kNumber, [](double x) { return std::exp(x); }>},
     {"pow", "nn", Reduce<[](double a, double b) { return std::pow(a, b); }>},
     {"min", "nn*", Reduce<[](double a, double b) { return std::min(a, b); }, true>},
     {"max", "nn*", Reduce<[](double a, double b) { return std::max(a, b); }, true>},

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/expr/binder.h"
 #include "core/expr/nodes.h"
 #include "core/table/label_cache.h"
 
@@ -9,8 +10,12 @@ namespace {
 
 class ScalarCall final : public Expr {
  public:
-  ScalarCall(Type type, ScalarFunction function, Exprs operands)
-      : Expr(type), function_(std::move(function)), operands_(std::move(operands)), result_(type) {
+  ScalarCall(Type type, ScalarFunction function, Exprs operands, Environment* environment)
+      : Expr(type),
+        function_(std::move(function)),
+        operands_(std::move(operands)),
+        result_(type),
+        environment_(environment) {
     for (size_t i = 0; i < operands_.size(); ++i) {
       arguments_.push_back(operands_[i]->constant().value_or(Scalar{}));
       if (!operands_[i]->constant()) varying_.push_back(i);
@@ -79,8 +84,16 @@ class ScalarCall final : public Expr {
     }
   }
 
-  uint32_t Store(const Scalar& value) const {
-    return value.text ? result_.labels->Intern(*value.text) : kMissingCode;
+  uint32_t Store(const Scalar& value) {
+    if (!value.text) return kMissingCode;
+    const uint32_t code = result_.labels->Intern(*value.text);
+    if (environment_ == nullptr) return code;
+    const size_t held = result_.labels->MemoryBytes();
+    environment_->computed_label_bytes += held - std::exchange(held_bytes_, held);
+    if (environment_->computed_label_bytes > kMaxComputedLabelBytes)
+      environment_->fault.Update(
+          LimitExceeded("the texts that an expression makes pass the limit of 512 MiB"));
+    return code;
   }
 
   ScalarFunction function_;
@@ -92,12 +105,15 @@ class ScalarCall final : public Expr {
   LabelCache<uint32_t> codes_;
   Column result_;
   std::string scratch_;
+  Environment* environment_;
+  size_t held_bytes_ = 0;
 };
 
 }  // namespace
 
-ExprPtr MakeScalarCall(Type type, ScalarFunction function, Exprs operands) {
-  return std::make_unique<ScalarCall>(type, std::move(function), std::move(operands));
+ExprPtr MakeScalarCall(Type type, ScalarFunction function, Exprs operands,
+                       Environment* environment) {
+  return std::make_unique<ScalarCall>(type, std::move(function), std::move(operands), environment);
 }
 
 }  // namespace millrace

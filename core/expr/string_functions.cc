@@ -34,7 +34,7 @@ template <Type kResult, auto kFunction>
 absl::StatusOr<ExprPtr> Strict(FunctionCall& call) {
   const auto apply = [&fault = call.binder.environment().fault](std::span<const Scalar> values,
                                                                 std::string& scratch) -> Scalar {
-    if (std::ranges::any_of(values, &Scalar::missing))
+    if (!fault.ok() || std::ranges::any_of(values, &Scalar::missing))
       return {kResult == Type::kBool ? 0 : kMissing};
     const auto result = kFunction(Arguments{values, scratch, fault});
     if constexpr (kResult == Type::kCategory) {
@@ -43,7 +43,7 @@ absl::StatusOr<ExprPtr> Strict(FunctionCall& call) {
       return {static_cast<double>(result)};
     }
   };
-  return MakeScalarCall(kResult, apply, std::move(call.arguments));
+  return MakeScalarCall(kResult, apply, std::move(call.arguments), &call.binder.environment());
 }
 
 // % is any run of characters, _ is any one, and a backslash makes the next

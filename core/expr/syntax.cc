@@ -15,23 +15,6 @@ namespace {
 
 using Kind = Syntax::Kind;
 
-constexpr std::string_view kAggregates[] = {"count",
-                                            "sum",
-                                            "mean",
-                                            "min",
-                                            "max",
-                                            "stddev",
-                                            "first",
-                                            "last",
-                                            "countDistinct",
-                                            "approxDistinct",
-                                            "approxQuantile",
-                                            "p50",
-                                            "p90",
-                                            "p95",
-                                            "p99",
-                                            "rate"};
-
 struct Level {
   Kind kind;
   std::string_view operators[4];
@@ -190,7 +173,7 @@ std::string Syntax::Fingerprint() const {
 }
 
 bool Syntax::IsAggregateCall() const {
-  if (kind != Kind::kCall || std::ranges::count(kAggregates, text) == 0) return false;
+  if (kind != Kind::kCall || std::ranges::count(kAggregateNames, text) == 0) return false;
   return operands.size() < 2 || (text != "min" && text != "max");
 }
 
@@ -207,8 +190,23 @@ std::string NameAsExpression(std::string_view name) {
   return absl::StrCat("`", absl::StrReplaceAll(name, {{"\\", "\\\\"}, {"`", "\\`"}}), "`");
 }
 
-std::vector<std::string> AggregateNames() {
-  return {std::begin(kAggregates), std::end(kAggregates)};
+std::vector<std::string> SplitList(std::string_view list) {
+  std::vector<std::string> items;
+  size_t start = 0;
+  int depth = 0;
+  for (size_t at = 0; at < list.size(); ++at) {
+    const char c = list[at];
+    depth += (c == '(') - (c == ')');
+    if (c == ',' && depth <= 0) {
+      items.emplace_back(list.substr(start, at - start));
+      start = at + 1;
+    } else if (depth > 0 && absl::StrContains("'\"`", c)) {
+      // Outside brackets an item is a name, which may well have a lone apostrophe.
+      for (++at; at < list.size() && list[at] != c; ++at) at += list[at] == '\\';
+    }
+  }
+  items.emplace_back(list.substr(start));
+  return items;
 }
 
 }  // namespace millrace

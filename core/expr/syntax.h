@@ -46,6 +46,24 @@ absl::StatusOr<Syntax> ParseExpression(std::string_view source);
 // `name` as an expression: in backticks unless it needs none.
 std::string NameAsExpression(std::string_view name);
 
-std::vector<std::string> AggregateNames();
+// Cuts a list of expressions at each comma that is outside brackets.
+std::vector<std::string> SplitList(std::string_view list);
+
+inline constexpr std::string_view kAggregateNames[] = {"count",
+                                                       "rate",
+                                                       "sum",
+                                                       "mean",
+                                                       "min",
+                                                       "max",
+                                                       "stddev",
+                                                       "first",
+                                                       "last",
+                                                       "countDistinct",
+                                                       "approxDistinct",
+                                                       "approxQuantile",
+                                                       "p50",
+                                                       "p90",
+                                                       "p95",
+                                                       "p99"};
 
 }  // namespace millrace

@@ -11,14 +11,6 @@
 namespace millrace {
 namespace {
 
-template <Type kResult, auto kFunction>
-absl::StatusOr<ExprPtr> OfTime(FunctionCall& call) {
-  const auto kernel = [](std::span<const double* const> in, std::span<double> out) {
-    std::transform(in[0], in[0] + out.size(), out.begin(), kFunction);
-  };
-  return MakeNumberCall(kResult, kernel, std::move(call.arguments));
-}
-
 // Calendar arithmetic is slow, and neighbouring rows mostly share their day.
 template <Type kResult, auto kFunction>
 absl::StatusOr<ExprPtr> OfDay(FunctionCall& call) {
@@ -47,8 +39,7 @@ int DaysSinceMonday(absl::CivilDay day) { return static_cast<int>(absl::GetWeekd
 
 absl::StatusOr<ExprPtr> Date(FunctionCall& call) {
   const Expr& argument = *call.arguments[0];
-  if (!IsString(argument.type()))
-    return OfTime<Type::kDate, [](double time) { return time; }>(call);
+  if (!IsString(argument.type())) return Unary<Type::kDate, [](double time) { return time; }>(call);
   const std::optional<std::string_view> written = argument.constant().value_or(Scalar{}).text;
   if (written && !ParseTime(*written)) {
     return call.binder.Error(call.syntax.operands[0],
@@ -95,13 +86,13 @@ constexpr Function kTimeFunctions[] = {
     {"month", "d", OfDay<Type::kNumber, [](Day day) { return day.month(); }>},
     {"day", "d", OfDay<Type::kNumber, [](Day day) { return day.day(); }>},
     {"weekday", "d", OfDay<Type::kNumber, [](Day day) { return DaysSinceMonday(day) + 1; }>},
-    {"hour", "d", OfTime<Type::kNumber, [](double t) { return UnitsWithin(t, kHourMs, kDayMs); }>},
+    {"hour", "d", Unary<Type::kNumber, [](double t) { return UnitsWithin(t, kHourMs, kDayMs); }>},
     {"minute", "d",
-     OfTime<Type::kNumber, [](double t) { return UnitsWithin(t, kMinuteMs, kHourMs); }>},
+     Unary<Type::kNumber, [](double t) { return UnitsWithin(t, kMinuteMs, kHourMs); }>},
     {"second", "d",
-     OfTime<Type::kNumber, [](double t) { return UnitsWithin(t, kSecondMs, kMinuteMs); }>},
-    {"hourStart", "d", OfTime<Type::kDate, [](double t) { return FloorTo(t, kHourMs); }>},
-    {"dayStart", "d", OfTime<Type::kDate, [](double t) { return FloorTo(t, kDayMs); }>},
+     Unary<Type::kNumber, [](double t) { return UnitsWithin(t, kSecondMs, kMinuteMs); }>},
+    {"hourStart", "d", Unary<Type::kDate, [](double t) { return FloorTo(t, kHourMs); }>},
+    {"dayStart", "d", Unary<Type::kDate, [](double t) { return FloorTo(t, kDayMs); }>},
     {"weekStart", "d",
      OfDay<Type::kDate, [](Day day) { return StartOf(day - DaysSinceMonday(day)); }>},
     {"monthStart", "d",

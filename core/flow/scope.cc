@@ -88,8 +88,6 @@ absl::Status Scope::CheckOpen() const {
 }
 
 absl::Status Scope::CheckMayNest() const {
-  // Closing recurses once for each level, as it does for merges.
-
   return depth_ < kMaxScopeDepth
              ? CheckOpen()
              : PastLimit("scopes are nested deeper than the limit of ", kMaxScopeDepth);

@@ -45,11 +45,11 @@ class Scope final : public Owned {
   PermitPool& permits() { return permits_; }
   bool closing() const { return cause_.has_value(); }
 
-  // The L of its regions, or 0 if no child scope gives it one.
+  // How many marked callbacks may run at once, or 0 if no child scope says.
   uint32_t concurrency() const { return concurrency_; }
 
   // Empty unless there is a trace.
-  const std::string& path() const { return path_; }
+
   std::string PathTo(std::string_view kind) const;
 
   bool IsWithin(const Scope& other) const;

@@ -37,6 +37,8 @@ constexpr Aggregate kAggregates[] = {
     {"p99", 1, 1, kQuantileSketch, {.quantile = 0.99}},
 };
 
+static_assert(std::ranges::equal(kAggregates, kAggregateNames, {}, &Aggregate::name));
+
 // Suits the state and the result's type to the argument's.
 absl::Status ApplyArgumentType(const Binder& rows, const Syntax& call, AggregateCall& bound) {
   const Type type = bound.argument->type();

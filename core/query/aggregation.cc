@@ -9,6 +9,18 @@
 #include "core/expr/nodes.h"
 
 namespace millrace {
+namespace {
+
+// A reading may give a parameter another value than its window has.
+std::string ValuesOfParameters(const Syntax& syntax, const Environment& environment) {
+  std::string values;
+  if (syntax.kind == Syntax::Kind::kParameter)
+    values = absl::StrCat(",", HashText(environment.parameters[syntax.text].Write()));
+  for (const Syntax& operand : syntax.operands) values += ValuesOfParameters(operand, environment);
+  return values;
+}
+
+}  // namespace
 
 AggregationSpec AggregationSpec::Read(Options& options) {
   AggregationSpec spec;
@@ -30,8 +42,7 @@ Aggregation::Aggregation(const AggregationSpec& spec, const Schema& schema)
       time_column_(spec.time_column),
       for_window_(spec.for_window),
       environment_{spec.parameters} {
-  slots_.push_back(
-      {.type = time_column_ ? schema.types()[*time_column_] : Type::kDate, .name = "t"});
+  slots_.push_back({.type = time_column_ ? schema.types()[*time_column_] : Type::kDate});
 }
 
 absl::StatusOr<std::unique_ptr<Aggregation>> Aggregation::Create(const AggregationSpec& spec,
@@ -91,14 +102,14 @@ absl::StatusOr<ExprPtr> Aggregation::BindOverGroups(std::string_view source, con
 
 absl::StatusOr<size_t> Aggregation::FigureSlot(std::string_view source, const Syntax& call,
                                                Environment& environment) {
-  const std::string fingerprint = call.Fingerprint();
+  const std::string fingerprint = call.Fingerprint() + ValuesOfParameters(call, environment);
   const auto known = std::ranges::find(slots_, fingerprint, &Slot::fingerprint);
   if (known != slots_.end()) return known - slots_.begin();
 
   const Binder rows(source, schema_, environment);
   if (sealed_)
     return rows.Error(call, "the window does not keep this aggregate; add it to the window's agg");
-  if (slots_.size() > 2 * kMaxColumns)
+  if (++figures_ > kMaxAggregates)
     return LimitExceeded("there are more aggregates than the limit of 4,096");
   MR_ASSIGN_OR_RETURN(AggregateCall bound, BindAggregateCall(rows, call));
   if (bound.per_second && !for_window_) return rows.Error(call, "rate() is only for windows");

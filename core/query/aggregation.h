@@ -39,8 +39,9 @@ struct ShapeSpec {
   std::vector<std::string> sort;
   uint64_t limit = kNoLimit;
 
-  // Starts each row with its slice's time, `t`.
+  // Starts each row with its slice's time, under this name.
   bool series = false;
+  std::string time_name = "t";
 };
 
 // Merged groups, ready to be read.
@@ -130,6 +131,7 @@ class Aggregation {
   std::vector<StateKind> kinds_;
   std::vector<Measure> measures_;
   std::vector<Slot> slots_;
+  size_t figures_ = 0;
   GroupFinder finder_;
   std::vector<double> arrival_times_;
 };

@@ -18,7 +18,11 @@ ShapeSpec ShapeSpec::Read(Options& options) {
 absl::StatusOr<Aggregation::Shape> Aggregation::MakeShape(const ShapeSpec& spec,
                                                           Environment& environment) {
   Shape shape{.limit = spec.limit};
-  for (size_t slot = spec.series ? 0 : kFirstKeySlot; slot < slots_.size(); ++slot) {
+  if (spec.series) {
+    shape.slots.push_back(0);
+    MR_RETURN_IF_ERROR(shape.schema.Add(spec.time_name, slots_[0].type));
+  }
+  for (size_t slot = kFirstKeySlot; slot < slots_.size(); ++slot) {
     if (slots_[slot].fingerprint.empty()) MR_RETURN_IF_ERROR(Show(slot, shape));
   }
   if (spec.having) {
@@ -75,8 +79,9 @@ absl::StatusOr<Result> Aggregation::Finish(std::span<const Totals> totals, const
 
   Frame shown;
   for (const size_t slot : shape.slots) shown.columns.push_back(slots.columns[slot]);
+  const size_t groups = rows.size();
   SortRows(shown, shape.order, shape.limit, rows);
-  Result result{shape.schema, shown.Gather(rows)};
+  Result result{shape.schema, shown.Gather(rows), groups};
   for (const auto& column : result.frame.columns)
     std::ranges::transform(column->numbers, column->numbers.begin(), Canonical);
   return result;

@@ -7,7 +7,8 @@ namespace millrace {
 
 // Adds computed columns to a snapshot and to its schema. `spec` is
 // {"columns": {name: expression}, "params": object}; a column may use those
-// before it. The old columns are shared, and other snapshots are not changed.
+// before it. With "newest": count, older rows are first let go. The old columns are
+// shared, and other snapshots are not changed.
 absl::Status Derive(const Json& spec, Schema& schema, Snapshot& snapshot);
 
 }  // namespace millrace

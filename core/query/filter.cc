@@ -5,7 +5,10 @@
 namespace millrace {
 
 absl::StatusOr<Filter> Filter::Create(const Json& clauses, const Schema& schema) {
+  if (!clauses.is_null() && !clauses.is_array())
+    return BadOption("'filters' must be an array of { where, params }");
   Filter filter;
+
   for (const Json& given : clauses.items()) {
     if (!given["where"].is_string()) return BadOption("a filter must be an expression in a string");
     Clause& clause = filter.clauses_.emplace_back();

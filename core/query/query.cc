@@ -22,7 +22,7 @@ absl::StatusOr<std::unique_ptr<Query>> Query::Create(const Json& spec, const Sch
 
 absl::StatusOr<std::string> Query::TakePartial() {
   MR_RETURN_IF_ERROR(filter_.fault());
-  if (MemoryBytes() > UINT32_MAX - 1)
+  if (MemoryBytes() > kMaxPartialBytes)
     return LimitExceeded("a query's groups or rows pass the limit of 4 GiB a worker");
   WireWriter out = StartPartial();
   MR_RETURN_IF_ERROR(SaveAndReset(out));

@@ -13,6 +13,7 @@ namespace millrace {
 struct Result {
   Schema schema;
   Frame frame;
+  size_t groups = 0;  // Before any limit.
 };
 
 // Starts every partial result. Raise it whenever a state's bytes change.

@@ -24,6 +24,9 @@ class Window {
  public:
   // Rows that passed the filter and were left out.
   struct LeftOut {
+    LeftOut& operator+=(const LeftOut& other);
+    Json ToJson() const;
+
     uint64_t late = 0;
     uint64_t no_time = 0;
     uint64_t overflow = 0;
@@ -33,8 +36,8 @@ class Window {
   static absl::StatusOr<std::unique_ptr<Window>> Create(const Json& spec, const Schema& schema,
                                                         std::optional<size_t> time_column);
 
-  // Adds `rows`, except those whose time is after `horizon`. Rows that fail the
-  // filter still move the window on.
+  // Adds `rows` or, unless it is a running total, those whose time is not after
+  // `horizon`. Rows that fail the filter still move the window on.
   void Add(const Batch& batch, const Mask& rows, double arrival_time, double horizon);
 
   // Takes account of a time whose row will not be added.

@@ -97,6 +97,17 @@ absl::StatusOr<Result> Window::Read(const ReadSpec& read, double now) {
   return Finish(read, span, now, {&view, 1});
 }
 
+Window::LeftOut& Window::LeftOut::operator+=(const LeftOut& other) {
+  late += other.late;
+  no_time += other.no_time;
+  overflow += other.overflow;
+  return *this;
+}
+
+Json Window::LeftOut::ToJson() const {
+  return Json::Object({{"late", late}, {"noTime", no_time}, {"overflow", overflow}});
+}
+
 double Window::SecondsCovered(const Span& span, SliceRange slices) const {
   const double ms = std::min(span.covered.max, spec_.EndOf(slices.last)) -
                     std::max(span.covered.min, spec_.StartOf(slices.first));

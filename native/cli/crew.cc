@@ -4,8 +4,8 @@
 #include <thread>
 #include <utility>
 
-#include "absl/time/clock.h"
 #include "core/base/text.h"
+#include "native/flow/clock.h"
 
 namespace millrace {
 namespace {
@@ -93,8 +93,7 @@ absl::Status Crew::Decode(Worker& worker, const Chunk& chunk) const {
   worker.shard->counters()[Counter::kDroppedBytes] += chunk.discarded_bytes;
   worker.shard->store().SetNextOrdinal(chunk.offset);
   const uint64_t unusual_records = worker.shard->decoder().general_records();
-  MR_RETURN_IF_ERROR(
-      worker.shard->Decode(chunk.pieces, static_cast<double>(absl::ToUnixMillis(absl::Now()))));
+  MR_RETURN_IF_ERROR(worker.shard->Decode(chunk.pieces, WallClockMs()));
   if (plan_.watched_format && worker.shard->decoder().general_records() > unusual_records)
     FindNewFields(worker, chunk);
   if (worker.examples.size() < kMaxSamples) {

@@ -6,11 +6,11 @@
 #include <numeric>
 #include <thread>
 
-#include "absl/time/clock.h"
 #include "core/query/query.h"
 #include "native/cli/demo_orders.h"
 #include "native/cli/pace.h"
 #include "native/cli/question.h"
+#include "native/flow/clock.h"
 #include "native/io/emitter.h"
 
 namespace millrace {
@@ -64,7 +64,7 @@ class EmittingPrinter final : public Printer {
   void AwaitTurn(size_t rows) {
     using Milliseconds = std::chrono::duration<double, std::milli>;
     emitter_->AwaitReceivers(1);
-    const double now = Milliseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+    const double now = SteadyClockMs();
     std::this_thread::sleep_for(Milliseconds(pace_.Book(rows, now) - now));
   }
 
@@ -94,7 +94,7 @@ absl::Status EmitDemo(const QueryOptions& options, EmittingPrinter& printer) {
   MR_RETURN_IF_ERROR(printer.Open(none.schema));
   for (uint64_t left = options.limit.value_or(UINT64_MAX); left > 0;) {
     printer.AwaitTurn(printer.step());
-    const auto now = static_cast<double>(absl::ToUnixMillis(absl::Now()));
+    const double now = WallClockMs();
     MR_ASSIGN_OR_RETURN(const Result result, choose(orders.Make(printer.step(), now)));
     const size_t count = std::min<uint64_t>(left, result.frame.rows());
     MR_RETURN_IF_ERROR(printer.Send(result.frame, count));

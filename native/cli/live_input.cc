@@ -145,8 +145,13 @@ class LiveInput final : public Input {
     if (EndsInput(*arrival) && address.kind == Address::Kind::kListen)
       senders_.erase(arrival->sender);
 
-    const bool marked = IsBinary(spec.format) && address.kind == Address::Kind::kTcp;
-    absl::Status fault = Split(*arrival, marked, *splitting, chunk);
+    const bool is_tcp = address.kind == Address::Kind::kTcp;
+    const bool is_last =
+        sources_.IsSingle(source) && (is_tcp || address.kind == Address::Kind::kWebSocket);
+    if (IsBinary(spec.format) && (is_tcp || is_last)) splitting->inlet.StopAtEndMark();
+    absl::Status fault = Split(*arrival, IsBinary(spec.format) && is_tcp, *splitting, chunk);
+    // A feed that ends with a mark need not close its socket.
+    if (is_last && splitting->inlet.stopped()) sources_.HangUp(source);
     if (const std::optional<std::string> id = splitting->inlet.last_event_id())
       sources_.NoteEventId(source, *id);
     if (!fault.ok() && !sources_.IsSingle(source)) {
@@ -163,20 +168,20 @@ class LiveInput final : public Input {
     return true;
   }
 
-  static absl::Status Split(const Arrival& arrival, bool marked, Splitting& splitting,
+  static absl::Status Split(const Arrival& arrival, bool needs_mark, Splitting& splitting,
                             Chunk& chunk) {
     Inlet& inlet = splitting.inlet;
     if (!std::exchange(splitting.begun, !EndsInput(arrival))) {
       splitting.faulted = false;
       inlet.ExpectEvents(arrival.framing == Channel::Framing::kEvents);
-      if (marked) inlet.StopAtEndMark();
     }
     std::ranges::copy(arrival.bytes, inlet.Reserve(arrival.bytes.size()));
     const Splitter::Edge edge = EndsInput(arrival) ? arrival.edge : Splitter::Edge::kPause;
     absl::Status fault = arrival.ends.empty()
                              ? inlet.Split(arrival.bytes.size(), edge, chunk.pieces)
                              : inlet.SplitMessages(arrival.ends, chunk.pieces);
-    if (marked && edge == Splitter::Edge::kEnd && !inlet.stopped()) fault.Update(MissingEndMark());
+    if (needs_mark && edge == Splitter::Edge::kEnd && !inlet.stopped())
+      fault.Update(MissingEndMark());
     chunk.discarded_bytes = inlet.TakeDroppedBytes();
     return fault;
   }

@@ -164,6 +164,8 @@ Task<> LiveSources::Connect(size_t source) {
        .reconnect = reconnect,
        .clock = Clock::Steady(loop_.context())});
   const std::stop_callback close(stop_.get_token(), [&] { supervisor.Close(); });
+  const std::stop_callback hang_up(hang_ups_[source].get_token(), [&] { supervisor.Close(); });
+
   co_await supervisor.Run();
   Must(failure);
 }
@@ -187,6 +189,10 @@ Task<> LiveSources::ReadSender(Sender sender, boost::asio::ip::tcp::socket socke
 
 Task<> LiveSources::Room() {
   while (arrivals_->full()) co_await Sleep(1);
+}
+
+void LiveSources::HangUp(size_t source) {
+  loop_.Post([this, source] { hang_ups_[source].request_stop(); });
 }
 
 void LiveSources::NoteEventId(size_t source, std::string id) {

@@ -26,6 +26,9 @@ class LiveSources {
   // Whether this source gives one input and no more, so that a fault in that is the run's.
   bool IsSingle(size_t source) const;
 
+  // Ends a connection that has given all that it has.
+  void HangUp(size_t source);
+
   // For a feed of events to resume from.
   void NoteEventId(size_t source, std::string id);
 
@@ -55,6 +58,7 @@ class LiveSources {
 
   Loop loop_;
   std::map<size_t, boost::asio::ip::tcp::acceptor> acceptors_;
+  std::map<size_t, std::stop_source> hang_ups_;
   std::stop_source stop_;
   TaskGroup tasks_;
 };

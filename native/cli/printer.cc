@@ -16,7 +16,9 @@
 namespace millrace {
 namespace {
 
-std::string CsvFieldForTerminal(std::string_view text) { return InertCsvField(ForTerminal(text)); }
+std::string CsvFieldForTerminal(std::string_view text) {
+  return ToInertCsvField(ForTerminal(text));
+}
 
 class EncodingPrinter final : public Printer {
  public:
@@ -45,8 +47,8 @@ class EncodingPrinter final : public Printer {
   absl::Status Begin(const Schema& schema) {
     if (encoder_ != nullptr) return absl::OkStatus();
     if (format_ == "csv") {
-      encoder_ =
-          CreateCsvEncoder(schema, isatty(fileno(out_)) != 0 ? CsvFieldForTerminal : InertCsvField);
+      encoder_ = CreateCsvEncoder(
+          schema, isatty(fileno(out_)) != 0 ? CsvFieldForTerminal : ToInertCsvField);
     } else {
       encoder_ =
           format_ == "ndjson"

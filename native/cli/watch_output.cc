@@ -8,6 +8,7 @@
 #include "core/encode/text_encoder.h"
 #include "native/cli/dashboard.h"
 #include "native/cli/printer.h"
+#include "native/flow/clock.h"
 
 namespace millrace {
 namespace {
@@ -33,7 +34,8 @@ class ScreenOutput final : public WatchOutput {
 
   absl::Status Show(const Glance& glance) override {
     const TerminalSize size = SizeOfTerminal(STDOUT_FILENO);
-    const std::string text = absl::StrJoin(dashboard_.Draw(glance, size, NowMs()), "\x1B[K\n");
+    const std::string text =
+        absl::StrJoin(dashboard_.Draw(glance, size, SteadyClockMs()), "\x1B[K\n");
     const std::scoped_lock lock(mutex_);
     if (paused_) return absl::OkStatus();
     constexpr std::string_view kEnter = "\x1B[?1049h\x1B[?25l";
@@ -47,16 +49,11 @@ class ScreenOutput final : public WatchOutput {
     Glance plain = glance;
     plain.troubles.clear();
     const TerminalSize endless{SizeOfTerminal(STDOUT_FILENO).columns, SIZE_MAX};
-    return WriteAll(stdout, {absl::StrJoin(dashboard_.Draw(plain, endless, NowMs()), "\n"), "\n"});
+    return WriteAll(stdout,
+                    {absl::StrJoin(dashboard_.Draw(plain, endless, SteadyClockMs()), "\n"), "\n"});
   }
 
  private:
-  static double NowMs() {
-    return std::chrono::duration<double, std::milli>(
-               std::chrono::steady_clock::now().time_since_epoch())
-        .count();
-  }
-
   void Leave() {
     if (std::exchange(entered_, false)) WriteAll(stdout, {"\x1B[?25h\x1B[?1049l"}).IgnoreError();
   }

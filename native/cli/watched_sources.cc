@@ -5,13 +5,13 @@
 #include <utility>
 
 #include "absl/strings/str_join.h"
-#include "absl/time/clock.h"
 #include "core/base/text.h"
 #include "core/encode/text_encoder.h"
 #include "native/cli/crew.h"
 #include "native/cli/figures.h"
 #include "native/cli/open_input.h"
 #include "native/cli/watched.h"
+#include "native/flow/clock.h"
 
 namespace millrace {
 namespace {
@@ -139,7 +139,7 @@ class WatchedSources final : public Watched {
     Extent extent;
     for (size_t worker = 0; worker < crew_->size(); ++worker)
       extent.Include(WithWindow(worker, [](Window& window) { return window.Hold(); }));
-    const auto now = static_cast<double>(absl::ToUnixMillis(absl::Now()));
+    const double now = WallClockMs();
     const Span span = spec.SpanOf(extent, now, /*complete=*/false);
     if (const Bounds times = spec.TimesOf(span); !times.empty()) glance.end = times.max;
     MR_ASSIGN_OR_RETURN(glance.result, Merge(read_, span, now));
@@ -148,16 +148,15 @@ class WatchedSources final : public Watched {
       Span newest = span;
       newest.slices.first =
           std::max(span.slices.first, span.slices.last + 1 - static_cast<int64_t>(slices));
-      MR_ASSIGN_OR_RETURN(const Result series, Merge({.shape = {.series = true}}, newest, now));
+      MR_ASSIGN_OR_RETURN(const Result series,
+                          Merge({.shape = {.series = true, .time_name = ""}}, newest, now));
       SortIntoSlices(series, newest.slices, glance);
     }
     left_out_ = {};
     for (size_t worker = 0; worker < crew_->size(); ++worker) {
       WithWindow(worker, [this](Window& window) {
         window.Release();
-        left_out_.late += window.left_out().late;
-        left_out_.no_time += window.left_out().no_time;
-        left_out_.overflow += window.left_out().overflow;
+        left_out_ += window.left_out();
       });
     }
     return absl::OkStatus();

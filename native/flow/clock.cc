@@ -15,9 +15,7 @@ class SteadyClock final : public Clock, public std::enable_shared_from_this<Stea
  public:
   explicit SteadyClock(boost::asio::io_context& context) : context_(context) {}
 
-  double Now() override {
-    return Milliseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
-  }
+  double Now() override { return SteadyClockMs(); }
 
   TimerId SetTimeout(std::function<void()> callback, double ms) override {
     const std::scoped_lock lock(mutex_);
@@ -48,6 +46,15 @@ class SteadyClock final : public Clock, public std::enable_shared_from_this<Stea
 };
 
 }  // namespace
+
+double WallClockMs() {
+  const auto since_1970 = std::chrono::system_clock::now().time_since_epoch();
+  return static_cast<double>(duration_cast<std::chrono::milliseconds>(since_1970).count());
+}
+
+double SteadyClockMs() {
+  return Milliseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
 
 std::shared_ptr<Clock> Clock::Steady(boost::asio::io_context& context) {
   return std::make_shared<SteadyClock>(context);

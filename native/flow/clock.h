@@ -12,6 +12,12 @@ class io_context;
 
 namespace millrace {
 
+// Milliseconds since 1970.
+double WallClockMs();
+
+// Milliseconds that never go back.
+double SteadyClockMs();
+
 // Time in milliseconds, which never goes back. Any thread may use it.
 class Clock {
  public:

@@ -45,6 +45,10 @@ class Driver : public std::enable_shared_from_this<Driver> {
   Clock& clock() const { return *clock_; }
   boost::asio::io_context& context() const { return context_; }
 
+  // The host's limit, which is set before any flow is made.
+  size_t stream_bytes() const { return stream_bytes_; }
+  void set_stream_bytes(size_t bytes) { stream_bytes_ = bytes; }
+
   // Whether this thread is one that commands run on, and so must not wait for them.
   bool IsOwnThread() const;
 
@@ -75,6 +79,7 @@ class Driver : public std::enable_shared_from_this<Driver> {
   boost::asio::io_context& context_;
   std::shared_ptr<Clock> clock_;
   std::chrono::steady_clock::time_point drain_start_;
+  size_t stream_bytes_ = 0;
 
   std::mutex mutex_;
   std::condition_variable idle_;

@@ -53,8 +53,8 @@ std::shared_ptr<Link> MakeLink(Lifetime& scope, std::string_view kind, Json opti
   return link;
 }
 
-void MakeLineCutter(Link& link, size_t longest) {
-  const auto cutter = std::make_shared<LineCutter>(longest);
+void MakeLineCutter(Link& link, const Lifetime& owner) {
+  const auto cutter = std::make_shared<LineCutter>(owner.driver()->stream_bytes());
   link.feed = [cutter](const Boxed& text) { cutter->Feed(text); };
   link.start = [cutter](const Port& port) { cutter->Pull(Emit<std::string>(port)); };
 }

@@ -19,7 +19,7 @@ namespace flow {
 std::shared_ptr<Link> MakeLink(Lifetime& scope, std::string_view kind, Json options,
                                std::vector<std::shared_ptr<Link>> inputs = {});
 
-void MakeLineCutter(Link& link, size_t longest);
+void MakeLineCutter(Link& link, const Lifetime& owner);
 
 template <typename T>
 std::vector<T> UnboxAll(const auto& boxes) {
@@ -134,7 +134,7 @@ class [[nodiscard]] Flow {
     requires std::same_as<T, std::string>
   {
     const auto link = Then("recut");
-    flow::MakeLineCutter(*link, kDefaultStreamBytes);
+    flow::MakeLineCutter(*link, *owner_);
     return {owner_, link};
   }
 

@@ -161,8 +161,10 @@ absl::StatusOr<std::unique_ptr<Host>> Host::Create(const HostOptions& options) {
       context, options.clock != nullptr ? options.clock : Clock::Steady(context));
   auto root = std::make_shared<flow::Lifetime>(driver);
   const Json settings = Json::Object({{"limits", options.limits}, {"trace", options.trace}});
-  MR_RETURN_IF_ERROR(
-      driver->Ask(Json::Object({{"ask", "host"}, {"options", settings}}), nullptr, root).status());
+  MR_ASSIGN_OR_RETURN(
+      const Json limits,
+      driver->Ask(Json::Object({{"ask", "host"}, {"options", settings}}), nullptr, root));
+  driver->set_stream_bytes(limits["streamBytes"].count());
   return std::unique_ptr<Host>(new Host(std::move(root), std::move(own)));
 }
 

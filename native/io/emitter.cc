@@ -10,6 +10,7 @@
 
 #include "core/encode/text_encoder.h"
 #include "native/io/outlet.h"
+#include "native/net/channel.h"
 
 namespace millrace {
 namespace {
@@ -27,13 +28,7 @@ class SocketEmitter final : public Emitter {
   ~SocketEmitter() override { context_.stop(); }
 
   absl::Status Start() {
-    try {
-      const tcp::endpoint address =
-          *tcp::resolver(context_).resolve(endpoint_.host, endpoint_.port).begin();
-      acceptor_ = tcp::acceptor(context_, address);
-    } catch (const boost::system::system_error& error) {
-      return ConnectFailed("cannot listen on ", endpoint_.ToString(), ": ", error.code().message());
-    }
+    MR_RETURN_IF_ERROR(Catching([this] { acceptor_ = ListenOn(context_, endpoint_); }));
     endpoint_.port = absl::StrCat(acceptor_.local_endpoint().port());
     Accept();
     thread_ = std::jthread([this] {

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "absl/strings/strip.h"
-#include "absl/time/clock.h"
+#include "native/flow/clock.h"
 
 namespace millrace {
 namespace {
@@ -20,7 +20,6 @@ constexpr uint64_t kStartBytes = 1024;
 // move to the new one at once.
 constexpr double kLateWriteMs = 1000;
 
-double NowMs() { return static_cast<double>(absl::ToUnixMillis(absl::Now())); }
 double ModifiedMs(const KnownFile& file) {
   return std::floor(static_cast<double>(file.ModifiedNs()) / 1e6);
 }
@@ -51,7 +50,8 @@ FollowedFile::FollowedFile(fs::path path, const Json& place)
   if (place["passed"].is_null()) {
     for (const KnownFile& older : OpenNeighbours(/*only_rotated=*/true)) {
       MarkPassed(older);
-      oldest_ms_ = std::min(std::max(oldest_ms_, ModifiedMs(older) + 1), NowMs() - kLateWriteMs);
+      oldest_ms_ =
+          std::min(std::max(oldest_ms_, ModifiedMs(older) + 1), WallClockMs() - kLateWriteMs);
     }
   }
   const Landmark landmark = Landmark::FromJson(place["read"]);
@@ -91,7 +91,7 @@ FollowedFile::Step FollowedFile::Next(size_t max_bytes) {
     read_.Pass(bytes);
     return {Step::Kind::kBytes, std::move(bytes)};
   }
-  const double quiet_ms = NowMs() - ModifiedMs(*file_);
+  const double quiet_ms = WallClockMs() - ModifiedMs(*file_);
   if (!replaced || (quiet_ms >= 0 && quiet_ms < kLateWriteMs)) return {};
   const KnownFile finished = *std::exchange(file_, std::nullopt);
   MarkPassed(finished);

@@ -47,10 +47,7 @@ int64_t KnownFile::ModifiedNs() const {
   return (time.tv_sec * 1'000'000'000) + time.tv_nsec;
 }
 
-bool KnownFile::IsCompressed() const {
-  const absl::Status text = DetectEncoding(Read(0, 8), /*ended=*/true).status();
-  return text.message().find("compressed") != std::string_view::npos;
-}
+bool KnownFile::IsCompressed() const { return LooksCompressed(Read(0, 8)); }
 
 std::string KnownFile::Read(uint64_t offset, size_t count) const {
   std::string bytes(std::min<uint64_t>(count, std::max(Size(), offset) - offset), '\0');

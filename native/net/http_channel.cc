@@ -44,7 +44,10 @@ class HttpChannel final : public Channel {
   std::string_view header(http::field name) const { return parser_.get()[name]; }
 
   Framing framing() const override {
-    return absl::StartsWithIgnoreCase(header(http::field::content_type), "text/event-stream")
+    // With no content, a server of events says that it is not to be asked again.
+    return parser_.get().result() != http::status::no_content &&
+                   absl::StartsWithIgnoreCase(header(http::field::content_type),
+                                              "text/event-stream")
                ? Framing::kEvents
                : Framing::kBytes;
   }

@@ -78,14 +78,4 @@ Task<absl::Status> TaskGroup::Join() {
   co_return failure_;
 }
 
-double WallClockMs() {
-  using std::chrono::milliseconds;
-  return static_cast<double>(
-      duration_cast<milliseconds>(std::chrono::system_clock::now().time_since_epoch()).count());
-}
-
-double SteadyClockMs() {
-  return FractionalMs(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
-
 }  // namespace millrace

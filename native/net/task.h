@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "core/base/word.h"
+#include "native/flow/clock.h"
 #include "native/io/failure.h"
 
 namespace millrace {
@@ -72,11 +73,5 @@ class TaskGroup {
   absl::Status failure_;
   Bell ended_;
 };
-
-// Milliseconds since 1970.
-double WallClockMs();
-
-// Milliseconds that never go back.
-double SteadyClockMs();
 
 }  // namespace millrace

@@ -60,12 +60,10 @@ Task<WindowReading> ReadWindow(ServedStream& stream, std::string window, Json op
     const double now = WallClockMs();
     WindowReading reading{Must(found.Read(read, now))};
     const Bounds times = found.spec().TimesOf(found.SpanAt(now, read.complete));
-    reading.statistics = Json::Object({{"start", times.empty() ? kMissing : times.min},
-                                       {"end", times.empty() ? kMissing : times.max},
-                                       {"groups", reading.result.frame.rows()},
-                                       {"late", found.left_out().late},
-                                       {"noTime", found.left_out().no_time},
-                                       {"overflow", found.left_out().overflow}});
+    reading.statistics = found.left_out().ToJson();
+    reading.statistics.Add("start", times.empty() ? kMissing : times.min);
+    reading.statistics.Add("end", times.empty() ? kMissing : times.max);
+    reading.statistics.Add("groups", reading.result.groups);
     return reading;
   });
 }

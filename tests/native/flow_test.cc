@@ -43,6 +43,14 @@ TEST_F(NativeFlow, TypesFollowTheChain) {
   EXPECT_FALSE(*host_->From<int>({1, 2, 3}).All([](int n) { return n < 3; }).Wait());
 }
 
+TEST_F(NativeFlow, LinesKeepToTheHostsLimit) {
+  const std::unique_ptr<Host> host =
+      *Host::Create({.limits = Json::Object({{"chunkBytes", 8}, {"streamBytes", 8}})});
+  EXPECT_EQ(*host->From<std::string>({"12345678\n"}).Lines().Count().Wait(), 1);
+  EXPECT_EQ(ErrorCode(host->From<std::string>({"123456789\n"}).Lines().Count().Wait().status()),
+            "ASYNC_STREAM_BYTE_LIMIT");
+}
+
 TEST_F(NativeFlow, WrongOptionsAreRefusedAsItIsBuilt) {
   const Flow<int> flow = host_->From<int>({1}).Debounce(0ms).Take(1);
   EXPECT_EQ(ErrorCode(flow.refusal()), "BAD_OPTION");

@@ -31,9 +31,9 @@ TEST(ValueFormat, Dates) {
 TEST(ValueFormat, TextStaysText) {
   EXPECT_EQ(ForTerminal("a\n\x1B\xFF"), "a\\n\\u001b\uFFFD");
   EXPECT_EQ(DisplayWidth("e\u0301東"), 3);
-  EXPECT_EQ(InertCsvField(" =A1"), "' =A1");
-  EXPECT_EQ(InertCsvField("-5"), "-5");
-  EXPECT_EQ(InertCsvField("x;=A1"), "\"x;=A1\"");
+  EXPECT_EQ(ToInertCsvField(" =A1"), "' =A1");
+  EXPECT_EQ(ToInertCsvField("-5"), "-5");
+  EXPECT_EQ(ToInertCsvField("x;=A1"), "\"x;=A1\"");
 }
 
 }  // namespace

@@ -392,6 +392,21 @@ describe('the command line', () => {
     assert.deepEqual((await query([], arrowJs.tableToIPC(clash))).rows, [{ 'a.b': 1, '$.a.b': 10 }]);
   });
 
+  test("finds a time's unit beside columns that share a name", async () => {
+    const names = ['id', 'id', 'ts'];
+    const children = [1n, 2n, 1_790_000_000n].map((value) =>
+      arrowJs.makeData({ type: new arrowJs.Int64(), data: BigInt64Array.of(value) }),
+    );
+    const fields = names.map((name, index) => new arrowJs.Field(`${name}${index}`, new arrowJs.Int64()));
+    const data = arrowJs.makeData({ type: new arrowJs.Struct(fields), length: 1, children });
+    // Arrow JS merges fields of one name, so the names are made alike in its bytes.
+    const bytes = Buffer.from(
+      arrowJs.tableToIPC(new arrowJs.Table(new arrowJs.RecordBatch(new arrowJs.Schema(fields), data))),
+    );
+    bytes.write('id0', bytes.indexOf('id1'));
+    assert.deepEqual((await query(['--agg', 'year=max(year(ts2))'], bytes)).rows, [{ year: 2026 }]);
+  });
+
   test('prints the rows before a fault, and fails by its name', async () => {
     const { out, errors, status } = await query([], written('grown.arrows').subarray(0, -12));
     assert.deepEqual([out, status], ['{"k":"oak"}\n{"k":"elm"}\n', 1]);

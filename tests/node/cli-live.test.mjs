@@ -303,6 +303,41 @@ test('query reads a body, events and messages, one source after another', async 
   assert.deepEqual((await query([endless, '--limit', '2'])).rows, [{ n: 1 }, { n: 2 }]);
 });
 
+test('a binary feed ends at its end mark, though its socket stays open', async (t) => {
+  const encoder = await BatchEncoder.create({ columns: { n: 'number' } });
+  const frames = Buffer.concat([encoder.schema(), encoder.encode({ n: [1, 2] }), encoder.end()]);
+  const ws = await webSocketFeed(t, (_, socket) => socket.send(frames));
+  const tcp = `tcp://127.0.0.1:${await tcpFeed(t, (_, socket) => socket.write(frames))}`;
+  const { status, rows, errors } = await query([ws, tcp, '--send', 'hello', '--agg', 'n=sum(n)']);
+  assert.deepEqual([status, rows, errors], [0, [{ n: 6 }], '']);
+});
+
+test('status 204 ends a stream of events for good', async (t) => {
+  const url = await httpFeed(t, (_, request, response) => {
+    const resumed = request.headers['last-event-id'] !== undefined;
+    response
+      .writeHead(resumed ? 204 : 200, { 'content-type': 'text/event-stream' })
+      .end('id: 1\ndata: {"n":3}\n\n');
+  });
+  const { status, out } = await finish(t, ['watch', url, '--agg', 'n=sum(n)']);
+  assert.deepEqual([status, JSON.parse(out.at(-1)).rows], [0, [{ n: 3 }]]);
+});
+
+test("a key may be called t, and a sort's brackets may hold any text", async (t) => {
+  const run = inTerminal(t, 120, 24, ['watch', '--last', '1m', '--by', 't']);
+  run.input.write('{"t":"oak"}\n');
+  await run.screen((drawn) => drawn.some((line) => /^oak +1/.test(line)));
+  const figure = "count(s == '(')";
+  const sorted = await query(
+    ['--by', 's', '--agg', figure, '--sort', `${figure},s`],
+    '{"s":"("}\n{"s":"b"}\n{"s":"a"}\n',
+  );
+  assert.deepEqual(
+    sorted.rows.map(({ s }) => s),
+    ['a', 'b', '('],
+  );
+});
+
 test('listen:// takes any number of senders, each with its own labels, until Ctrl-C', async (t) => {
   const run = start(t, ['watch', 'listen://127.0.0.1:0', '--by', 'region', '--threads', '3']);
   const port = await run.port();

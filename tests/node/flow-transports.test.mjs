@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { PassThrough } from 'node:stream';
 import { describe, test } from 'node:test';
 import { createNodeStreamHostServices } from 'millrace/node';
 import { createStreamHostServices, SplitEngine } from '../../dist/index.js';
@@ -170,6 +171,19 @@ describe('HTTP', () => {
       PERMISSION,
     );
   });
+});
+
+test("closing does not wait for one of Node's streams that has nothing to give", async (t) => {
+  const idle = new PassThrough();
+  const services = createStreamHostServices({ openFile: () => idle });
+  const flow = (await hostFor(t, {}, { services })).fileStream('feed');
+  const first = Promise.withResolvers();
+  const running = flow.forEach(first.resolve);
+  idle.write('a');
+  assert.equal(await first.promise, 'a');
+  await new Promise(setImmediate);
+  await Promise.all([flow.close(), running]);
+  assert.equal(idle.destroyed, true);
 });
 
 test('a file must really be under a root', async (t) => {

@@ -69,7 +69,7 @@ export const TRIALS = {
     [async () => (await jsonLines()).filter(`a == '${'x'.repeat(MIB)}'`), '64 KiB'],
     [async () => (await jsonLines()).filter('('.repeat(60_000)), '256'],
   ],
-  'A text made by `replace`': [
+  'A text made by `replace`; all such texts': [
     [
       async () => {
         const grown = numbered(9, () => {}).reduce(
@@ -79,6 +79,26 @@ export const TRIALS = {
         return (await jsonLines('{"a":"x"}\n')).maxAsync(`length(${grown})`);
       },
       '16 MiB',
+    ],
+    [
+      async () => {
+        const stream = await csv({ a: 'category' }, `a\n${numbered(300, (index) => `x${index}\n`).join('')}`);
+        const grown = numbered(3, () => {}).reduce(
+          (inner) => `replace(${inner}, 'x', '${'x'.repeat(240)}')`,
+          'a',
+        );
+        return stream.maxAsync(`length(${grown})`);
+      },
+      '512 MiB',
+    ],
+  ],
+  'Different calls of aggregates': [
+    [
+      async () => {
+        const sum = (first) => numbered(2100, (index) => `sum(${first + index})`).join('+');
+        return (await jsonLines()).aggAsync({ some: sum(0), more: sum(2100) });
+      },
+      '4,096',
     ],
   ],
   'Slices in a window': [

@@ -101,7 +101,13 @@ function spelt(ms: number): string {
   return ms === size ? unit : `${ms / size} ${unit}s`;
 }
 
-/** A line for each of these groups. Only their series is read, however many others there are. */
+function whyNoChart(every: number, figure: string, names: string[]): string {
+  if (every === 0) return 'Give the window a length to see it over time.';
+  if (names.includes('t')) return "A chart needs the name 't' for its time, and this window has taken it.";
+  return figure === '' ? 'No aggregate is a number.' : '';
+}
+
+/** A line for each of these groups. */
 async function drawChart(
   { window, definition, finite }: Shown,
   keys: readonly Heading[],
@@ -109,12 +115,7 @@ async function drawChart(
 ): Promise<void> {
   const figure = element('charted').value;
   const every = inMs(definition.every ?? 0);
-  const lack =
-    every === 0
-      ? 'Give the window a length to see it over time.'
-      : figure === ''
-        ? 'No aggregate is a number.'
-        : '';
+  const lack = whyNoChart(every, figure, [...keys.map(({ name }) => name), ...Object.keys(definition.agg)]);
   setText('chart-note', lack || (groups.length === 0 ? 'No rows in the window.' : ''));
   setText('chart-title', every === 0 ? 'Over time' : `Each ${spelt(every)}`);
   if (lack || groups.length === 0) return chart.clear();

@@ -32,7 +32,7 @@ export function asName(column: string): string {
 }
 
 export function inMs(duration: Duration): number {
-  const [, count, unit = ''] = /^([\d.]+)\s*(ms|s|m|h|d)$/.exec(String(duration)) ?? [];
+  const [, count, unit = 'ms'] = /^([\d.]+(?:e[+-]?\d+)?)\s*(ms|s|m|h|d)?$/.exec(String(duration)) ?? [];
   return typeof duration === 'number' ? duration : Math.round(Number(count) * (UNIT_MS[unit] ?? Number.NaN));
 }
 
@@ -75,7 +75,7 @@ export function windowOptions(view: View): WindowOptions {
   if (view.time) options.timeColumn = view.time;
   if (!view.last) return options;
   const last = inMs(view.last);
-  if (!(last >= 1))
+  if (!(last >= 1) || !/[a-z]$/.test(view.last))
     throw new BoxError('last', 'Give a length such as 30s, 5m, 1h or 7d, or nothing for all time.');
   const every = Math.ceil(last / SLICES);
   // A feed that has died must not look healthy. A file has only ended.

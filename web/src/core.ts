@@ -24,6 +24,8 @@ export interface Limits {
   maxErrors: number;
   lingerMs: number;
   maxFrameBytes: number;
+  maxBatchBytes: number;
+  timeSliceMs: number;
   maxPushBytes: number;
 }
 

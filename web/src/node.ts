@@ -3,10 +3,10 @@
 import { constants, realpathSync } from 'node:fs';
 import { open, realpath } from 'node:fs/promises';
 import { isAbsolute, relative, resolve, sep } from 'node:path';
-import { onlyOptions } from './client/options.js';
 import { describe, MillraceError } from './errors.js';
 import { createStreamHostServices, permissionError } from './flow/services.js';
 import type { StreamHostServices, WebSocketLike } from './flow/types.js';
+import { onlyOptions } from './options.js';
 import { loadWs } from './platform.js';
 
 /** Far past what limits.chunkBytes can be, so that it is as a rule the flow that refuses, by name. */

@@ -10,6 +10,7 @@
 #include "absl/strings/strip.h"
 #include "core/base/text.h"
 #include "core/encode/encoder.h"
+#include "core/expr/syntax.h"
 #include "core/live/conversation.h"
 #include "native/net/url.h"
 #include "native/server/web/metrics.h"
@@ -43,7 +44,7 @@ Json ParseQuery(std::string_view query) {
     const std::string text =
         Excerpt(PercentDecode(absl::StrReplaceAll(parts.second, {{"+", " "}})), kMaxHeaderBytes);
     Json value = text.empty() ? Json(true) : Json::Parse(text).value_or(Json());
-    if (name == "sort") value = Json::Array(absl::StrSplit(text, ','));
+    if (name == "sort") value = Json::Array(SplitList(text));
     options.Set(name, value.is_null() ? Json(text) : value);
   }
   return options;

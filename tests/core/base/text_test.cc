@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "absl/time/time.h"
+#include "core/base/json.h"
 #include "core/base/number_text.h"
 #include "core/base/padded_buffer.h"
 #include "core/base/time_text.h"
@@ -10,6 +11,12 @@
 
 namespace millrace {
 namespace {
+
+TEST(Json, SetChangesTheDuplicateThatIsRead) {
+  Json object = *Json::Parse(R"({"a":1,"a":2})");
+  object.Set("a", 3);
+  EXPECT_EQ(object["a"].number(), 3);
+}
 
 TEST(NumberText, RoundsAsStrtodDoes) {
   Random random(1);

@@ -1,8 +1,8 @@
+import { BufferPool } from '../buffer-pool.js';
 import { encoder, HalfCharacter } from '../chunks.js';
 import type { Bytes, Limits } from '../core.js';
 import { type Deferred, deferred } from '../deferred.js';
 import { MillraceError } from '../errors.js';
-import { BufferPool } from './buffer-pool.js';
 import type { Ledger } from './ledger.js';
 import type { Link } from './link.js';
 import type { Pool } from './pool.js';

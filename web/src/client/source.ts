@@ -1,7 +1,7 @@
+import { cancellable } from '../cancel.js';
 import { closedError, ignore, MillraceError } from '../errors.js';
 import { frozen, toJson } from '../json.js';
 import type { WindowOptions } from '../types.js';
-import { cancellable } from './cancel.js';
 import { Changes } from './changes.js';
 import type { Pool } from './pool.js';
 import type { Clause, Rows } from './rows.js';

@@ -1,11 +1,11 @@
 import { textOrBytes } from '../chunks.js';
 import { closedError } from '../errors.js';
 import { toJson } from '../json.js';
+import { wholeNumber } from '../options.js';
 import type { Chunk, StreamChange, StreamOptions, StreamStats, Target, TargetFunction } from '../types.js';
 import { Connection } from './connection.js';
 import { Dealer } from './dealer.js';
 import { Ledger } from './ledger.js';
-import { wholeNumber } from './options.js';
 import type { Pool } from './pool.js';
 import { RowSource } from './source.js';
 import { View } from './view.js';

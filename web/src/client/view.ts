@@ -1,6 +1,7 @@
 import { Closeable } from '../disposable.js';
 import { MillraceError } from '../errors.js';
 import { frozen } from '../json.js';
+import { onlyOptions, wholeNumber } from '../options.js';
 import type {
   Aggregates,
   Columns,
@@ -12,8 +13,6 @@ import type {
   Sort,
   WindowOptions,
 } from '../types.js';
-
-import { onlyOptions, wholeNumber } from './options.js';
 import type { Clause, Rows } from './rows.js';
 import type { ColumnInfo, Table } from './table.js';
 import type { LiveWindow } from './window.js';

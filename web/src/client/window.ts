@@ -1,11 +1,11 @@
+import { cancellable } from '../cancel.js';
 import { Closeable } from '../disposable.js';
 import { closedError, ignore, MillraceError } from '../errors.js';
 import type { Flow } from '../flow/flow.js';
 import type { Scope } from '../flow/scope.js';
 import { frozen } from '../json.js';
+import { optionsObject } from '../options.js';
 import type { ReadOptions, Row, WatchOptions, WindowOptions, WindowStats } from '../types.js';
-import { cancellable } from './cancel.js';
-import { optionsObject } from './options.js';
 import type { Clause } from './rows.js';
 import type { RowSource } from './source.js';
 import { type ColumnInfo, Table } from './table.js';

@@ -1,7 +1,7 @@
-import { optionsObject } from '../client/options.js';
 import { Closeable } from '../disposable.js';
 import { ignore, MillraceError } from '../errors.js';
 import { frozen } from '../json.js';
+import { optionsObject } from '../options.js';
 import type { Duration } from '../types.js';
 import { ask, drain } from './driver.js';
 import { keyReader, validator } from './events.js';

@@ -1,6 +1,6 @@
-import { optionsObject } from '../client/options.js';
 import { realClock } from '../clock.js';
 import { MillraceError } from '../errors.js';
+import { optionsObject } from '../options.js';
 import { ask, loadMachine } from './driver.js';
 import { Lifetime, requireFunction } from './lifetime.js';
 import { type HostLimits, Op } from './protocol.js';

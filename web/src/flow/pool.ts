@@ -1,6 +1,6 @@
-import { wholeNumber } from '../client/options.js';
 import { type Deferred, deferred } from '../deferred.js';
 import { closedError, describe, MillraceError } from '../errors.js';
+import { wholeNumber } from '../options.js';
 import { coreCount, isNode, nodeModule, type Port } from '../platform.js';
 import { type EngineWorker, startWorker } from '../start-worker.js';
 import { ask } from './driver.js';

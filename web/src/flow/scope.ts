@@ -1,8 +1,8 @@
-import { requireSignal } from '../client/cancel.js';
-import { onlyOptions, optionsObject, wholeNumber } from '../client/options.js';
+import { requireSignal } from '../cancel.js';
 import { Closeable } from '../disposable.js';
 import { closedError, MillraceError } from '../errors.js';
 import { frozen } from '../json.js';
+import { onlyOptions, optionsObject, wholeNumber } from '../options.js';
 import type { Duration } from '../types.js';
 import { ask, drain } from './driver.js';
 import { Flow } from './flow.js';

@@ -1,5 +1,5 @@
-import { onlyOptions } from '../client/options.js';
 import { MillraceError } from '../errors.js';
+import { onlyOptions } from '../options.js';
 import { requireFunction } from './lifetime.js';
 import type { Scope } from './scope.js';
 import type { AuthorizationRequest, StreamHostServices } from './types.js';

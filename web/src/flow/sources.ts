@@ -17,6 +17,7 @@ export function iteratorOpener(given: unknown): { open(): AnyIterator; isAsync: 
   const from = given as Pullable | null | undefined;
   if (typeof from?.getReader === 'function')
     return { open: () => streamIterator(given as ReadableStream), isAsync: true };
+  if (isNodeStream(given)) return { open: () => nodeStreamIterator(given), isAsync: true };
   const open = from?.[Symbol.asyncIterator] ?? from?.[Symbol.iterator];
   if (typeof open !== 'function') return undefined;
   return {
@@ -44,12 +45,34 @@ function streamIterator(stream: ReadableStream): AsyncIterator<unknown> {
   };
 }
 
+type NodeStream = AsyncIterable<unknown> & { pipe: unknown; destroy(): void };
+
+function isNodeStream(given: unknown): given is NodeStream {
+  const stream = given as Partial<NodeStream> | null | undefined;
+  return [stream?.pipe, stream?.destroy, stream?.[Symbol.asyncIterator]].every(
+    (member) => typeof member === 'function',
+  );
+}
+
+/** Its own would likewise wait, and does nothing on return before it has been started. */
+function nodeStreamIterator(stream: NodeStream): AsyncIterator<unknown> {
+  const own = stream[Symbol.asyncIterator]();
+  return {
+    next: () => own.next(),
+    async return() {
+      stream.destroy();
+      await own.return?.();
+      return { done: true, value: undefined };
+    },
+  };
+}
+
 class IteratorSource implements Source {
   readonly #open: () => AnyIterator;
 
   /** It is a stream or an iterator, which holds what it holds whether or not it is read. */
   readonly #isLive: boolean;
-  readonly #nodeStream: { destroy(): void } | undefined;
+
   #iterator: AnyIterator | undefined;
   #pulling = false;
   #finished = false;
@@ -64,10 +87,9 @@ class IteratorSource implements Source {
       );
     this.#open = opener.open;
     this.take = opener.isAsync ? undefined : () => this.#take();
-    this.#isLive = typeof ((given as Pullable).getReader ?? (given as Pullable).next) === 'function';
-    const stream = given as { pipe?: unknown; destroy(): void };
-    this.#nodeStream =
-      typeof stream.pipe === 'function' && typeof stream.destroy === 'function' ? stream : undefined;
+    this.#isLive =
+      isNodeStream(given) ||
+      typeof ((given as Pullable).getReader ?? (given as Pullable).next) === 'function';
   }
 
   pull(port: Port): void {
@@ -92,8 +114,6 @@ class IteratorSource implements Source {
   }
 
   close(impatient: boolean): unknown {
-    // The iterator of one of Node's streams would wait for a pending read, or do nothing before the first.
-    if (!this.#finished) this.#nodeStream?.destroy();
     if (this.#finished || !(this.#iterator || this.#isLive)) return undefined;
     const returning = (this.#iterator ?? this.#open()).return?.();
     if (!impatient || !this.#pulling) return returning;

@@ -134,11 +134,7 @@ class TextSource implements Source {
         'BAD_INPUT',
         'a service must give a ReadableStream, a Blob or an iterable of bytes',
       );
-    if (this.#controller.signal.aborted) {
-      await reads.return?.();
-      // The iterator of one of Node's streams does nothing on return until it has been started.
-      (opened as { destroy?(): void }).destroy?.();
-    }
+    if (this.#controller.signal.aborted) await reads.return?.();
     return reads;
   }
 

@@ -1,17 +1,14 @@
-import { BufferPool } from '../client/buffer-pool.js';
-import { wholeNumber } from '../client/options.js';
+import { BufferPool } from '../buffer-pool.js';
 import { Core, coreModule } from '../core.js';
 import { type Deferred, deferred } from '../deferred.js';
 import { Closeable } from '../disposable.js';
 import { closedError, MillraceError } from '../errors.js';
+import { wholeNumber } from '../options.js';
 import { isNode, nextTask } from '../platform.js';
 import type { Batch, EmitterOptions, EmitterStats } from '../types.js';
 import { type Address, type Listener, listen, type Outlet } from './listener.js';
 import { packBatch } from './pack.js';
 import type { ColumnInfo } from './unpack.js';
-
-/** How long a writer that never has to wait may keep new connections out. */
-const TURN_MS = 4;
 
 /** Of the core's Fanout, which is alone in its instance. */
 const ID = 1;
@@ -69,10 +66,11 @@ export class Emitter extends Closeable {
   /** Copies the batch at once, and resolves when its rows have been dealt. Awaiting it is the backpressure. */
   async write(batch: Batch): Promise<void> {
     if (this.#closing) throw closedError('emitter');
-    this.#tell('add', 0, packBatch(this.#columns, batch));
+    this.#tell('add', 0, packBatch(this.#columns, batch, this.#core.limits));
     const written = this.#dealtRows + this.#counts.waitingRows;
     await this.#waitUntil(() => this.#dealtRows >= written);
-    if (performance.now() < this.#lastTurn + TURN_MS) return;
+    // A writer that never has to wait must still let new connections in.
+    if (performance.now() < this.#lastTurn + this.#core.limits.timeSliceMs) return;
     await nextTask();
     this.#lastTurn = performance.now();
   }

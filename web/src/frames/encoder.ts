@@ -26,7 +26,7 @@ export class BatchEncoder {
 
   /** One frame, or more for a long batch. */
   encode(batch: Batch): Uint8Array {
-    return this.#write('rows', packBatch(this.#columns, batch));
+    return this.#write('rows', packBatch(this.#columns, batch, this.#core.limits));
   }
 
   end(): Uint8Array {

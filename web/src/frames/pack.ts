@@ -1,16 +1,15 @@
 // Writes a caller's batch as the core's Frame::Load() reads it.
 
 import { encoder, totalBytes } from '../chunks.js';
+import type { Limits } from '../core.js';
 import { MillraceError } from '../errors.js';
 import type { Batch } from '../types.js';
 import type { ColumnInfo } from './unpack.js';
 
-/** The core holds two copies of a batch, within the 4 GiB that it can address. */
-const MAX_BATCH_BYTES = 2 ** 30;
-
 const MISSING_CODES = [0xffffffff, -1];
 
 type Refuse = (problem: string) => MillraceError;
+type Coded = { used: string[]; coded: Uint32Array };
 
 const bytesOf = (view: ArrayBufferView) => new Uint8Array(view.buffer, view.byteOffset, view.byteLength);
 const size = (count: number) => bytesOf(Uint32Array.of(count));
@@ -19,7 +18,11 @@ const isList = (value: unknown): value is ArrayLike<unknown> =>
   Array.isArray(value) || (ArrayBuffer.isView(value) && 'length' in value);
 
 /** The parts may be views of the caller's arrays, and so must be used at once. */
-export function packBatch(columns: readonly ColumnInfo[], batch: Batch): Uint8Array[] {
+export function packBatch(
+  columns: readonly ColumnInfo[],
+  batch: Batch,
+  { maxBatchBytes }: Limits,
+): Uint8Array[] {
   if (typeof batch !== 'object' || batch === null || Array.isArray(batch))
     throw new MillraceError('BAD_INPUT', 'a batch must be an object of columns, such as { price: [1, 2] }');
   const declared = new Set(columns.map(({ name }) => name));
@@ -39,9 +42,10 @@ export function packBatch(columns: readonly ColumnInfo[], batch: Batch): Uint8Ar
     if (values.length !== rows)
       throw refuse(`has ${values.length} values, but '${columns[0]?.name}' has ${rows}`);
     if (!isString) return [bytesOf(toNumbers(values, refuse))];
-    return isList(labels) ? packCodes(values, labels, refuse) : packStrings(values, refuse);
+    const { used, coded } = isList(labels) ? recode(values, labels, refuse) : encode(values, refuse);
+    return [...packLabels(used, maxBatchBytes), bytesOf(coded)];
   });
-  if (totalBytes(parts) > MAX_BATCH_BYTES)
+  if (totalBytes(parts) > maxBatchBytes)
     throw new MillraceError('LIMIT_EXCEEDED', 'a batch passes the limit of 1 GiB; write it in parts');
   return [size(rows ?? 0), ...parts];
 }
@@ -68,7 +72,7 @@ function toNumbers(values: ArrayLike<unknown>, refuse: Refuse): Float64Array {
   return numbers;
 }
 
-function packStrings(values: ArrayLike<unknown>, refuse: Refuse): Uint8Array[] {
+function encode(values: ArrayLike<unknown>, refuse: Refuse): Coded {
   const known = new Map<unknown, number>();
   const used: string[] = [];
   const codes = new Uint32Array(values.length);
@@ -81,11 +85,11 @@ function packStrings(values: ArrayLike<unknown>, refuse: Refuse): Uint8Array[] {
     }
     codes[row] = code;
   }
-  return [...packLabels(used), bytesOf(codes)];
+  return { used, coded: codes };
 }
 
 /** Takes only the labels that are used, since a caller may pass one long list with every batch. */
-function packCodes(given: ArrayLike<unknown>, labels: ArrayLike<unknown>, refuse: Refuse): Uint8Array[] {
+function recode(given: ArrayLike<unknown>, labels: ArrayLike<unknown>, refuse: Refuse): Coded {
   const recoded = new Uint32Array(labels.length);
   const used: string[] = [];
   const codes = new Uint32Array(given.length);
@@ -101,7 +105,7 @@ function packCodes(given: ArrayLike<unknown>, labels: ArrayLike<unknown>, refuse
     const place = given[row];
     codes[row] = (typeof place === 'number' && recoded[place]) || learn(place, row);
   }
-  return [...packLabels(used), bytesOf(codes)];
+  return { used, coded: codes };
 }
 
 /** Gives its code: from 1, or 0 for missing. */
@@ -111,9 +115,10 @@ function addLabel(used: string[], label: unknown, row: number, refuse: Refuse): 
   throw refuse(`has a ${typeof label} in row ${row}, where it needs a string`);
 }
 
-function packLabels(labels: string[]): Uint8Array[] {
+/** It stops just past `most` bytes, which is enough to be refused. */
+function packLabels(labels: string[], most: number): Uint8Array[] {
   const units = labels.reduce((sum, label) => sum + label.length, 0);
-  const bytes = new Uint8Array(Math.min(3 * units, MAX_BATCH_BYTES + 4));
+  const bytes = new Uint8Array(Math.min(3 * units, most + 4));
   let end = 0;
   const ends = Uint32Array.from(labels, (label) => {
     end += encoder.encodeInto(label, bytes.subarray(end)).written;

@@ -1,7 +1,7 @@
 import { asBytes } from '../chunks.js';
-import { optionsObject } from '../client/options.js';
 import { type Core, sharedCore } from '../core.js';
 import { MillraceError } from '../errors.js';
+import { optionsObject } from '../options.js';
 import type { FrameReaderOptions } from '../types.js';
 import { type ColumnInfo, countRows, unpackColumns } from './unpack.js';
 

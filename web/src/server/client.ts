@@ -1,5 +1,4 @@
-import { cancellable, requireSignal } from '../client/cancel.js';
-import { onlyOptions } from '../client/options.js';
+import { cancellable, requireSignal } from '../cancel.js';
 import { EngineOwner } from '../client/owner.js';
 import { sharedCore } from '../core.js';
 import { deferred } from '../deferred.js';
@@ -8,6 +7,7 @@ import { ignore, MillraceError } from '../errors.js';
 import type { Flow } from '../flow/flow.js';
 import type { Scope } from '../flow/scope.js';
 import { Listeners } from '../listeners.js';
+import { onlyOptions } from '../options.js';
 import type { ConnectionSupervisor } from '../supervisor.js';
 import type { ConnectionState, ConnectionStatus } from '../types.js';
 import { runCommand } from './command.js';

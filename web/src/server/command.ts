@@ -1,8 +1,8 @@
-import { cancellable, requireSignal } from '../client/cancel.js';
-import { onlyOptions } from '../client/options.js';
+import { cancellable, requireSignal } from '../cancel.js';
 import { deferred } from '../deferred.js';
 import { describe, ignore, MillraceError } from '../errors.js';
 import { Listeners } from '../listeners.js';
+import { onlyOptions } from '../options.js';
 import { type Line, randomId } from './line.js';
 import type { CommandOptions, CommandProgress } from './types.js';
 
@@ -39,6 +39,8 @@ export async function runCommand<Result>(
       { op: 'command', name, args: name === 'append' ? asStored(args) : args, key },
       { result: answer.resolve, fail: answer.reject },
     );
+    // Asked for any sooner, it would end with the failure of an earlier try.
+    progress?.follow();
     signal?.addEventListener('abort', abort);
     await cancellable(giveUp.signal, () => answer.promise.catch(ignore));
     await progress?.catchUp();
@@ -72,13 +74,15 @@ function followProgress(line: Line, key: string, listener: (event: CommandProgre
     listeners.notify(event);
   };
   let id = 0;
-  try {
-    id = line.ask({ op: 'progress', key }, { item, fail: ignore });
-  } catch (error) {
-    // With no room for one more subscription, the events all come with the answer.
-    if ((error as MillraceError).code !== 'LIMIT_EXCEEDED') throw error;
-  }
   return {
+    follow() {
+      try {
+        id = line.ask({ op: 'progress', key }, { item, fail: ignore });
+      } catch (error) {
+        // With no room for one more subscription, the events all come with the answer.
+        if ((error as MillraceError).code !== 'LIMIT_EXCEEDED') throw error;
+      }
+    },
     stop: () => line.withdraw(id),
     /** The last events may be behind the answer. A command that was refused has none. */
     async catchUp() {

@@ -1,5 +1,5 @@
+import { cancellable } from '../cancel.js';
 import { encoder } from '../chunks.js';
-import { cancellable } from '../client/cancel.js';
 import type { EngineOwner } from '../client/owner.js';
 import type { ColumnInfo } from '../client/table.js';
 import type { Clock } from '../clock.js';

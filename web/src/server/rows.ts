@@ -1,10 +1,10 @@
-import { cancellable } from '../client/cancel.js';
-import { optionsObject } from '../client/options.js';
+import { cancellable } from '../cancel.js';
 import type { Clause, Rows } from '../client/rows.js';
 import type { ColumnInfo, Table } from '../client/table.js';
 import { deferred } from '../deferred.js';
 import { closedError, MillraceError } from '../errors.js';
 import type { Scope } from '../flow/scope.js';
+import { optionsObject } from '../options.js';
 import type { WindowOptions } from '../types.js';
 import { runCommand } from './command.js';
 import type { Line } from './line.js';

@@ -1,8 +1,8 @@
-import { onlyOptions, wholeNumber } from '../client/options.js';
 import { type Deferred, deferred } from '../deferred.js';
 import { MillraceError } from '../errors.js';
 import type { Flow } from '../flow/flow.js';
 import type { Scope } from '../flow/scope.js';
+import { onlyOptions, wholeNumber } from '../options.js';
 import { runCommand } from './command.js';
 import { type Line, randomId } from './line.js';
 import type { CommandOptions, EventRange, TopicEvent, TopicReadOptions } from './types.js';

@@ -1,5 +1,4 @@
-import { cancellable } from '../client/cancel.js';
-import { optionsObject } from '../client/options.js';
+import { cancellable } from '../cancel.js';
 import type { Table } from '../client/table.js';
 import { WindowStore, watchReadings } from '../client/watch.js';
 import { deferred } from '../deferred.js';
@@ -7,6 +6,7 @@ import type { MillraceError } from '../errors.js';
 import type { Flow } from '../flow/flow.js';
 import type { Scope } from '../flow/scope.js';
 import { frozen } from '../json.js';
+import { optionsObject } from '../options.js';
 import type { ReadOptions, Row, WatchOptions, WindowStats } from '../types.js';
 import { runCommand } from './command.js';
 import type { Line } from './line.js';
@@ -52,7 +52,7 @@ export class ServerWindow {
   }
 
   async statsAsync(): Promise<WindowStats> {
-    return (await this.#read({})).stats;
+    return (await this.#read({ limit: 0 })).stats;
   }
 
   /** The current rows, and then the latest after each change, through reconnects, restarts and redefinitions. */

@@ -6,9 +6,6 @@ import type { Overflow } from '../types.js';
 import { type Arrival, Backlog } from './backlog.js';
 import type { WorkerShard } from './shard.js';
 
-/** How long decoding may go on before it lets sockets and queries in. */
-const TURN_MS = 4;
-
 const LINE_FEED = 0x0a;
 
 export type Framing = 'bytes' | 'messages' | 'events';
@@ -101,12 +98,13 @@ export class Intake {
     if (!this.#failed) this.#feed(() => this.#writeBytes([], 0, edge));
   }
 
+  /** Gives the time at which decoding must let sockets and queries in. */
   #beginTurn(): number {
     nextTask().then(() => {
       this.#turnEnd = undefined;
       if (this.#backlog.bytes <= this.#core.limits.resumeBytes) this.#setPaused(false);
     });
-    return performance.now() + TURN_MS;
+    return performance.now() + this.#core.limits.timeSliceMs;
   }
 
   /** Returns whether the newcomer is to be kept. */
@@ -139,7 +137,7 @@ export class Intake {
     const hasBatch = () => this.#backlog.bytes >= this.#core.limits.decodeBytes;
     while (hasBatch()) {
       await nextTask();
-      const turnEnd = performance.now() + TURN_MS;
+      const turnEnd = performance.now() + this.#core.limits.timeSliceMs;
       while (hasBatch() && performance.now() < turnEnd) this.#decodeBatch();
     }
     this.#pumping = false;

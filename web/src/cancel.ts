@@ -1,4 +1,4 @@
-import { ignore, MillraceError } from '../errors.js';
+import { ignore, MillraceError } from './errors.js';
 
 export function requireSignal(signal: AbortSignal): void {
   if (typeof signal?.addEventListener !== 'function')

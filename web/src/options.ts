@@ -1,7 +1,7 @@
 // The core checks options. These are for the few that never reach it, or must fail before it has loaded.
 
-import { MillraceError } from '../errors.js';
-import type { StreamOptions } from '../types.js';
+import { MillraceError } from './errors.js';
+import type { StreamOptions } from './types.js';
 
 export function optionsObject<Options extends object>(
   options: Options | undefined,

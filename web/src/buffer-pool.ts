@@ -1,4 +1,4 @@
-import type { Bytes, Limits } from '../core.js';
+import type { Bytes, Limits } from './core.js';
 
 /** Reuses the buffers that carry batches to workers or sockets: faulting in a new one costs more than filling it. */
 export class BufferPool {
