@@ -20,7 +20,7 @@ const times = [];
 /** A step gives its own counts, or else counts as one. Returns whether it passed. */
 async function step(name, body) {
   console.log(`\n== ${name}`);
-    const start = Date.now();
+  const start = Date.now();
   let counts;
   try {
     counts = (await body()) ?? { passed: 1, failed: 0 };
@@ -28,7 +28,7 @@ async function step(name, body) {
     console.error(error instanceof ToolError ? error.message : error);
     counts = { passed: 0, failed: 1 };
   }
-    times.push(`${name}: ${Math.round((Date.now() - start) / 1000)} s${counts.failed > 0 ? ', failed' : ''}`);
+  times.push(`${name}: ${Math.round((Date.now() - start) / 1000)} s${counts.failed > 0 ? ', failed' : ''}`);
   total.passed += counts.passed;
   total.failed += counts.failed;
   return counts.failed === 0;

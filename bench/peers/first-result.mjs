@@ -6,19 +6,22 @@ const ENGINES = {
   async millrace() {
     const { SplitEngine } = await import('../../dist/index.js');
     const columns = { ts: 'date', cust: 'number', price: 'number', region: 'category' };
-    const stream = await new SplitEngine({ workers: 1 }).streamAsync({ format: 'csv', columns });
+    const engine = new SplitEngine({ workers: 1 });
+ const stream = await engine.streamAsync({ format: 'csv', columns });
     await stream.push(CSV);
     await stream.flushAsync();
-    return (await stream.groupBy({ key: 'region' }).aggAsync({ n: 'count()', sum: 'sum(price)' })).toRows();
+    const groups = await stream.groupBy({ key: 'region' }).aggAsync({ n: 'count()', sum: 'sum(price)' });
+ return [groups.toRows(), engine];
   },
   async duckdb() {
     const { BY_REGION, openDuckDb, rowsOf } = await import('./duckdb.mjs');
     const database = await openDuckDb();
     database.load(new TextEncoder().encode(CSV));
-    return rowsOf(database.table(BY_REGION));
+    return [rowsOf(database.table(BY_REGION)), database];
   },
 };
 
 const start = performance.now();
-const answer = await ENGINES[process.argv[2]]();
-process.stdout.write(JSON.stringify({ ms: performance.now() - start, answer }), () => process.exit());
+const [answer, opened] = await ENGINES[process.argv[2]]();
+console.log(JSON.stringify({ ms: performance.now() - start, answer }));
+await opened.close();

@@ -8,8 +8,11 @@ const MIB = 2 ** 20;
 const numbered = (count, make) => Array.from({ length: count }, (_, index) => make(index));
 const columnsOf = (count, type) => Object.fromEntries(numbered(count, (index) => [`c${index}`, type]));
 
+let engine;
+
 async function filled(options, chunks, engineOptions) {
-  const stream = await new SplitEngine({ workers: 1, ...engineOptions }).streamAsync(options);
+  engine = new SplitEngine({ workers: 1, ...engineOptions });
+  const stream = await engine.streamAsync(options);
   for (const chunk of chunks) await stream.push(chunk);
   await stream.flushAsync();
   return stream;
@@ -147,12 +150,14 @@ export const TRIALS = {
 
 if (process.argv[1] === fileURLToPath(import.meta.url)) {
   const refusals = [];
-  for (const [trial] of TRIALS[process.argv[2]])
+  for (const [trial] of TRIALS[process.argv[2]]) {
     refusals.push(
       await trial().then(
         () => ({}),
         ({ code, message }) => ({ code, message }),
       ),
     );
-  process.stdout.write(JSON.stringify(refusals), () => process.exit());
+    await engine?.close();
+  }
+  console.log(JSON.stringify(refusals));
 }
