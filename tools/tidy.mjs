@@ -8,6 +8,7 @@ import { promisify } from 'node:util';
 import { cache, root } from './paths.mjs';
 import { capture, onEveryCore, ToolError } from './process.mjs';
 import { cppFiles } from './sources.mjs';
+import { tidyPath } from './toolchain.mjs';
 
 const read = (path) => readFileSync(join(root, path), 'utf8');
 
@@ -53,14 +54,15 @@ function argumentsFor({ preset, file }, env) {
 export async function tidy(env) {
   const passes = join(cache, 'tidy');
   mkdirSync(passes, { recursive: true });
+  const program = tidyPath();
   const failed = [];
   await onEveryCore(allUnits(), async (unit) => {
     const files = unit.sources.reduce((found, path) => withIncludes(path, found), new Set());
-    const inputs = [env.CMAKE_PREFIX_PATH, ...['.clang-tidy', ...files].map(read)];
+    const inputs = [program, env.CMAKE_PREFIX_PATH, ...['.clang-tidy', ...files].map(read)];
     const pass = join(passes, createHash('sha256').update(inputs.join('\0')).digest('hex'));
     if (existsSync(pass)) return;
     try {
-      await promisify(execFile)('clang-tidy', argumentsFor(unit, env), {
+      await promisify(execFile)(program, argumentsFor(unit, env), {
         cwd: root,
         env,
         maxBuffer: 1 << 26,

@@ -10,6 +10,9 @@ const COMPILERS = `emscripten=3.1.58 nodejs=24 python=3.12 cmake ninja ccache cl
   compiler-rt=19 libhwy=1.4 fast_float=8.1 flatbuffers=25.12 cli11=2.7 libboost-headers=1.91
   openssl=3 libopenssl-static libsqlite zlib gtest=1.18 simdjson=4.6`;
 
+/** Unlike the compiler's own, this clang-tidy passes over the libraries' headers, and so is far quicker. */
+const LINTER = 'clang-tools=22 clang=22';
+
 /** Independent programs that tests and benchmarks check their answers against. */
 const JUDGES = 'duckdb-cli=1.5 python=3.12 pyarrow-core=25 polars=1.44';
 
@@ -85,6 +88,11 @@ export function toolchain({ withPackages = true } = {}) {
     CCACHE_NOHASHDIR: 'true',
     MILLRACE_ABSEIL_DIR: process.env.MILLRACE_ABSEIL_DIR ?? abseilSource(),
   };
+}
+
+/** The path of clang-tidy, installed if need be. */
+export function tidyPath() {
+  return join(condaEnvironment('linter', LINTER), 'bin', 'clang-tidy');
 }
 
 /** The path of DuckDB's command line, installed if need be. */

@@ -7,11 +7,11 @@ const ENGINES = {
     const { SplitEngine } = await import('../../dist/index.js');
     const columns = { ts: 'date', cust: 'number', price: 'number', region: 'category' };
     const engine = new SplitEngine({ workers: 1 });
- const stream = await engine.streamAsync({ format: 'csv', columns });
+    const stream = await engine.streamAsync({ format: 'csv', columns });
     await stream.push(CSV);
     await stream.flushAsync();
     const groups = await stream.groupBy({ key: 'region' }).aggAsync({ n: 'count()', sum: 'sum(price)' });
- return [groups.toRows(), engine];
+    return [groups.toRows(), engine];
   },
   async duckdb() {
     const { BY_REGION, openDuckDb, rowsOf } = await import('./duckdb.mjs');

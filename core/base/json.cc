@@ -109,12 +109,12 @@ void Json::Add(std::string_view key, Json value) {
 }
 
 void Json::Set(std::string_view key, Json value) {
-  const auto last = std::find(keys_.rbegin(), keys_.rend(), key);
-  if (last == keys_.rend()) {
-    Add(key, std::move(value));
-  } else {
-    items_[keys_.rend() - last - 1] = std::move(value);
+  for (size_t i = keys_.size(); i-- > 0;) {
+    if (keys_[i] != key) continue;
+    items_[i] = std::move(value);
+    return;
   }
+  Add(key, std::move(value));
 }
 
 Json Json::Without(std::initializer_list<std::string_view> keys) const {

@@ -209,13 +209,13 @@ class Hub final : public Provider, public std::enable_shared_from_this<Hub> {
 
   std::unique_ptr<Source> Read(Run& run, uint32_t place, const Step& step) override {
     auto reader = std::make_unique<Reader>(run, place, step.buffer, shared_from_this());
-    if (ending_) reader->End(*ending_);
+    if (ending_) reader->AddEnd(*ending_);
     return reader;
   }
 
   void End(const Ending& ending) {
     ending_ = ending;
-    for (Reader* reader : readers_) reader->End(ending);
+    for (Reader* reader : readers_) reader->AddEnd(ending);
   }
 
  private:
@@ -231,7 +231,7 @@ class Hub final : public Provider, public std::enable_shared_from_this<Hub> {
       Poke();
     }
 
-    void End(const Ending& ending) {
+    void AddEnd(const Ending& ending) {
       buffer_->End(ending);
       Poke();
     }
