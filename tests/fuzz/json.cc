@@ -43,8 +43,10 @@ void ExpectValuesOf(simdjson::dom::object object, std::string_view row) {
 
 void CompareWithSimdjson(std::string_view input, const Decoded& decoded) {
   // Encodings and byte-order marks are beyond JSON's grammar.
-  if (input.find_first_of(std::string_view("\0\xFE\xFF", 3)) != std::string_view::npos ||
-      absl::StrContains(input, kByteOrderMark) || !decoded.fault.ok()) {
+  // Clang 19 miscompiles find_first_of() for these bytes.
+  const auto marks_utf16 = [](char c) { return c == 0 || c == '\xFE' || c == '\xFF'; };
+  if (std::ranges::any_of(input, marks_utf16) || absl::StrContains(input, kByteOrderMark) ||
+      !decoded.fault.ok()) {
     return;
   }
   static simdjson::dom::parser parser;
