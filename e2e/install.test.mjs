@@ -122,6 +122,7 @@ test('the React example works under StrictMode, in development and in production
     const ends = [...sockets, ...page.workers()].map((each) => once(each, 'close'));
     await page.getByRole('button', { name: 'Hide' }).click();
     await Promise.all(ends);
+    await page.close();
   };
 
   const development = await createServer({

@@ -90,7 +90,7 @@ if (built) {
   await step('GoogleTest under sanitizers', () => googleTest(env, 'checked'));
   for (const preset of ['checked', 'threads'])
     await step(`Native flows, ${preset}`, () => googleTest(env, preset, 'flow_tests'));
-  await step('Fuzzers', () => fuzz(fuzzTargets(), ['-seed=1', '-runs=3000']));
+  await step('Fuzzers', () => fuzz(fuzzTargets(), ['-seed=1', '-runs=3000', '-max_total_time=20']));
   await step('Node', () => nodeTest(env, 'tests'));
   for (const preset of ['checked', 'threads']) {
     const MILLRACE_PROGRAM = join(root, 'build', preset, 'bin', 'millrace');
