@@ -171,7 +171,7 @@ absl::StatusOr<std::unique_ptr<Host>> Host::Create(const HostOptions& options) {
 Host::Host(std::shared_ptr<flow::Lifetime> lifetime, std::unique_ptr<Thread> thread)
     : Scope(std::move(lifetime)), thread_(std::move(thread)) {}
 
-Host::~Host() {
+Host::~Host() {  // NOLINT(bugprone-exception-escape): only if memory runs out.
   Close().IgnoreError();
   AwaitIdle();
 }

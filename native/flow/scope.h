@@ -152,7 +152,7 @@ class [[nodiscard]] OwnedScope : public Scope {
     lifetime_.swap(other.lifetime_);
     return *this;
   }
-  ~OwnedScope() {
+  ~OwnedScope() {  // NOLINT(bugprone-exception-escape)
     if (lifetime_ != nullptr) Close().IgnoreError();
   }
 };

@@ -20,7 +20,7 @@ class FlowHandle {
     launch_.swap(other.launch_);
     return *this;
   }
-  ~FlowHandle() {
+  ~FlowHandle() {  // NOLINT(bugprone-exception-escape): only if memory runs out.
     if (launch_ != nullptr) Close().IgnoreError();
   }
 
