@@ -58,7 +58,7 @@ export async function tidy(env) {
   const failed = [];
   await onEveryCore(allUnits(), async (unit) => {
     const files = unit.sources.reduce((found, path) => withIncludes(path, found), new Set());
-    const inputs = [program, env.CMAKE_PREFIX_PATH, ...['.clang-tidy', ...files].map(read)];
+    const inputs = [program, env.CMAKE_PREFIX_PATH, ...['.clang-tidy', 'CMakeLists.txt', ...files].map(read)];
     const pass = join(passes, createHash('sha256').update(inputs.join('\0')).digest('hex'));
     if (existsSync(pass)) return;
     try {
