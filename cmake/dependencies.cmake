@@ -25,6 +25,12 @@ else()
   # arrays, which rules out those whose width is not known when compiling.
   find_library(HIGHWAY_LIBRARY hwy REQUIRED)
   target_link_libraries(highway INTERFACE "${HIGHWAY_LIBRARY}")
+  # Numbers are read with a byte shuffle that is inlined, and so not dispatched. Every x86 processor
+  # of the last ten years has it.
+  if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    target_compile_options(highway INTERFACE -march=x86-64-v2)
+    target_compile_definitions(highway INTERFACE HWY_DISABLE_PCLMUL_AES)
+  endif()
   set(unused HWY_SSSE3 HWY_AVX3_DL HWY_AVX3_ZEN4 HWY_AVX3_SPR HWY_AVX10_2 HWY_ALL_SVE HWY_RVV)
   list(JOIN unused "|" unused)
   target_compile_definitions(highway INTERFACE "HWY_DISABLED_TARGETS=(${unused})")

@@ -17,11 +17,12 @@ function(millrace_optimise level)
 endfunction()
 if(EMSCRIPTEN)
   millrace_optimise(-O3
-    base/byte_kernels base/json_scanner base/number_kernels decode/csv_decoder decode/layout_tree
-    decode/path_tree query/group_finder table/labels)
+    base/byte_kernels base/json_scanner base/number_kernels base/utf8_kernel decode/csv_decoder decode/keyed_reader
+    decode/layout_tree query/group_finder table/labels)
   millrace_optimise(-Os
-    base/number_text base/time_text decode/array_check decode/array_view decode/csv_record
-    decode/csv_splitter decode/json_decoder decode/json_splitter expr/condition_nodes
+    base/number_text base/plain_number base/time_text decode/array_check decode/array_view decode/csv_record
+    decode/csv_splitter decode/json_decoder decode/json_splitter decode/json_values
+    decode/path_tree expr/condition_nodes
     expr/number_functions expr/number_nodes query/accumulator query/sort sketch/distinct_sketch
     sketch/quantile_sketch table/column_writer)
 endif()

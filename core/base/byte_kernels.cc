@@ -4,13 +4,13 @@
 #include <cstdint>
 
 #include "core/base/limits.h"
-#include "core/base/utf8.h"
 
 // clang-format off
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "core/base/byte_kernels.cc"
 #include "hwy/foreach_target.h"  // IWYU pragma: keep
 #include "hwy/highway.h"
+#include "core/base/highway.h"
 // clang-format on
 
 HWY_BEFORE_NAMESPACE();
@@ -50,35 +50,6 @@ const char* FindLastEither(const char* begin, const char* end, char a, char b) {
   return nullptr;
 }
 
-HWY_INLINE auto NotAscii(hn::Vec<Bytes> bytes) {
-  const hn::RebindToSigned<Bytes> as_signed;
-  return hn::RebindMask(Bytes(), hn::IsNegative(hn::BitCast(as_signed, bytes)));
-}
-
-// ASCII passes four vectors at a time. Other characters are checked singly.
-const char* FindInvalidUtf8(const char* p, const char* end) {
-  const auto lanes = static_cast<ptrdiff_t>(hn::Lanes(Bytes()));
-  while (p < end) {
-    while (end - p >= 4 * lanes) {
-      const auto any = hn::Or(hn::Or(Load(p), Load(p + lanes)),
-                              hn::Or(Load(p + (2 * lanes)), Load(p + (3 * lanes))));
-      if (!hn::AllFalse(Bytes(), NotAscii(any))) break;
-      p += 4 * lanes;
-    }
-    intptr_t found = -1;
-    while (p < end && (found = hn::FindFirstTrue(Bytes(), NotAscii(Load(p)))) < 0) {
-      p += lanes;
-    }
-    if (found < 0) return end;
-    for (p += found; p < end && static_cast<uint8_t>(*p) >= 0x80;) {
-      const size_t length = ValidSequenceLength({p, end});
-      if (length == 0) return p;
-      p += length;
-    }
-  }
-  return end;
-}
-
 const char* FindStringStop(const char* p) {
   for (;; p += hn::Lanes(Bytes())) {
     const auto bytes = Load(p);
@@ -110,7 +81,6 @@ namespace millrace {
 
 HWY_EXPORT(FindEither);
 HWY_EXPORT(FindLastEither);
-HWY_EXPORT(FindInvalidUtf8);
 HWY_EXPORT(FindStringStop);
 HWY_EXPORT(CountLineEnds);
 
@@ -120,10 +90,6 @@ const char* FindEither(const char* p, const char* end, char a, char b) {
 
 const char* FindLastEither(const char* begin, const char* end, char a, char b) {
   return HWY_DYNAMIC_DISPATCH(FindLastEither)(begin, end, a, b);
-}
-
-const char* FindInvalidUtf8(const char* p, const char* end) {
-  return HWY_DYNAMIC_DISPATCH(FindInvalidUtf8)(p, end);
 }
 
 const char* FindStringStop(const char* p) { return HWY_DYNAMIC_DISPATCH(FindStringStop)(p); }

@@ -4,10 +4,11 @@
 
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cstdint>
 
-#include "hwy/highway.h"
+#include "core/base/highway.h"
 
 namespace millrace {
 
@@ -16,34 +17,84 @@ class ByteProbe {
  public:
   static constexpr int kBytes = 16;
 
-  explicit ByteProbe(const char* p)
-      : bytes_(hwy::HWY_NAMESPACE::LoadU(Tag(), reinterpret_cast<const uint8_t*>(p))) {}
+  // For each of sixteen decimal places, the byte that holds it or else kNoByte.
+  using Places = std::array<uint8_t, kBytes>;
+  static constexpr uint8_t kNoByte = 0x80;
+
+  explicit ByteProbe(const char* p) : bytes_(Load<uint8_t>(p)) {}
 
   template <typename... Chars>
   uint32_t AnyOf(Chars... chars) const {
     return Bits(Equal(chars...));
   }
 
-  // What ends a run of ordinary characters in a JSON string.
+  // What ends a run of ordinary characters in a JSON string. Flipping a bit moves the quote
+  // to just after the control characters.
   uint32_t StringStops() const {
     namespace hn = hwy::HWY_NAMESPACE;
-    const auto control = hn::Eq(hn::And(bytes_, hn::Set(Tag(), 0xE0)), hn::Zero(Tag()));
-    return Bits(hn::Or(Equal('"', '\\'), control));
+    const auto excess = hn::SaturatedSub(hn::Xor(bytes_, Load<uint8_t>(kVectors.quote_flip.data())),
+                                         Load<uint8_t>(kVectors.flipped_quote.data()));
+    return Bits(hn::Or(hn::Eq(excess, hn::Zero(Tag())),
+                       hn::Eq(bytes_, Load<uint8_t>(kVectors.backslash.data()))));
   }
 
   uint32_t Digits() const {
     namespace hn = hwy::HWY_NAMESPACE;
-    return Bits(hn::Lt(hn::Sub(bytes_, hn::Set(Tag(), '0')), hn::Set(Tag(), 10)));
+    const Bytes digits = DigitValues();
+    return Bits(hn::Eq(hn::Min(digits, Load<uint8_t>(kVectors.nine.data())), digits));
   }
 
-  // The bytes that differ from those of `other`.
-  uint32_t Differences(const ByteProbe& other) const {
-    return Bits(hwy::HWY_NAMESPACE::Eq(bytes_, other.bytes_)) ^ 0xFFFF;
+  // The bytes that are the same in `other`.
+  uint32_t Matches(const ByteProbe& other) const {
+    return Bits(hwy::HWY_NAMESPACE::Eq(bytes_, other.bytes_));
+  }
+
+  // The number that the digits at `places` make:
+  //
+  //   text     7 0 2 1 . 5 ,
+  //   digits   0 0 0 0 0 0 0 0 0 0 0 7 0 2 1 5
+  //   pairs      0   0   0   0   0   7   2  15
+  //   fours          0       0       7     215
+  //   eights                 0           70215
+  int64_t Number(const Places& places) const {
+    namespace hn = hwy::HWY_NAMESPACE;
+    const hn::Full128<uint16_t> d16;
+    const hn::Full128<int32_t> d32;
+    const hn::RebindToSigned<decltype(d16)> signed16;
+    const Bytes digits = hn::TableLookupBytesOr0(DigitValues(), Load<uint8_t>(places.data()));
+    const auto pairs =
+        hn::ShiftRight<8>(hn::Mul(hn::BitCast(d16, digits), Load<uint16_t>(kVectors.tens.data())));
+    const auto fours = hn::WidenMulPairwiseAdd(d32, hn::BitCast(signed16, pairs),
+                                               Load<int16_t>(kVectors.hundreds.data()));
+    const auto eights = hn::WidenMulPairwiseAdd(d32, hn::OrderedDemote2To(signed16, fours, fours),
+                                                Load<int16_t>(kVectors.ten_thousands.data()));
+    const uint64_t both = hn::GetLane(hn::BitCast(hn::Full128<uint64_t>(), eights));
+    return static_cast<int64_t>(((both & UINT32_MAX) * 100'000'000) + (both >> 32));
   }
 
  private:
   using Tag = hwy::HWY_NAMESPACE::Full128<uint8_t>;
+  using Bytes = hwy::HWY_NAMESPACE::Vec<Tag>;
   using Lanes = hwy::HWY_NAMESPACE::Mask<Tag>;
+
+  // Defined out of the compiler's sight. V8 loads a vector with one instruction, but builds a
+  // constant one with three or more, at each use.
+  struct alignas(kBytes) Vectors {
+    std::array<uint8_t, kBytes> quote_flip, flipped_quote, backslash, zero_digit, nine;
+    std::array<int16_t, kBytes / 2> tens, hundreds, ten_thousands;
+  };
+  static const Vectors kVectors;
+
+  template <typename Lane>
+  static hwy::HWY_NAMESPACE::Vec128<Lane> Load(const void* p) {
+    return hwy::HWY_NAMESPACE::LoadU(hwy::HWY_NAMESPACE::Full128<Lane>(),
+                                     static_cast<const Lane*>(p));
+  }
+
+  // Over nine for a byte that is not a digit.
+  Bytes DigitValues() const {
+    return hwy::HWY_NAMESPACE::Xor(bytes_, Load<uint8_t>(kVectors.zero_digit.data()));
+  }
 
   template <typename... Chars>
   Lanes Equal(char first, Chars... rest) const {
@@ -60,7 +111,7 @@ class ByteProbe {
     return static_cast<uint32_t>(hwy::HWY_NAMESPACE::BitsFromMask(Tag(), lanes));
   }
 
-  hwy::HWY_NAMESPACE::Vec<Tag> bytes_;
+  Bytes bytes_;
 };
 
 // The first of `chars` at or after `p`. One must occur before the padding.

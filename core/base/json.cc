@@ -95,12 +95,17 @@ uint64_t Json::count() const {
   return whole ? static_cast<uint64_t>(number_) : 0;
 }
 
-const Json& Json::operator[](std::string_view key) const {
+std::optional<size_t> Json::FindLast(std::string_view key) const {
   for (size_t i = keys_.size(); i-- > 0;) {
-    if (keys_[i] == key) return items_[i];
+    if (keys_[i] == key) return i;
   }
+  return std::nullopt;
+}
+
+const Json& Json::operator[](std::string_view key) const {
   static const absl::NoDestructor<Json> kNull;
-  return *kNull;
+  const std::optional<size_t> index = FindLast(key);
+  return index ? items_[*index] : *kNull;
 }
 
 void Json::Add(std::string_view key, Json value) {
@@ -109,12 +114,11 @@ void Json::Add(std::string_view key, Json value) {
 }
 
 void Json::Set(std::string_view key, Json value) {
-  for (size_t i = keys_.size(); i-- > 0;) {
-    if (keys_[i] != key) continue;
-    items_[i] = std::move(value);
-    return;
+  if (const std::optional<size_t> index = FindLast(key)) {
+    items_[*index] = std::move(value);
+  } else {
+    Add(key, std::move(value));
   }
-  Add(key, std::move(value));
 }
 
 Json Json::Without(std::initializer_list<std::string_view> keys) const {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <initializer_list>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -81,6 +82,7 @@ class Json {
  private:
   explicit Json(Kind kind) : kind_(kind) {}
 
+  std::optional<size_t> FindLast(std::string_view key) const;
   void Write(std::string& out) const;
 
   Kind kind_ = Kind::kNull;

@@ -1,6 +1,7 @@
 #include "core/base/json_scanner.h"
 
 #include <algorithm>
+#include <array>
 
 #include "absl/strings/ascii.h"
 #include "core/base/number_text.h"
@@ -9,8 +10,16 @@
 namespace millrace {
 namespace {
 
-constexpr std::string_view kEscapeLetters = "\"\\/bfnrt";
-constexpr std::string_view kEscapedBytes = "\"\\/\b\f\n\r\t";
+// The byte that a backslash and `letter` stand for, or zero.
+char Escaped(char letter) {
+  static constexpr auto kBytes = [] {
+    constexpr std::string_view kPairs = "\"\"\\\\//b\bf\fn\nr\rt\t";
+    std::array<char, 256> bytes{};
+    for (size_t i = 0; i < kPairs.size(); i += 2) bytes[kPairs[i]] = kPairs[i + 1];
+    return bytes;
+  }();
+  return kBytes[static_cast<uint8_t>(letter)];
+}
 
 // Removes four hexadecimal digits and returns their value.
 char32_t TakeCodeUnit(std::string_view& text) {
@@ -55,7 +64,7 @@ std::string_view JsonToken::Unescaped(std::string& scratch) const {
     if (stop[1] == 'u') {
       AppendUtf8(TakeEscapedCharacter(rest), scratch);
     } else {
-      scratch += kEscapedBytes[kEscapeLetters.find(stop[1])];
+      scratch += Escaped(stop[1]);
     }
   }
   return scratch.append(rest);
@@ -65,7 +74,7 @@ const char* JsonScanner::SkipEscapedString(const char* stop) {
   for (; *stop == '\\'; stop = NextStringStop(stop)) {
     if (stop[1] == 'u' && std::all_of(stop + 2, stop + 6, absl::ascii_isxdigit)) {
       stop += 6;
-    } else if (std::ranges::count(kEscapeLetters, stop[1]) != 0) {
+    } else if (Escaped(stop[1]) != 0) {
       stop += 2;
     } else {
       return Fail("a string has a bad escape");

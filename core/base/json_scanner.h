@@ -8,7 +8,6 @@
 #include "core/base/byte_kernels.h"
 #include "core/base/byte_probe.h"
 #include "core/base/limits.h"
-#include "core/base/word.h"
 
 namespace millrace {
 
@@ -42,15 +41,13 @@ class JsonScanner {
       : spaces_(Bit(' ') | Bit('\t') | Bit('\r') | (single_line ? 0 : Bit('\n'))) {}
 
   const char* SkipSpace(const char* p) const {
-    // Up to seven spaces go without a branch, which uneven spacing would keep mispredicting.
-    p += std::countr_zero((LoadWord(p) ^ 0x2020202020202020) | (uint64_t{1} << 56)) / 8;
     while (static_cast<uint8_t>(*p) <= ' ' && (spaces_ & Bit(*p)) != 0) ++p;
     return p;
   }
 
   // The first quote, backslash or control character at or after `p`.
   static const char* NextStringStop(const char* p) {
-    for (int probes = 0; probes < 4; ++probes, p += ByteProbe::kBytes) {
+    for (const char* const far = p + kPaddingBytes; p != far; p += ByteProbe::kBytes) {
       if (const uint32_t stops = ByteProbe(p).StringStops()) return p + std::countr_zero(stops);
     }
     return FindStringStop(p);
@@ -64,7 +61,6 @@ class JsonScanner {
 
   // `depth` is the number of containers around the value.
   const char* SkipValue(const char* p, int depth) {
-    if (const uint32_t size = SizeOfShortScalar(p)) return p + size;
     return *p == '"' ? SkipString(p) : SkipOther(p, depth);
   }
 
@@ -97,24 +93,6 @@ class JsonScanner {
 
  private:
   static constexpr uint64_t Bit(char c) { return uint64_t{1} << c; }
-
-  // Of a short string with no escapes, or a short number with no sign or exponent; otherwise 0.
-  // Nothing branches on which it is, since keys in no fixed order make that unpredictable.
-  static uint32_t SizeOfShortScalar(const char* p) {
-    const ByteProbe bytes(p);
-    const uint32_t quote =
-        std::countr_zero((bytes.StringStops() & ~1U) | (1U << ByteProbe::kBytes));
-    const bool is_string = (*p == '"') & (p[quote] == '"');
-
-    const uint32_t digits = bytes.Digits();
-    const uint32_t whole = std::countr_one(digits);
-    const uint32_t point = bytes.AnyOf('.') & (digits >> 1) & (1U << whole);
-    const uint32_t number = std::countr_one(digits | point);
-    const bool is_number = (whole > 0) & (number < ByteProbe::kBytes) &
-                           ((*p != '0') | (whole == 1)) & (p[number] != '.') &
-                           ((p[number] | 0x20) != 'e');
-    return (is_string * (quote + 1)) | (is_number * number);
-  }
 
   template <typename Item>
   const char* ReadItems(const char* p, int depth, char close, Item item) {

@@ -142,6 +142,10 @@ inline constexpr size_t kMaxUnmatchedBytes = 64 * kKiB;
 inline constexpr size_t kDecodeBytes = 256 * kKiB;
 inline constexpr int kDecodeDelayMs = 20;
 
+// Pushes go to a worker that has a backlog in batches of up to this size. A query would have waited
+// for those bytes anyway.
+inline constexpr size_t kMaxDealBytes = kMiB;
+
 // A source is paused above the first backlog and resumed at the second. One
 // that cannot be paused overflows at the third.
 inline constexpr size_t kPauseBacklogBytes = 4 * kMiB;

@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 #include "core/base/limits.h"
 
@@ -55,12 +56,17 @@ struct Mask {
     return std::ranges::all_of(words, [](uint64_t word) { return word == 0; });
   }
 
-  // Calls `visit(row)` in rising order. It may remove the row it is given.
-  template <typename Visit>
+  // Calls `visit(row)` in rising order. It may remove the row it is given. A visit of only a few
+  // instructions gains from `kUnroll`.
+  template <size_t kUnroll = 1, typename Visit>
   void ForEach(Visit visit) const {
     for (size_t index = 0; index < kWords; ++index) {
       if (words[index] == ~uint64_t{0}) {
-        for (size_t bit = 0; bit < 64; ++bit) visit((index * 64) + bit);
+        for (size_t row = index * 64; row < (index + 1) * 64; row += kUnroll) {
+          [&]<size_t... kSteps>(std::index_sequence<kSteps...>) {
+            (visit(row + kSteps), ...);
+          }(std::make_index_sequence<kUnroll>());
+        }
         continue;
       }
       for (uint64_t word = words[index]; word != 0; word &= word - 1) {

@@ -7,6 +7,7 @@
 #define HWY_TARGET_INCLUDE "core/base/number_kernels.cc"
 #include "hwy/foreach_target.h"  // IWYU pragma: keep
 #include "hwy/highway.h"
+#include "core/base/highway.h"
 // clang-format on
 
 HWY_BEFORE_NAMESPACE();
@@ -34,12 +35,18 @@ class WordOfValues {
   double tail_[64];
 };
 
-// The lanes whose bit is set in `word`, counting from bit `first`.
-HWY_INLINE auto LanesOf(uint64_t word, size_t first) {
-  alignas(64) static constexpr uint64_t kBits[] = {1, 2, 4, 8, 16, 32, 64, 128};
+// The lanes whose bit is set in `bits`, from the lowest.
+HWY_INLINE auto LanesOf(uint32_t bits) {
   const hn::RebindToUnsigned<Doubles> words;
-  return hn::RebindMask(Doubles(),
-                        hn::TestBit(hn::Set(words, word >> first), hn::Load(words, kBits)));
+  if constexpr (kLanes == 2) {
+    constexpr uint64_t kAll = ~uint64_t{0};
+    alignas(16) static constexpr uint64_t kPairs[][2] = {
+        {0, 0}, {kAll, 0}, {0, kAll}, {kAll, kAll}};
+    return hn::RebindMask(Doubles(), hn::MaskFromVec(hn::Load(words, kPairs[bits % 4])));
+  } else {
+    alignas(64) static constexpr uint64_t kBits[] = {1, 2, 4, 8, 16, 32, 64, 128};
+    return hn::RebindMask(Doubles(), hn::TestBit(hn::Set(words, bits), hn::Load(words, kBits)));
+  }
 }
 
 template <Comparison kComparison>
@@ -62,6 +69,7 @@ HWY_INLINE uint64_t BitsWhere(Tag d, Test test) {
     const hn::Repartition<int32_t, Tag> d32;
     const hn::Repartition<int16_t, Tag> d16;
     const hn::Repartition<int8_t, Tag> d8;
+    const hn::RebindToUnsigned<decltype(d8)> bytes;
     const auto two = [&](size_t i)
                          HWY_ATTR { return hn::BitCast(d32, hn::VecFromMask(d, test(i))); };
     const auto four = [&](size_t i) HWY_ATTR { return hn::ConcatEven(d32, two(i + 2), two(i)); };
@@ -69,9 +77,9 @@ HWY_INLINE uint64_t BitsWhere(Tag d, Test test) {
                            HWY_ATTR { return hn::OrderedDemote2To(d16, four(i), four(i + 4)); };
     HWY_UNROLL(1)
     for (size_t i = 0; i < 64; i += 16)
-      bits |=
-          hn::BitsFromMask(d8, hn::MaskFromVec(hn::OrderedDemote2To(d8, eight(i), eight(i + 8))))
-          << i;
+      bits |= hn::BitsFromMask(bytes, hn::MaskFromVec(hn::BitCast(
+                                          bytes, hn::OrderedDemote2To(d8, eight(i), eight(i + 8)))))
+              << i;
   } else {
     HWY_UNROLL(8)
     for (size_t i = 0; i < 64; i += kLanes) bits |= hn::BitsFromMask(d, test(i)) << i;
@@ -126,15 +134,20 @@ HWY_INLINE void ForEachVector(std::span<const double> values, const Mask& rows, 
     const uint64_t word = rows.words[index];
     if (word == 0) continue;
     const double* run = source.At(values, index);
-    for (size_t base = 0; base < 64; base += kSumLanes) {
-      HWY_UNROLL(8)
-      for (size_t slot = 0; slot < kVectorsPerSum; ++slot) {
-        const size_t i = base + (slot * kLanes);
-        const auto vector = hn::LoadU(d, run + i);
-        visit(slot, word == ~uint64_t{0}
-                        ? vector
-                        : hn::IfThenElse(LanesOf(word, i), vector, hn::Set(d, filler)));
+    const auto visit_all = [&](auto choose) HWY_ATTR {
+      HWY_UNROLL(1)
+      for (size_t base = 0; base < 64; base += kSumLanes) {
+        const auto bits = static_cast<uint32_t>(word >> base);
+        HWY_UNROLL(8)
+        for (size_t slot = 0; slot < kVectorsPerSum; ++slot)
+          visit(slot, choose(hn::LoadU(d, run + base + (slot * kLanes)), bits >> (slot * kLanes)));
       }
+    };
+    if (word == ~uint64_t{0}) {
+      visit_all([](auto vector, uint32_t /*bits*/) HWY_ATTR { return vector; });
+    } else {
+      visit_all([&](auto vector, uint32_t bits)
+                    HWY_ATTR { return hn::IfThenElse(LanesOf(bits), vector, hn::Set(d, filler)); });
     }
   }
 }

@@ -24,29 +24,6 @@ std::optional<double> ParseWhole(std::string_view text) {
 
 }  // namespace
 
-const char* ReadLongerNumber(const char* p, char point, int shift, double& out) {
-  const bool negative = *p == '-';
-  p += negative;
-  uint64_t digits = 0;
-  const char* end = AppendDigits(p, digits);
-  if (end == p || (*p == '0' && end != p + 1)) return nullptr;
-  if (*end == point) {
-    const char* fraction = end + 1;
-    end = AppendDigits(fraction, digits);
-    if (end == fraction) return nullptr;
-    shift -= static_cast<int>(end - fraction);
-  }
-  if (end - p > 19 || digits >> 53 != 0 || shift < -22 || (*end | 0x20) == 'e') return nullptr;
-  auto value = static_cast<double>(static_cast<int64_t>(digits));
-  if (shift < 0) {
-    value /= kExactPowers[-shift];
-  } else if (shift > 0) {
-    value *= kExactPowers[shift];
-  }
-  out = negative ? -value : value;
-  return end;
-}
-
 std::optional<double> ParseNumber(std::string_view text, int shift) {
   const std::optional<double> value = ParseWhole(text);
   if (!value || shift == 0) return value;

@@ -9,7 +9,6 @@
 #include <string_view>
 
 #include "absl/base/attributes.h"
-#include "absl/base/optimization.h"
 #include "core/base/word.h"
 
 namespace millrace {
@@ -73,39 +72,6 @@ ABSL_ATTRIBUTE_ALWAYS_INLINE inline const char* AppendDigits(const char* p, uint
     value = (value * kIntegerPowers[count]) + word.Value(count);
     if (count < 8) return p + count;
   }
-}
-
-// ReadPlainNumber() for a sign, a change of unit, or more digits than are usual.
-const char* ReadLongerNumber(const char* p, char point, int shift, double& out);
-
-// The quick way for the usual number, in padded text: JSON's grammar without an
-// exponent, and few enough digits that one multiplication or division rounds
-// correctly. Returns its end, or null to leave the text to ParseNumber().
-ABSL_ATTRIBUTE_ALWAYS_INLINE inline const char* ReadPlainNumber(const char* p, char point,
-                                                                int shift, double& out) {
-  // Up to 15 digits, either whole or with at most 7 before the point and 8 after it.
-  const DigitWord first(p);
-  const uint32_t leading = first.count();
-  if (ABSL_PREDICT_FALSE(leading == 0 || shift != 0 || ((*p == '0') & (leading > 1)))) {
-    return ReadLongerNumber(p, point, shift, out);
-  }
-  uint64_t digits = first.Value(leading);
-  const char* end = p + leading;
-  const bool fractional = *end == point;
-  uint32_t trailing = 0;
-  if (fractional || leading == 8) {
-    const DigitWord second(end += fractional);
-    trailing = second.count();
-    if (ABSL_PREDICT_FALSE(trailing == 0 || leading + trailing > 15))
-      return ReadLongerNumber(p, point, 0, out);
-    digits = (digits * kIntegerPowers[trailing]) + second.Value(trailing);
-    end += trailing;
-    if (ABSL_PREDICT_FALSE(*end == point || IsDigit(*end)))
-      return ReadLongerNumber(p, point, 0, out);
-  }
-  out = static_cast<double>(static_cast<int64_t>(digits));
-  if (fractional) out /= kExactPowers[trailing];
-  return (*end | 0x20) == 'e' ? nullptr : end;
 }
 
 }  // namespace millrace

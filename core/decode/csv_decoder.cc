@@ -7,7 +7,7 @@
 #include "absl/strings/strip.h"
 #include "core/base/byte_kernels.h"
 #include "core/base/byte_probe.h"
-#include "core/base/number_text.h"
+#include "core/base/plain_number.h"
 #include "core/base/utf8.h"
 #include "core/decode/csv_dialect.h"
 #include "core/decode/value_text.h"
@@ -61,10 +61,10 @@ class CsvDecoder final : public Decoder {
   // Never in UTF-8, so that the quick path takes whole numbers only.
   static constexpr char kNoPoint = '\xFF';
 
-  enum class Action : uint8_t { kNumber, kDate, kString, kOther };
+  using Form = Cell::Form;
 
   struct Field {
-    Action action = Action::kOther;
+    Form form = Form::kOther;
     Cell* cell = nullptr;  // Null if it is not wanted.
   };
 
@@ -81,17 +81,15 @@ class CsvDecoder final : public Decoder {
       Cell& cell = rows_.cell(field_of_column_.size());
       Field& field = fields_[field_of_column_.emplace_back(found.value_or(0))];
       shares_fields_ |= field.cell != nullptr;
-      field = {ChooseAction(*cell.spec), &cell};
+      field = {ChooseForm(cell), &cell};
     }
     header_start_ = dialect_.header.empty() ? TextStart() : TextStart(dialect_.header.front());
   }
 
-  Action ChooseAction(const ColumnSpec& column) const {
-    if (IsString(column.type)) return Action::kString;
-    if (column.type == Type::kBool || !column.pattern.empty()) return Action::kOther;
-    if (column.type == Type::kNumber) return Action::kNumber;
+  Form ChooseForm(const Cell& cell) const {
     // A time has these in it, so one could run on into the next field.
-    return dialect_.delimiter == ' ' || dialect_.delimiter == ':' ? Action::kOther : Action::kDate;
+    const bool runs_on = dialect_.delimiter == ' ' || dialect_.delimiter == ':';
+    return cell.form == Form::kDate && runs_on ? Form::kOther : cell.form;
   }
 
   // Whether a record could be blank or a repeat of the header, going by its start.
@@ -119,13 +117,13 @@ class CsvDecoder final : public Decoder {
     for (const Field* field = fields_.data();; ++field) {
       Cell* const cell = field->cell;
       const char* stop = nullptr;
-      if (field->action <= Action::kDate) {
-        stop = field->action == Action::kDate && p[4] == '-' && p[7] == '-'
+      if (field->form <= Form::kDate) {
+        stop = field->form == Form::kDate && p[4] == '-' && p[7] == '-'
                    ? cell->iso_times.Read(p, cell->numbers[row])
                    : ReadPlainNumber(p, point_, cell->unit_shift, cell->numbers[row]);
       } else if (static_cast<uint8_t>(*p) > '"') {
         stop = FindAnyOf(p, delimiter, '\n', '\r');
-        if (field->action == Action::kString && stop != p) {
+        if (field->form == Form::kString && stop != p) {
           cell->SetPaddedString(row, {p, stop});
         } else if (cell != nullptr) {
           stop = nullptr;
@@ -168,7 +166,7 @@ class CsvDecoder final : public Decoder {
 
   // Returns the start of the next record.
   const char* ReadAnyRecord(std::string_view input, const char* invalid) {
-    ++general_records_;
+    ++unfamiliar_records_;
     const bool whole = record_.Read(absl::StripPrefix(input, kByteOrderMark), dialect_.delimiter,
                                     false) == CsvRecord::Outcome::kWhole;
     const std::string_view text = record_.text;

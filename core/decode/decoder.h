@@ -23,12 +23,12 @@ class Decoder {
   // For tests, which check the quick paths against the general one.
   void UseGeneralPathOnly() { general_only_ = true; }
 
-  // The records that no quick path could read, which shows when a feed changes.
-  uint64_t general_records() const { return general_records_; }
+  // The records that fitted no known layout, which shows when a feed changes.
+  uint64_t unfamiliar_records() const { return unfamiliar_records_; }
 
  protected:
   bool general_only_ = false;
-  uint64_t general_records_ = 0;
+  uint64_t unfamiliar_records_ = 0;
 };
 
 // Decodes or tallies a piece of any kind.

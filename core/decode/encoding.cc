@@ -1,6 +1,7 @@
 #include "core/decode/encoding.h"
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 #include "core/base/format.h"
@@ -17,13 +18,16 @@ struct Signature {
   Encoding::Kind kind = Encoding::Kind::kUtf8;
 };
 
-// A signature comes before any shorter one that starts it.
-constexpr Signature kSignatures[] = {
+constexpr Signature kCompressions[] = {
     {"\x1F\x8B", "compressed with gzip; decompress it, or read it as a file"},
     {"\x28\xB5\x2F\xFD", "compressed with zstd; decompress it first"},
     {"\xFD\x37\x7A\x58", "compressed with xz; decompress it first"},
     {"BZh91AY", "compressed with bzip2; decompress it first"},
     {"\x04\x22\x4D\x18", "compressed with lz4; decompress it first"},
+};
+
+// A signature comes before any shorter one that starts it.
+constexpr Signature kSignatures[] = {
     {"PK\x03\x04", "a zip archive or an Excel workbook; unpack it, or save the sheet as CSV"},
     {"\xD0\xCF\x11\xE0", "an old Excel workbook; save the sheet as CSV"},
     {"PAR1\x15", "a Parquet file; export it as CSV or JSON lines"},
@@ -50,18 +54,20 @@ bool MayStartFrame(std::string_view start) {
 }  // namespace
 
 bool LooksCompressed(std::string_view start) {
-  return std::ranges::any_of(kSignatures, [&](const Signature& signature) {
-    return start.starts_with(signature.bytes) && signature.refusal.starts_with("compressed");
+  return std::ranges::any_of(kCompressions, [&](const Signature& signature) {
+    return start.starts_with(signature.bytes);
   });
 }
 
 absl::StatusOr<std::optional<Encoding>> DetectEncoding(std::string_view start, bool ended) {
-  for (const Signature& signature : kSignatures) {
-    if (start.starts_with(signature.bytes)) {
-      if (!signature.refusal.empty()) return Unsupported("the input is ", signature.refusal);
-      return Encoding{signature.kind, signature.bytes.size()};
+  for (const auto signatures : {std::span<const Signature>(kCompressions), {kSignatures}}) {
+    for (const Signature& signature : signatures) {
+      if (start.starts_with(signature.bytes)) {
+        if (!signature.refusal.empty()) return Unsupported("the input is ", signature.refusal);
+        return Encoding{signature.kind, signature.bytes.size()};
+      }
+      if (!ended && signature.bytes.starts_with(start)) return std::nullopt;
     }
-    if (!ended && signature.bytes.starts_with(start)) return std::nullopt;
   }
   if (MayStartFrame(start)) {
     if (start.size() >= kSectionAlignment)

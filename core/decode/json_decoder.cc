@@ -1,10 +1,11 @@
 #include "core/decode/json_decoder.h"
 
 #include <deque>
+#include <optional>
 
 #include "core/base/utf8.h"
-#include "core/decode/json_cell.h"
 #include "core/decode/json_splitter.h"
+#include "core/decode/keyed_reader.h"
 #include "core/decode/layout_tree.h"
 #include "core/decode/value_text.h"
 
@@ -21,6 +22,7 @@ class JsonDecoder final : public Decoder {
         roots_(spec.rows.size() + 1),
         readings_(roots_.size()),
         stored_(spec.columns.size()),
+        values_(rows, scanner_),
         layouts_(roots_.front(), rows, scanner_) {
     for (size_t level = 0; level < spec.rows.size(); ++level)
       arrays_.push_back(&roots_[level].Want(spec.rows[level]));
@@ -32,6 +34,7 @@ class JsonDecoder final : public Decoder {
         places.push_back({&place, path.level});
       }
     }
+    if (arrays_.empty()) by_key_.emplace(roots_.front(), rows, scanner_);
   }
 
   void Decode(const Piece& piece) override {
@@ -94,14 +97,19 @@ class JsonDecoder final : public Decoder {
     return p;
   }
 
-  // The general path. Returns the start of the next line.
+  // For a line that fits no layout. Returns the start of the next.
   const char* DecodeLine(const char* line) {
     const bool marked = std::string_view(line, kByteOrderMark.size()) == kByteOrderMark;
     const char* start = line + (marked ? kByteOrderMark.size() : 0);
     const char* p = scanner_.SkipSpace(start);
     if (*p == '\n') return p + 1;
 
-    ++general_records_;
+    ++unfamiliar_records_;
+    if (const char* end = ReadByKey(p);
+        end != nullptr && *(end = scanner_.SkipSpace(end)) == '\n') {
+      CommitKeyed({start, end + 1});
+      return end + 1;
+    }
     p = *p == '{'
             ? roots_.front().Read(scanner_, p, 0)
             : scanner_.Fail(*p == '[' ? "not an object; for arrays of records use the format 'json'"
@@ -120,8 +128,9 @@ class JsonDecoder final : public Decoder {
   }
 
   void DecodeValue(std::string_view record) {
-    ++general_records_;
+    ++unfamiliar_records_;
     const char* p = record.data();
+    if (ReadByKey(p) == record.data() + record.size()) return CommitKeyed(record);
     const bool is_record = *p == '{' || *p == '[' || roots_.front().wanted();
     p = is_record ? roots_.front().Read(scanner_, p, 0)
                   : scanner_.Fail("not a JSON object or array");
@@ -132,6 +141,15 @@ class JsonDecoder final : public Decoder {
     }
   }
 
+  const char* ReadByKey(const char* p) {
+    return by_key_ && !general_only_ ? by_key_->ReadRecord(p) : nullptr;
+  }
+
+  void CommitKeyed(std::string_view record) {
+    rows_.Commit();
+    layouts_.Learn(record);
+  }
+
   // `record` is valid, and has been read into the first root.
   void StoreRecord(std::string_view record) {
     if (!arrays_.empty()) {
@@ -139,14 +157,13 @@ class JsonDecoder final : public Decoder {
     } else if (!StoreRow(record)) {
       tally_.Unmatched(record, "none of the columns");
     } else if (!general_only_ && !roots_.front().wanted()) {
-      layouts_.Learn(record, places_.size());
+      layouts_.Learn(record);
     }
   }
 
   // Returns false if the way to the rows ends early everywhere.
   bool StoreElements(std::string_view record, size_t level) {
     ++readings_[level];
-
     if (level == arrays_.size()) {
       StoreRow(record);
       return true;
@@ -200,7 +217,7 @@ class JsonDecoder final : public Decoder {
     stored.node = place.node;
     stored.reading = readings_[place.level];
     stored.fault = {};
-    if (StoreToken(*place.node, rows_.cell(column), rows_.row(), scratch_)) return;
+    if (values_.Store(*place.node, rows_.cell(column), rows_.row())) return;
     const std::string_view text = place.node->token.Content(scratch_);
     stored.unreadable = text.substr(0, 2 * kMaxSampleBytes);
     stored.fault = place.node->in_broken_json ? "the string that holds it is not valid JSON"
@@ -216,7 +233,9 @@ class JsonDecoder final : public Decoder {
   std::vector<uint64_t> readings_;          // How often each root has been read.
   std::vector<std::vector<Place>> places_;  // One or two for each column.
   std::vector<Stored> stored_;
+  JsonValues values_;
   LayoutTree layouts_;
+  std::optional<KeyedReader> by_key_;
   std::string scratch_;
 };
 

@@ -75,21 +75,18 @@ LayoutTree::Action LayoutTree::ChooseAction(const PathNode* place, const char* v
   const bool quoted = *value == '"';
   if (place == nullptr) {
     if (quoted) return Action::kSkipString;
+    if (*value == 't' || *value == 'f') return Action::kSkipBool;
     return IsDigit(*value) ? Action::kSkipInteger : Action::kAnyValue;
   }
   if (place->has_children() || place->columns.size() != 1) return Action::kAnyValue;
-  const ColumnSpec& column = *rows_.cell(place->columns.front()).spec;
-  if (IsString(column.type)) return Action::kString;
-  if (column.type == Type::kBool || !column.pattern.empty()) return Action::kAnyValue;
+  const Cell& cell = rows_.cell(place->columns.front());
+  if (cell.form == Cell::Form::kString) return Action::kString;
+  if (cell.form == Cell::Form::kOther) return Action::kAnyValue;
   if (!quoted) return Action::kNumber;
-  return column.type == Type::kDate && value[5] == '-' ? Action::kIsoTime : Action::kQuotedNumber;
+  return LooksLikeIsoTime(value, cell) ? Action::kIsoTime : Action::kQuotedNumber;
 }
 
-void LayoutTree::Learn(std::string_view record, size_t column_count) {
-  if (rest_records_ > 0) {
-    --rest_records_;
-    return;
-  }
+void LayoutTree::Study(std::string_view record) {
   if (++debt_ > kMaxDebt) {
     Clear();
     rest_records_ = next_rest_records_ =
@@ -98,12 +95,12 @@ void LayoutTree::Learn(std::string_view record, size_t column_count) {
   }
   if (unlearned_misses_ > kMaxUnlearnedMisses) Clear();
 
-  Draft draft{.literal = record.data(), .columns_set = std::vector<bool>(column_count)};
+  Draft draft{.literal = record.data(), .columns_set = std::vector<bool>(rows_.columns())};
   if (DraftValue(&root_, scanner_.SkipSpace(record.data()), 0, draft) == nullptr) return;
   Step& last = draft.LiteralUpTo(record.data() + record.size());
   last.action = Action::kEnd;
   last.surely_matched = draft.surely_matched;
-  for (size_t column = 0; column < column_count; ++column) {
+  for (size_t column = 0; column < rows_.columns(); ++column) {
     if (!draft.columns_set[column]) last.absent.push_back(&rows_.cell(column));
   }
   Insert(std::move(draft.steps));

@@ -1,16 +1,14 @@
-// The quick way to read a JSON record: bet that it is laid out like an earlier one.
+// The quickest way to read a JSON record: bet that it is laid out like an earlier one.
 
 #pragma once
 
 #include <array>
 #include <cstdint>
 #include <deque>
-#include <string>
 #include <string_view>
 #include <vector>
 
-#include "core/decode/path_tree.h"
-#include "core/decode/row_builder.h"
+#include "core/decode/json_values.h"
 
 namespace millrace {
 
@@ -24,13 +22,13 @@ namespace millrace {
 // value in each gap validates a record in full. Layouts that start alike share
 // their first steps, so a feed with several of them parses nothing twice.
 //
-// Anything unusual is a miss: the caller then takes the general path, which alone
-// reports faults. A feed with no pattern soon stops paying for the bet.
+// Anything unusual is a miss: the caller then takes a slower way. A feed with no
+// pattern soon stops paying for the bet.
 class LayoutTree {
  public:
   // All three must outlive this. `root` is the record's.
   LayoutTree(PathNode& root, RowBuilder& rows, JsonScanner& scanner)
-      : root_(root), rows_(rows), scanner_(scanner) {}
+      : root_(root), rows_(rows), scanner_(scanner), values_(rows, scanner) {}
 
   // Reads and commits records from `p` while they fit a layout and start before
   // `limit`. Returns where it stopped.
@@ -38,7 +36,13 @@ class LayoutTree {
 
   // Reports a miss: a valid record that had at least one wanted value. It runs
   // to the end of `record`, its line end included.
-  void Learn(std::string_view record, size_t column_count);
+  void Learn(std::string_view record) {
+    if (rest_records_ > 0) {
+      --rest_records_;
+    } else {
+      Study(record);
+    }
+  }
 
  private:
   enum class Action : uint8_t {
@@ -49,6 +53,7 @@ class LayoutTree {
     kString,
     kSkipString,
     kSkipInteger,
+    kSkipBool,
     kAnyValue,  // Also what the others fall back on.
     kEnd,
   };
@@ -73,8 +78,8 @@ class LayoutTree {
   struct Draft;
 
   const char* ReadRecord(const char* p, size_t row);
-  const char* ReadAnyValue(const Step& step, const char* p, size_t row);
 
+  void Study(std::string_view record);
   const char* DraftValue(PathNode* place, const char* p, int depth, Draft& draft);
   Action ChooseAction(const PathNode* place, const char* value);
   void Insert(std::vector<Step> steps);
@@ -83,8 +88,7 @@ class LayoutTree {
   PathNode& root_;
   RowBuilder& rows_;
   JsonScanner& scanner_;
-  std::string scratch_;
-  bool found_value_ = false;
+  JsonValues values_;
 
   std::deque<Step> steps_;
   Step* first_ = nullptr;

@@ -27,9 +27,7 @@ PathNode& PathNode::Want(const PathSteps& steps) {
 }
 
 PathNode* PathNode::Member(JsonToken key) {
-  const std::string_view text = key.Content(scratch_);
-  const bool in_place = text.data() == key.text.data() + 1 && !text.empty();
-  const uint32_t code = in_place ? keys_.FindPadded(text) : keys_.Find(text);
+  const uint32_t code = keys_.Find(key.Content(scratch_));
   return code == kMissingCode ? nullptr : members_[code - 1].get();
 }
 
@@ -46,10 +44,8 @@ const char* PathNode::ReadChildren(JsonScanner& scanner, const char* p, int dept
     place->in_broken_json = false;
   }
   const auto read = [&](PathNode* child, const char* value) {
-    if (child != nullptr && child->has_children()) return child->Read(scanner, value, depth + 1);
-    const char* end = scanner.SkipValue(value, depth + 1);
-    if (child != nullptr && end != nullptr) child->token = {{value, end}};
-    return end;
+    return child != nullptr ? child->Read(scanner, value, depth + 1)
+                            : scanner.SkipValue(value, depth + 1);
   };
   if (*p == '{') {
     return scanner.ReadObject(

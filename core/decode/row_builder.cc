@@ -15,6 +15,12 @@ bool RepeatsForEachElement(const ColumnSpec& column, const DecodeSpec& spec) {
   return !column.paths.empty() && column.paths.front().level < spec.rows.size();
 }
 
+Cell::Form FormOf(const ColumnSpec& column) {
+  if (IsString(column.type)) return Cell::Form::kString;
+  if (column.type == Type::kBool || !column.pattern.empty()) return Cell::Form::kOther;
+  return column.type == Type::kDate ? Cell::Form::kDate : Cell::Form::kNumber;
+}
+
 }  // namespace
 
 bool Cell::SetText(size_t row, std::string_view text, char decimal) const {
@@ -37,6 +43,7 @@ RowBuilder::RowBuilder(const DecodeSpec& spec, Sink sink)
                       .labels = column.labels.get(),
                       .interns = spec.columns[i].type == Type::kCategory ||
                                  RepeatsForEachElement(spec.columns[i], spec),
+                      .form = FormOf(spec.columns[i]),
                       .unit_shift = spec.columns[i].unit_shift,
                       .spec = &spec.columns[i]});
   }

@@ -12,6 +12,9 @@ namespace millrace {
 
 // Where a decoder puts one column's values.
 struct Cell {
+  // What a quick path may expect of a value.
+  enum class Form : uint8_t { kNumber, kDate, kString, kOther };
+
   void SetMissing(size_t row) const {
     if (labels != nullptr) {
       codes[row] = kMissingCode;
@@ -45,6 +48,7 @@ struct Cell {
   uint32_t* codes = nullptr;
   Labels* labels = nullptr;
   bool interns = false;
+  Form form = Form::kOther;
   int unit_shift = 0;
   IsoTimeReader iso_times;
   const ColumnSpec* spec = nullptr;
@@ -60,6 +64,7 @@ class RowBuilder {
   RowBuilder(const DecodeSpec& spec, Sink sink);
 
   size_t row() const { return row_; }
+  size_t columns() const { return cells_.size(); }
   Cell& cell(size_t column) { return cells_[column]; }
 
   // The rows from row() on that can be set before a commit.

@@ -56,17 +56,14 @@ std::string_view WhyUnreadable(std::string_view text, const ColumnSpec& column) 
   if (column.type == Type::kBool) return "not true, false, yes, no, 1 or 0";
   if (!column.pattern.empty()) return "not a date in the column's pattern";
   if (column.type == Type::kDate) {
-    return HasAmbiguousDayAndMonth(text)
-               ? "day-first or month-first digits need a pattern, such as %d/%m/%Y or %m/%d/%Y"
-               : "not a date";
+    return HasAmbiguousDayAndMonth(text) ? kNeedsPattern : "not a date";
   }
   if (IsUnsafeInteger(text)) return kUnsafeInteger;
   if (IsZeroPadded(text))
     return "a code whose leading zeros a number would lose; make the column a category";
   const DecimalClue clue = FindDecimalClue(text);
-  if (clue.ambiguous)
-    return "its mark may be decimal or may separate thousands; set 'decimal' if it is decimal";
-  if (clue.mark != kAuto) return "its decimal mark is not that of the input; set 'decimal'";
+  if (clue.ambiguous) return kAmbiguousMark;
+  if (clue.mark != kAuto) return kOtherMark;
   return LooksLikeGroupedNumber(text) ? "not a number: separators of thousands are not read"
                                       : "not a number";
 }

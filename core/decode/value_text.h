@@ -22,6 +22,14 @@ std::optional<double> ReadValue(std::string_view text, const ColumnSpec& column,
 inline constexpr std::string_view kUnsafeInteger =
     "an integer that float64 would round; make the column a category";
 
+// Reasons that an option can remedy. A host may add how it spells that option.
+inline constexpr std::string_view kNeedsPattern =
+    "day-first or month-first digits need a pattern, such as %d/%m/%Y or %m/%d/%Y";
+inline constexpr std::string_view kAmbiguousMark =
+    "its mark may be decimal or may separate thousands; set 'decimal' if it is decimal";
+inline constexpr std::string_view kOtherMark =
+    "its decimal mark is not that of the input; set 'decimal'";
+
 // Why ReadValue() gave nothing, with the remedy if there is one.
 std::string_view WhyUnreadable(std::string_view text, const ColumnSpec& column);
 

@@ -1,5 +1,6 @@
 #include "core/query/accumulator.h"
 
+#include <array>
 #include <vector>
 
 #include "core/query/states.h"
@@ -15,6 +16,12 @@ void Push(const Scalar& value, Column& out) {
   } else {
     Push(value.number, out);
   }
+}
+
+// Group 0 for every row. A const array would be stored in the module.
+const uint32_t* OnlyGroup() {
+  static std::array<uint32_t, kBatchRows> zeros;
+  return zeros.data();
 }
 
 // One state for each group.
@@ -35,9 +42,10 @@ class StateArray final : public Accumulator {
       // Locals, so that stores to a state do not force these to be loaded again.
       const AggregateInput in = input;  // NOLINT(performance-unnecessary-copy-initialization)
       State* const states = states_.data();
+      const uint32_t* const group_of = groups != nullptr ? groups : OnlyGroup();
       size_t grown = 0;
-      rows.ForEach([&](size_t row) {
-        State& state = states[groups != nullptr ? groups[row] : 0];
+      rows.ForEach<(sizeof(State) <= sizeof(SumState) ? 8 : 1)>([&](size_t row) {
+        State& state = states[group_of[row]];
         grown += Growth(state, [&] { state.Add(in, row); });
       });
       heap_bytes_ += grown;

@@ -95,7 +95,7 @@ const uint32_t* GroupFinder::Find(Groups& groups, Mask& rows, Admit admit) {
   // Nearly every batch has only known groups, so this loop has no branch and calls nothing.
   uint32_t all_bits = indices == nullptr ? kUnknown : 0;
   if (indices != nullptr)
-    rows.ForEach([&](size_t row) { all_bits |= found[row] = group_by_index[indices[row]]; });
+    rows.ForEach<8>([&](size_t row) { all_bits |= found[row] = group_by_index[indices[row]]; });
   if (all_bits != kUnknown) return found;
 
   rows.ForEach([&](size_t row) {

@@ -7,8 +7,18 @@
 namespace millrace {
 namespace {
 
-// A short label is its own key, so that finding it touches only its slot.
-uint64_t Key(std::string_view text) { return text.size() <= 8 ? ShortWord(text) : HashText(text); }
+// A short label is its own key, so that finding it touches only its slot. A long one's key is never
+// saved, so it need not be mixed as well as HashText() would.
+ABSL_ATTRIBUTE_ALWAYS_INLINE inline uint64_t Key(std::string_view text) {
+  if (text.size() <= 8) return ShortWord(text);
+  const size_t last = text.size() - 8;
+  uint64_t key = 0;
+  for (size_t i = 0; i < last; i += 8) {
+    key = (key ^ LoadWord(text.data() + i)) * kGoldenRatio;
+    key ^= key >> 32;
+  }
+  return (key + LoadWord(text.data() + last)) * kGoldenRatio;
+}
 
 // For two texts of one length, over eight. A call of memcmp would cost more.
 bool SameLongText(std::string_view a, std::string_view b) {

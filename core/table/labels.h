@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/base/attributes.h"
+#include "absl/base/optimization.h"
 #include "core/base/hash.h"
 #include "core/base/wire.h"
 
@@ -38,12 +39,11 @@ class Labels {
   // The same two, but quicker: eight bytes must be readable at the start of
   // `text`, and it must not be empty.
   ABSL_ATTRIBUTE_ALWAYS_INLINE uint32_t InternPadded(std::string_view text) {
-    const uint32_t code = FindAtHome(text);
+    const uint32_t code = text.size() <= 8 ? FindShort(text) : kMissingCode;
     return code != kMissingCode ? code : Intern(text);
   }
   ABSL_ATTRIBUTE_ALWAYS_INLINE uint32_t FindPadded(std::string_view text) const {
-    const uint32_t code = FindAtHome(text);
-    return code != kMissingCode ? code : Find(text);
+    return text.size() <= 8 ? FindShort(text) : Find(text);
   }
 
   // Forgets every label. The epoch changes, so that caches notice.
@@ -74,12 +74,15 @@ class Labels {
     uint32_t code = kMissingCode;
   };
 
-  // Finds a short, padded label if it is in the first slot tried.
-  ABSL_ATTRIBUTE_ALWAYS_INLINE uint32_t FindAtHome(std::string_view text) const {
-    if (text.size() > 8 || slots_.empty()) return kMissingCode;
+  // For padded text of up to eight bytes.
+  ABSL_ATTRIBUTE_ALWAYS_INLINE uint32_t FindShort(std::string_view text) const {
+    if (slots_.empty()) return kMissingCode;
     const uint64_t key = LoadWord(text.data()) & LowBytes(text.size());
-    const Slot& slot = slots_[Home(key)];
-    return slot.key == key && slot.length == text.size() ? slot.code : kMissingCode;
+    const Slot* slot = &slots_[Home(key)];
+    while (ABSL_PREDICT_FALSE(slot->key != key || slot->length != text.size()) &&
+           slot->code != kMissingCode)
+      slot = slot == &slots_.back() ? slots_.data() : slot + 1;
+    return slot->code;
   }
 
   size_t Home(uint64_t key) const { return ((key ^ (key >> 29)) * kGoldenRatio) >> shift_; }

@@ -8,6 +8,7 @@
 #include "absl/strings/str_split.h"
 #include "core/base/number_text.h"
 #include "core/base/padded_buffer.h"
+#include "core/base/plain_number.h"
 #include "core/base/time_text.h"
 #include "core/decode/value_text.h"
 #include "tests/fuzz/target.h"

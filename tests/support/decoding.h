@@ -22,7 +22,7 @@ struct Decoded {
   std::vector<std::string> rows;  // As EncodeRowKey() gives them.
   std::vector<uint64_t> counts;   // Bad lines, unmatched, skipped, then bad values.
   absl::Status fault;
-  uint64_t general_records = 0;
+  uint64_t unfamiliar_records = 0;
 };
 
 struct Way {
@@ -68,7 +68,7 @@ inline Decoded Decode(const Json& options, std::string_view input, const Way& wa
   const Tally& tally = shard.tally();
   decoded.counts = {tally.bad_lines(), tally.unmatched(), tally.skipped_lines()};
   decoded.counts.insert(decoded.counts.end(), tally.bad_values().begin(), tally.bad_values().end());
-  decoded.general_records = shard.decoder().general_records();
+  decoded.unfamiliar_records = shard.decoder().unfamiliar_records();
   return decoded;
 }
 

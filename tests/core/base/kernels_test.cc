@@ -53,6 +53,30 @@ TEST(ByteKernels, JudgeUtf8AsSimdjsonDoes) {
   });
 }
 
+TEST(ByteKernels, FindTheFaultThatSimdjsonDoesInLongMixedText) {
+  OnEveryTarget([] {
+    Random random(4);
+    for (int trial = 0; trial < 3000; ++trial) {
+      std::string text;
+      const size_t sparseness = 1 + random.Below(200);
+      for (const size_t size = random.Below(3000); text.size() < size;) {
+        text += random.OneIn(sparseness)
+                    ? random.Pick({"é", "\u0800", "€", "\uD7FF", "😀", "\U0010FFFF"})
+                    : std::string("x");
+      }
+      while (random.OneIn(2))
+        random.Mutate(text, "x\x80\x8F\x90\x9F\xA0\xBF\xC1\xC2\xE0\xED\xF0\xF4\xF5");
+      const PaddedBuffer padded(text + "\x80\x80\x80");
+      const size_t found =
+          FindInvalidUtf8(padded.data(), padded.data() + text.size()) - padded.data();
+      ASSERT_EQ(found == text.size(), simdjson::validate_utf8(text)) << trial;
+      ASSERT_TRUE(simdjson::validate_utf8(text.data(), found)) << trial;
+      for (size_t end = found + 1; end <= std::min(found + 4, text.size()); ++end)
+        ASSERT_FALSE(simdjson::validate_utf8(text.data() + found, end - found)) << trial;
+    }
+  });
+}
+
 TEST(NumberKernels, AgreeWithPlainLoopsToTheBit) {
   OnEveryTarget([] {
     Random random(3);

@@ -6,6 +6,7 @@
 #include "core/base/json.h"
 #include "core/base/number_text.h"
 #include "core/base/padded_buffer.h"
+#include "core/base/plain_number.h"
 #include "core/base/time_text.h"
 #include "tests/support/random.h"
 
@@ -38,6 +39,20 @@ TEST(NumberText, RoundsAsStrtodDoes) {
     }
   }
   EXPECT_GT(quick, 100'000);
+}
+
+TEST(NumberText, TheQuickPathTakesEveryShapeOfFifteenDigits) {
+  constexpr std::string_view kDigits = "987654321098765";
+  for (size_t count = 1; count <= kDigits.size(); ++count) {
+    for (size_t whole = 1; whole <= count; ++whole) {
+      std::string text(kDigits.substr(0, count));
+      if (whole < count) text.insert(whole, ".");
+      const PaddedBuffer padded(text + "}12.5");
+      double value = 0;
+      ASSERT_EQ(ReadPlainNumber(padded.data(), '.', 0, value), padded.data() + text.size()) << text;
+      ASSERT_EQ(value, std::strtod(text.c_str(), nullptr)) << text;
+    }
+  }
 }
 
 TEST(NumberText, TheQuickPathTakesOnlyJson) {

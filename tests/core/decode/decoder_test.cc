@@ -3,6 +3,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
+#include "core/decode/keyed_reader.h"
 #include "tests/support/decoding.h"
 #include "tests/support/random.h"
 
@@ -57,7 +58,7 @@ TEST(JsonDecoder, LayoutsAgreeWithTheGeneralPathOnMutatedLines) {
     const Decoded lines =
         DecodeEveryWay(absl::StrCat(R"({"format": "ndjson", )", kJsonColumns), input);
     EXPECT_GT(lines.counts[0], 100);
-    EXPECT_LT(lines.general_records, 2600);
+    EXPECT_LT(lines.unfamiliar_records, 2600);
     DecodeEveryWay(absl::StrCat(R"({"format": "json", )", kJsonColumns), input);
   }
 }
@@ -92,7 +93,90 @@ TEST(JsonDecoder, LearnsEachLayoutOnce) {
                           "{\"n\":3,\"a\":{\"p\":4}}\n"});
   }
   EXPECT_EQ(
-      DecodeText(absl::StrCat(R"({"format": "ndjson", )", kJsonColumns), input).general_records, 3);
+      DecodeText(absl::StrCat(R"({"format": "ndjson", )", kJsonColumns), input).unfamiliar_records,
+      3);
+}
+
+// Members in any order and with any spacing, some left out and a few repeated.
+std::string ShuffledJsonLines(Random& random, int count) {
+  const auto gap = [&] {
+    return random.OneIn(30) ? random.Pick({"\t", " \r ", "                  "})
+                            : std::string(random.Below(3), ' ');
+  };
+  const auto object = [&](std::vector<std::pair<std::string, std::string>> members) {
+    std::string text = "{" + gap();
+    for (std::string_view comma; !members.empty() && !random.OneIn(12); comma = ",") {
+      std::swap(members[random.Below(members.size())], members.back());
+      const auto& [key, value] = members.back();
+      absl::StrAppend(&text, comma, gap(), "\"", key, "\"", gap(), ":", gap(), value, gap());
+      if (!random.OneIn(40)) members.pop_back();
+    }
+    return text + "}";
+  };
+  std::string input;
+  for (int i = 0; i < count; ++i) {
+    const auto number = [&] { return random.Pick({"7", "0.25", "-3", "1e3", "\"4.5\"", "null"}); };
+    const auto text = [&] { return random.Pick({R"("a")", R"("")", R"("b\n")", "true", "[1]"}); };
+    std::string line = object(
+        {{"t", random.Pick({R"("2031-03-04T10:00:00Z")", "1790000000123", R"("17")"})},
+         {random.OneIn(30) ? "\\u006e" : "n", number()},
+         {"a", random.OneIn(9) ? number() : object({{"p", number()}, {"s", text()}, {"", "1"}})},
+         {random.OneIn(9) ? "a.p" : "an unwanted key", number()},
+         {"x", text()},
+         {"ok", random.Pick({"true", "false"})},
+         {"l", "[1, " + number() + "]"},
+         {"m", random.Pick({R"({"k":"v"})", R"("{\"k\":1}")"})}});
+    if (random.OneIn(8)) random.Mutate(line, "{}[]\",:\\ 0.e\t");
+    absl::StrAppend(&input, gap(), line, gap(), "\n");
+  }
+  return input;
+}
+
+TEST(JsonDecoder, ReadingByKeyAgreesWithTheGeneralPathOnShuffledLines) {
+  for (int seed = 0; seed < 6; ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(seed);
+    const std::string input = ShuffledJsonLines(random, 2000);
+    const Decoded lines =
+        DecodeEveryWay(absl::StrCat(R"({"format": "ndjson", )", kJsonColumns), input);
+    EXPECT_GT(lines.rows.size(), 1700);
+    EXPECT_GT(lines.counts[0], 50);
+    DecodeEveryWay(absl::StrCat(R"({"format": "json", )", kJsonColumns), input);
+  }
+}
+
+TEST(JsonDecoder, ReadsMoreColumnsThanReadingByKeyTakes) {
+  for (const int width : {64, 65}) {
+    Json columns = Json::Object();
+    for (int i = 0; i < width; ++i) columns.Add(absl::StrCat("c", i), "number");
+    const std::string last = absl::StrCat("\"c", width - 1, "\"");
+    const Decoded decoded =
+        DecodeEveryWay(Json::Object({{"format", "ndjson"}, {"columns", columns}}).Write(),
+                       absl::StrCat("{\"c0\":1,", last, ":2}\n{", last, ":3}\n{\"c0\":4}\n"));
+    EXPECT_EQ(decoded.rows.size(), 3);
+  }
+}
+
+TEST(KeyedReader, TakesAnyOrderAndSpacingButLeavesDuplicates) {
+  const StreamSpec spec = *StreamSpec::Parse(*Json::Parse(R"({"format": "ndjson",
+      "columns": {"n": "number", "p": {"type": "number", "path": "a.p"}}})"));
+  PathNode root;
+  root.Want({"n"}).columns = {0};
+  root.Want({"a", "p"}).columns = {1};
+  RowBuilder rows(spec.decode, [](const Batch& /*batch*/) {});
+  JsonScanner scanner(/*single_line=*/true);
+  KeyedReader reader(root, rows, scanner);
+  const auto read = [&](std::string_view record) -> std::string {
+    const PaddedBuffer padded(record);
+    if (reader.ReadRecord(padded.data()) != padded.data() + record.size()) return "miss";
+    return absl::StrCat(rows.cell(0).numbers[0], " ", rows.cell(1).numbers[0]);
+  };
+  EXPECT_EQ(read(R"({"n":1,"a":{"p":2}})"), "1 2");
+  EXPECT_EQ(read("{ \"a\" :\t{\"z\":[{}] , \"p\": \"3.5\" }\t,  \"n\"  : 4e1 }"), "40 3.5");
+  EXPECT_EQ(read(R"({"n":5})"), "5 nan");
+  EXPECT_EQ(read(R"({"n":1,"n":2})"), "miss");
+  EXPECT_EQ(read(R"({"n":1,})"), "miss");
+  EXPECT_EQ(read(R"({"z":1})"), "miss");
 }
 
 TEST(CsvDecoder, TheQuickPathAgreesWithTheGeneralOneOnMutatedLines) {
@@ -121,7 +205,7 @@ TEST(CsvDecoder, TheQuickPathAgreesWithTheGeneralOneOnMutatedLines) {
         R"({"format": "csv", "columns": {"s": "category", "n": "number", "t": "date", "x": "text"}})",
         input);
     EXPECT_GT(outcome.counts[0], 20);
-    EXPECT_LT(outcome.general_records, 1900);
+    EXPECT_LT(outcome.unfamiliar_records, 1900);
   }
 }
 
