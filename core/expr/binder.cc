@@ -239,7 +239,7 @@ absl::StatusOr<ExprPtr> Binder::BindConditional(const Syntax& syntax) const {
     const auto choose = [](std::span<const Scalar> in, std::string& /*scratch*/) {
       return in[in[0].number > 0 ? 1 : 2];
     };
-    return MakeScalarCall(type, choose, std::move(operands));
+    return MakeScalarCall(type, choose, std::move(operands), &environment_);
   }
   const auto choose = [](std::span<const double* const> in, std::span<double> out) {
     for (size_t row = 0; row < out.size(); ++row)

@@ -23,7 +23,8 @@ absl::StatusOr<ExprPtr> Coalesce(FunctionCall& call) {
       const auto found = std::ranges::find(in, false, &Scalar::missing);
       return found == in.end() ? Scalar{} : *found;
     };
-    return MakeScalarCall(type, first_present, std::move(call.arguments));
+    return MakeScalarCall(type, first_present, std::move(call.arguments),
+                          &call.binder.environment());
   }
   const auto first_present = [](std::span<const double* const> in, std::span<double> out) {
     std::ranges::fill(out, kMissing);

@@ -41,8 +41,8 @@ ExprPtr MakeIsPresent(ExprPtr operand);
 using ScalarFunction =
     std::function<Scalar(std::span<const Scalar> arguments, std::string& scratch)>;
 
-// Runs once a label if one string is all that varies, and otherwise once a row. The
-// texts that it keeps count against `environment`, if it is given one.
+// Runs once a label if one string is all that varies, and otherwise once a row. One that gives
+// strings needs an `environment`, against which the texts that it keeps count.
 ExprPtr MakeScalarCall(Type type, ScalarFunction function, Exprs operands,
                        Environment* environment = nullptr);
 
