@@ -1,37 +1,63 @@
 // The core as a WebAssembly module. It only moves bytes; see core/engine/rpc.h.
+//
+// An instance has one Rpc. Addresses and sizes cross as plain numbers: a view would not survive
+// the memory's growth.
 
-#include <emscripten/bind.h>
 #include <emscripten/emscripten.h>
 
 #include <cstddef>
 #include <cstdint>
 #include <string>
 
+#include "absl/base/no_destructor.h"
 #include "core/engine/rpc.h"
 
 namespace {
 
-using millrace::Rpc;
 namespace flow = millrace::flow;
 
-// Addresses and sizes cross as plain numbers: a view would not survive the
-// memory's growth.
-uintptr_t Reserve(Rpc& rpc, uint32_t id, size_t count) {
-  return reinterpret_cast<uintptr_t>(rpc.Reserve(id, count));
+struct Instance {
+  millrace::Rpc rpc;
+  std::string text;  // A request, and then its reply.
+};
+
+Instance& Only() {
+  static absl::NoDestructor<Instance> instance;
+  return *instance;
 }
-uintptr_t OutputAddress(const Rpc& rpc) { return reinterpret_cast<uintptr_t>(rpc.output().data()); }
-size_t OutputSize(const Rpc& rpc) { return rpc.output().size(); }
-std::string Call(Rpc& rpc, const std::string& request) { return rpc.Call(request); }
-uintptr_t FlowsAddress(Rpc& rpc) { return reinterpret_cast<uintptr_t>(&rpc.flows()); }
-uintptr_t CommandAddress(Rpc& rpc) { return reinterpret_cast<uintptr_t>(&rpc.flows().command()); }
 
 // JavaScript reads a command in place, by these offsets.
 static_assert(offsetof(flow::Command, subject) == 12 && offsetof(flow::Command, members) == 28);
 
 }  // namespace
 
-// Embind's dispatch would cost more than these do, several times for each item of a flow.
 extern "C" {
+
+EMSCRIPTEN_KEEPALIVE char* reserve(uint32_t id, size_t count) {
+  return Only().rpc.Reserve(id, count);
+}
+
+EMSCRIPTEN_KEEPALIVE char* reserveRequest(size_t count) {
+  Only().text.resize(count);
+  return Only().text.data();
+}
+
+// Takes the first `size` bytes of the request, and returns the size of the reply.
+EMSCRIPTEN_KEEPALIVE size_t call(size_t size) {
+  auto& [rpc, text] = Only();
+  text = rpc.Call({text.data(), size});
+  return text.size();
+}
+
+EMSCRIPTEN_KEEPALIVE const char* replyAddress() { return Only().text.data(); }
+EMSCRIPTEN_KEEPALIVE const char* outputAddress() { return Only().rpc.output().data(); }
+EMSCRIPTEN_KEEPALIVE size_t outputSize() { return Only().rpc.output().size(); }
+
+// A request would cost more than these do, several times for each item of a flow.
+
+EMSCRIPTEN_KEEPALIVE flow::Machine* flowMachine() { return &Only().rpc.flows(); }
+
+EMSCRIPTEN_KEEPALIVE const flow::Command* flowCommand() { return &Only().rpc.flows().command(); }
 
 EMSCRIPTEN_KEEPALIVE flow::Slot flowTell(flow::Machine* machine, flow::Happening what,
                                          flow::Id subject, uint32_t step, uint32_t job,
@@ -40,15 +66,4 @@ EMSCRIPTEN_KEEPALIVE flow::Slot flowTell(flow::Machine* machine, flow::Happening
 }
 
 EMSCRIPTEN_KEEPALIVE flow::Op flowNext(flow::Machine* machine) { return machine->Next().op; }
-}
-
-EMSCRIPTEN_BINDINGS(millrace) {
-  emscripten::class_<Rpc>("Rpc")
-      .constructor()
-      .function("reserve", &Reserve)
-      .function("call", &Call)
-      .function("outputAddress", &OutputAddress)
-      .function("outputSize", &OutputSize)
-      .function("flowsAddress", &FlowsAddress)
-      .function("commandAddress", &CommandAddress);
 }

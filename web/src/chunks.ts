@@ -1,6 +1,7 @@
 import { MillraceError } from './errors.js';
 
 export const encoder = new TextEncoder();
+export const decoder = new TextDecoder();
 
 /** A view of binary input, whichever realm it is from; nothing for anything else. */
 export function asBytes(value: unknown): Uint8Array | undefined {

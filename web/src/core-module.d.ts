@@ -1,18 +1,16 @@
 // What Emscripten builds from wasm/bridge.cc.
 
-export interface Rpc {
-  reserve(id: number, count: number): number;
-  call(request: string): string;
-  outputAddress(): number;
-  outputSize(): number;
-  flowsAddress(): number;
-  commandAddress(): number;
-}
-
 export interface CoreModule {
-  Rpc: new () => Rpc;
   /** Replaced whenever the memory grows. */
   HEAPU8: Uint8Array<ArrayBuffer>;
+  _reserve(id: number, count: number): number;
+  _reserveRequest(count: number): number;
+  _call(size: number): number;
+  _replyAddress(): number;
+  _outputAddress(): number;
+  _outputSize(): number;
+  _flowMachine(): number;
+  _flowCommand(): number;
   _flowTell(
     machine: number,
     what: number,

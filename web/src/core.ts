@@ -1,5 +1,5 @@
-import { joinInto, totalBytes } from './chunks.js';
-import createModule, { type CoreModule, type Rpc } from './core-module.js';
+import { decoder, encoder, joinInto, totalBytes } from './chunks.js';
+import createModule, { type CoreModule } from './core-module.js';
 import { describe, type Failure, fromFailure, MillraceError } from './errors.js';
 import { toJson } from './json.js';
 import { compileCore } from './platform.js';
@@ -16,6 +16,7 @@ export interface Request {
 export interface Limits {
   decodeBytes: number;
   decodeDelayMs: number;
+  maxDealBytes: number;
   pauseBytes: number;
   resumeBytes: number;
   maxBacklogBytes: number;
@@ -65,7 +66,6 @@ const unreachable = new FinalizationRegistry<{ core: Core; id: number }>(({ core
 export class Core {
   readonly limits: Limits;
   readonly #module: CoreModule;
-  readonly #rpc: Rpc;
   #lastId = PAYLOAD;
 
   static create(compiledModule: WebAssembly.Module, settings: CoreSettings): Promise<Core> {
@@ -83,7 +83,6 @@ export class Core {
 
   private constructor(module: CoreModule, settings: CoreSettings) {
     this.#module = module;
-    this.#rpc = new module.Rpc();
     this.limits = this.call({ op: 'configure', ...settings });
   }
 
@@ -99,18 +98,27 @@ export class Core {
     return id;
   }
 
-  /** Room for the next bytes of an inlet. The view is good only until the next call. */
+  /**
+   * Room for the next bytes of an inlet. The view is good only until the next call, but asking again for no
+   * more gives the same room, with what was written there, until the inlet is fed.
+   */
   reserve(inlet: number, size: number): Bytes {
-    const address = this.#rpc.reserve(inlet, size) >>> 0;
+    const address = this.#module._reserve(inlet, size);
     if (address === 0) throw new MillraceError('CLOSED', 'this stream is closed');
-    return this.#module.HEAPU8.subarray(address, address + size);
+    return this.#view(address, size);
   }
 
   /** `request` may already be JSON. The parts of `payload` are joined. */
   call<Reply = void>(request: Request | string, payload: readonly Uint8Array[] = []): Reply {
     const text = typeof request === 'string' ? request : toJson(request);
     if (payload.length > 0) joinInto(this.reserve(PAYLOAD, totalBytes(payload)), payload);
-    const reply: { ok: Reply; error?: Failure } = JSON.parse(this.#rpc.call(text));
+    const module = this.#module;
+    const mostBytes = 3 * text.length;
+    const { written } = encoder.encodeInto(text, this.#view(module._reserveRequest(mostBytes), mostBytes));
+    const size = module._call(written);
+    const reply: { ok: Reply; error?: Failure } = JSON.parse(
+      decoder.decode(this.#view(module._replyAddress(), size)),
+    );
     if (reply.error) throw fromFailure(reply.error);
     return reply.ok;
   }
@@ -118,11 +126,11 @@ export class Core {
   /** The quick way to the flow machine, which must be idle. */
   flowMachine() {
     const module = this.#module;
-    const address = this.#rpc.flowsAddress();
+    const address = module._flowMachine();
     // Each export is a stub until its first call.
     module._flowTell(address, 0, 0, 0, 0, 0);
     module._flowNext(address);
-    const command = this.#rpc.commandAddress() >>> 0;
+    const command = module._flowCommand() >>> 0;
     return {
       address,
       command,
@@ -139,7 +147,11 @@ export class Core {
 
   /** The last call's bytes in place. The view is good only until the next call. */
   peekOutput(): Bytes {
-    const address = this.#rpc.outputAddress() >>> 0;
-    return this.#module.HEAPU8.subarray(address, address + this.#rpc.outputSize());
+    return this.#view(this.#module._outputAddress(), this.#module._outputSize());
+  }
+
+  /** The module gives an address past 2 GiB as a negative number. */
+  #view(address: number, size: number): Bytes {
+    return new Uint8Array(this.#module.HEAPU8.buffer, address >>> 0, size >>> 0);
   }
 }

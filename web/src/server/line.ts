@@ -1,5 +1,5 @@
 import { cancellable } from '../cancel.js';
-import { encoder } from '../chunks.js';
+import { decoder, encoder } from '../chunks.js';
 import type { EngineOwner } from '../client/owner.js';
 import type { ColumnInfo } from '../client/table.js';
 import type { Clock } from '../clock.js';
@@ -36,8 +36,6 @@ interface News {
 
 const LINE_FEED = 10;
 const UPGRADE_REQUIRED = 426;
-
-const decoder = new TextDecoder();
 
 /** A random id, which even a page that is no secure context can make. */
 export function randomId(): string {

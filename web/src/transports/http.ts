@@ -1,3 +1,4 @@
+import { encoder } from '../chunks.js';
 import { isNode } from '../platform.js';
 import { ConnectionLoss } from '../supervisor.js';
 import { gunzipped, pour } from './readable.js';
@@ -13,7 +14,7 @@ export async function runHttp({ url, headers, redirect }: TargetOf<'http'>, sink
     if (sink.lastEventId)
       sent.set(
         'Last-Event-ID',
-        Array.from(new TextEncoder().encode(sink.lastEventId), (byte) => String.fromCharCode(byte)).join(''),
+        Array.from(encoder.encode(sink.lastEventId), (byte) => String.fromCharCode(byte)).join(''),
       );
     const response = await fetch(url, { headers: sent, redirect, signal: sink.signal });
     if (!response.ok) throw statusLoss(url, response.status);
