@@ -87,6 +87,7 @@ Rpc::Reply Rpc::Configure(const Json& request) {
   worker_ = static_cast<uint32_t>(request["worker"].count());
   return Json::Object({{"decodeBytes", kDecodeBytes},
                        {"decodeDelayMs", kDecodeDelayMs},
+                       {"maxDealBytes", kMaxDealBytes},
                        {"pauseBytes", kPauseBacklogBytes},
                        {"resumeBytes", kResumeBacklogBytes},
                        {"maxBacklogBytes", kMaxBacklogBytes},

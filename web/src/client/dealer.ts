@@ -12,7 +12,7 @@ const TICK_MS = 1 / 1024;
 
 /**
  * The way in for `push`. This thread's core finds where records end, and each batch of them goes
- * to the worker with the least to do. Small pushes are gathered while the workers are busy.
+ * to the worker with the least to do. Pushes are gathered, in the core's inlet, while the workers are busy.
  */
 export class Dealer {
   readonly #pool: Pool;
@@ -22,7 +22,7 @@ export class Dealer {
   readonly #inlet: number;
   readonly #buffers: BufferPool;
 
-  #gathered: Bytes | undefined;
+  #batchSize = 0;
   #gatheredSize = 0;
   readonly #half = new HalfCharacter();
   #timer: ReturnType<typeof setTimeout> | undefined;
@@ -50,13 +50,14 @@ export class Dealer {
   /** Copies the chunk before it returns. Gives a promise if the caller should wait. */
   push(chunk: string | Uint8Array): Promise<void> | undefined {
     this.throwFailure(true);
+    const wasIdle = this.#dealtBytes === 0;
     if (typeof chunk === 'string') this.#gatherText(chunk);
     else this.#gatherBytes(chunk);
-    if (this.#dealtBytes === 0) this.#dealGathered('more');
+    if (wasIdle || this.#isWanted) this.#dealGathered('more');
     this.throwFailure(true);
 
     this.#timer ??= setTimeout(() => this.flush('pause'), this.#limits.decodeDelayMs);
-    if (this.#dealtBytes > this.#limits.pauseBytes) this.#room ??= deferred();
+    if (this.#dealtBytes + this.#gatheredSize > this.#limits.pauseBytes) this.#room ??= deferred();
     return this.#room?.promise;
   }
 
@@ -99,6 +100,12 @@ export class Dealer {
     return this.#loads.reduce((sum, load) => sum + load, 0);
   }
 
+  /** Whether what has been gathered is worth a message to a worker that is running out. */
+  get #isWanted(): boolean {
+    const { decodeBytes } = this.#limits;
+    return this.#gatheredSize >= decodeBytes / 4 && Math.min(...this.#loads) <= decodeBytes;
+  }
+
   #gatherText(chunk: string): void {
     let text = this.#half.join(chunk);
     while (text.length > 0) {
@@ -111,23 +118,24 @@ export class Dealer {
 
   #gatherBytes(chunk: Uint8Array): void {
     this.#gatherText(this.#half.abandon());
-    const { decodeBytes } = this.#limits;
-    if (chunk.length < decodeBytes / 4) {
-      if (this.#gatheredSize + chunk.length > decodeBytes) this.#dealGathered('more');
-      this.#space().set(chunk);
-      this.#noteGathered(chunk.length);
-      return;
+    for (let at = 0; at < chunk.length; ) {
+      const space = this.#space();
+      const part = chunk.subarray(at, at + space.length);
+      space.set(part);
+      this.#noteGathered(part.length);
+      at += part.length;
+      if (part.length === space.length) this.#dealGathered('more');
     }
-    this.#dealGathered('more');
-    this.#ledger.counters.bytesIn += chunk.length;
-    // Equal parts, so that none is a scrap too small for a pooled buffer.
-    const size = Math.ceil(chunk.length / Math.ceil(chunk.length / decodeBytes));
-    for (let at = 0; at < chunk.length; at += size) this.#deal(chunk.subarray(at, at + size), 'more');
   }
 
+  /** A message costs as much as decoding a small batch, so batches grow with the work in hand. */
   #space(): Bytes {
-    this.#gathered ??= new Uint8Array(this.#limits.decodeBytes);
-    return this.#gathered.subarray(this.#gatheredSize);
+    if (this.#gatheredSize === 0) {
+      const { decodeBytes, maxDealBytes } = this.#limits;
+      const batches = Math.max(1, Math.floor(Math.min(...this.#loads) / decodeBytes));
+      this.#batchSize = Math.min(batches * decodeBytes, maxDealBytes);
+    }
+    return this.#pool.core.reserve(this.#inlet, this.#batchSize).subarray(this.#gatheredSize);
   }
 
   #noteGathered(size: number): void {
@@ -141,15 +149,11 @@ export class Dealer {
     if (size === 0 && edge === 'more') return;
     this.#gatheredSize = 0;
     this.#ledger.counters.unparsedBytes -= size;
-    this.#deal(this.#gathered?.subarray(0, size) ?? new Uint8Array(), edge);
-  }
-
-  #deal(bytes: Uint8Array, edge: string): void {
     const { core } = this.#pool;
     const worker = this.#chooseWorker();
-    core.reserve(this.#inlet, bytes.length).set(bytes);
+    core.reserve(this.#inlet, size);
     try {
-      core.call({ op: 'inlet.feed', id: this.#inlet, size: bytes.length, edge, dealTo: worker, now: 0 });
+      core.call({ op: 'inlet.feed', id: this.#inlet, size, edge, dealTo: worker, now: 0 });
     } catch (error) {
       this.#fail(error, false);
     }
@@ -183,7 +187,7 @@ export class Dealer {
       this.#room = undefined;
     }
     addLoad(-size);
-    if (this.#dealtBytes === 0) this.#dealGathered('more');
+    if (this.#dealtBytes === 0 || this.#isWanted) this.#dealGathered('more');
     if (this.#dealtBytes > this.#limits.resumeBytes) return;
     this.#room?.resolve();
     this.#room = undefined;

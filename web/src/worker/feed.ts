@@ -169,7 +169,6 @@ export class Feed {
     const intake = this.#open?.intake;
     this.#open = undefined;
     intake?.flush(clean ? 'end' : 'cut');
-
     this.shard.report();
     if (this.#fault) throw this.#fault;
   }
