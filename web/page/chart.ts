@@ -5,6 +5,9 @@ const COLOURS = ['#2f7ed8', '#e8830c', '#1fa187', '#c2529b', '#8a6fd4', '#8c9a1e
 const HEIGHT = 260;
 const DAY_MS = 86_400_000;
 
+/** As the tables' times are. */
+const UTC = { timeZone: 'UTC' };
+
 export const MOST_LINES = COLOURS.length;
 
 export interface Line {
@@ -58,7 +61,7 @@ export class Chart {
     const clock = (_plot: uPlot, times: number[]) => {
       const inDays = (times[1] ?? 0) - (times[0] ?? 0) >= DAY_MS;
       return times.map((time) =>
-        inDays ? new Date(time).toLocaleDateString() : new Date(time).toLocaleTimeString(),
+        inDays ? new Date(time).toLocaleDateString([], UTC) : new Date(time).toLocaleTimeString([], UTC),
       );
     };
     return new uPlot(
