@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/json.h"
+#include "core/base/status.h"
 
 namespace millrace {
 
@@ -15,5 +16,10 @@ inline constexpr std::string_view kTokenProtocolPrefix = "millrace.token.";
 //
 // A host replaces what JSON cannot hold, a Blob or a binary message, with true.
 absl::StatusOr<Json> CheckTarget(const Json& target, bool binary);
+
+// For a feed whose mark is "required", and that closes without it.
+inline absl::Status MissingEndMark() {
+  return ConnectFailed("the feed closed without its end mark");
+}
 
 }  // namespace millrace

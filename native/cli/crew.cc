@@ -92,9 +92,9 @@ absl::Status Crew::Decode(Worker& worker, const Chunk& chunk) const {
   const std::scoped_lock lock(worker.mutex);
   worker.shard->counters()[Counter::kDroppedBytes] += chunk.discarded_bytes;
   worker.shard->store().SetNextOrdinal(chunk.offset);
-  const uint64_t unusual_records = worker.shard->decoder().general_records();
+  const uint64_t unusual_records = worker.shard->decoder().unfamiliar_records();
   MR_RETURN_IF_ERROR(worker.shard->Decode(chunk.pieces, WallClockMs()));
-  if (plan_.watched_format && worker.shard->decoder().general_records() > unusual_records)
+  if (plan_.watched_format && worker.shard->decoder().unfamiliar_records() > unusual_records)
     FindNewFields(worker, chunk);
   if (worker.examples.size() < kMaxSamples) {
     for (Sample& sample : worker.shard->tally().TakeSamples())

@@ -60,11 +60,6 @@ class Input {
   bool failed_ = false;
 };
 
-// FIN alone may be a sender's crash.
-inline absl::Status MissingEndMark() {
-  return ConnectFailed("the feed closed without its end mark");
-}
-
 // Files, pipes and TCP feeds, one after another, and with the least copying.
 std::unique_ptr<Input> ReadInSequence(std::vector<Address> addresses);
 

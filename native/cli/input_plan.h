@@ -9,10 +9,6 @@
 
 namespace millrace {
 
-// What the arguments say about the format, and about columns.
-absl::StatusOr<FormatOptions> GivenFormat(const QueryOptions& options);
-absl::StatusOr<Json> GivenColumns(const QueryOptions& options);
-
 // How to read the input for one question: only the fields that it names, typed
 // by the sample and by their use, unless --column says otherwise.
 struct InputPlan {

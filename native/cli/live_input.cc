@@ -5,6 +5,7 @@
 #include "core/decode/dictionaries.h"
 #include "core/decode/frame_parser.h"
 #include "core/engine/inlet.h"
+#include "core/live/target.h"
 #include "native/cli/live_sources.h"
 #include "native/cli/sample.h"
 

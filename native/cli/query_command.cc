@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "native/cli/commands.h"
+#include "native/cli/given.h"
 #include "native/cli/open_input.h"
 #include "native/cli/progress_bar.h"
 #include "native/cli/query_run.h"

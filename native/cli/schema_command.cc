@@ -4,7 +4,7 @@
 #include "absl/strings/str_join.h"
 #include "core/engine/stream_spec.h"
 #include "native/cli/commands.h"
-#include "native/cli/input_plan.h"
+#include "native/cli/given.h"
 #include "native/cli/open_input.h"
 
 namespace millrace {

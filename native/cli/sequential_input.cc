@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "core/decode/splitter.h"
+#include "core/live/target.h"
 #include "native/cli/input.h"
 #include "native/cli/sample.h"
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "core/base/text.h"
+#include "core/decode/value_text.h"
 #include "native/cli/figures.h"
 #include "native/io/terminal_text.h"
 
@@ -16,8 +16,8 @@ constexpr size_t kExamplesShown = 5;
 
 // The core's messages name options as the package has them.
 std::string RemedyOf(const Sample& sample) {
-  if (absl::StrContains(sample.reason, "set 'decimal'")) return " (with --decimal)";
-  if (!absl::StrContains(sample.reason, "need a pattern")) return "";
+  if (sample.reason == kAmbiguousMark || sample.reason == kOtherMark) return " (with --decimal)";
+  if (sample.reason != kNeedsPattern) return "";
   return absl::StrCat(" (such as --column ", Quoted(sample.column + ":date(%d/%m/%Y)"), ")");
 }
 

@@ -9,6 +9,7 @@
 #include "core/encode/text_encoder.h"
 #include "native/cli/crew.h"
 #include "native/cli/figures.h"
+#include "native/cli/given.h"
 #include "native/cli/open_input.h"
 #include "native/cli/watched.h"
 #include "native/flow/clock.h"

@@ -1,5 +1,6 @@
 #include "native/io/endpoint.h"
 
+#include <boost/asio/ip/address.hpp>
 #include <cstdint>
 
 #include "absl/strings/match.h"
@@ -29,6 +30,12 @@ absl::StatusOr<Endpoint> Endpoint::Parse(std::string_view address) {
 std::string Endpoint::ToString() const {
   return absl::StrCat(
       scheme, "://", absl::StrContains(host, ':') ? absl::StrCat("[", host, "]") : host, ":", port);
+}
+
+bool IsLoopback(std::string_view host) {
+  boost::system::error_code error;
+  const boost::asio::ip::address address = boost::asio::ip::make_address(host, error);
+  return error ? absl::EqualsIgnoreCase(host, "localhost") : address.is_loopback();
 }
 
 }  // namespace millrace

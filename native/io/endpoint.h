@@ -17,4 +17,7 @@ struct Endpoint {
   std::string port;
 };
 
+// `host` is a name or an address, without brackets.
+bool IsLoopback(std::string_view host);
+
 }  // namespace millrace

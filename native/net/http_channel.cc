@@ -9,7 +9,7 @@
 
 #include "absl/strings/match.h"
 #include "core/base/limits.h"
-#include "native/io/inflater.h"
+#include "native/io/unpacker.h"
 #include "native/net/channel.h"
 #include "native/net/supervisor.h"
 #include "native/net/wire.h"
@@ -54,22 +54,13 @@ class HttpChannel final : public Channel {
 
   Task<std::optional<std::string_view>> Read() override {
     while (true) {
-      if (inflater_ && !inflater_->hungry()) {
-        const size_t count = Must(inflater_->Inflate(inflated_));
-        if (count > 0) co_return std::string_view(inflated_.data(), count);
-      }
-      const std::string_view bytes = co_await ReadBody(begun_ ? 1 : kGzipMagic.size());
+      if (const std::string_view text = Must(unpacker_.Next()); !text.empty()) co_return text;
+      const std::string_view bytes = co_await ReadBody();
       if (bytes.empty()) break;
-      if (!std::exchange(begun_, true) && bytes.starts_with(kGzipMagic)) {
-        inflater_.emplace();
-        inflated_.resize(kDecodeBytes);
-      }
-      if (!inflater_) co_return bytes;
-      inflater_->Give(bytes);
+      unpacker_.Give(bytes);
     }
-
-    if (inflater_) Must(inflater_->CheckEnd());
-    co_return std::nullopt;
+    const std::string_view last = Must(unpacker_.Finish());
+    co_return last.empty() ? std::nullopt : std::optional(last);
   }
 
   Task<> Write(std::string_view /*bytes*/) override {
@@ -77,12 +68,12 @@ class HttpChannel final : public Channel {
   }
 
  private:
-  // Gives fewer than `least` bytes only at the end.
-  Task<std::string_view> ReadBody(size_t least) {
+  // Empty at the end.
+  Task<std::string_view> ReadBody() {
     http::buffer_body::value_type& room = parser_.get().body();
     room.data = body_.data();
     room.size = body_.size();
-    while (body_.size() - room.size < least && !parser_.is_done()) {
+    while (room.size == body_.size() && !parser_.is_done()) {
       const auto [error, ignored] = co_await http::async_read_some(
           wire_, received_, parser_, asio::as_tuple(asio::use_awaitable));
       if (error && error != http::error::need_buffer)
@@ -95,9 +86,7 @@ class HttpChannel final : public Channel {
   boost::beast::flat_buffer received_;
   http::response_parser<http::buffer_body> parser_;
   std::vector<char> body_ = std::vector<char>(kDecodeBytes);
-  bool begun_ = false;
-  std::optional<Inflater> inflater_;
-  std::vector<char> inflated_;
+  Unpacker unpacker_;
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "native/server/catalog.h"
 
 #include "native/journal/records.h"
+#include "native/server/names.h"
 
 namespace millrace {
 namespace {

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/base/text.h"
+#include "native/server/names.h"
 
 namespace millrace {
 

@@ -15,6 +15,7 @@
 #include "native/io/source.h"
 #include "native/net/feed.h"
 #include "native/net/url.h"
+#include "native/server/names.h"
 
 namespace millrace {
 namespace {
@@ -199,26 +200,6 @@ absl::StatusOr<Config> Config::Load(const fs::path& file) {
   MR_RETURN_IF_ERROR(Within(file.string(), json.ok() ? ReadConfig(*json, config) : json.status()));
   MR_RETURN_IF_ERROR(ReadTokens(config));
   return config;
-}
-
-absl::Status CheckName(std::string_view kind, std::string_view name) {
-  if (!name.empty() && name.size() <= kMaxNameBytes &&
-      std::ranges::none_of(name, absl::ascii_iscntrl))
-    return absl::OkStatus();
-  return BadOption("the name of a ", kind, " must be from 1 to ", kMaxNameBytes,
-                   " bytes with no control character, not ", Quoted(name));
-}
-
-absl::Status NoSuch(std::string_view kind, std::string_view name,
-                    const std::vector<std::string>& known) {
-  return absl::NotFoundError(absl::StrCat("there is no ", kind, " ", Quoted(name),
-                                          known.empty() ? "" : Suggest(name, known)));
-}
-
-bool IsLoopback(std::string_view host) {
-  boost::system::error_code error;
-  const boost::asio::ip::address address = boost::asio::ip::make_address(host, error);
-  return error ? absl::EqualsIgnoreCase(host, "localhost") : address.is_loopback();
 }
 
 }  // namespace millrace

@@ -56,14 +56,4 @@ struct Config {
   std::map<std::string, uint64_t> topics;  // With the events that each keeps.
 };
 
-// `kind` is "stream", "window" and so on.
-absl::Status CheckName(std::string_view kind, std::string_view name);
-
-// For a name that is not among `known`.
-absl::Status NoSuch(std::string_view kind, std::string_view name,
-                    const std::vector<std::string>& known);
-
-// `host` is a name or an address, without brackets.
-bool IsLoopback(std::string_view host);
-
 }  // namespace millrace

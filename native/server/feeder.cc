@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "core/live/target.h"
+
 namespace millrace {
 namespace {
 
@@ -128,7 +130,7 @@ void Feeder::End(bool clean) {
   if (std::optional<std::string> id = inlet.last_event_id()) last_event_id_ = std::move(id);
   const bool unmarked = clean && needs_end_mark_ && !inlet.stopped();
   Add("", clean && !unmarked ? Splitter::Edge::kEnd : Splitter::Edge::kCut);
-  if (unmarked) throw Failure(ConnectFailed("the feed closed without its end mark"));
+  if (unmarked) throw Failure(MissingEndMark());
 }
 
 }  // namespace millrace

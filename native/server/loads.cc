@@ -5,8 +5,8 @@
 
 #include "core/base/failure.h"
 #include "core/base/text.h"
+#include "native/server/client_input.h"
 #include "native/server/file_input.h"
-#include "native/server/posts.h"
 #include "native/server/roots.h"
 
 namespace millrace {

@@ -3,19 +3,23 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/cord.h"
 #include "core/base/text.h"
 #include "core/encode/encoder.h"
 #include "native/io/terminal_text.h"
+#include "native/server/names.h"
 
 namespace millrace {
 
 namespace {
 
-constexpr std::string_view kMemoryFull = "the server has reached its memoryBytes of ";
+constexpr std::string_view kMemoryFullPayload = "millrace/memoryFull";
 
 }  // namespace
 
-bool IsMemoryFull(const absl::Status& status) { return status.message().starts_with(kMemoryFull); }
+bool IsMemoryFull(const absl::Status& status) {
+  return status.GetPayload(kMemoryFullPayload).has_value();
+}
 
 // A delivery on its way from thread to thread.
 struct ServedStream::Change {
@@ -134,9 +138,11 @@ void ServedStream::CheckMemory(const Delivery& delivery) const {
       if (std::ranges::any_of(parcel.rows.columns[*column]->numbers, frees)) return;
     }
   }
-  throw Failure(LimitExceeded(kMemoryFull, limit,
-                              ", and takes no more input; set or lower keepRows, keepMs or "
-                              "keepBytes, or raise it"));
+  absl::Status full = LimitExceeded("the server has reached its memoryBytes of ", limit,
+                                    ", and takes no more input; set or lower keepRows, keepMs or "
+                                    "keepBytes, or raise it");
+  full.SetPayload(kMemoryFullPayload, absl::Cord());
+  throw Failure(full);
 }
 
 void ServedStream::Write(Database& database, Change& change) {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/base/failure.h"
+#include "native/server/names.h"
 
 namespace millrace {
 

@@ -10,6 +10,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "core/live/target.h"
+#include "native/io/endpoint.h"
 #include "native/net/url.h"
 
 namespace millrace {

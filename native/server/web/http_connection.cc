@@ -13,7 +13,6 @@
 #include <chrono>
 
 #include "absl/strings/match.h"
-#include "core/base/failure.h"
 #include "native/server/web/websocket_peer.h"
 
 namespace millrace {
@@ -198,17 +197,6 @@ class HttpConnection final : public Exchange, public std::enable_shared_from_thi
   double patience_ms_ = 0;
 };
 
-int HttpStatusOf(const absl::Status& error) {
-  if (absl::IsNotFound(error)) return 404;
-  if (absl::IsAlreadyExists(error)) return 422;
-  if (absl::IsResourceExhausted(error)) return 413;
-  if (absl::IsUnimplemented(error)) return 415;
-  const std::string code = ErrorCode(error);
-  if (code == "FORBIDDEN") return 403;
-  if (code == "JOURNAL_FAILED") return 507;
-  return code.starts_with("BAD_") ? 400 : 500;
-}
-
 }  // namespace
 
 Task<> ServeConnection(asio::ip::tcp::socket socket, Premises premises, Handler handler) {
@@ -216,11 +204,6 @@ Task<> ServeConnection(asio::ip::tcp::socket socket, Premises premises, Handler 
   // What fails here is the connection itself, so there is nobody to tell.
   (co_await Settled(connection->Serve(handler))).IgnoreError();
   connection->Close();
-}
-
-Response ErrorResponse(const absl::Status& error, std::optional<int> status) {
-  return {.status = status.value_or(HttpStatusOf(error)),
-          .body = Json::Object({{"error", FailureToJson(error)}}).Write() + "\n"};
 }
 
 }  // namespace millrace

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
+#include "native/server/names.h"
 #include "native/server/web/session.h"
 #include "native/server/web/subscriptions.h"
 

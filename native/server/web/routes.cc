@@ -13,6 +13,7 @@
 #include "core/expr/syntax.h"
 #include "core/live/conversation.h"
 #include "native/net/url.h"
+#include "native/server/post.h"
 #include "native/server/web/metrics.h"
 #include "native/server/web/session.h"
 

@@ -5,7 +5,7 @@
 #include <stop_token>
 #include <string>
 
-#include "native/server/posts.h"
+#include "native/server/pushed_input.h"
 #include "native/server/questions.h"
 #include "native/server/services.h"
 #include "native/server/web/access.h"

@@ -5,6 +5,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "core/base/text.h"
+#include "native/server/names.h"
 
 namespace millrace {
 namespace {
