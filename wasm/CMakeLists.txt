@@ -1,4 +1,4 @@
-add_executable(millrace_wasm bridge.cc)
+add_executable(millrace_wasm bridge.cc memmove.cc)
 target_link_libraries(millrace_wasm PRIVATE millrace_core millrace_warnings)
 set_target_properties(millrace_wasm PROPERTIES OUTPUT_NAME core-module)
 
