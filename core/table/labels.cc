@@ -7,25 +7,34 @@
 namespace millrace {
 namespace {
 
+// Visits words that cover a text of more than eight bytes. Nothing branches on a usual size.
+template <typename Visit>
+ABSL_ATTRIBUTE_ALWAYS_INLINE inline void ForEachWord(size_t size, Visit visit) {
+  const size_t last = size - 8;
+  visit(0);
+  visit(last / 2);
+  visit(last);
+  if (size <= 24) return;
+  for (size_t at = 8; at < last; at += 8) visit(at);
+}
+
 // A short label is its own key, so that finding it touches only its slot. A long one's key is never
 // saved, so it need not be mixed as well as HashText() would.
 ABSL_ATTRIBUTE_ALWAYS_INLINE inline uint64_t Key(std::string_view text) {
   if (text.size() <= 8) return ShortWord(text);
-  const size_t last = text.size() - 8;
   uint64_t key = 0;
-  for (size_t i = 0; i < last; i += 8) {
-    key = (key ^ LoadWord(text.data() + i)) * kGoldenRatio;
-    key ^= key >> 32;
-  }
-  return (key + LoadWord(text.data() + last)) * kGoldenRatio;
+  ForEachWord(text.size(), [&](size_t at) {
+    key = (key ^ (key >> 32) ^ LoadWord(text.data() + at)) * kGoldenRatio;
+  });
+  return key;
 }
 
 // For two texts of one length, over eight. A call of memcmp would cost more.
 bool SameLongText(std::string_view a, std::string_view b) {
-  const size_t last = a.size() - 8;
-  uint64_t differences = LoadWord(a.data() + last) ^ LoadWord(b.data() + last);
-  for (size_t i = 0; i < last; i += 8)
-    differences |= LoadWord(a.data() + i) ^ LoadWord(b.data() + i);
+  uint64_t differences = 0;
+  ForEachWord(a.size(), [&](size_t at) {
+    differences |= LoadWord(a.data() + at) ^ LoadWord(b.data() + at);
+  });
   return differences == 0;
 }
 
