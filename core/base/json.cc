@@ -1,10 +1,11 @@
 #include "core/base/json.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <cstdio>
 
 #include "absl/base/no_destructor.h"
-#include "absl/strings/str_format.h"
 #include "core/base/json_scanner.h"
 #include "core/base/number_text.h"
 #include "core/base/padded_buffer.h"
@@ -54,9 +55,13 @@ const char* ReadTree(JsonScanner& scanner, const char* p, int depth, Json& out,
 void AppendNumber(double number, std::string& out) {
   if (std::isinf(number)) {
     out += number > 0 ? "1e999" : "-1e999";
-  } else {
-    absl::StrAppendFormat(&out, "%.17g", number);
+    return;
   }
+  // Abseil's formatter would add a thirtieth to the module. This one heeds a locale's decimal mark.
+  std::array<char, 32> text{};
+  std::snprintf(text.data(), text.size(), "%.17g", number);
+  std::ranges::replace(text, ',', '.');
+  out += text.data();
 }
 
 }  // namespace
