@@ -7,27 +7,6 @@
 #include <utility>
 
 namespace millrace {
-namespace {
-
-constexpr int kMantissaBits = 52;
-
-// Subnormal numbers are scaled up by this many powers of two, to get the full
-// mantissa that bucketing needs.
-constexpr int kSubnormalOctaves = 64;
-constexpr double kSubnormalScale = 0x1p64;
-
-}  // namespace
-
-int32_t QuantileSketch::BucketOf(double value) {
-  const auto top_bits = [](double x) {
-    return static_cast<int32_t>(std::bit_cast<uint64_t>(x) >> (kMantissaBits - kBucketBits));
-  };
-  const double magnitude = std::abs(value);
-  const int32_t bucket = magnitude < std::numeric_limits<double>::min()
-                             ? top_bits(magnitude * kSubnormalScale)
-                             : top_bits(magnitude) + (kSubnormalOctaves * kBucketsPerOctave);
-  return value < 0 ? -bucket : bucket;
-}
 
 double QuantileSketch::MiddleOf(int32_t bucket) {
   if (bucket <= 0) return bucket == 0 ? 0 : -MiddleOf(-bucket);
@@ -40,32 +19,20 @@ double QuantileSketch::MiddleOf(int32_t bucket) {
   return middle(bucket - (kSubnormalOctaves * kBucketsPerOctave));
 }
 
-void QuantileSketch::Add(double value) {
-  bounds_.Include(value);
-  if (++count_ <= kMaxExact) {
+void QuantileSketch::AddWhileExact(double value) {
+  if (count_ <= kMaxExact) {
     exact_.push_back(value);
     return;
   }
-  if (!exact_.empty()) SwitchToBuckets();
+  SwitchToBuckets();
   CountInBucket(value);
-}
-
-void QuantileSketch::CountInBucket(double value) {
-  const int32_t bucket = BucketOf(value);
-  ++FindOctave(bucket >> kBucketBits).counts[bucket & (kBucketsPerOctave - 1)];
 }
 
 void QuantileSketch::SwitchToBuckets() {
   for (const double value : std::exchange(exact_, {})) CountInBucket(value);
 }
 
-QuantileSketch::Octave& QuantileSketch::FindOctave(int64_t index) {
-  // Real data fills consecutive octaves, apart from zero and a few strays at the
-  // low end, so counting back from the highest usually lands on it.
-  if (!octaves_.empty()) {
-    const uint64_t guess = octaves_.size() - 1 - (octaves_.back().index - index);
-    if (guess < octaves_.size() && octaves_[guess].index == index) return octaves_[guess];
-  }
+QuantileSketch::Octave& QuantileSketch::SearchForOctave(int64_t index) {
   const auto place = std::ranges::lower_bound(octaves_, index, {}, &Octave::index);
   return place != octaves_.end() && place->index == index
              ? *place

@@ -1,7 +1,10 @@
 #pragma once
 
 #include <array>
+#include <bit>
+#include <cmath>
 #include <cstdint>
+#include <limits>
 #include <vector>
 
 #include "core/base/number_kernels.h"
@@ -18,7 +21,15 @@ namespace millrace {
 class QuantileSketch {
  public:
   // `value` must not be missing.
-  void Add(double value);
+  void Add(double value) {
+    bounds_.Include(value);
+    ++count_;
+    if (octaves_.empty()) {
+      AddWhileExact(value);
+    } else {
+      CountInBucket(value);
+    }
+  }
 
   void Merge(const QuantileSketch& other);
 
@@ -37,6 +48,12 @@ class QuantileSketch {
   static constexpr size_t kMaxExact = 128;
   static constexpr int kBucketBits = 6;
   static constexpr int kBucketsPerOctave = 1 << kBucketBits;
+  static constexpr int kMantissaBits = 52;
+
+  // Subnormal numbers are scaled up by this many powers of two, to get the full
+  // mantissa that bucketing needs.
+  static constexpr int kSubnormalOctaves = 64;
+  static constexpr double kSubnormalScale = 0x1p64;
 
   struct Octave {
     int64_t index = 0;
@@ -44,12 +61,40 @@ class QuantileSketch {
   };
 
   // Buckets are numbered in the order of their values, with zero alone in 0.
-  static int32_t BucketOf(double value);
+  static int32_t BucketOf(double value) {
+    const auto top_bits = [](double x) {
+      return static_cast<int32_t>(std::bit_cast<uint64_t>(x) >> (kMantissaBits - kBucketBits));
+    };
+    const double magnitude = std::abs(value);
+    const int32_t bucket = magnitude < std::numeric_limits<double>::min()
+                               ? top_bits(magnitude * kSubnormalScale)
+                               : top_bits(magnitude) + (kSubnormalOctaves * kBucketsPerOctave);
+    return value < 0 ? -bucket : bucket;
+  }
+
   static double MiddleOf(int32_t bucket);
 
-  void CountInBucket(double value);
+  void CountInBucket(double value) {
+    const int32_t bucket = BucketOf(value);
+    ++FindOctave(bucket >> kBucketBits).counts[bucket & (kBucketsPerOctave - 1)];
+  }
+
+  // Real data fills consecutive octaves, apart from zero and a few strays at the
+  // low end, so counting back from the highest usually lands on it.
+  Octave& FindOctave(int64_t index) {
+    if (!octaves_.empty()) {
+      const uint64_t back = octaves_.back().index - index;
+      if (back < octaves_.size()) {
+        Octave& guess = *(&octaves_.back() - back);
+        if (guess.index == index) return guess;
+      }
+    }
+    return SearchForOctave(index);
+  }
+
+  Octave& SearchForOctave(int64_t index);
+  void AddWhileExact(double value);
   void SwitchToBuckets();
-  Octave& FindOctave(int64_t index);
 
   uint64_t count_ = 0;
   Bounds bounds_;

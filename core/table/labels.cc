@@ -32,9 +32,8 @@ ABSL_ATTRIBUTE_ALWAYS_INLINE inline uint64_t Key(std::string_view text) {
 // For two texts of one length, over eight. A call of memcmp would cost more.
 bool SameLongText(std::string_view a, std::string_view b) {
   uint64_t differences = 0;
-  ForEachWord(a.size(), [&](size_t at) {
-    differences |= LoadWord(a.data() + at) ^ LoadWord(b.data() + at);
-  });
+  ForEachWord(a.size(),
+              [&](size_t at) { differences |= LoadWord(a.data() + at) ^ LoadWord(b.data() + at); });
   return differences == 0;
 }
 
