@@ -170,6 +170,36 @@ Bounds FindBounds(std::span<const double> values, const Mask& rows) {
   return bounds;
 }
 
+// Adding 2^52 leaves a whole number's value in the low bits of the mantissa. Any other number
+// either sets higher bits, or does not come back when that is taken away again.
+std::optional<uint32_t> ToSmallIntegers(std::span<const double> values, uint32_t* out) {
+  const Doubles d;
+  const hn::RebindToUnsigned<Doubles> words;
+  const hn::Rebind<uint32_t, Doubles> halves;
+  const auto aligner = hn::Set(d, 0x1p52);
+  auto all_bits = hn::Zero(words);
+  auto fractions = hn::Zero(d);
+  WordOfValues source;
+  for (size_t word = 0; word * 64 < values.size(); ++word, out += 64) {
+    const double* run = source.At(values, word);
+    HWY_UNROLL(4)
+    for (size_t i = 0; i < 64; i += kLanes) {
+      const auto given = hn::LoadU(d, run + i);
+      const auto present = hn::VecFromMask(d, hn::Eq(given, given));
+      const auto value = hn::And(given, present);
+      const auto aligned = hn::Add(value, aligner);
+      const auto integers =
+          hn::Sub(hn::BitCast(words, hn::Xor(aligned, aligner)), hn::BitCast(words, present));
+      fractions = hn::Or(fractions, hn::Sub(hn::Sub(aligned, aligner), value));
+      all_bits = hn::Or(all_bits, integers);
+      hn::StoreU(hn::TruncateTo(halves, integers), halves, out + i);
+    }
+  }
+  const uint64_t highest = hn::ReduceMax(words, all_bits);
+  const bool whole = hn::ReduceMax(words, hn::BitCast(words, fractions)) == 0;
+  return whole && highest >> 31 == 0 ? std::optional<uint32_t>(highest) : std::nullopt;
+}
+
 void AddToLanes(std::span<const double> values, const Mask& rows, SumLanes& lanes) {
   const Doubles d;
   hn::Vec<Doubles> sums[kVectorsPerSum];
@@ -193,6 +223,7 @@ namespace millrace {
 
 HWY_EXPORT(CompareAny);
 HWY_EXPORT(FindBounds);
+HWY_EXPORT(ToSmallIntegers);
 HWY_EXPORT(AddToLanes);
 
 Mask Compare(Comparison comparison, std::span<const double> left, const double* right) {
@@ -205,6 +236,10 @@ Mask Compare(Comparison comparison, std::span<const double> left, double right) 
 
 Bounds FindBounds(std::span<const double> values, const Mask& rows) {
   return HWY_DYNAMIC_DISPATCH(FindBounds)(values, rows);
+}
+
+std::optional<uint32_t> ToSmallIntegers(std::span<const double> values, uint32_t* out) {
+  return HWY_DYNAMIC_DISPATCH(ToSmallIntegers)(values, out);
 }
 
 void AddToLanes(std::span<const double> values, const Mask& rows, SumLanes& lanes) {

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include "core/base/mask.h"
@@ -44,6 +45,10 @@ struct Bounds {
 
 // Of the values that are present among `rows`.
 Bounds FindBounds(std::span<const double> values, const Mask& rows);
+
+// Writes each value plus one, or 0 if it is missing, and returns a number as wide as the widest of
+// those. Gives nothing unless all are whole, from 0 to 2^31. `out` needs room for a full batch.
+std::optional<uint32_t> ToSmallIntegers(std::span<const double> values, uint32_t* out);
 
 // A sum is kept as this many partial sums on every target, so that all of them
 // round alike.

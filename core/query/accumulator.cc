@@ -44,10 +44,11 @@ class StateArray final : public Accumulator {
       State* const states = states_.data();
       const uint32_t* const group_of = groups != nullptr ? groups : OnlyGroup();
       size_t grown = 0;
-      rows.ForEach<(sizeof(State) <= sizeof(SumState) ? 8 : 1)>([&](size_t row) {
-        State& state = states[group_of[row]];
-        grown += Growth(state, [&] { state.Add(in, row); });
-      });
+      rows.ForEach<(sizeof(State) <= sizeof(SumAndRowCountState) && Plain<State> ? 8 : 1)>(
+          [&](size_t row) {
+            State& state = states[group_of[row]];
+            grown += Growth(state, [&] { state.Add(in, row); });
+          });
       heap_bytes_ += grown;
     }
   }
@@ -119,6 +120,7 @@ std::unique_ptr<Accumulator> Accumulator::Create(StateKind kind, bool keyed) {
     case kPresentCount: return Make<CountState<kPresentCount>>();
     case kTrueCount: return Make<CountState<kTrueCount>>();
     case kSum: return keyed ? Make<SumState>() : Make<LaneSumState>();
+    case kSumAndRowCount: return Make<SumAndRowCountState>();
     case kBounds: return Make<BoundsState>();
     case kStringBounds: return Make<StringBoundsState>();
     case kMoments: return Make<MomentsState>();

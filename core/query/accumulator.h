@@ -25,11 +25,12 @@ enum class StateKind : uint8_t {
   kDistinctValues,
   kDistinctSketch,
   kQuantileSketch,
+  kSumAndRowCount,
 };
 
 // Which figure to take from a state that can give several.
 struct Reading {
-  enum class Figure : uint8_t { kOnly, kMean, kMin, kMax };
+  enum class Figure : uint8_t { kOnly, kMean, kMin, kMax, kRows };
 
   Figure figure = Figure::kOnly;
   double quantile = 0;

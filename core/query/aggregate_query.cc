@@ -10,7 +10,10 @@ namespace {
 class AggregateQuery final : public Query {
  public:
   AggregateQuery(std::unique_ptr<Aggregation> plan, Aggregation::Shape shape)
-      : plan_(std::move(plan)), shape_(std::move(shape)), groups_(plan_->MakeGroups()) {}
+      : plan_(std::move(plan)),
+        shape_(std::move(shape)),
+        groups_(plan_->MakeGroups()),
+        direct_(plan_->MakeDirectGroups()) {}
 
   size_t MemoryBytes() const override { return groups_.MemoryBytes(); }
 
@@ -36,10 +39,18 @@ class AggregateQuery final : public Query {
  private:
   void AddFiltered(const Batch& batch, const Mask& rows) override {
     plan_->SetBatch(batch, kMissing);
+    if (direct_ != nullptr && plan_->Fold(rows, *direct_)) return;
+    EndDirectGroups();
     plan_->Fold(rows, groups_, [](std::string_view /*key*/) { return true; });
   }
 
+  void EndDirectGroups() {
+    if (direct_ != nullptr) std::exchange(direct_, nullptr)->MoveInto(groups_);
+  }
+
   absl::Status SaveAndReset(WireWriter& out) override {
+    EndDirectGroups();
+    direct_ = plan_->MakeDirectGroups();
     std::exchange(groups_, plan_->MakeGroups()).Save(out);
     plan_->ChangeGroups();
     return plan_->environment().fault;
@@ -48,6 +59,7 @@ class AggregateQuery final : public Query {
   std::unique_ptr<Aggregation> plan_;
   Aggregation::Shape shape_;
   Groups groups_;
+  std::unique_ptr<DirectGroups> direct_;  // While there are any, `groups_` is empty.
 };
 
 }  // namespace

@@ -65,7 +65,28 @@ absl::StatusOr<std::unique_ptr<Aggregation>> Aggregation::Create(const Aggregati
     MR_RETURN_IF_ERROR(add_named(aggregate.name, type, std::move(expr)));
   }
   plan->sealed_ = spec.for_window;
+  // A window's states are kept in journals, and so stay as they were asked for.
+  if (plan->keyed() && !spec.for_window) plan->CountRowsInASum();
   return plan;
+}
+
+void Aggregation::CountRowsInASum() {
+  const auto sum = std::ranges::find(kinds_, StateKind::kSum);
+  if (sum == kinds_.end()) return;
+  *sum = StateKind::kSumAndRowCount;
+  const auto count = std::ranges::find(kinds_, StateKind::kRowCount);
+  if (count == kinds_.end()) return;
+
+  const size_t dropped = count - kinds_.begin();
+  for (Slot& slot : slots_) {
+    if (!slot.fingerprint.empty() && slot.measure == dropped) {
+      slot.measure = sum - kinds_.begin();
+      slot.reading.figure = Reading::Figure::kRows;
+    }
+    slot.measure -= slot.measure > dropped;
+  }
+  measures_.erase(measures_.begin() + (count - kinds_.begin()));
+  kinds_.erase(count);
 }
 
 absl::Status Aggregation::Show(size_t slot, Shape& shape) const {
@@ -169,6 +190,15 @@ size_t Aggregation::Fold(Mask rows, Groups& groups, GroupFinder::Admit admit) {
   for (size_t i = 0; i < measures_.size(); ++i)
     groups.states(i).Add(measures_[i].input, rows, found);
   return offered - rows.Count();
+}
+
+bool Aggregation::Fold(const Mask& rows, DirectGroups& groups) {
+  const uint32_t* indices = finder_.indices();
+  if (indices == nullptr || !groups.Cover(finder_.keys().front(), finder_.index_bound()))
+    return false;
+  for (size_t i = 0; i < measures_.size(); ++i)
+    groups.states(i).Add(measures_[i].input, rows, indices);
+  return true;
 }
 
 }  // namespace millrace

@@ -8,6 +8,7 @@
 
 #include "core/base/options.h"
 #include "core/query/aggregate_call.h"
+#include "core/query/direct_groups.h"
 #include "core/query/group_finder.h"
 #include "core/query/groups.h"
 #include "core/query/result.h"
@@ -73,6 +74,10 @@ class Aggregation {
   absl::StatusOr<Shape> MakeShape(const ShapeSpec& spec, Environment& environment);
 
   Groups MakeGroups() const { return {kinds_, keyed()}; }
+  std::unique_ptr<DirectGroups> MakeDirectGroups() const {
+    return keys_.size() == 1 ? DirectGroups::Create(kinds_) : nullptr;
+  }
+
   bool keyed() const { return !keys_.empty(); }
 
   // Evaluates keys and arguments, for any number of calls of Fold().
@@ -83,6 +88,9 @@ class Aggregation {
 
   // Returns how many of `rows` were left out because `admit` refused their group.
   size_t Fold(Mask rows, Groups& groups, GroupFinder::Admit admit);
+
+  // Returns false, and adds nothing, if `groups` cannot take the batch.
+  bool Fold(const Mask& rows, DirectGroups& groups);
 
   absl::StatusOr<Result> Finish(std::span<const Totals> totals, const Shape& shape);
 
@@ -118,6 +126,7 @@ class Aggregation {
                                          Environment& environment, bool condition);
   absl::StatusOr<size_t> FigureSlot(std::string_view source, const Syntax& call,
                                     Environment& environment);
+  void CountRowsInASum();
   absl::Status Show(size_t slot, Shape& shape) const;
   absl::StatusOr<Frame> ReadSlots(std::span<const Totals> totals);
 

@@ -7,34 +7,6 @@
 #include "core/table/row_key.h"
 
 namespace millrace {
-namespace {
-
-// Writes each value plus one, or 0 if it is missing, and returns a number with
-// all their bits set; nothing if one is not a whole number from 0 to 2^31.
-//
-// Adding 2^52 leaves a whole number's value in the low bits of the mantissa,
-// without a conversion that would stop the loop from being vectorised.
-std::optional<uint32_t> AsSmallIntegers(std::span<const double> values,
-                                        std::vector<uint32_t>& out) {
-  constexpr double kAligner = 0x1p52;
-  out.resize(values.size());
-  uint32_t* const integers = out.data();
-  uint64_t all_bits = 0;
-  uint64_t fractions = 0;
-  for (size_t row = 0; row < values.size(); ++row) {
-    const double value = IsMissing(values[row]) ? -1 : values[row];
-    const double aligned = value + (kAligner + 1);
-    const uint64_t integer = std::bit_cast<uint64_t>(aligned) ^ std::bit_cast<uint64_t>(kAligner);
-    fractions |=
-        std::bit_cast<uint64_t>(aligned - (kAligner + 1) - value) | (values[row] == -1 ? 1 : 0);
-    all_bits |= integer;
-    integers[row] = static_cast<uint32_t>(integer);
-  }
-  return fractions == 0 && all_bits >> 31 == 0 ? std::optional(static_cast<uint32_t>(all_bits))
-                                               : std::nullopt;
-}
-
-}  // namespace
 
 void GroupFinder::SetKeys(std::vector<Values> keys, size_t rows) {
   keys_ = std::move(keys);
@@ -51,8 +23,10 @@ bool GroupFinder::ComputeIndices(size_t rows) {
       Forget();
       field.bits = 0;
     }
+    if (!key.is_string()) field.numbers.resize(kBatchRows);
     const std::optional<uint32_t> highest =
-        key.is_string() ? key.labels->size() : AsSmallIntegers({key.numbers, rows}, field.numbers);
+        key.is_string() ? key.labels->size()
+                        : ToSmallIntegers({key.numbers, rows}, field.numbers.data());
     if (!highest || std::bit_width(*highest) > kMaxIndexBits) return false;
     if (std::bit_width(*highest) > field.bits) {
       if (keys_.size() > 1) Forget();

@@ -25,6 +25,12 @@ class GroupFinder {
   // Takes the keys of the next batch.
   void SetKeys(std::vector<Values> keys, size_t rows);
 
+  const std::vector<Values>& keys() const { return keys_; }
+
+  // Each row's place in the dense array, or null if this batch has none, and the array's size.
+  const uint32_t* indices() const { return indices_; }
+  size_t index_bound() const { return group_by_index_.size(); }
+
   // Must be called before Find() is given another Groups than last time.
   void Forget();
 

@@ -53,7 +53,10 @@ struct CountState {
 struct SumState {
   void Add(const AggregateInput& in, size_t row) {
     const double value = in.values.numbers[row];
-    if (IsMissing(value)) return;
+    if (!IsMissing(value)) Include(value);
+  }
+
+  void Include(double value) {
     sum += value;
     ++count;
   }
@@ -69,6 +72,31 @@ struct SumState {
 
   double sum = 0;
   uint64_t count = 0;
+};
+
+// Most groupings ask for count() beside a sum or a mean. This gives it without another pass.
+struct SumAndRowCountState {
+  void Add(const AggregateInput& in, size_t row) {
+    const double value = in.values.numbers[row];
+    if (IsMissing(value)) {
+      ++missing;
+    } else {
+      present.Include(value);
+    }
+  }
+
+  void Merge(const SumAndRowCountState& other) {
+    present.Merge(other.present);
+    missing += other.missing;
+  }
+
+  double Read(const Reading& reading) const {
+    return reading.figure == Reading::Figure::kRows ? static_cast<double>(present.count + missing)
+                                                    : present.Read(reading);
+  }
+
+  SumState present;
+  uint64_t missing = 0;
 };
 
 // A sum with no groups. A row's lane comes from its position in the stream, so
