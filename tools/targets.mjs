@@ -22,7 +22,8 @@ export function buildPackage(env) {
   buildPreset(env, 'wasm');
   rmSync(join(root, 'dist'), { recursive: true, force: true });
   run('tsc', ['-p', 'tsconfig.json'], { env });
-  copy('build/wasm/wasm/core-module.js', 'dist/core-module.js');
+  copy('build/wasm/wasm/core-module.js', 'build/modules/core-module.js');
+  run('rolldown', ['--config', 'tools/rolldown.config.mjs', '--logLevel', 'warn'], { env });
   copy('build/wasm/wasm/core-module.wasm', 'dist/core-module.wasm');
 }
 

@@ -2,10 +2,7 @@
 
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { Table } from '../../dist/client/table.js';
-import { Core, coreModule } from '../../dist/core.js';
-import { Intake } from '../../dist/worker/intake.js';
-import { WorkerShard } from '../../dist/worker/shard.js';
+import { Core, coreModule, Intake, Table, WorkerShard } from '../../dist/internal.js';
 
 const MIB = 1 << 20;
 

@@ -12,9 +12,8 @@
 
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
-import { ask } from '../../dist/flow/driver.js';
-import { END } from '../../dist/flow/source.js';
 import { createHost, ExpectedError, FakeClock, SKIP, UNDECIDED } from '../../dist/index.js';
+import { ask, END } from '../../dist/internal.js';
 import { root } from '../../tools/paths.mjs';
 
 export const digest = (value) =>

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { ask, values } from '../../dist/flow/driver.js';
 import { createHost, FakeClock } from '../../dist/index.js';
+import { ask, values } from '../../dist/internal.js';
 
 /** All the hosts of a thread share one machine. */
 let open = 0;

@@ -1,7 +1,7 @@
 // An engine with no threads and a clock that the test sets, on either twin.
 
 import assert from 'node:assert/strict';
-import { Table } from '../../dist/client/table.js';
+import { Table } from '../../dist/internal.js';
 
 /** Nothing vanishes uncounted. */
 export function checkIdentities(stats) {

@@ -7,9 +7,7 @@
 
 import { execFileSync, spawn } from 'node:child_process';
 import { join } from 'node:path';
-import { Core, coreModule } from '../../dist/core.js';
-import { fromFailure } from '../../dist/errors.js';
-import { toJson } from '../../dist/json.js';
+import { Core, coreModule, fromFailure, toJson } from '../../dist/internal.js';
 import { root } from '../../tools/paths.mjs';
 
 const NOTHING = new Uint8Array();
