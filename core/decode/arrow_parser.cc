@@ -27,7 +27,8 @@ class ArrowParser final : public FrameParser {
 
   absl::StatusOr<Step> ReadMessage(std::string_view bytes) {
     const auto head = WireReader(bytes).Get<arrow::Head>();
-    if (head.marker != arrow::kMarker) return DamagedMessage("it does not start with the marker");
+    if (head.marker != arrow::kMarker)
+      return DamagedMessage("it does not start with the marker, as all have since version 0.15");
     if (head.metadata_length == 0) {
       has_schema_ = false;
       return Step{place_ == Place::kOutsideFile ? Step::Kind::kEnd : Step::Kind::kFiller,
@@ -74,7 +75,8 @@ class ArrowParser final : public FrameParser {
       if (Detect(bytes) == Format::kVectro)
         return BadInput("the input is vectro frames; set the format to 'vectro'");
       if (!bytes.starts_with(arrow::kFileMagic))
-        return BadInput("the input does not start as an Arrow stream or file does");
+        return BadInput(
+            "the input does not start as an Arrow stream or file does, from version 0.15 on");
       place_ = Place::kAfterMagic;
       lead_bytes_ = 0;
     }

@@ -42,13 +42,16 @@ constexpr Signature kSignatures[] = {
 };
 
 // A feed of frames starts with a length that fits three bytes and is 4 short of a multiple of 8,
-// and then the schema's kind. A line end rules it out, so that a short first line need not wait.
+// and then a word that fits one: its kind. So did Arrow before 0.15, where that word is an offset.
+// A line end rules both out, so that a short first line need not wait.
+constexpr size_t kKindByte = 4;
 bool MayStartFrame(std::string_view start) {
-  constexpr std::string_view kSchemaKind = "\0\1\0\0\0"sv;
   const std::string_view length = start.substr(0, 3);
+  for (size_t i = length.size(); i < std::min(start.size(), kSectionAlignment); ++i) {
+    if ((start[i] == '\0') == (i == kKindByte)) return false;
+  }
   return !length.empty() && static_cast<uint8_t>(length[0]) % kSectionAlignment == 4 &&
-         length.find_first_of("\r\n") == std::string_view::npos &&
-         kSchemaKind.starts_with(start.substr(length.size(), kSchemaKind.size()));
+         length.find_first_of("\r\n") == std::string_view::npos;
 }
 
 }  // namespace
@@ -70,8 +73,13 @@ absl::StatusOr<std::optional<Encoding>> DetectEncoding(std::string_view start, b
     }
   }
   if (MayStartFrame(start)) {
-    if (start.size() >= kSectionAlignment)
-      return Unsupported("the input is vectro frames; set the format to 'vectro'");
+    if (start.size() >= kSectionAlignment) {
+      return Unsupported(
+          "the input is ",
+          start[kKindByte] == 1
+              ? "vectro frames; set the format to 'vectro'"
+              : "an Arrow stream from before 0.15; write it again with a later version");
+    }
     if (!ended) return std::nullopt;
   }
   // With no mark, two ASCII characters still show UTF-16 by their zero bytes.
