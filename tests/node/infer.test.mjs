@@ -34,6 +34,10 @@ const CASES = {
       { delimiter: ';', decimal: ',' },
     ),
   ],
+  'a blank last heading with values under it': [
+    'a,b,\n1,2,\n4,5,6\n7,8,\n',
+    csv({ a: 'number', b: 'number', column3: 'number' }),
+  ],
   'dates that could be either way round stay text': [
     'day\n01/02/2031\n03/04/2031\n',
     csv({ day: 'category' }),
@@ -88,6 +92,11 @@ test('inferColumns keeps what it is told, and refuses what it cannot tell', asyn
     columns: { p: 'number' },
   });
   await assert.rejects(inferColumns(' \n'), { code: 'BAD_INPUT' });
+  const oldArrow = Buffer.from('9c0000001000000000000a000c000600', 'hex');
+  await assert.rejects(inferColumns(oldArrow), {
+    code: 'UNSUPPORTED',
+    message: /Arrow stream from before 0.15/,
+  });
   await assert.rejects(inferColumns('a,b;c\nd,e;f\n'), { code: 'BAD_INPUT', message: /set 'delimiter'/ });
   await assert.rejects(inferColumns('a', { formt: 'csv' }), { code: 'BAD_OPTION' });
 });
