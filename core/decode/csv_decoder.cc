@@ -4,7 +4,6 @@
 
 #include "absl/base/optimization.h"
 #include "absl/strings/ascii.h"
-#include "absl/strings/strip.h"
 #include "core/base/byte_kernels.h"
 #include "core/base/byte_probe.h"
 #include "core/base/plain_number.h"
@@ -167,8 +166,7 @@ class CsvDecoder final : public Decoder {
   // Returns the start of the next record.
   const char* ReadAnyRecord(std::string_view input, const char* invalid) {
     ++unfamiliar_records_;
-    const bool whole = record_.Read(absl::StripPrefix(input, kByteOrderMark), dialect_.delimiter,
-                                    false) == CsvRecord::Outcome::kWhole;
+    const bool whole = record_.Read(input, dialect_.delimiter, false) == CsvRecord::Outcome::kWhole;
     const std::string_view text = record_.text;
     const char* next = text.data() + text.size();
     if (!whole || invalid < next) {

@@ -4,9 +4,11 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/strip.h"
 #include "core/base/byte_kernels.h"
 #include "core/base/byte_probe.h"
 #include "core/base/limits.h"
+#include "core/base/utf8.h"
 
 namespace millrace {
 namespace {
@@ -45,7 +47,7 @@ CsvRecord::Outcome CsvRecord::Read(std::string_view input, char delimiter, bool 
     return Outcome::kMalformed;
   };
 
-  for (const char* p = input.data();; ++p) {
+  for (const char* p = absl::StripPrefix(input, kByteOrderMark).data();; ++p) {
     CsvField field;
     const char* first = SkipSpaces(p, delimiter);
     if (*first == '"') {

@@ -1,6 +1,7 @@
 // The grammar of CSV. The splitter, the decoder and inference all read it here,
 // and so agree on where a record ends even in a damaged file.
 //
+// Any record may start with a byte-order mark, as it does where files were joined.
 // A quote is special only at the start of a field, spaces aside. A quoted field
 // that is badly closed or never closed costs its record as far as the end of the
 // line on which it opened, and no more.
