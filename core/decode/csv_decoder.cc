@@ -175,7 +175,7 @@ class CsvDecoder final : public Decoder {
       return next;
     } else if (RepeatsHeader()) {
       tally_.SkippedLine();
-    } else if (!dialect_.Fits(record_, fields_.size())) {
+    } else if (!record_.HasWidth(fields_.size())) {
       tally_.BadLine(text, WrongWidth(record_, fields_.size()));
     } else {
       StoreRecord();
@@ -184,12 +184,11 @@ class CsvDecoder final : public Decoder {
   }
 
   bool RepeatsHeader() const {
-    if (dialect_.header.empty() || !record_.HasWidth(dialect_.header.size())) return false;
+    if (record_.filled != dialect_.header.size() || dialect_.header.empty()) return false;
     const char* first = absl::StripLeadingAsciiWhitespace(record_.fields.front().text).data();
     const bool unnamed = dialect_.header.front() == "column1";
     if (!unnamed && !header_start_.MayMatch(first)) return false;
-    return std::ranges::equal(HeaderNames(record_, dialect_.header.size()), dialect_.header, {},
-                              ToLower, ToLower);
+    return std::ranges::equal(HeaderNames(record_), dialect_.header, {}, ToLower, ToLower);
   }
 
   void StoreRecord() {

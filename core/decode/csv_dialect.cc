@@ -18,26 +18,23 @@ std::string CsvDialect::ToNote() const {
   out.Put(delimiter);
   out.Put(decimal);
   out.Put<uint8_t>(spaced);
-  out.PutSize(blank_headings);
   for (const std::string& name : header) out.PutText(name);
   return std::move(out).Take();
 }
 
 CsvDialect CsvDialect::FromNote(std::string_view note) {
   WireReader in(note);
-  CsvDialect dialect{.delimiter = in.Get<char>(),
-                     .decimal = in.Get<char>(),
-                     .spaced = in.Get<uint8_t>() != 0,
-                     .blank_headings = in.GetSize()};
+  CsvDialect dialect{
+      .delimiter = in.Get<char>(), .decimal = in.Get<char>(), .spaced = in.Get<uint8_t>() != 0};
   while (!in.done()) dialect.header.emplace_back(in.GetText());
   return dialect;
 }
 
-std::vector<std::string> HeaderNames(const CsvRecord& record, size_t count) {
+std::vector<std::string> HeaderNames(const CsvRecord& record) {
   std::vector<std::string> names;
   absl::flat_hash_set<std::string> taken;
   std::string scratch;
-  for (size_t i = 0; i < std::min(count, record.fields.size()); ++i) {
+  for (size_t i = 0; i < std::min(record.filled, record.fields.size()); ++i) {
     const std::string_view written =
         absl::StripPrefix(record.fields[i].Content(scratch), kByteOrderMark);
     std::string name = Excerpt(absl::StripAsciiWhitespace(written), written.size() * 3);

@@ -16,17 +16,10 @@ struct CsvDialect {
   std::string ToNote() const;
   static CsvDialect FromNote(std::string_view note);
 
-  // Whether `record` has `fields` fields. It may have values under blank headings after those, if
-  // it is just as wide as the header: a stray delimiter would have made it wider.
-  bool Fits(const CsvRecord& record, size_t fields) const {
-    return record.HasWidth(fields) || record.width == fields + blank_headings;
-  }
-
   char delimiter = ',';
   char decimal = kAuto;
   bool spaced = false;              // The header has a space after each delimiter, so rows do too.
   std::vector<std::string> header;  // Empty if fields go by position.
-  size_t blank_headings = 0;        // At the end, and not in `header`.
 };
 
 // How to read numbers between `delimiter`s while `decimal` may still be kAuto.
@@ -34,8 +27,8 @@ inline char EffectiveDecimal(char delimiter, char decimal) {
   return decimal == kAuto && delimiter == ';' ? kEitherMark : decimal;
 }
 
-// The first `count` names in a header, trimmed. An empty or repeated one gets a name of its own.
-std::vector<std::string> HeaderNames(const CsvRecord& record, size_t count);
+// The names in a header, trimmed. An empty or repeated one gets a name of its own.
+std::vector<std::string> HeaderNames(const CsvRecord& record);
 
 // Where each column is in a header, ignoring case unless that is all that tells
 // two names apart. With no header they are in order.

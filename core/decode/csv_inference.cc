@@ -107,21 +107,11 @@ size_t CountTitles(std::span<const CsvRecord> records) {
   if (full == 0 || full > kMaxTitleLines) return 0;
 
   // A header that lacks one name must not be passed over in favour of a row.
-  if (StandsOverTypedColumn(records[full], records.subspan(full + 1))) return full;
-  for (size_t i = full; i-- > 0 && records[i].filled > 1 && records[i].filled + 1 == usual;) {
-    if (std::ranges::none_of(records[i].fields, IsTyped)) return i;
-  }
-  return full;
-}
-
-// Blank headings at the end count as far as they have values under them.
-size_t CountColumns(const CsvRecord& header, std::span<const CsvRecord> rows) {
-  size_t count = header.filled;
-  if (UsualWidth(rows).first < header.width) return count;
-  for (const CsvRecord& row : rows) {
-    if (row.width == header.width) count = std::max(count, row.filled);
-  }
-  return count;
+  const CsvRecord& before = records[full - 1];
+  const bool short_header = before.filled > 1 && before.filled + 1 == usual &&
+                            std::ranges::none_of(before.fields, IsTyped) &&
+                            !StandsOverTypedColumn(records[full], records.subspan(full + 1));
+  return full - short_header;
 }
 
 // kAuto unless it is a comma, or a point that would otherwise be in doubt.
@@ -157,8 +147,8 @@ absl::Status InferCsvColumns(std::string_view text, bool cut, Inference& inferen
   if (!options.header) options.header = LooksLikeHeader(first, rows.subspan(1));
   std::vector<std::string> names;
   if (options.header == true) {
+    names = HeaderNames(first);
     rows = rows.subspan(1);
-    names = HeaderNames(first, CountColumns(first, rows));
   } else {
     for (size_t i = 0; i < std::min(UsualWidth(records).first, kMaxColumns); ++i)
       names.push_back(absl::StrCat("column", i + 1));

@@ -34,7 +34,11 @@ absl::StatusOr<CsvSniffer::Verdict> CsvSniffer::Judge(std::string_view input,
       continue;
     }
     if (record.blank()) return Verdict{Kind::kBlank, record.text.size()};
-    if (spec_.header != false) ReadAsHeader(candidate);
+    if (spec_.header != false) candidate.names = HeaderNames(record);
+    if (!candidate.names.empty()) {
+      for (const auto& field : FindFields(spec_.columns, candidate.names))
+        candidate.columns_named += field.has_value();
+    }
     candidates.push_back(std::move(candidate));
   }
   if (candidates.empty()) return failure;
@@ -52,7 +56,6 @@ absl::StatusOr<CsvSniffer::Verdict> CsvSniffer::Judge(std::string_view input,
   if (best.columns_named == spec_.columns.size()) {
     dialect_.delimiter = best.delimiter;
     dialect_.header = best.names;
-    dialect_.blank_headings = best.record.width - best.names.size();
     const auto later = std::span(best.record.fields).first(best.names.size()).subspan(1);
     dialect_.spaced = !later.empty() && std::ranges::all_of(later, [](const CsvField& field) {
       return !field.quoted && field.text.starts_with(' ');
@@ -73,18 +76,6 @@ absl::StatusOr<CsvSniffer::Verdict> CsvSniffer::Judge(std::string_view input,
   }
   if (lines_judged_ > kMaxTitleLines) return MissingColumn(nearest_names_);
   return Verdict{Kind::kTitle, bytes};
-}
-
-// Blank headings at the end are named only where a header is certain, and as far as a column asks.
-void CsvSniffer::ReadAsHeader(Candidate& candidate) const {
-  const CsvRecord& record = candidate.record;
-  candidate.names = HeaderNames(record, spec_.header == true ? record.width : record.filled);
-  size_t count = std::min(record.filled, candidate.names.size());
-  for (const std::optional<size_t> field : FindFields(spec_.columns, candidate.names)) {
-    candidate.columns_named += field.has_value();
-    if (field) count = std::max(count, *field + 1);
-  }
-  candidate.names.resize(count);
 }
 
 absl::StatusOr<CsvSniffer::Verdict> CsvSniffer::JudgeWithoutHeader(
@@ -122,8 +113,8 @@ absl::StatusOr<CsvSniffer::Verdict> CsvSniffer::JudgeWithoutHeader(
 bool CsvSniffer::ContinuesEarlierInput(const std::vector<Candidate>& candidates) const {
   const size_t width = earlier_.header.size();
   return width > 0 && std::ranges::any_of(candidates, [&](const Candidate& candidate) {
-           return candidate.delimiter == earlier_.delimiter &&
-                  earlier_.Fits(candidate.record, width) && candidate.columns_named == 0 &&
+           return candidate.delimiter == earlier_.delimiter && candidate.record.HasWidth(width) &&
+                  candidate.columns_named == 0 &&
                   (spec_.header != true ||
                    2 * candidate.record.filled > width);  // Not a padded title.
          });

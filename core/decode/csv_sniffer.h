@@ -53,7 +53,6 @@ class CsvSniffer {
     size_t columns_named = 0;
   };
 
-  void ReadAsHeader(Candidate& candidate) const;
   absl::StatusOr<Verdict> JudgeWithoutHeader(const std::vector<Candidate>& candidates,
                                              const Candidate& best);
   bool ContinuesEarlierInput(const std::vector<Candidate>& candidates) const;

@@ -126,7 +126,7 @@ class CsvSplitter final : public TextSplitter {
                                   : record_.Read(rest, dialect_.delimiter, more_may_follow_);
       if (outcome == Outcome::kUnfinished) return !in_doubt_;
       held_bytes_ += record_.text.size();
-      if (outcome != Outcome::kWhole || !dialect_.Fits(record_, width)) continue;
+      if (outcome != Outcome::kWhole || !record_.HasWidth(width)) continue;
       for (const size_t field : number_fields_) {
         const DecimalClue clue = FindDecimalClue(record_.fields[field].text);
         // Except between semicolons, a point is taken at its word.

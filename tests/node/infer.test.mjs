@@ -34,10 +34,6 @@ const CASES = {
       { delimiter: ';', decimal: ',' },
     ),
   ],
-  'a blank last heading with values under it': [
-    'a,b,\n1,2,\n4,5,6\n7,8,\n',
-    csv({ a: 'number', b: 'number', column3: 'number' }),
-  ],
   'dates that could be either way round stay text': [
     'day\n01/02/2031\n03/04/2031\n',
     csv({ day: 'category' }),
