@@ -27,8 +27,9 @@ bool DirectGroups::Cover(const Values& key, size_t bound) {
   return true;
 }
 
-// Fails for another dictionary than the first, or one that has two codes for one text.
+// Fails for a large dictionary, another than the first, or one that has two codes for one text.
 bool DirectGroups::CopyNewLabels(const std::shared_ptr<const Labels>& source) {
+  if (source->MemoryBytes() > kMaxLabelBytes) return false;
   if (source_.Changed(source) && labels_ != nullptr) return false;
   if (labels_ == nullptr) labels_ = std::make_shared<Labels>();
   for (uint32_t code = labels_->size(); code < source->size(); ++code) {

@@ -28,8 +28,9 @@ class DirectGroups {
   void MoveInto(Groups& groups) const;
 
  private:
-  // Of all kinds together. It keeps a query over a few rows to a few megabytes.
-  static constexpr size_t kMaxStates = 256 * kKiB;
+  // These keep a query over a few rows to a few megabytes.
+  static constexpr size_t kMaxStates = 256 * kKiB;  // Of all kinds together.
+  static constexpr size_t kMaxLabelBytes = 4 * kMiB;
 
   bool CopyNewLabels(const std::shared_ptr<const Labels>& source);
 
