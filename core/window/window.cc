@@ -6,12 +6,6 @@
 #include <utility>
 
 namespace millrace {
-namespace {
-
-// Beyond this, float64 cannot tell one millisecond from the next.
-constexpr double kMaxTime = 0x1p53;
-
-}  // namespace
 
 absl::StatusOr<std::unique_ptr<Window>> Window::Create(const Json& spec, const Schema& schema,
                                                        std::optional<size_t> time_column) {

@@ -1,11 +1,19 @@
 // A saved window is a partial result's version, its extent, its range, its counts of rows left
 // out, and then a run of (slice, saved Groups).
 
+#include <cmath>
 #include <utility>
 
 #include "core/window/window.h"
 
 namespace millrace {
+namespace {
+
+bool IsWithinTime(auto time_or_slice) {
+  return std::abs(static_cast<double>(time_or_slice)) <= kMaxTime;
+}
+
+}  // namespace
 
 std::string Window::Save() const {
   WireWriter out = StartPartial();
@@ -22,10 +30,17 @@ std::string Window::Save() const {
 absl::Status Window::Restore(std::string_view saved) {
   return ReadPartial(saved, [&](WireReader& in) {
     extent_ = in.Get<Extent>();
-    range_ = in.Get<SliceRange>();
+    const Bounds& times = extent_.times;
+    in.Require(times.empty() || (IsWithinTime(times.min) && IsWithinTime(times.max)));
+    const auto range = in.Get<SliceRange>();
+    const bool has_moved = range != range_;
+    in.Require(!has_moved || (IsWithinTime(range.last) && range == spec_.EndingWith(range.last)));
+    range_ = range;
     left_out_ = in.Get<LeftOut>();
     while (!in.done()) {
       const auto slice = in.Get<int64_t>();
+      in.Require(IsWithinTime(slice) && slice <= range_.last);
+      if (!in.ok()) return;
       tree_.Modify(slice, [&](Groups& groups) {
         groups.Restore(in);
         for (uint32_t group = 0; group < groups.size(); ++group)

@@ -63,7 +63,7 @@ absl::StatusOr<WindowSpec> WindowSpec::Parse(const Json& json, const Schema& sch
 Span WindowSpec::SpanOf(const Extent& extent, double now, bool complete) const {
   if (extent.times.empty()) return running() ? Span{.slices = EndingWith(0)} : Span{};
   const double quiet = now - extent.last_arrival;
-  const double newest = extent.times.max + (idle && quiet >= *idle ? quiet : 0);
+  const double newest = std::min(extent.times.max + (idle && quiet >= *idle ? quiet : 0), kMaxTime);
   Span span{EndingWith(SliceOf(newest)), {extent.times.min, newest}};
   if (complete) --span.slices.last;
   return span;

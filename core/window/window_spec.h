@@ -9,6 +9,9 @@
 
 namespace millrace {
 
+// Beyond this, float64 cannot tell one millisecond from the next. No slice's number is larger.
+inline constexpr double kMaxTime = 0x1p53;
+
 // Slices from `first` to `last`, both included. Slice i starts at i * every.
 struct SliceRange {
   bool empty() const { return first > last; }

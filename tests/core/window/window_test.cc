@@ -33,5 +33,29 @@ TEST(Window, KeepsHeldSlicesWhileNewRowsMoveItOn) {
   EXPECT_LT(window->MemoryBytes(), held_bytes / 5);
 }
 
+TEST(Window, RefusesACheckpointWithATimeOrSliceThatCannotBe) {
+  Schema schema;
+  ASSERT_TRUE(schema.Add("t", Type::kNumber).ok());
+  const Json options =
+      Json::Parse(R"json({"every": 1, "last": 5, "agg": {"n": "count()"}})json").value();
+  const auto create = [&] { return Window::Create(options, schema, 0).value(); };
+  const std::unique_ptr<Window> window = create();
+  EXPECT_TRUE(create()->Restore(window->Save()).ok());
+  Frame frame(schema.types());
+  frame.columns[0]->numbers = {7};
+  frame.ForEachBatch([&](const Batch& batch) { window->Add(batch, Mask::All(1), 0, kInfinity); });
+  const std::string saved = window->Save();
+  EXPECT_TRUE(create()->Restore(saved).ok());
+
+  const size_t extent = StartPartial().size();
+  const size_t range = extent + sizeof(Extent);
+  const size_t slice = range + sizeof(SliceRange) + sizeof(Window::LeftOut);
+  for (const size_t word : {extent + 8, range, range + 8, slice}) {
+    std::string damaged = saved;
+    damaged[word + 7] = 0x7F;
+    EXPECT_FALSE(create()->Restore(damaged).ok()) << word;
+  }
+}
+
 }  // namespace
 }  // namespace millrace
