@@ -54,6 +54,23 @@ test('push waits above 4 MiB until 1 MiB is left', async (t) => {
   assert.ok((await stream.countAsync()) > 800_000);
 });
 
+test('pushes that pile up behind a busy worker keep their order', async (t) => {
+  const { stream } = await openStream(t, ORDERS, { workers: 1 });
+  const [random, text] = [new Random(2), orders(900_000)];
+  for (let at = 0; at < text.length; ) {
+    const part = text.slice(at, at + 1 + random.below(random.pick([300, 700_000])));
+    await stream.push(random.chance(0.5) ? part : Buffer.from(part));
+    at += part.length;
+  }
+  const stats = checkIdentities(await stream.flushAsync());
+  assert.deepEqual([stats.rows, stats.bytesIn, stats.badLines], [900_000, Buffer.byteLength(text), 0]);
+  const { id } = await stream.toColumnsAsync();
+  assert.equal(
+    id.findIndex((value, row) => value !== row),
+    -1,
+  );
+});
+
 test('the query calls', async (t) => {
   const { stream } = await openStream(t, ORDERS);
   await stream.push(orders(300));
