@@ -9,9 +9,7 @@
 namespace millrace {
 namespace {
 
-bool IsWithinTime(auto time_or_slice) {
-  return std::abs(static_cast<double>(time_or_slice)) <= kMaxTime;
-}
+bool IsPossibleSlice(int64_t slice) { return std::abs(static_cast<double>(slice)) <= kMaxTime; }
 
 }  // namespace
 
@@ -31,16 +29,19 @@ absl::Status Window::Restore(std::string_view saved) {
   return ReadPartial(saved, [&](WireReader& in) {
     extent_ = in.Get<Extent>();
     const Bounds& times = extent_.times;
-    in.Require(times.empty() || (IsWithinTime(times.min) && IsWithinTime(times.max)));
+    in.Require(times.min >= -kMaxTime && times.max <= kMaxTime);
+    in.Require(times.empty() == (times.min == kInfinity));
     const auto range = in.Get<SliceRange>();
     const bool has_moved = range != range_;
-    in.Require(!has_moved || (IsWithinTime(range.last) && range == spec_.EndingWith(range.last)));
+    in.Require(!has_moved ||
+               (IsPossibleSlice(range.last) && range == spec_.EndingWith(range.last)));
     range_ = range;
     left_out_ = in.Get<LeftOut>();
-    while (!in.done()) {
+    for (int64_t previous = INT64_MIN; !in.done();) {
       const auto slice = in.Get<int64_t>();
-      in.Require(IsWithinTime(slice) && slice <= range_.last);
+      in.Require(IsPossibleSlice(slice) && slice > previous && slice <= range_.last);
       if (!in.ok()) return;
+      previous = slice;
       tree_.Modify(slice, [&](Groups& groups) {
         groups.Restore(in);
         for (uint32_t group = 0; group < groups.size(); ++group)

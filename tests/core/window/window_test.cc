@@ -55,6 +55,7 @@ TEST(Window, RefusesACheckpointWithATimeOrSliceThatCannotBe) {
     damaged[word + 7] = 0x7F;
     EXPECT_FALSE(create()->Restore(damaged).ok()) << word;
   }
+  EXPECT_FALSE(create()->Restore(saved + saved.substr(slice)).ok()) << "a slice twice";
 }
 
 }  // namespace
