@@ -105,10 +105,11 @@ class JsonDecoder final : public Decoder {
     if (*p == '\n') return p + 1;
 
     ++unfamiliar_records_;
-    if (const char* end = ReadByKey(p);
-        end != nullptr && *(end = scanner_.SkipSpace(end)) == '\n') {
-      CommitKeyed({start, end + 1});
-      return end + 1;
+    if (const char* object_end = ReadByKey(p)) {
+      if (const char* end = scanner_.SkipSpace(object_end); *end == '\n') {
+        CommitKeyed({start, end + 1});
+        return end + 1;
+      }
     }
     p = *p == '{'
             ? roots_.front().Read(scanner_, p, 0)

@@ -67,19 +67,22 @@ const char* KeyedReader::ReadObject(const Member& object, const char* p, int dep
   const Labels& keys = object.place->keys();
   ColumnSet seen = 0;
   for (p = After('{', p);;) {
-    if (ABSL_PREDICT_FALSE(*p != '"') && *(p = scanner_.SkipSpace(p)) != '"') return nullptr;
+    if (ABSL_PREDICT_FALSE(*p != '"')) p = scanner_.SkipSpace(p);
+    if (*p != '"') return nullptr;
     const char* key_end = JsonScanner::NextStringStop(++p);
     if (*key_end != '"' || key_end == p) return nullptr;
     const Member& member = object.members[keys.FindPadded({p, key_end})];
     if ((seen & member.columns) != 0) return nullptr;
     seen |= member.columns;
 
-    if ((p = After(':', key_end + 1)) == nullptr) return nullptr;
+    p = After(':', key_end + 1);
+    if (p == nullptr) return nullptr;
     const char* end = ReadValue(member, p, depth + 1);
     if (end == nullptr) return nullptr;
     p = end + std::countr_one(ByteProbe(end).AnyOf(' '));
     if (*p == '}') return p + 1;
-    if ((p = After(',', end)) == nullptr) {
+    p = After(',', end);
+    if (p == nullptr) {
       p = scanner_.SkipSpace(end);
       return *p == '}' ? p + 1 : nullptr;
     }
