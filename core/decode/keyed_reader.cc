@@ -17,7 +17,7 @@ KeyedReader::Member KeyedReader::Describe(PathNode& place) {
   for (const PathNode* wanted : place.wanted_places()) {
     for (const uint32_t column : wanted->columns) member.columns |= ColumnSet{1} << column;
   }
-  if (!place.has_children() && place.columns.size() == 1) {
+  if (place.is_one_column()) {
     member.cell = &rows_.cell(place.columns.front());
     member.form = member.cell->form;
   } else if (!place.wanted() && place.keys().size() > 1) {

@@ -78,7 +78,7 @@ LayoutTree::Action LayoutTree::ChooseAction(const PathNode* place, const char* v
     if (*value == 't' || *value == 'f') return Action::kSkipBool;
     return IsDigit(*value) ? Action::kSkipInteger : Action::kAnyValue;
   }
-  if (place->has_children() || place->columns.size() != 1) return Action::kAnyValue;
+  if (!place->is_one_column()) return Action::kAnyValue;
   const Cell& cell = rows_.cell(place->columns.front());
   if (cell.form == Cell::Form::kString) return Action::kString;
   if (cell.form == Cell::Form::kOther) return Action::kAnyValue;

@@ -36,6 +36,8 @@ class PathNode {
 
   bool wanted() const { return wanted_; }
   bool has_children() const { return !members_.empty() || !elements_.empty(); }
+  // Whether one column takes this value, and none looks inside it.
+  bool is_one_column() const { return !has_children() && columns.size() == 1; }
   const Labels& keys() const { return keys_; }
   PathNode& member(uint32_t key_code) { return *members_[key_code - 1]; }
   const std::vector<PathNode*>& wanted_places() const { return wanted_places_; }

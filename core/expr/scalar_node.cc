@@ -87,7 +87,6 @@ class ScalarCall final : public Expr {
   uint32_t Store(const Scalar& value) {
     if (!value.text) return kMissingCode;
     const uint32_t code = result_.labels->Intern(*value.text);
-
     const size_t held = result_.labels->MemoryBytes();
     environment_->computed_label_bytes += held - std::exchange(held_bytes_, held);
     if (environment_->computed_label_bytes > kMaxComputedLabelBytes)

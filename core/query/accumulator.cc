@@ -28,6 +28,8 @@ const uint32_t* OnlyGroup() {
 template <typename State>
 class StateArray final : public Accumulator {
  public:
+  bool has_small_states() const override { return Plain<State>; }
+
   void Resize(size_t groups) override {
     if (groups <= states_.size()) return;
     if constexpr (!Plain<State>) heap_bytes_ += (groups - states_.size()) * State().HeapBytes();

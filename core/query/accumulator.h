@@ -51,6 +51,9 @@ class Accumulator {
 
   virtual ~Accumulator() = default;
 
+  // Whether a state is a few numbers, with nothing on the heap.
+  virtual bool has_small_states() const = 0;
+
   // Only ever adds groups, which start empty.
   virtual void Resize(size_t groups) = 0;
 

@@ -10,12 +10,10 @@ std::unique_ptr<DirectGroups> DirectGroups::Create(std::span<const StateKind> ki
   using enum StateKind;
   auto direct = std::make_unique<DirectGroups>();
   for (const StateKind kind : kinds) {
-    const bool counts_rows = kind == kRowCount || kind == kSumAndRowCount;
-    const bool is_small = counts_rows || kind == kPresentCount || kind == kTrueCount ||
-                          kind == kSum || kind == kBounds || kind == kMoments;
-    if (!is_small) return nullptr;
-    direct->states_.push_back(Accumulator::Create(kind, /*keyed=*/true));
-    if (counts_rows) direct->row_counts_ = direct->states_.back().get();
+    const Accumulator& states =
+        *direct->states_.emplace_back(Accumulator::Create(kind, /*keyed=*/true));
+    if (!states.has_small_states()) return nullptr;
+    if (kind == kRowCount || kind == kSumAndRowCount) direct->row_counts_ = &states;
   }
   return direct->row_counts_ != nullptr ? std::move(direct) : nullptr;
 }

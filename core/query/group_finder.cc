@@ -43,7 +43,7 @@ bool GroupFinder::ComputeIndices(size_t rows) {
     }
     indices_ = k == 0 ? part : combined_indices_.data();
   }
-  group_by_index_.resize(std::max(group_by_index_.size(), size_t{1} << total_bits), kUnknown);
+  index_bound_ = std::max(index_bound_, size_t{1} << total_bits);
   return true;
 }
 
@@ -53,6 +53,7 @@ void GroupFinder::Forget() {
 }
 
 const uint32_t* GroupFinder::Find(Groups& groups, Mask& rows, Admit admit) {
+  group_by_index_.resize(index_bound_, kUnknown);
   const uint32_t* const indices = indices_;
   uint32_t* const group_by_index = group_by_index_.data();
   const auto find_slowly = [&](size_t row) {

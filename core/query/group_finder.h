@@ -29,7 +29,7 @@ class GroupFinder {
 
   // Each row's place in the dense array, or null if this batch has none, and the array's size.
   const uint32_t* indices() const { return indices_; }
-  size_t index_bound() const { return group_by_index_.size(); }
+  size_t index_bound() const { return index_bound_; }
 
   // Must be called before Find() is given another Groups than last time.
   void Forget();
@@ -56,6 +56,7 @@ class GroupFinder {
   std::vector<Values> keys_;
   std::vector<Field> fields_;
   const uint32_t* indices_ = nullptr;  // Null if this batch has none.
+  size_t index_bound_ = 0;
   std::array<uint32_t, kBatchRows> combined_indices_{};
   std::vector<uint32_t> group_by_index_;
   std::vector<uint32_t> known_indices_;
