@@ -181,3 +181,22 @@ test('a page encodes and reads frames, and is refused an Emitter by name', async
   ]);
   assert.match(refusal, /^UNSUPPORTED an Emitter/);
 });
+
+test('Web Workers share memoryBytes, however much is dealt ahead', async (t) => {
+  const page = await pageWithStream(t, NUMBERS);
+  const memoryBytes = 16 << 20;
+  const stats = await page.evaluate(
+    async ([limit, options]) => {
+      const small = new engine.constructor({ workers: 3, memoryBytes: limit });
+      const full = await small.streamAsync(options);
+      await Promise.allSettled([full.push('{"n":1}\n'.repeat(6_000_000)), full.flushAsync()]);
+      return full.statsAsync();
+    },
+    [memoryBytes, NUMBERS],
+  );
+  assert.equal(stats.rows + stats.droppedBytes / 8, 6_000_000);
+  assert.ok(
+    stats.memoryBytes >= memoryBytes && stats.memoryBytes < 1.4 * memoryBytes,
+    `${stats.memoryBytes}`,
+  );
+});

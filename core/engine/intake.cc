@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/encode/packed_rows.h"
+#include "core/engine/memory_budget.h"
 
 namespace millrace {
 
@@ -90,10 +91,7 @@ void Intake::CloseParcel() {
       {std::exchange(open_parcel_, Frame(spec_.schema().types())), std::move(packed)});
 }
 
-size_t Intake::step_bytes() const {
-  constexpr size_t kOrdinaryColumns = 32;
-  return kDecodeBytes * kOrdinaryColumns / std::max(spec_.schema().size(), kOrdinaryColumns);
-}
+size_t Intake::step_bytes() const { return StepBytes(spec_.schema().size()); }
 
 size_t Intake::staged_bytes() const {
   return closed_bytes_ + (open_parcel_.rows() > 0 ? open_parcel_.MemoryBytes() : 0);

@@ -41,8 +41,7 @@ class Intake {
   // For bytes that an earlier intake has delivered: they give no rows and count for nothing.
   absl::Status Skip(std::string_view bytes, Splitter::Edge edge);
 
-  // The most bytes to add between looks at staged_bytes(), since a short line of a wide stream
-  // makes a long row.
+  // The most bytes to add between looks at staged_bytes().
   size_t step_bytes() const;
 
   size_t staged_bytes() const;

@@ -82,12 +82,12 @@ Rpc::Reply Rpc::Dispatch(const Json& request) {
 
 // {worker, workers, memoryBytes} gives the limits that a host must apply.
 Rpc::Reply Rpc::Configure(const Json& request) {
-  if (request["memoryBytes"].is_number()) memory_limit_ = request["memoryBytes"].count();
   workers_ = std::max<uint32_t>(1, request["workers"].count());
   worker_ = static_cast<uint32_t>(request["worker"].count());
+  const Json& memory = request["memoryBytes"];
+  budget_ = MemoryBudget(memory.is_number() ? memory.count() : kDefaultMemoryBytes, workers_);
   return Json::Object({{"decodeBytes", kDecodeBytes},
                        {"decodeDelayMs", kDecodeDelayMs},
-                       {"maxDealBytes", kMaxDealBytes},
                        {"pauseBytes", kPauseBacklogBytes},
                        {"resumeBytes", kResumeBacklogBytes},
                        {"maxBacklogBytes", kMaxBacklogBytes},

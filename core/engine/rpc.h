@@ -16,6 +16,7 @@
 #include "core/engine/coordinator.h"
 #include "core/engine/dictionary_relay.h"
 #include "core/engine/inlet.h"
+#include "core/engine/memory_budget.h"
 #include "core/engine/shard.h"
 #include "core/flow/machine.h"
 #include "core/live/conversation.h"
@@ -106,7 +107,7 @@ class Rpc {
   Reply ReadStatistics(const Json& request);
   absl::Status Decode(Stream& stream, std::span<const Piece> pieces, double now);
   void OutputPieces(std::span<const Piece> pieces);
-  Json Progress(const Stream& stream) const;
+  Json Progress(const Stream& stream);
   Counters HostCounters(const Stream& stream, const Json& host) const;
 
   // rpc_queries.cc
@@ -157,7 +158,7 @@ class Rpc {
 
   uint32_t worker_ = 0;
   uint32_t workers_ = 1;
-  uint64_t memory_limit_ = kDefaultMemoryBytes;
+  MemoryBudget budget_;
 
   std::map<uint64_t, std::shared_ptr<Stream>> streams_;
   std::map<uint64_t, Source> sources_;

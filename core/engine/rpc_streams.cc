@@ -34,15 +34,15 @@ Rpc::Reply Rpc::CreateStream(const Json& request) {
   return stream->shard->spec().schema().ToJson();
 }
 
-// {id, stream, resumes, events, stopsAtEndMark}. An inlet may be opened again for each new
-// transport.
+// {id, stream, resumes, events, stopsAtEndMark} gives the most bytes to feed it at once. An inlet
+// may be opened again for each new transport.
 Rpc::Reply Rpc::OpenInlet(const Json& request) {
   MR_ASSIGN_OR_RETURN(const auto* stream, Find(streams_, request["stream"]));
   Source source{*stream, Inlet((*stream)->shard->spec().decode, request["resumes"].is_true())};
   Inlet& inlet = sources_.try_emplace(request["id"].count(), std::move(source)).first->second.inlet;
   inlet.ExpectEvents(request["events"].is_true());
   if (request["stopsAtEndMark"].is_true()) inlet.StopAtEndMark();
-  return Json();
+  return Json(budget_.MaxBatchBytes((*stream)->shard->spec().schema().size()));
 }
 
 // {id, size, edge, now, dealTo} takes the bytes reserved in an inlet. With {messages}
@@ -113,7 +113,8 @@ Rpc::Reply Rpc::DecodePieces(const Json& request) {
 absl::Status Rpc::Decode(Stream& stream, std::span<const Piece> pieces, double now) {
   uint64_t bytes = 0;
   for (const auto& [id, each] : streams_) bytes += each->shard->StreamMemoryBytes();
-  if (bytes < memory_limit_ || pieces.empty()) return stream.shard->Decode(pieces, now);
+  absl::Status admitted = budget_.Admit(bytes);
+  if (admitted.ok() || pieces.empty()) return stream.shard->Decode(pieces, now);
   for (const Piece& piece : pieces) {
     // Input may resume once memory is freed, and its frames will need their labels.
     if (piece.kind == Piece::Kind::kDictionary) {
@@ -122,16 +123,18 @@ absl::Status Rpc::Decode(Stream& stream, std::span<const Piece> pieces, double n
       stream.shard->counters()[kDroppedBytes] += piece.text.size();
     }
   }
-  return LimitExceeded("the engine has reached its memoryBytes of ", memory_limit_,
-                       ", and takes no more input; set keepRows, keepMs or keepBytes, or raise it");
+  return admitted;
 }
 
-// {reportDue} says that memory has grown enough for the other workers to need to know.
-Json Rpc::Progress(const Stream& stream) const {
-  const uint64_t limit =
-      std::min(memory_limit_, stream.shard->spec().retention.bytes.value_or(memory_limit_));
-  return Json::Object({{"reportDue", workers_ > 1 && stream.shard->MemoryBytes() >
-                                                         stream.reported_bytes + (limit / 16)}});
+// {reportDue} says that the stream has grown enough to matter to its `keepBytes`, and {mustConfer}
+// is as in MemoryBudget.
+Json Rpc::Progress(const Stream& stream) {
+  const std::optional<uint64_t> keep_bytes = stream.shard->spec().retention.bytes;
+  const bool report_due = workers_ > 1 && keep_bytes &&
+                          stream.shard->MemoryBytes() > stream.reported_bytes + (*keep_bytes / 16);
+  uint64_t own_bytes = 0;
+  for (const auto& [id, each] : streams_) own_bytes += each->shard->MemoryBytes();
+  return Json::Object({{"reportDue", report_due}, {"mustConfer", budget_.MustConfer(own_bytes)}});
 }
 
 // {id, host: counters} outputs a report, and gives the revisions of its {rows, windows}.

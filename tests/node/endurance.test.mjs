@@ -83,37 +83,6 @@ test('keepBytes holds over all workers, and keeps most of what fits', async (t) 
   }
 });
 
-test('at memoryBytes a stream stops taking input, and stays queryable', async (t) => {
-  const memoryBytes = 8 << 20;
-  const { stream } = await openStream(t, LABELLED, { workers: 2, memoryBytes });
-  await assert.rejects(
-    async () => {
-      for (let round = 0; round < 100; round++) await stream.push(labelled(round * 50_000, 50_000));
-    },
-    { code: 'LIMIT_EXCEEDED', message: /memoryBytes/ },
-  );
-  const stats = checkIdentities(await stream.flushAsync());
-  assert.ok(
-    stats.memoryBytes >= memoryBytes / 2 && stats.memoryBytes < 2.2 * memoryBytes && stats.droppedBytes > 0,
-  );
-  assert.equal(stats.errors[0].code, 'LIMIT_EXCEEDED');
-  assert.equal(await stream.countAsync(), stats.rows);
-  await assert.rejects(stream.push('1,a\n'), { code: 'LIMIT_EXCEEDED' });
-});
-
-test('a stream that was refused takes a new input once there is room', async (t) => {
-  const { stream: full, engine } = await openStream(t, LABELLED, { workers: 1, memoryBytes: 100_000 });
-  const other = await engine.streamAsync({ ...LABELLED, keepRows: 10 });
-  await full.push(labelled(0, 9000));
-  await full.flushAsync();
-  await other.push('1,refused\n2,cut sh');
-  await assert.rejects(other.flushAsync(), { code: 'LIMIT_EXCEEDED' });
-  await full.close();
-  await other.endAsync();
-  await other.push('3,taken\n');
-  assert.deepEqual(await other.toRowsAsync(), [{ t: 3, label: 'taken' }]);
-});
-
 test("a record's text is not stored again for each of its rows", async (t) => {
   const { stream } = await openStream(t, {
     format: 'ndjson',

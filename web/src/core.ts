@@ -16,7 +16,6 @@ export interface Request {
 export interface Limits {
   decodeBytes: number;
   decodeDelayMs: number;
-  maxDealBytes: number;
   pauseBytes: number;
   resumeBytes: number;
   maxBacklogBytes: number;

@@ -60,9 +60,23 @@ export interface Methods {
 export type Args<Name extends keyof Methods> = Parameters<Methods[Name]>[0];
 export type Outcome<Name extends keyof Methods> = Awaited<ReturnType<Methods[Name]>>;
 
-export type ToWorker =
-  | { module: WebAssembly.Module; settings: CoreSettings }
-  | { call: number; method: keyof Methods; args: unknown };
+export interface Start {
+  module: WebAssembly.Module;
+  settings: CoreSettings;
+}
+
+export interface Call {
+  call: number;
+  method: keyof Methods;
+  args: unknown;
+}
+
+/** The engine sends this straight back, and so behind the directives that earlier reports led to. */
+export interface Conferral {
+  confer: true;
+}
+
+export type ToWorker = Start | Call | Conferral;
 
 /** Numbers that change when a worker's rows or windows do. Windows are by id. */
 export interface Revisions {
@@ -79,4 +93,5 @@ export type Notice = { id: number } & (
   | { notice: 'needTarget'; attempt: number }
 );
 
-export type FromWorker = Notice | { call: number; outcome?: unknown; failure?: Failure } | { crash: string };
+export type FromWorker =
+  Notice | Conferral | { call: number; outcome?: unknown; failure?: Failure } | { crash: string };

@@ -3,23 +3,36 @@
 import { Core } from './core.js';
 import { describe, MillraceError, toFailure } from './errors.js';
 import { parentPort } from './platform.js';
-import type { Answer, FromWorker, ToWorker } from './protocol.js';
+import type { Answer, Call, FromWorker, Start, ToWorker } from './protocol.js';
 import { WorkerMethods } from './worker/methods.js';
 
-type Call = Extract<ToWorker, { call: number }>;
-
 let methods: WorkerMethods | undefined;
-const early: Call[] = [];
+
+/** Calls wait until the core has started, and while this worker confers about its memory. */
+const waiting: Call[] = [];
+let openConferrals = 0;
 
 const port = parentPort<FromWorker, ToWorker>((message) => {
   if ('module' in message) start(message).catch(crash);
-  else if (methods) answer(methods, message);
-  else early.push(message);
+  else if ('confer' in message) openConferrals--;
+  else if (methods?.mayOvertake(message)) answer(methods, message);
+  else waiting.push(message);
+  answerWaiting();
 });
 
-async function start({ module, settings }: Exclude<ToWorker, Call>): Promise<void> {
-  methods = new WorkerMethods(await Core.create(module, settings), (notice) => port.postMessage(notice, []));
-  for (const call of early.splice(0)) answer(methods, call);
+async function start({ module, settings }: Start): Promise<void> {
+  methods = new WorkerMethods(await Core.create(module, settings), {
+    notify: (notice) => port.postMessage(notice, []),
+    confer: () => {
+      openConferrals++;
+      port.postMessage({ confer: true }, []);
+    },
+  });
+  answerWaiting();
+}
+
+function answerWaiting(): void {
+  while (methods && openConferrals === 0 && waiting.length > 0) answer(methods, waiting.shift() as Call);
 }
 
 async function answer(worker: WorkerMethods, { call, method, args }: Call): Promise<void> {

@@ -21,6 +21,7 @@ export class Dealer {
   readonly #limits: Limits;
   readonly #inlet: number;
   readonly #buffers: BufferPool;
+  readonly #maxBatchBytes: number;
 
   #batchSize = 0;
   #gatheredSize = 0;
@@ -44,7 +45,7 @@ export class Dealer {
     this.#buffers = new BufferPool(this.#limits);
     this.#loads = pool.links.map(() => 0);
     this.#inlet = pool.core.nextId();
-    pool.core.call({ op: 'inlet.open', id: this.#inlet, stream });
+    this.#maxBatchBytes = pool.core.call({ op: 'inlet.open', id: this.#inlet, stream });
   }
 
   /** Copies the chunk before it returns. Gives a promise if the caller should wait. */
@@ -131,9 +132,9 @@ export class Dealer {
   /** A message costs as much as decoding a small batch, so batches grow with the work in hand. */
   #space(): Bytes {
     if (this.#gatheredSize === 0) {
-      const { decodeBytes, maxDealBytes } = this.#limits;
+      const { decodeBytes } = this.#limits;
       const batches = Math.max(1, Math.floor(Math.min(...this.#loads) / decodeBytes));
-      this.#batchSize = Math.min(batches * decodeBytes, maxDealBytes);
+      this.#batchSize = Math.min(batches * decodeBytes, this.#maxBatchBytes);
     }
     return this.#pool.core.reserve(this.#inlet, this.#batchSize).subarray(this.#gatheredSize);
   }

@@ -12,7 +12,7 @@ export interface LinkEvents {
   died(error: MillraceError, failedToStart: boolean): void;
 }
 
-/** The engine's end of one worker, for that worker's life. Calls are answered in order, scans apart. */
+/** The engine's end of one worker, for that worker's life. Calls are answered in order, except scans and directives. */
 export class Link {
   readonly worker: EngineWorker & Port<ToWorker>;
 
@@ -69,6 +69,8 @@ export class Link {
     if (this.#ended) return;
     if ('crash' in message) {
       this.#die(message.crash, true);
+    } else if ('confer' in message) {
+      this.worker.postMessage(message, []);
     } else if ('notice' in message) {
       this.#events.notice(message);
     } else {

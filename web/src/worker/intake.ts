@@ -37,6 +37,9 @@ export class Intake {
   readonly #shard: WorkerShard;
   readonly #options: IntakeOptions;
   readonly #backlog = new Backlog();
+  /** The usual size of a batch, and the most that the core allows. */
+  readonly #batchBytes: number;
+  readonly #maxBatchBytes: number;
   #timer: ReturnType<typeof setTimeout> | undefined;
   #pumping = false;
   #paused = false;
@@ -48,7 +51,7 @@ export class Intake {
     this.#core = core;
     this.#shard = shard;
     this.#options = options;
-    core.call({
+    this.#maxBatchBytes = core.call({
       op: 'inlet.open',
       id: options.id,
       stream: shard.id,
@@ -56,6 +59,7 @@ export class Intake {
       events: options.framing === 'events',
       stopsAtEndMark: options.stopsAtEndMark,
     });
+    this.#batchBytes = Math.min(core.limits.decodeBytes, this.#maxBatchBytes);
   }
 
   accept(arrival: Arrival): void {
@@ -67,8 +71,8 @@ export class Intake {
     if (this.#options.framing === 'messages' || typeof arrival === 'string') {
       this.#backlog.add(arrival);
     } else {
-      for (let at = 0; at < arrival.length; at += decodeBytes)
-        this.#backlog.add(arrival.subarray(at, at + decodeBytes));
+      for (let at = 0; at < arrival.length; at += this.#batchBytes)
+        this.#backlog.add(arrival.subarray(at, at + this.#batchBytes));
     }
     counters.unparsedBytes += arrival.length;
 
@@ -77,10 +81,11 @@ export class Intake {
     if (this.#backlog.bytes > pauseBytes) this.#setPaused(true);
   }
 
-  /** Decodes a large read where it lies, which saves a copy. A small one joins the backlog. */
+  /** Decodes a read that makes a batch where it lies, which saves a copy. Any other joins the backlog. */
   borrow(bytes: Uint8Array): void {
     const { decodeBytes, decodeDelayMs } = this.#core.limits;
-    if (bytes.length < decodeBytes / 8 || this.#failed) return this.accept(bytes.slice());
+    const makesBatch = bytes.length >= decodeBytes / 8 && bytes.length <= this.#maxBatchBytes;
+    if (!makesBatch || this.#failed) return this.accept(bytes.slice());
     this.#shard.counters.bytesIn += bytes.length;
     this.#timer ??= setTimeout(() => this.#expire(), decodeDelayMs);
     this.#turnEnd ??= this.#beginTurn();
@@ -144,7 +149,7 @@ export class Intake {
   }
 
   #decodeBatch(): void {
-    const { items, bytes } = this.#backlog.take(this.#core.limits.decodeBytes);
+    const { items, bytes } = this.#backlog.take(this.#batchBytes);
     this.#shard.counters.unparsedBytes -= bytes;
     if (this.#failed) {
       this.#shard.counters.droppedBytes += bytes;

@@ -1,22 +1,33 @@
 import type { Core } from '../core.js';
 import { closedError } from '../errors.js';
 import { nextTask } from '../platform.js';
-import type { Answer, Args, Methods, Notice } from '../protocol.js';
+import type { Answer, Args, Call, Methods } from '../protocol.js';
 import { Feed } from './feed.js';
-import { WorkerShard } from './shard.js';
+import { type Voice, WorkerShard } from './shard.js';
 
 /** How long a scan may run before it lets input and other calls in. */
 const TURN_MS = 8;
 
 export class WorkerMethods implements Methods {
   readonly #core: Core;
-  readonly #notify: (notice: Notice) => void;
+  readonly #voice: Voice;
   readonly #shards = new Map<number, WorkerShard>();
   readonly #feeds = new Map<number, Feed>();
 
-  constructor(core: Core, notify: (notice: Notice) => void) {
+  constructor(core: Core, { notify, confer }: Voice) {
     this.#core = core;
-    this.#notify = notify;
+    this.#voice = {
+      notify,
+      confer: () => {
+        this.#reportChanges();
+        confer();
+      },
+    };
+  }
+
+  /** A directive need not wait its turn, unless its stream has yet to be opened. */
+  mayOvertake({ method, args }: Call): boolean {
+    return method === 'direct' && this.#shards.has((args as Args<'direct'>).stream);
   }
 
   call({ request, payload }: Args<'call'>): Answer {
@@ -25,7 +36,7 @@ export class WorkerMethods implements Methods {
 
   openStream({ id, request }: Args<'openStream'>): void {
     this.#core.call(request);
-    this.#shards.set(id, new WorkerShard(this.#core, id, this.#notify));
+    this.#shards.set(id, new WorkerShard(this.#core, id, this.#voice));
   }
 
   closeStream({ id }: Args<'closeStream'>): void {
@@ -51,7 +62,7 @@ export class WorkerMethods implements Methods {
   }
 
   async scan({ id, request }: Args<'scan'>): Promise<Answer> {
-    for (const shard of this.#shards.values()) shard.reportIfChanged();
+    this.#reportChanges();
     this.#core.call(request);
     try {
       for (let turnEnd = performance.now() + TURN_MS; ; ) {
@@ -67,7 +78,7 @@ export class WorkerMethods implements Methods {
   }
 
   connect(request: Args<'connect'>): void {
-    const feed = new Feed(this.#core, this.#shard(request.stream), request, this.#notify);
+    const feed = new Feed(this.#core, this.#shard(request.stream), request, this.#voice.notify);
     this.#feeds.set(request.id, feed);
     feed.start(() => this.#feeds.delete(request.id));
   }
@@ -84,6 +95,10 @@ export class WorkerMethods implements Methods {
 
   disconnect({ id }: Args<'disconnect'>): void {
     this.#feeds.get(id)?.close();
+  }
+
+  #reportChanges(): void {
+    for (const shard of this.#shards.values()) shard.reportIfChanged();
   }
 
   #shard(id: number): WorkerShard {

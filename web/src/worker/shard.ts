@@ -4,26 +4,40 @@ import type { Notice, Revisions } from '../protocol.js';
 /** How soon a change is reported. Retention over several workers lags by as much. */
 const REPORT_DELAY_MS = 50;
 
+/** What the core says after it has decoded a batch. */
+interface Progress {
+  reportDue: boolean;
+  mustConfer: boolean;
+}
+
+/** How a worker speaks to its engine unasked. */
+export interface Voice {
+  notify(notice: Notice): void;
+  /** Holds calls until the engine has heard all that was said so far, and sent its directives. */
+  confer(): void;
+}
+
 /** This worker's share of one stream, which keeps the engine told of it. */
 export class WorkerShard {
   readonly id: number;
   /** What the core cannot count, since it happens before bytes reach it. */
   readonly counters = { bytesIn: 0, unparsedBytes: 0, droppedBytes: 0 };
   readonly #core: Core;
-  readonly #notify: (notice: Notice) => void;
+  readonly #voice: Voice;
   #timer: ReturnType<typeof setTimeout> | undefined;
 
-  constructor(core: Core, id: number, notify: (notice: Notice) => void) {
+  constructor(core: Core, id: number, voice: Voice) {
     this.#core = core;
     this.id = id;
-    this.#notify = notify;
+    this.#voice = voice;
   }
 
   /** Makes a call that changes the stream. */
   change<Reply>(request: Request | string, payload?: Uint8Array[]): Reply {
     this.#timer ??= setTimeout(() => this.report(), REPORT_DELAY_MS);
-    const reply = this.#core.call<Reply & ({ reportDue: boolean } | null)>(request, payload);
-    if (reply?.reportDue) this.report();
+    const reply = this.#core.call<Reply & (Progress | null)>(request, payload);
+    if (reply?.mustConfer) this.#voice.confer();
+    else if (reply?.reportDue) this.report();
     return reply;
   }
 
@@ -36,7 +50,7 @@ export class WorkerShard {
     clearTimeout(this.#timer);
     this.#timer = undefined;
     const revisions = this.#core.call<Revisions>({ op: 'stream.report', id: this.id, host: this.counters });
-    this.#notify({ notice: 'report', id: this.id, report: this.#core.output(), revisions });
+    this.#voice.notify({ notice: 'report', id: this.id, report: this.#core.output(), revisions });
   }
 
   close(): void {
