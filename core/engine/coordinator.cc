@@ -61,12 +61,10 @@ void Coordinator::Lose(uint32_t worker) {
 
 std::vector<Directive> Coordinator::Direct() {
   uint64_t held = 0;
-  uint64_t memory = 0;
   double held_bytes = 0;  // What the tables will take once earlier directives are obeyed.
   for (const Worker& worker : workers_) {
     const Report& report = worker.report;
     held += worker.rows_held();
-    memory += report.counters[kMemoryBytes];
     const uint64_t reported = report.counters[kRowsIn] - report.begin_position;
     if (reported > 0)
       held_bytes += static_cast<double>(report.table_bytes) *
@@ -82,10 +80,7 @@ std::vector<Directive> Coordinator::Direct() {
 
   std::vector<Directive> directives;
   directives.reserve(workers_.size());
-  for (const Worker& worker : workers_) {
-    directives.push_back(
-        {worker.evict_before, newest_time_, memory - worker.report.counters[kMemoryBytes]});
-  }
+  for (const Worker& worker : workers_) directives.push_back({worker.evict_before, newest_time_});
   return directives;
 }
 

@@ -9,8 +9,8 @@ size_t StepBytes(size_t columns) {
   return kDecodeBytes * kOrdinaryColumns / std::max(columns, kOrdinaryColumns);
 }
 
-absl::Status MemoryBudget::Admit(uint64_t engine_bytes) const {
-  if (engine_bytes < limit_) return absl::OkStatus();
+absl::Status MemoryBudget::Admit(uint64_t own_bytes) const {
+  if (own_bytes + others_bytes_ < limit_) return absl::OkStatus();
   return LimitExceeded("the engine has reached its memoryBytes of ", limit_,
                        ", and takes no more input; set keepRows, keepMs or keepBytes, or raise it");
 }

@@ -15,15 +15,17 @@ size_t StepBytes(size_t columns);
 // One worker's part in holding an engine to its `memoryBytes`.
 //
 // Workers share no memory, and news of the others waits behind the input already dealt. So a worker
-// that has grown by a step confers: it reports, and decodes no more dealt input until it has heard
-// back. Together they then pass the limit by at most a step and a batch each.
+// that has grown by a step confers: it tells what it holds, and decodes no more dealt input until
+// it has heard back. Together they then pass the limit by at most a step and a batch each.
 class MemoryBudget {
  public:
   explicit MemoryBudget(uint64_t limit = kDefaultMemoryBytes, uint32_t workers = 1)
       : limit_(limit), workers_(workers) {}
 
+  void HearOfOthers(uint64_t bytes) { others_bytes_ = bytes; }
+
   // Refuses input once all the workers together hold the limit.
-  absl::Status Admit(uint64_t engine_bytes) const;
+  absl::Status Admit(uint64_t own_bytes) const;
 
   // To be asked after each batch. If it says so, the worker is taken to confer.
   bool MustConfer(uint64_t own_bytes);
@@ -35,6 +37,7 @@ class MemoryBudget {
  private:
   uint64_t limit_;
   uint32_t workers_;
+  uint64_t others_bytes_ = 0;
   uint64_t least_bytes_ = 0;  // Since this worker last conferred.
 };
 

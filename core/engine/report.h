@@ -32,9 +32,7 @@ struct Report : Account {
 // What the rest of the stream means for one worker.
 struct Directive {
   uint64_t evict_before = 0;
-
   double newest_time = -kInfinity;
-  uint64_t others_bytes = 0;  // The memory that it takes on the other workers.
 };
 
 }  // namespace millrace

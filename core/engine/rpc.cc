@@ -42,6 +42,7 @@ Rpc::Reply Rpc::Dispatch(const Json& request) {
       {"target", &Rpc::CheckConnectTarget},
       {"supervise", &Rpc::Supervise},
       {"sketch", &Rpc::UseSketch},
+      {"memory", &Rpc::ShareMemory},
       {"stream.create", &Rpc::CreateStream},
       {"stream.decode", &Rpc::DecodePieces},
       {"stream.report", &Rpc::ReportStream},

@@ -105,9 +105,11 @@ class Rpc {
   Reply DirectStream(const Json& request);
   Reply Coordinate(const Json& request);
   Reply ReadStatistics(const Json& request);
+  Reply ShareMemory(const Json& request);
   absl::Status Decode(Stream& stream, std::span<const Piece> pieces, double now);
   void OutputPieces(std::span<const Piece> pieces);
   Json Progress(const Stream& stream);
+  uint64_t HeldBytes() const;
   Counters HostCounters(const Stream& stream, const Json& host) const;
 
   // rpc_queries.cc

@@ -14,13 +14,12 @@ using enum Counter;
 constexpr std::string_view kEdgeNames[] = {"more", "pause", "message", "end", "cut"};
 
 Json ToJson(const Directive& directive) {
-  return Json::Object({{"evictBefore", directive.evict_before},
-                       {"newestTime", directive.newest_time},
-                       {"othersBytes", directive.others_bytes}});
+  return Json::Object(
+      {{"evictBefore", directive.evict_before}, {"newestTime", directive.newest_time}});
 }
 
 Directive DirectiveFrom(const Json& json) {
-  return {json["evictBefore"].count(), json["newestTime"].number(), json["othersBytes"].count()};
+  return {json["evictBefore"].count(), json["newestTime"].number()};
 }
 
 }  // namespace
@@ -111,9 +110,7 @@ Rpc::Reply Rpc::DecodePieces(const Json& request) {
 }
 
 absl::Status Rpc::Decode(Stream& stream, std::span<const Piece> pieces, double now) {
-  uint64_t bytes = 0;
-  for (const auto& [id, each] : streams_) bytes += each->shard->StreamMemoryBytes();
-  absl::Status admitted = budget_.Admit(bytes);
+  absl::Status admitted = budget_.Admit(HeldBytes());
   if (admitted.ok() || pieces.empty()) return stream.shard->Decode(pieces, now);
   for (const Piece& piece : pieces) {
     // Input may resume once memory is freed, and its frames will need their labels.
@@ -132,9 +129,19 @@ Json Rpc::Progress(const Stream& stream) {
   const std::optional<uint64_t> keep_bytes = stream.shard->spec().retention.bytes;
   const bool report_due = workers_ > 1 && keep_bytes &&
                           stream.shard->MemoryBytes() > stream.reported_bytes + (*keep_bytes / 16);
-  uint64_t own_bytes = 0;
-  for (const auto& [id, each] : streams_) own_bytes += each->shard->MemoryBytes();
-  return Json::Object({{"reportDue", report_due}, {"mustConfer", budget_.MustConfer(own_bytes)}});
+  return Json::Object({{"reportDue", report_due}, {"mustConfer", budget_.MustConfer(HeldBytes())}});
+}
+
+// Gives the bytes that this worker holds, and takes any {othersBytes} that the rest hold.
+Rpc::Reply Rpc::ShareMemory(const Json& request) {
+  if (request["othersBytes"].is_number()) budget_.HearOfOthers(request["othersBytes"].count());
+  return Json(HeldBytes());
+}
+
+uint64_t Rpc::HeldBytes() const {
+  uint64_t bytes = 0;
+  for (const auto& [id, stream] : streams_) bytes += stream->shard->MemoryBytes();
+  return bytes;
 }
 
 // {id, host: counters} outputs a report, and gives the revisions of its {rows, windows}.

@@ -76,7 +76,6 @@ Report Shard::TakeReport() {
 void Shard::Apply(const Directive& directive) {
   store_.table().EvictBefore(directive.evict_before);
   store_.table().AdvanceTime(directive.newest_time);
-  others_bytes_ = directive.others_bytes;
 }
 
 uint64_t Shard::MemoryBytes() const {

@@ -42,9 +42,6 @@ class Shard {
 
   uint64_t MemoryBytes() const;
 
-  // With the other workers' shares, as last heard.
-  uint64_t StreamMemoryBytes() const { return MemoryBytes() + others_bytes_; }
-
   const StreamSpec& spec() const { return spec_; }
   Tally& tally() { return tally_; }
   Decoder& decoder() { return *decoder_; }
@@ -72,7 +69,6 @@ class Shard {
   double now_ = 0;
   Counters counters_;
   std::vector<Report::Arrival> arrivals_;
-  uint64_t others_bytes_ = 0;
 };
 
 }  // namespace millrace

@@ -8,9 +8,11 @@ const MiB = 1 << 20;
 const LABELLED = { format: 'csv', columns: { t: 'number', label: 'category' }, timeColumn: 't' };
 const labelled = (from, count) => lines(count, (i) => `${from + i},label-${from + i}`);
 
-/** A row of 17 bytes is kept in 16, so a batch of 1 MiB adds less than that. */
 const PAIRS = { format: 'csv', columns: { a: 'number', b: 'number' } };
 const PAIR = '12345678,1234567\n';
+
+/** A row of 17 bytes is kept in 16, so a batch adds less than 1 MiB and a block. */
+const mostHeld = (memoryBytes, workers) => (9 / 8) * memoryBytes + workers * 1.25 * MiB;
 
 /** Pushes once, without waiting, so that all of it is dealt before any worker has been heard. */
 async function pushAtOnce(stream, input) {
@@ -68,23 +70,56 @@ for (const [workers, count] of [
       assert.equal(stats.rows + stats.droppedBytes / PAIR.length, rows);
       held += stats.memoryBytes;
     }
-    assert.ok(held >= memoryBytes && held <= (9 / 8) * memoryBytes + workers * 1.25 * MiB, `${held}`);
+    assert.ok(held >= memoryBytes && held <= mostHeld(memoryBytes, workers), `${held}`);
   });
 }
 
-test('a query and a close that wait while workers confer are answered in order', async (t) => {
-  const { stream } = await openStream(t, PAIRS, { workers: 3, memoryBytes: 64 * MiB });
-  const input = Buffer.alloc(500_000 * PAIR.length, PAIR);
-  const counts = [];
-  for (let round = 0; round < 4; round++) {
-    stream.push(input).catch(() => {});
-    counts.push(stream.countAsync());
-  }
-  assert.deepEqual(await Promise.all(counts), [500_000, 1_000_000, 1_500_000, 2_000_000]);
-  const pushing = Promise.allSettled([stream.push(input)]);
-  await stream.close();
-  await pushing;
+for (const keep of [{ keepRows: 400_000 }, { keepMs: 1_000_000 }]) {
+  test(`calls that wait while workers confer lose no row to later pushes, with ${Object.keys(keep)}`, async (t) => {
+    const [first, second] = [1e7, 2e7].map((from) => Buffer.from(lines(400_000, (i) => `${from + i},1`)));
+    for (let round = 0; round < 8; round++) {
+      const options = { ...PAIRS, timeColumn: 'a', ...keep };
+      const { stream, engine } = await openStream(t, options, { workers: 3, memoryBytes: 32 * MiB });
+      const [, count, snapshot] = await Promise.all([
+        stream.push(first),
+        stream.countAsync(),
+        stream.snapshotAsync(),
+        stream.push(second),
+      ]);
+      assert.deepEqual([count, await snapshot.countAsync()], [400_000, 400_000]);
+      await engine.close();
+    }
+  });
+}
+
+test('windows on an idle stream count towards memoryBytes', async (t) => {
+  const memoryBytes = 64 * MiB;
+  const { stream: idle, engine } = await openStream(t, PAIRS, { workers: 4, memoryBytes });
+  await idle.push(lines(200_000, (i) => `${i},1`));
+  await idle.flushAsync();
+  const windows = [];
+  while (windows.length < 2) windows.push(await idle.windowAsync({ by: 'a', agg: { n: 'count()' } }));
+  const busy = await engine.streamAsync(PAIRS);
+  await pushAtOnce(busy, Buffer.alloc(4_000_000 * PAIR.length, PAIR));
+  const [quiet, filled] = await Promise.all(
+    [idle, busy].map(async (each) => (await each.statsAsync()).memoryBytes),
+  );
+  assert.ok(quiet > memoryBytes / 3 && quiet + filled <= mostHeld(memoryBytes, 4), `${quiet} ${filled}`);
 });
+
+for (const [what, free] of Object.entries({
+  'a closed stream': ({ stream }) => stream.close(),
+  'a dead worker': ({ engine }) => engine.workers[0].terminate(),
+})) {
+  test(`the memory of ${what} is room for the other workers`, async (t) => {
+    const { stream, engine } = await openStream(t, PAIRS, { workers: 2, memoryBytes: 16 * MiB });
+    await pushAtOnce(stream, Buffer.alloc(1_200_000 * PAIR.length, PAIR));
+    await free({ stream, engine });
+    const next = await engine.streamAsync(PAIRS);
+    await next.push(PAIR.repeat(50_000));
+    assert.equal((await next.endAsync()).rows, 50_000);
+  });
+}
 
 for (const [way, feed] of Object.entries({
   pushed: pushAtOnce,

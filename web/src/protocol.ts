@@ -46,6 +46,8 @@ export interface Methods {
   closeStream(args: { id: number }): void;
   /** Gives the buffer back, to be used again. */
   decode(args: { stream: number; now: number; payload: [Bytes] }): Answer;
+  /** For a change of memory that no input caused. */
+  tellMemory(args: object): void;
   /** Sends a report before it answers. */
   report(args: { stream: number; flush: boolean }): void;
   direct(args: { stream: number; request: string }): void;
@@ -71,12 +73,15 @@ export interface Call {
   args: unknown;
 }
 
-/** The engine sends this straight back, and so behind the directives that earlier reports led to. */
+/** The engine sends this straight back, and so behind all the news that it has had. */
 export interface Conferral {
   confer: true;
 }
 
-export type ToWorker = Start | Call | Conferral;
+/** Unlike a call, this does not wait its turn, so it must not change any row. */
+export type MemoryNews = Conferral | { othersBytes: number };
+
+export type ToWorker = Start | Call | MemoryNews;
 
 /** Numbers that change when a worker's rows or windows do. Windows are by id. */
 export interface Revisions {
@@ -94,4 +99,8 @@ export type Notice = { id: number } & (
 );
 
 export type FromWorker =
-  Notice | Conferral | { call: number; outcome?: unknown; failure?: Failure } | { crash: string };
+  | Notice
+  | Conferral
+  | { heldBytes: number }
+  | { call: number; outcome?: unknown; failure?: Failure }
+  | { crash: string };

@@ -4,35 +4,32 @@ import { Core } from './core.js';
 import { describe, MillraceError, toFailure } from './errors.js';
 import { parentPort } from './platform.js';
 import type { Answer, Call, FromWorker, Start, ToWorker } from './protocol.js';
+import { MemoryShare } from './worker/memory.js';
 import { WorkerMethods } from './worker/methods.js';
 
 let methods: WorkerMethods | undefined;
+let memory: MemoryShare | undefined;
 
 /** Calls wait until the core has started, and while this worker confers about its memory. */
 const waiting: Call[] = [];
-let openConferrals = 0;
 
 const port = parentPort<FromWorker, ToWorker>((message) => {
   if ('module' in message) start(message).catch(crash);
-  else if ('confer' in message) openConferrals--;
-  else if (methods?.mayOvertake(message)) answer(methods, message);
-  else waiting.push(message);
+  else if ('call' in message) waiting.push(message);
+  else memory?.hear(message);
   answerWaiting();
 });
 
 async function start({ module, settings }: Start): Promise<void> {
-  methods = new WorkerMethods(await Core.create(module, settings), {
-    notify: (notice) => port.postMessage(notice, []),
-    confer: () => {
-      openConferrals++;
-      port.postMessage({ confer: true }, []);
-    },
-  });
+  const core = await Core.create(module, settings);
+  const post = (message: FromWorker) => port.postMessage(message, []);
+  memory = new MemoryShare(core, post);
+  methods = new WorkerMethods(core, memory, post);
   answerWaiting();
 }
 
 function answerWaiting(): void {
-  while (methods && openConferrals === 0 && waiting.length > 0) answer(methods, waiting.shift() as Call);
+  while (methods && !memory?.conferring && waiting.length > 0) answer(methods, waiting.shift() as Call);
 }
 
 async function answer(worker: WorkerMethods, { call, method, args }: Call): Promise<void> {

@@ -6,9 +6,10 @@ namespace millrace {
 namespace {
 
 TEST(MemoryBudget, RefusesFromTheLimitOn) {
-  const MemoryBudget budget(1000);
-  EXPECT_TRUE(budget.Admit(999).ok());
-  EXPECT_FALSE(budget.Admit(1000).ok());
+  MemoryBudget budget(1000, 2);
+  budget.HearOfOthers(400);
+  EXPECT_TRUE(budget.Admit(599).ok());
+  EXPECT_FALSE(budget.Admit(600).ok());
 }
 
 TEST(MemoryBudget, ConfersAfterEachStepUpFromItsLeast) {

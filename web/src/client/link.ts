@@ -8,13 +8,16 @@ import { type EngineWorker, startWorker } from '../start-worker.js';
 
 export interface LinkEvents {
   notice(notice: Notice): void;
+  heldBytesChanged(): void;
   /** Its pending calls have been failed with `error`. */
   died(error: MillraceError, failedToStart: boolean): void;
 }
 
-/** The engine's end of one worker, for that worker's life. Calls are answered in order, except scans and directives. */
+/** The engine's end of one worker, for that worker's life. Calls are answered in order, scans apart. */
 export class Link {
   readonly worker: EngineWorker & Port<ToWorker>;
+  /** The memory of its streams and windows, as it last told. */
+  heldBytes = 0;
 
   readonly #index: number;
   readonly #events: LinkEvents;
@@ -56,10 +59,15 @@ export class Link {
     return this.ask('call', { request: toJson(request), payload }) as Promise<Answer<Reply>>;
   }
 
+  tellOfOthers(othersBytes: number): void {
+    if (!this.#ended) this.worker.postMessage({ othersBytes }, []);
+  }
+
   /** Fails its pending and later calls with `error`. */
   async end(error: MillraceError): Promise<void> {
     if (this.#ended) return;
     this.#ended = error;
+    this.heldBytes = 0;
     for (const answer of this.#pending.values()) answer.reject(error);
     this.#pending.clear();
     await this.worker.terminate();
@@ -69,6 +77,9 @@ export class Link {
     if (this.#ended) return;
     if ('crash' in message) {
       this.#die(message.crash, true);
+    } else if ('heldBytes' in message) {
+      this.heldBytes = message.heldBytes;
+      this.#events.heldBytesChanged();
     } else if ('confer' in message) {
       this.worker.postMessage(message, []);
     } else if ('notice' in message) {

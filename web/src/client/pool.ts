@@ -71,6 +71,11 @@ export class Pool {
     await Promise.allSettled(this.links.map((link) => link.call(request)));
   }
 
+  /** Has the workers tell each other their memory, once they have answered the calls so far. It cannot fail. */
+  async recountMemory(): Promise<void> {
+    await Promise.allSettled(this.links.map((link) => link.ask('tellMemory', {})));
+  }
+
   /** Runs a "finish" call over partial results. `heavy` says that it is much work however small they are. */
   async merge<Reply>(request: Request, partials: Bytes[], heavy = false): Promise<Answer<Reply>> {
     const { core } = this;
@@ -107,6 +112,7 @@ export class Pool {
   #start(index: number, failedStarts: number): Link {
     const link: Link = new Link(index, {
       notice: (notice) => this.#residents.get(notice.id)?.notice?.(notice, index),
+      heldBytesChanged: () => this.#spreadMemoryNews(),
       died: (error, failedToStart) => this.#replace(index, failedToStart ? failedStarts + 1 : 0, error),
     });
     this.links[index] = link;
@@ -115,10 +121,17 @@ export class Pool {
     return link;
   }
 
+  #spreadMemoryNews(): void {
+    if (this.links.length === 1) return;
+    const total = this.links.reduce((sum, link) => sum + link.heldBytes, 0);
+    for (const link of this.links) link.tellOfOthers(total - link.heldBytes);
+  }
+
   #replace(index: number, failedStarts: number, cause: MillraceError): void {
     // The dead link stays if there is no hope, and fails every call with the cause.
     const link =
       failedStarts < MAX_FAILED_STARTS ? this.#start(index, failedStarts) : (this.links[index] as Link);
+    this.#spreadMemoryNews();
     for (const resident of [...this.#residents.values()]) resident.workerReplaced(index, link, cause);
   }
 }

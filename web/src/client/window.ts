@@ -47,7 +47,7 @@ export class LiveWindow extends Closeable {
     });
     pool.join(address.window, { workerReplaced: (_index, link) => void link.call(creation()) });
     try {
-      await pool.callAll(creation());
+      await Promise.all([pool.callAll(creation()), pool.recountMemory()]);
       return window;
     } catch (error) {
       void window.close();
@@ -128,8 +128,9 @@ export class LiveWindow extends Closeable {
     this.#source.changes.windows.delete(this.#address.window);
     // Not awaited, since a watcher's own callback may be the caller.
     this.#scope.close().catch(ignore);
-    this.#source.pool.leave(this.#address.window);
-    await this.#source.pool.release({ op: 'window.drop', ...this.#address });
+    const { pool } = this.#source;
+    pool.leave(this.#address.window);
+    await Promise.all([pool.release({ op: 'window.drop', ...this.#address }), pool.recountMemory()]);
   }
 
   #readInTurn(read: ReadOptions) {

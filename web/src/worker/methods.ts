@@ -1,33 +1,25 @@
 import type { Core } from '../core.js';
 import { closedError } from '../errors.js';
 import { nextTask } from '../platform.js';
-import type { Answer, Args, Call, Methods } from '../protocol.js';
+import type { Answer, Args, Methods, Notice } from '../protocol.js';
 import { Feed } from './feed.js';
-import { type Voice, WorkerShard } from './shard.js';
+import type { MemoryShare } from './memory.js';
+import { type Progress, WorkerShard } from './shard.js';
 
 /** How long a scan may run before it lets input and other calls in. */
 const TURN_MS = 8;
 
 export class WorkerMethods implements Methods {
   readonly #core: Core;
-  readonly #voice: Voice;
+  readonly #memory: MemoryShare;
+  readonly #notify: (notice: Notice) => void;
   readonly #shards = new Map<number, WorkerShard>();
   readonly #feeds = new Map<number, Feed>();
 
-  constructor(core: Core, { notify, confer }: Voice) {
+  constructor(core: Core, memory: MemoryShare, notify: (notice: Notice) => void) {
     this.#core = core;
-    this.#voice = {
-      notify,
-      confer: () => {
-        this.#reportChanges();
-        confer();
-      },
-    };
-  }
-
-  /** A directive need not wait its turn, unless its stream has yet to be opened. */
-  mayOvertake({ method, args }: Call): boolean {
-    return method === 'direct' && this.#shards.has((args as Args<'direct'>).stream);
+    this.#memory = memory;
+    this.#notify = notify;
   }
 
   call({ request, payload }: Args<'call'>): Answer {
@@ -36,7 +28,7 @@ export class WorkerMethods implements Methods {
 
   openStream({ id, request }: Args<'openStream'>): void {
     this.#core.call(request);
-    this.#shards.set(id, new WorkerShard(this.#core, id, this.#voice));
+    this.#shards.set(id, new WorkerShard(this.#core, id, this.#memory, this.#notify));
   }
 
   closeStream({ id }: Args<'closeStream'>): void {
@@ -46,10 +38,13 @@ export class WorkerMethods implements Methods {
   }
 
   decode({ stream, now, payload }: Args<'decode'>): Answer {
-    return {
-      reply: this.#shard(stream).change({ op: 'stream.decode', id: stream, now }, payload),
-      output: payload[0],
-    };
+    const reply = this.#shard(stream).change<Progress>({ op: 'stream.decode', id: stream, now }, payload);
+    if (reply.mustConfer) this.#memory.confer();
+    return { reply, output: payload[0] };
+  }
+
+  tellMemory(): void {
+    this.#memory.tell();
   }
 
   report({ stream, flush }: Args<'report'>): void {
@@ -62,7 +57,7 @@ export class WorkerMethods implements Methods {
   }
 
   async scan({ id, request }: Args<'scan'>): Promise<Answer> {
-    this.#reportChanges();
+    for (const shard of this.#shards.values()) shard.reportIfChanged();
     this.#core.call(request);
     try {
       for (let turnEnd = performance.now() + TURN_MS; ; ) {
@@ -78,7 +73,7 @@ export class WorkerMethods implements Methods {
   }
 
   connect(request: Args<'connect'>): void {
-    const feed = new Feed(this.#core, this.#shard(request.stream), request, this.#voice.notify);
+    const feed = new Feed(this.#core, this.#shard(request.stream), request, this.#notify);
     this.#feeds.set(request.id, feed);
     feed.start(() => this.#feeds.delete(request.id));
   }
@@ -95,10 +90,6 @@ export class WorkerMethods implements Methods {
 
   disconnect({ id }: Args<'disconnect'>): void {
     this.#feeds.get(id)?.close();
-  }
-
-  #reportChanges(): void {
-    for (const shard of this.#shards.values()) shard.reportIfChanged();
   }
 
   #shard(id: number): WorkerShard {

@@ -1,20 +1,14 @@
 import type { Core, Request } from '../core.js';
 import type { Notice, Revisions } from '../protocol.js';
+import type { MemoryShare } from './memory.js';
 
 /** How soon a change is reported. Retention over several workers lags by as much. */
 const REPORT_DELAY_MS = 50;
 
 /** What the core says after it has decoded a batch. */
-interface Progress {
+export interface Progress {
   reportDue: boolean;
   mustConfer: boolean;
-}
-
-/** How a worker speaks to its engine unasked. */
-export interface Voice {
-  notify(notice: Notice): void;
-  /** Holds calls until the engine has heard all that was said so far, and sent its directives. */
-  confer(): void;
 }
 
 /** This worker's share of one stream, which keeps the engine told of it. */
@@ -23,21 +17,23 @@ export class WorkerShard {
   /** What the core cannot count, since it happens before bytes reach it. */
   readonly counters = { bytesIn: 0, unparsedBytes: 0, droppedBytes: 0 };
   readonly #core: Core;
-  readonly #voice: Voice;
+  readonly #memory: MemoryShare;
+  readonly #notify: (notice: Notice) => void;
   #timer: ReturnType<typeof setTimeout> | undefined;
 
-  constructor(core: Core, id: number, voice: Voice) {
+  constructor(core: Core, id: number, memory: MemoryShare, notify: (notice: Notice) => void) {
     this.#core = core;
     this.id = id;
-    this.#voice = voice;
+    this.#memory = memory;
+    this.#notify = notify;
   }
 
   /** Makes a call that changes the stream. */
   change<Reply>(request: Request | string, payload?: Uint8Array[]): Reply {
     this.#timer ??= setTimeout(() => this.report(), REPORT_DELAY_MS);
     const reply = this.#core.call<Reply & (Progress | null)>(request, payload);
-    if (reply?.mustConfer) this.#voice.confer();
-    else if (reply?.reportDue) this.report();
+    if (reply?.reportDue) this.report();
+    else if (reply?.mustConfer) this.#memory.tell();
     return reply;
   }
 
@@ -50,11 +46,13 @@ export class WorkerShard {
     clearTimeout(this.#timer);
     this.#timer = undefined;
     const revisions = this.#core.call<Revisions>({ op: 'stream.report', id: this.id, host: this.counters });
-    this.#voice.notify({ notice: 'report', id: this.id, report: this.#core.output(), revisions });
+    this.#notify({ notice: 'report', id: this.id, report: this.#core.output(), revisions });
+    this.#memory.tell();
   }
 
   close(): void {
     clearTimeout(this.#timer);
     this.#core.call({ op: 'drop', id: this.id });
+    this.#memory.tell();
   }
 }
