@@ -9,7 +9,7 @@ const MIB = 1 << 20;
 async function flood(overflow) {
   const core = await Core.create(await coreModule(), {});
   core.call({ op: 'stream.create', id: 1, options: { format: 'ndjson', columns: { n: 'number' } } });
-  const shard = new WorkerShard(core, 1, () => {});
+  const shard = new WorkerShard(core, 1, { tell() {} }, () => {});
   const failures = [];
   const intake = new Intake(core, shard, {
     id: 2,
