@@ -23,7 +23,6 @@ Reply CreateHost(Board& board, const Json& request) {
   const Limits& limits = root->realm().limits;
   return Json::Object({{"id", root->id()},
                        {"queue", limits.queue},
-
                        {"chunkBytes", limits.chunk_bytes},
                        {"streamBytes", limits.stream_bytes},
                        {"timeSliceMs", kTimeSliceMs},

@@ -7,6 +7,7 @@
 #include <limits>
 #include <vector>
 
+#include "absl/base/attributes.h"
 #include "core/base/number_kernels.h"
 #include "core/base/wire.h"
 
@@ -81,7 +82,7 @@ class QuantileSketch {
 
   // Real data fills consecutive octaves, apart from zero and a few strays at the
   // low end, so counting back from the highest usually lands on it.
-  Octave& FindOctave(int64_t index) {
+  ABSL_ATTRIBUTE_ALWAYS_INLINE Octave& FindOctave(int64_t index) {
     if (!octaves_.empty()) {
       const uint64_t back = octaves_.back().index - index;
       if (back < octaves_.size()) {
