@@ -3,6 +3,8 @@
 namespace millrace {
 namespace {
 
+constexpr uint8_t kTopBit = 0x80;
+
 template <typename Lane>
 constexpr auto Alternating(Lane even, Lane odd) {
   std::array<Lane, ByteProbe::kBytes / sizeof(Lane)> lanes{};
@@ -18,13 +20,15 @@ constexpr auto Repeated(Lane lane) {
 }  // namespace
 
 constinit const ByteProbe::Vectors ByteProbe::kVectors = {
-    .quote_flip = Repeated<uint8_t>('"' ^ 0x20),
-    .flipped_quote = Repeated<uint8_t>(0x20),
+    .quote_flip = Repeated<uint8_t>(kTopBit | ('"' ^ 0x20)),
+    .past_quote = Repeated<uint8_t>(kTopBit | 0x21),
     .backslash = Repeated<uint8_t>('\\'),
+    .digit_flip = Repeated<uint8_t>(kTopBit | '0'),
+    .nine = Repeated<uint8_t>(kTopBit | 9),
     .zero_digit = Repeated<uint8_t>('0'),
-    .nine = Repeated<uint8_t>(9),
     .tens = Repeated<int16_t>((10 << 8) + 1),
     .hundreds = Alternating<int16_t>(100, 1),
-    .ten_thousands = Alternating<int16_t>(10'000, 1)};
+    .ten_thousands = Alternating<int16_t>(10'000, 1),
+    .hundred_millions = {1e8, 1}};
 
 }  // namespace millrace

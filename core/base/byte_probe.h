@@ -32,16 +32,13 @@ class ByteProbe {
   // to just after the control characters.
   uint32_t StringStops() const {
     namespace hn = hwy::HWY_NAMESPACE;
-    const auto excess = hn::SaturatedSub(hn::Xor(bytes_, Load<uint8_t>(kVectors.quote_flip.data())),
-                                         Load<uint8_t>(kVectors.flipped_quote.data()));
-    return Bits(hn::Or(hn::Eq(excess, hn::Zero(Tag())),
-                       hn::Eq(bytes_, Load<uint8_t>(kVectors.backslash.data()))));
+    return Bits(
+        hn::Or(Below(Flipped(kVectors.quote_flip), Load<int8_t>(kVectors.past_quote.data())),
+               hn::Eq(bytes_, Load<uint8_t>(kVectors.backslash.data()))));
   }
 
-  uint32_t Digits() const {
-    namespace hn = hwy::HWY_NAMESPACE;
-    const Bytes digits = DigitValues();
-    return Bits(hn::Eq(hn::Min(digits, Load<uint8_t>(kVectors.nine.data())), digits));
+  uint32_t NonDigits() const {
+    return Bits(Below(Load<int8_t>(kVectors.nine.data()), Flipped(kVectors.digit_flip)));
   }
 
   // The bytes that are the same in `other`.
@@ -49,39 +46,43 @@ class ByteProbe {
     return Bits(hwy::HWY_NAMESPACE::Eq(bytes_, other.bytes_));
   }
 
-  // The number that the digits at `places` make:
+  // The number that the digits at `places` make, which is exact for up to fifteen:
   //
   //   text     7 0 2 1 . 5 ,
   //   digits   0 0 0 0 0 0 0 0 0 0 0 7 0 2 1 5
   //   pairs      0   0   0   0   0   7   2  15
   //   fours          0       0       7     215
   //   eights                 0           70215
-  int64_t Number(const Places& places) const {
+  double Number(const Places& places) const {
     namespace hn = hwy::HWY_NAMESPACE;
     const hn::Full128<uint16_t> d16;
     const hn::Full128<int32_t> d32;
     const hn::RebindToSigned<decltype(d16)> signed16;
-    const Bytes digits = hn::TableLookupBytesOr0(DigitValues(), Load<uint8_t>(places.data()));
+    const Bytes digits = hn::TableLookupBytesOr0(
+        hn::Xor(bytes_, Load<uint8_t>(kVectors.zero_digit.data())), Load<uint8_t>(places.data()));
     const auto pairs =
         hn::ShiftRight<8>(hn::Mul(hn::BitCast(d16, digits), Load<uint16_t>(kVectors.tens.data())));
     const auto fours = hn::WidenMulPairwiseAdd(d32, hn::BitCast(signed16, pairs),
                                                Load<int16_t>(kVectors.hundreds.data()));
     const auto eights = hn::WidenMulPairwiseAdd(d32, hn::OrderedDemote2To(signed16, fours, fours),
                                                 Load<int16_t>(kVectors.ten_thousands.data()));
-    const uint64_t both = hn::GetLane(hn::BitCast(hn::Full128<uint64_t>(), eights));
-    return static_cast<int64_t>(((both & UINT32_MAX) * 100'000'000) + (both >> 32));
+    const hn::Full128<double> d64;
+    return hn::ReduceSum(d64, hn::Mul(hn::PromoteLowerTo(d64, eights),
+                                      Load<double>(kVectors.hundred_millions.data())));
   }
 
  private:
   using Tag = hwy::HWY_NAMESPACE::Full128<uint8_t>;
   using Bytes = hwy::HWY_NAMESPACE::Vec<Tag>;
+  using SignedBytes = hwy::HWY_NAMESPACE::Vec128<int8_t>;
   using Lanes = hwy::HWY_NAMESPACE::Mask<Tag>;
 
   // Defined out of the compiler's sight. V8 loads a vector with one instruction, but builds a
   // constant one with three or more, at each use.
   struct alignas(kBytes) Vectors {
-    std::array<uint8_t, kBytes> quote_flip, flipped_quote, backslash, zero_digit, nine;
+    std::array<uint8_t, kBytes> quote_flip, past_quote, backslash, digit_flip, nine, zero_digit;
     std::array<int16_t, kBytes / 2> tens, hundreds, ten_thousands;
+    std::array<double, 2> hundred_millions;
   };
   static const Vectors kVectors;
 
@@ -91,9 +92,16 @@ class ByteProbe {
                                      static_cast<const Lane*>(p));
   }
 
-  // Over nine for a byte that is not a digit.
-  Bytes DigitValues() const {
-    return hwy::HWY_NAMESPACE::Xor(bytes_, Load<uint8_t>(kVectors.zero_digit.data()));
+  // Each value's end waits on the one before, so a step saved in these tests is saved in full.
+  // Only a signed comparison is one instruction: every flip, and every bound that it is compared
+  // with, has the top bit turned over.
+  SignedBytes Flipped(const std::array<uint8_t, kBytes>& bits) const {
+    namespace hn = hwy::HWY_NAMESPACE;
+    return hn::BitCast(hn::Full128<int8_t>(), hn::Xor(bytes_, Load<uint8_t>(bits.data())));
+  }
+
+  static Lanes Below(SignedBytes low, SignedBytes high) {
+    return hwy::HWY_NAMESPACE::RebindMask(Tag(), hwy::HWY_NAMESPACE::Lt(low, high));
   }
 
   template <typename... Chars>

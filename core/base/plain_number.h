@@ -30,21 +30,20 @@ const char* ReadLongerNumber(const char* p, char point, int shift, double& out);
 ABSL_ATTRIBUTE_ALWAYS_INLINE inline const char* ReadPlainNumber(const char* p, char point,
                                                                 int shift, double& out) {
   const ByteProbe bytes(p);
-  const uint32_t stops = ~bytes.Digits();
+  const uint32_t stops = bytes.NonDigits();
   const uint32_t whole = std::countr_zero(stops);
   if (ABSL_PREDICT_FALSE(shift != 0 || whole == 0 || whole >= ByteProbe::kBytes ||
                          (*p == '0' && whole > 1)))
     return ReadLongerNumber(p, point, shift, out);
   if (p[whole] != point) {
-    out = static_cast<double>(bytes.Number(kPlacesByShape[whole][whole]));
+    out = bytes.Number(kPlacesByShape[whole][whole]);
     return (p[whole] | 0x20) == 'e' ? nullptr : p + whole;
   }
   const uint32_t size = std::countr_zero(stops & (stops - 1));
   const uint32_t fraction = size - whole;
   if (ABSL_PREDICT_FALSE(size >= ByteProbe::kBytes || fraction == 1))
     return ReadLongerNumber(p, point, 0, out);
-  out =
-      static_cast<double>(bytes.Number(kPlacesByShape[whole][size])) / kFractionDivisors[fraction];
+  out = bytes.Number(kPlacesByShape[whole][size]) / kFractionDivisors[fraction];
   return (p[size] | 0x20) == 'e' ? nullptr : p + size;
 }
 

@@ -12,7 +12,7 @@ namespace {
 // Each of these returns the end of the usual form of its value, or null.
 
 ABSL_ATTRIBUTE_ALWAYS_INLINE inline const char* SkipInteger(const char* p) {
-  const char* end = p + std::countr_one(ByteProbe(p).Digits());
+  const char* end = p + std::countr_zero(static_cast<uint16_t>(ByteProbe(p).NonDigits()));
   const bool plain = end != p && (*p != '0' || end == p + 1) && (*end == ',' || *end == '}');
   return plain ? end : nullptr;
 }

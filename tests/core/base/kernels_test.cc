@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/base/byte_kernels.h"
+#include "core/base/byte_probe.h"
 #include "core/base/number_kernels.h"
 #include "core/base/padded_buffer.h"
 #include "tests/support/every_target.h"
@@ -12,6 +13,19 @@
 
 namespace millrace {
 namespace {
+
+TEST(ByteProbe, ClassesEveryByteAtEveryPlace) {
+  for (int byte = 0; byte < 256; ++byte) {
+    const uint32_t is_stop = byte < ' ' || byte == '"' || byte == '\\';
+    const uint32_t is_not_digit = byte < '0' || byte > '9';
+    for (int place = 0; place < ByteProbe::kBytes; ++place) {
+      std::string text(ByteProbe::kBytes, '7');
+      text[place] = static_cast<char>(byte);
+      ASSERT_EQ(ByteProbe(text.data()).StringStops(), is_stop << place) << byte;
+      ASSERT_EQ(ByteProbe(text.data()).NonDigits(), is_not_digit << place) << byte;
+    }
+  }
+}
 
 TEST(ByteKernels, AgreeWithPlainSearches) {
   OnEveryTarget([] {

@@ -97,6 +97,21 @@ TEST(JsonDecoder, LearnsEachLayoutOnce) {
       3);
 }
 
+TEST(JsonDecoder, ChecksEveryDigitOfALongUnwantedInteger) {
+  constexpr size_t kLongest = 40;
+  const auto line = [](std::string_view id) {
+    return absl::StrCat(R"({"id":)", id, ",\"n\":1}\n");
+  };
+  std::string input;
+  for (size_t size = 1; size <= kLongest; ++size) {
+    absl::StrAppend(&input, line(std::string(size, '7')), line(std::string(size - 1, '7') + "x"));
+  }
+  const Decoded lines =
+      DecodeEveryWay(R"({"format": "ndjson", "columns": {"n": "number"}})", input);
+  EXPECT_EQ(lines.rows.size(), kLongest);
+  EXPECT_EQ(lines.counts[0], kLongest);
+}
+
 // Members in any order and with any spacing, some left out and a few repeated.
 std::string ShuffledJsonLines(Random& random, int count) {
   const auto gap = [&] {
