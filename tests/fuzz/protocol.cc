@@ -29,7 +29,9 @@ std::string_view HeadOf(std::string_view message) { return message.substr(0, mes
 // Says each message, and gives the server a moment to answer it before the next.
 class ScriptedPeer final : public Peer {
  public:
-  explicit ScriptedPeer(std::string_view input) : script_(MessagesIn(input)) {}
+  explicit ScriptedPeer(std::string_view input) : script_(MessagesIn(input)) {
+    if (script_.size() > kMostMessages) script_.resize(kMostMessages);
+  }
 
   Task<> Accept() override { co_return; }
 
@@ -50,6 +52,9 @@ class ScriptedPeer final : public Peer {
   void DropAsTooSlow() override {}
 
  private:
+  // Without a bound, the fuzzer spends its time waiting on runs of empty messages.
+  static constexpr size_t kMostMessages = 8;
+
   std::vector<std::string_view> script_;
   size_t said_ = 0;
   Bell heard_;
