@@ -9,6 +9,7 @@ add_custom_command(
   COMMAND "${FLATC}" --cpp --scoped-enums --no-warnings -o "${generated}" base/arrow_format.fbs
   WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
   DEPENDS base/arrow_format.fbs)
+add_custom_target(generated_headers DEPENDS "${generated}/arrow_format_generated.h")
 
 # The module is downloaded, so it is compiled for size alone, except where rows are touched.
 function(millrace_optimise level)
@@ -28,7 +29,8 @@ if(EMSCRIPTEN)
 endif()
 
 add_library(millrace_base STATIC ${base_sources})
-add_library(millrace_core STATIC ${sources} "${generated}/arrow_format_generated.h")
+add_library(millrace_core STATIC ${sources})
+add_dependencies(millrace_core generated_headers)
 millrace_group_by_folder(millrace_base ${base_sources})
 millrace_group_by_folder(millrace_core ${sources})
 target_include_directories(millrace_base PUBLIC "${PROJECT_SOURCE_DIR}")

@@ -11,7 +11,7 @@ import { createNodeStreamHostServices } from '../dist/node.js';
 import { query } from '../tests/support/program.mjs';
 import { serve } from '../tests/support/server.mjs';
 import { tcpFeed, webSocketFeed } from '../tests/support/servers.mjs';
-import { root } from '../tools/paths.mjs';
+import { root, testProgram } from '../tools/paths.mjs';
 import { serveFolders } from '../tools/static-server.mjs';
 import { openPage } from './browser.mjs';
 import { runSurface } from './surfaces/surfaces.mjs';
@@ -108,7 +108,7 @@ test('each surface does on each platform what the table says', async (t) => {
     async Native([name]) {
       const address = addresses[name.replace('connect: ', '')];
       if (address) return { value: (await query([address, '--agg', 'n=sum(n)'])).rows[0].n };
-      const twin = join(root, 'build', 'native', 'tests', 'surfaces_twin');
+      const twin = testProgram('native', 'surfaces_twin');
       return JSON.parse((await promisify(execFile)(twin, [name, server.url])).stdout);
     },
   };

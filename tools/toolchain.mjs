@@ -7,8 +7,8 @@ import { cache, root } from './paths.mjs';
 import { capture, run, ToolError, which } from './process.mjs';
 
 const COMPILERS = `emscripten=3.1.58 nodejs=24 python=3.12 cmake ninja ccache clang-tools=19
-  compiler-rt=19 libhwy=1.4 fast_float=8.1 flatbuffers=25.12 cli11=2.7 libboost-headers=1.91
-  openssl=3 libopenssl-static libsqlite zlib gtest=1.18 simdjson=4.6`;
+  compiler-rt=19 libhwy=1.4 fast_float=8.1 flatbuffers=25.12 cli11=2.7 libboost-devel=1.91
+  libutf8proc=2.11 openssl=3 libopenssl-static libsqlite zlib gtest=1.18 simdjson=4.6`;
 
 /** Unlike the compiler's own, this clang-tidy passes over the libraries' headers, and so is far quicker. */
 const LINTER = 'clang-tools=22 clang=22';

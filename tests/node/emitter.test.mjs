@@ -2,13 +2,12 @@ import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { connect } from 'node:net';
-import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { buffer, text } from 'node:stream/consumers';
 import { describe, test } from 'node:test';
 import { WebSocket } from 'ws';
 import { Emitter } from '../../dist/index.js';
-import { program, root } from '../../tools/paths.mjs';
+import { program, programOf } from '../../tools/paths.mjs';
 import { lines, openStream } from '../support/engines.mjs';
 import { batchFrame, readFrames, schemaFrame } from '../support/frames.mjs';
 import { query } from '../support/program.mjs';
@@ -176,7 +175,7 @@ describe('Emitter', () => {
   });
 });
 
-for (const path of [program, join(root, 'build', 'checked', 'bin', 'millrace')]) {
+for (const path of new Set([program, programOf('checked')])) {
   async function emit(t, transport, args, input = '') {
     const child = spawn(path, ['emit', '--listen', `${transport}://127.0.0.1:0`, ...args]);
     t.after(() => child.kill());

@@ -4,15 +4,17 @@ import { once } from 'node:events';
 import { dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { test } from 'node:test';
-import { root } from '../../tools/paths.mjs';
+import { testProgram } from '../../tools/paths.mjs';
 import { faultyProxy } from '../support/proxy.mjs';
 import { instrumented, ORDERS, order, Seen, serve, serverProgram } from '../support/server.mjs';
 
-const build = instrumented ? dirname(dirname(serverProgram)) : join(root, 'build', 'native');
+const clientTwin = instrumented
+  ? join(dirname(dirname(serverProgram)), 'tests', 'client_twin')
+  : testProgram('native', 'client_twin');
 
 /** tests/support/client_twin.cc. Each call gives what is seen of it. */
 function nativeClient(t, url, token) {
-  const child = spawn(join(build, 'tests', 'client_twin'), [url], {
+  const child = spawn(clientTwin, [url], {
     env: { ...process.env, MILLRACE_TOKEN: token },
     stdio: ['pipe', 'pipe', 'inherit'],
   });

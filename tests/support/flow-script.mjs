@@ -11,10 +11,9 @@
 // After the actions, time runs on until the flow has ended or no timer is left.
 
 import { execFileSync } from 'node:child_process';
-import { join } from 'node:path';
 import { createHost, ExpectedError, FakeClock, SKIP, UNDECIDED } from '../../dist/index.js';
 import { ask, END } from '../../dist/internal.js';
-import { root } from '../../tools/paths.mjs';
+import { testProgram } from '../../tools/paths.mjs';
 
 export const digest = (value) =>
   Array.isArray(value) ? value.reduce((sum, item) => sum + digest(item), 0) : value;
@@ -217,7 +216,7 @@ class Performance {
 function nativeDriver(preset) {
   return (scripts) => {
     const input = scripts.map((script) => `${JSON.stringify(script)}\n`).join('');
-    const output = execFileSync(join(root, 'build', preset, 'tests', 'flow_twin'), {
+    const output = execFileSync(testProgram(preset, 'flow_twin'), {
       input,
       encoding: 'utf8',
       maxBuffer: 1 << 28,

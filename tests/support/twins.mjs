@@ -6,9 +6,8 @@
 // An error has the output too, since what came before a fault in the input is still dealt.
 
 import { execFileSync, spawn } from 'node:child_process';
-import { join } from 'node:path';
 import { Core, coreModule, fromFailure, toJson } from '../../dist/internal.js';
-import { root } from '../../tools/paths.mjs';
+import { testProgram } from '../../tools/paths.mjs';
 
 const NOTHING = new Uint8Array();
 
@@ -30,7 +29,7 @@ export const wasmTwin = {
   },
 };
 
-const twinProgram = (preset) => join(root, 'build', preset, 'tests', 'native_twin');
+const twinProgram = (preset) => testProgram(preset, 'native_twin');
 
 function nativeTwin(name, preset, args) {
   async function open() {
