@@ -20,7 +20,7 @@ function(millrace_embed_page source)
     string(APPEND entries "    {\"${name}\", \"${hash}\", {${symbol}, ${size}}},\n")
   endforeach()
   file(CONFIGURE OUTPUT "${source}" @ONLY CONTENT [[
-#include "native/server/web/page.h"
+#include "native/server/http/page.h"
 
 @blobs@
 std::vector<millrace::PageFile> millrace::PageFiles() {

@@ -6,9 +6,9 @@ list(REMOVE_ITEM sources ${base_sources})
 set(generated "${CMAKE_CURRENT_BINARY_DIR}/generated")
 add_custom_command(
   OUTPUT "${generated}/arrow_format_generated.h"
-  COMMAND "${FLATC}" --cpp --scoped-enums --no-warnings -o "${generated}" base/arrow_format.fbs
+  COMMAND "${FLATC}" --cpp --scoped-enums --no-warnings -o "${generated}" formats/arrow/arrow_format.fbs
   WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
-  DEPENDS base/arrow_format.fbs)
+  DEPENDS formats/arrow/arrow_format.fbs)
 add_custom_target(generated_headers DEPENDS "${generated}/arrow_format_generated.h")
 
 # The module is downloaded, so it is compiled for size alone, except where rows are touched.
@@ -18,14 +18,14 @@ function(millrace_optimise level)
 endfunction()
 if(EMSCRIPTEN)
   millrace_optimise(-O3
-    base/byte_kernels base/json_scanner base/number_kernels base/utf8_kernel decode/csv_decoder decode/keyed_reader
-    decode/layout_tree query/group_finder table/labels)
+    base/simd/byte_kernels base/text/json_scanner base/simd/number_kernels base/simd/utf8_kernel formats/csv/csv_decoder formats/json/keyed_reader
+    formats/json/layout_tree execution/operators/group_finder vector/string_dictionary)
   millrace_optimise(-Os
-    base/number_text base/plain_number base/time_text decode/array_check decode/array_view decode/csv_record
-    decode/csv_splitter decode/json_decoder decode/json_splitter decode/json_values
-    decode/path_tree expr/condition_nodes
-    expr/number_functions expr/number_nodes query/accumulator query/sort sketch/distinct_sketch
-    sketch/quantile_sketch table/column_writer)
+    base/text/number_text base/text/plain_number base/time/time_text formats/common/binary/array_check formats/common/binary/array_view formats/csv/csv_record
+    formats/csv/csv_splitter formats/json/json_decoder formats/json/json_splitter formats/json/json_values
+    formats/json/path_tree execution/expression/condition_nodes
+    function/scalar/number_functions execution/expression/number_nodes function/aggregate/accumulator execution/operators/sort function/sketch/distinct_sketch
+    function/sketch/quantile_sketch vector/column_writer)
 endif()
 
 add_library(millrace_base STATIC ${base_sources})

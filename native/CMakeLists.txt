@@ -15,23 +15,26 @@ target_include_directories(boost_headers SYSTEM INTERFACE "${BOOST_INCLUDE_DIR}"
 
 function(millrace_native_library target)
   list(TRANSFORM ARGN APPEND "/*.cc" OUTPUT_VARIABLE patterns)
-  file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
   add_library(${target} STATIC ${sources})
   millrace_group_by_folder(${target} ${sources})
   target_link_libraries(${target} PUBLIC Threads::Threads PRIVATE boost_headers millrace_warnings)
 endfunction()
 
-millrace_native_library(millrace_flow flow)
-target_link_libraries(millrace_flow PUBLIC millrace_base)
+millrace_native_library(millrace_native_base base)
+target_link_libraries(millrace_native_base PUBLIC millrace_base PRIVATE ZLIB::ZLIB)
 
-millrace_native_library(millrace_io io net)
+millrace_native_library(millrace_flow flow)
+target_link_libraries(millrace_flow PUBLIC millrace_native_base)
+
+millrace_native_library(millrace_io net sinks sources)
 target_compile_definitions(millrace_io PUBLIC MILLRACE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(millrace_io PUBLIC millrace_core millrace_flow PRIVATE OpenSSL::SSL ZLIB::ZLIB)
 
 millrace_native_library(millrace_client client)
 target_link_libraries(millrace_client PUBLIC millrace_io)
 
-millrace_native_library(millrace_server journal server server/web)
+millrace_native_library(millrace_server journal server)
 target_link_libraries(millrace_server PUBLIC millrace_io PRIVATE OpenSSL::Crypto SQLite3::SQLite3)
 
 if(MILLRACE_FUZZ)
@@ -40,7 +43,7 @@ endif()
 
 # Rows are worked on in the core. These only move them, and would take twice as long to compile.
 # The builds with sanitizers have no type.
-foreach(target millrace_io millrace_client millrace_server)
+foreach(target millrace_native_base millrace_io millrace_client millrace_server)
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1> $<$<CONFIG:None>:-O0>)
 endforeach()
 

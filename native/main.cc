@@ -4,14 +4,14 @@
 #include <exception>
 #include <iostream>
 
-#include "core/base/format.h"
 #include "core/base/limits.h"
-#include "core/base/text.h"
-#include "core/expr/syntax.h"
-#include "native/cli/commands.h"
-#include "native/cli/emit_command.h"
-#include "native/io/terminal_text.h"
-#include "native/server/web/server.h"
+#include "core/base/text/text.h"
+#include "core/formats/common/format.h"
+#include "core/parser/expression/parsed_expression.h"
+#include "native/base/terminal_text.h"
+#include "native/cli/commands/commands.h"
+#include "native/cli/commands/emit_command.h"
+#include "native/server/http/server.h"
 
 namespace millrace {
 namespace {

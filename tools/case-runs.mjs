@@ -1,4 +1,4 @@
-// Prints core/base/case_runs.inc from the Unicode data in this version of Node.
+// Prints core/base/text/case_runs.inc from the Unicode data in this version of Node.
 
 function runs(map) {
   const found = [];

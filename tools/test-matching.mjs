@@ -25,7 +25,9 @@ function select(word) {
   const all = findFiles(['tests', 'e2e'], /(\.test\.mjs|_test\.cc)$/);
   const named = all.filter((path) => path.includes(word));
   if (named.length > 0) return { files: named };
-  const cases = findFiles(['tests/cases'], /\.txt$/).map(read).join('');
+  const cases = findFiles(['tests/cases'], /\.txt$/)
+    .map(read)
+    .join('');
   const titles = (path) =>
     isNative(path)
       ? nativeNames(path)
@@ -50,7 +52,10 @@ async function buildFor(files, env) {
   if (inBrowser) env.CHROMIUM_PATH = await chromiumPath();
   if (inBrowser || source.includes('dist/')) buildPackage(env);
   if (inBrowser) buildPage(env);
-  const targets = new Set([...files.filter(isNative).map(nativeTarget), ...(source.match(/\w+_twin\b/g) ?? [])]);
+  const targets = new Set([
+    ...files.filter(isNative).map(nativeTarget),
+    ...(source.match(/\w+_twin\b/g) ?? []),
+  ]);
   if (/import .*\bprogram(Of)?\b.*paths\.mjs/.test(source)) targets.add('millrace');
   if (targets.size > 0) buildPreset(env, 'dev', ...targets);
 }

@@ -1,4 +1,4 @@
-// The core as a WebAssembly module. It only moves bytes; see core/engine/rpc.h.
+// The core as a WebAssembly module. It only moves bytes; see core/runtime/rpc.h.
 //
 // An instance has one Rpc. Addresses and sizes cross as plain numbers: a view would not survive
 // the memory's growth.
@@ -10,7 +10,7 @@
 #include <string>
 
 #include "absl/base/no_destructor.h"
-#include "core/engine/rpc.h"
+#include "core/runtime/rpc.h"
 
 namespace {
 

@@ -4,9 +4,9 @@
 #include <iostream>
 
 #include "bench/native/race.h"
-#include "core/decode/decoder.h"
-#include "core/decode/splitter.h"
-#include "core/engine/stream_spec.h"
+#include "core/formats/common/decoder.h"
+#include "core/formats/common/splitter.h"
+#include "core/runtime/stream_spec.h"
 
 namespace millrace {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "bench/native/race.h"
-#include "core/base/time_text.h"
+#include "core/base/time/time_text.h"
 
 namespace millrace {
 namespace {

@@ -6,10 +6,10 @@
 #include <cstdio>
 
 #include "absl/base/no_destructor.h"
-#include "core/base/json_scanner.h"
-#include "core/base/number_text.h"
 #include "core/base/padded_buffer.h"
-#include "core/base/utf8.h"
+#include "core/base/text/json_scanner.h"
+#include "core/base/text/number_text.h"
+#include "core/base/text/utf8.h"
 
 namespace millrace {
 namespace {

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <utility>
 
-#include "core/base/text.h"
-#include "core/base/time_text.h"
+#include "core/base/text/text.h"
+#include "core/base/time/time_text.h"
 
 namespace millrace {
 

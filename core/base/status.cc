@@ -4,8 +4,8 @@
 
 #include "absl/strings/cord.h"
 #include "absl/strings/numbers.h"
-#include "core/base/text.h"
-#include "core/base/utf8.h"
+#include "core/base/text/text.h"
+#include "core/base/text/utf8.h"
 
 namespace millrace {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "core/base/text.h"
+#include "core/base/text/text.h"
 #include "core/flow/provider.h"
 #include "core/flow/scope.h"
 

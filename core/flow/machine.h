@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/json.h"
-#include "core/flow/board.h"
+#include "core/flow/machine_state.h"
 
 namespace millrace::flow {
 

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/flow/board.h"
+#include "core/flow/machine_state.h"
 
 namespace millrace::flow {
 

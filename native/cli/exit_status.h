@@ -4,7 +4,7 @@
 #include <string>
 
 #include "core/base/status.h"
-#include "native/io/terminal_text.h"
+#include "native/base/terminal_text.h"
 
 namespace millrace {
 

@@ -6,8 +6,8 @@
 #include <random>
 #include <utility>
 
-#include "core/live/target.h"
-#include "native/client/line.h"
+#include "core/protocol/target.h"
+#include "native/client/client_transport.h"
 
 namespace millrace {
 namespace {

@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "core/flow/machine.h"
-#include "native/flow/clock.h"
+#include "native/base/clock.h"
 
 namespace millrace::flow {
 

@@ -5,7 +5,7 @@
 #include <thread>
 #include <utility>
 
-#include "core/base/text.h"
+#include "core/base/text/text.h"
 
 namespace millrace {
 namespace {

@@ -13,7 +13,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "core/base/json.h"
-#include "native/io/failure.h"
+#include "native/base/failure.h"
 
 struct sqlite3;
 struct sqlite3_stmt;

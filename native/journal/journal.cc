@@ -8,8 +8,8 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
 #include "core/base/limits.h"
-#include "core/base/text.h"
-#include "native/io/terminal_text.h"
+#include "core/base/text/text.h"
+#include "native/base/terminal_text.h"
 #include "native/journal/layout.h"
 
 namespace millrace {

@@ -6,9 +6,9 @@
 #include <memory>
 #include <vector>
 
-#include "native/io/descriptor.h"
+#include "native/base/descriptor.h"
+#include "native/base/loop.h"
 #include "native/journal/database.h"
-#include "native/net/loop.h"
 
 namespace millrace {
 

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/engine/alerts.h"
+#include "core/runtime/alerts.h"
 #include "native/journal/database.h"
 
 namespace millrace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/base/text.h"
-#include "core/encode/packed_rows.h"
+#include "core/base/text/text.h"
+#include "core/storage/packed_rows.h"
 
 namespace millrace {
 namespace {

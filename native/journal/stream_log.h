@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "core/engine/intake.h"
-#include "core/engine/store.h"
+#include "core/runtime/ingest_pipeline.h"
+#include "core/runtime/store.h"
 #include "native/journal/database.h"
 
 namespace millrace {

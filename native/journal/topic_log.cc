@@ -4,7 +4,7 @@
 
 #include "core/base/failure.h"
 #include "core/base/limits.h"
-#include "core/base/text.h"
+#include "core/base/text/text.h"
 
 namespace millrace {
 namespace {

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "core/base/limits.h"
-#include "native/net/wire.h"
+#include "native/net/client_socket.h"
 
 namespace millrace {
 namespace {

@@ -10,8 +10,8 @@
 #include <string_view>
 
 #include "core/base/json.h"
-#include "native/io/endpoint.h"
-#include "native/net/task.h"
+#include "native/base/endpoint.h"
+#include "native/base/task.h"
 
 namespace millrace {
 

@@ -1,6 +1,6 @@
 #include "native/net/feed.h"
 
-#include "core/live/target.h"
+#include "core/protocol/target.h"
 #include "native/net/url.h"
 
 namespace millrace {

@@ -9,10 +9,10 @@
 
 #include "absl/strings/match.h"
 #include "core/base/limits.h"
-#include "native/io/unpacker.h"
+#include "native/base/unpacker.h"
 #include "native/net/channel.h"
+#include "native/net/client_socket.h"
 #include "native/net/supervisor.h"
-#include "native/net/wire.h"
 
 namespace millrace {
 namespace {

@@ -3,8 +3,8 @@
 #include <random>
 #include <utility>
 
-#include "core/base/calendar.h"
 #include "core/base/limits.h"
+#include "core/base/time/calendar.h"
 
 namespace millrace {
 namespace {

@@ -5,9 +5,9 @@
 #include <optional>
 #include <stop_token>
 
-#include "core/live/reconnect_policy.h"
-#include "native/flow/clock.h"
-#include "native/net/task.h"
+#include "core/protocol/reconnect_policy.h"
+#include "native/base/clock.h"
+#include "native/base/task.h"
 
 namespace millrace {
 

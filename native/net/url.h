@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "core/base/status.h"
-#include "native/io/endpoint.h"
+#include "native/base/endpoint.h"
 
 namespace millrace {
 

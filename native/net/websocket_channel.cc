@@ -4,12 +4,12 @@
 #include <boost/beast/websocket/stream.hpp>
 
 #include "absl/strings/str_join.h"
-#include "core/base/byte_kernels.h"
 #include "core/base/limits.h"
 #include "core/base/padded_buffer.h"
+#include "core/base/simd/byte_kernels.h"
 #include "native/net/channel.h"
+#include "native/net/client_socket.h"
 #include "native/net/supervisor.h"
-#include "native/net/wire.h"
 
 namespace millrace {
 namespace {

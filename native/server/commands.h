@@ -3,7 +3,7 @@
 #include <stop_token>
 #include <string>
 
-#include "native/server/loads.h"
+#include "native/server/ingest/loads.h"
 
 namespace millrace {
 

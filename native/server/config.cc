@@ -9,13 +9,13 @@
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
 #include "core/base/failure.h"
-#include "core/base/text.h"
-#include "core/base/utf8.h"
-#include "core/engine/window_definition.h"
-#include "native/io/source.h"
+#include "core/base/text/text.h"
+#include "core/base/text/utf8.h"
+#include "core/runtime/window_definition.h"
 #include "native/net/feed.h"
 #include "native/net/url.h"
 #include "native/server/names.h"
+#include "native/sources/byte_source.h"
 
 namespace millrace {
 namespace {

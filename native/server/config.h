@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "core/engine/stream_spec.h"
-#include "native/io/endpoint.h"
+#include "core/runtime/stream_spec.h"
+#include "native/base/endpoint.h"
 
 namespace millrace {
 

@@ -4,7 +4,7 @@
 
 #include "absl/strings/ascii.h"
 #include "core/base/limits.h"
-#include "core/base/text.h"
+#include "core/base/text/text.h"
 
 namespace millrace {
 

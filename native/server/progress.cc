@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "core/base/failure.h"
-#include "core/base/text.h"
+#include "core/base/text/text.h"
 
 namespace millrace {
 

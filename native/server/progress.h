@@ -6,9 +6,9 @@
 #include <string>
 #include <string_view>
 
-#include "core/live/replay_buffer.h"
+#include "core/protocol/replay_buffer.h"
 #include "native/journal/records.h"
-#include "native/server/plant.h"
+#include "native/server/server_context.h"
 
 namespace millrace {
 

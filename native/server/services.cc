@@ -1,7 +1,7 @@
 #include "native/server/services.h"
 
 #include "absl/strings/str_join.h"
-#include "core/base/calendar.h"
+#include "core/base/time/calendar.h"
 
 namespace millrace {
 

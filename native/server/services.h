@@ -2,11 +2,11 @@
 
 #include <deque>
 
-#include "native/server/alert_keeper.h"
-#include "native/server/bulletin.h"
+#include "native/server/alerts/alert_keeper.h"
 #include "native/server/commands.h"
-#include "native/server/sources.h"
-#include "native/server/window_feeds.h"
+#include "native/server/ingest/sources.h"
+#include "native/server/query/window_feeds.h"
+#include "native/server/status_publisher.h"
 
 namespace millrace {
 

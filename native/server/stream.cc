@@ -4,9 +4,9 @@
 #include <utility>
 
 #include "absl/strings/cord.h"
-#include "core/base/text.h"
-#include "core/encode/encoder.h"
-#include "native/io/terminal_text.h"
+#include "core/base/text/text.h"
+#include "core/formats/common/output/encoder.h"
+#include "native/base/terminal_text.h"
 #include "native/server/names.h"
 
 namespace millrace {

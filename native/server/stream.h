@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "native/server/plant.h"
 #include "native/server/push.h"
+#include "native/server/server_context.h"
 #include "native/server/stream_state.h"
 
 namespace millrace {

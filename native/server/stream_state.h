@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "core/engine/intake.h"
-#include "core/engine/store.h"
-#include "core/engine/window_definition.h"
+#include "core/runtime/ingest_pipeline.h"
+#include "core/runtime/store.h"
+#include "core/runtime/window_definition.h"
 #include "native/journal/stream_log.h"
 #include "native/server/config.h"
 

@@ -2,8 +2,8 @@
 // again.
 
 #include "absl/strings/str_join.h"
-#include "core/decode/frame_reader.h"
-#include "core/encode/encoder.h"
+#include "core/formats/common/binary/frame_reader.h"
+#include "core/formats/common/output/encoder.h"
 #include "tests/fuzz/target.h"
 
 namespace millrace::fuzz {

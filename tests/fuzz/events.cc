@@ -1,6 +1,6 @@
 // Server-sent events: whole against byte by byte, alone and on into each text format.
 
-#include "core/decode/event_stream.h"
+#include "core/formats/common/event_stream.h"
 #include "tests/fuzz/target.h"
 
 namespace millrace::fuzz {

@@ -1,9 +1,9 @@
 // Expressions: a batch against its rows one by one, a condition against its values, and an
 // aggregate through a whole query.
 
-#include "core/base/byte_kernels.h"
-#include "core/expr/binder.h"
-#include "core/query/query.h"
+#include "core/base/simd/byte_kernels.h"
+#include "core/execution/operators/query.h"
+#include "core/planner/binder.h"
 #include "tests/fuzz/target.h"
 
 namespace millrace::fuzz {

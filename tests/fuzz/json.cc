@@ -5,7 +5,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
-#include "core/base/utf8.h"
+#include "core/base/text/utf8.h"
 #include "tests/fuzz/target.h"
 
 namespace millrace::fuzz {

@@ -7,8 +7,8 @@
 #include "absl/base/no_destructor.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
-#include "core/live/conversation.h"
-#include "native/server/web/session.h"
+#include "core/protocol/client_protocol.h"
+#include "native/server/http/session.h"
 #include "tests/fuzz/target.h"
 
 namespace millrace::fuzz {

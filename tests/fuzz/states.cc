@@ -3,10 +3,10 @@
 
 #include <array>
 
-#include "core/encode/packed_rows.h"
-#include "core/query/query.h"
-#include "core/sketch/distinct_sketch.h"
-#include "core/window/window.h"
+#include "core/execution/operators/query.h"
+#include "core/execution/window/window.h"
+#include "core/function/sketch/distinct_sketch.h"
+#include "core/storage/packed_rows.h"
 #include "tests/fuzz/target.h"
 
 namespace millrace::fuzz {

@@ -4,7 +4,7 @@
 #include <iostream>
 
 #include "absl/base/no_destructor.h"
-#include "core/decode/inference.h"
+#include "core/formats/common/inference/inference.h"
 
 namespace millrace::fuzz {
 

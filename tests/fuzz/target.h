@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "core/base/json.h"
-#include "core/table/frame.h"
+#include "core/vector/record_batch.h"
 #include "tests/support/decoding.h"
 
 namespace millrace::fuzz {

@@ -6,11 +6,11 @@
 #include <utility>
 
 #include "absl/strings/str_split.h"
-#include "core/base/number_text.h"
 #include "core/base/padded_buffer.h"
-#include "core/base/plain_number.h"
-#include "core/base/time_text.h"
-#include "core/decode/value_text.h"
+#include "core/base/text/number_text.h"
+#include "core/base/text/plain_number.h"
+#include "core/base/time/time_text.h"
+#include "core/formats/common/value_text.h"
 #include "tests/fuzz/target.h"
 
 namespace millrace::fuzz {

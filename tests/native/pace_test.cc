@@ -1,4 +1,4 @@
-#include "native/cli/pace.h"
+#include "native/cli/commands/pace.h"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "native/io/terminal_text.h"
+#include "native/base/terminal_text.h"
 
 #include <gtest/gtest.h>
 
@@ -6,7 +6,7 @@
 #include <cmath>
 #include <cstdlib>
 
-#include "core/encode/text_encoder.h"
+#include "core/formats/common/output/text_encoder.h"
 #include "tests/support/random.h"
 
 namespace millrace {

@@ -1,4 +1,4 @@
-#include "native/io/unpacker.h"
+#include "native/base/unpacker.h"
 
 #include <gtest/gtest.h>
 

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "core/engine/inlet.h"
-#include "core/engine/shard.h"
-#include "core/table/row_key.h"
+#include "core/runtime/record_framer.h"
+#include "core/runtime/shard.h"
+#include "core/vector/row_key.h"
 #include "tests/support/random.h"
 
 namespace millrace {

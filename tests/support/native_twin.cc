@@ -11,7 +11,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/engine/rpc.h"
+#include "core/runtime/rpc.h"
 #include "hwy/targets.h"
 
 namespace {

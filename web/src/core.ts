@@ -6,7 +6,7 @@ import { compileCore } from './platform.js';
 
 export type Bytes = Uint8Array<ArrayBuffer>;
 
-/** A call of core/engine/rpc.h. */
+/** A call of core/runtime/rpc.h. */
 export interface Request {
   op: string;
   [field: string]: unknown;

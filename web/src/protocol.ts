@@ -6,7 +6,7 @@ import type { ConnectionState, Overflow } from './types.js';
 
 export type Outgoing = string | Bytes;
 
-/** A target as core/live/target.h returns it, with what JSON cannot hold put back. */
+/** A target as core/protocol/target.h returns it, with what JSON cannot hold put back. */
 export type CheckedTarget = {
   reconnect?: boolean;
   staleAfter?: number;

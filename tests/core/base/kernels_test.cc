@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <vector>
 
-#include "core/base/byte_kernels.h"
-#include "core/base/byte_probe.h"
-#include "core/base/number_kernels.h"
 #include "core/base/padded_buffer.h"
+#include "core/base/simd/byte_kernels.h"
+#include "core/base/simd/byte_probe.h"
+#include "core/base/simd/number_kernels.h"
 #include "tests/support/every_target.h"
 #include "tests/support/random.h"
 

@@ -4,10 +4,10 @@
 
 #include "absl/time/time.h"
 #include "core/base/json.h"
-#include "core/base/number_text.h"
 #include "core/base/padded_buffer.h"
-#include "core/base/plain_number.h"
-#include "core/base/time_text.h"
+#include "core/base/text/number_text.h"
+#include "core/base/text/plain_number.h"
+#include "core/base/time/time_text.h"
 #include "tests/support/random.h"
 
 namespace millrace {

@@ -2,7 +2,7 @@
 
 import { asBytes, encoder } from '../chunks.js';
 import { describe, type ErrorCode, ignore, MillraceError } from '../errors.js';
-import { NORMAL_CLOSURE, shown } from '../transports/transport.js';
+import { NORMAL_CLOSURE, shown } from '../sources/transport.js';
 import type { HostLimits } from './protocol.js';
 import type { Scope } from './scope.js';
 import { checkAuthority, permissionError } from './services.js';

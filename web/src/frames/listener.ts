@@ -3,7 +3,7 @@
 import type { AddressInfo, Server, Socket } from 'node:net';
 import { describe, ignore, MillraceError } from '../errors.js';
 import { loadWs, nodeModule } from '../platform.js';
-import { NORMAL_CLOSURE } from '../transports/transport.js';
+import { NORMAL_CLOSURE } from '../sources/transport.js';
 
 /** The sending end of one connection. What the peer sends is ignored. */
 export interface Outlet {

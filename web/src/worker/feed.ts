@@ -2,11 +2,11 @@ import type { Core } from '../core.js';
 import { type Deferred, deferred } from '../deferred.js';
 import { fromFailure, MillraceError, toFailure } from '../errors.js';
 import type { Args, CheckedTarget, ConnectRequest, Notice, Outgoing } from '../protocol.js';
+import { runTransport } from '../sources/index.js';
+import type { Controls, Sink } from '../sources/transport.js';
 import { type Attempt, ConnectionLoss, ConnectionSupervisor } from '../supervisor.js';
-import { runTransport } from '../transports/index.js';
-import type { Controls, Sink } from '../transports/transport.js';
-import { type Fed, type Framing, Intake } from './intake.js';
 import type { WorkerShard } from './shard.js';
+import { type Fed, type Framing, Intake } from './source-buffer.js';
 
 /** A connection as its worker has it: a supervisor, and each attempt's transport and intake. */
 export class Feed {

@@ -1,7 +1,7 @@
 import type { Core } from '../core.js';
 import type { FromWorker, MemoryNews } from '../protocol.js';
 
-/** Carries this worker's side of core/engine/memory_budget.h. */
+/** Carries this worker's side of core/runtime/memory_budget.h. */
 export class MemoryShare {
   /** No call is to be answered while this holds. */
   conferring = false;

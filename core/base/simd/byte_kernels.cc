@@ -1,0 +1,102 @@
+#include "core/base/simd/byte_kernels.h"
+
+#include <algorithm>
+#include <cstdint>
+
+#include "core/base/limits.h"
+
+// clang-format off
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "core/base/simd/byte_kernels.cc"
+#include "hwy/foreach_target.h"  // IWYU pragma: keep
+#include "hwy/highway.h"
+#include "core/base/simd/highway.h"
+// clang-format on
+
+HWY_BEFORE_NAMESPACE();
+namespace millrace::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+using Bytes = hn::CappedTag<uint8_t, kPaddingBytes>;
+
+HWY_INLINE auto Load(const char* p) {
+  return hn::LoadU(Bytes(), reinterpret_cast<const uint8_t*>(p));
+}
+
+HWY_INLINE auto Is(hn::Vec<Bytes> bytes, char wanted) {
+  return hn::Eq(bytes, hn::Set(Bytes(), static_cast<uint8_t>(wanted)));
+}
+
+const char* FindEither(const char* p, const char* end, char a, char b) {
+  for (; p < end; p += hn::Lanes(Bytes())) {
+    const auto bytes = Load(p);
+    const intptr_t found = hn::FindFirstTrue(Bytes(), hn::Or(Is(bytes, a), Is(bytes, b)));
+    if (found >= 0) return std::min(p + found, end);
+  }
+  return end;
+}
+
+const char* FindLastEither(const char* begin, const char* end, char a, char b) {
+  while (end > begin) {
+    const size_t count = std::min<size_t>(end - begin, hn::Lanes(Bytes()));
+    end -= count;
+    const auto bytes = Load(end);
+    const intptr_t found = hn::FindLastTrue(
+        Bytes(), hn::And(hn::Or(Is(bytes, a), Is(bytes, b)), hn::FirstN(Bytes(), count)));
+    if (found >= 0) return end + found;
+  }
+  return nullptr;
+}
+
+const char* FindStringStop(const char* p) {
+  for (;; p += hn::Lanes(Bytes())) {
+    const auto bytes = Load(p);
+    const auto control = hn::Lt(bytes, hn::Set(Bytes(), 0x20));
+    const intptr_t found =
+        hn::FindFirstTrue(Bytes(), hn::Or(hn::Or(Is(bytes, '"'), Is(bytes, '\\')), control));
+    if (found >= 0) return p + found;
+  }
+}
+
+size_t CountLineEnds(const char* p, const char* end) {
+  const auto lanes = static_cast<ptrdiff_t>(hn::Lanes(Bytes()));
+  size_t count = 0;
+  for (; end - p > lanes; p += lanes) {
+    const auto bytes = Load(p);
+    const auto lone_cr = hn::AndNot(Is(Load(p + 1), '\n'), Is(bytes, '\r'));
+    count += hn::CountTrue(Bytes(), hn::Or(Is(bytes, '\n'), lone_cr));
+  }
+  for (; p < end; ++p) count += *p == '\n' || (*p == '\r' && p[1] != '\n');
+  return count;
+}
+
+}  // namespace
+}  // namespace millrace::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace millrace {
+
+HWY_EXPORT(FindEither);
+HWY_EXPORT(FindLastEither);
+HWY_EXPORT(FindStringStop);
+HWY_EXPORT(CountLineEnds);
+
+const char* FindEither(const char* p, const char* end, char a, char b) {
+  return HWY_DYNAMIC_DISPATCH(FindEither)(p, end, a, b);
+}
+
+const char* FindLastEither(const char* begin, const char* end, char a, char b) {
+  return HWY_DYNAMIC_DISPATCH(FindLastEither)(begin, end, a, b);
+}
+
+const char* FindStringStop(const char* p) { return HWY_DYNAMIC_DISPATCH(FindStringStop)(p); }
+
+size_t CountLineEnds(const char* p, const char* end) {
+  return HWY_DYNAMIC_DISPATCH(CountLineEnds)(p, end);
+}
+
+}  // namespace millrace
+#endif

@@ -1,0 +1,49 @@
+#include "core/base/text/plain_number.h"
+
+namespace millrace {
+
+constinit const PlacesByShape kPlacesByShape = [] {
+  PlacesByShape shapes{};
+  for (int whole = 1; whole < ByteProbe::kBytes; ++whole) {
+    for (int size = whole; size < ByteProbe::kBytes; ++size) {
+      ByteProbe::Places& places = shapes[whole][size];
+      places.fill(ByteProbe::kNoByte);
+      auto place = places.rbegin();
+      for (int byte = size - 1; byte >= 0; --byte) {
+        if (byte != whole) *place++ = byte;
+      }
+    }
+  }
+  return shapes;
+}();
+
+constinit const std::array<double, ByteProbe::kBytes> kFractionDivisors = [] {
+  std::array<double, ByteProbe::kBytes> divisors{1};
+  for (size_t size = 1; size < divisors.size(); ++size) divisors[size] = kExactPowers[size - 1];
+  return divisors;
+}();
+
+const char* ReadLongerNumber(const char* p, char point, int shift, double& out) {
+  const bool negative = *p == '-';
+  p += negative;
+  uint64_t digits = 0;
+  const char* end = AppendDigits(p, digits);
+  if (end == p || (*p == '0' && end != p + 1)) return nullptr;
+  if (*end == point) {
+    const char* fraction = end + 1;
+    end = AppendDigits(fraction, digits);
+    if (end == fraction) return nullptr;
+    shift -= static_cast<int>(end - fraction);
+  }
+  if (end - p > 19 || digits >> 53 != 0 || shift < -22 || (*end | 0x20) == 'e') return nullptr;
+  auto value = static_cast<double>(static_cast<int64_t>(digits));
+  if (shift < 0) {
+    value /= kExactPowers[-shift];
+  } else if (shift > 0) {
+    value *= kExactPowers[shift];
+  }
+  out = negative ? -value : value;
+  return end;
+}
+
+}  // namespace millrace

@@ -1,0 +1,50 @@
+// The quick way to read the usual number, in padded text: JSON's grammar without an exponent, and
+// few enough digits that one multiplication or division rounds correctly.
+
+#pragma once
+
+#include <array>
+#include <bit>
+
+#include "absl/base/attributes.h"
+#include "absl/base/optimization.h"
+#include "core/base/simd/byte_probe.h"
+#include "core/base/text/number_text.h"
+
+namespace millrace {
+
+// Where the digits lie in a number that fits one probe: by the count of those before any point,
+// and then by its size.
+using PlacesByShape =
+    std::array<std::array<ByteProbe::Places, ByteProbe::kBytes>, ByteProbe::kBytes>;
+extern const PlacesByShape kPlacesByShape;
+
+// What to divide those digits by, by the size of the point and all that follows it.
+extern const std::array<double, ByteProbe::kBytes> kFractionDivisors;
+
+// ReadPlainNumber() for a sign, a change of unit, or more digits than are usual.
+const char* ReadLongerNumber(const char* p, char point, int shift, double& out);
+
+// Returns the number's end, or null to leave the text to ParseNumber(). Nothing branches on how
+// many digits there are, which a feed varies at random.
+ABSL_ATTRIBUTE_ALWAYS_INLINE inline const char* ReadPlainNumber(const char* p, char point,
+                                                                int shift, double& out) {
+  const ByteProbe bytes(p);
+  const uint32_t stops = bytes.NonDigits();
+  const uint32_t whole = std::countr_zero(stops);
+  if (ABSL_PREDICT_FALSE(shift != 0 || whole == 0 || whole >= ByteProbe::kBytes ||
+                         (*p == '0' && whole > 1)))
+    return ReadLongerNumber(p, point, shift, out);
+  if (p[whole] != point) {
+    out = bytes.Number(kPlacesByShape[whole][whole]);
+    return (p[whole] | 0x20) == 'e' ? nullptr : p + whole;
+  }
+  const uint32_t size = std::countr_zero(stops & (stops - 1));
+  const uint32_t fraction = size - whole;
+  if (ABSL_PREDICT_FALSE(size >= ByteProbe::kBytes || fraction == 1))
+    return ReadLongerNumber(p, point, 0, out);
+  out = bytes.Number(kPlacesByShape[whole][size]) / kFractionDivisors[fraction];
+  return (p[size] | 0x20) == 'e' ? nullptr : p + size;
+}
+
+}  // namespace millrace

@@ -1,0 +1,90 @@
+#include "core/execution/operators/group_finder.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "core/vector/row_key.h"
+
+namespace millrace {
+
+void GroupFinder::SetKeys(std::vector<Values> keys, size_t rows) {
+  keys_ = std::move(keys);
+  fields_.resize(keys_.size());
+  if (!ComputeIndices(rows)) indices_ = nullptr;
+}
+
+bool GroupFinder::ComputeIndices(size_t rows) {
+  int total_bits = 0;
+  for (size_t k = 0; k < keys_.size(); ++k) {
+    const Values& key = keys_[k];
+    Field& field = fields_[k];
+    if (key.is_string() && field.labels.Changed(key.labels)) {
+      Forget();
+      field.bits = 0;
+    }
+    if (!key.is_string()) field.numbers.resize(kBatchRows);
+    const std::optional<uint32_t> highest =
+        key.is_string() ? key.labels->size()
+                        : ToSmallIntegers({key.numbers, rows}, field.numbers.data());
+    if (!highest || std::bit_width(*highest) > kMaxIndexBits) return false;
+    if (std::bit_width(*highest) > field.bits) {
+      if (keys_.size() > 1) Forget();
+      field.bits = std::bit_width(*highest);
+    }
+    total_bits += field.bits;
+    if (total_bits > kMaxIndexBits) return false;
+
+    const uint32_t* part = key.is_string() ? key.codes : field.numbers.data();
+    if (k > 0) {
+      std::transform(
+          part, part + rows, indices_, combined_indices_.begin(),
+          [bits = field.bits](uint32_t low, uint32_t high) { return (high << bits) | low; });
+    }
+    indices_ = k == 0 ? part : combined_indices_.data();
+  }
+  index_bound_ = std::max(index_bound_, size_t{1} << total_bits);
+  return true;
+}
+
+void GroupFinder::Forget() {
+  for (const uint32_t index : known_indices_) group_by_index_[index] = kUnknown;
+  known_indices_.clear();
+}
+
+const uint32_t* GroupFinder::Find(Groups& groups, Mask& rows, Admit admit) {
+  group_by_index_.resize(index_bound_, kUnknown);
+  const uint32_t* const indices = indices_;
+  uint32_t* const group_by_index = group_by_index_.data();
+  const auto find_slowly = [&](size_t row) {
+    const uint32_t group = FindByKey(groups, row, admit);
+    if (group == kUnknown) {
+      rows.Remove(row);
+    } else if (indices != nullptr) {
+      group_by_index[indices[row]] = group;
+      known_indices_.push_back(indices[row]);
+    }
+    return group;
+  };
+  uint32_t* const found = found_.data();
+  // Nearly every batch has only known groups, so this loop has no branch and calls nothing.
+  uint32_t all_bits = indices == nullptr ? kUnknown : 0;
+  if (indices != nullptr)
+    rows.ForEach<8>([&](size_t row) { all_bits |= found[row] = group_by_index[indices[row]]; });
+  if (all_bits != kUnknown) return found;
+
+  rows.ForEach([&](size_t row) {
+    const uint32_t group = indices != nullptr ? group_by_index[indices[row]] : kUnknown;
+    found[row] = group != kUnknown ? group : find_slowly(row);
+  });
+  groups.FitStates();
+  return found;
+}
+
+uint32_t GroupFinder::FindByKey(Groups& groups, size_t row, Admit admit) {
+  EncodeRowKey(keys_, row, key_);
+  if (const std::optional<uint32_t> group = groups.Find(key_)) return *group;
+  return admit(key_) ? groups.FindOrAdd(key_) : kUnknown;
+}
+
+}  // namespace millrace

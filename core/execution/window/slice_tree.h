@@ -1,0 +1,66 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "core/execution/operators/aggregation.h"
+#include "core/execution/window/window_spec.h"
+
+namespace millrace {
+
+// A window's slices, with cached merges so that reading does not grow with
+// their number.
+//
+// A node of level k merges the 8^k slices that share index >> 3k. Which nodes
+// make up a range depends only on the range, so the order of every merge, and
+// with it the rounding of sums, is the same whenever the window is read. Nodes
+// are built on demand and dropped when a slice under them changes.
+class SliceTree {
+ public:
+  using Slices = std::map<int64_t, Groups>;
+
+  // `plan` must outlive this.
+  explicit SliceTree(const Aggregation& plan) : plan_(plan) {}
+
+  // Calls `change(groups)` on a slice, which is made if need be.
+  template <typename Change>
+  void Modify(int64_t slice, Change change) {
+    Groups& groups = Open(slice);
+    bytes_ -= groups.MemoryBytes();
+    change(groups);
+    bytes_ += groups.MemoryBytes();
+  }
+
+  void DropBefore(int64_t slice);
+
+  // Only those that have had rows.
+  const Slices& slices() const { return levels_.front(); }
+
+  // The merge of a range, as Groups::Save() writes it. The latest is remembered.
+  const std::string& SavedMerge(SliceRange range);
+
+  uint64_t MemoryBytes() const { return bytes_ + saved_.capacity(); }
+
+ private:
+  static constexpr int kLevelBits = 3;
+  static constexpr size_t kLevels = 6;
+
+  Groups& Open(int64_t slice);
+  Groups& Insert(size_t level, int64_t index, Groups groups);
+  void Erase(size_t level, Slices::iterator node);
+
+  // Null if no slice under it has had rows.
+  const Groups* Node(size_t level, int64_t index);
+
+  const Aggregation& plan_;
+  std::array<Slices, kLevels> levels_;
+  std::optional<int64_t> uncached_slice_;  // Known to be in no cached merge.
+  std::optional<SliceRange> saved_range_;
+  std::string saved_;
+  uint64_t bytes_ = 0;
+};
+
+}  // namespace millrace

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/base/limits.h"
+#include "core/formats/common/binary/array_layout.h"
+#include "core/formats/common/decode_spec.h"
+#include "core/formats/common/morsel.h"
+
+namespace millrace {
+
+// Takes the frames of one binary input apart into pieces. It checks all that a
+// decoder will rely on, so a fault is found in the order of the input, and before
+// any of its frame has gone to a worker.
+//
+// A format derives from this to say where things are. The rules are here.
+class FrameParser {
+ public:
+  // A column as the input's schema has it.
+  struct Field {
+    // As a stream's `columns` would have it. It must have a type.
+    Json Declaration() const;
+
+    std::string name;          // What inference calls it.
+    std::string path;          // As AppendKey() spells it.
+    std::string described;     // Its type in the format's own words.
+    std::optional<Type> type;  // What it is at home in; nothing if it cannot be read.
+    Storage storage;           // Of its values, or of those in its dictionary.
+    bool has_fields = false;   // It is a struct, whose fields follow it.
+  };
+
+  struct Step {
+    enum class Kind : uint8_t { kTooShort, kSchema, kData, kEnd, kFiller };
+
+    Kind kind;
+    size_t size;  // The bytes taken or, if too short, those needed to say more.
+  };
+
+  static std::unique_ptr<FrameParser> Create(Format format);
+
+  // The binary format that `start` shows, if any.
+  static std::optional<Format> Detect(std::string_view start);
+
+  virtual ~FrameParser() = default;
+
+  // Reads the frame that starts `bytes`, which is padded, and appends its pieces.
+  // After kSchema, Choose() must be called. An error appends nothing, and is final.
+  absl::StatusOr<Step> Read(std::string_view bytes, std::vector<Piece>& pieces);
+
+  const std::vector<Field>& fields() const { return fields_; }
+  std::vector<std::string> UnreadableNames() const;
+  absl::Status CheckSomeFieldIsReadable() const;
+
+  // Finds the columns of `spec` among the fields, or says which does not match.
+  absl::Status Choose(const DecodeSpec& spec);
+
+  // Fails if the input cannot end here, with `waiting` bytes unread.
+  virtual absl::Status CheckEnd(size_t waiting) const;
+
+ protected:
+  virtual absl::StatusOr<Step> ReadFrame(std::string_view bytes) = 0;
+
+  // Too short unless `bytes` holds a frame of `size`, which is checked against the limit.
+  static absl::StatusOr<std::optional<Step>> Await(std::string_view bytes, uint64_t size);
+
+  // For each column chosen, its place in fields().
+  std::span<const size_t> chosen() const { return chosen_; }
+
+  // Both check their arrays, which lie in `bytes`, and append a piece.
+  absl::Status AddDictionary(size_t column, bool replaces, ArrayLayout array,
+                             std::string_view bytes);
+  absl::Status AddBatch(uint64_t rows, std::span<ArrayLayout> arrays, std::string_view bytes);
+
+  // `status` with the name of the field that it concerns.
+  absl::Status About(size_t field, const absl::Status& status) const;
+
+  std::vector<Field> fields_;
+
+ private:
+  struct Column {
+    Storage storage;
+    std::optional<uint32_t> dictionary_size;  // Nothing since the last schema.
+    uint64_t dictionary_bytes = 0;            // What decoders hold for it.
+  };
+
+  std::vector<size_t> chosen_;
+  std::vector<Column> columns_;
+  uint64_t dictionary_bytes_ = 0;
+  std::vector<Piece>* pieces_ = nullptr;
+};
+
+absl::Status CheckFrameValues(uint64_t count);
+
+std::unique_ptr<FrameParser> CreateVectroParser();
+std::unique_ptr<FrameParser> CreateArrowParser();
+
+}  // namespace millrace

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "core/formats/common/splitter.h"
+
+namespace millrace {
+
+// For either binary format. A piece is one batch, or one part of a dictionary.
+std::unique_ptr<Splitter> CreateFrameSplitter(const DecodeSpec& spec);
+
+}  // namespace millrace

@@ -1,0 +1,137 @@
+#include "core/formats/common/decode_spec.h"
+
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "core/base/text/text.h"
+#include "core/base/time/time_text.h"
+
+namespace millrace {
+namespace {
+
+char ReadDelimiter(Options& options) {
+  const std::string text = options.Text("delimiter").value_or("auto");
+  if (text == "auto") return kAuto;
+  if (text == "tab" || text == "\\t") return '\t';
+  const bool usable = text.size() == 1 &&
+                      (text[0] == '\t' || text[0] == ' ' || absl::ascii_ispunct(text[0])) &&
+                      text.find_first_of("\".+-") == std::string::npos;
+  if (!usable)
+    options.Refuse("delimiter", "'auto' or one punctuation mark, such as ',', ';', '|' or a tab");
+  return usable ? text[0] : kAuto;
+}
+
+absl::StatusOr<std::vector<JsonPath>> ReadPaths(std::string_view name,
+                                                const std::optional<std::string>& path,
+                                                size_t levels) {
+  if (path) {
+    MR_ASSIGN_OR_RETURN(JsonPath given, ParseColumnPath(*path, levels));
+    return std::vector{std::move(given)};
+  }
+  std::vector<JsonPath> paths = {{levels, {std::string(name)}}};
+  const absl::StatusOr<JsonPath> nested = ParseColumnPath(name, levels);
+  if (nested.ok() && nested->steps != paths.front().steps) paths.push_back(*nested);
+  return paths;
+}
+
+absl::StatusOr<ColumnSpec> ReadColumn(std::string_view name, const Json& given,
+                                      const DecodeSpec& spec) {
+  const Json full = ColumnOptions(given);
+  Options options(full, absl::StrCat("the column ", Quoted(name)));
+  const Type type = ReadColumnType(options);
+  const std::optional<std::string> path = options.Text("path");
+  const std::optional<size_t> unit = options.Choice("unit", kUnitNames);
+  const std::optional<std::string> pattern = options.Text("pattern");
+  ColumnSpec column{.type = type,
+                    .heading = path.value_or(std::string(name)),
+                    .unit_shift = 3 - (3 * static_cast<int>(unit.value_or(1))),
+                    .pattern = pattern.value_or(""),
+                    .exact = options.Flag("exact").value_or(false)};
+  MR_RETURN_IF_ERROR(options.Finish());
+
+  if ((unit || pattern) && column.type != Type::kDate) {
+    return BadOption("the column ", Quoted(name),
+                     " has a 'unit' or 'pattern', which only a date can have");
+  }
+  if (pattern && IsBinary(spec.format))
+    return BadOption("the column ", Quoted(name),
+                     " has a 'pattern', but a binary feed's dates are not text");
+  if (pattern) MR_RETURN_IF_ERROR(CheckTimePattern(*pattern));
+  if (spec.format != Format::kCsv) {
+    MR_ASSIGN_OR_RETURN(column.paths, ReadPaths(name, path, spec.rows.size()));
+  }
+  return column;
+}
+
+absl::Status CheckOptionsSuitFormat(const FormatOptions& options) {
+  const bool csv = options.format == Format::kCsv;
+  if (!options.format)
+    return BadOption("a stream needs a 'format': 'ndjson', 'json', 'csv', 'vectro' or 'arrow'");
+  if (options.rows && (csv || IsBinary(*options.format)))
+    return BadOption("'rows' is for JSON, not ", csv ? "CSV" : "a binary format");
+  if (options.skip_prefix && options.format != Format::kNdjson)
+    return BadOption("'skipPrefix' is only for 'ndjson'");
+  if (!csv && (options.header || options.delimiter != kAuto || options.decimal != kAuto)) {
+    return BadOption("'header', 'delimiter' and 'decimal' are only for CSV");
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+FormatOptions FormatOptions::Read(Options& options) {
+  constexpr std::string_view kMarks[] = {"auto", ".", ","};
+  FormatOptions read;
+  if (const std::optional<size_t> format = options.Choice("format", kFormatNames))
+    read.format = static_cast<Format>(*format);
+  read.rows = options.Text("rows");
+  read.skip_prefix = options.Flag("skipPrefix").value_or(false);
+  if (options.Any("header").text() != "auto") read.header = options.Flag("header");
+  read.delimiter = ReadDelimiter(options);
+  if (const size_t mark = options.Choice("decimal", kMarks).value_or(0); mark > 0)
+    read.decimal = kMarks[mark][0];
+  return read;
+}
+
+Json FormatOptions::ToJson() const {
+  Json options = Json::Object();
+  if (format) options.Add("format", FormatName(*format));
+  if (rows) options.Add("rows", *rows);
+  if (skip_prefix) options.Add("skipPrefix", true);
+  if (header) options.Add("header", *header);
+  if (delimiter != kAuto) options.Add("delimiter", std::string(1, delimiter));
+  if (decimal != kAuto) options.Add("decimal", std::string(1, decimal));
+  return options;
+}
+
+absl::StatusOr<DecodeSpec> DecodeSpec::Create(const FormatOptions& options, const Json& columns) {
+  MR_RETURN_IF_ERROR(CheckOptionsSuitFormat(options));
+  DecodeSpec spec{.format = options.format.value_or(Format::kNdjson),
+                  .skip_prefix = options.skip_prefix,
+                  .header = options.header,
+                  .delimiter = options.delimiter,
+                  .decimal = options.decimal};
+  if (options.rows) {
+    MR_ASSIGN_OR_RETURN(spec.rows, ParseRowsPath(*options.rows));
+  }
+  if (columns.keys().empty())
+    return BadOption("a stream needs 'columns', such as { price: 'number' }");
+  for (size_t i = 0; i < columns.keys().size(); ++i) {
+    MR_ASSIGN_OR_RETURN(spec.columns.emplace_back(),
+                        ReadColumn(columns.keys()[i], columns.items()[i], spec));
+    MR_RETURN_IF_ERROR(spec.schema.Add(columns.keys()[i], spec.columns.back().type));
+  }
+  return spec;
+}
+
+Json ColumnOptions(const Json& given) {
+  return given.is_string() ? Json::Object({{"type", given}}) : given;
+}
+
+Type ReadColumnType(Options& options) {
+  const std::optional<size_t> type = options.Choice("type", kTypeNames);
+  if (!type) options.Refuse("type", "number, date, bool, category or text");
+  return static_cast<Type>(type.value_or(0));
+}
+
+}  // namespace millrace

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/base/status.h"
+#include "core/formats/common/format.h"
+#include "core/vector/record_batch.h"
+
+namespace millrace {
+
+// Output in parts that each stand alone, as the messages of a WebSocket must.
+using Messages = std::vector<std::string>;
+
+// Turns rows into the bytes of one output, and remembers which labels that has had.
+class Encoder {
+ public:
+  // `format` is a binary one. text_encoder.h has the others, apart so that a host
+  // that writes no text does not link them.
+  static std::unique_ptr<Encoder> Create(Format format, const Schema& schema);
+
+  virtual ~Encoder() = default;
+
+  const Schema& schema() const { return schema_; }
+
+  // The schema or heading. What follows does not depend on what came before.
+  virtual void Begin(Messages& /*out*/) {}
+
+  // Fails if `rows`, which are of schema(), cannot be written in this format.
+  virtual absl::Status Check(const Frame& rows) const;
+
+  // Writes as many of the rows from `first` up to `end` as suit one frame, and says
+  // how many. That is at least one. They must have passed Check().
+  size_t WriteSome(const Frame& rows, size_t first, size_t end, Messages& out);
+
+  // Checks and writes them all.
+  absl::Status Write(const Frame& rows, Messages& out);
+
+  virtual void End(Messages& /*out*/) {}
+
+ protected:
+  explicit Encoder(Schema schema) : schema_(std::move(schema)) {}
+
+  virtual void WriteFrame(const Frame& rows, size_t first, size_t count, Messages& out) = 0;
+
+ private:
+  Schema schema_;
+};
+
+std::unique_ptr<Encoder> CreateVectroEncoder(const Schema& schema);
+std::unique_ptr<Encoder> CreateArrowEncoder(const Schema& schema);
+
+}  // namespace millrace

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "core/formats/common/morsel.h"
+#include "core/vector/schema.h"
+
+namespace millrace {
+
+struct Sample {
+  std::string reason;
+  std::string column;  // Empty for a whole record.
+  std::string text;
+  double arrival_time = 0;
+  uint64_t line = 0;  // 0 unless lines are counted.
+};
+
+// Counts whatever gave no row or no value, and keeps a few examples.
+class Tally {
+ public:
+  // `schema` must outlive this.
+  explicit Tally(const Schema& schema) : schema_(schema), bad_values_(schema.size()) {}
+
+  // The piece in which the next records lie.
+  void Enter(const Piece& piece, double arrival_time);
+
+  void BadLine(std::string_view record, std::string_view reason);
+  void BadValue(std::string_view record, size_t column, std::string_view value,
+                std::string_view reason);
+  void Unmatched(std::string_view record, std::string_view reason);
+
+  // Leaves unmatched records uncounted, for a host to which they are ordinary rows.
+  void IgnoreUnmatched() { ignore_unmatched_ = true; }
+
+  void SkippedLine() { ++skipped_lines_; }
+
+  // Sets every count back to zero.
+  void Reset();
+
+  uint64_t bad_lines() const { return bad_lines_; }
+  uint64_t unmatched() const { return unmatched_; }
+  uint64_t skipped_lines() const { return skipped_lines_; }
+  const std::vector<uint64_t>& bad_values() const { return bad_values_; }
+
+  // The last kMaxSamples or, where lines are counted, the first.
+
+  std::deque<Sample> TakeSamples() { return std::exchange(samples_, {}); }
+
+  // The first few unmatched records since the last call.
+  std::vector<std::string> TakeUnmatched() { return std::exchange(unmatched_records_, {}); }
+
+ private:
+  void AddSample(std::string_view record, std::string_view column, std::string_view text,
+                 std::string_view reason);
+
+  const Schema& schema_;
+  const char* piece_begin_ = nullptr;
+  uint64_t piece_line_ = 0;
+  double arrival_time_ = 0;
+
+  bool ignore_unmatched_ = false;
+  uint64_t bad_lines_ = 0;
+  uint64_t unmatched_ = 0;
+  uint64_t skipped_lines_ = 0;
+  std::vector<uint64_t> bad_values_;
+  std::deque<Sample> samples_;
+  std::vector<std::string> unmatched_records_;
+};
+
+}  // namespace millrace

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/base/padded_buffer.h"
+#include "core/formats/common/decode_spec.h"
+#include "core/formats/common/morsel.h"
+
+namespace millrace {
+
+// Cuts one input, which arrives cut anywhere, into pieces of whole records.
+//
+// Where the input was cut changes where pieces end, but not the rows they give.
+class Splitter {
+ public:
+  // What follows the bytes given so far.
+  enum class Edge : uint8_t {
+    kMore,     // More, and soon: whole records may be held back to settle a doubt.
+    kPause,    // More, but every whole record is wanted now.
+    kMessage,  // More, and a record ends here. Only SplitMessages() makes these.
+    kEnd,      // Nothing. A last line needs no line end.
+    kCut,      // Nothing, because the source was lost. A part record is bad.
+  };
+
+  // `spec` must outlive the splitter.
+  static std::unique_ptr<Splitter> Create(const DecodeSpec& spec);
+
+  virtual ~Splitter() = default;
+
+  // Room for the next `count` bytes. Ends the life of earlier pieces.
+  char* Reserve(size_t count);
+
+  // Takes `count` bytes from that room and appends their pieces. An error means
+  // that this input cannot be read past them. After an error, kEnd or kCut, the
+  // splitter is spent.
+  virtual absl::Status Split(size_t count, Edge edge, std::vector<Piece>& pieces) = 0;
+
+  // Likewise for messages that end at the given offsets into that room, each with
+  // a line feed added as its last byte.
+  virtual absl::Status SplitMessages(std::span<const uint32_t> ends,
+                                     std::vector<Piece>& pieces) = 0;
+
+  // Trades buffers with `keeper`, so that the latest pieces live as long as it does.
+  void HandOver(PaddedBuffer& keeper);
+
+  // Those that are in no piece yet.
+  size_t waiting_bytes() const { return buffer_.size() - consumed_; }
+
+  // Those that may have held records and were passed over, since the last call.
+  uint64_t TakeDiscardedBytes() { return std::exchange(discarded_bytes_, 0); }
+
+  // Makes this input a sequel to that of `earlier`, which has the same spec: a feed
+  // that resumes need not repeat its header.
+  virtual void Continue(const Splitter& /*earlier*/) {}
+
+  // After a kPause: a short text that stands for all the input so far. A new splitter that is
+  // given it through Prime() goes on as this one would. Not every input has one.
+  virtual std::optional<std::string> Primer() const { return std::nullopt; }
+  virtual absl::Status Prime(std::string_view /*primer*/) {
+    return BadInput("a binary input cannot be taken up in its middle");
+  }
+
+  // In a text format, fills in Piece::line, at the cost of a pass over the input.
+  virtual void CountLines() {}
+
+  // Makes a binary feed's end mark final, where otherwise another schema may follow.
+  virtual void StopAtEndMark() {}
+  virtual bool stopped() const { return false; }
+
+ protected:
+  void CountDiscarded(size_t count) { discarded_bytes_ += count; }
+
+  PaddedBuffer buffer_;
+  size_t consumed_ = 0;
+
+ private:
+  uint64_t discarded_bytes_ = 0;
+};
+
+}  // namespace millrace

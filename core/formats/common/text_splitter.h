@@ -1,0 +1,59 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/formats/common/encoding.h"
+#include "core/formats/common/splitter.h"
+
+namespace millrace {
+
+// What the text formats share: encodings, line numbers and the limit on a record.
+// Each reads no more of its records than it must to find where they end.
+class TextSplitter : public Splitter {
+ public:
+  absl::Status Split(size_t count, Edge edge, std::vector<Piece>& pieces) final;
+  absl::Status SplitMessages(std::span<const uint32_t> ends, std::vector<Piece>& pieces) final;
+  void CountLines() final { line_ = 1; }
+  std::optional<std::string> Primer() const final;
+  absl::Status Prime(std::string_view primer) final;
+
+ protected:
+  static constexpr std::string_view kRecordTooLong = "a record is longer than the limit of 16 MiB";
+
+  // Calls Emit() or Drop() for as much of waiting() as it can. Its first `seen`
+  // bytes were there at the last call. With kMessage or kEnd, its last byte is a
+  // line feed and all of it must go.
+  virtual absl::Status Scan(size_t seen, Edge edge) = 0;
+
+  // Called when waiting() is the start of a record that is too long, and is about
+  // to be dropped. Scan() must then drop the rest of that record.
+  virtual void AbandonRecord() = 0;
+
+  // What must come before waiting() in a primer.
+  virtual std::optional<std::string> Lead() const = 0;
+
+  // Whether a line feed always ends a record, so messages need no care.
+  virtual bool splits_at_every_line() const { return false; }
+
+  std::string_view waiting() const { return buffer_.view().substr(consumed_, shown_); }
+
+  // Both remove the first `count` bytes of waiting().
+  void Emit(Piece::Kind kind, size_t count, std::string note = "");
+  void Drop(size_t count);
+
+ private:
+  // Commits the bytes as UTF-8. Returns false while the encoding is unknown.
+  absl::StatusOr<bool> Accept(size_t count, bool ended);
+  absl::Status ScanUpTo(size_t end, Edge edge);
+
+  size_t shown_ = 0;  // How many of the waiting bytes Scan() has been shown.
+  bool encoding_known_ = false;
+  std::optional<Utf16Converter> utf16_;
+  std::vector<Piece>* pieces_ = nullptr;
+  uint64_t line_ = 0;
+  bool counted_last_cr_ = false;
+};
+
+}  // namespace millrace

@@ -1,0 +1,28 @@
+// The splitter and decoder of each format.
+
+#include "core/formats/common/binary/frame_decoder.h"
+#include "core/formats/common/binary/frame_splitter.h"
+#include "core/formats/csv/csv_decoder.h"
+#include "core/formats/csv/csv_splitter.h"
+#include "core/formats/json/json_decoder.h"
+#include "core/formats/json/json_splitter.h"
+#include "core/formats/json/line_splitter.h"
+
+namespace millrace {
+
+std::unique_ptr<Splitter> Splitter::Create(const DecodeSpec& spec) {
+  switch (spec.format) {
+    case Format::kNdjson: return CreateLineSplitter();
+    case Format::kJson: return CreateJsonSplitter();
+    case Format::kCsv: return CreateCsvSplitter(spec);
+    default: return CreateFrameSplitter(spec);
+  }
+}
+
+std::unique_ptr<Decoder> Decoder::Create(const DecodeSpec& spec, RowBuilder& rows, Tally& tally) {
+  if (IsBinary(spec.format)) return CreateFrameDecoder(spec, rows, tally);
+  return spec.format == Format::kCsv ? CreateCsvDecoder(spec, rows, tally)
+                                     : CreateJsonDecoder(spec, rows, tally);
+}
+
+}  // namespace millrace

@@ -1,0 +1,104 @@
+// The quickest way to read a JSON record: bet that it is laid out like an earlier one.
+
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <deque>
+#include <string_view>
+#include <vector>
+
+#include "core/formats/json/json_values.h"
+
+namespace millrace {
+
+// A layout is the literal bytes between a record's values:
+//
+//   record   {"ts":17,"data":{"p":"1.5","id":[7]}}
+//   steps    {"ts":  ,"data":{"p":     ,"id":   }}
+//   actions        number         number     skip end
+//
+// The literals came from a valid record, so matching them and reading a valid
+// value in each gap validates a record in full. Layouts that start alike share
+// their first steps, so a feed with several of them parses nothing twice.
+//
+// Anything unusual is a miss: the caller then takes a slower way. A feed with no
+// pattern soon stops paying for the bet.
+class LayoutTree {
+ public:
+  // All three must outlive this. `root` is the record's.
+  LayoutTree(PathNode& root, RowBuilder& rows, JsonScanner& scanner)
+      : root_(root), rows_(rows), scanner_(scanner), values_(rows, scanner) {}
+
+  // Reads and commits records from `p` while they fit a layout and start before
+  // `limit`. Returns where it stopped.
+  const char* ReadRecords(const char* p, const char* limit);
+
+  // Reports a miss: a valid record that had at least one wanted value. It runs
+  // to the end of `record`, its line end included.
+  void Learn(std::string_view record) {
+    if (rest_records_ > 0) {
+      --rest_records_;
+    } else {
+      Study(record);
+    }
+  }
+
+ private:
+  enum class Action : uint8_t {
+    kNothing,  // The literal goes on in the next step.
+    kNumber,
+    kQuotedNumber,
+    kIsoTime,
+    kString,
+    kSkipString,
+    kSkipInteger,
+    kSkipBool,
+    kAnyValue,  // Also what the others fall back on.
+    kEnd,
+  };
+
+  struct Step {
+    std::array<char, ByteProbe::kBytes> literal{};
+    uint32_t literal_mask = 0;
+    uint32_t literal_size = 0;
+    Action action = Action::kNothing;
+    Step* next = nullptr;
+    Step* alternative = nullptr;  // Tried if the literal differs.
+
+    Cell* cell = nullptr;
+    PathNode* place = nullptr;  // Null if the value is not wanted.
+    int depth = 0;
+
+    // At the end: the columns that no step set, and whether one surely found a value.
+    std::vector<const Cell*> absent;
+    bool surely_matched = false;
+  };
+
+  struct Draft;
+
+  const char* ReadRecord(const char* p, size_t row);
+
+  void Study(std::string_view record);
+  const char* DraftValue(PathNode* place, const char* p, int depth, Draft& draft);
+  Action ChooseAction(const PathNode* place, const char* value);
+  void Insert(std::vector<Step> steps);
+  void Clear();
+
+  PathNode& root_;
+  RowBuilder& rows_;
+  JsonScanner& scanner_;
+  JsonValues values_;
+
+  std::deque<Step> steps_;
+  Step* first_ = nullptr;
+
+  // Misses raise the debt and hits pay it off. Too much means a rest from
+  // betting, each longer than the last.
+  int64_t debt_ = 0;
+  uint32_t unlearned_misses_ = 0;
+  uint32_t rest_records_ = 0;
+  uint32_t next_rest_records_ = 0;
+};
+
+}  // namespace millrace

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <memory>
+
+#include "core/formats/common/splitter.h"
+
+namespace millrace {
+
+// For ndjson. A piece of records is whole lines.
+std::unique_ptr<Splitter> CreateLineSplitter();
+
+}  // namespace millrace

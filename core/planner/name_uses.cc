@@ -1,0 +1,63 @@
+#include "core/planner/name_uses.h"
+
+#include "core/function/scalar/functions.h"
+
+namespace millrace {
+namespace {
+
+using Kind = Syntax::Kind;
+
+// The type that shows without knowing any column.
+std::optional<Type> EvidentType(const Syntax& syntax) {
+  switch (syntax.kind) {
+    case Kind::kNumber:
+    case Kind::kArithmetic: return Type::kNumber;
+    case Kind::kString: return Type::kCategory;
+    case Kind::kBool: return Type::kBool;
+    case Kind::kPrefix: return syntax.text == "!" ? Type::kBool : Type::kNumber;
+    case Kind::kCall: return syntax.text == "date" ? std::optional(Type::kDate) : std::nullopt;
+    default: return std::nullopt;
+  }
+}
+
+std::optional<Type> TypeAmongPeers(std::span<const Syntax> peers) {
+  for (const Syntax& peer : peers) {
+    if (const std::optional<Type> type = EvidentType(peer)) return type;
+  }
+  return std::nullopt;
+}
+
+std::optional<Type> OperandType(const Syntax& parent, size_t index, std::optional<Type> expected) {
+  const std::string& name = parent.text;
+  switch (parent.kind) {
+    case Kind::kLogical: return Type::kBool;
+    case Kind::kComparison: return TypeAmongPeers(parent.operands);
+    case Kind::kConditional:
+      if (index == 0) return Type::kBool;
+      return expected ? expected : TypeAmongPeers(std::span(parent.operands).subspan(1));
+    case Kind::kCall:
+      if (name == "in" || name == "coalesce")
+        return expected && name != "in" ? expected : TypeAmongPeers(parent.operands);
+      if (!parent.IsAggregateCall()) return ParameterType(parent, index);
+      if (name.starts_with("count") || name == "approxDistinct" ||
+          ((name == "first" || name == "last") && index == 0)) {
+        return std::nullopt;
+      }
+      return Type::kNumber;
+    default: return EvidentType(parent);
+  }
+}
+
+}  // namespace
+
+void FindNameUses(const Syntax& syntax, std::optional<Type> expected, std::vector<NameUse>& out) {
+  if (syntax.kind == Kind::kName) out.push_back({syntax.text, expected});
+  const size_t first = out.size();
+  for (size_t i = 0; i < syntax.operands.size(); ++i) {
+    FindNameUses(syntax.operands[i], OperandType(syntax, i, expected), out);
+  }
+  if (!syntax.IsAggregateCall()) return;
+  for (NameUse& use : std::span(out).subspan(first)) use.in_aggregate = true;
+}
+
+}  // namespace millrace

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/formats/common/event_stream.h"
+#include "core/formats/common/splitter.h"
+
+namespace millrace {
+
+// One source's way into a stream: its inputs, one after another, as pieces.
+// After an input ends or fails, the next bytes begin a new one.
+class Inlet {
+ public:
+  // `spec` must outlive this. With `resumes`, each input is a sequel to the one before.
+  Inlet(const DecodeSpec& spec, bool resumes);
+
+  // Says, between inputs, whether the next bytes are server-sent events.
+  void ExpectEvents(bool events);
+
+  // As Splitter::CountLines(), for this input and each later one.
+  void CountLines();
+
+  // Makes a binary feed's end mark the end of this input and of each later one.
+  void StopAtEndMark();
+  bool stopped() const { return splitter_->stopped(); }
+
+  // Room for the next bytes. Ends the life of earlier pieces.
+  char* Reserve(size_t count);
+
+  // As Splitter::Split() and SplitMessages(). After an error, what is left of that
+  // input gets the same error, and is counted by TakeDroppedBytes().
+  absl::Status Split(size_t count, Splitter::Edge edge, std::vector<Piece>& pieces);
+  absl::Status SplitMessages(std::span<const uint32_t> ends, std::vector<Piece>& pieces);
+
+  size_t waiting_bytes() const;
+
+  // As Splitter::Primer() and Prime(). Priming comes before any bytes of an input.
+  std::optional<std::string> Primer() const;
+  absl::Status Prime(std::string_view primer);
+
+  uint64_t TakeDroppedBytes() { return std::exchange(dropped_bytes_, 0); }
+
+  // The id of the last server-sent event to have had one.
+  std::optional<std::string> last_event_id() const;
+
+  // How many of `count` unmatched records may be passed on to the user at `now`.
+  size_t AllowUnmatched(size_t count, double now);
+
+ private:
+  absl::Status SplitEvents(size_t count, bool last, std::vector<Piece>& pieces);
+  absl::Status Note(absl::Status status);
+
+  const DecodeSpec& spec_;
+  std::unique_ptr<Splitter> splitter_;
+  bool resumes_;
+  bool stops_at_end_mark_ = false;
+  bool counts_lines_ = false;
+  bool spent_ = false;
+  absl::Status failure_;
+  uint64_t dropped_bytes_ = 0;
+
+  std::optional<EventStream> events_;
+  PaddedBuffer side_buffer_;  // For bytes that do not go straight to the splitter.
+
+  double allowance_ = kMaxSamples;
+  double allowance_time_ = 0;
+};
+
+}  // namespace millrace

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "core/runtime/alerts.h"
+#include "core/runtime/stream_spec.h"
+
+namespace millrace {
+
+// A window as a server is given it: a window's options, and also `where` and `alerts`.
+struct WindowDefinition {
+  static absl::StatusOr<WindowDefinition> Parse(const Json& json, const StreamSpec& stream);
+
+  // Whether two definitions gather the same totals.
+  static bool GatherAlike(const Json& a, const Json& b);
+
+  Json options;  // As Window takes them.
+  Alerts alerts;
+};
+
+}  // namespace millrace

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "core/base/mask.h"
+#include "core/vector/dictionary_cache.h"
+#include "core/vector/vector.h"
+
+namespace millrace {
+
+// Appends chosen rows of batch after batch to a column, recoding strings into
+// the column's own labels.
+class ColumnWriter {
+ public:
+  // A category's labels are shared between rows; text is just copied.
+  explicit ColumnWriter(Type type) : interns_(type != Type::kText) {}
+
+  // `rows` are among the first `size` of `values`.
+  void Append(const Values& values, size_t size, const Mask& rows, Column& out);
+
+ private:
+  bool interns_;
+  LabelWatch target_;
+  LabelCache<uint32_t> recoded_;
+  uint32_t unchanged_codes_ = 0;  // Those below this are recoded as themselves.
+};
+
+}  // namespace millrace

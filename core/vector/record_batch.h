@@ -1,0 +1,44 @@
+#pragma once
+
+#include <algorithm>
+#include <span>
+#include <vector>
+
+#include "core/base/wire.h"
+#include "core/vector/vector.h"
+
+namespace millrace {
+
+// Columns of equal length, of any number of rows: a result, or one in the making.
+struct Frame {
+  Frame() = default;
+  explicit Frame(std::span<const Type> types);
+
+  size_t rows() const { return columns.empty() ? 0 : columns.front()->size(); }
+
+  // Calls `visit(batch)` over all rows.
+  template <typename Visit>
+  void ForEachBatch(Visit visit) const {
+    for (size_t offset = 0; offset < rows(); offset += kBatchRows) {
+      visit(Batch{
+          .columns = &columns, .offset = offset, .size = std::min(kBatchRows, rows() - offset)});
+    }
+  }
+
+  // The given rows in that order, with only the labels that they use.
+  Frame Gather(std::span<const uint32_t> chosen) const;
+
+  // `other` must have the same types.
+  void Append(const Frame& other);
+
+  size_t MemoryBytes() const;
+
+  // Writes the number of rows and then each column: its numbers, or its labels
+  // and codes. The reader must know the types.
+  void Save(WireWriter& out) const;
+  static Frame Load(WireReader& in, std::span<const Type> types);
+
+  Columns columns;
+};
+
+}  // namespace millrace

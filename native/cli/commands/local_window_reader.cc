@@ -1,0 +1,239 @@
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <thread>
+#include <utility>
+
+#include "absl/strings/str_join.h"
+#include "core/base/text/text.h"
+#include "core/formats/common/output/text_encoder.h"
+#include "native/base/clock.h"
+#include "native/cli/commands/window_reader.h"
+#include "native/cli/commands/worker_pool.h"
+#include "native/cli/format_flags.h"
+#include "native/cli/input/open_input.h"
+#include "native/cli/output/figures.h"
+
+namespace millrace {
+namespace {
+
+constexpr uint64_t kTheWindow = 1;
+constexpr double kUsualSlices = 60;
+
+// {every, last, idle}, in milliseconds.
+absl::StatusOr<Json> ReadLengths(const QueryOptions& options, const WatchOptions& watching) {
+  const auto text = [](const std::optional<std::string>& given) {
+    return given ? Json(*given) : Json();
+  };
+  const Json given = Json::Object({{"--every", text(options.every)},
+                                   {"--last", text(watching.last)},
+                                   {"--idle", text(watching.idle)}});
+  Options reader(given, "watch");
+  std::optional<double> every = reader.Duration("--every");
+  std::optional<double> last = reader.Duration("--last");
+  const std::optional<double> idle = reader.Duration("--idle");
+  MR_RETURN_IF_ERROR(reader.Finish());
+  if (last && !every) every = std::ceil(*last / kUsualSlices);
+  if (every && !last) last = *every * kUsualSlices;
+  return Json::Object({{"every", every.value_or(kMissing)},
+                       {"last", last.value_or(kMissing)},
+                       {"idle", idle.value_or(kMissing)}});
+}
+
+std::string DescribeClock(const QueryOptions& options, const Inference& inference) {
+  if (options.time) return absl::StrCat("time is the column ", Quoted(*options.time));
+  const auto seen = std::ranges::find_if(inference.columns, [](const ColumnGuess& column) {
+    return column.listed && column.LikeliestType() == Type::kDate;
+  });
+  if (seen == inference.columns.end()) return "time is arrival";
+  return absl::StrCat("time is arrival; for the records' own, add --time ",
+                      NameAsExpression(seen->name()));
+}
+
+class WatchedSources final : public Watched {
+ public:
+  WatchedSources(QueryOptions options, bool on_screen)
+      : options_(std::move(options)), on_screen_(on_screen) {}
+
+  ~WatchedSources() override {
+    if (open_ != nullptr) open_->input().Stop();
+  }
+
+  absl::Status Open(const WatchOptions& watching) {
+    MR_ASSIGN_OR_RETURN(Json window, ReadLengths(options_, watching));
+    QueryOptions asked = options_;
+    asked.every.reset();
+    if (asked.aggregates.empty()) asked.aggregates = {"count()"};
+    MR_ASSIGN_OR_RETURN(const Question question, Question::FromOptions(asked));
+    MR_ASSIGN_OR_RETURN(const FormatOptions given, GivenFormat(options_));
+    MR_ASSIGN_OR_RETURN(open_, OpenInput::Create(options_, Liveness{true, watching.reconnect}));
+    MR_ASSIGN_OR_RETURN(const Inference inference, open_->input().Sample(given, /*hurry=*/true));
+    MR_ASSIGN_OR_RETURN(plan_, InputPlan::Create(options_, question, inference));
+    if (const auto& ahead = watching.max_ahead)
+      plan_.stream.Add("maxAhead", ahead == "off" ? Json(false) : Json(*ahead));
+    MR_ASSIGN_OR_RETURN(crew_, Crew::Create(plan_, options_));
+
+    for (const char* option : {"by", "agg", "filters"}) window.Add(option, question.query[option]);
+    for (size_t worker = 0; worker < crew_->size(); ++worker) {
+      MR_RETURN_IF_ERROR(crew_->WithShard(
+          worker, [&](Shard& shard) { return shard.store().AddWindow(kTheWindow, window, 0); }));
+    }
+    MR_ASSIGN_OR_RETURN(merger_,
+                        Window::Create(window, crew_->spec().schema(), crew_->spec().time_column));
+    MR_ASSIGN_OR_RETURN(
+        read_, ReadSpec::Parse(question.query.Without({"by", "agg", "filters"}), merger_->spec()));
+    MR_RETURN_IF_ERROR(merger_->Read(read_, 0).status());
+
+    if (!merger_->spec().running()) clock_ = DescribeClock(options_, inference);
+    if (!on_screen_ && !clock_.empty()) plan_.notes.push_back(clock_);
+    if (!options_.quiet) std::ranges::for_each(plan_.notes, Tell);
+    decoding_ = std::jthread([this] {
+      outcome_ = crew_->Run(open_->input(), {});
+      ended_.request_stop();
+    });
+    return absl::OkStatus();
+  }
+
+  std::stop_token ended() const override { return ended_.get_token(); }
+  Signals& signals() override { return *open_->signals(); }
+
+  absl::StatusOr<Glance> TakeGlance(size_t slices) override {
+    Glance glance{.keys = merger_->spec().aggregation.keys.size()};
+    MR_RETURN_IF_ERROR(ReadWindow(slices, glance));
+    const Summary summary = crew_->Summarise();
+    if (options_.strict && summary.has_bad_input()) open_->input().Stop();
+    glance.rows_in = summary.account.counters[Counter::kRowsIn];
+    glance.facts = DescribeFaults(summary.account);
+    std::ranges::move(DescribeLeftOut(summary.account), std::back_inserter(glance.facts));
+    if (!clock_.empty()) glance.facts.push_back(clock_);
+
+    if (on_screen_) glance.troubles = open_->input().TakeOverTroubles();
+    if (const absl::Status unseen = crew_->CheckFieldsTurnedUp(); !unseen.ok()) {
+      glance.troubles.push_back(absl::StrCat("so far, ", unseen.message()));
+      if (!on_screen_ && !ended_.stop_requested() && !std::exchange(told_of_unseen_, true))
+        Tell(glance.troubles.back());
+    }
+    return glance;
+  }
+
+  absl::StatusOr<ExitStatus> Conclude() override {
+    decoding_.join();
+    MR_RETURN_IF_ERROR(outcome_);
+    MR_RETURN_IF_ERROR(crew_->CheckFieldsTurnedUp());
+    const Summary summary = crew_->Summarise();
+    const ExitStatus status = summary.Conclude(options_, open_->addresses());
+    const std::vector<std::string> left_out = DescribeLeftOut(summary.account);
+    if (!left_out.empty() && !options_.quiet)
+      Tell("left out of the window: " + absl::StrJoin(left_out, ", "));
+    return status;
+  }
+
+ private:
+  template <typename Use>
+  auto WithWindow(size_t worker, Use use) {
+    return crew_->WithShard(
+        worker, [&](Shard& shard) { return use(*shard.store().FindWindow(kTheWindow)); });
+  }
+
+  absl::Status ReadWindow(size_t slices, Glance& glance) {
+    const WindowSpec& spec = merger_->spec();
+    Extent extent;
+    for (size_t worker = 0; worker < crew_->size(); ++worker)
+      extent.Include(WithWindow(worker, [](Window& window) { return window.Hold(); }));
+    const double now = WallClockMs();
+    const Span span = spec.SpanOf(extent, now, /*complete=*/false);
+    if (const Bounds times = spec.TimesOf(span); !times.empty()) glance.end = times.max;
+    MR_ASSIGN_OR_RETURN(glance.result, Merge(read_, span, now));
+
+    if (slices > 0 && !spec.running() && !span.slices.empty()) {
+      Span newest = span;
+      newest.slices.first =
+          std::max(span.slices.first, span.slices.last + 1 - static_cast<int64_t>(slices));
+      MR_ASSIGN_OR_RETURN(const Result series,
+                          Merge({.shape = {.series = true, .time_name = ""}}, newest, now));
+      SortIntoSlices(series, newest.slices, glance);
+    }
+    left_out_ = {};
+    for (size_t worker = 0; worker < crew_->size(); ++worker) {
+      WithWindow(worker, [this](Window& window) {
+        window.Release();
+        left_out_ += window.left_out();
+      });
+    }
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<Result> Merge(const ReadSpec& read, const Span& span, double now) {
+    std::vector<std::string> partials;
+    for (size_t worker = 0; worker < crew_->size(); ++worker) {
+      MR_ASSIGN_OR_RETURN(partials.emplace_back(), WithWindow(worker, [&](Window& window) {
+                            return window.Partial(read, span);
+                          }));
+    }
+    return merger_->Finish(read, span, now,
+                           std::vector<std::string_view>(partials.begin(), partials.end()));
+  }
+
+  // A series has the slice's start before the columns of a plain reading.
+  void SortIntoSlices(const Result& series, SliceRange range, Glance& glance) const {
+    const std::vector<double>& starts = series.frame.columns.front()->numbers;
+    Frame rest = series.frame;
+    rest.columns.erase(rest.columns.begin());
+    const std::vector<std::string> groups = JsonRows(glance.result.schema, rest, glance.keys);
+    const std::vector<double>& values = rest.columns[glance.keys]->numbers;
+    for (size_t row = 0; row < values.size(); ++row) {
+      std::vector<double>& line = glance.slices[groups[row]];
+      line.resize(range.last - range.first + 1, kMissing);
+      line[merger_->spec().SliceOf(starts[row]) - range.first] = values[row];
+    }
+  }
+
+  static std::vector<std::string> DescribeFaults(const Account& account) {
+    std::vector<std::string> faults;
+    const uint64_t values =
+        std::accumulate(account.bad_values.begin(), account.bad_values.end(), uint64_t{0});
+    if (const uint64_t lines = account.counters[Counter::kBadLines])
+      faults.push_back(Counted(lines, "bad line"));
+    if (values > 0) faults.push_back(Counted(values, "bad value"));
+    return faults;
+  }
+
+  std::vector<std::string> DescribeLeftOut(const Account& account) const {
+    const uint64_t future = merger_->spec().running() ? 0 : account.counters[Counter::kFuture];
+    std::vector<std::string> parts;
+    for (const auto& [count, reason] : {std::pair(left_out_.late, " late"),
+                                        {left_out_.no_time, " with no time"},
+                                        {future, " in the future (see --max-ahead)"},
+                                        {left_out_.overflow, " past the limit on groups"}}) {
+      if (count > 0) parts.push_back(Counted(count, "row") + reason);
+    }
+    return parts;
+  }
+
+  const QueryOptions options_;
+  const bool on_screen_;
+  InputPlan plan_;
+  std::unique_ptr<Crew> crew_;
+  std::unique_ptr<OpenInput> open_;
+  std::unique_ptr<Window> merger_;  // Has no rows, and merges the threads' shares.
+  ReadSpec read_;
+  std::string clock_;
+  Window::LeftOut left_out_;
+  bool told_of_unseen_ = false;
+
+  std::stop_source ended_;
+  absl::Status outcome_;
+  std::jthread decoding_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Watched>> Watched::OverSources(const QueryOptions& options,
+                                                              const WatchOptions& watching,
+                                                              bool on_screen) {
+  auto watched = std::make_unique<WatchedSources>(options, on_screen);
+  MR_RETURN_IF_ERROR(watched->Open(watching));
+  return watched;
+}
+
+}  // namespace millrace

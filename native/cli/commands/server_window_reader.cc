@@ -1,0 +1,165 @@
+#include <algorithm>
+#include <mutex>
+#include <thread>
+#include <utility>
+
+#include "native/cli/commands/window_reader.h"
+#include "native/cli/input/address.h"
+#include "native/cli/output/figures.h"
+#include "native/client/server_client.h"
+
+namespace millrace {
+namespace {
+
+Result ResultOf(const Schema& schema, const Json& rows) {
+  Result result{schema, Frame(schema.types())};
+  for (const Json& row : rows.items()) {
+    for (size_t i = 0; i < schema.size(); ++i) {
+      const Json& value = row[schema.names()[i]];
+      Column& column = *result.frame.columns[i];
+      if (column.is_string()) {
+        column.PushString(value.is_string() ? std::optional<std::string_view>(value.text())
+                                            : std::nullopt);
+      } else {
+        column.numbers.push_back(value.number());
+      }
+    }
+  }
+  return result;
+}
+
+class WatchedServer final : public Watched {
+ public:
+  WatchedServer(Address address, bool on_screen)
+      : address_(std::move(address)), on_screen_(on_screen) {}
+
+  ~WatchedServer() override {
+    signals_.OnInterrupt(nullptr);
+    ended_.request_stop();
+  }
+
+  absl::Status Open(Json read, bool reconnect) {
+    const Address::ServerWindow& window = *address_.window;
+    signals_.OnInterrupt([this] { ended_.request_stop(); });
+    const auto changed = [this, reconnect](std::string_view state, uint64_t,
+                                           const absl::Status& error) {
+      if (state == "online") NoteTrouble("");
+      if (state != "offline") return;
+      if (!reconnect) return End(error);
+      NoteTrouble(absl::StrCat("stale, since ", error.message(), "; trying again"));
+    };
+    MR_ASSIGN_OR_RETURN(host_, Host::Create());
+    MR_ASSIGN_OR_RETURN(
+        client_,
+        ServerClient::Connect(*host_, window.server, {.token = window.token, .changed = changed}));
+
+    client_->Status()
+        .ForEach([this](const Json& streams) {
+          const std::scoped_lock lock(mutex_);
+          statistics_ = streams[address_.window->stream];
+        })
+        .Then([](const absl::StatusOr<Done>&) {});
+    auto changes = host_->Subscribe(client_->Watch(window.stream, window.window, std::move(read)));
+    MR_RETURN_IF_ERROR(TakeChange(changes));
+    following_ = std::jthread([this, changes = std::move(changes)] {
+      absl::Status outcome;
+      while (outcome.ok() && !ended_.stop_requested()) outcome = TakeChange(changes);
+      End(outcome);
+    });
+    return absl::OkStatus();
+  }
+
+  std::stop_token ended() const override { return ended_.get_token(); }
+  Signals& signals() override { return signals_; }
+
+  absl::StatusOr<Glance> TakeGlance(size_t /*slices*/) override {
+    const std::scoped_lock lock(mutex_);
+    Glance glance = glance_;
+    const size_t aggregates = statistics_["windows"][address_.window->window]["agg"].keys().size();
+    glance.keys = glance.result.schema.size() - std::min(aggregates, glance.result.schema.size());
+    glance.rows_in = statistics_["rowsIn"].count();
+    if (const uint64_t lines = statistics_["badLines"].count())
+      glance.facts.push_back(Counted(lines, "bad line"));
+    glance.facts.push_back(address_.name);
+    if (!trouble_.empty()) glance.troubles = {trouble_};
+    return glance;
+  }
+
+  absl::StatusOr<ExitStatus> Conclude() override {
+    following_.join();
+    const std::scoped_lock lock(mutex_);
+    MR_RETURN_IF_ERROR(address_.About(outcome_));
+    return kDone;
+  }
+
+ private:
+  // Frames carry only rows, so the columns and the window's end are asked for beside each.
+  absl::Status TakeChange(const Subscription<Json>& changes) {
+    const Address::ServerWindow& window = *address_.window;
+    MR_ASSIGN_OR_RETURN(const std::optional<Json> rows, changes.Next(ended()));
+    const absl::StatusOr<Json> about =
+        client_->Read(window.stream, window.window, Json::Object({{"limit", 0}}), ended());
+    if (!rows || ended_.stop_requested()) return absl::OkStatus();
+    MR_RETURN_IF_ERROR(about.status());
+    MR_ASSIGN_OR_RETURN(const Schema schema, Schema::FromJson((*about)["columns"]));
+    // The window has just been redefined, and its new rows will follow.
+    if (!rows->items().empty() && rows->items().front().keys() != schema.names())
+      return absl::OkStatus();
+    const std::scoped_lock lock(mutex_);
+    glance_ = {.result = ResultOf(schema, *rows), .end = (*about)["stats"]["end"].number()};
+    return absl::OkStatus();
+  }
+
+  void NoteTrouble(std::string trouble) {
+    const std::scoped_lock lock(mutex_);
+    if (!on_screen_ && !trouble.empty() && trouble_.empty())
+      Tell(absl::StrCat(address_.name, ": ", trouble));
+    trouble_ = std::move(trouble);
+  }
+
+  void End(const absl::Status& outcome) {
+    {
+      const std::scoped_lock lock(mutex_);
+      outcome_.Update(outcome);
+    }
+    ended_.request_stop();
+  }
+
+  const Address address_;
+  const bool on_screen_;
+  std::stop_source ended_;
+  Signals signals_;
+
+  std::mutex mutex_;
+  Glance glance_;
+  Json statistics_;
+  std::string trouble_;
+  absl::Status outcome_;
+
+  std::unique_ptr<Host> host_;
+  std::unique_ptr<ServerClient> client_;
+  std::jthread following_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Watched>> Watched::OnServer(const QueryOptions& options,
+                                                           const WatchOptions& watching,
+                                                           bool on_screen) {
+  MR_ASSIGN_OR_RETURN(const std::vector<Address> addresses, Address::ParseAll(options));
+  if (addresses.size() > 1 || options.where || !options.by.empty() || !options.aggregates.empty() ||
+      options.every || options.time || watching.last || watching.idle || watching.max_ahead) {
+    return BadOption(
+        "a server's window is watched alone and as it is defined there; only --having, --sort and "
+        "--limit apply");
+  }
+  auto watched = std::make_unique<WatchedServer>(addresses.front(), on_screen);
+  MR_RETURN_IF_ERROR(
+      watched->Open(Json::Object({{"having", options.having ? Json(*options.having) : Json()},
+                                  {"sort", Json::Array(options.sort)},
+                                  {"limit", options.limit ? Json(*options.limit) : Json()}}),
+                    watching.reconnect));
+  return watched;
+}
+
+}  // namespace millrace

@@ -1,0 +1,46 @@
+#include <algorithm>
+#include <chrono>
+
+#include "native/cli/commands/commands.h"
+#include "native/cli/input/address.h"
+#include "native/cli/output/terminal.h"
+#include "native/cli/output/watch_output.h"
+#include "native/flow/scope.h"
+
+namespace millrace {
+namespace {
+
+constexpr std::chrono::milliseconds kRefreshEvery(250);
+
+absl::StatusOr<ExitStatus> Watch(const QueryOptions& options, const WatchOptions& watching) {
+  MR_ASSIGN_OR_RETURN(const std::string format, ChooseOutput(options));
+  MR_ASSIGN_OR_RETURN(const std::vector<Address> addresses, Address::ParseAll(options));
+  const bool on_screen = format == "table" && CanRedraw(STDOUT_FILENO);
+  const bool served = std::ranges::any_of(
+      addresses, [](const Address& address) { return address.window.has_value(); });
+  MR_ASSIGN_OR_RETURN(
+      const std::unique_ptr<Watched> watched,
+      (served ? Watched::OnServer : Watched::OverSources)(options, watching, on_screen));
+  const std::unique_ptr<WatchOutput> output =
+      on_screen ? WatchOutput::OnScreen(watched->signals()) : WatchOutput::AsText(format);
+
+  // A tick comes only after it is asked for, so a costly glance or a slow reader just spaces them
+  // out.
+  MR_ASSIGN_OR_RETURN(const std::unique_ptr<Host> host, Host::Create());
+  const Subscription<uint64_t> ticks = host->Subscribe(host->TimerStream(kRefreshEvery));
+  while (ticks.Next(watched->ended()).value_or(std::nullopt)) {
+    MR_ASSIGN_OR_RETURN(const Glance glance, watched->TakeGlance(output->slices()));
+    MR_RETURN_IF_ERROR(output->Show(glance));
+  }
+  MR_ASSIGN_OR_RETURN(const Glance last, watched->TakeGlance(output->slices()));
+  MR_RETURN_IF_ERROR(output->Finish(last));
+  return watched->Conclude();
+}
+
+}  // namespace
+
+ExitStatus RunWatchCommand(const QueryOptions& options, const WatchOptions& watching) {
+  return ExitWith(Watch(options, watching));
+}
+
+}  // namespace millrace

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "core/execution/operators/result.h"
+#include "native/cli/exit_status.h"
+#include "native/cli/query_options.h"
+#include "native/cli/signals.h"
+
+namespace millrace {
+
+// A window at one moment.
+struct Glance {
+  Result result;
+  size_t keys = 0;  // The first columns are these, and the next is the one that sparklines show.
+  double end = kMissing;
+
+  // That column slice by slice, oldest first, by a group's keys as JsonRows() writes them. It is
+  // empty if the window has no slices, or they were not asked for.
+  std::map<std::string, std::vector<double>> slices;
+
+  uint64_t rows_in = 0;
+  std::vector<std::string> facts;     // For the line of health.
+  std::vector<std::string> troubles;  // Each wants a line of its own.
+};
+
+// What `millrace watch` shows: a window over sources, or one of a server's.
+class Watched {
+ public:
+  // Waits until there is something to show. With `on_screen`, troubles are left to each Glance.
+  static absl::StatusOr<std::unique_ptr<Watched>> OverSources(const QueryOptions& options,
+                                                              const WatchOptions& watching,
+                                                              bool on_screen);
+  static absl::StatusOr<std::unique_ptr<Watched>> OnServer(const QueryOptions& options,
+                                                           const WatchOptions& watching,
+                                                           bool on_screen);
+
+  virtual ~Watched() = default;
+
+  // Is stopped when the input has ended, or on Ctrl-C.
+  virtual std::stop_token ended() const = 0;
+
+  virtual Signals& signals() = 0;
+
+  // `slices` is the most that a sparkline can show.
+  virtual absl::StatusOr<Glance> TakeGlance(size_t slices) = 0;
+
+  // After the last glance: tells what was skipped, or fails.
+  virtual absl::StatusOr<ExitStatus> Conclude() = 0;
+};
+
+}  // namespace millrace

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/formats/common/decode_spec.h"
+#include "native/cli/query_options.h"
+
+namespace millrace {
+
+// What the arguments say about the format, and about columns.
+absl::StatusOr<FormatOptions> GivenFormat(const QueryOptions& options);
+absl::StatusOr<Json> GivenColumns(const QueryOptions& options);
+
+}  // namespace millrace

@@ -1,0 +1,42 @@
+#include "native/cli/input/open_input.h"
+
+#include <algorithm>
+#include <filesystem>
+
+namespace millrace {
+
+absl::StatusOr<std::unique_ptr<OpenInput>> OpenInput::Create(const QueryOptions& options,
+                                                             std::optional<Liveness> liveness) {
+  std::unique_ptr<OpenInput> open(new OpenInput);
+  MR_ASSIGN_OR_RETURN(open->addresses_, Address::ParseAll(options));
+  const auto is_plain = [&](const Address& address) {
+    return address.kind == Address::Kind::kFile ||
+           (address.kind == Address::Kind::kTcp && options.send.empty());
+  };
+  if (!liveness && std::ranges::all_of(open->addresses_, is_plain)) {
+    open->input_ = ReadInSequence(open->addresses_);
+    return open;
+  }
+  open->signals_ = std::make_unique<Signals>();
+  const Liveness needed{.together = std::ranges::any_of(open->addresses_, &Address::endless)};
+  MR_ASSIGN_OR_RETURN(open->input_, ReadLive(open->addresses_, liveness.value_or(needed)));
+  open->signals_->OnInterrupt([&input = *open->input_] { input.Stop(); });
+  return open;
+}
+
+OpenInput::~OpenInput() {
+  if (signals_ != nullptr) signals_->OnInterrupt(nullptr);
+}
+
+std::optional<uint64_t> OpenInput::TotalBytes() const {
+  uint64_t total = 0;
+  for (const Address& address : addresses_) {
+    std::error_code irregular;
+    total +=
+        std::filesystem::file_size(address.text == "-" ? "/dev/stdin" : address.text, irregular);
+    if (irregular || address.kind != Address::Kind::kFile) return std::nullopt;
+  }
+  return total;
+}
+
+}  // namespace millrace

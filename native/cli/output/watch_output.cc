@@ -1,0 +1,119 @@
+#include "native/cli/output/watch_output.h"
+
+#include <chrono>
+#include <mutex>
+#include <utility>
+
+#include "absl/strings/str_join.h"
+#include "core/formats/common/output/text_encoder.h"
+#include "native/base/clock.h"
+#include "native/cli/output/dashboard.h"
+#include "native/cli/output/printer.h"
+
+namespace millrace {
+namespace {
+
+// It draws on the terminal's other screen, where a resize cannot leave old lines behind.
+class ScreenOutput final : public WatchOutput {
+ public:
+  explicit ScreenOutput(Signals& signals)
+      : signals_(signals), dashboard_(WantsColour(STDOUT_FILENO)) {
+    signals_.OnPause([this](bool pausing) {
+      const std::scoped_lock lock(mutex_);
+      paused_ = pausing;
+      Leave();
+    });
+  }
+
+  ~ScreenOutput() override {  // NOLINT(bugprone-exception-escape): only if memory runs out.
+    signals_.OnPause(nullptr);
+    Leave();
+  }
+
+  size_t slices() const override { return Dashboard::kLongestSparkline; }
+
+  absl::Status Show(const Glance& glance) override {
+    const TerminalSize size = SizeOfTerminal(STDOUT_FILENO);
+    const std::string text =
+        absl::StrJoin(dashboard_.Draw(glance, size, SteadyClockMs()), "\x1B[K\n");
+    const std::scoped_lock lock(mutex_);
+    if (paused_) return absl::OkStatus();
+    constexpr std::string_view kEnter = "\x1B[?1049h\x1B[?25l";
+    return WriteAll(stdout, {absl::StrCat(std::exchange(entered_, true) ? "" : kEnter, "\x1B[H",
+                                          text, "\x1B[J")});
+  }
+
+  absl::Status Finish(const Glance& glance) override {
+    const std::scoped_lock lock(mutex_);
+    Leave();
+    Glance plain = glance;
+    plain.troubles.clear();
+    const TerminalSize endless{SizeOfTerminal(STDOUT_FILENO).columns, SIZE_MAX};
+    return WriteAll(stdout,
+                    {absl::StrJoin(dashboard_.Draw(plain, endless, SteadyClockMs()), "\n"), "\n"});
+  }
+
+ private:
+  void Leave() {
+    if (std::exchange(entered_, false)) WriteAll(stdout, {"\x1B[?25h\x1B[?1049l"}).IgnoreError();
+  }
+
+  Signals& signals_;
+  Dashboard dashboard_;
+  std::mutex mutex_;
+  bool entered_ = false;
+  bool paused_ = false;
+};
+
+class TextOutput final : public WatchOutput {
+ public:
+  explicit TextOutput(std::string_view format)
+      : format_(format), printer_(Printer::Create(format, stdout)) {}
+
+  absl::Status Show(const Glance& glance) override {
+    const Result& result = glance.result;
+    std::string line = absl::StrCat(
+        R"({"end":)", IsMissing(glance.end) ? "null" : FormatNumber(glance.end), R"(,"rows":[)",
+        absl::StrJoin(JsonRows(result.schema, result.frame), ","), "]}\n");
+    if (line == last_line_) return absl::OkStatus();
+    last_line_ = std::move(line);
+    if (format_ == "ndjson") return WriteAll(stdout, {last_line_});
+
+    // The other formats have only rows, so each row says which glance it is from.
+    Result dated;
+    MR_RETURN_IF_ERROR(
+        dated.schema.Add(result.schema.Find("end") ? "window end" : "end", Type::kDate));
+    dated.frame = Frame(dated.schema.types());
+    dated.frame.columns.front()->numbers.assign(result.frame.rows(), glance.end);
+    for (size_t i = 0; i < result.schema.size(); ++i) {
+      MR_RETURN_IF_ERROR(dated.schema.Add(result.schema.names()[i], result.schema.types()[i]));
+      dated.frame.columns.push_back(result.frame.columns[i]);
+    }
+    if (!columns_.empty() && columns_ != dated.schema.ToJson().Write())
+      return BadInput("the window's columns have changed, which only --output ndjson can follow");
+    columns_ = dated.schema.ToJson().Write();
+    return printer_->Print(dated, dated.frame.rows());
+  }
+
+  absl::Status Finish(const Glance& glance) override {
+    MR_RETURN_IF_ERROR(Show(glance));
+    return printer_->Finish();
+  }
+
+ private:
+  std::string format_;
+  std::unique_ptr<Printer> printer_;
+  std::string last_line_;
+  std::string columns_;
+};
+
+}  // namespace
+
+std::unique_ptr<WatchOutput> WatchOutput::OnScreen(Signals& signals) {
+  return std::make_unique<ScreenOutput>(signals);
+}
+std::unique_ptr<WatchOutput> WatchOutput::AsText(std::string_view format) {
+  return std::make_unique<TextOutput>(format);
+}
+
+}  // namespace millrace

@@ -1,0 +1,26 @@
+// Who may ask what.
+
+#pragma once
+
+#include <string>
+
+#include "native/server/http/exchange.h"
+
+namespace millrace {
+
+enum class Access : uint8_t { kNone, kRead, kWrite };
+
+// Refuses a Host that is not this machine's, which is how a foreign name that has been pointed
+// at it shows, and an Origin that is neither this server's own nor allowed.
+absl::Status CheckHostAndOrigin(const Exchange& exchange, const Config& config);
+
+// By the bearer header, or by the subprotocol that carries a token.
+Access AccessOf(const Exchange& exchange, const Config& config);
+
+// That subprotocol, which a browser requires the server to agree to; or empty.
+std::string TokenProtocol(const Exchange& exchange);
+
+// Fails unless it is kWrite.
+absl::Status CheckMayWrite(Access access);
+
+}  // namespace millrace

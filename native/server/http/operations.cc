@@ -1,0 +1,161 @@
+// What each request on /ws does. session.cc has how they come and go.
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/cleanup/cleanup.h"
+#include "native/server/http/session.h"
+#include "native/server/http/subscriptions.h"
+#include "native/server/names.h"
+
+namespace millrace {
+namespace {
+
+// Each may hold kMaxQueryBytes.
+constexpr size_t kScansOfClient = 2;
+
+void Answer(const Call& call, const Json& result) { call.Send(MakePush("result", result.Write())); }
+
+}  // namespace
+
+const Session::Operation& Session::FindOperation(const std::string& name) {
+  static constexpr Operation kOperations[] = {
+      {.name = "command", .serve = &Session::Command, .writes = true},
+      {.name = "abort", .serve = &Session::Abort, .writes = true},
+      {.name = "push", .serve = &Session::PushChunk, .writes = true},
+      {.name = "ack", .serve = &Session::Acknowledge, .writes = true},
+      {.name = "stats", .serve = &Session::Statistics},
+      {.name = "replay", .serve = &Session::Replay},
+      {.name = "query", .serve = &Session::Ask},
+      {.name = "read", .serve = &Session::Read},
+      {.name = "snapshot", .serve = &Session::Hold, .lasts = true},
+      {.name = "watch", .serve = &Session::Watch, .lasts = true},
+      {.name = "status", .serve = &Session::Status, .lasts = true},
+      {.name = "alerts", .serve = &Session::RaisedAlerts, .lasts = true},
+      {.name = "progress", .serve = &Session::CommandProgress, .lasts = true},
+      {.name = "sourceProgress", .serve = &Session::SourceProgress, .lasts = true},
+      {.name = "events", .serve = &Session::Events, .lasts = true},
+  };
+  std::vector<std::string> names;
+  for (const Operation& operation : kOperations) {
+    if (names.emplace_back(operation.name) == name) return operation;
+  }
+  throw Failure(NoSuch("op", name, names));
+}
+
+Task<> Session::Command(CallPtr call) {
+  Answer(*call, co_await services_.commands().Run((*call)["name"].text(), (*call)["args"],
+                                                  (*call)["key"].text(), call->stop_token()));
+}
+
+Task<> Session::Abort(CallPtr call) {
+  services_.commands().loads().Abort((*call)["key"].text());
+  co_return Answer(*call, Json());
+}
+
+Task<> Session::PushChunk(CallPtr call) {
+  ServedStream& stream = StreamOf(*call);
+  const std::string& key = (*call)["key"].text();
+  Must(CheckName("push's key", key));
+  // One at a time, since each may decode to kMaxDecodedBodyBytes.
+  while (pushing_) co_await changed_.Wait();
+  pushing_ = true;
+  const absl::Cleanup done = [this] { pushing_ = false; };
+  auto [known_key, input] = std::exchange(pushed_[&stream], {});
+  if (known_key != key) input = std::make_unique<PushedInput>(services_.plant(), stream, key);
+  const bool last = (*call)["end"].is_true();
+  Answer(*call, co_await input->Add((*call)["turn"].count(), call->body(), last));
+  if (!last) pushed_[&stream] = {key, std::move(input)};
+}
+
+Task<> Session::Acknowledge(CallPtr call) {
+  const ServedTopic& topic = services_.catalog().Topic((*call)["topic"].text());
+  CheckCursorIsFree(topic, *call);
+  co_await services_.plant().journal().Write([&](Database& database) {
+    topic.log.Acknowledge(database, (*call)["cursor"].text(), (*call)["seq"].count());
+  });
+  Answer(*call, Json());
+}
+
+Task<> Session::Statistics(CallPtr call) {
+  Answer(*call, co_await StreamOf(*call).Call(
+                    [](const StreamState& state) { return state.Statistics(); }));
+}
+
+Task<> Session::Replay(CallPtr call) {
+  const Json events = co_await services_.commands().Replay((*call)["key"].text());
+  Answer(*call, events.is_null() ? Json::Array() : events);
+}
+
+Task<> Session::Ask(CallPtr call) {
+  ServedStream& stream = StreamOf(*call);
+  std::shared_ptr<const HeldRows> rows = SnapshotOf(*call);
+  while (scans_ == kScansOfClient) co_await changed_.Wait();
+  if (call->cancelled()) co_return;
+  ++scans_;
+  const absl::Cleanup done = [this] { --scans_; };
+  if (rows == nullptr) rows = co_await HoldRows(stream, nullptr, Json());
+  const Result result =
+      co_await RunQuery(services_.plant(), stream, rows, (*call)["query"], call->stop_token());
+  co_await SendResult(*call, result, Json::Object());
+}
+
+Task<> Session::Read(CallPtr call) {
+  const WindowReading reading =
+      co_await ReadWindow(StreamOf(*call), (*call)["window"].text(), (*call)["options"]);
+  co_await SendResult(*call, reading.result, Json::Object({{"stats", reading.statistics}}));
+}
+
+Task<> Session::SendResult(const Call& call, const Result& result, Json head) {
+  const bool packed = call["packed"].is_true();
+  std::string rows = co_await services_.plant().NextInputLoop().Call(
+      [&] { return packed ? AsPackedRows(result) : AsJsonArray(result); });
+  head.Add("columns", result.schema.ToJson());
+  if (packed) co_return call.SendWithBody(head, std::move(rows));
+  std::string text = head.Write();
+  text.pop_back();
+  call.Send(MakePush("result", absl::StrCat(text, R"(,"rows":)", rows, "}")));
+}
+
+Task<> Session::Hold(CallPtr call) {
+  ServedStream& stream = StreamOf(*call);
+  const std::shared_ptr<const HeldRows> from = SnapshotOf(*call);
+  const auto is_held = [this](const auto& entry) {
+    return !open_.at(entry.first).call->cancelled();
+  };
+  if (std::cmp_greater_equal(std::ranges::count_if(snapshots_, is_held), kMaxSnapshots))
+    throw Failure(LimitExceeded("this client holds the limit of ", kMaxSnapshots, " snapshots"));
+  auto& [owner, rows] = snapshots_[call->id()];
+  const absl::Cleanup release = [&] { snapshots_.erase(call->id()); };
+  rows = co_await HoldRows(stream, from, (*call)["derive"]);
+  owner = &stream;
+  call->Send(MakePush("item", Json::Object({{"columns", rows->schema.ToJson()}}).Write()));
+  co_await call->Until([] { return false; });
+}
+
+Task<> Session::Watch(CallPtr call) { return WatchWindow(services_, std::move(call)); }
+Task<> Session::Status(CallPtr call) {
+  return ReadBulletin(services_, services_.status(), std::move(call));
+}
+Task<> Session::RaisedAlerts(CallPtr call) {
+  return ReadBulletin(services_, services_.alerts(), std::move(call));
+}
+Task<> Session::CommandProgress(CallPtr call) { return FollowProgress(services_, std::move(call)); }
+Task<> Session::SourceProgress(CallPtr call) {
+  return FollowSourceProgress(services_, std::move(call));
+}
+Task<> Session::Events(CallPtr call) { return ReadEvents(services_, std::move(call)); }
+
+ServedStream& Session::StreamOf(const Call& call) {
+  return services_.catalog().Stream(call["stream"].text());
+}
+
+std::shared_ptr<const HeldRows> Session::SnapshotOf(const Call& call) {
+  if (call["snapshot"].is_null()) return nullptr;
+  const auto found = snapshots_.find(call["snapshot"].count());
+  if (found != snapshots_.end() && found->second.first == &StreamOf(call))
+    return found->second.second;
+  throw Failure(Closed("this snapshot is closed, or was lost with its connection"));
+}
+
+}  // namespace millrace

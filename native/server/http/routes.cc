@@ -1,0 +1,252 @@
+#include "native/server/http/routes.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "core/base/text/text.h"
+#include "core/formats/common/output/encoder.h"
+#include "core/parser/expression/parsed_expression.h"
+#include "core/protocol/client_protocol.h"
+#include "native/net/url.h"
+#include "native/server/http/metrics.h"
+#include "native/server/http/session.h"
+#include "native/server/ingest/post.h"
+
+namespace millrace {
+namespace {
+
+// An answer that is no fault of Millrace's own codes, but one of HTTP's.
+struct Rebuff : std::exception {
+  Rebuff(int status, const absl::Status& error, std::pair<std::string_view, std::string> header)
+      : response(ErrorResponse(error, status)) {
+    response.headers.push_back(std::move(header));
+  }
+
+  Response response;
+};
+
+std::string_view ContentTypeOf(std::string_view name) {
+  if (name.ends_with(".html")) return "text/html; charset=utf-8";
+  if (name.ends_with(".css")) return "text/css";
+  return name.ends_with(".js") ? "text/javascript" : "application/wasm";
+}
+
+// A query string as options. A value is JSON if it reads as a number or a flag, and else text.
+Json ParseQuery(std::string_view query) {
+  Json options = Json::Object();
+  for (const std::string_view pair : absl::StrSplit(query, '&', absl::SkipEmpty())) {
+    const std::pair<std::string, std::string> parts = absl::StrSplit(pair, absl::MaxSplits('=', 1));
+    const std::string name = Excerpt(PercentDecode(parts.first), kMaxNameBytes);
+    const std::string text =
+        Excerpt(PercentDecode(absl::StrReplaceAll(parts.second, {{"+", " "}})), kMaxHeaderBytes);
+    Json value = text.empty() ? Json(true) : Json::Parse(text).value_or(Json());
+    if (name == "sort") value = Json::Array(SplitList(text));
+    options.Set(name, value.is_null() ? Json(text) : value);
+  }
+  return options;
+}
+
+}  // namespace
+
+struct Routes::Request {
+  explicit Request(Exchange& given) : exchange(given) {
+    const std::pair<std::string_view, std::string_view> parts =
+        absl::StrSplit(given.target(), absl::MaxSplits('?', 1));
+    path = absl::StripPrefix(parts.first, "/");
+    for (const std::string_view step : absl::StrSplit(path, '/'))
+      steps.push_back(PercentDecode(step));
+    query = ParseQuery(parts.second);
+  }
+
+  void Require(std::string_view method) const {
+    if (exchange.method() == method || (exchange.method() == "HEAD" && method == "GET")) return;
+    throw Rebuff(405, BadOption("this address takes only ", method),
+                 {"Allow", std::string(method)});
+  }
+
+  std::shared_ptr<Peer> Upgrade() {
+    if (!exchange.wants_websocket())
+      throw Rebuff(426, BadOption("this address takes only a WebSocket"), {"Upgrade", "websocket"});
+    upgraded = true;
+    return exchange.Upgrade(TokenProtocol(exchange));
+  }
+
+  Exchange& exchange;
+  std::string_view path;
+  std::vector<std::string> steps;
+  Json query;
+  Access access = Access::kNone;
+  bool upgraded = false;
+};
+
+Task<std::optional<Response>> Routes::Handle(Exchange& exchange) {
+  if (const absl::Status foreign = CheckHostAndOrigin(exchange, premises_.config); !foreign.ok())
+    co_return ErrorResponse(foreign);
+  Request request(exchange);
+  std::optional<Response> response;
+  try {
+    response = co_await Route(request);
+  } catch (const Rebuff& rebuff) {
+    response = rebuff.response;
+  } catch (const std::exception&) {
+    const absl::Status error = StatusOf(std::current_exception());
+    response = ErrorResponse(error, IsMemoryFull(error) ? std::optional(507) : std::nullopt);
+  }
+  if (request.upgraded) co_return std::nullopt;
+  if (const std::optional<std::string> origin = exchange.header("Origin"))
+    response->headers.emplace_back("Access-Control-Allow-Origin", *origin);
+  response->headers.emplace_back("Vary", "Origin");
+  co_return response;
+}
+
+Task<std::optional<Response>> Routes::Route(Request& request) {
+  // A browser asks this before it sends a token, so it cannot need one.
+  if (request.exchange.method() == "OPTIONS") {
+    co_return Response{
+        .status = 204,
+        .headers = {{"Access-Control-Allow-Methods", "GET, POST"},
+                    {"Access-Control-Allow-Headers",
+                     "Authorization, Content-Encoding, Content-Type, Idempotency-Key"},
+                    {"Access-Control-Max-Age", "600"}}};
+  }
+  const std::string& first = request.steps.front();
+  if (first == "streams" || first == "metrics" || first == "ws") {
+    request.access = AccessOf(request.exchange, premises_.config);
+    if (request.access != Access::kNone) co_return co_await RouteGuarded(request);
+    throw Rebuff(401,
+                 WithCode("FORBIDDEN",
+                          "this server needs its token, as a bearer header or the option 'token'"),
+                 {"WWW-Authenticate", "Bearer"});
+  }
+  if (request.path != "healthz") co_return ServePage(request);
+  request.Require("GET");
+  co_return Response{.type = "text/plain", .body = "ok\n"};
+}
+
+Task<std::optional<Response>> Routes::RouteGuarded(Request& request) {
+  const std::vector<std::string>& steps = request.steps;
+  if (request.path == "ws") {
+    co_await ServeSession(request);
+    co_return std::nullopt;
+  }
+  if (request.path == "metrics") {
+    request.Require("GET");
+    co_return Response{.type = "text/plain; version=0.0.4; charset=utf-8",
+                       .body = co_await ComposeMetrics(services_, premises_.traffic)};
+  }
+  if (request.path == "streams") {
+    request.Require("GET");
+    co_return Response{.body = (co_await services_.catalog().Statistics()).Write() + "\n"};
+  }
+  if (steps.size() >= 2 && steps[0] == "streams") {
+    ServedStream& stream = services_.catalog().Stream(steps[1]);
+    if (steps.size() == 2) co_return co_await TakePost(request, stream);
+    if (steps.size() == 4 && steps[2] == "windows") co_return co_await ServeWindow(request, stream);
+    if (steps.size() == 3 && steps[2] == "rows") {
+      co_await ServeRows(request, stream);
+      co_return std::nullopt;
+    }
+  }
+  throw Failure(absl::NotFoundError("nothing is served at this address"));
+}
+
+Response Routes::ServePage(const Request& request) const {
+  // The page is the same wherever it is served, and asks this to learn what is beside it.
+  if (request.path == "site.json") return {.body = R"({"server":true})"};
+  const auto file =
+      std::ranges::find(page_, request.path.empty() ? "index.html" : request.path, &PageFile::name);
+  if (file == page_.end()) {
+    throw Failure(absl::NotFoundError(request.path.empty()
+                                          ? "this program was built without its page"
+                                          : "nothing is served at this address"));
+  }
+  request.Require("GET");
+  const std::string tag = absl::StrCat("\"", file->version, "\"");
+  const bool known = request.exchange.header("If-None-Match") == tag;
+  return {known ? 304 : 200,
+          ContentTypeOf(file->name),
+          std::string(known ? "" : file->bytes),
+          {{"ETag", tag},
+           {"Cache-Control", "no-cache"},
+           {"Content-Security-Policy",
+            "script-src 'self' 'wasm-unsafe-eval'; object-src 'none'; base-uri 'none'"}}};
+}
+
+Task<Response> Routes::TakePost(Request& request, ServedStream& stream) {
+  request.Require("POST");
+  Must(CheckMayWrite(request.access));
+  const std::optional<std::string> key = request.exchange.header("Idempotency-Key");
+  if (key && (key->empty() || key->size() > kMaxNameBytes ||
+              !std::ranges::all_of(*key, absl::ascii_isprint)))
+    throw Failure(
+        BadOption("an Idempotency-Key must be from 1 to ", kMaxNameBytes, " characters of ASCII"));
+  const std::string encoding =
+      absl::AsciiStrToLower(request.exchange.header("Content-Encoding").value_or("identity"));
+  if (encoding != "identity" && encoding != "gzip")
+    throw Failure(Unsupported("a body must be plain or gzip, not ", Quoted(encoding)));
+
+  Post post(services_.plant(), stream);
+  uint64_t counted = 0;
+  const absl::Cleanup uncount = [&] { posted_bytes_ -= counted; };
+  while (true) {
+    // A small body always has room, so that one large and slow client stops no other.
+    if (counted > kParcelBytes &&
+        posted_bytes_ - counted > kBodiesInMemory * premises_.config.body_bytes + kDefaultBodyBytes)
+      throw Rebuff(503, LimitExceeded("too many large bodies are on their way; try again"),
+                   {"Retry-After", "1"});
+    const std::string_view part = co_await request.exchange.ReadBody();
+    if (part.empty()) break;
+    co_await post.Add(part);
+    posted_bytes_ += post.staged_bytes() - std::exchange(counted, post.staged_bytes());
+  }
+  co_return Response{.body = (co_await post.Finish(key)).Write() + "\n"};
+}
+
+Task<Response> Routes::ServeWindow(Request& request, ServedStream& stream) {
+  request.Require("GET");
+  const WindowReading reading = co_await ReadWindow(stream, request.steps[3], request.query);
+  co_return Response{.body = co_await services_.plant().NextInputLoop().Call(
+                         [&] { return AsJsonArray(reading.result) + "\n"; })};
+}
+
+Task<> Routes::ServeRows(Request& request, ServedStream& stream) {
+  Options options(request.query, "this address");
+  const uint64_t parts = options.Count("of", 1).value_or(1);
+  const uint64_t part = options.Count("part").value_or(0);
+  if (part >= parts) options.Refuse("part", "less than 'of'");
+  Must(options.Finish());
+
+  const std::shared_ptr<Peer> peer = request.Upgrade();
+  Messages schema;
+  Encoder::Create(Format::kVectro, stream.schema())->Begin(schema);
+  peer->Send("", std::make_shared<const std::string>(schema.front()), /*binary=*/true);
+
+  const OwnedScope listening = Listen<ServedStream::RowFrames>(
+      services_.plant().flows(), stream.rows(), peer,
+      [=, encoding = stream.ListenToRows()](const ServedStream::RowFrames& rows) mutable {
+        if (rows.number % parts != part) return;
+        for (const Push& frame : rows.frames) {
+          if (!peer->Send("", frame, /*binary=*/true)) encoding = nullptr;
+        }
+      });
+  co_await peer->Accept();
+  const std::stop_callback goodbye(
+      premises_.stop, [&] { peer->Close(Peer::Closure::kGoingAway, "the server is stopping"); });
+  while (co_await peer->Read()) {
+  }
+}
+
+Task<> Routes::ServeSession(Request& request) {
+  const Json& version = request.query["protocol"];
+  if (!version.is_null() && version.count() != kProtocolVersion)
+    throw Failure(BadOption("this server speaks version ", kProtocolVersion, " of the protocol"));
+  Session session(services_, request.Upgrade(), request.access);
+  co_await session.Run(premises_.stop);
+}
+
+}  // namespace millrace

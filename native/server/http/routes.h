@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "native/server/http/access.h"
+#include "native/server/http/page.h"
+#include "native/server/services.h"
+
+namespace millrace {
+
+// What each address serves. It belongs to the front loop.
+class Routes {
+ public:
+  Routes(Services& services, Premises premises, std::vector<PageFile> page)
+      : services_(services), premises_(std::move(premises)), page_(std::move(page)) {}
+
+  // A Handler.
+  Task<std::optional<Response>> Handle(Exchange& exchange);
+
+ private:
+  struct Request;
+
+  Task<std::optional<Response>> Route(Request& request);
+  Task<std::optional<Response>> RouteGuarded(Request& request);
+  Response ServePage(const Request& request) const;
+  Task<Response> TakePost(Request& request, ServedStream& stream);
+  Task<Response> ServeWindow(Request& request, ServedStream& stream);
+  Task<> ServeRows(Request& request, ServedStream& stream);
+  Task<> ServeSession(Request& request);
+
+  Services& services_;
+  Premises premises_;
+  std::vector<PageFile> page_;
+  uint64_t posted_bytes_ = 0;  // Decoded, of the bodies that are being read.
+};
+
+}  // namespace millrace

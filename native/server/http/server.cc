@@ -1,0 +1,116 @@
+#include "native/server/http/server.h"
+
+#include <sys/resource.h>
+
+#include <boost/asio/signal_set.hpp>
+#include <boost/asio/use_awaitable.hpp>
+#include <csignal>
+#include <iostream>
+#include <utility>
+
+#include "absl/base/no_destructor.h"
+#include "absl/cleanup/cleanup.h"
+#include "absl/strings/match.h"
+#include "core/base/failure.h"
+#include "native/net/channel.h"
+#include "native/server/http/routes.h"
+
+namespace millrace {
+namespace {
+
+// How long a stopping server waits for its clients to take their last answers.
+constexpr double kGoodbyeMs = 2000;
+
+// Past the limit on connections, this many more are told so before the rest are just closed.
+constexpr size_t kConnectionsToRefuse = 64;
+
+class Server {
+ public:
+  Server(Plant& plant, std::vector<PageFile> page)
+      : plant_(plant),
+        signals_(plant.front().context(), SIGTERM, SIGINT),
+        acceptor_(ListenOn(plant.front().context(), plant.config().listen)),
+        services_(plant),
+        premises_{plant.config(), traffic_, stop_.get_token()},
+        routes_(services_, premises_, std::move(page)) {}
+
+  Task<> Run() {
+    co_await services_.Start();
+    std::cout << Json::Object({{"listening", BoundTo(acceptor_, "http").ToString()}}).Write()
+              << '\n'
+              << std::flush;
+    plant_.front().Spawn(Accept());
+    co_await signals_.async_wait(boost::asio::use_awaitable);
+
+    acceptor_.close();
+    stop_.request_stop();
+    if (traffic_.connections > 0) co_await all_gone_.Wait(kGoodbyeMs);
+    co_await services_.Stop();
+  }
+
+ private:
+  Task<> Accept() {
+    while (std::optional socket = co_await AcceptNext(acceptor_, plant_.front().executor())) {
+      const uint64_t limit = plant_.config().connections;
+      const bool has_room = traffic_.connections - refusing_ < limit;
+      traffic_.turned_away += !has_room;
+      if (has_room || refusing_ < kConnectionsToRefuse)
+        plant_.front().Spawn(Attend(*std::move(socket), has_room));
+    }
+  }
+
+  Task<> Attend(boost::asio::ip::tcp::socket socket, bool has_room) {
+    ++traffic_.connections;
+    refusing_ += !has_room;
+    co_await ServeConnection(std::move(socket), premises_, [this, has_room](Exchange& exchange) {
+      return has_room ? routes_.Handle(exchange) : Refuse();
+    });
+    refusing_ -= !has_room;
+    if (--traffic_.connections == 0) all_gone_.Ring();
+  }
+
+  Task<std::optional<Response>> Refuse() {
+    Response response = ErrorResponse(
+        LimitExceeded("the server has its limit of ", plant_.config().connections, " connections"),
+        503);
+    response.closes = true;
+    co_return response;
+  }
+
+  Plant& plant_;
+  boost::asio::signal_set signals_;
+  boost::asio::ip::tcp::acceptor acceptor_;
+  Services services_;
+  Traffic traffic_;
+  uint64_t refusing_ = 0;
+  std::stop_source stop_;
+  Premises premises_;
+  Routes routes_;
+  Bell all_gone_;
+};
+
+void PrepareProcess() {
+  // A limit on file size is then an error like a full disk.
+  std::signal(SIGXFSZ, SIG_IGN);
+  rlimit descriptors{};
+  if (getrlimit(RLIMIT_NOFILE, &descriptors) != 0) return;
+  descriptors.rlim_cur = descriptors.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &descriptors);
+}
+
+}  // namespace
+
+absl::Status Serve(const std::filesystem::path& config_file, std::vector<PageFile> page) {
+  MR_ASSIGN_OR_RETURN(Config config, Config::Load(config_file));
+  const std::string journal = Journal::FileIn(config.data).lexically_normal();
+  PrepareProcess();
+  const absl::Status outcome = Catching([&] {
+    static absl::NoDestructor<Plant> plant(std::move(config));
+    const absl::Cleanup halt = [] { plant->Halt(); };
+    static absl::NoDestructor<Server> server(*plant, std::move(page));
+    Must(plant->front().Block(server->Run()));
+  });
+  return absl::StrContains(outcome.message(), "journal") ? Within(journal, outcome) : outcome;
+}
+
+}  // namespace millrace

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "core/base/status.h"
+#include "native/server/http/page.h"
+
+namespace millrace {
+
+// Runs `millrace serve` until SIGTERM or SIGINT. The process must end when this returns: nothing
+// is freed, since a large server would take seconds over it.
+absl::Status Serve(const std::filesystem::path& config_file, std::vector<PageFile> page);
+
+}  // namespace millrace

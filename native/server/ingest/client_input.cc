@@ -1,0 +1,26 @@
+#include "native/server/ingest/client_input.h"
+
+#include "native/base/clock.h"
+#include "native/base/failure.h"
+
+namespace millrace {
+
+void DecodeInSteps(std::string_view text, Splitter::Edge edge, Intake& intake) {
+  do {
+    const std::string_view step = text.substr(0, intake.step_bytes());
+    text.remove_prefix(step.size());
+    Must(intake.Add(step, text.empty() ? edge : Splitter::Edge::kMore, WallClockMs()));
+    if (intake.staged_bytes() > kMaxDecodedBodyBytes)
+      throw Failure(
+          LimitExceeded("its rows take more than the limit of 512 MiB; send it in parts"));
+  } while (!text.empty());
+}
+
+Json CountsOf(const Account& account, const Schema& schema) {
+  Json counts = account.ToJson(schema).Without(
+      {"evicted", "lostRows", "future", "batches", "unparsedBytes", "memoryBytes"});
+  counts.Set("rows", account.counters[Counter::kRowsIn]);
+  return counts;
+}
+
+}  // namespace millrace

@@ -1,0 +1,18 @@
+// What posts, pushes and loads have in common.
+
+#pragma once
+
+#include <string_view>
+
+#include "core/runtime/ingest_pipeline.h"
+#include "core/runtime/stream_metrics.h"
+
+namespace millrace {
+
+// Stages `text`, with `edge` at its end. Throws for a fault, or once its rows pass their limit.
+void DecodeInSteps(std::string_view text, Splitter::Edge edge, Intake& intake);
+
+// What a writer is told of its input.
+Json CountsOf(const Account& account, const Schema& schema);
+
+}  // namespace millrace

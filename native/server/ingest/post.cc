@@ -1,0 +1,57 @@
+#include "native/server/ingest/post.h"
+
+#include <utility>
+
+#include "absl/crc/crc32c.h"
+#include "core/base/text/text.h"
+#include "native/journal/records.h"
+#include "native/server/ingest/client_input.h"
+
+namespace millrace {
+
+Post::Post(Plant& plant, ServedStream& stream)
+    : stream_(stream),
+      loop_(plant.NextInputLoop()),
+      intake_(stream.MakeIntake(/*resumes=*/false)) {}
+
+Task<> Post::Add(std::string_view bytes) {
+  staged_bytes_ = co_await loop_.Call([&] {
+    checksum_ = static_cast<uint32_t>(absl::ExtendCrc32c(absl::crc32c_t{checksum_}, bytes));
+    unpacker_.Give(bytes);
+    for (std::string_view text; !(text = Must(unpacker_.Next())).empty();)
+      Decode(text, Splitter::Edge::kMore);
+    return intake_->staged_bytes() + intake_->inlet().waiting_bytes();
+  });
+}
+
+void Post::Decode(std::string_view text, Splitter::Edge edge) {
+  text_bytes_ += text.size();
+  if (text_bytes_ > kMaxDecodedBodyBytes)
+    throw Failure(LimitExceeded("it unpacks to more than the limit of 512 MiB; send it in parts"));
+  DecodeInSteps(text, edge, *intake_);
+}
+
+Task<Json> Post::Finish(std::optional<std::string> key) {
+  Delivery delivery = co_await loop_.Call([&] {
+    Decode(Must(unpacker_.Finish()), Splitter::Edge::kEnd);
+    return intake_->Take();
+  });
+  if (!key) co_return CountsOf(co_await stream_.Deliver(std::move(delivery), {}), stream_.schema());
+
+  const CommandKey command{"post " + stream_.config().name, *key};
+  Json record;
+  const auto wanted = [&](Database& database) {
+    record = FindCommand(database, command);
+    if (record.is_null() || record["body"].count() == checksum_) return record.is_null();
+    throw Failure(absl::AlreadyExistsError(
+        absl::StrCat("the Idempotency-Key ", Quoted(*key), " was used with another body")));
+  };
+  const auto write = [&](Database& database, const Account& account) {
+    record = Json::Object({{"body", checksum_}, {"counts", CountsOf(account, stream_.schema())}});
+    RecordCommand(database, command, record, /*finished=*/true, WallClockMs());
+  };
+  co_await stream_.Deliver(std::move(delivery), {wanted, write});
+  co_return record["counts"];
+}
+
+}  // namespace millrace

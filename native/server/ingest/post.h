@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "native/base/unpacker.h"
+#include "native/server/stream.h"
+
+namespace millrace {
+
+// The body of a POST: one whole input, gzip or plain, which is stored entirely or not at all. It
+// belongs to the front loop, and decodes on another.
+class Post {
+ public:
+  Post(Plant& plant, ServedStream& stream);
+
+  Task<> Add(std::string_view bytes);
+  size_t staged_bytes() const { return staged_bytes_; }
+
+  // Gives the counts. With a `key` that was used before, they are those of that time.
+  Task<Json> Finish(std::optional<std::string> key);
+
+ private:
+  void Decode(std::string_view text, Splitter::Edge edge);
+
+  ServedStream& stream_;
+  Loop& loop_;
+  std::unique_ptr<Intake> intake_;
+  Unpacker unpacker_;
+  size_t text_bytes_ = 0;
+  size_t staged_bytes_ = 0;
+  uint32_t checksum_ = 0;
+};
+
+}  // namespace millrace

@@ -1,0 +1,27 @@
+// An input's primer as the journal keeps it: in base64, or null if it has none.
+
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "absl/strings/escaping.h"
+#include "core/runtime/ingest_pipeline.h"
+#include "native/base/failure.h"
+
+namespace millrace {
+
+inline Json SavePrimer(Intake& intake) {
+  const std::optional<std::string> primer = intake.inlet().Primer();
+  return primer ? Json(absl::Base64Escape(*primer)) : Json();
+}
+
+// Returns whether there was one.
+inline bool RestorePrimer(const Json& saved, Intake& intake) {
+  std::string primer;
+  if (!saved.is_string() || !absl::Base64Unescape(saved.text(), &primer)) return false;
+  Must(intake.inlet().Prime(primer));
+  return true;
+}
+
+}  // namespace millrace

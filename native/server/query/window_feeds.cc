@@ -1,0 +1,92 @@
+#include "native/server/query/window_feeds.h"
+
+#include <utility>
+
+#include "core/base/text/text.h"
+#include "core/formats/common/output/text_encoder.h"
+#include "native/server/query/pacer.h"
+
+namespace millrace {
+namespace {
+
+// A window that is dropped and made again within this keeps its watchers.
+constexpr double kAbsenceMs = 2000;
+
+}  // namespace
+
+WindowFeed::WindowFeed(Plant& plant, ServedStream& stream, std::string window, Json options)
+    : plant_(plant),
+      stream_(stream),
+      window_(std::move(window)),
+      options_(std::move(options)),
+      updates_(Must(plant.flows().MakeHub<Update>())) {}
+
+Task<WindowFeed::Update> WindowFeed::Snapshot() {
+  co_return co_await stream_.Call([this](const StreamState& state) {
+    Refresh(state);
+    return Update{last_update_, MakeSnapshot()};
+  });
+}
+
+Task<> WindowFeed::Run(std::shared_ptr<WindowFeed> feed, size_t& feeds) {
+  ++feeds;
+  double last_found_ms = SteadyClockMs();
+  for (Pacer pacer; feed.use_count() > 1; co_await Sleep(pacer.wait_ms(feeds))) {
+    absl::Status fault = co_await Settled(feed->stream_.Call(
+        [&](const StreamState& state) { pacer.Time([&] { return feed->Refresh(state); }); }));
+    if (!absl::IsNotFound(fault)) {
+      last_found_ms = SteadyClockMs();
+    } else if (SteadyClockMs() - last_found_ms < kAbsenceMs) {
+      continue;
+    } else {
+      fault = Closed("the window ", Quoted(feed->window_), " has been dropped");
+    }
+    if (!fault.ok()) feed->updates_.Publish({.fault = fault});
+  }
+  --feeds;
+}
+
+bool WindowFeed::Refresh(const StreamState& state) {
+  const StreamState::NamedWindow& named = state.FindWindow(window_);
+  Window& window = *named.window;
+  const bool redefined = named.id != window_id_;
+  if (!redefined && window.revision() == revision_read_ && !read_.follows_clock) return false;
+  if (redefined) read_ = Must(ReadSpec::Parse(options_, window.spec()));
+
+  const Result result = Must(window.Read(read_, WallClockMs()));
+  std::vector<std::string> rows = JsonRows(result.schema, result.frame);
+  size_t bytes = 0;
+  for (const std::string& row : rows) bytes += row.size();
+  if (bytes > kMaxAnswerBytes)
+    throw Failure(LimitExceeded("the window's rows pass the limit of 64 MiB; give a 'limit'"));
+
+  if (redefined) revisions_.emplace(plant_.NewGeneration());
+  window_id_ = named.id;
+  revision_read_ = window.revision();
+  const std::optional<std::string> frame = revisions_->Revise(std::move(rows));
+  if (redefined) {
+    columns_ = result.schema.ToJson().Write();
+    updates_.Publish({++last_update_, MakeSnapshot()});
+  } else if (frame) {
+    updates_.Publish({++last_update_, MakePush("frame", *frame)});
+  }
+  return true;
+}
+
+Push WindowFeed::MakeSnapshot() const {
+  return MakePush("columns", absl::StrCat(columns_, R"(,"snapshot":)", revisions_->Snapshot()));
+}
+
+std::shared_ptr<WindowFeed> WindowFeeds::Join(ServedStream& stream, const std::string& window,
+                                              const Json& options) {
+  std::erase_if(feeds_, [](const auto& entry) { return entry.second.expired(); });
+  std::weak_ptr<WindowFeed>& known =
+      feeds_[Json::Array({stream.config().name, window, options.Write()}).Write()];
+  std::shared_ptr<WindowFeed> feed = known.lock();
+  if (feed != nullptr) return feed;
+  known = feed = std::make_shared<WindowFeed>(plant_, stream, window, options);
+  plant_.front().Spawn(WindowFeed::Run(feed, feeds_of_stream_[&stream]));
+  return feed;
+}
+
+}  // namespace millrace

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "core/protocol/revisions.h"
+#include "native/server/stream.h"
+
+namespace millrace {
+
+// One reading of one window, kept current for all who watch it: each change is read, compared
+// and written once, however many they are. It belongs to the front loop.
+class WindowFeed {
+ public:
+  struct Update {
+    uint64_t number = 0;  // A snapshot covers all updates up to its own.
+    Push push;
+    absl::Status fault;  // For one with no push.
+  };
+
+  WindowFeed(Plant& plant, ServedStream& stream, std::string window, Json options);
+
+  // The rows as they are now.
+  Task<Update> Snapshot();
+
+  const Hub<Update>& updates() const { return updates_; }
+
+  // Publishes changes until it holds the only reference to `feed`, which is one of `feeds`.
+  static Task<> Run(std::shared_ptr<WindowFeed> feed, size_t& feeds);
+
+ private:
+  // These two run on the stream's loop, and only they use the last group of members.
+  bool Refresh(const StreamState& state);
+  Push MakeSnapshot() const;
+
+  Plant& plant_;
+  ServedStream& stream_;
+  const std::string window_;
+  const Json options_;
+  Hub<Update> updates_;
+
+  uint64_t last_update_ = 0;
+  uint64_t window_id_ = 0;
+  uint64_t revision_read_ = 0;
+  ReadSpec read_;
+  std::string columns_;
+  std::optional<Revisions> revisions_;
+};
+
+// The feeds that someone is watching.
+class WindowFeeds {
+ public:
+  explicit WindowFeeds(Plant& plant) : plant_(plant) {}
+
+  std::shared_ptr<WindowFeed> Join(ServedStream& stream, const std::string& window,
+                                   const Json& options);
+
+ private:
+  Plant& plant_;
+  std::map<std::string, std::weak_ptr<WindowFeed>> feeds_;
+  std::map<const ServedStream*, size_t> feeds_of_stream_;
+};
+
+}  // namespace millrace

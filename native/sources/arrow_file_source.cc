@@ -1,0 +1,69 @@
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "core/formats/arrow/arrow_file.h"
+#include "native/sources/byte_source.h"
+
+namespace millrace {
+namespace {
+
+// Fewer bytes if they cannot all be read.
+std::string ReadAt(int descriptor, uint64_t offset, size_t size) {
+  std::string bytes(size, '\0');
+  bytes.resize(
+      std::max<ssize_t>(0, pread(descriptor, bytes.data(), size, static_cast<off_t>(offset))));
+  return bytes;
+}
+
+class ExtentSource final : public Source {
+ public:
+  ExtentSource(std::unique_ptr<Source> owner, int descriptor,
+               std::vector<ArrowFile::Extent> extents)
+      : owner_(std::move(owner)), descriptor_(descriptor), extents_(std::move(extents)) {}
+
+  absl::StatusOr<size_t> Read(std::span<char> room) override {
+    while (next_ < extents_.size() && extents_[next_].size == 0) ++next_;
+    if (next_ == extents_.size()) return 0;
+    auto& [offset, size] = extents_[next_];
+    const ssize_t count = pread(descriptor_, room.data(), std::min<uint64_t>(room.size(), size),
+                                static_cast<off_t>(offset));
+    if (count <= 0) return BadInput("cannot read all that its footer lists");
+    offset += count;
+    size -= count;
+    return static_cast<size_t>(count);
+  }
+
+  bool Ready(std::chrono::milliseconds /*patience*/) override { return true; }
+
+ private:
+  std::unique_ptr<Source> owner_;  // Of the descriptor.
+  int descriptor_;
+  std::vector<ArrowFile::Extent> extents_;
+  size_t next_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> AsArrowStream(std::unique_ptr<Source> file, int descriptor) {
+  struct stat facts = {};
+  if (fstat(descriptor, &facts) != 0 || !S_ISREG(facts.st_mode) ||
+      std::cmp_less(facts.st_size, ArrowFile::kTailBytes) || lseek(descriptor, 0, SEEK_CUR) != 0 ||
+      ReadAt(descriptor, 0, arrow::kFileMagic.size()) != arrow::kFileMagic) {
+    return file;
+  }
+  const auto size = static_cast<uint64_t>(facts.st_size);
+  const auto footer = ArrowFile::FindFooter(
+      ReadAt(descriptor, size - ArrowFile::kTailBytes, ArrowFile::kTailBytes), size);
+  std::optional<ArrowFile> index =
+      footer ? ArrowFile::Read(ReadAt(descriptor, footer->offset, footer->size), footer->offset)
+             : std::nullopt;
+  if (!index) return file;
+  return Prepend(
+      std::move(index->schema_message),
+      std::make_unique<ExtentSource>(std::move(file), descriptor, std::move(index->messages)));
+}
+
+}  // namespace millrace

@@ -1,0 +1,98 @@
+#include "native/sources/byte_source.h"
+
+#include <algorithm>
+#include <string_view>
+#include <utility>
+
+#include "native/base/inflater.h"
+
+namespace millrace {
+namespace {
+
+using std::chrono::milliseconds;
+
+class Prepended final : public Source {
+ public:
+  Prepended(std::string start, std::unique_ptr<Source> rest)
+      : start_(std::move(start)), rest_(std::move(rest)) {}
+
+  absl::StatusOr<size_t> Read(std::span<char> room) override {
+    if (given_ == start_.size()) return rest_ != nullptr ? rest_->Read(room) : 0;
+    const size_t count = start_.copy(room.data(), room.size(), given_);
+    given_ += count;
+    return count;
+  }
+
+  bool Ready(milliseconds patience) override {
+    return given_ < start_.size() || rest_ == nullptr || rest_->Ready(patience);
+  }
+
+ private:
+  std::string start_;
+  size_t given_ = 0;
+  std::unique_ptr<Source> rest_;
+};
+
+class Metered final : public Source {
+ public:
+  Metered(std::unique_ptr<Source> source, std::atomic<uint64_t>& bytes_read)
+      : source_(std::move(source)), bytes_read_(bytes_read) {}
+
+  absl::StatusOr<size_t> Read(std::span<char> room) override {
+    absl::StatusOr<size_t> count = source_->Read(room);
+    bytes_read_ += count.value_or(0);
+    return count;
+  }
+
+  bool Ready(milliseconds patience) override { return source_->Ready(patience); }
+
+ private:
+  std::unique_ptr<Source> source_;
+  std::atomic<uint64_t>& bytes_read_;
+};
+
+absl::StatusOr<std::unique_ptr<Source>> OpenRaw(const std::string& address) {
+  if (address.starts_with("tcp://")) {
+    MR_ASSIGN_OR_RETURN(const Endpoint endpoint, Endpoint::Parse(address));
+    return ConnectTcp(endpoint);
+  }
+  return OpenFile(address);
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Source>> Source::Open(const std::string& address,
+                                                     std::atomic<uint64_t>* bytes_read) {
+  MR_ASSIGN_OR_RETURN(std::unique_ptr<Source> source, OpenRaw(address));
+  if (bytes_read != nullptr) source = std::make_unique<Metered>(std::move(source), *bytes_read);
+  std::string start;
+  while (source != nullptr && start.size() < kGzipMagic.size() && kGzipMagic.starts_with(start)) {
+    char byte = 0;
+    MR_ASSIGN_OR_RETURN(const size_t count, source->Read({&byte, 1}));
+    start.append(count, byte);
+    if (count == 0) source = nullptr;
+  }
+  source = Prepend(start, std::move(source));
+  return start == kGzipMagic ? Gunzip(std::move(source)) : std::move(source);
+}
+
+std::unique_ptr<Source> Prepend(std::string start, std::unique_ptr<Source> source) {
+  return std::make_unique<Prepended>(std::move(start), std::move(source));
+}
+
+absl::StatusOr<Filled> Fill(Source& source, std::span<char> room, milliseconds patience) {
+  using Clock = std::chrono::steady_clock;
+  Filled filled;
+  Clock::time_point deadline;
+  const auto left = [&] {
+    return std::max(milliseconds(0), std::chrono::ceil<milliseconds>(deadline - Clock::now()));
+  };
+  do {
+    MR_ASSIGN_OR_RETURN(const size_t count, source.Read(room.subspan(filled.bytes)));
+    if (filled.bytes == 0) deadline = Clock::now() + patience;
+    filled = {filled.bytes + count, count == 0};
+  } while (!filled.ended && filled.bytes < room.size() && source.Ready(left()));
+  return filled;
+}
+
+}  // namespace millrace

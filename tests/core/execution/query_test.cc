@@ -1,0 +1,48 @@
+#include "core/execution/operators/query.h"
+
+#include <gtest/gtest.h>
+
+#include "tests/support/random.h"
+
+namespace millrace {
+namespace {
+
+// Partial results will cross between machines, so damage must be an error and never a crash.
+TEST(Query, RefusesDamagedPartialResults) {
+  Schema schema;
+  ASSERT_TRUE(schema.Add("k", Type::kCategory).ok() && schema.Add("x", Type::kNumber).ok());
+  Frame frame(schema.types());
+  for (int i = 0; i < 900; ++i) {
+    frame.columns[0]->PushString(i < 5 ? "few" : "many");
+    frame.columns[1]->numbers.push_back(i);
+  }
+
+  Random random(1);
+  for (
+      const char* spec :
+      {R"({"sort": "k", "limit": 9})",
+       R"json({"by": "k", "agg": {"a": "p50(x)", "b": "approxDistinct(x)", "c": "first(k)", "d": "countDistinct(k)"}})json"}) {
+    const std::unique_ptr<Query> query =
+        Query::Create(Json::Parse(spec).value(), schema, std::nullopt).value();
+    frame.ForEachBatch([&](const Batch& batch) { query->Add(batch, Mask::All(batch.size)); });
+    const std::string partial = query->TakePartial().value();
+    const auto merges = [&](std::string_view bytes) {
+      return query->Finish(std::vector<std::string_view>{partial, bytes}).ok();
+    };
+
+    EXPECT_TRUE(merges(partial));
+    for (size_t size = 0; size < partial.size(); size += 1 + (size / 50))
+      EXPECT_FALSE(merges(partial.substr(0, size)));
+    int refused = 0;
+    for (int trial = 0; trial < 2000; ++trial) {
+      std::string damaged = partial;
+      damaged[random.Below(random.OneIn(2) ? 100 : damaged.size())] =
+          static_cast<char>(random.Bits());
+      refused += !merges(damaged);
+    }
+    EXPECT_GT(refused, 100);
+  }
+}
+
+}  // namespace
+}  // namespace millrace

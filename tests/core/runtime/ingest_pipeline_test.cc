@@ -1,0 +1,114 @@
+#include "core/runtime/ingest_pipeline.h"
+
+#include <gtest/gtest.h>
+
+#include <bit>
+#include <random>
+
+#include "absl/strings/str_join.h"
+#include "core/formats/common/output/text_encoder.h"
+#include "core/storage/packed_rows.h"
+
+namespace millrace {
+namespace {
+
+StreamSpec SpecOfFormat(std::string_view format) {
+  return *StreamSpec::Parse(Json::Object(
+      {{"format", format}, {"columns", Json::Object({{"a", "number"}, {"b", "text"}})}}));
+}
+
+std::string TakeAsText(Intake& intake, const StreamSpec& spec, Account& account) {
+  const Delivery delivery = intake.Take();
+  account.Add(delivery.account);
+  std::string text;
+  for (const auto& [parcel, packed] : delivery.parcels)
+    text += absl::StrJoin(JsonRows(spec.schema(), parcel), "");
+  return text;
+}
+
+TEST(Intake, GoesOnFromItsPrimerAtAnyByte) {
+  const std::pair<std::string_view, std::string_view> inputs[] = {
+      {"ndjson", "\xEF\xBB\xBF{\"a\":1,\"b\":\"é\"}\r\nbad\n\n{\"a\":2}"},
+      {"json", "[\n  {\"a\": 1,\n   \"b\": \"]\"},\n  {\"a\": 2}\n]\n{\"a\":3} [{\"a\":4}]"},
+      {"csv", "b;a\r\n\"x\ny\";1,5\r\nb;a\nz;1,250\nshort\nw;2"},
+      {"csv", "1|a,b\n2|c;d\n3|\"e\"\"\"\n"},
+  };
+  for (const auto& [format, input] : inputs) {
+    const StreamSpec spec = SpecOfFormat(format);
+    const std::unique_ptr<Intake> whole = *Intake::Create(spec, false);
+    ASSERT_TRUE(whole->Add(input, Splitter::Edge::kEnd, 0).ok());
+    Account expected;
+    const std::string rows = TakeAsText(*whole, spec, expected);
+
+    for (size_t cut = 0; cut <= input.size(); ++cut) {
+      const std::unique_ptr<Intake> before = *Intake::Create(spec, false);
+      const std::unique_ptr<Intake> after = *Intake::Create(spec, false);
+      ASSERT_TRUE(before->Add(input.substr(0, cut), Splitter::Edge::kPause, 0).ok());
+      const std::optional<std::string> primer = before->inlet().Primer();
+      ASSERT_TRUE(primer) << input << " cut at " << cut;
+      ASSERT_TRUE(after->inlet().Prime(*primer).ok());
+      ASSERT_TRUE(after->Add(input.substr(cut), Splitter::Edge::kEnd, 0).ok());
+      Account account;
+      const std::string first = TakeAsText(*before, spec, account);
+      EXPECT_EQ(first + TakeAsText(*after, spec, account), rows) << input << " cut at " << cut;
+      for (const Counter counter : {Counter::kBadLines, Counter::kSkippedLines, Counter::kBytesIn})
+        EXPECT_EQ(account.counters[counter], expected.counters[counter])
+            << input << " cut at " << cut;
+    }
+  }
+}
+
+TEST(Deduplicator, ForgetsWhatIsUndoneAndRemembersWhatThatPushedOut) {
+  const StreamSpec spec = SpecOfFormat("csv");
+  Deduplicator deduplicator({0}, 2);
+  const auto admitted = [&](std::string_view text) {
+    const std::unique_ptr<Intake> intake = *Intake::Create(spec, false);
+    EXPECT_TRUE(intake->Add(text, Splitter::Edge::kEnd, 0).ok());
+    Delivery delivery = intake->Take();
+    delivery.RemoveDuplicates(deduplicator);
+    return delivery.account.counters[Counter::kRowsIn];
+  };
+  EXPECT_EQ(admitted("1,x\n2,x\n"), 2);
+  deduplicator.Begin();
+  EXPECT_EQ(admitted("2,x\n3,x\n4,x\n5,x\n"), 3);
+  deduplicator.Undo();
+  EXPECT_EQ(admitted("1,x\n2,x\n"), 0);
+  EXPECT_EQ(admitted("5,x\n"), 1);
+}
+
+TEST(PackedRows, EveryNumberComesBackBitForBit) {
+  constexpr Type kTypes[] = {Type::kNumber};
+  const double oddities[] = {kMissing, -0.0,       kInfinity, -kInfinity, 0x1p50,
+                             -0x1p52,  0x1p53 + 2, 5e-324,    0.1 + 0.2};
+  for (uint32_t seed = 0; seed < 2000; ++seed) {
+    std::mt19937_64 random(seed);
+    const double scale = std::pow(10, random() % 11);
+    const uint64_t spread = uint64_t{1} << (random() % 36);
+    const auto base = static_cast<double>(static_cast<int64_t>(random()) >> (10 + (random() % 54)));
+    Frame frame(kTypes);
+    std::vector<double>& numbers = frame.columns[0]->numbers;
+    for (size_t rows = random() % 40; rows > 0; --rows) {
+      numbers.push_back(random() % 50 == 0
+                            ? oddities[random() % std::size(oddities)]
+                            : (base + static_cast<double>(random() % spread)) / scale);
+    }
+    const std::string packed = PackRows(frame);
+    const Frame back = *UnpackRows(packed, kTypes);
+    ASSERT_TRUE(std::ranges::equal(back.columns[0]->numbers, numbers, {},
+                                   std::bit_cast<uint64_t, double>,
+                                   std::bit_cast<uint64_t, double>))
+        << "seed " << seed;
+    EXPECT_FALSE(UnpackRows(packed.substr(0, packed.size() - 1), kTypes).ok());
+  }
+}
+
+TEST(PackedRows, PricesTakeTwoBytes) {
+  constexpr Type kTypes[] = {Type::kNumber};
+  Frame frame(kTypes);
+  for (int cents = 0; cents < 50'000; ++cents) frame.columns[0]->numbers.push_back(cents / 100.0);
+  frame.columns[0]->numbers[7] = kMissing;
+  EXPECT_EQ(PackRows(frame).size(), 14 + (2 * 50'000));
+}
+
+}  // namespace
+}  // namespace millrace

@@ -1,0 +1,188 @@
+import { deferred } from '../deferred.js';
+import { Closeable } from '../disposable.js';
+import {
+  closedError,
+  describe,
+  type Failure,
+  fromFailure,
+  ignore,
+  MillraceError,
+  toFailure,
+} from '../errors.js';
+import { Listeners } from '../listeners.js';
+import type { CheckedTarget, ConnectRequest, Notice } from '../protocol.js';
+import type { ConnectionState, ConnectionStatus, Message, Target, TargetFunction } from '../types.js';
+import type { Ledger } from './coordinator-client.js';
+import type { Link } from './link.js';
+import type { RowSource } from './source.js';
+import { checkTarget, toOutgoing } from './target.js';
+
+/** A socket or file that a worker reads into a stream. */
+export class Connection extends Closeable {
+  readonly #source: RowSource;
+  readonly #ledger: Ledger;
+  readonly #worker: number;
+  readonly #request: ConnectRequest;
+  readonly #target: CheckedTarget | TargetFunction;
+  readonly #online = deferred();
+  readonly #done = deferred();
+  readonly #statusListeners = new Listeners<ConnectionStatus>();
+  readonly #unmatchedListeners = new Listeners<string>();
+  #status: ConnectionStatus = { state: 'idle', attempt: 0, error: null };
+  /** A file is not opened again: its place is lost, and starting over would repeat rows. */
+  #mayReopen = false;
+  #lastEventId: string | undefined;
+  /** Those made by workers that have since died. */
+  #earlierAttempts = 0;
+  #closing = false;
+
+  /** @internal */
+  static async open(
+    source: RowSource,
+    ledger: Ledger,
+    worker: number,
+    target: Target | TargetFunction,
+  ): Promise<Connection> {
+    const connection = new Connection(source, ledger, worker, target);
+    await connection.#online.promise;
+    return connection;
+  }
+
+  private constructor(source: RowSource, ledger: Ledger, worker: number, target: Target | TargetFunction) {
+    super();
+    const { pool } = source;
+    this.#source = source;
+    this.#ledger = ledger;
+    this.#worker = worker;
+    const fixed = typeof target === 'function' ? undefined : this.#check(target);
+    this.#target = fixed ?? (target as TargetFunction);
+    this.#request = {
+      id: pool.core.nextId(),
+      inlet: pool.core.nextId(),
+      stream: source.id,
+      // Under a host, the worker asks before each attempt, so that a revoked grant takes effect.
+      target: pool.owner.governs ? undefined : fixed,
+      resume: undefined,
+    };
+    source.dependents.add(this);
+    pool.join(this.#request.id, {
+      notice: (notice) => this.#onNotice(notice),
+      workerReplaced: (index, _link, cause) => index === worker && this.#resume(cause),
+      abandon: () => this.#change('closed', null),
+    });
+    this.#link.ask('connect', this.#request).catch((error) => this.#onRefusal(error));
+  }
+
+  get state(): ConnectionState {
+    return this.#status.state;
+  }
+
+  /** Resolves when the connection has ended and its rows are decoded, or rejects if it failed for good. */
+  get done(): Promise<void> {
+    return this.#done.promise;
+  }
+
+  /** Reports the status at once and on each change. Returns the function that stops it. */
+  subscribe(listener: (status: ConnectionStatus) => void): () => void {
+    return this.#statusListeners.subscribe(listener, this.#status);
+  }
+
+  /** Gives the text of records that have none of the columns, such as heartbeats, at a bounded rate. */
+  onUnmatched(listener: (text: string) => void): () => void {
+    return this.#unmatchedListeners.add(listener);
+  }
+
+  /** Rejects if the connection is not online: nothing is queued. */
+  async send(message: Message): Promise<void> {
+    if (this.#finished) throw closedError('connection');
+    await this.#link.ask('send', { id: this.#request.id, message: toOutgoing(message) });
+  }
+
+  async close(): Promise<void> {
+    if (this.#finished) return;
+    this.#closing = true;
+    await this.#link.ask('disconnect', { id: this.#request.id }).catch(ignore);
+    this.#change('closed', null);
+  }
+
+  get #link(): Link {
+    return this.#source.pool.links[this.#worker] as Link;
+  }
+
+  get #finished(): boolean {
+    return this.state === 'closed' || this.state === 'error';
+  }
+
+  #check(target: Target): CheckedTarget {
+    const checked = checkTarget(this.#source.pool.core, this.#source.id, target);
+    this.#mayReopen = checked.kind !== 'path' && checked.kind !== 'file' && checked.reconnect !== false;
+    return checked;
+  }
+
+  #onNotice(notice: Notice): void {
+    if (notice.notice === 'status') {
+      const error = notice.failure && fromFailure(notice.failure);
+      if (error && notice.state !== 'connecting') this.#ledger.noteError(error);
+      this.#change(notice.state, error, this.#earlierAttempts + notice.attempt);
+    } else if (notice.notice === 'unmatched') {
+      for (const record of notice.records) this.#unmatchedListeners.notify(record);
+    } else if (notice.notice === 'eventId') {
+      this.#lastEventId = notice.lastEventId;
+    } else if (notice.notice === 'needTarget') {
+      void this.#supplyTarget(notice.attempt);
+    }
+  }
+
+  async #supplyTarget(attempt: number): Promise<void> {
+    const link = this.#link;
+    let supplied: { target: CheckedTarget } | { failure: Failure };
+    try {
+      const context = { attempt: this.#earlierAttempts + attempt, newestTime: this.#ledger.newestTime };
+      const target =
+        typeof this.#target === 'function' ? this.#check(await this.#target(context)) : this.#target;
+      this.#source.pool.owner.permit(target);
+      supplied = { target };
+    } catch (error) {
+      const failed = new MillraceError('CONNECT_FAILED', `the target function failed: ${describe(error)}`);
+      supplied = { failure: toFailure(error instanceof MillraceError ? error : failed) };
+    }
+    link.ask('supplyTarget', { id: this.#request.id, attempt, ...supplied });
+  }
+
+  #resume(cause: MillraceError): void {
+    const neverOnline = this.state === 'idle' || (this.state === 'connecting' && this.#status.attempt === 1);
+    if (this.#closing) {
+      this.#change('closed', null);
+    } else if (neverOnline || !this.#mayReopen) {
+      this.#ledger.noteError({
+        code: cause.code,
+        message: 'a source of the dead worker was not opened again',
+      });
+      this.#change('error', cause);
+    } else {
+      this.#earlierAttempts = this.#status.attempt;
+      const link = this.#link;
+      const resumed = link.ask('connect', { ...this.#request, resume: { lastEventId: this.#lastEventId } });
+      resumed.catch((error) => link === this.#link && this.#change('error', error));
+      this.#change('offline', cause);
+    }
+  }
+
+  #onRefusal(error: MillraceError): void {
+    if (error.code !== 'WORKER_DIED') this.#change('error', error);
+  }
+
+  #change(state: ConnectionState, error: MillraceError | null, attempt = this.#status.attempt): void {
+    if (this.#finished) return;
+    this.#status = { state, attempt, error };
+    if (state === 'online') this.#online.resolve();
+    if (this.#finished) {
+      this.#source.dependents.delete(this);
+      this.#source.pool.leave(this.#request.id);
+      this.#online.reject(error ?? closedError('connection'));
+      if (state === 'error') this.#done.reject(error);
+      else this.#done.resolve();
+    }
+    this.#statusListeners.notify(this.#status);
+  }
+}

@@ -1,0 +1,155 @@
+import { cancellable, requireSignal } from '../cancel.js';
+import { sharedCore } from '../core.js';
+import { deferred } from '../deferred.js';
+import { Closeable } from '../disposable.js';
+import { EngineOwner } from '../engine/owner.js';
+import { ignore, MillraceError } from '../errors.js';
+import type { Flow } from '../flow/flow.js';
+import type { Scope } from '../flow/scope.js';
+import { Listeners } from '../listeners.js';
+import { onlyOptions } from '../options.js';
+import type { ConnectionSupervisor } from '../supervisor.js';
+import type { ConnectionState, ConnectionStatus } from '../types.js';
+import { Line } from './client-transport.js';
+import { runCommand } from './command.js';
+import { ServerStream } from './stream.js';
+import { Topic } from './topic.js';
+import type {
+  CommandOptions,
+  CommandProgress,
+  Commands,
+  RaisedAlert,
+  ServerOptions,
+  ServerStreamStats,
+  SourceProgress,
+} from './types.js';
+
+/** Resolves once the server has said hello. From then on the client reconnects by itself. */
+export async function connectServer(address: string | URL, options?: ServerOptions): Promise<ServerClient> {
+  const given = onlyOptions(options, 'connectServer()', ['token', 'host', 'retryFirstAttempt', 'signal']);
+  if (given.signal !== undefined) requireSignal(given.signal);
+  const owner = new EngineOwner(given.host);
+  let line: Line | undefined;
+  try {
+    const [core, scope] = await Promise.all([sharedCore(), owner.scope()]);
+    line = new Line(core, String(address), given, owner, scope.lifetime.realm.clock);
+    const { supervisor } = line;
+    // However the scope comes to close, its flows end first, and so end quietly.
+    scope.defer(() => supervisor.close());
+    const online = deferred();
+    const stop = supervisor.subscribe(({ state }) => {
+      if (state === 'online' || state === 'closed' || state === 'error') online.resolve();
+    });
+    supervisor.start();
+    await cancellable(given.signal, () => online.promise).finally(stop);
+    line.requireOpen();
+    return new ServerClient(line, scope);
+  } catch (error) {
+    line?.supervisor.close();
+    owner.close();
+    throw error;
+  }
+}
+
+/** A connection to `millrace serve`. Calls wait while it is offline, and listeners and flows outlive its sockets. */
+export class ServerClient extends Closeable {
+  readonly #line: Line;
+  readonly #scope: Scope;
+  readonly #streams = new Map<string, ServerStream>();
+
+  /** @internal */
+  constructor(line: Line, scope: Scope) {
+    super();
+    this.#line = line;
+    this.#scope = scope;
+  }
+
+  get supervisor(): ConnectionSupervisor {
+    return this.#line.supervisor;
+  }
+
+  get state(): ConnectionState {
+    return this.supervisor.state;
+  }
+
+  /** Reports the connection's status at once and on each change. Returns the function that stops it. */
+  subscribe(listener: (status: ConnectionStatus) => void): () => void {
+    return this.supervisor.subscribe(listener);
+  }
+
+  stream(name: string): ServerStream {
+    const { streams } = this.#line.hello;
+    this.#requireAmong('stream', name, Object.keys(streams));
+    const stream = this.#streams.get(name) ?? new ServerStream(this.#line, this.#scope, name);
+    this.#streams.set(name, stream);
+    return stream;
+  }
+
+  topic<Data = unknown>(name: string): Topic<Data> {
+    this.#requireAmong('topic', name, this.#line.hello.topics);
+    return new Topic(this.#line, this.#scope, name);
+  }
+
+  /** It is sent again after a reconnect, which is safe: the server does each id once. */
+  command<Name extends keyof Commands>(
+    name: Name,
+    args: Commands[Name]['args'],
+    options?: CommandOptions,
+  ): Promise<Commands[Name]['result']> {
+    return runCommand(this.#line, name, args, options);
+  }
+
+  /** Gives the events kept of a command, and then the rest, each once. Returns the function that stops it. */
+  onProgress(id: string, listener: (event: CommandProgress) => void): () => void {
+    return this.#listen('progress', id, listener);
+  }
+
+  /** Gives only what happens from now on, and while online. Returns the function that stops it. */
+  onSourceProgress(id: string, listener: (event: SourceProgress) => void): () => void {
+    return this.#listen('sourceProgress', id, listener);
+  }
+
+  /** Each stream's statistics, by its name. A slow reader gets the latest. */
+  status(): Flow<Record<string, ServerStreamStats>> {
+    return this.#latest('status');
+  }
+
+  /** The alerts that are now raised, likewise. Every change is in the topic 'alerts'. */
+  alerts(): Flow<RaisedAlert[]> {
+    return this.#latest('alerts');
+  }
+
+  /** Ends its flows, and fails the calls that have had no answer. Work on the server goes on. */
+  async close(): Promise<void> {
+    // Not awaited, since one of its flows' own callbacks may be the caller.
+    this.#scope.close().catch(ignore);
+    this.supervisor.close();
+  }
+
+  #requireAmong(kind: string, name: string, known: string[]): void {
+    this.#line.requireOpen();
+    if (known.includes(name)) return;
+    const list = known.map((each) => `'${each}'`).join(', ') || 'none';
+    throw new MillraceError('BAD_OPTION', `the server has no ${kind} '${String(name)}'; it has ${list}`);
+  }
+
+  #listen<Event>(op: string, key: string, listener: (event: Event) => void): () => void {
+    if (typeof key !== 'string' || key === '')
+      throw new MillraceError('BAD_OPTION', "a command's id is needed");
+    const listeners = new Listeners<Event>();
+    listeners.add(listener);
+    const id = this.#line.ask<Event>({ op, key }, { item: (event) => listeners.notify(event), fail: ignore });
+    return () => this.#line.withdraw(id);
+  }
+
+  #latest<Value>(op: string): Flow<Value> {
+    this.#line.requireOpen();
+    return this.#scope.fromCallback<Value>(
+      ({ emit, fail }) => {
+        const id = this.#line.ask<Value>({ op }, { item: emit, fail });
+        return () => this.#line.withdraw(id);
+      },
+      { capacity: 1, overflow: 'dropOldest' },
+    );
+  }
+}

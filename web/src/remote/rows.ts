@@ -1,0 +1,89 @@
+import { cancellable } from '../cancel.js';
+import { deferred } from '../deferred.js';
+import type { Clause, Rows } from '../engine/rows.js';
+import type { ColumnInfo, Table } from '../engine/table.js';
+import { closedError, MillraceError } from '../errors.js';
+import type { Scope } from '../flow/scope.js';
+import { optionsObject } from '../options.js';
+import type { WindowOptions } from '../types.js';
+import type { Line } from './client-transport.js';
+import { runCommand } from './command.js';
+import { askForTable } from './table.js';
+import { ServerWindow } from './window.js';
+
+/** A server's stream, or a snapshot that it holds for this connection. */
+export class ServerRows implements Rows<ServerWindow> {
+  readonly kind: 'stream' | 'snapshot';
+  readonly #line: Line;
+  readonly #scope: Scope;
+  readonly #stream: string;
+  readonly #held: { id: number; columns: ColumnInfo[] } | undefined;
+  #released = false;
+
+  constructor(line: Line, scope: Scope, stream: string, held?: { id: number; columns: ColumnInfo[] }) {
+    this.kind = held ? 'snapshot' : 'stream';
+    this.#line = line;
+    this.#scope = scope;
+    this.#stream = stream;
+    this.#held = held;
+  }
+
+  get columns(): readonly ColumnInfo[] {
+    return (this.#held ?? this.#line.hello.streams[this.#stream])?.columns ?? [];
+  }
+
+  get #address() {
+    return { stream: this.#stream, snapshot: this.#held?.id };
+  }
+
+  requireOpen(): void {
+    this.#line.requireOpen();
+    if (this.#released) throw closedError('snapshot');
+  }
+
+  check(query: object): void {
+    this.requireOpen();
+    this.#line.core.call({ op: 'query.check', columns: this.columns, query });
+  }
+
+  async run(query: object, signal: AbortSignal | undefined): Promise<Table> {
+    this.check(query);
+    return (await askForTable(this.#line, { op: 'query', ...this.#address, query }, signal)).table;
+  }
+
+  async runToArrow(query: object, signal: AbortSignal | undefined): Promise<Uint8Array> {
+    return (await this.run(query, signal)).toArrow();
+  }
+
+  async snapshot(derive: object | undefined, signal: AbortSignal | undefined): Promise<ServerRows> {
+    const held = deferred<{ columns: ColumnInfo[] }>();
+    const id = this.#line.ask(
+      { op: 'snapshot', ...this.#address, derive },
+      { item: held.resolve, fail: held.reject },
+    );
+    try {
+      const { columns } = await cancellable(signal, () => held.promise);
+      return new ServerRows(this.#line, this.#scope, this.#stream, { id, columns });
+    } catch (error) {
+      this.#line.withdraw(id);
+      throw error;
+    }
+  }
+
+  async openWindow(filters: readonly Clause[], given: WindowOptions): Promise<ServerWindow> {
+    const options = optionsObject(given, 'a window');
+    if (typeof options.name !== 'string')
+      throw new MillraceError(
+        'BAD_OPTION',
+        "a server keeps a window until it is dropped, so it needs a 'name'",
+      );
+    const args = { ...options, stream: this.#stream, ...(filters.length > 0 && { filters }) };
+    await runCommand(this.#line, 'createWindow', args, undefined);
+    return new ServerWindow(this.#line, this.#scope, this.#stream, options.name);
+  }
+
+  async release(): Promise<void> {
+    this.#released = true;
+    if (this.#held) this.#line.withdraw(this.#held.id);
+  }
+}

@@ -1,0 +1,54 @@
+import { textOrBytes } from '../chunks.js';
+import { View } from '../engine/view.js';
+import { MillraceError } from '../errors.js';
+import type { Scope } from '../flow/scope.js';
+import type { Chunk } from '../types.js';
+import type { Line } from './client-transport.js';
+import { Pusher } from './pusher.js';
+import { ServerRows } from './rows.js';
+import type { ServerStreamStats } from './types.js';
+import { ServerWindow } from './window.js';
+
+/** One of a server's streams, with the queries of an engine's. */
+export class ServerStream extends View<ServerWindow> {
+  readonly name: string;
+  readonly #line: Line;
+  readonly #scope: Scope;
+  readonly #pusher: Pusher;
+
+  /** @internal */
+  constructor(line: Line, scope: Scope, name: string) {
+    super(new ServerRows(line, scope, name));
+    this.name = name;
+    this.#line = line;
+    this.#scope = scope;
+    this.#pusher = new Pusher(line, name);
+  }
+
+  window(name: string): ServerWindow {
+    if (typeof name !== 'string') throw new MillraceError('BAD_OPTION', "window() needs a window's name");
+    return new ServerWindow(this.#line, this.#scope, this.name, name);
+  }
+
+  /** Takes input that is cut anywhere, and resolves once the server has stored it: on disk, for a durable stream. */
+  async push(chunk: Chunk): Promise<void> {
+    this.#line.requireOpen();
+    await this.#pusher.push(textOrBytes(chunk, 'a chunk'));
+  }
+
+  /** Waits for every push so far. */
+  async flushAsync(): Promise<ServerStreamStats> {
+    await this.#pusher.flush();
+    return this.statsAsync();
+  }
+
+  /** Also takes a last line that has no line end. The next `push` begins a new input. */
+  async endAsync(): Promise<ServerStreamStats> {
+    await this.#pusher.end();
+    return this.statsAsync();
+  }
+
+  async statsAsync(): Promise<ServerStreamStats> {
+    return (await this.#line.call<ServerStreamStats>({ op: 'stats', stream: this.name })).value;
+  }
+}

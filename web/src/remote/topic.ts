@@ -1,0 +1,79 @@
+import { type Deferred, deferred } from '../deferred.js';
+import { MillraceError } from '../errors.js';
+import type { Flow } from '../flow/flow.js';
+import type { Scope } from '../flow/scope.js';
+import { onlyOptions, wholeNumber } from '../options.js';
+import { type Line, randomId } from './client-transport.js';
+import { runCommand } from './command.js';
+import type { CommandOptions, EventRange, TopicEvent, TopicReadOptions } from './types.js';
+
+/** Events that a server keeps, numbered from 1 without gaps. */
+export class Topic<Data = unknown> {
+  readonly name: string;
+  readonly #line: Line;
+  readonly #scope: Scope;
+
+  /** @internal */
+  constructor(line: Line, scope: Scope, name: string) {
+    this.name = name;
+    this.#line = line;
+    this.#scope = scope;
+  }
+
+  /** Resolves once all are on disk. Each is stored as `JSON.stringify` writes it. */
+  async append(events: readonly Data[], options?: CommandOptions): Promise<EventRange> {
+    return runCommand(this.#line, 'append', { topic: this.name, events }, options);
+  }
+
+  /** From the next event, from `from`, or from just after the last that was acknowledged under `cursor`. */
+  events(options?: TopicReadOptions): Flow<TopicEvent<Data>> {
+    const { from, cursor } = onlyOptions(options, 'events()', ['from', 'cursor']);
+    if (from !== undefined) wholeNumber(from, "'from'", 1);
+    if (cursor !== undefined && typeof cursor !== 'string')
+      throw new MillraceError('BAD_OPTION', "'cursor' must be a name");
+    this.#line.requireOpen();
+    const reading = { topic: this.name, cursor, reader: randomId() };
+    return this.#scope.from({ [Symbol.asyncIterator]: () => readEvents<Data>(this.#line, reading, from) });
+  }
+}
+
+/** Asks for more only when it has run out, so a slow reader holds nothing up. */
+function readEvents<Data>(
+  line: Line,
+  reading: { topic: string; cursor: string | undefined; reader: string },
+  from: number | undefined,
+): AsyncIterator<TopicEvent<Data>> {
+  type Page = Omit<TopicEvent<Data>, 'ack'>[];
+  let page: Page = [];
+  let awaited: Deferred<Page> = deferred();
+  const id = line.ask<Page>(
+    { op: 'events', ...reading, from },
+    {
+      item(events) {
+        awaited.resolve(events);
+        awaited = deferred();
+      },
+      fail: (error) => awaited.reject(error),
+    },
+  );
+  const acknowledge = async (seq: number) => {
+    if (reading.cursor !== undefined) await line.call({ op: 'ack', ...reading, seq });
+  };
+  return {
+    async next() {
+      if (page.length === 0) {
+        line.pull(id);
+        page = (await awaited.promise).reverse();
+      }
+      const event = page.pop();
+      return event
+        ? { value: { ...event, ack: () => acknowledge(event.seq) } }
+        : { done: true, value: undefined };
+    },
+    async return() {
+      line.withdraw(id);
+      awaited.resolve([]);
+      return { done: true, value: undefined };
+    },
+  };
+}
