@@ -266,8 +266,8 @@ int Main(int argc, char** argv) {
       const std::vector<std::string> known = {"query", "watch", "schema", "emit", "serve"};
       return Fail(BadOption("there is no command ", Quoted(argv[1]), Suggest(argv[1], known)));
     }
-    Tell(absl::StrCat(error.what(), "; see millrace ",
-                      chosen.empty() ? "" : chosen.front()->get_name() + " ", "--help"));
+    Log(absl::StrCat(error.what(), "; see millrace ",
+                     chosen.empty() ? "" : chosen.front()->get_name() + " ", "--help"));
     return kWrongUsage;
   }
   if (serve) {

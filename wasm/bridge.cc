@@ -59,7 +59,7 @@ EMSCRIPTEN_KEEPALIVE flow::Machine* flowMachine() { return &Only().rpc.flows(); 
 
 EMSCRIPTEN_KEEPALIVE const flow::Command* flowCommand() { return &Only().rpc.flows().command(); }
 
-EMSCRIPTEN_KEEPALIVE flow::Slot flowTell(flow::Machine* machine, flow::Happening what,
+EMSCRIPTEN_KEEPALIVE flow::Slot flowTell(flow::Machine* machine, flow::EventKind what,
                                          flow::Id subject, uint32_t step, uint32_t job,
                                          double number) {
   return machine->Tell({what, subject, step, job, number});

@@ -26,16 +26,16 @@ void Fill(std::string_view feed, const DecodeSpec& spec, FilledColumns& out) {
     }
     filled += batch.size;
   });
-  Tally tally(spec.schema);
-  const std::unique_ptr<Decoder> decoder = Decoder::Create(spec, rows, tally);
+  RejectLog rejects(spec.schema);
+  const std::unique_ptr<Decoder> decoder = Decoder::Create(spec, rows, rejects);
   const std::unique_ptr<Splitter> splitter = Splitter::Create(spec);
   while (!feed.empty()) {
     const std::string_view part = feed.substr(0, kDecodeBytes);
     feed.remove_prefix(part.size());
     std::ranges::copy(part, splitter->Reserve(part.size()));
-    std::vector<Piece> pieces;
-    if (!splitter->Split(part.size(), Splitter::Edge::kMore, pieces).ok()) return;
-    for (const Piece& piece : pieces) DecodePiece(piece, 0, *decoder, tally);
+    std::vector<Morsel> morsels;
+    if (!splitter->Split(part.size(), Splitter::Edge::kMore, morsels).ok()) return;
+    for (const Morsel& morsel : morsels) DecodeMorsel(morsel, 0, *decoder, rejects);
   }
   rows.Flush();
 }

@@ -201,9 +201,9 @@ inline constexpr int kMaxScopeDepth = 256;
 
 // The server moves and stores rows in parcels, which end at whichever of these
 // comes first. Its journal forgets a parcel at a time.
-inline constexpr size_t kParcelRows = 32 * kKiB;
-inline constexpr size_t kParcelBytes = kMiB;
-static_assert(kParcelRows + kBatchRows <= kSentFrameRows, "a parcel is one frame");
+inline constexpr size_t kRowGroupRows = 32 * kKiB;
+inline constexpr size_t kRowGroupBytes = kMiB;
+static_assert(kRowGroupRows + kBatchRows <= kSentFrameRows, "a parcel is one frame");
 
 // A request is decoded whole before any of it is stored.
 inline constexpr size_t kDefaultBodyBytes = 64 * kMiB;

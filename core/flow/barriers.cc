@@ -60,7 +60,7 @@ class Gather final : public Barrier {
     const bool marked = std::exchange(item.ends_chunk, false);
     members_.push_back(std::move(item));
     if (members_.size() < size_ && !marked) return Pull();
-    Item list = board_.NewList(*this, members_);
+    Item list = machine_.NewList(*this, members_);
     if (!marked) to_skip_ = stride_ - std::min(stride_, size_);
     Forget(std::min<uint64_t>(stride_, members_.size()));
     Push(std::move(list));
@@ -68,7 +68,7 @@ class Gather final : public Barrier {
 
   void OnEnd(Ending ending) override {
     if (ending.normal() && flushes_ && !members_.empty()) {
-      ready_.push_back(board_.NewList(*this, members_));
+      ready_.push_back(machine_.NewList(*this, members_));
       Forget(members_.size());
     }
     Conclude(std::move(ending));
@@ -144,10 +144,10 @@ class Recut final : public Barrier {
 
   Slot On(const Event& event) override {
     if (closed_) return 0;
-    const Value value = board_.NewValue();
-    if (event.what == Happening::kItem) {
+    const Value value = machine_.NewValue();
+    if (event.what == EventKind::kItem) {
       Push({.value = value, .index = static_cast<double>(given_++)});
-    } else if (event.what == Happening::kFail) {
+    } else if (event.what == EventKind::kFail) {
       Conclude({Reason::kFailed, value});
     } else {
       fed_last_ ? Conclude({}) : Pull();

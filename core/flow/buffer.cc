@@ -12,7 +12,7 @@ bool Buffer::Add(Value item) {
       const std::string message =
           absl::StrCat("a buffer of ", spec_.capacity,
                        " items overflowed; read it faster, or set its 'capacity' or 'overflow'");
-      End({Reason::kFailed, board_.NewError(WithCode("ASYNC_STREAM_OVERFLOW", message))});
+      End({Reason::kFailed, machine_.NewError(WithCode("ASYNC_STREAM_OVERFLOW", message))});
     }
     dropped += spec_.overflow == kDropNewest || spec_.overflow == kDropOldest;
     if (spec_.overflow != kDropOldest) return false;

@@ -11,7 +11,7 @@ namespace millrace::flow {
 // Items that were pushed and not yet taken, and then how their source ended.
 class Buffer {
  public:
-  Buffer(Board& board, const BufferSpec& spec) : board_(board), spec_(spec) {}
+  Buffer(MachineState& machine, const BufferSpec& spec) : machine_(machine), spec_(spec) {}
 
   const BufferSpec& spec() const { return spec_; }
   size_t size() const { return items_.size(); }
@@ -39,7 +39,7 @@ class Buffer {
   uint64_t dropped_for_earlier_readers = 0;
 
  private:
-  Board& board_;
+  MachineState& machine_;
   BufferSpec spec_;
   std::deque<Value> items_;
   std::optional<Ending> ending_;

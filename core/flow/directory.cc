@@ -11,8 +11,8 @@ namespace millrace::flow {
 // The scopes in which bodies run are withdrawn before it settles, and so before its queue goes.
 class Directory::Provision final : public Owned {
  public:
-  Provision(Board& board, Directory& directory, std::string name, Id provider)
-      : Owned(board), directory_(directory), name_(std::move(name)), provider_(provider) {}
+  Provision(MachineState& machine, Directory& directory, std::string name, Id provider)
+      : Owned(machine), directory_(directory), name_(std::move(name)), provider_(provider) {}
 
   Id provider() const { return provider_; }
 
@@ -51,8 +51,8 @@ class Directory::Provision final : public Owned {
 
 class Directory::Requirement final : public Owned {
  public:
-  Requirement(Board& board, Directory& directory, Scope& scope, std::string name)
-      : Owned(board), directory_(directory), scope_(scope), name_(std::move(name)) {}
+  Requirement(MachineState& machine, Directory& directory, Scope& scope, std::string name)
+      : Owned(machine), directory_(directory), scope_(scope), name_(std::move(name)) {}
 
   void Enter(Provision& provision) {
     Scope& user = **scope_.CreateChild(Json());
@@ -76,12 +76,12 @@ class Directory::Requirement final : public Owned {
   bool cancelled_ = false;
 };
 
-absl::StatusOr<Id> Directory::Provide(Board& board, Scope& scope, const std::string& name,
+absl::StatusOr<Id> Directory::Provide(MachineState& machine, Scope& scope, const std::string& name,
                                       Provider& provider) {
   Entry& entry = entries_[name];
   if (entry.provision != nullptr)
     return BadOption(Quoted(name), " is provided already; close the scope that provides it first");
-  const auto provision = board.Adopt<Provision>(*this, name, provider.id());
+  const auto provision = machine.Adopt<Provision>(*this, name, provider.id());
   provider.AddDependent(provision);
   entry.provision = provision.get();
   entry.provision->Join(scope);
@@ -89,10 +89,10 @@ absl::StatusOr<Id> Directory::Provide(Board& board, Scope& scope, const std::str
   return entry.provision->id();
 }
 
-Id Directory::Require(Board& board, Scope& scope, const std::string& name) {
+Id Directory::Require(MachineState& machine, Scope& scope, const std::string& name) {
   Entry& entry = entries_[name];
   Requirement& requirement =
-      *entry.requirements.emplace_back(board.Adopt<Requirement>(*this, scope, name).get());
+      *entry.requirements.emplace_back(machine.Adopt<Requirement>(*this, scope, name).get());
   requirement.Join(scope);
   if (entry.provision != nullptr) requirement.Enter(*entry.provision);
   return requirement.id();

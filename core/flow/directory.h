@@ -9,7 +9,7 @@
 
 namespace millrace::flow {
 
-class Board;
+class MachineState;
 class Provider;
 class Scope;
 
@@ -17,9 +17,9 @@ class Scope;
 class Directory {
  public:
   // Both last until `scope` closes, or the provider goes, and give the id of a new subject.
-  absl::StatusOr<Id> Provide(Board& board, Scope& scope, const std::string& name,
+  absl::StatusOr<Id> Provide(MachineState& machine, Scope& scope, const std::string& name,
                              Provider& provider);
-  Id Require(Board& board, Scope& scope, const std::string& name);
+  Id Require(MachineState& machine, Scope& scope, const std::string& name);
 
  private:
   class Provision;

@@ -11,16 +11,16 @@ namespace {
 using Reply = absl::StatusOr<Json>;
 
 template <typename Subject>
-Subject* Find(const Board& board, const Json& id) {
-  return static_cast<Subject*>(board.Find(static_cast<Id>(id.count())).get());
+Subject* Find(const MachineState& machine, const Json& id) {
+  return static_cast<Subject*>(machine.Find(static_cast<Id>(id.count())).get());
 }
 
 Reply Done(const absl::Status& status) { return status.ok() ? Reply(Json()) : status; }
 
 // "host" with {options} gives {id}, and the limits that a driver must apply.
-Reply CreateHost(Board& board, const Json& request) {
-  MR_ASSIGN_OR_RETURN(const Scope* root, Scope::CreateRoot(board, request["options"]));
-  const Limits& limits = root->realm().limits;
+Reply CreateHost(MachineState& machine, const Json& request) {
+  MR_ASSIGN_OR_RETURN(const Scope* root, Scope::CreateRoot(machine, request["options"]));
+  const Limits& limits = root->host_state().limits;
   return Json::Object({{"id", root->id()},
                        {"queue", limits.queue},
                        {"chunkBytes", limits.chunk_bytes},
@@ -32,7 +32,7 @@ Reply CreateHost(Board& board, const Json& request) {
 // These put something on the stack of {scope}, and give its id: "defer", "queue" with {options},
 // "hub", "provide" with {name, provider}, and "require" with {name}. "mayAcquire" only checks.
 // {inEvery} says that the caller is the body of an every() on that scope.
-Reply Acquire(Board& board, Scope& scope, std::string_view what, const Json& request) {
+Reply Acquire(MachineState& machine, Scope& scope, std::string_view what, const Json& request) {
   MR_RETURN_IF_ERROR(what == "require" ? scope.CheckMayNest() : scope.CheckOpen());
   if (request["inEvery"].is_true())
     return Unsupported(
@@ -42,20 +42,20 @@ Reply Acquire(Board& board, Scope& scope, std::string_view what, const Json& req
   if (what == "provide" || what == "require") {
     const std::string& name = request["name"].text();
     if (name.empty()) return BadOption(what, "() needs a name, as a string");
-    Directory& directory = scope.realm().directory;
-    if (what == "require") return directory.Require(board, scope, name);
-    auto* provider = Find<Provider>(board, request["provider"]);
+    Directory& directory = scope.host_state().directory;
+    if (what == "require") return directory.Require(machine, scope, name);
+    auto* provider = Find<Provider>(machine, request["provider"]);
     if (provider == nullptr || provider->gone()) return Closed("this queue or hub is closed");
-    MR_ASSIGN_OR_RETURN(const Id id, directory.Provide(board, scope, name, *provider));
+    MR_ASSIGN_OR_RETURN(const Id id, directory.Provide(machine, scope, name, *provider));
     return id;
   }
   Owned* owned = nullptr;
   if (what == "queue") {
-    MR_ASSIGN_OR_RETURN(owned,
-                        Provider::CreateQueue(board, request["options"], scope.realm().limits));
+    MR_ASSIGN_OR_RETURN(
+        owned, Provider::CreateQueue(machine, request["options"], scope.host_state().limits));
   } else {
-    owned = what == "hub" ? static_cast<Owned*>(Provider::CreateHub(board))
-                          : board.Adopt<Deferred>().get();
+    owned = what == "hub" ? static_cast<Owned*>(Provider::CreateHub(machine))
+                          : machine.Adopt<Deferred>().get();
   }
   owned->Join(scope);
   return owned->id();
@@ -64,20 +64,20 @@ Reply Acquire(Board& board, Scope& scope, std::string_view what, const Json& req
 // Of {scope}: "scope" with {options} and "launch" with {steps} give an id; "grant" and "revoke"
 // take {name}; "trace" gives {events, dropped}; and "pool" takes {queued, running} as changes, with
 // any {event}.
-Reply AskScope(Board& board, Scope& scope, std::string_view what, const Json& request) {
-  std::optional<Trace>& trace = scope.realm().trace;
+Reply AskScope(MachineState& machine, Scope& scope, std::string_view what, const Json& request) {
+  std::optional<Trace>& trace = scope.host_state().trace;
   if (what == "scope") {
     MR_ASSIGN_OR_RETURN(const Scope* child, scope.CreateChild(request["options"]));
     return child->id();
   }
   if (what == "launch") {
-    MR_ASSIGN_OR_RETURN(const Run* run, Run::Launch(board, scope, request["steps"]));
+    MR_ASSIGN_OR_RETURN(const Run* run, Run::Launch(machine, scope, request["steps"]));
     return run->id();
   }
   if (what == "grant") return Done(scope.CheckGrant(request["name"].text()));
   if (what == "revoke") return Done(scope.Revoke(request["name"]));
   if (what == "trace") return trace ? trace->ToJson() : Trace().ToJson();
-  if (what != "pool") return Acquire(board, scope, what, request);
+  if (what != "pool") return Acquire(machine, scope, what, request);
   if (!trace) return Json();
   trace->pool.queued += static_cast<int64_t>(request["queued"].number());
   trace->pool.running += static_cast<int64_t>(request["running"].number());
@@ -87,12 +87,12 @@ Reply AskScope(Board& board, Scope& scope, std::string_view what, const Json& re
 
 // "check" with {step} refuses what "launch" would refuse of that step, under the limits of any
 // {scope}.
-Reply CheckStep(const Board& board, const Json& request) {
-  const auto* scope = Find<Scope>(board, request["scope"]);
+Reply CheckStep(const MachineState& machine, const Json& request) {
+  const auto* scope = Find<Scope>(machine, request["scope"]);
   MR_ASSIGN_OR_RETURN(
       const Step step,
-      Step::Parse(request["step"], scope != nullptr ? scope->realm().limits : Limits()));
-  const auto* provider = Find<Provider>(board, step.provider);
+      Step::Parse(request["step"], scope != nullptr ? scope->host_state().limits : Limits()));
+  const auto* provider = Find<Provider>(machine, step.provider);
   if (provider != nullptr) MR_RETURN_IF_ERROR(provider->CheckReader(step));
   return Json();
 }
@@ -125,15 +125,15 @@ Reply AskFlow(const Run& run, std::string_view what, const Json& request) {
 Reply Machine::Ask(const Json& request) {
   const std::string& what = request["ask"].text();
   if (what == "error") return Done(error());
-  if (what == "host") return CreateHost(board_, request);
-  if (what == "check") return CheckStep(board_, request);
+  if (what == "host") return CreateHost(machine_, request);
+  if (what == "check") return CheckStep(machine_, request);
   if (what == "delay") return CheckDelay(request);
   if (what == "census")
-    return Json::Object({{"subjects", board_.live_subjects()}, {"slots", board_.live_slots()}});
-  if (what == "providerStatus") return Find<Provider>(board_, request["provider"])->Status();
-  if (const Run* run = Find<Run>(board_, request["flow"])) return AskFlow(*run, what, request);
-  if (auto* scope = Find<Scope>(board_, request["scope"]))
-    return AskScope(board_, *scope, what, request);
+    return Json::Object({{"subjects", machine_.live_subjects()}, {"slots", machine_.live_slots()}});
+  if (what == "providerStatus") return Find<Provider>(machine_, request["provider"])->Status();
+  if (const Run* run = Find<Run>(machine_, request["flow"])) return AskFlow(*run, what, request);
+  if (auto* scope = Find<Scope>(machine_, request["scope"]))
+    return AskScope(machine_, *scope, what, request);
   return Closed("this scope is closed");
 }
 

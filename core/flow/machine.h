@@ -14,24 +14,24 @@ class Machine {
  public:
   // Gives a slot to fill, for an event that carries a value.
   Slot Tell(const Event& event) {
-    Part* const subject = board_.Find(event.subject).get();
+    Part* const subject = machine_.Find(event.subject).get();
     return subject != nullptr ? subject->On(event) : 0;
   }
 
   // Good until the next call of any method. The slots that it names must be read before then.
-  const Command& Next() { return board_.Next(); }
+  const Command& Next() { return machine_.Next(); }
 
   // Where Next() puts each.
-  const Command& command() const { return board_.command(); }
+  const Command& command() const { return machine_.command(); }
 
   // Of the last kMakeError.
-  const absl::Status& error() const { return board_.error(); }
+  const absl::Status& error() const { return machine_.error(); }
 
   // For all that is rare, or that a user can get wrong. machine.cc lists the requests.
   absl::StatusOr<Json> Ask(const Json& request);
 
  private:
-  Board board_;
+  MachineState machine_;
 };
 
 }  // namespace millrace::flow

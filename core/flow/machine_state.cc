@@ -15,11 +15,11 @@ void Part::ClearTimer() {
 }
 
 bool Part::TakeTimer(const Event& event) {
-  return event.what == Happening::kTimer && event.job == timer_serial_ &&
+  return event.what == EventKind::kTimer && event.job == timer_serial_ &&
          std::exchange(timer_set_, false);
 }
 
-void Board::Enrol(std::shared_ptr<Part> subject) {
+void MachineState::Enrol(std::shared_ptr<Part> subject) {
   if (free_ids_.empty()) {
     free_ids_.push_back(static_cast<Id>(subjects_.size()));
     subjects_.emplace_back();
@@ -29,26 +29,26 @@ void Board::Enrol(std::shared_ptr<Part> subject) {
   subjects_[id] = std::move(subject);
 }
 
-void Board::AddCell() {
-  cells_.push_back({.board = this, .slot = static_cast<Slot>(cells_.size() + 1)});
+void MachineState::AddCell() {
+  cells_.push_back({.machine = this, .slot = static_cast<Slot>(cells_.size() + 1)});
   free_cells_.push_back(&cells_.back());
 }
 
-void Board::GrowQueue() {
+void MachineState::GrowQueue() {
   std::vector<Queued> grown(2 * queue_.size());
   for (uint64_t i = head_; i != tail_; ++i)
     grown[i & (grown.size() - 1)] = std::move(queue_[i & (queue_.size() - 1)]);
   queue_ = std::move(grown);
 }
 
-Value Board::NewError(absl::Status error) {
+Value MachineState::NewError(absl::Status error) {
   Value value = NewValue();
   value->error = std::move(error);
   Post(nullptr, Op::kMakeError, value);
   return value;
 }
 
-Item Board::NewList(Part& maker, const std::deque<Item>& members) {
+Item MachineState::NewList(Part& maker, const std::deque<Item>& members) {
   Item list = {.value = NewValue(), .index = members.back().index};
   for (const Item& member : members) ungathered_.push_back(member.value);
   Post(&maker, Op::kGather, list.value, static_cast<uint32_t>(members.size()));
@@ -57,7 +57,7 @@ Item Board::NewList(Part& maker, const std::deque<Item>& members) {
 
 // A slot that the command names may be free by the time the driver reads it. That is safe,
 // since the driver reads it before it does anything else.
-const Command& Board::Next() {
+const Command& MachineState::Next() {
   if (ABSL_PREDICT_FALSE(command_.op == Op::kSettle)) Retire();
   while (!idle()) {
     Queued& queued = queue_[head_++ & (queue_.size() - 1)];
@@ -89,14 +89,14 @@ const Command& Board::Next() {
   return command_;
 }
 
-void Board::ListMembers() {
+void MachineState::ListMembers() {
   members_.clear();
   for (; members_.size() < command_.job; ungathered_.pop_front())
     members_.push_back(ungathered_.front().slot());
   command_.members = members_.data();
 }
 
-void Board::Retire() {
+void MachineState::Retire() {
   subjects_[command_.subject] = nullptr;
   free_ids_.push_back(command_.subject);
 }

@@ -11,11 +11,11 @@
 
 namespace millrace::flow {
 
-class Board;
+class MachineState;
 
 // The machine's record of one slot.
 struct Cell {
-  Board* board = nullptr;
+  MachineState* machine = nullptr;
   Slot slot = 0;
   uint32_t references = 0;
   bool to_release = false;
@@ -70,8 +70,8 @@ class Part {
 
  protected:
   // A subject, which has its id once the board has adopted it.
-  explicit Part(Board& board) : board_(board) {}
-  Part(Board& board, Id flow, uint32_t step) : board_(board), id_(flow), step_(step) {}
+  explicit Part(MachineState& machine) : machine_(machine) {}
+  Part(MachineState& machine, Id flow, uint32_t step) : machine_(machine), id_(flow), step_(step) {}
 
   inline void Post(Op op, Value value = {}, uint32_t job = 0, double number = 0);
 
@@ -82,10 +82,10 @@ class Part {
   // Whether `event` is the timer now set, which it then no longer is.
   bool TakeTimer(const Event& event);
 
-  Board& board_;
+  MachineState& machine_;
 
  private:
-  friend class Board;
+  friend class MachineState;
 
   Id id_ = 0;
   uint32_t step_ = kWhole;
@@ -97,11 +97,11 @@ class Part {
 //
 // Parts call each other directly, and go through the queue wherever they would
 // otherwise turn a call around. So the stack does not grow with the number of items.
-class Board {
+class MachineState {
  public:
-  Board() : queue_(64), subjects_(1) {}
-  Board(const Board&) = delete;
-  Board& operator=(const Board&) = delete;
+  MachineState() : queue_(64), subjects_(1) {}
+  MachineState(const MachineState&) = delete;
+  MachineState& operator=(const MachineState&) = delete;
 
   // The board keeps it until its kSettle has been given.
   template <typename Subject, typename... Arguments>
@@ -200,11 +200,11 @@ class Board {
 
 // NOLINTNEXTLINE(bugprone-exception-escape): only if memory runs out.
 inline Value::~Value() {
-  if (cell_ != nullptr && --cell_->references == 0) cell_->board->Free(cell_);
+  if (cell_ != nullptr && --cell_->references == 0) cell_->machine->Free(cell_);
 }
 
 inline void Part::Post(Op op, Value value, uint32_t job, double number) {
-  board_.Post(this, op, std::move(value), job, number);
+  machine_.Post(this, op, std::move(value), job, number);
 }
 
 }  // namespace millrace::flow

@@ -75,7 +75,7 @@ class Merge final : public Node {
       unasked_.clear();
       failed_ = true;
     }
-    Result result = {board_.turn(), deliveries_, input, std::move(item), std::move(ending)};
+    Result result = {machine_.turn(), deliveries_, input, std::move(item), std::move(ending)};
     const auto place = failed_
                            ? results_.end()
                            : std::ranges::upper_bound(results_, result.order(), {}, &Result::order);
@@ -89,7 +89,7 @@ class Merge final : public Node {
   }
 
   bool MayBeTied(const Result& result) const {
-    return !board_.idle() && result.turn == board_.turn() && result.deliveries == deliveries_ &&
+    return !machine_.idle() && result.turn == machine_.turn() && result.deliveries == deliveries_ &&
            !asked_.empty() && *asked_.begin() < result.input;
   }
 

@@ -6,7 +6,7 @@
 
 namespace millrace::flow {
 
-Node::Node(Run& run, uint32_t step) : Part(run.board(), run.id(), step), run_(run) {}
+Node::Node(Run& run, uint32_t step) : Part(run.machine(), run.id(), step), run_(run) {}
 
 void Node::Close() {
   if (Stop()) CloseInputs();

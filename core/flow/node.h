@@ -52,7 +52,7 @@ class Node : public Part {
 
   void CloseInputs();
   Ending Failure(absl::Status error) {
-    return {Reason::kFailed, board_.NewError(std::move(error))};
+    return {Reason::kFailed, machine_.NewError(std::move(error))};
   }
 
   Run& run_;

@@ -41,9 +41,9 @@ void Deferred::Abandon() {
 }
 
 Slot Deferred::On(const Event& event) {
-  if (event.what == Happening::kClosed) Settle();
-  if (event.what != Happening::kCleanupFailed) return 0;
-  const Value error = board_.NewValue();
+  if (event.what == EventKind::kClosed) Settle();
+  if (event.what != EventKind::kCleanupFailed) return 0;
+  const Value error = machine_.NewValue();
   NoteCleanupError(error);
   return error.slot();
 }

@@ -53,7 +53,7 @@ class Owned : public Part {
 // An inverse that the driver holds.
 class Deferred final : public Owned {
  public:
-  explicit Deferred(Board& board) : Owned(board) {}
+  explicit Deferred(MachineState& machine) : Owned(machine) {}
 
   void Undo() override;
   void Abandon() override;

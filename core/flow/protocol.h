@@ -63,7 +63,7 @@ struct Command {
 
 // What has happened. For those marked with a star, Machine::Tell() gives the slot in which the
 // driver must put the value or error before it asks for another command; or none, to discard it.
-enum class Happening : uint8_t {
+enum class EventKind : uint8_t {
   // The verdicts of a callback, with its `job`.
   kValue,  // * For a map or a recover.
   kYes,    //   Also for any callback whose result is of no account.
@@ -94,7 +94,7 @@ enum class Happening : uint8_t {
 };
 
 struct Event {
-  Happening what = Happening::kStop;
+  EventKind what = EventKind::kStop;
   Id subject = 0;
   uint32_t step = 0;
   uint32_t job = 0;

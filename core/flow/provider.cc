@@ -10,8 +10,8 @@ namespace {
 
 class Queue final : public Provider, public std::enable_shared_from_this<Queue> {
  public:
-  Queue(Board& board, const BufferSpec& spec, uint64_t replay, uint64_t most_waiting)
-      : Provider(board), buffer_(board, spec), replay_(replay), most_waiting_(most_waiting) {}
+  Queue(MachineState& machine, const BufferSpec& spec, uint64_t replay, uint64_t most_waiting)
+      : Provider(machine), buffer_(machine, spec), replay_(replay), most_waiting_(most_waiting) {}
 
   absl::Status CheckReader(const Step& step) const override {
     if (step.count <= replay_) return absl::OkStatus();
@@ -33,14 +33,14 @@ class Queue final : public Provider, public std::enable_shared_from_this<Queue> 
 
   Slot On(const Event& event) override {
     if (settled()) return 0;
-    const Value value = board_.NewValue();
+    const Value value = machine_.NewValue();
     bool kept = true;
     switch (event.what) {
-      case Happening::kItem: kept = !ending_ && !paused_ && Add(value); break;
-      case Happening::kPut: Put(value); break;
-      case Happening::kEnd: EndAfterWaiting({}); break;
-      case Happening::kStop: Undo(); break;
-      case Happening::kFail: EndAfterWaiting({Reason::kFailed, value}); break;
+      case EventKind::kItem: kept = !ending_ && !paused_ && Add(value); break;
+      case EventKind::kPut: Put(value); break;
+      case EventKind::kEnd: EndAfterWaiting({}); break;
+      case EventKind::kStop: Undo(); break;
+      case EventKind::kFail: EndAfterWaiting({Reason::kFailed, value}); break;
       default:
         if (TakeTimer(event)) buffer_.full() ? Pause() : Resume();
     }
@@ -98,13 +98,13 @@ class Queue final : public Provider, public std::enable_shared_from_this<Queue> 
 
   void TellReadersItIsGone() override {
     Cancel({});
-    if (!buffer_.ending()) buffer_.End({Reason::kFailed, board_.NewError(ProviderGone())});
+    if (!buffer_.ending()) buffer_.End({Reason::kFailed, machine_.NewError(ProviderGone())});
     paused_ = false;
     if (reader_ != nullptr) reader_->Poke();
   }
 
   Value NoRoomError() {
-    return board_.NewError(Cancelled("the queue's scope closed before it had room"));
+    return machine_.NewError(Cancelled("the queue's scope closed before it had room"));
   }
 
   bool Add(const Value& item) {
@@ -118,7 +118,7 @@ class Queue final : public Provider, public std::enable_shared_from_this<Queue> 
     Value refusal;
     if (ending_) {
       refusal =
-          ending_->normal() ? board_.NewError(Closed("this queue has ended")) : ending_->error;
+          ending_->normal() ? machine_.NewError(Closed("this queue has ended")) : ending_->error;
     } else if (!paused_ && (Add(item) || !paused_)) {
       refusal = buffer_.ending() ? buffer_.ending()->error : Value();
     } else if (cancelled_) {
@@ -126,8 +126,8 @@ class Queue final : public Provider, public std::enable_shared_from_this<Queue> 
     } else if (waiting_.size() < most_waiting_) {
       return waiting_.push_back(item);
     } else {
-      refusal = board_.NewError(PastLimit("more puts are waiting than limits.queue, of ",
-                                          most_waiting_, "; await each one"));
+      refusal = machine_.NewError(PastLimit("more puts are waiting than limits.queue, of ",
+                                            most_waiting_, "; await each one"));
     }
     Post(Op::kAdmit, std::move(refusal), /*job=*/waiting_.size());
   }
@@ -181,7 +181,7 @@ class Queue final : public Provider, public std::enable_shared_from_this<Queue> 
 
 class Hub final : public Provider, public std::enable_shared_from_this<Hub> {
  public:
-  explicit Hub(Board& board) : Provider(board) {}
+  explicit Hub(MachineState& machine) : Provider(machine) {}
 
   Json Status() const override {
     return Json::Object({{"state", ending_ ? "closed" : "active"},
@@ -192,19 +192,19 @@ class Hub final : public Provider, public std::enable_shared_from_this<Hub> {
   }
 
   Slot On(const Event& event) override {
-    if (event.what == Happening::kStop) Undo();
+    if (event.what == EventKind::kStop) Undo();
     if (ending_) return 0;
-    const Value value = board_.NewValue();
-    if (event.what == Happening::kItem) {
+    const Value value = machine_.NewValue();
+    if (event.what == EventKind::kItem) {
       for (Reader* reader : readers_) reader->Add(value);
     } else {
-      End(event.what == Happening::kFail ? Ending{Reason::kFailed, value} : Ending{});
+      End(event.what == EventKind::kFail ? Ending{Reason::kFailed, value} : Ending{});
     }
     return value.slot();
   }
 
   void TellReadersItIsGone() override {
-    if (!ending_) End({Reason::kFailed, board_.NewError(ProviderGone())});
+    if (!ending_) End({Reason::kFailed, machine_.NewError(ProviderGone())});
   }
 
   std::unique_ptr<Source> Read(Run& run, uint32_t place, const Step& step) override {
@@ -222,7 +222,7 @@ class Hub final : public Provider, public std::enable_shared_from_this<Hub> {
   class Reader final : public BufferedSource {
    public:
     Reader(Run& run, uint32_t place, const BufferSpec& spec, std::shared_ptr<Hub> hub)
-        : BufferedSource(run, place, std::make_shared<Buffer>(run.board(), spec)),
+        : BufferedSource(run, place, std::make_shared<Buffer>(run.machine(), spec)),
           hub_(std::move(hub)),
           place_(hub_->readers_.insert(hub_->readers_.end(), this)) {}
 
@@ -253,14 +253,14 @@ class Hub final : public Provider, public std::enable_shared_from_this<Hub> {
 
 }  // namespace
 
-absl::StatusOr<Provider*> Provider::CreateQueue(Board& board, const Json& options,
+absl::StatusOr<Provider*> Provider::CreateQueue(MachineState& machine, const Json& options,
                                                 const Limits& limits) {
   Options reader(options, "a queue");
   const uint64_t replay = reader.Count("replay").value_or(0);
   MR_ASSIGN_OR_RETURN(const BufferSpec spec, BufferSpec::Read(reader, limits, /*can_wait=*/true));
   if (replay > limits.queue)
     return PastLimit("a 'replay' of ", replay, " passes limits.queue, of ", limits.queue);
-  return board.Adopt<Queue>(spec, replay, limits.queue).get();
+  return machine.Adopt<Queue>(spec, replay, limits.queue).get();
 }
 
 void Provider::AddDependent(const std::shared_ptr<Owned>& dependent) {
@@ -280,13 +280,13 @@ void Provider::Undo() {
   Settle();
 }
 
-Provider* Provider::CreateHub(Board& board) { return board.Adopt<Hub>().get(); }
+Provider* Provider::CreateHub(MachineState& machine) { return machine.Adopt<Hub>().get(); }
 
 std::unique_ptr<Source> Provider::CreateReader(Run& run, uint32_t place, const Step& step) {
-  auto* provider = static_cast<Provider*>(run.board().Find(step.provider).get());
+  auto* provider = static_cast<Provider*>(run.machine().Find(step.provider).get());
   if (provider != nullptr) return provider->Read(run, place, step);
-  const auto gone = std::make_shared<Hub>(run.board());
-  gone->End({Reason::kFailed, run.board().NewError(ProviderGone("before this flow began"))});
+  const auto gone = std::make_shared<Hub>(run.machine());
+  gone->End({Reason::kFailed, run.machine().NewError(ProviderGone("before this flow began"))});
   return gone->Read(run, place, step);
 }
 

@@ -14,9 +14,9 @@ namespace millrace::flow {
 class Provider : public Owned {
  public:
   // `options` is {replay, ...buffer}.
-  static absl::StatusOr<Provider*> CreateQueue(Board& board, const Json& options,
+  static absl::StatusOr<Provider*> CreateQueue(MachineState& machine, const Json& options,
                                                const Limits& limits);
-  static Provider* CreateHub(Board& board);
+  static Provider* CreateHub(MachineState& machine);
 
   // One whose provider has gone fails at its first pull.
   static std::unique_ptr<Source> CreateReader(Run& run, uint32_t place, const Step& step);

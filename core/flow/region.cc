@@ -91,7 +91,7 @@ void Region::Dispatch() {
     if (job.state == State::kWaiting) {
       const bool marked = StepOf(job).concurrent;
       if (marked && !starved) {
-        job.permit = run_.scope().realm().scheduler.Acquire(run_.scope().permits(), *this);
+        job.permit = run_.scope().host_state().scheduler.Acquire(run_.scope().permits(), *this);
         starved = !job.permit;
       }
       const bool may_start = marked ? !starved : !unmarked_running_ && job.stage < least_stage;
@@ -112,7 +112,7 @@ void Region::NoteRunning(Job& job) {
 void Region::Start(Job& job) {
   NoteRunning(job);
   if (run_.tracing()) TraceCall("item-start", job);
-  board_.Post(this, Op::kCall, job.item.value, &job - jobs_.data(), job.item.index, job.stage);
+  machine_.Post(this, Op::kCall, job.item.value, &job - jobs_.data(), job.item.index, job.stage);
 }
 
 bool Region::Confirm(const Command& command) {
@@ -131,9 +131,9 @@ Slot Region::On(const Event& event) {
   if (job.state != State::kRunning) return 0;
   job.verdict = event.what;
   Slot slot = 0;
-  if (!stopped_ && (event.what == Happening::kValue || event.what >= Happening::kExpected)) {
+  if (!stopped_ && (event.what == EventKind::kValue || event.what >= EventKind::kExpected)) {
     // A hub's other readers, or a replay, may have the same value.
-    if (job.item.value->references > 1) job.item.value = board_.NewValue();
+    if (job.item.value->references > 1) job.item.value = machine_.NewValue();
     slot = job.item.value.slot();
   }
   if (job.scope == nullptr) {
@@ -154,8 +154,8 @@ Scope* Region::ScopeOf(uint32_t place) {
     const std::vector<Value>& errors = std::exchange(job.scope, nullptr)->cleanup_errors();
     for (const Value& error : errors) run_.NoteCleanupError(error);
     if (job.state != State::kUnwinding) return;
-    if (!errors.empty() && job.verdict != Happening::kThrew) {
-      job.verdict = Happening::kThrew;
+    if (!errors.empty() && job.verdict != EventKind::kThrew) {
+      job.verdict = EventKind::kThrew;
       job.item.value = errors.front();
     }
     Complete(job);
@@ -171,7 +171,7 @@ void Region::Complete(Job& job) {
   --run_.counts.running;
   if (!stopped_) Apply(job);
   if (job.state >= State::kSkipped) job.item.value = {};
-  if (permit) run_.scope().realm().scheduler.Release(*permit);
+  if (permit) run_.scope().host_state().scheduler.Release(*permit);
   Advance();
   run_.SettleIfDone();
 }
@@ -179,12 +179,12 @@ void Region::Complete(Job& job) {
 void Region::Apply(Job& job) {
   using enum Step::Kind;
   const Step::Kind kind = StepOf(job).kind;
-  const bool yes = job.verdict != Happening::kNo;
+  const bool yes = job.verdict != EventKind::kNo;
   bool passes = yes;
   switch (job.verdict) {
-    case Happening::kThrew: return Fail(job.item.value);
-    case Happening::kExpected: return MoveTo(job, job.stage + 1, /*recovering=*/true);
-    case Happening::kUndecided:
+    case EventKind::kThrew: return Fail(job.item.value);
+    case EventKind::kExpected: return MoveTo(job, job.stage + 1, /*recovering=*/true);
+    case EventKind::kUndecided:
       job.state = State::kUndecided;
       ending_ = {Reason::kUndecided};
       return CloseInputs();
@@ -237,7 +237,7 @@ void Region::OnClose() {
 // Gives up the jobs from `end` on. Those that are running stay where they are until they return.
 void Region::StopWork(uint32_t end) {
   stopped_ = true;
-  run_.scope().realm().scheduler.StopWaiting(*this);
+  run_.scope().host_state().scheduler.StopWaiting(*this);
   run_.NoteQueued(-int64_t{std::exchange(queued_, 0)});
   run_.counts.pending -= (tail_ - end) + std::exchange(pulling_, false);
   for (uint32_t sequence = end, last = std::exchange(tail_, end); sequence != last; ++sequence) {
@@ -246,7 +246,7 @@ void Region::StopWork(uint32_t end) {
     run_.counts.discarded += on_its_way;
     job.item.value = {};
     if (job.state == State::kRunning) {
-      board_.Post(this, Op::kAbort, {}, 0, 0, job.stage);
+      machine_.Post(this, Op::kAbort, {}, 0, 0, job.stage);
       if (job.scope != nullptr) job.scope->Close(run_.cause());
     } else if (job.state != State::kUnwinding) {
       job.state = State::kLost;
@@ -278,7 +278,7 @@ std::string Region::PathOf(uint32_t job) const {
 }
 
 void Region::TraceCall(std::string_view type, const Job& job) {
-  Trace& trace = *run_.scope().realm().trace;
+  Trace& trace = *run_.scope().host_state().trace;
   trace.scheduler.running += type == "item-start" ? 1 : -1;
   trace.Add(Json::Object({{"type", type},
                           {"path", PathOf(&job - jobs_.data())},

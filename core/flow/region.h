@@ -61,7 +61,7 @@ class Region final : public Node, private Scheduler::Waiter {
     Item item;  // Or, on its way to a recover, an expected error.
     uint32_t stage = 0;
     State state = State::kLost;
-    Happening verdict = Happening::kYes;
+    EventKind verdict = EventKind::kYes;
     std::optional<Permit> permit;
     Scope* scope = nullptr;
   };

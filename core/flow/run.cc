@@ -21,17 +21,17 @@ bool OwesAValue(Step::Kind terminal) {
   return terminal != kForEach && terminal != kEvery && terminal != kSubscribe;
 }
 
-absl::Status CheckSources(const Board& board, const Plan& plan) {
+absl::Status CheckSources(const MachineState& machine, const Plan& plan) {
   absl::flat_hash_set<Id> queues;
   for (const Step& step : plan) {
     if (!step.is_source()) continue;
-    if (const auto* provider = static_cast<const Provider*>(board.Find(step.provider).get())) {
+    if (const auto* provider = static_cast<const Provider*>(machine.Find(step.provider).get())) {
       MR_RETURN_IF_ERROR(provider->CheckReader(step));
       if (provider->is_taken() ||
           (provider->is_exclusive() && !queues.insert(step.provider).second))
         return Claimed("a queue has one reader at a time; to fan out, use a hub");
     } else if (step.kind < Step::Kind::kQueue) {
-      const auto* home = static_cast<const Scope*>(board.Find(step.scope).get());
+      const auto* home = static_cast<const Scope*>(machine.Find(step.scope).get());
       if (home == nullptr || home->closing())
         return Closed("the scope of this flow's source is closed");
     }
@@ -74,16 +74,17 @@ class Run::Sink final : public Node {
   uint64_t demand_ = 0;
 };
 
-absl::StatusOr<Run*> Run::Launch(Board& board, Scope& scope, const Json& steps) {
-  MR_ASSIGN_OR_RETURN(Plan plan, ParsePlan(steps, scope.realm().limits));
+absl::StatusOr<Run*> Run::Launch(MachineState& machine, Scope& scope, const Json& steps) {
+  MR_ASSIGN_OR_RETURN(Plan plan, ParsePlan(steps, scope.host_state().limits));
   MR_RETURN_IF_ERROR(scope.CheckMayNest());
-  MR_RETURN_IF_ERROR(CheckSources(board, plan));
-  Run* run = board.Adopt<Run>(scope, std::move(plan)).get();
+  MR_RETURN_IF_ERROR(CheckSources(machine, plan));
+  Run* run = machine.Adopt<Run>(scope, std::move(plan)).get();
   run->Build();
   run->Join(scope);
   for (const Step& step : run->plan_) {
-    auto* home = step.kind < Step::Kind::kQueue ? static_cast<Scope*>(board.Find(step.scope).get())
-                                                : nullptr;
+    auto* home = step.kind < Step::Kind::kQueue
+                     ? static_cast<Scope*>(machine.Find(step.scope).get())
+                     : nullptr;
     if (home != nullptr && !scope.IsWithin(*home)) run->Join(*home);
   }
   run->TraceFlow("stream-open");
@@ -91,10 +92,10 @@ absl::StatusOr<Run*> Run::Launch(Board& board, Scope& scope, const Json& steps) 
   return run;
 }
 
-Run::Run(Board& board, Scope& scope, Plan plan)
-    : Owned(board),
+Run::Run(MachineState& machine, Scope& scope, Plan plan)
+    : Owned(machine),
       scope_(scope),
-      limits_(scope.realm().limits),
+      limits_(scope.host_state().limits),
       plan_(std::move(plan)),
       path_(scope.PathTo("flow")) {}
 
@@ -166,13 +167,13 @@ Region* Run::RegionAt(uint32_t step) const {
 Slot Run::On(const Event& event) {
   if (settled()) return 0;
   if (event.step < by_step_.size()) return by_step_[event.step]->On(event);
-  if (event.what == Happening::kDemand) sink_->Request();
-  if (event.what == Happening::kStop) {
+  if (event.what == EventKind::kDemand) sink_->Request();
+  if (event.what == EventKind::kStop) {
     Cancel({});
     Undo();
   }
   if (TakeTimer(event)) {
-    NoteCleanupError(board_.NewError(GraceExceeded(limits_.grace_ms)));
+    NoteCleanupError(machine_.NewError(GraceExceeded(limits_.grace_ms)));
     Abandon();
   }
   return 0;
@@ -198,7 +199,7 @@ void Run::Cancel(const Cause& cause) {
   Post(Op::kCancel, cause.error);
   const bool unpaid = !cause.error && OwesAValue(plan_.back().kind);
   Conclude({cause.reason,
-            unpaid ? board_.NewError(Cancelled("the flow was closed before it had its result"))
+            unpaid ? machine_.NewError(Cancelled("the flow was closed before it had its result"))
                    : cause.error});
 }
 
@@ -236,7 +237,7 @@ void Run::SettleIfClean() {
 
 void Run::NoteQueued(int64_t change) {
   counts.most_queued = std::max(counts.most_queued, counts.queued += change);
-  if (tracing()) scope_.realm().trace->scheduler.queued += change;
+  if (tracing()) scope_.host_state().trace->scheduler.queued += change;
 }
 
 void Run::TracePublication(const Item& item) {
@@ -248,7 +249,7 @@ void Run::TraceFlow(std::string_view type, Json event) {
   if (!tracing()) return;
   event.Add("type", type);
   event.Add("path", path_);
-  scope_.realm().trace->Add(std::move(event));
+  scope_.host_state().trace->Add(std::move(event));
 }
 
 Json Run::Status() const {

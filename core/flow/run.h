@@ -34,9 +34,9 @@ class Run final : public Owned {
   };
 
   // Claims the sources, or refuses before anything has started.
-  static absl::StatusOr<Run*> Launch(Board& board, Scope& scope, const Json& steps);
+  static absl::StatusOr<Run*> Launch(MachineState& machine, Scope& scope, const Json& steps);
 
-  Run(Board& board, Scope& scope, Plan plan);
+  Run(MachineState& machine, Scope& scope, Plan plan);
   ~Run() override;
 
   Json Status() const;
@@ -50,7 +50,7 @@ class Run final : public Owned {
   Slot On(const Event& event) override;
 
   // The rest is for its nodes.
-  Board& board() const { return board_; }
+  MachineState& machine() const { return machine_; }
   Scope& scope() const { return scope_; }
   const Limits& limits() const { return limits_; }
   bool tracing() const { return !path_.empty(); }

@@ -25,25 +25,25 @@ Grants ReadGrants(Options& options, Grants otherwise) {
 
 }  // namespace
 
-Scope::Scope(Board& board, std::shared_ptr<Realm> realm, Scope* parent)
-    : Owned(board), realm_(std::move(realm)), parent_(parent) {
+Scope::Scope(MachineState& machine, std::shared_ptr<HostState> host_state, Scope* parent)
+    : Owned(machine), host_state_(std::move(host_state)), parent_(parent) {
   if (parent == nullptr) return;
   permits_.parent = &parent->permits_;
   concurrency_ = parent->concurrency_;
   depth_ = parent->depth_ + 1;
 }
 
-absl::StatusOr<Scope*> Scope::CreateRoot(Board& board, const Json& options) {
+absl::StatusOr<Scope*> Scope::CreateRoot(MachineState& machine, const Json& options) {
   Options reader(options, "a host");
-  auto realm = std::make_shared<Realm>();
+  auto host_state = std::make_shared<HostState>();
   const Json& limits = reader.Object("limits");
   const Grants grants = ReadGrants(reader, 0);
-  if (reader.Flag("trace").value_or(false)) realm->trace.emplace();
+  if (reader.Flag("trace").value_or(false)) host_state->trace.emplace();
   MR_RETURN_IF_ERROR(reader.Finish());
-  MR_ASSIGN_OR_RETURN(realm->limits, Limits::Parse(limits));
-  Scope* root = board.Adopt<Scope>(realm, nullptr).get();
+  MR_ASSIGN_OR_RETURN(host_state->limits, Limits::Parse(limits));
+  Scope* root = machine.Adopt<Scope>(host_state, nullptr).get();
   root->grants_ = grants;
-  if (realm->trace) root->path_ = "host";
+  if (host_state->trace) root->path_ = "host";
   return root;
 }
 
@@ -57,7 +57,7 @@ absl::StatusOr<Scope*> Scope::CreateChild(const Json& options) {
   MR_RETURN_IF_ERROR(reader.Finish());
   MR_RETURN_IF_ERROR(CheckMayNest());
 
-  Scope* child = board_.Adopt<Scope>(realm_, this).get();
+  Scope* child = machine_.Adopt<Scope>(host_state_, this).get();
   child->permits_.size = child->concurrency_ = static_cast<uint32_t>(concurrency);
   child->grants_ = grants;
   child->path_ = PathTo("scope");
@@ -67,14 +67,14 @@ absl::StatusOr<Scope*> Scope::CreateChild(const Json& options) {
 }
 
 Scope& Scope::CreateInner(std::string path, bool lent) {
-  Scope& inner = *board_.Adopt<Scope>(realm_, this);
+  Scope& inner = *machine_.Adopt<Scope>(host_state_, this);
   inner.permits_.has_loan = lent;
   inner.path_ = std::move(path);
   return inner;
 }
 
 std::string Scope::PathTo(std::string_view kind) const {
-  return realm_->trace ? absl::StrCat(path_, "/", kind, "-", ++realm_->last_serial) : "";
+  return host_state_->trace ? absl::StrCat(path_, "/", kind, "-", ++host_state_->last_serial) : "";
 }
 
 bool Scope::IsWithin(const Scope& other) const {
@@ -127,7 +127,7 @@ void Scope::Cancel(const Cause& cause) {
 void Scope::Undo() {
   if (std::exchange(undoing_, true)) return;
   Unwind();
-  if (!settled()) SetTimer(realm_->limits.grace_ms);
+  if (!settled()) SetTimer(host_state_->limits.grace_ms);
 }
 
 void Scope::Abandon() {
@@ -157,17 +157,17 @@ void Scope::Unwind() {
 Slot Scope::On(const Event& event) {
   if (TakeTimer(event)) {
     if (undoing_) {
-      NoteCleanupError(board_.NewError(GraceExceeded(realm_->limits.grace_ms)));
+      NoteCleanupError(machine_.NewError(GraceExceeded(host_state_->limits.grace_ms)));
       Abandon();
     } else {
       const std::string message = absl::StrCat("the scope's timeout of ",
                                                static_cast<int64_t>(timeout_ms_), " ms has passed");
-      Close({Reason::kTimedOut, board_.NewError(WithCode("ASYNC_TIMEOUT", message))});
+      Close({Reason::kTimedOut, machine_.NewError(WithCode("ASYNC_TIMEOUT", message))});
     }
   }
-  if (event.what == Happening::kStop) Close();
-  if (event.what != Happening::kStopWithCause || closing()) return 0;
-  const Value error = board_.NewValue();
+  if (event.what == EventKind::kStop) Close();
+  if (event.what != EventKind::kStopWithCause || closing()) return 0;
+  const Value error = machine_.NewValue();
   Close({Reason::kAborted, error});
   return error.slot();
 }

@@ -16,7 +16,7 @@
 namespace millrace::flow {
 
 // What a root scope shares with all below it.
-struct Realm {
+struct HostState {
   Limits limits;
   Scheduler scheduler;
   Directory directory;
@@ -31,7 +31,7 @@ using Grants = uint8_t;
 class Scope final : public Owned {
  public:
   // `options` is {limits, grants, trace}.
-  static absl::StatusOr<Scope*> CreateRoot(Board& board, const Json& options);
+  static absl::StatusOr<Scope*> CreateRoot(MachineState& machine, const Json& options);
 
   // `options` is {concurrency, timeout, grants}. The child is put on this scope's stack.
   absl::StatusOr<Scope*> CreateChild(const Json& options);
@@ -39,9 +39,9 @@ class Scope final : public Owned {
   // For a callback, which must close it. It has no permits but the one that it may be `lent`.
   Scope& CreateInner(std::string path, bool lent);
 
-  Scope(Board& board, std::shared_ptr<Realm> realm, Scope* parent);
+  Scope(MachineState& machine, std::shared_ptr<HostState> host_state, Scope* parent);
 
-  Realm& realm() const { return *realm_; }
+  HostState& host_state() const { return *host_state_; }
   PermitPool& permits() { return permits_; }
   bool closing() const { return cause_.has_value(); }
 
@@ -79,7 +79,7 @@ class Scope final : public Owned {
   // Goes on down the stack, until something needs waiting for.
   void Unwind();
 
-  std::shared_ptr<Realm> realm_;
+  std::shared_ptr<HostState> host_state_;
   Scope* parent_;
   PermitPool permits_;
   uint32_t concurrency_ = 0;

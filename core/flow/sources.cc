@@ -25,7 +25,7 @@ class PullSource final : public Source {
 
   Slot OnEvent(const Event& event) override {
     if (!std::exchange(pulling_, false)) return 0;
-    if (event.what == Happening::kItem) return TakeItem(event);
+    if (event.what == EventKind::kItem) return TakeItem(event);
     const std::optional<Ending> ending = EndingOf(event);
     if (ending) End(*ending);
     return ending ? ending->error.slot() : 0;
@@ -37,7 +37,7 @@ class PullSource final : public Source {
 class PushSource final : public BufferedSource {
  public:
   PushSource(Run& run, uint32_t step, const BufferSpec& spec)
-      : BufferedSource(run, step, std::make_shared<Buffer>(run.board(), spec)) {}
+      : BufferedSource(run, step, std::make_shared<Buffer>(run.machine(), spec)) {}
 
  private:
   void Ask() override { opened_ ? BufferedSource::Ask() : Post(Op::kOpen); }
@@ -50,11 +50,11 @@ class PushSource final : public BufferedSource {
 
   Slot OnEvent(const Event& event) override {
     Slot slot = 0;
-    if (event.what == Happening::kOpened) {
+    if (event.what == EventKind::kOpened) {
       opened_ = true;
       Ask();
-    } else if (event.what == Happening::kItem) {
-      const Value item = board_.NewValue();
+    } else if (event.what == EventKind::kItem) {
+      const Value item = machine_.NewValue();
       slot = buffer_->Add(item) ? item.slot() : 0;
     } else if (const std::optional<Ending> ending = EndingOf(event)) {
       slot = ending->error.slot();
@@ -80,7 +80,7 @@ class TimerSource final : public Source {
 
   Slot OnEvent(const Event& event) override {
     if (TakeTimer(event)) Post(Op::kPull);
-    return event.what == Happening::kItem ? TakeItem(event) : 0;
+    return event.what == EventKind::kItem ? TakeItem(event) : 0;
   }
 
   double ms_;
@@ -114,11 +114,11 @@ uint32_t Source::LanePulls() const {
 
 void Source::PostPull() {
   if (lane_ == nullptr) return Post(Op::kPull);
-  board_.Post(this, Op::kLane, {}, LanePulls() + 1, static_cast<double>(given_), lane_->stages());
+  machine_.Post(this, Op::kLane, {}, LanePulls() + 1, static_cast<double>(given_), lane_->stages());
 }
 
 Slot Source::TakeItem(const Event& event) {
-  Value item = board_.NewValue();
+  Value item = machine_.NewValue();
   const Slot slot = item.slot();
   if (lane_ != nullptr && event.job > 0) lane_->ExpectRunningAt(event.job - 1);
   Give(std::move(item));
@@ -127,7 +127,7 @@ Slot Source::TakeItem(const Event& event) {
 
 bool Source::Confirm(const Command& command) {
   // Commands that are waiting might close the flow behind the lane's back.
-  if (command.op == Op::kLane && !closed_ && !board_.idle()) {
+  if (command.op == Op::kLane && !closed_ && !machine_.idle()) {
     Post(Op::kPull);
     return false;
   }
@@ -142,18 +142,18 @@ bool Source::Confirm(const Command& command) {
 
 Slot Source::On(const Event& event) {
   if (!closed_) {
-    if (event.what == Happening::kSwallowed) {
+    if (event.what == EventKind::kSwallowed) {
       NoteSwallowed(event.job, static_cast<uint64_t>(event.number));
-    } else if (event.what == Happening::kResume) {
+    } else if (event.what == EventKind::kResume) {
       event.job > 0 ? Request() : Ask();
     } else {
       return OnEvent(event);
     }
-  } else if (event.what == Happening::kCleanupFailed) {
-    const Value error = board_.NewValue();
+  } else if (event.what == EventKind::kCleanupFailed) {
+    const Value error = machine_.NewValue();
     run_.NoteCleanupError(error);
     return error.slot();
-  } else if (event.what == Happening::kClosed) {
+  } else if (event.what == EventKind::kClosed) {
     run_.NoteSourceClosed();
   }
   return 0;
@@ -177,8 +177,8 @@ void Source::Give(Value item) {
 }
 
 std::optional<Ending> Source::EndingOf(const Event& event) {
-  if (event.what == Happening::kFail) return Ending{Reason::kFailed, board_.NewValue()};
-  return event.what == Happening::kEnd ? std::optional(Ending{}) : std::nullopt;
+  if (event.what == EventKind::kFail) return Ending{Reason::kFailed, machine_.NewValue()};
+  return event.what == EventKind::kEnd ? std::optional(Ending{}) : std::nullopt;
 }
 
 void Source::OnClose() {

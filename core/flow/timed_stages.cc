@@ -97,7 +97,7 @@ class Throttle final : public Holder {
 
   Slot On(const Event& event) override {
     const bool due = TakeTimer(event);
-    const bool read = event.what == Happening::kClock && untimed_;
+    const bool read = event.what == EventKind::kClock && untimed_;
     if (closed_ || (!due && !read)) return 0;
     const double now = event.number;
     if (!std::isfinite(now) || now < last_time_) {

@@ -19,10 +19,11 @@ std::unique_ptr<Splitter> Splitter::Create(const DecodeSpec& spec) {
   }
 }
 
-std::unique_ptr<Decoder> Decoder::Create(const DecodeSpec& spec, RowBuilder& rows, Tally& tally) {
-  if (IsBinary(spec.format)) return CreateFrameDecoder(spec, rows, tally);
-  return spec.format == Format::kCsv ? CreateCsvDecoder(spec, rows, tally)
-                                     : CreateJsonDecoder(spec, rows, tally);
+std::unique_ptr<Decoder> Decoder::Create(const DecodeSpec& spec, RowBuilder& rows,
+                                         RejectLog& rejects) {
+  if (IsBinary(spec.format)) return CreateFrameDecoder(spec, rows, rejects);
+  return spec.format == Format::kCsv ? CreateCsvDecoder(spec, rows, rejects)
+                                     : CreateJsonDecoder(spec, rows, rejects);
 }
 
 }  // namespace millrace

@@ -11,7 +11,7 @@
 namespace millrace {
 namespace {
 
-using Kind = Syntax::Kind;
+using Kind = ParsedExpression::Kind;
 
 // Indexed by Comparison.
 constexpr std::string_view kComparisons[] = {"<", "<=", "==", ">=", ">"};
@@ -32,14 +32,14 @@ bool IsNull(const Expr& expr) {
   return value && value->missing();
 }
 
-bool ReadsNoRows(const Syntax& syntax) {
+bool ReadsNoRows(const ParsedExpression& syntax) {
   if (syntax.kind == Kind::kName || syntax.IsAggregateCall()) return false;
   if (syntax.kind == Kind::kCall && syntax.text == "now") return false;
   return std::ranges::all_of(syntax.operands, ReadsNoRows);
 }
 
 ExprPtr Fold(Expr& expr) {
-  const Values value = expr.Evaluate({.size = 1});
+  const Vector value = expr.Evaluate({.size = 1});
   return MakeConstant(expr.type(), value.is_string() ? Scalar{.text = value.StringAt(0)}
                                                      : Scalar{.number = value.numbers[0]});
 }
@@ -63,7 +63,7 @@ ExprPtr MakeStringComparison(Comparison comparison, Exprs sides) {
 
 Binder::Binder(std::string_view source, const Schema& schema, Environment& environment)
     : source_(source), environment_(environment) {
-  resolver_ = [source, &schema](const Syntax& syntax) -> absl::StatusOr<ExprPtr> {
+  resolver_ = [source, &schema](const ParsedExpression& syntax) -> absl::StatusOr<ExprPtr> {
     if (syntax.kind != Kind::kName) {
       return BadExpression(
           source, syntax.offset,
@@ -80,14 +80,14 @@ Binder::Binder(std::string_view source, const Schema& schema, Environment& envir
 Binder::Binder(std::string_view source, Resolver resolver, Environment& environment)
     : source_(source), resolver_(std::move(resolver)), environment_(environment) {}
 
-absl::StatusOr<ExprPtr> Binder::Bind(const Syntax& syntax) const {
+absl::StatusOr<ExprPtr> Binder::Bind(const ParsedExpression& syntax) const {
   MR_ASSIGN_OR_RETURN(ExprPtr expr, BindUnfolded(syntax));
   if (!expr->constant() && ReadsNoRows(syntax)) expr = Fold(*expr);
   MR_RETURN_IF_ERROR(environment_.fault);
   return expr;
 }
 
-absl::StatusOr<ExprPtr> Binder::BindAs(const Syntax& syntax, Type type) const {
+absl::StatusOr<ExprPtr> Binder::BindAs(const ParsedExpression& syntax, Type type) const {
   MR_ASSIGN_OR_RETURN(ExprPtr expr, Bind(syntax));
   if (SameFamily(expr->type(), type)) return expr;
   if (IsNull(*expr)) return MakeConstant(type, {});
@@ -96,7 +96,8 @@ absl::StatusOr<ExprPtr> Binder::BindAs(const Syntax& syntax, Type type) const {
                                     " is ", Describe(expr->type())));
 }
 
-absl::StatusOr<Type> Binder::Unify(std::span<ExprPtr> operands, const Syntax& where) const {
+absl::StatusOr<Type> Binder::Unify(std::span<ExprPtr> operands,
+                                   const ParsedExpression& where) const {
   std::optional<Type> common;
   for (const ExprPtr& operand : operands) {
     if (!IsNull(*operand) && (!common || operand->type() == Type::kDate)) common = operand->type();
@@ -119,7 +120,7 @@ absl::StatusOr<Type> Binder::Unify(std::span<ExprPtr> operands, const Syntax& wh
   return type;
 }
 
-absl::Status Binder::BindSpread(const Syntax& syntax, Exprs& out) const {
+absl::Status Binder::BindSpread(const ParsedExpression& syntax, Exprs& out) const {
   const Json& list = environment_.parameters[syntax.text];
   if (syntax.kind != Kind::kParameter || !list.is_array()) {
     MR_ASSIGN_OR_RETURN(out.emplace_back(), Bind(syntax));
@@ -131,7 +132,8 @@ absl::Status Binder::BindSpread(const Syntax& syntax, Exprs& out) const {
   return absl::OkStatus();
 }
 
-absl::Status Binder::CheckArgumentCount(const Syntax& call, size_t fewest, size_t most) const {
+absl::Status Binder::CheckArgumentCount(const ParsedExpression& call, size_t fewest,
+                                        size_t most) const {
   const size_t count = call.operands.size();
   if (count >= fewest && count <= most) return absl::OkStatus();
   std::string wanted = absl::StrCat(fewest);
@@ -141,7 +143,7 @@ absl::Status Binder::CheckArgumentCount(const Syntax& call, size_t fewest, size_
                                   most == 1 ? " argument" : " arguments", ", not ", count));
 }
 
-absl::StatusOr<ExprPtr> Binder::BindUnfolded(const Syntax& syntax) const {
+absl::StatusOr<ExprPtr> Binder::BindUnfolded(const ParsedExpression& syntax) const {
   switch (syntax.kind) {
     case Kind::kNumber: return MakeConstant(Type::kNumber, {syntax.number});
     case Kind::kString: return MakeConstant(Type::kCategory, {.text = syntax.text});
@@ -160,7 +162,7 @@ absl::StatusOr<ExprPtr> Binder::BindUnfolded(const Syntax& syntax) const {
   return BindConditional(syntax);
 }
 
-absl::StatusOr<ExprPtr> Binder::BindValue(const Json& value, const Syntax& where) const {
+absl::StatusOr<ExprPtr> Binder::BindValue(const Json& value, const ParsedExpression& where) const {
   if (value.is_string()) return MakeConstant(Type::kCategory, {.text = value.text()});
   if (value.is_array() || value.is_object()) {
     return Error(
@@ -171,7 +173,7 @@ absl::StatusOr<ExprPtr> Binder::BindValue(const Json& value, const Syntax& where
   return MakeConstant(value.is_bool() ? Type::kBool : Type::kNumber, {value.number()});
 }
 
-absl::StatusOr<ExprPtr> Binder::BindParameter(const Syntax& syntax) const {
+absl::StatusOr<ExprPtr> Binder::BindParameter(const ParsedExpression& syntax) const {
   const std::vector<std::string>& names = environment_.parameters.keys();
   if (std::ranges::count(names, syntax.text) == 0) {
     return Error(syntax, absl::StrCat("no value was given in params for $", syntax.text,
@@ -180,7 +182,7 @@ absl::StatusOr<ExprPtr> Binder::BindParameter(const Syntax& syntax) const {
   return BindValue(environment_.parameters[syntax.text], syntax);
 }
 
-absl::StatusOr<ExprPtr> Binder::BindPrefix(const Syntax& syntax) const {
+absl::StatusOr<ExprPtr> Binder::BindPrefix(const ParsedExpression& syntax) const {
   const bool negates_condition = syntax.text == "!";
   MR_ASSIGN_OR_RETURN(ExprPtr operand,
                       BindAs(syntax.operands[0], negates_condition ? Type::kBool : Type::kNumber));
@@ -191,9 +193,9 @@ absl::StatusOr<ExprPtr> Binder::BindPrefix(const Syntax& syntax) const {
   return MakeArithmetic(Type::kNumber, "*", std::move(factors));
 }
 
-absl::StatusOr<ExprPtr> Binder::BindComparison(const Syntax& syntax) const {
+absl::StatusOr<ExprPtr> Binder::BindComparison(const ParsedExpression& syntax) const {
   Exprs sides;
-  for (const Syntax& operand : syntax.operands) {
+  for (const ParsedExpression& operand : syntax.operands) {
     if (operand.kind == Kind::kNull)
       return Error(operand, "nothing compares with null; use isMissing(x)");
     MR_ASSIGN_OR_RETURN(sides.emplace_back(), Bind(operand));
@@ -208,15 +210,15 @@ absl::StatusOr<ExprPtr> Binder::BindComparison(const Syntax& syntax) const {
   return negated ? MakeNot(std::move(test)) : std::move(test);
 }
 
-absl::StatusOr<ExprPtr> Binder::BindLogical(const Syntax& syntax) const {
+absl::StatusOr<ExprPtr> Binder::BindLogical(const ParsedExpression& syntax) const {
   Exprs conditions;
-  for (const Syntax& operand : syntax.operands) {
+  for (const ParsedExpression& operand : syntax.operands) {
     MR_ASSIGN_OR_RETURN(conditions.emplace_back(), BindAs(operand, Type::kBool));
   }
   return syntax.text == "&&" ? MakeAll(std::move(conditions)) : MakeAny(std::move(conditions));
 }
 
-absl::StatusOr<ExprPtr> Binder::BindArithmetic(const Syntax& syntax) const {
+absl::StatusOr<ExprPtr> Binder::BindArithmetic(const ParsedExpression& syntax) const {
   Exprs operands;
   int dates = 0;  // Added less subtracted: a date plus a duration is a date.
   for (size_t i = 0; i < syntax.operands.size(); ++i) {
@@ -229,7 +231,7 @@ absl::StatusOr<ExprPtr> Binder::BindArithmetic(const Syntax& syntax) const {
                         std::move(operands));
 }
 
-absl::StatusOr<ExprPtr> Binder::BindConditional(const Syntax& syntax) const {
+absl::StatusOr<ExprPtr> Binder::BindConditional(const ParsedExpression& syntax) const {
   Exprs operands(3);
   MR_ASSIGN_OR_RETURN(operands[0], BindAs(syntax.operands[0], Type::kBool));
   MR_ASSIGN_OR_RETURN(operands[1], Bind(syntax.operands[1]));
@@ -250,13 +252,13 @@ absl::StatusOr<ExprPtr> Binder::BindConditional(const Syntax& syntax) const {
 
 absl::StatusOr<ExprPtr> Compile(std::string_view source, const Schema& schema,
                                 Environment& environment) {
-  MR_ASSIGN_OR_RETURN(const Syntax syntax, ParseExpression(source));
+  MR_ASSIGN_OR_RETURN(const ParsedExpression syntax, ParseExpression(source));
   return Binder(source, schema, environment).Bind(syntax);
 }
 
 absl::StatusOr<ExprPtr> CompileCondition(std::string_view source, const Schema& schema,
                                          Environment& environment) {
-  MR_ASSIGN_OR_RETURN(const Syntax syntax, ParseExpression(source));
+  MR_ASSIGN_OR_RETURN(const ParsedExpression syntax, ParseExpression(source));
   return Binder(source, schema, environment).BindAs(syntax, Type::kBool);
 }
 

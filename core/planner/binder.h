@@ -31,7 +31,7 @@ struct Environment {
 class Binder {
  public:
   // Turns a name or an aggregate call into an Expr.
-  using Resolver = std::function<absl::StatusOr<ExprPtr>(const Syntax&)>;
+  using Resolver = std::function<absl::StatusOr<ExprPtr>(const ParsedExpression&)>;
 
   // Over rows of `schema`, where aggregates are refused.
   Binder(std::string_view source, const Schema& schema, Environment& environment);
@@ -39,36 +39,36 @@ class Binder {
   // Over whatever `resolver` provides.
   Binder(std::string_view source, Resolver resolver, Environment& environment);
 
-  absl::StatusOr<ExprPtr> Bind(const Syntax& syntax) const;
+  absl::StatusOr<ExprPtr> Bind(const ParsedExpression& syntax) const;
 
   // Also requires a number or date, a bool, or a string, as `type` is.
-  absl::StatusOr<ExprPtr> BindAs(const Syntax& syntax, Type type) const;
+  absl::StatusOr<ExprPtr> BindAs(const ParsedExpression& syntax, Type type) const;
 
   // Makes `operands` comparable, turning null and written dates into the type of
   // the others, and returns that type. A fault is placed at `where`.
-  absl::StatusOr<Type> Unify(std::span<ExprPtr> operands, const Syntax& where) const;
+  absl::StatusOr<Type> Unify(std::span<ExprPtr> operands, const ParsedExpression& where) const;
 
   // A parameter that is an array gives its elements; all else, one operand.
-  absl::Status BindSpread(const Syntax& syntax, Exprs& out) const;
+  absl::Status BindSpread(const ParsedExpression& syntax, Exprs& out) const;
 
   // `most` is `fewest`, one more, or SIZE_MAX.
-  absl::Status CheckArgumentCount(const Syntax& call, size_t fewest, size_t most) const;
+  absl::Status CheckArgumentCount(const ParsedExpression& call, size_t fewest, size_t most) const;
 
-  absl::Status Error(const Syntax& where, std::string_view problem) const {
+  absl::Status Error(const ParsedExpression& where, std::string_view problem) const {
     return BadExpression(source_, where.offset, problem);
   }
 
   Environment& environment() const { return environment_; }
 
  private:
-  absl::StatusOr<ExprPtr> BindUnfolded(const Syntax& syntax) const;
-  absl::StatusOr<ExprPtr> BindValue(const Json& value, const Syntax& where) const;
-  absl::StatusOr<ExprPtr> BindParameter(const Syntax& syntax) const;
-  absl::StatusOr<ExprPtr> BindPrefix(const Syntax& syntax) const;
-  absl::StatusOr<ExprPtr> BindComparison(const Syntax& syntax) const;
-  absl::StatusOr<ExprPtr> BindLogical(const Syntax& syntax) const;
-  absl::StatusOr<ExprPtr> BindArithmetic(const Syntax& syntax) const;
-  absl::StatusOr<ExprPtr> BindConditional(const Syntax& syntax) const;
+  absl::StatusOr<ExprPtr> BindUnfolded(const ParsedExpression& syntax) const;
+  absl::StatusOr<ExprPtr> BindValue(const Json& value, const ParsedExpression& where) const;
+  absl::StatusOr<ExprPtr> BindParameter(const ParsedExpression& syntax) const;
+  absl::StatusOr<ExprPtr> BindPrefix(const ParsedExpression& syntax) const;
+  absl::StatusOr<ExprPtr> BindComparison(const ParsedExpression& syntax) const;
+  absl::StatusOr<ExprPtr> BindLogical(const ParsedExpression& syntax) const;
+  absl::StatusOr<ExprPtr> BindArithmetic(const ParsedExpression& syntax) const;
+  absl::StatusOr<ExprPtr> BindConditional(const ParsedExpression& syntax) const;
 
   std::string_view source_;
   Resolver resolver_;

@@ -5,10 +5,10 @@
 namespace millrace {
 namespace {
 
-using Kind = Syntax::Kind;
+using Kind = ParsedExpression::Kind;
 
 // The type that shows without knowing any column.
-std::optional<Type> EvidentType(const Syntax& syntax) {
+std::optional<Type> EvidentType(const ParsedExpression& syntax) {
   switch (syntax.kind) {
     case Kind::kNumber:
     case Kind::kArithmetic: return Type::kNumber;
@@ -20,14 +20,15 @@ std::optional<Type> EvidentType(const Syntax& syntax) {
   }
 }
 
-std::optional<Type> TypeAmongPeers(std::span<const Syntax> peers) {
-  for (const Syntax& peer : peers) {
+std::optional<Type> TypeAmongPeers(std::span<const ParsedExpression> peers) {
+  for (const ParsedExpression& peer : peers) {
     if (const std::optional<Type> type = EvidentType(peer)) return type;
   }
   return std::nullopt;
 }
 
-std::optional<Type> OperandType(const Syntax& parent, size_t index, std::optional<Type> expected) {
+std::optional<Type> OperandType(const ParsedExpression& parent, size_t index,
+                                std::optional<Type> expected) {
   const std::string& name = parent.text;
   switch (parent.kind) {
     case Kind::kLogical: return Type::kBool;
@@ -50,7 +51,8 @@ std::optional<Type> OperandType(const Syntax& parent, size_t index, std::optiona
 
 }  // namespace
 
-void FindNameUses(const Syntax& syntax, std::optional<Type> expected, std::vector<NameUse>& out) {
+void FindNameUses(const ParsedExpression& syntax, std::optional<Type> expected,
+                  std::vector<NameUse>& out) {
   if (syntax.kind == Kind::kName) out.push_back({syntax.text, expected});
   const size_t first = out.size();
   for (size_t i = 0; i < syntax.operands.size(); ++i) {

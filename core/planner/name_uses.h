@@ -19,6 +19,7 @@ struct NameUse {
 
 // Appends each name in `syntax`, which as a whole should be of type `expected`.
 // This lets a column be typed before any of its values have been seen.
-void FindNameUses(const Syntax& syntax, std::optional<Type> expected, std::vector<NameUse>& out);
+void FindNameUses(const ParsedExpression& syntax, std::optional<Type> expected,
+                  std::vector<NameUse>& out);
 
 }  // namespace millrace

@@ -23,7 +23,7 @@ bool IsSubscription(const Json& request) {
 
 }  // namespace
 
-absl::StatusOr<Json> Conversation::TargetFor(std::string_view address, const Json& token) {
+absl::StatusOr<Json> ClientProtocol::TargetFor(std::string_view address, const Json& token) {
   if (!absl::StartsWithIgnoreCase(address, "http://") &&
       !absl::StartsWithIgnoreCase(address, "https://")) {
     return BadOption("a server's address must start with http:// or https://");
@@ -35,7 +35,7 @@ absl::StatusOr<Json> Conversation::TargetFor(std::string_view address, const Jso
       {{"url", absl::StrCat("ws", rest, "/ws?protocol=", kProtocolVersion)}, {"token", token}});
 }
 
-absl::StatusOr<uint64_t> Conversation::Ask(Json request, std::string_view body) {
+absl::StatusOr<uint64_t> ClientProtocol::Ask(Json request, std::string_view body) {
   const uint64_t id = ++last_id_;
   request.Set("id", id);
   // The server would hang up on it, and it would be sent again for ever. Resuming adds a field.
@@ -52,27 +52,27 @@ absl::StatusOr<uint64_t> Conversation::Ask(Json request, std::string_view body) 
   return id;
 }
 
-void Conversation::Withdraw(uint64_t id) {
+void ClientProtocol::Withdraw(uint64_t id) {
   if (requests_.erase(id) > 0) Signal("cancel", id);
 }
 
-void Conversation::Pull(uint64_t id) {
+void ClientProtocol::Pull(uint64_t id) {
   const auto found = requests_.find(id);
   if (found != requests_.end() && !std::exchange(found->second.pulling, true)) Signal("pull", id);
 }
 
-void Conversation::Put(uint64_t id, const Request& request) {
+void ClientProtocol::Put(uint64_t id, const Request& request) {
   if (!online_) return;
   outgoing_.push_back(
       absl::StrCat(request.head.Write(), request.body.empty() ? "" : "\n", request.body));
   if (request.pulling) Signal("pull", id);
 }
 
-void Conversation::Signal(std::string_view op, uint64_t id) {
+void ClientProtocol::Signal(std::string_view op, uint64_t id) {
   if (online_) outgoing_.push_back(Json::Object({{"op", op}, {"of", id}}).Write());
 }
 
-void Conversation::Disconnected() {
+void ClientProtocol::Disconnected() {
   online_ = false;
   outgoing_.clear();
   // A snapshot was the connection's, and a new one would not have the same rows.
@@ -82,23 +82,23 @@ void Conversation::Disconnected() {
   for (auto& [id, request] : requests_) request.fold.AwaitSnapshot();
 }
 
-absl::StatusOr<Conversation::News> Conversation::Receive(std::string_view head) {
+absl::StatusOr<ClientProtocol::Event> ClientProtocol::Receive(std::string_view head) {
   Json message = Json::Parse(head).value_or(Json());
   if (!online_) return Greet(std::move(message));
   if (!message.is_object()) return BadInput("the server sent a message that is not JSON");
 
   const uint64_t id = message["id"].count();
   const auto found = requests_.find(id);
-  if (found == requests_.end()) return News{};
+  if (found == requests_.end()) return Event{};
   if (!message["item"].is_null()) return TakeItem(id, found->second, message["item"]);
   if (message["snapshot"].is_object() || message["frame"].is_object())
     return TakeRevision(id, found->second, message);
   requests_.erase(found);
-  if (message["error"].is_object()) return News{News::Kind::kError, id, message["error"]};
-  return News{News::Kind::kResult, id, message["result"]};
+  if (message["error"].is_object()) return Event{Event::Kind::kError, id, message["error"]};
+  return Event{Event::Kind::kResult, id, message["result"]};
 }
 
-absl::StatusOr<Conversation::News> Conversation::Greet(Json hello) {
+absl::StatusOr<ClientProtocol::Event> ClientProtocol::Greet(Json hello) {
   if (!hello["protocol"].is_number()) return ConnectFailed("what answered is no Millrace server");
   if (hello["protocol"].count() != kProtocolVersion) {
     return Unsupported("the server speaks version ", hello["protocol"].count(),
@@ -114,10 +114,10 @@ absl::StatusOr<Conversation::News> Conversation::Greet(Json hello) {
   }
   hello.Set("staleAfterMs",
             std::ldexp(kMissedBeats * hello["beatMs"].number(), std::min(tries, kMostDoublings)));
-  return News{News::Kind::kHello, 0, std::move(hello)};
+  return Event{Event::Kind::kHello, 0, std::move(hello)};
 }
 
-Conversation::News Conversation::TakeItem(uint64_t id, Request& request, const Json& item) {
+ClientProtocol::Event ClientProtocol::TakeItem(uint64_t id, Request& request, const Json& item) {
   request.answered = true;
   const std::string op = request.head["op"].text();
   if (op == "progress") {
@@ -127,12 +127,13 @@ Conversation::News Conversation::TakeItem(uint64_t id, Request& request, const J
     request.head.Set("from", item["next"]);
     if (item["events"].items().empty()) return {};
     request.pulling = false;
-    return {News::Kind::kItem, id, item["events"]};
+    return {Event::Kind::kItem, id, item["events"]};
   }
-  return {News::Kind::kItem, id, item};
+  return {Event::Kind::kItem, id, item};
 }
 
-Conversation::News Conversation::TakeRevision(uint64_t id, Request& request, const Json& message) {
+ClientProtocol::Event ClientProtocol::TakeRevision(uint64_t id, Request& request,
+                                                   const Json& message) {
   request.tries = 0;
   request.head.Set("resumed", true);
   const Fold::Outcome outcome = message["frame"].is_object()
@@ -140,10 +141,10 @@ Conversation::News Conversation::TakeRevision(uint64_t id, Request& request, con
                                     : request.fold.TakeSnapshot(message["snapshot"]);
   if (outcome == Fold::Outcome::kGap) Signal("pull", id);
   if (outcome != Fold::Outcome::kChanged) return {};
-  return {News::Kind::kRows, id, message["columns"]};
+  return {Event::Kind::kRows, id, message["columns"]};
 }
 
-absl::StatusOr<std::string> Conversation::Rows(uint64_t id) const {
+absl::StatusOr<std::string> ClientProtocol::Rows(uint64_t id) const {
   const auto found = requests_.find(id);
   if (found == requests_.end()) return Closed("this window is no longer watched");
   return found->second.fold.Rows();

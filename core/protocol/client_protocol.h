@@ -20,9 +20,9 @@ inline constexpr int kProtocolVersion = 1;
 // here, above any one connection, and are put to each new one until they have been answered.
 //
 // After each call the host sends what TakeOutgoing() gives.
-class Conversation {
+class ClientProtocol {
  public:
-  struct News {
+  struct Event {
     enum class Kind : uint8_t {
       kNothing,
       kHello,   // The connection is ready. `value` describes the server, and has `staleAfterMs`.
@@ -51,7 +51,7 @@ class Conversation {
 
   // `head` is a message up to its first line feed. An error means that the other side is no
   // server that this client can talk to.
-  absl::StatusOr<News> Receive(std::string_view head);
+  absl::StatusOr<Event> Receive(std::string_view head);
 
   void Disconnected();
 
@@ -70,9 +70,9 @@ class Conversation {
     int tries = 0;  // Connections that it has been put to again, with no answer.
   };
 
-  absl::StatusOr<News> Greet(Json hello);
-  static News TakeItem(uint64_t id, Request& request, const Json& item);
-  News TakeRevision(uint64_t id, Request& request, const Json& message);
+  absl::StatusOr<Event> Greet(Json hello);
+  static Event TakeItem(uint64_t id, Request& request, const Json& item);
+  Event TakeRevision(uint64_t id, Request& request, const Json& message);
   void Put(uint64_t id, const Request& request);
   void Signal(std::string_view op, uint64_t id);
 

@@ -106,7 +106,7 @@ bool Coordinator::settled() const {
 }
 
 Json Coordinator::Statistics(const Counters& host) const {
-  Account total = history_;
+  StreamMetrics total = history_;
   total.counters += host;
   Json per_worker = Json::Array();
   for (const Worker& worker : workers_) {

@@ -63,7 +63,7 @@ class Coordinator {
   std::vector<Worker> workers_;
   std::deque<Run> runs_;  // Oldest first.
   double newest_time_ = -kInfinity;
-  Account history_;  // The samples, and the bad values of workers that died.
+  StreamMetrics history_;  // The samples, and the bad values of workers that died.
 };
 
 }  // namespace millrace

@@ -5,7 +5,7 @@
 namespace millrace {
 
 void Deduplicator::Apply(const Batch& batch, Mask& rows) {
-  std::vector<Values> parts;
+  std::vector<Vector> parts;
   Mask keyed;
   for (const size_t column : columns_)
     keyed |= parts.emplace_back(batch.column(column)).Present(batch.size);

@@ -9,15 +9,15 @@
 
 namespace millrace {
 
-// Gets a binary input's dictionaries to each worker that its pieces are dealt to. It keeps
+// Gets a binary input's dictionaries to each worker that its morsels are dealt to. It keeps
 // a copy of those in force, and a worker catches up when its turn comes.
 class DictionaryRelay {
  public:
-  using Keepsakes = std::vector<std::shared_ptr<const PaddedBuffer>>;
+  using SharedBuffers = std::vector<std::shared_ptr<const PaddedBuffer>>;
 
-  // `pieces` are the next of the input, and are going to `worker`. Puts in front of them
+  // `morsels` are the next of the input, and are going to `worker`. Puts in front of them
   // the dictionaries that it has missed, which last as long as what is returned.
-  Keepsakes Route(size_t worker, std::vector<Piece>& pieces);
+  SharedBuffers Route(size_t worker, std::vector<Morsel>& morsels);
 
   // For a worker that has been replaced.
   void Forget(size_t worker);

@@ -8,101 +8,102 @@
 
 namespace millrace {
 
-void Delivery::RemoveDuplicates(Deduplicator& deduplicator) {
-  for (auto& [parcel, packed] : parcels) {
+void WriteBatch::RemoveDuplicates(Deduplicator& deduplicator) {
+  for (auto& [group, packed] : groups) {
     std::vector<uint32_t> kept;
-    parcel.ForEachBatch([&](const Batch& batch) {
+    group.ForEachBatch([&](const Batch& batch) {
       Mask rows = Mask::All(batch.size);
       deduplicator.Apply(batch, rows);
       rows.ForEach([&](size_t row) { kept.push_back(static_cast<uint32_t>(batch.offset + row)); });
     });
-    const size_t duplicates = parcel.rows() - kept.size();
+    const size_t duplicates = group.rows() - kept.size();
     account.counters[Counter::kDuplicates] += duplicates;
     account.counters[Counter::kRowsIn] -= duplicates;
     if (duplicates == 0) continue;
-    parcel = parcel.Gather(kept);
+    group = group.Gather(kept);
     packed.clear();
   }
-  std::erase_if(parcels, [](const Parcel& parcel) { return parcel.rows.rows() == 0; });
+  std::erase_if(groups, [](const RowGroup& group) { return group.rows.rows() == 0; });
 }
 
-absl::StatusOr<std::unique_ptr<Intake>> Intake::Create(const StreamSpec& spec, bool resumes) {
+absl::StatusOr<std::unique_ptr<IngestPipeline>> IngestPipeline::Create(const StreamSpec& spec,
+                                                                       bool resumes) {
   MR_ASSIGN_OR_RETURN(Filter where, Filter::Create(spec.filters, spec.schema()));
-  return std::unique_ptr<Intake>(new Intake(spec, std::move(where), resumes));
+  return std::unique_ptr<IngestPipeline>(new IngestPipeline(spec, std::move(where), resumes));
 }
 
-Intake::Intake(const StreamSpec& spec, Filter where, bool resumes)
+IngestPipeline::IngestPipeline(const StreamSpec& spec, Filter where, bool resumes)
     : spec_(spec),
       where_(std::move(where)),
-      inlet_(spec.decode, resumes),
-      tally_(spec.schema()),
+      framer_(spec.decode, resumes),
+      rejects_(spec.schema()),
       rows_(spec.decode, [this](const Batch& batch) { Stage(batch); }),
-      decoder_(Decoder::Create(spec.decode, rows_, tally_)),
-      open_parcel_(spec.schema().types()) {
+      decoder_(Decoder::Create(spec.decode, rows_, rejects_)),
+      open_group_(spec.schema().types()) {
   for (const Type type : spec.schema().types()) writers_.emplace_back(type);
 }
 
-absl::Status Intake::Add(std::string_view bytes, Splitter::Edge edge, double now) {
-  std::ranges::copy(bytes, inlet_.Reserve(bytes.size()));
-  return Decode(inlet_.Split(bytes.size(), edge, pieces_), bytes.size(), now);
+absl::Status IngestPipeline::Add(std::string_view bytes, Splitter::Edge edge, double now) {
+  std::ranges::copy(bytes, framer_.Reserve(bytes.size()));
+  return Decode(framer_.Split(bytes.size(), edge, morsels_), bytes.size(), now);
 }
 
-absl::Status Intake::AddMessage(std::string_view message, double now) {
+absl::Status IngestPipeline::AddMessage(std::string_view message, double now) {
   const auto end = static_cast<uint32_t>(message.size() + 1);
-  *std::ranges::copy(message, inlet_.Reserve(end)).out = '\n';
-  return Decode(inlet_.SplitMessages({&end, 1}, pieces_), message.size(), now);
+  *std::ranges::copy(message, framer_.Reserve(end)).out = '\n';
+  return Decode(framer_.SplitMessages({&end, 1}, morsels_), message.size(), now);
 }
 
-absl::Status Intake::Skip(std::string_view bytes, Splitter::Edge edge) {
-  std::ranges::copy(bytes, inlet_.Reserve(bytes.size()));
-  absl::Status split = inlet_.Split(bytes.size(), edge, pieces_);
-  for (const Piece& piece : std::exchange(pieces_, {})) {
-    if (piece.kind == Piece::Kind::kDictionary) decoder_->Decode(piece);
+absl::Status IngestPipeline::Skip(std::string_view bytes, Splitter::Edge edge) {
+  std::ranges::copy(bytes, framer_.Reserve(bytes.size()));
+  absl::Status split = framer_.Split(bytes.size(), edge, morsels_);
+  for (const Morsel& morsel : std::exchange(morsels_, {})) {
+    if (morsel.kind == Morsel::Kind::kDictionary) decoder_->Decode(morsel);
   }
-  inlet_.TakeDroppedBytes();
+  framer_.TakeDroppedBytes();
   return split;
 }
 
-absl::Status Intake::Decode(absl::Status split, size_t bytes, double now) {
-  for (const Piece& piece : pieces_) DecodePiece(piece, now, *decoder_, tally_);
-  pieces_.clear();
+absl::Status IngestPipeline::Decode(absl::Status split, size_t bytes, double now) {
+  for (const Morsel& morsel : morsels_) DecodeMorsel(morsel, now, *decoder_, rejects_);
+  morsels_.clear();
   staged_.account.counters[Counter::kBytesIn] += bytes;
-  staged_.account.counters[Counter::kDroppedBytes] += inlet_.TakeDroppedBytes();
+  staged_.account.counters[Counter::kDroppedBytes] += framer_.TakeDroppedBytes();
   split.Update(where_.fault());
   return split;
 }
 
-void Intake::Stage(const Batch& batch) {
+void IngestPipeline::Stage(const Batch& batch) {
   const Mask rows = where_.Apply(batch, Mask::All(batch.size));
   staged_.account.counters[Counter::kRowsIn] += rows.Count();
   staged_.account.counters[Counter::kFiltered] += batch.size - rows.Count();
   for (size_t i = 0; i < writers_.size(); ++i)
-    writers_[i].Append(batch.column(i), batch.size, rows, *open_parcel_.columns[i]);
+    writers_[i].Append(batch.column(i), batch.size, rows, *open_group_.columns[i]);
 
-  if (open_parcel_.rows() >= kParcelRows || open_parcel_.MemoryBytes() >= kParcelBytes)
-    CloseParcel();
+  if (open_group_.rows() >= kRowGroupRows || open_group_.MemoryBytes() >= kRowGroupBytes)
+    CloseGroup();
 }
 
-void Intake::CloseParcel() {
-  if (open_parcel_.rows() == 0) return;
-  closed_bytes_ += open_parcel_.MemoryBytes();
-  std::string packed = packs_ ? PackRows(open_parcel_) : "";
-  staged_.parcels.push_back(
-      {std::exchange(open_parcel_, Frame(spec_.schema().types())), std::move(packed)});
+void IngestPipeline::CloseGroup() {
+  if (open_group_.rows() == 0) return;
+  closed_bytes_ += open_group_.MemoryBytes();
+  std::string packed = packs_ ? PackRows(open_group_) : "";
+  staged_.groups.push_back(
+      {std::exchange(open_group_, RecordBatch(spec_.schema().types())), std::move(packed)});
 }
 
-size_t Intake::step_bytes() const { return StepBytes(spec_.schema().size()); }
+size_t IngestPipeline::step_bytes() const { return StepBytes(spec_.schema().size()); }
 
-size_t Intake::staged_bytes() const {
-  return closed_bytes_ + (open_parcel_.rows() > 0 ? open_parcel_.MemoryBytes() : 0);
+size_t IngestPipeline::staged_bytes() const {
+  return closed_bytes_ + (open_group_.rows() > 0 ? open_group_.MemoryBytes() : 0);
 }
 
-Delivery Intake::Take() {
+WriteBatch IngestPipeline::Take() {
   rows_.Flush();
-  CloseParcel();
+  CloseGroup();
   staged_.account.counters[Counter::kBatches] = 1;
-  staged_.account.CountFaults(tally_);
-  tally_.Reset();
+  staged_.account.CountFaults(rejects_);
+  rejects_.Reset();
   closed_bytes_ = 0;
   return std::exchange(staged_, {});
 }

@@ -6,25 +6,25 @@
 
 namespace millrace {
 
-Inlet::Inlet(const DecodeSpec& spec, bool resumes)
+RecordFramer::RecordFramer(const DecodeSpec& spec, bool resumes)
     : spec_(spec), splitter_(Splitter::Create(spec)), resumes_(resumes) {}
 
-void Inlet::ExpectEvents(bool events) {
+void RecordFramer::ExpectEvents(bool events) {
   events_.reset();
   if (events) events_.emplace(spec_.format == Format::kNdjson);
 }
 
-void Inlet::StopAtEndMark() {
+void RecordFramer::StopAtEndMark() {
   stops_at_end_mark_ = true;
   splitter_->StopAtEndMark();
 }
 
-void Inlet::CountLines() {
+void RecordFramer::CountLines() {
   counts_lines_ = true;
   splitter_->CountLines();
 }
 
-char* Inlet::Reserve(size_t count) {
+char* RecordFramer::Reserve(size_t count) {
   if (std::exchange(spent_, false)) {
     const std::unique_ptr<Splitter> earlier = std::exchange(splitter_, Splitter::Create(spec_));
     if (resumes_) splitter_->Continue(*earlier);
@@ -36,62 +36,65 @@ char* Inlet::Reserve(size_t count) {
   return events_ || !failure_.ok() ? side_buffer_.Reserve(count) : splitter_->Reserve(count);
 }
 
-absl::Status Inlet::Split(size_t count, Splitter::Edge edge, std::vector<Piece>& pieces) {
+absl::Status RecordFramer::Split(size_t count, Splitter::Edge edge, std::vector<Morsel>& morsels) {
   spent_ = edge == Splitter::Edge::kEnd || edge == Splitter::Edge::kCut;
   if (!failure_.ok()) {
     dropped_bytes_ += count;
     return failure_;
   }
-  return Note(events_ ? SplitEvents(count, spent_, pieces) : splitter_->Split(count, edge, pieces));
+  return Note(events_ ? SplitEvents(count, spent_, morsels)
+                      : splitter_->Split(count, edge, morsels));
 }
 
-absl::Status Inlet::SplitMessages(std::span<const uint32_t> ends, std::vector<Piece>& pieces) {
-  if (failure_.ok()) return Note(splitter_->SplitMessages(ends, pieces));
+absl::Status RecordFramer::SplitMessages(std::span<const uint32_t> ends,
+                                         std::vector<Morsel>& morsels) {
+  if (failure_.ok()) return Note(splitter_->SplitMessages(ends, morsels));
   dropped_bytes_ += ends.empty() ? 0 : ends.back();
   return failure_;
 }
 
-absl::Status Inlet::SplitEvents(size_t count, bool last, std::vector<Piece>& pieces) {
+absl::Status RecordFramer::SplitEvents(size_t count, bool last, std::vector<Morsel>& morsels) {
   if (!events_) return absl::OkStatus();
   side_buffer_.Commit(count);
   const EventStream::Messages messages = events_->Read(side_buffer_.view());
   std::ranges::copy(messages.bytes, splitter_->Reserve(messages.bytes.size()));
-  MR_RETURN_IF_ERROR(splitter_->SplitMessages(messages.ends, pieces));
+  MR_RETURN_IF_ERROR(splitter_->SplitMessages(messages.ends, morsels));
   if (!last) return absl::OkStatus();
   side_buffer_.Clear();
   side_buffer_.Append(events_->TakeUnfinished());
   if (side_buffer_.size() > 0)
-    pieces.push_back(
-        {.kind = Piece::Kind::kBad, .note = "an event was cut short", .text = side_buffer_.view()});
+    morsels.push_back({.kind = Morsel::Kind::kBad,
+                       .note = "an event was cut short",
+                       .text = side_buffer_.view()});
   return absl::OkStatus();
 }
 
-absl::Status Inlet::Note(absl::Status status) {
+absl::Status RecordFramer::Note(absl::Status status) {
   dropped_bytes_ +=
       splitter_->TakeDiscardedBytes() + (status.ok() ? 0 : splitter_->waiting_bytes());
   failure_ = status;
   return status;
 }
 
-size_t Inlet::waiting_bytes() const {
+size_t RecordFramer::waiting_bytes() const {
   if (spent_ || !failure_.ok()) return 0;
   return splitter_->waiting_bytes() + (events_ ? events_->waiting_bytes() : 0);
 }
 
-std::optional<std::string> Inlet::Primer() const {
-  return spent_ || !failure_.ok() ? std::nullopt : splitter_->Primer();
+std::optional<std::string> RecordFramer::ReaderState() const {
+  return spent_ || !failure_.ok() ? std::nullopt : splitter_->ReaderState();
 }
 
-absl::Status Inlet::Prime(std::string_view primer) {
+absl::Status RecordFramer::Resume(std::string_view primer) {
   Reserve(0);
-  return Note(splitter_->Prime(primer));
+  return Note(splitter_->Resume(primer));
 }
 
-std::optional<std::string> Inlet::last_event_id() const {
+std::optional<std::string> RecordFramer::last_event_id() const {
   return events_ ? events_->last_event_id() : std::nullopt;
 }
 
-size_t Inlet::AllowUnmatched(size_t count, double now) {
+size_t RecordFramer::AllowUnmatched(size_t count, double now) {
   const double earned =
       std::max(0.0, now - std::exchange(allowance_time_, now)) / kSecondMs * kUnmatchedPerSecond;
   allowance_ = std::min<double>(allowance_ + earned, kMaxSamples);

@@ -13,12 +13,12 @@
 
 namespace millrace {
 
-// One source's way into a stream: its inputs, one after another, as pieces.
+// One source's way into a stream: its inputs, one after another, as morsels.
 // After an input ends or fails, the next bytes begin a new one.
-class Inlet {
+class RecordFramer {
  public:
   // `spec` must outlive this. With `resumes`, each input is a sequel to the one before.
-  Inlet(const DecodeSpec& spec, bool resumes);
+  RecordFramer(const DecodeSpec& spec, bool resumes);
 
   // Says, between inputs, whether the next bytes are server-sent events.
   void ExpectEvents(bool events);
@@ -30,19 +30,19 @@ class Inlet {
   void StopAtEndMark();
   bool stopped() const { return splitter_->stopped(); }
 
-  // Room for the next bytes. Ends the life of earlier pieces.
+  // Room for the next bytes. Ends the life of earlier morsels.
   char* Reserve(size_t count);
 
   // As Splitter::Split() and SplitMessages(). After an error, what is left of that
   // input gets the same error, and is counted by TakeDroppedBytes().
-  absl::Status Split(size_t count, Splitter::Edge edge, std::vector<Piece>& pieces);
-  absl::Status SplitMessages(std::span<const uint32_t> ends, std::vector<Piece>& pieces);
+  absl::Status Split(size_t count, Splitter::Edge edge, std::vector<Morsel>& morsels);
+  absl::Status SplitMessages(std::span<const uint32_t> ends, std::vector<Morsel>& morsels);
 
   size_t waiting_bytes() const;
 
-  // As Splitter::Primer() and Prime(). Priming comes before any bytes of an input.
-  std::optional<std::string> Primer() const;
-  absl::Status Prime(std::string_view primer);
+  // As Splitter::ReaderState() and Resume(). Priming comes before any bytes of an input.
+  std::optional<std::string> ReaderState() const;
+  absl::Status Resume(std::string_view primer);
 
   uint64_t TakeDroppedBytes() { return std::exchange(dropped_bytes_, 0); }
 
@@ -53,7 +53,7 @@ class Inlet {
   size_t AllowUnmatched(size_t count, double now);
 
  private:
-  absl::Status SplitEvents(size_t count, bool last, std::vector<Piece>& pieces);
+  absl::Status SplitEvents(size_t count, bool last, std::vector<Morsel>& morsels);
   absl::Status Note(absl::Status status);
 
   const DecodeSpec& spec_;

@@ -12,7 +12,7 @@
 namespace millrace {
 
 // One worker's account of a stream. Its samples are only those since the last report.
-struct Report : Account {
+struct Report : StreamMetrics {
   // The rows before `end_position`, and after the previous mark, came at `time`.
   struct Arrival {
     double time;

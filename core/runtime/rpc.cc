@@ -15,7 +15,7 @@ namespace millrace {
 char* Rpc::Reserve(uint32_t id, size_t count) {
   if (id == kPayload) return payload_.Reserve(reserved_payload_ = count);
   const auto source = sources_.find(id);
-  return source == sources_.end() ? nullptr : source->second.inlet.Reserve(count);
+  return source == sources_.end() ? nullptr : source->second.framer.Reserve(count);
 }
 
 std::string Rpc::Call(std::string_view request) {

@@ -62,7 +62,7 @@ class Rpc {
 
   struct Source {
     std::shared_ptr<Stream> stream;
-    Inlet inlet;
+    RecordFramer framer;
     Dictionaries dictionaries;  // For what is decoded here.
     DictionaryRelay relay;      // For what is dealt.
   };
@@ -106,8 +106,8 @@ class Rpc {
   Reply Coordinate(const Json& request);
   Reply ReadStatistics(const Json& request);
   Reply ShareMemory(const Json& request);
-  absl::Status Decode(Stream& stream, std::span<const Piece> pieces, double now);
-  void OutputPieces(std::span<const Piece> pieces);
+  absl::Status Decode(Stream& stream, std::span<const Morsel> morsels, double now);
+  void OutputPieces(std::span<const Morsel> morsels);
   Json Progress(const Stream& stream);
   uint64_t HeldBytes() const;
   Counters HostCounters(const Stream& stream, const Json& host) const;
@@ -139,7 +139,7 @@ class Rpc {
   Reply CreateReader(const Json& request);
   Reply UseReader(const Json& request);
   absl::Status OutputArrow(const Result& result);
-  absl::StatusOr<Frame> PayloadRows(const Schema& schema) const;
+  absl::StatusOr<RecordBatch> PayloadRows(const Schema& schema) const;
   Json OutputMessages(const Messages& messages);
 
   // rpc_client.cc
@@ -171,7 +171,7 @@ class Rpc {
   std::map<uint64_t, std::unique_ptr<Encoder>> encoders_;
   std::map<uint64_t, Fanout> emitters_;
   std::map<uint64_t, FrameReader> readers_;
-  std::map<uint64_t, Conversation> conversations_;
+  std::map<uint64_t, ClientProtocol> conversations_;
   flow::Machine flows_;
 };
 

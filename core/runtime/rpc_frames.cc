@@ -1,6 +1,6 @@
 // The calls that write and read binary formats apart from any stream.
 //
-// Rows cross in either direction as Frame::Save() writes them.
+// Rows cross in either direction as RecordBatch::Save() writes them.
 
 #include <algorithm>
 #include <utility>
@@ -34,9 +34,9 @@ absl::StatusOr<Schema> ReadSentColumns(const Json& columns) {
 
 }  // namespace
 
-absl::StatusOr<Frame> Rpc::PayloadRows(const Schema& schema) const {
+absl::StatusOr<RecordBatch> Rpc::PayloadRows(const Schema& schema) const {
   WireReader in(payload_.view());
-  Frame rows = Frame::Load(in, schema.types());
+  RecordBatch rows = RecordBatch::Load(in, schema.types());
   if (!in.ok() || !in.done()) return BadInput("the rows do not match their columns");
   const auto is_flag = [](double value) { return value == 0 || value == 1 || IsMissing(value); };
   for (size_t i = 0; i < schema.size(); ++i) {
@@ -99,7 +99,7 @@ Rpc::Reply Rpc::UseEncoder(const Json& request) {
   if (part == "schema") encoder.Begin(messages);
   if (part == "end") encoder.End(messages);
   if (part == "rows") {
-    MR_ASSIGN_OR_RETURN(const Frame rows, PayloadRows(encoder.schema()));
+    MR_ASSIGN_OR_RETURN(const RecordBatch rows, PayloadRows(encoder.schema()));
     MR_RETURN_IF_ERROR(encoder.Write(rows, messages));
   }
   return OutputMessages(messages);
@@ -136,7 +136,7 @@ Rpc::Reply Rpc::UseEmitter(const Json& request) {
   const uint64_t receiver = request["receiver"].count();
   std::optional<Fanout::Parcel> parcel;
   if (event == "add") {
-    MR_ASSIGN_OR_RETURN(const Frame rows, PayloadRows(fanout->schema()));
+    MR_ASSIGN_OR_RETURN(const RecordBatch rows, PayloadRows(fanout->schema()));
     MR_RETURN_IF_ERROR(fanout->Add(rows, rows.rows()));
   }
   if (event == "deal") parcel = fanout->Deal();

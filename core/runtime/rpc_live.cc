@@ -47,7 +47,7 @@ Rpc::Reply Rpc::Supervise(const Json& request) {
 // {id, address, token} gives the checked target.
 Rpc::Reply Rpc::CreateConversation(const Json& request) {
   MR_ASSIGN_OR_RETURN(const Json target,
-                      Conversation::TargetFor(request["address"].text(), request["token"]));
+                      ClientProtocol::TargetFor(request["address"].text(), request["token"]));
   MR_ASSIGN_OR_RETURN(Json checked, CheckTarget(target, /*binary=*/false));
   conversations_.try_emplace(request["id"].count());
   return checked;
@@ -61,7 +61,7 @@ Rpc::Reply Rpc::CreateConversation(const Json& request) {
 //
 // Each outputs the messages to send, and gives their {sizes}. {rows: id} outputs those instead.
 Rpc::Reply Rpc::Converse(const Json& request) {
-  MR_ASSIGN_OR_RETURN(Conversation* const conversation, Find(conversations_, request["id"]));
+  MR_ASSIGN_OR_RETURN(ClientProtocol* const conversation, Find(conversations_, request["id"]));
   Json reply = Json::Object();
   if (request["rows"].is_number()) {
     MR_ASSIGN_OR_RETURN(output_, conversation->Rows(request["rows"].count()));
@@ -72,8 +72,8 @@ Rpc::Reply Rpc::Converse(const Json& request) {
     reply.Add("id", id);
   }
   if (request["receive"].is_true()) {
-    MR_ASSIGN_OR_RETURN(Conversation::News news, conversation->Receive(payload_.view()));
-    reply.Add("kind", Conversation::News::kKindNames[static_cast<size_t>(news.kind)]);
+    MR_ASSIGN_OR_RETURN(ClientProtocol::Event news, conversation->Receive(payload_.view()));
+    reply.Add("kind", ClientProtocol::Event::kKindNames[static_cast<size_t>(news.kind)]);
     reply.Add("id", news.id);
     reply.Add("value", std::move(news.value));
   }

@@ -1,6 +1,6 @@
 // The calls that ask: snapshots, queries and windows.
 //
-// A result is a reply of {columns}, with the rows in the output as Frame::Save()
+// A result is a reply of {columns}, with the rows in the output as RecordBatch::Save()
 // writes them or, with {arrow}, as an Arrow stream. Partial results come back as one
 // payload, with their {sizes}.
 

@@ -37,87 +37,90 @@ Rpc::Reply Rpc::CreateStream(const Json& request) {
 // may be opened again for each new transport.
 Rpc::Reply Rpc::OpenInlet(const Json& request) {
   MR_ASSIGN_OR_RETURN(const auto* stream, Find(streams_, request["stream"]));
-  Source source{*stream, Inlet((*stream)->shard->spec().decode, request["resumes"].is_true())};
-  Inlet& inlet = sources_.try_emplace(request["id"].count(), std::move(source)).first->second.inlet;
-  inlet.ExpectEvents(request["events"].is_true());
-  if (request["stopsAtEndMark"].is_true()) inlet.StopAtEndMark();
+  Source source{*stream,
+                RecordFramer((*stream)->shard->spec().decode, request["resumes"].is_true())};
+  RecordFramer& framer =
+      sources_.try_emplace(request["id"].count(), std::move(source)).first->second.framer;
+  framer.ExpectEvents(request["events"].is_true());
+  if (request["stopsAtEndMark"].is_true()) framer.StopAtEndMark();
   return Json(budget_.MaxBatchBytes((*stream)->shard->spec().schema().size()));
 }
 
 // {id, size, edge, now, dealTo} takes the bytes reserved in an inlet. With {messages}
-// for {size, edge}, the payload has their ends. It decodes the pieces or, given the
+// for {size, edge}, the payload has their ends. It decodes the morsels or, given the
 // worker to deal to, outputs them for its "stream.decode". It gives Progress(), and
 // also {unmatched, lastEventId, stopped, waitingBytes}.
 Rpc::Reply Rpc::FeedInlet(const Json& request) {
   MR_ASSIGN_OR_RETURN(Source* const source, Find(sources_, request["id"]));
-  auto& [stream, inlet, dictionaries, relay] = *source;
+  auto& [stream, framer, dictionaries, relay] = *source;
   Counters& counters = stream->shard->counters();
   const double now = request["now"].number();
 
-  std::vector<Piece> pieces;
+  std::vector<Morsel> morsels;
   absl::Status status;
   if (request["messages"].is_true()) {
     const std::vector<uint32_t> ends =
         WireReader(payload_.view()).GetArray<uint32_t>(payload_.size() / sizeof(uint32_t));
-    status = inlet.SplitMessages(ends, pieces);
+    status = framer.SplitMessages(ends, morsels);
   } else {
     const auto edge = static_cast<Splitter::Edge>(
         std::ranges::find(kEdgeNames, request["edge"].text()) - kEdgeNames);
-    status = inlet.Split(request["size"].count(), edge, pieces);
+    status = framer.Split(request["size"].count(), edge, morsels);
   }
-  counters[kDroppedBytes] += inlet.TakeDroppedBytes();
+  counters[kDroppedBytes] += framer.TakeDroppedBytes();
 
   if (request["dealTo"].is_number()) {
-    const DictionaryRelay::Keepsakes keepsakes = relay.Route(request["dealTo"].count(), pieces);
-    OutputPieces(pieces);
+    const DictionaryRelay::SharedBuffers buffers = relay.Route(request["dealTo"].count(), morsels);
+    OutputPieces(morsels);
   } else {
-    for (Piece& piece : pieces) piece.dictionaries = &dictionaries;
-    status.Update(Decode(*stream, pieces, now));
+    for (Morsel& morsel : morsels) morsel.dictionaries = &dictionaries;
+    status.Update(Decode(*stream, morsels, now));
   }
   MR_RETURN_IF_ERROR(status);
 
   Json reply = Progress(*stream);
-  const std::vector<std::string> records = stream->shard->tally().TakeUnmatched();
+  const std::vector<std::string> records = stream->shard->rejects().TakeUnmatched();
   Json unmatched = Json::Array();
   for (const std::string& record :
-       std::span(records).first(inlet.AllowUnmatched(records.size(), now)))
+       std::span(records).first(framer.AllowUnmatched(records.size(), now)))
     unmatched.Push(record);
   reply.Add("unmatched", std::move(unmatched));
-  reply.Add("stopped", inlet.stopped());
-  reply.Add("waitingBytes", inlet.waiting_bytes());
-  if (const std::optional<std::string> id = inlet.last_event_id()) reply.Add("lastEventId", *id);
+  reply.Add("stopped", framer.stopped());
+  reply.Add("waitingBytes", framer.waiting_bytes());
+  if (const std::optional<std::string> id = framer.last_event_id()) reply.Add("lastEventId", *id);
   return reply;
 }
 
-void Rpc::OutputPieces(std::span<const Piece> pieces) {
+void Rpc::OutputPieces(std::span<const Morsel> morsels) {
   WireWriter out;
   size_t bytes = 0;
-  for (const Piece& piece : pieces) bytes += sizeof(piece) + piece.note.size() + piece.text.size();
+  for (const Morsel& morsel : morsels)
+    bytes += sizeof(morsel) + morsel.note.size() + morsel.text.size();
   out.Reserve(bytes);
-  for (const Piece& piece : pieces) piece.Save(out);
+  for (const Morsel& morsel : morsels) morsel.Save(out);
   output_ = std::move(out).Take();
 }
 
-// {id, now}, with dealt pieces as payload, gives Progress(). They share one set of
+// {id, now}, with dealt morsels as payload, gives Progress(). They share one set of
 // dictionaries, so at most one inlet of a stream may deal.
 Rpc::Reply Rpc::DecodePieces(const Json& request) {
   MR_ASSIGN_OR_RETURN(const auto* stream, Find(streams_, request["id"]));
-  std::vector<Piece> pieces;
-  for (WireReader in(payload_.view()); !in.done();) pieces.push_back(Piece::Load(in));
-  MR_RETURN_IF_ERROR(Decode(**stream, pieces, request["now"].number()));
-  (*stream)->shard->tally().TakeUnmatched();  // Only a connection has listeners.
+  std::vector<Morsel> morsels;
+  for (WireReader in(payload_.view()); !in.done();) morsels.push_back(Morsel::Load(in));
+  MR_RETURN_IF_ERROR(Decode(**stream, morsels, request["now"].number()));
+  (*stream)->shard->rejects().TakeUnmatched();  // Only a connection has listeners.
   return Progress(**stream);
 }
 
-absl::Status Rpc::Decode(Stream& stream, std::span<const Piece> pieces, double now) {
+absl::Status Rpc::Decode(Stream& stream, std::span<const Morsel> morsels, double now) {
   absl::Status admitted = budget_.Admit(HeldBytes());
-  if (admitted.ok() || pieces.empty()) return stream.shard->Decode(pieces, now);
-  for (const Piece& piece : pieces) {
+  if (admitted.ok() || morsels.empty()) return stream.shard->Decode(morsels, now);
+  for (const Morsel& morsel : morsels) {
     // Input may resume once memory is freed, and its frames will need their labels.
-    if (piece.kind == Piece::Kind::kDictionary) {
-      stream.shard->decoder().Decode(piece);
+    if (morsel.kind == Morsel::Kind::kDictionary) {
+      stream.shard->decoder().Decode(morsel);
     } else {
-      stream.shard->counters()[kDroppedBytes] += piece.text.size();
+      stream.shard->counters()[kDroppedBytes] += morsel.text.size();
     }
   }
   return admitted;
@@ -163,7 +166,7 @@ Rpc::Reply Rpc::ReportStream(const Json& request) {
 Counters Rpc::HostCounters(const Stream& stream, const Json& host) const {
   Counters counters = Counters::FromJson(host);
   for (const auto& [id, source] : sources_) {
-    if (source.stream.get() == &stream) counters[kUnparsedBytes] += source.inlet.waiting_bytes();
+    if (source.stream.get() == &stream) counters[kUnparsedBytes] += source.framer.waiting_bytes();
   }
   return counters;
 }

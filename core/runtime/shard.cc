@@ -15,21 +15,21 @@ absl::StatusOr<std::unique_ptr<Shard>> Shard::Create(const Json& options, uint32
 Shard::Shard(StreamSpec spec, Filter where, uint32_t worker)
     : spec_(std::move(spec)),
       where_(std::move(where)),
-      tally_(spec_.schema()),
+      rejects_(spec_.schema()),
       rows_(spec_.decode, [this](const Batch& batch) { Admit(batch); }),
-      decoder_(Decoder::Create(spec_.decode, rows_, tally_)),
+      decoder_(Decoder::Create(spec_.decode, rows_, rejects_)),
       admitted_(spec_.schema().types()),
       admitted_writers_(spec_.schema().size(), ColumnWriter(Type::kText)),
       store_(spec_, worker) {
   if (spec_.dedup_last > 0) deduplicator_.emplace(spec_.dedup_columns, spec_.dedup_last);
 }
 
-absl::Status Shard::Decode(std::span<const Piece> pieces, double now) {
-  if (pieces.empty()) return absl::OkStatus();
+absl::Status Shard::Decode(std::span<const Morsel> morsels, double now) {
+  if (morsels.empty()) return absl::OkStatus();
   now_ = now;
   ++counters_[Counter::kBatches];
   const uint64_t first_position = store_.table().end_position();
-  for (const Piece& piece : pieces) DecodePiece(piece, now, *decoder_, tally_);
+  for (const Morsel& morsel : morsels) DecodeMorsel(morsel, now, *decoder_, rejects_);
   rows_.Flush();
   const bool evicts_by_age = spec_.retention.rows.value_or(0) > 0 || spec_.retention.bytes;
   if (evicts_by_age && store_.table().end_position() > first_position)
@@ -67,7 +67,7 @@ Report Shard::TakeReport() {
                 store_.table().MemoryBytes(),
                 store_.table().newest_time(),
                 std::exchange(arrivals_, {})};
-  report.CountFaults(tally_);
+  report.CountFaults(rejects_);
   report.CountRows(store_);
   report.counters[Counter::kMemoryBytes] = MemoryBytes();
   return report;

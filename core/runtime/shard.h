@@ -16,7 +16,7 @@
 
 namespace millrace {
 
-// One worker's share of a stream: it decodes pieces, keeps rows, and feeds its
+// One worker's share of a stream: it decodes morsels, keeps rows, and feeds its
 // windows. Shards share nothing, and each is used by one thread at a time.
 class Shard {
  public:
@@ -24,9 +24,9 @@ class Shard {
 
   static absl::StatusOr<std::unique_ptr<Shard>> Create(const Json& options, uint32_t worker);
 
-  // Afterwards every row of `pieces` is stored or counted. `now` is this
+  // Afterwards every row of `morsels` is stored or counted. `now` is this
   // machine's time, and becomes their arrival time.
-  absl::Status Decode(std::span<const Piece> pieces, double now);
+  absl::Status Decode(std::span<const Morsel> morsels, double now);
 
   // Shows `observer` each batch that is stored from here on.
   void Observe(Observer observer) { observer_ = std::move(observer); }
@@ -43,7 +43,7 @@ class Shard {
   uint64_t MemoryBytes() const;
 
   const StreamSpec& spec() const { return spec_; }
-  Tally& tally() { return tally_; }
+  RejectLog& rejects() { return rejects_; }
   Decoder& decoder() { return *decoder_; }
 
  private:
@@ -55,12 +55,12 @@ class Shard {
   StreamSpec spec_;
   Filter where_;
   std::optional<Deduplicator> deduplicator_;
-  Tally tally_;
+  RejectLog rejects_;
   RowBuilder rows_;
   std::unique_ptr<Decoder> decoder_;
 
   // The rows of a batch that pass `where` and dedup, when not all do.
-  Frame admitted_;
+  RecordBatch admitted_;
   std::vector<ColumnWriter> admitted_writers_;
 
   Store store_;

@@ -5,12 +5,12 @@
 
 namespace millrace {
 
-Store::Standing Store::Standing::FromJson(const Json& json) {
+Store::CheckpointMetadata Store::CheckpointMetadata::FromJson(const Json& json) {
   return {json["begin"].count(), json["end"].count(), json["future"].count(),
           json["newestTime"].number(), json["lastArrival"].number()};
 }
 
-Json Store::Standing::ToJson() const {
+Json Store::CheckpointMetadata::ToJson() const {
   return Json::Object({{"begin", begin_position},
                        {"end", end_position},
                        {"future", future_rows},
@@ -114,7 +114,7 @@ uint64_t Store::MemoryBytes() const {
   return bytes;
 }
 
-Store::Standing Store::standing() const {
+Store::CheckpointMetadata Store::standing() const {
   return {table_.begin_position(), table_.end_position(), future_rows_, table_.newest_time(),
           last_arrival_};
 }
@@ -124,7 +124,7 @@ void Store::StartAt(uint64_t position) {
   next_ordinal_ = position;
 }
 
-void Store::Resume(const Standing& standing) {
+void Store::Resume(const CheckpointMetadata& standing) {
   table_.AdvanceTime(standing.newest_time);
   future_rows_ = standing.future_rows;
   last_arrival_ = standing.last_arrival;

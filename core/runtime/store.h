@@ -17,8 +17,8 @@ namespace millrace {
 class Store {
  public:
   // What a checkpoint must hold beside the rows kept and the saved windows.
-  struct Standing {
-    static Standing FromJson(const Json& json);
+  struct CheckpointMetadata {
+    static CheckpointMetadata FromJson(const Json& json);
     Json ToJson() const;
 
     uint64_t begin_position = 0;
@@ -51,9 +51,9 @@ class Store {
 
   // To restore one worker's store: StartAt() the standing's begin position, Add() the rows from
   // there to its end, Resume(), and then restore each window.
-  Standing standing() const;
+  CheckpointMetadata standing() const;
   void StartAt(uint64_t position);
-  void Resume(const Standing& standing);
+  void Resume(const CheckpointMetadata& standing);
   absl::Status RestoreWindow(uint64_t id, const Json& options, std::string_view saved);
 
  private:

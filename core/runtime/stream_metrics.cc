@@ -20,7 +20,7 @@ Json Counters::ToJson() const {
   return json;
 }
 
-Json Account::ToJson(const Schema& schema) const {
+Json StreamMetrics::ToJson(const Schema& schema) const {
   Json by_column = Json::Object();
   for (size_t i = 0; i < schema.size(); ++i)
     by_column.Add(schema.names()[i], i < bad_values.size() ? bad_values[i] : 0);
@@ -36,8 +36,8 @@ Json Account::ToJson(const Schema& schema) const {
   return json;
 }
 
-Account Account::FromJson(const Json& json, const Schema& schema) {
-  Account account{Counters::FromJson(json), std::vector<uint64_t>(schema.size())};
+StreamMetrics StreamMetrics::FromJson(const Json& json, const Schema& schema) {
+  StreamMetrics account{Counters::FromJson(json), std::vector<uint64_t>(schema.size())};
   const Json& by_column = json["badValues"];
   for (size_t i = 0; i < by_column.keys().size(); ++i) {
     if (const std::optional<size_t> column = schema.Find(by_column.keys()[i]))
@@ -50,7 +50,7 @@ Account Account::FromJson(const Json& json, const Schema& schema) {
   return account;
 }
 
-void Account::Add(const Account& other) {
+void StreamMetrics::Add(const StreamMetrics& other) {
   counters += other.counters;
   bad_values.resize(std::max(bad_values.size(), other.bad_values.size()));
   for (size_t i = 0; i < other.bad_values.size(); ++i) bad_values[i] += other.bad_values[i];
@@ -61,16 +61,16 @@ void Account::Add(const Account& other) {
   }
 }
 
-void Account::CountFaults(Tally& tally) {
-  counters[Counter::kUnmatched] = tally.unmatched();
-  counters[Counter::kSkippedLines] = tally.skipped_lines();
-  counters[Counter::kBadLines] = tally.bad_lines();
-  bad_values = tally.bad_values();
-  const std::deque<Sample> taken = tally.TakeSamples();
+void StreamMetrics::CountFaults(RejectLog& rejects) {
+  counters[Counter::kUnmatched] = rejects.unmatched();
+  counters[Counter::kSkippedLines] = rejects.skipped_lines();
+  counters[Counter::kBadLines] = rejects.bad_lines();
+  bad_values = rejects.bad_values();
+  const std::deque<Sample> taken = rejects.TakeSamples();
   samples = {taken.begin(), taken.end()};
 }
 
-void Account::CountRows(const Store& store) {
+void StreamMetrics::CountRows(const Store& store) {
   using enum Counter;
   counters[kRows] = store.table().TakeSnapshot().CountRows();
   counters[kRowsIn] = store.table().end_position();

@@ -52,16 +52,16 @@ struct Counters {
 };
 
 // What became of some input.
-struct Account {
+struct StreamMetrics {
   // The statistics as users see them. Columns go by name, so `schema` may have changed between.
   Json ToJson(const Schema& schema) const;
-  static Account FromJson(const Json& json, const Schema& schema);
+  static StreamMetrics FromJson(const Json& json, const Schema& schema);
 
   // Keeps the newest kMaxSamples.
-  void Add(const Account& other);
+  void Add(const StreamMetrics& other);
 
   // Each sets the counts that its argument knows. The samples move here.
-  void CountFaults(Tally& tally);
+  void CountFaults(RejectLog& rejects);
   void CountRows(const Store& store);
 
   Counters counters;

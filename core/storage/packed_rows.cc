@@ -113,7 +113,7 @@ std::vector<double> UnpackNumbers(size_t rows, WireReader& in) {
 }
 
 void PackStrings(const Column& column, WireWriter& out) {
-  const Labels& labels = *column.labels;
+  const StringDictionary& labels = *column.labels;
   out.PutSize(labels.size() - 1);
   for (uint32_t code = 1; code < labels.size(); ++code) out.PutText(labels[code]);
   const uint8_t width = WidthFor(labels.size() - 1);
@@ -132,7 +132,7 @@ void UnpackStrings(size_t rows, WireReader& in, Column& column) {
 
 }  // namespace
 
-std::string PackRows(const Frame& rows) {
+std::string PackRows(const RecordBatch& rows) {
   WireWriter out;
   out.PutSize(rows.rows());
   for (const auto& column : rows.columns)
@@ -140,9 +140,9 @@ std::string PackRows(const Frame& rows) {
   return std::move(out).Take();
 }
 
-absl::StatusOr<Frame> UnpackRows(std::string_view packed, std::span<const Type> types) {
+absl::StatusOr<RecordBatch> UnpackRows(std::string_view packed, std::span<const Type> types) {
   WireReader in(packed);
-  Frame frame(types);
+  RecordBatch frame(types);
   const size_t rows = in.GetSize();
   for (const auto& column : frame.columns) {
     if (column->is_string()) {

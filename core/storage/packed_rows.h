@@ -21,7 +21,7 @@
 
 namespace millrace {
 
-std::string PackRows(const Frame& rows);
-absl::StatusOr<Frame> UnpackRows(std::string_view packed, std::span<const Type> types);
+std::string PackRows(const RecordBatch& rows);
+absl::StatusOr<RecordBatch> UnpackRows(std::string_view packed, std::span<const Type> types);
 
 }  // namespace millrace

@@ -77,7 +77,7 @@ class Table {
   // For each column.
   struct Feed {
     ColumnWriter writer;
-    std::shared_ptr<Labels> labels;
+    std::shared_ptr<StringDictionary> labels;
     uint64_t labels_since = 0;  // The position at which `labels` was started.
   };
   std::vector<Feed> feeds_;

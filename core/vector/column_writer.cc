@@ -2,7 +2,7 @@
 
 namespace millrace {
 
-void ColumnWriter::Append(const Values& values, size_t size, const Mask& rows, Column& out) {
+void ColumnWriter::Append(const Vector& values, size_t size, const Mask& rows, Column& out) {
   const size_t start = out.size();
   const size_t count = rows.Count();
   if (!values.is_string() && count == size) {

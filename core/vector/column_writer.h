@@ -14,12 +14,12 @@ class ColumnWriter {
   explicit ColumnWriter(Type type) : interns_(type != Type::kText) {}
 
   // `rows` are among the first `size` of `values`.
-  void Append(const Values& values, size_t size, const Mask& rows, Column& out);
+  void Append(const Vector& values, size_t size, const Mask& rows, Column& out);
 
  private:
   bool interns_;
-  LabelWatch target_;
-  LabelCache<uint32_t> recoded_;
+  DictionaryWatch target_;
+  DictionaryCache<uint32_t> recoded_;
   uint32_t unchanged_codes_ = 0;  // Those below this are recoded as themselves.
 };
 

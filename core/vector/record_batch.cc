@@ -4,12 +4,12 @@
 
 namespace millrace {
 
-Frame::Frame(std::span<const Type> types) {
+RecordBatch::RecordBatch(std::span<const Type> types) {
   for (const Type type : types) columns.push_back(std::make_shared<Column>(type));
 }
 
-Frame Frame::Gather(std::span<const uint32_t> chosen) const {
-  Frame out;
+RecordBatch RecordBatch::Gather(std::span<const uint32_t> chosen) const {
+  RecordBatch out;
   for (const auto& column : columns) {
     Column& copy = *out.columns.emplace_back(
         std::make_shared<Column>(column->is_string() ? Type::kText : Type::kNumber));
@@ -31,7 +31,7 @@ Frame Frame::Gather(std::span<const uint32_t> chosen) const {
   return out;
 }
 
-void Frame::Append(const Frame& other) {
+void RecordBatch::Append(const RecordBatch& other) {
   for (size_t i = 0; i < columns.size(); ++i) {
     Column& to = *columns[i];
     const Column& from = *other.columns[i];
@@ -47,7 +47,7 @@ void Frame::Append(const Frame& other) {
   }
 }
 
-size_t Frame::MemoryBytes() const {
+size_t RecordBatch::MemoryBytes() const {
   size_t bytes = 0;
   for (const auto& column : columns) {
     bytes += column->MemoryBytes() + (column->is_string() ? column->labels->MemoryBytes() : 0);
@@ -55,7 +55,7 @@ size_t Frame::MemoryBytes() const {
   return bytes;
 }
 
-void Frame::Save(WireWriter& out) const {
+void RecordBatch::Save(WireWriter& out) const {
   out.PutSize(rows());
   for (const auto& column : columns) {
     if (column->is_string()) {
@@ -67,12 +67,12 @@ void Frame::Save(WireWriter& out) const {
   }
 }
 
-Frame Frame::Load(WireReader& in, std::span<const Type> types) {
-  Frame frame(types);
+RecordBatch RecordBatch::Load(WireReader& in, std::span<const Type> types) {
+  RecordBatch frame(types);
   const size_t rows = in.GetSize();
   for (const auto& column : frame.columns) {
     if (column->is_string()) {
-      *column->labels = Labels::Load(in);
+      *column->labels = StringDictionary::Load(in);
       column->codes = in.GetArray<uint32_t>(rows);
       in.Require(std::ranges::all_of(column->codes,
                                      [&](uint32_t code) { return code < column->labels->size(); }));
@@ -80,7 +80,7 @@ Frame Frame::Load(WireReader& in, std::span<const Type> types) {
       column->numbers = in.GetArray<double>(rows);
     }
   }
-  return in.ok() ? frame : Frame(types);
+  return in.ok() ? frame : RecordBatch(types);
 }
 
 }  // namespace millrace

@@ -10,9 +10,9 @@
 namespace millrace {
 
 // Columns of equal length, of any number of rows: a result, or one in the making.
-struct Frame {
-  Frame() = default;
-  explicit Frame(std::span<const Type> types);
+struct RecordBatch {
+  RecordBatch() = default;
+  explicit RecordBatch(std::span<const Type> types);
 
   size_t rows() const { return columns.empty() ? 0 : columns.front()->size(); }
 
@@ -26,17 +26,17 @@ struct Frame {
   }
 
   // The given rows in that order, with only the labels that they use.
-  Frame Gather(std::span<const uint32_t> chosen) const;
+  RecordBatch Gather(std::span<const uint32_t> chosen) const;
 
   // `other` must have the same types.
-  void Append(const Frame& other);
+  void Append(const RecordBatch& other);
 
   size_t MemoryBytes() const;
 
   // Writes the number of rows and then each column: its numbers, or its labels
   // and codes. The reader must know the types.
   void Save(WireWriter& out) const;
-  static Frame Load(WireReader& in, std::span<const Type> types);
+  static RecordBatch Load(WireReader& in, std::span<const Type> types);
 
   Columns columns;
 };

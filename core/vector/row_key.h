@@ -17,9 +17,9 @@ namespace millrace {
 inline constexpr char kEndOfString = '\xFE';
 inline constexpr char kMissingString = '\xFF';
 
-inline void EncodeRowKey(std::span<const Values> parts, size_t row, std::string& key) {
+inline void EncodeRowKey(std::span<const Vector> parts, size_t row, std::string& key) {
   key.clear();
-  for (const Values& part : parts) {
+  for (const Vector& part : parts) {
     if (part.is_string()) {
       key += (*part.labels)[part.codes[row]];
       key += part.codes[row] == kMissingCode ? kMissingString : kEndOfString;

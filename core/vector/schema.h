@@ -14,7 +14,7 @@
 namespace millrace {
 
 // Numbers, dates and bools are stored as float64; categories and text as codes
-// into Labels.
+// into StringDictionary.
 enum class Type : uint8_t { kNumber, kDate, kBool, kCategory, kText };
 
 inline constexpr std::array<std::string_view, 5> kTypeNames = {"number", "date", "bool", "category",

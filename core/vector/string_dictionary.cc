@@ -39,7 +39,7 @@ bool SameLongText(std::string_view a, std::string_view b) {
 
 }  // namespace
 
-inline size_t Labels::Probe(std::string_view text, uint64_t key) const {
+inline size_t StringDictionary::Probe(std::string_view text, uint64_t key) const {
   for (size_t i = Home(key);; i = (i + 1) & (slots_.size() - 1)) {
     const Slot& slot = slots_[i];
     const bool alike = slot.key == key && slot.length == text.size();
@@ -48,23 +48,23 @@ inline size_t Labels::Probe(std::string_view text, uint64_t key) const {
   }
 }
 
-uint32_t Labels::Find(std::string_view text) const {
+uint32_t StringDictionary::Find(std::string_view text) const {
   return slots_.empty() ? kMissingCode : slots_[Probe(text, Key(text))].code;
 }
 
-uint32_t Labels::Intern(std::string_view text) {
+uint32_t StringDictionary::Intern(std::string_view text) {
   const uint64_t key = Key(text);
   const uint32_t code = slots_.empty() ? kMissingCode : slots_[Probe(text, key)].code;
   return code != kMissingCode ? code : Insert(text, key);
 }
 
-uint32_t Labels::Append(std::string_view text) {
+uint32_t StringDictionary::Append(std::string_view text) {
   bytes_.append(text);
   offsets_.push_back(bytes_.size());
   return size() - 1;
 }
 
-uint32_t Labels::Insert(std::string_view text, uint64_t key) {
+uint32_t StringDictionary::Insert(std::string_view text, uint64_t key) {
   // A small table is kept sparser: a collision between two common labels would
   // cost a mispredicted branch on row after row.
   const size_t spread = size() > 2 && size() < 512 ? 8 : 2;
@@ -74,7 +74,7 @@ uint32_t Labels::Insert(std::string_view text, uint64_t key) {
   return slot.code;
 }
 
-void Labels::Grow() {
+void StringDictionary::Grow() {
   const std::vector<Slot> old =
       std::exchange(slots_, std::vector<Slot>(std::max<size_t>(4, 2 * slots_.size())));
   shift_ = 64 - std::countr_zero(slots_.size());
@@ -86,40 +86,40 @@ void Labels::Grow() {
   }
 }
 
-void Labels::Clear() {
+void StringDictionary::Clear() {
   bytes_.clear();
   offsets_.resize(2);
   std::ranges::fill(slots_, Slot{});
   ++epoch_;
 }
 
-void Labels::Seal() {
+void StringDictionary::Seal() {
   slots_ = std::vector<Slot>();
   bytes_.shrink_to_fit();
   offsets_.shrink_to_fit();
 }
 
-bool Labels::WorthReplacing(uint64_t rows_served, uint64_t rows_kept) const {
+bool StringDictionary::WorthReplacing(uint64_t rows_served, uint64_t rows_kept) const {
   const uint64_t weight = size() + (bytes_.size() / 64);
   const bool rarely_repeats = size() >= rows_served - (rows_served / 128);
   return weight >= (rarely_repeats ? rows_kept / 32 : std::max<uint64_t>(1024, rows_kept / 4));
 }
 
-size_t Labels::MemoryBytes() const {
+size_t StringDictionary::MemoryBytes() const {
   return sizeof(*this) + bytes_.capacity() + (offsets_.capacity() * sizeof(size_t)) +
          (slots_.capacity() * sizeof(Slot));
 }
 
-void Labels::Save(WireWriter& out) const {
+void StringDictionary::Save(WireWriter& out) const {
   out.PutVector(std::vector<uint32_t>(offsets_.begin() + 2, offsets_.end()));
   out.PutText(bytes_);
 }
 
-Labels Labels::Load(WireReader& in) {
+StringDictionary StringDictionary::Load(WireReader& in) {
   const std::vector<uint32_t> ends = in.GetVector<uint32_t>();
   const std::string_view bytes = in.GetText();
   in.Require(std::ranges::is_sorted(ends) && (ends.empty() ? 0 : ends.back()) == bytes.size());
-  Labels labels;
+  StringDictionary labels;
   if (in.ok()) {
     labels.bytes_ = bytes;
     labels.offsets_.insert(labels.offsets_.end(), ends.begin(), ends.end());

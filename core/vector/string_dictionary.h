@@ -18,7 +18,7 @@ inline constexpr uint32_t kMissingCode = 0;
 
 // A dictionary: byte strings, numbered from 1 in the order they were added.
 // A view of a label lasts until the next one is added.
-class Labels {
+class StringDictionary {
  public:
   // Counts kMissingCode.
   uint32_t size() const { return static_cast<uint32_t>(offsets_.size() - 1); }
@@ -65,7 +65,7 @@ class Labels {
   void Save(WireWriter& out) const;
 
   // What it gives is sealed.
-  static Labels Load(WireReader& in);
+  static StringDictionary Load(WireReader& in);
 
  private:
   struct Slot {

@@ -15,7 +15,7 @@ namespace millrace {
 
 // A view of one column or expression over a batch: numbers, or else codes and
 // their labels.
-struct Values {
+struct Vector {
   bool is_string() const { return labels != nullptr; }
 
   // Nothing where the string is missing.
@@ -31,12 +31,13 @@ struct Values {
 
   const double* numbers = nullptr;
   const uint32_t* codes = nullptr;
-  std::shared_ptr<const Labels> labels;
+  std::shared_ptr<const StringDictionary> labels;
 };
 
-// The storage behind Values. A string column has `labels`, which others may share.
+// The storage behind Vector. A string column has `labels`, which others may share.
 struct Column {
-  explicit Column(Type type) : labels(IsString(type) ? std::make_shared<Labels>() : nullptr) {}
+  explicit Column(Type type)
+      : labels(IsString(type) ? std::make_shared<StringDictionary>() : nullptr) {}
 
   bool is_string() const { return labels != nullptr; }
   size_t size() const { return is_string() ? codes.size() : numbers.size(); }
@@ -61,7 +62,7 @@ struct Column {
     codes.push_back(text ? labels->Append(*text) : kMissingCode);
   }
 
-  Values From(size_t row) const {
+  Vector From(size_t row) const {
     if (is_string()) return {.codes = codes.data() + row, .labels = labels};
     return {.numbers = numbers.data() + row};
   }
@@ -74,7 +75,7 @@ struct Column {
 
   std::vector<double> numbers;
   std::vector<uint32_t> codes;
-  std::shared_ptr<Labels> labels;
+  std::shared_ptr<StringDictionary> labels;
 
   // The zone map: no number lies outside it. Only tables narrow it.
   Bounds zone = {-kInfinity, kInfinity};
@@ -84,7 +85,7 @@ using Columns = std::vector<std::shared_ptr<Column>>;
 
 // At most kBatchRows consecutive rows of some columns.
 struct Batch {
-  Values column(size_t index) const { return (*columns)[index]->From(offset); }
+  Vector column(size_t index) const { return (*columns)[index]->From(offset); }
 
   std::span<const double> numbers(size_t index) const {
     return std::span((*columns)[index]->numbers).subspan(offset, size);

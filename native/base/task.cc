@@ -50,18 +50,18 @@ Task<> Await(std::function<void(Resume)> start) {
 Task<> Yield() { return asio::post(asio::use_awaitable); }
 
 Task<> Sleep(double ms) {
-  Bell silent;
+  AsyncEvent silent;
   co_await silent.Wait(ms);
 }
 
-Task<> Bell::Wait(double ms) {
+Task<> AsyncEvent::Wait(double ms) {
   asio::steady_timer timer(co_await asio::this_coro::executor, DurationOf(ms));
   const auto waker = wakers_.insert(wakers_.end(), [&] { timer.cancel(); });
   co_await timer.async_wait(asio::as_tuple(asio::use_awaitable));
   wakers_.erase(waker);
 }
 
-void Bell::Ring() {
+void AsyncEvent::Notify() {
   for (const auto& wake : wakers_) wake();
 }
 
@@ -69,7 +69,7 @@ void TaskGroup::Start(Task<> task) {
   ++running_;
   asio::co_spawn(executor_, std::move(task), [this](const std::exception_ptr& thrown) {
     failure_.Update(StatusOf(thrown));
-    if (--running_ == 0) ended_.Ring();
+    if (--running_ == 0) ended_.Notify();
   });
 }
 

@@ -45,12 +45,12 @@ Task<> Yield();
 Task<> Sleep(double ms);
 
 // Wakes the tasks of one thread that wait for something to change. It must outlive them.
-class Bell {
+class AsyncEvent {
  public:
-  // Until the next Ring(), or at most `ms`.
+  // Until the next Notify(), or at most `ms`.
   Task<> Wait(double ms = kInfinity);
 
-  void Ring();
+  void Notify();
 
  private:
   std::list<std::function<void()>> wakers_;
@@ -71,7 +71,7 @@ class TaskGroup {
   boost::asio::any_io_executor executor_;
   size_t running_ = 0;
   absl::Status failure_;
-  Bell ended_;
+  AsyncEvent ended_;
 };
 
 }  // namespace millrace

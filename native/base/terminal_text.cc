@@ -56,7 +56,7 @@ size_t DisplayWidth(std::string_view text) {
   return width;
 }
 
-void Tell(std::string_view line) {
+void Log(std::string_view line) {
   std::fputs(absl::StrCat("millrace: ", ForTerminal(line), "\n").c_str(), stderr);
 }
 

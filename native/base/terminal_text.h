@@ -14,6 +14,6 @@ std::string ForTerminal(std::string_view text);
 size_t DisplayWidth(std::string_view text);
 
 // Writes a line to standard error, from any thread.
-void Tell(std::string_view line);
+void Log(std::string_view line);
 
 }  // namespace millrace

@@ -36,7 +36,7 @@ absl::StatusOr<std::pair<std::string, Json>> ParseColumn(std::string_view argume
 
 }  // namespace
 
-absl::StatusOr<FormatOptions> GivenFormat(const QueryOptions& options) {
+absl::StatusOr<FormatOptions> ReadFormatFlags(const QueryOptions& options) {
   Json given = Json::Object({{"skipPrefix", options.skip_prefix}});
   if (options.format) given.Add("format", *options.format);
   if (options.rows) given.Add("rows", *options.rows);

@@ -6,7 +6,7 @@
 namespace millrace {
 
 // What the arguments say about the format, and about columns.
-absl::StatusOr<FormatOptions> GivenFormat(const QueryOptions& options);
+absl::StatusOr<FormatOptions> ReadFormatFlags(const QueryOptions& options);
 absl::StatusOr<Json> GivenColumns(const QueryOptions& options);
 
 }  // namespace millrace

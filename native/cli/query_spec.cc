@@ -21,15 +21,15 @@ NamedText SplitNamed(std::string_view argument) {
                      name.find_first_of("!<>('\"`") == std::string_view::npos;
   if (named) return {std::string(name), std::string(argument.substr(equals + 1))};
 
-  const absl::StatusOr<Syntax> syntax = ParseExpression(argument);
-  const bool plain = syntax.ok() && (syntax->kind == Syntax::Kind::kName ||
+  const absl::StatusOr<ParsedExpression> syntax = ParseExpression(argument);
+  const bool plain = syntax.ok() && (syntax->kind == ParsedExpression::Kind::kName ||
                                      (syntax->IsAggregateCall() && syntax->operands.empty()));
   return {plain ? syntax->text : std::string(argument), std::string(argument)};
 }
 
 absl::Status NoteUses(std::string_view expression, std::optional<Type> expected,
                       std::vector<NameUse>& uses) {
-  MR_ASSIGN_OR_RETURN(const Syntax syntax, ParseExpression(expression));
+  MR_ASSIGN_OR_RETURN(const ParsedExpression syntax, ParseExpression(expression));
   FindNameUses(syntax, expected, uses);
   return absl::OkStatus();
 }
@@ -46,20 +46,20 @@ absl::StatusOr<Json> ReadKeys(const QueryOptions& options, std::vector<NameUse>&
   }
   for (const std::string& argument : options.by) {
     const NamedText key = SplitNamed(argument);
-    MR_ASSIGN_OR_RETURN(const Syntax syntax, ParseExpression(key.text));
+    MR_ASSIGN_OR_RETURN(const ParsedExpression syntax, ParseExpression(key.text));
     const size_t earlier_uses = uses.size();
     FindNameUses(syntax, std::nullopt, uses);
     if (uses.size() == earlier_uses) {
       return BadOption("--by ", Quoted(argument),
                        " names no column; compare with ==, and put an odd name in `backticks`");
     }
-    uses.back().bare = syntax.kind == Syntax::Kind::kName;
+    uses.back().bare = syntax.kind == ParsedExpression::Kind::kName;
     keys.Add(key.name, key.text);
   }
   return keys;
 }
 
-absl::Status AskForGroups(const QueryOptions& options, Question& question) {
+absl::Status AskForGroups(const QueryOptions& options, QuerySpec& question) {
   if (!options.select.empty())
     return BadOption("--select is for printing rows; with --by or --agg, those name the columns");
   MR_ASSIGN_OR_RETURN(Json keys, ReadKeys(options, question.uses));
@@ -82,7 +82,7 @@ absl::Status AskForGroups(const QueryOptions& options, Question& question) {
   return absl::OkStatus();
 }
 
-absl::Status AskForRows(const QueryOptions& options, Question& question) {
+absl::Status AskForRows(const QueryOptions& options, QuerySpec& question) {
   if (options.having) return BadOption("--having needs --by or --agg; to choose rows, use --where");
   for (const std::string& name : options.select)
     question.uses.push_back({.name = name, .bare = true});
@@ -96,9 +96,9 @@ absl::Status AskForRows(const QueryOptions& options, Question& question) {
 
 }  // namespace
 
-absl::StatusOr<Question> Question::FromOptions(const QueryOptions& options) {
-  Question question{.aggregates =
-                        !options.by.empty() || !options.aggregates.empty() || options.every};
+absl::StatusOr<QuerySpec> QuerySpec::FromOptions(const QueryOptions& options) {
+  QuerySpec question{.aggregates =
+                         !options.by.empty() || !options.aggregates.empty() || options.every};
   MR_RETURN_IF_ERROR(question.aggregates ? AskForGroups(options, question)
                                          : AskForRows(options, question));
   if (options.where) {

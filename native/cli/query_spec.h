@@ -10,8 +10,8 @@
 namespace millrace {
 
 // What the arguments ask, worked out before any input has been seen.
-struct Question {
-  static absl::StatusOr<Question> FromOptions(const QueryOptions& options);
+struct QuerySpec {
+  static absl::StatusOr<QuerySpec> FromOptions(const QueryOptions& options);
 
   // As Query::Create() takes it.
   Json query = Json::Object();

@@ -6,7 +6,7 @@
 
 namespace millrace {
 
-Line::Line(Json target, bool retry_first_attempt, Listener listener)
+ClientTransport::ClientTransport(Json target, bool retry_first_attempt, Listener listener)
     : target_(std::move(target)),
       listener_(std::move(listener)),
       supervisor_({.run = [this](auto& attempt) { return Run(attempt); },
@@ -17,68 +17,70 @@ Line::Line(Json target, bool retry_first_attempt, Listener listener)
   loop_.Spawn(supervisor_.Run());
 }
 
-Line::~Line() {  // NOLINT(bugprone-exception-escape): only if memory runs out.
+ClientTransport::~ClientTransport() {  // NOLINT(bugprone-exception-escape): only if memory runs
+                                       // out.
   Close();
   loop_.Stop();
 }
 
-void Line::Close() {
+void ClientTransport::Close() {
   loop_.Post([this] { supervisor_.Close(); });
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [this] { return finished_; });
 }
 
-absl::StatusOr<Json> Line::AwaitHello() {
+absl::StatusOr<Json> ClientTransport::AwaitHello() {
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [this] { return !hello_.is_null() || !ended_.ok(); });
   MR_RETURN_IF_ERROR(ended_);
   return hello_;
 }
 
-absl::StatusOr<uint64_t> Line::Ask(Json request, Receiver receiver, std::string_view body) {
+absl::StatusOr<uint64_t> ClientTransport::Ask(Json request, Receiver receiver,
+                                              std::string_view body) {
   const std::scoped_lock lock(mutex_);
   MR_RETURN_IF_ERROR(ended_);
-  MR_ASSIGN_OR_RETURN(const uint64_t id, conversation_.Ask(std::move(request), body));
+  MR_ASSIGN_OR_RETURN(const uint64_t id, protocol_.Ask(std::move(request), body));
   receivers_[id] = std::move(receiver);
   WakeWriter();
   return id;
 }
 
-void Line::Pull(uint64_t id) {
+void ClientTransport::Pull(uint64_t id) {
   const std::scoped_lock lock(mutex_);
-  conversation_.Pull(id);
+  protocol_.Pull(id);
   WakeWriter();
 }
 
-void Line::Withdraw(uint64_t id) {
+void ClientTransport::Withdraw(uint64_t id) {
   decltype(receivers_)::node_type withdrawn;  // Its captures may call back as they go.
   const std::scoped_lock lock(mutex_);
-  conversation_.Withdraw(id);
+  protocol_.Withdraw(id);
   withdrawn = receivers_.extract(id);
   WakeWriter();
 }
 
-void Line::WakeWriter() {
-  loop_.Post([this] { outgoing_.Ring(); });
+void ClientTransport::WakeWriter() {
+  loop_.Post([this] { outgoing_.Notify(); });
 }
 
-Task<> Line::Run(ConnectionSupervisor::Attempt& attempt) {
+Task<> ClientTransport::Run(ConnectionSupervisor::Attempt& attempt) {
   const ChannelPtr channel = co_await OpenChannel(target_, {attempt.stop_token()});
   TaskGroup writing(loop_.executor());
   writing.Start(WriteAll(*channel, attempt.stop_token()));
   const absl::Status outcome = co_await Settled(ReadAll(*channel, attempt));
   attempt.Abort(outcome);
-  outgoing_.Ring();
+  outgoing_.Notify();
   (co_await writing.Join()).IgnoreError();
   const std::scoped_lock lock(mutex_);
-  conversation_.Disconnected();
+  protocol_.Disconnected();
   Must(outcome);
 }
 
-Task<> Line::WriteAll(Channel& channel, std::stop_token stop) {
+Task<> ClientTransport::WriteAll(Channel& channel, std::stop_token stop) {
   const auto take = [this] {
     const std::scoped_lock lock(mutex_);
-    return conversation_.TakeOutgoing();
+    return protocol_.TakeOutgoing();
   };
   while (!stop.stop_requested()) {
     const std::vector<std::string> messages = take();
@@ -87,34 +89,34 @@ Task<> Line::WriteAll(Channel& channel, std::stop_token stop) {
   }
 }
 
-Task<> Line::ReadAll(Channel& channel, ConnectionSupervisor::Attempt& attempt) {
-  using enum Conversation::News::Kind;
+Task<> ClientTransport::ReadAll(Channel& channel, ConnectionSupervisor::Attempt& attempt) {
+  using enum ClientProtocol::Event::Kind;
   while (true) {
     attempt.Listening();
     const std::optional<std::string_view> message = co_await channel.Read();
     if (!message) throw Failure(ConnectFailed("the server closed the connection"));
 
     std::unique_lock lock(mutex_);
-    absl::StatusOr<Conversation::News> news =
-        conversation_.Receive(message->substr(0, message->find('\n')));
+    absl::StatusOr<ClientProtocol::Event> news =
+        protocol_.Receive(message->substr(0, message->find('\n')));
     // No other attempt would go better.
     if (absl::IsUnavailable(news.status())) throw Failure(ConnectRefused(news.status().message()));
     Must(news.status());
     if (news->kind == kHello) hello_ = news->value;
-    if (news->kind == kRows) news->value = Must(Json::Parse(Must(conversation_.Rows(news->id))));
+    if (news->kind == kRows) news->value = Must(Json::Parse(Must(protocol_.Rows(news->id))));
     const auto found = receivers_.find(news->id);
     const Receiver receiver = found != receivers_.end() ? found->second : nullptr;
     if (news->kind == kResult || news->kind == kError) receivers_.erase(news->id);
     lock.unlock();
 
-    outgoing_.Ring();
+    outgoing_.Notify();
     if (news->kind == kHello) attempt.Opened(news->value["staleAfterMs"].number());
     if (news->kind == kError) news = FailureFromJson(news->value);
     if (receiver) receiver(std::move(news));
   }
 }
 
-void Line::Changed(const ConnectionSupervisor::Status& status) {
+void ClientTransport::Changed(const ConnectionSupervisor::Status& status) {
   using enum ConnectionSupervisor::State;
   if (listener_) listener_(status);
   if (status.state == kClosed || status.state == kError) {

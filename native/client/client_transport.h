@@ -17,15 +17,15 @@ namespace millrace {
 
 // Moves messages between the core's conversation and whichever socket the supervisor has open.
 // Any thread may use it. It calls back on its own, which must not be made to wait.
-class Line {
+class ClientTransport {
  public:
   // An error is the request's end, as is news of the kind kResult. With kRows, the value is them.
-  using Receiver = std::function<void(absl::StatusOr<Conversation::News>)>;
+  using Receiver = std::function<void(absl::StatusOr<ClientProtocol::Event>)>;
   using Listener = std::function<void(const ConnectionSupervisor::Status&)>;
 
   // `target` is from CheckTarget(). It starts to connect at once.
-  Line(Json target, bool retry_first_attempt, Listener listener);
-  ~Line();
+  ClientTransport(Json target, bool retry_first_attempt, Listener listener);
+  ~ClientTransport();
 
   // Waits for the first hello, and gives the latest.
   absl::StatusOr<Json> AwaitHello();
@@ -49,11 +49,11 @@ class Line {
   const Listener listener_;
   Loop loop_;
   ConnectionSupervisor supervisor_;
-  Bell outgoing_;
+  AsyncEvent outgoing_;
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  Conversation conversation_;
+  ClientProtocol protocol_;
   std::map<uint64_t, Receiver> receivers_;
   Json hello_;
   absl::Status ended_;

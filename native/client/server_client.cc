@@ -12,8 +12,6 @@
 namespace millrace {
 namespace {
 
-using News = Conversation::News;
-
 const BufferOptions kLatestOnly{.capacity = 1, .overflow = Overflow::kDropOldest};
 
 std::string RandomId() {
@@ -23,7 +21,7 @@ std::string RandomId() {
 }
 
 // For a request that has one answer.
-absl::StatusOr<Json> AwaitAnswer(Line& line, Json request, const std::stop_token& stop,
+absl::StatusOr<Json> AwaitAnswer(ClientTransport& line, Json request, const std::stop_token& stop,
                                  std::string_view body = "") {
   struct Answer {
     void Give(absl::StatusOr<Json> value) {
@@ -37,7 +35,7 @@ absl::StatusOr<Json> AwaitAnswer(Line& line, Json request, const std::stop_token
   if (stop.stop_requested()) return cancelled();
   const auto answer = std::make_shared<Answer>();
   std::future<absl::StatusOr<Json>> future = answer->promise.get_future();
-  const auto receive = [answer](absl::StatusOr<News> news) {
+  const auto receive = [answer](absl::StatusOr<ClientProtocol::Event> news) {
     news.ok() ? answer->Give(std::move(news->value)) : answer->Give(news.status());
   };
   MR_ASSIGN_OR_RETURN(const uint64_t id, line.Ask(std::move(request), receive, body));
@@ -53,31 +51,32 @@ class EventReader : public std::enable_shared_from_this<EventReader> {
  public:
   using Event = ServerClient::Event;
 
-  EventReader(std::shared_ptr<Line> line, Json request)
-      : line_(std::move(line)), request_(std::move(request)) {}
+  EventReader(std::shared_ptr<ClientTransport> line, Json request)
+      : transport_(std::move(line)), request_(std::move(request)) {}
 
   void Pull(const Emit<Event>& emit) {
     const std::scoped_lock lock(mutex_);
     waiting_ = emit;
     if (id_ == 0) {
-      const absl::StatusOr<uint64_t> id = line_->Ask(
-          request_,
-          [self = shared_from_this()](const absl::StatusOr<News>& news) { self->Take(news); });
+      const absl::StatusOr<uint64_t> id = transport_->Ask(
+          request_, [self = shared_from_this()](const absl::StatusOr<ClientProtocol::Event>& news) {
+            self->Take(news);
+          });
       id_ = id.value_or(0);
       failure_ = id.status();
     }
-    if (page_.empty()) line_->Pull(id_);
+    if (page_.empty()) transport_->Pull(id_);
     Answer();
   }
 
   void Close() {
     const std::scoped_lock lock(mutex_);
     waiting_.reset();
-    line_->Withdraw(id_);
+    transport_->Withdraw(id_);
   }
 
  private:
-  void Take(const absl::StatusOr<News>& news) {
+  void Take(const absl::StatusOr<ClientProtocol::Event>& news) {
     const std::scoped_lock lock(mutex_);
     failure_ = news.status();
     if (news.ok()) page_.assign(news->value.items().begin(), news->value.items().end());
@@ -92,14 +91,14 @@ class EventReader : public std::enable_shared_from_this<EventReader> {
     Json ack = request_.Without({"op", "from"});
     ack.Add("op", "ack");
     ack.Add("seq", event["seq"]);
-    emit({event["seq"].count(), event["time"].number(), event["data"], [line = line_, ack] {
+    emit({event["seq"].count(), event["time"].number(), event["data"], [line = transport_, ack] {
             return ack["cursor"].is_null() ? absl::OkStatus()
                                            : AwaitAnswer(*line, ack, {}).status();
           }});
     page_.pop_front();
   }
 
-  const std::shared_ptr<Line> line_;
+  const std::shared_ptr<ClientTransport> transport_;
   const Json request_;
   std::mutex mutex_;
   uint64_t id_ = 0;
@@ -113,11 +112,11 @@ class EventReader : public std::enable_shared_from_this<EventReader> {
 absl::StatusOr<std::unique_ptr<ServerClient>> ServerClient::Connect(const Scope& owner,
                                                                     std::string_view address,
                                                                     const Options& options) {
-  MR_ASSIGN_OR_RETURN(
-      Json target, Conversation::TargetFor(address, options.token ? Json(*options.token) : Json()));
+  MR_ASSIGN_OR_RETURN(Json target, ClientProtocol::TargetFor(
+                                       address, options.token ? Json(*options.token) : Json()));
   MR_ASSIGN_OR_RETURN(target, CheckTarget(target, /*binary=*/false));
   MR_ASSIGN_OR_RETURN(OwnedScope scope, owner.Child());
-  auto line = std::make_shared<Line>(
+  auto line = std::make_shared<ClientTransport>(
       std::move(target), options.retry_first_attempt,
       [changed = options.changed](const ConnectionSupervisor::Status& status) {
         if (changed) changed(status.name(), status.attempt, status.error);
@@ -130,8 +129,8 @@ absl::StatusOr<std::unique_ptr<ServerClient>> ServerClient::Connect(const Scope&
   return std::unique_ptr<ServerClient>(new ServerClient(std::move(line), std::move(scope)));
 }
 
-ServerClient::ServerClient(std::shared_ptr<Line> line, OwnedScope scope)
-    : line_(std::move(line)), scope_(std::move(scope)) {}
+ServerClient::ServerClient(std::shared_ptr<ClientTransport> line, OwnedScope scope)
+    : transport_(std::move(line)), scope_(std::move(scope)) {}
 
 ServerClient::~ServerClient() = default;
 
@@ -139,11 +138,11 @@ absl::StatusOr<Json> ServerClient::Command(std::string_view name, Json args, std
                                            const std::stop_token& stop) {
   if (id.empty()) id = RandomId();
   absl::StatusOr<Json> result = AwaitAnswer(
-      *line_,
+      *transport_,
       Json::Object({{"op", "command"}, {"name", name}, {"args", std::move(args)}, {"key", id}}),
       stop);
   if (!result.ok() && stop.stop_requested())
-    line_->Ask(Json::Object({{"op", "abort"}, {"key", id}}), nullptr).IgnoreError();
+    transport_->Ask(Json::Object({{"op", "abort"}, {"key", id}}), nullptr).IgnoreError();
   return result;
 }
 
@@ -155,7 +154,7 @@ absl::Status ServerClient::Push(std::string_view stream, std::string_view input,
     input.remove_prefix(part.size());
     Json request = Json::Object(
         {{"op", "push"}, {"stream", stream}, {"key", key}, {"turn", turn}, {"end", input.empty()}});
-    MR_RETURN_IF_ERROR(AwaitAnswer(*line_, std::move(request), stop, part).status());
+    MR_RETURN_IF_ERROR(AwaitAnswer(*transport_, std::move(request), stop, part).status());
   }
   return absl::OkStatus();
 }
@@ -163,13 +162,13 @@ absl::Status ServerClient::Push(std::string_view stream, std::string_view input,
 absl::StatusOr<Json> ServerClient::Query(std::string_view stream, Json query,
                                          const std::stop_token& stop) {
   return AwaitAnswer(
-      *line_, Json::Object({{"op", "query"}, {"stream", stream}, {"query", std::move(query)}}),
+      *transport_, Json::Object({{"op", "query"}, {"stream", stream}, {"query", std::move(query)}}),
       stop);
 }
 
 absl::StatusOr<Json> ServerClient::Read(std::string_view stream, std::string_view window,
                                         Json options, const std::stop_token& stop) {
-  return AwaitAnswer(*line_,
+  return AwaitAnswer(*transport_,
                      Json::Object({{"op", "read"},
                                    {"stream", stream},
                                    {"window", window},
@@ -204,13 +203,14 @@ Flow<Json> ServerClient::SourceProgress(std::string_view id) const {
 }
 
 Flow<Json> ServerClient::Subscribe(Json request, const BufferOptions& buffer) const {
-  const auto setup = [line = line_,
+  const auto setup = [line = transport_,
                       request = std::move(request)](const Emit<Json>& emit) -> Scope::Cleanup {
-    const absl::StatusOr<uint64_t> id = line->Ask(request, [emit](absl::StatusOr<News> news) {
-      if (!news.ok()) return emit.Fail(news.status());
-      if (news->kind == News::Kind::kResult) return emit.End();
-      emit(std::move(news->value));
-    });
+    const absl::StatusOr<uint64_t> id =
+        line->Ask(request, [emit](absl::StatusOr<ClientProtocol::Event> news) {
+          if (!news.ok()) return emit.Fail(news.status());
+          if (news->kind == ClientProtocol::Event::Kind::kResult) return emit.End();
+          emit(std::move(news->value));
+        });
     if (!id.ok()) emit.Fail(id.status());
     return [line, id = id.value_or(0)] {
       line->Withdraw(id);
@@ -223,11 +223,11 @@ Flow<Json> ServerClient::Subscribe(Json request, const BufferOptions& buffer) co
 Flow<ServerClient::Event> ServerClient::Events(std::string_view topic,
                                                const EventsOptions& options) const {
   const auto reader = std::make_shared<EventReader>(
-      line_, Json::Object({{"op", "events"},
-                           {"topic", topic},
-                           {"from", options.from ? Json(*options.from) : Json()},
-                           {"cursor", options.cursor ? Json(*options.cursor) : Json()},
-                           {"reader", RandomId()}}));
+      transport_, Json::Object({{"op", "events"},
+                                {"topic", topic},
+                                {"from", options.from ? Json(*options.from) : Json()},
+                                {"cursor", options.cursor ? Json(*options.cursor) : Json()},
+                                {"reader", RandomId()}}));
   return scope_.FromPull<Event>([reader](const Emit<Event>& emit) { reader->Pull(emit); },
                                 [reader] {
                                   reader->Close();

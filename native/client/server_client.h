@@ -12,7 +12,7 @@
 
 namespace millrace {
 
-class Line;
+class ClientTransport;
 
 // A client of `millrace serve`, under the rules of docs/server-client.md. Any thread may use it.
 // Calls block, and wait while it is offline; stopping their token cancels them. Rows and results
@@ -71,11 +71,11 @@ class ServerClient {
   Flow<Event> Events(std::string_view topic, const EventsOptions& options) const;
 
  private:
-  ServerClient(std::shared_ptr<Line> line, OwnedScope scope);
+  ServerClient(std::shared_ptr<ClientTransport> line, OwnedScope scope);
 
   Flow<Json> Subscribe(Json request, const BufferOptions& buffer) const;
 
-  std::shared_ptr<Line> line_;
+  std::shared_ptr<ClientTransport> transport_;
   OwnedScope scope_;
 };
 

@@ -30,15 +30,15 @@ struct Done {};
 // A predicate's answer.
 struct Verdict {
   // NOLINTNEXTLINE(google-explicit-constructor): a predicate may simply return a bool.
-  Verdict(bool yes) : what(yes ? flow::Happening::kYes : flow::Happening::kNo) {}
+  Verdict(bool yes) : what(yes ? flow::EventKind::kYes : flow::EventKind::kNo) {}
 
   static Verdict Undecided() {
     Verdict verdict(false);
-    verdict.what = flow::Happening::kUndecided;
+    verdict.what = flow::EventKind::kUndecided;
     return verdict;
   }
 
-  flow::Happening what;
+  flow::EventKind what;
 };
 
 // Recover()'s answer: a replacement, or nothing to skip the item.
@@ -76,19 +76,19 @@ class Reply {
   }
 
  private:
-  void Give(Done) const { call_->Answer(flow::Happening::kYes); }
+  void Give(Done) const { call_->Answer(flow::EventKind::kYes); }
   void Give(Verdict verdict) const { call_->Answer(verdict.what); }
 
   template <typename T>
   void Give(Recovery<T> recovery) const {
     recovery.replacement
-        ? call_->Answer(flow::Happening::kValue, flow::Box(*std::move(recovery.replacement)))
-        : call_->Answer(flow::Happening::kNo);
+        ? call_->Answer(flow::EventKind::kValue, flow::Box(*std::move(recovery.replacement)))
+        : call_->Answer(flow::EventKind::kNo);
   }
 
   template <typename T>
   void Give(T value) const {
-    call_->Answer(flow::Happening::kValue, flow::Box(std::move(value)));
+    call_->Answer(flow::EventKind::kValue, flow::Box(std::move(value)));
   }
 
   std::shared_ptr<flow::Call> call_;
@@ -102,11 +102,11 @@ class Emit {
 
   // Returns whether it was taken.
   bool operator()(T item) const {
-    return port_.Say(flow::Happening::kItem, flow::Box(std::move(item)));
+    return port_.Say(flow::EventKind::kItem, flow::Box(std::move(item)));
   }
-  void End() const { port_.Say(flow::Happening::kEnd); }
+  void End() const { port_.Say(flow::EventKind::kEnd); }
   void Fail(absl::Status error) const {
-    port_.Say(flow::Happening::kFail, flow::Box(std::move(error)));
+    port_.Say(flow::EventKind::kFail, flow::Box(std::move(error)));
   }
 
  private:

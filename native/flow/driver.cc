@@ -167,7 +167,7 @@ void Subject::Obey(const Command& command, const Boxed& value) {
   if (command.op == Op::kSetTimer || command.op == Op::kClearTimer) return SetTimer(command);
   if (command.op == Op::kReadClock)
     driver_->Tell(
-        *this, {.what = Happening::kClock, .step = command.step, .number = driver_->clock().Now()});
+        *this, {.what = EventKind::kClock, .step = command.step, .number = driver_->clock().Now()});
 
   std::unique_lock lock(mutex_);
   if (command.op == Op::kCleanupError) cleanup_errors_.push_back(Unbox<absl::Status>(value));
@@ -185,7 +185,7 @@ void Subject::SetTimer(const Command& command) {
   if (const auto earlier = timers_.extract(command.step)) clock.ClearTimeout(earlier.mapped());
   if (command.op == Op::kClearTimer) return;
   const auto fire = [self = shared_from_this(), step = command.step, serial = command.job] {
-    self->driver_->Tell(*self, {.what = Happening::kTimer,
+    self->driver_->Tell(*self, {.what = EventKind::kTimer,
                                 .step = step,
                                 .job = serial,
                                 .number = self->driver_->clock().Now()});
@@ -195,8 +195,8 @@ void Subject::SetTimer(const Command& command) {
 
 void Subject::Clean(uint32_t step, const std::function<absl::Status()>& cleanup) const {
   if (const absl::Status status = cleanup ? Guarded(cleanup) : absl::OkStatus(); !status.ok())
-    Tell(Happening::kCleanupFailed, step, Box(status));
-  Tell(Happening::kClosed, step);
+    Tell(EventKind::kCleanupFailed, step, Box(status));
+  Tell(EventKind::kClosed, step);
 }
 
 }  // namespace millrace::flow

@@ -101,7 +101,7 @@ class Subject : public std::enable_shared_from_this<Subject> {
   // Zero once it has settled. Only for the `complete` of Driver::Ask().
   Id id() const { return id_; }
 
-  bool Tell(Happening what, uint32_t step = kWhole, Boxed value = nullptr) const {
+  bool Tell(EventKind what, uint32_t step = kWhole, Boxed value = nullptr) const {
     return driver_->Tell(*this, {.what = what, .step = step}, std::move(value));
   }
 

@@ -83,7 +83,7 @@ std::shared_ptr<Lifetime> Call::lifetime() {
   return lifetime_;
 }
 
-void Call::Answer(Happening verdict, Boxed value) {
+void Call::Answer(EventKind verdict, Boxed value) {
   std::unique_lock lock(mutex_);
   if (std::exchange(answered_, true)) return;
   lock.unlock();
@@ -93,13 +93,13 @@ void Call::Answer(Happening verdict, Boxed value) {
 
 void Call::Fail(absl::Status error) {
   const bool expected = ErrorCode(error) == "EXPECTED";
-  Answer(expected ? Happening::kExpected : Happening::kThrew, Box(std::move(error)));
+  Answer(expected ? EventKind::kExpected : EventKind::kThrew, Box(std::move(error)));
 }
 
 void Call::AnswerWithKey(const std::string& key) {
   const bool repeats =
       Ask(Json::Object({{"ask", "repeats"}, {"key", key}})).value_or(Json()).is_true();
-  Answer(repeats ? Happening::kNo : Happening::kYes);
+  Answer(repeats ? EventKind::kNo : EventKind::kYes);
 }
 
 std::shared_ptr<Launch> Launch::Start(const std::shared_ptr<Lifetime>& owner,
@@ -165,7 +165,7 @@ std::deque<Boxed> Launch::TakePublished() {
 absl::StatusOr<Boxed> Launch::Next() {
   if (!settled() && driver_->IsOwnThread())
     return Unsupported("Next() would block the thread that must answer it; use ForEach()");
-  Tell(Happening::kDemand);
+  Tell(EventKind::kDemand);
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [this] { return !published_.empty() || quietly_cancelled_ || settled_; });
   if (!published_.empty()) {
@@ -217,13 +217,13 @@ void Launch::ObeyStep(Stage& stage, const Command& command, const Boxed& value) 
     case Op::kPull:
     case Op::kOpen:
       if (absl::Status thrown = guarded([&] { link.start(port); }); !thrown.ok())
-        port.Say(Happening::kFail, Box(std::move(thrown)));
-      if (command.op == Op::kOpen) port.Say(Happening::kOpened);
+        port.Say(EventKind::kFail, Box(std::move(thrown)));
+      if (command.op == Op::kOpen) port.Say(EventKind::kOpened);
       break;
     case Op::kFeed: link.feed(command.slot != 0 ? value : nullptr); break;
     case Op::kClose: Clean(command.step, link.close); break;
     case Op::kAbort: stage.stop.request_stop(); break;
-    case Op::kBreathe: driver_->Breathe([port] { port.Say(Happening::kResume); }); break;
+    case Op::kBreathe: driver_->Breathe([port] { port.Say(EventKind::kResume); }); break;
     default: Subject::Obey(command, value);
   }
 }

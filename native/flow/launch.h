@@ -52,7 +52,7 @@ class Call {
   std::shared_ptr<Lifetime> lifetime();
 
   // Only the first answer counts.
-  void Answer(Happening verdict, Boxed value = nullptr);
+  void Answer(EventKind verdict, Boxed value = nullptr);
   void Fail(absl::Status error);
   void AnswerWithKey(const std::string& key);
 
@@ -73,7 +73,7 @@ class Call {
 
 // A source's way into its running flow.
 struct Port {
-  bool Say(Happening what, Boxed value = nullptr) const {
+  bool Say(EventKind what, Boxed value = nullptr) const {
     return subject->Tell(what, step, std::move(value));
   }
 

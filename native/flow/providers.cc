@@ -28,7 +28,7 @@ absl::Status HotSource::Put(Boxed item) {
   if (driver_->IsOwnThread())
     return Unsupported("Put() would block the thread that must answer it; use Offer()");
   std::future<absl::Status> answer = puts_.emplace_back().get_future();
-  Tell(Happening::kPut, kWhole, std::move(item));
+  Tell(EventKind::kPut, kWhole, std::move(item));
   lock.unlock();
   return answer.get();
 }

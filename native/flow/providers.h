@@ -56,19 +56,19 @@ class Provider {
   }
   // NOLINTNEXTLINE(bugprone-exception-escape): only if memory runs out.
   ~Provider() {
-    if (source_ != nullptr) source_->Tell(flow::Happening::kStop);
+    if (source_ != nullptr) source_->Tell(flow::EventKind::kStop);
   }
 
-  void End() const { source_->Tell(flow::Happening::kEnd); }
+  void End() const { source_->Tell(flow::EventKind::kEnd); }
   void Fail(absl::Status error) const {
-    source_->Tell(flow::Happening::kFail, flow::kWhole, flow::Box(std::move(error)));
+    source_->Tell(flow::EventKind::kFail, flow::kWhole, flow::Box(std::move(error)));
   }
 
  protected:
   friend class Scope;
 
   bool Say(T item) const {
-    return source_->Tell(flow::Happening::kItem, flow::kWhole, flow::Box(std::move(item)));
+    return source_->Tell(flow::EventKind::kItem, flow::kWhole, flow::Box(std::move(item)));
   }
 
   std::shared_ptr<flow::Lifetime> scope_;

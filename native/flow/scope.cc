@@ -75,7 +75,7 @@ std::shared_ptr<flow::Link> Scope::PushLink(std::function<Cleanup(const flow::Po
   link->start = [cleanup, setup = std::move(setup)](const flow::Port& port) {
     *cleanup = setup(port);
     if (!*cleanup)
-      port.Say(flow::Happening::kFail,
+      port.Say(flow::EventKind::kFail,
                flow::Box(WithCode("ASYNC_STREAM_NO_CLEANUP",
                                   "the setup of FromCallback() must return its cleanup")));
   };
@@ -90,7 +90,7 @@ Flow<uint64_t> Scope::TimerStream(std::chrono::milliseconds interval,
   const auto link = SourceLink(
       "timer", Json::Object({{"ms", interval.count()}, {"count", count ? Json(*count) : Json()}}));
   link->start = [ticks = uint64_t{0}](const flow::Port& port) mutable {
-    port.Say(flow::Happening::kItem, flow::Box(++ticks));
+    port.Say(flow::EventKind::kItem, flow::Box(++ticks));
   };
   return {lifetime_, link};
 }

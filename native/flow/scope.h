@@ -34,7 +34,7 @@ class Scope {
   // Is stopped as it begins to close.
   std::stop_token stop_token() const { return lifetime_->stop_token(); }
 
-  void RequestClose() const { lifetime_->Tell(flow::Happening::kStop); }
+  void RequestClose() const { lifetime_->Tell(flow::EventKind::kStop); }
 
   // Cancels, unwinds, and gives the first failure of that. It does not wait on the host's own
   // thread.

@@ -24,7 +24,7 @@ class FlowHandle {
     if (launch_ != nullptr) Close().IgnoreError();
   }
 
-  void RequestClose() const { launch_->Tell(flow::Happening::kStop); }
+  void RequestClose() const { launch_->Tell(flow::EventKind::kStop); }
 
   // Waits for its cleanup, and gives the first failure of that.
   absl::Status Close() const {

@@ -164,14 +164,14 @@ void Journal::Commit(std::vector<Job>& group) {
   database_->Run("COMMIT");
   if (!wrote) return;
   WriteMark(lock_, ++commits_);
-  if (std::exchange(failing_, false)) Tell("the journal can be written again");
+  if (std::exchange(failing_, false)) Log("the journal can be written again");
 }
 
 absl::Status Journal::Note(absl::Status status) {
   if (!IsJournalFailed(status) && !IsJournalDamaged(status)) return status;
   ++failures_;
   if (IsJournalDamaged(status)) damage_ = status;
-  if (!std::exchange(failing_, true)) Tell(status.message());
+  if (!std::exchange(failing_, true)) Log(status.message());
   return status;
 }
 

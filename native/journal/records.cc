@@ -48,12 +48,12 @@ void ForgetOldCommands(Database& database, double now) {
       "(SELECT 1 FROM commands WHERE kind = 'command' AND id = substr(reader, 6))");
 }
 
-Json FindPlace(Database& database, const PlaceKey& key) {
+Json FindOffset(Database& database, const SourceOffsetKey& key) {
   return FirstRecord(database.Query(
       "SELECT place, checksum FROM places WHERE reader = ? AND file = ?", key.reader, key.file));
 }
 
-void RecordPlace(Database& database, const PlaceKey& key, const Json& place) {
+void RecordOffset(Database& database, const SourceOffsetKey& key, const Json& place) {
   const std::string text = place.Write();
   database.Run("REPLACE INTO places VALUES (?, ?, ?, ?)", key.reader, key.file, text,
                Checksum({text}));

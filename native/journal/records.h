@@ -27,13 +27,13 @@ std::vector<std::string> UnfinishedCommands(Database& database, std::string_view
 void ForgetOldCommands(Database& database, double now);
 
 // How far some reader, a stream's source or a load, has come in a file.
-struct PlaceKey {
+struct SourceOffsetKey {
   std::string reader;
   std::string file;
 };
 
-Json FindPlace(Database& database, const PlaceKey& key);
-void RecordPlace(Database& database, const PlaceKey& key, const Json& place);
+Json FindOffset(Database& database, const SourceOffsetKey& key);
+void RecordOffset(Database& database, const SourceOffsetKey& key, const Json& place);
 void ForgetPlaces(Database& database, std::string_view reader);
 
 // Throws if any has changed since it was written.

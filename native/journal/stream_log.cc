@@ -79,10 +79,10 @@ void StreamLog::Declare(Database& database) const {
       TimeColumn().text());
 }
 
-StreamLog::Appended StreamLog::Append(Database& database, const Delivery& delivery,
+StreamLog::Appended StreamLog::Append(Database& database, const WriteBatch& batch,
                                       double arrival_time) const {
   Appended appended;
-  std::string account = Brief(delivery.account.ToJson(spec_.schema())).Write();
+  std::string account = Brief(batch.account.ToJson(spec_.schema())).Write();
   const auto append = [&](size_t rows, std::string_view packed) {
     Rows stream = database.Query(
         "UPDATE streams SET parcels = parcels + 1, rows = rows + ? WHERE name = ? "
@@ -96,16 +96,16 @@ StreamLog::Appended StreamLog::Append(Database& database, const Delivery& delive
                  ParcelChecksum(stream.Count(1), arrival_time, account, packed), Blob{packed});
     account.clear();
   };
-  if (delivery.parcels.empty()) append(0, "");
-  for (const auto& [parcel, packed] : delivery.parcels)
-    packed.empty() ? append(parcel.rows(), PackRows(parcel)) : append(parcel.rows(), packed);
+  if (batch.groups.empty()) append(0, "");
+  for (const auto& [group, packed] : batch.groups)
+    packed.empty() ? append(group.rows(), PackRows(group)) : append(group.rows(), packed);
   return appended;
 }
 
 void StreamLog::Save(Database& database, const Checkpoint& checkpoint) const {
   const uint64_t previous =
       database.Count("SELECT checkpoint ->> 'parcel' FROM streams WHERE name = ?", name_);
-  const std::string text = Json::Object({{"parcel", checkpoint.parcel},
+  const std::string text = Json::Object({{"parcel", checkpoint.group},
                                          {"timeColumn", TimeColumn()},
                                          {"standing", checkpoint.standing.ToJson()},
                                          {"account", checkpoint.account.ToJson(spec_.schema())}})
@@ -130,9 +130,9 @@ void StreamLog::Save(Database& database, const Checkpoint& checkpoint) const {
   database.Run(
       "DELETE FROM parcels WHERE stream = ?1 AND seq < coalesce((SELECT seq FROM parcels WHERE "
       "stream = ?1 AND (end_row > ?2 OR seq > ?3) ORDER BY seq LIMIT 1), ?3 + 1)",
-      name_, needed, checkpoint.parcel);
+      name_, needed, checkpoint.group);
   database.Run("DELETE FROM parcels WHERE stream = ? AND seq > ? AND seq <= ? AND rows = 0", name_,
-               previous, checkpoint.parcel);
+               previous, checkpoint.group);
 }
 
 StreamLog::Checkpoint StreamLog::LoadCheckpoint(Database& database) const {
@@ -142,8 +142,9 @@ StreamLog::Checkpoint StreamLog::LoadCheckpoint(Database& database) const {
   if (!stream.Next() || stream.IsNull(0)) return {};
   if (Checksum({stream.Bytes(0)}) != stream.Count(1)) throw Failure(changed);
   const Json saved = stream.Parsed(0);
-  Checkpoint checkpoint{saved["parcel"].count(), Store::Standing::FromJson(saved["standing"]),
-                        Account::FromJson(saved["account"], spec_.schema())};
+  Checkpoint checkpoint{saved["parcel"].count(),
+                        Store::CheckpointMetadata::FromJson(saved["standing"]),
+                        StreamMetrics::FromJson(saved["account"], spec_.schema())};
   if (saved["timeColumn"].is_string() && saved["timeColumn"].text() != TimeColumn().text())
     checkpoint.standing.newest_time = -kInfinity;
   for (Rows parts = database.Query("SELECT id, checksum, bytes FROM windows JOIN totals ON "
@@ -157,7 +158,7 @@ StreamLog::Checkpoint StreamLog::LoadCheckpoint(Database& database) const {
 }
 
 void StreamLog::Replay(Database& database, const Checkpoint& checkpoint,
-                       const std::function<void(const Parcel&)>& visit) const {
+                       const std::function<void(const RowGroup&)>& visit) const {
   const auto require = [&](bool sound, std::string_view fault) {
     if (!sound)
       throw Failure(JournalDamaged(absl::StrCat("rows of the stream ", Quoted(name_), fault)));
@@ -167,7 +168,7 @@ void StreamLog::Replay(Database& database, const Checkpoint& checkpoint,
     layouts[rows.Count(0)] = OrDamaged(Schema::FromJson(rows.Parsed(1)));
 
   std::optional<uint64_t> next_row;
-  uint64_t next_seq = checkpoint.parcel + 1;
+  uint64_t next_seq = checkpoint.group + 1;
   for (Rows rows = database.Query("SELECT seq, end_row, time, layout, account, checksum, packed "
                                   "FROM parcels WHERE stream = ? ORDER BY seq",
                                   name_);
@@ -176,19 +177,19 @@ void StreamLog::Replay(Database& database, const Checkpoint& checkpoint,
     const std::string_view packed = rows.Bytes(6);
     require(ParcelChecksum(end_row, rows.Number(2), rows.Bytes(4), packed) == rows.Count(5),
             " fail their checksum");
-    Parcel parcel{.seq = rows.Count(0),
-                  .arrival_time = rows.Number(2),
-                  .account = Account::FromJson(rows.Parsed(4), spec_.schema())};
+    RowGroup group{.seq = rows.Count(0),
+                   .arrival_time = rows.Number(2),
+                   .account = StreamMetrics::FromJson(rows.Parsed(4), spec_.schema())};
     const Schema& then = layouts[rows.Count(3)];
     if (!packed.empty())
-      parcel.rows = WithTodaysColumns(OrDamaged(UnpackRows(packed, then.types())), then);
-    parcel.first_row = end_row - parcel.rows.rows();
-    require(next_row ? parcel.first_row == *next_row
-                     : parcel.first_row <= checkpoint.standing.begin_position,
+      group.rows = WithTodaysColumns(OrDamaged(UnpackRows(packed, then.types())), then);
+    group.first_row = end_row - group.rows.rows();
+    require(next_row ? group.first_row == *next_row
+                     : group.first_row <= checkpoint.standing.begin_position,
             " are missing");
-    require(parcel.seq <= checkpoint.parcel || parcel.seq == next_seq++, " are missing");
+    require(group.seq <= checkpoint.group || group.seq == next_seq++, " are missing");
     next_row = end_row;
-    visit(parcel);
+    visit(group);
   }
   require(next_row.value_or(checkpoint.standing.begin_position) ==
                   database.Count("SELECT rows FROM streams WHERE name = ?", name_) &&
@@ -196,8 +197,8 @@ void StreamLog::Replay(Database& database, const Checkpoint& checkpoint,
           " are missing");
 }
 
-Frame StreamLog::WithTodaysColumns(const Frame& rows, const Schema& then) const {
-  Frame today(spec_.schema().types());
+RecordBatch StreamLog::WithTodaysColumns(const RecordBatch& rows, const Schema& then) const {
+  RecordBatch today(spec_.schema().types());
   for (size_t i = 0; i < today.columns.size(); ++i) {
     if (const std::optional<size_t> stored = then.Find(spec_.schema().names()[i])) {
       today.columns[i] = rows.columns[*stored];

@@ -19,18 +19,18 @@ class StreamLog {
  public:
   // The stream as it stood after one parcel.
   struct Checkpoint {
-    uint64_t parcel = 0;
-    Store::Standing standing;
-    Account account;
+    uint64_t group = 0;
+    Store::CheckpointMetadata standing;
+    StreamMetrics account;
     std::map<uint64_t, std::string> totals;  // By window.
   };
 
-  struct Parcel {
+  struct RowGroup {
     uint64_t seq = 0;
     uint64_t first_row = 0;
     double arrival_time = 0;
-    Account account;
-    Frame rows;
+    StreamMetrics account;
+    RecordBatch rows;
   };
 
   struct WindowEntry {
@@ -57,7 +57,7 @@ class StreamLog {
   // Makes the stream known with today's columns. It comes before any other write.
   void Declare(Database& database) const;
 
-  Appended Append(Database& database, const Delivery& delivery, double arrival_time) const;
+  Appended Append(Database& database, const WriteBatch& batch, double arrival_time) const;
 
   // Also forgets the parcels that are no longer needed.
   void Save(Database& database, const Checkpoint& checkpoint) const;
@@ -66,7 +66,7 @@ class StreamLog {
   // Shows `visit` each parcel that is kept, in order and with today's columns. It throws if one
   // that `checkpoint` needs is missing or changed.
   void Replay(Database& database, const Checkpoint& checkpoint,
-              const std::function<void(const Parcel&)>& visit) const;
+              const std::function<void(const RowGroup&)>& visit) const;
 
   std::vector<WindowEntry> Windows(Database& database) const;
 
@@ -78,7 +78,7 @@ class StreamLog {
   static void Amend(Database& database, uint64_t window, const Json& definition);
 
  private:
-  Frame WithTodaysColumns(const Frame& rows, const Schema& then) const;
+  RecordBatch WithTodaysColumns(const RecordBatch& rows, const Schema& then) const;
   Json TimeColumn() const;
 
   std::string name_;

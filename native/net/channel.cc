@@ -18,7 +18,7 @@ class TcpChannel final : public Channel {
  public:
   TcpChannel(tcp::socket socket, const std::stop_token& stop) : wire_(std::move(socket), stop) {}
 
-  Wire& wire() { return wire_; }
+  ClientSocket& wire() { return wire_; }
   Framing framing() const override { return Framing::kBytes; }
 
   Task<std::optional<std::string_view>> Read() override {
@@ -34,7 +34,7 @@ class TcpChannel final : public Channel {
   }
 
  private:
-  Wire wire_;
+  ClientSocket wire_;
   std::unique_ptr<char[]> room_ = std::make_unique_for_overwrite<char[]>(kDecodeBytes);
 };
 

@@ -41,7 +41,7 @@ void ExpectHost(SSL* tls, const std::string& host) {
 
 }  // namespace
 
-Task<> Wire::Connect(Endpoint endpoint) {
+Task<> ClientSocket::Connect(Endpoint endpoint) {
   asio::ip::tcp::resolver resolver(get_executor());
   const auto addresses =
       co_await resolver.async_resolve(endpoint.host, endpoint.port, asio::use_awaitable);
@@ -56,7 +56,7 @@ Task<> Wire::Connect(Endpoint endpoint) {
   socket_.set_option(asio::ip::tcp::no_delay(true));
 }
 
-Task<> Wire::Connect(Url url) {
+Task<> ClientSocket::Connect(Url url) {
   co_await Connect(url.endpoint);
   if (!url.secure()) co_return;
   static absl::NoDestructor<ssl::context> context(MakeTlsContext());
@@ -72,7 +72,7 @@ Task<> Wire::Connect(Url url) {
   if (error) throw Failure(ConnectFailed("the TLS handshake failed: ", error.message()));
 }
 
-void Wire::Close() {
+void ClientSocket::Close() {
   boost::system::error_code error;
   error = socket_.close(error);
 }

@@ -18,13 +18,13 @@
 namespace millrace {
 
 // A client's socket, with or without TLS. One type for both halves what Beast must instantiate.
-class Wire {
+class ClientSocket {
  public:
   using Socket = boost::asio::ip::tcp::socket;
   using executor_type = Socket::executor_type;
 
   // The socket is closed when `stop` is stopped.
-  Wire(Socket socket, const std::stop_token& stop)
+  ClientSocket(Socket socket, const std::stop_token& stop)
       : socket_(std::move(socket)), stop_(stop), closer_(stop, [this] { Close(); }) {}
 
   Task<> Connect(Endpoint endpoint);
@@ -51,11 +51,12 @@ class Wire {
     });
   }
 
-  friend void beast_close_socket(Wire& wire) { wire.Close(); }
+  friend void beast_close_socket(ClientSocket& wire) { wire.Close(); }
 
   // Both sides have said that they are done, so there is nothing to wait for.
   template <typename Handler>
-  friend void async_teardown(boost::beast::role_type /*role*/, Wire& wire, Handler&& handler) {
+  friend void async_teardown(boost::beast::role_type /*role*/, ClientSocket& wire,
+                             Handler&& handler) {
     wire.Close();
     boost::asio::post(wire.get_executor(), boost::asio::append(std::forward<Handler>(handler),
                                                                boost::system::error_code()));

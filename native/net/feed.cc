@@ -13,15 +13,15 @@ std::string MessageText(const Json& message) {
 Task<> KeepTalking(const Json& target, Channel& channel, std::stop_token stop) {
   for (const Json& message : target["send"].items()) co_await channel.Write(message.text());
   if (!target["pingEvery"].is_number()) co_return;
-  Bell stopped;
-  const std::stop_callback wake(stop, [&] { stopped.Ring(); });
+  AsyncEvent stopped;
+  const std::stop_callback wake(stop, [&] { stopped.Notify(); });
   while (!stop.stop_requested()) {
     co_await stopped.Wait(target["pingEvery"].number());
     co_await channel.Write(target["ping"].text());
   }
 }
 
-Task<> ReadAll(Channel& channel, FeedSink& sink, ConnectionSupervisor::Attempt* attempt) {
+Task<> ReadUntilEnd(Channel& channel, FeedSink& sink, ConnectionSupervisor::Attempt* attempt) {
   while (true) {
     if (attempt != nullptr) attempt->Listening();
     const std::optional<std::string_view> bytes = co_await channel.Read();
@@ -32,9 +32,9 @@ Task<> ReadAll(Channel& channel, FeedSink& sink, ConnectionSupervisor::Attempt* 
 
 }  // namespace
 
-Task<> Pour(Channel& channel, FeedSink& sink, ConnectionSupervisor::Attempt* attempt) {
+Task<> ReadAll(Channel& channel, FeedSink& sink, ConnectionSupervisor::Attempt* attempt) {
   sink.Begin(channel.framing());
-  absl::Status outcome = co_await Settled(ReadAll(channel, sink, attempt));
+  absl::Status outcome = co_await Settled(ReadUntilEnd(channel, sink, attempt));
   outcome.Update(Catching([&] { sink.End(outcome.ok()); }));
   Must(outcome);
 }
@@ -47,7 +47,7 @@ Task<> RunFeed(const Json& target, FeedSink& sink, ConnectionSupervisor::Attempt
 
   TaskGroup talking(co_await boost::asio::this_coro::executor);
   talking.Start(KeepTalking(target, *channel, attempt.stop_token()));
-  const absl::Status outcome = co_await Settled(Pour(*channel, sink, &attempt));
+  const absl::Status outcome = co_await Settled(ReadAll(*channel, sink, &attempt));
   attempt.Abort(outcome);
   // A write fails only with the connection, of which the reader has the better account.
   (co_await talking.Join()).IgnoreError();

@@ -27,7 +27,7 @@ class FeedSink {
 };
 
 // Reads `channel` to its end.
-Task<> Pour(Channel& channel, FeedSink& sink, ConnectionSupervisor::Attempt* attempt = nullptr);
+Task<> ReadAll(Channel& channel, FeedSink& sink, ConnectionSupervisor::Attempt* attempt = nullptr);
 
 // One attempt at a feed: opens the target, sends its `send` and `ping`, and pours. `target` is
 // from CheckFeedTarget().

@@ -25,7 +25,8 @@ constexpr int kMaxRedirects = 10;
 // A response's body, decompressed if it starts as gzip does.
 class HttpChannel final : public Channel {
  public:
-  HttpChannel(Wire::Socket socket, const std::stop_token& stop) : wire_(std::move(socket), stop) {
+  HttpChannel(ClientSocket::Socket socket, const std::stop_token& stop)
+      : wire_(std::move(socket), stop) {
     parser_.body_limit(UINT64_MAX);
     parser_.header_limit(4 * kMaxHeaderBytes);
     received_.reserve(kDecodeBytes);
@@ -82,7 +83,7 @@ class HttpChannel final : public Channel {
     co_return std::string_view(body_.data(), body_.size() - room.size);
   }
 
-  Wire wire_;
+  ClientSocket wire_;
   boost::beast::flat_buffer received_;
   http::response_parser<http::buffer_body> parser_;
   std::vector<char> body_ = std::vector<char>(kDecodeBytes);
@@ -96,8 +97,8 @@ Task<ChannelPtr> OpenHttp(Json target, ChannelOptions options) {
   Json headers = target["headers"];
   if (options.last_event_id) headers.Set("Last-Event-ID", *options.last_event_id);
   for (int redirects = 0; redirects <= kMaxRedirects; ++redirects) {
-    auto channel = std::make_unique<HttpChannel>(Wire::Socket(co_await asio::this_coro::executor),
-                                                 options.stop);
+    auto channel = std::make_unique<HttpChannel>(
+        ClientSocket::Socket(co_await asio::this_coro::executor), options.stop);
     co_await channel->Request(url, headers);
     if (channel->status() / 100 == 2) co_return channel;
     const std::string_view location = channel->header(http::field::location);

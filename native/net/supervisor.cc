@@ -76,7 +76,7 @@ Task<> ConnectionSupervisor::Run() {
 
     const std::optional<double> wait_ms = policy_.Ended(EndingOf(outcome), options_.reconnect,
                                                         options_.clock->Now(), options_.random());
-    if (wait_ms) SetTimer(*wait_ms, [this] { woken_.Ring(); });
+    if (wait_ms) SetTimer(*wait_ms, [this] { woken_.Notify(); });
     Report(outcome);
     if (!wait_ms) co_return;
     if (!closing_) co_await woken_.Wait();
@@ -89,7 +89,7 @@ Task<> ConnectionSupervisor::Run() {
 void ConnectionSupervisor::Close() {
   closing_ = true;
   if (attempt_) attempt_->Abort(Closed("this connection is closed"));
-  woken_.Ring();
+  woken_.Notify();
 }
 
 void ConnectionSupervisor::Report(absl::Status error) {

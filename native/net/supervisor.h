@@ -92,7 +92,7 @@ class ConnectionSupervisor {
   std::optional<Attempt> attempt_;
   std::optional<Clock::TimerId> timer_;
   bool closing_ = false;
-  Bell woken_;
+  AsyncEvent woken_;
 };
 
 }  // namespace millrace

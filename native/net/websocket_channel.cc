@@ -19,7 +19,7 @@ namespace websocket = boost::beast::websocket;
 
 class WebSocketChannel final : public Channel {
  public:
-  WebSocketChannel(Wire::Socket socket, const std::stop_token& stop)
+  WebSocketChannel(ClientSocket::Socket socket, const std::stop_token& stop)
       : stream_(std::move(socket), stop) {
     stream_.read_message_max(kMaxFrameBytes + sizeof(uint32_t));
     stream_.auto_fragment(false);
@@ -65,7 +65,7 @@ class WebSocketChannel final : public Channel {
   }
 
  private:
-  websocket::stream<Wire, /*deflateSupported=*/false> stream_;
+  websocket::stream<ClientSocket, /*deflateSupported=*/false> stream_;
   boost::beast::flat_buffer message_;
 };
 
@@ -73,7 +73,7 @@ class WebSocketChannel final : public Channel {
 
 Task<ChannelPtr> OpenWebSocket(Json target, ChannelOptions options) {
   auto channel = std::make_unique<WebSocketChannel>(
-      Wire::Socket(co_await asio::this_coro::executor), options.stop);
+      ClientSocket::Socket(co_await asio::this_coro::executor), options.stop);
   co_await channel->Open(target);
   co_return channel;
 }

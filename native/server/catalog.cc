@@ -18,15 +18,15 @@ Item& FindNamed(std::string_view kind, std::deque<Item>& items, std::string_view
 
 }  // namespace
 
-Catalog::Catalog(Plant& plant, const std::function<void()>& changed) {
-  Database& database = plant.journal().database();
+Catalog::Catalog(ServerContext& context, const std::function<void()>& changed) {
+  Database& database = context.journal().database();
   VerifyRecords(database);
-  for (const auto& [name, keep] : plant.config().topics) {
-    topics_.push_back({TopicLog(name, keep), Must(plant.flows().MakeHub<Done>())});
+  for (const auto& [name, keep] : context.config().topics) {
+    topics_.push_back({TopicLog(name, keep), Must(context.flows().MakeHub<Done>())});
     topics_.back().log.Verify(database);
   }
-  for (const StreamConfig& config : plant.config().streams)
-    streams_.emplace_back(plant, config, changed).Restore();
+  for (const StreamConfig& config : context.config().streams)
+    streams_.emplace_back(context, config, changed).Restore();
 }
 
 ServedStream& Catalog::Stream(std::string_view name) {

@@ -29,7 +29,7 @@ struct ServedTopic {
 class Catalog {
  public:
   // Restores each from the journal, and throws if that is damaged. `changed` is as for a stream.
-  Catalog(Plant& plant, const std::function<void()>& changed);
+  Catalog(ServerContext& context, const std::function<void()>& changed);
 
   // These throw if there is none.
   ServedStream& Stream(std::string_view name);

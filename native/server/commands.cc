@@ -59,7 +59,7 @@ Task<> Commands::Append(const Json& args, Once& once) {
   if (name == kAlertsTopic)
     throw Failure(WithCode("FORBIDDEN", "only the server appends to the topic 'alerts'"));
 
-  co_await plant_.journal().Write([&](Database& database) {
+  co_await context_.journal().Write([&](Database& database) {
     if (!once.IsWanted(database)) return;
     std::vector<std::string> events;
     events.reserve(given.items().size());
@@ -83,11 +83,11 @@ Task<> Commands::DefineWindow(const Json& args, bool drop, Once& once) {
   co_await catalog_.Stream(*stream).Define(
       *name, drop ? Json() : args.Without({"stream", "name"}),
       {[&](Database& database) { return once.IsWanted(database); },
-       [&](Database& database, const Account&) { once.Finish(database, address); }});
+       [&](Database& database, const StreamMetrics&) { once.Finish(database, address); }});
 }
 
 Task<Json> Commands::Replay(std::string id) {
-  const Json record = co_await plant_.journal().Read(
+  const Json record = co_await context_.journal().Read(
       [&](Database& database) { return FindCommand(database, {std::string(kCommandKind), id}); });
   Json events = record["progress"];
   if (!record["stall"].is_null() && !loads_.IsRunning(id)) events.Push(record["stall"]);

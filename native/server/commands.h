@@ -12,8 +12,11 @@ namespace millrace {
 // leaves no trace. This belongs to the front loop.
 class Commands {
  public:
-  Commands(Plant& plant, Catalog& catalog)
-      : plant_(plant), catalog_(catalog), progress_(plant), loads_(plant, catalog, progress_) {}
+  Commands(ServerContext& context, Catalog& catalog)
+      : context_(context),
+        catalog_(catalog),
+        progress_(context),
+        loads_(context, catalog, progress_) {}
 
   // Stopping `waiting` ends the wait for a load, and not the load.
   Task<Json> Run(std::string name, Json args, std::string id, std::stop_token waiting);
@@ -30,7 +33,7 @@ class Commands {
   Task<> Append(const Json& args, Once& once);
   Task<> DefineWindow(const Json& args, bool drop, Once& once);
 
-  Plant& plant_;
+  ServerContext& context_;
   Catalog& catalog_;
   Progress progress_;
   Loads loads_;

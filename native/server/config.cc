@@ -23,7 +23,7 @@ namespace {
 namespace fs = std::filesystem;
 
 absl::StatusOr<Json> ReadJsonFile(const fs::path& file) {
-  const absl::StatusOr<std::unique_ptr<Source>> source = OpenFile(file);
+  const absl::StatusOr<std::unique_ptr<ByteSource>> source = OpenFile(file);
   if (!source.ok()) return BadOption(source.status().message());
   std::string text(kMaxRequestBytes, '\0');
   const absl::StatusOr<Filled> filled = Fill(**source, text, std::chrono::hours(1));

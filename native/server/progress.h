@@ -55,7 +55,8 @@ class Progress {
     Json event;
   };
 
-  explicit Progress(const Plant& plant) : events_(Must(plant.flows().MakeHub<Event>())) {}
+  explicit Progress(const ServerContext& context)
+      : events_(Must(context.flows().MakeHub<Event>())) {}
 
   const Hub<Event>& events() const { return events_; }
 

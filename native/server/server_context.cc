@@ -11,7 +11,7 @@ size_t CoreCount() { return std::max(1U, std::thread::hardware_concurrency()); }
 
 }  // namespace
 
-Plant::Plant(Config config)
+ServerContext::ServerContext(Config config)
     : config_(std::move(config)),
       journal_(config_.data),
       inputs_(CoreCount()),
@@ -21,9 +21,9 @@ Plant::Plant(Config config)
   run_ = absl::StrCat(absl::Hex(random(), absl::kZeroPad8), absl::Hex(random(), absl::kZeroPad8));
 }
 
-std::string Plant::NewGeneration() { return absl::StrCat(run_, "-", ++generations_); }
+std::string ServerContext::NewGeneration() { return absl::StrCat(run_, "-", ++generations_); }
 
-void Plant::Halt() {
+void ServerContext::Halt() {
   front_.Stop();
   for (Loop& loop : inputs_) loop.Stop();
   for (Loop& loop : stores_) loop.Stop();

@@ -17,9 +17,9 @@ namespace millrace {
 //   (read, decode)              (dedup, write)              (tables, windows)       (clients, hubs)
 //
 // Decoding, waiting for the disk and scanning are each kept from the clients' thread.
-class Plant {
+class ServerContext {
  public:
-  explicit Plant(Config config);
+  explicit ServerContext(Config config);
 
   const Config& config() const { return config_; }
   Journal& journal() { return journal_; }

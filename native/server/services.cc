@@ -5,17 +5,17 @@
 
 namespace millrace {
 
-Services::Services(Plant& plant)
-    : plant_(plant),
-      status_(plant, kStatusMs, [this] { return ComposeStatus(); }),
-      alerts_(plant, /*interval_ms=*/1, [this] { return ComposeAlerts(); }),
-      catalog_(plant, [this] { status_.Changed(); }),
-      commands_(plant, catalog_),
-      windows_(plant),
-      sources_(plant) {
+Services::Services(ServerContext& context)
+    : context_(context),
+      status_(context, kStatusMs, [this] { return ComposeStatus(); }),
+      alerts_(context, /*interval_ms=*/1, [this] { return ComposeAlerts(); }),
+      catalog_(context, [this] { status_.Changed(); }),
+      commands_(context, catalog_),
+      windows_(context),
+      sources_(context) {
   for (ServedStream& stream : catalog_.streams()) {
     sources_.Add(stream);
-    keepers_.emplace_back(plant, stream, catalog_.Topic(kAlertsTopic),
+    keepers_.emplace_back(context, stream, catalog_.Topic(kAlertsTopic),
                           [this] { alerts_.Changed(); });
   }
 }
@@ -24,7 +24,7 @@ Task<> Services::Start() {
   for (ServedStream& stream : catalog_.streams()) co_await stream.Declare();
   for (size_t i = 0; i < keepers_.size(); ++i)
     catalog_.streams()[i].loop().Spawn(keepers_[i].Run());
-  plant_.front().Spawn(ForgetOldCommandsForEver());
+  context_.front().Spawn(ForgetOldCommandsForEver());
   co_await sources_.Start();
   co_await commands_.loads().Resume();
 }
@@ -33,16 +33,16 @@ Task<> Services::Stop() {
   co_await commands_.loads().Suspend();
   const absl::Status loss = co_await Settled(sources_.Stop());
   for (ServedStream& stream : catalog_.streams()) co_await stream.Checkpoint();
-  co_await plant_.journal().Close();
+  co_await context_.journal().Close();
   Must(loss);
 }
 
 Task<std::string> Services::ComposeStatus() { co_return (co_await catalog_.Statistics()).Write(); }
 
 Task<std::string> Services::ComposeAlerts() {
-  co_return co_await plant_.journal().Read([this](Database& database) {
+  co_return co_await context_.journal().Read([this](Database& database) {
     std::vector<std::string> events;
-    for (const StreamConfig& stream : plant_.config().streams)
+    for (const StreamConfig& stream : context_.config().streams)
       std::ranges::move(RaisingEvents(database, stream.name), std::back_inserter(events));
     return absl::StrCat("[", absl::StrJoin(events, ","), "]");
   });
@@ -50,7 +50,7 @@ Task<std::string> Services::ComposeAlerts() {
 
 Task<> Services::ForgetOldCommandsForEver() {
   for (;; co_await Sleep(kMinuteMs)) {
-    (co_await Settled(plant_.journal().Write([](Database& database) {
+    (co_await Settled(context_.journal().Write([](Database& database) {
       ForgetOldCommands(database, WallClockMs());
     }))).IgnoreError();
   }

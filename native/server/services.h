@@ -15,28 +15,28 @@ class Services {
  public:
   // Restores what the journal holds, and takes the sources' ports. It throws if it cannot, having
   // written nothing.
-  explicit Services(Plant& plant);
+  explicit Services(ServerContext& context);
 
   Task<> Start();
 
   // Stores what has been read, and closes the journal.
   Task<> Stop();
 
-  Plant& plant() { return plant_; }
+  ServerContext& context() { return context_; }
   Catalog& catalog() { return catalog_; }
   Commands& commands() { return commands_; }
   WindowFeeds& windows() { return windows_; }
-  Bulletin& status() { return status_; }
-  Bulletin& alerts() { return alerts_; }
+  StatusPublisher& status() { return status_; }
+  StatusPublisher& alerts() { return alerts_; }
 
  private:
   Task<std::string> ComposeStatus();
   Task<std::string> ComposeAlerts();
   Task<> ForgetOldCommandsForEver();
 
-  Plant& plant_;
-  Bulletin status_;
-  Bulletin alerts_;
+  ServerContext& context_;
+  StatusPublisher status_;
+  StatusPublisher alerts_;
   Catalog catalog_;
   Commands commands_;
   WindowFeeds windows_;

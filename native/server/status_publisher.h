@@ -10,23 +10,24 @@ namespace millrace {
 
 // A value that is always pushed whole, such as the statistics. It is composed once for all its
 // readers, and only while it has some. It belongs to the front loop.
-class Bulletin {
+class StatusPublisher {
  public:
-  struct Edition {
+  struct Update {
     uint64_t number = 0;  // A higher one is no older.
     Push push;
   };
 
   // `compose` gives the value as JSON.
-  Bulletin(Plant& plant, double interval_ms, std::function<Task<std::string>()> compose);
+  StatusPublisher(ServerContext& context, double interval_ms,
+                  std::function<Task<std::string>()> compose);
 
   // An edition follows, at most once in the interval.
   void Changed() const;
 
   // A fresh one, for a reader that has just come.
-  Task<Edition> Compose();
+  Task<Update> Compose();
 
-  const Hub<Edition>& editions() const { return editions_; }
+  const Hub<Update>& editions() const { return editions_; }
   double interval_ms() const { return interval_ms_; }
 
   // It has readers while someone holds one of these.
@@ -40,7 +41,7 @@ class Bulletin {
   std::shared_ptr<void> readers_ = std::make_shared<int>();
   uint64_t last_number_ = 0;
   Hub<Done> changes_;
-  Hub<Edition> editions_;
+  Hub<Update> editions_;
   Running<Done> publishing_;
 };
 

@@ -23,7 +23,7 @@ bool IsMemoryFull(const absl::Status& status) {
 
 // A delivery on its way from thread to thread.
 struct ServedStream::Change {
-  Delivery delivery;
+  WriteBatch batch;
   Receipt receipt;
   double time = 0;
   bool wanted = true;
@@ -31,13 +31,14 @@ struct ServedStream::Change {
   StreamLog::Appended appended;
 };
 
-ServedStream::ServedStream(Plant& plant, const StreamConfig& config, std::function<void()> changed)
-    : plant_(plant),
+ServedStream::ServedStream(ServerContext& context, const StreamConfig& config,
+                           std::function<void()> changed)
+    : context_(context),
       config_(config),
       log_(config.name, config.spec),
-      loop_(plant.NextStoreLoop()),
+      loop_(context.NextStoreLoop()),
       changed_(std::move(changed)),
-      rows_(Must(plant.flows().MakeHub<RowFrames>())),
+      rows_(Must(context.flows().MakeHub<RowFrames>())),
       state_(config) {
   if (config.spec.dedup_last > 0)
     deduplicator_.emplace(config.spec.dedup_columns, config.spec.dedup_last);
@@ -45,7 +46,7 @@ ServedStream::ServedStream(Plant& plant, const StreamConfig& config, std::functi
 
 // What a command did to a window stands until the configuration says something new about it.
 void ServedStream::Restore() {
-  Database& database = plant_.journal().database();
+  Database& database = context_.journal().database();
   const bool same_clock = log_.CheckColumns(database);
   std::map<std::string, Json> configured = config_.windows;
   std::deque<StreamLog::WindowEntry> standing;
@@ -60,9 +61,9 @@ void ServedStream::Restore() {
     }
     const absl::Status fault = WindowDefinition::Parse(entry.definition, config_.spec).status();
     if (!entry.definition.is_null() && !fault.ok()) {
-      Tell(absl::StrCat("the window ", Quoted(entry.name), " of ", Quoted(config_.name),
-                        " is dropped, as it no longer fits its stream: ", fault.message(),
-                        "; it was ", entry.definition.Write()));
+      Log(absl::StrCat("the window ", Quoted(entry.name), " of ", Quoted(config_.name),
+                       " is dropped, as it no longer fits its stream: ", fault.message(),
+                       "; it was ", entry.definition.Write()));
       entry.definition = entry.configured;
       totals_hold = false;
     }
@@ -81,7 +82,7 @@ void ServedStream::Restore() {
 }
 
 Task<> ServedStream::Declare() {
-  co_await plant_.journal().Write([this](Database& database) {
+  co_await context_.journal().Write([this](Database& database) {
     log_.Declare(database);
     for (const auto& entry : to_amend_) StreamLog::Amend(database, entry.id, entry.definition);
     for (auto& entry : to_define_)
@@ -95,47 +96,47 @@ Task<> ServedStream::Declare() {
   });
 }
 
-std::unique_ptr<Intake> ServedStream::MakeIntake(bool resumes) const {
-  std::unique_ptr<Intake> intake = Must(Intake::Create(config_.spec, resumes));
-  if (config_.durable) intake->PackParcels();
-  return intake;
+std::unique_ptr<IngestPipeline> ServedStream::MakePipeline(bool resumes) const {
+  std::unique_ptr<IngestPipeline> pipeline = Must(IngestPipeline::Create(config_.spec, resumes));
+  if (config_.durable) pipeline->PackRowGroups();
+  return pipeline;
 }
 
-Task<Account> ServedStream::Deliver(Delivery delivery, Receipt receipt) {
+Task<StreamMetrics> ServedStream::Deliver(WriteBatch batch, Receipt receipt) {
   const bool journalled = config_.durable || deduplicator_ || receipt.record;
-  if (!journalled) CheckMemory(delivery);
-  Change change{std::move(delivery), std::move(receipt), WallClockMs()};
-  Account account;
+  if (!journalled) CheckMemory(batch);
+  Change change{std::move(batch), std::move(receipt), WallClockMs()};
+  StreamMetrics account;
   co_await Await([&](const Resume& resume) {
     const auto apply = [&, resume] {
       // The caller goes on while the rows go in, since any reading will be behind them.
       loop_.Post([&, resume] {
         const Change own = std::move(change);
-        account = own.delivery.account;
+        account = own.batch.account;
         resume(absl::OkStatus());
         if (own.wanted) Apply(own);
       });
     };
     if (!journalled) return apply();
-    plant_.journal().Submit([&](Database& database) { Write(database, change); },
-                            [&, apply, resume](const absl::Status& outcome) {
-                              if (change.deduplicated)
-                                outcome.ok() ? deduplicator_->Keep() : deduplicator_->Undo();
-                              outcome.ok() ? apply() : resume(outcome);
-                            });
+    context_.journal().Submit([&](Database& database) { Write(database, change); },
+                              [&, apply, resume](const absl::Status& outcome) {
+                                if (change.deduplicated)
+                                  outcome.ok() ? deduplicator_->Keep() : deduplicator_->Undo();
+                                outcome.ok() ? apply() : resume(outcome);
+                              });
   });
   co_return account;
 }
 
-void ServedStream::CheckMemory(const Delivery& delivery) const {
-  const uint64_t limit = plant_.config().memory_bytes;
-  if (plant_.memory_bytes() < limit) return;
+void ServedStream::CheckMemory(const WriteBatch& batch) const {
+  const uint64_t limit = context_.config().memory_bytes;
+  if (context_.memory_bytes() < limit) return;
   // Only a later time makes rows leave under keepMs, so refusing one would be for ever.
   if (const std::optional<size_t> column = config_.spec.time_column) {
     const double horizon = config_.spec.Horizon(*column, WallClockMs());
     const auto frees = [&](double time) { return time >= frees_memory_at_ && time <= horizon; };
-    for (const Delivery::Parcel& parcel : delivery.parcels) {
-      if (std::ranges::any_of(parcel.rows.columns[*column]->numbers, frees)) return;
+    for (const WriteBatch::RowGroup& group : batch.groups) {
+      if (std::ranges::any_of(group.rows.columns[*column]->numbers, frees)) return;
     }
   }
   absl::Status full = LimitExceeded("the server has reached its memoryBytes of ", limit,
@@ -148,35 +149,35 @@ void ServedStream::CheckMemory(const Delivery& delivery) const {
 void ServedStream::Write(Database& database, Change& change) {
   change.wanted = !change.receipt.wanted || change.receipt.wanted(database);
   if (!change.wanted) return;
-  CheckMemory(change.delivery);
+  CheckMemory(change.batch);
   if (deduplicator_) {
     change.deduplicated = true;
     deduplicator_->Begin();
-    change.delivery.RemoveDuplicates(*deduplicator_);
+    change.batch.RemoveDuplicates(*deduplicator_);
   }
   if (config_.durable) {
     // The time is stored as it will be used, which is never before the last.
     change.time = last_written_time_ = std::max(change.time, last_written_time_);
-    change.appended = log_.Append(database, change.delivery, change.time);
+    change.appended = log_.Append(database, change.batch, change.time);
   }
-  if (change.receipt.record) change.receipt.record(database, change.delivery.account);
+  if (change.receipt.record) change.receipt.record(database, change.batch.account);
 }
 
 void ServedStream::Apply(const Change& change) {
-  state_.Apply(change.delivery, change.time, change.appended.last_parcel);
-  if (listeners_.use_count() > 1) PublishRows(change.delivery);
+  state_.Apply(change.batch, change.time, change.appended.last_parcel);
+  if (listeners_.use_count() > 1) PublishRows(change.batch);
   Changed();
   bytes_since_checkpoint_ += change.appended.bytes;
   if (!config_.durable || bytes_since_checkpoint_ < checkpoint_due_bytes_) return;
   if (!std::exchange(checkpointing_, true)) loop_.Spawn(SaveCheckpoint());
 }
 
-void ServedStream::PublishRows(const Delivery& delivery) {
+void ServedStream::PublishRows(const WriteBatch& batch) {
   const std::unique_ptr<Encoder> encoder = Encoder::Create(Format::kVectro, schema());
-  for (const Delivery::Parcel& parcel : delivery.parcels) {
+  for (const WriteBatch::RowGroup& group : batch.groups) {
     Messages messages;
     encoder->Begin(messages);
-    if (const absl::Status fault = encoder->Write(parcel.rows, messages); !fault.ok())
+    if (const absl::Status fault = encoder->Write(group.rows, messages); !fault.ok())
       state_.NoteError(fault);
     RowFrames published{parcels_published_++};
     for (std::string& frame : messages)
@@ -187,13 +188,13 @@ void ServedStream::PublishRows(const Delivery& delivery) {
 
 void ServedStream::Changed() {
   const uint64_t bytes = state_.store().MemoryBytes();
-  plant_.memory_bytes() += bytes - std::exchange(counted_bytes_, bytes);
+  context_.memory_bytes() += bytes - std::exchange(counted_bytes_, bytes);
   if (const std::optional<double> keep_ms = config_.spec.retention.ms) {
     const Snapshot kept = state_.store().table().TakeSnapshot();
     frees_memory_at_ =
         kept.blocks.size() > 1 ? kept.blocks.front()->expiry->zone.max + *keep_ms : kInfinity;
   }
-  plant_.front().Post(changed_);
+  context_.front().Post(changed_);
 }
 
 void ServedStream::Note(std::function<void(StreamState&)> note) {
@@ -220,7 +221,7 @@ Task<> ServedStream::Define(std::string name, Json definition, Receipt receipt) 
     receipt.record(database, {});
   };
   co_await Await([&](const Resume& resume) {
-    plant_.journal().Submit(write, [&, resume](const absl::Status& outcome) {
+    context_.journal().Submit(write, [&, resume](const absl::Status& outcome) {
       if (!outcome.ok() || !entry) return resume(outcome);
       Note([&, resume](StreamState& state) { resume(Catching([&] { state.Define(*entry); })); });
     });
@@ -239,9 +240,9 @@ Task<> ServedStream::SaveCheckpoint() {
   checkpoint_due_bytes_ = std::max<uint64_t>(kCheckpointBytes, 2 * bytes);
   bytes_since_checkpoint_ = 0;
   co_await Await([&](const Resume& resume) {
-    plant_.journal().Submit([&](Database& database) { log_.Save(database, checkpoint); },
-                            [resume](const absl::Status&) { resume(absl::OkStatus()); },
-                            Journal::Haste::kWithTheNext);
+    context_.journal().Submit([&](Database& database) { log_.Save(database, checkpoint); },
+                              [resume](const absl::Status&) { resume(absl::OkStatus()); },
+                              Journal::Haste::kWithTheNext);
   });
   checkpointing_ = false;
 }

@@ -23,7 +23,7 @@ class ServedStream {
   struct Receipt {
     // Says whether the delivery is still wanted. It may throw a refusal.
     std::function<bool(Database&)> wanted;
-    std::function<void(Database&, const Account&)> record;
+    std::function<void(Database&, const StreamMetrics&)> record;
   };
 
   // A parcel as vectro frames that stand alone.
@@ -33,17 +33,17 @@ class ServedStream {
   };
 
   // `changed` is called on the front loop after the statistics may have.
-  ServedStream(Plant& plant, const StreamConfig& config, std::function<void()> changed);
+  ServedStream(ServerContext& context, const StreamConfig& config, std::function<void()> changed);
 
   // The start has two steps, so that a damaged journal is found before anything is written.
   // Restore() comes before any thread has work. Declare() records the configuration.
   void Restore();
   Task<> Declare();
 
-  std::unique_ptr<Intake> MakeIntake(bool resumes) const;
+  std::unique_ptr<IngestPipeline> MakePipeline(bool resumes) const;
 
   // Returns once the rows can be read, or throws with none of them stored.
-  Task<Account> Deliver(Delivery delivery, Receipt receipt);
+  Task<StreamMetrics> Deliver(WriteBatch batch, Receipt receipt);
 
   // Makes, redefines or, with null, drops a window. It does nothing unless `receipt` wants it.
   Task<> Define(std::string name, Json definition, Receipt receipt);
@@ -73,14 +73,14 @@ class ServedStream {
  private:
   struct Change;
 
-  void CheckMemory(const Delivery& delivery) const;
+  void CheckMemory(const WriteBatch& batch) const;
   void Write(Database& database, Change& change);
   void Apply(const Change& change);
-  void PublishRows(const Delivery& delivery);
+  void PublishRows(const WriteBatch& batch);
   void Changed();
   Task<> SaveCheckpoint();
 
-  Plant& plant_;
+  ServerContext& context_;
   const StreamConfig& config_;
   const StreamLog log_;
   Loop& loop_;

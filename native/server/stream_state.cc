@@ -16,41 +16,41 @@ void StreamState::Restore(Database& database, const StreamLog& log,
 
   // A window that has no totals was made after the checkpoint, from the rows kept at that time.
   bool resumed = false;
-  const auto come_to = [&](uint64_t parcel) {
+  const auto come_to = [&](uint64_t group) {
     if (!std::exchange(resumed, true)) {
       store_.Resume(checkpoint.standing);
-      account_ = checkpoint.account;
-      last_parcel_ = checkpoint.parcel;
+      metrics_ = checkpoint.account;
+      last_parcel_ = checkpoint.group;
     }
-    for (; !windows.empty() && windows.front().since < parcel; windows.pop_front())
+    for (; !windows.empty() && windows.front().since < group; windows.pop_front())
       Define(windows.front(), std::exchange(checkpoint.totals[windows.front().id], ""));
   };
-  log.Replay(database, checkpoint, [&](const StreamLog::Parcel& parcel) {
-    Delivery delivery{{{parcel.rows}}, parcel.account};
-    if (parcel.seq <= checkpoint.parcel) {
-      AddRows(parcel.rows, begin - std::min(begin, parcel.first_row), parcel.arrival_time);
+  log.Replay(database, checkpoint, [&](const StreamLog::RowGroup& group) {
+    WriteBatch batch{{{group.rows}}, group.account};
+    if (group.seq <= checkpoint.group) {
+      AddRows(group.rows, begin - std::min(begin, group.first_row), group.arrival_time);
     } else {
-      come_to(parcel.seq);
-      Apply(delivery, parcel.arrival_time, parcel.seq);
+      come_to(group.seq);
+      Apply(batch, group.arrival_time, group.seq);
     }
-    if (deduplicator != nullptr) delivery.RemoveDuplicates(*deduplicator);
+    if (deduplicator != nullptr) batch.RemoveDuplicates(*deduplicator);
   });
   come_to(UINT64_MAX);
 }
 
-void StreamState::AddRows(const Frame& rows, size_t first, double arrival_time) {
+void StreamState::AddRows(const RecordBatch& rows, size_t first, double arrival_time) {
   for (; first < rows.rows(); first += kBatchRows) {
     store_.Add({&rows.columns, first, std::min(kBatchRows, rows.rows() - first)}, arrival_time);
   }
 }
 
-void StreamState::Apply(const Delivery& delivery, double arrival_time, uint64_t last_parcel) {
+void StreamState::Apply(const WriteBatch& batch, double arrival_time, uint64_t last_parcel) {
   // Deliveries are stamped on different threads, and a clock can be set back.
   arrival_time = std::max(arrival_time, store_.standing().last_arrival);
-  for (const Delivery::Parcel& parcel : delivery.parcels) AddRows(parcel.rows, 0, arrival_time);
-  Account account = delivery.account;
+  for (const WriteBatch::RowGroup& group : batch.groups) AddRows(group.rows, 0, arrival_time);
+  StreamMetrics account = batch.account;
   for (Sample& sample : account.samples) sample.arrival_time = 0;
-  account_.Add(account);
+  metrics_.Add(account);
   last_parcel_ = last_parcel;
 }
 
@@ -71,7 +71,7 @@ void StreamState::Define(const StreamLog::WindowEntry& entry, std::string_view s
 }
 
 StreamLog::Checkpoint StreamState::TakeCheckpoint() const {
-  StreamLog::Checkpoint checkpoint{last_parcel_, store_.standing(), account_};
+  StreamLog::Checkpoint checkpoint{last_parcel_, store_.standing(), metrics_};
   for (const auto& [id, window] : store_.windows()) checkpoint.totals[id] = window->Save();
   return checkpoint;
 }
@@ -100,7 +100,7 @@ Json StreamState::Statistics() const {
     for (const Json& item : items) array.Push(item);
     return array;
   };
-  Account account = account_;
+  StreamMetrics account = metrics_;
   account.CountRows(store_);
   account.counters[Counter::kUnparsedBytes] = static_cast<uint64_t>(unparsed_bytes_);
   Json windows = Json::Object();

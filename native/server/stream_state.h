@@ -33,7 +33,7 @@ class StreamState {
   void Restore(Database& database, const StreamLog& log, std::deque<StreamLog::WindowEntry> windows,
                Deduplicator* deduplicator);
 
-  void Apply(const Delivery& delivery, double arrival_time, uint64_t last_parcel);
+  void Apply(const WriteBatch& batch, double arrival_time, uint64_t last_parcel);
 
   // Replaces any of that name. With a null definition, it drops it.
   void Define(const StreamLog::WindowEntry& entry, std::string_view saved_totals = "");
@@ -54,12 +54,12 @@ class StreamState {
   Json Statistics() const;
 
  private:
-  void AddRows(const Frame& rows, size_t first, double arrival_time);
+  void AddRows(const RecordBatch& rows, size_t first, double arrival_time);
 
   const StreamConfig& config_;
   Store store_;
   std::map<std::string, NamedWindow, std::less<>> windows_;
-  Account account_;
+  StreamMetrics metrics_;
   uint64_t last_parcel_ = 0;
 
   std::deque<Json> errors_;

@@ -44,7 +44,7 @@ class SocketEmitter final : public Emitter {
     RunAndAwait([] {}, [&] { return fanout_.receivers() >= count && fanout_.HasRoom(); });
   }
 
-  absl::Status Write(Frame rows, size_t count) override {
+  absl::Status Write(RecordBatch rows, size_t count) override {
     absl::Status status;
     RunAndAwait([&] { status = fanout_.Add(std::move(rows), count); },
                 [&] { return fanout_.counts().waiting == 0; });
@@ -58,7 +58,7 @@ class SocketEmitter final : public Emitter {
 
  private:
   struct Peer {
-    std::shared_ptr<Outlet> outlet;
+    std::shared_ptr<EmitterConnection> outlet;
     bool joined = false;
     bool sending = false;
     std::deque<Messages> parcels;  // The messages of each that have yet to be started, last first.
@@ -100,9 +100,9 @@ class SocketEmitter final : public Emitter {
     boost::system::error_code error;
     if (socket.set_option(tcp::no_delay(true), error)) return;
     const uint64_t id = ++last_id_;
-    const std::shared_ptr<Outlet> outlet = endpoint_.scheme == "ws"
-                                               ? Outlet::OverWebSocket(std::move(socket), binary_)
-                                               : Outlet::OverTcp(std::move(socket));
+    const std::shared_ptr<EmitterConnection> outlet =
+        endpoint_.scheme == "ws" ? EmitterConnection::OverWebSocket(std::move(socket), binary_)
+                                 : EmitterConnection::OverTcp(std::move(socket));
     peers_[id].outlet = outlet;
     outlet->Start(
         [this, id] {
@@ -161,8 +161,8 @@ class SocketEmitter final : public Emitter {
   }
 
   // A copy, for a loop that may remove peers.
-  std::vector<std::pair<uint64_t, std::shared_ptr<Outlet>>> Outlets() const {
-    std::vector<std::pair<uint64_t, std::shared_ptr<Outlet>>> outlets;
+  std::vector<std::pair<uint64_t, std::shared_ptr<EmitterConnection>>> Outlets() const {
+    std::vector<std::pair<uint64_t, std::shared_ptr<EmitterConnection>>> outlets;
     outlets.reserve(peers_.size());
     for (const auto& [id, peer] : peers_) outlets.emplace_back(id, peer.outlet);
     return outlets;

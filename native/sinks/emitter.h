@@ -24,7 +24,7 @@ class Emitter {
   virtual void AwaitReceivers(size_t count) = 0;
 
   // Waits until the first `count` of `rows` have been dealt.
-  virtual absl::Status Write(Frame rows, size_t count) = 0;
+  virtual absl::Status Write(RecordBatch rows, size_t count) = 0;
 
   // Sends what is pending and, if the feed is `whole`, the end marks. It gives up when no frame has
   // gone for kEmitterLingerMs.

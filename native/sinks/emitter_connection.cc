@@ -14,7 +14,7 @@ using boost::system::error_code;
 
 // `Stream` is a socket, or a WebSocket over one.
 template <typename Stream>
-class StreamOutlet final : public Outlet,
+class StreamOutlet final : public EmitterConnection,
                            public std::enable_shared_from_this<StreamOutlet<Stream>> {
  public:
   explicit StreamOutlet(Socket socket) : stream_(std::move(socket)) {}
@@ -78,11 +78,11 @@ class StreamOutlet final : public Outlet,
 
 }  // namespace
 
-std::shared_ptr<Outlet> Outlet::OverTcp(Socket socket) {
+std::shared_ptr<EmitterConnection> EmitterConnection::OverTcp(Socket socket) {
   return std::make_shared<StreamOutlet<Socket>>(std::move(socket));
 }
 
-std::shared_ptr<Outlet> Outlet::OverWebSocket(Socket socket, bool binary) {
+std::shared_ptr<EmitterConnection> EmitterConnection::OverWebSocket(Socket socket, bool binary) {
   auto outlet =
       std::make_shared<StreamOutlet<websocket::stream<Socket, /*deflateSupported=*/false>>>(
           std::move(socket));

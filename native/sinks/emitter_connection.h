@@ -9,15 +9,15 @@ namespace millrace {
 
 // The sending end of one accepted connection. What the peer sends is read and ignored.
 // It is used, and calls back, only on its socket's executor.
-class Outlet {
+class EmitterConnection {
  public:
   using Socket = boost::asio::ip::tcp::socket;
   using Callback = std::function<void()>;
 
-  static std::shared_ptr<Outlet> OverTcp(Socket socket);
-  static std::shared_ptr<Outlet> OverWebSocket(Socket socket, bool binary);
+  static std::shared_ptr<EmitterConnection> OverTcp(Socket socket);
+  static std::shared_ptr<EmitterConnection> OverWebSocket(Socket socket, bool binary);
 
-  virtual ~Outlet() = default;
+  virtual ~EmitterConnection() = default;
 
   // Calls `opened` unless a handshake fails, and then `closed`, once, however it ends.
   virtual void Start(Callback opened, Callback closed) = 0;

@@ -18,9 +18,9 @@ std::string ReadAt(int descriptor, uint64_t offset, size_t size) {
   return bytes;
 }
 
-class ExtentSource final : public Source {
+class ExtentSource final : public ByteSource {
  public:
-  ExtentSource(std::unique_ptr<Source> owner, int descriptor,
+  ExtentSource(std::unique_ptr<ByteSource> owner, int descriptor,
                std::vector<ArrowFile::Extent> extents)
       : owner_(std::move(owner)), descriptor_(descriptor), extents_(std::move(extents)) {}
 
@@ -39,7 +39,7 @@ class ExtentSource final : public Source {
   bool Ready(std::chrono::milliseconds /*patience*/) override { return true; }
 
  private:
-  std::unique_ptr<Source> owner_;  // Of the descriptor.
+  std::unique_ptr<ByteSource> owner_;  // Of the descriptor.
   int descriptor_;
   std::vector<ArrowFile::Extent> extents_;
   size_t next_ = 0;
@@ -47,7 +47,7 @@ class ExtentSource final : public Source {
 
 }  // namespace
 
-std::unique_ptr<Source> AsArrowStream(std::unique_ptr<Source> file, int descriptor) {
+std::unique_ptr<ByteSource> AsArrowStream(std::unique_ptr<ByteSource> file, int descriptor) {
   struct stat facts = {};
   if (fstat(descriptor, &facts) != 0 || !S_ISREG(facts.st_mode) ||
       std::cmp_less(facts.st_size, ArrowFile::kTailBytes) || lseek(descriptor, 0, SEEK_CUR) != 0 ||

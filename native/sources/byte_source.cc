@@ -11,9 +11,9 @@ namespace {
 
 using std::chrono::milliseconds;
 
-class Prepended final : public Source {
+class Prepended final : public ByteSource {
  public:
-  Prepended(std::string start, std::unique_ptr<Source> rest)
+  Prepended(std::string start, std::unique_ptr<ByteSource> rest)
       : start_(std::move(start)), rest_(std::move(rest)) {}
 
   absl::StatusOr<size_t> Read(std::span<char> room) override {
@@ -30,12 +30,12 @@ class Prepended final : public Source {
  private:
   std::string start_;
   size_t given_ = 0;
-  std::unique_ptr<Source> rest_;
+  std::unique_ptr<ByteSource> rest_;
 };
 
-class Metered final : public Source {
+class Metered final : public ByteSource {
  public:
-  Metered(std::unique_ptr<Source> source, std::atomic<uint64_t>& bytes_read)
+  Metered(std::unique_ptr<ByteSource> source, std::atomic<uint64_t>& bytes_read)
       : source_(std::move(source)), bytes_read_(bytes_read) {}
 
   absl::StatusOr<size_t> Read(std::span<char> room) override {
@@ -47,11 +47,11 @@ class Metered final : public Source {
   bool Ready(milliseconds patience) override { return source_->Ready(patience); }
 
  private:
-  std::unique_ptr<Source> source_;
+  std::unique_ptr<ByteSource> source_;
   std::atomic<uint64_t>& bytes_read_;
 };
 
-absl::StatusOr<std::unique_ptr<Source>> OpenRaw(const std::string& address) {
+absl::StatusOr<std::unique_ptr<ByteSource>> OpenRaw(const std::string& address) {
   if (address.starts_with("tcp://")) {
     MR_ASSIGN_OR_RETURN(const Endpoint endpoint, Endpoint::Parse(address));
     return ConnectTcp(endpoint);
@@ -61,9 +61,9 @@ absl::StatusOr<std::unique_ptr<Source>> OpenRaw(const std::string& address) {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Source>> Source::Open(const std::string& address,
-                                                     std::atomic<uint64_t>* bytes_read) {
-  MR_ASSIGN_OR_RETURN(std::unique_ptr<Source> source, OpenRaw(address));
+absl::StatusOr<std::unique_ptr<ByteSource>> ByteSource::Open(const std::string& address,
+                                                             std::atomic<uint64_t>* bytes_read) {
+  MR_ASSIGN_OR_RETURN(std::unique_ptr<ByteSource> source, OpenRaw(address));
   if (bytes_read != nullptr) source = std::make_unique<Metered>(std::move(source), *bytes_read);
   std::string start;
   while (source != nullptr && start.size() < kGzipMagic.size() && kGzipMagic.starts_with(start)) {
@@ -76,11 +76,11 @@ absl::StatusOr<std::unique_ptr<Source>> Source::Open(const std::string& address,
   return start == kGzipMagic ? Gunzip(std::move(source)) : std::move(source);
 }
 
-std::unique_ptr<Source> Prepend(std::string start, std::unique_ptr<Source> source) {
+std::unique_ptr<ByteSource> Prepend(std::string start, std::unique_ptr<ByteSource> source) {
   return std::make_unique<Prepended>(std::move(start), std::move(source));
 }
 
-absl::StatusOr<Filled> Fill(Source& source, std::span<char> room, milliseconds patience) {
+absl::StatusOr<Filled> Fill(ByteSource& source, std::span<char> room, milliseconds patience) {
   using Clock = std::chrono::steady_clock;
   Filled filled;
   Clock::time_point deadline;

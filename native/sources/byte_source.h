@@ -14,14 +14,14 @@
 namespace millrace {
 
 // Bytes from a file, a pipe or a socket. One thread may use it at a time.
-class Source {
+class ByteSource {
  public:
   // `address` is a path, "-" for standard input, or tcp://HOST:PORT. What turns
   // out to be gzip is decompressed. `bytes_read` counts them before that, and must outlive it.
-  static absl::StatusOr<std::unique_ptr<Source>> Open(const std::string& address,
-                                                      std::atomic<uint64_t>* bytes_read = nullptr);
+  static absl::StatusOr<std::unique_ptr<ByteSource>> Open(
+      const std::string& address, std::atomic<uint64_t>* bytes_read = nullptr);
 
-  virtual ~Source() = default;
+  virtual ~ByteSource() = default;
 
   // Waits for at least one byte. Returns how many it got, or 0 at the end.
   virtual absl::StatusOr<size_t> Read(std::span<char> room) = 0;
@@ -38,20 +38,20 @@ struct Filled {
 
 // Reads until `room` is full, the source ends, or `patience` has passed since the
 // first byte. A fast source thus gives full buffers, and a slow one is not waited for.
-absl::StatusOr<Filled> Fill(Source& source, std::span<char> room,
+absl::StatusOr<Filled> Fill(ByteSource& source, std::span<char> room,
                             std::chrono::milliseconds patience);
 
 // Gives `start`, and then the rest of `source` if there is one.
-std::unique_ptr<Source> Prepend(std::string start, std::unique_ptr<Source> source);
+std::unique_ptr<ByteSource> Prepend(std::string start, std::unique_ptr<ByteSource> source);
 
 // The kinds of Source.
-absl::StatusOr<std::unique_ptr<Source>> OpenFile(const std::string& path);
-absl::StatusOr<std::unique_ptr<Source>> ConnectTcp(const Endpoint& endpoint);
-std::unique_ptr<Source> Gunzip(std::unique_ptr<Source> compressed);
+absl::StatusOr<std::unique_ptr<ByteSource>> OpenFile(const std::string& path);
+absl::StatusOr<std::unique_ptr<ByteSource>> ConnectTcp(const Endpoint& endpoint);
+std::unique_ptr<ByteSource> Gunzip(std::unique_ptr<ByteSource> compressed);
 
 // If `file` is an Arrow file with a sound footer, the stream that this describes, however
 // large it is. Otherwise `file` itself. `descriptor` is the one that it owns.
-std::unique_ptr<Source> AsArrowStream(std::unique_ptr<Source> file, int descriptor);
+std::unique_ptr<ByteSource> AsArrowStream(std::unique_ptr<ByteSource> file, int descriptor);
 
 // Whether a descriptor has something to read within `patience`.
 bool Readable(int descriptor, std::chrono::milliseconds patience);

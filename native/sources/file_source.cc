@@ -12,7 +12,7 @@ namespace {
 
 absl::Status LastError() { return BadInput("cannot read it: ", LastSystemError()); }
 
-class FileSource final : public Source {
+class FileSource final : public ByteSource {
  public:
   explicit FileSource(int descriptor) : descriptor_(descriptor) {}
 
@@ -41,7 +41,7 @@ bool Readable(int descriptor, std::chrono::milliseconds patience) {
   return poll(&wanted, 1, static_cast<int>(patience.count())) > 0;
 }
 
-absl::StatusOr<std::unique_ptr<Source>> OpenFile(const std::string& path) {
+absl::StatusOr<std::unique_ptr<ByteSource>> OpenFile(const std::string& path) {
   const int descriptor = path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) return LastError();
   return AsArrowStream(std::make_unique<FileSource>(descriptor), descriptor);

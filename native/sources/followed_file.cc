@@ -31,7 +31,7 @@ bool IsRotatedName(std::string_view name, std::string_view log) {
 
 bool IsCopyOf(const KnownFile& copy, const KnownFile* original) {
   return original != nullptr && copy.inode() != original->inode() &&
-         original->Has(copy.LandmarkAt(copy.Size()));
+         original->Has(copy.FingerprintAt(copy.Size()));
 }
 
 }  // namespace
@@ -46,7 +46,7 @@ FollowedFile::FollowedFile(fs::path path, const Json& place)
       oldest_ms_(static_cast<double>(place["oldest"].count())) {
   for (const Json& each : place["passed"].items())
     passed_.push_back(
-        {each["inode"].text(), each["modified"].text(), Landmark::FromJson(each["start"])});
+        {each["inode"].text(), each["modified"].text(), FileFingerprint::FromJson(each["start"])});
   if (place["passed"].is_null()) {
     for (const KnownFile& older : OpenNeighbours(/*only_rotated=*/true)) {
       MarkPassed(older);
@@ -54,11 +54,11 @@ FollowedFile::FollowedFile(fs::path path, const Json& place)
           std::min(std::max(oldest_ms_, ModifiedMs(older) + 1), WallClockMs() - kLateWriteMs);
     }
   }
-  const Landmark landmark = Landmark::FromJson(place["read"]);
+  const FileFingerprint landmark = FileFingerprint::FromJson(place["read"]);
   if (landmark.length == 0) return;
   Begin(FindAgain(inode_, landmark));
   lost_ = !file_;
-  if (file_) read_ = LandmarkTracker(*file_, landmark.length);
+  if (file_) read_ = FingerprintTracker(*file_, landmark.length);
 }
 
 Json FollowedFile::place() const {
@@ -81,7 +81,7 @@ FollowedFile::Step FollowedFile::Next(size_t max_bytes) {
   // Asked first, so that an old file is read to its very end before it is left.
   const bool replaced = IsReplaced();
   std::string bytes = file_->Read(offset(), max_bytes);
-  if (const Landmark landmark = read_.landmark(); !file_->Has(landmark)) {
+  if (const FileFingerprint landmark = read_.landmark(); !file_->Has(landmark)) {
     file_ = FindAgain("", landmark);
     if (file_) return Next(max_bytes);
     Begin(std::nullopt);
@@ -123,7 +123,7 @@ bool FollowedFile::IsUnread(const KnownFile& file) const {
 void FollowedFile::MarkPassed(const KnownFile& file) {
   if (const uint64_t size = file.Size(); size > 0)
     passed_.push_back({file.inode(), absl::StrCat(file.ModifiedNs()),
-                       file.LandmarkAt(std::min(size, kStartBytes))});
+                       file.FingerprintAt(std::min(size, kStartBytes))});
 }
 
 std::vector<KnownFile> FollowedFile::OpenNeighbours(bool only_rotated) const {
@@ -141,7 +141,7 @@ std::vector<KnownFile> FollowedFile::OpenNeighbours(bool only_rotated) const {
 
 // The same inode is best. Failing that the log has been copied, and the longest copy is the latest.
 std::optional<KnownFile> FollowedFile::FindAgain(const std::string& inode,
-                                                 const Landmark& landmark) const {
+                                                 const FileFingerprint& landmark) const {
   std::vector<KnownFile> files = OpenNeighbours(/*only_rotated=*/false);
   const std::string stem = path_.stem();
   std::erase_if(files, [&](const KnownFile& file) {

@@ -49,11 +49,12 @@ class FollowedFile {
 
     std::string inode;
     std::string modified;  // It outlasts the inode when the folder is restored or moved.
-    Landmark start;
+    FileFingerprint start;
   };
 
   std::vector<KnownFile> OpenNeighbours(bool only_rotated) const;
-  std::optional<KnownFile> FindAgain(const std::string& inode, const Landmark& landmark) const;
+  std::optional<KnownFile> FindAgain(const std::string& inode,
+                                     const FileFingerprint& landmark) const;
   std::optional<KnownFile> FindNext(const KnownFile* finished);
   void MarkPassed(const KnownFile& file);
   bool IsUnread(const KnownFile& file) const;
@@ -62,7 +63,7 @@ class FollowedFile {
 
   std::filesystem::path path_;
   std::optional<KnownFile> file_;
-  LandmarkTracker read_;
+  FingerprintTracker read_;
   std::string inode_;  // Of the file being read, even if it had no bytes when it was last seen.
   std::vector<Passed> passed_;  // Rotated files that are read, or older than the first that was.
   double oldest_ms_ = 0;        // One last written before this is older too.

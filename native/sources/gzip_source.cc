@@ -8,9 +8,9 @@
 namespace millrace {
 namespace {
 
-class GzipSource final : public Source {
+class GzipSource final : public ByteSource {
  public:
-  explicit GzipSource(std::unique_ptr<Source> compressed)
+  explicit GzipSource(std::unique_ptr<ByteSource> compressed)
       : compressed_(std::move(compressed)), input_(kDecodeBytes) {}
 
   absl::StatusOr<size_t> Read(std::span<char> room) override {
@@ -30,14 +30,14 @@ class GzipSource final : public Source {
   }
 
  private:
-  std::unique_ptr<Source> compressed_;
+  std::unique_ptr<ByteSource> compressed_;
   std::vector<char> input_;
   Inflater inflater_;
 };
 
 }  // namespace
 
-std::unique_ptr<Source> Gunzip(std::unique_ptr<Source> compressed) {
+std::unique_ptr<ByteSource> Gunzip(std::unique_ptr<ByteSource> compressed) {
   return std::make_unique<GzipSource>(std::move(compressed));
 }
 

@@ -23,11 +23,11 @@ struct stat StatusOfFile(const Descriptor& descriptor) {
 
 }  // namespace
 
-Landmark Landmark::FromJson(const Json& json) {
+FileFingerprint FileFingerprint::FromJson(const Json& json) {
   return {json["length"].count(), json["hash"].text()};
 }
 
-Json Landmark::ToJson() const { return Json::Object({{"length", length}, {"hash", hash}}); }
+Json FileFingerprint::ToJson() const { return Json::Object({{"length", length}, {"hash", hash}}); }
 
 absl::StatusOr<KnownFile> KnownFile::Open(const std::filesystem::path& path) {
   // Opening a pipe would otherwise wait for its writer.
@@ -64,28 +64,28 @@ std::string KnownFile::Read(uint64_t offset, size_t count) const {
   return bytes;
 }
 
-Landmark KnownFile::LandmarkAt(uint64_t length) const {
-  return LandmarkTracker(*this, length).landmark();
+FileFingerprint KnownFile::FingerprintAt(uint64_t length) const {
+  return FingerprintTracker(*this, length).landmark();
 }
 
-bool KnownFile::Has(const Landmark& landmark) const {
-  return LandmarkAt(landmark.length).hash == landmark.hash;
+bool KnownFile::Has(const FileFingerprint& landmark) const {
+  return FingerprintAt(landmark.length).hash == landmark.hash;
 }
 
-LandmarkTracker::LandmarkTracker(const KnownFile& file, uint64_t length) : length_(length) {
+FingerprintTracker::FingerprintTracker(const KnownFile& file, uint64_t length) : length_(length) {
   const size_t count = std::min<uint64_t>(length, kLandmarkBytes);
   head_ = file.Read(0, count);
   tail_ = file.Read(length - count, count);
 }
 
-void LandmarkTracker::Pass(std::string_view bytes) {
+void FingerprintTracker::Pass(std::string_view bytes) {
   length_ += bytes.size();
   head_ += bytes.substr(0, kLandmarkBytes - head_.size());
   tail_ += bytes.substr(bytes.size() - std::min(bytes.size(), kLandmarkBytes));
   tail_.erase(0, tail_.size() - std::min(tail_.size(), kLandmarkBytes));
 }
 
-Landmark LandmarkTracker::landmark() const {
+FileFingerprint FingerprintTracker::landmark() const {
   return {length_, absl::StrCat(absl::Hex(HashText(head_ + tail_)))};
 }
 

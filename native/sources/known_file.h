@@ -13,8 +13,8 @@ namespace millrace {
 
 // Tells a file by its content, at little cost: it stands for the first `length` bytes by those
 // at either end of them. It is stored.
-struct Landmark {
-  static Landmark FromJson(const Json& json);
+struct FileFingerprint {
+  static FileFingerprint FromJson(const Json& json);
   Json ToJson() const;
 
   uint64_t length = 0;
@@ -39,8 +39,8 @@ class KnownFile {
   // Fewer than `count` only at the end.
   std::string Read(uint64_t offset, size_t count) const;
 
-  Landmark LandmarkAt(uint64_t length) const;
-  bool Has(const Landmark& landmark) const;
+  FileFingerprint FingerprintAt(uint64_t length) const;
+  bool Has(const FileFingerprint& landmark) const;
 
  private:
   KnownFile(std::filesystem::path path, Descriptor descriptor, std::string inode)
@@ -51,16 +51,17 @@ class KnownFile {
   std::string inode_;
 };
 
-// Follows the bytes read from a file, to give their Landmark even if the file has since changed.
-class LandmarkTracker {
+// Follows the bytes read from a file, to give their FileFingerprint even if the file has since
+// changed.
+class FingerprintTracker {
  public:
-  LandmarkTracker() = default;
-  LandmarkTracker(const KnownFile& file, uint64_t length);
+  FingerprintTracker() = default;
+  FingerprintTracker(const KnownFile& file, uint64_t length);
 
   void Pass(std::string_view bytes);
 
   uint64_t length() const { return length_; }
-  Landmark landmark() const;
+  FileFingerprint landmark() const;
 
  private:
   uint64_t length_ = 0;

@@ -10,7 +10,7 @@ namespace {
 namespace asio = boost::asio;
 using asio::ip::tcp;
 
-class TcpSource final : public Source {
+class TcpSource final : public ByteSource {
  public:
   absl::Status Connect(const std::string& host, const std::string& port) {
     boost::system::error_code error;
@@ -40,7 +40,7 @@ class TcpSource final : public Source {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Source>> ConnectTcp(const Endpoint& endpoint) {
+absl::StatusOr<std::unique_ptr<ByteSource>> ConnectTcp(const Endpoint& endpoint) {
   auto source = std::make_unique<TcpSource>();
   MR_RETURN_IF_ERROR(source->Connect(endpoint.host, endpoint.port));
   return source;

@@ -13,7 +13,7 @@ namespace {
 // telling.
 constexpr size_t kMostRowsCompared = 4096;
 
-std::string Encode(Format format, const Schema& schema, const Frame& rows, int times) {
+std::string Encode(Format format, const Schema& schema, const RecordBatch& rows, int times) {
   const std::unique_ptr<Encoder> encoder = Encoder::Create(format, schema);
   Messages out;
   encoder->Begin(out);

@@ -14,7 +14,7 @@ const Json& Parameters() {
   return kParameters;
 }
 
-std::string ValueAt(const Values& values, size_t row) {
+std::string ValueAt(const Vector& values, size_t row) {
   std::string key;
   EncodeRowKey({&values, 1}, row, key);
   return key;
@@ -30,7 +30,7 @@ void EvaluateOverRows(std::string_view source) {
   for (size_t row = 0; row < all.size; ++row)
     singly[row] = ValueAt(expr.Evaluate({.columns = all.columns, .offset = row, .size = 1}), 0);
   const Mask holds = expr.type() == Type::kBool ? expr.Test(all) : Mask();
-  const Values together = expr.Evaluate(all);
+  const Vector together = expr.Evaluate(all);
   if (!environment.fault.ok()) return;
   for (size_t row = 0; row < all.size; ++row) {
     Expect(ValueAt(together, row) == singly[row]);

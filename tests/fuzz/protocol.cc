@@ -44,7 +44,7 @@ class ScriptedPeer final : public Peer {
     head += *rest;
     const absl::StatusOr<Json> message = Json::Parse(binary ? HeadOf(head) : head);
     Expect(message.ok() && message->is_object());
-    heard_.Ring();
+    heard_.Notify();
     return true;
   }
 
@@ -57,17 +57,17 @@ class ScriptedPeer final : public Peer {
 
   std::vector<std::string_view> script_;
   size_t said_ = 0;
-  Bell heard_;
+  AsyncEvent heard_;
 };
 
 // Its journal goes in the current folder.
 class RunningServer {
  public:
-  RunningServer() : plant_(WriteConfig()), services_(plant_) {
-    Expect(plant_.front().Block(services_.Start()).ok());
+  RunningServer() : context_(WriteConfig()), services_(context_) {
+    Expect(context_.front().Block(services_.Start()).ok());
   }
 
-  void Hear(std::string_view input) { Expect(plant_.front().Block(Attend(input)).ok()); }
+  void Hear(std::string_view input) { Expect(context_.front().Block(Attend(input)).ok()); }
 
  private:
   static Config WriteConfig() {
@@ -80,23 +80,22 @@ class RunningServer {
     co_await session.Run({});
   }
 
-  Plant plant_;
+  ServerContext context_;
   Services services_;
 };
 
 void HearAsClient(std::string_view input) {
-  Conversation conversation;
+  ClientProtocol protocol;
   for (const char* op : {"watch", "events", "progress", "stats"})
-    Expect(conversation.Ask(Json::Object({{"op", op}})).ok());
+    Expect(protocol.Ask(Json::Object({{"op", op}})).ok());
   for (const std::string_view message : MessagesIn(input)) {
-    const absl::StatusOr<Conversation::News> news = conversation.Receive(HeadOf(message));
+    const absl::StatusOr<ClientProtocol::Event> news = protocol.Receive(HeadOf(message));
     if (!news.ok()) {
-      conversation.Disconnected();
-    } else if (news->kind == Conversation::News::Kind::kRows) {
-      Expect(Json::Parse(conversation.Rows(news->id).value()).ok());
+      protocol.Disconnected();
+    } else if (news->kind == ClientProtocol::Event::Kind::kRows) {
+      Expect(Json::Parse(protocol.Rows(news->id).value()).ok());
     }
-    for (const std::string& sent : conversation.TakeOutgoing())
-      Expect(Json::Parse(HeadOf(sent)).ok());
+    for (const std::string& sent : protocol.TakeOutgoing()) Expect(Json::Parse(HeadOf(sent)).ok());
   }
 }
 

@@ -60,9 +60,9 @@ const Schema& SampleSchema() {
   return *kSchema;
 }
 
-const Frame& SampleRows() {
-  static const absl::NoDestructor<Frame> kRows([] {
-    Frame rows(SampleSchema().types());
+const RecordBatch& SampleRows() {
+  static const absl::NoDestructor<RecordBatch> kRows([] {
+    RecordBatch rows(SampleSchema().types());
     rows.columns[0]->numbers = {1.5, 0, -7, kMissing, 1e300, 3};
     rows.columns[1]->numbers = {1'790'000'000'000, 1'790'000'001'000, kMissing, -1, 0,
                                 1'790'000'002'500};

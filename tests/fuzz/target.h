@@ -50,6 +50,6 @@ void DecodeAsInferred(std::string_view input, std::optional<Format> format);
 
 // The columns n, t, ok, c and s, one of each type, with ordinary, extreme and missing values.
 const Schema& SampleSchema();
-const Frame& SampleRows();
+const RecordBatch& SampleRows();
 
 }  // namespace millrace::fuzz

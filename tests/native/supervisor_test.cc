@@ -34,8 +34,8 @@ class NativeSupervisor : public testing::Test {
     if (attempts_.size() <= script_.size()) Must(script_[attempts_.size() - 1]);
     attempt.Opened(/*stale_after_ms=*/6000);
     attempt.Listening();
-    Bell stopped;
-    const std::stop_callback wake(attempt.stop_token(), [&] { stopped.Ring(); });
+    AsyncEvent stopped;
+    const std::stop_callback wake(attempt.stop_token(), [&] { stopped.Notify(); });
     co_await stopped.Wait();
   }
 

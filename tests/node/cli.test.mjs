@@ -4,7 +4,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { gzipSync } from 'node:zlib';
-import { program, programOf, root } from '../../tools/paths.mjs';
+import { program, programOf } from '../../tools/paths.mjs';
 import { lines } from '../support/engines.mjs';
 import { query as queryWith, startQuery } from '../support/program.mjs';
 import { closedPort, scratchFolder, tcpFeed } from '../support/servers.mjs';

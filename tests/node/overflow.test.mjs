@@ -2,7 +2,7 @@
 
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { Core, coreModule, Intake, Table, WorkerShard } from '../../dist/internal.js';
+import { Core, coreModule, SourceBuffer, Table, WorkerShard } from '../../dist/internal.js';
 
 const MIB = 1 << 20;
 
@@ -11,15 +11,15 @@ async function flood(overflow) {
   core.call({ op: 'stream.create', id: 1, options: { format: 'ndjson', columns: { n: 'number' } } });
   const shard = new WorkerShard(core, 1, { tell() {} }, () => {});
   const failures = [];
-  const intake = new Intake(core, shard, {
+  const buffer = new SourceBuffer(core, shard, {
     id: 2,
     framing: 'messages',
     overflow,
     fed() {},
     failed: (error) => failures.push(error.code),
   });
-  for (let n = 1; n <= 70 && failures.length === 0; n++) intake.accept(`{"n":${n}}`.padEnd(MIB));
-  intake.flush('end');
+  for (let n = 1; n <= 70 && failures.length === 0; n++) buffer.accept(`{"n":${n}}`.padEnd(MIB));
+  buffer.flush('end');
 
   const query = { agg: { first: 'first(n)', last: 'last(n)' } };
   core.call({ op: 'query.start', id: 3, table: 1, query });

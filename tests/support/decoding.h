@@ -32,12 +32,12 @@ struct Way {
 };
 
 inline void AppendRows(const Batch& batch, std::vector<std::string>& rows) {
-  std::vector<Values> parts(batch.columns->size());
+  std::vector<Vector> parts(batch.columns->size());
   for (size_t i = 0; i < parts.size(); ++i) parts[i] = batch.column(i);
   for (size_t row = 0; row < batch.size; ++row) EncodeRowKey(parts, row, rows.emplace_back());
 }
 
-inline std::vector<std::string> RowsOf(const Frame& frame) {
+inline std::vector<std::string> RowsOf(const RecordBatch& frame) {
   std::vector<std::string> rows;
   frame.ForEachBatch([&](const Batch& batch) { AppendRows(batch, rows); });
   return rows;
@@ -52,22 +52,23 @@ inline Decoded Decode(const Json& options, std::string_view input, const Way& wa
   Decoded decoded;
   shard.Observe([&](const Batch& batch) { AppendRows(batch, decoded.rows); });
 
-  Inlet inlet(shard.spec().decode, /*resumes=*/false);
-  inlet.ExpectEvents(way.events);
+  RecordFramer framer(shard.spec().decode, /*resumes=*/false);
+  framer.ExpectEvents(way.events);
   Random random(way.longest_push);
   do {
     const std::string_view push = input.substr(0, 1 + random.Below(way.longest_push));
     input.remove_prefix(push.size());
-    std::ranges::copy(push, inlet.Reserve(push.size()));
-    std::vector<Piece> pieces;
+    std::ranges::copy(push, framer.Reserve(push.size()));
+    std::vector<Morsel> morsels;
     const auto edge = input.empty() ? Splitter::Edge::kEnd : Splitter::Edge::kMore;
-    decoded.fault.Update(inlet.Split(push.size(), edge, pieces));
-    decoded.fault.Update(shard.Decode(pieces, 0));
+    decoded.fault.Update(framer.Split(push.size(), edge, morsels));
+    decoded.fault.Update(shard.Decode(morsels, 0));
   } while (!input.empty());
 
-  const Tally& tally = shard.tally();
-  decoded.counts = {tally.bad_lines(), tally.unmatched(), tally.skipped_lines()};
-  decoded.counts.insert(decoded.counts.end(), tally.bad_values().begin(), tally.bad_values().end());
+  const RejectLog& rejects = shard.rejects();
+  decoded.counts = {rejects.bad_lines(), rejects.unmatched(), rejects.skipped_lines()};
+  decoded.counts.insert(decoded.counts.end(), rejects.bad_values().begin(),
+                        rejects.bad_values().end());
   decoded.unfamiliar_records = shard.decoder().unfamiliar_records();
   return decoded;
 }

@@ -26,14 +26,14 @@ void Write(std::string_view reply, std::string_view output) {
 void Serve() {
   millrace::Rpc rpc;
   struct {
-    uint32_t inlet;
+    uint32_t framer;
     uint32_t data_bytes;
     uint32_t payload_bytes;
     uint32_t request_bytes;
   } head{};
   while (std::cin.read(reinterpret_cast<char*>(&head), sizeof(head))) {
-    if (head.inlet != millrace::Rpc::kPayload)
-      std::cin.read(rpc.Reserve(head.inlet, head.data_bytes), head.data_bytes);
+    if (head.framer != millrace::Rpc::kPayload)
+      std::cin.read(rpc.Reserve(head.framer, head.data_bytes), head.data_bytes);
     std::cin.read(rpc.Reserve(millrace::Rpc::kPayload, head.payload_bytes), head.payload_bytes);
     std::string request(head.request_bytes, '\0');
     std::cin.read(request.data(), head.request_bytes);

@@ -3,7 +3,7 @@ import { MillraceError } from './errors.js';
 export const encoder = new TextEncoder();
 export const decoder = new TextDecoder();
 
-/** A view of binary input, whichever realm it is from; nothing for anything else. */
+/** A view of binary input, whichever hostState it is from; nothing for anything else. */
 export function asBytes(value: unknown): Uint8Array | undefined {
   const isView = ArrayBuffer.isView(value);
   if (!isView && !Object.prototype.toString.call(value).endsWith('ArrayBuffer]')) return undefined;

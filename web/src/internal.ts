@@ -7,4 +7,4 @@ export { ask, values } from './flow/driver.js';
 export { END } from './flow/source.js';
 export { toJson } from './json.js';
 export { WorkerShard } from './worker/shard.js';
-export { Intake } from './worker/source-buffer.js';
+export { SourceBuffer } from './worker/source-buffer.js';

@@ -13,7 +13,7 @@ class Condition : public Expr {
 
   Mask Test(const Batch& batch) override = 0;
 
-  Values Evaluate(const Batch& batch) final {
+  Vector Evaluate(const Batch& batch) final {
     flags_.assign(batch.size, 0);
     Test(batch).ForEach([&](size_t row) { flags_[row] = 1; });
     return {.numbers = flags_.data()};

@@ -30,7 +30,7 @@ class Expr {
   Type type() const { return type_; }
 
   // Valid until the next call, and while the batch is.
-  virtual Values Evaluate(const Batch& batch) = 0;
+  virtual Vector Evaluate(const Batch& batch) = 0;
 
   // For a bool: the rows where it is true.
   virtual Mask Test(const Batch& batch) {

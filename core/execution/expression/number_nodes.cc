@@ -12,7 +12,7 @@ class ColumnRead final : public Expr {
  public:
   ColumnRead(Type type, size_t index) : Expr(type), index_(index) {}
 
-  Values Evaluate(const Batch& batch) override { return batch.column(index_); }
+  Vector Evaluate(const Batch& batch) override { return batch.column(index_); }
   std::optional<size_t> column() const override { return index_; }
 
  private:
@@ -29,7 +29,7 @@ class Constant final : public Expr {
     }
   }
 
-  Values Evaluate(const Batch& batch) override {
+  Vector Evaluate(const Batch& batch) override {
     if (repeated_.size() < batch.size) {
       if (repeated_.is_string()) {
         repeated_.codes.resize(batch.size, uint32_t{repeated_.codes.front()});
@@ -54,7 +54,7 @@ class Arithmetic final : public Expr {
   Arithmetic(Type type, std::string operators, Exprs operands)
       : Expr(type), operators_(std::move(operators)), operands_(std::move(operands)) {}
 
-  Values Evaluate(const Batch& batch) override {
+  Vector Evaluate(const Batch& batch) override {
     result_.resize(batch.size);
     const double* left = operands_.front()->Evaluate(batch).numbers;
     for (size_t i = 0; i < operators_.size(); ++i) {
@@ -94,7 +94,7 @@ class NumberCall final : public Expr {
   NumberCall(Type type, NumberKernel kernel, Exprs operands)
       : Expr(type), kernel_(std::move(kernel)), operands_(std::move(operands)) {}
 
-  Values Evaluate(const Batch& batch) override {
+  Vector Evaluate(const Batch& batch) override {
     arguments_.clear();
     for (const ExprPtr& operand : operands_) arguments_.push_back(operand->Evaluate(batch).numbers);
     result_.resize(batch.size);

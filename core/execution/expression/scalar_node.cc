@@ -23,13 +23,13 @@ class ScalarCall final : public Expr {
     by_label_ = varying_.size() == 1 && IsString(operands_[varying_.front()]->type());
   }
 
-  Values Evaluate(const Batch& batch) override {
+  Vector Evaluate(const Batch& batch) override {
     result_.Resize(batch.size);
     if (!by_label_) {
       EvaluateRows(batch);
       return result_.From(0);
     }
-    const Values input = operands_[varying_.front()]->Evaluate(batch);
+    const Vector input = operands_[varying_.front()]->Evaluate(batch);
     const std::span<const uint32_t> codes(input.codes, batch.size);
     if (result_.is_string()) {
       if (codes_.Follow(input.labels)) result_.labels->Clear();
@@ -47,31 +47,31 @@ class ScalarCall final : public Expr {
 
   Mask Test(const Batch& batch) override {
     if (!by_label_) return Expr::Test(batch);
-    const Values input = operands_[varying_.front()]->Evaluate(batch);
+    const Vector input = operands_[varying_.front()]->Evaluate(batch);
     const double* table = NumbersByLabel(input);
     return Mask::Where(batch.size, [&](size_t row) { return table[input.codes[row]] > 0; });
   }
 
  private:
-  const double* NumbersByLabel(const Values& input) {
+  const double* NumbersByLabel(const Vector& input) {
     return numbers_.Computed(input.labels,
                              [&](uint32_t code) { return CallOnLabel(input, code).number; });
   }
 
-  Scalar CallOnLabel(const Values& input, uint32_t code) {
+  Scalar CallOnLabel(const Vector& input, uint32_t code) {
     arguments_[varying_.front()].text =
         code == kMissingCode ? std::nullopt : std::optional((*input.labels)[code]);
     return function_(arguments_, scratch_);
   }
 
   void EvaluateRows(const Batch& batch) {
-    std::vector<Values> inputs;
+    std::vector<Vector> inputs;
     inputs.reserve(varying_.size());
     for (const size_t i : varying_) inputs.push_back(operands_[i]->Evaluate(batch));
     if (result_.is_string()) result_.labels->Clear();
     for (size_t row = 0; row < batch.size; ++row) {
       for (size_t k = 0; k < inputs.size(); ++k) {
-        const Values& input = inputs[k];
+        const Vector& input = inputs[k];
         arguments_[varying_[k]] = input.is_string() ? Scalar{.text = input.StringAt(row)}
                                                     : Scalar{.number = input.numbers[row]};
       }
@@ -100,8 +100,8 @@ class ScalarCall final : public Expr {
   std::vector<Scalar> arguments_;
   std::vector<size_t> varying_;  // The operands that are not constant.
   bool by_label_ = false;
-  LabelCache<double> numbers_;
-  LabelCache<uint32_t> codes_;
+  DictionaryCache<double> numbers_;
+  DictionaryCache<uint32_t> codes_;
   Column result_;
   std::string scratch_;
   Environment* environment_;

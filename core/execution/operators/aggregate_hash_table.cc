@@ -4,15 +4,15 @@
 
 namespace millrace {
 
-Groups::Groups(std::span<const StateKind> kinds, bool keyed) {
+AggregateHashTable::AggregateHashTable(std::span<const StateKind> kinds, bool keyed) {
   for (const StateKind kind : kinds) states_.push_back(Accumulator::Create(kind, keyed));
 }
 
-void Groups::FitStates() {
+void AggregateHashTable::FitStates() {
   for (const auto& states : states_) states->Resize(size());
 }
 
-void Groups::Merge(const Groups& other) {
+void AggregateHashTable::Merge(const AggregateHashTable& other) {
   std::vector<uint32_t> targets(other.size());
   for (uint32_t group = 0; group < other.size(); ++group)
     targets[group] = FindOrAdd(other.key(group));
@@ -20,25 +20,25 @@ void Groups::Merge(const Groups& other) {
   for (size_t i = 0; i < states_.size(); ++i) states_[i]->Merge(*other.states_[i], targets);
 }
 
-size_t Groups::MemoryBytes() const {
+size_t AggregateHashTable::MemoryBytes() const {
   size_t bytes = keys_.MemoryBytes();
   for (const auto& states : states_) bytes += states->MemoryBytes();
   return bytes;
 }
 
-void Groups::Save(WireWriter& out) const {
+void AggregateHashTable::Save(WireWriter& out) const {
   keys_.Save(out);
   for (const auto& states : states_) states->Save(out);
 }
 
-void Groups::Load(WireReader& in) {
-  keys_ = Labels::Load(in);
+void AggregateHashTable::Load(WireReader& in) {
+  keys_ = StringDictionary::Load(in);
   for (const auto& states : states_) states->Load(in, size());
 }
 
-void Groups::Restore(WireReader& in) {
+void AggregateHashTable::Restore(WireReader& in) {
   Load(in);
-  const Labels sealed = std::exchange(keys_, {});
+  const StringDictionary sealed = std::exchange(keys_, {});
   for (uint32_t code = 1; code < sealed.size(); ++code) keys_.Intern(sealed[code]);
   in.Require(keys_.size() == sealed.size());
 }

@@ -14,9 +14,9 @@ namespace millrace {
 // A partial result: the groups seen in some rows, each with its aggregates'
 // states. Queries, window slices and merges across workers all use this.
 // Groups are numbered from 0 in the order they were added.
-class Groups {
+class AggregateHashTable {
  public:
-  Groups(std::span<const StateKind> kinds, bool keyed);
+  AggregateHashTable(std::span<const StateKind> kinds, bool keyed);
 
   uint32_t size() const { return keys_.size() - 1; }
 
@@ -36,7 +36,7 @@ class Groups {
   const Accumulator& states(size_t index) const { return *states_[index]; }
 
   // `other` must have been created alike.
-  void Merge(const Groups& other);
+  void Merge(const AggregateHashTable& other);
 
   size_t MemoryBytes() const;
   void Save(WireWriter& out) const;
@@ -48,7 +48,7 @@ class Groups {
   void Restore(WireReader& in);
 
  private:
-  Labels keys_;
+  StringDictionary keys_;
   std::vector<std::unique_ptr<Accumulator>> states_;
 };
 

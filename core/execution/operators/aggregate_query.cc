@@ -18,9 +18,9 @@ class AggregateQuery final : public Query {
   size_t MemoryBytes() const override { return groups_.MemoryBytes(); }
 
   absl::StatusOr<Result> Finish(std::span<const std::string_view> partials) override {
-    Groups merged = plan_->MakeGroups();
+    AggregateHashTable merged = plan_->MakeGroups();
     for (const std::string_view partial : partials) {
-      Groups part = plan_->MakeGroups();
+      AggregateHashTable part = plan_->MakeGroups();
       MR_RETURN_IF_ERROR(ReadPartial(partial, [&](WireReader& in) { part.Load(in); }));
       if (partials.size() == 1 && part.size() > 0) {
         merged = std::move(part);
@@ -58,7 +58,7 @@ class AggregateQuery final : public Query {
 
   std::unique_ptr<Aggregation> plan_;
   Aggregation::Shape shape_;
-  Groups groups_;
+  AggregateHashTable groups_;
   std::unique_ptr<DirectGroups> direct_;  // While there are any, `groups_` is empty.
 };
 

@@ -12,11 +12,12 @@ namespace millrace {
 namespace {
 
 // A reading may give a parameter another value than its window has.
-std::string ValuesOfParameters(const Syntax& syntax, const Environment& environment) {
+std::string ValuesOfParameters(const ParsedExpression& syntax, const Environment& environment) {
   std::string values;
-  if (syntax.kind == Syntax::Kind::kParameter)
+  if (syntax.kind == ParsedExpression::Kind::kParameter)
     values = absl::StrCat(",", HashText(environment.parameters[syntax.text].Write()));
-  for (const Syntax& operand : syntax.operands) values += ValuesOfParameters(operand, environment);
+  for (const ParsedExpression& operand : syntax.operands)
+    values += ValuesOfParameters(operand, environment);
   return values;
 }
 
@@ -96,9 +97,9 @@ absl::Status Aggregation::Show(size_t slot, Shape& shape) const {
 
 absl::StatusOr<ExprPtr> Aggregation::BindOverGroups(std::string_view source, const Shape& visible,
                                                     Environment& environment, bool condition) {
-  const auto resolve = [&](const Syntax& syntax) -> absl::StatusOr<ExprPtr> {
+  const auto resolve = [&](const ParsedExpression& syntax) -> absl::StatusOr<ExprPtr> {
     size_t slot = 0;
-    if (syntax.kind == Syntax::Kind::kCall) {
+    if (syntax.kind == ParsedExpression::Kind::kCall) {
       MR_ASSIGN_OR_RETURN(slot, FigureSlot(source, syntax, environment));
     } else if (const std::optional<size_t> column = visible.schema.Find(syntax.text)) {
       slot = visible.slots[*column];
@@ -116,12 +117,13 @@ absl::StatusOr<ExprPtr> Aggregation::BindOverGroups(std::string_view source, con
     }
     return MakeColumn(slots_[slot].type, slot);
   };
-  MR_ASSIGN_OR_RETURN(const Syntax syntax, ParseExpression(source));
+  MR_ASSIGN_OR_RETURN(const ParsedExpression syntax, ParseExpression(source));
   const Binder binder(source, resolve, environment);
   return condition ? binder.BindAs(syntax, Type::kBool) : binder.Bind(syntax);
 }
 
-absl::StatusOr<size_t> Aggregation::FigureSlot(std::string_view source, const Syntax& call,
+absl::StatusOr<size_t> Aggregation::FigureSlot(std::string_view source,
+                                               const ParsedExpression& call,
                                                Environment& environment) {
   const std::string fingerprint = call.Fingerprint() + ValuesOfParameters(call, environment);
   const auto known = std::ranges::find(slots_, fingerprint, &Slot::fingerprint);
@@ -156,7 +158,7 @@ absl::StatusOr<size_t> Aggregation::FigureSlot(std::string_view source, const Sy
 
 void Aggregation::SetBatch(const Batch& batch, double arrival_time) {
   if (keyed()) {
-    std::vector<Values> keys;
+    std::vector<Vector> keys;
     keys.reserve(keys_.size());
     for (const ExprPtr& key : keys_) keys.push_back(key->Evaluate(batch));
     finder_.SetKeys(std::move(keys), batch.size);
@@ -171,14 +173,14 @@ void Aggregation::SetBatch(const Batch& batch, double arrival_time) {
     if (call.argument != nullptr) input.values = call.argument->Evaluate(batch);
     input.order = call.order != nullptr ? call.order->Evaluate(batch).numbers : times;
     if (call.state == StateKind::kDistinctSketch && input.values.is_string()) {
-      const Labels& labels = *input.values.labels;
+      const StringDictionary& labels = *input.values.labels;
       input.label_hashes = label_hashes.Computed(
           input.values.labels, [&](uint32_t code) { return HashText(labels[code]); });
     }
   }
 }
 
-size_t Aggregation::Fold(Mask rows, Groups& groups, GroupFinder::Admit admit) {
+size_t Aggregation::Fold(Mask rows, AggregateHashTable& groups, GroupFinder::Admit admit) {
   const size_t offered = rows.Count();
   const uint32_t* found = nullptr;
   if (keyed()) {

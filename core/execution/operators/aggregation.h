@@ -47,13 +47,13 @@ struct ShapeSpec {
 
 // Merged groups, ready to be read.
 struct Totals {
-  const Groups* groups = nullptr;
+  const AggregateHashTable* groups = nullptr;
   double slice_start = kMissing;
   double seconds_covered = kMissing;
 };
 
-// Keys and aggregates, checked and ready to run: folds rows into Groups, and
-// turns merged Groups into a result. It holds no totals of its own.
+// Keys and aggregates, checked and ready to run: folds rows into AggregateHashTable, and
+// turns merged AggregateHashTable into a result. It holds no totals of its own.
 class Aggregation {
  public:
   // A checked ShapeSpec. It must not outlive the Environment that it was made in.
@@ -73,7 +73,7 @@ class Aggregation {
   // MakeGroups(). For a window it may come at any time.
   absl::StatusOr<Shape> MakeShape(const ShapeSpec& spec, Environment& environment);
 
-  Groups MakeGroups() const { return {kinds_, keyed()}; }
+  AggregateHashTable MakeGroups() const { return {kinds_, keyed()}; }
   std::unique_ptr<DirectGroups> MakeDirectGroups() const {
     return keys_.size() == 1 ? DirectGroups::Create(kinds_) : nullptr;
   }
@@ -83,11 +83,11 @@ class Aggregation {
   // Evaluates keys and arguments, for any number of calls of Fold().
   void SetBatch(const Batch& batch, double arrival_time);
 
-  // Must be called before Fold() is given another Groups than last time.
+  // Must be called before Fold() is given another AggregateHashTable than last time.
   void ChangeGroups() { finder_.Forget(); }
 
   // Returns how many of `rows` were left out because `admit` refused their group.
-  size_t Fold(Mask rows, Groups& groups, GroupFinder::Admit admit);
+  size_t Fold(Mask rows, AggregateHashTable& groups, GroupFinder::Admit admit);
 
   // Returns false, and adds nothing, if `groups` cannot take the batch.
   bool Fold(const Mask& rows, DirectGroups& groups);
@@ -100,7 +100,7 @@ class Aggregation {
   // One state for each group, with what feeds it.
   struct Measure {
     AggregateCall call;
-    LabelCache<uint64_t> label_hashes;
+    DictionaryCache<uint64_t> label_hashes;
     AggregateInput input;
   };
 
@@ -124,11 +124,11 @@ class Aggregation {
   // Binds an expression over groups. `visible` are the slots that it can name.
   absl::StatusOr<ExprPtr> BindOverGroups(std::string_view source, const Shape& visible,
                                          Environment& environment, bool condition);
-  absl::StatusOr<size_t> FigureSlot(std::string_view source, const Syntax& call,
+  absl::StatusOr<size_t> FigureSlot(std::string_view source, const ParsedExpression& call,
                                     Environment& environment);
   void CountRowsInASum();
   absl::Status Show(size_t slot, Shape& shape) const;
-  absl::StatusOr<Frame> ReadSlots(std::span<const Totals> totals);
+  absl::StatusOr<RecordBatch> ReadSlots(std::span<const Totals> totals);
 
   const Schema& schema_;
   std::optional<size_t> time_column_;

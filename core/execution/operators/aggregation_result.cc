@@ -35,8 +35,8 @@ absl::StatusOr<Aggregation::Shape> Aggregation::MakeShape(const ShapeSpec& spec,
   return shape;
 }
 
-absl::StatusOr<Frame> Aggregation::ReadSlots(std::span<const Totals> totals) {
-  Frame frame;
+absl::StatusOr<RecordBatch> Aggregation::ReadSlots(std::span<const Totals> totals) {
+  RecordBatch frame;
   for (const Slot& slot : slots_) frame.columns.push_back(std::make_shared<Column>(slot.type));
   const auto key_columns = std::span(frame.columns).subspan(kFirstKeySlot, keys_.size());
 
@@ -69,7 +69,7 @@ absl::StatusOr<Frame> Aggregation::ReadSlots(std::span<const Totals> totals) {
 }
 
 absl::StatusOr<Result> Aggregation::Finish(std::span<const Totals> totals, const Shape& shape) {
-  MR_ASSIGN_OR_RETURN(const Frame slots, ReadSlots(totals));
+  MR_ASSIGN_OR_RETURN(const RecordBatch slots, ReadSlots(totals));
   std::vector<uint32_t> rows;
   slots.ForEachBatch([&](const Batch& batch) {
     const Mask kept = shape.having != nullptr ? shape.having->Test(batch) : Mask::All(batch.size);
@@ -77,7 +77,7 @@ absl::StatusOr<Result> Aggregation::Finish(std::span<const Totals> totals, const
   });
   MR_RETURN_IF_ERROR(environment_.fault);
 
-  Frame shown;
+  RecordBatch shown;
   for (const size_t slot : shape.slots) shown.columns.push_back(slots.columns[slot]);
   const size_t groups = rows.size();
   SortRows(shown, shape.order, shape.limit, rows);

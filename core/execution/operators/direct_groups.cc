@@ -18,7 +18,7 @@ std::unique_ptr<DirectGroups> DirectGroups::Create(std::span<const StateKind> ki
   return direct->row_counts_ != nullptr ? std::move(direct) : nullptr;
 }
 
-bool DirectGroups::Cover(const Values& key, size_t bound) {
+bool DirectGroups::Cover(const Vector& key, size_t bound) {
   if (bound > kMaxStates / states_.size()) return false;
   if (key.is_string() && !CopyNewLabels(key.labels)) return false;
   for (const auto& states : states_) states->Resize(bound);
@@ -26,23 +26,23 @@ bool DirectGroups::Cover(const Values& key, size_t bound) {
 }
 
 // Fails for a large dictionary, another than the first, or one that has two codes for one text.
-bool DirectGroups::CopyNewLabels(const std::shared_ptr<const Labels>& source) {
+bool DirectGroups::CopyNewLabels(const std::shared_ptr<const StringDictionary>& source) {
   if (source->MemoryBytes() > kMaxLabelBytes) return false;
   if (source_.Changed(source) && labels_ != nullptr) return false;
-  if (labels_ == nullptr) labels_ = std::make_shared<Labels>();
+  if (labels_ == nullptr) labels_ = std::make_shared<StringDictionary>();
   for (uint32_t code = labels_->size(); code < source->size(); ++code) {
     if (labels_->Intern((*source)[code]) != code) return false;
   }
   return true;
 }
 
-void DirectGroups::MoveInto(Groups& groups) const {
+void DirectGroups::MoveInto(AggregateHashTable& groups) const {
   Column rows(Type::kNumber);
   row_counts_->Read({.figure = Reading::Figure::kRows}, rows);
   std::vector<uint32_t> targets(rows.size());  // An empty state adds nothing to group 0.
   uint32_t index = 0;
   double number = kMissing;
-  const Values key{.numbers = &number, .codes = &index, .labels = labels_};
+  const Vector key{.numbers = &number, .codes = &index, .labels = labels_};
   std::string encoded;
   for (; index < rows.size(); number = index++) {
     if (rows.numbers[index] == 0) continue;

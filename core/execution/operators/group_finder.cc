@@ -8,7 +8,7 @@
 
 namespace millrace {
 
-void GroupFinder::SetKeys(std::vector<Values> keys, size_t rows) {
+void GroupFinder::SetKeys(std::vector<Vector> keys, size_t rows) {
   keys_ = std::move(keys);
   fields_.resize(keys_.size());
   if (!ComputeIndices(rows)) indices_ = nullptr;
@@ -17,7 +17,7 @@ void GroupFinder::SetKeys(std::vector<Values> keys, size_t rows) {
 bool GroupFinder::ComputeIndices(size_t rows) {
   int total_bits = 0;
   for (size_t k = 0; k < keys_.size(); ++k) {
-    const Values& key = keys_[k];
+    const Vector& key = keys_[k];
     Field& field = fields_[k];
     if (key.is_string() && field.labels.Changed(key.labels)) {
       Forget();
@@ -52,7 +52,7 @@ void GroupFinder::Forget() {
   known_indices_.clear();
 }
 
-const uint32_t* GroupFinder::Find(Groups& groups, Mask& rows, Admit admit) {
+const uint32_t* GroupFinder::Find(AggregateHashTable& groups, Mask& rows, Admit admit) {
   group_by_index_.resize(index_bound_, kUnknown);
   const uint32_t* const indices = indices_;
   uint32_t* const group_by_index = group_by_index_.data();
@@ -81,7 +81,7 @@ const uint32_t* GroupFinder::Find(Groups& groups, Mask& rows, Admit admit) {
   return found;
 }
 
-uint32_t GroupFinder::FindByKey(Groups& groups, size_t row, Admit admit) {
+uint32_t GroupFinder::FindByKey(AggregateHashTable& groups, size_t row, Admit admit) {
   EncodeRowKey(keys_, row, key_);
   if (const std::optional<uint32_t> group = groups.Find(key_)) return *group;
   return admit(key_) ? groups.FindOrAdd(key_) : kUnknown;

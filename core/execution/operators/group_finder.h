@@ -23,20 +23,20 @@ class GroupFinder {
   using Admit = absl::FunctionRef<bool(std::string_view key)>;
 
   // Takes the keys of the next batch.
-  void SetKeys(std::vector<Values> keys, size_t rows);
+  void SetKeys(std::vector<Vector> keys, size_t rows);
 
-  const std::vector<Values>& keys() const { return keys_; }
+  const std::vector<Vector>& keys() const { return keys_; }
 
   // Each row's place in the dense array, or null if this batch has none, and the array's size.
   const uint32_t* indices() const { return indices_; }
   size_t index_bound() const { return index_bound_; }
 
-  // Must be called before Find() is given another Groups than last time.
+  // Must be called before Find() is given another AggregateHashTable than last time.
   void Forget();
 
   // Returns the groups of `rows`, indexed by row, having removed from `rows` any
   // whose group was not admitted.
-  const uint32_t* Find(Groups& groups, Mask& rows, Admit admit);
+  const uint32_t* Find(AggregateHashTable& groups, Mask& rows, Admit admit);
 
  private:
   // The dense array is at most 2^kMaxIndexBits entries of four bytes.
@@ -45,15 +45,15 @@ class GroupFinder {
 
   // One key's part of the index.
   struct Field {
-    LabelWatch labels;
+    DictionaryWatch labels;
     int bits = 0;
     std::vector<uint32_t> numbers;  // A number key's values plus one; 0 if missing.
   };
 
   bool ComputeIndices(size_t rows);
-  uint32_t FindByKey(Groups& groups, size_t row, Admit admit);
+  uint32_t FindByKey(AggregateHashTable& groups, size_t row, Admit admit);
 
-  std::vector<Values> keys_;
+  std::vector<Vector> keys_;
   std::vector<Field> fields_;
   const uint32_t* indices_ = nullptr;  // Null if this batch has none.
   size_t index_bound_ = 0;

@@ -12,7 +12,7 @@ namespace millrace {
 // The finished answer of a query or a window.
 struct Result {
   Schema schema;
-  Frame frame;
+  RecordBatch frame;
   size_t groups = 0;  // Before any limit.
 };
 

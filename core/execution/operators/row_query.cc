@@ -32,7 +32,7 @@ class RowQuery final : public Query {
     }
     types_.push_back(Type::kNumber);
     keys_.push_back({sources_.size()});
-    held_ = Frame(types_);
+    held_ = RecordBatch(types_);
   }
 
   bool satisfied() const override { return limit_ == 0 || (!sorted() && held_.rows() >= limit_); }
@@ -40,10 +40,10 @@ class RowQuery final : public Query {
   size_t MemoryBytes() const override { return held_.MemoryBytes(); }
 
   absl::StatusOr<Result> Finish(std::span<const std::string_view> partials) override {
-    Frame all(types_);
+    RecordBatch all(types_);
     for (const std::string_view partial : partials) {
       MR_RETURN_IF_ERROR(
-          ReadPartial(partial, [&](WireReader& in) { all.Append(Frame::Load(in, types_)); }));
+          ReadPartial(partial, [&](WireReader& in) { all.Append(RecordBatch::Load(in, types_)); }));
     }
     all = Best(std::move(all));
     all.columns.resize(output_.size());
@@ -72,8 +72,8 @@ class RowQuery final : public Query {
   Mask MayBeatWorst(const Batch& batch) const {
     const SortKey key = keys_.front();
     const bool ties_may_win = keys_.size() > 2;
-    const Values worst = held_.columns[key.column]->From(static_cast<size_t>(limit_ - 1));
-    const Values values = batch.column(sources_[key.column]);
+    const Vector worst = held_.columns[key.column]->From(static_cast<size_t>(limit_ - 1));
+    const Vector values = batch.column(sources_[key.column]);
     if (worst.Present(1).Empty())
       return ties_may_win ? Mask::All(batch.size) : values.Present(batch.size);
     if (values.is_string()) {
@@ -90,7 +90,7 @@ class RowQuery final : public Query {
                    worst.numbers[0]);
   }
 
-  Frame Best(Frame frame) const {
+  RecordBatch Best(RecordBatch frame) const {
     const bool in_order = !sorted() && std::ranges::is_sorted(frame.columns.back()->numbers);
     if (in_order && frame.rows() <= limit_) return frame;
     std::vector<uint32_t> rows(frame.rows());
@@ -100,7 +100,7 @@ class RowQuery final : public Query {
   }
 
   absl::Status SaveAndReset(WireWriter& out) override {
-    Frame rows = std::exchange(held_, Frame(types_));
+    RecordBatch rows = std::exchange(held_, RecordBatch(types_));
     trimmed_ = false;
     (rows.rows() > limit_ ? Best(std::move(rows)) : std::move(rows)).Save(out);
     return absl::OkStatus();
@@ -112,7 +112,7 @@ class RowQuery final : public Query {
   uint64_t limit_;
   std::vector<Type> types_;
   std::vector<ColumnWriter> writers_;
-  Frame held_;
+  RecordBatch held_;
   bool trimmed_ = false;  // The first `limit_` rows held are sorted.
 };
 

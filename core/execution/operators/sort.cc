@@ -46,7 +46,7 @@ absl::StatusOr<std::vector<SortKey>> ParseSortKeys(std::span<const std::string> 
   return keys;
 }
 
-void SortRows(const Frame& frame, std::span<const SortKey> keys, uint64_t limit,
+void SortRows(const RecordBatch& frame, std::span<const SortKey> keys, uint64_t limit,
               std::vector<uint32_t>& rows) {
   const auto kept = static_cast<size_t>(std::min<uint64_t>(limit, rows.size()));
   if (keys.empty()) {

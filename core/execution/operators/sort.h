@@ -22,7 +22,7 @@ absl::StatusOr<std::vector<SortKey>> ParseSortKeys(std::span<const std::string> 
 
 // Sorts `rows` of `frame` and keeps the first `limit`. Strings go by their
 // bytes, missing values come last either way, and ties keep the frame's order.
-void SortRows(const Frame& frame, std::span<const SortKey> keys, uint64_t limit,
+void SortRows(const RecordBatch& frame, std::span<const SortKey> keys, uint64_t limit,
               std::vector<uint32_t>& rows);
 
 }  // namespace millrace

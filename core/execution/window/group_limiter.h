@@ -13,9 +13,9 @@ namespace millrace {
 // Holds a window to `max_groups` distinct groups over all its slices.
 //
 // Groups are known by a 64-bit hash. A collision could only let in one more.
-class GroupCensus {
+class GroupLimiter {
  public:
-  explicit GroupCensus(uint64_t max_groups) : max_groups_(max_groups) {}
+  explicit GroupLimiter(uint64_t max_groups) : max_groups_(max_groups) {}
 
   // Asked when `slice` first meets the key.
   bool Admit(std::string_view key, int64_t slice) {
@@ -27,7 +27,7 @@ class GroupCensus {
   }
 
   // Forgets the groups that no later slice has, as `slice` leaves the window.
-  void Retire(const Groups& groups, int64_t slice) {
+  void Retire(const AggregateHashTable& groups, int64_t slice) {
     for (uint32_t group = 0; group < groups.size(); ++group) {
       const auto found = last_slices_.find(HashText(groups.key(group)));
       if (found != last_slices_.end() && found->second == slice) last_slices_.erase(found);

@@ -4,7 +4,7 @@
 
 namespace millrace {
 
-Groups& SliceTree::Open(int64_t slice) {
+AggregateHashTable& SliceTree::Open(int64_t slice) {
   if (slice != uncached_slice_) {
     for (size_t level = 1; level < kLevels; ++level) {
       const auto node = levels_[level].find(slice >> (kLevelBits * level));
@@ -18,7 +18,7 @@ Groups& SliceTree::Open(int64_t slice) {
   return found != levels_.front().end() ? found->second : Insert(0, slice, plan_.MakeGroups());
 }
 
-Groups& SliceTree::Insert(size_t level, int64_t index, Groups groups) {
+AggregateHashTable& SliceTree::Insert(size_t level, int64_t index, AggregateHashTable groups) {
   bytes_ += groups.MemoryBytes();
   return levels_[level].emplace(index, std::move(groups)).first->second;
 }
@@ -40,23 +40,23 @@ void SliceTree::DropBefore(int64_t slice) {
   }
 }
 
-const Groups* SliceTree::Node(size_t level, int64_t index) {
+const AggregateHashTable* SliceTree::Node(size_t level, int64_t index) {
   if (const auto cached = levels_[level].find(index); cached != levels_[level].end())
     return &cached->second;
   const size_t shift = kLevelBits * level;
   const auto first = slices().lower_bound(index << shift);
   if (first == slices().end() || first->first >> shift != index) return nullptr;
 
-  Groups merged = plan_.MakeGroups();
+  AggregateHashTable merged = plan_.MakeGroups();
   for (int64_t child = index << kLevelBits; child >> kLevelBits == index; ++child) {
-    if (const Groups* groups = Node(level - 1, child)) merged.Merge(*groups);
+    if (const AggregateHashTable* groups = Node(level - 1, child)) merged.Merge(*groups);
   }
   return &Insert(level, index, std::move(merged));
 }
 
 const std::string& SliceTree::SavedMerge(SliceRange range) {
   if (range == saved_range_) return saved_;
-  Groups merged = plan_.MakeGroups();
+  AggregateHashTable merged = plan_.MakeGroups();
   for (int64_t slice = range.first; slice <= range.last;) {
     // The largest node that starts here and fits.
     const auto fits = [&](size_t level) {
@@ -65,7 +65,8 @@ const std::string& SliceTree::SavedMerge(SliceRange range) {
     };
     size_t level = kLevels - 1;
     while (!fits(level)) --level;
-    if (const Groups* groups = Node(level, slice >> (kLevelBits * level))) merged.Merge(*groups);
+    if (const AggregateHashTable* groups = Node(level, slice >> (kLevelBits * level)))
+      merged.Merge(*groups);
     slice += int64_t{1} << (kLevelBits * level);
   }
   WireWriter out;

@@ -20,7 +20,7 @@ namespace millrace {
 // are built on demand and dropped when a slice under them changes.
 class SliceTree {
  public:
-  using Slices = std::map<int64_t, Groups>;
+  using Slices = std::map<int64_t, AggregateHashTable>;
 
   // `plan` must outlive this.
   explicit SliceTree(const Aggregation& plan) : plan_(plan) {}
@@ -28,7 +28,7 @@ class SliceTree {
   // Calls `change(groups)` on a slice, which is made if need be.
   template <typename Change>
   void Modify(int64_t slice, Change change) {
-    Groups& groups = Open(slice);
+    AggregateHashTable& groups = Open(slice);
     bytes_ -= groups.MemoryBytes();
     change(groups);
     bytes_ += groups.MemoryBytes();
@@ -39,7 +39,7 @@ class SliceTree {
   // Only those that have had rows.
   const Slices& slices() const { return levels_.front(); }
 
-  // The merge of a range, as Groups::Save() writes it. The latest is remembered.
+  // The merge of a range, as AggregateHashTable::Save() writes it. The latest is remembered.
   const std::string& SavedMerge(SliceRange range);
 
   uint64_t MemoryBytes() const { return bytes_ + saved_.capacity(); }
@@ -48,12 +48,12 @@ class SliceTree {
   static constexpr int kLevelBits = 3;
   static constexpr size_t kLevels = 6;
 
-  Groups& Open(int64_t slice);
-  Groups& Insert(size_t level, int64_t index, Groups groups);
+  AggregateHashTable& Open(int64_t slice);
+  AggregateHashTable& Insert(size_t level, int64_t index, AggregateHashTable groups);
   void Erase(size_t level, Slices::iterator node);
 
   // Null if no slice under it has had rows.
-  const Groups* Node(size_t level, int64_t index);
+  const AggregateHashTable* Node(size_t level, int64_t index);
 
   const Aggregation& plan_;
   std::array<Slices, kLevels> levels_;

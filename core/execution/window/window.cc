@@ -21,7 +21,7 @@ Window::Window(WindowSpec spec, Filter filter, std::unique_ptr<Aggregation> plan
       filter_(std::move(filter)),
       plan_(std::move(plan)),
       tree_(*plan_),
-      census_(spec_.max_groups) {}
+      limiter_(spec_.max_groups) {}
 
 void Window::Add(const Batch& batch, const Mask& rows, double arrival_time, double horizon) {
   if (rows.Empty()) return;
@@ -91,9 +91,9 @@ void Window::AddToSlice(int64_t slice, const Mask& rows) {
   }
   ++revision_;
   if (std::exchange(folding_into_, slice) != slice) plan_->ChangeGroups();
-  tree_.Modify(slice, [&](Groups& groups) {
+  tree_.Modify(slice, [&](AggregateHashTable& groups) {
     left_out_.overflow +=
-        plan_->Fold(rows, groups, [&](std::string_view key) { return census_.Admit(key, slice); });
+        plan_->Fold(rows, groups, [&](std::string_view key) { return limiter_.Admit(key, slice); });
   });
 }
 
@@ -110,7 +110,7 @@ void Window::MoveTo(int64_t slice) {
   const SliceTree::Slices& slices = tree_.slices();
   for (auto it = slices.lower_bound(old.first); it != slices.end() && it->first < range_.first;
        ++it) {
-    census_.Retire(it->second, it->first);
+    limiter_.Retire(it->second, it->first);
   }
   tree_.DropBefore(held_from_.value_or(range_.first));
 }

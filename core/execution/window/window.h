@@ -66,7 +66,7 @@ class Window {
   uint64_t revision() const { return revision_; }
 
   const LeftOut& left_out() const { return left_out_; }
-  uint64_t MemoryBytes() const { return tree_.MemoryBytes() + census_.MemoryBytes(); }
+  uint64_t MemoryBytes() const { return tree_.MemoryBytes() + limiter_.MemoryBytes(); }
 
  private:
   Window(WindowSpec spec, Filter filter, std::unique_ptr<Aggregation> plan);
@@ -80,7 +80,7 @@ class Window {
   Filter filter_;
   std::unique_ptr<Aggregation> plan_;
   SliceTree tree_;
-  GroupCensus census_;
+  GroupLimiter limiter_;
 
   Extent extent_;
   SliceRange range_ = {INT64_MIN, INT64_MIN};  // As this worker has seen it.

@@ -1,5 +1,5 @@
 // A saved window is a partial result's version, its extent, its range, its counts of rows left
-// out, and then a run of (slice, saved Groups).
+// out, and then a run of (slice, saved AggregateHashTable).
 
 #include <cmath>
 #include <utility>
@@ -42,10 +42,10 @@ absl::Status Window::Restore(std::string_view saved) {
       in.Require(IsPossibleSlice(slice) && slice > previous && slice <= range_.last);
       if (!in.ok()) return;
       previous = slice;
-      tree_.Modify(slice, [&](Groups& groups) {
+      tree_.Modify(slice, [&](AggregateHashTable& groups) {
         groups.Restore(in);
         for (uint32_t group = 0; group < groups.size(); ++group)
-          census_.Admit(groups.key(group), slice);
+          limiter_.Admit(groups.key(group), slice);
       });
     }
   });

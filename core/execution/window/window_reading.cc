@@ -1,6 +1,6 @@
 // From slices to partial results, and from those to rows.
 //
-// A partial result is a run of (slice, saved Groups). Entries with the same slice
+// A partial result is a run of (slice, saved AggregateHashTable). Entries with the same slice
 // are merged in order, and a reading that is not a series calls them all slice 0.
 
 #include <algorithm>
@@ -13,16 +13,16 @@
 namespace millrace {
 namespace {
 
-using SliceTotals = std::map<int64_t, Groups>;
+using SliceTotals = std::map<int64_t, AggregateHashTable>;
 
-Groups& TotalsOf(int64_t slice, const Aggregation& plan, SliceTotals& totals) {
+AggregateHashTable& TotalsOf(int64_t slice, const Aggregation& plan, SliceTotals& totals) {
   const auto found = totals.find(slice);
   return (found != totals.end() ? found : totals.emplace(slice, plan.MakeGroups()).first)->second;
 }
 
 // Gives every slice of the range every group that any of them has.
 absl::Status Fill(SliceRange range, const Aggregation& plan, SliceTotals& totals) {
-  Labels keys;
+  StringDictionary keys;
   if (!plan.keyed()) keys.Intern("");
   for (const auto& [slice, groups] : totals) {
     for (uint32_t group = 0; group < groups.size(); ++group) keys.Intern(groups.key(group));
@@ -32,7 +32,7 @@ absl::Status Fill(SliceRange range, const Aggregation& plan, SliceTotals& totals
     return LimitExceeded("'fill' would make more rows than the limit of 10,000,000");
   }
   for (int64_t slice = range.first; slice <= range.last; ++slice) {
-    Groups& groups = TotalsOf(slice, plan, totals);
+    AggregateHashTable& groups = TotalsOf(slice, plan, totals);
     for (uint32_t code = 1; code < keys.size(); ++code) groups.FindOrAdd(keys[code]);
     groups.FitStates();
   }
@@ -71,7 +71,7 @@ absl::StatusOr<Result> Window::Finish(const ReadSpec& read, const Span& span, do
     MR_RETURN_IF_ERROR(ReadPartial(partial, [&](WireReader& in) {
       while (!in.done()) {
         const auto slice = in.Get<int64_t>();
-        Groups part = plan_->MakeGroups();
+        AggregateHashTable part = plan_->MakeGroups();
         part.Load(in);
         in.Require(!read.shape.series || (slice >= span.slices.first && slice <= span.slices.last));
         if (in.ok()) TotalsOf(slice, *plan_, merged).Merge(part);

@@ -8,8 +8,8 @@
 namespace millrace {
 namespace {
 
-bool AsksTheTime(const Syntax& syntax) {
-  return (syntax.kind == Syntax::Kind::kCall && syntax.text == "now") ||
+bool AsksTheTime(const ParsedExpression& syntax) {
+  return (syntax.kind == ParsedExpression::Kind::kCall && syntax.text == "now") ||
          std::ranges::any_of(syntax.operands, AsksTheTime);
 }
 
@@ -94,7 +94,7 @@ absl::StatusOr<ReadSpec> ReadSpec::Parse(const Json& json, const WindowSpec& win
   }
   spec.follows_clock = window.idle.has_value();
   if (spec.shape.having) {
-    MR_ASSIGN_OR_RETURN(const Syntax having, ParseExpression(*spec.shape.having));
+    MR_ASSIGN_OR_RETURN(const ParsedExpression having, ParseExpression(*spec.shape.having));
     spec.follows_clock |= AsksTheTime(having);
   }
   return spec;

@@ -6,9 +6,9 @@
 
 namespace millrace {
 
-absl::StatusOr<RecordBatch> RecordBatch::Read(const arrow::RecordBatch* batch,
-                                              std::span<const ArrowSchema::Array> arrays,
-                                              size_t body_size) {
+absl::StatusOr<ArrowBatch> ArrowBatch::Read(const arrow::RecordBatch* batch,
+                                            std::span<const ArrowSchema::Array> arrays,
+                                            size_t body_size) {
   if (batch == nullptr || batch->rows() < 0) return DamagedMessage("it lacks its count of rows");
   if (const arrow::Compression* compression = batch->compression()) {
     return Unsupported("the Arrow data uses ",
@@ -17,7 +17,7 @@ absl::StatusOr<RecordBatch> RecordBatch::Read(const arrow::RecordBatch* batch,
   }
   MR_RETURN_IF_ERROR(CheckFrameValues(batch->rows()));
 
-  RecordBatch read;
+  ArrowBatch read;
   read.arrays_ = arrays;
   read.rows_ = static_cast<uint32_t>(batch->rows());
   read.nodes_ = CopyElements<arrow::Node>(batch->nodes());
@@ -44,7 +44,7 @@ absl::StatusOr<RecordBatch> RecordBatch::Read(const arrow::RecordBatch* batch,
   return read;
 }
 
-absl::StatusOr<ArrayLayout> RecordBatch::Layout(size_t index) const {
+absl::StatusOr<ArrayLayout> ArrowBatch::Layout(size_t index) const {
   ArrayLayout layout = {.storage = arrays_[index].indices, .rows = rows_};
   const std::span<const Region> own = BuffersOf(index);
   if (own.empty()) return layout;

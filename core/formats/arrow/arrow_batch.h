@@ -17,11 +17,11 @@ inline absl::Status DamagedMessage(std::string_view fault) {
 }
 
 // A record batch whose counts agree with its schema, and whose buffers lie in its body.
-class RecordBatch {
+class ArrowBatch {
  public:
-  static absl::StatusOr<RecordBatch> Read(const arrow::RecordBatch* batch,
-                                          std::span<const ArrowSchema::Array> arrays,
-                                          size_t body_size);
+  static absl::StatusOr<ArrowBatch> Read(const arrow::RecordBatch* batch,
+                                         std::span<const ArrowSchema::Array> arrays,
+                                         size_t body_size);
 
   uint32_t rows() const { return rows_; }
 

@@ -65,7 +65,7 @@ class BatchWriter {
   }
 
   template <typename CodeAt>
-  void AddTexts(const Labels& labels, CodeAt code_at) {
+  void AddTexts(const StringDictionary& labels, CodeAt code_at) {
     AddValidity([&](size_t row) { return code_at(row) != kMissingCode; });
     std::string text;
     std::vector<uint32_t> offsets = {0};
@@ -120,7 +120,7 @@ class ArrowEncoder final : public Encoder {
     categories_ = std::vector<Category>(schema().size());
   }
 
-  absl::Status Check(const Frame& rows) const override {
+  absl::Status Check(const RecordBatch& rows) const override {
     const auto beyond = [](double ms) { return std::abs(ms) > kLatestMs; };
     for (size_t i = 0; i < schema().size(); ++i) {
       if (schema().types()[i] == Type::kDate &&
@@ -140,8 +140,8 @@ class ArrowEncoder final : public Encoder {
 
  private:
   struct Category {
-    SentLabels sent;
-    LabelWatch source;
+    SentDictionary sent;
+    DictionaryWatch source;
     bool announced = false;
   };
 
@@ -169,7 +169,7 @@ class ArrowEncoder final : public Encoder {
                               children);
   }
 
-  void WriteFrame(const Frame& rows, size_t first, size_t count, Messages& out) override {
+  void WriteFrame(const RecordBatch& rows, size_t first, size_t count, Messages& out) override {
     BatchWriter batch(count);
     for (size_t i = 0; i < schema().size(); ++i) {
       const Column& column = *rows.columns[i];
@@ -200,11 +200,11 @@ class ArrowEncoder final : public Encoder {
   std::span<const uint32_t> EncodeCategory(size_t index, const Column& column, size_t first,
                                            size_t count, Messages& out) {
     Category& category = categories_[index];
-    const Labels& source = *column.labels;
+    const StringDictionary& source = *column.labels;
     if (source.MemoryBytes() > dictionary_bytes_) {
       category = {};
     } else if (category.source.Changed(column.labels)) {
-      const Labels& held = category.sent.labels();
+      const StringDictionary& held = category.sent.labels();
       const bool mostly_unused =
           held.size() > (2 * source.size()) + 64 || held.MemoryBytes() > dictionary_bytes_;
       if (mostly_unused) category = {.source = category.source};
@@ -212,7 +212,7 @@ class ArrowEncoder final : public Encoder {
         category.sent.labels().Intern(source[code]);
     }
     const std::span<const uint32_t> places = category.sent.Encode(column, first, count);
-    const Labels& labels = category.sent.labels();
+    const StringDictionary& labels = category.sent.labels();
     const bool grew = category.sent.TakeFirstUnsent() < labels.size();
     if (!std::exchange(category.announced, true) || grew) {
       BatchWriter dictionary(labels.size() - 1);

@@ -161,8 +161,8 @@ class ArrowParser final : public FrameParser {
       const Storage::Kind kind = fields_[field].storage.kind;
       const ArrowSchema::Array values = {.buffers = kind == kNull ? 0 : 2U + (kind == kOffsets),
                                          .variadic = kind == kViews};
-      MR_ASSIGN_OR_RETURN(const RecordBatch batch,
-                          RecordBatch::Read(dictionary.data(), {&values, 1}, body.size()));
+      MR_ASSIGN_OR_RETURN(const ArrowBatch batch,
+                          ArrowBatch::Read(dictionary.data(), {&values, 1}, body.size()));
       absl::StatusOr<ArrayLayout> layout = batch.Layout(0);
       MR_RETURN_IF_ERROR(About(field, layout.status()));
       MR_RETURN_IF_ERROR(AddDictionary(column, !dictionary.is_delta(), *std::move(layout), body));
@@ -171,8 +171,8 @@ class ArrowParser final : public FrameParser {
   }
 
   absl::Status ReadBatch(const arrow::RecordBatch* header, std::string_view body) {
-    MR_ASSIGN_OR_RETURN(const RecordBatch batch,
-                        RecordBatch::Read(header, schema_.arrays, body.size()));
+    MR_ASSIGN_OR_RETURN(const ArrowBatch batch,
+                        ArrowBatch::Read(header, schema_.arrays, body.size()));
     std::vector<ArrayLayout> arrays;
     for (const size_t field : chosen()) {
       absl::StatusOr<ArrayLayout> layout = batch.Layout(schema_.field_arrays[field]);

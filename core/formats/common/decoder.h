@@ -13,12 +13,13 @@ namespace millrace {
 class Decoder {
  public:
   // All three must outlive the decoder.
-  static std::unique_ptr<Decoder> Create(const DecodeSpec& spec, RowBuilder& rows, Tally& tally);
+  static std::unique_ptr<Decoder> Create(const DecodeSpec& spec, RowBuilder& rows,
+                                         RejectLog& rejects);
 
   virtual ~Decoder() = default;
 
-  // `piece` is of kind kRecords or kDictionary, from a Splitter with the same spec.
-  virtual void Decode(const Piece& piece) = 0;
+  // `morsel` is of kind kRecords or kDictionary, from a Splitter with the same spec.
+  virtual void Decode(const Morsel& morsel) = 0;
 
   // For tests, which check the quick paths against the general one.
   void UseGeneralPathOnly() { general_only_ = true; }
@@ -31,15 +32,16 @@ class Decoder {
   uint64_t unfamiliar_records_ = 0;
 };
 
-// Decodes or tallies a piece of any kind.
-inline void DecodePiece(const Piece& piece, double arrival_time, Decoder& decoder, Tally& tally) {
-  tally.Enter(piece, arrival_time);
-  if (piece.kind == Piece::Kind::kRecords || piece.kind == Piece::Kind::kDictionary) {
-    decoder.Decode(piece);
-  } else if (piece.kind == Piece::Kind::kSkipped) {
-    tally.SkippedLine();
+// Decodes or tallies a morsel of any kind.
+inline void DecodeMorsel(const Morsel& morsel, double arrival_time, Decoder& decoder,
+                         RejectLog& rejects) {
+  rejects.Enter(morsel, arrival_time);
+  if (morsel.kind == Morsel::Kind::kRecords || morsel.kind == Morsel::Kind::kDictionary) {
+    decoder.Decode(morsel);
+  } else if (morsel.kind == Morsel::Kind::kSkipped) {
+    rejects.SkippedLine();
   } else {
-    tally.BadLine(piece.text, piece.note);
+    rejects.BadLine(morsel.text, morsel.note);
   }
 }
 

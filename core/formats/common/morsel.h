@@ -11,8 +11,8 @@ namespace millrace {
 class Dictionaries;
 
 // A stretch of input that a Splitter has cut off. Any worker can decode it, once it
-// has decoded the pieces of kind kDictionary that came before.
-struct Piece {
+// has decoded the morsels of kind kDictionary that came before.
+struct Morsel {
   enum class Kind : uint8_t {
     kRecords,     // Whole records. `note` is for the format's decoder.
     kSkipped,     // One title or header.
@@ -28,7 +28,7 @@ struct Piece {
   }
 
   // `text` is a view of the reader's input.
-  static Piece Load(WireReader& in) {
+  static Morsel Load(WireReader& in) {
     return {.kind = in.Get<Kind>(),
             .rows = in.Get<uint32_t>(),
             .note = std::string(in.GetText()),

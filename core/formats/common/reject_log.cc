@@ -13,30 +13,30 @@ std::string_view WithoutLineEnd(std::string_view record) {
 
 }  // namespace
 
-void Tally::Enter(const Piece& piece, double arrival_time) {
-  piece_begin_ = piece.text.data();
-  piece_line_ = piece.line;
+void RejectLog::Enter(const Morsel& morsel, double arrival_time) {
+  morsel_begin_ = morsel.text.data();
+  morsel_line_ = morsel.line;
   arrival_time_ = arrival_time;
 }
 
-void Tally::Reset() {
+void RejectLog::Reset() {
   bad_lines_ = unmatched_ = skipped_lines_ = 0;
   bad_values_.assign(bad_values_.size(), 0);
   unmatched_records_.clear();
 }
 
-void Tally::BadLine(std::string_view record, std::string_view reason) {
+void RejectLog::BadLine(std::string_view record, std::string_view reason) {
   ++bad_lines_;
   AddSample(record, "", WithoutLineEnd(record), reason);
 }
 
-void Tally::BadValue(std::string_view record, size_t column, std::string_view value,
-                     std::string_view reason) {
+void RejectLog::BadValue(std::string_view record, size_t column, std::string_view value,
+                         std::string_view reason) {
   ++bad_values_[column];
   AddSample(record, schema_.names()[column], value, reason);
 }
 
-void Tally::Unmatched(std::string_view record, std::string_view reason) {
+void RejectLog::Unmatched(std::string_view record, std::string_view reason) {
   if (ignore_unmatched_) return;
   ++unmatched_;
   AddSample(record, "", WithoutLineEnd(record), reason);
@@ -44,10 +44,10 @@ void Tally::Unmatched(std::string_view record, std::string_view reason) {
     unmatched_records_.push_back(Excerpt(WithoutLineEnd(record), kMaxUnmatchedBytes));
 }
 
-void Tally::AddSample(std::string_view record, std::string_view column, std::string_view text,
-                      std::string_view reason) {
+void RejectLog::AddSample(std::string_view record, std::string_view column, std::string_view text,
+                          std::string_view reason) {
   if (samples_.size() == kMaxSamples) {
-    if (piece_line_ != 0) return;
+    if (morsel_line_ != 0) return;
     samples_.pop_front();
   }
   samples_.push_back(
@@ -55,7 +55,7 @@ void Tally::AddSample(std::string_view record, std::string_view column, std::str
        .column = std::string(column),
        .text = Excerpt(text, kMaxSampleBytes),
        .arrival_time = arrival_time_,
-       .line = piece_line_ == 0 ? 0 : piece_line_ + CountLineEnds(piece_begin_, record.data())});
+       .line = morsel_line_ == 0 ? 0 : morsel_line_ + CountLineEnds(morsel_begin_, record.data())});
 }
 
 }  // namespace millrace

@@ -21,13 +21,13 @@ struct Sample {
 };
 
 // Counts whatever gave no row or no value, and keeps a few examples.
-class Tally {
+class RejectLog {
  public:
   // `schema` must outlive this.
-  explicit Tally(const Schema& schema) : schema_(schema), bad_values_(schema.size()) {}
+  explicit RejectLog(const Schema& schema) : schema_(schema), bad_values_(schema.size()) {}
 
-  // The piece in which the next records lie.
-  void Enter(const Piece& piece, double arrival_time);
+  // The morsel in which the next records lie.
+  void Enter(const Morsel& morsel, double arrival_time);
 
   void BadLine(std::string_view record, std::string_view reason);
   void BadValue(std::string_view record, size_t column, std::string_view value,
@@ -59,8 +59,8 @@ class Tally {
                  std::string_view reason);
 
   const Schema& schema_;
-  const char* piece_begin_ = nullptr;
-  uint64_t piece_line_ = 0;
+  const char* morsel_begin_ = nullptr;
+  uint64_t morsel_line_ = 0;
   double arrival_time_ = 0;
 
   bool ignore_unmatched_ = false;

@@ -53,7 +53,7 @@ void RowBuilder::Flush() {
   const size_t rows = std::exchange(row_, 0);
   if (rows > 0) sink_({.columns = &staged_.columns, .size = rows});
   for (size_t i = 0; i < cells_.size(); ++i) {
-    Labels* labels = cells_[i].labels;
+    StringDictionary* labels = cells_[i].labels;
     if (labels == nullptr) continue;
     rows_served_[i] += rows;
     if (cells_[i].interns && !labels->WorthReplacing(rows_served_[i], kNotionalRowsKept)) continue;

@@ -46,7 +46,7 @@ struct Cell {
 
   double* numbers = nullptr;
   uint32_t* codes = nullptr;
-  Labels* labels = nullptr;
+  StringDictionary* labels = nullptr;
   bool interns = false;
   Form form = Form::kOther;
   int unit_shift = 0;
@@ -79,7 +79,7 @@ class RowBuilder {
   void Flush();
 
  private:
-  Frame staged_;
+  RecordBatch staged_;
   std::vector<Cell> cells_;
   std::vector<uint64_t> rows_served_;  // By each column's present labels.
   size_t row_ = 0;

@@ -14,9 +14,9 @@
 
 namespace millrace {
 
-// Cuts one input, which arrives cut anywhere, into pieces of whole records.
+// Cuts one input, which arrives cut anywhere, into morsels of whole records.
 //
-// Where the input was cut changes where pieces end, but not the rows they give.
+// Where the input was cut changes where morsels end, but not the rows they give.
 class Splitter {
  public:
   // What follows the bytes given so far.
@@ -33,23 +33,23 @@ class Splitter {
 
   virtual ~Splitter() = default;
 
-  // Room for the next `count` bytes. Ends the life of earlier pieces.
+  // Room for the next `count` bytes. Ends the life of earlier morsels.
   char* Reserve(size_t count);
 
-  // Takes `count` bytes from that room and appends their pieces. An error means
+  // Takes `count` bytes from that room and appends their morsels. An error means
   // that this input cannot be read past them. After an error, kEnd or kCut, the
   // splitter is spent.
-  virtual absl::Status Split(size_t count, Edge edge, std::vector<Piece>& pieces) = 0;
+  virtual absl::Status Split(size_t count, Edge edge, std::vector<Morsel>& morsels) = 0;
 
   // Likewise for messages that end at the given offsets into that room, each with
   // a line feed added as its last byte.
   virtual absl::Status SplitMessages(std::span<const uint32_t> ends,
-                                     std::vector<Piece>& pieces) = 0;
+                                     std::vector<Morsel>& morsels) = 0;
 
-  // Trades buffers with `keeper`, so that the latest pieces live as long as it does.
+  // Trades buffers with `keeper`, so that the latest morsels live as long as it does.
   void HandOver(PaddedBuffer& keeper);
 
-  // Those that are in no piece yet.
+  // Those that are in no morsel yet.
   size_t waiting_bytes() const { return buffer_.size() - consumed_; }
 
   // Those that may have held records and were passed over, since the last call.
@@ -60,13 +60,13 @@ class Splitter {
   virtual void Continue(const Splitter& /*earlier*/) {}
 
   // After a kPause: a short text that stands for all the input so far. A new splitter that is
-  // given it through Prime() goes on as this one would. Not every input has one.
-  virtual std::optional<std::string> Primer() const { return std::nullopt; }
-  virtual absl::Status Prime(std::string_view /*primer*/) {
+  // given it through Resume() goes on as this one would. Not every input has one.
+  virtual std::optional<std::string> ReaderState() const { return std::nullopt; }
+  virtual absl::Status Resume(std::string_view /*primer*/) {
     return BadInput("a binary input cannot be taken up in its middle");
   }
 
-  // In a text format, fills in Piece::line, at the cost of a pass over the input.
+  // In a text format, fills in Morsel::line, at the cost of a pass over the input.
   virtual void CountLines() {}
 
   // Makes a binary feed's end mark final, where otherwise another schema may follow.

@@ -30,22 +30,22 @@ absl::StatusOr<bool> TextSplitter::Accept(size_t count, bool ended) {
   return true;
 }
 
-absl::Status TextSplitter::Split(size_t count, Edge edge, std::vector<Piece>& pieces) {
-  pieces_ = &pieces;
+absl::Status TextSplitter::Split(size_t count, Edge edge, std::vector<Morsel>& morsels) {
+  morsels_ = &morsels;
   MR_ASSIGN_OR_RETURN(const bool readable, Accept(count, edge == Edge::kEnd || edge == Edge::kCut));
   if (!readable) return absl::OkStatus();
   if (edge == Edge::kEnd) buffer_.Append("\n");
   MR_RETURN_IF_ERROR(ScanUpTo(buffer_.size(), edge));
   if (edge == Edge::kCut && !absl::StripAsciiWhitespace(waiting()).empty()) {
-    Emit(Piece::Kind::kBad, waiting().size(), "cut short when its source was lost");
+    Emit(Morsel::Kind::kBad, waiting().size(), "cut short when its source was lost");
   }
   return absl::OkStatus();
 }
 
 absl::Status TextSplitter::SplitMessages(std::span<const uint32_t> ends,
-                                         std::vector<Piece>& pieces) {
+                                         std::vector<Morsel>& morsels) {
   if (ends.empty()) return absl::OkStatus();
-  pieces_ = &pieces;
+  morsels_ = &morsels;
   encoding_known_ = true;
   const size_t start = buffer_.size();
   buffer_.Commit(ends.back());
@@ -55,7 +55,7 @@ absl::Status TextSplitter::SplitMessages(std::span<const uint32_t> ends,
   return absl::OkStatus();
 }
 
-std::optional<std::string> TextSplitter::Primer() const {
+std::optional<std::string> TextSplitter::ReaderState() const {
   if (!encoding_known_) return std::string(buffer_.view());
   std::optional<std::string> primer = utf16_ ? std::nullopt : Lead();
   // The mark keeps what follows from being taken for the signature of another encoding.
@@ -64,9 +64,9 @@ std::optional<std::string> TextSplitter::Primer() const {
   return primer;
 }
 
-absl::Status TextSplitter::Prime(std::string_view primer) {
+absl::Status TextSplitter::Resume(std::string_view primer) {
   std::ranges::copy(primer, Reserve(primer.size()));
-  std::vector<Piece> seen_before;
+  std::vector<Morsel> seen_before;
   return Split(primer.size(), Edge::kPause, seen_before);
 }
 
@@ -80,20 +80,20 @@ absl::Status TextSplitter::ScanUpTo(size_t end, Edge edge) {
     MR_RETURN_IF_ERROR(Scan(seen, limit == end ? edge : Edge::kPause));
     if (waiting().size() > kMaxRecordBytes) {
       AbandonRecord();
-      Emit(Piece::Kind::kBad, kMaxSampleBytes, std::string(kRecordTooLong));
+      Emit(Morsel::Kind::kBad, kMaxSampleBytes, std::string(kRecordTooLong));
       Drop(waiting().size());
     }
   } while (limit < end);
   return absl::OkStatus();
 }
 
-void TextSplitter::Emit(Piece::Kind kind, size_t count, std::string note) {
+void TextSplitter::Emit(Morsel::Kind kind, size_t count, std::string note) {
   if (count == 0) return;
   const bool finishes_crlf = counted_last_cr_ && waiting().starts_with('\n');
-  pieces_->push_back({.kind = kind,
-                      .note = std::move(note),
-                      .text = waiting().substr(0, count),
-                      .line = line_ - finishes_crlf});
+  morsels_->push_back({.kind = kind,
+                       .note = std::move(note),
+                       .text = waiting().substr(0, count),
+                       .line = line_ - finishes_crlf});
   Drop(count);
 }
 

@@ -13,11 +13,11 @@ namespace millrace {
 // Each reads no more of its records than it must to find where they end.
 class TextSplitter : public Splitter {
  public:
-  absl::Status Split(size_t count, Edge edge, std::vector<Piece>& pieces) final;
-  absl::Status SplitMessages(std::span<const uint32_t> ends, std::vector<Piece>& pieces) final;
+  absl::Status Split(size_t count, Edge edge, std::vector<Morsel>& morsels) final;
+  absl::Status SplitMessages(std::span<const uint32_t> ends, std::vector<Morsel>& morsels) final;
   void CountLines() final { line_ = 1; }
-  std::optional<std::string> Primer() const final;
-  absl::Status Prime(std::string_view primer) final;
+  std::optional<std::string> ReaderState() const final;
+  absl::Status Resume(std::string_view primer) final;
 
  protected:
   static constexpr std::string_view kRecordTooLong = "a record is longer than the limit of 16 MiB";
@@ -40,7 +40,7 @@ class TextSplitter : public Splitter {
   std::string_view waiting() const { return buffer_.view().substr(consumed_, shown_); }
 
   // Both remove the first `count` bytes of waiting().
-  void Emit(Piece::Kind kind, size_t count, std::string note = "");
+  void Emit(Morsel::Kind kind, size_t count, std::string note = "");
   void Drop(size_t count);
 
  private:
@@ -51,7 +51,7 @@ class TextSplitter : public Splitter {
   size_t shown_ = 0;  // How many of the waiting bytes Scan() has been shown.
   bool encoding_known_ = false;
   std::optional<Utf16Converter> utf16_;
-  std::vector<Piece>* pieces_ = nullptr;
+  std::vector<Morsel>* morsels_ = nullptr;
   uint64_t line_ = 0;
   bool counted_last_cr_ = false;
 };

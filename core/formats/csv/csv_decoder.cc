@@ -40,13 +40,13 @@ class TextStart {
 // reports faults.
 class CsvDecoder final : public Decoder {
  public:
-  CsvDecoder(const DecodeSpec& spec, RowBuilder& rows, Tally& tally)
-      : spec_(spec), rows_(rows), tally_(tally) {}
+  CsvDecoder(const DecodeSpec& spec, RowBuilder& rows, RejectLog& rejects)
+      : spec_(spec), rows_(rows), rejects_(rejects) {}
 
-  void Decode(const Piece& piece) override {
-    if (piece.note != note_) AdoptDialect(piece.note);
-    const char* p = piece.text.data();
-    const char* const end = p + piece.text.size();
+  void Decode(const Morsel& morsel) override {
+    if (morsel.note != note_) AdoptDialect(morsel.note);
+    const char* p = morsel.text.data();
+    const char* const end = p + morsel.text.size();
     const char* invalid = FindInvalidUtf8(p, end);
     while (p < end) {
       if (!general_only_ && !shares_fields_) p = ReadPlainRecords(p, invalid, end);
@@ -170,13 +170,13 @@ class CsvDecoder final : public Decoder {
     const std::string_view text = record_.text;
     const char* next = text.data() + text.size();
     if (!whole || invalid < next) {
-      tally_.BadLine(text, whole ? kNotUtf8 : record_.fault);
+      rejects_.BadLine(text, whole ? kNotUtf8 : record_.fault);
     } else if (record_.blank()) {
       return next;
     } else if (RepeatsHeader()) {
-      tally_.SkippedLine();
+      rejects_.SkippedLine();
     } else if (!record_.HasWidth(fields_.size())) {
-      tally_.BadLine(text, WrongWidth(record_, fields_.size()));
+      rejects_.BadLine(text, WrongWidth(record_, fields_.size()));
     } else {
       StoreRecord();
     }
@@ -196,14 +196,14 @@ class CsvDecoder final : public Decoder {
       const CsvField& field = record_.fields[field_of_column_[column]];
       const std::string_view text = field.quoted ? field.Content(scratch_) : Unspaced(field.text);
       if (Store(text, rows_.cell(column), rows_.row())) continue;
-      tally_.BadValue(record_.text, column, text, WhyUnreadable(text, spec_.columns[column]));
+      rejects_.BadValue(record_.text, column, text, WhyUnreadable(text, spec_.columns[column]));
     }
     rows_.Commit();
   }
 
   const DecodeSpec& spec_;
   RowBuilder& rows_;
-  Tally& tally_;
+  RejectLog& rejects_;
 
   std::string note_;
   CsvDialect dialect_;
@@ -219,8 +219,9 @@ class CsvDecoder final : public Decoder {
 
 }  // namespace
 
-std::unique_ptr<Decoder> CreateCsvDecoder(const DecodeSpec& spec, RowBuilder& rows, Tally& tally) {
-  return std::make_unique<CsvDecoder>(spec, rows, tally);
+std::unique_ptr<Decoder> CreateCsvDecoder(const DecodeSpec& spec, RowBuilder& rows,
+                                          RejectLog& rejects) {
+  return std::make_unique<CsvDecoder>(spec, rows, rejects);
 }
 
 }  // namespace millrace

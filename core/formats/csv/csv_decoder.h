@@ -4,6 +4,7 @@
 
 namespace millrace {
 
-std::unique_ptr<Decoder> CreateCsvDecoder(const DecodeSpec& spec, RowBuilder& rows, Tally& tally);
+std::unique_ptr<Decoder> CreateCsvDecoder(const DecodeSpec& spec, RowBuilder& rows,
+                                          RejectLog& rejects);
 
 }  // namespace millrace

@@ -11,7 +11,7 @@
 
 namespace millrace {
 
-// How one input writes its CSV. It travels with each piece.
+// How one input writes its CSV. It travels with each morsel.
 struct CsvDialect {
   std::string ToNote() const;
   static CsvDialect FromNote(std::string_view note);

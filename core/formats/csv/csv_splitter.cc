@@ -48,7 +48,7 @@ class CsvSplitter final : public TextSplitter {
     const size_t bytes = MeasureRecords();
     searched_bytes_ += bytes;
     held_bytes_ = 0;
-    Take(Piece::Kind::kRecords, bytes, note_);
+    Take(Morsel::Kind::kRecords, bytes, note_);
     return absl::OkStatus();
   }
 
@@ -77,7 +77,7 @@ class CsvSplitter final : public TextSplitter {
 
   std::string_view lines() const { return waiting().substr(0, line_bytes_); }
 
-  void Take(Piece::Kind kind, size_t bytes, std::string note = "") {
+  void Take(Morsel::Kind kind, size_t bytes, std::string note = "") {
     Emit(kind, bytes, std::move(note));
     line_bytes_ -= bytes;
   }
@@ -96,8 +96,8 @@ class CsvSplitter final : public TextSplitter {
         Drop(verdict.bytes);
         line_bytes_ -= verdict.bytes;
       } else {
-        Take(verdict.kind == Kind::kBad ? Piece::Kind::kBad : Piece::Kind::kSkipped, verdict.bytes,
-             std::move(verdict.reason));
+        Take(verdict.kind == Kind::kBad ? Morsel::Kind::kBad : Morsel::Kind::kSkipped,
+             verdict.bytes, std::move(verdict.reason));
       }
       if (verdict.kind == Kind::kHeader || verdict.kind == Kind::kData) AdoptDialect();
     }

@@ -4,7 +4,7 @@
 
 namespace millrace {
 
-// A piece of records ends with a line end, and its note is a CsvDialect.
+// A morsel of records ends with a line end, and its note is a CsvDialect.
 std::unique_ptr<Splitter> CreateCsvSplitter(const DecodeSpec& spec);
 
 }  // namespace millrace

@@ -14,10 +14,10 @@ namespace {
 
 class JsonDecoder final : public Decoder {
  public:
-  JsonDecoder(const DecodeSpec& spec, RowBuilder& rows, Tally& tally)
+  JsonDecoder(const DecodeSpec& spec, RowBuilder& rows, RejectLog& rejects)
       : spec_(spec),
         rows_(rows),
-        tally_(tally),
+        rejects_(rejects),
         scanner_(spec.format == Format::kNdjson),
         roots_(spec.rows.size() + 1),
         readings_(roots_.size()),
@@ -37,17 +37,17 @@ class JsonDecoder final : public Decoder {
     if (arrays_.empty()) by_key_.emplace(roots_.front(), rows, scanner_);
   }
 
-  void Decode(const Piece& piece) override {
-    const char* end = piece.text.data() + piece.text.size();
+  void Decode(const Morsel& morsel) override {
+    const char* end = morsel.text.data() + morsel.text.size();
     if (spec_.format == Format::kNdjson) {
-      DecodeLines(piece.text.data(), end);
+      DecodeLines(morsel.text.data(), end);
       return;
     }
-    const char* invalid = FindInvalidUtf8(piece.text.data(), end);
-    for (const std::string_view record : JsonRecords(piece)) {
+    const char* invalid = FindInvalidUtf8(morsel.text.data(), end);
+    for (const std::string_view record : JsonRecords(morsel)) {
       if (invalid < record.data()) invalid = FindInvalidUtf8(record.data(), end);
       if (invalid < record.data() + record.size()) {
-        tally_.BadLine(record, kNotUtf8);
+        rejects_.BadLine(record, kNotUtf8);
       } else if (layouts_.ReadRecords(record.data(), record.data() + 1) == record.data()) {
         DecodeValue(record);
       }
@@ -78,7 +78,7 @@ class JsonDecoder final : public Decoder {
       const std::string_view line = LineAt(p);
       p = FindAnyOf(p, '{', '\n');
       if (spec_.skip_prefix && *p == '{' && invalid < p) continue;  // Only the prefix is at fault.
-      tally_.BadLine(line, kNotUtf8);
+      rejects_.BadLine(line, kNotUtf8);
       p = line.data() + line.size();
     }
   }
@@ -121,7 +121,7 @@ class JsonDecoder final : public Decoder {
     }
     if (p == nullptr) {
       const std::string_view bad = LineAt(line);
-      tally_.BadLine(bad, scanner_.fault());
+      rejects_.BadLine(bad, scanner_.fault());
       return bad.data() + bad.size();
     }
     StoreRecord({start, p + 1});
@@ -138,7 +138,7 @@ class JsonDecoder final : public Decoder {
     if (p == record.data() + record.size()) {
       StoreRecord(record);
     } else {
-      tally_.BadLine(record, p == nullptr ? scanner_.fault() : "text follows the value");
+      rejects_.BadLine(record, p == nullptr ? scanner_.fault() : "text follows the value");
     }
   }
 
@@ -154,9 +154,9 @@ class JsonDecoder final : public Decoder {
   // `record` is valid, and has been read into the first root.
   void StoreRecord(std::string_view record) {
     if (!arrays_.empty()) {
-      if (!StoreElements(record, 0)) tally_.Unmatched(record, "no array at the path in 'rows'");
+      if (!StoreElements(record, 0)) rejects_.Unmatched(record, "no array at the path in 'rows'");
     } else if (!StoreRow(record)) {
-      tally_.Unmatched(record, "none of the columns");
+      rejects_.Unmatched(record, "none of the columns");
     } else if (!general_only_ && !roots_.front().wanted()) {
       layouts_.Learn(record);
     }
@@ -196,7 +196,7 @@ class JsonDecoder final : public Decoder {
       matched |= !place.node->token.absent();
       if (!Repeat(place, column)) Store(place, column);
       const Stored& stored = stored_[column];
-      if (!stored.fault.empty()) tally_.BadValue(record, column, stored.unreadable, stored.fault);
+      if (!stored.fault.empty()) rejects_.BadValue(record, column, stored.unreadable, stored.fault);
     }
     rows_.Commit();
     return matched;
@@ -227,7 +227,7 @@ class JsonDecoder final : public Decoder {
 
   const DecodeSpec& spec_;
   RowBuilder& rows_;
-  Tally& tally_;
+  RejectLog& rejects_;
   JsonScanner scanner_;
   std::deque<PathNode> roots_;              // The record, then an element of each array in `rows`.
   std::vector<PathNode*> arrays_;           // Each of those arrays, under the root before it.
@@ -242,8 +242,9 @@ class JsonDecoder final : public Decoder {
 
 }  // namespace
 
-std::unique_ptr<Decoder> CreateJsonDecoder(const DecodeSpec& spec, RowBuilder& rows, Tally& tally) {
-  return std::make_unique<JsonDecoder>(spec, rows, tally);
+std::unique_ptr<Decoder> CreateJsonDecoder(const DecodeSpec& spec, RowBuilder& rows,
+                                           RejectLog& rejects) {
+  return std::make_unique<JsonDecoder>(spec, rows, rejects);
 }
 
 }  // namespace millrace

@@ -5,6 +5,7 @@
 namespace millrace {
 
 // For the formats ndjson and json.
-std::unique_ptr<Decoder> CreateJsonDecoder(const DecodeSpec& spec, RowBuilder& rows, Tally& tally);
+std::unique_ptr<Decoder> CreateJsonDecoder(const DecodeSpec& spec, RowBuilder& rows,
+                                           RejectLog& rejects);
 
 }  // namespace millrace

@@ -68,7 +68,7 @@ class Surveyor {
     bool hidden = false;
   };
 
-  std::optional<size_t> FindPlace(const Trail& trail) {
+  std::optional<size_t> FindOffset(const Trail& trail) {
     if (const auto known = indices_.find(trail.name); known != indices_.end()) return known->second;
     if (places_.size() == kMaxInferredPlaces || trail.name.size() > kMaxInferredNameBytes)
       return std::nullopt;
@@ -85,7 +85,7 @@ class Surveyor {
     if (depth == 0 && !is_container) trail = {"value", "@"};
     std::optional<size_t> index;
     if (depth > 0 || !is_container) {
-      index = FindPlace(trail);
+      index = FindOffset(trail);
       if (!index) return token.end();
       places_[*index].has_scalars |=
           !is_container && !token.is_null() && !token.text.starts_with("\"{");
@@ -143,17 +143,17 @@ absl::Status InferJsonColumns(std::string_view text, Inference& inference) {
 
   const bool by_line = options.format == Format::kNdjson;
   const std::unique_ptr<Splitter> splitter = by_line ? CreateLineSplitter() : CreateJsonSplitter();
-  std::vector<Piece> pieces;
+  std::vector<Morsel> morsels;
   std::ranges::copy(text, splitter->Reserve(text.size()));
-  MR_RETURN_IF_ERROR(splitter->Split(text.size(), Splitter::Edge::kEnd, pieces));
+  MR_RETURN_IF_ERROR(splitter->Split(text.size(), Splitter::Edge::kEnd, morsels));
 
   Surveyor surveyor(inference);
   JsonScanner scanner(by_line);
-  for (const Piece& piece : pieces) {
-    if (piece.kind != Piece::Kind::kRecords) continue;
+  for (const Morsel& morsel : morsels) {
+    if (morsel.kind != Morsel::Kind::kRecords) continue;
     for (std::string_view record :
-         by_line ? std::vector<std::string_view>(absl::StrSplit(piece.text, '\n'))
-                 : JsonRecords(piece)) {
+         by_line ? std::vector<std::string_view>(absl::StrSplit(morsel.text, '\n'))
+                 : JsonRecords(morsel)) {
       if (by_line)
         record.remove_prefix(std::min(record.size(), options.skip_prefix
                                                          ? record.find('{')

@@ -46,7 +46,7 @@ class JsonSplitter final : public TextSplitter {
     }
     if (final && in_array_ && state_ == State::kBetween) {
       ReleaseUpTo(at_ - 1);
-      Emit(Piece::Kind::kBad, std::exchange(at_, 0),
+      Emit(Morsel::Kind::kBad, std::exchange(at_, 0),
            "the array of records is not closed; is the input cut short?");
     }
     ReleaseUpTo(InRecord() && !abandoning_ ? record_begin_ : at_);
@@ -147,7 +147,7 @@ class JsonSplitter final : public TextSplitter {
 
   void EndRecord() {
     if (!abandoning_ && at_ - record_begin_ > kMaxRecordBytes) {
-      Emit(Piece::Kind::kBad, kMaxSampleBytes, std::string(kRecordTooLong));
+      Emit(Morsel::Kind::kBad, kMaxSampleBytes, std::string(kRecordTooLong));
       at_ -= kMaxSampleBytes;
     } else if (!std::exchange(abandoning_, false)) {
       records_.push_back({static_cast<uint32_t>(record_begin_), static_cast<uint32_t>(at_)});
@@ -159,7 +159,7 @@ class JsonSplitter final : public TextSplitter {
     if (!std::exchange(abandoning_, false)) {
       ReleaseUpTo(record_begin_);
       const size_t shown = std::min({waiting().find('\n'), at_, kMaxSampleBytes});
-      Emit(Piece::Kind::kBad, shown, std::string(reason));
+      Emit(Morsel::Kind::kBad, shown, std::string(reason));
       at_ = closers_.size() <= kDeepestRescan ? 0 : at_ - shown;
       CountDiscarded(at_);
     }
@@ -192,7 +192,7 @@ class JsonSplitter final : public TextSplitter {
     } else {
       WireWriter note;
       note.PutVector(std::exchange(records_, {}));
-      Emit(Piece::Kind::kRecords, end, std::move(note).Take());
+      Emit(Morsel::Kind::kRecords, end, std::move(note).Take());
     }
     at_ -= end;
     record_begin_ -= std::min(record_begin_, end);
@@ -218,10 +218,10 @@ class JsonSplitter final : public TextSplitter {
 
 std::unique_ptr<Splitter> CreateJsonSplitter() { return std::make_unique<JsonSplitter>(); }
 
-std::vector<std::string_view> JsonRecords(const Piece& piece) {
+std::vector<std::string_view> JsonRecords(const Morsel& morsel) {
   std::vector<std::string_view> records;
-  for (const Extent& extent : WireReader(piece.note).GetVector<Extent>()) {
-    records.push_back(piece.text.substr(extent.begin, extent.end - extent.begin));
+  for (const Extent& extent : WireReader(morsel.note).GetVector<Extent>()) {
+    records.push_back(morsel.text.substr(extent.begin, extent.end - extent.begin));
   }
   return records;
 }

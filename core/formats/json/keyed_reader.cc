@@ -64,7 +64,7 @@ ABSL_ATTRIBUTE_ALWAYS_INLINE inline const char* KeyedReader::ReadValue(const Mem
 
 const char* KeyedReader::ReadObject(const Member& object, const char* p, int depth) {
   if (depth >= kMaxJsonDepth) return nullptr;
-  const Labels& keys = object.place->keys();
+  const StringDictionary& keys = object.place->keys();
   ColumnSet seen = 0;
   for (p = After('{', p);;) {
     if (ABSL_PREDICT_FALSE(*p != '"')) p = scanner_.SkipSpace(p);

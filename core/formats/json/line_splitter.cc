@@ -16,7 +16,7 @@ class LineSplitter final : public TextSplitter {
     const std::string_view text = waiting();
     if (const char* last =
             FindLastEither(text.data() + seen, text.data() + text.size(), '\n', '\n')) {
-      Emit(Piece::Kind::kRecords, last + 1 - text.data());
+      Emit(Morsel::Kind::kRecords, last + 1 - text.data());
     }
     return absl::OkStatus();
   }

@@ -6,7 +6,7 @@
 
 namespace millrace {
 
-// For ndjson. A piece of records is whole lines.
+// For ndjson. A morsel of records is whole lines.
 std::unique_ptr<Splitter> CreateLineSplitter();
 
 }  // namespace millrace

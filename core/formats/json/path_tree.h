@@ -38,7 +38,7 @@ class PathNode {
   bool has_children() const { return !members_.empty() || !elements_.empty(); }
   // Whether one column takes this value, and none looks inside it.
   bool is_one_column() const { return !has_children() && columns.size() == 1; }
-  const Labels& keys() const { return keys_; }
+  const StringDictionary& keys() const { return keys_; }
   PathNode& member(uint32_t key_code) { return *members_[key_code - 1]; }
   const std::vector<PathNode*>& wanted_places() const { return wanted_places_; }
 
@@ -59,7 +59,7 @@ class PathNode {
 
   bool wanted_ = false;
   std::vector<PathNode*> wanted_places_;
-  Labels keys_;
+  StringDictionary keys_;
   std::vector<std::unique_ptr<PathNode>> members_;  // By the key's code, less one.
   std::map<uint32_t, std::unique_ptr<PathNode>> elements_;
   std::string scratch_;

@@ -43,15 +43,15 @@ class VectroEncoder final : public Encoder {
     frame.PutText(Json::Object({{"v", vectro::kVersion}, {"columns", std::move(columns)}}).Write());
     frame.EndSection();
     out.push_back(std::move(frame).Finish());
-    sent_ = std::vector<SentLabels>(schema().size());
+    sent_ = std::vector<SentDictionary>(schema().size());
   }
 
   void End(Messages& out) override { out.push_back(FrameWriter(vectro::Kind::kEnd).Finish()); }
 
  private:
-  void WriteFrame(const Frame& rows, size_t first, size_t count, Messages& out) override {
+  void WriteFrame(const RecordBatch& rows, size_t first, size_t count, Messages& out) override {
     size_t label_bytes = 0;
-    for (const SentLabels& sent : sent_) label_bytes += sent.labels().MemoryBytes();
+    for (const SentDictionary& sent : sent_) label_bytes += sent.labels().MemoryBytes();
     if (label_bytes > kSentDictionaryBytes) Begin(out);
 
     FrameWriter frame(vectro::Kind::kBatch);
@@ -64,7 +64,7 @@ class VectroEncoder final : public Encoder {
         continue;
       }
       const std::span<const uint32_t> codes = sent_[i].Encode(column, first, count);
-      const Labels& labels = sent_[i].labels();
+      const StringDictionary& labels = sent_[i].labels();
       const uint32_t unsent = sent_[i].TakeFirstUnsent();
       frame.PutCount(labels.size() - unsent);
       for (uint32_t code = unsent; code < labels.size(); ++code) frame.PutText(labels[code]);
@@ -75,7 +75,7 @@ class VectroEncoder final : public Encoder {
     out.push_back(std::move(frame).Finish());
   }
 
-  std::vector<SentLabels> sent_;
+  std::vector<SentDictionary> sent_;
 };
 
 }  // namespace

@@ -39,7 +39,7 @@ struct Reading {
 // An aggregate's arguments over one batch.
 struct AggregateInput {
   Batch batch;
-  Values values;
+  Vector values;
   const double* order = nullptr;           // For first and last, if they have one.
   const uint64_t* label_hashes = nullptr;  // For a distinct sketch of strings.
 };

@@ -40,7 +40,8 @@ constexpr Aggregate kAggregates[] = {
 static_assert(std::ranges::equal(kAggregates, kAggregateNames, {}, &Aggregate::name));
 
 // Suits the state and the result's type to the argument's.
-absl::Status ApplyArgumentType(const Binder& rows, const Syntax& call, AggregateCall& bound) {
+absl::Status ApplyArgumentType(const Binder& rows, const ParsedExpression& call,
+                               AggregateCall& bound) {
   const Type type = bound.argument->type();
   const bool needs_numbers =
       bound.state == kSum || bound.state == kMoments || bound.state == kQuantileSketch;
@@ -55,7 +56,8 @@ absl::Status ApplyArgumentType(const Binder& rows, const Syntax& call, Aggregate
   return absl::OkStatus();
 }
 
-absl::Status BindSecondArgument(const Binder& rows, const Syntax& second, AggregateCall& bound) {
+absl::Status BindSecondArgument(const Binder& rows, const ParsedExpression& second,
+                                AggregateCall& bound) {
   MR_ASSIGN_OR_RETURN(ExprPtr value, rows.BindAs(second, Type::kNumber));
   if (bound.state != kQuantileSketch) {
     bound.order = std::move(value);
@@ -69,7 +71,7 @@ absl::Status BindSecondArgument(const Binder& rows, const Syntax& second, Aggreg
 
 }  // namespace
 
-absl::StatusOr<AggregateCall> BindAggregateCall(const Binder& rows, const Syntax& call) {
+absl::StatusOr<AggregateCall> BindAggregateCall(const Binder& rows, const ParsedExpression& call) {
   const Aggregate* aggregate = std::ranges::find(kAggregates, call.text, &Aggregate::name);
   if (aggregate == std::end(kAggregates))
     return rows.Error(call, absl::StrCat(Quoted(call.text), " is not an aggregate"));

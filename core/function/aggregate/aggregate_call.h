@@ -22,6 +22,6 @@ struct AggregateCall {
 };
 
 // `rows` binds the call's arguments.
-absl::StatusOr<AggregateCall> BindAggregateCall(const Binder& rows, const Syntax& call);
+absl::StatusOr<AggregateCall> BindAggregateCall(const Binder& rows, const ParsedExpression& call);
 
 }  // namespace millrace

@@ -294,9 +294,9 @@ struct DistinctValuesState {
   double Read(const Reading& /*reading*/) const { return seen.size() - 1; }
   size_t HeapBytes() const { return seen.MemoryBytes() - sizeof(seen); }
   void Save(WireWriter& out) const { seen.Save(out); }
-  void Load(WireReader& in) { seen = Labels::Load(in); }
+  void Load(WireReader& in) { seen = StringDictionary::Load(in); }
 
-  Labels seen;
+  StringDictionary seen;
 };
 
 template <typename Sketch>

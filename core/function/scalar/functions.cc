@@ -88,7 +88,7 @@ std::string_view Letters(std::string_view signature) {
   return signature.substr(0, signature.find_first_of("?*"));
 }
 
-absl::Status UnknownFunction(const Binder& binder, const Syntax& call) {
+absl::Status UnknownFunction(const Binder& binder, const ParsedExpression& call) {
   std::vector<std::string> names(std::begin(kAggregateNames), std::end(kAggregateNames));
   for (const Function& function : AllFunctions()) names.emplace_back(function.name);
   const std::string_view meant = call.text == "avg" ? "mean" : std::string_view(call.text);
@@ -98,7 +98,7 @@ absl::Status UnknownFunction(const Binder& binder, const Syntax& call) {
 
 }  // namespace
 
-absl::StatusOr<ExprPtr> BindFunction(const Binder& binder, const Syntax& call) {
+absl::StatusOr<ExprPtr> BindFunction(const Binder& binder, const ParsedExpression& call) {
   const std::optional<Function> function = FindFunction(call.text);
   if (!function) return UnknownFunction(binder, call);
   const std::string_view signature = function->signature;
@@ -119,7 +119,7 @@ absl::StatusOr<ExprPtr> BindFunction(const Binder& binder, const Syntax& call) {
   return function->make(bound);
 }
 
-std::optional<Type> ParameterType(const Syntax& call, size_t index) {
+std::optional<Type> ParameterType(const ParsedExpression& call, size_t index) {
   const std::string_view letters = Letters(FindFunction(call.text).value_or(Function{}).signature);
   if (letters.empty()) return std::nullopt;
   switch (letters[std::min(index, letters.size() - 1)]) {

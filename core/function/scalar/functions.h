@@ -15,7 +15,7 @@ namespace millrace {
 // A call whose arguments are bound and agree with the function's signature.
 struct FunctionCall {
   const Binder& binder;
-  const Syntax& syntax;
+  const ParsedExpression& syntax;
   Exprs arguments;
 };
 
@@ -43,9 +43,9 @@ std::span<const Function> NumberFunctions();
 std::span<const Function> StringFunctions();
 std::span<const Function> TimeFunctions();
 
-absl::StatusOr<ExprPtr> BindFunction(const Binder& binder, const Syntax& call);
+absl::StatusOr<ExprPtr> BindFunction(const Binder& binder, const ParsedExpression& call);
 
 // The type that `call` needs as its argument `index`, if it needs one.
-std::optional<Type> ParameterType(const Syntax& call, size_t index);
+std::optional<Type> ParameterType(const ParsedExpression& call, size_t index);
 
 }  // namespace millrace

@@ -21,8 +21,8 @@ class Lexer {
  public:
   explicit Lexer(std::string_view source) : source_(source) {}
 
-  absl::StatusOr<Lexeme> Next() {
-    using enum Lexeme::Kind;
+  absl::StatusOr<Token> Next() {
+    using enum Token::Kind;
     while (absl::ascii_isspace(Peek())) ++at_;
     start_ = at_;
     const char first = Peek();
@@ -34,7 +34,7 @@ class Lexer {
     if (first == '$' && IsWordCharacter(Peek(1))) {
       ++at_;
       SkipWord();
-      Lexeme parameter = Made(kParameter);
+      Token parameter = Made(kParameter);
       parameter.text.erase(0, 1);
       return parameter;
     }
@@ -56,7 +56,7 @@ class Lexer {
     return at_ + ahead < source_.size() ? source_[at_ + ahead] : '\0';
   }
 
-  Lexeme Made(Lexeme::Kind kind) const {
+  Token Made(Token::Kind kind) const {
     return {kind, start_, std::string(source_.substr(start_, at_ - start_))};
   }
 
@@ -64,7 +64,7 @@ class Lexer {
     while (IsWordCharacter(Peek())) ++at_;
   }
 
-  absl::StatusOr<Lexeme> Number() {
+  absl::StatusOr<Token> Number() {
     const std::string_view ahead = source_.substr(at_, std::string_view("2026-01-31").size());
     if (ahead.size() == 10 && ahead[4] == '-' && ahead[7] == '-' && ParseTime(ahead)) {
       return BadExpression(source_, at_,
@@ -74,12 +74,12 @@ class Lexer {
       return (Peek() == '+' || Peek() == '-') && (source_[at_ - 1] | 0x20) == 'e';
     };
     while (IsWordCharacter(Peek()) || Peek() == '.' || signs_exponent()) ++at_;
-    Lexeme number = Made(Lexeme::Kind::kNumber);
+    Token number = Made(Token::Kind::kNumber);
     if (ParseNumber(number.text)) return number;
     return BadExpression(source_, start_, absl::StrCat(Quoted(number.text), " is not a number"));
   }
 
-  Lexeme Path() {
+  Token Path() {
     for (SkipWord();; SkipWord()) {
       size_t digits = 0;
       while (IsDigit(Peek(1 + digits))) ++digits;
@@ -88,17 +88,17 @@ class Lexer {
       } else if (Peek() == '.' && IsWordCharacter(Peek(1))) {
         ++at_;
       } else {
-        return Made(Lexeme::Kind::kWord);
+        return Made(Token::Kind::kWord);
       }
     }
   }
 
-  absl::StatusOr<Lexeme> InQuotes(Lexeme::Kind kind) {
+  absl::StatusOr<Token> InQuotes(Token::Kind kind) {
     const char quote = source_[at_++];
     std::string text;
     while (at_ < source_.size()) {
       const char c = source_[at_++];
-      if (c == quote) return Lexeme{kind, start_, std::move(text)};
+      if (c == quote) return Token{kind, start_, std::move(text)};
       text += c == '\\' ? TakeEscape() : c;
     }
     return BadExpression(source_, start_, "this quote is never closed");
@@ -121,13 +121,13 @@ class Lexer {
 
 }  // namespace
 
-absl::StatusOr<std::vector<Lexeme>> Lex(std::string_view source) {
+absl::StatusOr<std::vector<Token>> Lex(std::string_view source) {
   Lexer lexer(source);
-  std::vector<Lexeme> lexemes;
+  std::vector<Token> tokens;
   do {
-    MR_ASSIGN_OR_RETURN(lexemes.emplace_back(), lexer.Next());
-  } while (lexemes.back().kind != Lexeme::Kind::kEnd);
-  return lexemes;
+    MR_ASSIGN_OR_RETURN(tokens.emplace_back(), lexer.Next());
+  } while (tokens.back().kind != Token::Kind::kEnd);
+  return tokens;
 }
 
 }  // namespace millrace

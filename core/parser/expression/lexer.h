@@ -9,7 +9,7 @@
 
 namespace millrace {
 
-struct Lexeme {
+struct Token {
   enum class Kind : uint8_t { kNumber, kString, kWord, kQuotedName, kParameter, kSymbol, kEnd };
 
   Kind kind = Kind::kEnd;
@@ -17,7 +17,7 @@ struct Lexeme {
   std::string text;  // Without quotes, escapes or the "$".
 };
 
-// A word may be a whole path, such as a.b[0]. The last lexeme is kEnd.
-absl::StatusOr<std::vector<Lexeme>> Lex(std::string_view source);
+// A word may be a whole path, such as a.b[0]. The last token is kEnd.
+absl::StatusOr<std::vector<Token>> Lex(std::string_view source);
 
 }  // namespace millrace

@@ -13,7 +13,7 @@
 namespace millrace {
 namespace {
 
-using Kind = Syntax::Kind;
+using Kind = ParsedExpression::Kind;
 
 struct Level {
   Kind kind;
@@ -31,33 +31,33 @@ constexpr Level kLevels[] = {
 // real nesting makes the tree deeper.
 class Parser {
  public:
-  Parser(std::string_view source, std::vector<Lexeme> lexemes)
-      : source_(source), lexemes_(std::move(lexemes)) {}
+  Parser(std::string_view source, std::vector<Token> tokens)
+      : source_(source), tokens_(std::move(tokens)) {}
 
-  absl::StatusOr<Syntax> Whole() {
-    MR_ASSIGN_OR_RETURN(Syntax tree, Conditional());
-    if (next().kind != Lexeme::Kind::kEnd) return Expected("an operator");
+  absl::StatusOr<ParsedExpression> Whole() {
+    MR_ASSIGN_OR_RETURN(ParsedExpression tree, Conditional());
+    if (next().kind != Token::Kind::kEnd) return Expected("an operator");
     return tree;
   }
 
  private:
-  const Lexeme& next() const { return lexemes_[at_]; }
+  const Token& next() const { return tokens_[at_]; }
 
   bool Accept(std::string_view symbol) {
-    const bool found = next().kind == Lexeme::Kind::kSymbol && next().text == symbol;
+    const bool found = next().kind == Token::Kind::kSymbol && next().text == symbol;
     at_ += found;
     return found;
   }
 
   absl::Status Expected(std::string_view what) const {
-    const bool ended = next().kind == Lexeme::Kind::kEnd;
+    const bool ended = next().kind == Token::Kind::kEnd;
     std::string problem =
         absl::StrCat("expected ", what, " but found ", ended ? "the end" : Quoted(next().text));
     if (absl::EqualsIgnoreCase(next().text, "and")) {
       problem += "; did you mean '&&'?";
     } else if (absl::EqualsIgnoreCase(next().text, "or")) {
       problem += "; did you mean '||'?";
-    } else if (next().kind == Lexeme::Kind::kWord) {
+    } else if (next().kind == Token::Kind::kWord) {
       problem += "; a name with spaces goes in backticks";
     }
     return BadExpression(source_, next().offset, problem);
@@ -68,7 +68,8 @@ class Parser {
   }
 
   // Parses one level further in, as the next operand of `parent`.
-  absl::Status Nested(absl::StatusOr<Syntax> (Parser::*parse)(), Syntax& parent) {
+  absl::Status Nested(absl::StatusOr<ParsedExpression> (Parser::*parse)(),
+                      ParsedExpression& parent) {
     if (++depth_ > kMaxExpressionDepth)
       return LimitExceeded("an expression is nested deeper than the limit of 256");
     MR_ASSIGN_OR_RETURN(parent.operands.emplace_back(), (this->*parse)());
@@ -76,9 +77,9 @@ class Parser {
     return absl::OkStatus();
   }
 
-  absl::StatusOr<Syntax> Conditional() {
-    MR_ASSIGN_OR_RETURN(Syntax condition, Binary(0));
-    Syntax node{.kind = Kind::kConditional, .offset = next().offset};
+  absl::StatusOr<ParsedExpression> Conditional() {
+    MR_ASSIGN_OR_RETURN(ParsedExpression condition, Binary(0));
+    ParsedExpression node{.kind = Kind::kConditional, .offset = next().offset};
     if (!Accept("?")) return condition;
     node.operands.push_back(std::move(condition));
     MR_RETURN_IF_ERROR(Nested(&Parser::Conditional, node));
@@ -87,28 +88,28 @@ class Parser {
     return node;
   }
 
-  absl::StatusOr<Syntax> Binary(size_t index) {
+  absl::StatusOr<ParsedExpression> Binary(size_t index) {
     if (index == std::size(kLevels)) return Prefix();
     const Level& level = kLevels[index];
-    Syntax node{.kind = level.kind};
+    ParsedExpression node{.kind = level.kind};
     MR_ASSIGN_OR_RETURN(node.operands.emplace_back(), Binary(index + 1));
     node.offset = next().offset;
-    while (next().kind == Lexeme::Kind::kSymbol &&
+    while (next().kind == Token::Kind::kSymbol &&
            std::ranges::count(level.operators, next().text) != 0) {
       if (level.kind == Kind::kComparison && node.operands.size() == 2) {
         return BadExpression(source_, next().offset,
                              "comparisons do not chain; join them with '&&'");
       }
       if (level.kind != Kind::kArithmetic) node.text.clear();
-      node.text += lexemes_[at_++].text;
+      node.text += tokens_[at_++].text;
       MR_ASSIGN_OR_RETURN(node.operands.emplace_back(), Binary(index + 1));
     }
     if (node.operands.size() == 1) return std::move(node.operands.front());
     return node;
   }
 
-  absl::StatusOr<Syntax> Prefix() {
-    Syntax node{.kind = Kind::kPrefix, .offset = next().offset, .text = next().text};
+  absl::StatusOr<ParsedExpression> Prefix() {
+    ParsedExpression node{.kind = Kind::kPrefix, .offset = next().offset, .text = next().text};
     if (Accept("!") || Accept("-")) {
       MR_RETURN_IF_ERROR(Nested(&Parser::Prefix, node));
       return node;
@@ -121,25 +122,25 @@ class Parser {
     return Atom();
   }
 
-  absl::StatusOr<Syntax> Atom() {
-    Syntax node{.offset = next().offset, .text = next().text};
+  absl::StatusOr<ParsedExpression> Atom() {
+    ParsedExpression node{.offset = next().offset, .text = next().text};
     switch (next().kind) {
-      case Lexeme::Kind::kNumber:
+      case Token::Kind::kNumber:
         node.kind = Kind::kNumber;
         node.number = ParseNumber(node.text).value_or(kMissing);
         break;
-      case Lexeme::Kind::kString: node.kind = Kind::kString; break;
-      case Lexeme::Kind::kQuotedName: node.kind = Kind::kName; break;
-      case Lexeme::Kind::kParameter: node.kind = Kind::kParameter; break;
-      case Lexeme::Kind::kWord: return Word(std::move(node));
-      case Lexeme::Kind::kSymbol:
-      case Lexeme::Kind::kEnd: return Expected("a value");
+      case Token::Kind::kString: node.kind = Kind::kString; break;
+      case Token::Kind::kQuotedName: node.kind = Kind::kName; break;
+      case Token::Kind::kParameter: node.kind = Kind::kParameter; break;
+      case Token::Kind::kWord: return Word(std::move(node));
+      case Token::Kind::kSymbol:
+      case Token::Kind::kEnd: return Expected("a value");
     }
     ++at_;
     return node;
   }
 
-  absl::StatusOr<Syntax> Word(Syntax node) {
+  absl::StatusOr<ParsedExpression> Word(ParsedExpression node) {
     ++at_;
     if (node.text == "true" || node.text == "false") {
       node.kind = Kind::kBool;
@@ -159,33 +160,33 @@ class Parser {
   }
 
   std::string_view source_;
-  std::vector<Lexeme> lexemes_;
+  std::vector<Token> tokens_;
   size_t at_ = 0;
   int depth_ = 0;
 };
 
 }  // namespace
 
-std::string Syntax::Fingerprint() const {
+std::string ParsedExpression::Fingerprint() const {
   std::string print = absl::StrCat(static_cast<int>(kind), ":", text.size(), ":", text, "(");
-  for (const Syntax& operand : operands) print += operand.Fingerprint();
+  for (const ParsedExpression& operand : operands) print += operand.Fingerprint();
   return print + ")";
 }
 
-bool Syntax::IsAggregateCall() const {
+bool ParsedExpression::IsAggregateCall() const {
   if (kind != Kind::kCall || std::ranges::count(kAggregateNames, text) == 0) return false;
   return operands.size() < 2 || (text != "min" && text != "max");
 }
 
-absl::StatusOr<Syntax> ParseExpression(std::string_view source) {
+absl::StatusOr<ParsedExpression> ParseExpression(std::string_view source) {
   if (source.size() > kMaxExpressionBytes)
     return LimitExceeded("an expression is longer than the limit of 64 KiB");
-  MR_ASSIGN_OR_RETURN(std::vector<Lexeme> lexemes, Lex(source));
-  return Parser(source, std::move(lexemes)).Whole();
+  MR_ASSIGN_OR_RETURN(std::vector<Token> tokens, Lex(source));
+  return Parser(source, std::move(tokens)).Whole();
 }
 
 std::string NameAsExpression(std::string_view name) {
-  const absl::StatusOr<Syntax> bare = ParseExpression(name);
+  const absl::StatusOr<ParsedExpression> bare = ParseExpression(name);
   if (bare.ok() && bare->kind == Kind::kName && bare->text == name) return std::string(name);
   return absl::StrCat("`", absl::StrReplaceAll(name, {{"\\", "\\\\"}, {"`", "\\`"}}), "`");
 }

@@ -11,7 +11,7 @@
 
 namespace millrace {
 
-struct Syntax {
+struct ParsedExpression {
   enum class Kind : uint8_t {
     kNumber,
     kString,
@@ -37,11 +37,11 @@ struct Syntax {
   size_t offset = 0;  // Into the source.
   std::string text;
   double number = 0;
-  std::vector<Syntax> operands;
+  std::vector<ParsedExpression> operands;
 };
 
 // Returns BadExpression, or LimitExceeded for one that is too long or deep.
-absl::StatusOr<Syntax> ParseExpression(std::string_view source);
+absl::StatusOr<ParsedExpression> ParseExpression(std::string_view source);
 
 // `name` as an expression: in backticks unless it needs none.
 std::string NameAsExpression(std::string_view name);

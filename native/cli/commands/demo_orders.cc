@@ -11,8 +11,8 @@ DemoOrders::DemoOrders() {
     schema_.Add(name, type).IgnoreError();
 }
 
-Frame DemoOrders::Make(size_t rows, double now) {
-  Frame frame(schema_.types());
+RecordBatch DemoOrders::Make(size_t rows, double now) {
+  RecordBatch frame(schema_.types());
   for (const auto& column : frame.columns) column->Resize(rows);
   Column& regions = *frame.columns[3];
   for (const std::string_view name : {"AMER", "APAC", "EMEA", "LATAM", "OCEANIA"})

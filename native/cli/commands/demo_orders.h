@@ -13,7 +13,7 @@ class DemoOrders {
 
   const Schema& schema() const { return schema_; }
 
-  Frame Make(size_t rows, double now);
+  RecordBatch Make(size_t rows, double now);
 
  private:
   Schema schema_;

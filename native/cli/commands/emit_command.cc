@@ -68,7 +68,7 @@ class EmittingPrinter final : public Printer {
     std::this_thread::sleep_for(Milliseconds(pace_.Book(rows, now) - now));
   }
 
-  absl::Status Send(const Frame& rows, size_t count) { return emitter_->Write(rows, count); }
+  absl::Status Send(const RecordBatch& rows, size_t count) { return emitter_->Write(rows, count); }
 
  private:
   Endpoint endpoint_;
@@ -81,10 +81,10 @@ class EmittingPrinter final : public Printer {
 // Orders are made only as they can be sent, so that their times are the present.
 absl::Status EmitDemo(const QueryOptions& options, EmittingPrinter& printer) {
   DemoOrders orders;
-  MR_ASSIGN_OR_RETURN(const Question question, Question::FromOptions(options));
+  MR_ASSIGN_OR_RETURN(const QuerySpec question, QuerySpec::FromOptions(options));
   MR_ASSIGN_OR_RETURN(const std::unique_ptr<Query> query,
                       Query::Create(question.query, orders.schema(), std::nullopt));
-  const auto choose = [&](const Frame& rows) -> absl::StatusOr<Result> {
+  const auto choose = [&](const RecordBatch& rows) -> absl::StatusOr<Result> {
     if (!options.where && options.select.empty()) return Result{orders.schema(), rows};
     rows.ForEachBatch([&](const Batch& batch) { query->Add(batch, Mask::All(batch.size)); });
     return query->TakeResult();

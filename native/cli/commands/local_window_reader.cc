@@ -50,12 +50,12 @@ std::string DescribeClock(const QueryOptions& options, const Inference& inferenc
                       NameAsExpression(seen->name()));
 }
 
-class WatchedSources final : public Watched {
+class LocalWindowReader final : public WindowReader {
  public:
-  WatchedSources(QueryOptions options, bool on_screen)
+  LocalWindowReader(QueryOptions options, bool on_screen)
       : options_(std::move(options)), on_screen_(on_screen) {}
 
-  ~WatchedSources() override {
+  ~LocalWindowReader() override {
     if (open_ != nullptr) open_->input().Stop();
   }
 
@@ -64,31 +64,31 @@ class WatchedSources final : public Watched {
     QueryOptions asked = options_;
     asked.every.reset();
     if (asked.aggregates.empty()) asked.aggregates = {"count()"};
-    MR_ASSIGN_OR_RETURN(const Question question, Question::FromOptions(asked));
-    MR_ASSIGN_OR_RETURN(const FormatOptions given, GivenFormat(options_));
+    MR_ASSIGN_OR_RETURN(const QuerySpec question, QuerySpec::FromOptions(asked));
+    MR_ASSIGN_OR_RETURN(const FormatOptions given, ReadFormatFlags(options_));
     MR_ASSIGN_OR_RETURN(open_, OpenInput::Create(options_, Liveness{true, watching.reconnect}));
     MR_ASSIGN_OR_RETURN(const Inference inference, open_->input().Sample(given, /*hurry=*/true));
     MR_ASSIGN_OR_RETURN(plan_, InputPlan::Create(options_, question, inference));
     if (const auto& ahead = watching.max_ahead)
       plan_.stream.Add("maxAhead", ahead == "off" ? Json(false) : Json(*ahead));
-    MR_ASSIGN_OR_RETURN(crew_, Crew::Create(plan_, options_));
+    MR_ASSIGN_OR_RETURN(pool_, WorkerPool::Create(plan_, options_));
 
     for (const char* option : {"by", "agg", "filters"}) window.Add(option, question.query[option]);
-    for (size_t worker = 0; worker < crew_->size(); ++worker) {
-      MR_RETURN_IF_ERROR(crew_->WithShard(
+    for (size_t worker = 0; worker < pool_->size(); ++worker) {
+      MR_RETURN_IF_ERROR(pool_->WithShard(
           worker, [&](Shard& shard) { return shard.store().AddWindow(kTheWindow, window, 0); }));
     }
     MR_ASSIGN_OR_RETURN(merger_,
-                        Window::Create(window, crew_->spec().schema(), crew_->spec().time_column));
+                        Window::Create(window, pool_->spec().schema(), pool_->spec().time_column));
     MR_ASSIGN_OR_RETURN(
         read_, ReadSpec::Parse(question.query.Without({"by", "agg", "filters"}), merger_->spec()));
     MR_RETURN_IF_ERROR(merger_->Read(read_, 0).status());
 
     if (!merger_->spec().running()) clock_ = DescribeClock(options_, inference);
     if (!on_screen_ && !clock_.empty()) plan_.notes.push_back(clock_);
-    if (!options_.quiet) std::ranges::for_each(plan_.notes, Tell);
+    if (!options_.quiet) std::ranges::for_each(plan_.notes, Log);
     decoding_ = std::jthread([this] {
-      outcome_ = crew_->Run(open_->input(), {});
+      outcome_ = pool_->Run(open_->input(), {});
       ended_.request_stop();
     });
     return absl::OkStatus();
@@ -97,10 +97,10 @@ class WatchedSources final : public Watched {
   std::stop_token ended() const override { return ended_.get_token(); }
   Signals& signals() override { return *open_->signals(); }
 
-  absl::StatusOr<Glance> TakeGlance(size_t slices) override {
-    Glance glance{.keys = merger_->spec().aggregation.keys.size()};
+  absl::StatusOr<WindowResult> Read(size_t slices) override {
+    WindowResult glance{.keys = merger_->spec().aggregation.keys.size()};
     MR_RETURN_IF_ERROR(ReadWindow(slices, glance));
-    const Summary summary = crew_->Summarise();
+    const Summary summary = pool_->Summarise();
     if (options_.strict && summary.has_bad_input()) open_->input().Stop();
     glance.rows_in = summary.account.counters[Counter::kRowsIn];
     glance.facts = DescribeFaults(summary.account);
@@ -108,10 +108,10 @@ class WatchedSources final : public Watched {
     if (!clock_.empty()) glance.facts.push_back(clock_);
 
     if (on_screen_) glance.troubles = open_->input().TakeOverTroubles();
-    if (const absl::Status unseen = crew_->CheckFieldsTurnedUp(); !unseen.ok()) {
+    if (const absl::Status unseen = pool_->CheckFieldsTurnedUp(); !unseen.ok()) {
       glance.troubles.push_back(absl::StrCat("so far, ", unseen.message()));
       if (!on_screen_ && !ended_.stop_requested() && !std::exchange(told_of_unseen_, true))
-        Tell(glance.troubles.back());
+        Log(glance.troubles.back());
     }
     return glance;
   }
@@ -119,26 +119,26 @@ class WatchedSources final : public Watched {
   absl::StatusOr<ExitStatus> Conclude() override {
     decoding_.join();
     MR_RETURN_IF_ERROR(outcome_);
-    MR_RETURN_IF_ERROR(crew_->CheckFieldsTurnedUp());
-    const Summary summary = crew_->Summarise();
+    MR_RETURN_IF_ERROR(pool_->CheckFieldsTurnedUp());
+    const Summary summary = pool_->Summarise();
     const ExitStatus status = summary.Conclude(options_, open_->addresses());
     const std::vector<std::string> left_out = DescribeLeftOut(summary.account);
     if (!left_out.empty() && !options_.quiet)
-      Tell("left out of the window: " + absl::StrJoin(left_out, ", "));
+      Log("left out of the window: " + absl::StrJoin(left_out, ", "));
     return status;
   }
 
  private:
   template <typename Use>
   auto WithWindow(size_t worker, Use use) {
-    return crew_->WithShard(
+    return pool_->WithShard(
         worker, [&](Shard& shard) { return use(*shard.store().FindWindow(kTheWindow)); });
   }
 
-  absl::Status ReadWindow(size_t slices, Glance& glance) {
+  absl::Status ReadWindow(size_t slices, WindowResult& glance) {
     const WindowSpec& spec = merger_->spec();
     Extent extent;
-    for (size_t worker = 0; worker < crew_->size(); ++worker)
+    for (size_t worker = 0; worker < pool_->size(); ++worker)
       extent.Include(WithWindow(worker, [](Window& window) { return window.Hold(); }));
     const double now = WallClockMs();
     const Span span = spec.SpanOf(extent, now, /*complete=*/false);
@@ -154,7 +154,7 @@ class WatchedSources final : public Watched {
       SortIntoSlices(series, newest.slices, glance);
     }
     left_out_ = {};
-    for (size_t worker = 0; worker < crew_->size(); ++worker) {
+    for (size_t worker = 0; worker < pool_->size(); ++worker) {
       WithWindow(worker, [this](Window& window) {
         window.Release();
         left_out_ += window.left_out();
@@ -165,7 +165,7 @@ class WatchedSources final : public Watched {
 
   absl::StatusOr<Result> Merge(const ReadSpec& read, const Span& span, double now) {
     std::vector<std::string> partials;
-    for (size_t worker = 0; worker < crew_->size(); ++worker) {
+    for (size_t worker = 0; worker < pool_->size(); ++worker) {
       MR_ASSIGN_OR_RETURN(partials.emplace_back(), WithWindow(worker, [&](Window& window) {
                             return window.Partial(read, span);
                           }));
@@ -175,9 +175,9 @@ class WatchedSources final : public Watched {
   }
 
   // A series has the slice's start before the columns of a plain reading.
-  void SortIntoSlices(const Result& series, SliceRange range, Glance& glance) const {
+  void SortIntoSlices(const Result& series, SliceRange range, WindowResult& glance) const {
     const std::vector<double>& starts = series.frame.columns.front()->numbers;
-    Frame rest = series.frame;
+    RecordBatch rest = series.frame;
     rest.columns.erase(rest.columns.begin());
     const std::vector<std::string> groups = JsonRows(glance.result.schema, rest, glance.keys);
     const std::vector<double>& values = rest.columns[glance.keys]->numbers;
@@ -188,7 +188,7 @@ class WatchedSources final : public Watched {
     }
   }
 
-  static std::vector<std::string> DescribeFaults(const Account& account) {
+  static std::vector<std::string> DescribeFaults(const StreamMetrics& account) {
     std::vector<std::string> faults;
     const uint64_t values =
         std::accumulate(account.bad_values.begin(), account.bad_values.end(), uint64_t{0});
@@ -198,7 +198,7 @@ class WatchedSources final : public Watched {
     return faults;
   }
 
-  std::vector<std::string> DescribeLeftOut(const Account& account) const {
+  std::vector<std::string> DescribeLeftOut(const StreamMetrics& account) const {
     const uint64_t future = merger_->spec().running() ? 0 : account.counters[Counter::kFuture];
     std::vector<std::string> parts;
     for (const auto& [count, reason] : {std::pair(left_out_.late, " late"),
@@ -213,7 +213,7 @@ class WatchedSources final : public Watched {
   const QueryOptions options_;
   const bool on_screen_;
   InputPlan plan_;
-  std::unique_ptr<Crew> crew_;
+  std::unique_ptr<WorkerPool> pool_;
   std::unique_ptr<OpenInput> open_;
   std::unique_ptr<Window> merger_;  // Has no rows, and merges the threads' shares.
   ReadSpec read_;
@@ -228,10 +228,9 @@ class WatchedSources final : public Watched {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Watched>> Watched::OverSources(const QueryOptions& options,
-                                                              const WatchOptions& watching,
-                                                              bool on_screen) {
-  auto watched = std::make_unique<WatchedSources>(options, on_screen);
+absl::StatusOr<std::unique_ptr<WindowReader>> WindowReader::OverSources(
+    const QueryOptions& options, const WatchOptions& watching, bool on_screen) {
+  auto watched = std::make_unique<LocalWindowReader>(options, on_screen);
   MR_RETURN_IF_ERROR(watched->Open(watching));
   return watched;
 }

@@ -27,8 +27,8 @@ ExitStatus RunQueryCommand(const QueryOptions& options) {
 }
 
 absl::StatusOr<ExitStatus> RunQuery(const QueryOptions& options, Printer& printer) {
-  MR_ASSIGN_OR_RETURN(const Question question, Question::FromOptions(options));
-  MR_ASSIGN_OR_RETURN(const FormatOptions given, GivenFormat(options));
+  MR_ASSIGN_OR_RETURN(const QuerySpec question, QuerySpec::FromOptions(options));
+  MR_ASSIGN_OR_RETURN(const FormatOptions given, ReadFormatFlags(options));
   MR_ASSIGN_OR_RETURN(const std::unique_ptr<OpenInput> open, OpenInput::Create(options));
   MR_ASSIGN_OR_RETURN(const Inference inference,
                       open->input().Sample(given, question.streams_rows));
@@ -38,10 +38,10 @@ absl::StatusOr<ExitStatus> RunQuery(const QueryOptions& options, Printer& printe
   }
 
   MR_ASSIGN_OR_RETURN(const InputPlan plan, InputPlan::Create(options, question, inference));
-  MR_ASSIGN_OR_RETURN(const std::unique_ptr<Crew> crew, Crew::Create(plan, options));
+  MR_ASSIGN_OR_RETURN(const std::unique_ptr<WorkerPool> pool, WorkerPool::Create(plan, options));
   MR_ASSIGN_OR_RETURN(const std::unique_ptr<QueryRun> run,
-                      QueryRun::Create(question, *crew, printer));
-  if (!options.quiet) std::ranges::for_each(plan.notes, Tell);
+                      QueryRun::Create(question, *pool, printer));
+  if (!options.quiet) std::ranges::for_each(plan.notes, Log);
   {
     // Rows that are printed as they come may reach the same terminal, even through a pipe.
     std::optional<ProgressBar> progress;
@@ -50,7 +50,7 @@ absl::StatusOr<ExitStatus> RunQuery(const QueryOptions& options, Printer& printe
     MR_RETURN_IF_ERROR(run->Read(open->input()));
   }
   MR_RETURN_IF_ERROR(run->Finish());
-  return crew->Summarise().Conclude(options, open->addresses());
+  return pool->Summarise().Conclude(options, open->addresses());
 }
 
 }  // namespace millrace

@@ -5,20 +5,20 @@
 
 namespace millrace {
 
-absl::StatusOr<std::unique_ptr<QueryRun>> QueryRun::Create(const Question& question, Crew& crew,
-                                                           Printer& printer) {
-  std::unique_ptr<QueryRun> run(new QueryRun(question, crew, printer));
+absl::StatusOr<std::unique_ptr<QueryRun>> QueryRun::Create(const QuerySpec& question,
+                                                           WorkerPool& pool, Printer& printer) {
+  std::unique_ptr<QueryRun> run(new QueryRun(question, pool, printer));
   if (question.query["limit"].is_number()) run->rows_to_print_ = question.query["limit"].count();
-  while (run->queries_.size() < crew.size()) {
+  while (run->queries_.size() < pool.size()) {
     MR_ASSIGN_OR_RETURN(
         run->queries_.emplace_back(),
-        Query::Create(question.query, crew.spec().schema(), crew.spec().time_column));
+        Query::Create(question.query, pool.spec().schema(), pool.spec().time_column));
   }
   return run;
 }
 
 absl::Status QueryRun::Read(Input& input) {
-  Crew::Hooks hooks{
+  WorkerPool::Hooks hooks{
       .stored = [this](size_t worker,
                        const Batch& batch) { queries_[worker]->Add(batch, Mask::All(batch.size)); },
       .failed = [this] { printing_.Stop(); }};
@@ -31,13 +31,13 @@ absl::Status QueryRun::Read(Input& input) {
     hooks.may_read = [this](uint64_t turn) {
       return printing_.Await(turn) && (turn == 0 || rows_to_print_ > 0);
     };
-  return crew_.Run(input, hooks);
+  return pool_.Run(input, hooks);
 }
 
 absl::Status QueryRun::Finish() {
-  if (const absl::Status unseen = crew_.CheckFieldsTurnedUp(); !unseen.ok()) {
+  if (const absl::Status unseen = pool_.CheckFieldsTurnedUp(); !unseen.ok()) {
     if (!question_.streams_rows || rows_to_print_ > 0) return unseen;
-    Tell(absl::StrCat("as far as --limit let it read, ", unseen.message()));
+    Log(absl::StrCat("as far as --limit let it read, ", unseen.message()));
   }
   if (question_.streams_rows) return printer_.Finish();
 

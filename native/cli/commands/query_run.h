@@ -13,8 +13,8 @@ namespace millrace {
 class QueryRun {
  public:
   // All three must outlive the result.
-  static absl::StatusOr<std::unique_ptr<QueryRun>> Create(const Question& question, Crew& crew,
-                                                          Printer& printer);
+  static absl::StatusOr<std::unique_ptr<QueryRun>> Create(const QuerySpec& question,
+                                                          WorkerPool& pool, Printer& printer);
 
   // Reads to the end, or as far as the question needs. Rows that can be are printed as they come.
   absl::Status Read(Input& input);
@@ -23,16 +23,16 @@ class QueryRun {
   absl::Status Finish();
 
  private:
-  QueryRun(const Question& question, Crew& crew, Printer& printer)
-      : question_(question), crew_(crew), printer_(printer) {}
+  QueryRun(const QuerySpec& question, WorkerPool& pool, Printer& printer)
+      : question_(question), pool_(pool), printer_(printer) {}
 
   absl::Status PrintChunk(Query& query, uint64_t turn);
 
-  const Question& question_;
-  Crew& crew_;
+  const QuerySpec& question_;
+  WorkerPool& pool_;
   Printer& printer_;
   std::vector<std::unique_ptr<Query>> queries_;
-  Turns printing_;
+  Sequencer printing_;
   uint64_t rows_to_print_ = UINT64_MAX;  // Guarded by `printing_`.
 };
 

@@ -24,7 +24,7 @@ std::string Indented(const Json& object, size_t depth) {
 }
 
 absl::StatusOr<ExitStatus> PrintSchema(const QueryOptions& options) {
-  MR_ASSIGN_OR_RETURN(const FormatOptions given, GivenFormat(options));
+  MR_ASSIGN_OR_RETURN(const FormatOptions given, ReadFormatFlags(options));
   MR_ASSIGN_OR_RETURN(const Json declared, GivenColumns(options));
   MR_ASSIGN_OR_RETURN(const std::unique_ptr<OpenInput> open, OpenInput::Create(options));
   MR_ASSIGN_OR_RETURN(const Inference inference, open->input().Sample(given, /*hurry=*/true));

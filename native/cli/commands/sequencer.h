@@ -7,7 +7,7 @@ namespace millrace {
 
 // Lets threads do numbered steps strictly in order. What one turn writes, the
 // next one sees.
-class Turns {
+class Sequencer {
  public:
   // Returns false if Stop() came first. Otherwise Finish() must follow.
   bool Await(uint64_t turn) const {

@@ -12,7 +12,7 @@ namespace millrace {
 namespace {
 
 Result ResultOf(const Schema& schema, const Json& rows) {
-  Result result{schema, Frame(schema.types())};
+  Result result{schema, RecordBatch(schema.types())};
   for (const Json& row : rows.items()) {
     for (size_t i = 0; i < schema.size(); ++i) {
       const Json& value = row[schema.names()[i]];
@@ -28,12 +28,12 @@ Result ResultOf(const Schema& schema, const Json& rows) {
   return result;
 }
 
-class WatchedServer final : public Watched {
+class ServerWindowReader final : public WindowReader {
  public:
-  WatchedServer(Address address, bool on_screen)
+  ServerWindowReader(Address address, bool on_screen)
       : address_(std::move(address)), on_screen_(on_screen) {}
 
-  ~WatchedServer() override {
+  ~ServerWindowReader() override {
     signals_.OnInterrupt(nullptr);
     ended_.request_stop();
   }
@@ -72,9 +72,9 @@ class WatchedServer final : public Watched {
   std::stop_token ended() const override { return ended_.get_token(); }
   Signals& signals() override { return signals_; }
 
-  absl::StatusOr<Glance> TakeGlance(size_t /*slices*/) override {
+  absl::StatusOr<WindowResult> Read(size_t /*slices*/) override {
     const std::scoped_lock lock(mutex_);
-    Glance glance = glance_;
+    WindowResult glance = glance_;
     const size_t aggregates = statistics_["windows"][address_.window->window]["agg"].keys().size();
     glance.keys = glance.result.schema.size() - std::min(aggregates, glance.result.schema.size());
     glance.rows_in = statistics_["rowsIn"].count();
@@ -113,7 +113,7 @@ class WatchedServer final : public Watched {
   void NoteTrouble(std::string trouble) {
     const std::scoped_lock lock(mutex_);
     if (!on_screen_ && !trouble.empty() && trouble_.empty())
-      Tell(absl::StrCat(address_.name, ": ", trouble));
+      Log(absl::StrCat(address_.name, ": ", trouble));
     trouble_ = std::move(trouble);
   }
 
@@ -131,7 +131,7 @@ class WatchedServer final : public Watched {
   Signals signals_;
 
   std::mutex mutex_;
-  Glance glance_;
+  WindowResult glance_;
   Json statistics_;
   std::string trouble_;
   absl::Status outcome_;
@@ -143,9 +143,9 @@ class WatchedServer final : public Watched {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Watched>> Watched::OnServer(const QueryOptions& options,
-                                                           const WatchOptions& watching,
-                                                           bool on_screen) {
+absl::StatusOr<std::unique_ptr<WindowReader>> WindowReader::OnServer(const QueryOptions& options,
+                                                                     const WatchOptions& watching,
+                                                                     bool on_screen) {
   MR_ASSIGN_OR_RETURN(const std::vector<Address> addresses, Address::ParseAll(options));
   if (addresses.size() > 1 || options.where || !options.by.empty() || !options.aggregates.empty() ||
       options.every || options.time || watching.last || watching.idle || watching.max_ahead) {
@@ -153,7 +153,7 @@ absl::StatusOr<std::unique_ptr<Watched>> Watched::OnServer(const QueryOptions& o
         "a server's window is watched alone and as it is defined there; only --having, --sort and "
         "--limit apply");
   }
-  auto watched = std::make_unique<WatchedServer>(addresses.front(), on_screen);
+  auto watched = std::make_unique<ServerWindowReader>(addresses.front(), on_screen);
   MR_RETURN_IF_ERROR(
       watched->Open(Json::Object({{"having", options.having ? Json(*options.having) : Json()},
                                   {"sort", Json::Array(options.sort)},

@@ -19,8 +19,8 @@ absl::StatusOr<ExitStatus> Watch(const QueryOptions& options, const WatchOptions
   const bool served = std::ranges::any_of(
       addresses, [](const Address& address) { return address.window.has_value(); });
   MR_ASSIGN_OR_RETURN(
-      const std::unique_ptr<Watched> watched,
-      (served ? Watched::OnServer : Watched::OverSources)(options, watching, on_screen));
+      const std::unique_ptr<WindowReader> watched,
+      (served ? WindowReader::OnServer : WindowReader::OverSources)(options, watching, on_screen));
   const std::unique_ptr<WatchOutput> output =
       on_screen ? WatchOutput::OnScreen(watched->signals()) : WatchOutput::AsText(format);
 
@@ -29,10 +29,10 @@ absl::StatusOr<ExitStatus> Watch(const QueryOptions& options, const WatchOptions
   MR_ASSIGN_OR_RETURN(const std::unique_ptr<Host> host, Host::Create());
   const Subscription<uint64_t> ticks = host->Subscribe(host->TimerStream(kRefreshEvery));
   while (ticks.Next(watched->ended()).value_or(std::nullopt)) {
-    MR_ASSIGN_OR_RETURN(const Glance glance, watched->TakeGlance(output->slices()));
+    MR_ASSIGN_OR_RETURN(const WindowResult glance, watched->Read(output->slices()));
     MR_RETURN_IF_ERROR(output->Show(glance));
   }
-  MR_ASSIGN_OR_RETURN(const Glance last, watched->TakeGlance(output->slices()));
+  MR_ASSIGN_OR_RETURN(const WindowResult last, watched->Read(output->slices()));
   MR_RETURN_IF_ERROR(output->Finish(last));
   return watched->Conclude();
 }

@@ -14,7 +14,7 @@
 namespace millrace {
 
 // A window at one moment.
-struct Glance {
+struct WindowResult {
   Result result;
   size_t keys = 0;  // The first columns are these, and the next is the one that sparklines show.
   double end = kMissing;
@@ -29,17 +29,18 @@ struct Glance {
 };
 
 // What `millrace watch` shows: a window over sources, or one of a server's.
-class Watched {
+class WindowReader {
  public:
-  // Waits until there is something to show. With `on_screen`, troubles are left to each Glance.
-  static absl::StatusOr<std::unique_ptr<Watched>> OverSources(const QueryOptions& options,
-                                                              const WatchOptions& watching,
-                                                              bool on_screen);
-  static absl::StatusOr<std::unique_ptr<Watched>> OnServer(const QueryOptions& options,
-                                                           const WatchOptions& watching,
-                                                           bool on_screen);
+  // Waits until there is something to show. With `on_screen`, troubles are left to each
+  // WindowResult.
+  static absl::StatusOr<std::unique_ptr<WindowReader>> OverSources(const QueryOptions& options,
+                                                                   const WatchOptions& watching,
+                                                                   bool on_screen);
+  static absl::StatusOr<std::unique_ptr<WindowReader>> OnServer(const QueryOptions& options,
+                                                                const WatchOptions& watching,
+                                                                bool on_screen);
 
-  virtual ~Watched() = default;
+  virtual ~WindowReader() = default;
 
   // Is stopped when the input has ended, or on Ctrl-C.
   virtual std::stop_token ended() const = 0;
@@ -47,7 +48,7 @@ class Watched {
   virtual Signals& signals() = 0;
 
   // `slices` is the most that a sparkline can show.
-  virtual absl::StatusOr<Glance> TakeGlance(size_t slices) = 0;
+  virtual absl::StatusOr<WindowResult> Read(size_t slices) = 0;
 
   // After the last glance: tells what was skipped, or fails.
   virtual absl::StatusOr<ExitStatus> Conclude() = 0;

@@ -31,11 +31,11 @@ bool IsWithinAny(std::string_view name, const Schema& schema) {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Crew>> Crew::Create(const InputPlan& plan,
-                                                   const QueryOptions& options) {
-  std::unique_ptr<Crew> crew(new Crew(plan));
+absl::StatusOr<std::unique_ptr<WorkerPool>> WorkerPool::Create(const InputPlan& plan,
+                                                               const QueryOptions& options) {
+  std::unique_ptr<WorkerPool> pool(new WorkerPool(plan));
   for (unsigned index = 0; index < ThreadCount(options); ++index) {
-    Worker& worker = *crew->workers_.emplace_back(std::make_unique<Worker>());
+    Worker& worker = *pool->workers_.emplace_back(std::make_unique<Worker>());
     MR_ASSIGN_OR_RETURN(worker.shard, Shard::Create(plan.stream, index));
     const StreamSpec& spec = worker.shard->spec();
     for (const std::string& name : plan.unseen) {
@@ -43,12 +43,12 @@ absl::StatusOr<std::unique_ptr<Crew>> Crew::Create(const InputPlan& plan,
                           spec.schema().Require(name, "column"));
     }
     // Without `rows`, a record that has none of the named fields is a row like any other.
-    if (spec.decode.rows.empty()) worker.shard->tally().IgnoreUnmatched();
+    if (spec.decode.rows.empty()) worker.shard->rejects().IgnoreUnmatched();
   }
-  return crew;
+  return pool;
 }
 
-absl::Status Crew::Run(Input& input, const Hooks& hooks) {
+absl::Status WorkerPool::Run(Input& input, const Hooks& hooks) {
   {
     std::vector<std::jthread> threads;
     threads.reserve(workers_.size());
@@ -66,7 +66,7 @@ absl::Status Crew::Run(Input& input, const Hooks& hooks) {
   return absl::OkStatus();
 }
 
-absl::Status Crew::Work(size_t index, Input& input, const Hooks& hooks) {
+absl::Status WorkerPool::Work(size_t index, Input& input, const Hooks& hooks) {
   Worker& worker = *workers_[index];
   WithShard(index, [&](Shard& shard) {
     shard.Observe([&, index](const Batch& batch) {
@@ -88,26 +88,27 @@ absl::Status Crew::Work(size_t index, Input& input, const Hooks& hooks) {
   return absl::OkStatus();
 }
 
-absl::Status Crew::Decode(Worker& worker, const Chunk& chunk) const {
+absl::Status WorkerPool::Decode(Worker& worker, const Chunk& chunk) const {
   const std::scoped_lock lock(worker.mutex);
   worker.shard->counters()[Counter::kDroppedBytes] += chunk.discarded_bytes;
   worker.shard->store().SetNextOrdinal(chunk.offset);
   const uint64_t unusual_records = worker.shard->decoder().unfamiliar_records();
-  MR_RETURN_IF_ERROR(worker.shard->Decode(chunk.pieces, WallClockMs()));
+  MR_RETURN_IF_ERROR(worker.shard->Decode(chunk.morsels, WallClockMs()));
   if (plan_.watched_format && worker.shard->decoder().unfamiliar_records() > unusual_records)
     FindNewFields(worker, chunk);
   if (worker.examples.size() < kMaxSamples) {
-    for (Sample& sample : worker.shard->tally().TakeSamples())
+    for (Sample& sample : worker.shard->rejects().TakeSamples())
       worker.examples.push_back({chunk.source, std::move(sample)});
   }
   return absl::OkStatus();
 }
 
-void Crew::FindNewFields(Worker& worker, const Chunk& chunk) const {
-  for (const Piece& piece : chunk.pieces) {
-    if (piece.kind != Piece::Kind::kRecords || worker.searched_bytes > kMostSearchedBytes) continue;
-    worker.searched_bytes += piece.text.size();
-    const Inference found = Infer(piece.text, *plan_.watched_format).value_or(Inference());
+void WorkerPool::FindNewFields(Worker& worker, const Chunk& chunk) const {
+  for (const Morsel& morsel : chunk.morsels) {
+    if (morsel.kind != Morsel::Kind::kRecords || worker.searched_bytes > kMostSearchedBytes)
+      continue;
+    worker.searched_bytes += morsel.text.size();
+    const Inference found = Infer(morsel.text, *plan_.watched_format).value_or(Inference());
     for (const ColumnGuess& column : found.columns) {
       if (column.listed && !IsWithinAny(column.name(), spec().schema()))
         worker.new_fields.insert(column.name());
@@ -115,14 +116,14 @@ void Crew::FindNewFields(Worker& worker, const Chunk& chunk) const {
   }
 }
 
-absl::Status Crew::CheckFieldsTurnedUp() {
+absl::Status WorkerPool::CheckFieldsTurnedUp() {
   bool has_rows = false;
   std::vector<size_t> misses(spec().schema().size());  // The workers that have not seen it.
   for (const auto& worker : workers_) {
     const std::scoped_lock lock(worker->mutex);
     has_rows |= worker->shard->store().table().end_position() > 0;
     for (const size_t column : worker->unseen_columns)
-      misses[column] += worker->shard->tally().bad_values()[column] == 0;
+      misses[column] += worker->shard->rejects().bad_values()[column] == 0;
   }
   const auto never_seen = std::ranges::find(misses, workers_.size());
   if (!has_rows || never_seen == misses.end()) return absl::OkStatus();
@@ -136,7 +137,7 @@ absl::Status Crew::CheckFieldsTurnedUp() {
                                      Quoted(inside->substr(0, inside->rfind("[0].")) + "[]"), "?"));
 }
 
-Summary Crew::Summarise() {
+Summary WorkerPool::Summarise() {
   Summary summary{.columns = spec().schema().names()};
   for (const auto& worker : workers_) {
     const std::scoped_lock lock(worker->mutex);

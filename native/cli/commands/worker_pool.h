@@ -17,7 +17,7 @@ namespace millrace {
 // Threads that decode all of an input, each into its own shard, which keeps no rows.
 //
 // They take chunks in strict rotation, so a file's sums round the same on every run.
-class Crew {
+class WorkerPool {
  public:
   // Each is optional, and is called on the threads. A turn is one chunk, counted from 0.
   struct Hooks {
@@ -28,8 +28,8 @@ class Crew {
   };
 
   // `plan` must outlive the result.
-  static absl::StatusOr<std::unique_ptr<Crew>> Create(const InputPlan& plan,
-                                                      const QueryOptions& options);
+  static absl::StatusOr<std::unique_ptr<WorkerPool>> Create(const InputPlan& plan,
+                                                            const QueryOptions& options);
 
   size_t size() const { return workers_.size(); }
   const StreamSpec& spec() const { return workers_.front()->shard->spec(); }
@@ -62,7 +62,7 @@ class Crew {
     absl::Status status;
   };
 
-  explicit Crew(const InputPlan& plan) : plan_(plan) {}
+  explicit WorkerPool(const InputPlan& plan) : plan_(plan) {}
 
   absl::Status Work(size_t index, Input& input, const Hooks& hooks);
   absl::Status Decode(Worker& worker, const Chunk& chunk) const;
@@ -70,7 +70,7 @@ class Crew {
 
   const InputPlan& plan_;
   std::vector<std::unique_ptr<Worker>> workers_;
-  Turns reading_;
+  Sequencer reading_;
 };
 
 }  // namespace millrace

@@ -14,14 +14,14 @@ namespace millrace {
 
 // A stretch of one source, as whole records.
 struct Chunk {
-  PaddedBuffer bytes;                       // What the pieces are views of.
-  DictionaryRelay::Keepsakes dictionaries;  // Likewise, for those of earlier chunks.
-  std::shared_ptr<void> sender;             // What the pieces' `dictionaries` point into.
-  std::vector<Piece> pieces;
+  PaddedBuffer bytes;                           // What the morsels are views of.
+  DictionaryRelay::SharedBuffers dictionaries;  // Likewise, for those of earlier chunks.
+  std::shared_ptr<void> sender;                 // What the morsels' `dictionaries` point into.
+  std::vector<Morsel> morsels;
   size_t source = 0;
   uint64_t discarded_bytes = 0;
 
-  // What ended the input just after these pieces.
+  // What ended the input just after these morsels.
   absl::Status failure;
 
   // At least the number of rows in earlier chunks, so counting a chunk's rows from

@@ -15,7 +15,7 @@ namespace {
 
 class Planner {
  public:
-  Planner(const Question& question, const Inference& inference, Json declared)
+  Planner(const QuerySpec& question, const Inference& inference, Json declared)
       : inference_(inference),
         declared_(std::move(declared)),
         groups_(question.aggregates),
@@ -35,7 +35,7 @@ class Planner {
     }
   }
 
-  absl::StatusOr<InputPlan> Plan(const Question& question) && {
+  absl::StatusOr<InputPlan> Plan(const QuerySpec& question) && {
     const bool positional = csv_ && inference_.format.header == false;
     if (positional && !declared_.keys().empty() && guesses_.count(declared_.keys().front()) == 0) {
       for (const std::string& name : declared_.keys()) Add(name);  // They name the fields in order.
@@ -169,7 +169,7 @@ absl::Status RefuseNumeralsForNames(const QueryOptions& options, const InputPlan
 
 }  // namespace
 
-absl::StatusOr<InputPlan> InputPlan::Create(const QueryOptions& options, const Question& question,
+absl::StatusOr<InputPlan> InputPlan::Create(const QueryOptions& options, const QuerySpec& question,
                                             const Inference& inference) {
   MR_ASSIGN_OR_RETURN(Json declared, GivenColumns(options));
   MR_ASSIGN_OR_RETURN(InputPlan plan,

@@ -12,7 +12,7 @@ namespace millrace {
 // How to read the input for one question: only the fields that it names, typed
 // by the sample and by their use, unless --column says otherwise.
 struct InputPlan {
-  static absl::StatusOr<InputPlan> Create(const QueryOptions& options, const Question& question,
+  static absl::StatusOr<InputPlan> Create(const QueryOptions& options, const QuerySpec& question,
                                           const Inference& inference);
 
   // As Shard::Create() takes them.

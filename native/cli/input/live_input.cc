@@ -15,7 +15,7 @@ namespace {
 bool EndsInput(const Arrival& arrival) { return arrival.edge != Splitter::Edge::kMore; }
 
 // The first input that has anything to say, as plain bytes. All that it takes is kept in `taken`.
-class FirstInput final : public Source {
+class FirstInput final : public ByteSource {
  public:
   FirstInput(LiveSources& sources, std::deque<Arrival>& taken) : sources_(sources), taken_(taken) {}
 
@@ -83,15 +83,15 @@ class FirstInput final : public Source {
 };
 
 // Lends a source to one who would own it.
-class LentSource final : public Source {
+class LentSource final : public ByteSource {
  public:
-  explicit LentSource(Source& source) : source_(source) {}
+  explicit LentSource(ByteSource& source) : source_(source) {}
 
   absl::StatusOr<size_t> Read(std::span<char> room) override { return source_.Read(room); }
   bool Ready(std::chrono::milliseconds patience) override { return source_.Ready(patience); }
 
  private:
-  Source& source_;
+  ByteSource& source_;
 };
 
 class LiveInput final : public Input {
@@ -117,11 +117,11 @@ class LiveInput final : public Input {
  private:
   // How far one sender's input has been split.
   struct Splitting {
-    explicit Splitting(const DecodeSpec& spec) : inlet(spec, /*resumes=*/true) {
-      inlet.CountLines();
+    explicit Splitting(const DecodeSpec& spec) : framer(spec, /*resumes=*/true) {
+      framer.CountLines();
     }
 
-    Inlet inlet;
+    RecordFramer framer;
     bool begun = false;
     bool faulted = false;
     DictionaryRelay relay;
@@ -149,51 +149,51 @@ class LiveInput final : public Input {
     const bool is_tcp = address.kind == Address::Kind::kTcp;
     const bool is_last =
         sources_.IsSingle(source) && (is_tcp || address.kind == Address::Kind::kWebSocket);
-    if (IsBinary(spec.format) && (is_tcp || is_last)) splitting->inlet.StopAtEndMark();
+    if (IsBinary(spec.format) && (is_tcp || is_last)) splitting->framer.StopAtEndMark();
     absl::Status fault = Split(*arrival, IsBinary(spec.format) && is_tcp, *splitting, chunk);
     // A feed that ends with a mark need not close its socket.
-    if (is_last && splitting->inlet.stopped()) sources_.HangUp(source);
-    if (const std::optional<std::string> id = splitting->inlet.last_event_id())
+    if (is_last && splitting->framer.stopped()) sources_.HangUp(source);
+    if (const std::optional<std::string> id = splitting->framer.last_event_id())
       sources_.NoteEventId(source, *id);
     if (!fault.ok() && !sources_.IsSingle(source)) {
       if (!std::exchange(splitting->faulted, true))
-        chunk.pieces.push_back({.kind = Piece::Kind::kBad, .note = std::string(fault.message())});
+        chunk.morsels.push_back({.kind = Morsel::Kind::kBad, .note = std::string(fault.message())});
       fault = absl::OkStatus();
     }
     chunk.failure = address.About(arrival->failure.ok() ? fault : arrival->failure);
 
     KeepBytes(chunk);
-    chunk.dictionaries = splitting->relay.Route(worker, chunk.pieces);
-    for (Piece& piece : chunk.pieces) piece.dictionaries = &splitting->dictionaries[worker];
+    chunk.dictionaries = splitting->relay.Route(worker, chunk.morsels);
+    for (Morsel& morsel : chunk.morsels) morsel.dictionaries = &splitting->dictionaries[worker];
     chunk.sender = splitting;
     return true;
   }
 
   static absl::Status Split(const Arrival& arrival, bool needs_mark, Splitting& splitting,
                             Chunk& chunk) {
-    Inlet& inlet = splitting.inlet;
+    RecordFramer& framer = splitting.framer;
     if (!std::exchange(splitting.begun, !EndsInput(arrival))) {
       splitting.faulted = false;
-      inlet.ExpectEvents(arrival.framing == Channel::Framing::kEvents);
+      framer.ExpectEvents(arrival.framing == Channel::Framing::kEvents);
     }
-    std::ranges::copy(arrival.bytes, inlet.Reserve(arrival.bytes.size()));
+    std::ranges::copy(arrival.bytes, framer.Reserve(arrival.bytes.size()));
     const Splitter::Edge edge = EndsInput(arrival) ? arrival.edge : Splitter::Edge::kPause;
     absl::Status fault = arrival.ends.empty()
-                             ? inlet.Split(arrival.bytes.size(), edge, chunk.pieces)
-                             : inlet.SplitMessages(arrival.ends, chunk.pieces);
-    if (needs_mark && edge == Splitter::Edge::kEnd && !inlet.stopped())
+                             ? framer.Split(arrival.bytes.size(), edge, chunk.morsels)
+                             : framer.SplitMessages(arrival.ends, chunk.morsels);
+    if (needs_mark && edge == Splitter::Edge::kEnd && !framer.stopped())
       fault.Update(MissingEndMark());
-    chunk.discarded_bytes = inlet.TakeDroppedBytes();
+    chunk.discarded_bytes = framer.TakeDroppedBytes();
     return fault;
   }
 
   // The inlet's own are written over while the chunk is being decoded.
   static void KeepBytes(Chunk& chunk) {
     chunk.bytes.Clear();
-    for (const Piece& piece : chunk.pieces) chunk.bytes.Append(piece.text);
+    for (const Morsel& morsel : chunk.morsels) chunk.bytes.Append(morsel.text);
     const char* next = chunk.bytes.data();
-    for (Piece& piece : chunk.pieces)
-      piece.text = {std::exchange(next, next + piece.text.size()), piece.text.size()};
+    for (Morsel& morsel : chunk.morsels)
+      morsel.text = {std::exchange(next, next + morsel.text.size()), morsel.text.size()};
   }
 
   mutable LiveSources sources_;

@@ -14,7 +14,7 @@ namespace {
 
 // A read of a pipe cannot be interrupted, so the thread that does this may outlive the rest.
 absl::Status PourFile(const Address& address, Sender sender, Arrivals& arrivals) {
-  MR_ASSIGN_OR_RETURN(const std::unique_ptr<Source> source, Source::Open(address.text));
+  MR_ASSIGN_OR_RETURN(const std::unique_ptr<ByteSource> source, ByteSource::Open(address.text));
   std::string room(kDecodeBytes, '\0');
   for (bool ended = false; !ended && !arrivals.closed(); arrivals.AwaitRoom()) {
     MR_ASSIGN_OR_RETURN(const size_t count, source->Read(room));
@@ -64,8 +64,8 @@ LiveSources::LiveSources(std::vector<Address> addresses, Liveness liveness)
     const auto& acceptor =
         acceptors_.emplace(source, ListenOn(loop_.context(), addresses_[source].endpoint))
             .first->second;
-    Tell(absl::StrCat("listening on ", BoundTo(acceptor, "listen").ToString(),
-                      "; Ctrl-C ends the input"));
+    Log(absl::StrCat("listening on ", BoundTo(acceptor, "listen").ToString(),
+                     "; Ctrl-C ends the input"));
   }
   loop_.Post([this] { tasks_.Start(ReadAll()); });
 }
@@ -184,7 +184,7 @@ Task<> LiveSources::Listen(size_t source) {
 Task<> LiveSources::ReadSender(Sender sender, boost::asio::ip::tcp::socket socket) {
   const ChannelPtr channel = OverSocket(std::move(socket), stop_.get_token());
   Sink sink(*this, sender);
-  co_await Pour(*channel, sink);
+  co_await ReadAll(*channel, sink);
 }
 
 Task<> LiveSources::Room() {
@@ -202,7 +202,7 @@ void LiveSources::NoteEventId(size_t source, std::string id) {
 
 void LiveSources::NoteTrouble(size_t source, std::string trouble) {
   const std::scoped_lock lock(mutex_);
-  if (tells_troubles_ && !trouble.empty() && trouble != troubles_[source]) Tell(trouble);
+  if (tells_troubles_ && !trouble.empty() && trouble != troubles_[source]) Log(trouble);
   troubles_[source] = std::move(trouble);
 }
 

@@ -22,7 +22,7 @@ bool MayBeBanner(const Inference& inference, const FormatOptions& given) {
 
 }  // namespace
 
-absl::StatusOr<Sampled> SampleSource(std::unique_ptr<Source> source, const FormatOptions& given,
+absl::StatusOr<Sampled> SampleSource(std::unique_ptr<ByteSource> source, const FormatOptions& given,
                                      bool hurry) {
   std::string sample(kSectionAlignment, '\0');
   MR_ASSIGN_OR_RETURN(const Filled first, Fill(*source, sample, kSamplePatience));

@@ -9,12 +9,12 @@ namespace millrace {
 
 struct Sampled {
   Inference inference;
-  std::unique_ptr<Source> source;  // From its start again.
+  std::unique_ptr<ByteSource> source;  // From its start again.
 };
 
 // Takes more of the source until it shows a record, since one may be very long. With
 // `hurry`, a slow source is not waited for once it has shown one.
-absl::StatusOr<Sampled> SampleSource(std::unique_ptr<Source> source, const FormatOptions& given,
+absl::StatusOr<Sampled> SampleSource(std::unique_ptr<ByteSource> source, const FormatOptions& given,
                                      bool hurry);
 
 }  // namespace millrace

@@ -19,7 +19,7 @@ class SequentialInput final : public Input {
   absl::StatusOr<Inference> Sample(const FormatOptions& given, bool hurry) override {
     // Empty sources say nothing of the columns.
     for (;; ++current_) {
-      absl::StatusOr<std::unique_ptr<Source>> source = Open();
+      absl::StatusOr<std::unique_ptr<ByteSource>> source = Open();
       absl::StatusOr<Sampled> sampled =
           source.ok() ? SampleSource(*std::move(source), given, hurry) : source.status();
       MR_RETURN_IF_ERROR(addresses_[current_].About(sampled.status()));
@@ -32,15 +32,15 @@ class SequentialInput final : public Input {
   uint64_t bytes_read() const override { return bytes_read_; }
 
  private:
-  absl::StatusOr<std::unique_ptr<Source>> Open() {
-    return Source::Open(addresses_[current_].text, &bytes_read_);
+  absl::StatusOr<std::unique_ptr<ByteSource>> Open() {
+    return ByteSource::Open(addresses_[current_].text, &bytes_read_);
   }
 
   bool Read(const DecodeSpec& spec, size_t worker, Chunk& chunk) override {
     if (current_ == addresses_.size()) return false;
     chunk.source = current_;
     chunk.failure = addresses_[chunk.source].About(ReadInto(spec, chunk));
-    chunk.dictionaries = relay_.Route(worker, chunk.pieces);
+    chunk.dictionaries = relay_.Route(worker, chunk.morsels);
     return true;
   }
 
@@ -63,8 +63,8 @@ class SequentialInput final : public Input {
       using enum Splitter::Edge;
       const Splitter::Edge unended = filled.bytes == kChunkBytes ? kMore : kPause;
       MR_RETURN_IF_ERROR(
-          splitter_->Split(filled.bytes, filled.ended ? kEnd : unended, chunk.pieces));
-    } while (IsBinary(spec.format) && chunk.pieces.empty() && filled.bytes == kChunkBytes &&
+          splitter_->Split(filled.bytes, filled.ended ? kEnd : unended, chunk.morsels));
+    } while (IsBinary(spec.format) && chunk.morsels.empty() && filled.bytes == kChunkBytes &&
              !filled.ended && !splitter_->stopped());
     if (marked && filled.ended && !splitter_->stopped()) return MissingEndMark();
     splitter_->HandOver(chunk.bytes);
@@ -80,7 +80,7 @@ class SequentialInput final : public Input {
   std::vector<Address> addresses_;
   size_t current_ = 0;
   std::atomic<uint64_t> bytes_read_ = 0;
-  std::unique_ptr<Source> source_;
+  std::unique_ptr<ByteSource> source_;
   std::unique_ptr<Splitter> splitter_;
   DictionaryRelay relay_;
 };

@@ -39,7 +39,8 @@ std::string Sparkline(std::span<const double> values) {
   return line;
 }
 
-std::vector<std::string> Dashboard::Draw(const Glance& glance, TerminalSize size, double now_ms) {
+std::vector<std::string> Dashboard::Draw(const WindowResult& glance, TerminalSize size,
+                                         double now_ms) {
   const Result& result = glance.result;
   // Writing in the last column would make some terminals wrap.
   const size_t width = size.columns - 1;
@@ -80,7 +81,7 @@ std::vector<std::string> Dashboard::Draw(const Glance& glance, TerminalSize size
   return lines;
 }
 
-void Dashboard::Remember(const Glance& glance, const std::vector<std::string>& groups,
+void Dashboard::Remember(const WindowResult& glance, const std::vector<std::string>& groups,
                          double now_ms) {
   if (ticks_.empty() || ticks_.back().rows_in != glance.rows_in) last_row_ms_ = now_ms;
   // A server that restarts may count from less.
@@ -101,7 +102,7 @@ void Dashboard::Remember(const Glance& glance, const std::vector<std::string>& g
   }
 }
 
-std::string Dashboard::Health(const Glance& glance, double now_ms) const {
+std::string Dashboard::Health(const WindowResult& glance, double now_ms) const {
   std::vector<std::string> parts = {Counted(glance.rows_in, "row")};
   const double seconds = (now_ms - ticks_.front().ms) / kSecondMs;
   if (now_ms - last_row_ms_ >= kQuietAfterMs) {

@@ -22,7 +22,7 @@ class Dashboard {
   explicit Dashboard(bool colour) : colour_(colour) {}
 
   // Lines that fit `size`. `now_ms` never goes back.
-  std::vector<std::string> Draw(const Glance& glance, TerminalSize size, double now_ms);
+  std::vector<std::string> Draw(const WindowResult& glance, TerminalSize size, double now_ms);
 
  private:
   struct Tick {
@@ -30,8 +30,8 @@ class Dashboard {
     uint64_t rows_in;
   };
 
-  void Remember(const Glance& glance, const std::vector<std::string>& groups, double now_ms);
-  std::string Health(const Glance& glance, double now_ms) const;
+  void Remember(const WindowResult& glance, const std::vector<std::string>& groups, double now_ms);
+  std::string Health(const WindowResult& glance, double now_ms) const;
   std::string Styled(std::string_view style, std::string_view text) const;
 
   bool colour_;

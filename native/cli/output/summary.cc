@@ -71,11 +71,11 @@ ExitStatus Summary::Conclude(const QueryOptions& options,
   const bool nothing_readable = counters[Counter::kRowsIn] == 0 &&
                                 counters[Counter::kBadLines] + counters[Counter::kUnmatched] > 0;
   const bool failed = nothing_readable || (options.strict && has_bad_input());
-  if (failed || !options.quiet) std::ranges::for_each(Describe(addresses), Tell);
+  if (failed || !options.quiet) std::ranges::for_each(Describe(addresses), Log);
   if (!new_fields.empty() && !options.quiet) {
     const std::vector<std::string> names(new_fields.begin(), new_fields.end());
-    Tell(absl::StrCat("not printed, since they came after the sample: ", QuotedList(names),
-                      "; --select can name them"));
+    Log(absl::StrCat("not printed, since they came after the sample: ", QuotedList(names),
+                     "; --select can name them"));
   }
   return failed ? kFailed : kDone;
 }

@@ -29,7 +29,7 @@ struct Summary {
   ExitStatus Conclude(const QueryOptions& options, std::span<const Address> addresses) const;
 
   std::vector<std::string> columns;
-  Account account;
+  StreamMetrics account;
   std::vector<Example> examples;
   std::set<std::string> new_fields;
 };

@@ -32,7 +32,7 @@ class ScreenOutput final : public WatchOutput {
 
   size_t slices() const override { return Dashboard::kLongestSparkline; }
 
-  absl::Status Show(const Glance& glance) override {
+  absl::Status Show(const WindowResult& glance) override {
     const TerminalSize size = SizeOfTerminal(STDOUT_FILENO);
     const std::string text =
         absl::StrJoin(dashboard_.Draw(glance, size, SteadyClockMs()), "\x1B[K\n");
@@ -43,10 +43,10 @@ class ScreenOutput final : public WatchOutput {
                                           text, "\x1B[J")});
   }
 
-  absl::Status Finish(const Glance& glance) override {
+  absl::Status Finish(const WindowResult& glance) override {
     const std::scoped_lock lock(mutex_);
     Leave();
-    Glance plain = glance;
+    WindowResult plain = glance;
     plain.troubles.clear();
     const TerminalSize endless{SizeOfTerminal(STDOUT_FILENO).columns, SIZE_MAX};
     return WriteAll(stdout,
@@ -70,7 +70,7 @@ class TextOutput final : public WatchOutput {
   explicit TextOutput(std::string_view format)
       : format_(format), printer_(Printer::Create(format, stdout)) {}
 
-  absl::Status Show(const Glance& glance) override {
+  absl::Status Show(const WindowResult& glance) override {
     const Result& result = glance.result;
     std::string line = absl::StrCat(
         R"({"end":)", IsMissing(glance.end) ? "null" : FormatNumber(glance.end), R"(,"rows":[)",
@@ -83,7 +83,7 @@ class TextOutput final : public WatchOutput {
     Result dated;
     MR_RETURN_IF_ERROR(
         dated.schema.Add(result.schema.Find("end") ? "window end" : "end", Type::kDate));
-    dated.frame = Frame(dated.schema.types());
+    dated.frame = RecordBatch(dated.schema.types());
     dated.frame.columns.front()->numbers.assign(result.frame.rows(), glance.end);
     for (size_t i = 0; i < result.schema.size(); ++i) {
       MR_RETURN_IF_ERROR(dated.schema.Add(result.schema.names()[i], result.schema.types()[i]));
@@ -95,7 +95,7 @@ class TextOutput final : public WatchOutput {
     return printer_->Print(dated, dated.frame.rows());
   }
 
-  absl::Status Finish(const Glance& glance) override {
+  absl::Status Finish(const WindowResult& glance) override {
     MR_RETURN_IF_ERROR(Show(glance));
     return printer_->Finish();
   }

@@ -21,10 +21,10 @@ class WatchOutput {
   // The slices that it can show of each group.
   virtual size_t slices() const { return 0; }
 
-  virtual absl::Status Show(const Glance& glance) = 0;
+  virtual absl::Status Show(const WindowResult& glance) = 0;
 
   // Leaves this glance for good.
-  virtual absl::Status Finish(const Glance& glance) = 0;
+  virtual absl::Status Finish(const WindowResult& glance) = 0;
 };
 
 }  // namespace millrace

@@ -6,27 +6,27 @@
 
 namespace millrace {
 
-AlertKeeper::AlertKeeper(Plant& plant, ServedStream& stream, const ServedTopic& topic,
+AlertKeeper::AlertKeeper(ServerContext& context, ServedStream& stream, const ServedTopic& topic,
                          std::function<void()> changed)
-    : plant_(plant),
+    : context_(context),
       stream_(stream),
       topic_(topic),
       changed_(std::move(changed)),
-      raised_(FindRaised(plant.journal().database(), stream.config().name)) {}
+      raised_(FindRaised(context.journal().database(), stream.config().name)) {}
 
 Task<> AlertKeeper::Run() {
   for (Pacer pacer;; co_await Sleep(pacer.wait_ms())) {
     const std::vector<Finding> findings = pacer.Time([this] { return Look(); });
     if (findings.empty()) continue;
     RaisedAlerts raised;
-    const absl::Status outcome = co_await Settled(plant_.journal().Write([&](Database& database) {
+    const absl::Status outcome = co_await Settled(context_.journal().Write([&](Database& database) {
       Write(database, findings);
       raised = FindRaised(database, stream_.config().name);
     }));
     if (outcome.ok()) {
       raised_ = std::move(raised);
       topic_.appended.Publish({});
-      plant_.front().Post(changed_);
+      context_.front().Post(changed_);
     } else {
       revisions_seen_.clear();
     }

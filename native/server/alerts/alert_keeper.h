@@ -16,7 +16,7 @@ class AlertKeeper {
  public:
   // Reads what was raised, and so must come before the journal has work. `changed` is called on
   // the front loop.
-  AlertKeeper(Plant& plant, ServedStream& stream, const ServedTopic& topic,
+  AlertKeeper(ServerContext& context, ServedStream& stream, const ServedTopic& topic,
               std::function<void()> changed);
 
   // Runs on the stream's loop for as long as that does.
@@ -31,7 +31,7 @@ class AlertKeeper {
   std::vector<Finding> Look();
   void Write(Database& database, const std::vector<Finding>& findings) const;
 
-  Plant& plant_;
+  ServerContext& context_;
   ServedStream& stream_;
   const ServedTopic& topic_;
   std::function<void()> changed_;

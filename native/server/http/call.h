@@ -65,7 +65,7 @@ class Call {
     while (!cancelled() && !ready()) co_await woken_.Wait();
     co_return !cancelled();
   }
-  void Wake() { woken_.Ring(); }
+  void Wake() { woken_.Notify(); }
 
  private:
   std::shared_ptr<Peer> peer_;
@@ -73,7 +73,7 @@ class Call {
   std::string body_;
   std::stop_source stop_;
   bool pulled_ = false;
-  Bell woken_;
+  AsyncEvent woken_;
 };
 
 using CallPtr = std::shared_ptr<Call>;

@@ -84,7 +84,7 @@ class Exchange {
 // It gives no response if it has upgraded the connection.
 using Handler = std::function<Task<std::optional<Response>>(Exchange&)>;
 
-struct Premises {
+struct ListenerContext {
   const Config& config;
   Traffic& traffic;
 
@@ -93,7 +93,8 @@ struct Premises {
 };
 
 // Serves one connection's requests in turn.
-Task<> ServeConnection(boost::asio::ip::tcp::socket socket, Premises premises, Handler handler);
+Task<> ServeConnection(boost::asio::ip::tcp::socket socket, ListenerContext premises,
+                       Handler handler);
 
 // {error: {code, message}}, with the status that suits it unless one is given.
 Response ErrorResponse(const absl::Status& error, std::optional<int> status = std::nullopt);

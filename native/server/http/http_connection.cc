@@ -33,7 +33,7 @@ constexpr double kSlowestBytesPerMs = 1;
 
 class HttpConnection final : public Exchange, public std::enable_shared_from_this<HttpConnection> {
  public:
-  HttpConnection(asio::ip::tcp::socket socket, Premises premises)
+  HttpConnection(asio::ip::tcp::socket socket, ListenerContext premises)
       : socket_(std::move(socket)),
         premises_(std::move(premises)),
         deadline_(socket_.get_executor()) {}
@@ -186,7 +186,7 @@ class HttpConnection final : public Exchange, public std::enable_shared_from_thi
   }
 
   asio::ip::tcp::socket socket_;
-  Premises premises_;
+  ListenerContext premises_;
   asio::steady_timer deadline_;
   bool reading_ = false;
 
@@ -199,7 +199,7 @@ class HttpConnection final : public Exchange, public std::enable_shared_from_thi
 
 }  // namespace
 
-Task<> ServeConnection(asio::ip::tcp::socket socket, Premises premises, Handler handler) {
+Task<> ServeConnection(asio::ip::tcp::socket socket, ListenerContext premises, Handler handler) {
   const auto connection = std::make_shared<HttpConnection>(std::move(socket), std::move(premises));
   // What fails here is the connection itself, so there is nobody to tell.
   (co_await Settled(connection->Serve(handler))).IgnoreError();

@@ -91,7 +91,7 @@ void ExposeStreams(const Json& streams, Exposition& out) {
 Task<std::string> ComposeMetrics(Services& services, const Traffic& traffic) {
   Exposition out;
   ExposeStreams(co_await services.catalog().Statistics(), out);
-  Journal& journal = services.plant().journal();
+  Journal& journal = services.context().journal();
   out.Begin("events_total", "Events appended");
   co_await journal.Read([&](Database& database) {
     for (const ServedTopic& topic : services.catalog().topics())

@@ -62,7 +62,7 @@ Task<> Session::PushChunk(CallPtr call) {
   pushing_ = true;
   const absl::Cleanup done = [this] { pushing_ = false; };
   auto [known_key, input] = std::exchange(pushed_[&stream], {});
-  if (known_key != key) input = std::make_unique<PushedInput>(services_.plant(), stream, key);
+  if (known_key != key) input = std::make_unique<PushedInput>(services_.context(), stream, key);
   const bool last = (*call)["end"].is_true();
   Answer(*call, co_await input->Add((*call)["turn"].count(), call->body(), last));
   if (!last) pushed_[&stream] = {key, std::move(input)};
@@ -71,7 +71,7 @@ Task<> Session::PushChunk(CallPtr call) {
 Task<> Session::Acknowledge(CallPtr call) {
   const ServedTopic& topic = services_.catalog().Topic((*call)["topic"].text());
   CheckCursorIsFree(topic, *call);
-  co_await services_.plant().journal().Write([&](Database& database) {
+  co_await services_.context().journal().Write([&](Database& database) {
     topic.log.Acknowledge(database, (*call)["cursor"].text(), (*call)["seq"].count());
   });
   Answer(*call, Json());
@@ -96,7 +96,7 @@ Task<> Session::Ask(CallPtr call) {
   const absl::Cleanup done = [this] { --scans_; };
   if (rows == nullptr) rows = co_await HoldRows(stream, nullptr, Json());
   const Result result =
-      co_await RunQuery(services_.plant(), stream, rows, (*call)["query"], call->stop_token());
+      co_await RunQuery(services_.context(), stream, rows, (*call)["query"], call->stop_token());
   co_await SendResult(*call, result, Json::Object());
 }
 
@@ -108,7 +108,7 @@ Task<> Session::Read(CallPtr call) {
 
 Task<> Session::SendResult(const Call& call, const Result& result, Json head) {
   const bool packed = call["packed"].is_true();
-  std::string rows = co_await services_.plant().NextInputLoop().Call(
+  std::string rows = co_await services_.context().NextInputLoop().Call(
       [&] { return packed ? AsPackedRows(result) : AsJsonArray(result); });
   head.Add("columns", result.schema.ToJson());
   if (packed) co_return call.SendWithBody(head, std::move(rows));

@@ -190,12 +190,12 @@ Task<Response> Routes::TakePost(Request& request, ServedStream& stream) {
   if (encoding != "identity" && encoding != "gzip")
     throw Failure(Unsupported("a body must be plain or gzip, not ", Quoted(encoding)));
 
-  Post post(services_.plant(), stream);
+  Post post(services_.context(), stream);
   uint64_t counted = 0;
   const absl::Cleanup uncount = [&] { posted_bytes_ -= counted; };
   while (true) {
     // A small body always has room, so that one large and slow client stops no other.
-    if (counted > kParcelBytes &&
+    if (counted > kRowGroupBytes &&
         posted_bytes_ - counted > kBodiesInMemory * premises_.config.body_bytes + kDefaultBodyBytes)
       throw Rebuff(503, LimitExceeded("too many large bodies are on their way; try again"),
                    {"Retry-After", "1"});
@@ -210,7 +210,7 @@ Task<Response> Routes::TakePost(Request& request, ServedStream& stream) {
 Task<Response> Routes::ServeWindow(Request& request, ServedStream& stream) {
   request.Require("GET");
   const WindowReading reading = co_await ReadWindow(stream, request.steps[3], request.query);
-  co_return Response{.body = co_await services_.plant().NextInputLoop().Call(
+  co_return Response{.body = co_await services_.context().NextInputLoop().Call(
                          [&] { return AsJsonArray(reading.result) + "\n"; })};
 }
 
@@ -227,7 +227,7 @@ Task<> Routes::ServeRows(Request& request, ServedStream& stream) {
   peer->Send("", std::make_shared<const std::string>(schema.front()), /*binary=*/true);
 
   const OwnedScope listening = Listen<ServedStream::RowFrames>(
-      services_.plant().flows(), stream.rows(), peer,
+      services_.context().flows(), stream.rows(), peer,
       [=, encoding = stream.ListenToRows()](const ServedStream::RowFrames& rows) mutable {
         if (rows.number % parts != part) return;
         for (const Push& frame : rows.frames) {

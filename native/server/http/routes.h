@@ -12,7 +12,7 @@ namespace millrace {
 // What each address serves. It belongs to the front loop.
 class Routes {
  public:
-  Routes(Services& services, Premises premises, std::vector<PageFile> page)
+  Routes(Services& services, ListenerContext premises, std::vector<PageFile> page)
       : services_(services), premises_(std::move(premises)), page_(std::move(page)) {}
 
   // A Handler.
@@ -30,7 +30,7 @@ class Routes {
   Task<> ServeSession(Request& request);
 
   Services& services_;
-  Premises premises_;
+  ListenerContext premises_;
   std::vector<PageFile> page_;
   uint64_t posted_bytes_ = 0;  // Decoded, of the bodies that are being read.
 };

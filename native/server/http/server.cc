@@ -26,12 +26,12 @@ constexpr size_t kConnectionsToRefuse = 64;
 
 class Server {
  public:
-  Server(Plant& plant, std::vector<PageFile> page)
-      : plant_(plant),
-        signals_(plant.front().context(), SIGTERM, SIGINT),
-        acceptor_(ListenOn(plant.front().context(), plant.config().listen)),
-        services_(plant),
-        premises_{plant.config(), traffic_, stop_.get_token()},
+  Server(ServerContext& context, std::vector<PageFile> page)
+      : context_(context),
+        signals_(context.front().context(), SIGTERM, SIGINT),
+        acceptor_(ListenOn(context.front().context(), context.config().listen)),
+        services_(context),
+        premises_{context.config(), traffic_, stop_.get_token()},
         routes_(services_, premises_, std::move(page)) {}
 
   Task<> Run() {
@@ -39,7 +39,7 @@ class Server {
     std::cout << Json::Object({{"listening", BoundTo(acceptor_, "http").ToString()}}).Write()
               << '\n'
               << std::flush;
-    plant_.front().Spawn(Accept());
+    context_.front().Spawn(Accept());
     co_await signals_.async_wait(boost::asio::use_awaitable);
 
     acceptor_.close();
@@ -50,12 +50,12 @@ class Server {
 
  private:
   Task<> Accept() {
-    while (std::optional socket = co_await AcceptNext(acceptor_, plant_.front().executor())) {
-      const uint64_t limit = plant_.config().connections;
+    while (std::optional socket = co_await AcceptNext(acceptor_, context_.front().executor())) {
+      const uint64_t limit = context_.config().connections;
       const bool has_room = traffic_.connections - refusing_ < limit;
       traffic_.turned_away += !has_room;
       if (has_room || refusing_ < kConnectionsToRefuse)
-        plant_.front().Spawn(Attend(*std::move(socket), has_room));
+        context_.front().Spawn(Attend(*std::move(socket), has_room));
     }
   }
 
@@ -66,27 +66,27 @@ class Server {
       return has_room ? routes_.Handle(exchange) : Refuse();
     });
     refusing_ -= !has_room;
-    if (--traffic_.connections == 0) all_gone_.Ring();
+    if (--traffic_.connections == 0) all_gone_.Notify();
   }
 
   Task<std::optional<Response>> Refuse() {
-    Response response = ErrorResponse(
-        LimitExceeded("the server has its limit of ", plant_.config().connections, " connections"),
-        503);
+    Response response = ErrorResponse(LimitExceeded("the server has its limit of ",
+                                                    context_.config().connections, " connections"),
+                                      503);
     response.closes = true;
     co_return response;
   }
 
-  Plant& plant_;
+  ServerContext& context_;
   boost::asio::signal_set signals_;
   boost::asio::ip::tcp::acceptor acceptor_;
   Services services_;
   Traffic traffic_;
   uint64_t refusing_ = 0;
   std::stop_source stop_;
-  Premises premises_;
+  ListenerContext premises_;
   Routes routes_;
-  Bell all_gone_;
+  AsyncEvent all_gone_;
 };
 
 void PrepareProcess() {
@@ -105,10 +105,10 @@ absl::Status Serve(const std::filesystem::path& config_file, std::vector<PageFil
   const std::string journal = Journal::FileIn(config.data).lexically_normal();
   PrepareProcess();
   const absl::Status outcome = Catching([&] {
-    static absl::NoDestructor<Plant> plant(std::move(config));
-    const absl::Cleanup halt = [] { plant->Halt(); };
-    static absl::NoDestructor<Server> server(*plant, std::move(page));
-    Must(plant->front().Block(server->Run()));
+    static absl::NoDestructor<ServerContext> context(std::move(config));
+    const absl::Cleanup halt = [] { context->Halt(); };
+    static absl::NoDestructor<Server> server(*context, std::move(page));
+    Must(context->front().Block(server->Run()));
   });
   return absl::StrContains(outcome.message(), "journal") ? Within(journal, outcome) : outcome;
 }

@@ -21,7 +21,7 @@ Session::Session(Services& services, std::shared_ptr<Peer> peer, Access access)
     : services_(services),
       peer_(std::move(peer)),
       access_(access),
-      tasks_(services.plant().front().executor()) {}
+      tasks_(services.context().front().executor()) {}
 
 Task<> Session::Run(std::stop_token stop) {
   co_await peer_->Accept();
@@ -31,14 +31,14 @@ Task<> Session::Run(std::stop_token stop) {
     while (CountOpen(/*lasting=*/false) >= kMaxCallsInFlight) co_await changed_.Wait();
   }
   ending_ = true;
-  changed_.Ring();
+  changed_.Notify();
   for (const auto& [id, open] : open_) open.call->Cancel();
   Must(co_await tasks_.Join());
 }
 
 // Says hello, shows that the server is alive, and says goodbye.
 Task<> Session::Attend(std::stop_token stop) {
-  const double beat_ms = std::ceil(services_.plant().config().silence_ms / kBeatsPerSilence);
+  const double beat_ms = std::ceil(services_.context().config().silence_ms / kBeatsPerSilence);
   Json hello = services_.catalog().Describe();
   hello.Add("protocol", kProtocolVersion);
   hello.Add("version", MILLRACE_VERSION);
@@ -46,7 +46,7 @@ Task<> Session::Attend(std::stop_token stop) {
   hello.Add("mayWrite", access_ == Access::kWrite);
   SendWhole(*peer_, hello);
 
-  const std::stop_callback wake(stop, [this] { changed_.Ring(); });
+  const std::stop_callback wake(stop, [this] { changed_.Notify(); });
   for (double due = SteadyClockMs() + beat_ms; !ending_ && !stop.stop_requested();) {
     co_await changed_.Wait(due - SteadyClockMs());
     if (SteadyClockMs() < due) continue;
@@ -105,7 +105,7 @@ Task<> Session::Serve(const Operation& operation, CallPtr call) {
     call->Send(MakePush("result", "null"));
   }
   open_.erase(call->id());
-  changed_.Ring();
+  changed_.Notify();
 }
 
 size_t Session::CountOpen(bool lasting) const {

@@ -67,7 +67,7 @@ class Session {
   Access access_;
   TaskGroup tasks_;
   std::map<uint64_t, Open> open_;
-  Bell changed_;
+  AsyncEvent changed_;
   bool ending_ = false;
 
   std::map<uint64_t, std::pair<ServedStream*, std::shared_ptr<const HeldRows>>> snapshots_;

@@ -17,7 +17,7 @@ class Inbox {
  public:
   Inbox(Services& services, const Hub<T>& hub, const CallPtr& call,
         std::function<bool(const T&)> wanted = nullptr)
-      : listening_(Listen<T>(services.plant().flows(), hub, call->peer(),
+      : listening_(Listen<T>(services.context().flows(), hub, call->peer(),
                              [items = items_, call, wanted = std::move(wanted)](const T& item) {
                                if (wanted && !wanted(item)) return;
                                items->push_back(item);
@@ -41,7 +41,7 @@ Task<uint64_t> FindStart(Services& services, const ServedTopic& topic, const Cal
   std::optional<uint64_t> from;
   if (!call["from"].is_null()) from = call["from"].count();
   if (from == 0) throw Failure(BadOption("'from' must be a whole number, 1 or more"));
-  Journal& journal = services.plant().journal();
+  Journal& journal = services.context().journal();
   if (!call["cursor"].is_null()) {
     co_return co_await journal.Write([&](Database& database) {
       return topic.log.OpenCursor(database, call["cursor"].text(), from);
@@ -82,13 +82,13 @@ Task<> WatchWindow(Services& services, CallPtr call) {
   }));
 }
 
-Task<> ReadBulletin(Services& services, Bulletin& bulletin, CallPtr call) {
+Task<> ReadBulletin(Services& services, StatusPublisher& bulletin, CallPtr call) {
   const std::shared_ptr<void> reading = bulletin.Read();
   Inbox inbox(services, bulletin.editions(), call);
-  Bulletin::Edition latest = co_await bulletin.Compose();
+  StatusPublisher::Update latest = co_await bulletin.Compose();
   Push sent;
   do {
-    for (const Bulletin::Edition& edition : inbox.Take()) {
+    for (const StatusPublisher::Update& edition : inbox.Take()) {
       if (edition.number > latest.number) latest = edition;
     }
     if (sent != nullptr && *sent == *latest.push) continue;
@@ -153,8 +153,8 @@ Task<> ReadEvents(Services& services, CallPtr call) {
   };
 
   const auto may_have_more = std::make_shared<bool>(true);
-  const OwnedScope listening = Listen<Done>(services.plant().flows(), topic.appended, call->peer(),
-                                            [may_have_more, call](const Done&) {
+  const OwnedScope listening = Listen<Done>(services.context().flows(), topic.appended,
+                                            call->peer(), [may_have_more, call](const Done&) {
                                               *may_have_more = true;
                                               call->Wake();
                                             });
@@ -166,7 +166,7 @@ Task<> ReadEvents(Services& services, CallPtr call) {
     if (!co_await call->Until([&] { return call->TakePull(); })) break;
     while (page.events.empty() && co_await call->Until([&] { return *may_have_more; })) {
       *may_have_more = false;
-      page = co_await services.plant().journal().Read(
+      page = co_await services.context().journal().Read(
           [&](Database& database) { return topic.log.Read(database, page.next); });
       *may_have_more |= !page.events.empty();
     }

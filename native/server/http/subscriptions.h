@@ -12,7 +12,7 @@ namespace millrace {
 Task<> WatchWindow(Services& services, CallPtr call);
 
 // The value now, and then the latest, at most once in the bulletin's interval.
-Task<> ReadBulletin(Services& services, Bulletin& bulletin, CallPtr call);
+Task<> ReadBulletin(Services& services, StatusPublisher& bulletin, CallPtr call);
 
 // What is kept after the request's `after`, and then each event up to the terminal one.
 Task<> FollowProgress(Services& services, CallPtr call);

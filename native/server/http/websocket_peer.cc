@@ -19,7 +19,7 @@ using Upgrading = beast::http::request<beast::http::empty_body>;
 class WebSocketPeer final : public Peer, public std::enable_shared_from_this<WebSocketPeer> {
  public:
   WebSocketPeer(asio::ip::tcp::socket socket, Upgrading request, const std::string& protocol,
-                const Premises& premises)
+                const ListenerContext& premises)
       : stream_(std::move(socket)),
         request_(std::move(request)),
         premises_(premises),
@@ -68,7 +68,7 @@ class WebSocketPeer final : public Peer, public std::enable_shared_from_this<Web
     const uint64_t bound = premises_.config.send_queue_bytes;
     if (queued_bytes_ <= bound) within_bound_at_ = now;
     if (now - within_bound_at_ > kSendQueueGraceMs ||
-        queued_bytes_ > kSendQueueBursts * std::max<uint64_t>(bound, kParcelBytes)) {
+        queued_bytes_ > kSendQueueBursts * std::max<uint64_t>(bound, kRowGroupBytes)) {
       DropAsTooSlow();
       return false;
     }
@@ -82,7 +82,7 @@ class WebSocketPeer final : public Peer, public std::enable_shared_from_this<Web
     closure_.emplace(static_cast<websocket::close_code>(code), reason);
     deadline_.expires_after(silence_);
     deadline_.async_wait([self = shared_from_this()](beast::error_code) { self->Abort(); });
-    drained_.Ring();
+    drained_.Notify();
     WriteNext();
   }
 
@@ -121,7 +121,7 @@ class WebSocketPeer final : public Peer, public std::enable_shared_from_this<Web
   void Sent() {
     queued_bytes_ -= std::exchange(sending_, {}).size();
     writing_ = false;
-    drained_.Ring();
+    drained_.Notify();
     WriteNext();
   }
 
@@ -130,12 +130,12 @@ class WebSocketPeer final : public Peer, public std::enable_shared_from_this<Web
     queue_.clear();
     deadline_.cancel();
     beast::close_socket(stream_.next_layer());
-    drained_.Ring();
+    drained_.Notify();
   }
 
   websocket::stream<asio::ip::tcp::socket, /*deflateSupported=*/false> stream_;
   Upgrading request_;
-  Premises premises_;
+  ListenerContext premises_;
   std::chrono::milliseconds silence_;
   asio::steady_timer deadline_;
   beast::flat_buffer received_;
@@ -144,7 +144,7 @@ class WebSocketPeer final : public Peer, public std::enable_shared_from_this<Web
   Message sending_;
   uint64_t queued_bytes_ = 0;  // With the one being sent.
   double within_bound_at_ = 0;
-  Bell drained_;
+  AsyncEvent drained_;
 
   bool writing_ = true;  // The handshake is the first write.
   bool gone_ = false;
@@ -154,7 +154,8 @@ class WebSocketPeer final : public Peer, public std::enable_shared_from_this<Web
 }  // namespace
 
 std::shared_ptr<Peer> MakeWebSocketPeer(asio::ip::tcp::socket socket, Upgrading request,
-                                        const std::string& protocol, const Premises& premises) {
+                                        const std::string& protocol,
+                                        const ListenerContext& premises) {
   return std::make_shared<WebSocketPeer>(std::move(socket), std::move(request), protocol, premises);
 }
 

@@ -5,18 +5,18 @@
 
 namespace millrace {
 
-void DecodeInSteps(std::string_view text, Splitter::Edge edge, Intake& intake) {
+void DecodeInSteps(std::string_view text, Splitter::Edge edge, IngestPipeline& pipeline) {
   do {
-    const std::string_view step = text.substr(0, intake.step_bytes());
+    const std::string_view step = text.substr(0, pipeline.step_bytes());
     text.remove_prefix(step.size());
-    Must(intake.Add(step, text.empty() ? edge : Splitter::Edge::kMore, WallClockMs()));
-    if (intake.staged_bytes() > kMaxDecodedBodyBytes)
+    Must(pipeline.Add(step, text.empty() ? edge : Splitter::Edge::kMore, WallClockMs()));
+    if (pipeline.staged_bytes() > kMaxDecodedBodyBytes)
       throw Failure(
           LimitExceeded("its rows take more than the limit of 512 MiB; send it in parts"));
   } while (!text.empty());
 }
 
-Json CountsOf(const Account& account, const Schema& schema) {
+Json CountsOf(const StreamMetrics& account, const Schema& schema) {
   Json counts = account.ToJson(schema).Without(
       {"evicted", "lostRows", "future", "batches", "unparsedBytes", "memoryBytes"});
   counts.Set("rows", account.counters[Counter::kRowsIn]);

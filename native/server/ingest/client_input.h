@@ -10,9 +10,9 @@
 namespace millrace {
 
 // Stages `text`, with `edge` at its end. Throws for a fault, or once its rows pass their limit.
-void DecodeInSteps(std::string_view text, Splitter::Edge edge, Intake& intake);
+void DecodeInSteps(std::string_view text, Splitter::Edge edge, IngestPipeline& pipeline);
 
 // What a writer is told of its input.
-Json CountsOf(const Account& account, const Schema& schema);
+Json CountsOf(const StreamMetrics& account, const Schema& schema);
 
 }  // namespace millrace

@@ -15,8 +15,8 @@ using Edge = Splitter::Edge;
 
 Task<Json> RecallPlace(const FileInput& input) {
   if (!input.stream.config().durable) co_return Json();
-  co_return co_await input.plant.journal().Read(
-      [&](Database& database) { return FindPlace(database, input.key); });
+  co_return co_await input.context.journal().Read(
+      [&](Database& database) { return FindOffset(database, input.key); });
 }
 
 // The configuration may have turned `follow` off, or on.
@@ -30,9 +30,9 @@ Json AsPlaceOfWholeFile(Json place) {
 Json AsPlaceOfFollowedFile(Json place, const std::filesystem::path& path) {
   if (place["file"].is_null()) return place;
   const absl::StatusOr<KnownFile> file = KnownFile::Open(path);
-  if (!file.ok() || !file->Has(Landmark::FromJson(place["file"]))) return {};
+  if (!file.ok() || !file->Has(FileFingerprint::FromJson(place["file"]))) return {};
   place.Set("inode", file->inode());
-  place.Set("read", file->LandmarkAt(place["offset"].count()).ToJson());
+  place.Set("read", file->FingerprintAt(place["offset"].count()).ToJson());
   return place;
 }
 
@@ -45,21 +45,21 @@ class WholeFileReader {
         is_source_(options.is_source),
         feeder_(input.stream, {is_source_ ? std::optional(input.stop) : std::nullopt, input.key,
                                [this] { return Place(); }, options.delivered}),
-        room_(feeder_.intake().step_bytes(), '\0') {}
+        room_(feeder_.pipeline().step_bytes(), '\0') {}
 
-  Feeder& feeder() { return feeder_; }
+  SourceWriter& writer() { return feeder_; }
   bool ended() const { return ended_; }
 
   Task<> Read() {
     const Json place = AsPlaceOfWholeFile(co_await RecallPlace(input_));
-    feeder_.account() = Account::FromJson(place["account"], input_.stream.schema());
+    feeder_.account() = StreamMetrics::FromJson(place["account"], input_.stream.schema());
     ended_ = place["ended"].is_true() && !is_source_;
     if (ended_) co_return;
     const KnownFile file = Must(KnownFile::Open(input_.path));
-    landmark_ = file.LandmarkAt(file.Size());
-    source_ = Must(Source::Open(input_.path));
+    landmark_ = file.FingerprintAt(file.Size());
+    source_ = Must(ByteSource::Open(input_.path));
 
-    const Landmark before = Landmark::FromJson(place["file"]);
+    const FileFingerprint before = FileFingerprint::FromJson(place["file"]);
     if (!place.is_null() && file.Has(before)) {
       ended_ = place["ended"].is_true() && before.length == landmark_.length;
       if (!ended_) co_await ComeBackTo(place);
@@ -82,29 +82,29 @@ class WholeFileReader {
     return Json::Object({{"file", landmark_.ToJson()},
                          {"offset", offset_},
                          {"ended", ended_},
-                         {"primer", SavePrimer(feeder_.intake())}});
+                         {"primer", SaveReaderState(feeder_.pipeline())}});
   }
 
   Task<> ComeBackTo(const Json& place) {
-    const bool primed = RestorePrimer(place["primer"], feeder_.intake());
+    const bool primed = RestoreReaderState(place["primer"], feeder_.pipeline());
     const uint64_t goal = place["offset"].count();
     while (offset_ < goal && !input_.stop.stop_requested()) {
       const size_t count = Must(
           source_->Read(std::span(room_).first(std::min<uint64_t>(room_.size(), goal - offset_))));
       if (count == 0) throw Failure(BadInput("it is shorter than when it was last read"));
       offset_ += count;
-      if (!primed) Must(feeder_.intake().Skip({room_.data(), count}, Edge::kMore));
+      if (!primed) Must(feeder_.pipeline().Skip({room_.data(), count}, Edge::kMore));
       co_await Yield();
     }
-    Must(feeder_.intake().Skip("", place["ended"].is_true() ? Edge::kEnd : Edge::kPause));
+    Must(feeder_.pipeline().Skip("", place["ended"].is_true() ? Edge::kEnd : Edge::kPause));
   }
 
   const FileInput& input_;
   bool is_source_;
-  Feeder feeder_;
+  SourceWriter feeder_;
   std::string room_;
-  std::unique_ptr<Source> source_;
-  Landmark landmark_;
+  std::unique_ptr<ByteSource> source_;
+  FileFingerprint landmark_;
   uint64_t offset_ = 0;
   bool ended_ = false;
 };
@@ -116,13 +116,13 @@ class FileFollower {
   explicit FileFollower(const FileInput& input)
       : input_(input), feeder_(input.stream, {input.stop, input.key, [this] { return Place(); }}) {}
 
-  Feeder& feeder() { return feeder_; }
+  SourceWriter& writer() { return feeder_; }
 
   Task<> Follow(std::function<void()> started, std::function<void(const absl::Status&)> found) {
     const Json place = AsPlaceOfFollowedFile(co_await RecallPlace(input_), input_.path);
     log_.emplace(input_.path, place);
     if (place.is_null() && input_.stream.config().durable) {
-      Take(log_->Next(feeder_.intake().step_bytes()));
+      Take(log_->Next(feeder_.pipeline().step_bytes()));
       co_await feeder_.Flush();
     }
     started();
@@ -130,7 +130,7 @@ class FileFollower {
 
     std::optional<absl::Status> reported;
     while (!input_.stop.stop_requested()) {
-      const FollowedFile::Step step = log_->Next(feeder_.intake().step_bytes());
+      const FollowedFile::Step step = log_->Next(feeder_.pipeline().step_bytes());
       if (reported != log_->absence()) found(reported.emplace(log_->absence()));
       Take(step);
       co_await (step.kind == FollowedFile::Step::Kind::kNothing ? Sleep(kFollowMs) : Yield());
@@ -141,23 +141,23 @@ class FileFollower {
  private:
   Json Place() {
     Json place = log_->place();
-    place.Add("primer", SavePrimer(feeder_.intake()));
+    place.Add("primer", SaveReaderState(feeder_.pipeline()));
     place.Add("earlier", earlier_);
     return place;
   }
 
   Task<> ComeBackTo(const Json& place) {
-    Intake& intake = feeder_.intake();
+    IngestPipeline& pipeline = feeder_.pipeline();
     earlier_ = place["earlier"];
-    if (RestorePrimer(earlier_, intake)) intake.Skip("", Edge::kCut).IgnoreError();
-    if (RestorePrimer(place["primer"], intake)) co_return;
+    if (RestoreReaderState(earlier_, pipeline)) pipeline.Skip("", Edge::kCut).IgnoreError();
+    if (RestoreReaderState(place["primer"], pipeline)) co_return;
     for (uint64_t done = 0; done < log_->offset() && !input_.stop.stop_requested();) {
       const size_t count = std::min<uint64_t>(kDecodeBytes, log_->offset() - done);
-      intake.Skip(log_->file()->Read(done, count), Edge::kMore).IgnoreError();
+      pipeline.Skip(log_->file()->Read(done, count), Edge::kMore).IgnoreError();
       done += count;
       co_await Yield();
     }
-    intake.Skip("", place["ended"].is_true() ? Edge::kEnd : Edge::kPause).IgnoreError();
+    pipeline.Skip("", place["ended"].is_true() ? Edge::kEnd : Edge::kPause).IgnoreError();
   }
 
   // A file that cannot be read costs only itself: what is left of it is counted as dropped.
@@ -168,7 +168,7 @@ class FileFollower {
       Report(BadInput("it was truncated or removed, and lines not yet read may have gone with it"));
     Edge edge = Edge::kMore;
     if (step.kind != kBytes) {
-      earlier_ = SavePrimer(feeder_.intake());
+      earlier_ = SaveReaderState(feeder_.pipeline());
       edge = step.kind == kEnd ? Edge::kEnd : Edge::kCut;
     }
     const absl::Status fault = Catching([&] { feeder_.Add(step.bytes, edge); });
@@ -181,7 +181,7 @@ class FileFollower {
   }
 
   const FileInput& input_;
-  Feeder feeder_;
+  SourceWriter feeder_;
   std::optional<FollowedFile> log_;
   Json earlier_;
   absl::Status fault_;
@@ -189,10 +189,10 @@ class FileFollower {
 
 }  // namespace
 
-Task<bool> ReadWholeFile(FileInput input, WholeFileOptions options, Account& account) {
+Task<bool> ReadWholeFile(FileInput input, WholeFileOptions options, StreamMetrics& account) {
   WholeFileReader reader(input, options);
-  const absl::Status outcome = co_await Settled(reader.feeder().Run(reader.Read()));
-  account = reader.feeder().account();
+  const absl::Status outcome = co_await Settled(reader.writer().Run(reader.Read()));
+  account = reader.writer().account();
   Must(outcome);
   co_return reader.ended();
 }
@@ -200,7 +200,7 @@ Task<bool> ReadWholeFile(FileInput input, WholeFileOptions options, Account& acc
 Task<> FollowFile(FileInput input, std::function<void()> started,
                   std::function<void(const absl::Status&)> found) {
   FileFollower follower(input);
-  co_await follower.feeder().Run(follower.Follow(std::move(started), std::move(found)));
+  co_await follower.writer().Run(follower.Follow(std::move(started), std::move(found)));
 }
 
 }  // namespace millrace

@@ -12,10 +12,10 @@
 namespace millrace {
 
 struct FileInput {
-  Plant& plant;
+  ServerContext& context;
   ServedStream& stream;
   std::filesystem::path path;
-  PlaceKey key;
+  SourceOffsetKey key;
   std::stop_token stop;
 };
 
@@ -23,12 +23,12 @@ struct WholeFileOptions {
   // A source waits for a stream that refuses rows, and starts over in a file that has become
   // another. A load fails at either.
   bool is_source = false;
-  std::function<Task<>(const Account& so_far)> delivered;
+  std::function<Task<>(const StreamMetrics& so_far)> delivered;
 };
 
 // Reads a file, gzip or plain, to its end or until it is stopped. `account` comes to cover all
 // that has been stored of it, in this run or an earlier one. Returns whether it reached the end.
-Task<bool> ReadWholeFile(FileInput input, WholeFileOptions options, Account& account);
+Task<bool> ReadWholeFile(FileInput input, WholeFileOptions options, StreamMetrics& account);
 
 // Reads a growing file until it is stopped. It calls `started` once it has recorded where it
 // starts, and `found` with whether there is a file, and again whenever that changes.

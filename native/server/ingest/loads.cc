@@ -15,7 +15,7 @@ class Loads::Load {
  public:
   Load(Loads& owner, std::string id, Json args)
       : owner_(owner),
-        journal_(owner.plant_.journal()),
+        journal_(owner.context_.journal()),
         id_(std::move(id)),
         args_(std::move(args)) {}
 
@@ -60,11 +60,11 @@ class Loads::Load {
 
   void Settle(Json terminal_event) {
     outcome_ = std::move(terminal_event);
-    settled_.Ring();
+    settled_.Notify();
   }
 
   Task<Json> Outcome(std::stop_token waiting) {
-    const std::stop_callback wake(waiting, [this] { settled_.Ring(); });
+    const std::stop_callback wake(waiting, [this] { settled_.Notify(); });
     while (outcome_.is_null() && !waiting.stop_requested()) co_await settled_.Wait();
     co_return OutcomeOf(outcome_);
   }
@@ -72,7 +72,7 @@ class Loads::Load {
  private:
   struct File {
     std::string given;
-    Account account;
+    StreamMetrics account;
     bool ended = false;
     absl::Status fault;
   };
@@ -87,15 +87,15 @@ class Loads::Load {
     Must(options.Finish());
     stream_ = &owner_.catalog_.Stream(*stream);
     if (!is_new) co_return;
-    co_await owner_.plant_.NextInputLoop().Call([this] {
-      for (const File& file : files_) Must(ResolveUnderRoots(owner_.plant_.config(), file.given));
+    co_await owner_.context_.NextInputLoop().Call([this] {
+      for (const File& file : files_) Must(ResolveUnderRoots(owner_.context_.config(), file.given));
     });
   }
 
   Task<> ReadAll() {
     co_await Record(ProgressEvent());
     TellSources(Json::Object({{"type", "start"}, {"total", files_.size()}}));
-    TaskGroup readers(owner_.plant_.front().executor());
+    TaskGroup readers(owner_.context_.front().executor());
     for (size_t i = 0; i < kFilesLoadedAtOnce; ++i) readers.Start(ReadInTurn());
     Must(co_await readers.Join());
   }
@@ -105,7 +105,7 @@ class Loads::Load {
       const size_t index = next_file_++;
       File& file = files_[index];
       Reading reading;
-      file.fault = co_await Settled(owner_.plant_.NextInputLoop().Run(ReadFile(index, reading)));
+      file.fault = co_await Settled(owner_.context_.NextInputLoop().Run(ReadFile(index, reading)));
       file.account = std::move(reading.account);
       file.ended = reading.ended;
       if (IsTheServers(file.fault)) Must(file.fault);
@@ -121,18 +121,18 @@ class Loads::Load {
   }
 
   struct Reading {
-    Account account;
+    StreamMetrics account;
     bool ended = false;
   };
 
   // This alone runs on an input loop.
   Task<> ReadFile(size_t index, Reading& reading) {
-    Plant& plant = owner_.plant_;
-    const auto path = ResolveUnderRoots(plant.config(), files_[index].given);
+    ServerContext& context = owner_.context_;
+    const auto path = ResolveUnderRoots(context.config(), files_[index].given);
     const FileInput input{
-        plant, *stream_, path.value_or(""), {Reader(), absl::StrCat(index)}, stop_.get_token()};
-    const auto delivered = [&](const Account& so_far) {
-      return plant.front().Run(NoteDelivered(index, so_far));
+        context, *stream_, path.value_or(""), {Reader(), absl::StrCat(index)}, stop_.get_token()};
+    const auto delivered = [&](const StreamMetrics& so_far) {
+      return context.front().Run(NoteDelivered(index, so_far));
     };
     // A file that was finished before a restart need not be there any more.
     try {
@@ -143,7 +143,7 @@ class Loads::Load {
     }
   }
 
-  Task<> NoteDelivered(size_t index, Account so_far) {
+  Task<> NoteDelivered(size_t index, StreamMetrics so_far) {
     files_[index].account = std::move(so_far);
     if (SteadyClockMs() >= next_report_ms_) co_await Record(ProgressEvent());
   }
@@ -217,7 +217,7 @@ class Loads::Load {
 
   Json Result() const {
     if (stream_ == nullptr) return {};
-    Account total;
+    StreamMetrics total;
     Json files = Json::Array();
     for (const File& file : files_) {
       total.Add(file.account);
@@ -245,11 +245,11 @@ class Loads::Load {
   Json outcome_;
   Json unrecorded_;
   bool resumable_ = false;
-  Bell settled_;
+  AsyncEvent settled_;
 };
 
 Task<> Loads::Resume() {
-  const std::vector<std::string> ids = co_await plant_.journal().Read(
+  const std::vector<std::string> ids = co_await context_.journal().Read(
       [](Database& database) { return UnfinishedCommands(database, kCommandKind); });
   for (const std::string& id : ids) Start(id, Json());
 }

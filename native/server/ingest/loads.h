@@ -13,8 +13,11 @@ namespace millrace {
 // its caller waits, and after a restart. This belongs to the front loop.
 class Loads {
  public:
-  Loads(Plant& plant, Catalog& catalog, const Progress& progress)
-      : plant_(plant), catalog_(catalog), progress_(progress), tasks_(plant.front().executor()) {}
+  Loads(ServerContext& context, Catalog& catalog, const Progress& progress)
+      : context_(context),
+        catalog_(catalog),
+        progress_(progress),
+        tasks_(context.front().executor()) {}
 
   // Takes up those that were under way when the server last stopped.
   Task<> Resume();
@@ -36,7 +39,7 @@ class Loads {
   std::shared_ptr<Load> Start(const std::string& id, const Json& args);
   Task<> Keep(std::string id, std::shared_ptr<Load> load);
 
-  Plant& plant_;
+  ServerContext& context_;
   Catalog& catalog_;
   const Progress& progress_;
   std::map<std::string, std::shared_ptr<Load>> running_;

@@ -9,10 +9,10 @@
 
 namespace millrace {
 
-Post::Post(Plant& plant, ServedStream& stream)
+Post::Post(ServerContext& context, ServedStream& stream)
     : stream_(stream),
-      loop_(plant.NextInputLoop()),
-      intake_(stream.MakeIntake(/*resumes=*/false)) {}
+      loop_(context.NextInputLoop()),
+      pipeline_(stream.MakePipeline(/*resumes=*/false)) {}
 
 Task<> Post::Add(std::string_view bytes) {
   staged_bytes_ = co_await loop_.Call([&] {
@@ -20,7 +20,7 @@ Task<> Post::Add(std::string_view bytes) {
     unpacker_.Give(bytes);
     for (std::string_view text; !(text = Must(unpacker_.Next())).empty();)
       Decode(text, Splitter::Edge::kMore);
-    return intake_->staged_bytes() + intake_->inlet().waiting_bytes();
+    return pipeline_->staged_bytes() + pipeline_->framer().waiting_bytes();
   });
 }
 
@@ -28,15 +28,15 @@ void Post::Decode(std::string_view text, Splitter::Edge edge) {
   text_bytes_ += text.size();
   if (text_bytes_ > kMaxDecodedBodyBytes)
     throw Failure(LimitExceeded("it unpacks to more than the limit of 512 MiB; send it in parts"));
-  DecodeInSteps(text, edge, *intake_);
+  DecodeInSteps(text, edge, *pipeline_);
 }
 
 Task<Json> Post::Finish(std::optional<std::string> key) {
-  Delivery delivery = co_await loop_.Call([&] {
+  WriteBatch batch = co_await loop_.Call([&] {
     Decode(Must(unpacker_.Finish()), Splitter::Edge::kEnd);
-    return intake_->Take();
+    return pipeline_->Take();
   });
-  if (!key) co_return CountsOf(co_await stream_.Deliver(std::move(delivery), {}), stream_.schema());
+  if (!key) co_return CountsOf(co_await stream_.Deliver(std::move(batch), {}), stream_.schema());
 
   const CommandKey command{"post " + stream_.config().name, *key};
   Json record;
@@ -46,11 +46,11 @@ Task<Json> Post::Finish(std::optional<std::string> key) {
     throw Failure(absl::AlreadyExistsError(
         absl::StrCat("the Idempotency-Key ", Quoted(*key), " was used with another body")));
   };
-  const auto write = [&](Database& database, const Account& account) {
+  const auto write = [&](Database& database, const StreamMetrics& account) {
     record = Json::Object({{"body", checksum_}, {"counts", CountsOf(account, stream_.schema())}});
     RecordCommand(database, command, record, /*finished=*/true, WallClockMs());
   };
-  co_await stream_.Deliver(std::move(delivery), {wanted, write});
+  co_await stream_.Deliver(std::move(batch), {wanted, write});
   co_return record["counts"];
 }
 

@@ -14,7 +14,7 @@ namespace millrace {
 // belongs to the front loop, and decodes on another.
 class Post {
  public:
-  Post(Plant& plant, ServedStream& stream);
+  Post(ServerContext& context, ServedStream& stream);
 
   Task<> Add(std::string_view bytes);
   size_t staged_bytes() const { return staged_bytes_; }
@@ -27,7 +27,7 @@ class Post {
 
   ServedStream& stream_;
   Loop& loop_;
-  std::unique_ptr<Intake> intake_;
+  std::unique_ptr<IngestPipeline> pipeline_;
   Unpacker unpacker_;
   size_t text_bytes_ = 0;
   size_t staged_bytes_ = 0;

@@ -7,8 +7,8 @@
 
 namespace millrace {
 
-PushedInput::PushedInput(Plant& plant, ServedStream& stream, const std::string& id)
-    : plant_(plant), stream_(stream), key_{"push " + stream.config().name, id} {}
+PushedInput::PushedInput(ServerContext& context, ServedStream& stream, const std::string& id)
+    : context_(context), stream_(stream), key_{"push " + stream.config().name, id} {}
 
 // Its record is {turn, counts, primer}, of the last chunk stored.
 Task<Json> PushedInput::Add(uint64_t turn, std::string_view bytes, bool last) {
@@ -20,11 +20,11 @@ Task<Json> PushedInput::Add(uint64_t turn, std::string_view bytes, bool last) {
     throw Failure(BadInput("chunk ", turn, " of this input is out of turn, as the next is ", next,
                            "; an input is forgotten after a day without a chunk"));
   };
-  std::unique_ptr<Intake> intake = std::move(intake_);
-  if (intake == nullptr || turn != next_turn_) {
-    if (!co_await plant_.journal().Read(is_next)) co_return record["counts"];
-    intake = stream_.MakeIntake(/*resumes=*/false);
-    if (turn > 0 && !RestorePrimer(record["primer"], *intake)) {
+  std::unique_ptr<IngestPipeline> pipeline = std::move(pipeline_);
+  if (pipeline == nullptr || turn != next_turn_) {
+    if (!co_await context_.journal().Read(is_next)) co_return record["counts"];
+    pipeline = stream_.MakePipeline(/*resumes=*/false);
+    if (turn > 0 && !RestoreReaderState(record["primer"], *pipeline)) {
       throw Failure(ConnectFailed(
           "the connection was lost in the middle of an input that cannot be taken up again, as "
           "binary and UTF-16 ones cannot; begin a new input"));
@@ -32,18 +32,18 @@ Task<Json> PushedInput::Add(uint64_t turn, std::string_view bytes, bool last) {
   }
 
   Json primer;
-  Delivery delivery = co_await plant_.NextInputLoop().Call([&] {
-    DecodeInSteps(bytes, last ? Splitter::Edge::kEnd : Splitter::Edge::kPause, *intake);
-    primer = SavePrimer(*intake);
-    return intake->Take();
+  WriteBatch batch = co_await context_.NextInputLoop().Call([&] {
+    DecodeInSteps(bytes, last ? Splitter::Edge::kEnd : Splitter::Edge::kPause, *pipeline);
+    primer = SaveReaderState(*pipeline);
+    return pipeline->Take();
   });
-  const auto write = [&](Database& database, const Account& account) {
+  const auto write = [&](Database& database, const StreamMetrics& account) {
     record = Json::Object(
         {{"turn", turn}, {"counts", CountsOf(account, stream_.schema())}, {"primer", primer}});
     RecordCommand(database, key_, record, /*finished=*/true, WallClockMs());
   };
-  co_await stream_.Deliver(std::move(delivery), {is_next, write});
-  intake_ = std::move(intake);
+  co_await stream_.Deliver(std::move(batch), {is_next, write});
+  pipeline_ = std::move(pipeline);
   next_turn_ = turn + 1;
   co_return record["counts"];
 }

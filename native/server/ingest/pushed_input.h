@@ -14,15 +14,16 @@ namespace millrace {
 // belongs to the front loop, and takes one chunk at a time.
 class PushedInput {
  public:
-  PushedInput(Plant& plant, ServedStream& stream, const std::string& id);
+  PushedInput(ServerContext& context, ServedStream& stream, const std::string& id);
 
   Task<Json> Add(uint64_t turn, std::string_view bytes, bool last);
 
  private:
-  Plant& plant_;
+  ServerContext& context_;
   ServedStream& stream_;
   CommandKey key_;
-  std::unique_ptr<Intake> intake_;  // As it stands before `next_turn_`, if that is known here.
+  std::unique_ptr<IngestPipeline>
+      pipeline_;  // As it stands before `next_turn_`, if that is known here.
   uint64_t next_turn_ = 0;
 };
 

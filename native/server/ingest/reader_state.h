@@ -11,16 +11,16 @@
 
 namespace millrace {
 
-inline Json SavePrimer(Intake& intake) {
-  const std::optional<std::string> primer = intake.inlet().Primer();
+inline Json SaveReaderState(IngestPipeline& pipeline) {
+  const std::optional<std::string> primer = pipeline.framer().ReaderState();
   return primer ? Json(absl::Base64Escape(*primer)) : Json();
 }
 
 // Returns whether there was one.
-inline bool RestorePrimer(const Json& saved, Intake& intake) {
+inline bool RestoreReaderState(const Json& saved, IngestPipeline& pipeline) {
   std::string primer;
   if (!saved.is_string() || !absl::Base64Unescape(saved.text(), &primer)) return false;
-  Must(intake.inlet().Prime(primer));
+  Must(pipeline.framer().Resume(primer));
   return true;
 }
 

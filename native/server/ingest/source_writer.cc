@@ -12,45 +12,47 @@ constexpr size_t kMaxStagedBytes = 2 * kPauseBacklogBytes;
 
 }  // namespace
 
-Feeder::Feeder(ServedStream& stream, Options options)
-    : stream_(stream), options_(std::move(options)), intake_(stream.MakeIntake(/*resumes=*/true)) {}
+SourceWriter::SourceWriter(ServedStream& stream, Options options)
+    : stream_(stream),
+      options_(std::move(options)),
+      pipeline_(stream.MakePipeline(/*resumes=*/true)) {}
 
-Task<> Feeder::Run(Task<> reading) {
+Task<> SourceWriter::Run(Task<> reading) {
   TaskGroup pump(co_await boost::asio::this_coro::executor);
   pump.Start(Pump());
   absl::Status outcome = co_await Settled(std::move(reading));
   closing_ = true;
-  work_.Ring();
+  work_.Notify();
   Must(co_await pump.Join());
   ReportUnparsed(0);
   Must(failure_);
   Must(outcome);
 }
 
-void Feeder::Add(std::string_view bytes, Splitter::Edge edge) {
-  Added(intake_->Add(bytes, edge, WallClockMs()));
+void SourceWriter::Add(std::string_view bytes, Splitter::Edge edge) {
+  Added(pipeline_->Add(bytes, edge, WallClockMs()));
 }
 
-void Feeder::Added(const absl::Status& outcome) {
+void SourceWriter::Added(const absl::Status& outcome) {
   const bool first = !std::exchange(staged_, true);
-  hurried_ |= intake_->staged_bytes() >= kParcelBytes;
-  if (first || hurried_) work_.Ring();
+  hurried_ |= pipeline_->staged_bytes() >= kRowGroupBytes;
+  if (first || hurried_) work_.Notify();
   Must(outcome);
 }
 
-Task<> Feeder::Room() {
-  while (failure_.ok() && intake_->staged_bytes() > kMaxStagedBytes) co_await progress_.Wait();
+Task<> SourceWriter::Room() {
+  while (failure_.ok() && pipeline_->staged_bytes() > kMaxStagedBytes) co_await progress_.Wait();
   Must(failure_);
 }
 
-Task<> Feeder::Flush() {
+Task<> SourceWriter::Flush() {
   staged_ = hurried_ = true;
-  work_.Ring();
+  work_.Notify();
   while (failure_.ok() && (staged_ || delivering_)) co_await progress_.Wait();
   Must(failure_);
 }
 
-Task<> Feeder::Pump() {
+Task<> SourceWriter::Pump() {
   while (failure_.ok() && (staged_ || !closing_)) {
     if (!staged_) {
       co_await work_.Wait();
@@ -60,75 +62,75 @@ Task<> Feeder::Pump() {
     delivering_ = true;
     failure_ = co_await Settled(DeliverStaged());
     delivering_ = false;
-    progress_.Ring();
+    progress_.Notify();
   }
 }
 
-Task<> Feeder::DeliverStaged() {
+Task<> SourceWriter::DeliverStaged() {
   // A fault in the input stays with the inlet, and the reader meets it.
-  intake_->Add("", Splitter::Edge::kPause, WallClockMs()).IgnoreError();
-  const Delivery delivery = intake_->Take();
+  pipeline_->Add("", Splitter::Edge::kPause, WallClockMs()).IgnoreError();
+  const WriteBatch batch = pipeline_->Take();
   const Json place = options_.place && stream_.config().durable ? options_.place() : Json();
   staged_ = hurried_ = false;
-  progress_.Ring();
-  ReportUnparsed(intake_->inlet().waiting_bytes());
+  progress_.Notify();
+  ReportUnparsed(pipeline_->framer().waiting_bytes());
 
-  absl::Status outcome = co_await Settled(Attempt(delivery, place));
+  absl::Status outcome = co_await Settled(Attempt(batch, place));
   if (!outcome.ok() && options_.patience) {
     stream_.Note([outcome](StreamState& state) { state.NoteError(outcome); });
     while (!outcome.ok() && !options_.patience->stop_requested()) {
       co_await Sleep(kFirstRetryMs);
-      outcome = co_await Settled(Attempt(delivery, place));
+      outcome = co_await Settled(Attempt(batch, place));
     }
   }
   Must(outcome);
-  if (options_.delivered) co_await options_.delivered(account_);
+  if (options_.delivered) co_await options_.delivered(metrics_);
 }
 
-Task<> Feeder::Attempt(const Delivery& delivery, const Json& place) {
+Task<> SourceWriter::Attempt(const WriteBatch& batch, const Json& place) {
   ServedStream::Receipt receipt;
   if (!place.is_null()) {
-    receipt.record = [&](Database& database, const Account& account) {
-      Account total = account_;
+    receipt.record = [&](Database& database, const StreamMetrics& account) {
+      StreamMetrics total = metrics_;
       total.Add(account);
       Json full = place;
       full.Add("account", total.ToJson(stream_.schema()));
-      RecordPlace(database, options_.key, full);
+      RecordOffset(database, options_.key, full);
     };
   }
-  account_.Add(co_await stream_.Deliver(delivery, std::move(receipt)));
+  metrics_.Add(co_await stream_.Deliver(batch, std::move(receipt)));
 }
 
-void Feeder::ReportUnparsed(size_t bytes) {
+void SourceWriter::ReportUnparsed(size_t bytes) {
   const auto change = static_cast<int64_t>(bytes - std::exchange(reported_unparsed_, bytes));
   if (change != 0) stream_.Note([change](StreamState& state) { state.NoteUnparsed(change); });
 }
 
-void Feeder::ExpectEndMark(bool required) {
+void SourceWriter::ExpectEndMark(bool required) {
   needs_end_mark_ = required;
-  intake_->inlet().StopAtEndMark();
+  pipeline_->framer().StopAtEndMark();
 }
 
-void Feeder::Begin(Channel::Framing framing) {
+void SourceWriter::Begin(Channel::Framing framing) {
   by_message_ = framing == Channel::Framing::kMessages;
-  intake_->inlet().ExpectEvents(framing == Channel::Framing::kEvents);
+  pipeline_->framer().ExpectEvents(framing == Channel::Framing::kEvents);
 }
 
-Task<bool> Feeder::Receive(std::string_view bytes) {
-  if (by_message_) Added(intake_->AddMessage(std::exchange(bytes, {}), WallClockMs()));
+Task<bool> SourceWriter::Receive(std::string_view bytes) {
+  if (by_message_) Added(pipeline_->AddMessage(std::exchange(bytes, {}), WallClockMs()));
   do {
-    const std::string_view step = bytes.substr(0, intake_->step_bytes());
+    const std::string_view step = bytes.substr(0, pipeline_->step_bytes());
     if (!step.empty()) Add(step);
     bytes.remove_prefix(step.size());
     co_await Room();
   } while (!bytes.empty());
-  co_return !intake_->inlet().stopped();
+  co_return !pipeline_->framer().stopped();
 }
 
-void Feeder::End(bool clean) {
-  Inlet& inlet = intake_->inlet();
-  if (std::optional<std::string> id = inlet.last_event_id()) last_event_id_ = std::move(id);
-  const bool unmarked = clean && needs_end_mark_ && !inlet.stopped();
+void SourceWriter::End(bool clean) {
+  RecordFramer& framer = pipeline_->framer();
+  if (std::optional<std::string> id = framer.last_event_id()) last_event_id_ = std::move(id);
+  const bool unmarked = clean && needs_end_mark_ && !framer.stopped();
   Add("", clean && !unmarked ? Splitter::Edge::kEnd : Splitter::Edge::kCut);
   if (unmarked) throw Failure(MissingEndMark());
 }

@@ -13,7 +13,7 @@ namespace millrace {
 
 // Carries one source's input to a stream. While one delivery is being committed the next gathers,
 // so a slow disk makes them larger rather than later. It belongs to one input loop.
-class Feeder final : public FeedSink {
+class SourceWriter final : public FeedSink {
  public:
   struct Options {
     // When the stream refuses a delivery, it is tried again until this is stopped, and meanwhile
@@ -22,13 +22,13 @@ class Feeder final : public FeedSink {
 
     // For a file: where its place is kept, and that place after the bytes added so far. It is
     // recorded with each delivery to a durable stream, with the running `account` beside it.
-    PlaceKey key;
+    SourceOffsetKey key;
     std::function<Json()> place;
 
-    std::function<Task<>(const Account& so_far)> delivered;
+    std::function<Task<>(const StreamMetrics& so_far)> delivered;
   };
 
-  Feeder(ServedStream& stream, Options options);
+  SourceWriter(ServedStream& stream, Options options);
 
   // Runs `reading`, which feeds this, and then delivers what is left.
   Task<> Run(Task<> reading);
@@ -40,8 +40,8 @@ class Feeder final : public FeedSink {
   // Returns once all that was added is stored.
   Task<> Flush();
 
-  Intake& intake() { return *intake_; }
-  Account& account() { return account_; }
+  IngestPipeline& pipeline() { return *pipeline_; }
+  StreamMetrics& account() { return metrics_; }
 
   // Makes a binary feed's end mark its end. With `required`, any other end is a loss.
   void ExpectEndMark(bool required);
@@ -55,13 +55,13 @@ class Feeder final : public FeedSink {
   void Added(const absl::Status& outcome);
   Task<> Pump();
   Task<> DeliverStaged();
-  Task<> Attempt(const Delivery& delivery, const Json& place);
+  Task<> Attempt(const WriteBatch& batch, const Json& place);
   void ReportUnparsed(size_t bytes);
 
   ServedStream& stream_;
   Options options_;
-  std::unique_ptr<Intake> intake_;
-  Account account_;
+  std::unique_ptr<IngestPipeline> pipeline_;
+  StreamMetrics metrics_;
 
   bool by_message_ = false;
   bool needs_end_mark_ = false;
@@ -73,8 +73,8 @@ class Feeder final : public FeedSink {
   bool hurried_ = false;
   bool closing_ = false;
   absl::Status failure_;
-  Bell work_;
-  Bell progress_;
+  AsyncEvent work_;
+  AsyncEvent progress_;
 };
 
 }  // namespace millrace

@@ -12,13 +12,13 @@ namespace millrace {
 
 class Sources::Running {
  public:
-  Running(Plant& plant, ServedStream& stream, size_t index)
-      : plant_(plant),
+  Running(ServerContext& context, ServedStream& stream, size_t index)
+      : context_(context),
         stream_(stream),
         config_(stream.config().sources[index]),
         index_(index),
         name_(config_.name),
-        loop_(plant.NextInputLoop()),
+        loop_(context.NextInputLoop()),
         tasks_(loop_.executor()) {
     if (!config_.listen) return;
     acceptor_.emplace(ListenOn(loop_.context(), *config_.listen));
@@ -58,21 +58,21 @@ class Sources::Running {
 
   Task<> Connect() {
     const Json& target = config_.target;
-    Feeder feeder(stream_, {stop_.get_token()});
-    if (target["endMark"].is_string()) feeder.ExpectEndMark(target["endMark"].text() == "required");
+    SourceWriter writer(stream_, {stop_.get_token()});
+    if (target["endMark"].is_string()) writer.ExpectEndMark(target["endMark"].text() == "required");
     ConnectionSupervisor supervisor({
-        .run = [&](auto& attempt) { return RunFeed(target, feeder, attempt); },
+        .run = [&](auto& attempt) { return RunFeed(target, writer, attempt); },
         .changed = [this](const auto& status) { Report(status); },
         .retry_first_attempt = true,
         .reconnect = target["reconnect"].is_null() || target["reconnect"].is_true(),
         .clock = Clock::Steady(loop_.context()),
     });
     const std::stop_callback close(stop_.get_token(), [&] { supervisor.Close(); });
-    co_await feeder.Run(supervisor.Run());
+    co_await writer.Run(supervisor.Run());
   }
 
   Task<> ReadFile() {
-    const FileInput input{plant_,
+    const FileInput input{context_,
                           stream_,
                           config_.target["path"].text(),
                           {"source " + stream_.config().name, config_.name},
@@ -87,7 +87,7 @@ class Sources::Running {
     }
     Started();
     Report({State::kOnline, 1});
-    Account account;
+    StreamMetrics account;
     co_await ReadWholeFile(input, {.is_source = true}, account);
     Report({State::kClosed, 1});
   }
@@ -96,14 +96,14 @@ class Sources::Running {
     const std::stop_callback close(stop_.get_token(), [this] { acceptor_->close(); });
     TaskGroup senders(loop_.executor());
     while (true) {
-      Loop& home = plant_.NextInputLoop();
+      Loop& home = context_.NextInputLoop();
       std::optional socket = co_await AcceptNext(*acceptor_, home.executor());
       if (!socket) break;
-      if (senders.size() < plant_.config().connections) {
+      if (senders.size() < context_.config().connections) {
         senders.Start(HostSender(home, *std::move(socket)));
       } else {
         NoteError(LimitExceeded("a sender was turned away, past the limit of ",
-                                plant_.config().connections, " connections"));
+                                context_.config().connections, " connections"));
       }
     }
     Must(co_await senders.Join());
@@ -122,13 +122,13 @@ class Sources::Running {
 
   Task<> ReadSender(boost::asio::ip::tcp::socket socket, std::stop_token stop) {
     const ChannelPtr channel = OverSocket(std::move(socket), stop);
-    Feeder feeder(stream_, {stop});
-    co_await feeder.Run(Pour(*channel, feeder));
+    SourceWriter writer(stream_, {stop});
+    co_await writer.Run(ReadAll(*channel, writer));
   }
 
   void Started() {
     started_ = true;
-    starting_.Ring();
+    starting_.Notify();
   }
 
   void Report(const ConnectionSupervisor::Status& status) {
@@ -153,12 +153,12 @@ class Sources::Running {
       loss_.Update(Within("rows that had been read are lost", error));
     if (std::exchange(logged_, error) != error && SteadyClockMs() >= next_log_ms_) {
       next_log_ms_ = SteadyClockMs() + kFirstRetryMs;
-      Tell(absl::StrCat("stream ", Quoted(stream_.config().name), ": ", error.message()));
+      Log(absl::StrCat("stream ", Quoted(stream_.config().name), ": ", error.message()));
     }
     stream_.Note([error](StreamState& state) { state.NoteError(error); });
   }
 
-  Plant& plant_;
+  ServerContext& context_;
   ServedStream& stream_;
   const SourceConfig& config_;
   size_t index_;
@@ -168,29 +168,29 @@ class Sources::Running {
   TaskGroup tasks_;
   std::stop_source stop_;
   bool started_ = false;
-  Bell starting_;
+  AsyncEvent starting_;
   ConnectionSupervisor::Status status_;
   absl::Status logged_;
   absl::Status loss_;
   double next_log_ms_ = 0;
 };
 
-Sources::Sources(Plant& plant) : plant_(plant) {}
+Sources::Sources(ServerContext& context) : context_(context) {}
 Sources::~Sources() = default;
 
 void Sources::Add(ServedStream& stream) {
   for (size_t index = 0; index < stream.config().sources.size(); ++index)
-    sources_.push_back(std::make_unique<Running>(plant_, stream, index));
+    sources_.push_back(std::make_unique<Running>(context_, stream, index));
 }
 
 Task<> Sources::Start() {
-  TaskGroup all(plant_.front().executor());
+  TaskGroup all(context_.front().executor());
   for (const auto& source : sources_) all.Start(source->loop().Run(source->Start()));
   Must(co_await all.Join());
 }
 
 Task<> Sources::Stop() {
-  TaskGroup all(plant_.front().executor());
+  TaskGroup all(context_.front().executor());
   for (const auto& source : sources_) all.Start(source->loop().Run(source->Stop()));
   Must(co_await all.Join());
 }

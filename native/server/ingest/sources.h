@@ -10,7 +10,7 @@ namespace millrace {
 // The configured sources of all streams. It belongs to the front loop, and they to input loops.
 class Sources {
  public:
-  explicit Sources(Plant& plant);
+  explicit Sources(ServerContext& context);
   ~Sources();
 
   // Takes the ports that the stream's sources listen on, or throws.
@@ -25,7 +25,7 @@ class Sources {
  private:
   class Running;
 
-  Plant& plant_;
+  ServerContext& context_;
   std::vector<std::unique_ptr<Running>> sources_;
 };
 

@@ -43,11 +43,11 @@ Task<std::shared_ptr<const HeldRows>> HoldRows(ServedStream& stream,
   });
 }
 
-Task<Result> RunQuery(Plant& plant, ServedStream& stream, std::shared_ptr<const HeldRows> rows,
-                      Json query, std::stop_token stop) {
+Task<Result> RunQuery(ServerContext& context, ServedStream& stream,
+                      std::shared_ptr<const HeldRows> rows, Json query, std::stop_token stop) {
   std::string partial;
   co_await stream.loop().Run(ScanRows(stream, *rows, query, std::move(stop), partial));
-  co_return co_await plant.NextInputLoop().Call([&] {
+  co_return co_await context.NextInputLoop().Call([&] {
     const std::string_view view = partial;
     return Must(MakeQuery(stream, *rows, query)->Finish({&view, 1}));
   });

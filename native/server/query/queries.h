@@ -22,8 +22,8 @@ Task<std::shared_ptr<const HeldRows>> HoldRows(ServedStream& stream,
                                                std::shared_ptr<const HeldRows> from, Json derive);
 
 // `query` is as Query takes it.
-Task<Result> RunQuery(Plant& plant, ServedStream& stream, std::shared_ptr<const HeldRows> rows,
-                      Json query, std::stop_token stop);
+Task<Result> RunQuery(ServerContext& context, ServedStream& stream,
+                      std::shared_ptr<const HeldRows> rows, Json query, std::stop_token stop);
 
 struct WindowReading {
   Result result;

@@ -14,12 +14,13 @@ constexpr double kAbsenceMs = 2000;
 
 }  // namespace
 
-WindowFeed::WindowFeed(Plant& plant, ServedStream& stream, std::string window, Json options)
-    : plant_(plant),
+WindowFeed::WindowFeed(ServerContext& context, ServedStream& stream, std::string window,
+                       Json options)
+    : context_(context),
       stream_(stream),
       window_(std::move(window)),
       options_(std::move(options)),
-      updates_(Must(plant.flows().MakeHub<Update>())) {}
+      updates_(Must(context.flows().MakeHub<Update>())) {}
 
 Task<WindowFeed::Update> WindowFeed::Snapshot() {
   co_return co_await stream_.Call([this](const StreamState& state) {
@@ -60,7 +61,7 @@ bool WindowFeed::Refresh(const StreamState& state) {
   if (bytes > kMaxAnswerBytes)
     throw Failure(LimitExceeded("the window's rows pass the limit of 64 MiB; give a 'limit'"));
 
-  if (redefined) revisions_.emplace(plant_.NewGeneration());
+  if (redefined) revisions_.emplace(context_.NewGeneration());
   window_id_ = named.id;
   revision_read_ = window.revision();
   const std::optional<std::string> frame = revisions_->Revise(std::move(rows));
@@ -84,8 +85,8 @@ std::shared_ptr<WindowFeed> WindowFeeds::Join(ServedStream& stream, const std::s
       feeds_[Json::Array({stream.config().name, window, options.Write()}).Write()];
   std::shared_ptr<WindowFeed> feed = known.lock();
   if (feed != nullptr) return feed;
-  known = feed = std::make_shared<WindowFeed>(plant_, stream, window, options);
-  plant_.front().Spawn(WindowFeed::Run(feed, feeds_of_stream_[&stream]));
+  known = feed = std::make_shared<WindowFeed>(context_, stream, window, options);
+  context_.front().Spawn(WindowFeed::Run(feed, feeds_of_stream_[&stream]));
   return feed;
 }
 

@@ -19,7 +19,7 @@ class WindowFeed {
     absl::Status fault;  // For one with no push.
   };
 
-  WindowFeed(Plant& plant, ServedStream& stream, std::string window, Json options);
+  WindowFeed(ServerContext& context, ServedStream& stream, std::string window, Json options);
 
   // The rows as they are now.
   Task<Update> Snapshot();
@@ -34,7 +34,7 @@ class WindowFeed {
   bool Refresh(const StreamState& state);
   Push MakeSnapshot() const;
 
-  Plant& plant_;
+  ServerContext& context_;
   ServedStream& stream_;
   const std::string window_;
   const Json options_;
@@ -51,13 +51,13 @@ class WindowFeed {
 // The feeds that someone is watching.
 class WindowFeeds {
  public:
-  explicit WindowFeeds(Plant& plant) : plant_(plant) {}
+  explicit WindowFeeds(ServerContext& context) : context_(context) {}
 
   std::shared_ptr<WindowFeed> Join(ServedStream& stream, const std::string& window,
                                    const Json& options);
 
  private:
-  Plant& plant_;
+  ServerContext& context_;
   std::map<std::string, std::weak_ptr<WindowFeed>> feeds_;
   std::map<const ServedStream*, size_t> feeds_of_stream_;
 };

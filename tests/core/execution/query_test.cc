@@ -11,7 +11,7 @@ namespace {
 TEST(Query, RefusesDamagedPartialResults) {
   Schema schema;
   ASSERT_TRUE(schema.Add("k", Type::kCategory).ok() && schema.Add("x", Type::kNumber).ok());
-  Frame frame(schema.types());
+  RecordBatch frame(schema.types());
   for (int i = 0; i < 900; ++i) {
     frame.columns[0]->PushString(i < 5 ? "few" : "many");
     frame.columns[1]->numbers.push_back(i);

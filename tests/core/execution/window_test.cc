@@ -12,7 +12,7 @@ TEST(Window, KeepsHeldSlicesWhileNewRowsMoveItOn) {
       Json::Parse(R"json({"every": 1, "last": 100, "agg": {"sum": "sum(t)"}})json").value();
   const std::unique_ptr<Window> window = Window::Create(options, schema, 0).value();
   const auto add = [&](int from, int to) {
-    Frame frame(schema.types());
+    RecordBatch frame(schema.types());
     for (int time = from; time < to; ++time) frame.columns[0]->numbers.push_back(time);
     frame.ForEachBatch(
         [&](const Batch& batch) { window->Add(batch, Mask::All(batch.size), 0, kInfinity); });
@@ -41,7 +41,7 @@ TEST(Window, RefusesACheckpointWithATimeOrSliceThatCannotBe) {
   const auto create = [&] { return Window::Create(options, schema, 0).value(); };
   const std::unique_ptr<Window> window = create();
   EXPECT_TRUE(create()->Restore(window->Save()).ok());
-  Frame frame(schema.types());
+  RecordBatch frame(schema.types());
   frame.columns[0]->numbers = {7};
   frame.ForEachBatch([&](const Batch& batch) { window->Add(batch, Mask::All(1), 0, kInfinity); });
   const std::string saved = window->Save();

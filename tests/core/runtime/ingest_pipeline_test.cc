@@ -17,16 +17,16 @@ StreamSpec SpecOfFormat(std::string_view format) {
       {{"format", format}, {"columns", Json::Object({{"a", "number"}, {"b", "text"}})}}));
 }
 
-std::string TakeAsText(Intake& intake, const StreamSpec& spec, Account& account) {
-  const Delivery delivery = intake.Take();
-  account.Add(delivery.account);
+std::string TakeAsText(IngestPipeline& pipeline, const StreamSpec& spec, StreamMetrics& account) {
+  const WriteBatch batch = pipeline.Take();
+  account.Add(batch.account);
   std::string text;
-  for (const auto& [parcel, packed] : delivery.parcels)
-    text += absl::StrJoin(JsonRows(spec.schema(), parcel), "");
+  for (const auto& [group, packed] : batch.groups)
+    text += absl::StrJoin(JsonRows(spec.schema(), group), "");
   return text;
 }
 
-TEST(Intake, GoesOnFromItsPrimerAtAnyByte) {
+TEST(IngestPipeline, GoesOnFromItsPrimerAtAnyByte) {
   const std::pair<std::string_view, std::string_view> inputs[] = {
       {"ndjson", "\xEF\xBB\xBF{\"a\":1,\"b\":\"é\"}\r\nbad\n\n{\"a\":2}"},
       {"json", "[\n  {\"a\": 1,\n   \"b\": \"]\"},\n  {\"a\": 2}\n]\n{\"a\":3} [{\"a\":4}]"},
@@ -35,20 +35,20 @@ TEST(Intake, GoesOnFromItsPrimerAtAnyByte) {
   };
   for (const auto& [format, input] : inputs) {
     const StreamSpec spec = SpecOfFormat(format);
-    const std::unique_ptr<Intake> whole = *Intake::Create(spec, false);
+    const std::unique_ptr<IngestPipeline> whole = *IngestPipeline::Create(spec, false);
     ASSERT_TRUE(whole->Add(input, Splitter::Edge::kEnd, 0).ok());
-    Account expected;
+    StreamMetrics expected;
     const std::string rows = TakeAsText(*whole, spec, expected);
 
     for (size_t cut = 0; cut <= input.size(); ++cut) {
-      const std::unique_ptr<Intake> before = *Intake::Create(spec, false);
-      const std::unique_ptr<Intake> after = *Intake::Create(spec, false);
+      const std::unique_ptr<IngestPipeline> before = *IngestPipeline::Create(spec, false);
+      const std::unique_ptr<IngestPipeline> after = *IngestPipeline::Create(spec, false);
       ASSERT_TRUE(before->Add(input.substr(0, cut), Splitter::Edge::kPause, 0).ok());
-      const std::optional<std::string> primer = before->inlet().Primer();
+      const std::optional<std::string> primer = before->framer().ReaderState();
       ASSERT_TRUE(primer) << input << " cut at " << cut;
-      ASSERT_TRUE(after->inlet().Prime(*primer).ok());
+      ASSERT_TRUE(after->framer().Resume(*primer).ok());
       ASSERT_TRUE(after->Add(input.substr(cut), Splitter::Edge::kEnd, 0).ok());
-      Account account;
+      StreamMetrics account;
       const std::string first = TakeAsText(*before, spec, account);
       EXPECT_EQ(first + TakeAsText(*after, spec, account), rows) << input << " cut at " << cut;
       for (const Counter counter : {Counter::kBadLines, Counter::kSkippedLines, Counter::kBytesIn})
@@ -62,11 +62,11 @@ TEST(Deduplicator, ForgetsWhatIsUndoneAndRemembersWhatThatPushedOut) {
   const StreamSpec spec = SpecOfFormat("csv");
   Deduplicator deduplicator({0}, 2);
   const auto admitted = [&](std::string_view text) {
-    const std::unique_ptr<Intake> intake = *Intake::Create(spec, false);
-    EXPECT_TRUE(intake->Add(text, Splitter::Edge::kEnd, 0).ok());
-    Delivery delivery = intake->Take();
-    delivery.RemoveDuplicates(deduplicator);
-    return delivery.account.counters[Counter::kRowsIn];
+    const std::unique_ptr<IngestPipeline> pipeline = *IngestPipeline::Create(spec, false);
+    EXPECT_TRUE(pipeline->Add(text, Splitter::Edge::kEnd, 0).ok());
+    WriteBatch batch = pipeline->Take();
+    batch.RemoveDuplicates(deduplicator);
+    return batch.account.counters[Counter::kRowsIn];
   };
   EXPECT_EQ(admitted("1,x\n2,x\n"), 2);
   deduplicator.Begin();
@@ -85,7 +85,7 @@ TEST(PackedRows, EveryNumberComesBackBitForBit) {
     const double scale = std::pow(10, random() % 11);
     const uint64_t spread = uint64_t{1} << (random() % 36);
     const auto base = static_cast<double>(static_cast<int64_t>(random()) >> (10 + (random() % 54)));
-    Frame frame(kTypes);
+    RecordBatch frame(kTypes);
     std::vector<double>& numbers = frame.columns[0]->numbers;
     for (size_t rows = random() % 40; rows > 0; --rows) {
       numbers.push_back(random() % 50 == 0
@@ -93,7 +93,7 @@ TEST(PackedRows, EveryNumberComesBackBitForBit) {
                             : (base + static_cast<double>(random() % spread)) / scale);
     }
     const std::string packed = PackRows(frame);
-    const Frame back = *UnpackRows(packed, kTypes);
+    const RecordBatch back = *UnpackRows(packed, kTypes);
     ASSERT_TRUE(std::ranges::equal(back.columns[0]->numbers, numbers, {},
                                    std::bit_cast<uint64_t, double>,
                                    std::bit_cast<uint64_t, double>))
@@ -104,7 +104,7 @@ TEST(PackedRows, EveryNumberComesBackBitForBit) {
 
 TEST(PackedRows, PricesTakeTwoBytes) {
   constexpr Type kTypes[] = {Type::kNumber};
-  Frame frame(kTypes);
+  RecordBatch frame(kTypes);
   for (int cents = 0; cents < 50'000; ++cents) frame.columns[0]->numbers.push_back(cents / 100.0);
   frame.columns[0]->numbers[7] = kMissing;
   EXPECT_EQ(PackRows(frame).size(), 14 + (2 * 50'000));

@@ -9,7 +9,7 @@ namespace {
 
 // Appends `count` rows, each with its own label.
 void AppendLabels(Table& table, size_t count) {
-  Frame frame(std::vector{Type::kCategory});
+  RecordBatch frame(std::vector{Type::kCategory});
   for (size_t i = 0; i < count; ++i)
     frame.columns[0]->PushString(absl::StrCat("label ", table.end_position() + i));
   frame.ForEachBatch([&](const Batch& batch) { table.Append(batch, 0, kInfinity); });
@@ -19,7 +19,7 @@ TEST(Table, FreesLabelsWithTheLastSnapshotThatUsesThem) {
   Table table({Type::kCategory}, {.rows = 1000}, std::nullopt, 0);
   AppendLabels(table, 900);
   Snapshot snapshot = table.TakeSnapshot();
-  const std::weak_ptr<Labels> labels = snapshot.blocks.front()->columns[0]->labels;
+  const std::weak_ptr<StringDictionary> labels = snapshot.blocks.front()->columns[0]->labels;
   AppendLabels(table, 50'000);
 
   EXPECT_EQ(snapshot.CountRows(), 900);
@@ -36,9 +36,9 @@ TEST(Table, GivesBackAllMemoryOnceAnotherWorkerHasTheRows) {
   EXPECT_EQ(table.MemoryBytes(), 0);
 }
 
-TEST(Labels, TellApartTextsThatShareAKey) {
+TEST(StringDictionary, TellApartTextsThatShareAKey) {
   using namespace std::string_view_literals;
-  Labels labels;
+  StringDictionary labels;
   for (const std::string_view text : {""sv, "\0"sv, "a"sv, "a\0"sv, "eight by"sv, "eight byt"sv}) {
     EXPECT_EQ(labels.Find(text), kMissingCode);
     const uint32_t code = labels.Intern(text);

@@ -12,7 +12,7 @@ import {
 import { Listeners } from '../listeners.js';
 import type { CheckedTarget, ConnectRequest, Notice } from '../protocol.js';
 import type { ConnectionState, ConnectionStatus, Message, Target, TargetFunction } from '../types.js';
-import type { Ledger } from './coordinator-client.js';
+import type { CoordinatorClient } from './coordinator-client.js';
 import type { Link } from './link.js';
 import type { RowSource } from './source.js';
 import { checkTarget, toOutgoing } from './target.js';
@@ -20,7 +20,7 @@ import { checkTarget, toOutgoing } from './target.js';
 /** A socket or file that a worker reads into a stream. */
 export class Connection extends Closeable {
   readonly #source: RowSource;
-  readonly #ledger: Ledger;
+  readonly #coordinator: CoordinatorClient;
   readonly #worker: number;
   readonly #request: ConnectRequest;
   readonly #target: CheckedTarget | TargetFunction;
@@ -39,20 +39,25 @@ export class Connection extends Closeable {
   /** @internal */
   static async open(
     source: RowSource,
-    ledger: Ledger,
+    coordinator: CoordinatorClient,
     worker: number,
     target: Target | TargetFunction,
   ): Promise<Connection> {
-    const connection = new Connection(source, ledger, worker, target);
+    const connection = new Connection(source, coordinator, worker, target);
     await connection.#online.promise;
     return connection;
   }
 
-  private constructor(source: RowSource, ledger: Ledger, worker: number, target: Target | TargetFunction) {
+  private constructor(
+    source: RowSource,
+    coordinator: CoordinatorClient,
+    worker: number,
+    target: Target | TargetFunction,
+  ) {
     super();
     const { pool } = source;
     this.#source = source;
-    this.#ledger = ledger;
+    this.#coordinator = coordinator;
     this.#worker = worker;
     const fixed = typeof target === 'function' ? undefined : this.#check(target);
     this.#target = fixed ?? (target as TargetFunction);
@@ -122,7 +127,7 @@ export class Connection extends Closeable {
   #onNotice(notice: Notice): void {
     if (notice.notice === 'status') {
       const error = notice.failure && fromFailure(notice.failure);
-      if (error && notice.state !== 'connecting') this.#ledger.noteError(error);
+      if (error && notice.state !== 'connecting') this.#coordinator.noteError(error);
       this.#change(notice.state, error, this.#earlierAttempts + notice.attempt);
     } else if (notice.notice === 'unmatched') {
       for (const record of notice.records) this.#unmatchedListeners.notify(record);
@@ -137,7 +142,7 @@ export class Connection extends Closeable {
     const link = this.#link;
     let supplied: { target: CheckedTarget } | { failure: Failure };
     try {
-      const context = { attempt: this.#earlierAttempts + attempt, newestTime: this.#ledger.newestTime };
+      const context = { attempt: this.#earlierAttempts + attempt, newestTime: this.#coordinator.newestTime };
       const target =
         typeof this.#target === 'function' ? this.#check(await this.#target(context)) : this.#target;
       this.#source.pool.owner.permit(target);
@@ -154,7 +159,7 @@ export class Connection extends Closeable {
     if (this.#closing) {
       this.#change('closed', null);
     } else if (neverOnline || !this.#mayReopen) {
-      this.#ledger.noteError({
+      this.#coordinator.noteError({
         code: cause.code,
         message: 'a source of the dead worker was not opened again',
       });

@@ -14,7 +14,7 @@ interface Coordination {
 }
 
 /** Carries a stream's reports from its workers to the core's coordinator, and its directives back. */
-export class Ledger {
+export class CoordinatorClient {
   /** What is counted on this thread. */
   readonly counters = { bytesIn: 0, unparsedBytes: 0, droppedBytes: 0 };
   newestTime: number | null = null;

@@ -3,7 +3,7 @@ import { encoder, HalfCharacter } from '../chunks.js';
 import type { Bytes, Limits } from '../core.js';
 import { type Deferred, deferred } from '../deferred.js';
 import { MillraceError } from '../errors.js';
-import type { Ledger } from './coordinator-client.js';
+import type { CoordinatorClient } from './coordinator-client.js';
 import type { Link } from './link.js';
 import type { Pool } from './pool.js';
 
@@ -14,10 +14,10 @@ const TICK_MS = 1 / 1024;
  * The way in for `push`. This thread's core finds where records end, and each batch of them goes
  * to the worker with the least to do. Pushes are gathered, in the core's inlet, while the workers are busy.
  */
-export class Dealer {
+export class Dispatcher {
   readonly #pool: Pool;
   readonly #stream: number;
-  readonly #ledger: Ledger;
+  readonly #coordinator: CoordinatorClient;
   readonly #limits: Limits;
   readonly #inlet: number;
   readonly #buffers: BufferPool;
@@ -37,10 +37,10 @@ export class Dealer {
   /** Refuses pushes until this input is ended. */
   #failure: { error: MillraceError; thrown: boolean } | undefined;
 
-  constructor(pool: Pool, stream: number, ledger: Ledger) {
+  constructor(pool: Pool, stream: number, coordinator: CoordinatorClient) {
     this.#pool = pool;
     this.#stream = stream;
-    this.#ledger = ledger;
+    this.#coordinator = coordinator;
     this.#limits = pool.core.limits;
     this.#buffers = new BufferPool(this.#limits);
     this.#loads = pool.links.map(() => 0);
@@ -141,15 +141,15 @@ export class Dealer {
 
   #noteGathered(size: number): void {
     this.#gatheredSize += size;
-    this.#ledger.counters.bytesIn += size;
-    this.#ledger.counters.unparsedBytes += size;
+    this.#coordinator.counters.bytesIn += size;
+    this.#coordinator.counters.unparsedBytes += size;
   }
 
   #dealGathered(edge: string): void {
     const size = this.#gatheredSize;
     if (size === 0 && edge === 'more') return;
     this.#gatheredSize = 0;
-    this.#ledger.counters.unparsedBytes -= size;
+    this.#coordinator.counters.unparsedBytes -= size;
     const { core } = this.#pool;
     const worker = this.#chooseWorker();
     core.reserve(this.#inlet, size);
@@ -165,7 +165,7 @@ export class Dealer {
   async #send(worker: number, pieces: Bytes): Promise<void> {
     const size = pieces.length;
     this.#lastWorker = worker;
-    const { counters } = this.#ledger;
+    const { counters } = this.#coordinator;
     const addLoad = (bytes: number) => {
       this.#loads[worker] = (this.#loads[worker] as number) + bytes;
       counters.unparsedBytes += bytes;
@@ -205,6 +205,6 @@ export class Dealer {
     if (!(error instanceof MillraceError)) throw error;
     if (this.#failure) return;
     this.#failure = { error, thrown };
-    this.#ledger.noteError(error);
+    this.#coordinator.noteError(error);
   }
 }

@@ -4,8 +4,8 @@ import { toJson } from '../json.js';
 import { wholeNumber } from '../options.js';
 import type { Chunk, StreamChange, StreamOptions, StreamStats, Target, TargetFunction } from '../types.js';
 import { Connection } from './connection.js';
-import { Ledger } from './coordinator-client.js';
-import { Dealer } from './dispatcher.js';
+import { CoordinatorClient } from './coordinator-client.js';
+import { Dispatcher } from './dispatcher.js';
 import type { Pool } from './pool.js';
 import { RowSource } from './source.js';
 import { View } from './view.js';
@@ -13,8 +13,8 @@ import { View } from './view.js';
 /** One growing table, though each worker holds only the rows that it decoded. */
 export class Stream extends View {
   readonly #source: RowSource;
-  readonly #ledger: Ledger;
-  readonly #dealer: Dealer;
+  readonly #coordinator: CoordinatorClient;
+  readonly #dispatcher: Dispatcher;
 
   /** @internal */
   static async open(pool: Pool, options: StreamOptions): Promise<Stream> {
@@ -34,36 +34,36 @@ export class Stream extends View {
     super(source);
     const { pool, id } = source;
     this.#source = source;
-    this.#ledger = new Ledger(pool, id);
-    this.#dealer = new Dealer(pool, id, this.#ledger);
-    source.catchUp = () => this.#dealer.catchUp();
+    this.#coordinator = new CoordinatorClient(pool, id);
+    this.#dispatcher = new Dispatcher(pool, id, this.#coordinator);
+    source.catchUp = () => this.#dispatcher.catchUp();
     pool.join(id, {
       notice: (notice, worker) => {
         if (notice.notice !== 'report') return;
-        this.#ledger.noteReport(worker, notice.report);
+        this.#coordinator.noteReport(worker, notice.report);
         source.changes.noteReport(worker, notice.revisions);
       },
       workerReplaced: (worker, link, cause) => {
         link.ask('openStream', { id, request });
-        this.#ledger.noteDeath(worker, cause);
+        this.#coordinator.noteDeath(worker, cause);
         // Its windows are made again after this, and a listener may read them.
         queueMicrotask(() => source.changes.noteDeath(worker));
       },
-      abandon: () => this.#dealer.close(closedError('engine')),
+      abandon: () => this.#dispatcher.close(closedError('engine')),
     });
   }
 
   /** Takes input that is cut anywhere. Awaiting it is the backpressure, and the buffer stays the caller's. */
   async push(chunk: Chunk): Promise<void> {
     this.#source.requireOpen();
-    await this.#dealer.push(textOrBytes(chunk, 'a chunk'));
+    await this.#dispatcher.push(textOrBytes(chunk, 'a chunk'));
   }
 
   /** Has one worker open a socket or file and read it. This is the fast way in. */
   async connect(worker: number, target: Target | TargetFunction): Promise<Connection> {
     this.#source.requireOpen();
     wholeNumber(worker, 'the worker', 0, this.#source.pool.links.length - 1);
-    return Connection.open(this.#source, this.#ledger, worker, target);
+    return Connection.open(this.#source, this.#coordinator, worker, target);
   }
 
   /** Calls the listener after each change, which makes a stream a source for `reactiveStream`. Returns the function that stops it. */
@@ -84,14 +84,14 @@ export class Stream extends View {
 
   async statsAsync(): Promise<StreamStats> {
     this.#source.requireOpen();
-    return this.#ledger.collect(false);
+    return this.#coordinator.collect(false);
   }
 
   /** Ends its connections and windows, and frees its rows. Its snapshots live on. */
   override async close(): Promise<void> {
     const { pool, id, dependents } = this.#source;
     if (!this.#source.markClosed()) return;
-    this.#dealer.close(closedError('stream'));
+    this.#dispatcher.close(closedError('stream'));
     await Promise.all([...dependents].map((dependent) => dependent.close()));
     pool.leave(id);
     for (const link of pool.links) link.ask('closeStream', { id });
@@ -100,10 +100,10 @@ export class Stream extends View {
 
   async #flush(edge: 'pause' | 'end'): Promise<StreamStats> {
     this.#source.requireOpen();
-    const failure = this.#dealer.flush(edge);
-    const stats = await this.#ledger.collect(true);
+    const failure = this.#dispatcher.flush(edge);
+    const stats = await this.#coordinator.collect(true);
     if (failure) throw failure;
-    this.#dealer.throwFailure(false);
+    this.#dispatcher.throwFailure(false);
     return stats;
   }
 }

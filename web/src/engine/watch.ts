@@ -32,7 +32,7 @@ export function watchReadings<Table extends Reading>({
   read,
 }: Watched<Table>): Flow<Row[]> {
   const ms = ask<number>('delay', { name: 'interval', options: { interval } });
-  const { clock } = scope.lifetime.realm;
+  const { clock } = scope.lifetime.hostState;
   let due = -Infinity;
   let last: Table | undefined;
   return scope

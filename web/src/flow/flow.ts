@@ -148,7 +148,7 @@ export class Flow<out Value, out Open = never> extends Closeable implements Asyn
   lines(this: Flow<string, Open>): Flow<string, Open> {
     return this.#then({
       ...this.#step('recut'),
-      source: new LineCutter(this.#scope.lifetime.realm.limits.streamBytes),
+      source: new LineCutter(this.#scope.lifetime.hostState.limits.streamBytes),
     });
   }
 

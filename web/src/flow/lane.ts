@@ -1,5 +1,5 @@
 import { drain, lanes } from './driver.js';
-import { Happening } from './protocol.js';
+import { EventKind } from './protocol.js';
 import type { Run } from './run.js';
 import { END, type Port } from './source.js';
 import { Call, type Stage } from './stage.js';
@@ -53,8 +53,8 @@ export class Lane {
     lanes.open = undefined;
     const run = this.#run;
     const stage = this.#stages[this.#at];
-    run.tell(Happening.swallowed, this.#sourceStep, this.#swallowed, this.#published);
-    if (stage) run.give(Happening.item, this.#value, this.#sourceStep, stage.step - this.#sourceStep);
+    run.tell(EventKind.swallowed, this.#sourceStep, this.#swallowed, this.#published);
+    if (stage) run.give(EventKind.item, this.#value, this.#sourceStep, stage.step - this.#sourceStep);
     this.#value = undefined;
   }
 
@@ -96,18 +96,18 @@ export class Lane {
   #pull(): boolean {
     const port = this.#port;
     if (this.#swallowed === this.#allowed) {
-      this.#run.tell(Happening.resume, this.#sourceStep, 1);
+      this.#run.tell(EventKind.resume, this.#sourceStep, 1);
       return false;
     }
     let item: unknown;
     try {
       item = port.take();
     } catch (error) {
-      port.answer(Happening.fail, error);
+      port.answer(EventKind.fail, error);
       return false;
     }
     if (item === END || lanes.open !== this) {
-      port.answer(item === END ? Happening.end : Happening.item, item);
+      port.answer(item === END ? EventKind.end : EventKind.item, item);
       return false;
     }
     this.#value = item;

@@ -1,8 +1,8 @@
 import { deferred } from '../deferred.js';
 import { closedError, MillraceError } from '../errors.js';
 import { ask, drain } from './driver.js';
-import { Happening, Op, WHOLE } from './protocol.js';
-import { type Realm, Subject, type Thrown, thrownIn } from './subject.js';
+import { EventKind, Op, WHOLE } from './protocol.js';
+import { type HostState, Subject, type Thrown, thrownIn } from './subject.js';
 
 export function cancelledError(message: string, cause?: unknown): MillraceError {
   return new MillraceError('ASYNC_CANCELLED', message, cause === undefined ? undefined : { cause });
@@ -23,8 +23,8 @@ export class Lifetime extends Subject {
   #inEvery = false;
 
   /** An id of zero gives one that is closed already. */
-  constructor(realm: Realm, id: number) {
-    super(realm, id);
+  constructor(hostState: HostState, id: number) {
+    super(hostState, id);
     if (id !== 0) return;
     this.cancelled = { cause: undefined };
     this.#done.resolve();
@@ -62,7 +62,7 @@ export class Lifetime extends Subject {
   follow(signal: AbortSignal): void {
     const abort = () => {
       this.give(
-        Happening.stopWithCause,
+        EventKind.stopWithCause,
         cancelledError('the scope was cancelled by its signal', signal.reason),
       );
       drain();
@@ -73,12 +73,12 @@ export class Lifetime extends Subject {
   }
 
   defer(undo: () => unknown): void {
-    new Undo(this.realm, this.ask('defer'), undo);
+    new Undo(this.hostState, this.ask('defer'), undo);
   }
 
   /** Throws `first` or else a failure of cleanup, once all is undone. */
   async close(first?: Thrown): Promise<void> {
-    this.tell(Happening.stop);
+    this.tell(EventKind.stop);
     drain();
     await this.done;
     const thrown = this.withCleanup(first);
@@ -98,8 +98,8 @@ export class Lifetime extends Subject {
 class Undo extends Subject {
   readonly #undo: () => unknown;
 
-  constructor(realm: Realm, id: number, undo: () => unknown) {
-    super(realm, id);
+  constructor(hostState: HostState, id: number, undo: () => unknown) {
+    super(hostState, id);
     this.#undo = undo;
   }
 

@@ -89,7 +89,9 @@ export class TaskPool {
     const { signal, index = 0 } = context ?? {};
     signal?.throwIfAborted();
     const path =
-      this.#lifetime.realm.tracing && context instanceof Call ? Call.ask<string>(context, 'callPath') : '';
+      this.#lifetime.hostState.tracing && context instanceof Call
+        ? Call.ask<string>(context, 'callPath')
+        : '';
     const task = {
       request: { module: this.#module, name, value, index },
       path: path ?? '',
@@ -181,8 +183,8 @@ export class TaskPool {
   }
 
   #trace(queued: number, running: number, type?: string, task?: Task): void {
-    const { realm, id } = this.#lifetime;
-    if (realm.tracing && id !== 0)
+    const { hostState, id } = this.#lifetime;
+    if (hostState.tracing && id !== 0)
       ask('pool', {
         scope: id,
         queued,

@@ -25,7 +25,7 @@ export const Op = {
   lane: 21,
 } as const;
 
-export const Happening = {
+export const EventKind = {
   value: 0,
   yes: 1,
   no: 2,

@@ -4,9 +4,9 @@ import { type Deferred, deferred } from '../deferred.js';
 import { closedError } from '../errors.js';
 import { ask, drain, subjects } from './driver.js';
 import type { Flow } from './flow.js';
-import { Happening, Op } from './protocol.js';
+import { EventKind, Op } from './protocol.js';
 import type { Scope } from './scope.js';
-import { type Realm, Subject, thrownIn } from './subject.js';
+import { type HostState, Subject, thrownIn } from './subject.js';
 import type { BufferOptions, ProviderStatus } from './types.js';
 
 export class Provider extends Subject {
@@ -14,8 +14,8 @@ export class Provider extends Subject {
   readonly puts: Deferred<void>[] = [];
   #lastStatus: ProviderStatus | undefined;
 
-  constructor(realm: Realm, id: number, kind: 'queue' | 'hub') {
-    super(realm, id);
+  constructor(hostState: HostState, id: number, kind: 'queue' | 'hub') {
+    super(hostState, id);
     this.kind = kind;
   }
 
@@ -61,11 +61,11 @@ abstract class HotSource {
 
   /** Readers get what is buffered, and then the end. */
   end(): void {
-    this.provider.say(Happening.end);
+    this.provider.say(EventKind.end);
   }
 
   fail(error: unknown): void {
-    this.provider.say(Happening.fail, error);
+    this.provider.say(EventKind.fail, error);
   }
 
   status(): ProviderStatus {
@@ -77,7 +77,7 @@ abstract class HotSource {
 export class Queue<Value> extends HotSource {
   /** Returns whether it was taken. */
   offer(value: Value): boolean {
-    return this.provider.say(Happening.item, value);
+    return this.provider.say(EventKind.item, value);
   }
 
   /** Waits for room, if the policy is `'block'`. Rejects if the queue has ended, failed or overflowed. */
@@ -85,7 +85,7 @@ export class Queue<Value> extends HotSource {
     if (this.provider.id === 0) throw closedError('queue');
     const answer = deferred();
     this.provider.puts.push(answer);
-    this.provider.say(Happening.put, value);
+    this.provider.say(EventKind.put, value);
     return answer.promise;
   }
 
@@ -98,7 +98,7 @@ export class Queue<Value> extends HotSource {
 /** Gives each item to every reader that is running, through a buffer of the reader's own. */
 export class Hub<Value> extends HotSource {
   publish(value: Value): void {
-    this.provider.say(Happening.item, value);
+    this.provider.say(EventKind.item, value);
   }
 
   flow(buffer?: BufferOptions): Flow<Value> {

@@ -17,7 +17,7 @@ export class Requirement<Value> extends Subject {
   #reject!: (error: unknown) => void;
 
   constructor(scope: Scope, id: number, body: RequireBody<Value>) {
-    super(scope.lifetime.realm, id);
+    super(scope.lifetime.hostState, id);
     this.#scope = scope;
     this.#body = body;
     this.done = new Promise((resolve, reject) => {
@@ -30,7 +30,7 @@ export class Requirement<Value> extends Subject {
     super.obey(op, step, job, slot, number);
     if (op === Op.settle) this.#resolve();
     if (op === Op.enter)
-      this.#enter(new Lifetime(this.realm, job), Provider.withId(number)).catch(this.#reject);
+      this.#enter(new Lifetime(this.hostState, job), Provider.withId(number)).catch(this.#reject);
   }
 
   async #enter(lifetime: Lifetime, provider: Provider): Promise<void> {

@@ -2,7 +2,7 @@ import { deferred } from '../deferred.js';
 import { nextTask } from '../platform.js';
 import { ask, drain, values } from './driver.js';
 import { Lane } from './lane.js';
-import { Happening, Op, REASON_UNDECIDED } from './protocol.js';
+import { EventKind, Op, REASON_UNDECIDED } from './protocol.js';
 import type { Scope } from './scope.js';
 import { Port, type Source } from './source.js';
 import { type AnyCallback, type Reading, Stage } from './stage.js';
@@ -59,7 +59,10 @@ export class Run extends Subject {
 
   /** Claims the sources. Nothing runs until the next drain. */
   constructor(scope: Scope, steps: Step[], terminal: Terminal) {
-    super(scope.lifetime.realm, scope.lifetime.ask('launch', { steps: steps.map((step) => step.plan()) }));
+    super(
+      scope.lifetime.hostState,
+      scope.lifetime.ask('launch', { steps: steps.map((step) => step.plan()) }),
+    );
     this.scope = scope;
     this.#terminal = terminal;
     this.#executor = steps.some((step) => step.onWorkers) ? 'workers' : 'event-loop';
@@ -82,7 +85,7 @@ export class Run extends Subject {
   }
 
   stop(): void {
-    this.tell(Happening.stop);
+    this.tell(EventKind.stop);
     drain();
   }
 
@@ -97,7 +100,7 @@ export class Run extends Subject {
     const port = this.#ports[step] as Port;
     switch (op) {
       case Op.breathe:
-        return this.#resumeAfter(breathe(this.realm.limits.timeSliceMs), step);
+        return this.#resumeAfter(breathe(this.hostState.limits.timeSliceMs), step);
       case Op.lane:
         return this.#laneTo(step).open(job, number);
       case Op.open:
@@ -140,9 +143,9 @@ export class Run extends Subject {
   }
 
   #resumeAfter(pause: Promise<void> | undefined, step: number): void {
-    if (!pause) return this.tell(Happening.resume, step);
+    if (!pause) return this.tell(EventKind.resume, step);
     pause.then(() => {
-      this.tell(Happening.resume, step);
+      this.tell(EventKind.resume, step);
       drain();
     });
   }

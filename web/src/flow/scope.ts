@@ -55,7 +55,7 @@ export class Scope extends Closeable {
   scope(options?: ScopeOptions): Scope {
     const { signal, ...rest } = optionsObject(options, 'a scope');
     if (signal !== undefined) requireSignal(signal);
-    const child = new Lifetime(this.lifetime.realm, this.lifetime.ask('scope', { options: rest }));
+    const child = new Lifetime(this.lifetime.hostState, this.lifetime.ask('scope', { options: rest }));
     if (signal) child.follow(signal);
     drain();
     return new Scope(child);
@@ -149,7 +149,7 @@ export class Scope extends Closeable {
     options?: BufferOptions & { project?: (event: Given) => Value },
   ): Flow<Value> {
     const { project = (event: Event) => event.type, ...buffer } = optionsObject(options, 'uiStream()');
-    const source = eventSource(this.lifetime.realm, key, eventName, project);
+    const source = eventSource(this.lifetime.hostState, key, eventName, project);
     return this.source('push', buffer, { source }, { name: 'uiStream', endless: true });
   }
 
@@ -173,7 +173,7 @@ export class Scope extends Closeable {
   /** A socket cannot be slowed, so by default its buffer is as large as one can be. */
   webSocketStream(url: string | URL, buffer?: BufferOptions): Flow<string> {
     const options = {
-      capacity: this.lifetime.realm.limits.queue,
+      capacity: this.lifetime.hostState.limits.queue,
       ...optionsObject(buffer, 'webSocketStream()'),
     };
     return this.source(
@@ -187,14 +187,14 @@ export class Scope extends Closeable {
   queue<Value>(options?: QueueOptions): Queue<Value> {
     return new Queue(
       this,
-      new Provider(this.lifetime.realm, this.lifetime.ask('queue', { options }), 'queue'),
+      new Provider(this.lifetime.hostState, this.lifetime.ask('queue', { options }), 'queue'),
     );
   }
 
   hub<Value>(...none: []): Hub<Value> {
     if (none.length > 0)
       throw new MillraceError('BAD_OPTION', 'a hub has no options; give each reader its buffer, in flow()');
-    return new Hub(this, new Provider(this.lifetime.realm, this.lifetime.ask('hub'), 'hub'));
+    return new Hub(this, new Provider(this.lifetime.hostState, this.lifetime.ask('hub'), 'hub'));
   }
 
   subscribe<Value, Open>(flow: Flow<Value, Open>): Subscription<Value, Open> {

@@ -21,7 +21,7 @@ export function permissionError(message: string): MillraceError {
 export function checkAuthority({ kind, reference, context }: AuthorizationRequest): void {
   const { lifetime }: Scope = context.scope;
   lifetime.ask('grant', { name: kind === 'file' ? 'files' : 'net' });
-  const { authorize } = lifetime.realm;
+  const { authorize } = lifetime.hostState;
   let cause: unknown;
   try {
     if (!authorize || authorize({ kind, reference, context }) === true) return;

@@ -1,5 +1,5 @@
 import { drain } from './driver.js';
-import { Happening } from './protocol.js';
+import { EventKind } from './protocol.js';
 import type { Subject } from './subject.js';
 
 export const END = Symbol('END');
@@ -35,15 +35,15 @@ export class Port {
 
   /** Returns whether it was taken. */
   emit(value: unknown): boolean {
-    return this.#say(Happening.item, value);
+    return this.#say(EventKind.item, value);
   }
 
   end(): void {
-    this.#say(Happening.end, undefined);
+    this.#say(EventKind.end, undefined);
   }
 
   fail(error: unknown): void {
-    this.#say(Happening.fail, error);
+    this.#say(EventKind.fail, error);
   }
 
   pull(): void {
@@ -73,7 +73,7 @@ export class Port {
     } catch (error) {
       this.fail(error);
     }
-    this.#say(Happening.opened, undefined);
+    this.#say(EventKind.opened, undefined);
     this.#obeying = false;
   }
 

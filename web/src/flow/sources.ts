@@ -4,7 +4,7 @@ import { ignore, MillraceError } from '../errors.js';
 import { nextTask } from '../platform.js';
 import { requireFunction } from './lifetime.js';
 import { END, type Port, type Source } from './source.js';
-import type { Realm } from './subject.js';
+import type { HostState } from './subject.js';
 import type { Emit, Subscribable } from './types.js';
 
 type AnyIterator = Iterator<unknown> | AsyncIterator<unknown>;
@@ -192,7 +192,7 @@ export function callbackSource<Value>(setup: (emit: Emit<Value>) => unknown): So
 }
 
 export function eventSource(
-  { uiTargets }: Realm,
+  { uiTargets }: HostState,
   key: string,
   type: string,
   project: (event: never) => unknown,

@@ -1,6 +1,6 @@
 import { ask, drain } from './driver.js';
 import { cancelledError, Lifetime } from './lifetime.js';
-import { Happening } from './protocol.js';
+import { EventKind } from './protocol.js';
 import type { Run } from './run.js';
 import type { Scope } from './scope.js';
 import { isThenable } from './subject.js';
@@ -41,7 +41,7 @@ export class Call implements Context {
     const { run } = this.stage;
     this.extras ??= {};
     this.extras.scope ??= run.scope.over(
-      new Lifetime(run.realm, Call.ask<number | null>(this, 'callScope') ?? 0),
+      new Lifetime(run.hostState, Call.ask<number | null>(this, 'callScope') ?? 0),
     );
     return this.extras.scope;
   }
@@ -128,20 +128,20 @@ export class Stage {
 
   returned(call: Call, result: unknown): void {
     const reading = this.reading;
-    let verdict: number = Happening.yes;
-    if (reading === 'value') verdict = Happening.value;
+    let verdict: number = EventKind.yes;
+    if (reading === 'value') verdict = EventKind.value;
     else if (reading === 'test')
-      verdict = result === UNDECIDED ? Happening.undecided : result ? Happening.yes : Happening.no;
+      verdict = result === UNDECIDED ? EventKind.undecided : result ? EventKind.yes : EventKind.no;
     else if (reading === 'total') this.run.total = result;
-    else if (reading === 'recovery') verdict = result === SKIP ? Happening.no : Happening.value;
+    else if (reading === 'recovery') verdict = result === SKIP ? EventKind.no : EventKind.value;
     else if (reading === 'key' && result !== undefined && Call.ask(call, 'repeats', { key: result }))
-      verdict = Happening.no;
+      verdict = EventKind.no;
     this.run.give(verdict, result, this.step, Call.end(call));
   }
 
   threw(call: Call, error: unknown): void {
     this.run.give(
-      error instanceof ExpectedError ? Happening.expected : Happening.threw,
+      error instanceof ExpectedError ? EventKind.expected : EventKind.threw,
       error,
       this.step,
       Call.end(call),

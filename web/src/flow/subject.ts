@@ -1,10 +1,10 @@
 import type { Clock } from '../clock.js';
 import { drain, type Obedient, subjects, tell, values } from './driver.js';
-import { Happening, type HostLimits, Op, WHOLE } from './protocol.js';
+import { EventKind, type HostLimits, Op, WHOLE } from './protocol.js';
 import type { Authority, HostOptions } from './types.js';
 
 /** What a host shares with all of its scopes. */
-export interface Realm extends Authority {
+export interface HostState extends Authority {
   clock: Clock;
   limits: HostLimits;
   uiTargets: NonNullable<HostOptions['uiTargets']>;
@@ -26,12 +26,12 @@ export const thrownIn = (slot: number): Thrown | undefined =>
 export abstract class Subject implements Obedient {
   /** Zero once it has settled, after which the machine hears nothing of it. */
   id: number;
-  readonly realm: Realm;
+  readonly hostState: HostState;
   readonly cleanupErrors: unknown[] = [];
   #timers: Map<number, unknown> | undefined;
 
-  constructor(realm: Realm, id: number) {
-    this.realm = realm;
+  constructor(hostState: HostState, id: number) {
+    this.hostState = hostState;
     this.id = id;
     if (id !== 0) subjects[id] = this;
   }
@@ -51,7 +51,7 @@ export abstract class Subject implements Obedient {
     if (op === Op.setTimer || op === Op.clearTimer) {
       this.#setTimer(step, job, op === Op.setTimer ? number : undefined);
     } else if (op === Op.readClock) {
-      this.tell(Happening.clock, step, 0, this.#now());
+      this.tell(EventKind.clock, step, 0, this.#now());
     } else if (op === Op.cleanupError) {
       this.cleanupErrors.push(values[slot]);
     } else if (op === Op.settle) {
@@ -62,8 +62,8 @@ export abstract class Subject implements Obedient {
   /** Runs a cleanup, which may be async, and reports how it went. */
   protected clean(step: number, cleanup: () => unknown): void {
     const report = (thrown?: Thrown) => {
-      if (thrown) this.give(Happening.cleanupFailed, thrown.error, step);
-      this.tell(Happening.closed, step);
+      if (thrown) this.give(EventKind.cleanupFailed, thrown.error, step);
+      this.tell(EventKind.closed, step);
     };
     try {
       const result = cleanup();
@@ -90,7 +90,7 @@ export abstract class Subject implements Obedient {
       const known = (error as { cleanupErrors?: unknown }).cleanupErrors;
       const others = new Set([...(Array.isArray(known) ? known : []), ...this.cleanupErrors]);
       others.delete(error);
-      Reflect.set(error, 'cleanupErrors', [...others].slice(0, this.realm.limits.cleanupErrors));
+      Reflect.set(error, 'cleanupErrors', [...others].slice(0, this.hostState.limits.cleanupErrors));
     }
     return { error };
   }
@@ -98,14 +98,14 @@ export abstract class Subject implements Obedient {
   /** A clock that throws is one that is not finite. */
   #now(): number {
     try {
-      return this.realm.clock.now();
+      return this.hostState.clock.now();
     } catch {
       return Number.NaN;
     }
   }
 
   #setTimer(step: number, serial: number, ms: number | undefined): void {
-    const { clock } = this.realm;
+    const { clock } = this.hostState;
     this.#timers ??= new Map();
     const timers = this.#timers;
     if (timers.has(step)) clock.clearTimeout(timers.get(step));
@@ -113,7 +113,7 @@ export abstract class Subject implements Obedient {
     if (ms === undefined) return;
     const fire = () => {
       timers.delete(step);
-      this.tell(Happening.timer, step, serial, this.#now());
+      this.tell(EventKind.timer, step, serial, this.#now());
       drain();
     };
     timers.set(step, clock.setTimeout(fire, Math.ceil(ms)));

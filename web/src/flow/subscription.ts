@@ -1,7 +1,7 @@
 import { type Deferred, deferred } from '../deferred.js';
 import { Closeable } from '../disposable.js';
 import { drain } from './driver.js';
-import { Happening } from './protocol.js';
+import { EventKind } from './protocol.js';
 import type { Outcome, Run, Terminal } from './run.js';
 import type { FlowState, FlowStatus } from './types.js';
 import { UNDECIDED } from './verdicts.js';
@@ -44,7 +44,7 @@ export class Subscription<Value, Open = never> extends Closeable {
     const answer = deferred<IteratorResult<Value, Open | undefined>>();
     this.#waiting.push(answer);
     if (this.#outcome || this.#cancelled) this.#answerAll();
-    this.#run.tell(Happening.demand);
+    this.#run.tell(EventKind.demand);
     drain();
     return answer.promise;
   }

@@ -22,7 +22,7 @@ function guard<Name extends keyof StreamHostServices>(
 ) {
   const check = (phase: 'build' | 'open') => {
     checkAuthority({ kind, reference, context: { scope, phase } });
-    const service = scope.lifetime.realm.services?.[name];
+    const service = scope.lifetime.hostState.services?.[name];
     if (!service) throw permissionError(`the host was not given the service '${name}'`);
     return service as NonNullable<StreamHostServices[Name]>;
   };
@@ -164,7 +164,7 @@ export function httpSource(scope: Scope, given: string | URL): Source {
     const answer = `${response.status ? `status ${response.status}` : 'a hidden status'}${redirects ? ', a redirect, which is not followed' : ''}`;
     throw new MillraceError('ASYNC_STREAM_HTTP', `${shown(url)} answered with ${answer}`);
   };
-  return new TextSource(scope.lifetime.realm.limits, open, failure('ASYNC_STREAM_HTTP', shown(url)));
+  return new TextSource(scope.lifetime.hostState.limits, open, failure('ASYNC_STREAM_HTTP', shown(url)));
 }
 
 export function fileSource(scope: Scope, path: string): Source {
@@ -172,7 +172,7 @@ export function fileSource(scope: Scope, path: string): Source {
     throw new MillraceError('BAD_OPTION', 'fileStream() needs a path');
   const service = guard(scope, 'openFile', 'file', path);
   return new TextSource(
-    scope.lifetime.realm.limits,
+    scope.lifetime.hostState.limits,
     async (signal) => service()(path, { signal }),
     failure('CONNECT_FAILED', path),
   );
@@ -181,7 +181,7 @@ export function fileSource(scope: Scope, path: string): Source {
 export function webSocketSource(scope: Scope, given: string | URL): Source {
   const url = checkedUrl(given, 'ws');
   const service = guard(scope, 'createWebSocket', 'websocket', url);
-  const { limits } = scope.lifetime.realm;
+  const { limits } = scope.lifetime.hostState;
   const explain = failure('ASYNC_STREAM_WEBSOCKET', shown(url));
   const decoder = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
   let total = 0;

@@ -27,7 +27,7 @@ export interface Receiver<Value = never> {
   fail(error: MillraceError): void;
 }
 
-interface News {
+interface ProtocolEvent {
   kind?: 'nothing' | 'hello' | 'result' | 'error' | 'item' | 'rows';
   id: number;
   value: never;
@@ -43,7 +43,7 @@ export function randomId(): string {
 }
 
 /** Moves messages between the core's conversation and whichever socket the supervisor has open. */
-export class Line {
+export class ClientTransport {
   readonly core: Core;
   readonly supervisor: ConnectionSupervisor;
   /** As the server last said. */
@@ -114,15 +114,18 @@ export class Line {
     return decoder.decode(this.core.peekOutput());
   }
 
-  #converse(request: object, payload?: Uint8Array): News {
-    const news = this.core.call<News>({ op: 'conversation', id: this.#id, ...request }, payload && [payload]);
+  #converse(request: object, payload?: Uint8Array): ProtocolEvent {
+    const event = this.core.call<ProtocolEvent>(
+      { op: 'conversation', id: this.#id, ...request },
+      payload && [payload],
+    );
     const messages = this.core.output();
     let start = 0;
-    for (const size of news.sizes) {
+    for (const size of event.sizes) {
       this.#send?.(messages.subarray(start, start + size));
       start += size;
     }
-    return news;
+    return event;
   }
 
   async #run(attempt: Attempt): Promise<void> {
@@ -163,14 +166,14 @@ export class Line {
     attempt.heard();
     const bytes = typeof message === 'string' ? encoder.encode(message) : message;
     const headEnd = bytes.includes(LINE_FEED) ? bytes.indexOf(LINE_FEED) : bytes.length;
-    let news: News;
+    let event: ProtocolEvent;
     try {
-      news = this.#converse({ receive: true }, bytes.subarray(0, headEnd));
+      event = this.#converse({ receive: true }, bytes.subarray(0, headEnd));
     } catch (error) {
       if (!(error instanceof MillraceError)) throw error;
       return this.supervisor.fail(error);
     }
-    const { kind, id, value } = news;
+    const { kind, id, value } = event;
     if (kind === 'hello') {
       this.hello = value;
       return attempt.opened({ staleAfter: this.hello.staleAfterMs });

@@ -10,7 +10,7 @@ import { Listeners } from '../listeners.js';
 import { onlyOptions } from '../options.js';
 import type { ConnectionSupervisor } from '../supervisor.js';
 import type { ConnectionState, ConnectionStatus } from '../types.js';
-import { Line } from './client-transport.js';
+import { ClientTransport } from './client-transport.js';
 import { runCommand } from './command.js';
 import { ServerStream } from './stream.js';
 import { Topic } from './topic.js';
@@ -29,11 +29,11 @@ export async function connectServer(address: string | URL, options?: ServerOptio
   const given = onlyOptions(options, 'connectServer()', ['token', 'host', 'retryFirstAttempt', 'signal']);
   if (given.signal !== undefined) requireSignal(given.signal);
   const owner = new EngineOwner(given.host);
-  let line: Line | undefined;
+  let transport: ClientTransport | undefined;
   try {
     const [core, scope] = await Promise.all([sharedCore(), owner.scope()]);
-    line = new Line(core, String(address), given, owner, scope.lifetime.realm.clock);
-    const { supervisor } = line;
+    transport = new ClientTransport(core, String(address), given, owner, scope.lifetime.hostState.clock);
+    const { supervisor } = transport;
     // However the scope comes to close, its flows end first, and so end quietly.
     scope.defer(() => supervisor.close());
     const online = deferred();
@@ -42,10 +42,10 @@ export async function connectServer(address: string | URL, options?: ServerOptio
     });
     supervisor.start();
     await cancellable(given.signal, () => online.promise).finally(stop);
-    line.requireOpen();
-    return new ServerClient(line, scope);
+    transport.requireOpen();
+    return new ServerClient(transport, scope);
   } catch (error) {
-    line?.supervisor.close();
+    transport?.supervisor.close();
     owner.close();
     throw error;
   }
@@ -53,19 +53,19 @@ export async function connectServer(address: string | URL, options?: ServerOptio
 
 /** A connection to `millrace serve`. Calls wait while it is offline, and listeners and flows outlive its sockets. */
 export class ServerClient extends Closeable {
-  readonly #line: Line;
+  readonly #transport: ClientTransport;
   readonly #scope: Scope;
   readonly #streams = new Map<string, ServerStream>();
 
   /** @internal */
-  constructor(line: Line, scope: Scope) {
+  constructor(transport: ClientTransport, scope: Scope) {
     super();
-    this.#line = line;
+    this.#transport = transport;
     this.#scope = scope;
   }
 
   get supervisor(): ConnectionSupervisor {
-    return this.#line.supervisor;
+    return this.#transport.supervisor;
   }
 
   get state(): ConnectionState {
@@ -78,16 +78,16 @@ export class ServerClient extends Closeable {
   }
 
   stream(name: string): ServerStream {
-    const { streams } = this.#line.hello;
+    const { streams } = this.#transport.hello;
     this.#requireAmong('stream', name, Object.keys(streams));
-    const stream = this.#streams.get(name) ?? new ServerStream(this.#line, this.#scope, name);
+    const stream = this.#streams.get(name) ?? new ServerStream(this.#transport, this.#scope, name);
     this.#streams.set(name, stream);
     return stream;
   }
 
   topic<Data = unknown>(name: string): Topic<Data> {
-    this.#requireAmong('topic', name, this.#line.hello.topics);
-    return new Topic(this.#line, this.#scope, name);
+    this.#requireAmong('topic', name, this.#transport.hello.topics);
+    return new Topic(this.#transport, this.#scope, name);
   }
 
   /** It is sent again after a reconnect, which is safe: the server does each id once. */
@@ -96,7 +96,7 @@ export class ServerClient extends Closeable {
     args: Commands[Name]['args'],
     options?: CommandOptions,
   ): Promise<Commands[Name]['result']> {
-    return runCommand(this.#line, name, args, options);
+    return runCommand(this.#transport, name, args, options);
   }
 
   /** Gives the events kept of a command, and then the rest, each once. Returns the function that stops it. */
@@ -127,7 +127,7 @@ export class ServerClient extends Closeable {
   }
 
   #requireAmong(kind: string, name: string, known: string[]): void {
-    this.#line.requireOpen();
+    this.#transport.requireOpen();
     if (known.includes(name)) return;
     const list = known.map((each) => `'${each}'`).join(', ') || 'none';
     throw new MillraceError('BAD_OPTION', `the server has no ${kind} '${String(name)}'; it has ${list}`);
@@ -138,16 +138,19 @@ export class ServerClient extends Closeable {
       throw new MillraceError('BAD_OPTION', "a command's id is needed");
     const listeners = new Listeners<Event>();
     listeners.add(listener);
-    const id = this.#line.ask<Event>({ op, key }, { item: (event) => listeners.notify(event), fail: ignore });
-    return () => this.#line.withdraw(id);
+    const id = this.#transport.ask<Event>(
+      { op, key },
+      { item: (event) => listeners.notify(event), fail: ignore },
+    );
+    return () => this.#transport.withdraw(id);
   }
 
   #latest<Value>(op: string): Flow<Value> {
-    this.#line.requireOpen();
+    this.#transport.requireOpen();
     return this.#scope.fromCallback<Value>(
       ({ emit, fail }) => {
-        const id = this.#line.ask<Value>({ op }, { item: emit, fail });
-        return () => this.#line.withdraw(id);
+        const id = this.#transport.ask<Value>({ op }, { item: emit, fail });
+        return () => this.#transport.withdraw(id);
       },
       { capacity: 1, overflow: 'dropOldest' },
     );

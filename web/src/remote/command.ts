@@ -3,11 +3,11 @@ import { deferred } from '../deferred.js';
 import { describe, ignore, MillraceError } from '../errors.js';
 import { Listeners } from '../listeners.js';
 import { onlyOptions } from '../options.js';
-import { type Line, randomId } from './client-transport.js';
+import { type ClientTransport, randomId } from './client-transport.js';
 import type { CommandOptions, CommandProgress } from './types.js';
 
 export async function runCommand<Result>(
-  line: Line,
+  transport: ClientTransport,
   name: string,
   args: object,
   options: CommandOptions | undefined,
@@ -21,7 +21,7 @@ export async function runCommand<Result>(
   if (signal !== undefined) requireSignal(signal);
   if (signal?.aborted) return cancellable(signal, async () => undefined as never);
 
-  const progress = onProgress && followProgress(line, key, onProgress);
+  const progress = onProgress && followProgress(transport, key, onProgress);
   const answer = deferred<Result>();
   const giveUp = new AbortController();
   let stopWaiting = ignore;
@@ -29,13 +29,13 @@ export async function runCommand<Result>(
 
   // Only the server knows whether it was in time, so its answer is waited for while one can come.
   const abort = () => {
-    line.ask({ op: 'abort', key }, { fail: ignore });
-    stopWaiting = line.supervisor.subscribe(
+    transport.ask({ op: 'abort', key }, { fail: ignore });
+    stopWaiting = transport.supervisor.subscribe(
       ({ state }) => state === 'online' || giveUp.abort(signal?.reason),
     );
   };
   try {
-    id = line.ask<Result>(
+    id = transport.ask<Result>(
       { op: 'command', name, args: name === 'append' ? asStored(args) : args, key },
       { result: answer.resolve, fail: answer.reject },
     );
@@ -48,7 +48,7 @@ export async function runCommand<Result>(
   } finally {
     signal?.removeEventListener('abort', abort);
     stopWaiting();
-    line.withdraw(id);
+    transport.withdraw(id);
     progress?.stop();
   }
 }
@@ -62,7 +62,7 @@ function asStored(args: object): object {
   }
 }
 
-function followProgress(line: Line, key: string, listener: (event: CommandProgress) => void) {
+function followProgress(transport: ClientTransport, key: string, listener: (event: CommandProgress) => void) {
   const listeners = new Listeners<CommandProgress>();
   listeners.add(listener);
   let after = 0;
@@ -77,17 +77,17 @@ function followProgress(line: Line, key: string, listener: (event: CommandProgre
   return {
     follow() {
       try {
-        id = line.ask({ op: 'progress', key }, { item, fail: ignore });
+        id = transport.ask({ op: 'progress', key }, { item, fail: ignore });
       } catch (error) {
         // With no room for one more subscription, the events all come with the answer.
         if ((error as MillraceError).code !== 'LIMIT_EXCEEDED') throw error;
       }
     },
-    stop: () => line.withdraw(id),
+    stop: () => transport.withdraw(id),
     /** The last events may be behind the answer. A command that was refused has none. */
     async catchUp() {
       if (ended) return;
-      const kept = await line.call<CommandProgress[]>({ op: 'replay', key }).catch(ignore);
+      const kept = await transport.call<CommandProgress[]>({ op: 'replay', key }).catch(ignore);
       kept?.value.forEach(item);
     },
   };

@@ -1,7 +1,7 @@
 import { encoder, HalfCharacter, joinInto, totalBytes } from '../chunks.js';
 import { type Deferred, deferred } from '../deferred.js';
 import type { MillraceError } from '../errors.js';
-import { type Line, randomId } from './client-transport.js';
+import { type ClientTransport, randomId } from './client-transport.js';
 
 const LINE_FEED = 10;
 
@@ -16,7 +16,7 @@ interface Waiting {
 
 /** Sends one stream's pushes in order, one request at a time. What is pushed meanwhile goes together in the next. */
 export class Pusher {
-  readonly #line: Line;
+  readonly #transport: ClientTransport;
   readonly #stream: string;
   readonly #half = new HalfCharacter();
   readonly #waiting: Waiting[] = [];
@@ -27,8 +27,8 @@ export class Pusher {
   /** Refuses pushes until this input is ended, since they would follow a hole in it. */
   #failure: MillraceError | undefined;
 
-  constructor(line: Line, stream: string) {
-    this.#line = line;
+  constructor(transport: ClientTransport, stream: string) {
+    this.#transport = transport;
     this.#stream = stream;
   }
 
@@ -74,7 +74,7 @@ export class Pusher {
   }
 
   async #sendSome(): Promise<void> {
-    let room = this.#line.core.limits.maxPushBytes;
+    let room = this.#transport.core.limits.maxPushBytes;
     const parts: Uint8Array[] = [];
     let whole = 0;
     let end = false;
@@ -87,7 +87,7 @@ export class Pusher {
       if (end) break;
     }
     const body = joined(parts);
-    await this.#line.call(
+    await this.#transport.call(
       { op: 'push', stream: this.#stream, key: this.#key, turn: this.#turn, end },
       undefined,
       body,

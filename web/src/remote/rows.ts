@@ -6,7 +6,7 @@ import { closedError, MillraceError } from '../errors.js';
 import type { Scope } from '../flow/scope.js';
 import { optionsObject } from '../options.js';
 import type { WindowOptions } from '../types.js';
-import type { Line } from './client-transport.js';
+import type { ClientTransport } from './client-transport.js';
 import { runCommand } from './command.js';
 import { askForTable } from './table.js';
 import { ServerWindow } from './window.js';
@@ -14,22 +14,27 @@ import { ServerWindow } from './window.js';
 /** A server's stream, or a snapshot that it holds for this connection. */
 export class ServerRows implements Rows<ServerWindow> {
   readonly kind: 'stream' | 'snapshot';
-  readonly #line: Line;
+  readonly #transport: ClientTransport;
   readonly #scope: Scope;
   readonly #stream: string;
   readonly #held: { id: number; columns: ColumnInfo[] } | undefined;
   #released = false;
 
-  constructor(line: Line, scope: Scope, stream: string, held?: { id: number; columns: ColumnInfo[] }) {
+  constructor(
+    transport: ClientTransport,
+    scope: Scope,
+    stream: string,
+    held?: { id: number; columns: ColumnInfo[] },
+  ) {
     this.kind = held ? 'snapshot' : 'stream';
-    this.#line = line;
+    this.#transport = transport;
     this.#scope = scope;
     this.#stream = stream;
     this.#held = held;
   }
 
   get columns(): readonly ColumnInfo[] {
-    return (this.#held ?? this.#line.hello.streams[this.#stream])?.columns ?? [];
+    return (this.#held ?? this.#transport.hello.streams[this.#stream])?.columns ?? [];
   }
 
   get #address() {
@@ -37,18 +42,18 @@ export class ServerRows implements Rows<ServerWindow> {
   }
 
   requireOpen(): void {
-    this.#line.requireOpen();
+    this.#transport.requireOpen();
     if (this.#released) throw closedError('snapshot');
   }
 
   check(query: object): void {
     this.requireOpen();
-    this.#line.core.call({ op: 'query.check', columns: this.columns, query });
+    this.#transport.core.call({ op: 'query.check', columns: this.columns, query });
   }
 
   async run(query: object, signal: AbortSignal | undefined): Promise<Table> {
     this.check(query);
-    return (await askForTable(this.#line, { op: 'query', ...this.#address, query }, signal)).table;
+    return (await askForTable(this.#transport, { op: 'query', ...this.#address, query }, signal)).table;
   }
 
   async runToArrow(query: object, signal: AbortSignal | undefined): Promise<Uint8Array> {
@@ -57,15 +62,15 @@ export class ServerRows implements Rows<ServerWindow> {
 
   async snapshot(derive: object | undefined, signal: AbortSignal | undefined): Promise<ServerRows> {
     const held = deferred<{ columns: ColumnInfo[] }>();
-    const id = this.#line.ask(
+    const id = this.#transport.ask(
       { op: 'snapshot', ...this.#address, derive },
       { item: held.resolve, fail: held.reject },
     );
     try {
       const { columns } = await cancellable(signal, () => held.promise);
-      return new ServerRows(this.#line, this.#scope, this.#stream, { id, columns });
+      return new ServerRows(this.#transport, this.#scope, this.#stream, { id, columns });
     } catch (error) {
-      this.#line.withdraw(id);
+      this.#transport.withdraw(id);
       throw error;
     }
   }
@@ -78,12 +83,12 @@ export class ServerRows implements Rows<ServerWindow> {
         "a server keeps a window until it is dropped, so it needs a 'name'",
       );
     const args = { ...options, stream: this.#stream, ...(filters.length > 0 && { filters }) };
-    await runCommand(this.#line, 'createWindow', args, undefined);
-    return new ServerWindow(this.#line, this.#scope, this.#stream, options.name);
+    await runCommand(this.#transport, 'createWindow', args, undefined);
+    return new ServerWindow(this.#transport, this.#scope, this.#stream, options.name);
   }
 
   async release(): Promise<void> {
     this.#released = true;
-    if (this.#held) this.#line.withdraw(this.#held.id);
+    if (this.#held) this.#transport.withdraw(this.#held.id);
   }
 }

@@ -3,7 +3,7 @@ import { View } from '../engine/view.js';
 import { MillraceError } from '../errors.js';
 import type { Scope } from '../flow/scope.js';
 import type { Chunk } from '../types.js';
-import type { Line } from './client-transport.js';
+import type { ClientTransport } from './client-transport.js';
 import { Pusher } from './pusher.js';
 import { ServerRows } from './rows.js';
 import type { ServerStreamStats } from './types.js';
@@ -12,27 +12,27 @@ import { ServerWindow } from './window.js';
 /** One of a server's streams, with the queries of an engine's. */
 export class ServerStream extends View<ServerWindow> {
   readonly name: string;
-  readonly #line: Line;
+  readonly #transport: ClientTransport;
   readonly #scope: Scope;
   readonly #pusher: Pusher;
 
   /** @internal */
-  constructor(line: Line, scope: Scope, name: string) {
-    super(new ServerRows(line, scope, name));
+  constructor(transport: ClientTransport, scope: Scope, name: string) {
+    super(new ServerRows(transport, scope, name));
     this.name = name;
-    this.#line = line;
+    this.#transport = transport;
     this.#scope = scope;
-    this.#pusher = new Pusher(line, name);
+    this.#pusher = new Pusher(transport, name);
   }
 
   window(name: string): ServerWindow {
     if (typeof name !== 'string') throw new MillraceError('BAD_OPTION', "window() needs a window's name");
-    return new ServerWindow(this.#line, this.#scope, this.name, name);
+    return new ServerWindow(this.#transport, this.#scope, this.name, name);
   }
 
   /** Takes input that is cut anywhere, and resolves once the server has stored it: on disk, for a durable stream. */
   async push(chunk: Chunk): Promise<void> {
-    this.#line.requireOpen();
+    this.#transport.requireOpen();
     await this.#pusher.push(textOrBytes(chunk, 'a chunk'));
   }
 
@@ -49,6 +49,6 @@ export class ServerStream extends View<ServerWindow> {
   }
 
   async statsAsync(): Promise<ServerStreamStats> {
-    return (await this.#line.call<ServerStreamStats>({ op: 'stats', stream: this.name })).value;
+    return (await this.#transport.call<ServerStreamStats>({ op: 'stats', stream: this.name })).value;
   }
 }

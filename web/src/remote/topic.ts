@@ -3,26 +3,26 @@ import { MillraceError } from '../errors.js';
 import type { Flow } from '../flow/flow.js';
 import type { Scope } from '../flow/scope.js';
 import { onlyOptions, wholeNumber } from '../options.js';
-import { type Line, randomId } from './client-transport.js';
+import { type ClientTransport, randomId } from './client-transport.js';
 import { runCommand } from './command.js';
 import type { CommandOptions, EventRange, TopicEvent, TopicReadOptions } from './types.js';
 
 /** Events that a server keeps, numbered from 1 without gaps. */
 export class Topic<Data = unknown> {
   readonly name: string;
-  readonly #line: Line;
+  readonly #transport: ClientTransport;
   readonly #scope: Scope;
 
   /** @internal */
-  constructor(line: Line, scope: Scope, name: string) {
+  constructor(transport: ClientTransport, scope: Scope, name: string) {
     this.name = name;
-    this.#line = line;
+    this.#transport = transport;
     this.#scope = scope;
   }
 
   /** Resolves once all are on disk. Each is stored as `JSON.stringify` writes it. */
   async append(events: readonly Data[], options?: CommandOptions): Promise<EventRange> {
-    return runCommand(this.#line, 'append', { topic: this.name, events }, options);
+    return runCommand(this.#transport, 'append', { topic: this.name, events }, options);
   }
 
   /** From the next event, from `from`, or from just after the last that was acknowledged under `cursor`. */
@@ -31,22 +31,24 @@ export class Topic<Data = unknown> {
     if (from !== undefined) wholeNumber(from, "'from'", 1);
     if (cursor !== undefined && typeof cursor !== 'string')
       throw new MillraceError('BAD_OPTION', "'cursor' must be a name");
-    this.#line.requireOpen();
+    this.#transport.requireOpen();
     const reading = { topic: this.name, cursor, reader: randomId() };
-    return this.#scope.from({ [Symbol.asyncIterator]: () => readEvents<Data>(this.#line, reading, from) });
+    return this.#scope.from({
+      [Symbol.asyncIterator]: () => readEvents<Data>(this.#transport, reading, from),
+    });
   }
 }
 
 /** Asks for more only when it has run out, so a slow reader holds nothing up. */
 function readEvents<Data>(
-  line: Line,
+  transport: ClientTransport,
   reading: { topic: string; cursor: string | undefined; reader: string },
   from: number | undefined,
 ): AsyncIterator<TopicEvent<Data>> {
   type Page = Omit<TopicEvent<Data>, 'ack'>[];
   let page: Page = [];
   let awaited: Deferred<Page> = deferred();
-  const id = line.ask<Page>(
+  const id = transport.ask<Page>(
     { op: 'events', ...reading, from },
     {
       item(events) {
@@ -57,12 +59,12 @@ function readEvents<Data>(
     },
   );
   const acknowledge = async (seq: number) => {
-    if (reading.cursor !== undefined) await line.call({ op: 'ack', ...reading, seq });
+    if (reading.cursor !== undefined) await transport.call({ op: 'ack', ...reading, seq });
   };
   return {
     async next() {
       if (page.length === 0) {
-        line.pull(id);
+        transport.pull(id);
         page = (await awaited.promise).reverse();
       }
       const event = page.pop();
@@ -71,7 +73,7 @@ function readEvents<Data>(
         : { done: true, value: undefined };
     },
     async return() {
-      line.withdraw(id);
+      transport.withdraw(id);
       awaited.resolve([]);
       return { done: true, value: undefined };
     },

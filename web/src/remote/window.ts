@@ -8,7 +8,7 @@ import type { Scope } from '../flow/scope.js';
 import { frozen } from '../json.js';
 import { optionsObject } from '../options.js';
 import type { ReadOptions, Row, WatchOptions, WindowStats } from '../types.js';
-import type { Line } from './client-transport.js';
+import type { ClientTransport } from './client-transport.js';
 import { runCommand } from './command.js';
 import { askForTable } from './table.js';
 
@@ -31,14 +31,14 @@ class FoldedRows {
 /** One of a server's windows, by its name. It holds nothing, so there is nothing to close. */
 export class ServerWindow {
   readonly name: string;
-  readonly #line: Line;
+  readonly #transport: ClientTransport;
   readonly #scope: Scope;
   readonly #address: { stream: string; window: string };
 
   /** @internal */
-  constructor(line: Line, scope: Scope, stream: string, name: string) {
+  constructor(transport: ClientTransport, scope: Scope, stream: string, name: string) {
     this.name = name;
-    this.#line = line;
+    this.#transport = transport;
     this.#scope = scope;
     this.#address = { stream, window: name };
   }
@@ -59,8 +59,8 @@ export class ServerWindow {
   watch(options?: WatchOptions): Flow<Row[]> {
     const { interval, ...given } = optionsObject(options, 'watch()');
     const request = { op: 'watch', ...this.#address, options: frozen(given) };
-    const line = this.#line;
-    line.requireOpen();
+    const transport = this.#transport;
+    transport.requireOpen();
     const begun = deferred();
     let failure: MillraceError | undefined;
     let id = 0;
@@ -77,13 +77,13 @@ export class ServerWindow {
           failure = error;
           rows();
         };
-        id = line.ask(request, { rows, fail });
-        return () => line.withdraw(id);
+        id = transport.ask(request, { rows, fail });
+        return () => transport.withdraw(id);
       },
       async read(signal) {
         await cancellable(signal, () => begun.promise);
         if (failure) throw failure;
-        return new FoldedRows(line.rows(id));
+        return new FoldedRows(transport.rows(id));
       },
     });
   }
@@ -96,11 +96,16 @@ export class ServerWindow {
 
   /** Removes it from the server. */
   async drop(): Promise<void> {
-    await runCommand(this.#line, 'dropWindow', { stream: this.#address.stream, name: this.name }, undefined);
+    await runCommand(
+      this.#transport,
+      'dropWindow',
+      { stream: this.#address.stream, name: this.name },
+      undefined,
+    );
   }
 
   #read(given: ReadOptions | undefined) {
     const { signal, ...options } = optionsObject(given, "a window's reading");
-    return askForTable(this.#line, { op: 'read', ...this.#address, options }, signal);
+    return askForTable(this.#transport, { op: 'read', ...this.#address, options }, signal);
   }
 }

@@ -6,7 +6,7 @@ import { runTransport } from '../sources/index.js';
 import type { Controls, Sink } from '../sources/transport.js';
 import { type Attempt, ConnectionLoss, ConnectionSupervisor } from '../supervisor.js';
 import type { WorkerShard } from './shard.js';
-import { type Fed, type Framing, Intake } from './source-buffer.js';
+import { type Fed, type Framing, SourceBuffer } from './source-buffer.js';
 
 /** A connection as its worker has it: a supervisor, and each attempt's transport and intake. */
 export class Feed {
@@ -16,7 +16,7 @@ export class Feed {
   readonly #notify: (notice: Notice) => void;
   readonly #supervisor: ConnectionSupervisor;
   #awaited: { attempt: number; target: Deferred<CheckedTarget> } | undefined;
-  #open: { intake: Intake; controls: Controls; fed?: Fed } | undefined;
+  #open: { buffer: SourceBuffer; controls: Controls; fed?: Fed } | undefined;
   #lastEventId: string | undefined;
   #fault: MillraceError | undefined;
 
@@ -71,7 +71,7 @@ export class Feed {
   }
 
   flush(): void {
-    this.#open?.intake.flush('pause');
+    this.#open?.buffer.flush('pause');
   }
 
   close(): void {
@@ -97,13 +97,13 @@ export class Feed {
       ),
       received: whileCurrent((arrival) => {
         attempt.heard();
-        this.#open?.intake.accept(arrival);
+        this.#open?.buffer.accept(arrival);
       }),
       lent: whileCurrent((bytes) => {
         attempt.heard();
-        this.#open?.intake.borrow(bytes);
+        this.#open?.buffer.borrow(bytes);
       }),
-      startOver: whileCurrent((edge) => this.#open?.intake.flush(edge)),
+      startOver: whileCurrent((edge) => this.#open?.buffer.flush(edge)),
     };
     const transport = runTransport(target, sink);
     if (!target.endMark) return transport;
@@ -135,7 +135,7 @@ export class Feed {
     marked: () => void,
   ): void {
     const { setPaused } = controls;
-    const intake = new Intake(this.#core, this.shard, {
+    const buffer = new SourceBuffer(this.#core, this.shard, {
       id: this.#request.inlet,
       framing,
       overflow: target.kind === 'websocket' ? target.overflow : 'error',
@@ -156,7 +156,7 @@ export class Feed {
         this.#supervisor.fail(error);
       },
     });
-    this.#open = { intake, controls };
+    this.#open = { buffer, controls };
     for (const message of target.send) this.send(message);
     const { staleAfter, pingEvery, pingMessage = '' } = target;
     attempt.opened({
@@ -166,9 +166,9 @@ export class Feed {
   }
 
   #endInput(clean: boolean): void {
-    const intake = this.#open?.intake;
+    const buffer = this.#open?.buffer;
     this.#open = undefined;
-    intake?.flush(clean ? 'end' : 'cut');
+    buffer?.flush(clean ? 'end' : 'cut');
     this.shard.report();
     if (this.#fault) throw this.#fault;
   }

@@ -18,7 +18,7 @@ export interface Fed {
   waitingBytes: number;
 }
 
-export interface IntakeOptions {
+export interface SourceBufferOptions {
   /** The id of its inlet in the core, which outlives it. */
   id: number;
   framing: Framing;
@@ -32,10 +32,10 @@ export interface IntakeOptions {
 }
 
 /** Batches what one transport receives into the core, and holds the sender back. */
-export class Intake {
+export class SourceBuffer {
   readonly #core: Core;
   readonly #shard: WorkerShard;
-  readonly #options: IntakeOptions;
+  readonly #options: SourceBufferOptions;
   readonly #backlog = new Backlog();
   /** The usual size of a batch, and the most that the core allows. */
   readonly #batchBytes: number;
@@ -47,7 +47,7 @@ export class Intake {
   #turnEnd: number | undefined;
   #failed = false;
 
-  constructor(core: Core, shard: WorkerShard, options: IntakeOptions) {
+  constructor(core: Core, shard: WorkerShard, options: SourceBufferOptions) {
     this.#core = core;
     this.#shard = shard;
     this.#options = options;

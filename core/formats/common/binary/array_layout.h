@@ -36,7 +36,7 @@ struct Storage {
   int32_t exponent = 0;      // A number is to be multiplied by ten to this power.
 };
 
-// A stretch of a piece's text.
+// A stretch of a morsel's text.
 struct Region {
   uint32_t offset = 0;
   uint32_t size = 0;
@@ -65,7 +65,7 @@ struct ArrayLayout {
   std::vector<Region> text;  // What offsets or views point into.
 };
 
-// Says what a piece of kind kDictionary holds.
+// Says what a morsel of kind kDictionary holds.
 struct DictionaryNote {
   std::string Write() const {
     WireWriter out;

@@ -36,7 +36,7 @@ class Dictionary {
   std::vector<double> numbers_ = {kMissing};
   bool has_integers_ = false;
   std::vector<Entry> entries_ = {{}};
-  Labels labels_;
+  StringDictionary labels_;
   uint32_t stamp_ = 0;
   uint32_t unchanged_codes_ = 1;  // Under `stamp_`, those below this are recoded as themselves.
 };

@@ -12,28 +12,28 @@ namespace {
 
 class FrameDecoder final : public Decoder {
  public:
-  FrameDecoder(const DecodeSpec& spec, RowBuilder& rows, Tally& tally)
-      : spec_(spec), rows_(rows), tally_(tally) {}
+  FrameDecoder(const DecodeSpec& spec, RowBuilder& rows, RejectLog& rejects)
+      : spec_(spec), rows_(rows), rejects_(rejects) {}
 
-  void Decode(const Piece& piece) override {
-    bytes_ = piece.text;
-    dictionaries_ = piece.dictionaries != nullptr ? piece.dictionaries : &own_dictionaries_;
-    if (piece.kind == Piece::Kind::kDictionary) {
-      const DictionaryNote note = DictionaryNote::Read(piece.note);
+  void Decode(const Morsel& morsel) override {
+    bytes_ = morsel.text;
+    dictionaries_ = morsel.dictionaries != nullptr ? morsel.dictionaries : &own_dictionaries_;
+    if (morsel.kind == Morsel::Kind::kDictionary) {
+      const DictionaryNote note = DictionaryNote::Read(morsel.note);
       Dictionary& dictionary = (*dictionaries_)[note.column];
       if (note.replaces) dictionary = {};
       return dictionary.Append(note.array, bytes_, spec_.columns[note.column].type);
     }
 
     std::vector<ArrayLayout> arrays;
-    for (WireReader note(piece.note); !note.done();) {
+    for (WireReader note(morsel.note); !note.done();) {
       const size_t column = arrays.size();
       const ArrayLayout& array = arrays.emplace_back(ArrayLayout::Load(note));
       if (array.storage.coded && array.dictionary_size > (*dictionaries_)[column].size())
-        return tally_.BadLine("", "a frame's dictionary did not reach its worker");
+        return rejects_.BadLine("", "a frame's dictionary did not reach its worker");
     }
-    for (size_t first = 0; first < piece.rows;) {
-      const size_t count = std::min(piece.rows - first, rows_.room());
+    for (size_t first = 0; first < morsel.rows;) {
+      const size_t count = std::min(morsel.rows - first, rows_.room());
       for (size_t column = 0; column < arrays.size(); ++column) {
         const Cell& cell = rows_.cell(column);
         if (cell.labels != nullptr) {
@@ -85,19 +85,19 @@ class FrameDecoder final : public Decoder {
       if (usable || IsMissing(number)) continue;
       const std::string text =
           integers && !layout.storage.coded ? array.Digits(first + i) : Json(number).Write();
-      tally_.BadValue(bytes_, column, text,
-                      spec.type == Type::kBool ? "not 1 or 0" : kUnsafeInteger);
+      rejects_.BadValue(bytes_, column, text,
+                        spec.type == Type::kBool ? "not 1 or 0" : kUnsafeInteger);
       out[i] = kMissing;
     }
   }
 
   const DecodeSpec& spec_;
   RowBuilder& rows_;
-  Tally& tally_;
+  RejectLog& rejects_;
   Dictionaries own_dictionaries_;
   std::array<uint32_t, kBatchRows> codes_{};
 
-  // Of the piece being decoded.
+  // Of the morsel being decoded.
   std::string_view bytes_;
   Dictionaries* dictionaries_ = nullptr;
 };
@@ -105,8 +105,8 @@ class FrameDecoder final : public Decoder {
 }  // namespace
 
 std::unique_ptr<Decoder> CreateFrameDecoder(const DecodeSpec& spec, RowBuilder& rows,
-                                            Tally& tally) {
-  return std::make_unique<FrameDecoder>(spec, rows, tally);
+                                            RejectLog& rejects) {
+  return std::make_unique<FrameDecoder>(spec, rows, rejects);
 }
 
 }  // namespace millrace

@@ -5,6 +5,7 @@
 namespace millrace {
 
 // For either binary format.
-std::unique_ptr<Decoder> CreateFrameDecoder(const DecodeSpec& spec, RowBuilder& rows, Tally& tally);
+std::unique_ptr<Decoder> CreateFrameDecoder(const DecodeSpec& spec, RowBuilder& rows,
+                                            RejectLog& rejects);
 
 }  // namespace millrace

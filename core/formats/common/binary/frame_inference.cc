@@ -9,14 +9,14 @@
 namespace millrace {
 namespace {
 
-// Shows the first rows of `pieces` to the guesses, of which `spec` has one column each.
-void ObserveRows(const DecodeSpec& spec, std::span<const Piece> pieces, Inference& inference) {
-  Tally tally(spec.schema);
+// Shows the first rows of `morsels` to the guesses, of which `spec` has one column each.
+void ObserveRows(const DecodeSpec& spec, std::span<const Morsel> morsels, Inference& inference) {
+  RejectLog rejects(spec.schema);
   RowBuilder rows(spec, [&](const Batch& batch) {
     const size_t count = std::min(batch.size, kInferenceFrameRows - inference.records);
     inference.records += count;
     for (size_t column = 0; column < spec.columns.size(); ++column) {
-      const Values values = batch.column(column);
+      const Vector values = batch.column(column);
       for (size_t row = 0; row < count; ++row) {
         ColumnGuess& guess = inference.columns[column];
         if (!values.is_string()) {
@@ -27,25 +27,25 @@ void ObserveRows(const DecodeSpec& spec, std::span<const Piece> pieces, Inferenc
       }
     }
   });
-  const std::unique_ptr<Decoder> decoder = CreateFrameDecoder(spec, rows, tally);
-  for (Piece piece : pieces) {
+  const std::unique_ptr<Decoder> decoder = CreateFrameDecoder(spec, rows, rejects);
+  for (Morsel morsel : morsels) {
     if (inference.records == kInferenceFrameRows) break;
-    piece.rows = std::min<uint32_t>(piece.rows, kInferenceFrameRows);
-    decoder->Decode(piece);
+    morsel.rows = std::min<uint32_t>(morsel.rows, kInferenceFrameRows);
+    decoder->Decode(morsel);
     rows.Flush();
   }
 }
 
 // A fault further on is for the reading proper to report, after the rows before it.
 absl::Status Observe(const Json& columns, FrameParser& parser, std::string_view bytes,
-                     std::vector<Piece>& pieces, Inference& inference) {
+                     std::vector<Morsel>& morsels, Inference& inference) {
   MR_ASSIGN_OR_RETURN(const DecodeSpec spec, DecodeSpec::Create(inference.format, columns));
   for (bool more = parser.Choose(spec).ok(); more;) {
-    const absl::StatusOr<FrameParser::Step> next = parser.Read(bytes, pieces);
+    const absl::StatusOr<FrameParser::Step> next = parser.Read(bytes, morsels);
     more = next.ok() && next->kind == FrameParser::Step::Kind::kData;
     if (more) bytes.remove_prefix(next->size);
   }
-  ObserveRows(spec, pieces, inference);
+  ObserveRows(spec, morsels, inference);
   return absl::OkStatus();
 }
 
@@ -55,10 +55,10 @@ absl::Status InferFrameColumns(std::string_view bytes, Inference& inference) {
   using Kind = FrameParser::Step::Kind;
   const std::unique_ptr<FrameParser> parser =
       FrameParser::Create(inference.format.format.value_or(Format::kVectro));
-  std::vector<Piece> pieces;
+  std::vector<Morsel> morsels;
   FrameParser::Step step = {Kind::kFiller, 0};
   while (step.kind != Kind::kSchema) {
-    MR_ASSIGN_OR_RETURN(step, parser->Read(bytes, pieces));
+    MR_ASSIGN_OR_RETURN(step, parser->Read(bytes, morsels));
     if (step.kind == Kind::kTooShort) return absl::OkStatus();
     bytes.remove_prefix(step.size);
   }
@@ -81,7 +81,7 @@ absl::Status InferFrameColumns(std::string_view bytes, Inference& inference) {
     if (observable) observed.Add(field.name, field.Declaration());
   }
   if (!observed.keys().empty())
-    MR_RETURN_IF_ERROR(Observe(observed, *parser, bytes, pieces, inference));
+    MR_RETURN_IF_ERROR(Observe(observed, *parser, bytes, morsels, inference));
   inference.columns.insert(inference.columns.end(), unobserved.begin(), unobserved.end());
   return absl::OkStatus();
 }

@@ -50,11 +50,11 @@ std::optional<Format> FrameParser::Detect(std::string_view start) {
 }
 
 absl::StatusOr<FrameParser::Step> FrameParser::Read(std::string_view bytes,
-                                                    std::vector<Piece>& pieces) {
-  pieces_ = &pieces;
-  const size_t before = pieces.size();
+                                                    std::vector<Morsel>& morsels) {
+  morsels_ = &morsels;
+  const size_t before = morsels.size();
   absl::StatusOr<Step> step = ReadFrame(bytes);
-  if (!step.ok()) pieces.resize(before);
+  if (!step.ok()) morsels.resize(before);
   return step;
 }
 
@@ -140,7 +140,7 @@ absl::Status FrameParser::AddDictionary(size_t column, bool replaces, ArrayLayou
   }
   state.dictionary_size = array.rows + (replaces ? 0 : state.dictionary_size.value_or(0));
   const DictionaryNote note = {static_cast<uint32_t>(column), replaces, std::move(array)};
-  pieces_->push_back({.kind = Piece::Kind::kDictionary, .note = note.Write(), .text = bytes});
+  morsels_->push_back({.kind = Morsel::Kind::kDictionary, .note = note.Write(), .text = bytes});
   return absl::OkStatus();
 }
 
@@ -156,7 +156,7 @@ absl::Status FrameParser::AddBatch(uint64_t rows, std::span<ArrayLayout> arrays,
     array.Save(note);
   }
   if (rows > 0)
-    pieces_->push_back(
+    morsels_->push_back(
         {.rows = static_cast<uint32_t>(rows), .note = std::move(note).Take(), .text = bytes});
   return absl::OkStatus();
 }

@@ -15,7 +15,7 @@
 
 namespace millrace {
 
-// Takes the frames of one binary input apart into pieces. It checks all that a
+// Takes the frames of one binary input apart into morsels. It checks all that a
 // decoder will rely on, so a fault is found in the order of the input, and before
 // any of its frame has gone to a worker.
 //
@@ -49,9 +49,9 @@ class FrameParser {
 
   virtual ~FrameParser() = default;
 
-  // Reads the frame that starts `bytes`, which is padded, and appends its pieces.
+  // Reads the frame that starts `bytes`, which is padded, and appends its morsels.
   // After kSchema, Choose() must be called. An error appends nothing, and is final.
-  absl::StatusOr<Step> Read(std::string_view bytes, std::vector<Piece>& pieces);
+  absl::StatusOr<Step> Read(std::string_view bytes, std::vector<Morsel>& morsels);
 
   const std::vector<Field>& fields() const { return fields_; }
   std::vector<std::string> UnreadableNames() const;
@@ -72,7 +72,7 @@ class FrameParser {
   // For each column chosen, its place in fields().
   std::span<const size_t> chosen() const { return chosen_; }
 
-  // Both check their arrays, which lie in `bytes`, and append a piece.
+  // Both check their arrays, which lie in `bytes`, and append a morsel.
   absl::Status AddDictionary(size_t column, bool replaces, ArrayLayout array,
                              std::string_view bytes);
   absl::Status AddBatch(uint64_t rows, std::span<ArrayLayout> arrays, std::string_view bytes);
@@ -92,7 +92,7 @@ class FrameParser {
   std::vector<size_t> chosen_;
   std::vector<Column> columns_;
   uint64_t dictionary_bytes_ = 0;
-  std::vector<Piece>* pieces_ = nullptr;
+  std::vector<Morsel>* morsels_ = nullptr;
 };
 
 absl::Status CheckFrameValues(uint64_t count);

@@ -5,21 +5,21 @@
 namespace millrace {
 
 struct FrameReader::Decoding {
-  Decoding(DecodeSpec given, Frame& out)
+  Decoding(DecodeSpec given, RecordBatch& out)
       : spec(std::move(given)),
         writers(spec.columns.size(), ColumnWriter(Type::kText)),
-        tally(spec.schema),
+        rejects(spec.schema),
         rows(spec,
              [this, &out](const Batch& batch) {
                for (size_t i = 0; i < writers.size(); ++i)
                  writers[i].Append(batch.column(i), batch.size, Mask::All(batch.size),
                                    *out.columns[i]);
              }),
-        decoder(Decoder::Create(spec, rows, tally)) {}
+        decoder(Decoder::Create(spec, rows, rejects)) {}
 
   DecodeSpec spec;
   std::vector<ColumnWriter> writers;
-  Tally tally;
+  RejectLog rejects;
   RowBuilder rows;
   std::unique_ptr<Decoder> decoder;
 };
@@ -41,9 +41,9 @@ absl::StatusOr<FrameReader::Event> FrameReader::Next() {
     if (!format_) return BadInput("the input is neither vectro frames nor Arrow");
     if (parser_ == nullptr) parser_ = FrameParser::Create(*format_);
 
-    std::vector<Piece> pieces;
+    std::vector<Morsel> morsels;
     MR_ASSIGN_OR_RETURN(const FrameParser::Step step,
-                        parser_->Read(buffer_.view().substr(consumed_), pieces));
+                        parser_->Read(buffer_.view().substr(consumed_), morsels));
     needed_ = step.kind == Kind::kTooShort ? step.size : 1;
     if (step.kind != Kind::kTooShort) consumed_ += step.size;
     if (step.kind == Kind::kEnd) return Event::kEnd;
@@ -51,9 +51,9 @@ absl::StatusOr<FrameReader::Event> FrameReader::Next() {
       MR_RETURN_IF_ERROR(BeginSchema());
       return Event::kSchema;
     }
-    if (pieces.empty()) continue;
-    batch_ = Frame(schema().types());
-    for (const Piece& piece : pieces) decoding_->decoder->Decode(piece);
+    if (morsels.empty()) continue;
+    batch_ = RecordBatch(schema().types());
+    for (const Morsel& morsel : morsels) decoding_->decoder->Decode(morsel);
     decoding_->rows.Flush();
     if (batch_.rows() > 0) return Event::kBatch;
   }

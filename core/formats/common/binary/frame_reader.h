@@ -37,7 +37,7 @@ class FrameReader {
   std::vector<std::string> unreadable() const { return parser_->UnreadableNames(); }
 
   // The rows of the last kBatch.
-  const Frame& batch() const { return batch_; }
+  const RecordBatch& batch() const { return batch_; }
 
  private:
   struct Decoding;
@@ -50,7 +50,7 @@ class FrameReader {
   size_t consumed_ = 0;
   size_t needed_ = kSectionAlignment;
   std::unique_ptr<Decoding> decoding_;
-  Frame batch_;
+  RecordBatch batch_;
 };
 
 }  // namespace millrace

@@ -10,12 +10,12 @@ class FrameSplitter final : public Splitter {
   explicit FrameSplitter(const DecodeSpec& spec)
       : spec_(spec), parser_(FrameParser::Create(spec.format)) {}
 
-  absl::Status Split(size_t count, Edge edge, std::vector<Piece>& pieces) override {
+  absl::Status Split(size_t count, Edge edge, std::vector<Morsel>& morsels) override {
     buffer_.Commit(count);
-    MR_RETURN_IF_ERROR(ReadUpTo(buffer_.size(), pieces));
+    MR_RETURN_IF_ERROR(ReadUpTo(buffer_.size(), morsels));
     if (edge == Edge::kCut && waiting_bytes() > 0) {
-      pieces.push_back(
-          {.kind = Piece::Kind::kBad, .note = "a frame was cut off when its source was lost"});
+      morsels.push_back(
+          {.kind = Morsel::Kind::kBad, .note = "a frame was cut off when its source was lost"});
       CountDiscarded(waiting_bytes());
     }
     return edge == Edge::kEnd ? parser_->CheckEnd(waiting_bytes()) : absl::OkStatus();
@@ -23,12 +23,13 @@ class FrameSplitter final : public Splitter {
 
   // Were a frame let run on into the next message, a short one would take that one's bytes for
   // values.
-  absl::Status SplitMessages(std::span<const uint32_t> ends, std::vector<Piece>& pieces) override {
+  absl::Status SplitMessages(std::span<const uint32_t> ends,
+                             std::vector<Morsel>& morsels) override {
     const size_t start = buffer_.size();
     buffer_.Commit(ends.empty() ? 0 : ends.back());
     for (const uint32_t end : ends) {
       const size_t line_feed = start + end - 1;
-      MR_RETURN_IF_ERROR(ReadUpTo(line_feed, pieces));
+      MR_RETURN_IF_ERROR(ReadUpTo(line_feed, morsels));
       if (consumed_++ != line_feed)
         return BadInput("a frame was cut off by the end of its message; send whole frames");
     }
@@ -39,11 +40,12 @@ class FrameSplitter final : public Splitter {
   bool stopped() const override { return stopped_; }
 
  private:
-  absl::Status ReadUpTo(size_t end, std::vector<Piece>& pieces) {
+  absl::Status ReadUpTo(size_t end, std::vector<Morsel>& morsels) {
     using enum FrameParser::Step::Kind;
     while (!stopped_ && end - consumed_ >= needed_) {
-      MR_ASSIGN_OR_RETURN(const FrameParser::Step step,
-                          parser_->Read(buffer_.view().substr(consumed_, end - consumed_), pieces));
+      MR_ASSIGN_OR_RETURN(
+          const FrameParser::Step step,
+          parser_->Read(buffer_.view().substr(consumed_, end - consumed_), morsels));
       if (step.kind == kSchema) MR_RETURN_IF_ERROR(parser_->Choose(spec_));
       stopped_ = step.kind == kEnd && stops_at_end_mark_;
       needed_ = step.kind == kTooShort ? step.size : 1;

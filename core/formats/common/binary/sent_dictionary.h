@@ -9,7 +9,7 @@
 namespace millrace {
 
 // The dictionary of one column of an output, and how much of it the receiver has.
-class SentLabels {
+class SentDictionary {
  public:
   // The places in labels() of some rows' strings, with all ones for missing. They last
   // until the next call.
@@ -24,7 +24,7 @@ class SentLabels {
   }
 
   // The label at place `i` has the code `i + 1` here.
-  Labels& labels() const { return *column_.labels; }
+  StringDictionary& labels() const { return *column_.labels; }
 
   // The code of the first label added since the last call.
   uint32_t TakeFirstUnsent() { return std::exchange(first_unsent_, labels().size()); }

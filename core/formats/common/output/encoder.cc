@@ -9,7 +9,7 @@ namespace {
 constexpr uint64_t kValueBytes = 8;
 
 // As if each of its labels were new.
-uint64_t RowBytes(const Frame& rows, size_t row) {
+uint64_t RowBytes(const RecordBatch& rows, size_t row) {
   uint64_t bytes = rows.columns.size() * kValueBytes;
   for (const auto& column : rows.columns) {
     if (column->is_string()) bytes += (*column->labels)[column->codes[row]].size();
@@ -18,11 +18,11 @@ uint64_t RowBytes(const Frame& rows, size_t row) {
 }
 
 // No row takes more than this.
-uint64_t WidestRowBound(const Frame& rows, size_t count) {
+uint64_t WidestRowBound(const RecordBatch& rows, size_t count) {
   uint64_t bytes = rows.columns.size() * kValueBytes;
   for (const auto& column : rows.columns) {
     if (!column->is_string()) continue;
-    const Labels& labels = *column->labels;
+    const StringDictionary& labels = *column->labels;
     if (labels.size() > count + 1) return UINT32_MAX;  // Not worth the search.
     size_t longest = 0;
     for (uint32_t code = 1; code < labels.size(); ++code)
@@ -38,7 +38,7 @@ std::unique_ptr<Encoder> Encoder::Create(Format format, const Schema& schema) {
   return format == Format::kVectro ? CreateVectroEncoder(schema) : CreateArrowEncoder(schema);
 }
 
-absl::Status Encoder::Check(const Frame& rows) const {
+absl::Status Encoder::Check(const RecordBatch& rows) const {
   if (WidestRowBound(rows, rows.rows()) <= kMaxSentRowBytes) return absl::OkStatus();
   for (size_t row = 0; row < rows.rows(); ++row) {
     if (RowBytes(rows, row) > kMaxSentRowBytes)
@@ -47,7 +47,7 @@ absl::Status Encoder::Check(const Frame& rows) const {
   return absl::OkStatus();
 }
 
-size_t Encoder::WriteSome(const Frame& rows, size_t first, size_t end, Messages& out) {
+size_t Encoder::WriteSome(const RecordBatch& rows, size_t first, size_t end, Messages& out) {
   const size_t most = std::min(end - first, kSentFrameRows);
   size_t count = most;
   if (WidestRowBound(rows, most) * most > kSentFrameBytes) {
@@ -61,7 +61,7 @@ size_t Encoder::WriteSome(const Frame& rows, size_t first, size_t end, Messages&
   return count;
 }
 
-absl::Status Encoder::Write(const Frame& rows, Messages& out) {
+absl::Status Encoder::Write(const RecordBatch& rows, Messages& out) {
   MR_RETURN_IF_ERROR(Check(rows));
   for (size_t row = 0; row < rows.rows();) row += WriteSome(rows, row, rows.rows(), out);
   return absl::OkStatus();

@@ -28,21 +28,21 @@ class Encoder {
   virtual void Begin(Messages& /*out*/) {}
 
   // Fails if `rows`, which are of schema(), cannot be written in this format.
-  virtual absl::Status Check(const Frame& rows) const;
+  virtual absl::Status Check(const RecordBatch& rows) const;
 
   // Writes as many of the rows from `first` up to `end` as suit one frame, and says
   // how many. That is at least one. They must have passed Check().
-  size_t WriteSome(const Frame& rows, size_t first, size_t end, Messages& out);
+  size_t WriteSome(const RecordBatch& rows, size_t first, size_t end, Messages& out);
 
   // Checks and writes them all.
-  absl::Status Write(const Frame& rows, Messages& out);
+  absl::Status Write(const RecordBatch& rows, Messages& out);
 
   virtual void End(Messages& /*out*/) {}
 
  protected:
   explicit Encoder(Schema schema) : schema_(std::move(schema)) {}
 
-  virtual void WriteFrame(const Frame& rows, size_t first, size_t count, Messages& out) = 0;
+  virtual void WriteFrame(const RecordBatch& rows, size_t first, size_t count, Messages& out) = 0;
 
  private:
   Schema schema_;

@@ -43,7 +43,7 @@ Fanout::Parcel Fanout::End(uint64_t receiver) {
   return parcel;
 }
 
-absl::Status Fanout::Add(Frame rows, size_t count) {
+absl::Status Fanout::Add(RecordBatch rows, size_t count) {
   MR_RETURN_IF_ERROR(checker_->Check(rows));
   if (count > 0) waiting_.push_back({.frame = std::move(rows), .end = count});
   counts_.waiting += count;

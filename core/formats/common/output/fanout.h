@@ -47,7 +47,7 @@ class Fanout {
   Parcel End(uint64_t receiver);
 
   // Queues the first `count` of `rows`, unless they cannot be encoded.
-  absl::Status Add(Frame rows, size_t count);
+  absl::Status Add(RecordBatch rows, size_t count);
 
   // Whether some receiver could take a frame now.
   bool HasRoom() const;
@@ -70,7 +70,7 @@ class Fanout {
   };
 
   struct Rows {
-    Frame frame;
+    RecordBatch frame;
     size_t next = 0;
     size_t end = 0;
   };

@@ -21,7 +21,7 @@ class JsonEncoder final : public Encoder {
       keys_.push_back(absl::StrCat(keys_.empty() ? "" : ",", Json(name).Write(), ":"));
   }
 
-  void AppendRow(const Frame& rows, size_t row, size_t columns, std::string& text) const {
+  void AppendRow(const RecordBatch& rows, size_t row, size_t columns, std::string& text) const {
     text += '{';
     for (size_t i = 0; i < columns; ++i) {
       const Column& column = *rows.columns[i];
@@ -39,7 +39,7 @@ class JsonEncoder final : public Encoder {
   }
 
  private:
-  void WriteFrame(const Frame& rows, size_t first, size_t count, Messages& out) override {
+  void WriteFrame(const RecordBatch& rows, size_t first, size_t count, Messages& out) override {
     std::string& text = out.emplace_back();
     for (size_t row = first; row < first + count; ++row) {
       AppendRow(rows, row, keys_.size(), text);
@@ -63,7 +63,7 @@ class CsvEncoder final : public Encoder {
   }
 
  private:
-  void WriteFrame(const Frame& rows, size_t first, size_t count, Messages& out) override {
+  void WriteFrame(const RecordBatch& rows, size_t first, size_t count, Messages& out) override {
     std::string& text = out.emplace_back();
     for (size_t row = first; row < first + count; ++row) {
       for (size_t i = 0; i < schema().size(); ++i) {
@@ -126,7 +126,7 @@ std::unique_ptr<Encoder> CreateJsonEncoder(const Schema& schema) {
   return std::make_unique<JsonEncoder>(schema);
 }
 
-std::vector<std::string> JsonRows(const Schema& schema, const Frame& rows, size_t columns) {
+std::vector<std::string> JsonRows(const Schema& schema, const RecordBatch& rows, size_t columns) {
   const JsonEncoder encoder(schema);
   std::vector<std::string> objects(rows.rows());
   for (size_t row = 0; row < objects.size(); ++row)

@@ -29,7 +29,7 @@ std::string ToInertCsvField(std::string_view text);
 std::unique_ptr<Encoder> CreateJsonEncoder(const Schema& schema);
 
 // Those objects one by one, with only the first `columns` of each row.
-std::vector<std::string> JsonRows(const Schema& schema, const Frame& rows,
+std::vector<std::string> JsonRows(const Schema& schema, const RecordBatch& rows,
                                   size_t columns = SIZE_MAX);
 
 // A header and then the rows, with each text spelt by `field`.
