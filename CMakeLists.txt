@@ -11,6 +11,7 @@ set(MILLRACE_BATCH_ROWS "" CACHE STRING "Rows in a batch, a multiple of 64; empt
 option(MILLRACE_TESTS "Build the native tests" ON)
 option(MILLRACE_FUZZ "Build the fuzzers, and have the core report its coverage to them" OFF)
 option(MILLRACE_UNITY "Compile each folder as one file, which makes a full build quicker" OFF)
+option(MILLRACE_PCH "Precompile the libraries' headers, which clang-tidy then cannot read" OFF)
 
 include(cmake/dependencies.cmake)
 
@@ -33,6 +34,18 @@ function(millrace_group_by_folder target)
       set_source_files_properties("${source}" PROPERTIES UNITY_GROUP "${folder}")
     endif()
   endforeach()
+endfunction()
+
+# The arguments are more headers than those that every file has.
+function(millrace_precompile target)
+  if(NOT MILLRACE_PCH)
+    return()
+  endif()
+  set(headers algorithm deque functional map memory optional span string variant vector
+    absl/container/flat_hash_map.h absl/container/flat_hash_set.h absl/status/statusor.h
+    absl/strings/str_cat.h absl/strings/str_format.h absl/strings/str_split.h ${ARGN})
+  list(TRANSFORM headers REPLACE ".+" "<\\0>")
+  target_precompile_headers(${target} PRIVATE ${headers})
 endfunction()
 
 add_subdirectory(core)

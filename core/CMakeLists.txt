@@ -33,6 +33,8 @@ add_library(millrace_core STATIC ${sources})
 add_dependencies(millrace_core generated_headers)
 millrace_group_by_folder(millrace_base ${base_sources})
 millrace_group_by_folder(millrace_core ${sources})
+millrace_precompile(millrace_base)
+millrace_precompile(millrace_core)
 target_include_directories(millrace_base PUBLIC "${PROJECT_SOURCE_DIR}")
 target_include_directories(millrace_core SYSTEM PRIVATE "${generated}")
 

@@ -51,6 +51,10 @@ millrace_native_library(millrace_cli cli)
 target_link_libraries(millrace_cli PUBLIC millrace_client)
 target_compile_options(millrace_cli PRIVATE $<$<CONFIG:None>:-O0>)
 
+foreach(target millrace_io millrace_server millrace_cli)
+  millrace_precompile(${target} boost/asio.hpp filesystem)
+endforeach()
+
 include("${PROJECT_SOURCE_DIR}/cmake/page.cmake")
 millrace_embed_page("${CMAKE_CURRENT_BINARY_DIR}/page_files.cc")
 

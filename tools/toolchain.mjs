@@ -86,6 +86,7 @@ export function toolchain({ withPackages = true } = {}) {
     CCACHE_DIR: join(cache, 'ccache'),
     CCACHE_BASEDIR: root,
     CCACHE_NOHASHDIR: 'true',
+    CCACHE_SLOPPINESS: 'pch_defines,time_macros',
     MILLRACE_ABSEIL_DIR: process.env.MILLRACE_ABSEIL_DIR ?? abseilSource(),
   };
 }
