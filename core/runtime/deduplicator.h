@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
-#include "core/vector/vector.h"
+#include "core/vector/column.h"
 
 namespace millrace {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/base/mask.h"
-#include "core/vector/vector.h"
+#include "core/vector/column.h"
 
 namespace millrace {
 

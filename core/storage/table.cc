@@ -108,7 +108,7 @@ void Table::AppendToBlock(const Batch& batch, double arrival_time, double horizo
   for (size_t i = 0; i < types_.size(); ++i) {
     Column& column = *block.columns[i];
     feeds_[i].writer.Append(batch.column(i), batch.size, all, column);
-    if (!column.is_string()) column.zone.Include(FindBounds(batch.numbers(i), all));
+    if (column.is_float()) column.zone.Include(FindBounds(batch.numbers(i), all));
   }
   block.rows += batch.size;
   end_position_ += batch.size;

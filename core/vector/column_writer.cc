@@ -1,21 +1,46 @@
 #include "core/vector/column_writer.h"
 
+#include <cstring>
+
 namespace millrace {
+namespace {
+
+template <typename T>
+void AppendRows(const T* values, size_t size, const Mask& rows, std::vector<T>& out) {
+  const size_t count = rows.Count();
+  if (count == size) {
+    out.insert(out.end(), values, values + size);
+    return;
+  }
+  out.resize(out.size() + count);
+  T* next = out.data() + out.size() - count;
+  rows.ForEach([&](size_t row) { *next++ = values[row]; });
+}
+
+void AppendIntegers(const Vector& values, size_t size, const Mask& rows, Column& out) {
+  const size_t start = out.size();
+  if (values.physical == PhysicalType::kInt64) {
+    AppendRows(values.integers, size, rows, out.integers);
+  } else {
+    AppendRows(values.huge_integers, size, rows, out.huge_integers);
+  }
+  if (values.nulls != nullptr && std::memchr(values.nulls, 1, size) != nullptr) {
+    out.nulls.resize(start, 0);
+    AppendRows(values.nulls, size, rows, out.nulls);
+  } else if (!out.nulls.empty()) {
+    out.nulls.resize(out.size(), 0);
+  }
+}
+
+}  // namespace
 
 void ColumnWriter::Append(const Vector& values, size_t size, const Mask& rows, Column& out) {
+  if (values.is_float()) return AppendRows(values.numbers, size, rows, out.numbers);
+  if (values.is_integer()) return AppendIntegers(values, size, rows, out);
+  if (values.labels == out.labels) return AppendRows(values.codes, size, rows, out.codes);
+
   const size_t start = out.size();
   const size_t count = rows.Count();
-  if (!values.is_string() && count == size) {
-    out.numbers.insert(out.numbers.end(), values.numbers, values.numbers + size);
-    return;
-  }
-  if (!values.is_string()) {
-    out.Resize(start + count);
-    double* next = out.numbers.data() + start;
-    rows.ForEach([&](size_t row) { *next++ = values.numbers[row]; });
-    return;
-  }
-
   const bool new_target = target_.Changed(out.labels);
   if (new_target) recoded_.Reset();
   if (recoded_.Follow(values.labels) || new_target) unchanged_codes_ = 0;

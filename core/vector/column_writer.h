@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/base/mask.h"
+#include "core/vector/column.h"
 #include "core/vector/dictionary_cache.h"
-#include "core/vector/vector.h"
 
 namespace millrace {
 

@@ -2,7 +2,28 @@
 
 #include <memory>
 
+#include "core/vector/column_writer.h"
+
 namespace millrace {
+namespace {
+
+// An array that a column does not use stays empty.
+template <typename T>
+void GatherValues(const std::vector<T>& from, std::span<const uint32_t> chosen,
+                  std::vector<T>& to) {
+  if (from.empty()) return;
+  to.resize(chosen.size());
+  std::ranges::transform(chosen, to.begin(), [&](uint32_t row) { return from[row]; });
+}
+
+void LoadNulls(WireReader& in, Column& column) {
+  column.nulls = in.GetVector<uint8_t>();
+  in.Require(column.nulls.empty() || column.nulls.size() == column.size());
+  for (size_t row = 0; row < column.nulls.size() && in.ok(); ++row)
+    in.Require(column.nulls[row] == 0 || (column.nulls[row] == 1 && column.IntegerAt(row) == 0));
+}
+
+}  // namespace
 
 RecordBatch::RecordBatch(std::span<const Type> types) {
   for (const Type type : types) columns.push_back(std::make_shared<Column>(type));
@@ -11,14 +32,13 @@ RecordBatch::RecordBatch(std::span<const Type> types) {
 RecordBatch RecordBatch::Gather(std::span<const uint32_t> chosen) const {
   RecordBatch out;
   for (const auto& column : columns) {
-    Column& copy = *out.columns.emplace_back(
-        std::make_shared<Column>(column->is_string() ? Type::kText : Type::kNumber));
+    Column& copy = *out.columns.emplace_back(std::make_shared<Column>(column->physical));
+    GatherValues(column->numbers, chosen, copy.numbers);
+    GatherValues(column->integers, chosen, copy.integers);
+    GatherValues(column->huge_integers, chosen, copy.huge_integers);
+    GatherValues(column->nulls, chosen, copy.nulls);
+    if (!column->is_string()) continue;
     copy.Resize(chosen.size());
-    if (!column->is_string()) {
-      std::ranges::transform(chosen, copy.numbers.begin(),
-                             [&](uint32_t row) { return column->numbers[row]; });
-      continue;
-    }
     std::vector<uint32_t> recoded(column->labels->size());
     std::ranges::transform(chosen, copy.codes.begin(), [&](uint32_t row) {
       const uint32_t code = column->codes[row];
@@ -36,7 +56,10 @@ void RecordBatch::Append(const RecordBatch& other) {
     Column& to = *columns[i];
     const Column& from = *other.columns[i];
     if (!to.is_string()) {
-      to.numbers.insert(to.numbers.end(), from.numbers.begin(), from.numbers.end());
+      ColumnWriter writer(Type::kNumber);
+      other.ForEachBatch([&](const Batch& batch) {
+        writer.Append(batch.column(i), batch.size, Mask::All(batch.size), to);
+      });
       continue;
     }
     const uint32_t shift = to.labels->size() - 1;
@@ -63,6 +86,9 @@ void RecordBatch::Save(WireWriter& out) const {
       out.PutArray<uint32_t>(column->codes);
     } else {
       out.PutArray<double>(column->numbers);
+      out.PutArray<int64_t>(column->integers);
+      out.PutArray<Int128>(column->huge_integers);
+      if (column->is_integer()) out.PutVector(column->nulls);
     }
   }
 }
@@ -76,8 +102,14 @@ RecordBatch RecordBatch::Load(WireReader& in, std::span<const Type> types) {
       column->codes = in.GetArray<uint32_t>(rows);
       in.Require(std::ranges::all_of(column->codes,
                                      [&](uint32_t code) { return code < column->labels->size(); }));
-    } else {
+    } else if (column->is_float()) {
       column->numbers = in.GetArray<double>(rows);
+    } else if (column->physical == PhysicalType::kInt64) {
+      column->integers = in.GetArray<int64_t>(rows);
+      LoadNulls(in, *column);
+    } else {
+      column->huge_integers = in.GetArray<Int128>(rows);
+      LoadNulls(in, *column);
     }
   }
   return in.ok() ? frame : RecordBatch(types);

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/base/wire.h"
-#include "core/vector/vector.h"
+#include "core/vector/column.h"
 
 namespace millrace {
 
@@ -33,8 +33,9 @@ struct RecordBatch {
 
   size_t MemoryBytes() const;
 
-  // Writes the number of rows and then each column: its numbers, or its labels
-  // and codes. The reader must know the types.
+  // Writes the number of rows and then each column: its float64s; its labels and codes; or its
+  // integers, a u32 count of null flags (none, or one a row) and those. The reader must know the
+  // types.
   void Save(WireWriter& out) const;
   static RecordBatch Load(WireReader& in, std::span<const Type> types);
 

@@ -30,7 +30,7 @@ absl::StatusOr<size_t> Schema::Require(std::string_view name, std::string_view o
 
 absl::StatusOr<size_t> Schema::RequireTime(std::string_view name) const {
   MR_ASSIGN_OR_RETURN(const size_t index, Require(name, "timeColumn"));
-  if (IsNumeric(types_[index])) return index;
+  if (IsNumberOrDate(types_[index])) return index;
   return BadOption("the time column ", Quoted(name), " must be a date or a number, not ",
                    TypeName(types_[index]));
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -10,19 +9,9 @@
 #include "absl/container/flat_hash_map.h"
 #include "core/base/json.h"
 #include "core/base/status.h"
+#include "core/vector/type.h"
 
 namespace millrace {
-
-// Numbers, dates and bools are stored as float64; categories and text as codes
-// into StringDictionary.
-enum class Type : uint8_t { kNumber, kDate, kBool, kCategory, kText };
-
-inline constexpr std::array<std::string_view, 5> kTypeNames = {"number", "date", "bool", "category",
-                                                               "text"};
-
-inline std::string_view TypeName(Type type) { return kTypeNames[static_cast<size_t>(type)]; }
-inline bool IsNumeric(Type type) { return type == Type::kNumber || type == Type::kDate; }
-inline bool IsString(Type type) { return type == Type::kCategory || type == Type::kText; }
 
 // The names and types of a table's columns. Names are unique.
 class Schema {

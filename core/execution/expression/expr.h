@@ -6,17 +6,9 @@
 #include <vector>
 
 #include "core/base/mask.h"
-#include "core/vector/vector.h"
+#include "core/vector/column.h"
 
 namespace millrace {
-
-// One value: a number, date or bool in `number`, or a string in `text`.
-struct Scalar {
-  bool missing() const { return IsMissing(number) && !text; }
-
-  double number = kMissing;
-  std::optional<std::string_view> text;
-};
 
 // A checked expression, evaluated a batch at a time. It keeps its own scratch
 // space, so one thread may use it at once.

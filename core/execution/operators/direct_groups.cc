@@ -42,7 +42,10 @@ void DirectGroups::MoveInto(AggregateHashTable& groups) const {
   std::vector<uint32_t> targets(rows.size());  // An empty state adds nothing to group 0.
   uint32_t index = 0;
   double number = kMissing;
-  const Vector key{.numbers = &number, .codes = &index, .labels = labels_};
+  const Vector key{.physical = labels_ != nullptr ? PhysicalType::kString : PhysicalType::kFloat64,
+                   .numbers = &number,
+                   .codes = &index,
+                   .labels = labels_};
   std::string encoded;
   for (; index < rows.size(); number = index++) {
     if (rows.numbers[index] == 0) continue;

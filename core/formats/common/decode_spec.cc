@@ -129,7 +129,7 @@ Json ColumnOptions(const Json& given) {
 }
 
 Type ReadColumnType(Options& options) {
-  const std::optional<size_t> type = options.Choice("type", kTypeNames);
+  const std::optional<size_t> type = options.Choice("type", kColumnTypeNames);
   if (!type) options.Refuse("type", "number, date, bool, category or text");
   return static_cast<Type>(type.value_or(0));
 }

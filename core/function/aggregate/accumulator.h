@@ -7,7 +7,7 @@
 #include <span>
 
 #include "core/base/wire.h"
-#include "core/vector/vector.h"
+#include "core/vector/column.h"
 
 namespace millrace {
 

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+namespace millrace {
+
+using Int128 = __int128;
+
+// What a column means. Only results have kHugeInt: it is what a sum of integers gives.
+enum class Type : uint8_t { kNumber, kDate, kBool, kCategory, kText, kInteger, kHugeInt };
+
+// These are stored in journals.
+inline constexpr std::array<std::string_view, 7> kTypeNames = {
+    "number", "date", "bool", "category", "text", "integer", "hugeint"};
+
+// Those that a stream's column can have.
+inline constexpr auto kColumnTypeNames = std::span(kTypeNames).first<6>();
+
+// How its values are held. Dates, in milliseconds, and bools share the kernels of numbers, and
+// NaN as their null.
+enum class PhysicalType : uint8_t { kFloat64, kInt64, kInt128, kString };
+
+inline std::string_view TypeName(Type type) { return kTypeNames[static_cast<size_t>(type)]; }
+
+inline bool IsString(Type type) { return type == Type::kCategory || type == Type::kText; }
+inline bool IsInteger(Type type) { return type == Type::kInteger || type == Type::kHugeInt; }
+inline bool IsNumberOrDate(Type type) { return type == Type::kNumber || type == Type::kDate; }
+inline bool IsNumeric(Type type) { return IsNumberOrDate(type) || IsInteger(type); }
+
+inline PhysicalType PhysicalTypeOf(Type type) {
+  if (IsString(type)) return PhysicalType::kString;
+  if (type == Type::kInteger) return PhysicalType::kInt64;
+  return type == Type::kHugeInt ? PhysicalType::kInt128 : PhysicalType::kFloat64;
+}
+
+inline bool FitsInt64(Int128 value) { return value == static_cast<int64_t>(value); }
+
+}  // namespace millrace
