@@ -35,7 +35,7 @@ void Fill(std::string_view feed, const DecodeSpec& spec, FilledColumns& out) {
     std::ranges::copy(part, splitter->Reserve(part.size()));
     std::vector<Morsel> morsels;
     if (!splitter->Split(part.size(), Splitter::Edge::kMore, morsels).ok()) return;
-    for (const Morsel& morsel : morsels) DecodeMorsel(morsel, 0, *decoder, rejects);
+    for (const Morsel& morsel : morsels) DecodeMorsel(morsel, *decoder, rejects);
   }
   rows.Flush();
 }

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <string_view>
 
+#include "core/base/int128.h"
 #include "core/base/word.h"
 
 namespace millrace {
@@ -23,6 +24,14 @@ inline constexpr uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
 
 inline uint64_t HashNumber(double value) {
   return Mix(std::bit_cast<uint64_t>(Canonical(value)) + kGoldenRatio);
+}
+
+// An integer that float64 holds exactly hashes as that number does.
+inline uint64_t HashInteger(Int128 value) {
+  constexpr Int128 kLargestExact = Int128{1} << 53;
+  if (value >= -kLargestExact && value <= kLargestExact)
+    return HashNumber(static_cast<double>(static_cast<int64_t>(value)));
+  return Mix(Mix(static_cast<uint64_t>(value >> 64) + kGoldenRatio) ^ static_cast<uint64_t>(value));
 }
 
 // Up to eight bytes as a word, without reading past them.

@@ -120,10 +120,19 @@ inline constexpr size_t kMaxQueryBytes = 400 * kMiB;
 // The command line has no such bound, but lengths in a partial result are 32 bits.
 inline constexpr size_t kMaxPartialBytes = UINT32_MAX - 1;
 
-// A row's place in the order of all rows is its worker's number followed by
-// this many bits of its own, and must fit a float64 exactly.
-inline constexpr int kRowNumberBits = 45;
-inline constexpr uint32_t kMaxWorkers = uint32_t{1} << (53 - kRowNumberBits);
+// Each worker has a channel to every other.
+inline constexpr uint32_t kMaxWorkers = 256;
+
+// One row can move a stream's time this far. A longer jump needs this many rows to agree on it.
+inline constexpr double kTimeStepMs = 5000;
+inline constexpr size_t kJumpVotes = 16;
+
+// Rows that are ahead of their stream's time wait in slices of their own, of which a window holds
+// this many on each worker. A sender whose clock is minutes fast fills some thousands.
+inline constexpr size_t kMaxWaitingSlices = 8192;
+
+// How soon a worker tells of a change that nobody has asked about.
+inline constexpr int kReportDelayMs = 50;
 
 // Ordinary skew between machines stays far below this.
 inline constexpr double kDefaultMaxAheadMs = 10 * 60 * 1000;

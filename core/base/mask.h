@@ -44,6 +44,7 @@ struct Mask {
   }
 
   bool Has(size_t row) const { return (words[row / 64] >> (row % 64)) & 1; }
+  void Add(size_t row) { words[row / 64] |= uint64_t{1} << (row % 64); }
   void Remove(size_t row) { words[row / 64] &= ~(uint64_t{1} << (row % 64)); }
 
   size_t Count() const {
@@ -91,6 +92,7 @@ struct Mask {
   }
 
   friend Mask operator&(Mask a, const Mask& b) { return a &= b; }
+  friend Mask operator|(Mask a, const Mask& b) { return a |= b; }
   friend Mask operator^(Mask a, const Mask& b) { return a ^= b; }
   friend bool operator==(const Mask&, const Mask&) = default;
 

@@ -48,6 +48,7 @@ class PaddedBuffer {
   char* data() { return bytes_.get(); }
   const char* data() const { return bytes_.get(); }
   size_t size() const { return size_; }
+  size_t capacity() const { return capacity_; }
   std::string_view view() const { return {data(), size_}; }
 
  private:

@@ -43,6 +43,22 @@ class WireWriter {
     bytes_.append(text);
   }
 
+  // Room for `count` more bytes, to be filled before the next call.
+  char* Extend(size_t count) {
+    PutZeros(count);
+    return bytes_.data() + size() - count;
+  }
+
+  // Writes what `write()` does, after its size, as GetText() reads it.
+  template <typename Write>
+  void PutSized(Write write) {
+    PutSize(0);
+    const size_t start = size();
+    write();
+    const auto count = static_cast<uint32_t>(size() - start);
+    std::memcpy(bytes_.data() + start - sizeof(count), &count, sizeof(count));
+  }
+
   size_t size() const { return bytes_.size(); }
   void Reserve(size_t more) { bytes_.reserve(size() + more); }
   void PutZeros(size_t count) { bytes_.append(count, '\0'); }

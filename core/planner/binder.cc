@@ -3,15 +3,16 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/match.h"
+#include "core/base/text/number_text.h"
 #include "core/base/text/text.h"
 #include "core/base/time/time_text.h"
-#include "core/execution/expression/nodes.h"
-#include "core/function/scalar/functions.h"
 
 namespace millrace {
 namespace {
 
-using Kind = ParsedExpression::Kind;
+using Parsed = ParsedExpression::Kind;
+using Node = BoundExpression::Kind;
 
 // Indexed by Comparison.
 constexpr std::string_view kComparisons[] = {"<", "<=", "==", ">=", ">"};
@@ -23,243 +24,301 @@ bool SameFamily(Type a, Type b) {
 std::string_view Describe(Type type) {
   if (IsString(type)) return "text";
   if (type == Type::kBool) return "a condition";
+  if (IsInteger(type)) return "an integer";
   return type == Type::kDate ? "a date" : "a number";
 }
 
-// A constant that is missing suits any type.
-bool IsNull(const Expr& expr) {
-  const std::optional<Scalar> value = expr.constant();
-  return value && value->missing();
+// From an integer, or from a constant that suits `type`.
+void Cast(Type type, BoundExpression& expression) {
+  if (PhysicalTypeOf(expression.type) == PhysicalTypeOf(type)) return;
+  if (expression.is_constant()) {
+    expression.type = type;
+  } else {
+    expression = BoundExpression::Unary(Node::kCast, type, std::move(expression));
+  }
 }
 
-bool ReadsNoRows(const ParsedExpression& syntax) {
-  if (syntax.kind == Kind::kName || syntax.IsAggregateCall()) return false;
-  if (syntax.kind == Kind::kCall && syntax.text == "now") return false;
-  return std::ranges::all_of(syntax.operands, ReadsNoRows);
+// The integer type that holds all of `operands`, if one is an integer and the rest are too, or are
+// whole constants.
+std::optional<Type> CommonIntegerType(std::span<const BoundExpression> operands) {
+  bool any = false;
+  bool huge = false;
+  for (const BoundExpression& operand : operands) {
+    const bool whole =
+        operand.type == Type::kNumber && operand.is_constant() && operand.value.integer;
+    if (!IsInteger(operand.type) && !whole && !operand.is_null()) return std::nullopt;
+    any |= IsInteger(operand.type);
+    huge |= operand.type == Type::kHugeInt || (whole && !FitsInt64(*operand.value.integer));
+  }
+  return any ? std::optional(huge ? Type::kHugeInt : Type::kInteger) : std::nullopt;
 }
 
-ExprPtr Fold(Expr& expr) {
-  const Vector value = expr.Evaluate({.size = 1});
-  return MakeConstant(expr.type(), value.is_string() ? Scalar{.text = value.StringAt(0)}
-                                                     : Scalar{.number = value.numbers[0]});
+BoundExpression NumberLiteral(double number, std::optional<Int128> exact) {
+  Constant value = Constant::From({number});
+  if (exact) value.integer = exact;
+  return BoundExpression::Literal(Type::kNumber, std::move(value));
 }
 
-ExprPtr MakeStringComparison(Comparison comparison, Exprs sides) {
-  const auto compare = [comparison](std::span<const Scalar> side,
-                                    std::string& /*scratch*/) -> Scalar {
-    const std::optional<std::string_view> left = side[0].text;
-    const std::optional<std::string_view> right = side[1].text;
-    if (!left || !right) return {0};
-    const std::string_view symbol = kComparisons[static_cast<size_t>(comparison)];
-    const int order = left->compare(*right);
-    const bool holds =
-        order == 0 ? symbol.back() == '=' : symbol.front() == (order < 0 ? '<' : '>');
-    return {holds ? 1.0 : 0.0};
-  };
-  return MakeScalarCall(Type::kBool, compare, std::move(sides));
+// Operands are joined from left to right. They stay integers for as long as they can.
+BoundExpression Arithmetic(std::string operators, BoundExpressions operands, Type inexact_type) {
+  const size_t most = std::min(operators.find('/'), operators.size()) + 1;
+  size_t exact = 0;
+  while (exact < most && (IsInteger(operands[exact].type) || operands[exact].is_null() ||
+                          (operands[exact].type == Type::kNumber && operands[exact].value.integer)))
+    ++exact;
+  const std::span<BoundExpression> head = std::span(operands).first(exact);
+  if (const std::optional<Type> type = CommonIntegerType(head); type && exact > 1) {
+    BoundExpression node{Node::kArithmetic, *type, {}, 0, operators.substr(0, exact - 1)};
+    for (BoundExpression& operand : head)
+      Cast(*type, node.operands.emplace_back(std::move(operand)));
+    if (exact == operands.size()) return node;
+    operators.erase(0, exact - 1);
+    operands.erase(operands.begin() + 1, operands.begin() + static_cast<ptrdiff_t>(exact));
+    operands.front() = std::move(node);
+  }
+  std::ranges::for_each(operands, CastToNumber);
+  return {Node::kArithmetic, inexact_type, {}, 0, std::move(operators), {}, std::move(operands)};
+}
+
+// Arithmetic on whole constants, in integers, so that its result too is exact if it meets one.
+std::optional<BoundExpression> WithoutRounding(BoundExpression constant) {
+  if (constant.kind != Node::kArithmetic || constant.type != Type::kNumber ||
+      absl::StrContains(constant.name, '/'))
+    return std::nullopt;
+  constant.type = Type::kHugeInt;
+  for (BoundExpression& operand : constant.operands) {
+    if (!operand.value.integer) return std::nullopt;
+    operand.type = Type::kHugeInt;
+  }
+  return constant;
 }
 
 }  // namespace
 
-Binder::Binder(std::string_view source, const Schema& schema, Environment& environment)
-    : source_(source), environment_(environment) {
-  resolver_ = [source, &schema](const ParsedExpression& syntax) -> absl::StatusOr<ExprPtr> {
-    if (syntax.kind != Kind::kName) {
+void CastToNumber(BoundExpression& expression) {
+  if (IsInteger(expression.type)) Cast(Type::kNumber, expression);
+}
+
+Binder::Binder(std::string_view source, const Schema& schema, BindContext context)
+    : source_(source), context_(context) {
+  resolver_ = [source, &schema](const ParsedExpression& syntax) -> Bound {
+    if (syntax.kind != Parsed::kName) {
       return BadExpression(
           source, syntax.offset,
           absl::StrCat(syntax.text, "() is an aggregate, but this is worked out for each row"));
     }
     if (const std::optional<size_t> index = schema.Find(syntax.text))
-      return MakeColumn(schema.types()[*index], *index);
+      return BoundExpression::Column(schema.types()[*index], *index);
     return BadExpression(
         source, syntax.offset,
         absl::StrCat("unknown column ", Quoted(syntax.text), Suggest(syntax.text, schema.names())));
   };
 }
 
-Binder::Binder(std::string_view source, Resolver resolver, Environment& environment)
-    : source_(source), resolver_(std::move(resolver)), environment_(environment) {}
+Binder::Binder(std::string_view source, Resolver resolver, BindContext context)
+    : source_(source), resolver_(std::move(resolver)), context_(context) {}
 
-absl::StatusOr<ExprPtr> Binder::Bind(const ParsedExpression& syntax) const {
-  MR_ASSIGN_OR_RETURN(ExprPtr expr, BindUnfolded(syntax));
-  if (!expr->constant() && ReadsNoRows(syntax)) expr = Fold(*expr);
-  MR_RETURN_IF_ERROR(environment_.fault);
-  return expr;
+Binder::Bound Binder::Bind(const ParsedExpression& syntax) const {
+  MR_ASSIGN_OR_RETURN(BoundExpression bound, BindUnfolded(syntax));
+  if (bound.is_constant() || bound.Contains(Node::kColumn) || bound.Contains(Node::kNow))
+    return bound;
+  MR_ASSIGN_OR_RETURN(Constant value, context_.functions.Evaluate(bound));
+  if (const std::optional<BoundExpression> exact = WithoutRounding(bound))
+    value.integer = context_.functions.Evaluate(*exact).value_or(Constant()).integer;
+  return BoundExpression::Literal(bound.type, std::move(value));
 }
 
-absl::StatusOr<ExprPtr> Binder::BindAs(const ParsedExpression& syntax, Type type) const {
-  MR_ASSIGN_OR_RETURN(ExprPtr expr, Bind(syntax));
-  if (SameFamily(expr->type(), type)) return expr;
-  if (IsNull(*expr)) return MakeConstant(type, {});
+Binder::Bound Binder::BindAs(const ParsedExpression& syntax, Type type) const {
+  MR_ASSIGN_OR_RETURN(BoundExpression bound, Bind(syntax));
+  MR_RETURN_IF_ERROR(Require(type, syntax, bound));
+  return bound;
+}
+
+absl::Status Binder::Require(Type type, const ParsedExpression& syntax,
+                             BoundExpression& bound) const {
+  if (!SameFamily(bound.type, type) && bound.is_null()) bound.type = type;
+  if (SameFamily(bound.type, type)) return absl::OkStatus();
   return Error(syntax, absl::StrCat("expected ", Describe(type), ", but ",
-                                    syntax.kind == Kind::kName ? Quoted(syntax.text) : "this",
-                                    " is ", Describe(expr->type())));
+                                    syntax.kind == Parsed::kName ? Quoted(syntax.text) : "this",
+                                    " is ", Describe(bound.type)));
 }
 
-absl::StatusOr<Type> Binder::Unify(std::span<ExprPtr> operands,
+absl::StatusOr<Type> Binder::Unify(std::span<BoundExpression> operands,
                                    const ParsedExpression& where) const {
-  std::optional<Type> common;
-  for (const ExprPtr& operand : operands) {
-    if (!IsNull(*operand) && (!common || operand->type() == Type::kDate)) common = operand->type();
+  if (const std::optional<Type> type = CommonIntegerType(operands)) {
+    for (BoundExpression& operand : operands) Cast(*type, operand);
+    return *type;
   }
-  const Type type = common.value_or(Type::kNumber);
-  for (ExprPtr& operand : operands) {
-    const std::optional<std::string_view> written = operand->constant().value_or(Scalar{}).text;
-    if (IsNull(*operand)) {
-      operand = MakeConstant(type, {});
-    } else if (type == Type::kDate && written) {
+  std::optional<Type> common;
+  for (const BoundExpression& operand : operands) {
+    if (!operand.is_null() && (!common || operand.type == Type::kDate)) common = operand.type;
+  }
+  const Type type = !common || IsInteger(*common) ? Type::kNumber : *common;
+  for (BoundExpression& operand : operands) {
+    if (operand.is_null()) {
+      operand.type = type;
+    } else if (const auto& written = operand.value.text; type == Type::kDate && written) {
       const std::optional<double> time = ParseTime(*written);
       if (!time)
         return Error(where, absl::StrCat(Quoted(*written), " is not a date such as '2026-01-31'"));
-      operand = MakeConstant(type, {*time});
-    } else if (!SameFamily(operand->type(), type)) {
+      operand = BoundExpression::Literal(type, {*time});
+    } else if (!SameFamily(operand.type, type)) {
       return Error(
-          where, absl::StrCat("cannot mix ", Describe(type), " with ", Describe(operand->type())));
+          where, absl::StrCat("cannot mix ", Describe(*common), " with ", Describe(operand.type)));
     }
+    CastToNumber(operand);
   }
   return type;
 }
 
-absl::Status Binder::BindSpread(const ParsedExpression& syntax, Exprs& out) const {
-  const Json& list = environment_.parameters[syntax.text];
-  if (syntax.kind != Kind::kParameter || !list.is_array()) {
-    MR_ASSIGN_OR_RETURN(out.emplace_back(), Bind(syntax));
-    return absl::OkStatus();
-  }
-  for (const Json& element : list.items()) {
-    MR_ASSIGN_OR_RETURN(out.emplace_back(), BindValue(element, syntax));
-  }
-  return absl::OkStatus();
-}
-
-absl::Status Binder::CheckArgumentCount(const ParsedExpression& call, size_t fewest,
-                                        size_t most) const {
+absl::Status Binder::CheckArgumentCount(const ParsedExpression& call, Parameters parameters) const {
   const size_t count = call.operands.size();
-  if (count >= fewest && count <= most) return absl::OkStatus();
-  std::string wanted = absl::StrCat(fewest);
-  if (most > fewest)
+  const size_t most = parameters.most();
+  if (count >= parameters.fewest() && count <= most) return absl::OkStatus();
+  std::string wanted = absl::StrCat(parameters.fewest());
+  if (most > parameters.fewest())
     absl::StrAppend(&wanted, " or ", most == SIZE_MAX ? "more" : absl::StrCat(most));
   return Error(call, absl::StrCat(call.text, "() takes ", wanted,
                                   most == 1 ? " argument" : " arguments", ", not ", count));
 }
 
-absl::StatusOr<ExprPtr> Binder::BindUnfolded(const ParsedExpression& syntax) const {
+Binder::Bound Binder::BindUnfolded(const ParsedExpression& syntax) const {
   switch (syntax.kind) {
-    case Kind::kNumber: return MakeConstant(Type::kNumber, {syntax.number});
-    case Kind::kString: return MakeConstant(Type::kCategory, {.text = syntax.text});
-    case Kind::kBool: return MakeConstant(Type::kBool, {syntax.number});
-    case Kind::kNull: return MakeConstant(Type::kNumber, {});
-    case Kind::kName: return resolver_(syntax);
-    case Kind::kParameter: return BindParameter(syntax);
-    case Kind::kCall:
-      return syntax.IsAggregateCall() ? resolver_(syntax) : BindFunction(*this, syntax);
-    case Kind::kPrefix: return BindPrefix(syntax);
-    case Kind::kComparison: return BindComparison(syntax);
-    case Kind::kLogical: return BindLogical(syntax);
-    case Kind::kArithmetic: return BindArithmetic(syntax);
-    case Kind::kConditional: break;
+    case Parsed::kNumber: return NumberLiteral(syntax.number, ParseInteger(syntax.text));
+    case Parsed::kString: return BoundExpression::Literal(Type::kCategory, {.text = syntax.text});
+    case Parsed::kBool: return BoundExpression::Literal(Type::kBool, {syntax.number});
+    case Parsed::kNull: return BoundExpression();
+    case Parsed::kName: return resolver_(syntax);
+    case Parsed::kParameter: return BindParameter(syntax);
+    case Parsed::kCall:
+      return context_.functions.AggregateCalled(syntax) ? resolver_(syntax) : BindCall(syntax);
+    case Parsed::kPrefix: return BindPrefix(syntax);
+    case Parsed::kComparison: return BindComparison(syntax);
+    case Parsed::kLogical: return BindLogical(syntax);
+    case Parsed::kArithmetic: return BindArithmetic(syntax);
+    case Parsed::kConditional: break;
   }
   return BindConditional(syntax);
 }
 
-absl::StatusOr<ExprPtr> Binder::BindValue(const Json& value, const ParsedExpression& where) const {
-  if (value.is_string()) return MakeConstant(Type::kCategory, {.text = value.text()});
-  if (value.is_array() || value.is_object()) {
-    return Error(
-        where,
-        absl::StrCat("$", where.text,
-                     " must be a number, string, bool, Date or null; only in() takes an array"));
-  }
-  return MakeConstant(value.is_bool() ? Type::kBool : Type::kNumber, {value.number()});
+Binder::Bound Binder::BindValue(const Json& value, const ParsedExpression& where) const {
+  if (value.is_string()) return BoundExpression::Literal(Type::kCategory, {.text = value.text()});
+  if (value.is_bool()) return BoundExpression::Literal(Type::kBool, {value.number()});
+  if (!value.is_array() && !value.is_object())
+    return NumberLiteral(value.number(), value.integer());
+  return Error(
+      where,
+      absl::StrCat("$", where.text,
+                   " must be a number, string, bool, Date or null; only in() takes an array"));
 }
 
-absl::StatusOr<ExprPtr> Binder::BindParameter(const ParsedExpression& syntax) const {
-  const std::vector<std::string>& names = environment_.parameters.keys();
+Binder::Bound Binder::BindParameter(const ParsedExpression& syntax) const {
+  const std::vector<std::string>& names = context_.parameters.keys();
   if (std::ranges::count(names, syntax.text) == 0) {
     return Error(syntax, absl::StrCat("no value was given in params for $", syntax.text,
                                       Suggest(syntax.text, names)));
   }
-  return BindValue(environment_.parameters[syntax.text], syntax);
+  return BindValue(context_.parameters[syntax.text], syntax);
 }
 
-absl::StatusOr<ExprPtr> Binder::BindPrefix(const ParsedExpression& syntax) const {
+Binder::Bound Binder::BindPrefix(const ParsedExpression& syntax) const {
   const bool negates_condition = syntax.text == "!";
-  MR_ASSIGN_OR_RETURN(ExprPtr operand,
+  MR_ASSIGN_OR_RETURN(BoundExpression operand,
                       BindAs(syntax.operands[0], negates_condition ? Type::kBool : Type::kNumber));
-  if (negates_condition) return MakeNot(std::move(operand));
-  Exprs factors;
-  factors.push_back(std::move(operand));
-  factors.push_back(MakeConstant(Type::kNumber, {-1}));
-  return MakeArithmetic(Type::kNumber, "*", std::move(factors));
+  if (negates_condition) return BoundExpression::Unary(Node::kNot, Type::kBool, std::move(operand));
+  // Folding would go through float64, and lose the digits of a long literal.
+  if (operand.type == Type::kNumber && operand.value.integer > 0)
+    return NumberLiteral(-operand.value.number, -*operand.value.integer);
+  BoundExpressions factors(2, NumberLiteral(-1, -1));
+  factors.front() = std::move(operand);
+  return Arithmetic("*", std::move(factors), Type::kNumber);
 }
 
-absl::StatusOr<ExprPtr> Binder::BindComparison(const ParsedExpression& syntax) const {
-  Exprs sides;
-  for (const ParsedExpression& operand : syntax.operands) {
-    if (operand.kind == Kind::kNull)
-      return Error(operand, "nothing compares with null; use isMissing(x)");
-    MR_ASSIGN_OR_RETURN(sides.emplace_back(), Bind(operand));
-  }
-  MR_ASSIGN_OR_RETURN(const Type type, Unify(sides, syntax));
+Binder::Bound Binder::BindComparison(const ParsedExpression& syntax) const {
   const bool negated = syntax.text == "!=";
-  const auto comparison = static_cast<Comparison>(
-      std::ranges::find(kComparisons, negated ? "==" : syntax.text) - kComparisons);
-  ExprPtr test = IsString(type)
-                     ? MakeStringComparison(comparison, std::move(sides))
-                     : MakeNumberComparison(comparison, std::move(sides[0]), std::move(sides[1]));
-  return negated ? MakeNot(std::move(test)) : std::move(test);
-}
-
-absl::StatusOr<ExprPtr> Binder::BindLogical(const ParsedExpression& syntax) const {
-  Exprs conditions;
+  BoundExpression test{
+      Node::kComparison, Type::kBool,
+      static_cast<Comparison>(std::ranges::find(kComparisons, negated ? "==" : syntax.text) -
+                              kComparisons)};
   for (const ParsedExpression& operand : syntax.operands) {
-    MR_ASSIGN_OR_RETURN(conditions.emplace_back(), BindAs(operand, Type::kBool));
+    if (operand.kind == Parsed::kNull)
+      return Error(operand, "nothing compares with null; use isMissing(x)");
+    MR_ASSIGN_OR_RETURN(test.operands.emplace_back(), Bind(operand));
   }
-  return syntax.text == "&&" ? MakeAll(std::move(conditions)) : MakeAny(std::move(conditions));
+  MR_RETURN_IF_ERROR(Unify(test.operands, syntax).status());
+  return negated ? BoundExpression::Unary(Node::kNot, Type::kBool, std::move(test))
+                 : std::move(test);
 }
 
-absl::StatusOr<ExprPtr> Binder::BindArithmetic(const ParsedExpression& syntax) const {
-  Exprs operands;
+Binder::Bound Binder::BindLogical(const ParsedExpression& syntax) const {
+  BoundExpression node{syntax.text == "&&" ? Node::kAll : Node::kAny, Type::kBool};
+  for (const ParsedExpression& operand : syntax.operands) {
+    MR_ASSIGN_OR_RETURN(node.operands.emplace_back(), BindAs(operand, Type::kBool));
+  }
+  return node;
+}
+
+Binder::Bound Binder::BindArithmetic(const ParsedExpression& syntax) const {
+  BoundExpressions operands;
   int dates = 0;  // Added less subtracted: a date plus a duration is a date.
   for (size_t i = 0; i < syntax.operands.size(); ++i) {
     MR_ASSIGN_OR_RETURN(operands.emplace_back(), BindAs(syntax.operands[i], Type::kNumber));
-    if (operands.back()->type() == Type::kDate)
-      dates += i > 0 && syntax.text[i - 1] == '-' ? -1 : 1;
+    if (operands.back().type == Type::kDate) dates += i > 0 && syntax.text[i - 1] == '-' ? -1 : 1;
   }
   const bool additive = syntax.text[0] == '+' || syntax.text[0] == '-';
-  return MakeArithmetic(additive && dates == 1 ? Type::kDate : Type::kNumber, syntax.text,
-                        std::move(operands));
+  return Arithmetic(syntax.text, std::move(operands),
+                    additive && dates == 1 ? Type::kDate : Type::kNumber);
 }
 
-absl::StatusOr<ExprPtr> Binder::BindConditional(const ParsedExpression& syntax) const {
-  Exprs operands(3);
-  MR_ASSIGN_OR_RETURN(operands[0], BindAs(syntax.operands[0], Type::kBool));
-  MR_ASSIGN_OR_RETURN(operands[1], Bind(syntax.operands[1]));
-  MR_ASSIGN_OR_RETURN(operands[2], Bind(syntax.operands[2]));
-  MR_ASSIGN_OR_RETURN(const Type type, Unify(std::span(operands).subspan(1), syntax));
-  if (IsString(type)) {
-    const auto choose = [](std::span<const Scalar> in, std::string& /*scratch*/) {
-      return in[in[0].number > 0 ? 1 : 2];
-    };
-    return MakeScalarCall(type, choose, std::move(operands), &environment_);
+Binder::Bound Binder::BindConditional(const ParsedExpression& syntax) const {
+  BoundExpression node{.kind = Node::kIf, .operands = BoundExpressions(3)};
+  MR_ASSIGN_OR_RETURN(node.operands[0], BindAs(syntax.operands[0], Type::kBool));
+  MR_ASSIGN_OR_RETURN(node.operands[1], Bind(syntax.operands[1]));
+  MR_ASSIGN_OR_RETURN(node.operands[2], Bind(syntax.operands[2]));
+  MR_ASSIGN_OR_RETURN(node.type, Unify(std::span(node.operands).subspan(1), syntax));
+  return node;
+}
+
+Binder::Bound Binder::BindCall(const ParsedExpression& call) const {
+  const ScalarSignature* function = context_.functions.FindScalar(call.text);
+  if (function == nullptr) {
+    const std::string_view meant = call.text == "avg" ? "mean" : std::string_view(call.text);
+    return Error(call, absl::StrCat("unknown function ", Quoted(call.text),
+                                    Suggest(meant, context_.functions.Names())));
   }
-  const auto choose = [](std::span<const double* const> in, std::span<double> out) {
-    for (size_t row = 0; row < out.size(); ++row)
-      out[row] = in[0][row] > 0 ? in[1][row] : in[2][row];
-  };
-  return MakeNumberCall(type, choose, std::move(operands));
+  MR_RETURN_IF_ERROR(CheckArgumentCount(call, function->parameters));
+  BoundExpression bound{.kind = Node::kCall, .type = function->result, .name = call.text};
+  for (size_t i = 0; i < call.operands.size(); ++i)
+    MR_RETURN_IF_ERROR(BindArgument(call, i, function->parameters, bound.operands));
+  if (function->bind != nullptr) MR_RETURN_IF_ERROR(function->bind(*this, call, bound));
+  return bound;
 }
 
-absl::StatusOr<ExprPtr> Compile(std::string_view source, const Schema& schema,
-                                Environment& environment) {
-  MR_ASSIGN_OR_RETURN(const ParsedExpression syntax, ParseExpression(source));
-  return Binder(source, schema, environment).Bind(syntax);
+// Among the candidates of in(), a parameter that is an array gives its elements.
+absl::Status Binder::BindArgument(const ParsedExpression& call, size_t index, Parameters parameters,
+                                  BoundExpressions& out) const {
+  const ParsedExpression& syntax = call.operands[index];
+  if (const Json& list = context_.parameters[syntax.text];
+      call.text == "in" && index > 0 && syntax.kind == Parsed::kParameter && list.is_array()) {
+    for (const Json& element : list.items()) {
+      MR_ASSIGN_OR_RETURN(out.emplace_back(), BindValue(element, syntax));
+    }
+    return absl::OkStatus();
+  }
+  const std::optional<Type> type = parameters.TypeOf(index);
+  MR_ASSIGN_OR_RETURN(out.emplace_back(), type ? BindAs(syntax, *type) : Bind(syntax));
+  if (parameters.Letter(index) == 'n' || parameters.Letter(index) == 'd') CastToNumber(out.back());
+  return absl::OkStatus();
 }
 
-absl::StatusOr<ExprPtr> CompileCondition(std::string_view source, const Schema& schema,
-                                         Environment& environment) {
+Binder::Bound BindExpression(std::string_view source, const Schema& schema, BindContext context) {
   MR_ASSIGN_OR_RETURN(const ParsedExpression syntax, ParseExpression(source));
-  return Binder(source, schema, environment).BindAs(syntax, Type::kBool);
+  return Binder(source, schema, context).Bind(syntax);
+}
+
+Binder::Bound BindCondition(std::string_view source, const Schema& schema, BindContext context) {
+  MR_ASSIGN_OR_RETURN(const ParsedExpression syntax, ParseExpression(source));
+  return Binder(source, schema, context).BindAs(syntax, Type::kBool);
 }
 
 }  // namespace millrace

@@ -1,7 +1,5 @@
 #include "core/planner/name_uses.h"
 
-#include "core/function/scalar/functions.h"
-
 namespace millrace {
 namespace {
 
@@ -28,7 +26,7 @@ std::optional<Type> TypeAmongPeers(std::span<const ParsedExpression> peers) {
 }
 
 std::optional<Type> OperandType(const ParsedExpression& parent, size_t index,
-                                std::optional<Type> expected) {
+                                std::optional<Type> expected, const FunctionCatalog& functions) {
   const std::string& name = parent.text;
   switch (parent.kind) {
     case Kind::kLogical: return Type::kBool;
@@ -39,12 +37,11 @@ std::optional<Type> OperandType(const ParsedExpression& parent, size_t index,
     case Kind::kCall:
       if (name == "in" || name == "coalesce")
         return expected && name != "in" ? expected : TypeAmongPeers(parent.operands);
-      if (!parent.IsAggregateCall()) return ParameterType(parent, index);
-      if (name.starts_with("count") || name == "approxDistinct" ||
-          ((name == "first" || name == "last") && index == 0)) {
-        return std::nullopt;
-      }
-      return Type::kNumber;
+      if (const AggregateSignature* aggregate = functions.AggregateCalled(parent))
+        return aggregate->parameters.TypeOf(index);
+      if (const ScalarSignature* scalar = functions.FindScalar(name))
+        return scalar->parameters.TypeOf(index);
+      return std::nullopt;
     default: return EvidentType(parent);
   }
 }
@@ -52,13 +49,13 @@ std::optional<Type> OperandType(const ParsedExpression& parent, size_t index,
 }  // namespace
 
 void FindNameUses(const ParsedExpression& syntax, std::optional<Type> expected,
-                  std::vector<NameUse>& out) {
+                  const FunctionCatalog& functions, std::vector<NameUse>& out) {
   if (syntax.kind == Kind::kName) out.push_back({syntax.text, expected});
   const size_t first = out.size();
   for (size_t i = 0; i < syntax.operands.size(); ++i) {
-    FindNameUses(syntax.operands[i], OperandType(syntax, i, expected), out);
+    FindNameUses(syntax.operands[i], OperandType(syntax, i, expected, functions), functions, out);
   }
-  if (!syntax.IsAggregateCall()) return;
+  if (functions.AggregateCalled(syntax) == nullptr) return;
   for (NameUse& use : std::span(out).subspan(first)) use.in_aggregate = true;
 }
 

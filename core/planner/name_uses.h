@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/parser/expression/parsed_expression.h"
+#include "core/planner/catalog.h"
 #include "core/vector/schema.h"
 
 namespace millrace {
@@ -20,6 +20,6 @@ struct NameUse {
 // Appends each name in `syntax`, which as a whole should be of type `expected`.
 // This lets a column be typed before any of its values have been seen.
 void FindNameUses(const ParsedExpression& syntax, std::optional<Type> expected,
-                  std::vector<NameUse>& out);
+                  const FunctionCatalog& functions, std::vector<NameUse>& out);
 
 }  // namespace millrace

@@ -4,24 +4,10 @@
 
 #include "core/base/failure.h"
 #include "core/base/text/text.h"
+#include "core/execution/expression/builtin_catalog.h"
 #include "core/formats/common/output/text_encoder.h"
 
 namespace millrace {
-namespace {
-
-using RowsByGroup = std::map<std::string, std::string>;
-
-absl::StatusOr<RowsByGroup> ReadByGroup(Window& window, const ReadSpec& read, double now) {
-  MR_ASSIGN_OR_RETURN(const Result result, window.Read(read, now));
-  std::vector<std::string> rows = JsonRows(result.schema, result.frame);
-  std::vector<std::string> groups =
-      JsonRows(result.schema, result.frame, window.spec().aggregation.keys.size());
-  RowsByGroup by_group;
-  for (size_t i = 0; i < rows.size(); ++i) by_group[std::move(groups[i])] = std::move(rows[i]);
-  return by_group;
-}
-
-}  // namespace
 
 Json Alerts::Event::ToJson() const {
   constexpr std::string_view kReasons[] = {"", "recovered", "left", "removed"};
@@ -33,51 +19,52 @@ Json Alerts::Event::ToJson() const {
   return json;
 }
 
-absl::StatusOr<Alerts> Alerts::Create(const std::vector<NamedText>& conditions, Window& window) {
+absl::StatusOr<Alerts> Alerts::Create(const std::vector<NamedText>& conditions,
+                                      const WindowSpec& window, const TableInfo& table) {
   Alerts alerts;
+  alerts.keys_ = window.query.keys.size();
   for (const auto& [name, condition] : conditions) {
-    absl::StatusOr<ReadSpec> read =
-        ReadSpec::Parse(Json::Object({{"having", condition}}), window.spec());
-    MR_RETURN_IF_ERROR(Within(absl::StrCat("the alert ", Quoted(name)),
-                              read.ok() ? window.Read(*read, 0).status() : read.status()));
-    alerts.readings_[name] = *std::move(read);
+    const ReadSpec& read = alerts.readings_[name] = {{.having = condition}};
+    const absl::StatusOr<QueryPlan> plan = PlanReading(window, read, table, BuiltinCatalog());
+    MR_RETURN_IF_ERROR(Within(absl::StrCat("the alert ", Quoted(name)), plan.status()));
+    alerts.follows_clock_ |= plan->follows_clock;
   }
   return alerts;
 }
 
-bool Alerts::follows_clock() const {
-  return std::ranges::any_of(readings_,
-                             [](const auto& entry) { return entry.second.follows_clock; });
+Alerts::Rows Alerts::ByGroup(const Result& result) const {
+  std::vector<std::string> rows = JsonRows(result.schema, result.frame);
+  std::vector<std::string> groups = JsonRows(result.schema, result.frame, keys_);
+  Rows by_group;
+  for (size_t i = 0; i < rows.size(); ++i) by_group[std::move(groups[i])] = std::move(rows[i]);
+  return by_group;
 }
 
-absl::StatusOr<std::vector<Alerts::Event>> Alerts::Compare(Window& window,
-                                                           const std::vector<Subject>& raised,
-                                                           double now) const {
+std::vector<Alerts::Event> Alerts::Compare(const std::map<std::string, Result>& meeting,
+                                           const std::vector<Subject>& raised) const {
   std::vector<Event> events;
-  std::map<std::string, RowsByGroup> meeting;
-  for (const auto& [name, read] : readings_) {
-    MR_ASSIGN_OR_RETURN(meeting[name], ReadByGroup(window, read, now));
-    for (const auto& [group, row] : meeting[name]) {
+  std::map<std::string, Rows> met;
+  for (const auto& [name, result] : meeting) {
+    for (const auto& [group, row] : met[name] = ByGroup(result)) {
       if (!std::ranges::binary_search(raised, Subject{name, group}))
         events.push_back({{name, group}, Change::kRaised, row});
     }
   }
-
-  std::optional<RowsByGroup> all;
   for (const Subject& subject : raised) {
-    const auto alert = meeting.find(subject.first);
-    if (alert == meeting.end()) {
-      events.push_back({subject, Change::kRemoved, "null"});
-    } else if (!alert->second.contains(subject.second)) {
-      if (!all) {
-        MR_ASSIGN_OR_RETURN(all, ReadByGroup(window, {}, now));
-      }
-      const auto row = all->find(subject.second);
-      events.push_back(row != all->end() ? Event{subject, Change::kRecovered, row->second}
-                                         : Event{subject, Change::kLeft, "null"});
-    }
+    const auto alert = met.find(subject.first);
+    if (alert == met.end() || !alert->second.contains(subject.second))
+      events.push_back({subject, alert == met.end() ? Change::kRemoved : Change::kLeft, "null"});
   }
   return events;
+}
+
+void Alerts::FindRecovered(const Result& whole, std::vector<Event>& events) const {
+  const Rows all = ByGroup(whole);
+  for (Event& event : events) {
+    const auto row = all.find(event.subject.second);
+    if (event.change == Change::kLeft && row != all.end())
+      event = {event.subject, Change::kRecovered, row->second};
+  }
 }
 
 }  // namespace millrace

@@ -1,21 +1,24 @@
 #pragma once
 
-#include <cstdint>
 #include <map>
-#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "core/execution/window/window.h"
+#include "core/execution/result.h"
+#include "core/planner/planner.h"
 
 namespace millrace {
 
-// Conditions on a window's rows. It finds what has changed, and the host records that.
+// Conditions on a window's rows. The host reads the window, this finds what has changed, and the
+// host records that.
 class Alerts {
  public:
   // An alert's name, and a group's keys as a JSON object.
   using Subject = std::pair<std::string, std::string>;
+
+  // Rows as JSON, by such keys.
+  using Rows = std::map<std::string, std::string>;
 
   enum class Change : uint8_t {
     kRaised,
@@ -33,20 +36,30 @@ class Alerts {
     std::string row;  // As JSON; "null" if the group is gone.
   };
 
-  // `conditions` are checked against `window`.
-  static absl::StatusOr<Alerts> Create(const std::vector<NamedText>& conditions, Window& window);
+  // `conditions` are checked against the window.
+  static absl::StatusOr<Alerts> Create(const std::vector<NamedText>& conditions,
+                                       const WindowSpec& window, const TableInfo& table);
 
-  bool empty() const { return readings_.empty(); }
+  // For each alert, the reading that gives the groups which meet it.
+  const std::map<std::string, ReadSpec>& readings() const { return readings_; }
 
   // Whether there may be changes although no row has come.
-  bool follows_clock() const;
+  bool follows_clock() const { return follows_clock_; }
 
-  // How the window at `now` differs from `raised`, which must be sorted.
-  absl::StatusOr<std::vector<Event>> Compare(Window& window, const std::vector<Subject>& raised,
-                                             double now) const;
+  // How the results of those readings differ from `raised`, which must be sorted. A group that no
+  // longer meets its alert is taken to have left.
+  std::vector<Event> Compare(const std::map<std::string, Result>& meeting,
+                             const std::vector<Subject>& raised) const;
+
+  // Tells those that have in fact recovered, by a reading of the whole window.
+  void FindRecovered(const Result& whole, std::vector<Event>& events) const;
 
  private:
+  Rows ByGroup(const Result& result) const;
+
   std::map<std::string, ReadSpec> readings_;
+  size_t keys_ = 0;
+  bool follows_clock_ = false;
 };
 
 }  // namespace millrace

@@ -1,122 +1,109 @@
 #include "core/runtime/coordinator.h"
 
-#include <iterator>
+#include <algorithm>
 #include <utility>
 
-namespace millrace {
-namespace {
+#include "core/base/failure.h"
+
+namespace millrace::runtime {
 
 using enum Counter;
 
-// Runs of one worker this close together are recorded as one.
-constexpr double kRunMs = 50;
-
-// Memory is freed a block at a time, so eviction aims a little under keepBytes.
-constexpr double kByteTarget = 0.9;
-
-}  // namespace
-
-Coordinator::Coordinator(const StreamSpec& spec, uint32_t workers)
-    : spec_(spec), workers_(workers) {}
-
-void Coordinator::Update(uint32_t worker, Report report) {
-  for (const Report::Arrival& arrival : std::exchange(report.arrivals, {}))
-    RecordRun({arrival.time, worker, arrival.end_position});
-  history_.Add({.samples = std::exchange(report.samples, {})});
-  newest_time_ = std::max(newest_time_, report.newest_time);
-  workers_[worker].report = std::move(report);
+Json StreamStats::ToJson(const Schema& schema) const {
+  Json workers = Json::Array();
+  for (const Counters& counters : per_worker) workers.Push(counters.ToJson());
+  Json failures = Json::Array();
+  for (const absl::Status& error : errors) failures.Push(FailureToJson(error));
+  Json json = total.ToJson(schema);
+  json.Add("perWorker", std::move(workers));
+  json.Add("errors", std::move(failures));
+  return json;
 }
 
-void Coordinator::RecordRun(const Run& run) {
-  if (workers_.size() == 1) return;
-  auto place = runs_.end();
-  while (place != runs_.begin() && std::prev(place)->time > run.time &&
-         std::prev(place)->worker != run.worker)
-    --place;
-  runs_.insert(place, run);
+Coordinator::Coordinator(const StreamSpec& spec, const StreamSettings& settings, uint32_t workers)
+    : spec_(spec),
+      shares_(workers, {.report = {.unseen_columns = settings.expected_columns}}),
+      position_(settings.start) {}
 
-  // Runs are joined only once they are too old for another worker's to fall between.
-  constexpr size_t kUnjoinedRuns = 1024;
-  if (runs_.size() < kUnjoinedRuns + 2) return;
-  const auto later = runs_.end() - kUnjoinedRuns - 1;
-  const auto earlier = std::prev(later);
-  if (earlier->worker == later->worker && later->time - earlier->time < kRunMs) {
-    earlier->end_position = later->end_position;
-    runs_.erase(later);
+std::optional<std::vector<Id>> Coordinator::Update(uint32_t worker, Report report) {
+  history_.Add({.samples = std::exchange(report.metrics.samples, {})});
+  if (std::pair(report.position.version, report.position.end_row) >
+      std::pair(position_.version, position_.end_row))
+    position_ = report.position;
+  Share& share = shares_[worker];
+  share.report = std::move(report);
+  if (!share.report.is_full) return std::nullopt;
+
+  std::vector<Id> changed;
+  for (const auto& [window, revision] : share.report.revisions) {
+    const auto before = std::ranges::find(share.revisions, window, &Report::Revision::window);
+    if (revision != (before == share.revisions.end() ? 0 : before->revision))
+      changed.push_back(window);
   }
+  share.revisions = share.report.revisions;
+  const Counters& counters = share.report.metrics.counters;
+  const uint64_t rows = counters[kRowsIn] + counters[kEvicted];
+  if (std::exchange(share.rows_revision, rows) == rows && changed.empty()) return std::nullopt;
+  return changed;
 }
 
-void Coordinator::Lose(uint32_t worker) {
-  Worker& dead = workers_[worker];
-  Counters last = dead.report.counters;
+void Coordinator::Lose(uint32_t worker, const Counters& unstored) {
+  Share& dead = shares_[worker];
+  Counters last = dead.report.metrics.counters;
   last[kLostRows] = std::exchange(last[kRows], 0);
   last[kDroppedBytes] += std::exchange(last[kUnparsedBytes], 0);
   last[kMemoryBytes] = 0;
-  dead.of_predecessors += last;
-  history_.Add({.bad_values = dead.report.bad_values});
-  dead.report = {};
-  dead.evict_before = 0;
-  std::erase_if(runs_, [&](const Run& run) { return run.worker == worker; });
+  last += unstored;
+  history_.Add({.bad_values = dead.report.metrics.bad_values});
+  dead = {.of_predecessors = last += dead.of_predecessors};
+  begin_row_ = position_.begin_row;
 }
 
-std::vector<Directive> Coordinator::Direct() {
-  uint64_t held = 0;
-  double held_bytes = 0;  // What the tables will take once earlier directives are obeyed.
-  for (const Worker& worker : workers_) {
-    const Report& report = worker.report;
-    held += worker.rows_held();
-    const uint64_t reported = report.counters[kRowsIn] - report.begin_position;
-    if (reported > 0)
-      held_bytes += static_cast<double>(report.table_bytes) *
-                    (static_cast<double>(worker.rows_held()) / static_cast<double>(reported));
+void Coordinator::NoteError(const absl::Status& error) {
+  if (errors_.size() == kMaxSamples) errors_.erase(errors_.begin());
+  errors_.push_back(error);
+}
+
+std::optional<uint64_t> Coordinator::TakeEviction() {
+  // Memory is freed a block at a time, so this aims a little under the limit.
+  constexpr double kTarget = 0.9;
+  if (!spec_.retention.bytes || shares_.size() == 1) return std::nullopt;
+
+  // What the tables would take without the rows before `begin`, if each were spread evenly.
+  const auto bytes_from = [&](uint64_t begin) {
+    double bytes = 0;
+    for (const Share& share : shares_) {
+      const Report& report = share.report;
+      if (report.end_row <= std::max(begin, report.begin_row)) continue;
+      bytes += static_cast<double>(report.table_bytes) *
+               static_cast<double>(report.end_row - std::max(begin, report.begin_row)) /
+               static_cast<double>(report.end_row - report.begin_row);
+    }
+    return bytes;
+  };
+  const auto allowed = static_cast<double>(*spec_.retention.bytes);
+  if (bytes_from(begin_row_) <= allowed) return std::nullopt;
+  for (uint64_t enough = position_.end_row; begin_row_ < enough;) {
+    const uint64_t middle = begin_row_ + ((enough - begin_row_) / 2);
+    bytes_from(middle) <= kTarget* allowed ? enough = middle : begin_row_ = middle + 1;
   }
-  uint64_t keep = std::min(held, spec_.retention.rows.value_or(held));
-  const double allowed_bytes = static_cast<double>(spec_.retention.bytes.value_or(UINT64_MAX));
-  if (held_bytes > allowed_bytes) {
-    keep = std::min(keep, static_cast<uint64_t>(static_cast<double>(held) * kByteTarget *
-                                                allowed_bytes / held_bytes));
+  return begin_row_;
+}
+
+StreamStats Coordinator::Statistics(const Counters& own) const {
+  StreamStats stats{history_, {}, errors_, shares_.front().report.unseen_columns};
+  stats.total.counters += own;
+  for (const Share& share : shares_) {
+    const Report& report = share.report;
+    Counters& counters = stats.per_worker.emplace_back(share.of_predecessors);
+    stats.total.Add({counters += report.metrics.counters, report.metrics.bad_values});
+    stats.next_expiry = std::min(stats.next_expiry, report.next_expiry);
+    std::erase_if(stats.unseen_columns, [&](uint32_t column) {
+      return std::ranges::count(report.unseen_columns, column) == 0;
+    });
   }
-  EvictOldest(held - keep);
-
-  std::vector<Directive> directives;
-  directives.reserve(workers_.size());
-  for (const Worker& worker : workers_) directives.push_back({worker.evict_before, newest_time_});
-  return directives;
+  if (spec_.time_column) stats.time = position_.FindClock(*spec_.time_column)->agreed.time;
+  return stats;
 }
 
-void Coordinator::EvictOldest(uint64_t rows) {
-  for (; !runs_.empty(); runs_.pop_front()) {
-    const Run& run = runs_.front();
-    Worker& worker = workers_[run.worker];
-    const uint64_t begin = std::max(worker.evict_before, worker.report.begin_position);
-    if (run.end_position <= begin) continue;
-    const uint64_t evicted = std::min(rows, run.end_position - begin);
-    worker.evict_before = begin + evicted;
-    rows -= evicted;
-    if (worker.evict_before < run.end_position) return;
-  }
-}
-
-bool Coordinator::settled() const {
-  return std::ranges::all_of(workers_, [&](const Worker& worker) {
-    const Report& report = worker.report;
-    return report.begin_position >= worker.evict_before &&
-           (!spec_.retention.ms || report.newest_time == newest_time_);
-  });
-}
-
-Json Coordinator::Statistics(const Counters& host) const {
-  StreamMetrics total = history_;
-  total.counters += host;
-  Json per_worker = Json::Array();
-  for (const Worker& worker : workers_) {
-    Counters counters = worker.of_predecessors;
-    total.Add({counters += worker.report.counters, worker.report.bad_values});
-    per_worker.Push(counters.ToJson());
-  }
-  Json statistics = total.ToJson(spec_.schema());
-  statistics.Add("perWorker", std::move(per_worker));
-  return statistics;
-}
-
-}  // namespace millrace
+}  // namespace millrace::runtime

@@ -1,69 +1,67 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
-#include <deque>
+#include <optional>
 #include <vector>
 
-#include "core/base/json.h"
-#include "core/runtime/report.h"
-#include "core/runtime/stream_spec.h"
+#include "core/runtime/messages.h"
 
-namespace millrace {
+namespace millrace::runtime {
 
-// Makes one stream of its shards: holds its limits over all workers together,
-// and adds up their statistics. It sees only their reports.
-//
-// A shard applies the limits to its own rows at once, which can only keep too
-// many. The coordinator knows the order in which rows arrived, and so can tell
-// each shard which more to evict.
+// A stream's statistics, as of its workers' last reports.
+struct StreamStats {
+  // As users see them.
+  Json ToJson(const Schema& schema) const;
+
+  StreamMetrics total;
+  std::vector<Counters> per_worker;
+  std::vector<absl::Status> errors;
+  std::vector<uint32_t> unseen_columns;  // Of those expected.
+  double time = -kInfinity;              // As agreed, by the time column.
+  double next_expiry = kInfinity;        // The time that would free some memory.
+};
+
+// The engine's view of a stream's shards, from their reports alone.
 class Coordinator {
  public:
   // `spec` must outlive this.
-  Coordinator(const StreamSpec& spec, uint32_t workers);
+  Coordinator(const StreamSpec& spec, const StreamSettings& settings, uint32_t workers);
 
-  void Update(uint32_t worker, Report report);
+  // Gives the windows that have changed if they or the rows have, and otherwise nothing.
+  std::optional<std::vector<Id>> Update(uint32_t worker, Report report);
 
-  // Writes off a dead worker's rows. Its successor starts from nothing.
-  void Lose(uint32_t worker);
+  // Writes off a dead worker's rows, and `unstored` that it had been dealt. Its successor starts
+  // from nothing.
+  void Lose(uint32_t worker, const Counters& unstored);
 
-  // What each worker should be told now.
-  std::vector<Directive> Direct();
+  void NoteError(const absl::Status& error);
 
-  // Whether by their last reports the workers hold nothing that should have gone.
-  bool settled() const;
+  // If more rows must go to hold all workers together to `keepBytes`: the first that is to stay.
+  // A worker holds its own rows to that at once, which can only keep too many.
+  std::optional<uint64_t> TakeEviction();
 
-  // `host` has what was counted outside the workers.
-  Json Statistics(const Counters& host) const;
+  uint64_t begin_row() const { return begin_row_; }
 
-  double newest_time() const { return newest_time_; }
+  // The latest that any has reported.
+  const StreamPosition& position() const { return position_; }
+
+  // `own` has what was counted outside the workers.
+  StreamStats Statistics(const Counters& own) const;
 
  private:
-  struct Worker {
-    uint64_t rows_held() const {
-      return report.counters[Counter::kRowsIn] - std::max(report.begin_position, evict_before);
-    }
-
+  struct Share {
     Report report;
-    uint64_t evict_before = 0;
     Counters of_predecessors;
+    uint64_t rows_revision = 0;  // These two are as of the last full report.
+    std::vector<Report::Revision> revisions;
   };
-
-  // Rows that came to one worker, up to `end_position`, no later than `time`.
-  struct Run {
-    double time;
-    uint32_t worker;
-    uint64_t end_position;
-  };
-
-  void RecordRun(const Run& run);
-  void EvictOldest(uint64_t rows);
 
   const StreamSpec& spec_;
-  std::vector<Worker> workers_;
-  std::deque<Run> runs_;  // Oldest first.
-  double newest_time_ = -kInfinity;
-  StreamMetrics history_;  // The samples, and the bad values of workers that died.
+  std::vector<Share> shares_;
+  StreamPosition position_;
+  uint64_t begin_row_ = 0;  // As last ordered.
+  StreamMetrics history_;   // The samples, and the bad values of workers that died.
+  std::vector<absl::Status> errors_;
 };
 
-}  // namespace millrace
+}  // namespace millrace::runtime

@@ -1,28 +1,48 @@
 #include "core/runtime/deduplicator.h"
 
+#include <algorithm>
+#include <utility>
+
 #include "core/vector/row_key.h"
 
 namespace millrace {
 
-void Deduplicator::Apply(const Batch& batch, Mask& rows) {
+StringDictionary EncodeDedupKeys(const Batch& batch, std::span<const size_t> columns) {
   std::vector<Vector> parts;
   Mask keyed;
-  for (const size_t column : columns_)
+  for (const size_t column : columns)
     keyed |= parts.emplace_back(batch.column(column)).Present(batch.size);
-
+  StringDictionary keys;
   std::string key;
-  (keyed & rows).ForEach([&](size_t row) {
-    EncodeRowKey(parts, row, key);
-    if (known_.contains(key)) return rows.Remove(row);
-    known_.insert(recent_.emplace_back(key));
+  for (size_t row = 0; row < batch.size; ++row) {
+    keyed.Has(row) ? EncodeRowKey(parts, row, key) : key.clear();
+    keys.Append(key);
+  }
+  return keys;
+}
+
+Mask Deduplicator::FindDuplicates(const StringDictionary& keys, uint32_t worker) {
+  return Mask::Where(keys.size() - 1, [&](size_t row) {
+    const std::string_view key = keys[row + 1];
+    if (key.empty()) return false;
+    if (known_.contains(key)) return true;
+    recent_.push_back({std::string(key), worker});
+    known_.insert(recent_.back().key);
     key_bytes_ += key.size();
     learnt_ += tentative_;
-    if (recent_.size() <= last_) return;
-    key_bytes_ -= recent_.front().size();
-    known_.erase(recent_.front());
-    if (tentative_) forgotten_.push_back(std::move(recent_.front()));
-    recent_.pop_front();
+    if (recent_.size() > last_) {
+      key_bytes_ -= recent_.front().key.size();
+      known_.erase(recent_.front().key);
+      if (tentative_) forgotten_.push_back(std::move(recent_.front()));
+      recent_.pop_front();
+    }
+    return false;
   });
+}
+
+void Deduplicator::Forget(uint32_t worker) {
+  std::erase_if(recent_, [&](const Entry& entry) { return entry.worker == worker; });
+  Reindex();
 }
 
 void Deduplicator::Keep() {
@@ -35,11 +55,18 @@ void Deduplicator::Undo() {
   if (learnt_ > 0) {
     recent_.insert(recent_.begin(), forgotten_.begin(), forgotten_.end());
     recent_.resize(recent_.size() - learnt_);
-    known_ = {recent_.begin(), recent_.end()};
-    key_bytes_ = 0;
-    for (const std::string& key : recent_) key_bytes_ += key.size();
+    Reindex();
   }
   Keep();
+}
+
+void Deduplicator::Reindex() {
+  known_.clear();
+  key_bytes_ = 0;
+  for (const Entry& entry : recent_) {
+    known_.insert(entry.key);
+    key_bytes_ += entry.key.size();
+  }
 }
 
 }  // namespace millrace

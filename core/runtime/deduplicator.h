@@ -1,9 +1,10 @@
 #pragma once
 
+#include <cstdint>
 #include <deque>
+#include <span>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
@@ -11,37 +12,49 @@
 
 namespace millrace {
 
-// Drops rows whose key is that of one of the last few let through. A row whose
-// key is missing altogether has no identity, and always passes.
+// The key of each row of `batch` in `columns`, as label row + 1. A row whose key is missing
+// altogether has no identity, and gets an empty one.
+StringDictionary EncodeDedupKeys(const Batch& batch, std::span<const size_t> columns);
+
+// Finds the rows whose key is that of one of the last few let through. A row with no identity
+// always passes.
 class Deduplicator {
  public:
-  Deduplicator(std::vector<size_t> columns, uint64_t last)
-      : columns_(std::move(columns)), last_(last) {}
+  explicit Deduplicator(uint64_t last) : last_(last) {}
 
-  // Removes the duplicates from `rows`.
-  void Apply(const Batch& batch, Mask& rows);
+  // `keys` are those of the next rows, which `worker` is to keep.
+  Mask FindDuplicates(const StringDictionary& keys, uint32_t worker = 0);
 
-  // From Begin() until Keep(), what Apply() learns can be taken back. Rows that could not be
-  // stored must not pass for duplicates when they come again.
+  // For a worker whose rows are lost: they must not pass for duplicates if they come again.
+  void Forget(uint32_t worker);
+
+  // Likewise for rows that could not be stored. From Begin() until Keep(), what is learnt can be
+  // taken back.
   void Begin() { tentative_ = true; }
   void Keep();
   void Undo();
 
   uint64_t MemoryBytes() const {
-    return key_bytes_ + (recent_.size() * sizeof(std::string)) +
+    return key_bytes_ + (recent_.size() * sizeof(Entry)) +
            (known_.capacity() * sizeof(std::string_view));
   }
 
  private:
-  std::vector<size_t> columns_;
+  struct Entry {
+    std::string key;
+    uint32_t worker = 0;
+  };
+
+  void Reindex();
+
   uint64_t last_;
-  std::deque<std::string> recent_;
+  std::deque<Entry> recent_;
   absl::flat_hash_set<std::string_view> known_;  // Views of `recent_`.
   uint64_t key_bytes_ = 0;
 
   bool tentative_ = false;
   size_t learnt_ = 0;
-  std::vector<std::string> forgotten_;
+  std::vector<Entry> forgotten_;
 };
 
 }  // namespace millrace

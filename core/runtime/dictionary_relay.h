@@ -19,6 +19,9 @@ class DictionaryRelay {
   // the dictionaries that it has missed, which last as long as what is returned.
   SharedBuffers Route(size_t worker, std::vector<Morsel>& morsels);
 
+  // Whether the input has had no dictionary.
+  bool empty() const { return last_serial_ == 0; }
+
   // For a worker that has been replaced.
   void Forget(size_t worker);
 

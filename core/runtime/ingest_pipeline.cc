@@ -8,12 +8,12 @@
 
 namespace millrace {
 
-void WriteBatch::RemoveDuplicates(Deduplicator& deduplicator) {
+void WriteBatch::RemoveDuplicates(std::span<const size_t> key_columns, Deduplicator& deduplicator) {
   for (auto& [group, packed] : groups) {
     std::vector<uint32_t> kept;
     group.ForEachBatch([&](const Batch& batch) {
-      Mask rows = Mask::All(batch.size);
-      deduplicator.Apply(batch, rows);
+      const Mask rows =
+          Mask::All(batch.size) ^ deduplicator.FindDuplicates(EncodeDedupKeys(batch, key_columns));
       rows.ForEach([&](size_t row) { kept.push_back(static_cast<uint32_t>(batch.offset + row)); });
     });
     const size_t duplicates = group.rows() - kept.size();
@@ -26,57 +26,46 @@ void WriteBatch::RemoveDuplicates(Deduplicator& deduplicator) {
   std::erase_if(groups, [](const RowGroup& group) { return group.rows.rows() == 0; });
 }
 
-absl::StatusOr<std::unique_ptr<IngestPipeline>> IngestPipeline::Create(const StreamSpec& spec,
-                                                                       bool resumes) {
-  MR_ASSIGN_OR_RETURN(Filter where, Filter::Create(spec.filters, spec.schema()));
-  return std::unique_ptr<IngestPipeline>(new IngestPipeline(spec, std::move(where), resumes));
-}
-
-IngestPipeline::IngestPipeline(const StreamSpec& spec, Filter where, bool resumes)
+IngestPipeline::IngestPipeline(const StreamSpec& spec, bool resumes)
     : spec_(spec),
-      where_(std::move(where)),
       framer_(spec.decode, resumes),
-      rejects_(spec.schema()),
-      rows_(spec.decode, [this](const Batch& batch) { Stage(batch); }),
-      decoder_(Decoder::Create(spec.decode, rows_, rejects_)),
+      decoder_(spec, [this](const Batch& batch, const Mask& rows) { Stage(batch, rows); }),
       open_group_(spec.schema().types()) {
   for (const Type type : spec.schema().types()) writers_.emplace_back(type);
 }
 
-absl::Status IngestPipeline::Add(std::string_view bytes, Splitter::Edge edge, double now) {
+absl::Status IngestPipeline::Add(std::string_view bytes, Splitter::Edge edge) {
   std::ranges::copy(bytes, framer_.Reserve(bytes.size()));
-  return Decode(framer_.Split(bytes.size(), edge, morsels_), bytes.size(), now);
+  return Decode(framer_.Split(bytes.size(), edge, morsels_), bytes.size());
 }
 
-absl::Status IngestPipeline::AddMessage(std::string_view message, double now) {
+absl::Status IngestPipeline::AddMessage(std::string_view message) {
   const auto end = static_cast<uint32_t>(message.size() + 1);
   *std::ranges::copy(message, framer_.Reserve(end)).out = '\n';
-  return Decode(framer_.SplitMessages({&end, 1}, morsels_), message.size(), now);
+  return Decode(framer_.SplitMessages({&end, 1}, morsels_), message.size());
 }
 
 absl::Status IngestPipeline::Skip(std::string_view bytes, Splitter::Edge edge) {
   std::ranges::copy(bytes, framer_.Reserve(bytes.size()));
   absl::Status split = framer_.Split(bytes.size(), edge, morsels_);
-  for (const Morsel& morsel : std::exchange(morsels_, {})) {
-    if (morsel.kind == Morsel::Kind::kDictionary) decoder_->Decode(morsel);
-  }
+  decoder_.DecodeDictionaries(std::exchange(morsels_, {}));
   framer_.TakeDroppedBytes();
   return split;
 }
 
-absl::Status IngestPipeline::Decode(absl::Status split, size_t bytes, double now) {
-  for (const Morsel& morsel : morsels_) DecodeMorsel(morsel, now, *decoder_, rejects_);
+absl::Status IngestPipeline::Decode(absl::Status split, size_t bytes) {
+  decoder_.Decode(morsels_);
   morsels_.clear();
   staged_.account.counters[Counter::kBytesIn] += bytes;
   staged_.account.counters[Counter::kDroppedBytes] += framer_.TakeDroppedBytes();
-  split.Update(where_.fault());
+  // A fault in the condition must show before the rows are taken.
+  if (spec_.where) decoder_.Flush();
+  split.Update(decoder_.TakeFault());
   return split;
 }
 
-void IngestPipeline::Stage(const Batch& batch) {
-  const Mask rows = where_.Apply(batch, Mask::All(batch.size));
+void IngestPipeline::Stage(const Batch& batch, const Mask& rows) {
   staged_.account.counters[Counter::kRowsIn] += rows.Count();
-  staged_.account.counters[Counter::kFiltered] += batch.size - rows.Count();
   for (size_t i = 0; i < writers_.size(); ++i)
     writers_[i].Append(batch.column(i), batch.size, rows, *open_group_.columns[i]);
 
@@ -99,11 +88,9 @@ size_t IngestPipeline::staged_bytes() const {
 }
 
 WriteBatch IngestPipeline::Take() {
-  rows_.Flush();
+  decoder_.Flush();
   CloseGroup();
-  staged_.account.counters[Counter::kBatches] = 1;
-  staged_.account.CountFaults(rejects_);
-  rejects_.Reset();
+  staged_.account.Add(decoder_.TakeMetrics());
   closed_bytes_ = 0;
   return std::exchange(staged_, {});
 }

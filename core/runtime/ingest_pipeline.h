@@ -4,12 +4,12 @@
 #include <string_view>
 #include <vector>
 
-#include "core/execution/operators/filter.h"
-#include "core/formats/common/decoder.h"
 #include "core/runtime/deduplicator.h"
+#include "core/runtime/morsel_decoder.h"
 #include "core/runtime/record_framer.h"
 #include "core/runtime/stream_metrics.h"
 #include "core/runtime/stream_spec.h"
+#include "core/vector/column_writer.h"
 
 namespace millrace {
 
@@ -21,25 +21,24 @@ struct WriteBatch {
   };
 
   // Sees to the account too.
-  void RemoveDuplicates(Deduplicator& deduplicator);
+  void RemoveDuplicates(std::span<const size_t> key_columns, Deduplicator& deduplicator);
 
   std::vector<RowGroup> groups;
   StreamMetrics account;
 };
 
-// Turns one source's bytes into deliveries, for a host that must write rows down before they
+// Turns one source's bytes into write batches, for a host that must write rows down before they
 // count. It touches no stream, so each source can have its own thread.
 class IngestPipeline {
  public:
-  // `spec` must outlive the result. With `resumes`, each input is a sequel to the one before.
-  static absl::StatusOr<std::unique_ptr<IngestPipeline>> Create(const StreamSpec& spec,
-                                                                bool resumes);
+  // `spec` must outlive this. With `resumes`, each input is a sequel to the one before.
+  IngestPipeline(const StreamSpec& spec, bool resumes);
 
   // As RecordFramer::Split(). The rows before an error are staged all the same.
-  absl::Status Add(std::string_view bytes, Splitter::Edge edge, double now);
-  absl::Status AddMessage(std::string_view message, double now);
+  absl::Status Add(std::string_view bytes, Splitter::Edge edge);
+  absl::Status AddMessage(std::string_view message);
 
-  // For bytes that an earlier intake has delivered: they give no rows and count for nothing.
+  // For bytes that an earlier pipeline has delivered: they give no rows and count for nothing.
   absl::Status Skip(std::string_view bytes, Splitter::Edge edge);
 
   // The most bytes to add between looks at staged_bytes().
@@ -55,18 +54,13 @@ class IngestPipeline {
   RecordFramer& framer() { return framer_; }
 
  private:
-  IngestPipeline(const StreamSpec& spec, Filter where, bool resumes);
-
-  absl::Status Decode(absl::Status split, size_t bytes, double now);
-  void Stage(const Batch& batch);
+  absl::Status Decode(absl::Status split, size_t bytes);
+  void Stage(const Batch& batch, const Mask& rows);
   void CloseGroup();
 
   const StreamSpec& spec_;
-  Filter where_;
   RecordFramer framer_;
-  RejectLog rejects_;
-  RowBuilder rows_;
-  std::unique_ptr<Decoder> decoder_;
+  MorselDecoder decoder_;
   std::vector<Morsel> morsels_;
 
   std::vector<ColumnWriter> writers_;

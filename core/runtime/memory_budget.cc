@@ -1,6 +1,7 @@
 #include "core/runtime/memory_budget.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace millrace {
 
@@ -9,24 +10,16 @@ size_t StepBytes(size_t columns) {
   return kDecodeBytes * kOrdinaryColumns / std::max(columns, kOrdinaryColumns);
 }
 
-absl::Status MemoryBudget::Admit(uint64_t own_bytes) const {
-  if (own_bytes + others_bytes_ < limit_) return absl::OkStatus();
+size_t MaxMorselBytes(size_t columns, uint64_t memory_bytes) {
+  constexpr size_t kShortestRecordBytes = 2;
+  const uint64_t rows = memory_bytes / 4 / (std::max<size_t>(columns, 1) * sizeof(double));
+  return std::clamp<uint64_t>(rows * kShortestRecordBytes, StepBytes(columns), kMaxDealBytes);
+}
+
+absl::Status MemoryBudget::Admit() const {
+  if (std::accumulate(held_.begin(), held_.end(), uint64_t{0}) < limit_) return absl::OkStatus();
   return LimitExceeded("the engine has reached its memoryBytes of ", limit_,
                        ", and takes no more input; set keepRows, keepMs or keepBytes, or raise it");
-}
-
-bool MemoryBudget::MustConfer(uint64_t own_bytes) {
-  const uint64_t step = limit_ / 8 / workers_;
-  least_bytes_ = std::min(least_bytes_, own_bytes);
-  if (workers_ == 1 || own_bytes - least_bytes_ <= step) return false;
-  least_bytes_ = own_bytes;
-  return true;
-}
-
-size_t MemoryBudget::MaxBatchBytes(size_t columns) const {
-  constexpr size_t kShortestRecordBytes = 2;
-  const uint64_t rows = limit_ / 4 / (std::max<size_t>(columns, 1) * sizeof(double));
-  return std::clamp<uint64_t>(rows * kShortestRecordBytes, StepBytes(columns), kMaxDealBytes);
 }
 
 }  // namespace millrace

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 #include "core/base/limits.h"
 #include "core/base/status.h"
@@ -12,33 +13,29 @@ namespace millrace {
 // wide stream, whose short lines make long rows.
 size_t StepBytes(size_t columns);
 
-// One worker's part in holding an engine to its `memoryBytes`.
+// The most input for one morsel: StepBytes(), or more while its rows would fit in a quarter of
+// `memory_bytes`, however short its records.
+size_t MaxMorselBytes(size_t columns, uint64_t memory_bytes);
+
+// What one worker knows of the memory that all of them hold, against the engine's `memoryBytes`.
 //
-// Workers share no memory, and news of the others waits behind the input already dealt. So a worker
-// that has grown by a step confers: it tells what it holds, and decodes no more dealt input until
-// it has heard back. Together they then pass the limit by at most a step and a batch each.
+// A worker tells the others when it has changed by a step, and tells a sequencer with each morsel.
+// Together they then pass the limit by at most a step and a morsel each.
 class MemoryBudget {
  public:
-  explicit MemoryBudget(uint64_t limit = kDefaultMemoryBytes, uint32_t workers = 1)
-      : limit_(limit), workers_(workers) {}
+  MemoryBudget(uint64_t limit, uint32_t workers) : limit_(limit), held_(workers) {}
 
-  void HearOfOthers(uint64_t bytes) { others_bytes_ = bytes; }
+  uint64_t limit() const { return limit_; }
+  uint64_t step() const { return limit_ / 8 / held_.size(); }
+
+  void Hear(uint32_t worker, uint64_t held_bytes) { held_[worker] = held_bytes; }
 
   // Refuses input once all the workers together hold the limit.
-  absl::Status Admit(uint64_t own_bytes) const;
-
-  // To be asked after each batch. If it says so, the worker is taken to confer.
-  bool MustConfer(uint64_t own_bytes);
-
-  // The most input for one batch: StepBytes(), or more while its rows would fit in a quarter of the
-  // limit, however short its records.
-  size_t MaxBatchBytes(size_t columns) const;
+  absl::Status Admit() const;
 
  private:
   uint64_t limit_;
-  uint32_t workers_;
-  uint64_t others_bytes_ = 0;
-  uint64_t least_bytes_ = 0;  // Since this worker last conferred.
+  std::vector<uint64_t> held_;
 };
 
 }  // namespace millrace

@@ -38,6 +38,9 @@ class RecordFramer {
   absl::Status Split(size_t count, Splitter::Edge edge, std::vector<Morsel>& morsels);
   absl::Status SplitMessages(std::span<const uint32_t> ends, std::vector<Morsel>& morsels);
 
+  // As Splitter::HandOver(). It is not for server-sent events.
+  void HandOver(PaddedBuffer& keeper) { splitter_->HandOver(keeper); }
+
   size_t waiting_bytes() const;
 
   // As Splitter::ReaderState() and Resume(). Priming comes before any bytes of an input.

@@ -1,74 +1,116 @@
 #pragma once
 
-#include <cstdint>
+#include <deque>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
-#include <span>
 #include <vector>
 
-#include "core/execution/operators/filter.h"
-#include "core/formats/common/decoder.h"
-#include "core/runtime/deduplicator.h"
-#include "core/runtime/report.h"
+#include "core/execution/query_executor.h"
+#include "core/runtime/morsel_decoder.h"
+#include "core/runtime/sequencer.h"
 #include "core/runtime/store.h"
-#include "core/runtime/stream_spec.h"
 
-namespace millrace {
+namespace millrace::runtime {
 
-// One worker's share of a stream: it decodes morsels, keeps rows, and feeds its
-// windows. Shards share nothing, and each is used by one thread at a time.
+// What the shards of one worker share.
+struct WorkerContext {
+  Outbox outbox;
+  MemoryBudget budget;
+  std::function<uint64_t()> held_bytes;  // Of them all.
+};
+
+// What has become of the morsels of one connection.
+struct Admissions {
+  size_t waiting = 0;
+  absl::Status refusal;
+};
+
+// One worker's share of a stream. It decodes morsels, holds their rows until the sequencer has
+// given them their place, and then stores them.
 class Shard {
  public:
-  using Observer = std::function<void(const Batch&)>;
+  // `context` must outlive this.
+  Shard(Id stream, Open open, WorkerContext& context);
+  Shard(const Shard&) = delete;
 
-  static absl::StatusOr<std::unique_ptr<Shard>> Create(const Json& options, uint32_t worker);
+  // The engine's morsels wait undecoded while enough rows are waiting for their place.
+  void Receive(Work work) { inbox_.push_back(std::move(work)); }
+  bool CanDecode() const;
+  void DecodeNext();
 
-  // Afterwards every row of `morsels` is stored or counted. `now` is this
-  // machine's time, and becomes their arrival time.
-  absl::Status Decode(std::span<const Morsel> morsels, double now);
+  // A connection's morsels are decoded at once. Gives the first few records that were unmatched.
+  std::vector<std::string> Decode(std::span<const Morsel> morsels, double now,
+                                  const std::shared_ptr<Admissions>& admissions);
 
-  // Shows `observer` each batch that is stored from here on.
-  void Observe(Observer observer) { observer_ = std::move(observer); }
+  void Receive(Admit admit);
+  void Receive(const Progress& progress);
+  void Receive(const Sync& sync);
 
-  Store& store() { return store_; }
-  const Store& store() const { return store_; }
+  // Only a full report counts the rows kept, which takes a pass over the blocks.
+  Report TakeReport(bool full);
+
+  // Whether there has been a change since the last full report.
+  bool changed() const { return changed_; }
+  bool has_news() const { return changed_ || (sequencer_ && sequencer_->has_news()); }
 
   // For what only the host can count: bytes received, waiting or dropped.
-  Counters& counters() { return counters_; }
-
-  Report TakeReport();
-  void Apply(const Directive& directive);
+  void SetHostCounters(const Counters& counters);
 
   uint64_t MemoryBytes() const;
 
-  const StreamSpec& spec() const { return spec_; }
-  RejectLog& rejects() { return rejects_; }
-  Decoder& decoder() { return *decoder_; }
+  const StreamSpec& spec() const { return *open_.spec; }
+  Store& store() { return store_; }
+  Sequencer* sequencer() { return sequencer_ ? &*sequencer_ : nullptr; }
+  std::unique_ptr<QueryExecutor> TakeStandingQuery() { return std::move(standing_query_); }
 
  private:
-  Shard(StreamSpec spec, Filter where, uint32_t worker);
+  // A morsel from its decoding until it is stored or refused.
+  struct Pending {
+    Id call = 0;                             // Of the engine's,
+    std::shared_ptr<Admissions> admissions;  // or else of a connection's.
+    std::optional<uint64_t> number;
+    double arrival_time = 0;
+    uint64_t input_bytes = 0;
+    std::vector<RecordBatch> parts;  // Each of one batch at most.
+    uint64_t bytes = 0;              // Of those.
+    StreamMetrics metrics;
+    absl::Status status;
+    bool had_new_layouts = false;
+  };
 
-  void Admit(const Batch& batch);
-  void Keep(const Batch& batch);
+  std::vector<std::string> Take(Pending pending, std::span<const Morsel> morsels,
+                                const std::optional<RecordBatch>& rows);
+  void TakeBatch(const Batch& batch, const Mask& passed);
+  Submit::Part Summarize(const Batch& batch) const;
+  void SendSubmit(uint64_t ticket, const Pending& pending, uint64_t earlier_bytes);
+  void Commit(const Batch& batch, const Admit& admit, size_t part);
+  void Keep(Batch batch, const Mask& rows);
+  void Conclude(Pending& pending);
 
-  StreamSpec spec_;
-  Filter where_;
-  std::optional<Deduplicator> deduplicator_;
-  RejectLog rejects_;
-  RowBuilder rows_;
-  std::unique_ptr<Decoder> decoder_;
-
-  // The rows of a batch that pass `where` and dedup, when not all do.
-  RecordBatch admitted_;
-  std::vector<ColumnWriter> admitted_writers_;
-
+  Id stream_;
+  Open open_;
+  WorkerContext& context_;
+  MorselDecoder decoder_;
   Store store_;
-  Observer observer_;
+  std::optional<Sequencer> sequencer_;
+  std::unique_ptr<QueryExecutor> standing_query_;
 
-  double now_ = 0;
-  Counters counters_;
-  std::vector<Report::Arrival> arrivals_;
+  std::deque<Work> inbox_;
+  Pending* decoding_ = nullptr;
+  bool has_turn_ = false;               // The rows being decoded go straight in.
+  std::map<uint64_t, Pending> staged_;  // By ticket.
+  uint64_t last_ticket_ = 0;
+  std::vector<uint64_t> clock_columns_;  // As the sequencer last asked for them.
+  uint64_t next_ordinal_ = 0;            // If there is no sequencer.
+
+  StreamMetrics metrics_;
+  Counters host_counters_;
+  std::vector<uint32_t> unseen_columns_;
+  uint64_t evicted_ = 0;
+  uint64_t reported_table_bytes_ = 0;
+  bool changed_ = false;
 };
 
-}  // namespace millrace
+}  // namespace millrace::runtime

@@ -3,109 +3,140 @@
 #include <algorithm>
 #include <utility>
 
-namespace millrace {
+namespace millrace::runtime {
 
-Store::CheckpointMetadata Store::CheckpointMetadata::FromJson(const Json& json) {
-  return {json["begin"].count(), json["end"].count(), json["future"].count(),
-          json["newestTime"].number(), json["lastArrival"].number()};
-}
-
-Json Store::CheckpointMetadata::ToJson() const {
-  return Json::Object({{"begin", begin_position},
-                       {"end", end_position},
-                       {"future", future_rows},
-                       {"newestTime", newest_time},
-                       {"lastArrival", last_arrival}});
-}
-
-Store::Store(const StreamSpec& spec, uint32_t worker)
+Store::Store(const StreamSpec& spec, StreamPosition start)
     : spec_(spec),
-      table_(spec.schema().types(), spec.retention, spec.time_column,
-             uint64_t{worker} << kRowNumberBits),
-      next_ordinal_(uint64_t{worker} << kRowNumberBits) {
-  if (spec.time_column) clock_columns_.push_back(*spec.time_column);
+      position_(std::move(start)),
+      table_(spec.schema().types(), spec.retention, spec.time_column) {
+  Advance();
 }
 
-Batch Store::Add(Batch batch, double arrival_time) {
-  now_ = last_arrival_ = arrival_time;
-  batch.position = table_.end_position();
-  batch.ordinal = next_ordinal_;
-  next_ordinal_ += batch.size;
-  future_rows_ += FutureRows(batch).Count();
-  table_.Append(batch, now_, HorizonOf(spec_.time_column));
-  for (const auto& [id, window] : windows_) {
-    window->Add(batch, Mask::All(batch.size), now_,
-                HorizonOf(window->spec().aggregation.time_column));
+void Store::Adopt(const StreamPosition& position) {
+  if (position.version < position_.version) return;
+  position_ = position;
+  Advance();
+}
+
+void Store::Advance() {
+  Table::Progress progress{position_.begin_row, position_.end_row};
+  if (spec_.time_column) {
+    const AgreedTime& agreed = position_.FindClock(*spec_.time_column)->agreed;
+    progress.time = agreed.time;
+    progress.first_time = agreed.first_time;
   }
-  return batch;
+  table_.Advance(progress);
+  for (const auto& [id, window] : windows_) window->AdvanceTo(TimeOf(*window, 0).agreed);
 }
 
-bool Store::IsNewClock(std::optional<size_t> column) const {
-  return column && std::ranges::count(clock_columns_, *column) == 0;
+WindowTime Store::TimeOf(const Window& window, double now) const {
+  const std::optional<uint32_t> column = window.plan().time_column;
+  if (!column) return {position_.last_arrival, position_.last_arrival, now};
+  const AgreedTime& agreed = position_.FindClock(*column)->agreed;
+  return {agreed.time, agreed.heard_at, now};
 }
 
-Mask Store::FutureRows(const Batch& batch) const {
+void Store::Add(Batch batch) {
+  const double arrival = position_.last_arrival;
+  batch.ordinal = position_.end_row;
+  position_.end_row += batch.size;
+
+  timed_.clear();
   Mask future;
-  for (const size_t column : clock_columns_)
-    future |= Compare(Comparison::kGreater, batch.numbers(column), HorizonOf(column));
-  return future;
+  for (auto& [column, agreed] : position_.clocks) {
+    timed_.push_back(agreed.Observe(batch.numbers(column), batch.ordinal, arrival,
+                                    spec_.Horizon(column, arrival)));
+    future |= timed_.back().future;
+  }
+  future_rows_ += future.Count();
+  const auto timed = [&](size_t column) {
+    return &timed_[position_.FindClock(column) - position_.clocks.data()];
+  };
+
+  table_.Append(batch, arrival, spec_.time_column ? timed(*spec_.time_column) : nullptr);
+  const Mask all = Mask::All(batch.size);
+  for (const auto& [id, window] : windows_) {
+    const std::optional<uint32_t> column = window->plan().time_column;
+    column ? window->Add(batch, all, *timed(*column)) : window->Add(batch, all, arrival);
+  }
+  Advance();
 }
 
-absl::Status Store::AddWindow(uint64_t id, const Json& options, double now) {
-  MR_ASSIGN_OR_RETURN(std::unique_ptr<Window> window,
-                      Window::Create(options, spec_.schema(), spec_.time_column));
-  now_ = now;
-  Backfill(*window);
-  Enrol(id, std::move(window));
-  return absl::OkStatus();
+// No vote was held during the replay, and all but the last had been over by the checkpoint.
+void Store::Resume(const StreamPosition& saved) {
+  future_rows_ = 0;
+  const auto* clock = spec_.time_column ? saved.FindClock(*spec_.time_column) : nullptr;
+  if (clock == nullptr) return;
+  const AgreedTime& agreed = clock->agreed;
+  table_.Settle({agreed.votes > 0 ? agreed.first_vote - 1 : UINT64_MAX, agreed.time});
 }
 
-absl::Status Store::RestoreWindow(uint64_t id, const Json& options, std::string_view saved) {
-  MR_ASSIGN_OR_RETURN(std::unique_ptr<Window> window,
-                      Window::Create(options, spec_.schema(), spec_.time_column));
-  MR_RETURN_IF_ERROR(window->Restore(saved));
-  Enrol(id, std::move(window));
-  return absl::OkStatus();
+absl::Status Store::SetWindows(std::span<const WindowEntry> entries, uint32_t worker,
+                               uint32_t workers) {
+  std::erase_if(windows_, [&](const auto& made) {
+    return std::ranges::count(entries, made.first, &WindowEntry::id) == 0;
+  });
+  absl::Status status;
+  for (const WindowEntry& entry : entries) {
+    std::unique_ptr<Window>& window = windows_[entry.id];
+    if (window != nullptr) continue;
+    window = std::make_unique<Window>(entry.plan);
+    if (entry.saved_shares == nullptr) {
+      Backfill(*window, entry.made_at);
+      continue;
+    }
+    for (size_t share = worker; share < entry.saved_shares->size(); share += workers)
+      status.Update(window->Restore((*entry.saved_shares)[share]));
+  }
+  Advance();
+  return status;
 }
 
-void Store::Enrol(uint64_t id, std::unique_ptr<Window> window) {
-  const std::optional<size_t> time_column = window->spec().aggregation.time_column;
-  if (IsNewClock(time_column)) clock_columns_.push_back(*time_column);
-  windows_[id] = std::move(window);
-}
-
-void Store::Backfill(Window& window) {
-  const std::optional<size_t> time_column = window.spec().aggregation.time_column;
-  const bool new_clock = IsNewClock(time_column);
-  const double horizon = HorizonOf(time_column);
+template <typename Visit>
+void Store::ForEachKeptBatch(Visit visit) const {
   const Snapshot snapshot = table_.TakeSnapshot();
+  BlockReader reader;
   for (const auto& block : snapshot.blocks) {
-    size_t begin = 0;
+    size_t offset = 0;
     for (const auto& [end, arrival_time] : block->arrivals) {
-      for (size_t offset = begin; offset < end; offset += kBatchRows) {
-        const Batch batch = snapshot.BatchAt(*block, offset, end);
-        const Mask rows = snapshot.LiveRows(*block, batch);
-        window.Add(batch, rows, arrival_time, horizon);
-        if (!new_clock) continue;
-        const Mask future =
-            rows & Compare(Comparison::kGreater, batch.numbers(*time_column), horizon);
-        future_rows_ += (future ^ (future & FutureRows(batch))).Count();
+      while (offset < end) {
+        const Batch batch = reader.BatchAt(*block, offset, end);
+        offset += batch.size;
+        visit(batch, snapshot.LiveRows(*block, batch), arrival_time);
       }
-      begin = end;
     }
   }
-
-  // The newest row may be one that was not kept.
-  if (!time_column) {
-    window.AdvanceTime(last_arrival_, last_arrival_);
-  } else if (time_column == spec_.time_column && last_arrival_ != -kInfinity) {
-    window.AdvanceTime(table_.newest_time(), last_arrival_);
-  }
 }
 
-Window* Store::FindWindow(uint64_t id) {
-  const auto found = windows_.find(id);
-  return found == windows_.end() ? nullptr : found->second.get();
+void Store::Backfill(Window& window, double now) {
+  const std::optional<uint32_t> column = window.plan().time_column;
+  const double agreed = TimeOf(window, now).agreed;
+  window.AdvanceTo(agreed);
+  ForEachKeptBatch([&](const Batch& batch, const Mask& rows, double arrival_time) {
+    if (!column) return window.Add(batch, rows, arrival_time);
+    TimedRows timed = AgreedTime::Classify(batch.numbers(*column), spec_.Horizon(*column, now));
+    timed.ahead = timed.dated & Compare(Comparison::kGreater, timed.times, agreed);
+    window.Add(batch, rows, timed);
+  });
+  window.ForgiveLateRows();
+}
+
+Synced::Times Store::TakeStockOf(size_t column, double now) {
+  Synced::Times stock;
+  ForEachKeptBatch([&](const Batch& batch, const Mask& rows, double arrival_time) {
+    TimedRows timed = AgreedTime::Classify(batch.numbers(column), spec_.Horizon(column, now));
+    for (const auto& [counted, agreed] : position_.clocks) {
+      timed.future ^= timed.future & Compare(Comparison::kGreater, batch.numbers(counted),
+                                             spec_.Horizon(counted, arrival_time));
+    }
+    future_rows_ += (rows & timed.future).Count();
+    const Mask dated = rows & timed.dated;
+    stock.rows += dated.Count();
+    dated.ForEach([&](size_t row) { stock.newest.push_back(timed.times[row]); });
+    if (stock.newest.size() > kBatchRows) AgreedTime::KeepSeedTimes(stock.newest);
+  });
+  AgreedTime::KeepSeedTimes(stock.newest);
+  return stock;
 }
 
 uint64_t Store::MemoryBytes() const {
@@ -114,20 +145,4 @@ uint64_t Store::MemoryBytes() const {
   return bytes;
 }
 
-Store::CheckpointMetadata Store::standing() const {
-  return {table_.begin_position(), table_.end_position(), future_rows_, table_.newest_time(),
-          last_arrival_};
-}
-
-void Store::StartAt(uint64_t position) {
-  table_.StartAt(position);
-  next_ordinal_ = position;
-}
-
-void Store::Resume(const CheckpointMetadata& standing) {
-  table_.AdvanceTime(standing.newest_time);
-  future_rows_ = standing.future_rows;
-  last_arrival_ = standing.last_arrival;
-}
-
-}  // namespace millrace
+}  // namespace millrace::runtime

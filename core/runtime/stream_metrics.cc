@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/runtime/store.h"
-
 namespace millrace {
 
 Counters Counters::FromJson(const Json& json) {
@@ -55,28 +53,9 @@ void StreamMetrics::Add(const StreamMetrics& other) {
   bad_values.resize(std::max(bad_values.size(), other.bad_values.size()));
   for (size_t i = 0; i < other.bad_values.size(); ++i) bad_values[i] += other.bad_values[i];
   for (const Sample& sample : other.samples) {
-    samples.insert(
-        std::ranges::upper_bound(samples, sample.arrival_time, {}, &Sample::arrival_time), sample);
+    samples.insert(std::ranges::upper_bound(samples, sample.order, {}, &Sample::order), sample);
     if (samples.size() > kMaxSamples) samples.erase(samples.begin());
   }
-}
-
-void StreamMetrics::CountFaults(RejectLog& rejects) {
-  counters[Counter::kUnmatched] = rejects.unmatched();
-  counters[Counter::kSkippedLines] = rejects.skipped_lines();
-  counters[Counter::kBadLines] = rejects.bad_lines();
-  bad_values = rejects.bad_values();
-  const std::deque<Sample> taken = rejects.TakeSamples();
-  samples = {taken.begin(), taken.end()};
-}
-
-void StreamMetrics::CountRows(const Store& store) {
-  using enum Counter;
-  counters[kRows] = store.table().TakeSnapshot().CountRows();
-  counters[kRowsIn] = store.table().end_position();
-  counters[kEvicted] = counters[kRowsIn] - counters[kRows];
-  counters[kFuture] = store.future_rows();
-  counters[kMemoryBytes] = store.MemoryBytes();
 }
 
 }  // namespace millrace

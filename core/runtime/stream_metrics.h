@@ -10,8 +10,6 @@
 
 namespace millrace {
 
-class Store;
-
 // The statistics that add up over workers.
 enum class Counter : uint8_t {
   kRows,
@@ -60,13 +58,10 @@ struct StreamMetrics {
   // Keeps the newest kMaxSamples.
   void Add(const StreamMetrics& other);
 
-  // Each sets the counts that its argument knows. The samples move here.
-  void CountFaults(RejectLog& rejects);
-  void CountRows(const Store& store);
-
   Counters counters;
   std::vector<uint64_t> bad_values;  // By column. It may stop short where the rest are zero.
   std::vector<Sample> samples;
+  MR_FIELDS(counters, bad_values, samples)
 };
 
 }  // namespace millrace

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <limits>
 
+#include "core/execution/expression/builtin_catalog.h"
+#include "core/planner/binder.h"
+
 namespace millrace {
 namespace {
 
@@ -23,7 +26,17 @@ absl::Status ReadDedup(const Json& json, StreamSpec& spec) {
 
 absl::StatusOr<StreamSpec> StreamSpec::Parse(const Json& json) {
   Options options(json, "a stream");
-  return Read(options);
+  MR_ASSIGN_OR_RETURN(StreamSpec spec, Read(options));
+  spec.given = json.Write();
+  return spec;
+}
+
+void StreamSpec::Save(WireWriter& out) const { out.PutText(given); }
+
+StreamSpec StreamSpec::Load(WireReader& in) {
+  absl::StatusOr<StreamSpec> spec = Parse(Json::Parse(in.GetText()).value_or(Json()));
+  in.Require(spec.ok());
+  return std::move(spec).value_or(StreamSpec());
 }
 
 absl::StatusOr<StreamSpec> StreamSpec::Read(Options& options) {
@@ -43,8 +56,8 @@ absl::StatusOr<StreamSpec> StreamSpec::Read(Options& options) {
 
   MR_ASSIGN_OR_RETURN(spec.decode, DecodeSpec::Create(format, columns));
   if (where) {
-    spec.filters = Json::Array();
-    spec.filters.Push(Json::Object({{"where", *where}, {"params", parameters}}));
+    MR_ASSIGN_OR_RETURN(spec.where,
+                        BindCondition(*where, spec.schema(), {BuiltinCatalog(), parameters}));
   }
   if (!dedup.is_null()) MR_RETURN_IF_ERROR(ReadDedup(dedup, spec));
   if (time_name) {
@@ -59,6 +72,12 @@ double StreamSpec::Horizon(size_t column, double now) const {
   const double ahead =
       max_ahead.value_or(schema().types()[column] == Type::kDate ? kDefaultMaxAheadMs : kInfinity);
   return std::min(now + ahead, std::numeric_limits<double>::max());
+}
+
+AgreedTime StreamSpec::NewAgreedTime() const {
+  AgreedTime agreed;
+  if (max_ahead == kInfinity) agreed.dictated = kInfinity;
+  return agreed;
 }
 
 }  // namespace millrace

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/execution/expression/builtin_catalog.h"
+
 namespace millrace {
 
 absl::StatusOr<WindowDefinition> WindowDefinition::Parse(const Json& json,
@@ -14,15 +16,12 @@ absl::StatusOr<WindowDefinition> WindowDefinition::Parse(const Json& json,
   const std::vector<NamedText> conditions = options.NamedTexts("alerts");
   MR_RETURN_IF_ERROR(options.Finish());
 
-  WindowDefinition definition{json.Without({"where", "alerts"})};
-  if (Json filters = json["filters"].is_null() ? Json::Array() : json["filters"];
-      where && filters.is_array()) {
-    filters.Push(Json::Object({{"where", *where}, {"params", json["params"]}}));
-    definition.options.Set("filters", std::move(filters));
-  }
-  MR_ASSIGN_OR_RETURN(const std::unique_ptr<Window> window,
-                      Window::Create(definition.options, stream.schema(), stream.time_column));
-  MR_ASSIGN_OR_RETURN(definition.alerts, Alerts::Create(conditions, *window));
+  WindowDefinition definition;
+  MR_ASSIGN_OR_RETURN(definition.window, WindowSpec::Parse(json.Without({"where", "alerts"})));
+  if (where) definition.window.query.filters.push_back({*where, json["params"]});
+  const TableInfo table = stream.table();
+  MR_RETURN_IF_ERROR(PlanReading(definition.window, {}, table, BuiltinCatalog()).status());
+  MR_ASSIGN_OR_RETURN(definition.alerts, Alerts::Create(conditions, definition.window, table));
   return definition;
 }
 

@@ -12,7 +12,7 @@ struct WindowDefinition {
   // Whether two definitions gather the same totals.
   static bool GatherAlike(const Json& a, const Json& b);
 
-  Json options;  // As Window takes them.
+  WindowSpec window;
   Alerts alerts;
 };
 

@@ -4,21 +4,41 @@
 
 namespace millrace {
 
-Batch Snapshot::BatchAt(const Block& block, size_t offset, size_t end) const {
-  const uint64_t position = block.position + offset;
-  return {.columns = &block.columns,
-          .offset = offset,
-          .size = std::min(kBatchRows, std::min(block.rows, end) - offset),
-          .position = position,
-          .ordinal = first_ordinal + position};
+size_t Block::RowsBefore(uint64_t ordinal) const {
+  if (ordinal >= end_ordinal()) return rows;
+  const auto run = std::ranges::upper_bound(runs, ordinal, {}, &Run::end_ordinal);
+  const size_t length = run->end_row - (run == runs.begin() ? 0 : std::prev(run)->end_row);
+  return run->end_row - std::min<uint64_t>(length, run->end_ordinal - ordinal);
+}
+
+// A batch ends with its run, unless runs are so short that listing the ordinals costs less.
+Batch BlockReader::BatchAt(const Block& block, size_t offset, size_t end) {
+  constexpr size_t kShortRun = kBatchRows / 8;
+  auto run = std::ranges::upper_bound(block.runs, offset, {}, &Block::Run::end_row);
+  Batch batch{.columns = &block.columns,
+              .offset = offset,
+              .size = std::min(kBatchRows, end - offset),
+              .ordinal = run->end_ordinal - (run->end_row - offset)};
+  const size_t in_run = run->end_row - offset;
+  if (in_run >= batch.size || in_run >= kShortRun) {
+    batch.size = std::min(batch.size, in_run);
+    return batch;
+  }
+  ordinals_.resize(batch.size);
+  for (size_t row = offset; row < offset + batch.size; ++row) {
+    if (row == run->end_row) ++run;
+    ordinals_[row - offset] = run->end_ordinal - (run->end_row - row);
+  }
+  batch.ordinals = ordinals_.data();
+  return batch;
 }
 
 Mask Snapshot::LiveRows(const Block& block, const Batch& batch) const {
-  const auto row_at = [&](uint64_t position) {
-    return static_cast<size_t>(std::clamp(position, batch.position, batch.position + batch.size) -
-                               batch.position);
+  const auto row_at = [&](uint64_t ordinal) {
+    return std::clamp(block.RowsBefore(ordinal), batch.offset, batch.offset + batch.size) -
+           batch.offset;
   };
-  Mask live = Mask::Range(row_at(begin_position), row_at(end_position));
+  Mask live = Mask::Range(row_at(begin_ordinal), row_at(end_ordinal));
   if (block.expiry != nullptr && block.expiry->zone.min <= cutoff) {
     live &= Compare(Comparison::kGreater,
                     std::span(block.expiry->numbers).subspan(batch.offset, batch.size), cutoff);
@@ -29,14 +49,13 @@ Mask Snapshot::LiveRows(const Block& block, const Batch& batch) const {
 uint64_t Snapshot::CountRows() const {
   uint64_t count = 0;
   for (const auto& block : blocks) {
-    const bool none_expired = block->expiry == nullptr || !(block->expiry->zone.min <= cutoff);
-    if (none_expired && block->position >= begin_position &&
-        block->end_position() <= end_position) {
-      count += block->rows;
+    if (block->expiry == nullptr || !(block->expiry->zone.min <= cutoff)) {
+      count += block->RowsBefore(end_ordinal) - block->RowsBefore(begin_ordinal);
       continue;
     }
     for (size_t offset = 0; offset < block->rows; offset += kBatchRows) {
-      count += LiveRows(*block, BatchAt(*block, offset)).Count();
+      const Batch batch{.offset = offset, .size = std::min(kBatchRows, block->rows - offset)};
+      count += LiveRows(*block, batch).Count();
     }
   }
   return count;

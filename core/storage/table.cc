@@ -18,7 +18,8 @@ size_t ChooseBlockRows(std::span<const Type> types, const Retention& retention) 
 }
 
 uint64_t BytesWithoutLabels(const Block& block, std::optional<size_t> time_column) {
-  uint64_t bytes = sizeof(block) + (block.arrivals.capacity() * sizeof(Block::Arrival));
+  uint64_t bytes = sizeof(block) + (block.arrivals.capacity() * sizeof(Block::Arrival)) +
+                   (block.runs.capacity() * sizeof(Block::Run));
   for (const auto& column : block.columns) bytes += column->MemoryBytes();
   if (block.expiry != nullptr && time_column && block.expiry != block.columns[*time_column]) {
     bytes += block.expiry->MemoryBytes();
@@ -28,56 +29,47 @@ uint64_t BytesWithoutLabels(const Block& block, std::optional<size_t> time_colum
 
 }  // namespace
 
-Table::Table(std::vector<Type> types, Retention retention, std::optional<size_t> time_column,
-             uint64_t first_ordinal)
+Table::Table(std::vector<Type> types, Retention retention, std::optional<size_t> time_column)
     : types_(std::move(types)),
       retention_(retention),
       time_column_(time_column),
-      first_ordinal_(first_ordinal),
       block_rows_(ChooseBlockRows(types_, retention)) {
-  for (const Type type : types_) feeds_.push_back({.writer = ColumnWriter(type)});
+  for (const Type type : types_) columns_.push_back({.writer = ColumnWriter(type)});
 }
 
-void Table::Append(const Batch& batch, double arrival_time, double horizon) {
-  if (retention_.rows == 0) {
-    if (time_column_) {
-      const std::span<const double> times = batch.numbers(*time_column_);
-      AdvanceTime(FindBounds(times, Compare(Comparison::kLessOrEqual, times, horizon)).max);
-    }
-    begin_position_ = end_position_ += batch.size;
-    return;
-  }
+void Table::Append(const Batch& batch, double arrival_time, const TimedRows* timed) {
+  if (retention_.rows == 0) return;
+  if (retention_.ms) FindExpiries(batch, *timed);
   for (size_t done = 0; done < batch.size;) {
-    Batch part = batch;
-    part.offset += done;
-    part.size = std::min(batch.size - done, block_rows_ - OpenBlock().rows);
-    AppendToBlock(part, arrival_time, horizon);
+    const Batch part{batch.columns, batch.offset + done,
+                     std::min(batch.size - done, block_rows_ - OpenBlock().rows),
+                     batch.ordinal + done};
+    if (retention_.ms) RecordExpiries(part, done, *timed);
+    AppendToBlock(part, arrival_time);
     if (open_->rows == block_rows_) FinishBlock();
     done += part.size;
   }
-  Evict();
+  if (retention_.ms) std::ranges::for_each(timed->rulings, [&](const auto& each) { Settle(each); });
 }
 
 Block& Table::OpenBlock() {
   if (open_ != nullptr) return *open_;
   open_ = std::make_shared<Block>();
-  open_->position = end_position_;
   for (size_t i = 0; i < types_.size(); ++i) {
     Column& column = *open_->columns.emplace_back(std::make_shared<Column>(types_[i]));
-    if (column.is_string()) {
-      Feed& feed = feeds_[i];
-      if (feed.labels == nullptr) {
-        feed.labels = column.labels;
-        feed.labels_since = end_position_;
-      }
-      column.labels = feed.labels;
-      column.codes.reserve(block_rows_);
-    } else {
-      column.numbers.reserve(block_rows_);
+    column.Reserve(block_rows_);
+    if (!column.is_string()) {
       column.zone = {};
+      continue;
     }
+    ColumnState& state = columns_[i];
+    if (state.labels == nullptr) {
+      state.labels = column.labels;
+      state.labels_since = rows_in_;
+    }
+    column.labels = state.labels;
   }
-  if (retention_.ms && time_column_) open_->expiry = open_->columns[*time_column_];
+  if (retention_.ms) open_->expiry = open_->columns[*time_column_];
   return *open_;
 }
 
@@ -85,100 +77,118 @@ void Table::FinishBlock() {
   const uint64_t rows_kept = retention_.rows.value_or(finished_.size() * block_rows_);
   uint64_t bytes = BytesWithoutLabels(*open_, time_column_);
   for (size_t i = 0; i < types_.size(); ++i) {
-    Feed& feed = feeds_[i];
-    if (feed.labels == nullptr) continue;
+    ColumnState& state = columns_[i];
+    if (state.labels == nullptr) continue;
     const bool replace =
         types_[i] == Type::kText ||
-        (retention_.bytes && feed.labels->MemoryBytes() > *retention_.bytes / 8 / types_.size()) ||
+        (retention_.bytes && state.labels->MemoryBytes() > *retention_.bytes / 8 / types_.size()) ||
         (retention_.bounded() &&
-         feed.labels->WorthReplacing(end_position_ - feed.labels_since, rows_kept));
+         state.labels->WorthReplacing(rows_in_ - state.labels_since, rows_kept));
     if (!replace) continue;
-    feed.labels->Seal();
-    bytes += feed.labels->MemoryBytes();
-    feed.labels = nullptr;
+    state.labels->Seal();
+    bytes += state.labels->MemoryBytes();
+    state.labels = nullptr;
   }
   finished_bytes_ += bytes;
   finished_.push_back({std::move(open_), bytes});
 }
 
-void Table::AppendToBlock(const Batch& batch, double arrival_time, double horizon) {
+void Table::AppendToBlock(const Batch& batch, double arrival_time) {
   Block& block = *open_;
   const Mask all = Mask::All(batch.size);
-  if (time_column_) RecordExpiry(block, batch.numbers(*time_column_), horizon);
   for (size_t i = 0; i < types_.size(); ++i) {
     Column& column = *block.columns[i];
-    feeds_[i].writer.Append(batch.column(i), batch.size, all, column);
-    if (column.is_float()) column.zone.Include(FindBounds(batch.numbers(i), all));
+    const Vector values = batch.column(i);
+    columns_[i].writer.Append(values, batch.size, all, column);
+    if (!column.is_string()) column.zone.Include(values.FindZone(batch.size));
   }
   block.rows += batch.size;
-  end_position_ += batch.size;
-  if (block.arrivals.empty() || block.arrivals.back().time != arrival_time) {
-    block.arrivals.push_back({0, arrival_time});
-  }
-  block.arrivals.back().end_row = static_cast<uint32_t>(block.rows);
+  rows_in_ += batch.size;
+  const auto end_row = static_cast<uint32_t>(block.rows);
+  if (block.runs.empty() || block.end_ordinal() != batch.ordinal) block.runs.emplace_back();
+  block.runs.back() = {end_row, batch.ordinal + batch.size};
+  if (block.arrivals.empty() || block.arrivals.back().time != arrival_time)
+    block.arrivals.emplace_back();
+  block.arrivals.back() = {end_row, arrival_time};
 }
 
-// A row without a believable time takes the newest one before it, which is why
-// its block then needs an expiry column of its own.
-void Table::RecordExpiry(Block& block, std::span<const double> times, double horizon) {
-  const Mask dated = Compare(Comparison::kLessOrEqual, times, horizon);
-  const bool was_undated = newest_time_ == -kInfinity;
-  double newest = newest_time_;
-  newest_time_ = std::max(newest_time_, FindBounds(times, dated).max);
-  if (block.expiry == nullptr) return;
+void Table::FindExpiries(const Batch& batch, const TimedRows& timed) {
+  agreed_times_.clear();
+  if (timed.dated.Count() == batch.size && timed.ahead.Empty()) return;
+  double agreed = progress_.time;
+  auto ruling = timed.rulings.begin();
+  for (size_t row = 0; row < batch.size; ++row) {
+    agreed_times_.push_back(agreed == -kInfinity ? kInfinity : agreed);
+    if (timed.dated.Has(row) && !timed.ahead.Has(row)) agreed = std::max(agreed, timed.times[row]);
+    if (ruling != timed.rulings.end() && ruling->ordinal == batch.ordinal + row)
+      agreed = ruling++->time;
+  }
+}
 
-  const bool shared = std::ranges::count(block.columns, block.expiry) != 0;
-  if (shared && dated.Count() < times.size())
+// A row without a believable time takes the agreed one, which is why its block then needs an expiry
+// column of its own. `part` starts at row `first` of the batch.
+void Table::RecordExpiries(const Batch& part, size_t first, const TimedRows& timed) {
+  Block& block = *open_;
+  if (block.expiry == block.columns[*time_column_]) {
+    if (agreed_times_.empty()) return;
     block.expiry = std::make_shared<Column>(*block.expiry);
-  if (!shared || dated.Count() < times.size()) {
-    for (size_t row = 0; row < times.size(); ++row) {
-      if (dated.Has(row)) newest = std::max(newest, times[row]);
-      const double fallback = newest == -kInfinity ? kInfinity : newest;
-      block.expiry->numbers.push_back(dated.Has(row) ? times[row] : fallback);
-      block.expiry->zone.Include(block.expiry->numbers.back());
-    }
   }
-  if (was_undated && newest_time_ != -kInfinity) {
-    DateUndatedRows(*std::ranges::find_if(times, [&](double time) { return time <= horizon; }));
+  Column& expiry = *block.expiry;
+  for (size_t i = 0, row = first; i < part.size; ++i, ++row) {
+    if (timed.ahead.Has(row) && IsFarAhead(timed.times[row], agreed_times_[row]))
+      strays_.push_back({part.ordinal + i, block.expiry, expiry.size(), agreed_times_[row]});
+    expiry.numbers.push_back(timed.dated.Has(row) ? timed.times[row] : agreed_times_[row]);
+    expiry.zone.Include(expiry.numbers.back());
   }
+}
+
+bool Table::IsFarAhead(double time, double agreed_time) const {
+  return time - agreed_time > std::max(kDefaultMaxAheadMs, retention_.ms.value_or(0));
+}
+
+void Table::Settle(const TimeRuling& ruling) {
+  const auto end = std::ranges::upper_bound(strays_, ruling.ordinal, {}, &Stray::ordinal);
+  for (const Stray& stray : std::span(strays_.begin(), end)) {
+    double& expiry = stray.expiry->numbers[stray.row];
+    if (!IsFarAhead(expiry, ruling.time)) continue;
+    expiry = stray.agreed_time;
+    if (std::ranges::count(unzoned_, stray.expiry) == 0) unzoned_.push_back(stray.expiry);
+  }
+  strays_.erase(strays_.begin(), end);
 }
 
 // Rows that came before any time at all leave with the first that had one.
 void Table::DateUndatedRows(double time) {
   const auto date = [&](const Block& block) {
     if (block.expiry == nullptr || block.expiry->zone.max != kInfinity) return;
-    block.expiry->zone = {};
-    for (double& expiry : block.expiry->numbers) {
-      if (expiry == kInfinity) expiry = time;
-      block.expiry->zone.Include(expiry);
-    }
+    std::ranges::replace(block.expiry->numbers, kInfinity, time);
+    unzoned_.push_back(block.expiry);
   };
   for (const Entry& entry : finished_) date(*entry.block);
   if (open_ != nullptr) date(*open_);
 }
 
-void Table::AdvanceTime(double time) {
-  if (!(time > newest_time_)) return;
-  if (newest_time_ == -kInfinity) DateUndatedRows(time);
-  newest_time_ = time;
-  Evict();
-}
-
-void Table::EvictBefore(uint64_t position) {
-  begin_position_ = std::clamp(position, begin_position_, end_position_);
-  if (open_ != nullptr && begin_position_ == end_position_) FinishBlock();
+void Table::Advance(const Progress& progress) {
+  if (progress_.time == -kInfinity && progress.time != -kInfinity)
+    DateUndatedRows(progress.first_time);
+  for (const auto& expiry : std::exchange(unzoned_, {})) {
+    expiry->zone = {};
+    for (const double time : expiry->numbers) expiry->zone.Include(time);
+  }
+  progress_ = progress;
+  const uint64_t kept = std::min(progress.end_ordinal, retention_.rows.value_or(UINT64_MAX));
+  progress_.begin_ordinal = std::max(progress.begin_ordinal, progress.end_ordinal - kept);
   Evict();
 }
 
 void Table::Evict() {
-  if (retention_.rows && end_position_ - begin_position_ > *retention_.rows) {
-    begin_position_ = end_position_ - *retention_.rows;
-  }
   const auto all_gone = [&](const Block& block) {
-    return block.end_position() <= begin_position_ ||
+    return block.end_ordinal() <= progress_.begin_ordinal ||
            (block.expiry != nullptr && block.expiry->zone.max <= cutoff());
   };
+  if (open_ != nullptr && all_gone(*open_)) FinishBlock();
   while (!finished_.empty() && all_gone(*finished_.front().block)) DropOldestBlock();
+
   // One early-clocked row can hold the oldest block while later ones expire.
   if (retention_.ms && finished_.size() >= next_sweep_blocks_) {
     std::erase_if(finished_, [&](const Entry& entry) {
@@ -197,21 +207,35 @@ void Table::Evict() {
 }
 
 void Table::DropOldestBlock() {
-  begin_position_ = std::max(begin_position_, finished_.front().block->end_position());
   finished_bytes_ -= finished_.front().bytes;
   finished_.pop_front();
   if (!finished_.empty() || open_ != nullptr) return;
-  for (Feed& feed : feeds_) feed.labels = nullptr;
+  for (ColumnState& state : columns_) state.labels = nullptr;
 }
 
 double Table::cutoff() const {
-  return retention_.ms && newest_time_ != -kInfinity ? newest_time_ - *retention_.ms : kMissing;
+  return retention_.ms && progress_.time != -kInfinity ? progress_.time - *retention_.ms : kMissing;
+}
+
+uint64_t Table::begin_ordinal() const {
+  const Block* oldest = finished_.empty() ? open_.get() : finished_.front().block.get();
+  return oldest == nullptr ? progress_.end_ordinal
+                           : std::max(progress_.begin_ordinal, oldest->first_ordinal());
+}
+
+uint64_t Table::end_ordinal() const {
+  if (open_ != nullptr) return open_->end_ordinal();
+  return finished_.empty() ? progress_.end_ordinal : finished_.back().block->end_ordinal();
+}
+
+double Table::NextExpiry() const {
+  if (!retention_.ms || finished_.empty()) return kInfinity;
+  return finished_.front().block->expiry->zone.max + *retention_.ms;
 }
 
 Snapshot Table::TakeSnapshot() const {
-  Snapshot snapshot{.begin_position = begin_position_,
-                    .end_position = end_position_,
-                    .first_ordinal = first_ordinal_,
+  Snapshot snapshot{.begin_ordinal = progress_.begin_ordinal,
+                    .end_ordinal = progress_.end_ordinal,
                     .cutoff = cutoff()};
   for (const Entry& entry : finished_) snapshot.blocks.push_back(entry.block);
   if (open_ != nullptr) snapshot.blocks.push_back(open_);
@@ -221,7 +245,8 @@ Snapshot Table::TakeSnapshot() const {
 uint64_t Table::MemoryBytes() const {
   uint64_t bytes =
       finished_bytes_ + (open_ != nullptr ? BytesWithoutLabels(*open_, time_column_) : 0);
-  for (const Feed& feed : feeds_) bytes += feed.labels != nullptr ? feed.labels->MemoryBytes() : 0;
+  for (const ColumnState& state : columns_)
+    bytes += state.labels != nullptr ? state.labels->MemoryBytes() : 0;
   return bytes;
 }
 

@@ -8,6 +8,7 @@
 
 #include "core/storage/snapshot.h"
 #include "core/vector/column_writer.h"
+#include "core/vector/timed_rows.h"
 
 namespace millrace {
 
@@ -26,29 +27,34 @@ struct Retention {
 // block at a time. A dictionary goes with the last block that uses it.
 class Table {
  public:
-  Table(std::vector<Type> types, Retention retention, std::optional<size_t> time_column,
-        uint64_t first_ordinal);
+  Table(std::vector<Type> types, Retention retention, std::optional<size_t> time_column);
 
-  // Copies the batch in and evicts what no longer fits. Times after `horizon`
-  // are not believed: they do not count as the newest.
-  void Append(const Batch& batch, double arrival_time, double horizon);
+  // Copies in a batch whose ordinals follow on. `timed` is of the time column, if there is one.
+  void Append(const Batch& batch, double arrival_time, const TimedRows* timed);
 
-  // Takes account of a time that another worker has seen.
-  void AdvanceTime(double time);
+  // How far the whole stream has come, with what any worker holds.
+  struct Progress {
+    uint64_t begin_ordinal = 0;  // Rows before it are to go.
+    uint64_t end_ordinal = 0;
+    double time = -kInfinity;
+    double first_time = kMissing;
+  };
 
-  void EvictBefore(uint64_t position);
+  // Evicts what no longer fits.
+  void Advance(const Progress& progress);
 
-  // For a table with no rows yet: acts as if this many had come and gone.
-  void StartAt(uint64_t position) { begin_position_ = end_position_ = position; }
+  // A row that was ahead leaves by its own time. But once the vote is over, one that is still far
+  // ahead leaves with the rows that came just before it, or it might never.
+  void Settle(const TimeRuling& ruling);
 
   Snapshot TakeSnapshot() const;
 
-  // The position of the oldest row that may still be kept, and of the next one.
-  uint64_t begin_position() const { return begin_position_; }
-  uint64_t end_position() const { return end_position_; }
+  // The rows that may still be kept here lie between these.
+  uint64_t begin_ordinal() const;
+  uint64_t end_ordinal() const;
 
-  // Minus infinity until a time has been seen.
-  double newest_time() const { return newest_time_; }
+  // The time that would free a block, or infinity.
+  double NextExpiry() const;
 
   uint64_t MemoryBytes() const;
 
@@ -59,10 +65,20 @@ class Table {
     uint64_t bytes = 0;
   };
 
+  // A row that is far ahead, in a vote that is not over.
+  struct Stray {
+    uint64_t ordinal;
+    std::shared_ptr<Column> expiry;
+    size_t row;
+    double agreed_time;  // When it came.
+  };
+
   Block& OpenBlock();
   void FinishBlock();
-  void AppendToBlock(const Batch& batch, double arrival_time, double horizon);
-  void RecordExpiry(Block& block, std::span<const double> times, double horizon);
+  void AppendToBlock(const Batch& batch, double arrival_time);
+  void FindExpiries(const Batch& batch, const TimedRows& timed);
+  void RecordExpiries(const Batch& part, size_t first, const TimedRows& timed);
+  bool IsFarAhead(double time, double agreed_time) const;
   void DateUndatedRows(double time);
   void Evict();
   void DropOldestBlock();
@@ -71,24 +87,26 @@ class Table {
   std::vector<Type> types_;
   Retention retention_;
   std::optional<size_t> time_column_;
-  uint64_t first_ordinal_;
   size_t block_rows_;
 
   // For each column.
-  struct Feed {
+  struct ColumnState {
     ColumnWriter writer;
     std::shared_ptr<StringDictionary> labels;
-    uint64_t labels_since = 0;  // The position at which `labels` was started.
+    uint64_t labels_since = 0;  // The count of rows at which `labels` was started.
   };
-  std::vector<Feed> feeds_;
+  std::vector<ColumnState> columns_;
 
   std::deque<Entry> finished_;
   std::shared_ptr<Block> open_;
   uint64_t finished_bytes_ = 0;
   size_t next_sweep_blocks_ = 0;
-  uint64_t begin_position_ = 0;
-  uint64_t end_position_ = 0;
-  double newest_time_ = -kInfinity;
+  uint64_t rows_in_ = 0;
+  Progress progress_;
+  // For each row of a batch in which not all leave by their own time: the agreed time as it came.
+  std::vector<double> agreed_times_;
+  std::vector<Stray> strays_;
+  Columns unzoned_;  // Expiry columns whose zone is out of date until the next Advance().
 };
 
 }  // namespace millrace

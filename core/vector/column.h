@@ -76,12 +76,17 @@ struct Batch {
     return std::span((*columns)[index]->numbers).subspan(offset, size);
   }
 
+  uint64_t OrdinalAt(size_t row) const {
+    return ordinals != nullptr ? ordinals[row] : ordinal + row;
+  }
+
   const Columns* columns = nullptr;
   size_t offset = 0;
   size_t size = 0;
-  uint64_t position = 0;
-  // The first row's place in the order of its input. The others follow it, and it breaks every tie.
+  // A row's ordinal is its place in the order of its stream, and breaks every tie. They rise, and
+  // follow on from `ordinal` unless `ordinals` lists them.
   uint64_t ordinal = 0;
+  const uint64_t* ordinals = nullptr;
 };
 
 }  // namespace millrace

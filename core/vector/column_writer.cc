@@ -34,10 +34,15 @@ void AppendIntegers(const Vector& values, size_t size, const Mask& rows, Column&
 
 }  // namespace
 
-void ColumnWriter::Append(const Vector& values, size_t size, const Mask& rows, Column& out) {
+void AppendSharingLabels(const Vector& values, size_t size, const Mask& rows, Column& out) {
   if (values.is_float()) return AppendRows(values.numbers, size, rows, out.numbers);
   if (values.is_integer()) return AppendIntegers(values, size, rows, out);
-  if (values.labels == out.labels) return AppendRows(values.codes, size, rows, out.codes);
+  out.labels = std::const_pointer_cast<StringDictionary>(values.labels);
+  AppendRows(values.codes, size, rows, out.codes);
+}
+
+void ColumnWriter::Append(const Vector& values, size_t size, const Mask& rows, Column& out) {
+  if (!values.is_string()) return AppendSharingLabels(values, size, rows, out);
 
   const size_t start = out.size();
   const size_t count = rows.Count();

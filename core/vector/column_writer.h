@@ -23,4 +23,8 @@ class ColumnWriter {
   uint32_t unchanged_codes_ = 0;  // Those below this are recoded as themselves.
 };
 
+// Likewise for a column that holds no strings yet, or only those of the same dictionary. It shares
+// that, which must then not be cleared while the column is in use.
+void AppendSharingLabels(const Vector& values, size_t size, const Mask& rows, Column& out);
+
 }  // namespace millrace

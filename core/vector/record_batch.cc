@@ -56,9 +56,8 @@ void RecordBatch::Append(const RecordBatch& other) {
     Column& to = *columns[i];
     const Column& from = *other.columns[i];
     if (!to.is_string()) {
-      ColumnWriter writer(Type::kNumber);
       other.ForEachBatch([&](const Batch& batch) {
-        writer.Append(batch.column(i), batch.size, Mask::All(batch.size), to);
+        AppendSharingLabels(batch.column(i), batch.size, Mask::All(batch.size), to);
       });
       continue;
     }

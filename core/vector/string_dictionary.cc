@@ -93,6 +93,14 @@ void StringDictionary::Clear() {
   ++epoch_;
 }
 
+std::shared_ptr<StringDictionary> StringDictionary::Successor() const {
+  auto next = std::make_shared<StringDictionary>();
+  next->bytes_.reserve(bytes_.size());
+  next->offsets_.reserve(offsets_.size());
+  next->epoch_ = epoch_ + 1;
+  return next;
+}
+
 void StringDictionary::Seal() {
   slots_ = std::vector<Slot>();
   bytes_.shrink_to_fit();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -48,6 +49,9 @@ class StringDictionary {
 
   // Forgets every label. The epoch changes, so that caches notice.
   void Clear();
+  // An empty one with the next epoch, to use in place of Clear() while this is still being read.
+  std::shared_ptr<StringDictionary> Successor() const;
+
   uint32_t epoch() const { return epoch_; }
 
   // Frees what only adding needs. Nothing may be added or found afterwards.

@@ -15,4 +15,16 @@ Mask Vector::Present(size_t rows) const {
   return Mask::Where(rows, [&](size_t row) { return nulls[row] == 0; });
 }
 
+Bounds Vector::FindZone(size_t rows) const {
+  if (is_float()) return FindBounds({numbers, rows}, Mask::All(rows));
+  if (physical == PhysicalType::kInt128) return {-kInfinity, kInfinity};
+  int64_t least = INT64_MAX;
+  int64_t greatest = INT64_MIN;
+  Present(rows).ForEach([&](size_t row) {
+    least = std::min(least, integers[row]);
+    greatest = std::max(greatest, integers[row]);
+  });
+  return {static_cast<double>(least), static_cast<double>(greatest)};
+}
+
 }  // namespace millrace

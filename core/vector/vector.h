@@ -51,6 +51,9 @@ struct Vector {
   // The rows, among the first `rows`, that are not missing.
   Mask Present(size_t rows) const;
 
+  // Bounds on those of them, once rounded to float64. It is not for strings.
+  Bounds FindZone(size_t rows) const;
+
   PhysicalType physical = PhysicalType::kFloat64;
   const double* numbers = nullptr;
   const int64_t* integers = nullptr;

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <compare>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -15,6 +16,11 @@
 namespace millrace {
 
 enum class Comparison : uint8_t { kLess, kLessOrEqual, kEqual, kGreaterOrEqual, kGreater };
+
+inline bool Holds(Comparison comparison, std::strong_ordering order) {
+  if (order == 0) return comparison != Comparison::kLess && comparison != Comparison::kGreater;
+  return order < 0 ? comparison < Comparison::kEqual : comparison > Comparison::kEqual;
+}
 
 // The rows where the comparison holds. It never does for a missing value.
 Mask Compare(Comparison comparison, std::span<const double> left, const double* right);

@@ -1,15 +1,23 @@
 #include "core/execution/operators/aggregate_hash_table.h"
 
+#include <numeric>
 #include <utility>
 
 namespace millrace {
 
-AggregateHashTable::AggregateHashTable(std::span<const StateKind> kinds, bool keyed) {
-  for (const StateKind kind : kinds) states_.push_back(Accumulator::Create(kind, keyed));
+AggregateHashTable::AggregateHashTable(std::span<const StateType* const> types, bool keyed)
+    : types_(types) {
+  for (const StateType* type : types) states_.push_back(type->create(keyed));
 }
 
 void AggregateHashTable::FitStates() {
   for (const auto& states : states_) states->Resize(size());
+}
+
+void AggregateHashTable::EnsureOneGroup() {
+  if (size() > 0) return;
+  FindOrAdd("");
+  FitStates();
 }
 
 void AggregateHashTable::Merge(const AggregateHashTable& other) {
@@ -27,17 +35,44 @@ size_t AggregateHashTable::MemoryBytes() const {
 }
 
 void AggregateHashTable::Save(WireWriter& out) const {
-  keys_.Save(out);
-  for (const auto& states : states_) states->Save(out);
+  std::vector<uint32_t> all(size());
+  std::iota(all.begin(), all.end(), 0);
+  Save(all, out);
 }
 
-void AggregateHashTable::Load(WireReader& in) {
+void AggregateHashTable::Save(std::span<const uint32_t> chosen, WireWriter& out) const {
+  if (chosen.size() == size()) {
+    keys_.Save(out);
+  } else {
+    StringDictionary keys;
+    for (const uint32_t group : chosen) keys.Append(key(group));
+    keys.Save(out);
+  }
+  for (size_t i = 0; i < states_.size(); ++i) {
+    out.PutText(types_[i]->tag);
+    out.Put(types_[i]->version);
+    out.PutSized([&] { states_[i]->Save(chosen, out); });
+  }
+}
+
+void AggregateHashTable::Load(WireReader& in, StateLayout layout) {
   keys_ = StringDictionary::Load(in);
-  for (const auto& states : states_) states->Load(in, size());
+  for (size_t i = 0; i < states_.size(); ++i) {
+    if (layout == StateLayout::kUntagged) {
+      states_[i]->Load(in, size(), 1);
+      continue;
+    }
+    in.Require(in.GetText() == types_[i]->tag);
+    const auto version = in.Get<uint8_t>();
+    in.Require(version >= 1 && version <= types_[i]->version);
+    WireReader state(in.GetText());
+    states_[i]->Load(state, size(), version);
+    in.Require(state.ok() && state.done());
+  }
 }
 
-void AggregateHashTable::Restore(WireReader& in) {
-  Load(in);
+void AggregateHashTable::Restore(WireReader& in, StateLayout layout) {
+  Load(in, layout);
   const StringDictionary sealed = std::exchange(keys_, {});
   for (uint32_t code = 1; code < sealed.size(); ++code) keys_.Intern(sealed[code]);
   in.Require(keys_.size() == sealed.size());

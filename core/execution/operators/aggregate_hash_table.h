@@ -11,12 +11,18 @@
 
 namespace millrace {
 
+enum class StateLayout : uint8_t {
+  kTagged,
+  kUntagged,  // In a journal of format 1: just the bytes of each state, in its version 1.
+};
+
 // A partial result: the groups seen in some rows, each with its aggregates'
 // states. Queries, window slices and merges across workers all use this.
 // Groups are numbered from 0 in the order they were added.
 class AggregateHashTable {
  public:
-  AggregateHashTable(std::span<const StateKind> kinds, bool keyed);
+  // `types` must outlive this.
+  AggregateHashTable(std::span<const StateType* const> types, bool keyed);
 
   uint32_t size() const { return keys_.size() - 1; }
 
@@ -32,6 +38,9 @@ class AggregateHashTable {
   uint32_t FindOrAdd(std::string_view key) { return keys_.Intern(key) - 1; }
   void FitStates();
 
+  // For a table with no keys.
+  void EnsureOneGroup();
+
   Accumulator& states(size_t index) { return *states_[index]; }
   const Accumulator& states(size_t index) const { return *states_[index]; }
 
@@ -39,15 +48,19 @@ class AggregateHashTable {
   void Merge(const AggregateHashTable& other);
 
   size_t MemoryBytes() const;
+  // Writes the keys and then, for each state: its tag as a u32 length and text, a u8 version, and
+  // the u32 length of its bytes for all groups. These are stored. `chosen` groups must rise.
   void Save(WireWriter& out) const;
+  void Save(std::span<const uint32_t> chosen, WireWriter& out) const;
 
   // Fills an empty one, which may then be read or merged from, but not added to.
-  void Load(WireReader& in);
+  void Load(WireReader& in, StateLayout layout = StateLayout::kTagged);
 
   // Likewise, but it can be added to.
-  void Restore(WireReader& in);
+  void Restore(WireReader& in, StateLayout layout);
 
  private:
+  std::span<const StateType* const> types_;
   StringDictionary keys_;
   std::vector<std::unique_ptr<Accumulator>> states_;
 };

@@ -1,14 +1,12 @@
 #pragma once
 
-#include "core/base/json.h"
+#include "core/planner/logical_plan.h"
 #include "core/storage/snapshot.h"
 
 namespace millrace {
 
-// Adds computed columns to a snapshot and to its schema. `spec` is
-// {"columns": {name: expression}, "params": object}; a column may use those
-// before it. With "newest": count, older rows are first let go. The old columns are
-// shared, and other snapshots are not changed.
-absl::Status Derive(const Json& spec, Schema& schema, Snapshot& snapshot);
+// Keeps only the `newest` rows of a snapshot, and gives it the columns of `project`. Its old
+// columns are shared, and other snapshots are not changed.
+absl::Status Derive(const LogicalProject& project, uint64_t newest, Snapshot& snapshot);
 
 }  // namespace millrace

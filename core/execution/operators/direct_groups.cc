@@ -6,20 +6,20 @@
 
 namespace millrace {
 
-std::unique_ptr<DirectGroups> DirectGroups::Create(std::span<const StateKind> kinds) {
-  using enum StateKind;
+std::unique_ptr<DirectGroups> DirectGroups::Create(std::span<const StateType* const> types) {
   auto direct = std::make_unique<DirectGroups>();
-  for (const StateKind kind : kinds) {
-    const Accumulator& states =
-        *direct->states_.emplace_back(Accumulator::Create(kind, /*keyed=*/true));
+  for (const StateType* type : types) {
+    const Accumulator& states = *direct->states_.emplace_back(type->create(/*keyed=*/true));
     if (!states.has_small_states()) return nullptr;
-    if (kind == kRowCount || kind == kSumAndRowCount) direct->row_counts_ = &states;
+    if (type->tag == kRowCountState || type->tag == kSumAndRowCountState)
+      direct->row_counts_ = &states;
   }
   return direct->row_counts_ != nullptr ? std::move(direct) : nullptr;
 }
 
 bool DirectGroups::Cover(const Vector& key, size_t bound) {
   if (bound > kMaxStates / states_.size()) return false;
+  key_type_ = key.physical;
   if (key.is_string() && !CopyNewLabels(key.labels)) return false;
   for (const auto& states : states_) states->Resize(bound);
   return true;
@@ -38,16 +38,15 @@ bool DirectGroups::CopyNewLabels(const std::shared_ptr<const StringDictionary>& 
 
 void DirectGroups::MoveInto(AggregateHashTable& groups) const {
   Column rows(Type::kNumber);
-  row_counts_->Read({.figure = Reading::Figure::kRows}, rows);
+  row_counts_->Read({Finalizer::Kind::kRows}, rows);
   std::vector<uint32_t> targets(rows.size());  // An empty state adds nothing to group 0.
   uint32_t index = 0;
   double number = kMissing;
-  const Vector key{.physical = labels_ != nullptr ? PhysicalType::kString : PhysicalType::kFloat64,
-                   .numbers = &number,
-                   .codes = &index,
-                   .labels = labels_};
+  int64_t integer = 0;
+  uint8_t null = 1;
+  const Vector key{key_type_, &number, &integer, nullptr, &null, &index, labels_};
   std::string encoded;
-  for (; index < rows.size(); number = index++) {
+  for (; index < rows.size(); number = index, integer = index, null = 0, ++index) {
     if (rows.numbers[index] == 0) continue;
     EncodeRowKey({&key, 1}, 0, encoded);
     targets[index] = groups.FindOrAdd(encoded);

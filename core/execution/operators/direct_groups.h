@@ -17,7 +17,7 @@ namespace millrace {
 class DirectGroups {
  public:
   // Null unless every state is small, and one counts rows and so tells which indices are in use.
-  static std::unique_ptr<DirectGroups> Create(std::span<const StateKind> kinds);
+  static std::unique_ptr<DirectGroups> Create(std::span<const StateType* const> types);
 
   // Makes room for a batch of `key`, whose indices are below `bound`, or returns false.
   bool Cover(const Vector& key, size_t bound);
@@ -36,6 +36,7 @@ class DirectGroups {
 
   std::vector<std::unique_ptr<Accumulator>> states_;
   const Accumulator* row_counts_ = nullptr;
+  PhysicalType key_type_ = PhysicalType::kFloat64;
 
   // For a string key. They are copied, since their source may be cleared.
   DictionaryWatch source_;

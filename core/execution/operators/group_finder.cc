@@ -7,6 +7,23 @@
 #include "core/vector/row_key.h"
 
 namespace millrace {
+namespace {
+
+// As ToSmallIntegers(), for any key. A string's codes serve as they are.
+std::optional<uint32_t> FindIndices(const Vector& key, size_t rows, uint32_t* out) {
+  if (key.is_string()) return key.labels->size();
+  if (key.is_float()) return ToSmallIntegers({key.numbers, rows}, out);
+  if (key.physical != PhysicalType::kInt64) return std::nullopt;
+  uint64_t all_bits = 0;
+  for (size_t row = 0; row < rows; ++row) {
+    const auto value = static_cast<uint64_t>(key.integers[row]);
+    out[row] = static_cast<uint32_t>(value + (key.nulls == nullptr || key.nulls[row] == 0));
+    all_bits |= value | out[row];
+  }
+  return all_bits >> 31 == 0 ? std::optional<uint32_t>(all_bits) : std::nullopt;
+}
+
+}  // namespace
 
 void GroupFinder::SetKeys(std::vector<Vector> keys, size_t rows) {
   keys_ = std::move(keys);
@@ -24,9 +41,7 @@ bool GroupFinder::ComputeIndices(size_t rows) {
       field.bits = 0;
     }
     if (!key.is_string()) field.numbers.resize(kBatchRows);
-    const std::optional<uint32_t> highest =
-        key.is_string() ? key.labels->size()
-                        : ToSmallIntegers({key.numbers, rows}, field.numbers.data());
+    const std::optional<uint32_t> highest = FindIndices(key, rows, field.numbers.data());
     if (!highest || std::bit_width(*highest) > kMaxIndexBits) return false;
     if (std::bit_width(*highest) > field.bits) {
       if (keys_.size() > 1) Forget();

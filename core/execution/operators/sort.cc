@@ -9,13 +9,18 @@ namespace {
 constexpr uint64_t kMissingPrefix = UINT64_MAX;
 
 // An integer for each row that never sorts against the row's value. For a
-// number it is exact; for a string it is the first eight bytes.
+// number it is exact, for an integer exact but near the ends of 64 bits, and for a string it is the
+// first eight bytes.
 uint64_t Prefix(const Column& column, uint32_t row, bool descending) {
   uint64_t prefix = 0;
   if (column.is_string()) {
     if (column.codes[row] == kMissingCode) return kMissingPrefix;
     // Plus one, so that no descending string looks missing.
     prefix = __builtin_bswap64(ShortWord((*column.labels)[column.codes[row]].substr(0, 8))) + 1;
+  } else if (column.is_integer()) {
+    if (!column.Has(row)) return kMissingPrefix;
+    prefix = static_cast<uint64_t>(
+        std::clamp<Int128>(column.IntegerAt(row), INT64_MIN + 1, INT64_MAX - 1) - INT64_MIN);
   } else {
     if (IsMissing(column.numbers[row])) return kMissingPrefix;
     prefix = OrderedBits(column.numbers[row]);
@@ -24,9 +29,11 @@ uint64_t Prefix(const Column& column, uint32_t row, bool descending) {
 }
 
 int CompareRows(const Column& column, uint32_t a, uint32_t b, bool descending) {
-  if (column.is_string() && column.codes[a] != kMissingCode && column.codes[b] != kMissingCode) {
+  if (!column.is_float() && column.Has(a) && column.Has(b)) {
     if (descending) std::swap(a, b);
-    return (*column.labels)[column.codes[a]].compare((*column.labels)[column.codes[b]]);
+    if (column.is_string()) return column.Text(a).compare(column.Text(b));
+    return (column.IntegerAt(a) > column.IntegerAt(b)) -
+           (column.IntegerAt(a) < column.IntegerAt(b));
   }
   const uint64_t left = Prefix(column, a, descending);
   const uint64_t right = Prefix(column, b, descending);
@@ -34,17 +41,6 @@ int CompareRows(const Column& column, uint32_t a, uint32_t b, bool descending) {
 }
 
 }  // namespace
-
-absl::StatusOr<std::vector<SortKey>> ParseSortKeys(std::span<const std::string> names,
-                                                   const Schema& schema) {
-  std::vector<SortKey> keys;
-  for (const std::string_view name : names) {
-    const bool descending = name.starts_with('-') && !schema.Find(name);
-    MR_ASSIGN_OR_RETURN(const size_t column, schema.Require(name.substr(descending), "sort"));
-    keys.push_back({column, descending});
-  }
-  return keys;
-}
 
 void SortRows(const RecordBatch& frame, std::span<const SortKey> keys, uint64_t limit,
               std::vector<uint32_t>& rows) {

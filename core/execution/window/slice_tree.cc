@@ -15,7 +15,7 @@ AggregateHashTable& SliceTree::Open(int64_t slice) {
     uncached_slice_ = slice;
   }
   const auto found = levels_.front().find(slice);
-  return found != levels_.front().end() ? found->second : Insert(0, slice, plan_.MakeGroups());
+  return found != levels_.front().end() ? found->second : Insert(0, slice, aggregator_.MakeTable());
 }
 
 AggregateHashTable& SliceTree::Insert(size_t level, int64_t index, AggregateHashTable groups) {
@@ -26,6 +26,11 @@ AggregateHashTable& SliceTree::Insert(size_t level, int64_t index, AggregateHash
 void SliceTree::Erase(size_t level, Slices::iterator node) {
   bytes_ -= node->second.MemoryBytes();
   levels_[level].erase(node);
+}
+
+void SliceTree::Drop(int64_t slice) {
+  Open(slice);  // Which forgets the merges that have it.
+  Erase(0, levels_.front().find(slice));
 }
 
 void SliceTree::DropBefore(int64_t slice) {
@@ -47,7 +52,7 @@ const AggregateHashTable* SliceTree::Node(size_t level, int64_t index) {
   const auto first = slices().lower_bound(index << shift);
   if (first == slices().end() || first->first >> shift != index) return nullptr;
 
-  AggregateHashTable merged = plan_.MakeGroups();
+  AggregateHashTable merged = aggregator_.MakeTable();
   for (int64_t child = index << kLevelBits; child >> kLevelBits == index; ++child) {
     if (const AggregateHashTable* groups = Node(level - 1, child)) merged.Merge(*groups);
   }
@@ -56,7 +61,7 @@ const AggregateHashTable* SliceTree::Node(size_t level, int64_t index) {
 
 const std::string& SliceTree::SavedMerge(SliceRange range) {
   if (range == saved_range_) return saved_;
-  AggregateHashTable merged = plan_.MakeGroups();
+  AggregateHashTable merged = aggregator_.MakeTable();
   for (int64_t slice = range.first; slice <= range.last;) {
     // The largest node that starts here and fits.
     const auto fits = [&](size_t level) {

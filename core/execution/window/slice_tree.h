@@ -6,8 +6,8 @@
 #include <optional>
 #include <string>
 
-#include "core/execution/operators/aggregation.h"
-#include "core/execution/window/window_spec.h"
+#include "core/execution/operators/aggregator.h"
+#include "core/planner/slicing.h"
 
 namespace millrace {
 
@@ -22,8 +22,8 @@ class SliceTree {
  public:
   using Slices = std::map<int64_t, AggregateHashTable>;
 
-  // `plan` must outlive this.
-  explicit SliceTree(const Aggregation& plan) : plan_(plan) {}
+  // `aggregator` must outlive this.
+  explicit SliceTree(const Aggregator& aggregator) : aggregator_(aggregator) {}
 
   // Calls `change(groups)` on a slice, which is made if need be.
   template <typename Change>
@@ -34,6 +34,7 @@ class SliceTree {
     bytes_ += groups.MemoryBytes();
   }
 
+  void Drop(int64_t slice);
   void DropBefore(int64_t slice);
 
   // Only those that have had rows.
@@ -55,7 +56,7 @@ class SliceTree {
   // Null if no slice under it has had rows.
   const AggregateHashTable* Node(size_t level, int64_t index);
 
-  const Aggregation& plan_;
+  const Aggregator& aggregator_;
   std::array<Slices, kLevels> levels_;
   std::optional<int64_t> uncached_slice_;  // Known to be in no cached merge.
   std::optional<SliceRange> saved_range_;

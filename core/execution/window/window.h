@@ -1,92 +1,95 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 
-#include "core/execution/operators/filter.h"
+#include "core/execution/operators/pipeline.h"
+#include "core/execution/result.h"
 #include "core/execution/window/group_limiter.h"
 #include "core/execution/window/slice_tree.h"
-#include "core/execution/window/window_spec.h"
+#include "core/vector/timed_rows.h"
 
 namespace millrace {
 
-// One worker's share of a window. Rows are folded into their slice as they come,
-// so reading merges and never scans.
-//
-// A reading takes three steps. Each worker gives its extent with Hold(); each
-// gives a Partial() over the span of the merged extents; and any Window made
-// alike merges those with Finish().
+// The moment of a reading, which is the same on every worker.
+struct WindowTime {
+  double agreed = -kInfinity;    // By the window's time column, or else the last arrival.
+  double heard_at = -kInfinity;  // When a row last came at about that time.
+  double now = kMissing;
+};
+
+// One worker's share of a window. Rows are folded into their slice as they come, so reading merges
+// and never scans. It has no time of its own, and moves only as it is told.
 class Window {
  public:
-  // Rows that passed the filter and were left out.
-  struct LeftOut {
-    LeftOut& operator+=(const LeftOut& other);
-    Json ToJson() const;
+  // `plan` is that of any of its readings.
+  explicit Window(std::shared_ptr<const QueryPlan> plan);
+  Window(const Window&) = delete;
 
-    uint64_t late = 0;
-    uint64_t no_time = 0;
-    uint64_t overflow = 0;
-  };
+  // For a window by arrival.
+  void Add(const Batch& batch, const Mask& rows, double arrival_time);
 
-  // `schema` must outlive the window. `time_column` is the stream's.
-  static absl::StatusOr<std::unique_ptr<Window>> Create(const Json& spec, const Schema& schema,
-                                                        std::optional<size_t> time_column);
+  // For one with a time column. Rows that are ahead wait in their slices until time gets there.
+  void Add(const Batch& batch, const Mask& rows, const TimedRows& timed);
 
-  // Adds `rows` or, unless it is a running total, those whose time is not after
-  // `horizon`. Rows that fail the filter still move the window on.
-  void Add(const Batch& batch, const Mask& rows, double arrival_time, double horizon);
+  void AdvanceTo(double agreed_time);
 
-  // Takes account of a time whose row will not be added.
-  void AdvanceTime(double time, double arrival_time);
+  // Rows that were kept from before the window was made are never late.
+  void ForgiveLateRows() { left_out_.late = 0; }
 
-  // Keeps today's slices until Release(), even if newer rows push them out.
-  Extent Hold();
-  void Release();
-
-  absl::StatusOr<std::string> Partial(const ReadSpec& read, const Span& span);
-  absl::StatusOr<Result> Finish(const ReadSpec& read, const Span& span, double now,
-                                std::span<const std::string_view> partials);
-
-  // All three steps at once, for a window that is the only share.
-  absl::StatusOr<Result> Read(const ReadSpec& read, double now);
-  Span SpanAt(double now, bool complete) const { return spec_.SpanOf(extent_, now, complete); }
-
-  // All that it has gathered. A new Window made alike goes on from those bytes exactly as this
-  // one would. They are stored, so a later release must still restore them.
+  // All that it has gathered, for a Window made alike to go on from. These bytes are stored.
   std::string Save() const;
+
+  // Adds what any release has saved. AdvanceTo() must follow.
   absl::Status Restore(std::string_view saved);
 
-  const WindowSpec& spec() const { return spec_; }
+  // The time that a window of format 1 had come to, which it kept for itself.
+  static std::optional<WindowTime> OwnTime(std::string_view saved);
+
+  const LogicalWindow& plan() const { return plan_; }
+  SliceTree& tree() { return tree_; }
+  const absl::Status& fault() const { return context_.fault; }
+  double earliest_time() const { return earliest_time_; }
+  const LeftOutRows& left_out() const { return left_out_; }
+
+  // The rows that wait in slices after this one.
+  uint64_t RowsAfter(int64_t slice) const;
 
   // Rises when rows are added or the window moves.
   uint64_t revision() const { return revision_; }
 
-  const LeftOut& left_out() const { return left_out_; }
   uint64_t MemoryBytes() const { return tree_.MemoryBytes() + limiter_.MemoryBytes(); }
 
  private:
-  Window(WindowSpec spec, Filter filter, std::unique_ptr<Aggregation> plan);
+  struct Waiting {
+    uint64_t rows = 0;
+    uint64_t revision = 0;  // When it last had one.
+  };
 
-  void AddByTime(std::span<const double> times, const Mask& dated, const Mask& wanted);
+  Mask Prepare(Batch batch, Mask rows, double arrival_time);
+  void AddByTime(const Batch& batch, const Mask& dated, const Mask& usable, const TimedRows& timed);
   void AddToSlice(int64_t slice, const Mask& rows);
   void MoveTo(int64_t slice);
-  double SecondsCovered(const Span& span, SliceRange slices) const;
+  void DropStaleWaitingSlices();
 
-  WindowSpec spec_;
-  Filter filter_;
-  std::unique_ptr<Aggregation> plan_;
+  std::shared_ptr<const QueryPlan> whole_plan_;
+  const LogicalWindow& plan_;
+  const Slicing& slicing_;
+  EvaluationContext context_;
+  Pipeline filters_;
+  Aggregator aggregator_;
   SliceTree tree_;
   GroupLimiter limiter_;
 
-  Extent extent_;
-  SliceRange range_ = {INT64_MIN, INT64_MIN};  // As this worker has seen it.
-  std::optional<int64_t> held_from_;
+  SliceRange range_ = {INT64_MIN, INT64_MIN};
+  std::map<int64_t, Waiting> waiting_;  // The slices after it.
   std::optional<int64_t> folding_into_;
-  LeftOut left_out_;
+  double earliest_time_ = kInfinity;
+  LeftOutRows left_out_;
   uint64_t revision_ = 0;
 };
 

@@ -1,117 +1,155 @@
-// From slices to partial results, and from those to rows.
-//
-// A partial result is a run of (slice, saved AggregateHashTable). Entries with the same slice
-// are merged in order, and a reading that is not a series calls them all slice 0.
+#include "core/execution/window/window_reading.h"
 
 #include <algorithm>
 #include <map>
 #include <utility>
-#include <vector>
-
-#include "core/execution/window/window.h"
 
 namespace millrace {
 namespace {
 
-using SliceTotals = std::map<int64_t, AggregateHashTable>;
+// A partial result is this, and then a run of (slice, saved table). Entries with the same slice are
+// merged in order, and a reading that is not a series calls them all slice 0.
+struct ShareHeader {
+  double earliest_time = kInfinity;
+  LeftOutRows left_out;
+  uint64_t ahead = 0;
+};
 
-AggregateHashTable& TotalsOf(int64_t slice, const Aggregation& plan, SliceTotals& totals) {
-  const auto found = totals.find(slice);
-  return (found != totals.end() ? found : totals.emplace(slice, plan.MakeGroups()).first)->second;
-}
+class WindowReading final : public Sink {
+ public:
+  WindowReading(const LogicalPlan& plan, Window& window, const WindowTime& time,
+                EvaluationContext& context)
+      : types_(plan.types),
+        plan_(std::get<LogicalWindow>(plan.op)),
+        aggregator_(plan_.aggregate, context),
+        newest_time_(time.agreed) {
+    if (const double quiet = time.now - time.heard_at;
+        plan_.idle && time.agreed != -kInfinity && quiet >= *plan_.idle)
+      newest_time_ = std::min(time.agreed + quiet, kMaxTime);
+    if (newest_time_ != -kInfinity || plan_.slicing.running())
+      slices_ = plan_.slicing.EndingWith(plan_.slicing.SliceOf(newest_time_));
+    const ShareHeader header{window.earliest_time(), window.left_out(),
+                             window.RowsAfter(slices_.last)};
+    slices_.last -= plan_.selection.complete;
+    if (slices_.last - slices_.first >= plan_.selection.newest)
+      slices_.first = slices_.last - plan_.selection.newest + 1;
+    own_share_.push_back(SaveShare(header, window.tree()));
+  }
 
-// Gives every slice of the range every group that any of them has.
-absl::Status Fill(SliceRange range, const Aggregation& plan, SliceTotals& totals) {
-  StringDictionary keys;
-  if (!plan.keyed()) keys.Intern("");
-  for (const auto& [slice, groups] : totals) {
-    for (uint32_t group = 0; group < groups.size(); ++group) keys.Intern(groups.key(group));
+  void Add(const Batch& /*batch*/, const Mask& /*rows*/) override {}
+
+  size_t MemoryBytes() const override { return own_share_.empty() ? 0 : own_share_.front().size(); }
+
+  std::vector<std::string> TakePartials(size_t /*parts*/) override {
+    return std::exchange(own_share_, {});
   }
-  if (uint64_t{keys.size() - 1} * static_cast<uint64_t>(range.last - range.first + 1) >
-      kMaxFilledRows) {
-    return LimitExceeded("'fill' would make more rows than the limit of 10,000,000");
+
+  absl::Status Merge(std::span<const std::string> partials) override {
+    for (const std::string& partial : partials) {
+      WireReader in(partial);
+      const auto header = in.Get<ShareHeader>();
+      merged_.earliest_time = std::min(merged_.earliest_time, header.earliest_time);
+      merged_.left_out += header.left_out;
+      merged_.ahead += header.ahead;
+      while (!in.done()) {
+        const auto slice = in.Get<int64_t>();
+        AggregateHashTable part = aggregator_.MakeTable();
+        part.Load(in);
+        if (in.ok()) TotalsOf(slice).Merge(part);
+      }
+      MR_RETURN_IF_ERROR(CheckPartialWasRead(in));
+    }
+    return absl::OkStatus();
   }
-  for (int64_t slice = range.first; slice <= range.last; ++slice) {
-    AggregateHashTable& groups = TotalsOf(slice, plan, totals);
-    for (uint32_t code = 1; code < keys.size(); ++code) groups.FindOrAdd(keys[code]);
-    groups.FitStates();
+
+  absl::StatusOr<RecordBatch> Finish(ResultInfo& info) override {
+    MR_RETURN_IF_ERROR(Merge(TakePartials(1)));
+    if (plan_.selection.fill) MR_RETURN_IF_ERROR(Fill());
+    RecordBatch rows(types_);
+    for (const auto& [slice, groups] : std::exchange(totals_, {})) {
+      const SliceRange range = plan_.selection.series ? SliceRange{slice, slice} : slices_;
+      rows.columns[0]->numbers.resize(rows.rows() + groups.size(),
+                                      Canonical(plan_.slicing.StartOf(range.first)));
+      MR_RETURN_IF_ERROR(
+          aggregator_.Read(groups, SecondsCovered(range), std::span(rows.columns).subspan(1)));
+    }
+    info.left_out = merged_.left_out;
+    info.ahead = merged_.ahead;
+    if (newest_time_ != -kInfinity) {
+      const bool running = plan_.slicing.running();
+      info.start = running ? merged_.earliest_time : plan_.slicing.StartOf(slices_.first);
+      info.end = running ? newest_time_ : plan_.slicing.EndOf(slices_.last);
+    }
+    return rows;
   }
-  return absl::OkStatus();
-}
+
+ private:
+  std::string SaveShare(const ShareHeader& header, SliceTree& tree) const {
+    const bool series = plan_.selection.series;
+    WireWriter out;
+    out.Put(header);
+    SliceRange singly = slices_;
+    if (!series && singly.first < singly.last) {
+      // All but the last slice, which is likely to change before the next reading.
+      out.Put<int64_t>(0);
+      out.PutArray<char>(tree.SavedMerge({singly.first, singly.last - 1}));
+      singly.first = singly.last;
+    }
+    for (auto it = tree.slices().lower_bound(singly.first);
+         it != tree.slices().end() && it->first <= singly.last; ++it) {
+      out.Put<int64_t>(series ? it->first : 0);
+      it->second.Save(out);
+    }
+    return std::move(out).Take();
+  }
+
+  AggregateHashTable& TotalsOf(int64_t slice) {
+    const auto found = totals_.find(slice);
+    if (found != totals_.end()) return found->second;
+    return totals_.emplace(slice, aggregator_.MakeTable()).first->second;
+  }
+
+  // Gives every slice every group that any of them has.
+  absl::Status Fill() {
+    if (slices_.empty()) return absl::OkStatus();
+    StringDictionary keys;
+    if (!aggregator_.keyed()) keys.Intern("");
+    for (const auto& [slice, groups] : totals_) {
+      for (uint32_t group = 0; group < groups.size(); ++group) keys.Intern(groups.key(group));
+    }
+    const auto slices = static_cast<uint64_t>(slices_.last - slices_.first + 1);
+    if ((keys.size() - 1) * slices > kMaxFilledRows)
+      return LimitExceeded("'fill' would make more rows than the limit of 10,000,000");
+    for (int64_t slice = slices_.first; slice <= slices_.last; ++slice) {
+      AggregateHashTable& groups = TotalsOf(slice);
+      for (uint32_t code = 1; code < keys.size(); ++code) groups.FindOrAdd(keys[code]);
+      groups.FitStates();
+    }
+    return absl::OkStatus();
+  }
+
+  // The time within `range` that the feed has really been seen for.
+  double SecondsCovered(SliceRange range) const {
+    const double ms = std::min(newest_time_, plan_.slicing.EndOf(range.last)) -
+                      std::max(merged_.earliest_time, plan_.slicing.StartOf(range.first));
+    return ms > 0 ? ms / kSecondMs : kMissing;
+  }
+
+  std::span<const Type> types_;
+  const LogicalWindow& plan_;
+  Aggregator aggregator_;
+  double newest_time_;
+  SliceRange slices_;
+  std::vector<std::string> own_share_;
+  ShareHeader merged_;
+  std::map<int64_t, AggregateHashTable> totals_;
+};
 
 }  // namespace
 
-absl::StatusOr<std::string> Window::Partial(const ReadSpec& read, const Span& span) {
-  MR_RETURN_IF_ERROR(filter_.fault());
-  MR_RETURN_IF_ERROR(plan_->environment().fault);
-  WireWriter out = StartPartial();
-  SliceRange singly = span.slices;
-  if (!read.shape.series && singly.first < singly.last) {
-    // All but the last slice, which is likely to change before the next reading.
-    out.Put<int64_t>(0);
-    out.PutArray<char>(tree_.SavedMerge({singly.first, singly.last - 1}));
-    singly.first = singly.last;
-  }
-  const SliceTree::Slices& slices = tree_.slices();
-  for (auto it = slices.lower_bound(singly.first); it != slices.end() && it->first <= singly.last;
-       ++it) {
-    out.Put<int64_t>(read.shape.series ? it->first : 0);
-    it->second.Save(out);
-  }
-  return std::move(out).Take();
-}
-
-absl::StatusOr<Result> Window::Finish(const ReadSpec& read, const Span& span, double now,
-                                      std::span<const std::string_view> partials) {
-  Environment environment{read.parameters, now};
-  MR_ASSIGN_OR_RETURN(const Aggregation::Shape shape, plan_->MakeShape(read.shape, environment));
-
-  SliceTotals merged;
-  for (const std::string_view partial : partials) {
-    MR_RETURN_IF_ERROR(ReadPartial(partial, [&](WireReader& in) {
-      while (!in.done()) {
-        const auto slice = in.Get<int64_t>();
-        AggregateHashTable part = plan_->MakeGroups();
-        part.Load(in);
-        in.Require(!read.shape.series || (slice >= span.slices.first && slice <= span.slices.last));
-        if (in.ok()) TotalsOf(slice, *plan_, merged).Merge(part);
-      }
-    }));
-  }
-  if (read.fill) MR_RETURN_IF_ERROR(Fill(span.slices, *plan_, merged));
-
-  std::vector<Totals> totals;
-  for (const auto& [slice, groups] : merged) {
-    const SliceRange slices = read.shape.series ? SliceRange{slice, slice} : span.slices;
-    totals.push_back({&groups, spec_.StartOf(slices.first), SecondsCovered(span, slices)});
-  }
-  MR_ASSIGN_OR_RETURN(Result result, plan_->Finish(totals, shape));
-  MR_RETURN_IF_ERROR(environment.fault);
-  return result;
-}
-
-absl::StatusOr<Result> Window::Read(const ReadSpec& read, double now) {
-  const Span span = SpanAt(now, read.complete);
-  MR_ASSIGN_OR_RETURN(const std::string partial, Partial(read, span));
-  const std::string_view view = partial;
-  return Finish(read, span, now, {&view, 1});
-}
-
-Window::LeftOut& Window::LeftOut::operator+=(const LeftOut& other) {
-  late += other.late;
-  no_time += other.no_time;
-  overflow += other.overflow;
-  return *this;
-}
-
-Json Window::LeftOut::ToJson() const {
-  return Json::Object({{"late", late}, {"noTime", no_time}, {"overflow", overflow}});
-}
-
-double Window::SecondsCovered(const Span& span, SliceRange slices) const {
-  const double ms = std::min(span.covered.max, spec_.EndOf(slices.last)) -
-                    std::max(span.covered.min, spec_.StartOf(slices.first));
-  return ms > 0 ? ms / kSecondMs : kMissing;
+std::unique_ptr<Sink> CreateWindowReading(const LogicalPlan& plan, Window& window,
+                                          const WindowTime& time, EvaluationContext& context) {
+  return std::make_unique<WindowReading>(plan, window, time, context);
 }
 
 }  // namespace millrace

@@ -33,9 +33,8 @@ class Decoder {
 };
 
 // Decodes or tallies a morsel of any kind.
-inline void DecodeMorsel(const Morsel& morsel, double arrival_time, Decoder& decoder,
-                         RejectLog& rejects) {
-  rejects.Enter(morsel, arrival_time);
+inline void DecodeMorsel(const Morsel& morsel, Decoder& decoder, RejectLog& rejects) {
+  rejects.Enter(morsel);
   if (morsel.kind == Morsel::Kind::kRecords || morsel.kind == Morsel::Kind::kDictionary) {
     decoder.Decode(morsel);
   } else if (morsel.kind == Morsel::Kind::kSkipped) {

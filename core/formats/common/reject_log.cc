@@ -13,10 +13,9 @@ std::string_view WithoutLineEnd(std::string_view record) {
 
 }  // namespace
 
-void RejectLog::Enter(const Morsel& morsel, double arrival_time) {
+void RejectLog::Enter(const Morsel& morsel) {
   morsel_begin_ = morsel.text.data();
   morsel_line_ = morsel.line;
-  arrival_time_ = arrival_time;
 }
 
 void RejectLog::Reset() {
@@ -54,7 +53,6 @@ void RejectLog::AddSample(std::string_view record, std::string_view column, std:
       {.reason = std::string(reason),
        .column = std::string(column),
        .text = Excerpt(text, kMaxSampleBytes),
-       .arrival_time = arrival_time_,
        .line = morsel_line_ == 0 ? 0 : morsel_line_ + CountLineEnds(morsel_begin_, record.data())});
 }
 

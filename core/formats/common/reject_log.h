@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/base/archive.h"
 #include "core/formats/common/morsel.h"
 #include "core/vector/schema.h"
 
@@ -16,8 +17,9 @@ struct Sample {
   std::string reason;
   std::string column;  // Empty for a whole record.
   std::string text;
-  double arrival_time = 0;
-  uint64_t line = 0;  // 0 unless lines are counted.
+  uint64_t line = 0;   // 0 unless lines are counted.
+  uint64_t order = 0;  // Among the samples of other workers.
+  MR_FIELDS(reason, column, text, line, order)
 };
 
 // Counts whatever gave no row or no value, and keeps a few examples.
@@ -27,7 +29,7 @@ class RejectLog {
   explicit RejectLog(const Schema& schema) : schema_(schema), bad_values_(schema.size()) {}
 
   // The morsel in which the next records lie.
-  void Enter(const Morsel& morsel, double arrival_time);
+  void Enter(const Morsel& morsel);
 
   void BadLine(std::string_view record, std::string_view reason);
   void BadValue(std::string_view record, size_t column, std::string_view value,
@@ -61,7 +63,6 @@ class RejectLog {
   const Schema& schema_;
   const char* morsel_begin_ = nullptr;
   uint64_t morsel_line_ = 0;
-  double arrival_time_ = 0;
 
   bool ignore_unmatched_ = false;
   uint64_t bad_lines_ = 0;

@@ -50,6 +50,7 @@ RowBuilder::RowBuilder(const DecodeSpec& spec, Sink sink)
 }
 
 void RowBuilder::Flush() {
+  shared_.resize(cells_.size());
   const size_t rows = std::exchange(row_, 0);
   if (rows > 0) sink_({.columns = &staged_.columns, .size = rows});
   for (size_t i = 0; i < cells_.size(); ++i) {
@@ -57,7 +58,12 @@ void RowBuilder::Flush() {
     if (labels == nullptr) continue;
     rows_served_[i] += rows;
     if (cells_[i].interns && !labels->WorthReplacing(rows_served_[i], kNotionalRowsKept)) continue;
-    labels->Clear();
+    if (std::exchange(shared_[i], false)) {
+      staged_.columns[i]->labels = labels->Successor();
+      cells_[i].labels = staged_.columns[i]->labels.get();
+    } else {
+      labels->Clear();
+    }
     rows_served_[i] = 0;
   }
 }

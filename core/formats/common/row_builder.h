@@ -78,10 +78,14 @@ class RowBuilder {
   // Hands the committed rows to the sink.
   void Flush();
 
+  // For the sink to call if it keeps the batch's dictionaries, which are then never cleared.
+  void ShareDictionaries() { shared_.assign(cells_.size(), true); }
+
  private:
   RecordBatch staged_;
   std::vector<Cell> cells_;
   std::vector<uint64_t> rows_served_;  // By each column's present labels.
+  std::vector<uint8_t> shared_;        // Whether those are.
   size_t row_ = 0;
   Sink sink_;
 };

@@ -1,54 +1,27 @@
-// The running state of one aggregate, for every group of a result.
-
 #pragma once
 
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string_view>
 
 #include "core/base/wire.h"
+#include "core/planner/catalog.h"
 #include "core/vector/column.h"
 
 namespace millrace {
 
-// What is kept. Several aggregates may read one state: sum(x) and mean(x) do.
-enum class StateKind : uint8_t {
-  kRowCount,
-  kPresentCount,
-  kTrueCount,
-  kSum,
-  kBounds,
-  kStringBounds,
-  kMoments,
-  kFirst,
-  kLast,
-  kDistinctValues,
-  kDistinctSketch,
-  kQuantileSketch,
-  kSumAndRowCount,
-};
-
-// Which figure to take from a state that can give several.
-struct Reading {
-  enum class Figure : uint8_t { kOnly, kMean, kMin, kMax, kRows };
-
-  Figure figure = Figure::kOnly;
-  double quantile = 0;
-};
-
-// An aggregate's arguments over one batch.
+// A state's arguments over one batch.
 struct AggregateInput {
   Batch batch;
   Vector values;
-  const double* order = nullptr;           // For first and last, if they have one.
-  const uint64_t* label_hashes = nullptr;  // For a distinct sketch of strings.
+  Vector order;  // The second argument. In a window that has none, the time of arrival.
+  const uint64_t* label_hashes = nullptr;  // If the StateType asks, and `values` are strings.
 };
 
+// The running state of one aggregate, for every group of a result.
 class Accumulator {
  public:
-  // Without `keyed` there is at most one group, which allows whole-batch kernels.
-  static std::unique_ptr<Accumulator> Create(StateKind kind, bool keyed);
-
   virtual ~Accumulator() = default;
 
   // Whether a state is a few numbers, with nothing on the heap.
@@ -64,11 +37,31 @@ class Accumulator {
   virtual void Merge(const Accumulator& other, std::span<const uint32_t> targets) = 0;
 
   // Appends a value for each group.
-  virtual void Read(const Reading& reading, Column& out) const = 0;
+  virtual void Read(const Finalizer& finalizer, Column& out) const = 0;
 
   virtual size_t MemoryBytes() const = 0;
-  virtual void Save(WireWriter& out) const = 0;
-  virtual void Load(WireReader& in, size_t groups) = 0;
+
+  // Writes the states of the groups `chosen`, in that order.
+  virtual void Save(std::span<const uint32_t> chosen, WireWriter& out) const = 0;
+
+  // Fills an empty one from the bytes of that version of its StateType.
+  virtual void Load(WireReader& in, size_t groups, uint8_t version) = 0;
+};
+
+struct StateType {
+  // Both are stored beside the state. If its bytes change, so must its version, and it must
+  // still load the older ones.
+  std::string_view tag;
+  uint8_t version = 1;
+  // Without `keyed` there is at most one group, which allows whole-batch kernels.
+  std::unique_ptr<Accumulator> (*create)(bool keyed) = nullptr;
+  bool hashes_labels = false;
+};
+
+// Some aggregates, and the states that they bind to.
+struct AggregateFamily {
+  std::span<const AggregateSignature> functions;
+  std::span<const StateType> states;
 };
 
 }  // namespace millrace

@@ -3,25 +3,20 @@
 #include <utility>
 
 #include "core/base/text/number_text.h"
-#include "core/execution/expression/nodes.h"
-#include "core/function/scalar/functions.h"
+#include "core/function/scalar/scalar_function.h"
 
 namespace millrace {
 namespace {
 
 // Applies `kFunction` from left to right. Any missing argument gives missing.
-template <auto kFunction, bool kKeepsDates = false>
-absl::StatusOr<ExprPtr> Reduce(FunctionCall& call) {
-  const auto kernel = [](std::span<const double* const> in, std::span<double> out) {
-    std::copy_n(in[0], out.size(), out.begin());
-    for (const double* values : in.subspan(1)) {
-      std::transform(out.begin(), out.end(), values, out.begin(), [](double a, double b) {
-        return IsMissing(a) || IsMissing(b) ? kMissing : kFunction(a, b);
-      });
-    }
-  };
-  const Type type = kKeepsDates ? call.arguments[0]->type() : Type::kNumber;
-  return MakeNumberCall(type, kernel, std::move(call.arguments));
+template <auto kFunction>
+void Reduce(std::span<const double* const> in, std::span<double> out) {
+  std::copy_n(in[0], out.size(), out.begin());
+  for (const double* values : in.subspan(1)) {
+    std::transform(out.begin(), out.end(), values, out.begin(), [](double a, double b) {
+      return IsMissing(a) || IsMissing(b) ? kMissing : kFunction(a, b);
+    });
+  }
 }
 
 // Halves go away from zero. Negative `digits` round to tens, hundreds and so on.
@@ -32,33 +27,85 @@ double RoundTo(double value, double digits) {
   return std::abs(value * scale) < 0x1p52 ? std::round(value * scale) / scale : value;
 }
 
-absl::StatusOr<ExprPtr> Round(FunctionCall& call) {
-  if (call.arguments.size() == 2) return Reduce<RoundTo>(call);
-  return Unary<Type::kNumber, [](double x) { return std::round(x); }>(call);
+void RoundNumbers(std::span<const double* const> in, std::span<double> out) {
+  in.size() == 2 ? Reduce<RoundTo>(in, out)
+                 : EachValue<[](double x) { return std::round(x); }>(in, out);
 }
 
-// Has the sign of the divisor, where % has that of the dividend.
-double FlooredRemainder(double a, double b) {
+Scalar RoundInteger(const RowArguments& in) {
+  constexpr int64_t kMostZeros = 36;
+  Int128 unit = 1;
+  for (int64_t zeros = in.values.size() < 2 ? 0 : std::min(-in.Position(1), kMostZeros); zeros > 0;
+       --zeros)
+    unit *= 10;
+  const Int128 value = in.Integer(0);
+  return {.integer = (value + (value < 0 ? -unit : unit) / 2) / unit * unit};
+}
+
+double FlooredFmod(double a, double b) {
   const double remainder = std::fmod(a, b);
   return remainder != 0 && (remainder < 0) != (b < 0) ? remainder + b : remainder;
 }
 
-constexpr Function kNumberFunctions[] = {
-    {"abs", "n", Unary<Type::kNumber, [](double x) { return std::abs(x); }>},
-    {"sqrt", "n", Unary<Type::kNumber, [](double x) { return std::sqrt(x); }>},
-    {"floor", "n", Unary<Type::kNumber, [](double x) { return std::floor(x); }>},
-    {"ceil", "n", Unary<Type::kNumber, [](double x) { return std::ceil(x); }>},
-    {"round", "nn?", Round},
-    {"log", "n", Unary<Type::kNumber, [](double x) { return std::log(x); }>},
-    {"exp", "n", Unary<Type::kNumber, [](double x) { return std::exp(x); }>},
-    {"pow", "nn", Reduce<[](double a, double b) { return std::pow(a, b); }>},
-    {"min", "nn*", Reduce<[](double a, double b) { return std::min(a, b); }, true>},
-    {"max", "nn*", Reduce<[](double a, double b) { return std::max(a, b); }, true>},
-    {"mod", "nn", Reduce<FlooredRemainder>},
+// An integer stays one. A date becomes a number.
+absl::Status KeepInteger(const Binder& /*binder*/, const ParsedExpression& /*call*/,
+                         BoundExpression& bound) {
+  if (IsInteger(bound.operands[0].type)) bound.type = bound.operands[0].type;
+  return absl::OkStatus();
+}
+
+absl::Status BindMod(const Binder& binder, const ParsedExpression& call, BoundExpression& bound) {
+  MR_RETURN_IF_ERROR(binder.Unify(bound.operands, call).status());
+  return KeepInteger(binder, call, bound);
+}
+
+absl::Status BindExtreme(const Binder& binder, const ParsedExpression& call,
+                         BoundExpression& bound) {
+  MR_RETURN_IF_ERROR(binder.Unify(bound.operands, call).status());
+  bound.type = bound.operands[0].type;
+  return absl::OkStatus();
+}
+
+Scalar Unchanged(const RowArguments& in) { return in.values[0]; }
+
+constexpr ScalarFunction kNumberFunctions[] = {
+    {{"abs", {"x"}, Type::kNumber, KeepInteger},
+     EachValue<[](double x) { return std::abs(x); }>,
+     [](const RowArguments& in) {
+       return Scalar{.integer = std::max(in.Integer(0), -in.Integer(0))};
+     }},
+    {{"sqrt", {"n"}}, EachValue<[](double x) { return std::sqrt(x); }>},
+    {{"floor", {"x"}, Type::kNumber, KeepInteger},
+     EachValue<[](double x) { return std::floor(x); }>,
+     Unchanged},
+    {{"ceil", {"x"}, Type::kNumber, KeepInteger},
+     EachValue<[](double x) { return std::ceil(x); }>,
+     Unchanged},
+    {{"round", {"xn?"}, Type::kNumber, KeepInteger}, RoundNumbers, RoundInteger},
+    {{"log", {"n"}}, EachValue<[](double x) { return std::log(x); }>},
+    {{"exp", {"n"}}, EachValue<[](double x) { return std::exp(x); }>},
+    {{"pow", {"nn"}}, Reduce<[](double a, double b) { return std::pow(a, b); }>},
+    {{"min", {"xx*"}, Type::kNumber, BindExtreme},
+     Reduce<[](double a, double b) { return std::min(a, b); }>,
+     [](const RowArguments& in) { return std::ranges::min(in.values, {}, &Scalar::integer); }},
+    {{"max", {"xx*"}, Type::kNumber, BindExtreme},
+     Reduce<[](double a, double b) { return std::max(a, b); }>,
+     [](const RowArguments& in) { return std::ranges::max(in.values, {}, &Scalar::integer); }},
+    {{"mod", {"xx"}, Type::kNumber, BindMod},
+     Reduce<FlooredFmod>,
+     [](const RowArguments& in) {
+       return Scalar{.integer = FlooredRemainder(in.Integer(0), in.Integer(1))};
+     }},
 };
 
 }  // namespace
 
-std::span<const Function> NumberFunctions() { return kNumberFunctions; }
+std::optional<Int128> FlooredRemainder(Int128 dividend, Int128 divisor) {
+  if (divisor == 0) return std::nullopt;
+  const Int128 remainder = dividend % divisor;
+  return remainder != 0 && (remainder < 0) != (divisor < 0) ? remainder + divisor : remainder;
+}
+
+std::span<const ScalarFunction> NumberFunctions() { return kNumberFunctions; }
 
 }  // namespace millrace

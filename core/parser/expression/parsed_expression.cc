@@ -173,11 +173,6 @@ std::string ParsedExpression::Fingerprint() const {
   return print + ")";
 }
 
-bool ParsedExpression::IsAggregateCall() const {
-  if (kind != Kind::kCall || std::ranges::count(kAggregateNames, text) == 0) return false;
-  return operands.size() < 2 || (text != "min" && text != "max");
-}
-
 absl::StatusOr<ParsedExpression> ParseExpression(std::string_view source) {
   if (source.size() > kMaxExpressionBytes)
     return LimitExceeded("an expression is longer than the limit of 64 KiB");

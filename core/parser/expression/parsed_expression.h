@@ -30,9 +30,6 @@ struct ParsedExpression {
   // Equal for trees that mean the same, however they were spaced.
   std::string Fingerprint() const;
 
-  // count(), sum(x) and the like. min and max are one only with one argument.
-  bool IsAggregateCall() const;
-
   Kind kind = Kind::kNull;
   size_t offset = 0;  // Into the source.
   std::string text;
@@ -48,22 +45,5 @@ std::string NameAsExpression(std::string_view name);
 
 // Cuts a list of expressions at each comma that is outside brackets.
 std::vector<std::string> SplitList(std::string_view list);
-
-inline constexpr std::string_view kAggregateNames[] = {"count",
-                                                       "rate",
-                                                       "sum",
-                                                       "mean",
-                                                       "min",
-                                                       "max",
-                                                       "stddev",
-                                                       "first",
-                                                       "last",
-                                                       "countDistinct",
-                                                       "approxDistinct",
-                                                       "approxQuantile",
-                                                       "p50",
-                                                       "p90",
-                                                       "p95",
-                                                       "p99"};
 
 }  // namespace millrace

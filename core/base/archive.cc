@@ -1,0 +1,16 @@
+#include "core/base/archive.h"
+
+#include "core/base/failure.h"
+
+namespace millrace {
+
+void Archive(const absl::Status& status, WireWriter& out) {
+  out.PutText(status.ok() ? "" : FailureToJson(status).Write());
+}
+
+void Unarchive(WireReader& in, absl::Status& status) {
+  if (const std::string_view text = in.GetText(); !text.empty())
+    status = FailureFromJson(Json::Parse(text).value_or(Json()));
+}
+
+}  // namespace millrace

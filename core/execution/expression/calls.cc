@@ -1,0 +1,228 @@
+// Registered functions, and the few forms that are worked out as they are.
+
+#include <algorithm>
+#include <functional>
+#include <utility>
+
+#include "core/execution/expression/evaluator.h"
+#include "core/function/registry.h"
+#include "core/vector/dictionary_cache.h"
+
+namespace millrace {
+namespace {
+
+// Those of ?: are each wanted only where they are chosen.
+void EvaluateOperands(const BoundExpression& call, const Evaluators& operands, const Batch& batch,
+                      const Mask& wanted, std::vector<Vector>& out) {
+  out.clear();
+  Mask chosen;
+  for (size_t i = 0; i < operands.size(); ++i) {
+    if (call.kind != BoundExpression::Kind::kIf || i == 0) {
+      out.push_back(operands[i] != nullptr ? operands[i]->Evaluate(batch, wanted) : Vector());
+      continue;
+    }
+    chosen = i == 1 ? wanted & Compare(Comparison::kGreater, {out[0].numbers, batch.size}, 0.0)
+                    : wanted ^ chosen;
+    out.push_back(operands[i]->Evaluate(batch, chosen));
+  }
+}
+
+class VectorCall final : public Evaluator {
+ public:
+  VectorCall(const BoundExpression& call, VectorKernel kernel, EvaluationContext& context)
+      : call_(call), kernel_(kernel), operands_(CreateEvaluators(call.operands, context)) {}
+
+  Vector Evaluate(const Batch& batch, const Mask& wanted) override {
+    EvaluateOperands(call_, operands_, batch, wanted, inputs_);
+    arguments_.clear();
+    for (const Vector& input : inputs_) arguments_.push_back(input.numbers);
+    result_.resize(batch.size);
+    kernel_(arguments_, result_);
+    return {.numbers = result_.data()};
+  }
+
+ private:
+  const BoundExpression& call_;
+  VectorKernel kernel_;
+  Evaluators operands_;
+  std::vector<Vector> inputs_;
+  std::vector<const double*> arguments_;
+  std::vector<double> result_;
+};
+
+class RowCall final : public Evaluator {
+ public:
+  using Kernel = std::function<Scalar(const RowArguments&)>;
+
+  // The kernel is given `operands`, which are among those of `call`.
+  RowCall(const BoundExpression& call, std::span<const BoundExpression* const> operands,
+          Kernel kernel, bool takes_missing, EvaluationContext& context)
+      : call_(call),
+        kernel_(std::move(kernel)),
+        takes_missing_(takes_missing),
+        context_(context),
+        result_(call.type) {
+    for (const BoundExpression* operand : operands) {
+      const bool varies = !operand->is_constant() || call.kind == BoundExpression::Kind::kIf;
+      if (varies) varying_.push_back(operands_.size());
+      operands_.push_back(varies ? Create(*operand, context) : nullptr);
+      arguments_.push_back(operand->value.As(operand->type));
+    }
+    by_label_ = varying_.size() == 1 && IsString(operands[varying_.front()]->type);
+  }
+
+  Vector Evaluate(const Batch& batch, const Mask& wanted) override {
+    if (!by_label_) return EvaluateRows(batch, wanted);
+    result_.Resize(batch.size);
+    const Vector input = operands_[varying_.front()]->Evaluate(batch, wanted);
+    const std::span<const uint32_t> codes(input.codes, batch.size);
+    if (result_.is_string()) {
+      if (codes_.Follow(input.labels)) result_.labels->Clear();
+      const uint32_t* table = codes_.Computed(
+          input.labels, [&](uint32_t code) { return Intern(CallOnLabel(input, code)); });
+      std::ranges::transform(codes, result_.codes.begin(),
+                             [&](uint32_t code) { return table[code]; });
+    } else {
+      const double* table = NumbersByLabel(input);
+      std::ranges::transform(codes, result_.numbers.begin(),
+                             [&](uint32_t code) { return table[code]; });
+    }
+    return result_.From(0);
+  }
+
+  Mask Select(const Batch& batch, const Mask& wanted) override {
+    if (!by_label_) return Evaluator::Select(batch, wanted);
+    const Vector input = operands_[varying_.front()]->Evaluate(batch, wanted);
+    const double* table = NumbersByLabel(input);
+    return wanted &
+           Mask::Where(batch.size, [&](size_t row) { return table[input.codes[row]] > 0; });
+  }
+
+ private:
+  Scalar Call() {
+    if (!context_.fault.ok() ||
+        (!takes_missing_ && std::ranges::any_of(arguments_, &Scalar::missing)))
+      return call_.type == Type::kBool ? Truth(false) : Scalar{};
+    return kernel_({arguments_, scratch_, context_.fault});
+  }
+
+  const double* NumbersByLabel(const Vector& input) {
+    return numbers_.Computed(input.labels,
+                             [&](uint32_t code) { return CallOnLabel(input, code).number; });
+  }
+
+  Scalar CallOnLabel(const Vector& input, uint32_t code) {
+    arguments_[varying_.front()].text =
+        code == kMissingCode ? std::nullopt : std::optional((*input.labels)[code]);
+    return Call();
+  }
+
+  Vector EvaluateRows(const Batch& batch, const Mask& wanted) {
+    EvaluateOperands(call_, operands_, batch, wanted, inputs_);
+    if (result_.is_string()) result_.labels->Clear();
+    result_.Resize(0);
+    wanted.ForEach([&](size_t row) {
+      for (const size_t i : varying_) arguments_[i] = inputs_[i].At(row);
+      const Scalar value = Call();
+      if (result_.size() < row) result_.Resize(row);
+      if (call_.type == Type::kInteger && !FitsInt64(value.integer.value_or(0)))
+        context_.fault.Update(IntegerOverflow(call_.type));
+      result_.is_string() ? result_.codes.push_back(Intern(value)) : result_.Push(value);
+    });
+    result_.Resize(batch.size);
+    return result_.From(0);
+  }
+
+  uint32_t Intern(const Scalar& value) {
+    if (!value.text) return kMissingCode;
+    const uint32_t code = result_.labels->Intern(*value.text);
+    const size_t held = result_.labels->MemoryBytes();
+    context_.computed_label_bytes += held - std::exchange(held_bytes_, held);
+    if (context_.computed_label_bytes > kMaxComputedLabelBytes) {
+      context_.fault.Update(
+          LimitExceeded("the texts that an expression makes pass the limit of 512 MiB"));
+    }
+    return code;
+  }
+
+  const BoundExpression& call_;
+  Kernel kernel_;
+  bool takes_missing_;
+  EvaluationContext& context_;
+  Evaluators operands_;          // Null for a constant.
+  std::vector<size_t> varying_;  // The others.
+  bool by_label_ = false;
+  std::vector<Vector> inputs_;
+  std::vector<Scalar> arguments_;
+  DictionaryCache<double> numbers_;
+  DictionaryCache<uint32_t> codes_;
+  Column result_;
+  std::string scratch_;
+  size_t held_bytes_ = 0;
+};
+
+// Bytes that are equal exactly when two values of one type are. They may lie in `value`.
+std::string_view ValueBytes(Scalar& value) {
+  if (value.text) return *value.text;
+  if (value.integer) return {reinterpret_cast<const char*>(&*value.integer), sizeof(Int128)};
+  value.number = Canonical(value.number);
+  return {reinterpret_cast<const char*>(&value.number), sizeof(double)};
+}
+
+// Constant candidates go into a set, so a long list costs no more than a short one.
+EvaluatorPtr CreateIn(const BoundExpression& in, EvaluationContext& context) {
+  std::vector<const BoundExpression*> varying;
+  auto listed = std::make_shared<StringDictionary>();
+  for (const BoundExpression& operand : in.operands) {
+    if (!operand.is_constant() || varying.empty()) {
+      varying.push_back(&operand);
+    } else if (Scalar value = operand.value.As(operand.type); !value.missing()) {
+      listed->Intern(ValueBytes(value));
+    }
+  }
+  const auto test = [listed](const RowArguments& arguments) {
+    Scalar value = arguments.values[0];
+    if (value.missing()) return Truth(false);
+    const std::string_view bytes = ValueBytes(value);
+    return Truth(listed->Find(bytes) != kMissingCode ||
+                 std::ranges::any_of(arguments.values.subspan(1), [&](Scalar other) {
+                   return !other.missing() && ValueBytes(other) == bytes;
+                 }));
+  };
+  return std::make_unique<RowCall>(in, varying, test, /*takes_missing=*/true, context);
+}
+
+constexpr ScalarFunction kIf = {
+    .on_vectors =
+        [](std::span<const double* const> in, std::span<double> out) {
+          for (size_t row = 0; row < out.size(); ++row)
+            out[row] = in[0][row] > 0 ? in[1][row] : in[2][row];
+        },
+    .on_rows = [](const RowArguments& in) { return in.values[in.values[0].number > 0 ? 1 : 2]; },
+    .takes_missing = true};
+
+}  // namespace
+
+EvaluatorPtr CreateCall(const BoundExpression& expression, EvaluationContext& context) {
+  if (expression.kind == BoundExpression::Kind::kIn) return CreateIn(expression, context);
+  std::vector<const BoundExpression*> operands;
+  bool all_floats = true;
+  for (const BoundExpression& operand : expression.operands) {
+    operands.push_back(&operand);
+    all_floats &= PhysicalTypeOf(operand.type) == PhysicalType::kFloat64;
+  }
+  if (expression.kind == BoundExpression::Kind::kComparison) {
+    const auto compare = [comparison = expression.comparison](const RowArguments& in) {
+      return Truth(Holds(comparison, in.Text(0) <=> in.Text(1)));
+    };
+    return std::make_unique<RowCall>(expression, operands, compare, false, context);
+  }
+  const ScalarFunction& function =
+      expression.kind == BoundExpression::Kind::kIf ? kIf : *FindScalarFunction(expression.name);
+  if (all_floats && function.on_vectors != nullptr)
+    return std::make_unique<VectorCall>(expression, function.on_vectors, context);
+  return std::make_unique<RowCall>(expression, operands, function.on_rows, function.takes_missing,
+                                   context);
+}
+
+}  // namespace millrace

@@ -1,0 +1,92 @@
+#include "core/execution/expression/evaluator.h"
+
+#include <algorithm>
+
+namespace millrace {
+namespace {
+
+class ColumnReference final : public Evaluator {
+ public:
+  explicit ColumnReference(size_t index) : index_(index) {}
+
+  Vector Evaluate(const Batch& batch, const Mask& /*wanted*/) override {
+    return batch.column(index_);
+  }
+
+ private:
+  size_t index_;
+};
+
+class Repeated final : public Evaluator {
+ public:
+  Repeated(Type type, const Scalar& value) : value_(value), rows_(type) { rows_.Push(value); }
+
+  Vector Evaluate(const Batch& batch, const Mask& /*wanted*/) override {
+    if (rows_.is_string()) rows_.codes.resize(kBatchRows, uint32_t{rows_.codes.front()});
+    while (rows_.size() < batch.size) rows_.Push(value_);
+    return rows_.From(0);
+  }
+
+ private:
+  Scalar value_;
+  Column rows_;
+};
+
+class IntegerCast final : public Evaluator {
+ public:
+  IntegerCast(Type type, EvaluatorPtr operand) : operand_(std::move(operand)), result_(type) {}
+
+  Vector Evaluate(const Batch& batch, const Mask& wanted) override {
+    const Vector input = operand_->Evaluate(batch, wanted);
+    result_.Resize(0);
+    if (result_.is_integer()) {
+      for (size_t row = 0; row < batch.size; ++row) result_.Push(input.At(row));
+      return result_.From(0);
+    }
+    result_.Resize(batch.size);
+    input.Present(batch.size).ForEach([&](size_t row) {
+      result_.numbers[row] = input.physical == PhysicalType::kInt64
+                                 ? static_cast<double>(input.integers[row])
+                                 : static_cast<double>(input.huge_integers[row]);
+    });
+    return result_.From(0);
+  }
+
+ private:
+  EvaluatorPtr operand_;
+  Column result_;
+};
+
+}  // namespace
+
+EvaluatorPtr Evaluator::Create(const BoundExpression& expression, EvaluationContext& context) {
+  using enum BoundExpression::Kind;
+  switch (expression.kind) {
+    case kColumn: return std::make_unique<ColumnReference>(expression.column);
+    case kConstant:
+      return std::make_unique<Repeated>(expression.type, expression.value.As(expression.type));
+    case kNow: return std::make_unique<Repeated>(expression.type, Scalar{context.now});
+    case kCast:
+      return std::make_unique<IntegerCast>(expression.type,
+                                           Create(expression.operands[0], context));
+    case kArithmetic: return CreateArithmetic(expression, context);
+    case kIf:
+    case kIn:
+    case kCall: return CreateCall(expression, context);
+    default: return CreateCondition(expression, context);
+  }
+}
+
+Evaluators CreateEvaluators(const BoundExpressions& expressions, EvaluationContext& context) {
+  Evaluators evaluators;
+  for (const BoundExpression& each : expressions)
+    evaluators.push_back(Evaluator::Create(each, context));
+  return evaluators;
+}
+
+absl::Status IntegerOverflow(Type type) {
+  return LimitExceeded("an integer result does not fit ", type == Type::kInteger ? 64 : 128,
+                       " bits; divide an operand by 1 to work in float64");
+}
+
+}  // namespace millrace

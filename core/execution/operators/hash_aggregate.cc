@@ -1,0 +1,84 @@
+#include "core/execution/operators/hash_aggregate.h"
+
+#include <utility>
+
+#include "core/base/hash.h"
+#include "core/execution/operators/aggregator.h"
+
+namespace millrace {
+namespace {
+
+class HashAggregate final : public Sink {
+ public:
+  HashAggregate(const LogicalPlan& plan, EvaluationContext& context)
+      : types_(plan.types),
+        aggregator_(std::get<LogicalAggregate>(plan.op), context),
+        groups_(aggregator_.MakeTable()),
+        direct_(aggregator_.MakeDirectGroups()) {}
+
+  void Add(const Batch& batch, const Mask& rows) override {
+    aggregator_.SetBatch(batch, rows);
+    if (direct_ != nullptr && aggregator_.Fold(rows, *direct_)) return;
+    EndDirectGroups();
+    aggregator_.Fold(rows, groups_, [](std::string_view /*key*/) { return true; });
+  }
+
+  size_t MemoryBytes() const override { return groups_.MemoryBytes(); }
+
+  std::vector<std::string> TakePartials(size_t parts) override {
+    const AggregateHashTable groups = TakeGroups();
+    std::vector<std::vector<uint32_t>> members(parts);
+    for (uint32_t group = 0; group < groups.size(); ++group)
+      members[parts == 1 ? 0 : HashText(groups.key(group)) % parts].push_back(group);
+    std::vector<std::string> partials;
+    for (const std::vector<uint32_t>& chosen : members) {
+      WireWriter out;
+      groups.Save(chosen, out);
+      partials.push_back(std::move(out).Take());
+    }
+    return partials;
+  }
+
+  absl::Status Merge(std::span<const std::string> partials) override {
+    for (const std::string& partial : partials) {
+      AggregateHashTable part = aggregator_.MakeTable();
+      WireReader in(partial);
+      part.Load(in);
+      MR_RETURN_IF_ERROR(CheckPartialWasRead(in));
+      groups_.Merge(part);
+    }
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<RecordBatch> Finish(ResultInfo& /*info*/) override {
+    AggregateHashTable groups = TakeGroups();
+    if (!aggregator_.keyed()) groups.EnsureOneGroup();
+    RecordBatch rows(types_);
+    MR_RETURN_IF_ERROR(aggregator_.Read(groups, kMissing, rows.columns));
+    return rows;
+  }
+
+ private:
+  void EndDirectGroups() {
+    if (direct_ != nullptr) std::exchange(direct_, nullptr)->MoveInto(groups_);
+  }
+
+  AggregateHashTable TakeGroups() {
+    EndDirectGroups();
+    aggregator_.ChangeTable();
+    return std::exchange(groups_, aggregator_.MakeTable());
+  }
+
+  std::span<const Type> types_;
+  Aggregator aggregator_;
+  AggregateHashTable groups_;
+  std::unique_ptr<DirectGroups> direct_;  // While there are any, `groups_` is empty.
+};
+
+}  // namespace
+
+std::unique_ptr<Sink> CreateHashAggregate(const LogicalPlan& plan, EvaluationContext& context) {
+  return std::make_unique<HashAggregate>(plan, context);
+}
+
+}  // namespace millrace

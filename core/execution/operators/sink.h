@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/execution/result.h"
+
+namespace millrace {
+
+// An operator that needs all its input before it gives anything: the end of a pipeline.
+//
+// Each worker adds its own rows. One that works alone then just finishes. Otherwise each takes its
+// partial results and sends them on, and whoever gets some merges those and finishes.
+class Sink {
+ public:
+  virtual ~Sink() = default;
+
+  // Ordinals must only rise.
+  virtual void Add(const Batch& batch, const Mask& rows) = 0;
+
+  // Whether further rows could no longer change the result.
+  virtual bool satisfied() const { return false; }
+
+  virtual size_t MemoryBytes() const = 0;
+
+  // Gives all that was added, and starts over. `parts` is 1 unless the exchange is by hash.
+  virtual std::vector<std::string> TakePartials(size_t parts) = 0;
+
+  // Their order fixes how sums round. Rows may not be added afterwards.
+  virtual absl::Status Merge(std::span<const std::string> partials) = 0;
+
+  // Gives its output, and starts over.
+  virtual absl::StatusOr<RecordBatch> Finish(ResultInfo& info) = 0;
+};
+
+inline absl::Status CheckPartialWasRead(const WireReader& in) {
+  return in.ok() && in.done() ? absl::OkStatus() : BadInput("a partial result is damaged");
+}
+
+}  // namespace millrace

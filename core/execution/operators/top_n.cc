@@ -1,0 +1,150 @@
+#include "core/execution/operators/top_n.h"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "core/execution/operators/sort.h"
+#include "core/vector/column_writer.h"
+
+namespace millrace {
+namespace {
+
+// The order of rows whose ordinals come in long runs, as each worker's do.
+std::vector<uint32_t> MergeRuns(std::span<const int64_t> ordinals, uint64_t limit) {
+  std::vector<uint32_t> starts;
+  for (uint32_t row = 0; row < ordinals.size(); ++row) {
+    if (row == 0 || ordinals[row] != ordinals[row - 1] + 1) starts.push_back(row);
+  }
+  std::ranges::sort(starts, {}, [&](uint32_t row) { return ordinals[row]; });
+  std::vector<uint32_t> rows;
+  for (uint32_t row : starts) {
+    do {
+      if (rows.size() == limit) return rows;
+      rows.push_back(row++);
+    } while (row < ordinals.size() && ordinals[row] == ordinals[row - 1] + 1);
+  }
+  return rows;
+}
+
+// Holds the columns to show, then any others that it sorts by, then each row's ordinal.
+class TopN final : public Sink {
+ public:
+  TopN(const LogicalSort& plan, std::span<const Type> input)
+      : shown_(plan.columns.size()), sources_(plan.columns), keys_(plan.keys), limit_(plan.limit) {
+    for (SortKey& key : keys_) {
+      const size_t held = std::ranges::find(sources_, key.column) - sources_.begin();
+      if (held == sources_.size()) sources_.push_back(key.column);
+      key.column = static_cast<uint32_t>(held);
+    }
+    for (const size_t source : sources_) {
+      types_.push_back(input[source]);
+      writers_.emplace_back(Type::kText);
+    }
+    types_.push_back(Type::kInteger);
+    keys_.push_back({static_cast<uint32_t>(sources_.size())});
+    held_ = RecordBatch(types_);
+  }
+
+  void Add(const Batch& batch, const Mask& offered) override {
+    offered_ += offered.Count();
+    const Mask rows = trimmed_ ? offered & MayBeatWorst(batch) : offered;
+    if (satisfied() || rows.Empty()) return;
+    for (size_t i = 0; i < sources_.size(); ++i)
+      writers_[i].Append(batch.column(sources_[i]), batch.size, rows, *held_.columns[i]);
+    std::vector<int64_t>& ordinals = held_.columns.back()->integers;
+    rows.ForEach(
+        [&](size_t row) { ordinals.push_back(static_cast<int64_t>(batch.OrdinalAt(row))); });
+    if (sorted() && held_.rows() / 2 > limit_) {
+      held_ = Best(std::move(held_));
+      trimmed_ = true;
+    }
+  }
+
+  bool satisfied() const override { return limit_ == 0 || (!sorted() && held_.rows() >= limit_); }
+
+  size_t MemoryBytes() const override { return held_.MemoryBytes(); }
+
+  std::vector<std::string> TakePartials(size_t /*parts*/) override {
+    WireWriter out;
+    out.Put(std::exchange(offered_, 0));
+    RecordBatch rows = TakeHeld();
+    (rows.rows() > limit_ ? Best(std::move(rows)) : std::move(rows)).Save(out);
+    return {std::move(out).Take()};
+  }
+
+  absl::Status Merge(std::span<const std::string> partials) override {
+    for (const std::string& partial : partials) {
+      WireReader in(partial);
+      offered_ += in.Get<uint64_t>();
+      held_.Append(RecordBatch::Load(in, types_));
+      MR_RETURN_IF_ERROR(CheckPartialWasRead(in));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<RecordBatch> Finish(ResultInfo& info) override {
+    info.groups = std::exchange(offered_, 0);
+    RecordBatch rows = Best(TakeHeld());
+    rows.columns.resize(shown_);
+    return rows;
+  }
+
+ private:
+  bool sorted() const { return keys_.size() > 1; }
+
+  RecordBatch TakeHeld() {
+    trimmed_ = false;
+    return std::exchange(held_, RecordBatch(types_));
+  }
+
+  // Judged by the first key against the last of the best rows at the latest trim.
+  // A later row that only equals it can win by another key, but not by its ordinal.
+  Mask MayBeatWorst(const Batch& batch) const {
+    const SortKey key = keys_.front();
+    const bool ties_may_win = keys_.size() > 2;
+    const Scalar worst = held_.columns[key.column]->From(static_cast<size_t>(limit_ - 1)).At(0);
+    const Vector values = batch.column(sources_[key.column]);
+    if (worst.missing()) return ties_may_win ? Mask::All(batch.size) : values.Present(batch.size);
+
+    using enum Comparison;
+    const Comparison better = key.descending ? kGreater : kLess;
+    const Comparison no_worse = key.descending ? kGreaterOrEqual : kLessOrEqual;
+    const Comparison wins = ties_may_win ? no_worse : better;
+    if (values.is_float()) return Compare(wins, {values.numbers, batch.size}, worst.number);
+    return Mask::Where(batch.size, [&](size_t row) {
+      return values.Has(row) && Holds(wins, worst.text ? values.StringAt(row) <=> worst.text
+                                                       : values.IntegerAt(row) <=> *worst.integer);
+    });
+  }
+
+  RecordBatch Best(RecordBatch frame) const {
+    if (!sorted()) {
+      const std::vector<int64_t>& ordinals = frame.columns.back()->integers;
+      if (frame.rows() <= limit_ && std::ranges::is_sorted(ordinals)) return frame;
+      return frame.Gather(MergeRuns(ordinals, limit_));
+    }
+    std::vector<uint32_t> rows(frame.rows());
+    std::iota(rows.begin(), rows.end(), 0);
+    SortRows(frame, keys_, limit_, rows);
+    return frame.Gather(rows);
+  }
+
+  size_t shown_;
+  std::vector<uint32_t> sources_;  // The input column behind each one held.
+  std::vector<SortKey> keys_;
+  uint64_t limit_;
+  std::vector<Type> types_;
+  std::vector<ColumnWriter> writers_;
+  RecordBatch held_;
+  uint64_t offered_ = 0;
+  bool trimmed_ = false;  // The first `limit_` rows held are sorted.
+};
+
+}  // namespace
+
+std::unique_ptr<Sink> CreateTopN(const LogicalPlan& plan) {
+  return std::make_unique<TopN>(std::get<LogicalSort>(plan.op), plan.inputs.front().types);
+}
+
+}  // namespace millrace

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/execution/operators/pipeline.h"
+#include "core/execution/operators/sink.h"
+#include "core/execution/window/window.h"
+#include "core/storage/snapshot.h"
+
+namespace millrace {
+
+// One worker's part in answering a plan. The plan is cut into stages, each a pipeline and its sink,
+// and the output of each is the source of the next. Between a stage's input and its end, the
+// workers exchange partial results; how those travel is up to the caller.
+class QueryExecutor {
+ public:
+  // For a plan that scans.
+  explicit QueryExecutor(std::shared_ptr<const QueryPlan> plan);
+
+  // For a reading of `window`, which is read here and now. Its first stage needs no input.
+  QueryExecutor(std::shared_ptr<const QueryPlan> plan, Window& window, const WindowTime& time);
+
+  QueryExecutor(const QueryExecutor&) = delete;
+
+  // The first stage's input: either rows as they come, or a snapshot.
+  void Add(Batch batch, Mask rows) { Push(stages_.front(), batch, rows); }
+
+  // Scans for about a millisecond, and returns whether that was all. Every call must be given the
+  // same snapshot. The state may take `max_bytes`.
+  absl::StatusOr<bool> Scan(const Snapshot& snapshot, size_t max_bytes);
+
+  Exchange exchange(size_t stage) const { return stages_[stage].exchange; }
+
+  // For the stage that has its input.
+  absl::StatusOr<std::vector<std::string>> TakePartials(size_t parts);
+  absl::Status Merge(std::span<const std::string> partials);
+
+  // Ends that stage, which must not be the last.
+  absl::Status FinishStage();
+
+  // Ends it and all the rest, with no more exchanges. A plan that does not group can then be given
+  // more rows, for another result.
+  absl::StatusOr<Result> Finish();
+
+  size_t blocks_read() const { return blocks_read_; }
+
+ private:
+  struct Stage {
+    Pipeline pipeline;
+    std::unique_ptr<Sink> sink;
+    Exchange exchange = Exchange::kToOne;
+  };
+
+  void AddStages(const LogicalPlan& top, Window* window, const WindowTime& time);
+  static void Push(Stage& stage, Batch& batch, Mask& rows);
+
+  std::shared_ptr<const QueryPlan> plan_;
+  EvaluationContext context_;
+  std::vector<Stage> stages_;
+  size_t stage_ = 0;
+  ResultInfo info_;
+
+  BlockReader reader_;
+  size_t next_block_ = 0;
+  size_t blocks_read_ = 0;
+};
+
+absl::Status QueryTooLarge(size_t max_bytes);
+
+}  // namespace millrace

@@ -1,0 +1,163 @@
+#include "core/planner/planner.h"
+
+#include <utility>
+
+#include "core/planner/aggregate_binder.h"
+#include "core/planner/optimizer.h"
+
+namespace millrace {
+namespace {
+
+// Puts `op` on top of `plan`.
+void Stack(LogicalPlan::Operator op, std::vector<Type> types, LogicalPlan& plan) {
+  LogicalPlan top{std::move(op), std::move(types)};
+  top.inputs.push_back(std::move(plan));
+  plan = std::move(top);
+}
+
+void StackProject(LogicalProject project, LogicalPlan& plan) {
+  std::vector<Type> types = plan.types;
+  for (const BoundExpression& column : project.columns) types.push_back(column.type);
+  Stack(std::move(project), std::move(types), plan);
+}
+
+absl::StatusOr<LogicalPlan> PlanFilteredScan(const QuerySpec& spec, const Schema& schema,
+                                             const FunctionCatalog& functions) {
+  LogicalPlan plan{LogicalScan(), schema.types()};
+  BoundExpression all{BoundExpression::Kind::kAll, Type::kBool};
+  for (const auto& [where, parameters] : spec.filters) {
+    MR_ASSIGN_OR_RETURN(all.operands.emplace_back(),
+                        BindCondition(where, schema, {functions, parameters}));
+  }
+  if (!all.operands.empty()) Stack(LogicalFilter{std::move(all)}, plan.types, plan);
+  return plan;
+}
+
+absl::StatusOr<std::vector<SortKey>> BindSortKeys(std::span<const std::string> names,
+                                                  const Schema& schema) {
+  std::vector<SortKey> keys;
+  for (const std::string_view name : names) {
+    const bool descending = name.starts_with('-') && !schema.Find(name);
+    MR_ASSIGN_OR_RETURN(const size_t column, schema.Require(name.substr(descending), "sort"));
+    keys.push_back({static_cast<uint32_t>(column), descending});
+  }
+  return keys;
+}
+
+QueryPlan Conclude(LogicalSort sort, const Schema& output, LogicalPlan plan) {
+  Stack(std::move(sort), output.types(), plan);
+  Optimize(plan);
+  return {std::move(plan), output.names()};
+}
+
+absl::StatusOr<QueryPlan> PlanRows(const QuerySpec& spec, const Schema& schema, LogicalPlan plan) {
+  LogicalSort sort{.limit = spec.modifiers.limit};
+  Schema output;
+  for (const std::string& name : spec.select.empty() ? schema.names() : spec.select) {
+    MR_ASSIGN_OR_RETURN(const size_t column, schema.Require(name, "select"));
+    MR_RETURN_IF_ERROR(output.Add(name, schema.types()[column]));
+    sort.columns.push_back(static_cast<uint32_t>(column));
+  }
+  MR_ASSIGN_OR_RETURN(sort.keys, BindSortKeys(spec.modifiers.sort, schema));
+  return Conclude(std::move(sort), output, std::move(plan));
+}
+
+absl::Status BindGroups(const QuerySpec& spec, const FunctionCatalog& functions,
+                        AggregateBinder& binder) {
+  const BindContext context{functions, spec.parameters};
+  for (const NamedText& key : spec.keys) MR_RETURN_IF_ERROR(binder.AddKey(key, context));
+  for (const NamedText& aggregate : spec.aggregates)
+    MR_RETURN_IF_ERROR(binder.AddAggregate(aggregate, context));
+  return absl::OkStatus();
+}
+
+// All that lies above a grouping. The first `keys` visible columns break ties.
+absl::StatusOr<QueryPlan> PlanOverGroups(AggregateBinder::Bound groups, size_t keys,
+                                         const ResultModifiers& modifiers, LogicalPlan plan) {
+  StackProject(std::move(groups.project), plan);
+  if (groups.having) Stack(LogicalFilter{*std::move(groups.having)}, plan.types, plan);
+  LogicalSort sort{.limit = modifiers.limit, .columns = groups.columns};
+  MR_ASSIGN_OR_RETURN(sort.keys, BindSortKeys(modifiers.sort, groups.visible));
+  for (uint32_t key = 0; key < keys; ++key) sort.keys.push_back({key});
+  for (SortKey& key : sort.keys) key.column = groups.columns[key.column];
+  return Conclude(std::move(sort), groups.visible, std::move(plan));
+}
+
+Json Overridden(Json parameters, const Json& overrides) {
+  if (parameters.is_null()) return overrides;
+  for (size_t i = 0; i < overrides.keys().size(); ++i)
+    parameters.Add(overrides.keys()[i], overrides.items()[i]);
+  return parameters;
+}
+
+}  // namespace
+
+Schema QueryPlan::MakeSchema() const {
+  Schema schema;
+  for (size_t i = 0; i < names.size(); ++i) schema.Add(names[i], root.types[i]).IgnoreError();
+  return schema;
+}
+
+absl::StatusOr<QueryPlan> PlanQuery(const QuerySpec& spec, const TableInfo& table,
+                                    const FunctionCatalog& functions) {
+  MR_ASSIGN_OR_RETURN(LogicalPlan plan, PlanFilteredScan(spec, table.schema, functions));
+  if (!spec.groups()) return PlanRows(spec, table.schema, std::move(plan));
+
+  AggregateBinder binder(table.schema, table.time_column, std::nullopt);
+  MR_RETURN_IF_ERROR(BindGroups(spec, functions, binder));
+  if (spec.modifiers.having)
+    MR_RETURN_IF_ERROR(binder.AddHaving(*spec.modifiers.having, {functions, spec.parameters}));
+  AggregateBinder::Bound groups = std::move(binder).Finish();
+  Stack(std::move(groups.aggregate), groups.aggregate_types, plan);
+  return PlanOverGroups(std::move(groups), spec.keys.size(), spec.modifiers, std::move(plan));
+}
+
+absl::StatusOr<QueryPlan> PlanReading(const WindowSpec& window, const ReadSpec& read,
+                                      const TableInfo& table, const FunctionCatalog& functions) {
+  if (window.slicing.running() && (read.slices.series || read.slices.complete)) {
+    return BadOption(
+        "a running total has no slices for 'series' or 'complete'; give the window 'every' and "
+        "'last'");
+  }
+  std::optional<size_t> time = table.time_column;
+  if (window.time_column) {
+    MR_ASSIGN_OR_RETURN(time, table.schema.RequireTime(*window.time_column));
+  }
+  MR_ASSIGN_OR_RETURN(LogicalPlan plan, PlanFilteredScan(window.query, table.schema, functions));
+
+  AggregateBinder binder(table.schema, time, time ? table.schema.types()[*time] : Type::kDate);
+  if (read.slices.series) MR_RETURN_IF_ERROR(binder.ShowSliceStart(read.time_name));
+  MR_RETURN_IF_ERROR(BindGroups(window.query, functions, binder));
+  if (read.modifiers.having) {
+    const Json parameters = Overridden(window.query.parameters, read.parameters);
+    MR_RETURN_IF_ERROR(
+        binder.AddHaving(*read.modifiers.having, {functions, parameters, /*has_clock=*/true}));
+  }
+  AggregateBinder::Bound groups = std::move(binder).Finish();
+  const bool asks_the_time = groups.having && groups.having->Contains(BoundExpression::Kind::kNow);
+  Stack(LogicalWindow{std::move(groups.aggregate), time, window.slicing, window.idle,
+                      window.max_groups, read.slices},
+        groups.aggregate_types, plan);
+
+  const size_t keys = window.query.keys.size() + read.slices.series;
+  MR_ASSIGN_OR_RETURN(QueryPlan whole,
+                      PlanOverGroups(std::move(groups), keys, read.modifiers, std::move(plan)));
+  whole.follows_clock = window.idle || asks_the_time;
+  return whole;
+}
+
+absl::StatusOr<QueryPlan> PlanSnapshot(const SnapshotSpec& spec, const TableInfo& table,
+                                       const FunctionCatalog& functions) {
+  Schema schema = table.schema;
+  LogicalProject project;
+  for (const auto& [name, text] : spec.columns) {
+    MR_ASSIGN_OR_RETURN(project.columns.emplace_back(),
+                        BindExpression(text, schema, {functions, spec.parameters}));
+    MR_RETURN_IF_ERROR(schema.Add(name, project.columns.back().type));
+  }
+  LogicalPlan plan{LogicalScan(), table.schema.types()};
+  StackProject(std::move(project), plan);
+  return QueryPlan{std::move(plan), schema.names()};
+}
+
+}  // namespace millrace

@@ -1,0 +1,30 @@
+// From what is asked to an optimised plan.
+
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "core/planner/logical_plan.h"
+
+namespace millrace {
+
+// The stream or snapshot that is asked.
+struct TableInfo {
+  Schema schema;
+  std::optional<size_t> time_column;
+};
+
+absl::StatusOr<QueryPlan> PlanQuery(const QuerySpec& spec, const TableInfo& table,
+                                    const FunctionCatalog& functions);
+
+// One reading of a window. All readings of one WindowSpec have the same LogicalWindow, but for its
+// `selection`, and the same operators below it. Those are what is kept up.
+absl::StatusOr<QueryPlan> PlanReading(const WindowSpec& window, const ReadSpec& read,
+                                      const TableInfo& table, const FunctionCatalog& functions);
+
+// Its root is a LogicalProject.
+absl::StatusOr<QueryPlan> PlanSnapshot(const SnapshotSpec& spec, const TableInfo& table,
+                                       const FunctionCatalog& functions);
+
+}  // namespace millrace

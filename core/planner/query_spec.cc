@@ -1,0 +1,106 @@
+#include "core/planner/query_spec.h"
+
+#include <cmath>
+
+#include "core/parser/expression/parsed_expression.h"
+
+namespace millrace {
+namespace {
+
+absl::StatusOr<std::vector<FilterSpec>> ReadFilters(const Json& clauses) {
+  if (!clauses.is_null() && !clauses.is_array())
+    return BadOption("'filters' must be an array of { where, params }");
+  std::vector<FilterSpec> filters;
+  for (const Json& given : clauses.items()) {
+    if (!given["where"].is_string()) return BadOption("a filter must be an expression in a string");
+    filters.push_back({given["where"].text(), given["params"]});
+  }
+  return filters;
+}
+
+void ReadGroups(Options& options, QuerySpec& spec) {
+  if (options.Any("by").is_object()) {
+    spec.keys = options.NamedTexts("by");
+  } else {
+    for (const std::string& name : options.Texts("by"))
+      spec.keys.push_back({name, NameAsExpression(name)});
+  }
+  spec.aggregates = options.NamedTexts("agg");
+  if (!spec.groups()) options.Refuse("agg", "an object such as { n: 'count()' }");
+}
+
+ResultModifiers ReadModifiers(Options& options, bool groups) {
+  return {.having = groups ? options.Text("having") : std::nullopt,
+          .sort = options.Texts("sort"),
+          .limit = options.Count("limit").value_or(kNoLimit)};
+}
+
+}  // namespace
+
+absl::StatusOr<QuerySpec> QuerySpec::Parse(const Json& json) {
+  Options options(json, "a query");
+  QuerySpec spec;
+  MR_ASSIGN_OR_RETURN(spec.filters, ReadFilters(options.Any("filters")));
+  const bool groups = !json["agg"].is_null() || !json["by"].is_null();
+  if (groups) {
+    ReadGroups(options, spec);
+  } else {
+    spec.select = options.Texts("select");
+  }
+  spec.parameters = options.Object("params");
+  spec.modifiers = ReadModifiers(options, groups);
+  MR_RETURN_IF_ERROR(options.Finish());
+  return spec;
+}
+
+absl::StatusOr<WindowSpec> WindowSpec::Parse(const Json& json) {
+  Options options(json, "a window");
+  WindowSpec spec;
+  ReadGroups(options, spec.query);
+  spec.query.parameters = options.Object("params");
+  MR_ASSIGN_OR_RETURN(spec.query.filters, ReadFilters(options.Any("filters")));
+  const std::optional<double> every = options.Duration("every");
+  const std::optional<double> last = options.Duration("last");
+  spec.time_column = options.Text("timeColumn");
+  spec.idle = options.Duration("idle");
+  spec.max_groups = options.Count("maxGroups", 1).value_or(kDefaultMaxGroups);
+  MR_RETURN_IF_ERROR(options.Finish());
+  MR_RETURN_IF_ERROR(spec.SetLengths(every, last));
+  return spec;
+}
+
+absl::Status WindowSpec::SetLengths(std::optional<double> every, std::optional<double> last) {
+  if (!every && !last) return absl::OkStatus();
+  if (!every || !last)
+    return BadOption("a window needs both 'every' and 'last', or neither for a running total");
+  const double slices = std::ceil(*last / *every);
+  if (slices > kMaxWindowSlices) {
+    return LimitExceeded("the window has ", static_cast<int64_t>(slices),
+                         " slices, past the limit of 100,000; raise 'every'");
+  }
+  slicing = {*every, static_cast<int64_t>(slices)};
+  return absl::OkStatus();
+}
+
+absl::StatusOr<ReadSpec> ReadSpec::Parse(const Json& json) {
+  Options options(json, "a window's reading");
+  ReadSpec spec{ReadModifiers(options, /*groups=*/true)};
+  spec.slices = {.series = options.Flag("series").value_or(false),
+                 .fill = options.Flag("fill").value_or(false),
+                 .complete = options.Flag("complete").value_or(false)};
+  spec.parameters = options.Object("params");
+  MR_RETURN_IF_ERROR(options.Finish());
+  if (spec.slices.fill && !spec.slices.series)
+    return BadOption("'fill' adds empty slices to a series; set 'series' too");
+  return spec;
+}
+
+absl::StatusOr<SnapshotSpec> SnapshotSpec::Parse(const Json& json) {
+  Options options(json, "derive");
+  SnapshotSpec spec{options.NamedTexts("columns"), options.Object("params"),
+                    options.Count("newest").value_or(kNoLimit)};
+  MR_RETURN_IF_ERROR(options.Finish());
+  return spec;
+}
+
+}  // namespace millrace

@@ -1,0 +1,85 @@
+// What the query calls, windows and the command line's flags ask for, before any name is looked up.
+// Each Parse() takes the options as users write them.
+
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/base/limits.h"
+#include "core/base/options.h"
+#include "core/planner/slicing.h"
+
+namespace millrace {
+
+inline constexpr uint64_t kNoLimit = UINT64_MAX;
+
+// One condition of a view, with its own parameters.
+struct FilterSpec {
+  std::string where;
+  Json parameters;
+};
+
+// Which rows or groups to give, in what order.
+struct ResultModifiers {
+  std::optional<std::string> having;
+  std::vector<std::string> sort;  // Each is a name, after a "-" if it is to descend.
+  uint64_t limit = kNoLimit;
+};
+
+// With keys or aggregates it gives groups, and otherwise rows of the `select` columns.
+struct QuerySpec {
+  static absl::StatusOr<QuerySpec> Parse(const Json& json);
+
+  bool groups() const { return !keys.empty() || !aggregates.empty(); }
+
+  std::vector<FilterSpec> filters;
+  std::vector<NamedText> keys;
+  std::vector<NamedText> aggregates;
+  std::vector<std::string> select;  // Empty for all.
+  ResultModifiers modifiers;
+  Json parameters;
+};
+
+struct WindowSpec {
+  static absl::StatusOr<WindowSpec> Parse(const Json& json);
+
+  // Sets `slicing`. Both lengths are given, or neither for a running total.
+  absl::Status SetLengths(std::optional<double> every, std::optional<double> last);
+
+  QuerySpec query;  // It groups, and has no modifiers.
+  std::optional<std::string> time_column;
+  Slicing slicing;
+  std::optional<double> idle;
+  uint64_t max_groups = kDefaultMaxGroups;
+};
+
+// Which slices one reading of a window gives, and how.
+struct SliceSelection {
+  bool series = false;         // A row for each slice and group.
+  bool fill = false;           // Even for those that had no rows.
+  bool complete = false;       // Without the newest slice.
+  int64_t newest = INT64_MAX;  // At most this many.
+};
+
+struct ReadSpec {
+  static absl::StatusOr<ReadSpec> Parse(const Json& json);
+
+  ResultModifiers modifiers;
+  Json parameters;  // These override the window's.
+  SliceSelection slices;
+  std::string time_name = "t";  // Of a series' first column.
+};
+
+// How a snapshot differs from its source. A column may use those before it.
+struct SnapshotSpec {
+  static absl::StatusOr<SnapshotSpec> Parse(const Json& json);
+
+  std::vector<NamedText> columns;
+  Json parameters;
+  uint64_t newest = kNoLimit;
+};
+
+}  // namespace millrace

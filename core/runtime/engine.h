@@ -1,0 +1,192 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/runtime/checkpoint.h"
+#include "core/runtime/coordinator.h"
+#include "core/runtime/dispatcher.h"
+#include "core/runtime/worker.h"
+
+namespace millrace::runtime {
+
+// A whole stream at one point of its order.
+struct Census {
+  StreamPosition position;
+  uint64_t begin_row = 0;  // Of the oldest row that may still be kept.
+  Counters counters;       // The workers' own, added up.
+  std::map<Id, std::vector<std::string>> saved_windows;  // Each worker's share, if asked for.
+};
+
+// What a call comes to. Each says which parts it fills.
+struct Answer {
+  Result result;
+  Census census;
+  std::vector<Sample> samples;
+  bool had_new_layouts = false;
+};
+
+struct Event {
+  enum class Kind : uint8_t {
+    kAnswered,      // The call `id` is over, with `status` and `answer`.
+    kChanged,       // The stream `id` has, and with it these `windows`.
+    kDrained,       // Its pushes need wait no longer.
+    kInputRefused,  // Some of its pushed input was, for `status`.
+  };
+
+  Kind kind = Kind::kAnswered;
+  Id id = 0;
+  absl::Status status;
+  Answer answer;
+  std::vector<Id> windows;
+};
+
+// Streams, snapshots, windows and queries over some Workers. The package, the command line and the
+// server are all hosts of this.
+//
+// It touches nothing itself. After any call the host delivers what TakeEnvelopes() gives, and acts
+// on TakeEvents(). A method that returns an Id begins a call, which an event ends; what a call
+// makes goes by the same id. Calls on one stream take effect in the order they were made, so a
+// query sees exactly the input that came before it. The number of workers changes no answer, beyond
+// the rounding of a sum.
+//
+// One thread may use it at a time. `now` is the host's clock, in milliseconds since 1970.
+class Engine {
+ public:
+  explicit Engine(const EngineOptions& options);
+
+  Id CreateStream(std::shared_ptr<const StreamSpec> spec, StreamSettings settings = {});
+
+  // Frees a stream with its windows, a snapshot or a window. Any other id is ignored.
+  Id Close(Id id);
+
+  // Of a stream or snapshot.
+  absl::StatusOr<const TableInfo*> FindTable(Id table) const;
+
+  // ---- Input.
+
+  // Bytes are pushed by writing some of them to Room(), and then calling Push(). `more` says that
+  // the room was too small. It returns whether the caller should wait for kDrained.
+  absl::StatusOr<std::span<char>> Room(Id stream);
+  absl::StatusOr<bool> Push(Id stream, size_t count, bool more, double now);
+
+  // Sends on all the whole records that have been pushed. The host calls it with kPause within
+  // kDecodeDelayMs of a push, and with kMore before it asks anything that should see them.
+  absl::Status Flush(Id stream, Splitter::Edge edge, double now);
+
+  // For a host that frames or decodes its own input. Its answer has the samples of what was
+  // skipped, `had_new_layouts`, and any rows of the standing query. `least_ordinal` is as in Work.
+  absl::StatusOr<Id> Send(Id stream, uint32_t worker, Payload payload, double now,
+                          uint64_t least_ordinal = 0);
+
+  // ---- Questions. A query or a reading answers with a result.
+
+  absl::StatusOr<Id> Query(Id table, const QuerySpec& query, ResultForm form = ResultForm::kRows);
+  absl::StatusOr<Id> FinishStandingQuery(Id stream);
+  absl::StatusOr<Id> TakeSnapshot(Id table, const SnapshotSpec& spec);
+
+  // With `saved_shares`, from a census, it goes on from those and not from the rows kept.
+  absl::StatusOr<Id> AddWindow(Id stream, WindowSpec spec, double now,
+                               std::vector<std::string> saved_shares = {});
+  absl::StatusOr<QueryPlan> PlanReading(Id window, const ReadSpec& read) const;
+  absl::StatusOr<Id> Read(Id window, const ReadSpec& read, double now,
+                          ResultForm form = ResultForm::kRows);
+
+  // A query then ends soon, most likely as CANCELLED.
+  void Cancel(Id call);
+
+  // ---- Accounts.
+
+  // Answers with a census, after which Statistics() is up to date.
+  absl::StatusOr<Id> TakeCensus(Id stream, bool saves_windows = false);
+  absl::StatusOr<StreamStats> Statistics(Id stream) const;
+
+  // For a failure of one of its sources.
+  void NoteError(Id stream, const absl::Status& error);
+
+  // To restore a stream: create it with ReplaySettings(), Send() the rows from the checkpoint's
+  // `begin_row` up to its position, Resume(), and add the windows with their saved shares.
+  static StreamSettings ReplaySettings(const CheckpointMetadata& checkpoint);
+  absl::StatusOr<Id> Resume(Id stream, StreamPosition position);
+
+  // ---- The workers.
+
+  void Receive(Message message, double now);
+
+  // Fails the calls under way with `cause`, and writes off the worker's rows. The host has started
+  // another, and has made sure that nothing more from the old one is delivered to anyone.
+  void ReplaceWorker(uint32_t worker, const absl::Status& cause);
+
+  // For a worker that cannot be replaced. Every call fails from now on.
+  void Fail(const absl::Status& cause);
+
+  std::vector<Envelope> TakeEnvelopes() { return std::exchange(outbox_.envelopes, {}); }
+  std::vector<Event> TakeEvents() { return std::exchange(events_, {}); }
+
+ private:
+  struct Stream {
+    Stream(Open open, const EngineOptions& options);
+
+    Open open;
+    TableInfo table;
+    Coordinator coordinator;
+    Dispatcher dispatcher;
+    uint64_t next_number = 0;
+    bool holds_pushes_back = false;
+    bool closing = false;
+  };
+
+  struct KeptSnapshot {
+    TableInfo table;
+    uint32_t finisher = 0;
+    bool closing = false;  // It was closed before it was made.
+    absl::Status loss;
+  };
+
+  struct KeptWindow {
+    Id stream = 0;
+    WindowSpec spec;
+    WindowEntry entry;
+  };
+
+  struct Call {
+    enum class Kind : uint8_t { kPlain, kCreate, kCensus, kCloseStream };
+
+    Kind kind = Kind::kPlain;
+    Id table = 0;
+    uint32_t replies_due = 0;
+    PlanPtr plan;  // Of its result.
+    absl::Status status;
+    Answer answer;
+    int rounds = 0;  // Of a census.
+  };
+
+  absl::StatusOr<Stream*> FindStream(Id stream) const;
+  Id Begin(Call call);
+  Id BeginQuery(Id table, RunQuery query);
+  void Order(Id table, Operation operation);
+  std::vector<WindowEntry> WindowsOf(Id stream) const;
+  void SendWork(Id id, uint32_t worker, Work work);
+  void Update(Id id, uint32_t worker, Report report);
+  void NoteReply(Call& call, uint32_t worker, Reply& reply);
+  void End(Id id);
+  void Discard(Id table, Id call);
+  void FailCalls(const absl::Status& cause);
+
+  EngineOptions options_;
+  Outbox outbox_;
+  std::vector<Event> events_;
+  Id last_id_ = 0;
+  uint32_t streams_made_ = 0;
+  absl::Status failure_;
+  std::map<Id, std::unique_ptr<Stream>> streams_;
+  std::map<Id, KeptSnapshot> snapshots_;
+  std::map<Id, KeptWindow> windows_;
+  std::map<Id, Call> calls_;
+};
+
+}  // namespace millrace::runtime

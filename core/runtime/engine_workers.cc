@@ -1,0 +1,144 @@
+// What an engine's workers tell it, and what it does when one dies.
+
+#include <algorithm>
+#include <utility>
+
+#include "core/runtime/engine.h"
+
+namespace millrace::runtime {
+namespace {
+
+// A feed that never pauses never settles under `keepBytes`, so a census gives up after this many.
+constexpr int kMaxCensusRounds = 6;
+
+absl::Status Continued(const absl::Status& cause, std::string_view before, std::string_view after) {
+  return WithCode(ErrorCode(cause), absl::StrCat(before, cause.message(), after));
+}
+
+}  // namespace
+
+void Engine::Receive(Message message, double now) {
+  auto& reply = std::get<Reply>(message.body);
+  const Id table = message.table;
+  const auto call = calls_.find(reply.call);
+  if (call != calls_.end()) NoteReply(call->second, message.from, reply);
+  if (reply.report && streams_.contains(table))
+    Update(table, message.from, *std::move(reply.report));
+
+  if (const auto found = streams_.find(table);
+      found != streams_.end() && found->second->dispatcher.NoteDone(reply.call)) {
+    Stream& stream = *found->second;
+    if (call == calls_.end() && !reply.status.ok())
+      events_.push_back({Event::Kind::kInputRefused, table, reply.status});
+    if (stream.dispatcher.IsDue()) Flush(table, Splitter::Edge::kMore, now).IgnoreError();
+    if (stream.holds_pushes_back && stream.dispatcher.sent_bytes() <= kResumeBacklogBytes) {
+      stream.holds_pushes_back = false;
+      events_.push_back({Event::Kind::kDrained, table});
+    }
+  }
+  if (call != calls_.end() && --call->second.replies_due == 0) End(call->first);
+}
+
+void Engine::NoteReply(Call& call, uint32_t worker, Reply& reply) {
+  Answer& answer = call.answer;
+  call.status.Update(reply.status);
+  answer.result.frame = std::move(reply.rows);
+  answer.result.info = reply.info;
+  answer.had_new_layouts = reply.had_new_layouts;
+  Census& census = answer.census;
+  for (SavedWindow& saved : reply.saved) {
+    census.saved_windows[saved.window].resize(options_.workers);
+    census.saved_windows[saved.window][worker] = std::move(saved.bytes);
+  }
+  if (!reply.report) return;
+  const Report& report = *reply.report;
+  const bool is_first = call.replies_due == options_.workers;
+  answer.samples = report.metrics.samples;
+  census.position = report.position;
+  census.begin_row = is_first ? report.begin_row : std::min(census.begin_row, report.begin_row);
+  census.counters += report.metrics.counters;
+}
+
+void Engine::Update(Id id, uint32_t worker, Report report) {
+  Stream& stream = *streams_.at(id);
+  if (std::optional<std::vector<Id>> windows = stream.coordinator.Update(worker, std::move(report)))
+    events_.push_back({.kind = Event::Kind::kChanged, .id = id, .windows = *std::move(windows)});
+  if (const std::optional<uint64_t> begin_row = stream.coordinator.TakeEviction();
+      begin_row && !stream.closing)
+    Order(id, {++last_id_, Count{*begin_row}});
+}
+
+void Engine::End(Id id) {
+  Call& call = calls_.at(id);
+  const absl::StatusOr<Stream*> stream = FindStream(call.table);
+  if (call.kind == Call::Kind::kCensus && call.status.ok() && stream.ok() &&
+      call.answer.census.position.begin_row < (*stream)->coordinator.begin_row() &&
+      ++call.rounds < kMaxCensusRounds) {
+    call.replies_due = options_.workers;
+    call.answer = {};
+    return Order(call.table, {id, Count()});
+  }
+  if (call.kind == Call::Kind::kCloseStream) {
+    call.kind = Call::Kind::kPlain;
+    call.replies_due = options_.workers;
+    Discard(call.table, id);
+    if (call.status.ok()) return;
+  }
+  if (const auto snapshot = snapshots_.find(id); call.kind == Call::Kind::kCreate) {
+    if (!call.status.ok() && windows_.erase(id) > 0 && stream.ok())
+      Order(call.table, {++last_id_, SetWindows{WindowsOf(call.table)}});
+    if (!call.status.ok() || (snapshot != snapshots_.end() && snapshot->second.closing))
+      Discard(id, 0);
+  }
+  if (call.plan != nullptr && call.status.ok()) call.answer.result.schema = call.plan->MakeSchema();
+  events_.push_back({Event::Kind::kAnswered, id, std::move(call.status), std::move(call.answer)});
+  calls_.erase(id);
+}
+
+void Engine::FailCalls(const absl::Status& cause) {
+  while (!calls_.empty()) {
+    calls_.begin()->second.status = cause;
+    End(calls_.begin()->first);
+  }
+}
+
+void Engine::Fail(const absl::Status& cause) {
+  failure_ = cause;
+  for (const auto& [id, stream] : streams_)
+    events_.push_back({Event::Kind::kInputRefused, id, cause});
+  FailCalls(cause);
+}
+
+// Operations that the old worker had not passed on are lost. Their calls fail, and the windows are
+// set again.
+void Engine::ReplaceWorker(uint32_t worker, const absl::Status& cause) {
+  const Replaced replaced{worker, last_id_ + 1};
+  ++outbox_.epoch;
+  for (auto& [id, snapshot] : snapshots_)
+    snapshot.loss.Update(Continued(cause, "part of this snapshot is lost, since ", ""));
+  for (const auto& [id, stream] : streams_) {
+    Open open = stream->open;
+    open.call = 0;
+    open.settings.start = stream->coordinator.position();
+    open.windows = WindowsOf(id);
+    std::erase_if(open.windows,
+                  [&](const WindowEntry& entry) { return calls_.contains(entry.id); });
+    open.outstanding = stream->dispatcher.Outstanding();
+    open.end_number = stream->next_number;
+    outbox_.Send(worker, id, std::move(open));
+  }
+  outbox_.SendToAll(0, replaced);
+  FailCalls(cause);
+
+  for (const auto& [id, stream] : streams_) {
+    Counters unstored;
+    for (Work& work : stream->dispatcher.TakeBack(worker, unstored))
+      outbox_.Send(worker, id, std::move(work));
+    stream->coordinator.Lose(worker, unstored);
+    stream->coordinator.NoteError(
+        Continued(cause, "", "; its rows are lost, and so is its share of window totals"));
+    Order(id, {++last_id_, SetWindows{WindowsOf(id)}});
+  }
+}
+
+}  // namespace millrace::runtime

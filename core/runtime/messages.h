@@ -1,0 +1,325 @@
+// All that an Engine and its Workers say to each other. A host only has to deliver each envelope,
+// in order for each pair of sender and receiver. Threads that share memory pass a Message as it is,
+// and others as bytes.
+
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/base/padded_buffer.h"
+#include "core/execution/result.h"
+#include "core/formats/common/morsel.h"
+#include "core/planner/logical_plan.h"
+#include "core/runtime/stream_metrics.h"
+#include "core/runtime/stream_position.h"
+#include "core/runtime/stream_spec.h"
+
+namespace millrace::runtime {
+
+// Of a stream, snapshot, window or call. An engine's only rise, and are never 0.
+using Id = uint64_t;
+
+// Where a worker's index would be.
+inline constexpr uint32_t kEngine = UINT32_MAX;
+
+using PlanPtr = std::shared_ptr<const QueryPlan>;
+
+// Some input for one worker.
+struct Payload {
+  void Save(WireWriter& out) const;
+  static Payload Load(WireReader& in);
+
+  // Makes it own a copy of its morsels' bytes.
+  void CopyBytes();
+
+  std::vector<Morsel> morsels;
+  std::shared_ptr<const void> owner;  // Of their bytes.
+  // Instead, rows that are decoded and filtered already. They cannot be saved.
+  std::optional<RecordBatch> rows;
+};
+
+struct WindowEntry {
+  Id id = 0;
+  PlanPtr plan;
+  double made_at = 0;
+  // It goes on from these, if there are any, and not from the rows kept. Share i is for worker i,
+  // counting round.
+  std::shared_ptr<const std::vector<std::string>> saved_shares;
+  MR_FIELDS(id, plan, made_at, saved_shares)
+};
+
+// How a host wants a stream to be run, beyond its options.
+struct StreamSettings {
+  // A query that is given each row as it comes. With `answers_each_morsel` it must not group, and
+  // each morsel's rows come back with its receipt.
+  PlanPtr standing_query;
+  bool answers_each_morsel = false;
+  bool ignores_unmatched = false;          // To the host they are ordinary rows.
+  bool is_deduplicated = false;            // The host has seen to that, as it wrote its rows down.
+  std::vector<uint32_t> expected_columns;  // Statistics say which of these have had no value.
+  StreamPosition start;
+  MR_FIELDS(standing_query, answers_each_morsel, ignores_unmatched, is_deduplicated,
+            expected_columns, start)
+
+  // Rows need no place in one order if nothing but the standing query sees them.
+  bool NeedsSequencer(const StreamSpec& spec) const {
+    return standing_query == nullptr || spec.dedup_last > 0;
+  }
+};
+
+// ---- Operations. Every worker does one at the same point of the stream's order.
+
+enum class ResultForm : uint8_t {
+  kRows,
+  kSaved,  // An attachment, as RecordBatch::Save() writes it.
+  kArrow,  // An attachment that is an Arrow stream.
+};
+
+struct RunQuery {
+  PlanPtr plan;  // Null to finish the standing query.
+  Id window = 0;
+  double now = kMissing;
+  ResultForm form = ResultForm::kRows;
+  uint32_t finisher = 0;  // The worker that ends up with the result.
+  MR_FIELDS(plan, window, now, form, finisher)
+};
+
+// The snapshot has the call's id.
+struct TakeSnapshot {
+  PlanPtr plan;
+  uint64_t newest = kNoLimit;
+  MR_FIELDS(plan, newest)
+};
+
+// Makes those that are new, and drops those that are not listed.
+struct SetWindows {
+  std::vector<WindowEntry> windows;
+  MR_FIELDS(windows)
+};
+
+// Evicts the rows before `begin_row`, and reports.
+struct Count {
+  uint64_t begin_row = 0;
+  bool saves_windows = false;
+};
+
+// Ends a replay of kept rows: time stands as it did in `saved`.
+struct Resume {
+  StreamPosition saved;
+  MR_FIELDS(saved)
+};
+
+struct Operation {
+  Id call = 0;
+  std::variant<Count, RunQuery, TakeSnapshot, SetWindows, Resume> what;
+  MR_FIELDS(call, what)
+};
+
+// ---- From the engine.
+
+struct Open {
+  Id call = 0;
+  std::shared_ptr<const StreamSpec> spec;
+  StreamSettings settings;
+  uint32_t sequencer = 0;
+  // For a worker that replaces another: the windows, and which numbers below `end_number` are
+  // still to come.
+  std::vector<WindowEntry> windows;
+  std::vector<uint64_t> outstanding;
+  uint64_t end_number = 0;
+  MR_FIELDS(call, spec, settings, sequencer, windows, outstanding, end_number)
+};
+
+// Frees a stream or snapshot.
+struct Discard {
+  Id call = 0;
+};
+
+struct Work {
+  Id call = 0;
+  uint64_t number = 0;
+  double arrival_time = 0;
+  uint64_t least_ordinal = 0;  // With no sequencer: above that of any row before.
+  Payload payload;
+  MR_FIELDS(call, number, arrival_time, least_ordinal, payload)
+};
+
+// To the sequencer.
+struct Request {
+  uint64_t number = 0;
+  Operation operation;
+  MR_FIELDS(number, operation)
+};
+
+struct Cancel {
+  Id call = 0;
+};
+
+// Begins an epoch, and comes with the channel to the new worker. Earlier calls have failed.
+struct Replaced {
+  uint32_t worker = 0;
+  Id first_call = 0;
+};
+
+// ---- Between a sequencer and the workers.
+
+// What the sequencer must see of a decoded morsel.
+struct Submit {
+  struct Part {
+    uint32_t rows = 0;
+    std::vector<double> times;  // Those of each clock in turn.
+    StringDictionary keys;      // For `dedup`, a label for each row. It is empty for no key.
+    MR_FIELDS(rows, times, keys)
+  };
+
+  uint64_t ticket = 0;
+  std::optional<uint64_t> number;  // A connection's morsels have none, and wait for no other.
+  double arrival_time = 0;
+  uint64_t held_bytes = 0;  // All that the worker has, before and
+  uint64_t bytes = 0;       // in this morsel.
+  std::vector<Part> parts;
+  MR_FIELDS(ticket, number, arrival_time, held_bytes, bytes, parts)
+};
+
+struct Admit {
+  uint64_t ticket = 0;
+  absl::Status refusal;
+  StreamPosition position;       // Just before its rows.
+  std::vector<Mask> duplicates;  // Of each part, if the stream has `dedup`.
+  MR_FIELDS(ticket, refusal, position, duplicates)
+};
+
+struct Progress {
+  StreamPosition position;
+  std::optional<TimeRuling> ruling;  // On rows that any worker may have.
+  MR_FIELDS(position, ruling)
+};
+
+// Also straight from the engine, for what has no sequencer.
+struct Execute {
+  StreamPosition position;
+  Operation operation;
+  MR_FIELDS(position, operation)
+};
+
+// The sequencer has forgotten what was submitted. Each worker answers, and submits it all again
+// with the times of these columns.
+struct Sync {
+  uint64_t serial = 0;
+  StreamPosition position;
+  std::vector<uint64_t> columns;
+  double now = 0;
+  MR_FIELDS(serial, position, columns, now)
+};
+
+struct Synced {
+  // Of a column that has no clock yet, over the rows kept.
+  struct Times {
+    std::vector<double> newest;
+    uint64_t rows = 0;
+    MR_FIELDS(newest, rows)
+  };
+
+  uint64_t serial = 0;
+  StreamPosition position;
+  std::vector<Times> times;  // For each column.
+  MR_FIELDS(serial, position, times)
+};
+
+// ---- Between any workers.
+
+struct Partial {
+  Id call = 0;
+  uint32_t stage = 0;
+  absl::Status status;
+  uint64_t blocks_read = 0;
+  std::string bytes;
+  MR_FIELDS(call, stage, status, blocks_read, bytes)
+};
+
+struct MemoryNews {
+  uint64_t held_bytes = 0;
+};
+
+// ---- To the engine.
+
+// One worker's account of a stream. Its samples are only those since the last.
+struct Report {
+  struct Revision {
+    Id window;
+    uint64_t revision;
+  };
+
+  StreamMetrics metrics;
+  StreamPosition position;
+  uint64_t begin_row = 0;  // The rows that it may still keep lie between these.
+  uint64_t end_row = 0;
+  uint64_t table_bytes = 0;
+  double next_expiry = kInfinity;
+  std::vector<uint32_t> unseen_columns;
+  // Otherwise it has no revisions, and rows evicted since the last such are counted as kept.
+  bool is_full = false;
+  std::vector<Revision> revisions;
+  MR_FIELDS(metrics, position, begin_row, end_row, table_bytes, next_expiry, unseen_columns,
+            is_full, revisions)
+};
+
+struct SavedWindow {
+  Id window = 0;
+  std::string bytes;
+  MR_FIELDS(window, bytes)
+};
+
+// With a `call` of 0, it is only a report.
+struct Reply {
+  Id call = 0;
+  absl::Status status;
+  std::optional<Report> report;
+  ResultInfo info;
+  std::vector<SavedWindow> saved;
+  bool had_new_layouts = false;
+  RecordBatch rows;  // These cannot be saved.
+  MR_FIELDS(call, status, report, info, saved, had_new_layouts)
+};
+
+struct Message {
+  using Body = std::variant<Open, Discard, Work, Request, Cancel, Replaced, Submit, Admit, Progress,
+                            Execute, Sync, Synced, Partial, MemoryNews, Reply>;
+
+  std::string ToBytes() const;
+
+  // The result may keep `bytes`.
+  static absl::StatusOr<Message> FromBytes(const std::shared_ptr<const PaddedBuffer>& bytes);
+
+  uint32_t from = kEngine;
+  uint32_t epoch = 0;  // The number of workers that the sender knows to have been replaced.
+  Id table = 0;        // The stream or snapshot that it concerns.
+  Body body;
+  MR_FIELDS(from, epoch, table, body)
+};
+
+struct Envelope {
+  uint32_t to = kEngine;
+  Message message;
+  // A result's bytes, which the host carries beside the message to the caller. The engine itself
+  // has no use for them.
+  std::string attachment;
+};
+
+// What one sender has yet to have delivered.
+struct Outbox {
+  void Send(uint32_t to, Id table, Message::Body body, std::string attachment = "");
+  void SendToAll(Id table, const Message::Body& body);
+
+  uint32_t from = kEngine;
+  uint32_t workers = 1;
+  uint32_t epoch = 0;
+  std::vector<Envelope> envelopes;
+};
+
+}  // namespace millrace::runtime

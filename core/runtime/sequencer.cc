@@ -1,0 +1,200 @@
+#include "core/runtime/sequencer.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace millrace::runtime {
+
+Sequencer::Sequencer(Id stream, const Open& open, MemoryBudget& budget, Outbox& outbox)
+    : stream_(stream),
+      spec_(*open.spec),
+      budget_(budget),
+      outbox_(outbox),
+      position_(open.settings.start),
+      end_of_lost_(open.end_number),
+      outstanding_(open.outstanding) {
+  if (spec_.dedup_last > 0 && !open.settings.is_deduplicated)
+    deduplicator_.emplace(spec_.dedup_last);
+}
+
+void Sequencer::Receive(uint32_t from, Submit submit) {
+  if (syncing() && !answers_[from]) return;  // It will be submitted again.
+  if (const std::optional<uint64_t> number = submit.number) {
+    numbered_.insert_or_assign(*number, Submitted{from, std::move(submit)});
+  } else {
+    unnumbered_.push_back({from, std::move(submit)});
+  }
+  Drain();
+}
+
+void Sequencer::Receive(Request request) {
+  numbered_.insert_or_assign(request.number, std::move(request.operation));
+  Drain();
+}
+
+bool Sequencer::Begin(std::optional<uint64_t> number) {
+  if (syncing() || number > position_.next_number) return false;
+  if (number == position_.next_number) ++position_.next_number;
+  return true;
+}
+
+// A number that has had its turn is that of a morsel whose first worker died. It goes in at once.
+void Sequencer::Drain() {
+  for (; !syncing() && !unnumbered_.empty(); unnumbered_.pop_front()) Answer(unnumbered_.front());
+  while (!syncing()) {
+    SkipLostNumbers();
+    const auto next = numbered_.begin();
+    if (next == numbered_.end() || next->first > position_.next_number) return;
+    auto* operation = std::get_if<Operation>(&next->second);
+    if (operation != nullptr && StartClocks(*operation)) return;
+    Begin(next->first);
+    operation != nullptr ? Run(std::move(*operation)) : Answer(std::get<Submitted>(next->second));
+    numbered_.erase(next);
+  }
+}
+
+void Sequencer::SkipLostNumbers() {
+  uint64_t& next = position_.next_number;
+  if (next >= end_of_lost_) return;
+  const auto awaited = std::ranges::lower_bound(outstanding_, next);
+  next = awaited == outstanding_.end() ? end_of_lost_ : *awaited;
+}
+
+void Sequencer::Answer(Submitted& submitted) {
+  auto& [from, submit] = submitted;
+  budget_.Hear(from, submit.held_bytes);
+  absl::Status refusal = submit.bytes > 0 ? budget_.Admit() : absl::OkStatus();
+  if (refusal.ok()) {
+    budget_.Hear(from, submit.held_bytes + submit.bytes);
+  } else {
+    submit.parts.clear();
+  }
+  Admit admit = Place(from, submit);
+  admit.refusal = std::move(refusal);
+  outbox_.Send(from, stream_, std::move(admit));
+}
+
+Admit Sequencer::Place(uint32_t from, Submit& submit) {
+  Admit admit{submit.ticket};
+  bool has_rows = false;
+  for (const Submit::Part& part : submit.parts) {
+    if (deduplicator_) admit.duplicates.push_back(deduplicator_->FindDuplicates(part.keys, from));
+    has_rows |= !deduplicator_ || admit.duplicates.back().Count() < part.rows;
+  }
+  ++position_.version;
+  if (has_rows) position_.last_arrival = std::max(position_.last_arrival, submit.arrival_time);
+  admit.position = position_;
+
+  std::optional<TimeRuling> ruling;
+  for (size_t i = 0; i < submit.parts.size(); ++i)
+    ObserveTimes(submit.parts[i], deduplicator_ ? admit.duplicates[i] : Mask(), ruling);
+
+  // If a vote was open, other workers may have rows in it. The submitter works it out for itself.
+  if (ruling && admit.position.FindClock(*spec_.time_column)->agreed.votes > 0) {
+    for (uint32_t worker = 0; worker < outbox_.workers; ++worker) {
+      if (worker != from) outbox_.Send(worker, stream_, Progress{position_, ruling});
+    }
+  }
+  return admit;
+}
+
+// `ruling` gets the first that can matter to `keepMs`.
+void Sequencer::ObserveTimes(Submit::Part& part, const Mask& duplicates,
+                             std::optional<TimeRuling>& ruling) {
+  const Mask kept = Mask::All(part.rows) ^ duplicates;
+  const size_t rows = kept.Count();
+  double* times = part.times.data();
+  for (auto& [column, agreed] : position_.clocks) {
+    if (double* next = times; rows < part.rows)
+      kept.ForEach([&](size_t row) { *next++ = times[row]; });
+    const double arrival = position_.last_arrival;
+    const TimedRows timed =
+        agreed.Observe({times, rows}, position_.end_row, arrival, spec_.Horizon(column, arrival));
+    if (!ruling && !timed.rulings.empty() && spec_.retention.ms && column == spec_.time_column)
+      ruling = timed.rulings.front();
+    times += part.rows;
+  }
+  position_.end_row += rows;
+}
+
+// Returns whether a window goes by a column that has no agreed time yet, which must be found first.
+bool Sequencer::StartClocks(const Operation& operation) {
+  const auto* set = std::get_if<SetWindows>(&operation.what);
+  if (set == nullptr) return false;
+  for (const WindowEntry& entry : set->windows) {
+    const std::optional<uint32_t> column =
+        std::get<LogicalWindow>(entry.plan->root.Find<LogicalWindow>()->op).time_column;
+    if (!column || position_.FindClock(*column) != nullptr) continue;
+    StartSync({*column}, entry.made_at);
+    return true;
+  }
+  return false;
+}
+
+void Sequencer::Run(Operation operation) {
+  if (const auto* count = std::get_if<Count>(&operation.what))
+    position_.begin_row = std::max(position_.begin_row, count->begin_row);
+  if (const auto* resume = std::get_if<Resume>(&operation.what)) {
+    position_.last_arrival = resume->saved.last_arrival;
+    for (StreamPosition::Clock& clock : position_.clocks) {
+      if (const auto* saved = resume->saved.FindClock(clock.column)) clock = *saved;
+    }
+  }
+  version_sent_ = ++position_.version;
+  outbox_.SendToAll(stream_, Execute{position_, std::move(operation)});
+}
+
+void Sequencer::SendProgress() {
+  if (!has_news()) return;
+  version_sent_ = position_.version;
+  if (!syncing()) outbox_.SendToAll(stream_, Progress{position_});
+}
+
+void Sequencer::Receive(const Replaced& replaced) {
+  if (deduplicator_) deduplicator_->Forget(replaced.worker);
+  StartSync({}, 0);
+}
+
+void Sequencer::StartSync(std::vector<uint64_t> new_columns, double now) {
+  unnumbered_.clear();
+  std::erase_if(numbered_,
+                [](const auto& entry) { return std::holds_alternative<Submitted>(entry.second); });
+  sync_ = {std::max(sync_.serial, uint64_t{outbox_.epoch} << 32) + 1, position_, {}, now};
+  for (const StreamPosition::Clock& clock : position_.clocks) sync_.columns.push_back(clock.column);
+  sync_.columns.insert(sync_.columns.end(), new_columns.begin(), new_columns.end());
+  answers_.assign(outbox_.workers, std::nullopt);
+  outbox_.SendToAll(stream_, sync_);
+}
+
+void Sequencer::Receive(uint32_t from, Synced synced) {
+  if (!syncing() || synced.serial != sync_.serial) return;
+  answers_[from] = std::move(synced);
+  if (std::ranges::all_of(answers_, [](const auto& answer) { return answer.has_value(); }))
+    FinishSync();
+}
+
+// A worker may have heard more from an earlier sequencer than this one started with.
+void Sequencer::FinishSync() {
+  const std::vector<std::optional<Synced>> answers = std::exchange(answers_, {});
+  for (const std::optional<Synced>& answer : answers) {
+    const StreamPosition& heard = answer->position;
+    if (std::pair(heard.version, heard.end_row) > std::pair(position_.version, position_.end_row))
+      position_ = heard;
+  }
+  if (position_.clocks.size() > sync_.position.clocks.size()) return StartSync({}, 0);
+
+  for (size_t i = position_.clocks.size(); i < sync_.columns.size(); ++i) {
+    Synced::Times all;
+    for (const std::optional<Synced>& answer : answers) {
+      const auto& [newest, rows] = answer->times[i];
+      all.newest.insert(all.newest.end(), newest.begin(), newest.end());
+      all.rows += rows;
+    }
+    AgreedTime::KeepSeedTimes(all.newest);
+    position_.clocks.push_back({sync_.columns[i], spec_.NewAgreedTime()});
+    position_.clocks.back().agreed.Seed(all.newest, all.rows, position_.last_arrival);
+  }
+  Drain();
+}
+
+}  // namespace millrace::runtime

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "core/runtime/deduplicator.h"
+#include "core/runtime/memory_budget.h"
+#include "core/runtime/messages.h"
+
+namespace millrace::runtime {
+
+// Gives a stream its one order. Each stream has one, on one of the workers.
+//
+// Workers decode side by side, and submit only the times and `dedup` keys of what they have. All
+// that depends on order is settled here: which rows are duplicates, each row's ordinal, and the
+// agreed time. Operations take their turn too, so every worker answers for the same rows.
+//
+// The engine numbers its morsels and operations, and they go in that order. A connection's morsels
+// go in as they come.
+class Sequencer {
+ public:
+  // `open.spec` and the last two must outlive this.
+  Sequencer(Id stream, const Open& open, MemoryBudget& budget, Outbox& outbox);
+
+  void Receive(uint32_t from, Submit submit);
+  void Receive(Request request);
+  void Receive(uint32_t from, Synced synced);
+  void Receive(const Replaced& replaced);
+
+  // For its own worker, which need not hold on to rows whose turn it is. Once Begin() has said yes,
+  // the morsel is given to Place() in any number of steps, and then End() is called.
+  bool Begin(std::optional<uint64_t> number);
+  Admit Place(uint32_t from, Submit& submit);
+  void End() { Drain(); }
+
+  // Tells the workers how far the stream has come, if they do not all know.
+  bool has_news() const { return outbox_.workers > 1 && version_sent_ != position_.version; }
+  void SendProgress();
+
+  uint64_t MemoryBytes() const { return deduplicator_ ? deduplicator_->MemoryBytes() : 0; }
+
+ private:
+  struct Submitted {
+    uint32_t from;
+    Submit submit;
+  };
+
+  bool syncing() const { return !answers_.empty(); }
+
+  void Drain();
+  void SkipLostNumbers();
+  void Answer(Submitted& submitted);
+  void ObserveTimes(Submit::Part& part, const Mask& duplicates, std::optional<TimeRuling>& ruling);
+  bool StartClocks(const Operation& operation);
+  void Run(Operation operation);
+  void StartSync(std::vector<uint64_t> new_columns, double now);
+  void FinishSync();
+
+  Id stream_;
+  const StreamSpec& spec_;
+  MemoryBudget& budget_;
+  Outbox& outbox_;
+  StreamPosition position_;
+  uint64_t version_sent_ = 0;
+  std::optional<Deduplicator> deduplicator_;
+
+  std::map<uint64_t, std::variant<Submitted, Operation>> numbered_;
+  std::deque<Submitted> unnumbered_;
+  // Of the numbers below this, only these will come. The rest went with an earlier sequencer.
+  uint64_t end_of_lost_;
+  std::vector<uint64_t> outstanding_;
+
+  Sync sync_;
+  std::vector<std::optional<Synced>> answers_;  // To it, by worker, until all are in.
+};
+
+}  // namespace millrace::runtime

@@ -1,0 +1,222 @@
+#include "core/runtime/worker.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/execution/operators/derive.h"
+
+namespace millrace::runtime {
+
+Worker::Worker(const EngineOptions& options, uint32_t index)
+    : query_bytes_(options.query_bytes),
+      context_{{index, options.workers},
+               MemoryBudget(options.memory_bytes, options.workers),
+               [this] { return HeldBytes(); }} {}
+
+void Worker::Receive(Message message) {
+  if (message.from != kEngine && message.epoch > context_.outbox.epoch)
+    return early_messages_.push_back(std::move(message));
+  own_messages_.push_back(std::move(message));
+  Settle();
+}
+
+// What it sends itself comes before any more decoding, which keeps the sequencer's order.
+void Worker::Settle() {
+  while (true) {
+    for (Envelope& envelope : std::exchange(context_.outbox.envelopes, {})) {
+      envelope.to == context_.outbox.from ? own_messages_.push_back(std::move(envelope.message))
+                                          : outgoing_.push_back(std::move(envelope));
+    }
+    if (!own_messages_.empty()) {
+      Message next = std::move(own_messages_.front());
+      own_messages_.pop_front();
+      Handle(std::move(next));
+      continue;
+    }
+    const auto ready = std::ranges::find_if(
+        streams_, [](const auto& entry) { return entry.second.shard->CanDecode(); });
+    if (ready == streams_.end()) break;
+    ready->second.shard->DecodeNext();
+  }
+  std::erase_if(tasks_, [](const auto& entry) { return entry.second.done(); });
+  TellMemory(context_.budget.step());
+}
+
+void Worker::Handle(Message message) {
+  constexpr size_t kCancellationsKept = 64;
+  Message::Body& body = message.body;
+  const auto answer = [&](Id call) {
+    TellMemory(0);
+    context_.outbox.Send(kEngine, message.table, Reply{call});
+  };
+  if (auto* open = std::get_if<Open>(&body)) {
+    const Id call = open->call;
+    Stream& stream = streams_[message.table] = {open->spec};
+    stream.shard = std::make_unique<Shard>(message.table, std::move(*open), context_);
+    answer(call);
+  } else if (const auto* discard = std::get_if<Discard>(&body)) {
+    streams_.erase(message.table);
+    snapshots_.erase(message.table);
+    answer(discard->call);
+  } else if (auto* execute = std::get_if<runtime::Execute>(&body)) {
+    Execute(message.table, std::move(*execute));
+  } else if (auto* partial = std::get_if<Partial>(&body)) {
+    if (const Id call = partial->call; call >= first_call_)
+      TaskOf(call).Receive(message.from, std::move(*partial));
+  } else if (const auto* cancel = std::get_if<Cancel>(&body)) {
+    if (const auto task = tasks_.find(cancel->call); task != tasks_.end()) task->second.Cancel();
+    cancelled_.push_back(cancel->call);
+    if (cancelled_.size() > kCancellationsKept) cancelled_.pop_front();
+  } else if (const auto* news = std::get_if<MemoryNews>(&body)) {
+    context_.budget.Hear(message.from, news->held_bytes);
+  } else if (const auto* replaced = std::get_if<Replaced>(&body)) {
+    context_.outbox.epoch = message.epoch;
+    Replace(*replaced);
+  } else if (const auto stream = streams_.find(message.table); stream != streams_.end()) {
+    HandleForShard(*stream->second.shard, message);
+  }
+}
+
+void Worker::HandleForShard(Shard& shard, Message& message) {
+  Message::Body& body = message.body;
+  if (auto* work = std::get_if<Work>(&body)) shard.Receive(std::move(*work));
+  if (auto* admit = std::get_if<Admit>(&body)) shard.Receive(std::move(*admit));
+  if (const auto* progress = std::get_if<Progress>(&body)) shard.Receive(*progress);
+  if (const auto* sync = std::get_if<Sync>(&body)) shard.Receive(*sync);
+
+  Sequencer* sequencer = shard.sequencer();
+  if (auto* request = std::get_if<Request>(&body)) sequencer->Receive(std::move(*request));
+  if (auto* submit = std::get_if<Submit>(&body))
+    sequencer->Receive(message.from, std::move(*submit));
+  if (auto* synced = std::get_if<Synced>(&body))
+    sequencer->Receive(message.from, std::move(*synced));
+}
+
+void Worker::Execute(Id table, runtime::Execute execute) {
+  const auto& [call, what] = execute.operation;
+  const auto stream = streams_.find(table);
+  Shard* shard = stream != streams_.end() ? stream->second.shard.get() : nullptr;
+  Reply reply{call};
+  if (shard != nullptr) {
+    Store& store = shard->store();
+    if (const auto* resume = std::get_if<Resume>(&what)) store.Resume(resume->saved);
+    if (execute.position.version > 0) shard->Receive(Progress{std::move(execute.position)});
+    if (const auto* set = std::get_if<SetWindows>(&what))
+      reply.status = store.SetWindows(set->windows, context_.outbox.from, context_.outbox.workers);
+  }
+  if (call < first_call_) return;
+
+  if (const auto* query = std::get_if<RunQuery>(&what)) {
+    // So that rows which a query has counted are also counted if this worker dies.
+    if (shard != nullptr && shard->changed() && !inputs_.empty())
+      context_.outbox.Send(kEngine, table, Reply{.report = shard->TakeReport(/*full=*/false)});
+    return StartQuery(table, call, *query);
+  }
+  if (const auto* take = std::get_if<runtime::TakeSnapshot>(&what)) {
+    reply.status = TakeSnapshot(table, call, *take);
+  } else if (shard != nullptr) {
+    UpdateHostCounters(table);
+    reply.report = shard->TakeReport(/*full=*/true);
+    TellMemory(0);
+  }
+  if (const auto* count = std::get_if<Count>(&what); count != nullptr && count->saves_windows) {
+    for (const auto& [id, window] : shard->store().windows())
+      reply.saved.push_back({id, window->Save()});
+  }
+  context_.outbox.Send(kEngine, table, std::move(reply));
+}
+
+void Worker::StartQuery(Id table, Id call, const RunQuery& query) {
+  QueryTask& task = TaskOf(call);
+  if (std::ranges::count(cancelled_, call) > 0) task.Cancel();
+  if (query.plan == nullptr)
+    return task.Start(query, streams_.at(table).shard->TakeStandingQuery(), std::nullopt);
+  if (query.window == 0)
+    return task.Start(query, std::make_unique<QueryExecutor>(query.plan), RowsOf(table));
+  Store& store = streams_.at(table).shard->store();
+  Window& window = *store.windows().at(query.window);
+  task.Start(query,
+             std::make_unique<QueryExecutor>(query.plan, window, store.TimeOf(window, query.now)),
+             std::nullopt);
+}
+
+absl::Status Worker::TakeSnapshot(Id table, Id call, const runtime::TakeSnapshot& take) {
+  Snapshot& rows = snapshots_[call] = RowsOf(table);
+  return Derive(std::get<LogicalProject>(take.plan->root.op), take.newest, rows);
+}
+
+Snapshot Worker::RowsOf(Id table) {
+  const auto snapshot = snapshots_.find(table);
+  if (snapshot != snapshots_.end()) return snapshot->second;
+  return streams_.at(table).shard->store().table().TakeSnapshot();
+}
+
+QueryTask& Worker::TaskOf(Id call) {
+  return tasks_.try_emplace(call, call, query_bytes_, context_.outbox).first->second;
+}
+
+void Worker::Replace(const Replaced& replaced) {
+  first_call_ = replaced.first_call;
+  tasks_.clear();
+  context_.budget.Hear(replaced.worker, 0);
+  context_.outbox.Send(replaced.worker, 0, MemoryNews{told_bytes_});
+  for (const auto& [id, stream] : streams_) {
+    if (Sequencer* sequencer = stream.shard->sequencer()) sequencer->Receive(replaced);
+  }
+  for (Message& message : std::exchange(early_messages_, {})) {
+    if (message.from == replaced.worker && message.epoch < context_.outbox.epoch) continue;
+    message.epoch > context_.outbox.epoch ? early_messages_.push_back(std::move(message))
+                                          : own_messages_.push_back(std::move(message));
+  }
+}
+
+bool Worker::busy() const {
+  return std::ranges::any_of(tasks_, [](const auto& entry) { return entry.second.scanning(); });
+}
+
+void Worker::Step() {
+  for (auto& [call, task] : tasks_) {
+    if (task.scanning()) task.Step();
+  }
+  Settle();
+}
+
+bool Worker::has_news() const {
+  return std::ranges::any_of(streams_,
+                             [](const auto& entry) { return entry.second.shard->has_news(); });
+}
+
+void Worker::SendNews() {
+  for (const auto& [id, stream] : streams_) {
+    if (Sequencer* sequencer = stream.shard->sequencer()) sequencer->SendProgress();
+  }
+  Settle();
+  for (const auto& [id, stream] : streams_) {
+    UpdateHostCounters(id);
+    if (stream.shard->changed())
+      context_.outbox.Send(kEngine, id, Reply{.report = stream.shard->TakeReport(/*full=*/true)});
+  }
+  TellMemory(0);
+  Settle();
+}
+
+uint64_t Worker::HeldBytes() const {
+  uint64_t bytes = 0;
+  for (const auto& [id, stream] : streams_) bytes += stream.shard->MemoryBytes();
+  return bytes;
+}
+
+void Worker::TellMemory(uint64_t least_change) {
+  const Outbox& outbox = context_.outbox;
+  if (outbox.workers == 1) return;
+  const uint64_t held = HeldBytes();
+  context_.budget.Hear(outbox.from, held);
+  if (std::max(held, told_bytes_) - std::min(held, told_bytes_) <= least_change) return;
+  told_bytes_ = held;
+  for (uint32_t worker = 0; worker < outbox.workers; ++worker) {
+    if (worker != outbox.from)
+      outgoing_.push_back({worker, {outbox.from, outbox.epoch, 0, MemoryNews{held}}});
+  }
+}
+
+}  // namespace millrace::runtime

@@ -1,0 +1,118 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/runtime/query_task.h"
+#include "core/runtime/record_framer.h"
+#include "core/runtime/shard.h"
+
+namespace millrace::runtime {
+
+struct EngineOptions {
+  uint32_t workers = 1;
+  uint64_t memory_bytes = kDefaultMemoryBytes;
+  size_t query_bytes = kMaxQueryBytes;  // What one query may hold on one worker.
+};
+
+// All that one of an engine's workers does. It has no thread, clock or channel of its own. Its host
+// gives it messages, and after any call:
+//
+//   - delivers what TakeEnvelopes() gives;
+//   - while it is busy(), calls Step(), letting messages in between;
+//   - if it has_news(), calls SendNews() within kReportDelayMs.
+//
+// One thread may use it at a time.
+class Worker {
+ public:
+  Worker(const EngineOptions& options, uint32_t index);
+  Worker(const Worker&) = delete;
+
+  void Receive(Message message);
+
+  // Takes each scan on by about a millisecond.
+  bool busy() const;
+  void Step();
+
+  bool has_news() const;
+  void SendNews();
+
+  std::vector<Envelope> TakeEnvelopes() { return std::exchange(outgoing_, {}); }
+
+  // ---- Connections: input that this worker's host reads itself, under ids of the host's choosing.
+
+  struct Fed {
+    std::vector<std::string> unmatched;  // Records to pass on to the user.
+    std::optional<std::string> last_event_id;
+    bool stopped = false;  // A binary feed has given its end mark.
+    size_t waiting_bytes = 0;
+  };
+
+  // May be called again for each new transport. Gives the most bytes to feed at once.
+  absl::StatusOr<size_t> OpenInput(Id input, Id stream, bool events, bool stops_at_end_mark);
+  void CloseInput(Id input) { inputs_.erase(input); }
+
+  // As those of RecordFramer.
+  absl::StatusOr<char*> Reserve(Id input, size_t count);
+  absl::StatusOr<Fed> Feed(Id input, size_t count, Splitter::Edge edge, double now);
+  absl::StatusOr<Fed> FeedMessages(Id input, std::span<const uint32_t> ends, double now);
+
+  // Its morsels that still wait for their place in the stream. It fails, once, if one was refused.
+  absl::StatusOr<size_t> CountWaiting(Id input);
+
+  // The host's own counts for a stream, over all its connections here.
+  void SetHostCounters(Id stream, const Counters& counters);
+
+ private:
+  struct Input {
+    Id stream;
+    std::shared_ptr<const StreamSpec> spec;
+    RecordFramer framer;
+    Dictionaries dictionaries;
+    std::shared_ptr<Admissions> admissions = std::make_shared<Admissions>();
+  };
+
+  struct Stream {
+    std::shared_ptr<const StreamSpec> spec;
+    std::unique_ptr<Shard> shard;
+    Counters of_host;
+    uint64_t dropped_by_framers = 0;
+  };
+
+  void Settle();
+  void Handle(Message message);
+  void HandleForShard(Shard& shard, Message& message);
+  void Execute(Id table, runtime::Execute execute);
+  void StartQuery(Id table, Id call, const RunQuery& query);
+  absl::Status TakeSnapshot(Id table, Id call, const runtime::TakeSnapshot& take);
+  Snapshot RowsOf(Id table);
+  void Replace(const Replaced& replaced);
+  QueryTask& TaskOf(Id call);
+  absl::StatusOr<Input*> FindInput(Id input);
+  absl::StatusOr<Fed> Decode(Input& input, absl::Status split, std::span<Morsel> morsels,
+                             double now);
+  void UpdateHostCounters(Id id);
+  uint64_t HeldBytes() const;
+  void TellMemory(uint64_t least_change);
+
+  size_t query_bytes_;
+  WorkerContext context_;
+  std::map<Id, Stream> streams_;
+  std::map<Id, Snapshot> snapshots_;
+  std::map<Id, QueryTask> tasks_;
+  std::map<Id, Input> inputs_;
+
+  std::deque<Message> own_messages_;
+  std::vector<Envelope> outgoing_;
+  std::vector<Message> early_messages_;  // From workers that are in a later epoch.
+  Id first_call_ = 0;                    // Of this epoch.
+  std::deque<Id> cancelled_;             // The last few calls that were, before they came.
+  uint64_t told_bytes_ = 0;
+};
+
+}  // namespace millrace::runtime
