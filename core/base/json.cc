@@ -46,22 +46,21 @@ const char* ReadTree(JsonScanner& scanner, const char* p, int depth, Json& out,
     out = token.Content(scratch);
   } else if (*p == 't' || *p == 'f') {
     out = *p == 't';
+  } else if (const auto integer = ParseInteger(token.text); integer && token.text != "-0") {
+    out = *integer;
   } else {
     out = ParseNumber(token.text).value_or(kMissing);
   }
   return end;
 }
 
-void AppendNumber(double number, std::string& out) {
-  if (std::isinf(number)) {
-    out += number > 0 ? "1e999" : "-1e999";
-    return;
-  }
+std::string SpellFloat(double number) {
+  if (std::isinf(number)) return number > 0 ? "1e999" : "-1e999";
   // Abseil's formatter would add a thirtieth to the module. This one heeds a locale's decimal mark.
   std::array<char, 32> text{};
   std::snprintf(text.data(), text.size(), "%.17g", number);
   std::ranges::replace(text, ',', '.');
-  out += text.data();
+  return text.data();
 }
 
 }  // namespace
@@ -144,7 +143,7 @@ void Json::Write(std::string& out) const {
   switch (kind_) {
     case Kind::kNull: out += "null"; return;
     case Kind::kBool: out += is_true() ? "true" : "false"; return;
-    case Kind::kNumber: AppendNumber(number_, out); return;
+    case Kind::kNumber: out += integer_ ? FormatInteger(*integer_) : SpellFloat(number_); return;
     case Kind::kString: AppendJsonString(text_, out); return;
     case Kind::kArray:
     case Kind::kObject: break;

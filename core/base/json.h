@@ -9,13 +9,14 @@
 #include <utility>
 #include <vector>
 
+#include "core/base/int128.h"
 #include "core/base/status.h"
 #include "core/base/word.h"
 
 namespace millrace {
 
 // A JSON tree, for options and replies. Input never passes through one.
-// An object keeps its members in order.
+// An object keeps its members in order, and an integer of up to 128 bits keeps every digit.
 class Json {
  public:
   enum class Kind : uint8_t { kNull, kBool, kNumber, kString, kArray, kObject };
@@ -40,7 +41,9 @@ class Json {
       : kind_(std::is_same_v<T, bool> ? Kind::kBool : Kind::kNumber),
         number_(static_cast<double>(value)) {
     if (IsMissing(number_)) kind_ = Kind::kNull;
+    if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) integer_ = value;
   }
+  Json(Int128 value) : kind_(Kind::kNumber), number_(static_cast<double>(value)), integer_(value) {}
   // NOLINTEND(google-explicit-constructor)
 
   Kind kind() const { return kind_; }
@@ -55,6 +58,10 @@ class Json {
   double number() const { return number_; }
   bool is_true() const { return is_bool() && number_ != 0; }
   const std::string& text() const { return text_; }
+
+  // Set if it was written with no point or exponent, or was made from an integral type. Only a
+  // float64 can be -0, so that is no integer.
+  std::optional<Int128> integer() const { return integer_; }
 
   // The number if it is a whole one from 0 to 2^53, otherwise 0.
   uint64_t count() const;
@@ -87,6 +94,7 @@ class Json {
 
   Kind kind_ = Kind::kNull;
   double number_ = kMissing;
+  std::optional<Int128> integer_;
   std::string text_;
   std::vector<std::string> keys_;
   std::vector<Json> items_;

@@ -5,9 +5,9 @@
 #include <span>
 #include <string_view>
 
-namespace millrace {
+#include "core/base/int128.h"
 
-using Int128 = __int128;
+namespace millrace {
 
 // What a column means. Only results have kHugeInt: it is what a sum of integers gives.
 enum class Type : uint8_t { kNumber, kDate, kBool, kCategory, kText, kInteger, kHugeInt };
@@ -35,7 +35,5 @@ inline PhysicalType PhysicalTypeOf(Type type) {
   if (type == Type::kInteger) return PhysicalType::kInt64;
   return type == Type::kHugeInt ? PhysicalType::kInt128 : PhysicalType::kFloat64;
 }
-
-inline bool FitsInt64(Int128 value) { return value == static_cast<int64_t>(value); }
 
 }  // namespace millrace

@@ -1,6 +1,7 @@
 #include "core/base/text/number_text.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <string>
 #include <system_error>
 
@@ -33,6 +34,27 @@ std::optional<double> ParseNumber(std::string_view text, int shift) {
     return value;  // So far out of range that the shift cannot matter.
   }
   return ParseWhole(absl::StrCat(text.substr(0, mark), "e", int64_t{exponent} + shift));
+}
+
+std::optional<Int128> ParseInteger(std::string_view text) {
+  constexpr UInt128 kLargest = ~UInt128{0} >> 1;
+  const bool negative = text.starts_with('-');
+  text.remove_prefix(negative || text.starts_with('+'));
+  UInt128 magnitude = 0;
+  for (const char c : text) {
+    if (!IsDigit(c) || magnitude > kLargest / 10) return std::nullopt;
+    magnitude = (magnitude * 10) + (c - '0');
+  }
+  if (text.empty() || magnitude > kLargest + negative) return std::nullopt;
+  return static_cast<Int128>(negative ? 0 - magnitude : magnitude);
+}
+
+std::string FormatInteger(Int128 value) {
+  if (FitsInt64(value)) return absl::StrCat(static_cast<int64_t>(value));
+  constexpr int64_t kUnit = 1'000'000'000'000'000'000;
+  const auto last_digits = static_cast<int64_t>(value % kUnit);
+  return absl::StrCat(FormatInteger(value / kUnit),
+                      absl::Dec(std::abs(last_digits), absl::kZeroPad18));
 }
 
 bool IsUnsafeInteger(std::string_view text) {

@@ -1,14 +1,16 @@
-// Decimal text to float64, correctly rounded. `shift` scales the value by that
-// power of ten before it is rounded, which keeps a change of unit exact.
+// Decimal text to integers, exactly, and to float64, correctly rounded. `shift` scales the value by
+// that power of ten before it is rounded, which keeps a change of unit exact.
 
 #pragma once
 
 #include <array>
 #include <bit>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "absl/base/attributes.h"
+#include "core/base/int128.h"
 #include "core/base/word.h"
 
 namespace millrace {
@@ -18,6 +20,11 @@ inline bool IsDigit(char c) { return static_cast<uint8_t>(c - '0') < 10; }
 // Reads all of `text`: an optional sign, digits with an optional point, and an
 // optional exponent.
 std::optional<double> ParseNumber(std::string_view text, int shift = 0);
+
+// Reads all of `text`: an optional sign and digits. Gives nothing beyond 128 bits.
+std::optional<Int128> ParseInteger(std::string_view text);
+
+std::string FormatInteger(Int128 value);
 
 // Whether `text` is an integer too large for float64 to tell from its
 // neighbours.

@@ -19,6 +19,25 @@ TEST(Json, SetChangesTheDuplicateThatIsRead) {
   EXPECT_EQ(object["a"].number(), 3);
 }
 
+TEST(Json, KeepsEveryDigitOfAnInteger) {
+  constexpr std::string_view kText =
+      "[0,-0,9007199254740993,-9223372036854775808,10000000000000000001,"
+      "170141183460469231731687303715884105727,-170141183460469231731687303715884105728]";
+  const Json parsed = *Json::Parse(kText);
+  EXPECT_EQ(parsed.Write(), kText);
+  EXPECT_TRUE(parsed.items()[2].integer() == 9'007'199'254'740'993);
+  EXPECT_EQ(Json(UINT64_MAX).Write(), "18446744073709551615");
+  for (const char* text :
+       {"1.0", "1e3", "true", "\"1\"", "170141183460469231731687303715884105728"})
+    EXPECT_FALSE(Json::Parse(text)->integer()) << text;
+}
+
+TEST(NumberText, AnIntegerIsASignAndDigits) {
+  EXPECT_TRUE(ParseInteger("+007") == 7);
+  for (const char* text : {"", "-", "+-1", " 1", "1.", "340282366920938463463374607431768211457"})
+    EXPECT_FALSE(ParseInteger(text)) << text;
+}
+
 TEST(NumberText, RoundsAsStrtodDoes) {
   Random random(1);
   int quick = 0;
