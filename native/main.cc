@@ -4,6 +4,7 @@
 #include <exception>
 #include <iostream>
 
+#include "absl/strings/str_join.h"
 #include "core/base/limits.h"
 #include "core/base/text/text.h"
 #include "core/formats/common/format.h"
@@ -147,9 +148,14 @@ void AddServingOptions(CLI::App& command, EmitOptions& options) {
       ->capture_default_str();
 }
 
+// As in "a, b or c".
+std::string Alternatives(const std::vector<std::string>& names) {
+  return absl::StrCat(absl::StrJoin(names.begin(), names.end() - 1, ", "), " or ", names.back());
+}
+
 void AddInputOptions(CLI::App& command, QueryOptions& options) {
   command.option_defaults()->group("Input (inferred unless given)");
-  command.add_option("--format", options.format, "ndjson, json, csv, vectro or arrow")
+  command.add_option("--format", options.format, Alternatives(Format::Names()))
       ->type_name("FORMAT");
   AddRepeatable(
       command, "--column", options.columns, "NAME:TYPE[=PATH]",
@@ -178,9 +184,11 @@ void AddDedupOptions(CLI::App& command, QueryOptions& options) {
 }
 
 void AddOutputOptions(CLI::App& command, QueryOptions& options,
-                      const std::vector<std::string>& formats, const char* help) {
+                      const std::vector<std::string>& formats, const char* by_default) {
   command.option_defaults()->group("Output");
-  command.add_option("--output", options.output, help)
+  command
+      .add_option("--output", options.output,
+                  absl::StrCat(Alternatives(formats), "; by default ", by_default))
       ->type_name("FORMAT")
       ->check(CLI::IsMember(formats).description(""));
   command.add_option("--threads", options.threads, "By default one a core")
@@ -208,9 +216,10 @@ int Main(int argc, char** argv) {
                                const char* examples) -> CLI::App& {
     return *program.add_subcommand(name, help)->footer(examples);
   };
-  const std::vector<std::string> outputs = {"table", "ndjson", "csv", "arrow", "vectro"};
-  constexpr const char* kOutputHelp =
-      "table, ndjson, csv, arrow or vectro; by default a table on a terminal, otherwise ndjson";
+  std::vector<std::string> outputs =
+      Format::Names([](const Format& format) { return IsWritable(format) && !format.feed_only; });
+  outputs.insert(outputs.begin(), "table");
+  constexpr const char* kOutputDefault = "a table on a terminal, otherwise ndjson";
 
   QueryOptions options;
   CLI::App& query = add_command("query", "Read to the end and print one result", kQueryExamples);
@@ -221,7 +230,7 @@ int Main(int argc, char** argv) {
   AddTimeOptions(query, options);
   AddInputOptions(query, options);
   AddDedupOptions(query, options);
-  AddOutputOptions(query, options, outputs, kOutputHelp);
+  AddOutputOptions(query, options, outputs, kOutputDefault);
 
   WatchOptions watching;
   CLI::App& watch = add_command("watch", "Show a live window", kWatchExamples);
@@ -231,7 +240,7 @@ int Main(int argc, char** argv) {
   AddWindowOptions(watch, options, watching);
   AddInputOptions(watch, options);
   AddDedupOptions(watch, options);
-  AddOutputOptions(watch, options, outputs, kOutputHelp);
+  AddOutputOptions(watch, options, outputs, kOutputDefault);
 
   CLI::App& schema = add_command(
       "schema", "Print the inferred format and columns, as a stream's options", kSchemaExamples);
@@ -248,8 +257,7 @@ int Main(int argc, char** argv) {
   AddSelectOption(emit, options);
   AddInputOptions(emit, options);
   AddDedupOptions(emit, options);
-  AddOutputOptions(emit, options, {kFormatNames.begin(), kFormatNames.end()},
-                   "vectro (the default), arrow, ndjson, json or csv");
+  AddOutputOptions(emit, options, Format::Names(IsWritable), "vectro");
 
   std::string config;
   CLI::App& serve =

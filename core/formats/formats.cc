@@ -1,29 +1,25 @@
-// The splitter and decoder of each format.
+// The registry of formats. To add one, define its Format in a folder of its own, and list it here.
 
-#include "core/formats/common/binary/frame_decoder.h"
-#include "core/formats/common/binary/frame_splitter.h"
-#include "core/formats/csv/csv_decoder.h"
-#include "core/formats/csv/csv_splitter.h"
-#include "core/formats/json/json_decoder.h"
-#include "core/formats/json/json_splitter.h"
-#include "core/formats/json/line_splitter.h"
+#include "core/formats/common/format.h"
+
+// clang-format off
+#define MILLRACE_FORMATS(X) \
+  X(kNdjsonFormat)          \
+  X(kJsonFormat)            \
+  X(kCsvFormat)             \
+  X(kVectroFormat)          \
+  X(kArrowFormat)
+// clang-format on
 
 namespace millrace {
 
-std::unique_ptr<Splitter> Splitter::Create(const DecodeSpec& spec) {
-  switch (spec.format) {
-    case Format::kNdjson: return CreateLineSplitter();
-    case Format::kJson: return CreateJsonSplitter();
-    case Format::kCsv: return CreateCsvSplitter(spec);
-    default: return CreateFrameSplitter(spec);
-  }
-}
+#define MILLRACE_DECLARE(format) extern const Format format;  // NOLINT(bugprone-macro-parentheses)
+MILLRACE_FORMATS(MILLRACE_DECLARE)
 
-std::unique_ptr<Decoder> Decoder::Create(const DecodeSpec& spec, RowBuilder& rows,
-                                         RejectLog& rejects) {
-  if (IsBinary(spec.format)) return CreateFrameDecoder(spec, rows, rejects);
-  return spec.format == Format::kCsv ? CreateCsvDecoder(spec, rows, rejects)
-                                     : CreateJsonDecoder(spec, rows, rejects);
+std::span<const Format* const> Format::All() {
+#define MILLRACE_ADDRESS(format) &(format),
+  static constexpr const Format* kAll[] = {MILLRACE_FORMATS(MILLRACE_ADDRESS)};
+  return kAll;
 }
 
 }  // namespace millrace

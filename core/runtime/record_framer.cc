@@ -11,7 +11,7 @@ RecordFramer::RecordFramer(const DecodeSpec& spec, bool resumes)
 
 void RecordFramer::ExpectEvents(bool events) {
   events_.reset();
-  if (events) events_.emplace(spec_.format == Format::kNdjson);
+  if (events) events_.emplace(spec_.format->line_delimited);
 }
 
 void RecordFramer::StopAtEndMark() {

@@ -7,16 +7,16 @@
 
 #include "core/base/options.h"
 #include "core/base/text/text.h"
+#include "core/formats/arrow/arrow_format.h"
+#include "core/formats/vectro/vectro_format.h"
 #include "core/runtime/rpc.h"
 
 namespace millrace {
 namespace {
 
-std::optional<Format> ReadBinaryFormat(Options& options) {
-  constexpr std::string_view kNames[] = {"vectro", "arrow"};
-  const std::optional<size_t> choice = options.Choice("format", kNames);
-  if (!choice) return std::nullopt;
-  return *choice == 0 ? Format::kVectro : Format::kArrow;
+const Format& ReadSentFormat(Options& options) {
+  const Format* format = Format::Read(options, IsFramed);
+  return format != nullptr ? *format : kVectroFormat;
 }
 
 absl::StatusOr<Schema> ReadSentColumns(const Json& columns) {
@@ -61,7 +61,7 @@ Json Rpc::OutputMessages(const Messages& messages) {
 }
 
 absl::Status Rpc::OutputArrow(const Result& result) {
-  const std::unique_ptr<Encoder> encoder = Encoder::Create(Format::kArrow, result.schema);
+  const std::unique_ptr<Encoder> encoder = Encoder::Create(kArrowFormat, result.schema);
   Messages messages;
   encoder->Begin(messages);
   MR_RETURN_IF_ERROR(encoder->Write(result.frame, messages));
@@ -82,7 +82,7 @@ Rpc::Reply Rpc::ConvertToArrow(const Json& request) {
 // {id, options} gives the columns.
 Rpc::Reply Rpc::CreateEncoder(const Json& request) {
   Options options(request["options"], "a BatchEncoder");
-  const Format format = ReadBinaryFormat(options).value_or(Format::kVectro);
+  const Format& format = ReadSentFormat(options);
   const Json& columns = options.Object("columns");
   MR_RETURN_IF_ERROR(options.Finish());
   MR_ASSIGN_OR_RETURN(const Schema schema, ReadSentColumns(columns));
@@ -109,7 +109,7 @@ Rpc::Reply Rpc::UseEncoder(const Json& request) {
 Rpc::Reply Rpc::CreateEmitter(const Json& request) {
   constexpr std::string_view kTransports[] = {"tcp", "ws"};
   Options options(request["options"], "an Emitter");
-  const Format format = ReadBinaryFormat(options).value_or(Format::kVectro);
+  const Format& format = ReadSentFormat(options);
   const Json& columns = options.Object("columns");
   const std::optional<uint64_t> port = options.Count("port");
   if (!port || *port > UINT16_MAX)
@@ -120,7 +120,7 @@ Rpc::Reply Rpc::CreateEmitter(const Json& request) {
   MR_RETURN_IF_ERROR(options.Finish());
   MR_ASSIGN_OR_RETURN(const Schema schema, ReadSentColumns(columns));
   emitters_.try_emplace(request["id"].count(),
-                        [format, schema] { return Encoder::Create(format, schema); });
+                        [&format, schema] { return Encoder::Create(format, schema); });
   return Json::Object({{"columns", schema.ToJson()},
                        {"host", host},
                        {"port", port.value_or(0)},
@@ -159,7 +159,7 @@ Rpc::Reply Rpc::UseEmitter(const Json& request) {
 // {id, options}
 Rpc::Reply Rpc::CreateReader(const Json& request) {
   Options options(request["options"], "a FrameReader");
-  const std::optional<Format> format = ReadBinaryFormat(options);
+  const Format* format = Format::Read(options, IsFramed);
   MR_RETURN_IF_ERROR(options.Finish());
   readers_.try_emplace(request["id"].count(), format);
   return Json();

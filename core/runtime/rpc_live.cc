@@ -12,7 +12,7 @@ namespace millrace {
 // {target, stream}
 Rpc::Reply Rpc::CheckConnectTarget(const Json& request) {
   MR_ASSIGN_OR_RETURN(const auto* stream, Find(streams_, request["stream"]));
-  return CheckTarget(request["target"], IsBinary((*stream)->shard->spec().decode.format));
+  return CheckTarget(request["target"], (*stream)->shard->spec().decode.format->binary);
 }
 
 // {id, event, now} gives {state, attempt, waitMs}. The events are "create" with

@@ -76,7 +76,7 @@ absl::Status ReadSources(const Json& sources, const fs::path& folder, StreamConf
   std::set<std::string> paths;
   for (const Json& json : sources.items()) {
     absl::StatusOr<SourceConfig> source =
-        ReadSource(json, IsBinary(stream.spec.decode.format), folder);
+        ReadSource(json, stream.spec.decode.format->binary, folder);
     MR_RETURN_IF_ERROR(Within(absl::StrCat("source ", stream.sources.size() + 1), source.status()));
     if (source->target["path"].is_string() && !paths.insert(source->name).second)
       return BadOption("the file ", Quoted(source->name), " is a source twice");

@@ -6,6 +6,7 @@
 #include "absl/strings/cord.h"
 #include "core/base/text/text.h"
 #include "core/formats/common/output/encoder.h"
+#include "core/formats/vectro/vectro_format.h"
 #include "native/base/terminal_text.h"
 #include "native/server/names.h"
 
@@ -173,7 +174,7 @@ void ServedStream::Apply(const Change& change) {
 }
 
 void ServedStream::PublishRows(const WriteBatch& batch) {
-  const std::unique_ptr<Encoder> encoder = Encoder::Create(Format::kVectro, schema());
+  const std::unique_ptr<Encoder> encoder = Encoder::Create(kVectroFormat, schema());
   for (const WriteBatch::RowGroup& group : batch.groups) {
     Messages messages;
     encoder->Begin(messages);

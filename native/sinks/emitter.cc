@@ -8,7 +8,6 @@
 #include <thread>
 #include <utility>
 
-#include "core/formats/common/output/text_encoder.h"
 #include "native/net/channel.h"
 #include "native/sinks/emitter_connection.h"
 
@@ -20,10 +19,10 @@ using boost::asio::ip::tcp;
 // All but the public methods run on the emitter's thread, which alone touches the members.
 class SocketEmitter final : public Emitter {
  public:
-  SocketEmitter(Endpoint endpoint, Format format, const Schema& schema)
+  SocketEmitter(Endpoint endpoint, const Format& format, const Schema& schema)
       : endpoint_(std::move(endpoint)),
-        binary_(IsBinary(format)),
-        fanout_([format, schema] { return CreateFeedEncoder(format, schema); }) {}
+        binary_(format.binary),
+        fanout_([&format, schema] { return Encoder::Create(format, schema); }) {}
 
   ~SocketEmitter() override { context_.stop(); }
 
@@ -189,7 +188,8 @@ class SocketEmitter final : public Emitter {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Emitter>> Emitter::Listen(const Endpoint& endpoint, Format format,
+absl::StatusOr<std::unique_ptr<Emitter>> Emitter::Listen(const Endpoint& endpoint,
+                                                         const Format& format,
                                                          const Schema& schema) {
   auto emitter = std::make_unique<SocketEmitter>(endpoint, format, schema);
   MR_RETURN_IF_ERROR(emitter->Start());

@@ -11,7 +11,8 @@ namespace millrace {
 // It has a thread of its own. One other thread may use it at a time.
 class Emitter {
  public:
-  static absl::StatusOr<std::unique_ptr<Emitter>> Listen(const Endpoint& endpoint, Format format,
+  static absl::StatusOr<std::unique_ptr<Emitter>> Listen(const Endpoint& endpoint,
+                                                         const Format& format,
                                                          const Schema& schema);
 
   // Drops the connections that are left.

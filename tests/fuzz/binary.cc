@@ -2,8 +2,10 @@
 // again.
 
 #include "absl/strings/str_join.h"
+#include "core/formats/arrow/arrow_format.h"
 #include "core/formats/common/binary/frame_reader.h"
 #include "core/formats/common/output/encoder.h"
+#include "core/formats/vectro/vectro_format.h"
 #include "tests/fuzz/target.h"
 
 namespace millrace::fuzz {
@@ -13,7 +15,7 @@ namespace {
 // telling.
 constexpr size_t kMostRowsCompared = 4096;
 
-std::string Encode(Format format, const Schema& schema, const RecordBatch& rows, int times) {
+std::string Encode(const Format& format, const Schema& schema, const RecordBatch& rows, int times) {
   const std::unique_ptr<Encoder> encoder = Encoder::Create(format, schema);
   Messages out;
   encoder->Begin(out);
@@ -26,8 +28,8 @@ std::string Encode(Format format, const Schema& schema, const RecordBatch& rows,
 
 // Calls `visit(reader)` at each batch for as long as it returns true. Returns false if it did not.
 template <typename Visit>
-bool ReadBatches(Format format, std::string_view input, Visit visit) {
-  FrameReader reader(format);
+bool ReadBatches(const Format& format, std::string_view input, Visit visit) {
+  FrameReader reader(&format);
   reader.Append(input);
   for (auto event = reader.Next(); event.ok() && *event != FrameReader::Event::kNothing;
        event = reader.Next()) {
@@ -39,27 +41,27 @@ bool ReadBatches(Format format, std::string_view input, Visit visit) {
 // Frames lose nothing of a column, where Arrow rounds a date to the microsecond.
 void ExpectRowsSurviveWriting(const FrameReader& reader) {
   Expect(reader.batch().columns.size() == reader.schema().size());
-  const std::string written = Encode(Format::kVectro, reader.schema(), reader.batch(), 1);
+  const std::string written = Encode(kVectroFormat, reader.schema(), reader.batch(), 1);
   if (written.empty()) return;
   std::vector<std::string> rows;
-  ReadBatches(Format::kVectro, written, [&](const FrameReader& again) {
+  ReadBatches(kVectroFormat, written, [&](const FrameReader& again) {
     again.batch().ForEachBatch([&](const Batch& batch) { AppendRows(batch, rows); });
     return true;
   });
   Expect(rows == RowsOf(reader.batch()));
 }
 
-template <Format kFormat>
+template <const Format& kFormat>
 void RunBinary(std::string_view input) {
   const bool small = ReadBatches(kFormat, input, [](const FrameReader& reader) {
     if (reader.batch().rows() > kMostRowsCompared) return false;
     ExpectRowsSurviveWriting(reader);
     return true;
   });
-  if (small) DecodeAsInferred(input, kFormat);
+  if (small) DecodeAsInferred(input, &kFormat);
 }
 
-template <Format kFormat>
+template <const Format& kFormat>
 Seeds BinarySeeds() {
   return {Encode(kFormat, SampleSchema(), SampleRows(), 0),
           Encode(kFormat, SampleSchema(), SampleRows(), 2)};
@@ -67,7 +69,7 @@ Seeds BinarySeeds() {
 
 }  // namespace
 
-Target FramesTarget() { return {BinarySeeds<Format::kVectro>, RunBinary<Format::kVectro>}; }
-Target ArrowTarget() { return {BinarySeeds<Format::kArrow>, RunBinary<Format::kArrow>}; }
+Target FramesTarget() { return {BinarySeeds<kVectroFormat>, RunBinary<kVectroFormat>}; }
+Target ArrowTarget() { return {BinarySeeds<kArrowFormat>, RunBinary<kArrowFormat>}; }
 
 }  // namespace millrace::fuzz

@@ -1,5 +1,6 @@
 // CSV: the quick path against the general one, with declared and with inferred columns.
 
+#include "core/formats/csv/csv_format.h"
 #include "tests/fuzz/target.h"
 
 namespace millrace::fuzz {
@@ -17,7 +18,7 @@ const std::vector<Json>& CsvStreams() {
 
 void RunCsv(std::string_view input) {
   const size_t choice = TakeChoice(input, CsvStreams().size() + 1);
-  if (choice == CsvStreams().size()) return DecodeAsInferred(input, Format::kCsv);
+  if (choice == CsvStreams().size()) return DecodeAsInferred(input, &kCsvFormat);
   DecodeEveryWay(CsvStreams()[choice], input);
 }
 

@@ -84,7 +84,7 @@ void RunJson(std::string_view input) {
   const size_t choice = TakeChoice(input, JsonStreams().size() + 1);
   if (choice == JsonStreams().size()) {
     ExpectTreeSurvivesWriting(input);
-    return DecodeAsInferred(input, std::nullopt);
+    return DecodeAsInferred(input, nullptr);
   }
   const Decoded decoded = DecodeEveryWay(JsonStreams()[choice], input);
   if (choice == 0) CompareWithSimdjson(input, decoded);

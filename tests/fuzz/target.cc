@@ -43,7 +43,7 @@ Decoded DecodeEveryWay(const Json& options, std::string_view input, bool events)
   return quick;
 }
 
-void DecodeAsInferred(std::string_view input, std::optional<Format> format) {
+void DecodeAsInferred(std::string_view input, const Format* format) {
   const absl::StatusOr<Inference> inference = Infer(input, {.format = format});
   if (!inference.ok()) return;
   if (const absl::StatusOr<Json> options = inference->ToStreamOptions(); options.ok())

@@ -46,7 +46,7 @@ std::vector<Json> ParseEach(std::initializer_list<std::string_view> texts);
 Decoded DecodeEveryWay(const Json& options, std::string_view input, bool events = false);
 
 // Likewise, with the options that are inferred from `input`, if any are.
-void DecodeAsInferred(std::string_view input, std::optional<Format> format);
+void DecodeAsInferred(std::string_view input, const Format* format);
 
 // The columns n, t, ok, c and s, one of each type, with ordinary, extreme and missing values.
 const Schema& SampleSchema();

@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "core/formats/common/output/text_encoder.h"
+#include "core/formats/csv/csv_encoder.h"
 #include "tests/support/random.h"
 
 namespace millrace {

@@ -4,6 +4,8 @@
 
 #include "arrow_format_generated.h"
 #include "core/base/text/text.h"
+#include "core/formats/arrow/arrow_format.h"
+#include "core/formats/common/binary/alignment.h"
 #include "core/formats/common/binary/sent_dictionary.h"
 #include "core/formats/common/output/encoder.h"
 
@@ -228,7 +230,8 @@ class ArrowEncoder final : public Encoder {
 
 }  // namespace
 
-std::unique_ptr<Encoder> CreateArrowEncoder(const Schema& schema) {
+std::unique_ptr<Encoder> CreateArrowEncoder(const Schema& schema,
+                                            const EncodeOptions& /*options*/) {
   return std::make_unique<ArrowEncoder>(schema);
 }
 

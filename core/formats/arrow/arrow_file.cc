@@ -5,6 +5,7 @@
 #include "core/base/limits.h"
 #include "core/base/wire.h"
 #include "core/formats/arrow/arrow_metadata.h"
+#include "core/formats/common/binary/alignment.h"
 
 namespace millrace {
 namespace {

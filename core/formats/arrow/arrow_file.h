@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/formats/common/format.h"
+#include "core/formats/arrow/arrow_format.h"
 
 namespace millrace {
 

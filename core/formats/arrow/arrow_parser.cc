@@ -72,8 +72,9 @@ class ArrowParser final : public FrameParser {
     }
     if (place_ == Place::kOutsideFile) {
       if (has_schema_) return ReadMessage(bytes);
-      if (Detect(bytes) == Format::kVectro)
-        return BadInput("the input is vectro frames; set the format to 'vectro'");
+      if (const Format* other = Format::DetectBinary(bytes);
+          other != nullptr && other != &kArrowFormat)
+        return BadInput(other->Advice());
       if (!bytes.starts_with(arrow::kFileMagic))
         return BadInput(
             "the input does not start as an Arrow stream or file does, from version 0.15 on");

@@ -53,26 +53,28 @@ absl::StatusOr<ColumnSpec> ReadColumn(std::string_view name, const Json& given,
     return BadOption("the column ", Quoted(name),
                      " has a 'unit' or 'pattern', which only a date can have");
   }
-  if (pattern && IsBinary(spec.format))
+  if (pattern && spec.format->binary)
     return BadOption("the column ", Quoted(name),
                      " has a 'pattern', but a binary feed's dates are not text");
   if (pattern) MR_RETURN_IF_ERROR(CheckTimePattern(*pattern));
-  if (spec.format != Format::kCsv) {
+  if (!spec.format->tabular) {
     MR_ASSIGN_OR_RETURN(column.paths, ReadPaths(name, path, spec.rows.size()));
   }
   return column;
 }
 
 absl::Status CheckOptionsSuitFormat(const FormatOptions& options) {
-  const bool csv = options.format == Format::kCsv;
-  if (!options.format)
-    return BadOption("a stream needs a 'format': 'ndjson', 'json', 'csv', 'vectro' or 'arrow'");
-  if (options.rows && (csv || IsBinary(*options.format)))
-    return BadOption("'rows' is for JSON, not ", csv ? "CSV" : "a binary format");
-  if (options.skip_prefix && options.format != Format::kNdjson)
-    return BadOption("'skipPrefix' is only for 'ndjson'");
-  if (!csv && (options.header || options.delimiter != kAuto || options.decimal != kAuto)) {
-    return BadOption("'header', 'delimiter' and 'decimal' are only for CSV");
+  if (options.format == nullptr)
+    return BadOption("a stream needs a 'format': one of ", QuotedList(Format::Names()));
+  const Json given = options.ToJson();
+  for (const std::string& option : given.keys()) {
+    if (option == "format" || options.format->Takes(option)) continue;
+    std::string takers;
+    for (const Format* format : Format::All()) {
+      if (format->Takes(option))
+        absl::StrAppend(&takers, takers.empty() ? "" : " or ", Quoted(format->name));
+    }
+    return BadOption(Quoted(option), " is only for the format ", takers);
   }
   return absl::OkStatus();
 }
@@ -82,8 +84,7 @@ absl::Status CheckOptionsSuitFormat(const FormatOptions& options) {
 FormatOptions FormatOptions::Read(Options& options) {
   constexpr std::string_view kMarks[] = {"auto", ".", ","};
   FormatOptions read;
-  if (const std::optional<size_t> format = options.Choice("format", kFormatNames))
-    read.format = static_cast<Format>(*format);
+  read.format = Format::Read(options);
   read.rows = options.Text("rows");
   read.skip_prefix = options.Flag("skipPrefix").value_or(false);
   if (options.Any("header").text() != "auto") read.header = options.Flag("header");
@@ -95,7 +96,7 @@ FormatOptions FormatOptions::Read(Options& options) {
 
 Json FormatOptions::ToJson() const {
   Json options = Json::Object();
-  if (format) options.Add("format", FormatName(*format));
+  if (format != nullptr) options.Add("format", format->name);
   if (rows) options.Add("rows", *rows);
   if (skip_prefix) options.Add("skipPrefix", true);
   if (header) options.Add("header", *header);
@@ -106,7 +107,7 @@ Json FormatOptions::ToJson() const {
 
 absl::StatusOr<DecodeSpec> DecodeSpec::Create(const FormatOptions& options, const Json& columns) {
   MR_RETURN_IF_ERROR(CheckOptionsSuitFormat(options));
-  DecodeSpec spec{.format = options.format.value_or(Format::kNdjson),
+  DecodeSpec spec{.format = options.format,
                   .skip_prefix = options.skip_prefix,
                   .header = options.header,
                   .delimiter = options.delimiter,

@@ -29,10 +29,10 @@ inline constexpr std::string_view kDelimiters = ",;\t|";
 struct ColumnSpec {
   Type type = Type::kNumber;
 
-  // JSON and binary formats: the first of these that is in a record gives the value.
+  // Unless the format is tabular: the first of these that is in a record gives the value.
   std::vector<JsonPath> paths;
 
-  // CSV: its name in a header.
+  // Its name in a header.
   std::string heading;
 
   // A date: the power of ten from its unit to milliseconds, or its strftime pattern.
@@ -51,7 +51,7 @@ struct FormatOptions {
   // What Read() takes, without the defaults.
   Json ToJson() const;
 
-  std::optional<Format> format;
+  const Format* format = nullptr;
   std::optional<std::string> rows;
   bool skip_prefix = false;
   std::optional<bool> header;
@@ -63,7 +63,7 @@ struct FormatOptions {
 struct DecodeSpec {
   static absl::StatusOr<DecodeSpec> Create(const FormatOptions& options, const Json& columns);
 
-  Format format = Format::kNdjson;
+  const Format* format = nullptr;  // Create() always sets it.
   Schema schema;
   std::vector<ColumnSpec> columns;
 

@@ -14,7 +14,9 @@ class Decoder {
  public:
   // All three must outlive the decoder.
   static std::unique_ptr<Decoder> Create(const DecodeSpec& spec, RowBuilder& rows,
-                                         RejectLog& rejects);
+                                         RejectLog& rejects) {
+    return spec.format->create_decoder(spec, rows, rejects);
+  }
 
   virtual ~Decoder() = default;
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/base/text/utf8.h"
+#include "core/formats/common/binary/alignment.h"
 #include "core/formats/common/format.h"
 
 namespace millrace {
@@ -32,8 +33,6 @@ constexpr Signature kSignatures[] = {
     {"\xD0\xCF\x11\xE0", "an old Excel workbook; save the sheet as CSV"},
     {"PAR1\x15", "a Parquet file; export it as CSV or JSON lines"},
     {"FEA1\0"sv, "a Feather file of version 1; write it as version 2, uncompressed"},
-    {"ARROW1\0\0"sv, "an Arrow file; set the format to 'arrow'"},
-    {"\xFF\xFF\xFF\xFF", "an Arrow stream; set the format to 'arrow'"},
     {"\xFF\xFE\0\0"sv, "UTF-32; save it as UTF-8"},
     {"\0\0\xFE\xFF"sv, "UTF-32; save it as UTF-8"},
     {"\xFF\xFE", "", Encoding::Kind::kUtf16Little},
@@ -72,13 +71,18 @@ absl::StatusOr<std::optional<Encoding>> DetectEncoding(std::string_view start, b
       if (!ended && signature.bytes.starts_with(start)) return std::nullopt;
     }
   }
+  for (const Format* format : Format::All()) {
+    if (!format->binary) continue;
+    for (const std::string_view signature : format->signatures) {
+      if (start.starts_with(signature)) return Unsupported(format->Advice());
+      if (!ended && signature.starts_with(start)) return std::nullopt;
+    }
+  }
   if (MayStartFrame(start)) {
     if (start.size() >= kSectionAlignment) {
+      if (const Format* format = Format::DetectBinary(start)) return Unsupported(format->Advice());
       return Unsupported(
-          "the input is ",
-          start[kKindByte] == 1
-              ? "vectro frames; set the format to 'vectro'"
-              : "an Arrow stream from before 0.15; write it again with a later version");
+          "the input is an Arrow stream from before 0.15; write it again with a later version");
     }
     if (!ended) return std::nullopt;
   }

@@ -1,54 +1,97 @@
-// The formats of a feed, and the fixed parts of the binary ones. docs/binary-feeds.md has their
-// layout.
+// All that the rest of Millrace knows of a format.
 
 #pragma once
 
-#include <array>
-#include <cstddef>
 #include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
 #include <string_view>
+#include <vector>
+
+#include "core/base/status.h"
 
 namespace millrace {
 
-enum class Format : uint8_t { kNdjson, kJson, kCsv, kVectro, kArrow };
-inline constexpr std::array<std::string_view, 5> kFormatNames = {"ndjson", "json", "csv", "vectro",
-                                                                 "arrow"};
+class Decoder;
+class Encoder;
+class FrameParser;
+class Options;
+class RejectLog;
+class RowBuilder;
+class Schema;
+class Splitter;
+struct DecodeSpec;
+struct EncodeOptions;
+struct FormatOptions;
+struct Inference;
 
-inline std::string_view FormatName(Format format) {
-  return kFormatNames[static_cast<size_t>(format)];
-}
-inline bool IsBinary(Format format) {
-  return format == Format::kVectro || format == Format::kArrow;
-}
+// Each is a constant, defined in its own folder and listed in core/formats/formats.cc.
+struct Format {
+  // How well a sample fits. The best fit wins, and of equals the one listed first.
+  enum class Fit : uint8_t { kNone, kPossible, kClear };
 
-// Both binary formats start each section at a multiple of this.
-inline constexpr size_t kSectionAlignment = 8;
+  using Filter = bool (*)(const Format&);
 
-inline size_t PaddingAfter(size_t bytes) { return (0 - bytes) % kSectionAlignment; }
+  static std::span<const Format* const> All();
 
-namespace vectro {
+  // Of all, or of those that pass `filter`.
+  static std::vector<std::string> Names(Filter filter = nullptr);
 
-inline constexpr int kVersion = 1;
-inline constexpr uint32_t kMissing = 0xFFFFFFFF;
+  // Each gives null if there is none: by name, by the option `format`, and by the first eight bytes
+  // of a binary input.
+  static const Format* Find(std::string_view name);
+  static const Format* Read(Options& options, Filter filter = nullptr);
+  static const Format* DetectBinary(std::string_view start);
 
-enum class Kind : uint32_t { kSchema = 1, kBatch = 2, kEnd = 3 };  // NOLINT(performance-enum-size)
+  bool Takes(std::string_view option) const;
 
-struct Head {
-  uint32_t length;  // Of all that follows this field.
-  Kind kind;
+  // What to say when an input of this format was given as another.
+  std::string Advice() const;
+
+  std::string_view name;         // As `format` spells it. Journals store it.
+  std::string_view description;  // As in "the input is ...".
+
+  // The options that it takes, as FormatOptions::ToJson() names them.
+  std::span<const std::string_view> options;
+
+  bool binary = false;
+  bool line_delimited = false;  // Every line is one record, which can be read on its own.
+  bool tabular = false;         // Columns go by a header or by position, and not by path.
+
+  // What a binary input may start with.
+  std::span<const std::string_view> signatures;
+
+  // May also set the options that it finds. A binary format is shown bytes, and any other padded
+  // UTF-8 that ends with a line feed. It is null if signatures suffice, or the format must be
+  // named.
+  Fit (*recognise)(std::string_view sample, FormatOptions& options) = nullptr;
+
+  // `sample` is likewise, and always padded. `cut` says that the line feed had to be added.
+  absl::Status (*infer_columns)(std::string_view sample, bool cut, Inference& inference) = nullptr;
+
+  std::unique_ptr<Splitter> (*create_splitter)(const DecodeSpec&) = nullptr;
+  std::unique_ptr<Decoder> (*create_decoder)(const DecodeSpec&, RowBuilder&, RejectLog&) = nullptr;
+
+  // Only for a run of frames, which then takes the three above from common/binary.
+  std::unique_ptr<FrameParser> (*create_parser)() = nullptr;
+
+  // Null if it is only read.
+  std::unique_ptr<Encoder> (*create_encoder)(const Schema&, const EncodeOptions&) = nullptr;
+  bool feed_only = false;     // What is written suits a feed, but is not what a file would hold.
+  bool needs_schema = false;  // Even an output of nothing must begin with one.
 };
 
-}  // namespace vectro
+// Filters.
+inline bool IsFramed(const Format& format) { return format.create_parser != nullptr; }
+inline bool IsWritable(const Format& format) { return format.create_encoder != nullptr; }
 
-namespace arrow {
+// Whether text formats have encoders. JavaScript writes its own text, so the module, which is
+// downloaded, leaves them out.
+#ifdef __EMSCRIPTEN__
+inline constexpr bool kWritesText = false;
+#else
+inline constexpr bool kWritesText = true;
+#endif
 
-inline constexpr uint32_t kMarker = 0xFFFFFFFF;
-inline constexpr std::string_view kFileMagic = "ARROW1";
-
-struct Head {
-  uint32_t marker;
-  uint32_t metadata_length;  // Zero at the end of a stream.
-};
-
-}  // namespace arrow
 }  // namespace millrace

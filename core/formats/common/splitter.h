@@ -29,7 +29,9 @@ class Splitter {
   };
 
   // `spec` must outlive the splitter.
-  static std::unique_ptr<Splitter> Create(const DecodeSpec& spec);
+  static std::unique_ptr<Splitter> Create(const DecodeSpec& spec) {
+    return spec.format->create_splitter(spec);
+  }
 
   virtual ~Splitter() = default;
 

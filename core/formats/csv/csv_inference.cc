@@ -9,6 +9,7 @@
 #include "core/formats/common/inference/inference.h"
 #include "core/formats/common/value_text.h"
 #include "core/formats/csv/csv_dialect.h"
+#include "core/formats/csv/csv_format.h"
 
 namespace millrace {
 namespace {

@@ -18,7 +18,7 @@ class JsonDecoder final : public Decoder {
       : spec_(spec),
         rows_(rows),
         rejects_(rejects),
-        scanner_(spec.format == Format::kNdjson),
+        scanner_(spec.format->line_delimited),
         roots_(spec.rows.size() + 1),
         readings_(roots_.size()),
         stored_(spec.columns.size()),
@@ -39,7 +39,7 @@ class JsonDecoder final : public Decoder {
 
   void Decode(const Morsel& morsel) override {
     const char* end = morsel.text.data() + morsel.text.size();
-    if (spec_.format == Format::kNdjson) {
+    if (spec_.format->line_delimited) {
       DecodeLines(morsel.text.data(), end);
       return;
     }

@@ -6,6 +6,7 @@
 #include "absl/strings/str_split.h"
 #include "core/base/text/json_scanner.h"
 #include "core/formats/common/inference/inference.h"
+#include "core/formats/json/json_format.h"
 #include "core/formats/json/json_splitter.h"
 #include "core/formats/json/line_splitter.h"
 
@@ -134,14 +135,14 @@ class Surveyor {
 
 }  // namespace
 
-absl::Status InferJsonColumns(std::string_view text, Inference& inference) {
+absl::Status InferJsonColumns(std::string_view text, bool /*cut*/, Inference& inference) {
   const FormatOptions& options = inference.format;
   std::vector<PathSteps> rows;
   if (options.rows) {
     MR_ASSIGN_OR_RETURN(rows, ParseRowsPath(*options.rows));
   }
 
-  const bool by_line = options.format == Format::kNdjson;
+  const bool by_line = options.format->line_delimited;
   const std::unique_ptr<Splitter> splitter = by_line ? CreateLineSplitter() : CreateJsonSplitter();
   std::vector<Morsel> morsels;
   std::ranges::copy(text, splitter->Reserve(text.size()));

@@ -2,8 +2,10 @@
 #include <utility>
 
 #include "core/base/json.h"
+#include "core/formats/common/binary/alignment.h"
 #include "core/formats/common/binary/sent_dictionary.h"
 #include "core/formats/common/output/encoder.h"
+#include "core/formats/vectro/vectro_format.h"
 
 namespace millrace {
 namespace {
@@ -80,7 +82,8 @@ class VectroEncoder final : public Encoder {
 
 }  // namespace
 
-std::unique_ptr<Encoder> CreateVectroEncoder(const Schema& schema) {
+std::unique_ptr<Encoder> CreateVectroEncoder(const Schema& schema,
+                                             const EncodeOptions& /*options*/) {
   return std::make_unique<VectroEncoder>(schema);
 }
 

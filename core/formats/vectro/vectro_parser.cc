@@ -1,6 +1,7 @@
 #include "core/base/text/text.h"
 #include "core/formats/common/binary/array_view.h"
 #include "core/formats/common/binary/frame_parser.h"
+#include "core/formats/vectro/vectro_format.h"
 
 namespace millrace {
 namespace {
@@ -65,8 +66,9 @@ class VectroParser final : public FrameParser {
       return Step{Step::Kind::kTooShort, sizeof(vectro::Head)};
     const auto head = LoadAs<vectro::Head>(bytes.data());
     if (head.kind < kSchema || head.kind > kEnd || head.length < sizeof(head.kind)) {
-      if (Detect(bytes) == Format::kArrow)
-        return BadInput("the input is Arrow; set the format to 'arrow'");
+      if (const Format* other = Format::DetectBinary(bytes);
+          other != nullptr && other != &kVectroFormat)
+        return BadInput(other->Advice());
       return BadInput(has_schema_ ? "a frame is damaged: its kind or length is not a known one"
                                   : "the input does not start with a vectro frame");
     }

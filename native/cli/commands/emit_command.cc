@@ -6,6 +6,7 @@
 #include <numeric>
 #include <thread>
 
+#include "core/base/text/text.h"
 #include "core/execution/operators/query.h"
 #include "native/base/clock.h"
 #include "native/cli/commands/demo_orders.h"
@@ -19,7 +20,7 @@ namespace {
 // Listens once the first result has shown the columns, and serves the rows at a pace.
 class EmittingPrinter final : public Printer {
  public:
-  EmittingPrinter(Endpoint endpoint, Format format, const EmitOptions& options)
+  EmittingPrinter(Endpoint endpoint, const Format& format, const EmitOptions& options)
       : endpoint_(std::move(endpoint)),
         format_(format),
         wait_for_(options.wait_for),
@@ -72,7 +73,7 @@ class EmittingPrinter final : public Printer {
 
  private:
   Endpoint endpoint_;
-  Format format_;
+  const Format& format_;
   size_t wait_for_;
   Pace pace_;
   std::unique_ptr<Emitter> emitter_;
@@ -113,11 +114,11 @@ ExitStatus RunEmitCommand(const QueryOptions& query, const EmitOptions& options)
   const bool demo = query.sources == std::vector<std::string>{"demo"};
   const std::string output =
       query.output.value_or(demo ? query.format.value_or("vectro") : "vectro");
-  const auto* const name = std::ranges::find(kFormatNames, output);
-  if (name == kFormatNames.end())
-    return Fail(BadOption("the format must be vectro, arrow, ndjson, json or csv"));
+  const Format* format = Format::Find(output);
+  if (format == nullptr || !IsWritable(*format))
+    return Fail(BadOption("the format must be one of ", QuotedList(Format::Names(IsWritable))));
 
-  EmittingPrinter printer(*endpoint, static_cast<Format>(name - kFormatNames.begin()), options);
+  EmittingPrinter printer(*endpoint, *format, options);
   if (!demo) return ExitWith(RunQuery(query, printer));
   const absl::Status status = EmitDemo(query, printer);
   return status.ok() ? kDone : Fail(status);

@@ -15,7 +15,7 @@ namespace millrace {
 absl::StatusOr<std::string> ChooseOutput(const QueryOptions& options) {
   const bool terminal = isatty(STDOUT_FILENO) != 0;
   std::string output = options.output.value_or(terminal ? "table" : "ndjson");
-  if (terminal && (output == "arrow" || output == "vectro"))
+  if (const Format* format = Format::Find(output); terminal && format != nullptr && format->binary)
     return BadOption("--output ", output, " is binary; send it to a file or a pipe");
   return output;
 }

@@ -19,8 +19,8 @@ class Planner {
       : inference_(inference),
         declared_(std::move(declared)),
         groups_(question.aggregates),
-        csv_(inference.format.format == Format::kCsv),
-        binary_(IsBinary(inference.format.format.value_or(Format::kCsv))) {
+        tabular_(inference.format.format->tabular),
+        binary_(inference.format.format->binary) {
     for (const ColumnGuess& guess : inference.columns) {
       guesses_.try_emplace(guess.name(), &guess);
       plan_.known.push_back(guess.name());
@@ -36,7 +36,7 @@ class Planner {
   }
 
   absl::StatusOr<InputPlan> Plan(const QuerySpec& question) && {
-    const bool positional = csv_ && inference_.format.header == false;
+    const bool positional = tabular_ && inference_.format.header == false;
     if (positional && !declared_.keys().empty() && guesses_.count(declared_.keys().front()) == 0) {
       for (const std::string& name : declared_.keys()) Add(name);  // They name the fields in order.
     } else if (positional || question.wants_all_columns) {
@@ -48,10 +48,10 @@ class Planner {
       for (const std::string& name : declared_.keys()) Add(name);
     }
     for (const NameUse& use : question.uses) {
-      if (csv_ && !inference_.columns.empty() && columns_[use.name].is_null() &&
+      if (tabular_ && !inference_.columns.empty() && columns_[use.name].is_null() &&
           declared_[use.name].is_null() && FindGuess(use.name) == nullptr) {
         return BadInput(
-            "read as CSV",
+            "read as ", inference_.format.format->description,
             positional ? " with no header (--header says otherwise)" : " (--format says otherwise)",
             ", there is no column ", Quoted(use.name), Suggest(use.name, plan_.known));
       }
@@ -88,7 +88,7 @@ class Planner {
   const ColumnGuess* FindGuess(const std::string& name) const {
     if (const auto found = guesses_.find(name); found != guesses_.end()) return found->second;
     const auto alike = [&](const ColumnGuess& guess) {
-      return csv_ && ToLower(guess.name()) == ToLower(name);
+      return tabular_ && ToLower(guess.name()) == ToLower(name);
     };
     const auto found = std::ranges::find_if(inference_.columns, alike);
     return found == inference_.columns.end() ? nullptr : &*found;
@@ -100,7 +100,7 @@ class Planner {
     const Json& declared = declared_[name];
     if (!declared.is_null()) {
       const std::string& path = declared["path"].is_string() ? declared["path"].text() : name;
-      if (!csv_ && !binary_ && FindGuess(path) == nullptr) plan_.unseen.push_back(name);
+      if (!tabular_ && !binary_ && FindGuess(path) == nullptr) plan_.unseen.push_back(name);
       return columns_.Add(name, declared);
     }
     const Need need = needs_.try_emplace(name, Need{.as_written = true}).first->second;
@@ -147,7 +147,7 @@ class Planner {
   const Inference& inference_;
   Json declared_;
   bool groups_;
-  bool csv_;
+  bool tabular_;
   bool binary_;
   absl::flat_hash_map<std::string, const ColumnGuess*> guesses_;
   absl::flat_hash_map<std::string, Need> needs_;
@@ -180,7 +180,8 @@ absl::StatusOr<InputPlan> InputPlan::Create(const QueryOptions& options, const Q
       question.aggregates && question.uses.empty()) {
     plan.notes.emplace_back("the first line is taken for a header; --no-header counts it too");
   }
-  if (question.wants_all_columns && inference.format.format == Format::kNdjson)
+  if (question.wants_all_columns && inference.format.format->line_delimited &&
+      !inference.format.format->tabular)
     plan.watched_format = inference.format;
 
   // Each file of several has its own delimiter and decimal mark.

@@ -149,8 +149,8 @@ class LiveInput final : public Input {
     const bool is_tcp = address.kind == Address::Kind::kTcp;
     const bool is_last =
         sources_.IsSingle(source) && (is_tcp || address.kind == Address::Kind::kWebSocket);
-    if (IsBinary(spec.format) && (is_tcp || is_last)) splitting->framer.StopAtEndMark();
-    absl::Status fault = Split(*arrival, IsBinary(spec.format) && is_tcp, *splitting, chunk);
+    if (spec.format->binary && (is_tcp || is_last)) splitting->framer.StopAtEndMark();
+    absl::Status fault = Split(*arrival, spec.format->binary && is_tcp, *splitting, chunk);
     // A feed that ends with a mark need not close its socket.
     if (is_last && splitting->framer.stopped()) sources_.HangUp(source);
     if (const std::optional<std::string> id = splitting->framer.last_event_id())

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/formats/common/binary/frame_parser.h"
+#include "core/formats/common/binary/alignment.h"
 
 namespace millrace {
 namespace {
@@ -16,7 +16,7 @@ constexpr std::chrono::milliseconds kSamplePatience(250);
 constexpr std::chrono::seconds kBannerPatience(5);
 
 bool MayBeBanner(const Inference& inference, const FormatOptions& given) {
-  const bool said = given.format || given.header || given.delimiter != kAuto;
+  const bool said = given.format != nullptr || given.header || given.delimiter != kAuto;
   return !said && inference.is_all_text() && inference.records < kMaxTitleLines;
 }
 
@@ -27,7 +27,7 @@ absl::StatusOr<Sampled> SampleSource(std::unique_ptr<ByteSource> source, const F
   std::string sample(kSectionAlignment, '\0');
   MR_ASSIGN_OR_RETURN(const Filled first, Fill(*source, sample, kSamplePatience));
   sample.resize(first.bytes);
-  const bool framed = FrameParser::Detect(sample).has_value();
+  const bool framed = Format::DetectBinary(sample) != nullptr;
   source = Prepend(std::exchange(sample, ""), first.ended ? nullptr : std::move(source));
   while (true) {
     const size_t start = sample.size();
@@ -38,10 +38,10 @@ absl::StatusOr<Sampled> SampleSource(std::unique_ptr<ByteSource> source, const F
                              hurry || framed ? kSamplePatience : std::chrono::hours(24)));
     sample.resize(start + filled.bytes);
     MR_ASSIGN_OR_RETURN(Inference inference, Infer(sample, given));
-    const bool has_line = sample.find_first_of("\r\n") != std::string::npos ||
-                          inference.format.format != Format::kCsv;
+    const bool has_line =
+        sample.find_first_of("\r\n") != std::string::npos || !inference.format.format->tabular;
     // A binary input may say nothing more, for as long as it likes, once it has given its schema.
-    const bool binary = IsBinary(inference.format.format.value_or(Format::kCsv));
+    const bool binary = inference.format.format->binary;
     const bool paused = binary && !inference.columns.empty() && start + filled.bytes < room;
     const size_t most = binary && inference.columns.empty() ? 2 * kMaxFrameBytes : kMaxRecordBytes;
     if (!filled.ended && sample.size() < room && MayBeBanner(inference, given) &&

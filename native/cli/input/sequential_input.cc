@@ -53,7 +53,7 @@ class SequentialInput final : public Input {
       splitter_->CountLines();
     }
     // A feed that ends with a mark need not close its socket.
-    const bool marked = IsBinary(spec.format) && addresses_[current_].kind == Address::Kind::kTcp;
+    const bool marked = spec.format->binary && addresses_[current_].kind == Address::Kind::kTcp;
     if (marked) splitter_->StopAtEndMark();
     // Threads take chunks in turn, so with frames larger than a chunk most turns would be empty.
     Filled filled;
@@ -64,7 +64,7 @@ class SequentialInput final : public Input {
       const Splitter::Edge unended = filled.bytes == kChunkBytes ? kMore : kPause;
       MR_RETURN_IF_ERROR(
           splitter_->Split(filled.bytes, filled.ended ? kEnd : unended, chunk.morsels));
-    } while (IsBinary(spec.format) && chunk.morsels.empty() && filled.bytes == kChunkBytes &&
+    } while (spec.format->binary && chunk.morsels.empty() && filled.bytes == kChunkBytes &&
              !filled.ended && !splitter_->stopped());
     if (marked && filled.ended && !splitter_->stopped()) return MissingEndMark();
     splitter_->HandOver(chunk.bytes);

@@ -9,20 +9,16 @@
 #include <utility>
 #include <vector>
 
-#include "core/formats/common/output/text_encoder.h"
+#include "core/formats/common/output/encoder.h"
 #include "native/base/terminal_text.h"
 #include "native/cli/output/table_layout.h"
 
 namespace millrace {
 namespace {
 
-std::string CsvFieldForTerminal(std::string_view text) {
-  return ToInertCsvField(ForTerminal(text));
-}
-
 class EncodingPrinter final : public Printer {
  public:
-  EncodingPrinter(std::string_view format, std::FILE* out) : format_(format), out_(out) {}
+  EncodingPrinter(const Format& format, std::FILE* out) : format_(format), out_(out) {}
 
   absl::Status Print(const Result& result, size_t rows) override {
     MR_RETURN_IF_ERROR(Begin(result.schema));
@@ -36,8 +32,7 @@ class EncodingPrinter final : public Printer {
   }
 
   absl::Status Finish() override {
-    // Even no input at all gives a stream that Arrow's readers can open.
-    if (format_ == "arrow") MR_RETURN_IF_ERROR(Begin(Schema()));
+    if (format_.needs_schema) MR_RETURN_IF_ERROR(Begin(Schema()));
     Messages parts;
     if (encoder_ != nullptr) encoder_->End(parts);
     return WriteAll(out_, parts);
@@ -46,21 +41,15 @@ class EncodingPrinter final : public Printer {
  private:
   absl::Status Begin(const Schema& schema) {
     if (encoder_ != nullptr) return absl::OkStatus();
-    if (format_ == "csv") {
-      encoder_ = CreateCsvEncoder(
-          schema, isatty(fileno(out_)) != 0 ? CsvFieldForTerminal : ToInertCsvField);
-    } else {
-      encoder_ =
-          format_ == "ndjson"
-              ? CreateJsonEncoder(schema)
-              : Encoder::Create(format_ == "arrow" ? Format::kArrow : Format::kVectro, schema);
-    }
+    encoder_ = Encoder::Create(
+        format_, schema,
+        {.disarms_formulas = true, .escape = isatty(fileno(out_)) != 0 ? ForTerminal : nullptr});
     Messages parts;
     encoder_->Begin(parts);
     return WriteAll(out_, parts);
   }
 
-  std::string format_;
+  const Format& format_;
   std::FILE* out_;
   std::unique_ptr<Encoder> encoder_;
 };
@@ -112,7 +101,7 @@ absl::Status WriteAll(std::FILE* out, const std::vector<std::string>& parts) {
 
 std::unique_ptr<Printer> Printer::Create(std::string_view format, std::FILE* out) {
   if (format == "table") return std::make_unique<TablePrinter>(out);
-  return std::make_unique<EncodingPrinter>(format, out);
+  return std::make_unique<EncodingPrinter>(*Format::Find(format), out);
 }
 
 }  // namespace millrace

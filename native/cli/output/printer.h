@@ -16,7 +16,7 @@ absl::Status WriteAll(std::FILE* out, const std::vector<std::string>& parts);
 // Writes results out. Those given to one printer must have the same columns.
 class Printer {
  public:
-  // `format` is "table", "ndjson", "csv", "arrow" or "vectro". Failing to write gives Closed if the
+  // `format` is "table", or the name of a writable one. Failing to write gives Closed if the
   // reader has gone, and otherwise BadInput.
   static std::unique_ptr<Printer> Create(std::string_view format, std::FILE* out);
 

@@ -10,6 +10,7 @@
 #include "absl/strings/strip.h"
 #include "core/base/text/text.h"
 #include "core/formats/common/output/encoder.h"
+#include "core/formats/vectro/vectro_format.h"
 #include "core/parser/expression/parsed_expression.h"
 #include "core/protocol/client_protocol.h"
 #include "native/net/url.h"
@@ -223,7 +224,7 @@ Task<> Routes::ServeRows(Request& request, ServedStream& stream) {
 
   const std::shared_ptr<Peer> peer = request.Upgrade();
   Messages schema;
-  Encoder::Create(Format::kVectro, stream.schema())->Begin(schema);
+  Encoder::Create(kVectroFormat, stream.schema())->Begin(schema);
   peer->Send("", std::make_shared<const std::string>(schema.front()), /*binary=*/true);
 
   const OwnedScope listening = Listen<ServedStream::RowFrames>(

@@ -4,7 +4,7 @@
 
 namespace millrace {
 
-// For either binary format.
+// For any format that has a FrameParser.
 std::unique_ptr<Decoder> CreateFrameDecoder(const DecodeSpec& spec, RowBuilder& rows,
                                             RejectLog& rejects);
 

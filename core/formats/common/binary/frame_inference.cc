@@ -1,10 +1,11 @@
+#include "core/formats/common/binary/frame_inference.h"
+
 #include <algorithm>
 #include <cmath>
 
 #include "absl/container/flat_hash_map.h"
 #include "core/formats/common/binary/frame_decoder.h"
 #include "core/formats/common/binary/frame_parser.h"
-#include "core/formats/common/inference/inference.h"
 
 namespace millrace {
 namespace {
@@ -51,10 +52,9 @@ absl::Status Observe(const Json& columns, FrameParser& parser, std::string_view 
 
 }  // namespace
 
-absl::Status InferFrameColumns(std::string_view bytes, Inference& inference) {
+absl::Status InferFrameColumns(std::string_view bytes, bool /*cut*/, Inference& inference) {
   using Kind = FrameParser::Step::Kind;
-  const std::unique_ptr<FrameParser> parser =
-      FrameParser::Create(inference.format.format.value_or(Format::kVectro));
+  const std::unique_ptr<FrameParser> parser = inference.format.format->create_parser();
   std::vector<Morsel> morsels;
   FrameParser::Step step = {Kind::kFiller, 0};
   while (step.kind != Kind::kSchema) {

@@ -36,19 +36,6 @@ bool Suits(const FrameParser::Field& field, Type type) {
 
 }  // namespace
 
-std::unique_ptr<FrameParser> FrameParser::Create(Format format) {
-  return format == Format::kVectro ? CreateVectroParser() : CreateArrowParser();
-}
-
-std::optional<Format> FrameParser::Detect(std::string_view start) {
-  WireReader in(start);
-  const auto head = in.Get<vectro::Head>();
-  if (!in.ok()) return std::nullopt;
-  if (head.length == arrow::kMarker || (start.starts_with(arrow::kFileMagic) && start[6] == 0))
-    return Format::kArrow;
-  return head.kind == vectro::Kind::kSchema ? std::optional(Format::kVectro) : std::nullopt;
-}
-
 absl::StatusOr<FrameParser::Step> FrameParser::Read(std::string_view bytes,
                                                     std::vector<Morsel>& morsels) {
   morsels_ = &morsels;
@@ -67,7 +54,9 @@ absl::StatusOr<std::optional<FrameParser::Step>> FrameParser::Await(std::string_
   return Step{Step::Kind::kTooShort, static_cast<size_t>(size)};
 }
 
-absl::Status FrameParser::CheckEnd(size_t waiting) const {
+absl::Status FrameParser::CheckEnd(size_t waiting) const { return CheckNoPartFrame(waiting); }
+
+absl::Status CheckNoPartFrame(size_t waiting) {
   return waiting == 0 ? absl::OkStatus()
                       : BadInput("a frame was cut off after ", waiting, " bytes");
 }

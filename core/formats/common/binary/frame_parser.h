@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/base/limits.h"
+#include "core/formats/common/binary/alignment.h"
 #include "core/formats/common/binary/array_layout.h"
 #include "core/formats/common/decode_spec.h"
 #include "core/formats/common/morsel.h"
@@ -41,11 +42,6 @@ class FrameParser {
     Kind kind;
     size_t size;  // The bytes taken or, if too short, those needed to say more.
   };
-
-  static std::unique_ptr<FrameParser> Create(Format format);
-
-  // The binary format that `start` shows, if any.
-  static std::optional<Format> Detect(std::string_view start);
 
   virtual ~FrameParser() = default;
 
@@ -97,7 +93,7 @@ class FrameParser {
 
 absl::Status CheckFrameValues(uint64_t count);
 
-std::unique_ptr<FrameParser> CreateVectroParser();
-std::unique_ptr<FrameParser> CreateArrowParser();
+// Fails unless an input that has ended has no bytes `waiting`.
+absl::Status CheckNoPartFrame(size_t waiting);
 
 }  // namespace millrace

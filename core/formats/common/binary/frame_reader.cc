@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "core/base/text/text.h"
+
 namespace millrace {
 
 struct FrameReader::Decoding {
@@ -24,7 +26,7 @@ struct FrameReader::Decoding {
   std::unique_ptr<Decoder> decoder;
 };
 
-FrameReader::FrameReader(std::optional<Format> format) : format_(format) {}
+FrameReader::FrameReader(const Format* format) : format_(format) {}
 FrameReader::~FrameReader() = default;
 
 const Schema& FrameReader::schema() const { return decoding_->spec.schema; }
@@ -37,9 +39,10 @@ void FrameReader::Append(std::string_view bytes) {
 absl::StatusOr<FrameReader::Event> FrameReader::Next() {
   using Kind = FrameParser::Step::Kind;
   while (buffer_.size() - consumed_ >= needed_) {
-    if (!format_) format_ = FrameParser::Detect(buffer_.view());
-    if (!format_) return BadInput("the input is neither vectro frames nor Arrow");
-    if (parser_ == nullptr) parser_ = FrameParser::Create(*format_);
+    if (format_ == nullptr) format_ = Format::DetectBinary(buffer_.view());
+    if (format_ == nullptr || !IsFramed(*format_))
+      return BadInput("the input is in none of the formats ", QuotedList(Format::Names(IsFramed)));
+    if (parser_ == nullptr) parser_ = format_->create_parser();
 
     std::vector<Morsel> morsels;
     MR_ASSIGN_OR_RETURN(const FrameParser::Step step,
@@ -76,8 +79,7 @@ absl::Status FrameReader::BeginSchema() {
 
 absl::Status FrameReader::CheckEnd() const {
   const size_t waiting = buffer_.size() - consumed_;
-  if (parser_ != nullptr) return parser_->CheckEnd(waiting);
-  return FrameParser::Create(Format::kVectro)->CheckEnd(waiting);
+  return parser_ != nullptr ? parser_->CheckEnd(waiting) : CheckNoPartFrame(waiting);
 }
 
 }  // namespace millrace

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -19,8 +18,8 @@ class FrameReader {
  public:
   enum class Event : uint8_t { kNothing, kSchema, kBatch, kEnd };
 
-  // Without a format, it goes by the first bytes.
-  explicit FrameReader(std::optional<Format> format);
+  // `format` must pass IsFramed(). If it is null, the first bytes decide.
+  explicit FrameReader(const Format* format);
   ~FrameReader();
 
   // The input may be cut anywhere.
@@ -44,7 +43,7 @@ class FrameReader {
 
   absl::Status BeginSchema();
 
-  std::optional<Format> format_;
+  const Format* format_;
   std::unique_ptr<FrameParser> parser_;
   PaddedBuffer buffer_;
   size_t consumed_ = 0;

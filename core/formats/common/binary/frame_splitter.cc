@@ -8,7 +8,7 @@ namespace {
 class FrameSplitter final : public Splitter {
  public:
   explicit FrameSplitter(const DecodeSpec& spec)
-      : spec_(spec), parser_(FrameParser::Create(spec.format)) {}
+      : spec_(spec), parser_(spec.format->create_parser()) {}
 
   absl::Status Split(size_t count, Edge edge, std::vector<Morsel>& morsels) override {
     buffer_.Commit(count);

@@ -4,7 +4,7 @@
 
 namespace millrace {
 
-// For either binary format. A morsel is one batch, or one part of a dictionary.
+// For any format that has a FrameParser. A morsel is one batch, or one part of a dictionary.
 std::unique_ptr<Splitter> CreateFrameSplitter(const DecodeSpec& spec);
 
 }  // namespace millrace

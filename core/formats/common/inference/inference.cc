@@ -1,75 +1,45 @@
 #include "core/formats/common/inference/inference.h"
 
 #include <algorithm>
+#include <utility>
 
-#include "absl/strings/match.h"
-#include "absl/strings/str_split.h"
 #include "core/base/padded_buffer.h"
-#include "core/base/text/json_scanner.h"
-#include "core/formats/common/binary/frame_parser.h"
+#include "core/base/text/text.h"
 #include "core/formats/common/encoding.h"
 
 namespace millrace {
 namespace {
 
-// Whether an object runs from `p` to the end of its line.
-bool ObjectEndsLine(const char* p) {
-  JsonScanner scanner(/*single_line=*/true);
-  const char* end = *p == '{' ? scanner.SkipValue(p, 0) : nullptr;
-  return end != nullptr && *scanner.SkipSpace(end) == '\n';
-}
-
-void ChooseFormat(std::string_view text, FormatOptions& options) {
-  const std::string_view first_line = text.substr(0, text.find('\n'));
-  size_t object_lines = 0;
-  size_t prefixed_lines = 0;
-  size_t lines = 0;
-  for (const std::string_view line : absl::StrSplit(text, '\n')) {
-    lines += line.size() > 1;
-    const size_t brace = line.find('{');
-    if (brace == std::string_view::npos || !ObjectEndsLine(line.data() + brace)) continue;
-    const std::string_view prefix = line.substr(0, brace);
-    const bool tabulated = prefix.ends_with('\t') && !absl::StrContains(first_line, '{');
-    if (prefix.find_first_not_of(" \t") == std::string_view::npos) {
-      ++object_lines;
-    } else if (!tabulated && absl::StrContains(line.substr(brace), ':')) {
-      ++prefixed_lines;
-    }
+// Of the text formats that take all of `options`, sets the one that `text` fits best.
+absl::Status ChooseTextFormat(std::string_view text, FormatOptions& options) {
+  const std::vector<std::string> given = options.ToJson().keys();
+  const FormatOptions asked = options;
+  Format::Fit best = Format::Fit::kNone;
+  for (const Format* format : Format::All()) {
+    const auto takes = [&](const std::string& option) { return format->Takes(option); };
+    if (format->binary || !std::ranges::all_of(given, takes)) continue;
+    FormatOptions found = asked;
+    found.format = format;
+    const Format::Fit fit =
+        format->recognise != nullptr ? format->recognise(text, found) : Format::Fit::kNone;
+    if (options.format != nullptr && fit <= best) continue;
+    options = std::move(found);
+    best = fit;
+    if (best == Format::Fit::kClear) break;
   }
-
-  // The odd object at the end of a line may be just a cell of a table.
-  if (3 * prefixed_lines < lines) prefixed_lines = 0;
-
-  JsonScanner scanner(/*single_line=*/false);
-  const char* first = scanner.SkipSpace(text.data());
-  const char second = *scanner.SkipSpace(first + 1);
-  const bool opens_object = *first == '{' && (second == '"' || second == '}');
-  const bool opens_array = *first == '[' && (second == '{' || second == '[' || second == ']' ||
-                                             scanner.SkipValue(first, 0) != nullptr);
-  // A value that is valid, or goes on over a line end, but is not a line of its own.
-  const bool spread = opens_object && !ObjectEndsLine(first) &&
-                      (scanner.SkipValue(first, 0) != nullptr || object_lines == 0 ||
-                       *JsonScanner(true).SkipSpace(first + 1) == '\n');
-
-  if ((opens_array && prefixed_lines == 0) || (opens_array && second == '{') || spread) {
-    options.format = Format::kJson;
-  } else if (object_lines + prefixed_lines > 0) {
-    options.format = Format::kNdjson;
-    options.skip_prefix = prefixed_lines > object_lines;
-  } else {
-    options.format = options.rows ? Format::kJson : Format::kCsv;
-  }
+  return options.format != nullptr ? absl::OkStatus()
+                                   : BadOption("no format takes all of ", QuotedList(given));
 }
 
 }  // namespace
 
 absl::StatusOr<Inference> Infer(std::string_view sample, const FormatOptions& given) {
-  if (const std::optional<Format> format =
-          given.format ? given.format : FrameParser::Detect(sample);
-      format && IsBinary(*format)) {
+  if (const Format* format = given.format != nullptr ? given.format : Format::DetectBinary(sample);
+      format != nullptr && format->binary) {
     Inference inference{.format = given, .blank = sample.empty()};
     inference.format.format = format;
-    MR_RETURN_IF_ERROR(InferFrameColumns(PaddedBuffer(sample).view(), inference));
+    MR_RETURN_IF_ERROR(
+        format->infer_columns(PaddedBuffer(sample).view(), /*cut=*/false, inference));
     return inference;
   }
 
@@ -87,17 +57,13 @@ absl::StatusOr<Inference> Infer(std::string_view sample, const FormatOptions& gi
   Inference inference{.format = given,
                       .blank = text.view().find_first_not_of(" \t\r\n") == std::string_view::npos};
   FormatOptions& options = inference.format;
-  if (!options.format && options.skip_prefix) options.format = Format::kNdjson;
-  if (!options.format && (options.header || options.delimiter != kAuto || options.decimal != kAuto))
-    options.format = Format::kCsv;
-  if (!options.format) ChooseFormat(text.view(), options);
-  MR_RETURN_IF_ERROR(options.format == Format::kCsv ? InferCsvColumns(text.view(), cut, inference)
-                                                    : InferJsonColumns(text.view(), inference));
+  if (options.format == nullptr) MR_RETURN_IF_ERROR(ChooseTextFormat(text.view(), options));
+  MR_RETURN_IF_ERROR(options.format->infer_columns(text.view(), cut, inference));
   return inference;
 }
 
 bool Inference::is_all_text() const {
-  return format.format == Format::kCsv &&
+  return format.format != nullptr && format.format->tabular &&
          std::ranges::all_of(
              columns, [](const ColumnGuess& column) { return IsString(column.LikeliestType()); });
 }

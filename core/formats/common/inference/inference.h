@@ -14,10 +14,10 @@ struct Inference {
   // The options of a stream, with each listed column at its likeliest type.
   absl::StatusOr<Json> ToStreamOptions() const;
 
-  // Any plain text reads as such a CSV, so its format and its header are only guesses.
+  // Any plain text reads as such a table, so its format and its header are only guesses.
   bool is_all_text() const;
 
-  FormatOptions format;  // Its `format` is set, and for CSV its `header`.
+  FormatOptions format;  // Its `format` is set, and for a tabular one its `header`.
   std::vector<ColumnGuess> columns;
   std::vector<std::string> unreadable;  // Columns of a binary input that no type can hold.
   size_t records = 0;                   // Those of the sample that could be read.
@@ -27,12 +27,5 @@ struct Inference {
 // `sample` may be cut anywhere. What `given` sets is kept. A sample with no
 // records gives no columns, which is not an error.
 absl::StatusOr<Inference> Infer(std::string_view sample, const FormatOptions& given);
-
-// The parts of Infer(), for padded input.
-absl::Status InferFrameColumns(std::string_view bytes, Inference& inference);
-
-// Here `text` is UTF-8 that ends with a line feed. `cut` says that one had to be added.
-absl::Status InferJsonColumns(std::string_view text, Inference& inference);
-absl::Status InferCsvColumns(std::string_view text, bool cut, Inference& inference);
 
 }  // namespace millrace

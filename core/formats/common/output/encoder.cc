@@ -34,10 +34,6 @@ uint64_t WidestRowBound(const RecordBatch& rows, size_t count) {
 
 }  // namespace
 
-std::unique_ptr<Encoder> Encoder::Create(Format format, const Schema& schema) {
-  return format == Format::kVectro ? CreateVectroEncoder(schema) : CreateArrowEncoder(schema);
-}
-
 absl::Status Encoder::Check(const RecordBatch& rows) const {
   if (WidestRowBound(rows, rows.rows()) <= kMaxSentRowBytes) return absl::OkStatus();
   for (size_t row = 0; row < rows.rows(); ++row) {

@@ -13,12 +13,23 @@ namespace millrace {
 // Output in parts that each stand alone, as the messages of a WebSocket must.
 using Messages = std::vector<std::string>;
 
+// By default an output is for another program, and its text is left exactly as it is.
+struct EncodeOptions {
+  // Text that a spreadsheet would run as a formula is disarmed, in a format that one would open.
+  bool disarms_formulas = false;
+
+  // Makes text safe to show, in a format that has no escapes of its own.
+  std::string (*escape)(std::string_view text) = nullptr;
+};
+
 // Turns rows into the bytes of one output, and remembers which labels that has had.
 class Encoder {
  public:
-  // `format` is a binary one. text_encoder.h has the others, apart so that a host
-  // that writes no text does not link them.
-  static std::unique_ptr<Encoder> Create(Format format, const Schema& schema);
+  // `format` must pass IsWritable().
+  static std::unique_ptr<Encoder> Create(const Format& format, const Schema& schema,
+                                         const EncodeOptions& options = {}) {
+    return format.create_encoder(schema, options);
+  }
 
   virtual ~Encoder() = default;
 
@@ -47,8 +58,5 @@ class Encoder {
  private:
   Schema schema_;
 };
-
-std::unique_ptr<Encoder> CreateVectroEncoder(const Schema& schema);
-std::unique_ptr<Encoder> CreateArrowEncoder(const Schema& schema);
 
 }  // namespace millrace

@@ -2,11 +2,12 @@
 
 #pragma once
 
-#include <memory>
+#include <cstdint>
 #include <string>
-#include <string_view>
+#include <vector>
 
-#include "core/formats/common/output/encoder.h"
+#include "core/vector/record_batch.h"
+#include "core/vector/schema.h"
 
 namespace millrace {
 
@@ -16,27 +17,27 @@ std::string FormatNumber(double number);
 // ISO 8601 in UTC, or as a number if it is beyond the calendar.
 std::string FormatDate(double ms);
 
-// A number, date or bool that is not missing.
-std::string FormatValue(double value, Type type);
+// A value that is neither a string nor missing.
+std::string FormatValue(const Column& column, size_t row, Type type);
 
-// A CSV field, quoted if need be.
-std::string ToCsvField(std::string_view text);
+// Writes rows as JSON objects, with dates in milliseconds.
+class JsonRowWriter {
+ public:
+  // With `marks_floats`, a float64 of 2^53 or more has an exponent. A reader that lacks the schema
+  // can then take any longer run of digits for an integer.
+  JsonRowWriter(const Schema& schema, bool marks_floats);
 
-// Likewise, but text that a spreadsheet would run as a formula gets an apostrophe in front.
-std::string ToInertCsvField(std::string_view text);
+  // Only the first `columns` of the row.
+  void Append(const RecordBatch& rows, size_t row, size_t columns, std::string& text) const;
 
-// One object a line, with dates in milliseconds.
-std::unique_ptr<Encoder> CreateJsonEncoder(const Schema& schema);
+ private:
+  std::vector<Type> types_;
+  std::vector<std::string> keys_;
+  bool marks_floats_;
+};
 
-// Those objects one by one, with only the first `columns` of each row.
+// Such objects one by one, with their floats marked.
 std::vector<std::string> JsonRows(const Schema& schema, const RecordBatch& rows,
                                   size_t columns = SIZE_MAX);
-
-// A header and then the rows, with each text spelt by `field`.
-std::unique_ptr<Encoder> CreateCsvEncoder(const Schema& schema,
-                                          std::string (*field)(std::string_view));
-
-// For another program to read, in any format. Text is left exactly as it is.
-std::unique_ptr<Encoder> CreateFeedEncoder(Format format, const Schema& schema);
 
 }  // namespace millrace
