@@ -157,9 +157,9 @@ void AddInputOptions(CLI::App& command, QueryOptions& options) {
   command.option_defaults()->group("Input (inferred unless given)");
   command.add_option("--format", options.format, Alternatives(Format::Names()))
       ->type_name("FORMAT");
-  AddRepeatable(
-      command, "--column", options.columns, "NAME:TYPE[=PATH]",
-      "TYPE is number, date, date(UNIT), date(PATTERN), bool, category or text; repeatable");
+  AddRepeatable(command, "--column", options.columns, "NAME:TYPE[=PATH]",
+                "TYPE is number, integer, date, date(UNIT), date(PATTERN), bool, category or text; "
+                "repeatable");
   command
       .add_option("--rows", options.rows,
                   "JSON: the array whose elements are the rows, such as 'data[]'")

@@ -58,7 +58,9 @@ std::string SpellFloat(double number) {
   if (std::isinf(number)) return number > 0 ? "1e999" : "-1e999";
   // Abseil's formatter would add a thirtieth to the module. This one heeds a locale's decimal mark.
   std::array<char, 32> text{};
-  std::snprintf(text.data(), text.size(), "%.17g", number);
+  // Without an exponent, a large one would be read back as an integer, and as exact.
+  const bool long_digits = std::abs(number) >= kLargestCount && std::abs(number) < 1e17;
+  std::snprintf(text.data(), text.size(), long_digits ? "%.16e" : "%.17g", number);
   std::ranges::replace(text, ',', '.');
   return text.data();
 }

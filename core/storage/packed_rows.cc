@@ -112,6 +112,58 @@ std::vector<double> UnpackNumbers(size_t rows, WireReader& in) {
   return numbers;
 }
 
+template <typename T>
+void PutWhole(const Column& column, WireWriter& out) {
+  const bool has_missing = std::ranges::find(column.nulls, 1) != column.nulls.end();
+  out.Put<uint8_t>(sizeof(T));
+  has_missing ? out.PutVector(column.nulls) : out.PutSize(0);
+  std::vector<T> values(column.size());
+  for (size_t row = 0; row < values.size(); ++row)
+    values[row] = static_cast<T>(column.IntegerAt(row));
+  out.PutArray<T>(values);
+}
+
+void PackIntegers(const Column& column, WireWriter& out) {
+  const size_t rows = column.size();
+  Int128 least = INT64_MAX;
+  Int128 most = INT64_MIN;
+  for (size_t row = 0; row < rows; ++row) {
+    if (!column.Has(row)) continue;
+    least = std::min(least, column.IntegerAt(row));
+    most = std::max(most, column.IntegerAt(row));
+  }
+  most = std::max(most, least);  // They have not crossed if all are missing.
+  if (!FitsInt64(least) || !FitsInt64(most)) return PutWhole<Int128>(column, out);
+  if (most - least >= UINT32_MAX) return PutWhole<int64_t>(column, out);
+
+  std::vector<uint32_t> codes(rows);
+  for (size_t row = 0; row < rows; ++row)
+    codes[row] = column.Has(row) ? static_cast<uint32_t>(column.IntegerAt(row) - least + 1) : 0;
+  const uint8_t width = WidthFor(static_cast<uint32_t>(most - least + 1));
+  out.Put(width);
+  out.Put(static_cast<int64_t>(least));
+  PutCodes(codes, width, out);
+}
+
+void UnpackIntegers(size_t rows, WireReader& in, Column& column) {
+  const auto push = [&](bool present, Int128 value) {
+    in.Require(!present || column.physical == PhysicalType::kInt128 || FitsInt64(value));
+    column.PushInteger(present ? std::optional(value) : std::nullopt);
+  };
+  const auto width = in.Get<uint8_t>();
+  if (width != sizeof(int64_t) && width != sizeof(Int128)) {
+    const Int128 least = in.Get<int64_t>();
+    for (const uint32_t code : GetCodes(rows, width, in)) push(code != 0, least + code - 1);
+    return;
+  }
+  const std::vector<uint8_t> nulls = in.GetVector<uint8_t>();
+  in.Require(nulls.empty() || nulls.size() == rows);
+  for (size_t row = 0; row < rows && in.ok(); ++row) {
+    push(nulls.empty() || nulls[row] == 0,
+         width == sizeof(int64_t) ? in.Get<int64_t>() : in.Get<Int128>());
+  }
+}
+
 void PackStrings(const Column& column, WireWriter& out) {
   const StringDictionary& labels = *column.labels;
   out.PutSize(labels.size() - 1);
@@ -135,8 +187,15 @@ void UnpackStrings(size_t rows, WireReader& in, Column& column) {
 std::string PackRows(const RecordBatch& rows) {
   WireWriter out;
   out.PutSize(rows.rows());
-  for (const auto& column : rows.columns)
-    column->is_string() ? PackStrings(*column, out) : PackNumbers(column->numbers, out);
+  for (const auto& column : rows.columns) {
+    if (column->is_string()) {
+      PackStrings(*column, out);
+    } else if (column->is_integer()) {
+      PackIntegers(*column, out);
+    } else {
+      PackNumbers(column->numbers, out);
+    }
+  }
   return std::move(out).Take();
 }
 
@@ -147,6 +206,8 @@ absl::StatusOr<RecordBatch> UnpackRows(std::string_view packed, std::span<const 
   for (const auto& column : frame.columns) {
     if (column->is_string()) {
       UnpackStrings(rows, in, *column);
+    } else if (column->is_integer()) {
+      UnpackIntegers(rows, in, *column);
     } else {
       column->numbers = UnpackNumbers(rows, in);
     }

@@ -7,6 +7,9 @@
 //             from 1, with 0 for missing
 //   numbers   u8 width. If that is 8, a float64 for each row. Otherwise u8 decimals, a float64
 //             base, and a code for each row: 0 for missing, else (base + code) / 10^decimals
+//   integers  u8 width. If that is 8 or 16, a u32 count of flags (none, or one a row), the u8 flags
+//             with 1 for missing, and an integer of that width for each row. Otherwise an int64
+//             least, and a code for each row: 0 for missing, else least + code - 1
 //
 // A code takes `width` bytes: 1, 2 or 4.
 

@@ -16,7 +16,7 @@ absl::StatusOr<std::pair<std::string, Json>> ParseColumn(std::string_view argume
        colon = argument.find(':', colon + 1)) {
     std::string_view rest = argument.substr(colon + 1);
     const std::string_view type = rest.substr(0, rest.find_first_of("(="));
-    if (std::ranges::count(kTypeNames, type) == 0) continue;
+    if (std::ranges::count(kColumnTypeNames, type) == 0) continue;
     rest.remove_prefix(type.size());
     Json column = Json::Object({{"type", type}});
     if (const size_t close = rest.find(')');
@@ -30,7 +30,7 @@ absl::StatusOr<std::pair<std::string, Json>> ParseColumn(std::string_view argume
       return std::pair(std::string(argument.substr(0, colon)), std::move(column));
   }
   return BadOption("--column ", Quoted(argument),
-                   " must be NAME:TYPE or NAME:TYPE=PATH, with a TYPE of number, date, "
+                   " must be NAME:TYPE or NAME:TYPE=PATH, with a TYPE of number, integer, date, "
                    "date(UNIT), date(PATTERN), bool, category or text");
 }
 

@@ -22,7 +22,8 @@ T OrDamaged(absl::StatusOr<T> stored) {
 }
 
 bool ReadsAs(Type stored, Type wanted) {
-  return IsString(stored) == IsString(wanted) && IsNumeric(stored) == IsNumeric(wanted);
+  return stored == wanted || (IsString(stored) && IsString(wanted)) ||
+         (IsNumberOrDate(stored) && IsNumberOrDate(wanted));
 }
 
 uint32_t ParcelChecksum(uint64_t end_row, double time, std::string_view account,

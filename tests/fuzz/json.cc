@@ -14,9 +14,11 @@ namespace {
 const std::vector<Json>& JsonStreams() {
   static const std::vector<Json> kStreams = ParseEach({
       R"({"format": "ndjson", "columns": {"n": "number", "x": "text", "t": "date", "ok": "bool",
-          "a.p": "number", "a.s": "category", "l[1]": "number", "m.k": "category"}})",
+          "a.p": "number", "a.s": "category", "l[1]": "number", "m.k": "category",
+          "i": "integer"}})",
       R"({"format": "json", "columns": {"n": "number", "x": "text", "a.s": "category"}})",
       R"({"format": "json", "rows": "l[]", "columns": {"n": "number", "a.s": "category"}})",
+      R"({"format": "ndjson", "columns": {"n": "integer", "i": "integer", "a.p": "integer"}})",
       R"({"format": "ndjson", "skipPrefix": true, "columns": {"n": "number", "x": "category",
           "t": {"type": "date", "unit": "s"}}})",
   });
@@ -98,8 +100,11 @@ Seeds JsonSeeds() {
       R"({"a":{"p":"1.25","s":"EU"},"l":[{"n":1e3},2],"m":"{\"k\":1}","n":1790000000123})"
       "\n";
   const std::string spaced = "{ \"x\" : \"a\" , \"n\" : 7 }\r\n{\"n\":0.12345678 ,\"x\":null}\n";
+  const std::string integers =
+      R"({"n":-9223372036854775808,"i":"9223372036854775807","a":{"p":12.0e2}})"
+      "\n";
   return UnderEachChoice(JsonStreams().size() + 1,
-                         {record + record, nested + nested, spaced + spaced,
+                         {record + record, nested + nested, spaced + spaced, integers + integers,
                           "[" + record + "," + nested + "]", "INFO 12 " + record});
 }
 

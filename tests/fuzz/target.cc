@@ -53,7 +53,7 @@ void DecodeAsInferred(std::string_view input, const Format* format) {
 const Schema& SampleSchema() {
   static const absl::NoDestructor<Schema> kSchema([] {
     Schema schema;
-    for (size_t type = 0; const char* name : {"n", "t", "ok", "c", "s"})
+    for (size_t type = 0; const char* name : {"n", "t", "ok", "c", "s", "i"})
       Expect(schema.Add(name, static_cast<Type>(type++)).ok());
     return schema;
   }());
@@ -71,6 +71,7 @@ const RecordBatch& SampleRows() {
       rows.columns[3]->codes.push_back(rows.columns[3]->labels->Intern(text));
       rows.columns[4]->PushString(absl::StrCat(" /api/", text, "/12"));
     }
+    rows.columns[5]->integers = {INT64_MIN, INT64_MAX, 0, 9'007'199'254'740'993, -1};
     for (const auto& column : rows.columns) column->Resize(rows.rows());
     return rows;
   }());

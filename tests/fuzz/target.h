@@ -48,7 +48,7 @@ Decoded DecodeEveryWay(const Json& options, std::string_view input, bool events 
 // Likewise, with the options that are inferred from `input`, if any are.
 void DecodeAsInferred(std::string_view input, const Format* format);
 
-// The columns n, t, ok, c and s, one of each type, with ordinary, extreme and missing values.
+// The columns n, t, ok, c, s and i, one of each type, with ordinary, extreme and missing values.
 const Schema& SampleSchema();
 const RecordBatch& SampleRows();
 

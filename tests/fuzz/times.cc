@@ -53,6 +53,9 @@ void RunTimes(std::string_view input) {
         Expect(!WhyUnreadable(text, {.type = type}).empty());
     }
   }
+  if (const auto integer = ReadInteger(text, {.type = Type::kInteger}, '.');
+      integer && integer->present())
+    Expect(ReadValue(text, {}, '.') == static_cast<double>(integer->value));
 }
 
 Seeds TimesSeeds() {

@@ -72,7 +72,8 @@ const FAULTS = {
   ],
   'a schema with an unknown type': [schemaFrame({ ...COLUMNS, z: 'blob' }), 'BAD_INPUT', /'z'.*'blob'/],
   'a schema that is not JSON': [frame(1, u32(1, 123)), 'BAD_INPUT', /not JSON/],
-  'a later version': [schemaFrame(COLUMNS, 2), 'UNSUPPORTED', /version 2/],
+  'a later version': [schemaFrame(COLUMNS, 3), 'UNSUPPORTED', /version 3/],
+  'an integer in version 1': [schemaFrame({ ...COLUMNS, z: 'integer' }), 'BAD_INPUT', /'z'.*version 2/],
   'a batch after the end': [join(endFrame, SECOND), 'BAD_INPUT', /before any schema/],
   'labels from before the schema': [
     join(SCHEMA, batchFrame([9], { labels: [], codes: [0] })),

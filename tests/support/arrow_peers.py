@@ -1,7 +1,9 @@
-"""Writes or reads Arrow with pyarrow or Polars, for tests/node/arrow.test.mjs.
+"""Writes or reads Arrow with pyarrow or Polars, for the tests in tests/node.
 
 write FOLDER   one file for each case below
 read LIBRARY   a stream on standard input, as JSON
+integers       a stream with integers in every storage, on standard output
+spell          a stream on standard input, as each column's type and the text of its values
 """
 
 import datetime as dt
@@ -97,7 +99,35 @@ def read(library):
     json.dump(rows, sys.stdout, default=plain)
 
 
+def integers():
+    columns = {}
+    for bits in (8, 16, 32, 64):
+        columns[f"int{bits}"] = pa.array([-(2 ** (bits - 1)), None, 2 ** (bits - 1) - 1], f"int{bits}")
+        columns[f"uint{bits}"] = pa.array([1, None, 2**bits - 1], f"uint{bits}")
+    columns["float"] = pa.array([-(2.0**63), float("nan"), 0.5])
+    columns["single"] = pa.array([12, None, 2.0**63], pa.float32())
+    columns["decimal"] = pa.array([-(2**63), None, 2**63], pa.decimal128(38, 0))
+    columns["cents"] = pa.array([2**53 + 1, None, decimal.Decimal("0.01")], pa.decimal256(50, 2))
+    columns["coded"] = pa.array([2**63 - 1, None, 2**63], pa.uint64()).dictionary_encode()
+    columns["nothing"] = pa.nulls(3)
+    stream(sys.stdout.buffer, [pa.record_batch(columns)])
+
+
+def spell():
+    table = pa.ipc.open_stream(sys.stdin.buffer.read()).read_all()
+    table.validate(full=True)
+    json.dump(
+        {field.name: [str(field.type), column.cast("string").to_pylist()]
+         for field, column in zip(table.schema, table.columns)},
+        sys.stdout,
+    )
+
+
 if sys.argv[1] == "write":
     write(Path(sys.argv[2]))
+elif sys.argv[1] == "integers":
+    integers()
+elif sys.argv[1] == "spell":
+    spell()
 else:
     read(sys.argv[2])

@@ -17,18 +17,29 @@ export const schemaFrame = (columns, v = 1) =>
   frame(1, text(JSON.stringify({ v, columns: Object.entries(columns) })));
 export const endFrame = frame(3);
 
-/** A column is an array of numbers, or `{ labels, codes }` with only the new labels. */
+function integerSections(integers) {
+  const bitmap = Buffer.alloc(integers.includes(null) ? Math.ceil(integers.length / 8) : 0);
+  for (const [row, value] of integers.entries()) if (value !== null) bitmap[row >> 3] |= 1 << (row & 7);
+  return [
+    u32(bitmap.length, 0),
+    bitmap,
+    Buffer.from(BigInt64Array.from(integers, (value) => value ?? 0n).buffer),
+  ];
+}
+
+/** A column is an array of numbers, `{ integers }`, or `{ labels, codes }` with only the new labels. */
 export function batchFrame(...columns) {
-  const sections = columns.flatMap((column) =>
-    column.codes
+  const sections = columns.flatMap((column) => {
+    if (column.integers) return integerSections(column.integers);
+    return column.codes
       ? [
           u32(column.labels.length, 0),
           Buffer.concat(column.labels.map(text)),
           u32(...column.codes.map((code) => code ?? MISSING)),
         ]
-      : [Buffer.from(Float64Array.from(column, (value) => value ?? Number.NaN).buffer)],
-  );
-  return frame(2, u32((columns[0].codes ?? columns[0]).length, 0), ...sections);
+      : [Buffer.from(Float64Array.from(column, (value) => value ?? Number.NaN).buffer)];
+  });
+  return frame(2, u32((columns[0].codes ?? columns[0].integers ?? columns[0]).length, 0), ...sections);
 }
 
 /** Gives the rows, and the kind of each frame. */

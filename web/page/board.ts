@@ -1,7 +1,7 @@
 // Draws a window, this tab's or a server's: the table of groups, the chart and the newest rows.
 
 import { Chart, MOST_LINES } from './chart.js';
-import { asText, element, type Heading, setChoices, setText, showTable } from './dom.js';
+import { asText, element, type Heading, isFigure, setChoices, setText, showTable } from './dom.js';
 import { download, toCsv } from './export.js';
 import type {
   LiveWindow,
@@ -43,7 +43,7 @@ export async function drawWindow(scope: Scope, shown: Shown, view: View): Promis
   const { columns } = await window.tableAsync({ limit: 0 });
   const keys = columns.filter(({ name }) => !Object.hasOwn(definition.agg, name));
   const headings = columns.map((column) => ({ ...column, exact: keys.includes(column) }));
-  const figures = columns.filter((column) => !keys.includes(column) && column.type === 'number');
+  const figures = columns.filter((column) => !keys.includes(column) && isFigure(column.type));
   setChoices(
     'charted',
     figures.map(({ name }) => [name, name]),
@@ -139,8 +139,9 @@ async function drawChart(
   const drawnEnd = finite ? end : Math.max(start + every, end - every);
   const length = Math.min((drawnEnd - start) / every, MOST_POINTS);
   const times = Array.from({ length }, (_, index) => drawnEnd - (length - index) * every);
-  const idOf = (row: Row) => JSON.stringify(keys.map(({ name }) => row[name]));
-  const values = new Map(series.map((row) => [`${row.t}${idOf(row)}`, row[figure] as number | null]));
+  const idOf = (row: Row) => JSON.stringify(keys.map(({ name }) => row[name]?.toString()));
+  const heightOf = (row: Row) => (row[figure] === null ? null : Number(row[figure]));
+  const values = new Map(series.map((row) => [`${row.t}${idOf(row)}`, heightOf(row)]));
   const ofNothing = /^\s*(count|sum|rate)\([^()]*\)\s*$/.test(definition.agg[figure] ?? '') ? 0 : null;
   const first = Number(series[0]?.t);
   chart.show(

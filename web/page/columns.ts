@@ -3,7 +3,7 @@
 import { element, make } from './dom.js';
 import type { ColumnOptions, ColumnType, StreamOptions, StreamStats } from './millrace/index.js';
 
-const TYPES: ColumnType[] = ['number', 'date', 'category', 'text', 'bool'];
+const TYPES: ColumnType[] = ['number', 'integer', 'date', 'category', 'text', 'bool'];
 const UNITS = ['s', 'ms', 'us', 'ns'];
 
 /** By column: its type, and for a date a pattern or a unit. */

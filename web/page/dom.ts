@@ -1,10 +1,10 @@
 // Everything here sets text, never markup: what a feed says stays text.
 
-import type { ColumnType, Row, Value } from './millrace/index.js';
+import type { ResultType, Row, Value } from './millrace/index.js';
 
 export interface Heading {
   name: string;
-  type: ColumnType;
+  type: ResultType;
   /** Its numbers are keys or raw values, to be shown in full. */
   exact?: boolean;
 }
@@ -46,8 +46,11 @@ export function setChoices(id: string, choices: [string, string][], chosen: stri
   if (choices.some(([value]) => value === chosen)) select.value = chosen;
 }
 
+export const isFigure = (type: ResultType) => ['number', 'integer', 'hugeint'].includes(type);
+
 /** With `fractional`, a whole number is written as those beside it are. */
 export function asText(value: Value, { type, exact }: Partial<Heading> = {}, fractional = false): string {
+  if (typeof value === 'bigint' && !exact) return whole.format(value);
   if (typeof value !== 'number') return String(value ?? '–');
   if (type === 'date') return new Date(value).toJSON()?.replace('T', ' ') ?? String(value);
   if (exact) return String(value);
@@ -58,7 +61,7 @@ export function asText(value: Value, { type, exact }: Partial<Heading> = {}, fra
 /** With `sort`, each heading is a button whose value is its column. Headings keep their focus while rows change. */
 export function showTable(id: string, headings: readonly Heading[], rows: Row[], sort?: string): void {
   const table = element<HTMLTableElement>(id);
-  const alignment = ({ type }: Heading) => ({ className: type === 'number' ? 'number' : '' });
+  const alignment = ({ type }: Heading) => ({ className: isFigure(type) ? 'number' : '' });
   const shape = JSON.stringify(headings);
   if (table.dataset.shape !== shape) {
     const label = ({ name }: Heading) => (sort === undefined ? name : make('button', { value: name }, name));

@@ -3,6 +3,7 @@
 import { corrected } from './columns.js';
 import { element, setChoices, setText } from './dom.js';
 import {
+  type ColumnType,
   type ConnectionStatus,
   connectServer,
   type Format,
@@ -140,7 +141,7 @@ async function openServer(scope: Scope, view: View): Promise<Feed> {
   const definition = view.window === OWN_WINDOW ? undefined : windows[view.window];
   if (definition) return { title: `${view.stream}: ${view.window}`, links: [client], client, definition };
   const columns = Object.fromEntries(
-    client.stream(view.stream).columns.map(({ name, type }) => [name, type]),
+    client.stream(view.stream).columns.map(({ name, type }) => [name, type as ColumnType]),
   );
   await client.close();
   const targets = forEachWorker((part, parts) => ({

@@ -108,14 +108,18 @@ export class Core {
   }
 
   /** `request` may already be JSON. The parts of `payload` are joined. */
-  call<Reply = void>(request: Request | string, payload: readonly Uint8Array[] = []): Reply {
+  call<Reply = void>(
+    request: Request | string,
+    payload: readonly Uint8Array[] = [],
+    parse = JSON.parse,
+  ): Reply {
     const text = typeof request === 'string' ? request : toJson(request);
     if (payload.length > 0) joinInto(this.reserve(PAYLOAD, totalBytes(payload)), payload);
     const module = this.#module;
     const mostBytes = 3 * text.length;
     const { written } = encoder.encodeInto(text, this.#view(module._reserveRequest(mostBytes), mostBytes));
     const size = module._call(written);
-    const reply: { ok: Reply; error?: Failure } = JSON.parse(
+    const reply: { ok: Reply; error?: Failure } = parse(
       decoder.decode(this.#view(module._replyAddress(), size)),
     );
     if (reply.error) throw fromFailure(reply.error);

@@ -6,16 +6,18 @@ import type { Scope } from './flow/scope.js';
 /** Milliseconds, or text such as `'250ms'`, `'10s'`, `'5m'`, `'1h'` or `'1d'`. */
 export type Duration = number | string;
 
-export type ColumnType = 'number' | 'date' | 'category' | 'text' | 'bool';
+export type ColumnType = 'number' | 'integer' | 'date' | 'category' | 'text' | 'bool';
+/** A `hugeint` has 128 bits, and is what a sum of integers gives. */
+export type ResultType = ColumnType | 'hugeint';
 export type BinaryFormat = 'vectro' | 'arrow';
 export type Format = 'ndjson' | 'json' | 'csv' | BinaryFormat;
 export type Chunk = string | Uint8Array | ArrayBuffer;
 
-/** A date is milliseconds since 1970. Missing is `null`. */
-export type Value = number | string | boolean | null;
+/** A date is milliseconds since 1970. An integer is a bigint only from 2^53 in size. Missing is `null`. */
+export type Value = number | bigint | string | boolean | null;
 export type Row = Record<string, Value>;
 
-/** Numbers and dates are typed arrays, in which missing is `NaN`. */
+/** Numbers and dates are typed arrays, in which missing is `NaN`. The others are plain arrays. */
 export type Columns = Record<string, Float64Array | Value[]>;
 
 /** The values of `$name`s in expressions. Only `in()` takes an array. */

@@ -46,4 +46,16 @@ const char* ReadLongerNumber(const char* p, char point, int shift, double& out) 
   return end;
 }
 
+const char* ReadPlainInteger(const char* p, int64_t& out) {
+  const bool negative = *p == '-';
+  p += negative;
+  uint64_t magnitude = 0;
+  const char* end = AppendDigits(p, magnitude);
+  if (end == p || (*p == '0' && end != p + 1) || *end == '.' || (*end | 0x20) == 'e')
+    return nullptr;
+  if (end - p > 19 || magnitude > uint64_t{INT64_MAX} + negative) return nullptr;
+  out = static_cast<int64_t>(negative ? 0 - magnitude : magnitude);
+  return end;
+}
+
 }  // namespace millrace

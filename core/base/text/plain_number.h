@@ -47,4 +47,7 @@ ABSL_ATTRIBUTE_ALWAYS_INLINE inline const char* ReadPlainNumber(const char* p, c
   return (p[size] | 0x20) == 'e' ? nullptr : p + size;
 }
 
+// Likewise for an integer that fits 64 bits, with no fraction or exponent after it.
+const char* ReadPlainInteger(const char* p, int64_t& out);
+
 }  // namespace millrace

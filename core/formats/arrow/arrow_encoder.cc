@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "arrow_format_generated.h"
+#include "core/base/text/number_text.h"
 #include "core/base/text/text.h"
 #include "core/formats/arrow/arrow_format.h"
 #include "core/formats/common/binary/alignment.h"
@@ -16,6 +17,14 @@ using flatbuffers::FlatBufferBuilder;
 
 // Dates are written in microseconds, since they can have fractions of a millisecond.
 constexpr double kLatestMs = 9e15;
+
+// The most that a decimal of 128 bits has.
+constexpr int kDecimalDigits = 38;
+
+bool PassesDecimal(Int128 value) {
+  constexpr Int128 kBound = PowersOfTen<Int128, kDecimalDigits + 1>().back();
+  return value <= -kBound || value >= kBound;
+}
 
 int64_t Microseconds(double ms) {
   const double whole = std::floor(ms);
@@ -130,6 +139,10 @@ class ArrowEncoder final : public Encoder {
         return BadInput("the column ", Quoted(schema().names()[i]),
                         " has a date that an Arrow timestamp cannot hold; is its unit right?");
       }
+      if (std::ranges::any_of(rows.columns[i]->huge_integers, PassesDecimal)) {
+        return BadInput("the column ", Quoted(schema().names()[i]),
+                        " has an integer that passes the 38 digits of an Arrow decimal");
+      }
     }
     return Encoder::Check(rows);
   }
@@ -155,6 +168,12 @@ class ArrowEncoder final : public Encoder {
     if (type == Type::kNumber) {
       kind = DataType::Float;
       details = arrow::CreateFloat(builder, arrow::Precision::Double).Union();
+    } else if (type == Type::kInteger) {
+      kind = DataType::Int;
+      details = arrow::CreateInt(builder, 64, true).Union();
+    } else if (type == Type::kHugeInt) {
+      kind = DataType::Decimal;
+      details = arrow::CreateDecimal(builder, kDecimalDigits, /*scale=*/0).Union();
     } else if (type == Type::kDate) {
       kind = DataType::Timestamp;
       details = arrow::CreateTimestampDirect(builder, arrow::TimeUnit::Microsecond, "UTC").Union();
@@ -183,6 +202,10 @@ class ArrowEncoder final : public Encoder {
         batch.AddValidity([&](size_t row) { return places[row] != UINT32_MAX; });
         batch.AddEach<uint32_t>(
             [&](size_t row) { return places[row] != UINT32_MAX ? places[row] : 0; });
+      } else if (column.is_integer()) {
+        batch.AddValidity([&](size_t row) { return column.Has(first + row); });
+        type == Type::kInteger ? batch.Add(std::span(column.integers).subspan(first, count))
+                               : batch.Add(std::span(column.huge_integers).subspan(first, count));
       } else {
         AddNumbers(type, std::span(column.numbers).subspan(first, count), batch);
       }

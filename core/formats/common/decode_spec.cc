@@ -131,7 +131,7 @@ Json ColumnOptions(const Json& given) {
 
 Type ReadColumnType(Options& options) {
   const std::optional<size_t> type = options.Choice("type", kColumnTypeNames);
-  if (!type) options.Refuse("type", "number, date, bool, category or text");
+  if (!type) options.Refuse("type", "number, integer, date, bool, category or text");
   return static_cast<Type>(type.value_or(0));
 }
 

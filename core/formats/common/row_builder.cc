@@ -17,6 +17,7 @@ bool RepeatsForEachElement(const ColumnSpec& column, const DecodeSpec& spec) {
 
 Cell::Form FormOf(const ColumnSpec& column) {
   if (IsString(column.type)) return Cell::Form::kString;
+  if (column.type == Type::kInteger) return Cell::Form::kInteger;
   if (column.type == Type::kBool || !column.pattern.empty()) return Cell::Form::kOther;
   return column.type == Type::kDate ? Cell::Form::kDate : Cell::Form::kNumber;
 }
@@ -27,6 +28,11 @@ bool Cell::SetText(size_t row, std::string_view text, char decimal) const {
   if (labels != nullptr) {
     codes[row] = AddLabel(text);
     return true;
+  }
+  if (form == Form::kInteger) {
+    const std::optional<ExactInteger> integer = ReadInteger(text, *spec, decimal);
+    SetInteger(row, integer.value_or(ExactInteger{}));
+    return integer.has_value();
   }
   const std::optional<double> value = ReadValue(text, *spec, decimal);
   numbers[row] = value.value_or(kMissing);
@@ -45,7 +51,9 @@ RowBuilder::RowBuilder(const DecodeSpec& spec, Sink sink)
                                  RepeatsForEachElement(spec.columns[i], spec),
                       .form = FormOf(spec.columns[i]),
                       .unit_shift = spec.columns[i].unit_shift,
-                      .spec = &spec.columns[i]});
+                      .spec = &spec.columns[i],
+                      .integers = column.integers.data(),
+                      .nulls = column.nulls.data()});
   }
 }
 

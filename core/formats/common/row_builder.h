@@ -4,8 +4,10 @@
 #include <string_view>
 #include <vector>
 
+#include "core/base/text/plain_number.h"
 #include "core/base/time/time_text.h"
 #include "core/formats/common/decode_spec.h"
+#include "core/formats/common/exact_integer.h"
 #include "core/vector/record_batch.h"
 
 namespace millrace {
@@ -13,22 +15,39 @@ namespace millrace {
 // Where a decoder puts one column's values.
 struct Cell {
   // What a quick path may expect of a value.
-  enum class Form : uint8_t { kNumber, kDate, kString, kOther };
+  enum class Form : uint8_t { kNumber, kDate, kString, kInteger, kOther };
 
   void SetMissing(size_t row) const {
     if (labels != nullptr) {
       codes[row] = kMissingCode;
-    } else {
+    } else if (numbers != nullptr) {
       numbers[row] = kMissing;
+    } else {
+      SetInteger(row, {});
     }
   }
 
   void Copy(size_t from, size_t to) const {
     if (labels != nullptr) {
       codes[to] = codes[from];
-    } else {
+    } else if (numbers != nullptr) {
       numbers[to] = numbers[from];
+    } else {
+      integers[to] = integers[from];
+      nulls[to] = nulls[from];
     }
+  }
+
+  // For an integer column. A bad one is stored as missing.
+  void SetInteger(size_t row, ExactInteger integer) const {
+    integers[row] = integer.value;
+    nulls[row] = !integer.present();
+  }
+
+  // For an integer column: as ReadPlainInteger(), in padded input.
+  const char* SetPlainInteger(size_t row, const char* p) const {
+    nulls[row] = 0;
+    return ReadPlainInteger(p, integers[row]);
   }
 
   // For a string column: the code to store for `text`.
@@ -52,6 +71,8 @@ struct Cell {
   int unit_shift = 0;
   IsoTimeReader iso_times;
   const ColumnSpec* spec = nullptr;
+  int64_t* integers = nullptr;
+  uint8_t* nulls = nullptr;
 };
 
 // Gathers rows into batches. A decoder sets every cell of row() and commits it;

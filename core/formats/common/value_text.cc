@@ -48,7 +48,16 @@ std::optional<double> ReadValue(std::string_view text, const ColumnSpec& column,
   if (!column.pattern.empty()) return ParseTime(text, column.pattern);
   if (column.exact && (IsUnsafeInteger(text) || IsZeroPadded(text))) return std::nullopt;
   const std::optional<double> number = ReadNumber(text, decimal, column.unit_shift);
-  return number || column.type == Type::kNumber ? number : ParseTime(text);
+  return number || column.type != Type::kDate ? number : ParseTime(text);
+}
+
+std::optional<ExactInteger> ReadInteger(std::string_view text, const ColumnSpec& column,
+                                        char decimal) {
+  text = absl::StripAsciiWhitespace(text);
+  if (SpellsMissing(text)) return ExactInteger{};
+  if ((column.exact && IsZeroPadded(text)) || !ReadNumber(text, decimal, 0)) return std::nullopt;
+  const ExactInteger integer = ExactInteger::FromText(WithPoint(text));
+  return integer.bad() ? std::nullopt : std::optional(integer);
 }
 
 std::string_view WhyUnreadable(std::string_view text, const ColumnSpec& column) {
@@ -58,10 +67,16 @@ std::string_view WhyUnreadable(std::string_view text, const ColumnSpec& column) 
   if (column.type == Type::kDate) {
     return HasAmbiguousDayAndMonth(text) ? kNeedsPattern : "not a date";
   }
-  if (IsUnsafeInteger(text)) return kUnsafeInteger;
+  const DecimalClue clue = FindDecimalClue(text);
+  if (column.type != Type::kInteger) {
+    if (IsUnsafeInteger(text)) return kUnsafeInteger;
+  } else if (const std::string number = WithPoint(text);
+             ParseNumber(number) && !(clue.ambiguous && clue.mark == ',')) {
+    if (const ExactInteger integer = ExactInteger::FromText(number); integer.bad())
+      return integer.reason();
+  }
   if (IsZeroPadded(text))
     return "a code whose leading zeros a number would lose; make the column a category";
-  const DecimalClue clue = FindDecimalClue(text);
   if (clue.ambiguous) return kAmbiguousMark;
   if (clue.mark != kAuto) return kOtherMark;
   return LooksLikeGroupedNumber(text) ? "not a number: separators of thousands are not read"

@@ -1,4 +1,4 @@
-// The spellings of numbers, dates and bools that a column accepts as text.
+// The spellings of numbers, integers, dates and bools that a column accepts as text.
 
 #pragma once
 
@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "core/formats/common/decode_spec.h"
+#include "core/formats/common/exact_integer.h"
 
 namespace millrace {
 
@@ -19,8 +20,12 @@ bool IsZeroPadded(std::string_view text);
 // taken for the mark only where it cannot be separating thousands.
 std::optional<double> ReadValue(std::string_view text, const ColumnSpec& column, char decimal);
 
+// Likewise for an integer column. What it gives is present or missing.
+std::optional<ExactInteger> ReadInteger(std::string_view text, const ColumnSpec& column,
+                                        char decimal);
+
 inline constexpr std::string_view kUnsafeInteger =
-    "an integer that float64 would round; make the column a category";
+    "an integer that float64 would round; make the column a category, or an integer";
 
 // Reasons that an option can remedy. A host may add how it spells that option.
 inline constexpr std::string_view kNeedsPattern =
@@ -30,7 +35,7 @@ inline constexpr std::string_view kAmbiguousMark =
 inline constexpr std::string_view kOtherMark =
     "its decimal mark is not that of the input; set 'decimal'";
 
-// Why ReadValue() gave nothing, with the remedy if there is one.
+// Why ReadValue() or ReadInteger() gave nothing, with the remedy if there is one.
 std::string_view WhyUnreadable(std::string_view text, const ColumnSpec& column);
 
 // Like 1,234.5 or 1 234, given that ReadValue() could not read it.

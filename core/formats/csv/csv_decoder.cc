@@ -125,7 +125,7 @@ class CsvDecoder final : public Decoder {
         if (field->form == Form::kString && stop != p) {
           cell->SetPaddedString(row, {p, stop});
         } else if (cell != nullptr) {
-          stop = nullptr;
+          stop = field->form == Form::kInteger ? cell->SetPlainInteger(row, p) : nullptr;
         }
       }
       const auto ends_field = [&] {

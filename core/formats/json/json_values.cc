@@ -23,6 +23,9 @@ bool JsonValues::Store(const PathNode& place, const Cell& cell, size_t row) {
   }
   const bool numeric = cell.form == Cell::Form::kNumber || cell.form == Cell::Form::kDate;
   if (numeric && ReadBareNumber(place.token.text.data(), cell, row) != nullptr) return true;
+  if (cell.form == Cell::Form::kInteger &&
+      ReadJsonInteger(place.token.text.data(), cell, row) != nullptr)
+    return true;
   return cell.SetText(row, place.token.Content(scratch_), '.');
 }
 

@@ -27,6 +27,11 @@ ABSL_ATTRIBUTE_ALWAYS_INLINE inline const char* ReadQuotedNumber(const char* p, 
   return *p == '"' ? AfterQuote(ReadBareNumber(p + 1, cell, row)) : nullptr;
 }
 
+// Bare or quoted.
+inline const char* ReadJsonInteger(const char* p, const Cell& cell, size_t row) {
+  return *p == '"' ? AfterQuote(cell.SetPlainInteger(row, p + 1)) : cell.SetPlainInteger(row, p);
+}
+
 inline const char* ReadIsoTime(const char* p, Cell& cell, size_t row) {
   return *p == '"' ? AfterQuote(cell.iso_times.Read(p + 1, cell.numbers[row])) : nullptr;
 }

@@ -53,6 +53,8 @@ ABSL_ATTRIBUTE_ALWAYS_INLINE inline const char* KeyedReader::ReadValue(const Mem
     end = ReadPlainString(p, *member.cell, row);
   } else if (member.place == nullptr) {
     return scanner_.SkipValue(scanner_.SkipSpace(p), depth);
+  } else if (member.form == Cell::Form::kInteger) {
+    end = ReadJsonInteger(p, *member.cell, row);
   } else if (*p == '{' && !member.members.empty()) {
     return ReadObject(member, p, depth);
   }

@@ -81,6 +81,7 @@ LayoutTree::Action LayoutTree::ChooseAction(const PathNode* place, const char* v
   if (!place->is_one_column()) return Action::kAnyValue;
   const Cell& cell = rows_.cell(place->columns.front());
   if (cell.form == Cell::Form::kString) return Action::kString;
+  if (cell.form == Cell::Form::kInteger) return Action::kInteger;
   if (cell.form == Cell::Form::kOther) return Action::kAnyValue;
   if (!quoted) return Action::kNumber;
   return LooksLikeIsoTime(value, cell) ? Action::kIsoTime : Action::kQuotedNumber;

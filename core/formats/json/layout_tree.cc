@@ -41,6 +41,7 @@ ABSL_ATTRIBUTE_ALWAYS_INLINE inline const char* LayoutTree::ReadRecord(const cha
       case Action::kNothing: continue;
       case Action::kNumber: end = ReadBareNumber(p, *step->cell, row); break;
       case Action::kQuotedNumber: end = ReadQuotedNumber(p, *step->cell, row); break;
+      case Action::kInteger: end = ReadJsonInteger(p, *step->cell, row); break;
       case Action::kIsoTime: end = ReadIsoTime(p, *step->cell, row); break;
       case Action::kString: end = ReadPlainString(p, *step->cell, row); break;
       case Action::kSkipString:

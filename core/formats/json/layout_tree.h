@@ -49,6 +49,7 @@ class LayoutTree {
     kNothing,  // The literal goes on in the next step.
     kNumber,
     kQuotedNumber,
+    kInteger,
     kIsoTime,
     kString,
     kSkipString,

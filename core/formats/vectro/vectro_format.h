@@ -16,7 +16,9 @@ std::unique_ptr<Encoder> CreateVectroEncoder(const Schema& schema, const EncodeO
 
 namespace vectro {
 
-inline constexpr int kVersion = 1;
+// A schema states the earliest version that has all its types, so that older readers go on working.
+inline constexpr int kFirstVersion = 1;
+inline constexpr int kIntegerVersion = 2;
 
 enum class Kind : uint32_t { kSchema = 1, kBatch = 2, kEnd = 3 };  // NOLINT(performance-enum-size)
 

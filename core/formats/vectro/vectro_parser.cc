@@ -49,6 +49,7 @@ class Sections {
 
 class VectroParser final : public FrameParser {
   static constexpr Storage kNumbers = {.kind = Storage::Kind::kFloat, .width = sizeof(double)};
+  static constexpr Storage kIntegers = {.kind = Storage::Kind::kSigned, .width = sizeof(int64_t)};
   static constexpr Storage kLabels = {.kind = Storage::Kind::kCounted};
   static constexpr Storage kCodes = {
       .kind = Storage::Kind::kCodes, .width = sizeof(uint32_t), .coded = true};
@@ -57,6 +58,7 @@ class VectroParser final : public FrameParser {
   struct Part {
     uint32_t new_labels = 0;
     Region labels;
+    Region bitmap;  // Empty if there is none.
     Region values;
   };
 
@@ -98,9 +100,10 @@ class VectroParser final : public FrameParser {
     const absl::StatusOr<Json> schema = Json::Parse(in.GetText());
     if (!schema.ok() || in.remaining() >= kSectionAlignment || !(*schema)["v"].is_number())
       return BadInput("a schema frame is damaged: it is not JSON with 'v' and 'columns'");
-    if ((*schema)["v"].number() != vectro::kVersion)
+    const double version = (*schema)["v"].number();
+    if (version != vectro::kFirstVersion && version != vectro::kIntegerVersion)
       return Unsupported("the frames are of version ", (*schema)["v"].Write(),
-                         ", and only version 1 is read");
+                         ", and only versions 1 and 2 are read");
     const std::vector<Json>& columns = (*schema)["columns"].items();
     if (columns.size() > kMaxColumns)
       return LimitExceeded("a schema has more columns than the limit of 4,096");
@@ -112,14 +115,26 @@ class VectroParser final : public FrameParser {
         return BadInput("a schema frame is damaged: a column is not [name, type]");
       const std::string& name = pair[0].text();
       const std::string& type = pair[1].text();
-      if (type != "number" && type != "category")
+      const auto add = [&](Type held, Storage storage) {
+        fields_.push_back({name, AppendKey("", name), type, held, storage});
+      };
+      if (type == "number") {
+        add(Type::kNumber, kNumbers);
+      } else if (type == "category") {
+        add(Type::kCategory, kLabels);
+      } else if (type == "integer" && version >= vectro::kIntegerVersion) {
+        add(Type::kInteger, kIntegers);
+      } else {
         return BadInput("the column ", Quoted(name), " is sent as ", Quoted(type),
-                        ", but a frame has only 'number' and 'category'");
-      const bool number = type == "number";
-      fields_.push_back({name, AppendKey("", name), type, number ? Type::kNumber : Type::kCategory,
-                         number ? kNumbers : kLabels});
+                        ", but a frame has only 'number', 'category' and, from version 2, "
+                        "'integer'");
+      }
     }
     return absl::OkStatus();
+  }
+
+  static Storage ValuesOf(const Field& field) {
+    return field.type == Type::kCategory ? kCodes : field.storage;
   }
 
   absl::Status ReadBatch(std::string_view body) {
@@ -129,27 +144,27 @@ class VectroParser final : public FrameParser {
     std::vector<Part> parts(fields_.size());
     for (size_t field = 0; field < parts.size(); ++field) {
       Part& part = parts[field];
-      const bool coded = fields_[field].type == Type::kCategory;
-      if (coded) {
+      if (fields_[field].type == Type::kCategory) {
         part.new_labels = sections.TakeCount();
         part.labels = sections.TakeTexts(part.new_labels);
+      } else if (fields_[field].type == Type::kInteger) {
+        part.bitmap = sections.TakeArray(sections.TakeCount());
       }
-      part.values = sections.TakeArray(uint64_t{rows} * (coded ? kCodes : kNumbers).width);
+      part.values = sections.TakeArray(uint64_t{rows} * ValuesOf(fields_[field]).width);
       if (!sections.ok()) return About(field, BadInput("its counts do not fit the frame's length"));
     }
     if (!sections.done()) return BadInput("a frame is damaged: it is longer than its columns");
 
     std::vector<ArrayLayout> arrays;
     for (const size_t field : chosen()) {
-      const auto& [new_labels, labels, values] = parts[field];
+      const auto& [new_labels, labels, bitmap, values] = parts[field];
       if (new_labels > 0) {
         MR_RETURN_IF_ERROR(AddDictionary(arrays.size(), /*replaces=*/false,
                                          {.rows = new_labels, .values = {0, labels.size}},
                                          body.substr(labels.offset, labels.size)));
       }
-      arrays.push_back({.storage = fields_[field].type == Type::kCategory ? kCodes : kNumbers,
-                        .rows = rows,
-                        .values = values});
+      arrays.push_back({.storage = ValuesOf(fields_[field]), .rows = rows, .values = values});
+      if (bitmap.size > 0) arrays.back().validity.push_back(bitmap);
     }
     return AddBatch(rows, arrays, body);
   }

@@ -21,7 +21,7 @@ Result ResultOf(const Schema& schema, const Json& rows) {
         column.PushString(value.is_string() ? std::optional<std::string_view>(value.text())
                                             : std::nullopt);
       } else {
-        column.numbers.push_back(value.number());
+        column.Push({.number = value.number(), .integer = value.integer()});
       }
     }
   }

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "core/formats/common/binary/dictionaries.h"
-#include "core/formats/common/binary/frame_parser.h"
+#include "core/formats/common/format.h"
 #include "core/protocol/target.h"
 #include "core/runtime/record_framer.h"
 #include "native/cli/input/live_sources.h"
@@ -59,7 +59,7 @@ class FirstInput final : public ByteSource {
       text_ += events_.Read(arrival.bytes).bytes;
       return;
     }
-    if (!binary_) binary_ = FrameParser::Detect(arrival.bytes).has_value();
+    if (!binary_) binary_ = Format::DetectBinary(arrival.bytes) != nullptr;
     if (arrival.ends.empty() || !*binary_) {
       text_ += arrival.bytes;
       return;

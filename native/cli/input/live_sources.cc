@@ -184,7 +184,7 @@ Task<> LiveSources::Listen(size_t source) {
 Task<> LiveSources::ReadSender(Sender sender, boost::asio::ip::tcp::socket socket) {
   const ChannelPtr channel = OverSocket(std::move(socket), stop_.get_token());
   Sink sink(*this, sender);
-  co_await ReadAll(*channel, sink);
+  co_await millrace::ReadAll(*channel, sink);
 }
 
 Task<> LiveSources::Room() {

@@ -23,6 +23,11 @@ constexpr std::string_view kFaint = "2";
 constexpr std::string_view kYellow = "33";
 constexpr std::string_view kCyan = "36";
 
+double Height(const Column& column, size_t row) {
+  if (column.is_float()) return column.numbers[row];
+  return column.Has(row) ? static_cast<double>(column.IntegerAt(row)) : kMissing;
+}
+
 }  // namespace
 
 std::string Sparkline(std::span<const double> values) {
@@ -98,7 +103,7 @@ void Dashboard::Remember(const WindowResult& glance, const std::vector<std::stri
     std::vector<double>& values = history_[groups[row]] = std::move(earlier[groups[row]]);
     if (due || values.empty()) values.emplace_back();
     if (values.size() > kLongestSparkline) values.erase(values.begin());
-    values.back() = columns[glance.keys]->numbers[row];
+    values.back() = Height(*columns[glance.keys], row);
   }
 }
 

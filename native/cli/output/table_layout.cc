@@ -64,7 +64,8 @@ std::string TableLayout::Line(CellAt cell_at) const {
   for (size_t column = 0; column < widths_.size(); ++column) {
     const std::string cell = crops_ ? Cropped(cell_at(column), widths_[column]) : cell_at(column);
     const std::string padding(widths_[column] - std::min(widths_[column], DisplayWidth(cell)), ' ');
-    const bool to_right = schema_.types()[column] == Type::kNumber;
+    const Type type = schema_.types()[column];
+    const bool to_right = type == Type::kNumber || IsInteger(type);
     const bool last = column + 1 == widths_.size();
     absl::StrAppend(&line, column > 0 ? kColumnGap : "", to_right ? padding : "", cell,
                     to_right || last ? "" : padding);

@@ -26,6 +26,7 @@ TEST(Json, KeepsEveryDigitOfAnInteger) {
   const Json parsed = *Json::Parse(kText);
   EXPECT_EQ(parsed.Write(), kText);
   EXPECT_TRUE(parsed.items()[2].integer() == 9'007'199'254'740'993);
+  EXPECT_FALSE(Json::Parse(Json(1e16).Write())->integer());
   EXPECT_EQ(Json(UINT64_MAX).Write(), "18446744073709551615");
   for (const char* text :
        {"1.0", "1e3", "true", "\"1\"", "170141183460469231731687303715884105728"})

@@ -1,7 +1,7 @@
 import { asBytes } from '../chunks.js';
 import type { Core } from '../core.js';
 import { MillraceError } from '../errors.js';
-import { toJson } from '../json.js';
+import { messageToJson } from '../json.js';
 import { isNode } from '../platform.js';
 import type { CheckedTarget, Outgoing } from '../protocol.js';
 import type { Message, Target } from '../types.js';
@@ -15,7 +15,7 @@ export function toOutgoing(message: Message): Outgoing {
   if (typeof message === 'string') return message;
   if (message === undefined || message === null)
     throw new MillraceError('BAD_OPTION', 'there is no message to send');
-  return asBytes(message)?.slice() ?? toJson(message, 'a message');
+  return asBytes(message)?.slice() ?? messageToJson(message);
 }
 
 /** Has the core check a target, and refuses one that this platform lacks. */

@@ -1,4 +1,4 @@
-// Writes a caller's batch as the core's Frame::Load() reads it.
+// Writes a caller's batch as the core's RecordBatch::Load() reads it.
 
 import { encoder, totalBytes } from '../chunks.js';
 import type { Limits } from '../core.js';
@@ -41,6 +41,7 @@ export function packBatch(
     rows ??= values.length;
     if (values.length !== rows)
       throw refuse(`has ${values.length} values, but '${columns[0]?.name}' has ${rows}`);
+    if (type === 'integer') return packIntegers(values, refuse);
     if (!isString) return [bytesOf(toNumbers(values, refuse))];
     const { used, coded } = isList(labels) ? recode(values, labels, refuse) : encode(values, refuse);
     return [...packLabels(used, maxBatchBytes), bytesOf(coded)];
@@ -66,10 +67,34 @@ function toNumbers(values: ArrayLike<unknown>, refuse: Refuse): Float64Array {
       throw refuse(`has a ${typeof value} in row ${row}, where it needs a number`);
     const number = Number(value);
     if (typeof value === 'bigint' && !(Number.isFinite(number) && BigInt(number) === value))
-      throw refuse(`has ${value} in row ${row}, which float64 would round; send it as a category`);
+      throw refuse(
+        `has ${value} in row ${row}, which float64 would round; send it as an integer or a category`,
+      );
     numbers[row] = number;
   }
   return numbers;
+}
+
+function packIntegers(values: ArrayLike<unknown>, refuse: Refuse): Uint8Array[] {
+  if (values instanceof BigInt64Array) return [bytesOf(values), size(0)];
+  const integers = new BigInt64Array(values.length);
+  const nulls = new Uint8Array(values.length);
+  for (let row = 0; row < integers.length; row++) {
+    const value = values[row] ?? Number.NaN;
+    if (Number.isNaN(value)) {
+      nulls[row] = 1;
+      continue;
+    }
+    if (typeof value !== 'number' && typeof value !== 'bigint')
+      throw refuse(`has a ${typeof value} in row ${row}, where it needs an integer`);
+    if (typeof value === 'number' && !Number.isInteger(value))
+      throw refuse(`has ${value} in row ${row}, which is not whole; send it as a number`);
+    const integer = BigInt(value);
+    integers[row] = integer;
+    if (integers[row] !== integer)
+      throw refuse(`has ${value} in row ${row}, which passes 64 bits; send it as a number or a category`);
+  }
+  return [bytesOf(integers), ...(nulls.includes(1) ? [size(nulls.length), nulls] : [size(0)])];
 }
 
 function encode(values: ArrayLike<unknown>, refuse: Refuse): Coded {

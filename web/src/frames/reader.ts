@@ -2,10 +2,12 @@ import { asBytes } from '../chunks.js';
 import { type Core, sharedCore } from '../core.js';
 import { MillraceError } from '../errors.js';
 import { optionsObject } from '../options.js';
-import type { FrameReaderOptions } from '../types.js';
+import type { ColumnType, FrameReaderOptions } from '../types.js';
 import { type ColumnInfo, countRows, unpackColumns } from './unpack.js';
 
-type Event = { event?: 'batch' | 'end' } | { event: 'schema'; columns: ColumnInfo[]; skipped: string[] };
+type Event =
+  | { event?: 'batch' | 'end' }
+  | { event: 'schema'; columns: (ColumnInfo & { type: ColumnType })[]; skipped: string[] };
 
 /** Reads a binary feed on the caller's thread, with no columns declared. */
 export class FrameReader {

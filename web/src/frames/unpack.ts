@@ -1,11 +1,12 @@
-// Reads rows as the core's Frame::Save() writes them.
+// Reads rows as the core's RecordBatch::Save() writes them.
 
 import type { Bytes } from '../core.js';
-import type { Columns, ColumnType, Value } from '../types.js';
+import { narrowed } from '../json.js';
+import type { Columns, ResultType, Value } from '../types.js';
 
 export interface ColumnInfo {
   name: string;
-  type: ColumnType;
+  type: ResultType;
 }
 
 // A label may itself begin with U+FEFF.
@@ -23,15 +24,29 @@ class Unpacker {
     return new Uint32Array(this.#copy(4))[0] as number;
   }
 
-  column(type: ColumnType, rows: number): Float64Array | Value[] {
+  column(type: ResultType, rows: number): Float64Array | Value[] {
     if (type === 'category' || type === 'text') {
       const labels = this.#labels();
       return Array.from(new Uint32Array(this.#copy(4 * rows)), (code) => labels[code] as Value);
     }
+    if (type === 'integer' || type === 'hugeint') return this.#integers(rows, type === 'hugeint' ? 2 : 1);
     const numbers = new Float64Array(this.#copy(8 * rows));
     return type === 'bool'
       ? Array.from(numbers, (flag) => (Number.isNaN(flag) ? null : flag !== 0))
       : numbers;
+  }
+
+  /** Each takes `words` of 64 bits, the lowest first. */
+  #integers(rows: number, words: 1 | 2): Value[] {
+    const values = new BigInt64Array(this.#copy(8 * words * rows));
+    const nulls = new Uint8Array(this.#copy(this.size()));
+    const word = (index: number) => values[index] as bigint;
+    return Array.from({ length: rows }, (_, row) => {
+      if (nulls[row]) return null;
+      return narrowed(
+        words === 1 ? word(row) : (word(2 * row + 1) << 64n) + BigInt.asUintN(64, word(2 * row)),
+      );
+    });
   }
 
   #labels(): Value[] {

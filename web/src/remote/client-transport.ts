@@ -6,6 +6,7 @@ import { deferred } from '../deferred.js';
 import type { EngineOwner } from '../engine/owner.js';
 import type { ColumnInfo } from '../engine/table.js';
 import { closedError, type Failure, fromFailure, ignore, MillraceError } from '../errors.js';
+import { fromJson } from '../json.js';
 import { isNode } from '../platform.js';
 import type { Outgoing } from '../protocol.js';
 import { statusLoss, type TargetOf } from '../sources/transport.js';
@@ -118,6 +119,7 @@ export class ClientTransport {
     const event = this.core.call<ProtocolEvent>(
       { op: 'conversation', id: this.#id, ...request },
       payload && [payload],
+      fromJson,
     );
     const messages = this.core.output();
     let start = 0;

@@ -5,7 +5,7 @@ import { WindowStore, watchReadings } from '../engine/watch.js';
 import type { MillraceError } from '../errors.js';
 import type { Flow } from '../flow/flow.js';
 import type { Scope } from '../flow/scope.js';
-import { frozen } from '../json.js';
+import { fromJson, frozen } from '../json.js';
 import { optionsObject } from '../options.js';
 import type { ReadOptions, Row, WatchOptions, WindowStats } from '../types.js';
 import type { ClientTransport } from './client-transport.js';
@@ -24,7 +24,7 @@ class FoldedRows {
   }
 
   toRows(): Row[] {
-    return JSON.parse(this.#json);
+    return fromJson(this.#json);
   }
 }
 

@@ -27,6 +27,7 @@ struct Storage {
 
   bool is_integer() const { return kind == Kind::kSigned || kind == Kind::kUnsigned; }
   bool is_whole() const { return is_integer() && exponent == 0; }
+  bool fits_int64() const { return is_whole() && (kind == Kind::kSigned ? width <= 8 : width < 8); }
   bool is_text() const { return kind >= Kind::kOffsets; }
 
   Kind kind = Kind::kNull;

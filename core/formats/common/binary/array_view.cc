@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "core/base/json.h"
 #include "core/base/text/number_text.h"
 #include "core/base/time/calendar.h"
 #include "core/vector/string_dictionary.h"
@@ -89,21 +90,58 @@ void ArrayView::ReadIntegers(size_t first, std::span<double> out) const {
   }
 }
 
+void ArrayView::ReadInt64s(size_t first, std::span<int64_t> out, std::span<uint8_t> nulls) const {
+  const char* values = Value(first);
+  WithIntegerType([&]<typename T>(T) {
+    for (size_t i = 0; i < out.size(); ++i)
+      out[i] = static_cast<int64_t>(+LoadAs<T>(values + (i * sizeof(T))));
+  });
+  std::ranges::fill(nulls, 0);
+  BlankMissing<int64_t>(first, out, 0);
+  BlankMissing<uint8_t>(first, nulls, 1);
+}
+
+ExactInteger ArrayView::IntegerAt(size_t row) const {
+  const Storage& storage = layout_.storage;
+  if (!IsPresent(row)) return {};
+  if (!storage.is_integer()) return ExactInteger::FromFloat(NumberAt(row));
+  if (const std::optional<int64_t> value = Narrowed(row); value && storage.is_whole())
+    return {ExactInteger::State::kPresent, *value};
+  return ExactInteger::FromText(Digits(row), storage.exponent);
+}
+
+double ArrayView::NumberAt(size_t row) const {
+  double number = 0;
+  ReadNumbers(row, {&number, 1});
+  return number;
+}
+
+std::string ArrayView::Spell(size_t row) const {
+  return layout_.storage.is_whole() ? Digits(row) : Json(NumberAt(row)).Write();
+}
+
+std::optional<int64_t> ArrayView::Narrowed(size_t row) const {
+  const Storage& storage = layout_.storage;
+  if (storage.width < sizeof(int64_t)) return std::nullopt;
+  const auto low = LoadAs<int64_t>(Value(row));
+  bool fits = low >= 0 || storage.kind == Storage::Kind::kSigned;
+  for (size_t at = sizeof(low); at < storage.width; at += sizeof(low))
+    fits &= LoadAs<int64_t>(Value(row) + at) == low >> 63;
+  return fits ? std::optional(low) : std::nullopt;
+}
+
 double ArrayView::ReadLargeInteger(size_t row) const {
   const Storage& storage = layout_.storage;
-  if (storage.kind == Storage::Kind::kSigned && storage.width >= sizeof(int64_t)) {
-    const auto low = LoadAs<int64_t>(Value(row));
-    bool fits = true;
-    for (size_t at = sizeof(low); at < storage.width; at += sizeof(low))
-      fits &= LoadAs<int64_t>(Value(row) + at) == low >> 63;
+  if (const std::optional<int64_t> narrowed = Narrowed(row)) {
+    const int64_t low = *narrowed;
     auto number = static_cast<double>(low);
-    if (fits && std::abs(number) < kExactIntegers && HasExactPower(storage.exponent)) {
+    if (std::abs(number) < kExactIntegers && HasExactPower(storage.exponent)) {
       Scale({&number, 1}, storage.exponent);
       return number;
     }
     // As for a time in nanoseconds. The whole part is exact and over 2^33, so the
     // fraction's own error is too small to carry the sum across a halfway point.
-    if (fits && storage.exponent <= -4 && storage.exponent >= -6) {
+    if (storage.exponent <= -4 && storage.exponent >= -6) {
       const auto unit = static_cast<int64_t>(kIntegerPowers[-storage.exponent]);
       const int64_t whole = low / unit;
       return static_cast<double>(whole) +

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -8,6 +9,7 @@
 #include "core/base/status.h"
 #include "core/base/word.h"
 #include "core/formats/common/binary/array_layout.h"
+#include "core/formats/common/exact_integer.h"
 
 namespace millrace {
 
@@ -31,11 +33,20 @@ class ArrayView {
   // The values from row `first` on, correctly rounded.
   void ReadNumbers(size_t first, std::span<double> out) const;
 
-  // Likewise, each place in the dictionary plus one, or zero for missing.
+  // Likewise for storage that fits_int64(), with a flag of 1 and a value of 0 for each missing.
+  void ReadInt64s(size_t first, std::span<int64_t> out, std::span<uint8_t> nulls) const;
+
+  // For any storage of numbers.
+  ExactInteger IntegerAt(size_t row) const;
+
+  // From row `first` on, each place in the dictionary plus one, or zero for missing.
   void ReadCodes(size_t first, std::span<uint32_t> out) const;
 
   // Every digit of an integer.
   std::string Digits(size_t row) const;
+
+  // A number of any storage, for a sample.
+  std::string Spell(size_t row) const;
 
   // Calls `visit(row, text)` for the present ones of `count` rows, which are text or integers.
   // Counted text can only be read from its first row.
@@ -100,6 +111,10 @@ class ArrayView {
   void ReadFloats(size_t first, std::span<double> out) const;
   void ReadIntegers(size_t first, std::span<double> out) const;
   double ReadLargeInteger(size_t row) const;
+  double NumberAt(size_t row) const;
+
+  // If the integer is stored in eight bytes or more, and fits an int64.
+  std::optional<int64_t> Narrowed(size_t row) const;
 
   template <typename T>
   void BlankMissing(size_t first, std::span<T> out, T blank) const;

@@ -18,6 +18,8 @@ void Dictionary::Append(const ArrayLayout& layout, std::string_view bytes, Type 
     array.ReadNumbers(0, std::span(numbers_).last(layout.rows));
     has_integers_ = layout.storage.is_whole();
   }
+  if (type != Type::kInteger) return;
+  for (size_t row = 0; row < layout.rows; ++row) integers_.push_back(array.IntegerAt(row));
 }
 
 void Dictionary::Recode(std::span<uint32_t> codes, const Cell& cell) {

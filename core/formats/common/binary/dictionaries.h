@@ -20,7 +20,10 @@ class Dictionary {
   // For a column that is not of strings.
   double number(uint32_t code) const { return numbers_[code]; }
 
-  // Whether those came from integers, as they are.
+  // For an integer column.
+  ExactInteger integer(uint32_t code) const { return integers_[code]; }
+
+  // Whether the numbers came from integers, as they are.
   bool has_integers() const { return has_integers_; }
 
   // Turns codes into those of the labels of `cell`, adding to them as need be.
@@ -34,6 +37,7 @@ class Dictionary {
   };
 
   std::vector<double> numbers_ = {kMissing};
+  std::vector<ExactInteger> integers_ = {{}};
   bool has_integers_ = false;
   std::vector<Entry> entries_ = {{}};
   StringDictionary labels_;

@@ -38,6 +38,8 @@ class FrameDecoder final : public Decoder {
         const Cell& cell = rows_.cell(column);
         if (cell.labels != nullptr) {
           ReadStrings(column, arrays[column], first, {cell.codes + rows_.row(), count});
+        } else if (cell.form == Cell::Form::kInteger) {
+          ReadIntegers(column, arrays[column], first, count);
         } else {
           ReadNumbers(column, arrays[column], first, {cell.numbers + rows_.row(), count});
         }
@@ -64,6 +66,27 @@ class FrameDecoder final : public Decoder {
     });
   }
 
+  void ReadIntegers(size_t column, const ArrayLayout& layout, size_t first, size_t count) {
+    const ArrayView array(layout, bytes_);
+    const Cell& cell = rows_.cell(column);
+    const size_t row = rows_.row();
+    const Dictionary* dictionary = layout.storage.coded ? &(*dictionaries_)[column] : nullptr;
+    if (dictionary != nullptr) {
+      array.ReadCodes(first, std::span(codes_).first(count));
+    } else if (layout.storage.fits_int64()) {
+      return array.ReadInt64s(first, {cell.integers + row, count}, {cell.nulls + row, count});
+    }
+    for (size_t i = 0; i < count; ++i) {
+      const ExactInteger integer =
+          dictionary != nullptr ? dictionary->integer(codes_[i]) : array.IntegerAt(first + i);
+      cell.SetInteger(row + i, integer);
+      if (!integer.bad()) continue;
+      const std::string text = dictionary != nullptr ? Json(dictionary->number(codes_[i])).Write()
+                                                     : array.Spell(first + i);
+      rejects_.BadValue(bytes_, column, text, integer.reason());
+    }
+  }
+
   void ReadNumbers(size_t column, const ArrayLayout& layout, size_t first, std::span<double> out) {
     const ArrayView array(layout, bytes_);
     bool integers = layout.storage.is_whole();
@@ -83,8 +106,7 @@ class FrameDecoder final : public Decoder {
       const bool usable =
           spec.type == Type::kBool ? number == 0 || number == 1 : std::abs(number) < 0x1p53;
       if (usable || IsMissing(number)) continue;
-      const std::string text =
-          integers && !layout.storage.coded ? array.Digits(first + i) : Json(number).Write();
+      const std::string text = layout.storage.coded ? Json(number).Write() : array.Spell(first + i);
       rejects_.BadValue(bytes_, column, text,
                         spec.type == Type::kBool ? "not 1 or 0" : kUnsafeInteger);
       out[i] = kMissing;

@@ -20,8 +20,10 @@ void ObserveRows(const DecodeSpec& spec, std::span<const Morsel> morsels, Infere
       const Vector values = batch.column(column);
       for (size_t row = 0; row < count; ++row) {
         ColumnGuess& guess = inference.columns[column];
-        if (!values.is_string()) {
+        if (values.is_float()) {
           guess.ObserveNumber(values.numbers[row]);
+        } else if (values.is_integer()) {
+          if (values.Has(row)) guess.ObserveNumber(static_cast<double>(values.integers[row]));
         } else if (const std::optional<std::string_view> text = values.StringAt(row)) {
           guess.ObserveLabel(*text);
         }

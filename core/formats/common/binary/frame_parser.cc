@@ -23,14 +23,19 @@ std::string SpellPath(const JsonPath& path) {
   return spelt;
 }
 
+// As against a date or a bool, whose unit the feed has settled.
+bool IsPlainNumber(const FrameParser::Field& field) {
+  return field.type == Type::kNumber || field.type == Type::kInteger;
+}
+
 bool Suits(const FrameParser::Field& field, Type type) {
   if (!field.type) return false;
   if (field.storage.kind == Storage::Kind::kNull) return true;
   if (IsString(type)) {
-    const bool whole = field.type == Type::kNumber && field.storage.is_whole();
+    const bool whole = IsPlainNumber(field) && field.storage.is_whole();
     return IsString(*field.type) || whole;
   }
-  return field.type == type || field.type == Type::kNumber ||
+  return field.type == type || IsPlainNumber(field) ||
          (type == Type::kNumber && !IsString(*field.type));
 }
 
@@ -102,7 +107,7 @@ absl::Status FrameParser::Choose(const DecodeSpec& spec) {
 
     Column& state = columns_[chosen_.size()];
     state.storage = field.storage;
-    if (field.type == Type::kNumber) state.storage.exponent += column.unit_shift;
+    if (IsPlainNumber(field)) state.storage.exponent += column.unit_shift;
     state.dictionary_size.reset();
     chosen_.push_back(found->second);
   }

@@ -81,7 +81,7 @@ void ColumnGuess::ObserveNumber(double number) {
   if (IsMissing(number)) return;
   ++values_;
   unsafe_integers_ |= stated_whole_ && std::abs(number) >= 0x1p53;
-  if (stated_ == Type::kNumber) NoteNumber(number);
+  if (stated_ == Type::kNumber || stated_ == Type::kInteger) NoteNumber(number);
 }
 
 void ColumnGuess::ObserveLabel(std::string_view text) {
@@ -108,6 +108,7 @@ Type ColumnGuess::StringType() const {
 Type ColumnGuess::StatedTypeForUse(std::optional<Type> wanted) const {
   const Type stated = stated_.value_or(Type::kNumber);
   if (IsString(stated)) return StringType();
+  if (stated == Type::kInteger && wanted && wanted != Type::kNumber) return *wanted;
   if (stated != Type::kNumber) return stated;
   if (!wanted) return unsafe_integers_ ? Type::kCategory : stated;
   return IsString(*wanted) && !stated_whole_ ? stated : *wanted;

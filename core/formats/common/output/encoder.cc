@@ -5,12 +5,17 @@
 namespace millrace {
 namespace {
 
-// No format spends more on a value, beyond its text.
-constexpr uint64_t kValueBytes = 8;
+// What a binary format spends on a row, beyond its text and bitmaps.
+uint64_t FixedRowBytes(const RecordBatch& rows) {
+  uint64_t bytes = 0;
+  for (const auto& column : rows.columns)
+    bytes += column->physical == PhysicalType::kInt128 ? sizeof(Int128) : sizeof(double);
+  return bytes;
+}
 
 // As if each of its labels were new.
 uint64_t RowBytes(const RecordBatch& rows, size_t row) {
-  uint64_t bytes = rows.columns.size() * kValueBytes;
+  uint64_t bytes = FixedRowBytes(rows);
   for (const auto& column : rows.columns) {
     if (column->is_string()) bytes += (*column->labels)[column->codes[row]].size();
   }
@@ -19,7 +24,7 @@ uint64_t RowBytes(const RecordBatch& rows, size_t row) {
 
 // No row takes more than this.
 uint64_t WidestRowBound(const RecordBatch& rows, size_t count) {
-  uint64_t bytes = rows.columns.size() * kValueBytes;
+  uint64_t bytes = FixedRowBytes(rows);
   for (const auto& column : rows.columns) {
     if (!column->is_string()) continue;
     const StringDictionary& labels = *column->labels;
