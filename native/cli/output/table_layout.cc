@@ -64,7 +64,8 @@ std::string TableLayout::Line(CellAt cell_at) const {
   for (size_t column = 0; column < widths_.size(); ++column) {
     const std::string cell = crops_ ? Cropped(cell_at(column), widths_[column]) : cell_at(column);
     const std::string padding(widths_[column] - std::min(widths_[column], DisplayWidth(cell)), ' ');
-    const bool to_right = schema_.types()[column] == Type::kNumber;
+    const Type type = schema_.types()[column];
+    const bool to_right = type == Type::kNumber || IsInteger(type);
     const bool last = column + 1 == widths_.size();
     absl::StrAppend(&line, column > 0 ? kColumnGap : "", to_right ? padding : "", cell,
                     to_right || last ? "" : padding);
@@ -88,10 +89,10 @@ std::string TableLayout::Cell(const Result& result, size_t row, size_t column) c
   const Column& values = *result.frame.columns[column];
   if (!values.Has(row)) return "null";
   if (values.is_string()) return ForTerminal(values.Text(row));
-  const double number = values.numbers[row];
   const Type type = result.schema.types()[column];
-  if (type != Type::kNumber || std::abs(number) >= 1e11 || number == std::floor(number))
-    return FormatValue(number, type);
+  if (type != Type::kNumber) return FormatValue(values, row, type);
+  const double number = values.numbers[row];
+  if (std::abs(number) >= 1e11 || number == std::floor(number)) return FormatNumber(number);
   const int whole_digits = static_cast<int>(std::log10(std::abs(number) + 1)) + 1;
   return absl::StrFormat("%.*g", std::max(digits_, whole_digits), number);
 }

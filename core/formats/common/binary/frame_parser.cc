@@ -23,31 +23,23 @@ std::string SpellPath(const JsonPath& path) {
   return spelt;
 }
 
+// As against a date or a bool, whose unit the feed has settled.
+bool IsPlainNumber(const FrameParser::Field& field) {
+  return field.type == Type::kNumber || field.type == Type::kInteger;
+}
+
 bool Suits(const FrameParser::Field& field, Type type) {
   if (!field.type) return false;
   if (field.storage.kind == Storage::Kind::kNull) return true;
   if (IsString(type)) {
-    const bool whole = field.type == Type::kNumber && field.storage.is_whole();
+    const bool whole = IsPlainNumber(field) && field.storage.is_whole();
     return IsString(*field.type) || whole;
   }
-  return field.type == type || field.type == Type::kNumber ||
+  return field.type == type || IsPlainNumber(field) ||
          (type == Type::kNumber && !IsString(*field.type));
 }
 
 }  // namespace
-
-std::unique_ptr<FrameParser> FrameParser::Create(Format format) {
-  return format == Format::kVectro ? CreateVectroParser() : CreateArrowParser();
-}
-
-std::optional<Format> FrameParser::Detect(std::string_view start) {
-  WireReader in(start);
-  const auto head = in.Get<vectro::Head>();
-  if (!in.ok()) return std::nullopt;
-  if (head.length == arrow::kMarker || (start.starts_with(arrow::kFileMagic) && start[6] == 0))
-    return Format::kArrow;
-  return head.kind == vectro::Kind::kSchema ? std::optional(Format::kVectro) : std::nullopt;
-}
 
 absl::StatusOr<FrameParser::Step> FrameParser::Read(std::string_view bytes,
                                                     std::vector<Morsel>& morsels) {
@@ -67,7 +59,9 @@ absl::StatusOr<std::optional<FrameParser::Step>> FrameParser::Await(std::string_
   return Step{Step::Kind::kTooShort, static_cast<size_t>(size)};
 }
 
-absl::Status FrameParser::CheckEnd(size_t waiting) const {
+absl::Status FrameParser::CheckEnd(size_t waiting) const { return CheckNoPartFrame(waiting); }
+
+absl::Status CheckNoPartFrame(size_t waiting) {
   return waiting == 0 ? absl::OkStatus()
                       : BadInput("a frame was cut off after ", waiting, " bytes");
 }
@@ -113,7 +107,7 @@ absl::Status FrameParser::Choose(const DecodeSpec& spec) {
 
     Column& state = columns_[chosen_.size()];
     state.storage = field.storage;
-    if (field.type == Type::kNumber) state.storage.exponent += column.unit_shift;
+    if (IsPlainNumber(field)) state.storage.exponent += column.unit_shift;
     state.dictionary_size.reset();
     chosen_.push_back(found->second);
   }
