@@ -18,13 +18,21 @@ export function buildPreset(env, preset, ...targets) {
   });
 }
 
-export function buildPackage(env) {
-  buildPreset(env, 'wasm');
+/**
+ * A `quick` module is linked without wasm-opt, and so is only for tests. It has a folder of its own, and
+ * dist/ is always made afresh, so it cannot be left there for a later build to ship.
+ */
+export function buildPackage(env, { quick = false } = {}) {
+  const kind = quick ? 'quick' : 'release';
+  const module = `build/wasm/wasm/${kind}/core-module`;
+  buildPreset(env, 'wasm', `module_${kind}`);
   rmSync(join(root, 'dist'), { recursive: true, force: true });
+  copy(`${module}.d.ts`, 'build/types/core-module.d.ts');
   run('tsc', ['-p', 'tsconfig.json'], { env });
-  copy('build/wasm/wasm/core-module.js', 'build/modules/core-module.js');
+  copy(`${module}.js`, 'build/modules/core-module.js');
   run('rolldown', ['--config', 'tools/rolldown.config.mjs', '--logLevel', 'warn'], { env });
-  copy('build/wasm/wasm/core-module.wasm', 'dist/core-module.wasm');
+  copy(`${module}.d.ts`, 'dist/core-module.d.ts');
+  copy(`${module}.wasm`, 'dist/core-module.wasm');
 }
 
 /** The page is static files: its own, the package and the chart library. */

@@ -50,7 +50,7 @@ async function buildFor(files, env) {
   const source = files.map((path) => (isNative(path) ? '' : sourceOf(path))).join('');
   const inBrowser = files.some((path) => path.startsWith('e2e/'));
   if (inBrowser) env.CHROMIUM_PATH = await chromiumPath();
-  if (inBrowser || source.includes('dist/')) buildPackage(env);
+  if (inBrowser || source.includes('dist/')) buildPackage(env, { quick: true });
   if (inBrowser) buildPage(env);
   const targets = new Set([
     ...files.filter(isNative).map(nativeTarget),
@@ -79,7 +79,7 @@ export async function testMatching(words) {
     selections = words.filter((word) => !checks.includes(word)).map(select);
     env = { ...toolchain(), MILLRACE_QUICK: '1' };
     if (checks.includes('clang-tidy')) {
-      buildPreset(env, 'wasm');
+      buildPreset(env, 'wasm', 'generated_headers');
       buildPreset(env, 'native', 'generated_headers');
     }
     await buildFor(

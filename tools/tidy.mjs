@@ -16,7 +16,7 @@ const read = (path) => readFileSync(join(root, path), 'utf8');
 function withIncludes(path, found) {
   if (found.has(path)) return found;
   found.add(path);
-  for (const [, header] of read(path).matchAll(/^#include "((?:core|native|tests|bench)\/.*)"/gm))
+  for (const [, header] of read(path).matchAll(/^#include "((?:core|native|tests|bench|wasm)\/.*)"/gm))
     withIncludes(header, found);
   return found;
 }

@@ -1,11 +1,26 @@
-add_executable(millrace_wasm bridge.cc memmove.cc)
-target_link_libraries(millrace_wasm PRIVATE millrace_core millrace_warnings)
-set_target_properties(millrace_wasm PROPERTIES OUTPUT_NAME core-module)
+file(GLOB sources CONFIGURE_DEPENDS *.cc)
+add_library(millrace_bindings OBJECT ${sources})
+millrace_group_by_folder(millrace_bindings ${sources})
+target_compile_definitions(millrace_bindings PRIVATE EMSCRIPTEN_HAS_UNBOUND_TYPE_NAMES=0)
+target_link_libraries(millrace_bindings PUBLIC millrace_core embind PRIVATE millrace_warnings)
 
-# The package instantiates the module itself, so the glue needs none of Node's
-# modules and serves every platform. JSON and expressions recurse, hence the stack.
-target_link_options(millrace_wasm PRIVATE
-  -sMODULARIZE -sEXPORT_ES6 -sUSE_ES6_IMPORT_META=0 -sENVIRONMENT=web,worker
-  -sINCOMING_MODULE_JS_API=instantiateWasm -sEXPORTED_RUNTIME_METHODS=HEAPU8
-  --no-entry -sDYNAMIC_EXECUTION=0 -sFILESYSTEM=0
-  -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB -sINITIAL_MEMORY=8MB -sSTACK_SIZE=4MB)
+# Writes core-module.js, .wasm and .d.ts into `folder`. The package instantiates the module itself,
+# so the glue needs none of Node's modules and serves every platform. JSON and expressions recurse,
+# hence the stack. To emit types, this Emscripten needs EMBIND_AOT off, and STRICT on: otherwise
+# it exports the heap's views, and describes them with a flag that tsc no longer has.
+function(millrace_module target folder)
+  add_executable(${target} EXCLUDE_FROM_ALL)
+  target_link_libraries(${target} PRIVATE millrace_bindings)
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME core-module RUNTIME_OUTPUT_DIRECTORY ${folder})
+  target_link_options(${target} PRIVATE ${ARGN}
+    -sSTRICT -sMODULARIZE -sEXPORT_ES6 -sUSE_ES6_IMPORT_META=0 -sENVIRONMENT=web,worker
+    -sINCOMING_MODULE_JS_API=instantiateWasm --emit-tsd=core-module.d.ts
+    "--js-library=${CMAKE_CURRENT_SOURCE_DIR}/assert.js"
+    --no-entry -sDYNAMIC_EXECUTION=0 -sFILESYSTEM=0
+    -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB -sINITIAL_MEMORY=8MB -sSTACK_SIZE=4MB)
+endfunction()
+
+millrace_module(module_release release)
+
+# At -O1 the link skips wasm-opt, which is most of its time.
+millrace_module(module_quick quick -O1)

@@ -1,69 +1,69 @@
-// The core as a WebAssembly module. It only moves bytes; see core/runtime/rpc.h.
-//
-// An instance has one Rpc. Addresses and sizes cross as plain numbers: a view would not survive
-// the memory's growth.
+#include "wasm/bridge.h"
 
-#include <emscripten/emscripten.h>
-
-#include <cstddef>
 #include <cstdint>
-#include <string>
+#include <optional>
 
 #include "absl/base/no_destructor.h"
-#include "core/runtime/rpc.h"
+#include "core/base/failure.h"
 
+namespace millrace::wasm {
 namespace {
 
-namespace flow = millrace::flow;
-
-struct Instance {
-  millrace::Rpc rpc;
-  std::string text;  // A request, and then its reply.
-};
-
-Instance& Only() {
-  static absl::NoDestructor<Instance> instance;
-  return *instance;
+// The `Glue` of web/src/core.ts. None of its functions throws.
+val& Glue() {
+  static absl::NoDestructor<val> glue;
+  return *glue;
 }
 
-// JavaScript reads a command in place, by these offsets.
-static_assert(offsetof(flow::Command, subject) == 12 && offsetof(flow::Command, members) == 28);
+void Attach(const val& glue) { Glue() = glue; }
 
 }  // namespace
 
-extern "C" {
-
-EMSCRIPTEN_KEEPALIVE char* reserve(uint32_t id, size_t count) {
-  return Only().rpc.Reserve(id, count);
+void FailWith(const absl::Status& status) {
+  if (!status.ok()) Glue().call<void>("fail", FailureToJson(status));
 }
 
-EMSCRIPTEN_KEEPALIVE char* reserveRequest(size_t count) {
-  Only().text.resize(count);
-  return Only().text.data();
+Input Conversion<Input>::FromJs(const val& bytes) {
+  Input input;
+  const auto size = Glue().call<size_t>("sizeOf", bytes);
+  Glue().call<void>("copy", bytes, BytesView{{input.buffer.Reserve(size), size}});
+  input.buffer.Commit(size);
+  return input;
 }
 
-// Takes the first `size` bytes of the request, and returns the size of the reply.
-EMSCRIPTEN_KEEPALIVE size_t call(size_t size) {
-  auto& [rpc, text] = Only();
-  text = rpc.Call({text.data(), size});
-  return text.size();
+val Conversion<Bytes>::ToJs(const Bytes& bytes) {
+  return val(BytesView{bytes.bytes}).call<val>("slice");
 }
 
-EMSCRIPTEN_KEEPALIVE const char* replyAddress() { return Only().text.data(); }
-EMSCRIPTEN_KEEPALIVE const char* outputAddress() { return Only().rpc.output().data(); }
-EMSCRIPTEN_KEEPALIVE size_t outputSize() { return Only().rpc.output().size(); }
-
-// A request would cost more than these do, several times for each item of a flow.
-
-EMSCRIPTEN_KEEPALIVE flow::Machine* flowMachine() { return &Only().rpc.flows(); }
-
-EMSCRIPTEN_KEEPALIVE const flow::Command* flowCommand() { return &Only().rpc.flows().command(); }
-
-EMSCRIPTEN_KEEPALIVE flow::Slot flowTell(flow::Machine* machine, flow::EventKind what,
-                                         flow::Id subject, uint32_t step, uint32_t job,
-                                         double number) {
-  return machine->Tell({what, subject, step, job, number});
+val Conversion<BytesView>::ToJs(BytesView view) {
+  return val(emscripten::typed_memory_view(view.bytes.size(),
+                                           reinterpret_cast<const uint8_t*>(view.bytes.data())));
 }
 
-EMSCRIPTEN_KEEPALIVE flow::Op flowNext(flow::Machine* machine) { return machine->Next().op; }
+val Conversion<Json>::ToJs(const Json& json) {
+  const std::string text = json.Write();
+  return Glue().call<val>("parse", BytesView{text});
 }
+
+val Conversion<Schema>::ToJs(const Schema& schema) { return val(schema.ToJson()); }
+
+absl::StatusOr<Schema> ParseSchema(std::string_view columns) {
+  MR_ASSIGN_OR_RETURN(const Json parsed, Json::Parse(columns));
+  return Schema::FromJson(parsed);
+}
+
+EMSCRIPTEN_BINDINGS(bridge) {
+  using emscripten::register_type;
+  register_type<Input>("Uint8Array | readonly Uint8Array[]");
+  register_type<Bytes>("Uint8Array<ArrayBuffer>");
+  register_type<BytesView>("Uint8Array<ArrayBuffer>");
+  register_type<std::vector<Bytes>>("Uint8Array<ArrayBuffer>[]");
+  register_type<std::vector<BytesView>>("Uint8Array<ArrayBuffer>[]");
+  register_type<Json>("unknown");
+  register_type<Schema>("import('./frames/unpack.js').ColumnInfo[]");
+  emscripten::register_optional<bool>();
+  emscripten::register_optional<double>();
+  emscripten::function("attach(glue)", &Attach);
+}
+
+}  // namespace millrace::wasm

@@ -11,13 +11,7 @@
 #include "core/base/json.h"
 #include "core/base/padded_buffer.h"
 #include "core/execution/operators/scan.h"
-#include "core/flow/machine.h"
 #include "core/formats/common/binary/dictionaries.h"
-#include "core/formats/common/binary/frame_reader.h"
-#include "core/formats/common/output/fanout.h"
-#include "core/function/sketch/distinct_sketch.h"
-#include "core/protocol/client_protocol.h"
-#include "core/protocol/reconnect_policy.h"
 #include "core/runtime/coordinator.h"
 #include "core/runtime/dictionary_relay.h"
 #include "core/runtime/memory_budget.h"
@@ -47,9 +41,6 @@ class Rpc {
 
   // Valid until the next call.
   std::string_view output() const { return output_; }
-
-  // Its events and commands are too frequent for JSON. The call "flow" is its Ask().
-  flow::Machine& flows() { return flows_; }
 
  private:
   using Reply = absl::StatusOr<Json>;
@@ -90,11 +81,6 @@ class Rpc {
   // rpc.cc
   Reply Configure(const Json& request);
   Reply Drop(const Json& request);
-  Reply InferColumns(const Json& request);
-  Reply CheckConnectTarget(const Json& request);
-  Reply Supervise(const Json& request);
-  Reply UseSketch(const Json& request);
-  Reply AskFlows(const Json& request) { return flows_.Ask(request); }
 
   // rpc_streams.cc
   Reply CreateStream(const Json& request);
@@ -130,23 +116,6 @@ class Rpc {
   absl::StatusOr<std::vector<std::string_view>> Partials(const Json& request) const;
   Reply Deliver(const Json& request, const absl::StatusOr<Result>& result);
 
-  // rpc_frames.cc
-  Reply ConvertToArrow(const Json& request);
-  Reply CreateEncoder(const Json& request);
-  Reply UseEncoder(const Json& request);
-  Reply CreateEmitter(const Json& request);
-  Reply UseEmitter(const Json& request);
-  Reply CreateReader(const Json& request);
-  Reply UseReader(const Json& request);
-  absl::Status OutputArrow(const Result& result);
-  absl::StatusOr<RecordBatch> PayloadRows(const Schema& schema) const;
-  Json OutputMessages(const Messages& messages);
-
-  // rpc_client.cc
-  Reply CreateConversation(const Json& request);
-  Reply Converse(const Json& request);
-  Reply UnpackResult(const Json& request);
-
   template <typename T>
   static absl::StatusOr<T*> Find(std::map<uint64_t, T>& objects, const Json& id) {
     const auto found = objects.find(id.count());
@@ -166,13 +135,6 @@ class Rpc {
   std::map<uint64_t, Source> sources_;
   std::map<uint64_t, Rows> snapshots_;
   std::map<uint64_t, RunningQuery> queries_;
-  std::map<uint64_t, ReconnectPolicy> policies_;
-  std::map<uint64_t, DistinctSketch> sketches_;
-  std::map<uint64_t, std::unique_ptr<Encoder>> encoders_;
-  std::map<uint64_t, Fanout> emitters_;
-  std::map<uint64_t, FrameReader> readers_;
-  std::map<uint64_t, ClientProtocol> conversations_;
-  flow::Machine flows_;
 };
 
 }  // namespace millrace

@@ -7,7 +7,9 @@
 #include <utility>
 
 #include "core/execution/operators/derive.h"
+#include "core/formats/arrow/arrow_stream.h"
 #include "core/runtime/rpc.h"
+#include "core/vector/batch_bytes.h"
 
 namespace millrace {
 
@@ -34,11 +36,9 @@ absl::StatusOr<std::vector<std::string_view>> Rpc::Partials(const Json& request)
 Rpc::Reply Rpc::Deliver(const Json& request, const absl::StatusOr<Result>& result) {
   MR_RETURN_IF_ERROR(result.status());
   if (request["arrow"].is_true()) {
-    MR_RETURN_IF_ERROR(OutputArrow(*result));
+    MR_ASSIGN_OR_RETURN(output_, ToArrowStream(result->schema, result->frame));
   } else {
-    WireWriter out;
-    result->frame.Save(out);
-    output_ = std::move(out).Take();
+    output_ = BatchToBytes(result->frame);
   }
   return Json::Object({{"columns", result->schema.ToJson()}});
 }

@@ -24,13 +24,15 @@ Directive DirectiveFrom(const Json& json) {
 
 }  // namespace
 
-// {id, options} gives the columns.
+// {id, options} gives {columns, binary}.
 Rpc::Reply Rpc::CreateStream(const Json& request) {
   auto stream = std::make_shared<Stream>();
   MR_ASSIGN_OR_RETURN(stream->shard, Shard::Create(request["options"], worker_));
   stream->coordinator = std::make_unique<Coordinator>(stream->shard->spec(), workers_);
   streams_[request["id"].count()] = stream;
-  return stream->shard->spec().schema().ToJson();
+  const StreamSpec& spec = stream->shard->spec();
+  return Json::Object(
+      {{"columns", spec.schema().ToJson()}, {"binary", IsBinary(spec.decode.format)}});
 }
 
 // {id, stream, resumes, events, stopsAtEndMark} gives the most bytes to feed it at once. An inlet

@@ -1,32 +1,18 @@
-import { decoder, encoder, joinInto, totalBytes } from './chunks.js';
-import createModule, { type CoreModule } from './core-module.js';
+// Loads the C++ core, and is the other half of wasm/bridge.h, which says how values cross.
+
+import { decoder, joinInto, totalBytes } from './chunks.js';
+import createModule, { type Limits, type MainModule, type Rpc } from './core-module.js';
 import { describe, type Failure, fromFailure, MillraceError } from './errors.js';
 import { toJson } from './json.js';
 import { compileCore } from './platform.js';
 
+export type { Limits };
 export type Bytes = Uint8Array<ArrayBuffer>;
 
 /** A call of core/runtime/rpc.h. */
 export interface Request {
   op: string;
   [field: string]: unknown;
-}
-
-/** The limits of core/base/limits.h that a host applies. */
-export interface Limits {
-  decodeBytes: number;
-  decodeDelayMs: number;
-  pauseBytes: number;
-  resumeBytes: number;
-  maxBacklogBytes: number;
-  maxQueryBytes: number;
-  inferenceBytes: number;
-  maxErrors: number;
-  lingerMs: number;
-  maxFrameBytes: number;
-  maxBatchBytes: number;
-  timeSliceMs: number;
-  maxPushBytes: number;
 }
 
 export interface CoreSettings {
@@ -57,20 +43,76 @@ export function sharedCore(): Promise<Core> {
   return shared;
 }
 
-const unreachable = new FinalizationRegistry<{ core: Core; id: number }>(({ core, id }) =>
-  core.call({ op: 'drop', id }),
-);
+/** What wasm/bridge.cc calls. None of it may throw, since C++ frames are below it. */
+class Glue {
+  #failure: Failure | undefined;
+
+  sizeOf(input: Uint8Array | readonly Uint8Array[]): number {
+    return ArrayBuffer.isView(input) ? input.length : totalBytes(input);
+  }
+
+  copy(input: Uint8Array | readonly Uint8Array[], room: Bytes): void {
+    joinInto(room, ArrayBuffer.isView(input) ? [input] : input);
+  }
+
+  parse(json: Bytes): unknown {
+    return JSON.parse(decoder.decode(json));
+  }
+
+  fail(failure: Failure): void {
+    this.#failure = failure;
+  }
+
+  /** To be called once the core has returned. */
+  throwFailure(): void {
+    const failure = this.#failure;
+    this.#failure = undefined;
+    if (failure) throw fromFailure(failure);
+  }
+}
+
+/** Has each bound function under `owner` throw the failure that it noted. Raw exports begin with `_`. */
+function throwFailures(owner: object, glue: Glue): void {
+  for (const [name, member] of Object.entries(owner)) {
+    if (typeof member !== 'function' || name.startsWith('_')) continue;
+    if (/^[A-Z]/.test(name)) {
+      throwFailures(member, glue);
+      throwFailures(member.prototype, glue);
+      continue;
+    }
+    Reflect.set(owner, name, function (this: unknown, ...args: unknown[]) {
+      const result = member.apply(this, args);
+      glue.throwFailure();
+      return result;
+    });
+  }
+}
+
+/** An object in the core's memory, which is there until it is deleted. */
+interface Handle {
+  delete(): void;
+}
+
+const unreachable = new FinalizationRegistry<Handle>((handle) => handle.delete());
+
+/** Deletes `handle` when `owner` is collected. It is for an owner that has no `close`. */
+export function ownedBy<Owned extends Handle>(owner: object, handle: Owned): Owned {
+  unreachable.register(owner, handle);
+  return handle;
+}
 
 /** One instance of the C++ core, with its own memory. */
 export class Core {
+  /** What wasm/ binds. A call that fails throws a MillraceError. */
+  readonly module: MainModule;
   readonly limits: Limits;
-  readonly #module: CoreModule;
+  readonly #rpc: Rpc;
   #lastId = PAYLOAD;
 
   static create(compiledModule: WebAssembly.Module, settings: CoreSettings): Promise<Core> {
     return new Promise((resolve, reject) => {
       createModule({
-        instantiateWasm(imports, done) {
+        instantiateWasm(imports: WebAssembly.Imports, done: (instance: WebAssembly.Instance) => void) {
           WebAssembly.instantiate(compiledModule, imports).then(done).catch(reject);
           return {};
         },
@@ -80,9 +122,14 @@ export class Core {
     });
   }
 
-  private constructor(module: CoreModule, settings: CoreSettings) {
-    this.#module = module;
-    this.limits = this.call({ op: 'configure', ...settings });
+  private constructor(module: MainModule, settings: CoreSettings) {
+    const glue = new Glue();
+    module.attach(glue);
+    throwFailures(module, glue);
+    this.module = module;
+    this.limits = module.limits();
+    this.#rpc = new module.Rpc();
+    this.call({ op: 'configure', ...settings });
   }
 
   /** An id for a new object. An engine's workers use those of its own core. */
@@ -90,53 +137,21 @@ export class Core {
     return ++this.#lastId;
   }
 
-  /** An id whose object is dropped when `owner` is collected. */
-  idOwnedBy(owner: object): number {
-    const id = this.nextId();
-    unreachable.register(owner, { core: this, id });
-    return id;
-  }
-
   /**
    * Room for the next bytes of an inlet. The view is good only until the next call, but asking again for no
    * more gives the same room, with what was written there, until the inlet is fed.
    */
   reserve(inlet: number, size: number): Bytes {
-    const address = this.#module._reserve(inlet, size);
-    if (address === 0) throw new MillraceError('CLOSED', 'this stream is closed');
-    return this.#view(address, size);
+    return this.#rpc.reserve(inlet, size);
   }
 
   /** `request` may already be JSON. The parts of `payload` are joined. */
   call<Reply = void>(request: Request | string, payload: readonly Uint8Array[] = []): Reply {
     const text = typeof request === 'string' ? request : toJson(request);
     if (payload.length > 0) joinInto(this.reserve(PAYLOAD, totalBytes(payload)), payload);
-    const module = this.#module;
-    const mostBytes = 3 * text.length;
-    const { written } = encoder.encodeInto(text, this.#view(module._reserveRequest(mostBytes), mostBytes));
-    const size = module._call(written);
-    const reply: { ok: Reply; error?: Failure } = JSON.parse(
-      decoder.decode(this.#view(module._replyAddress(), size)),
-    );
+    const reply: { ok: Reply; error?: Failure } = JSON.parse(this.#rpc.call(text));
     if (reply.error) throw fromFailure(reply.error);
     return reply.ok;
-  }
-
-  /** The quick way to the flow machine, which must be idle. */
-  flowMachine() {
-    const module = this.#module;
-    const address = module._flowMachine();
-    // Each export is a stub until its first call.
-    module._flowTell(address, 0, 0, 0, 0, 0);
-    module._flowNext(address);
-    const command = module._flowCommand() >>> 0;
-    return {
-      address,
-      command,
-      tell: module._flowTell,
-      next: module._flowNext,
-      memory: () => module.HEAPU8.buffer,
-    };
   }
 
   /** A copy of the last call's bytes. */
@@ -146,11 +161,6 @@ export class Core {
 
   /** The last call's bytes in place. The view is good only until the next call. */
   peekOutput(): Bytes {
-    return this.#view(this.#module._outputAddress(), this.#module._outputSize());
-  }
-
-  /** The module gives an address past 2 GiB as a negative number. */
-  #view(address: number, size: number): Bytes {
-    return new Uint8Array(this.#module.HEAPU8.buffer, address >>> 0, size >>> 0);
+    return this.#rpc.output();
   }
 }

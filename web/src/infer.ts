@@ -1,5 +1,6 @@
 import { encoder, textOrBytes } from './chunks.js';
 import { sharedCore } from './core.js';
+import { toJson } from './json.js';
 import type { Chunk, FormatOptions, StreamOptions } from './types.js';
 
 /** Works out a stream's format and columns from the start of its input, cut anywhere. */
@@ -8,5 +9,5 @@ export async function inferColumns(sample: Chunk, options?: FormatOptions): Prom
   const core = await sharedCore();
   const most = core.limits.inferenceBytes;
   const bytes = typeof given === 'string' ? encoder.encode(given.slice(0, most)) : given.subarray(0, most);
-  return core.call({ op: 'infer', options }, [bytes]);
+  return core.module.inferColumns(bytes, toJson(options, "'options'")) as StreamOptions;
 }

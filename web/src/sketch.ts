@@ -1,16 +1,14 @@
 import { asBytes } from './chunks.js';
-import { type Core, sharedCore } from './core.js';
+import { type Core, ownedBy, sharedCore } from './core.js';
+import type * as bound from './core-module.js';
 import { MillraceError } from './errors.js';
 import type { Value } from './types.js';
 
-/** Values cross into the core this many at a time. */
-const BATCH_VALUES = 1024;
+const HALF_CHARACTERS = /\p{Surrogate}/gu;
 
 /** Estimates how many distinct values it has seen, as `approxDistinct` does: within about 1.6%, in 4 KiB. */
 export class DistinctSketch {
-  readonly #core: Core;
-  readonly #id: number;
-  #waiting: (Value | Date)[] = [];
+  readonly #sketch: bound.DistinctSketch;
 
   static async create(): Promise<DistinctSketch> {
     return new DistinctSketch(await sharedCore());
@@ -21,13 +19,12 @@ export class DistinctSketch {
     const payload = asBytes(bytes)?.slice();
     if (!payload) throw new MillraceError('BAD_INPUT', 'a sketch must be a Uint8Array or an ArrayBuffer');
     const sketch = await DistinctSketch.create();
-    sketch.#call({ load: true }, [payload]);
+    sketch.#sketch.load(payload);
     return sketch;
   }
 
   private constructor(core: Core) {
-    this.#core = core;
-    this.#id = core.idOwnedBy(this);
+    this.#sketch = ownedBy(this, new core.module.DistinctSketch());
   }
 
   /** Missing values are skipped. */
@@ -40,7 +37,8 @@ export class DistinctSketch {
         `a sketch takes strings, numbers, bools and dates, not a ${typeof value}`,
       );
     }
-    if (this.#waiting.push(value) === BATCH_VALUES) this.#call({});
+    if (typeof value === 'string') this.#sketch.addText(value.replace(HALF_CHARACTERS, '\ufffd'));
+    else this.#sketch.addNumber(Number(value));
     return this;
   }
 
@@ -48,23 +46,15 @@ export class DistinctSketch {
   merge(other: DistinctSketch): this {
     if (!(other instanceof DistinctSketch))
       throw new MillraceError('BAD_INPUT', 'only a DistinctSketch can be merged');
-    other.#call({});
-    this.#call({ merge: other.#id });
+    this.#sketch.merge(other.#sketch);
     return this;
   }
 
   estimate(): number {
-    return this.#call({});
+    return this.#sketch.estimate();
   }
 
   toBytes(): Uint8Array {
-    this.#call({ save: true });
-    return this.#core.output();
-  }
-
-  #call(fields: object, payload?: Uint8Array[]): number {
-    const add = this.#waiting;
-    this.#waiting = [];
-    return this.#core.call({ op: 'sketch', id: this.#id, add, ...fields }, payload);
+    return this.#sketch.toBytes();
   }
 }

@@ -1,5 +1,6 @@
 import { type Clock, realClock } from './clock.js';
 import { type Core, sharedCore } from './core.js';
+import type { ReconnectPolicy } from './core-module.js';
 import { describe, type ErrorCode, MillraceError } from './errors.js';
 import { Listeners } from './listeners.js';
 import type { ConnectionState, ConnectionStatus } from './types.js';
@@ -52,7 +53,8 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 /** Owns one connection: opens its transport, watches it, and retries as the core's policy says. */
 export class ConnectionSupervisor {
   readonly #core: Core;
-  readonly #id: number;
+  /** Deleted once the connection has finished. */
+  readonly #policy: ReconnectPolicy;
   readonly #options: SupervisorOptions;
   readonly #clock: Clock;
   readonly #listeners = new Listeners<ConnectionStatus>();
@@ -61,17 +63,15 @@ export class ConnectionSupervisor {
   #current: AbortController | undefined;
 
   static async create(options: SupervisorOptions): Promise<ConnectionSupervisor> {
-    const core = await sharedCore();
-    return new ConnectionSupervisor(core, core.nextId(), options);
+    return new ConnectionSupervisor(await sharedCore(), options);
   }
 
   /** @internal */
-  constructor(core: Core, id: number, options: SupervisorOptions) {
+  constructor(core: Core, options: SupervisorOptions) {
     this.#core = core;
-    this.#id = id;
+    this.#policy = new core.module.ReconnectPolicy(options.retryFirstAttempt === true);
     this.#options = options;
     this.#clock = options.clock ?? realClock;
-    core.call({ op: 'supervise', id, event: 'create', retryFirstAttempt: options.retryFirstAttempt });
   }
 
   get state(): ConnectionState {
@@ -91,7 +91,7 @@ export class ConnectionSupervisor {
   close(): void {
     if (this.#finished) return;
     const error = this.#stop(false);
-    this.#advance({ event: 'close' }, error);
+    this.#advance((policy) => policy.close(), error);
   }
 
   /** Ends the connection for good, in the state `error`. */
@@ -106,7 +106,7 @@ export class ConnectionSupervisor {
   #try(): void {
     const controller = new AbortController();
     this.#current = controller;
-    this.#advance({ event: 'attempt' }, this.#status.error);
+    this.#advance((policy) => policy.beginAttempt(), this.#status.error);
     if (controller.signal.aborted) return;
     const lose = (message: string) => this.#end(controller, new ConnectionLoss(message), attempt);
     const attempt = this.#watch(controller.signal, lose);
@@ -152,7 +152,7 @@ export class ConnectionSupervisor {
         heard();
         if (staleAfter) checkSilence(staleAfter);
         if (ping) keepPinging(ping);
-        this.#advance({ event: 'opened' }, null);
+        this.#advance((policy) => policy.opened(this.#clock.now()), null);
       },
     };
   }
@@ -160,13 +160,17 @@ export class ConnectionSupervisor {
   #end(controller: AbortController, cause: MillraceError | null, attempt?: Attempt): void {
     if (controller !== this.#current) return;
     const error = this.#stop(cause === null) ?? cause;
-    const loss = error instanceof ConnectionLoss && !error.final ? error : undefined;
-    const ending = error === null ? 'clean' : loss ? 'lost' : 'refused';
+    const ending = this.#endingOf(error);
+    const reconnect = typeof attempt?.reconnect === 'boolean' ? attempt.reconnect : undefined;
     const random = (this.#options.random ?? Math.random)();
-    this.#advance(
-      { event: 'ended', ending, httpStatus: loss?.httpStatus, reconnect: attempt?.reconnect, random },
-      error,
-    );
+    this.#advance((policy) => policy.ended(ending, reconnect, this.#clock.now(), random), error);
+  }
+
+  #endingOf(error: MillraceError | null) {
+    if (error === null) return 'clean';
+    if (!(error instanceof ConnectionLoss) || error.final) return 'refused';
+    if (error.httpStatus === undefined) return 'lost';
+    return this.#core.module.ReconnectPolicy.endingOfHttpStatus(error.httpStatus);
   }
 
   /** Closes the transport, if there is one. Returns what `ended` threw. */
@@ -184,20 +188,13 @@ export class ConnectionSupervisor {
     }
   }
 
-  #advance(event: object, error: MillraceError | null): void {
-    const { state, attempt, waitMs } = this.#core.call<{
-      state: ConnectionState;
-      attempt: number;
-      waitMs: number | null;
-    }>({
-      op: 'supervise',
-      id: this.#id,
-      now: this.#clock.now(),
-      ...event,
-    });
-    this.#status = { state, attempt, error };
-    if (waitMs !== null) this.#after(waitMs, () => this.#try());
-    if (this.#finished) this.#core.call({ op: 'drop', id: this.#id });
+  /** `tell` gives the policy an event, and returns any wait before the next attempt. */
+  #advance(tell: (policy: ReconnectPolicy) => unknown, error: MillraceError | null): void {
+    if (this.#finished) return;
+    const waitMs = tell(this.#policy);
+    this.#status = { state: this.#policy.state(), attempt: this.#policy.attempt(), error };
+    if (typeof waitMs === 'number') this.#after(waitMs, () => this.#try());
+    if (this.#finished) this.#policy.delete();
     this.#listeners.notify(this.#status);
   }
 

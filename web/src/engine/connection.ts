@@ -119,7 +119,7 @@ export class Connection extends Closeable {
   }
 
   #check(target: Target): CheckedTarget {
-    const checked = checkTarget(this.#source.pool.core, this.#source.id, target);
+    const checked = checkTarget(this.#source.pool.core, target, this.#source.binary);
     this.#mayReopen = checked.kind !== 'path' && checked.kind !== 'file' && checked.reconnect !== false;
     return checked;
   }

@@ -16,6 +16,8 @@ export class RowSource implements Rows<LiveWindow> {
   readonly columns: readonly ColumnInfo[];
   /** Why it can no longer be used. */
   ended: MillraceError | undefined;
+  /** Whether a stream's input is of a binary format. */
+  binary = false;
   /** To be called before the rows are read. */
   catchUp: () => void = ignore;
   /** What must be closed with it. */

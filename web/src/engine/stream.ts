@@ -20,7 +20,10 @@ export class Stream extends View {
   static async open(pool: Pool, options: StreamOptions): Promise<Stream> {
     const id = pool.core.nextId();
     const request = toJson({ op: 'stream.create', id, options });
-    const stream = new Stream(new RowSource(pool, id, 'stream', pool.core.call(request)), request);
+    const { columns, binary } = pool.core.call<Pick<RowSource, 'columns' | 'binary'>>(request);
+    const source = new RowSource(pool, id, 'stream', columns);
+    source.binary = binary;
+    const stream = new Stream(source, request);
     try {
       await Promise.all(pool.links.map((link) => link.ask('openStream', { id, request })));
       return stream;

@@ -32,8 +32,7 @@ export class Table {
 
   /** As an Arrow IPC stream. */
   toArrow(): Uint8Array {
-    this.#core.call({ op: 'arrow', columns: this.columns }, [this.#bytes]);
-    return this.#core.output();
+    return this.#core.module.rowsToArrow(JSON.stringify(this.columns), this.#bytes);
   }
 
   toRows(): Row[] {

@@ -19,7 +19,7 @@ export function toOutgoing(message: Message): Outgoing {
 }
 
 /** Has the core check a target, and refuses one that this platform lacks. */
-export function checkTarget(core: Core, stream: number, target: Target): CheckedTarget {
+export function checkTarget(core: Core, target: Target, binary: boolean): CheckedTarget {
   if (typeof target !== 'object' || target === null) {
     throw new MillraceError(
       'BAD_OPTION',
@@ -33,17 +33,14 @@ export function checkTarget(core: Core, stream: number, target: Target): Checked
     file?: unknown;
   };
   const standIn = (value: unknown) => (value === undefined || value === null ? undefined : true);
-  const checked = core.call<CheckedTarget>({
-    op: 'target',
-    stream,
-    target: {
-      ...target,
-      url: url instanceof URL ? url.href : url,
-      send: standIn(send),
-      file: standIn(file),
-      ping: typeof ping === 'object' && ping !== null ? { ...ping, message: standIn(ping.message) } : ping,
-    },
-  });
+  const plain = {
+    ...target,
+    url: url instanceof URL ? url.href : url,
+    send: standIn(send),
+    file: standIn(file),
+    ping: typeof ping === 'object' && ping !== null ? { ...ping, message: standIn(ping.message) } : ping,
+  };
+  const checked = core.module.checkTarget(toJson(plain, "'target'"), binary) as CheckedTarget;
 
   const refusal = isNode
     ? checked.kind === 'file' && "'file' is for a browser's Blob; in Node, use 'path'"

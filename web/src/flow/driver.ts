@@ -1,6 +1,8 @@
 // Does what the core's flow machine says. A thread has one machine, for all of its hosts.
 
-import { type Core, sharedCore } from '../core.js';
+import { sharedCore } from '../core.js';
+import type { FlowMachine, MainModule } from '../core-module.js';
+import { toJson } from '../json.js';
 import { Op, Word } from './protocol.js';
 
 /** What takes the commands for one id of the machine's. */
@@ -16,8 +18,8 @@ const MAX_NESTED_DRAINS = 32;
 export const values: unknown[] = [undefined];
 export const subjects: (Obedient | undefined)[] = [undefined];
 
-let core: Core;
-let machine: ReturnType<Core['flowMachine']>;
+let machine: FlowMachine;
+let raw: { address: number; tell: MainModule['_flowTell']; next: MainModule['_flowNext'] };
 let words: Uint32Array = new Uint32Array();
 let numbers: Float64Array = new Float64Array();
 let depth = 0;
@@ -26,26 +28,32 @@ let depth = 0;
 export const lanes: { open: { giveUp(): void } | undefined } = { open: undefined };
 
 export async function loadMachine(): Promise<void> {
-  core = await sharedCore();
-  machine ??= core.flowMachine();
+  const { module } = await sharedCore();
+  if (machine) return;
+  machine = new module.FlowMachine();
+  const address = machine.address();
+  // Each raw export is a stub until its first call.
+  module._flowTell(address, 0, 0, 0, 0, 0);
+  module._flowNext(address);
+  raw = { address, tell: module._flowTell, next: module._flowNext };
 }
 
 /** For a request of core/flow/machine.cc. */
 export function ask<Reply = void>(what: string, fields: object = {}): Reply {
   lanes.open?.giveUp();
-  return core.call({ op: 'flow', ask: what, ...fields });
+  return machine.ask(toJson({ ask: what, ...fields })) as Reply;
 }
 
 /** Gives the slot in which to put the event's value. */
 export function tell(what: number, subject: number, step: number, job: number, number: number): number {
   lanes.open?.giveUp();
-  return machine.tell(machine.address, what, subject, step, job, number);
+  return raw.tell(raw.address, what, subject, step, job, number);
 }
 
 /** Must follow every event that does not come from a command. */
 export function drain(): void {
   if (depth === MAX_NESTED_DRAINS) return;
-  const { address, next } = machine;
+  const { address, next } = raw;
   depth++;
   try {
     for (let op = next(address); op !== Op.idle; op = next(address)) {
@@ -78,8 +86,9 @@ function unboxed(number: number): number {
 }
 
 function viewCommand(): void {
-  words = new Uint32Array(machine.memory(), machine.command, Word.members + 1);
-  numbers = new Float64Array(words.buffer, machine.command, 1);
+  const { buffer, byteOffset } = machine.command();
+  words = new Uint32Array(buffer, byteOffset, Word.members + 1);
+  numbers = new Float64Array(buffer, byteOffset, 1);
 }
 
 function fill(op: number, slot: number): void {

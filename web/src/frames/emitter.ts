@@ -1,32 +1,27 @@
 import { BufferPool } from '../buffer-pool.js';
 import { Core, coreModule } from '../core.js';
+import type { Fanout } from '../core-module.js';
 import { type Deferred, deferred } from '../deferred.js';
 import { Closeable } from '../disposable.js';
 import { closedError, MillraceError } from '../errors.js';
+import { toJson } from '../json.js';
 import { wholeNumber } from '../options.js';
 import { isNode, nextTask } from '../platform.js';
 import type { Batch, EmitterOptions, EmitterStats } from '../types.js';
-import { type Address, type Listener, listen, type Outlet } from './listener.js';
+import { type Listener, listen, type Outlet } from './listener.js';
 import { packBatch } from './pack.js';
 import type { ColumnInfo } from './unpack.js';
-
-/** Of the core's Fanout, which is alone in its instance. */
-const ID = 1;
-
-interface Outcome {
-  counts: Omit<EmitterStats, 'connections'>;
-  parcel?: { receiver: number; sizes: number[] };
-}
 
 /** Serves column batches to whoever connects, each row to one of them. It needs Node. */
 export class Emitter extends Closeable {
   readonly #core: Core;
+  /** It is alone in its instance of the core, and goes when that is collected. */
+  readonly #fanout: Fanout;
   readonly #columns: ColumnInfo[];
   readonly #buffers: BufferPool;
   readonly #outlets = new Map<number, Outlet>();
   readonly #waiters = new Set<{ until: () => boolean } & Deferred<void>>();
   #listener!: Listener;
-  #counts = { waitingRows: 0, unsentRows: 0, sentRows: 0, droppedRows: 0 };
   #lastTurn = 0;
   #closing: Promise<void> | undefined;
   #linger: NodeJS.Timeout | undefined;
@@ -38,20 +33,18 @@ export class Emitter extends Closeable {
         'an Emitter listens on a port, which a browser cannot; use a BatchEncoder',
       );
     const core = await Core.create(await coreModule(), {});
-    const { columns, ...address } = core.call<Address & { columns: ColumnInfo[] }>({
-      op: 'emitter.create',
-      id: ID,
-      options,
-    });
-    const emitter = new Emitter(core, columns);
+    const fanout = core.module.Fanout.create(toJson(options, "'options'"));
+    const emitter = new Emitter(core, fanout);
+    const address = { host: fanout.host(), port: fanout.port(), transport: fanout.transport() };
     emitter.#listener = await listen(address, (outlet) => emitter.#join(outlet));
     return emitter;
   }
 
-  private constructor(core: Core, columns: ColumnInfo[]) {
+  private constructor(core: Core, fanout: Fanout) {
     super();
     this.#core = core;
-    this.#columns = columns;
+    this.#fanout = fanout;
+    this.#columns = fanout.columns();
     this.#buffers = new BufferPool(core.limits);
   }
 
@@ -66,7 +59,7 @@ export class Emitter extends Closeable {
   /** Copies the batch at once, and resolves when its rows have been dealt. Awaiting it is the backpressure. */
   async write(batch: Batch): Promise<void> {
     if (this.#closing) throw closedError('emitter');
-    this.#tell('add', 0, packBatch(this.#columns, batch, this.#core.limits));
+    this.#fanout.add(packBatch(this.#columns, batch, this.#core.limits));
     const written = this.#dealtRows + this.#counts.waitingRows;
     await this.#waitUntil(() => this.#dealtRows >= written);
     // A writer that never has to wait must still let new connections in.
@@ -102,7 +95,8 @@ export class Emitter extends Closeable {
     for (const waiter of this.#waiters) waiter.reject(closedError('emitter'));
     this.#waiters.clear();
     for (const [receiver, outlet] of this.#outlets) {
-      this.#tell('end', receiver, undefined, () => {
+      this.#fanout.end(receiver);
+      this.#sendParcel(receiver, () => {
         outlet.finish();
         this.#leave(receiver);
         // It stays open for its peer to close, since closing first could discard what that has not read.
@@ -119,6 +113,10 @@ export class Emitter extends Closeable {
       );
   }
 
+  get #counts() {
+    return this.#fanout.counts();
+  }
+
   get #dealtRows(): number {
     const { unsentRows, sentRows, droppedRows } = this.#counts;
     return unsentRows + sentRows + droppedRows;
@@ -128,13 +126,14 @@ export class Emitter extends Closeable {
     const receiver = this.#core.nextId();
     this.#outlets.set(receiver, outlet);
     for (const event of ['end', 'close']) outlet.socket.on(event, () => this.#leave(receiver));
-    this.#tell('join', receiver);
+    this.#fanout.join(receiver);
+    this.#sendParcel(receiver);
     this.#advance();
   }
 
   #leave(receiver: number): void {
     if (!this.#outlets.delete(receiver)) return;
-    this.#tell('leave', receiver);
+    this.#fanout.leave(receiver);
     this.#advance();
   }
 
@@ -147,32 +146,24 @@ export class Emitter extends Closeable {
 
   /** Follows every change. */
   #advance(): void {
-    while (this.#counts.waitingRows > 0 && this.#tell('deal'));
+    for (let receiver = this.#fanout.deal(); receiver !== undefined; receiver = this.#fanout.deal())
+      this.#sendParcel(receiver);
     for (const waiter of this.#waiters) {
       if (waiter.until() && this.#waiters.delete(waiter)) waiter.resolve();
     }
   }
 
-  /** Gives the core an event, and sends the parcel that it answers with. Returns whether there was one. */
-  #tell(event: string, receiver = 0, payload?: Uint8Array[], afterSending?: () => void): boolean {
-    const { counts, parcel } = this.#core.call<Outcome>({ op: 'emitter', id: ID, event, receiver }, payload);
-    this.#counts = counts;
-    if (!parcel) return false;
-    const whole = this.#buffers.copyOf(this.#core.peekOutput());
+  /** Sends the parcel that the core has just made. */
+  #sendParcel(receiver: number, afterSending?: () => void): void {
+    const messages = this.#fanout.viewParcel().map((message) => this.#buffers.copyOf(message));
     const sent = () => {
-      this.#buffers.giveBack(whole);
+      for (const message of messages) this.#buffers.giveBack(message);
       this.#linger?.refresh();
-      this.#tell('sent', parcel.receiver);
+      this.#fanout.sent(receiver);
       afterSending?.();
       this.#advance();
     };
-    let bytes = whole;
-    parcel.sizes.forEach((size, index) => {
-      this.#outlets
-        .get(parcel.receiver)
-        ?.send(bytes.subarray(0, size), index === parcel.sizes.length - 1 ? sent : undefined);
-      bytes = bytes.subarray(size);
-    });
-    return true;
+    for (const message of messages)
+      this.#outlets.get(receiver)?.send(message, message === messages.at(-1) ? sent : undefined);
   }
 }

@@ -1,16 +1,15 @@
 import { asBytes } from '../chunks.js';
-import { type Core, sharedCore } from '../core.js';
+import { type Core, ownedBy, sharedCore } from '../core.js';
+import type * as bound from '../core-module.js';
 import { MillraceError } from '../errors.js';
+import { toJson } from '../json.js';
 import { optionsObject } from '../options.js';
 import type { FrameReaderOptions } from '../types.js';
 import { type ColumnInfo, countRows, unpackColumns } from './unpack.js';
 
-type Event = { event?: 'batch' | 'end' } | { event: 'schema'; columns: ColumnInfo[]; skipped: string[] };
-
 /** Reads a binary feed on the caller's thread, with no columns declared. */
 export class FrameReader {
-  readonly #core: Core;
-  readonly #id: number;
+  readonly #reader: bound.FrameReader;
   readonly #listeners: FrameReaderOptions;
   #columns: ColumnInfo[] = [];
   #failure: unknown;
@@ -26,9 +25,7 @@ export class FrameReader {
       if (listener !== undefined && typeof listener !== 'function')
         throw new MillraceError('BAD_OPTION', `'${name}' must be a function`);
     }
-    this.#core = core;
-    this.#id = core.idOwnedBy(this);
-    core.call({ op: 'reader.create', id: this.#id, options });
+    this.#reader = ownedBy(this, core.module.FrameReader.create(toJson(options, "'options'")));
   }
 
   /** Takes bytes cut anywhere, and calls the listeners before it returns. After a fault in them it always throws. */
@@ -36,12 +33,15 @@ export class FrameReader {
     const bytes = asBytes(chunk);
     if (!bytes) throw new MillraceError('BAD_INPUT', 'frames must be a Uint8Array or an ArrayBuffer');
     const { onSchema, onBatch, onEnd } = this.#listeners;
-    for (let next = this.#next({}, [bytes]); next.event; next = this.#next({})) {
-      if (next.event === 'schema') {
-        this.#columns = next.columns;
-        onSchema?.(Object.fromEntries(next.columns.map(({ name, type }) => [name, type])), next.skipped);
-      } else if (next.event === 'batch') {
-        const rows = this.#core.peekOutput();
+    this.#read((reader) => reader.append(bytes));
+    const next = () => this.#read((reader) => reader.next());
+    for (let event = next(); event !== 'nothing'; event = next()) {
+      if (event === 'schema') {
+        this.#columns = this.#reader.columns();
+        const types = Object.fromEntries(this.#columns.map(({ name, type }) => [name, type]));
+        onSchema?.(types, this.#reader.unreadable() as string[]);
+      } else if (event === 'batch') {
+        const rows = this.#reader.batch();
         onBatch?.(unpackColumns(this.#columns, rows), countRows(rows));
       } else {
         onEnd?.();
@@ -52,16 +52,15 @@ export class FrameReader {
   /** Says that there are no more bytes, and throws if they stopped inside a frame. */
   end(): void {
     this.push(new Uint8Array());
-    this.#next({ last: true });
+    this.#read((reader) => reader.checkEnd());
   }
 
-  #next(fields: object, payload?: Uint8Array[]): Event {
+  #read<Result>(step: (reader: bound.FrameReader) => Result): Result {
     if (this.#failure) throw this.#failure;
     try {
-      return this.#core.call({ op: 'reader', id: this.#id, ...fields }, payload);
+      return step(this.#reader);
     } catch (error) {
       this.#failure = error;
-      this.#core.call({ op: 'drop', id: this.#id });
       throw error;
     }
   }

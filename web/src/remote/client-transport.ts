@@ -2,10 +2,12 @@ import { cancellable } from '../cancel.js';
 import { decoder, encoder } from '../chunks.js';
 import type { Clock } from '../clock.js';
 import type { Core } from '../core.js';
+import type { ClientProtocol, ProtocolEvent } from '../core-module.js';
 import { deferred } from '../deferred.js';
 import type { EngineOwner } from '../engine/owner.js';
 import type { ColumnInfo } from '../engine/table.js';
 import { closedError, type Failure, fromFailure, ignore, MillraceError } from '../errors.js';
+import { toJson } from '../json.js';
 import { isNode } from '../platform.js';
 import type { Outgoing } from '../protocol.js';
 import { statusLoss, type TargetOf } from '../sources/transport.js';
@@ -27,13 +29,6 @@ export interface Receiver<Value = never> {
   fail(error: MillraceError): void;
 }
 
-interface ProtocolEvent {
-  kind?: 'nothing' | 'hello' | 'result' | 'error' | 'item' | 'rows';
-  id: number;
-  value: never;
-  sizes: number[];
-}
-
 const LINE_FEED = 10;
 const UPGRADE_REQUIRED = 426;
 
@@ -42,13 +37,14 @@ export function randomId(): string {
   return Array.from(crypto.getRandomValues(new Uint32Array(4)), (word) => word.toString(36)).join('-');
 }
 
-/** Moves messages between the core's conversation and whichever socket the supervisor has open. */
+/** Moves messages between the core's protocol and whichever socket the supervisor has open. */
 export class ClientTransport {
   readonly core: Core;
   readonly supervisor: ConnectionSupervisor;
   /** As the server last said. */
   hello: Hello = { streams: {}, topics: [], staleAfterMs: 0 };
-  readonly #id: number;
+  /** Deleted once the client has ended. */
+  readonly #protocol: ClientProtocol;
   readonly #target: TargetOf<'websocket'>;
   readonly #token: string | undefined;
   readonly #owner: EngineOwner;
@@ -58,15 +54,19 @@ export class ClientTransport {
 
   constructor(core: Core, address: string, options: ServerOptions, owner: EngineOwner, clock: Clock) {
     this.core = core;
-    this.#id = core.nextId();
     this.#owner = owner;
     this.#token = options.token;
-    this.#target = core.call({ op: 'conversation.create', id: this.#id, address, token: options.token });
-    this.supervisor = new ConnectionSupervisor(core, core.nextId(), {
+    const { ClientProtocol } = core.module;
+    this.#target = ClientProtocol.targetFor(
+      address,
+      toJson(options.token, "'token'"),
+    ) as TargetOf<'websocket'>;
+    this.#protocol = new ClientProtocol();
+    this.supervisor = new ConnectionSupervisor(core, {
       run: (attempt) => this.#run(attempt),
       ended: () => {
         this.#send = undefined;
-        this.#converse({ disconnected: true });
+        this.#converse((protocol) => protocol.disconnected());
       },
       retryFirstAttempt: options.retryFirstAttempt === true,
       clock,
@@ -82,8 +82,7 @@ export class ClientTransport {
 
   /** The request is put to each connection until it has ended. Returns its id. */
   ask<Value>(request: object, receiver: Receiver<Value>, body?: Uint8Array): number {
-    this.requireOpen();
-    const { id } = this.#converse({ ask: request }, body);
+    const id = this.#converse((protocol) => protocol.ask(toJson(request), body ?? []));
     this.#receivers.set(id, receiver);
     return id;
   }
@@ -101,31 +100,24 @@ export class ClientTransport {
   }
 
   pull(id: number): void {
-    if (this.#receivers.has(id)) this.#converse({ pull: id });
+    if (this.#receivers.has(id)) this.#converse((protocol) => protocol.pull(id));
   }
 
   withdraw(id: number): void {
-    if (this.#receivers.delete(id)) this.#converse({ withdraw: id });
+    if (this.#receivers.delete(id)) this.#converse((protocol) => protocol.withdraw(id));
   }
 
   /** Those of a watched window, as JSON. */
   rows(id: number): string {
-    this.core.call({ op: 'conversation', id: this.#id, rows: id });
-    return decoder.decode(this.core.peekOutput());
+    return decoder.decode(this.#converse((protocol) => protocol.rows(id)));
   }
 
-  #converse(request: object, payload?: Uint8Array): ProtocolEvent {
-    const event = this.core.call<ProtocolEvent>(
-      { op: 'conversation', id: this.#id, ...request },
-      payload && [payload],
-    );
-    const messages = this.core.output();
-    let start = 0;
-    for (const size of event.sizes) {
-      this.#send?.(messages.subarray(start, start + size));
-      start += size;
-    }
-    return event;
+  /** Takes a step of the protocol, and sends the messages that come of it. */
+  #converse<Result>(step: (protocol: ClientProtocol) => Result): Result {
+    this.requireOpen();
+    const result = step(this.#protocol);
+    for (const message of this.#protocol.takeOutgoing()) this.#send?.(message);
+    return result;
   }
 
   async #run(attempt: Attempt): Promise<void> {
@@ -168,12 +160,13 @@ export class ClientTransport {
     const headEnd = bytes.includes(LINE_FEED) ? bytes.indexOf(LINE_FEED) : bytes.length;
     let event: ProtocolEvent;
     try {
-      event = this.#converse({ receive: true }, bytes.subarray(0, headEnd));
+      event = this.#converse((protocol) => protocol.receive(bytes.subarray(0, headEnd)));
     } catch (error) {
       if (!(error instanceof MillraceError)) throw error;
       return this.supervisor.fail(error);
     }
-    const { kind, id, value } = event;
+    const { kind, id } = event;
+    const value = event.value as never;
     if (kind === 'hello') {
       this.hello = value;
       return attempt.opened({ staleAfter: this.hello.staleAfterMs });
@@ -188,7 +181,7 @@ export class ClientTransport {
 
   #end(error: MillraceError): void {
     this.#ended = error;
-    this.core.call({ op: 'drop', id: this.#id });
+    this.#protocol.delete();
     const receivers = [...this.#receivers.values()];
     this.#receivers.clear();
     for (const receiver of receivers) receiver.fail(error);

@@ -11,6 +11,6 @@ export async function askForTable(
   type Head = { columns: ColumnInfo[]; stats: WindowStats };
   const { value, body } = await transport.call<Head>({ ...request, packed: true }, signal);
   const { core } = transport;
-  core.call({ op: 'unpack', columns: value.columns }, [body]);
-  return { table: new Table(value.columns, core.output(), core), stats: value.stats };
+  const rows = core.module.unpackRows(JSON.stringify(value.columns), body);
+  return { table: new Table(value.columns, rows, core), stats: value.stats };
 }

@@ -26,7 +26,7 @@ export class Feed {
     this.#request = request;
     this.#notify = notify;
     this.#lastEventId = request.resume?.lastEventId;
-    this.#supervisor = new ConnectionSupervisor(core, request.id, {
+    this.#supervisor = new ConnectionSupervisor(core, {
       run: (attempt) => this.#run(attempt),
       ended: (clean) => this.#endInput(clean),
       retryFirstAttempt: request.resume !== undefined,

@@ -18,6 +18,7 @@ namespace millrace {
 class FrameReader {
  public:
   enum class Event : uint8_t { kNothing, kSchema, kBatch, kEnd };
+  static constexpr std::string_view kEventNames[] = {"nothing", "schema", "batch", "end"};
 
   // Without a format, it goes by the first bytes.
   explicit FrameReader(std::optional<Format> format);

@@ -116,4 +116,15 @@ absl::StatusOr<Json> Inference::ToStreamOptions() const {
   return options;
 }
 
+absl::StatusOr<Json> InferStreamOptions(std::string_view sample, const Json& options) {
+  Options reader(options, "inferColumns");
+  const FormatOptions given = FormatOptions::Read(reader);
+  MR_RETURN_IF_ERROR(reader.Finish());
+  MR_ASSIGN_OR_RETURN(Inference inference, Infer(sample.substr(0, kInferenceBytes), given));
+  if (inference.records == 0 && sample.size() > kInferenceBytes) {
+    MR_ASSIGN_OR_RETURN(inference, Infer(sample, given));
+  }
+  return inference.ToStreamOptions();
+}
+
 }  // namespace millrace

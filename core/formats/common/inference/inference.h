@@ -28,6 +28,10 @@ struct Inference {
 // records gives no columns, which is not an error.
 absl::StatusOr<Inference> Infer(std::string_view sample, const FormatOptions& given);
 
+// The options of a stream for the input that `sample` begins, given a user's format `options`. It
+// reads past kInferenceBytes only if those hold no whole record.
+absl::StatusOr<Json> InferStreamOptions(std::string_view sample, const Json& options);
+
 // The parts of Infer(), for padded input.
 absl::Status InferFrameColumns(std::string_view bytes, Inference& inference);
 

@@ -1,0 +1,46 @@
+// The limits that a host applies.
+
+#include "core/base/limits.h"
+
+#include "wasm/bridge.h"
+
+namespace millrace::wasm {
+namespace {
+
+struct HostLimits {
+  double decode_bytes = kDecodeBytes;
+  double decode_delay_ms = kDecodeDelayMs;
+  double pause_bytes = kPauseBacklogBytes;
+  double resume_bytes = kResumeBacklogBytes;
+  double max_backlog_bytes = kMaxBacklogBytes;
+  double max_query_bytes = kMaxQueryBytes;
+  double inference_bytes = kMaxRecordBytes;
+  double max_errors = kMaxSamples;
+  double linger_ms = kEmitterLingerMs;
+  double max_frame_bytes = kMaxFrameBytes;
+  double max_batch_bytes = kMaxSentBatchBytes;
+  double time_slice_ms = kTimeSliceMs;
+  double max_push_bytes = kMaxPushBytes;
+};
+
+}  // namespace
+
+EMSCRIPTEN_BINDINGS(limits) {
+  emscripten::value_object<HostLimits>("Limits")
+      .field("decodeBytes", &HostLimits::decode_bytes)
+      .field("decodeDelayMs", &HostLimits::decode_delay_ms)
+      .field("pauseBytes", &HostLimits::pause_bytes)
+      .field("resumeBytes", &HostLimits::resume_bytes)
+      .field("maxBacklogBytes", &HostLimits::max_backlog_bytes)
+      .field("maxQueryBytes", &HostLimits::max_query_bytes)
+      .field("inferenceBytes", &HostLimits::inference_bytes)
+      .field("maxErrors", &HostLimits::max_errors)
+      .field("lingerMs", &HostLimits::linger_ms)
+      .field("maxFrameBytes", &HostLimits::max_frame_bytes)
+      .field("maxBatchBytes", &HostLimits::max_batch_bytes)
+      .field("timeSliceMs", &HostLimits::time_slice_ms)
+      .field("maxPushBytes", &HostLimits::max_push_bytes);
+  emscripten::function("limits", +[] { return HostLimits(); });
+}
+
+}  // namespace millrace::wasm
