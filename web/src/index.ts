@@ -7,13 +7,21 @@ export type { Grouping, Snapshot, View } from './engine/view.js';
 export type { WindowStore } from './engine/watch.js';
 export type { LiveWindow } from './engine/window.js';
 export { type ErrorCode, MillraceError } from './errors.js';
-export type { Flow } from './flow/flow.js';
+export type {
+  Authority,
+  AuthorizationRequest,
+  Callback,
+  Context,
+  Flow,
+  HostOptions,
+  Hub,
+  Queue,
+  Scope,
+  Subscription,
+  TaskPool,
+} from './flow/api.js';
 export { createHost, type Host } from './flow/host.js';
-export type { TaskPool } from './flow/pool.js';
-export type { Hub, Queue } from './flow/providers.js';
-export type { Scope } from './flow/scope.js';
 export { createStreamHostServices } from './flow/services.js';
-export type { Subscription } from './flow/subscription.js';
 export type * from './flow/types.js';
 export { ExpectedError, SKIP, type Skip, UNDECIDED, type Undecided } from './flow/verdicts.js';
 export { Emitter } from './frames/emitter.js';

@@ -1,8 +1,9 @@
 import { Closeable } from '../disposable.js';
 import { frozen } from '../json.js';
-import { onlyOptions, wholeNumber, withKnownOrder } from '../options.js';
+import { onlyOptions, wholeNumber } from '../options.js';
 import { coreCount } from '../platform.js';
 import type { EngineWorker } from '../start-worker.js';
+import { withKnownOrder } from '../stream-options.js';
 import type { EngineOptions, StreamOptions } from '../types.js';
 import { EngineOwner } from './owner.js';
 import { Pool } from './pool.js';

@@ -1,4 +1,5 @@
 import { ignore, MillraceError } from '../errors.js';
+import type * as api from '../flow/api.js';
 import { createHost } from '../flow/host.js';
 import { Scope } from '../flow/scope.js';
 import { checkAuthority } from '../flow/services.js';
@@ -10,7 +11,7 @@ export class EngineOwner {
   readonly #hosted: Scope | undefined;
   #own: Promise<Scope> | undefined;
 
-  constructor(host: Scope | undefined) {
+  constructor(host: api.Scope | undefined) {
     if (host !== undefined && !(host instanceof Scope))
       throw new MillraceError('BAD_OPTION', "'host' must come from createHost(), or be one of its scopes");
     this.#host = host;

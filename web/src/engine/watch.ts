@@ -1,7 +1,7 @@
 // A window's readings as a flow, and as a store.
 
+import type { Flow } from '../flow/api.js';
 import { ask } from '../flow/driver.js';
-import type { Flow } from '../flow/flow.js';
 import type { Scope } from '../flow/scope.js';
 import { Listeners } from '../listeners.js';
 import type { Duration, Row } from '../types.js';

@@ -1,7 +1,7 @@
 import { cancellable } from '../cancel.js';
 import { Closeable } from '../disposable.js';
 import { closedError, ignore, MillraceError } from '../errors.js';
-import type { Flow } from '../flow/flow.js';
+import type { Flow } from '../flow/api.js';
 import type { Scope } from '../flow/scope.js';
 import { frozen } from '../json.js';
 import { optionsObject } from '../options.js';

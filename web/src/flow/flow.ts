@@ -1,27 +1,21 @@
 import { Closeable } from '../disposable.js';
+import type { Duration } from '../duration.js';
 import { ignore, MillraceError } from '../errors.js';
 import { frozen } from '../json.js';
-import { optionsObject } from '../options.js';
-import type { Duration } from '../types.js';
+import { optionsObject, requireFunction } from '../options.js';
+import type * as api from './api.js';
+import type { AnyFlow, Callback, Context, OpenOf, ValueOf, Verdict } from './api.js';
 import { ask, drain } from './driver.js';
 import { keyReader, validator } from './events.js';
-import { requireFunction } from './lifetime.js';
+import type { Owner } from './lifetime.js';
 import { LineCutter } from './lines.js';
-import { Link } from './link.js';
+import { Link, type SourceFacts } from './link.js';
 import { isPoolTask } from './pool.js';
 import type { Run, Step, Terminal } from './run.js';
-import type { Scope } from './scope.js';
 import type { AnyCallback, Reading } from './stage.js';
 import { Subscription } from './subscription.js';
-import type { Callback, CallbackOptions, Context, EventsOptions, FlowStatus, MaybePromise } from './types.js';
+import type { CallbackOptions, EventsOptions, FlowStatus, MaybePromise } from './types.js';
 import { type ExpectedError, type Skip, UNDECIDED, type Undecided } from './verdicts.js';
-
-/** Whatever a predicate may return. Naming each kind keeps `UNDECIDED` from widening to `symbol`. */
-type Verdict = boolean | Undecided | string | number | bigint | object | null | undefined;
-
-type AnyFlow = Flow<unknown, unknown>;
-type ValueOf<Given> = Given extends Flow<infer Value, unknown> ? Value : never;
-type OpenOf<Given> = Given extends Flow<unknown, infer Open> ? Open : never;
 
 const UNSTARTED: FlowStatus = {
   state: 'created',
@@ -41,23 +35,40 @@ const UNSTARTED: FlowStatus = {
   maxRunning: 0,
 };
 
-/**
- * An ordered, lazy, single-use sequence of values, with an owner that closes it. `Open` is `UNDECIDED`
- * if one of its predicates can return that, and so can its terminal.
- */
-export class Flow<out Value, out Open = never> extends Closeable implements AsyncIterable<Value> {
-  readonly #scope: Scope;
+/** The end of a chain of links, and the scope that is to run them. */
+export class Flow<out Value, out Open = never> extends Closeable implements api.Flow<Value, Open> {
+  readonly #scope: Owner;
   readonly #link: Link;
 
   /** @internal */
-  constructor(scope: Scope, link: Link) {
+  constructor(scope: Owner, link: Link) {
     super();
     this.#scope = scope;
     this.#link = link;
   }
 
+  /** @internal A flow of one source. Throws what the core has against the options. */
+  static source<Value>(
+    scope: Owner,
+    kind: string,
+    options: unknown,
+    step: Omit<Step, 'plan'>,
+    facts?: SourceFacts,
+  ): api.Flow<Value> {
+    const { lifetime } = scope;
+    const link = Link.source(
+      lifetime,
+      kind,
+      options === undefined ? undefined : frozen(options),
+      step,
+      facts,
+    );
+    if (options !== undefined) ask('check', { scope: lifetime.id, step: link.steps[0]?.plan() });
+    return new Flow(scope, link);
+  }
+
   /** @internal The same flow, to be run and owned by `scope`. */
-  static within<Value, Open>(scope: Scope, flow: Flow<Value, Open>): Flow<Value, Open> {
+  static within<Value, Open>(scope: Owner, flow: api.Flow<Value, Open>): Flow<Value, Open> {
     return new Flow(scope, new Link([], [Flow.#linkOf(flow)]));
   }
 
@@ -66,78 +77,75 @@ export class Flow<out Value, out Open = never> extends Closeable implements Asyn
     throw new MillraceError('BAD_OPTION', 'a flow is needed here; make one with from()');
   }
 
-  map<Result>(callback: Callback<Value, Result>, options?: CallbackOptions): Flow<Result, Open> {
+  map<Result>(callback: Callback<Value, Result>, options?: CallbackOptions): api.Flow<Result, Open> {
     return this.#then(this.#callbackStep('map', callback, 'value', options));
   }
 
   filter<Kept extends Value>(
     predicate: (value: Value, context: Context) => value is Kept,
     options?: CallbackOptions,
-  ): Flow<Kept, Open>;
+  ): api.Flow<Kept, Open>;
   filter<Result extends Verdict>(
     predicate: Callback<Value, Result>,
     options?: CallbackOptions,
-  ): Flow<Value, Open | Extract<Result, Undecided>>;
+  ): api.Flow<Value, Open | Extract<Result, Undecided>>;
   filter(predicate: Callback<Value, unknown>, options?: CallbackOptions): AnyFlow {
     return this.#then(this.#callbackStep('filter', predicate, 'test', options));
   }
 
-  /** Handles an `ExpectedError` thrown earlier in the region, with a replacement or `SKIP`. */
   recover<Result extends Verdict | Skip>(
     handler: Callback<ExpectedError, Result>,
     options?: CallbackOptions,
-  ): Flow<Value | Exclude<Result, Skip>, Open> {
+  ): api.Flow<Value | Exclude<Result, Skip>, Open> {
     return this.#then(this.#callbackStep('recover', handler, 'recovery', options));
   }
 
-  take(n: number): Flow<Value, Open> {
+  take(n: number): api.Flow<Value, Open> {
     return this.#then(this.#step('take', { n }));
   }
 
-  drop(n: number): Flow<Value, Open> {
+  drop(n: number): api.Flow<Value, Open> {
     return this.#then(this.#step('drop', { n }));
   }
 
-  chunk(n: number): Flow<Value[], Open> {
+  chunk(n: number): api.Flow<Value[], Open> {
     return this.#then(this.#step('chunk', { n }));
   }
 
-  window(size: number, step?: number): Flow<Value[], Open> {
+  window(size: number, step?: number): api.Flow<Value[], Open> {
     return this.#then(this.#step('window', { size, step }));
   }
 
-  /** True ends the chunk after this item. */
   chunkBy<Result extends Verdict>(
     predicate: Callback<Value, Result>,
-  ): Flow<Value[], Open | Extract<Result, Undecided>> {
+  ): api.Flow<Value[], Open | Extract<Result, Undecided>> {
     return this.#then(this.#callbackStep('chunkBy', predicate, 'test'));
   }
 
   merge<Others extends AnyFlow[]>(
     ...others: Others
-  ): Flow<Value | ValueOf<Others[number]>, Open | OpenOf<Others[number]>> {
+  ): api.Flow<Value | ValueOf<Others[number]>, Open | OpenOf<Others[number]>> {
     const inputs = [this, ...others].map(Flow.#linkOf);
     return new Flow(this.#scope, new Link([this.#step('merge', { inputs: inputs.length })], inputs));
   }
 
-  timeout(ms: Duration): Flow<Value, Open> {
+  timeout(ms: Duration): api.Flow<Value, Open> {
     return this.#then(this.#step('timeout', { ms }));
   }
 
-  debounce(ms: Duration): Flow<Value, Open> {
+  debounce(ms: Duration): api.Flow<Value, Open> {
     return this.#then(this.#step('debounce', { ms }));
   }
 
-  throttle(ms: Duration, options?: { trailing?: boolean }): Flow<Value, Open> {
+  throttle(ms: Duration, options?: { trailing?: boolean }): api.Flow<Value, Open> {
     return this.#then(this.#step('throttle', { ...optionsObject(options, 'throttle()'), ms }));
   }
 
-  /** Keeps pulling while the consumer is busy, and holds only the newest. */
-  latest(): Flow<Value, Open> {
+  latest(): api.Flow<Value, Open> {
     return this.#then(this.#step('latest'));
   }
 
-  events<Event>(options: EventsOptions<Event>): Flow<Event, Open> {
+  events<Event>(options: EventsOptions<Event>): api.Flow<Event, Open> {
     const { schema, key, ...rest } = optionsObject(options, 'events()');
     const checking = this.#callbackStep('validate', validator(schema), 'value');
     const dedup = this.#step('dedup', rest, 'events');
@@ -145,7 +153,7 @@ export class Flow<out Value, out Open = never> extends Closeable implements Asyn
     return this.#then(checking, { ...dedup, callback: keyReader(key as string), reading: 'key' });
   }
 
-  lines(this: Flow<string, Open>): Flow<string, Open> {
+  lines(): api.Flow<string, Open> {
     return this.#then({
       ...this.#step('recut'),
       source: new LineCutter(this.#scope.lifetime.hostState.limits.streamBytes),
@@ -217,7 +225,6 @@ export class Flow<out Value, out Open = never> extends Closeable implements Asyn
     return { ...UNSTARTED, buffered, dropped, state: state === 'paused' ? state : 'created' };
   }
 
-  /** Resolves once its cleanup has finished, however it ended. Its terminal reports any failure. */
   get done(): Promise<void> {
     return this.#link
       .whenClaimed()
@@ -225,7 +232,6 @@ export class Flow<out Value, out Open = never> extends Closeable implements Asyn
       .then(ignore);
   }
 
-  /** Stops it. One that has not started has its sources closed, and can no longer be run. */
   async close(): Promise<void> {
     const { run } = this.#link;
     if (run) {
@@ -243,7 +249,7 @@ export class Flow<out Value, out Open = never> extends Closeable implements Asyn
     await subscription.close();
   }
 
-  #then<Next, NextOpen>(...steps: Step[]): Flow<Next, NextOpen> {
+  #then<Next, NextOpen>(...steps: Step[]): api.Flow<Next, NextOpen> {
     return new Flow(this.#scope, new Link(steps, [this.#link]));
   }
 

@@ -1,12 +1,13 @@
 import { realClock } from '../clock.js';
 import { MillraceError } from '../errors.js';
-import { optionsObject } from '../options.js';
+import { optionsObject, requireFunction } from '../options.js';
+import type { HostOptions } from './api.js';
 import { ask, loadMachine } from './driver.js';
-import { Lifetime, requireFunction } from './lifetime.js';
+import { Lifetime } from './lifetime.js';
 import { type HostLimits, Op } from './protocol.js';
 import { Scope } from './scope.js';
 import { createStreamHostServices } from './services.js';
-import type { Grant, HostOptions, TraceEvent } from './types.js';
+import type { Grant, TraceEvent } from './types.js';
 
 type Trace = { events: TraceEvent[]; dropped: number };
 

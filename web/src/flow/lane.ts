@@ -1,8 +1,7 @@
 import { drain, lanes } from './driver.js';
 import { EventKind } from './protocol.js';
-import type { Run } from './run.js';
 import { END, type Port } from './source.js';
-import { Call, type Stage } from './stage.js';
+import { Call, type RunState, type Stage } from './stage.js';
 import { isThenable } from './subject.js';
 import { UNDECIDED } from './verdicts.js';
 
@@ -17,7 +16,7 @@ const JOB = 0;
  * core/flow/protocol.h describes. Whatever is not plain it hands back undecided.
  */
 export class Lane {
-  readonly #run: Run;
+  readonly #run: RunState;
   readonly #port: Port;
   readonly #sourceStep: number;
   /** Without the recovers, to which only the machine sends an item. */
@@ -31,7 +30,7 @@ export class Lane {
   #value: unknown;
   #call: Call | undefined;
 
-  constructor(run: Run, port: Port, sourceStep: number, stages: Stage[]) {
+  constructor(run: RunState, port: Port, sourceStep: number, stages: Stage[]) {
     this.#run = run;
     this.#port = port;
     this.#sourceStep = sourceStep;

@@ -1,5 +1,6 @@
 import { deferred } from '../deferred.js';
 import { closedError, MillraceError } from '../errors.js';
+import type { Scope } from './api.js';
 import { ask, drain } from './driver.js';
 import { EventKind, Op, WHOLE } from './protocol.js';
 import { type HostState, Subject, type Thrown, thrownIn } from './subject.js';
@@ -8,9 +9,11 @@ export function cancelledError(message: string, cause?: unknown): MillraceError 
   return new MillraceError('ASYNC_CANCELLED', message, cause === undefined ? undefined : { cause });
 }
 
-export function requireFunction<Given>(value: Given, what: string): Given {
-  if (typeof value === 'function') return value;
-  throw new MillraceError('BAD_OPTION', `${what} must be a function`);
+/** A scope, as the parts beneath it see one. */
+export interface Owner extends Scope {
+  readonly lifetime: Lifetime;
+  /** The scope of a lifetime that the machine has begun. */
+  over(lifetime: Lifetime): Owner;
 }
 
 /** A scope's state, apart from all that can be made in it. */

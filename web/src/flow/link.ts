@@ -1,8 +1,6 @@
 import { type Deferred, deferred } from '../deferred.js';
-
-import type { Lifetime } from './lifetime.js';
+import type { Lifetime, Owner } from './lifetime.js';
 import { Run, type Step, type Terminal } from './run.js';
-import type { Scope } from './scope.js';
 import type { ProviderStatus } from './types.js';
 
 let lastKey = 0;
@@ -63,7 +61,7 @@ export class Link {
   }
 
   /** Claims it and all above it, with `last` as their terminal. */
-  launch(scope: Scope, last: Step, terminal: Terminal): Run {
+  launch(scope: Owner, last: Step, terminal: Terminal): Run {
     const links = this.#inOrder();
     const run = new Run(scope, [...links.flatMap((link) => link.steps), last], terminal);
 

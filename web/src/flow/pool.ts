@@ -3,10 +3,11 @@ import { closedError, describe, MillraceError } from '../errors.js';
 import { wholeNumber } from '../options.js';
 import { coreCount, isNode, nodeModule, type Port } from '../platform.js';
 import { type EngineWorker, startWorker } from '../start-worker.js';
+import type * as api from './api.js';
+import type { Context } from './api.js';
 import { ask } from './driver.js';
 import type { Lifetime } from './lifetime.js';
 import { Call } from './stage.js';
-import type { Context } from './types.js';
 import { ExpectedError } from './verdicts.js';
 
 const MAX_WORKERS = 64;
@@ -56,8 +57,7 @@ function revive(reply: Exclude<TaskReply, { result: unknown }>): unknown {
   return Object.assign(error, fields);
 }
 
-/** Threads that run one module's exports. They start as they are needed, and end with their scope. */
-export class TaskPool {
+export class TaskPool implements api.TaskPool {
   readonly #lifetime: Lifetime;
   readonly #module: string;
   readonly #size: number;
@@ -73,7 +73,6 @@ export class TaskPool {
     lifetime.defer(() => this.#close());
   }
 
-  /** A concurrent callback that calls the export `name` with a clone of the value, and `{ index }`. */
   task<Value = unknown, Result = unknown>(
     name: string,
   ): (value: Value, context?: Partial<Context>) => Promise<Result> {

@@ -2,10 +2,11 @@
 
 import { type Deferred, deferred } from '../deferred.js';
 import { closedError } from '../errors.js';
+import type * as api from './api.js';
 import { ask, drain, subjects } from './driver.js';
-import type { Flow } from './flow.js';
+import { Flow } from './flow.js';
+import type { Owner } from './lifetime.js';
 import { EventKind, Op } from './protocol.js';
-import type { Scope } from './scope.js';
 import { type HostState, Subject, thrownIn } from './subject.js';
 import type { BufferOptions, ProviderStatus } from './types.js';
 
@@ -33,8 +34,8 @@ export class Provider extends Subject {
     return this.#lastStatus ?? ask('providerStatus', { provider: this.id });
   }
 
-  flow<Value>(scope: Scope, options?: object): Flow<Value> {
-    return scope.source(this.kind, options, {}, { name: 'flow', provider: this });
+  flow<Value>(scope: Owner, options?: object): api.Flow<Value> {
+    return Flow.source(scope, this.kind, options, {}, { name: 'flow', provider: this });
   }
 
   override obey(op: number, step: number, job: number, slot: number, number: number): void {
@@ -51,15 +52,14 @@ abstract class HotSource {
   /** @internal */
   readonly provider: Provider;
   /** @internal */
-  protected readonly scope: Scope;
+  protected readonly scope: Owner;
 
   /** @internal */
-  constructor(scope: Scope, provider: Provider) {
+  constructor(scope: Owner, provider: Provider) {
     this.scope = scope;
     this.provider = provider;
   }
 
-  /** Readers get what is buffered, and then the end. */
   end(): void {
     this.provider.say(EventKind.end);
   }
@@ -73,14 +73,11 @@ abstract class HotSource {
   }
 }
 
-/** Holds items for one reader at a time. */
-export class Queue<Value> extends HotSource {
-  /** Returns whether it was taken. */
+export class Queue<Value> extends HotSource implements api.Queue<Value> {
   offer(value: Value): boolean {
     return this.provider.say(EventKind.item, value);
   }
 
-  /** Waits for room, if the policy is `'block'`. Rejects if the queue has ended, failed or overflowed. */
   async put(value: Value): Promise<void> {
     if (this.provider.id === 0) throw closedError('queue');
     const answer = deferred();
@@ -89,19 +86,17 @@ export class Queue<Value> extends HotSource {
     return answer.promise;
   }
 
-  /** `replay` begins with that many of the items that earlier readers took. */
-  flow(options?: { replay?: number }): Flow<Value> {
+  flow(options?: { replay?: number }): api.Flow<Value> {
     return this.provider.flow(this.scope, options);
   }
 }
 
-/** Gives each item to every reader that is running, through a buffer of the reader's own. */
-export class Hub<Value> extends HotSource {
+export class Hub<Value> extends HotSource implements api.Hub<Value> {
   publish(value: Value): void {
     this.provider.say(EventKind.item, value);
   }
 
-  flow(buffer?: BufferOptions): Flow<Value> {
+  flow(buffer?: BufferOptions): api.Flow<Value> {
     return this.provider.flow(this.scope, buffer);
   }
 }

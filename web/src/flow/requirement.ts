@@ -1,22 +1,19 @@
-import type { Flow } from './flow.js';
-import { Lifetime } from './lifetime.js';
+import type { RequireBody } from './api.js';
+import { Lifetime, type Owner } from './lifetime.js';
 import { Op } from './protocol.js';
 import { Provider } from './providers.js';
-import type { Scope } from './scope.js';
 import { Subject, type Thrown } from './subject.js';
-
-export type RequireBody<Value> = (flow: Flow<Value>, scope: Scope) => unknown;
 
 /** Runs a body whenever its name is provided. */
 export class Requirement<Value> extends Subject {
   /** Resolves when its scope has closed, and rejects the first time that the body fails. */
   readonly done: Promise<void>;
-  readonly #scope: Scope;
+  readonly #scope: Owner;
   readonly #body: RequireBody<Value>;
   #resolve!: () => void;
   #reject!: (error: unknown) => void;
 
-  constructor(scope: Scope, id: number, body: RequireBody<Value>) {
+  constructor(scope: Owner, id: number, body: RequireBody<Value>) {
     super(scope.lifetime.hostState, id);
     this.#scope = scope;
     this.#body = body;

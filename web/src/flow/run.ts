@@ -2,10 +2,10 @@ import { deferred } from '../deferred.js';
 import { nextTask } from '../platform.js';
 import { ask, drain, values } from './driver.js';
 import { Lane } from './lane.js';
+import type { Owner } from './lifetime.js';
 import { EventKind, Op, REASON_UNDECIDED } from './protocol.js';
-import type { Scope } from './scope.js';
 import { Port, type Source } from './source.js';
-import { type AnyCallback, type Reading, Stage } from './stage.js';
+import { type AnyCallback, type Reading, type RunState, Stage } from './stage.js';
 import { Subject, type Thrown, thrownIn } from './subject.js';
 import type { FlowStatus } from './types.js';
 
@@ -43,11 +43,9 @@ function breathe(ms: number): Promise<void> | undefined {
 }
 
 /** A flow from its terminal's call until its cleanup is done. */
-export class Run extends Subject {
-  readonly scope: Scope;
-  /** For `reduce`. */
+export class Run extends Subject implements RunState {
+  readonly scope: Owner;
   total: unknown;
-  /** The timeout or signal that cancelled it. */
   cause: Thrown | undefined;
   readonly #outcome = deferred<Outcome>();
   readonly #terminal: Terminal;
@@ -58,7 +56,7 @@ export class Run extends Subject {
   #lastStatus: FlowStatus | undefined;
 
   /** Claims the sources. Nothing runs until the next drain. */
-  constructor(scope: Scope, steps: Step[], terminal: Terminal) {
+  constructor(scope: Owner, steps: Step[], terminal: Terminal) {
     super(
       scope.lifetime.hostState,
       scope.lifetime.ask('launch', { steps: steps.map((step) => step.plan()) }),

@@ -1,8 +1,8 @@
 import { MillraceError } from '../errors.js';
-import { onlyOptions } from '../options.js';
-import { requireFunction } from './lifetime.js';
-import type { Scope } from './scope.js';
-import type { AuthorizationRequest, StreamHostServices } from './types.js';
+import { onlyOptions, requireFunction } from '../options.js';
+import type { AuthorizationRequest } from './api.js';
+import type { Owner } from './lifetime.js';
+import type { StreamHostServices } from './types.js';
 
 /** The means to fetch, to open a file and to open a WebSocket. A host has only those that it is given. */
 export function createStreamHostServices(services?: StreamHostServices): StreamHostServices {
@@ -18,8 +18,12 @@ export function permissionError(message: string): MillraceError {
 }
 
 /** Throws unless the scope has the grant, and the host's `authorize` agrees. */
-export function checkAuthority({ kind, reference, context }: AuthorizationRequest): void {
-  const { lifetime }: Scope = context.scope;
+export function checkAuthority({
+  kind,
+  reference,
+  context,
+}: AuthorizationRequest & { context: { scope: Owner } }): void {
+  const { lifetime } = context.scope;
   lifetime.ask('grant', { name: kind === 'file' ? 'files' : 'net' });
   const { authorize } = lifetime.hostState;
   let cause: unknown;

@@ -1,8 +1,8 @@
 // The sources that need no authority.
 
 import { ignore, MillraceError } from '../errors.js';
+import { requireFunction } from '../options.js';
 import { nextTask } from '../platform.js';
-import { requireFunction } from './lifetime.js';
 import { END, type Port, type Source } from './source.js';
 import type { HostState } from './subject.js';
 import type { Emit, Subscribable } from './types.js';

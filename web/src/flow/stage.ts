@@ -1,16 +1,23 @@
+import type { Context, Scope } from './api.js';
 import { ask, drain } from './driver.js';
-import { cancelledError, Lifetime } from './lifetime.js';
+import { cancelledError, Lifetime, type Owner } from './lifetime.js';
 import { EventKind } from './protocol.js';
-import type { Run } from './run.js';
-import type { Scope } from './scope.js';
-import { isThenable } from './subject.js';
-import type { Context } from './types.js';
+import { isThenable, type Subject, type Thrown } from './subject.js';
 import { ExpectedError, SKIP, UNDECIDED } from './verdicts.js';
 
 /** What to make of a callback's result. */
 export type Reading = 'value' | 'test' | 'recovery' | 'total' | 'key' | 'nothing';
 
 export type AnyCallback = (value: never, context: Context) => unknown;
+
+/** What the steps of one running flow share. */
+export interface RunState extends Subject {
+  readonly scope: Owner;
+  /** For `reduce`. */
+  total: unknown;
+  /** The timeout or signal that cancelled it. */
+  readonly cause: Thrown | undefined;
+}
 
 /** One run of a callback. Its signal and scope are made only if it looks at them. */
 export class Call implements Context {
@@ -72,7 +79,7 @@ export class Call implements Context {
 
 /** A step with a callback, in one running flow. */
 export class Stage {
-  readonly run: Run;
+  readonly run: RunState;
   readonly step: number;
   /** Of the calls that are running, and have looked at their signal. */
   readonly controllers = new Set<AbortController>();
@@ -80,7 +87,7 @@ export class Stage {
   readonly reading: Reading;
   #aborted = false;
 
-  constructor(run: Run, step: number, callback: AnyCallback, reading: Reading) {
+  constructor(run: RunState, step: number, callback: AnyCallback, reading: Reading) {
     this.run = run;
     this.step = step;
     this.callback = callback;

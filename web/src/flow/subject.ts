@@ -1,7 +1,7 @@
 import type { Clock } from '../clock.js';
+import type { Authority, HostOptions } from './api.js';
 import { drain, type Obedient, subjects, tell, values } from './driver.js';
 import { EventKind, type HostLimits, Op, WHOLE } from './protocol.js';
-import type { Authority, HostOptions } from './types.js';
 
 /** What a host shares with all of its scopes. */
 export interface HostState extends Authority {

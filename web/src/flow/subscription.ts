@@ -1,13 +1,13 @@
 import { type Deferred, deferred } from '../deferred.js';
 import { Closeable } from '../disposable.js';
+import type * as api from './api.js';
 import { drain } from './driver.js';
 import { EventKind } from './protocol.js';
 import type { Outcome, Run, Terminal } from './run.js';
 import type { FlowState, FlowStatus } from './types.js';
 import { UNDECIDED } from './verdicts.js';
 
-/** A flow that is read an item at a time. Its last result's value is `UNDECIDED` if that is why it ended. */
-export class Subscription<Value, Open = never> extends Closeable {
+export class Subscription<Value, Open = never> extends Closeable implements api.Subscription<Value, Open> {
   readonly #run: Run;
   readonly #waiting: Deferred<IteratorResult<Value, Open | undefined>>[] = [];
   #cancelled = false;
@@ -49,7 +49,6 @@ export class Subscription<Value, Open = never> extends Closeable {
     return answer.promise;
   }
 
-  /** Resolves once its cleanup is done, or rejects if that failed. */
   async close(): Promise<void> {
     this.#run.stop();
     await this.#settled;

@@ -2,20 +2,21 @@
 
 import { asBytes, encoder } from '../chunks.js';
 import { describe, type ErrorCode, ignore, MillraceError } from '../errors.js';
-import { NORMAL_CLOSURE, shown } from '../sources/transport.js';
+import { NORMAL_CLOSURE, shown } from '../net.js';
+import type { AuthorizationRequest } from './api.js';
+import type { Owner } from './lifetime.js';
 import type { HostLimits } from './protocol.js';
-import type { Scope } from './scope.js';
 import { checkAuthority, permissionError } from './services.js';
 import type { Port, Source } from './source.js';
 import { callbackSource, iteratorOpener } from './sources.js';
-import type { AuthorizationRequest, ByteSource, StreamHostServices, WebSocketLike } from './types.js';
+import type { ByteSource, StreamHostServices, WebSocketLike } from './types.js';
 
 const NO_STATUS = 1005;
 const LONGEST_CHARACTER = 4;
 
 /** Checks now, and gives the function that checks again and then hands over the service. */
 function guard<Name extends keyof StreamHostServices>(
-  scope: Scope,
+  scope: Owner,
   name: Name,
   kind: AuthorizationRequest['kind'],
   reference: string,
@@ -150,7 +151,7 @@ class TextSource implements Source {
   }
 }
 
-export function httpSource(scope: Scope, given: string | URL): Source {
+export function httpSource(scope: Owner, given: string | URL): Source {
   const url = checkedUrl(given, 'http');
   const service = guard(scope, 'fetch', 'http', url);
   const open = async (signal: AbortSignal) => {
@@ -167,7 +168,7 @@ export function httpSource(scope: Scope, given: string | URL): Source {
   return new TextSource(scope.lifetime.hostState.limits, open, failure('ASYNC_STREAM_HTTP', shown(url)));
 }
 
-export function fileSource(scope: Scope, path: string): Source {
+export function fileSource(scope: Owner, path: string): Source {
   if (typeof path !== 'string' || path === '')
     throw new MillraceError('BAD_OPTION', 'fileStream() needs a path');
   const service = guard(scope, 'openFile', 'file', path);
@@ -178,7 +179,7 @@ export function fileSource(scope: Scope, path: string): Source {
   );
 }
 
-export function webSocketSource(scope: Scope, given: string | URL): Source {
+export function webSocketSource(scope: Owner, given: string | URL): Source {
   const url = checkedUrl(given, 'ws');
   const service = guard(scope, 'createWebSocket', 'websocket', url);
   const { limits } = scope.lifetime.hostState;

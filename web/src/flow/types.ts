@@ -1,21 +1,8 @@
 // The public options and results of flows. docs/flows.md describes each in full.
 
-import type { Clock } from '../clock.js';
-import type { Duration } from '../types.js';
-import type { Scope } from './scope.js';
+import type { Duration } from '../duration.js';
 
 export type MaybePromise<Value> = Value | PromiseLike<Value>;
-
-export interface Context {
-  /** The item's position in its source. */
-  readonly index: number;
-  /** Aborts if the flow stops while this call is running. */
-  readonly signal: AbortSignal;
-  /** This call's own, closed when it settles. */
-  readonly scope: Scope;
-}
-
-export type Callback<Value, Result> = (value: Value, context: Context) => MaybePromise<Result>;
 
 export interface CallbackOptions {
   concurrent?: boolean;
@@ -65,27 +52,6 @@ export interface StreamHostServices {
   fetch?: (url: string, init: RequestInit) => Promise<Response>;
   openFile?: (path: string, options: { signal: AbortSignal }) => MaybePromise<ByteSource>;
   createWebSocket?: (url: string) => WebSocketLike;
-}
-
-export interface AuthorizationRequest {
-  kind: 'http' | 'websocket' | 'file' | 'tcp';
-  /** The URL, the path, or HOST:PORT. */
-  reference: string;
-  /** It is asked as a flow is built, and again as that opens; and before each attempt of an engine's `connect`. */
-  context: { scope: Scope; phase: 'build' | 'open' | 'connect' };
-}
-
-export interface Authority {
-  authorize?: ((request: AuthorizationRequest) => boolean) | undefined;
-  services?: StreamHostServices | undefined;
-}
-
-export interface HostOptions extends Authority {
-  clock?: Clock;
-  limits?: FlowLimits;
-  uiTargets?: Record<string, EventTarget> | ReadonlyMap<string, EventTarget>;
-  grants?: readonly Grant[];
-  trace?: boolean;
 }
 
 export interface Emit<Value> {

@@ -2,8 +2,8 @@
 
 import type { AddressInfo, Server, Socket } from 'node:net';
 import { describe, ignore, MillraceError } from '../errors.js';
+import { NORMAL_CLOSURE } from '../net.js';
 import { loadWs, nodeModule } from '../platform.js';
-import { NORMAL_CLOSURE } from '../sources/transport.js';
 
 /** The sending end of one connection. What the peer sends is ignored. */
 export interface Outlet {

@@ -4,7 +4,7 @@ import { deferred } from '../deferred.js';
 import { Closeable } from '../disposable.js';
 import { EngineOwner } from '../engine/owner.js';
 import { ignore, MillraceError } from '../errors.js';
-import type { Flow } from '../flow/flow.js';
+import type { Flow } from '../flow/api.js';
 import type { Scope } from '../flow/scope.js';
 import { Listeners } from '../listeners.js';
 import { onlyOptions } from '../options.js';

@@ -1,6 +1,6 @@
 import { type Deferred, deferred } from '../deferred.js';
 import { MillraceError } from '../errors.js';
-import type { Flow } from '../flow/flow.js';
+import type { Flow } from '../flow/api.js';
 import type { Scope } from '../flow/scope.js';
 import { onlyOptions, wholeNumber } from '../options.js';
 import { type ClientTransport, randomId } from './client-transport.js';

@@ -1,5 +1,5 @@
 import type { Failure } from '../errors.js';
-import type { Scope } from '../flow/scope.js';
+import type { Scope } from '../flow/api.js';
 import type { ConnectionState, Row, StreamStats, WindowOptions } from '../types.js';
 
 export interface ServerOptions {

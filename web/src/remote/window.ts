@@ -3,7 +3,7 @@ import { deferred } from '../deferred.js';
 import type { Table } from '../engine/table.js';
 import { WindowStore, watchReadings } from '../engine/watch.js';
 import type { MillraceError } from '../errors.js';
-import type { Flow } from '../flow/flow.js';
+import type { Flow } from '../flow/api.js';
 import type { Scope } from '../flow/scope.js';
 import { frozen } from '../json.js';
 import { optionsObject } from '../options.js';

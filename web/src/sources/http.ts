@@ -1,8 +1,9 @@
 import { encoder } from '../chunks.js';
+import { shown } from '../net.js';
 import { isNode } from '../platform.js';
 import { ConnectionLoss } from '../supervisor.js';
 import { gunzipped, pour } from './readable.js';
-import { type Sink, shown, socketLoss, statusLoss, type TargetOf } from './transport.js';
+import { type Sink, socketLoss, statusLoss, type TargetOf } from './transport.js';
 
 /** A streamed body, or server-sent events. */
 export async function runHttp({ url, headers, redirect }: TargetOf<'http'>, sink: Sink): Promise<void> {

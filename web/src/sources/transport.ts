@@ -2,13 +2,11 @@
 // on any other, and lets go of everything when the sink's signal aborts. It never retries.
 
 import { describe } from '../errors.js';
+import { shown } from '../net.js';
 import type { CheckedTarget, Outgoing } from '../protocol.js';
 import { ConnectionLoss } from '../supervisor.js';
 import type { Arrival } from '../worker/backlog.js';
 import type { Framing } from '../worker/source-buffer.js';
-
-/** A WebSocket's code for a clean end. */
-export const NORMAL_CLOSURE = 1000;
 
 export type TargetOf<Kind> = Extract<CheckedTarget, { kind: Kind }>;
 
@@ -28,11 +26,6 @@ export interface Sink {
   lent(bytes: Uint8Array): void;
   /** What follows is another input, as after a file's rotation. */
   startOver(edge: 'end' | 'cut'): void;
-}
-
-/** An address fit for a message: without its credentials or query, which may hold a token. */
-export function shown(url: string): string {
-  return url.replace(/[?#].*/s, '').replace(/\/\/[^/]*@/, '//');
 }
 
 /** Words an error from a socket. A bad certificate will be no better next time. */

@@ -1,9 +1,10 @@
 import { ignore } from '../errors.js';
+import { NORMAL_CLOSURE, shown } from '../net.js';
 import { isNode, loadWs } from '../platform.js';
 import type { Outgoing } from '../protocol.js';
 import { ConnectionLoss } from '../supervisor.js';
 import { pour } from './readable.js';
-import { NORMAL_CLOSURE, type Sink, shown, socketLoss, statusLoss, type TargetOf } from './transport.js';
+import { type Sink, socketLoss, statusLoss, type TargetOf } from './transport.js';
 
 interface Closure {
   code: number | null;
