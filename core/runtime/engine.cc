@@ -47,6 +47,11 @@ absl::StatusOr<const TableInfo*> Engine::FindTable(Id table) const {
   return &stream->table;
 }
 
+absl::StatusOr<const StreamSpec*> Engine::FindSpec(Id stream) const {
+  MR_ASSIGN_OR_RETURN(const Stream* found, FindStream(stream));
+  return found->open.spec.get();
+}
+
 // Streams take turns at which worker has their sequencer.
 Id Engine::CreateStream(std::shared_ptr<const StreamSpec> spec, StreamSettings settings) {
   std::vector<StreamPosition::Clock>& clocks = settings.start.clocks;
@@ -98,6 +103,7 @@ absl::StatusOr<bool> Engine::Push(Id stream, size_t count, bool more, double now
   MR_ASSIGN_OR_RETURN(Stream* const found, FindStream(stream));
   Dispatcher& dispatcher = found->dispatcher;
   dispatcher.Gather(count);
+  found->last_push_time = now;
   if (more || dispatcher.IsDue()) MR_RETURN_IF_ERROR(Flush(stream, Splitter::Edge::kMore, now));
   found->holds_pushes_back |=
       dispatcher.sent_bytes() + dispatcher.gathered_bytes() > kPauseBacklogBytes;
@@ -137,7 +143,14 @@ void Engine::SendWork(Id id, uint32_t worker, Work work) {
   stream.dispatcher.NoteSent(worker, std::move(work));
 }
 
+// Sends on what has been gathered, so that a call sees all the pushes before it.
+void Engine::CatchUp(Id table) {
+  if (const absl::StatusOr<Stream*> stream = FindStream(table); stream.ok())
+    Flush(table, Splitter::Edge::kMore, (*stream)->last_push_time).IgnoreError();
+}
+
 Id Engine::BeginQuery(Id table, RunQuery query) {
+  CatchUp(table);
   const auto stream = streams_.find(table);
   const bool is_stream = stream != streams_.end();
   query.finisher = is_stream ? stream->second->open.sequencer : snapshots_.at(table).finisher;
@@ -163,6 +176,7 @@ absl::StatusOr<Id> Engine::FinishStandingQuery(Id stream) {
 absl::StatusOr<Id> Engine::TakeSnapshot(Id table, const SnapshotSpec& spec) {
   MR_ASSIGN_OR_RETURN(const TableInfo* info, FindTable(table));
   MR_ASSIGN_OR_RETURN(QueryPlan plan, PlanSnapshot(spec, *info, BuiltinCatalog()));
+  CatchUp(table);
   const Id id = Begin({Call::Kind::kCreate, table, options_.workers});
   snapshots_[id] = {{plan.MakeSchema(), info->time_column},
                     static_cast<uint32_t>(id % options_.workers)};
@@ -176,6 +190,7 @@ absl::StatusOr<Id> Engine::AddWindow(Id stream, WindowSpec spec, double now,
   MR_ASSIGN_OR_RETURN(const Stream* found, FindStream(stream));
   MR_ASSIGN_OR_RETURN(QueryPlan plan,
                       millrace::PlanReading(spec, {}, found->table, BuiltinCatalog()));
+  CatchUp(stream);
   const Id id = Begin({Call::Kind::kCreate, stream, options_.workers});
   windows_[id] = {stream, std::move(spec), {id, std::make_shared<QueryPlan>(std::move(plan)), now}};
   std::vector<WindowEntry> entries = WindowsOf(stream);
@@ -213,6 +228,7 @@ void Engine::Cancel(Id call) {
 
 absl::StatusOr<Id> Engine::TakeCensus(Id stream, bool saves_windows) {
   MR_RETURN_IF_ERROR(FindStream(stream).status());
+  CatchUp(stream);
   const Id call =
       Begin({saves_windows ? Call::Kind::kPlain : Call::Kind::kCensus, stream, options_.workers});
   Order(stream, {call, Count{.saves_windows = saves_windows}});

@@ -67,6 +67,8 @@ class Engine {
   // Of a stream or snapshot.
   absl::StatusOr<const TableInfo*> FindTable(Id table) const;
 
+  absl::StatusOr<const StreamSpec*> FindSpec(Id stream) const;
+
   // ---- Input.
 
   // Bytes are pushed by writing some of them to Room(), and then calling Push(). `more` says that
@@ -75,7 +77,7 @@ class Engine {
   absl::StatusOr<bool> Push(Id stream, size_t count, bool more, double now);
 
   // Sends on all the whole records that have been pushed. The host calls it with kPause within
-  // kDecodeDelayMs of a push, and with kMore before it asks anything that should see them.
+  // kDecodeDelayMs of a push.
   absl::Status Flush(Id stream, Splitter::Edge edge, double now);
 
   // For a host that frames or decodes its own input. Its answer has the samples of what was
@@ -115,7 +117,7 @@ class Engine {
 
   // ---- The workers.
 
-  void Receive(Message message, double now);
+  void Receive(Message message);
 
   // Fails the calls under way with `cause`, and writes off the worker's rows. The host has started
   // another, and has made sure that nothing more from the old one is delivered to anyone.
@@ -124,6 +126,7 @@ class Engine {
   // For a worker that cannot be replaced. Every call fails from now on.
   void Fail(const absl::Status& cause);
 
+  bool has_output() const { return !outbox_.envelopes.empty() || !events_.empty(); }
   std::vector<Envelope> TakeEnvelopes() { return std::exchange(outbox_.envelopes, {}); }
   std::vector<Event> TakeEvents() { return std::exchange(events_, {}); }
 
@@ -136,6 +139,7 @@ class Engine {
     Coordinator coordinator;
     Dispatcher dispatcher;
     uint64_t next_number = 0;
+    double last_push_time = 0;
     bool holds_pushes_back = false;
     bool closing = false;
   };
@@ -167,6 +171,7 @@ class Engine {
 
   absl::StatusOr<Stream*> FindStream(Id stream) const;
   Id Begin(Call call);
+  void CatchUp(Id table);
   Id BeginQuery(Id table, RunQuery query);
   void Order(Id table, Operation operation);
   std::vector<WindowEntry> WindowsOf(Id stream) const;

@@ -17,7 +17,7 @@ absl::Status Continued(const absl::Status& cause, std::string_view before, std::
 
 }  // namespace
 
-void Engine::Receive(Message message, double now) {
+void Engine::Receive(Message message) {
   auto& reply = std::get<Reply>(message.body);
   const Id table = message.table;
   const auto call = calls_.find(reply.call);
@@ -30,7 +30,7 @@ void Engine::Receive(Message message, double now) {
     Stream& stream = *found->second;
     if (call == calls_.end() && !reply.status.ok())
       events_.push_back({Event::Kind::kInputRefused, table, reply.status});
-    if (stream.dispatcher.IsDue()) Flush(table, Splitter::Edge::kMore, now).IgnoreError();
+    if (stream.dispatcher.IsDue()) CatchUp(table);
     if (stream.holds_pushes_back && stream.dispatcher.sent_bytes() <= kResumeBacklogBytes) {
       stream.holds_pushes_back = false;
       events_.push_back({Event::Kind::kDrained, table});

@@ -62,11 +62,14 @@ class Worker {
   absl::StatusOr<Fed> Feed(Id input, size_t count, Splitter::Edge edge, double now);
   absl::StatusOr<Fed> FeedMessages(Id input, std::span<const uint32_t> ends, double now);
 
-  // Its morsels that still wait for their place in the stream. It fails, once, if one was refused.
-  absl::StatusOr<size_t> CountWaiting(Id input);
+  // Its morsels that still wait for their place in the stream.
+  size_t CountWaiting(Id input) const;
 
-  // The host's own counts for a stream, over all its connections here.
-  void SetHostCounters(Id stream, const Counters& counters);
+  // Fails, once, if one of those has been refused.
+  absl::Status TakeRefusal(Id input);
+
+  // For what only the host can count: bytes received, waiting or dropped. A count may wrap to fall.
+  void AddHostCounters(Id stream, const Counters& change);
 
  private:
   struct Input {
@@ -81,7 +84,6 @@ class Worker {
     std::shared_ptr<const StreamSpec> spec;
     std::unique_ptr<Shard> shard;
     Counters of_host;
-    uint64_t dropped_by_framers = 0;
   };
 
   void Settle();

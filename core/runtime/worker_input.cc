@@ -49,7 +49,7 @@ absl::StatusOr<Worker::Fed> Worker::Decode(Input& input, absl::Status split,
                                            std::span<Morsel> morsels, double now) {
   Stream& stream = streams_.at(input.stream);
   RecordFramer& framer = input.framer;
-  stream.dropped_by_framers += framer.TakeDroppedBytes();
+  stream.of_host[Counter::kDroppedBytes] += framer.TakeDroppedBytes();
   for (Morsel& morsel : morsels) morsel.dictionaries = &input.dictionaries;
   Fed fed{stream.shard->Decode(morsels, now, input.admissions), framer.last_event_id(),
           framer.stopped(), framer.waiting_bytes()};
@@ -61,23 +61,27 @@ absl::StatusOr<Worker::Fed> Worker::Decode(Input& input, absl::Status split,
   return fed;
 }
 
-absl::StatusOr<size_t> Worker::CountWaiting(Id input) {
-  MR_ASSIGN_OR_RETURN(Input* const found, FindInput(input));
-  MR_RETURN_IF_ERROR(std::exchange(found->admissions->refusal, {}));
-  return found->admissions->waiting;
+size_t Worker::CountWaiting(Id input) const {
+  const auto found = inputs_.find(input);
+  if (found == inputs_.end() || !streams_.contains(found->second.stream)) return 0;
+  return found->second.admissions->waiting;
 }
 
-void Worker::SetHostCounters(Id stream, const Counters& counters) {
+absl::Status Worker::TakeRefusal(Id input) {
+  MR_ASSIGN_OR_RETURN(Input* const found, FindInput(input));
+  return std::exchange(found->admissions->refusal, {});
+}
+
+void Worker::AddHostCounters(Id stream, const Counters& change) {
   const auto found = streams_.find(stream);
   if (found == streams_.end()) return;
-  found->second.of_host = counters;
+  found->second.of_host += change;
   UpdateHostCounters(stream);
 }
 
 void Worker::UpdateHostCounters(Id id) {
   Stream& stream = streams_.at(id);
   Counters counters = stream.of_host;
-  counters[Counter::kDroppedBytes] += stream.dropped_by_framers;
   for (const auto& [input_id, input] : inputs_) {
     if (input.stream == id) counters[Counter::kUnparsedBytes] += input.framer.waiting_bytes();
   }

@@ -7,8 +7,6 @@
 #include <optional>
 #include <thread>
 
-#include "native/base/clock.h"
-
 namespace millrace {
 
 using runtime::Envelope;
@@ -154,7 +152,7 @@ void ThreadedEngine::Deliver(Envelope envelope) {
     return;
   }
   std::unique_lock lock(mutex_);
-  engine_.Receive(std::move(envelope.message), WallClockMs());
+  engine_.Receive(std::move(envelope.message));
   Flush(std::move(lock), nullptr);
 }
 

@@ -6,5 +6,6 @@ export { fromFailure } from './errors.js';
 export { ask, values } from './flow/driver.js';
 export { END } from './flow/source.js';
 export { toJson } from './json.js';
-export { WorkerShard } from './worker/shard.js';
+export { WorkerHost } from './worker/host.js';
+export { WorkerInput } from './worker/input.js';
 export { SourceBuffer } from './worker/source-buffer.js';

@@ -21,7 +21,7 @@ export function loadWs(): typeof import('ws') {
 }
 
 export interface Port<Sent> {
-  postMessage(message: Sent, transfer: ArrayBuffer[]): void;
+  postMessage(message: Sent, transfer: (ArrayBuffer | MessagePort)[]): void;
 }
 
 /** In a worker: the port to the thread that started it. */

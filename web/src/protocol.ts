@@ -1,6 +1,7 @@
-// The messages between an engine and its workers.
+// What passes between an engine's thread and its workers: the core's own messages, as bytes, and what
+// concerns connections.
 
-import type { Bytes, CoreSettings } from './core.js';
+import type { Bytes } from './core.js';
 import type { Failure } from './errors.js';
 import type { ConnectionState, Overflow } from './types.js';
 
@@ -22,49 +23,36 @@ export type CheckedTarget = {
   | { kind: 'file'; file: Blob }
 );
 
-/** What a call of the core gave. */
-export interface Answer<Reply = unknown> {
-  reply: Reply;
-  output: Bytes;
-}
-
 export interface ConnectRequest {
   id: number;
   stream: number;
-  /** A second id, for its inlet in the core. */
-  inlet: number;
   /** Without one, the worker asks for it before each attempt. */
   target: CheckedTarget | undefined;
   /** Set when a dead worker's connection is taken up. */
   resume: { lastEventId: string | undefined } | undefined;
 }
 
-/** What an engine can ask of a worker. Requests for the core are JSON text. */
+/** What an engine can ask of a worker's connections. */
 export interface Methods {
-  call(args: { request: string; payload?: Bytes[] }): Answer;
-  openStream(args: { id: number; request: string }): void;
-  closeStream(args: { id: number }): void;
-  /** Gives the buffer back, to be used again. */
-  decode(args: { stream: number; now: number; payload: [Bytes] }): Answer;
-  /** For a change of memory that no input caused. */
-  tellMemory(args: object): void;
-  /** Sends a report before it answers. */
-  report(args: { stream: number; flush: boolean }): void;
-  direct(args: { stream: number; request: string }): void;
-  /** Gives the partial result. Dropping `id` cancels it. */
-  scan(args: { id: number; request: string }): Promise<Answer>;
   connect(args: ConnectRequest): void;
   supplyTarget(args: { id: number; attempt: number; target?: CheckedTarget; failure?: Failure }): void;
   send(args: { id: number; message: Outgoing }): void;
-  disconnect(args: { id: number }): void;
+  /** These two resolve once the rows received are stored. */
+  flush(args: { id: number }): Promise<void>;
+  disconnect(args: { id: number }): Promise<void>;
 }
 
 export type Args<Name extends keyof Methods> = Parameters<Methods[Name]>[0];
-export type Outcome<Name extends keyof Methods> = Awaited<ReturnType<Methods[Name]>>;
+
+export interface EngineSettings {
+  workers: number;
+  memoryBytes: number | undefined;
+}
 
 export interface Start {
   module: WebAssembly.Module;
-  settings: CoreSettings;
+  settings: EngineSettings;
+  index: number;
 }
 
 export interface Call {
@@ -73,34 +61,21 @@ export interface Call {
   args: unknown;
 }
 
-/** The engine sends this straight back, and so behind all the news that it has had. */
-export interface Conferral {
-  confer: true;
+export type ToWorker = Start | Call | { bytes: Bytes } | { peer: number; port: MessagePort };
+
+/** A message of the core's, with any result, and buffers that the worker has finished with. */
+export interface ToEngine {
+  bytes: Bytes;
+  attachment: Bytes;
+  spares: Bytes[];
 }
 
-/** Unlike a call, this does not wait its turn, so it must not change any row. */
-export type MemoryNews = Conferral | { othersBytes: number };
-
-export type ToWorker = Start | Call | MemoryNews;
-
-/** Numbers that change when a worker's rows or windows do. Windows are by id. */
-export interface Revisions {
-  rows: number;
-  windows: Record<number, number>;
-}
-
-/** What a worker says unasked, about the stream or connection `id`. */
+/** What a worker says unasked about the connection `id`. */
 export type Notice = { id: number } & (
-  | { notice: 'report'; report: Bytes; revisions: Revisions }
   | { notice: 'status'; state: ConnectionState; attempt: number; failure: Failure | null }
   | { notice: 'unmatched'; records: string[] }
   | { notice: 'eventId'; lastEventId: string }
   | { notice: 'needTarget'; attempt: number }
 );
 
-export type FromWorker =
-  | Notice
-  | Conferral
-  | { heldBytes: number }
-  | { call: number; outcome?: unknown; failure?: Failure }
-  | { crash: string };
+export type FromWorker = ToEngine | Notice | { call: number; failure?: Failure } | { crash: string };

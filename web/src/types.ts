@@ -122,6 +122,8 @@ export interface WindowStats {
   late: number;
   noTime: number;
   overflow: number;
+  /** Only while there are any: rows that wait for the stream's time to reach them. */
+  ahead?: number;
 }
 
 export interface Counters {

@@ -1,41 +1,37 @@
-// The script of each worker: it starts the core, and then answers calls in order.
+// The script of each worker: it starts the core, and then takes messages in order.
 
 import { Core } from './core.js';
 import { describe, MillraceError, toFailure } from './errors.js';
 import { parentPort } from './platform.js';
-import type { Answer, Call, FromWorker, Start, ToWorker } from './protocol.js';
-import { MemoryShare } from './worker/memory.js';
+import type { Call, FromWorker, Start, ToWorker } from './protocol.js';
+import { WorkerHost } from './worker/host.js';
 import { WorkerMethods } from './worker/methods.js';
 
-let methods: WorkerMethods | undefined;
-let memory: MemoryShare | undefined;
+let started: { host: WorkerHost; methods: WorkerMethods } | undefined;
+/** What came before the core had started. */
+const waiting: ToWorker[] = [];
 
-/** Calls wait until the core has started, and while this worker confers about its memory. */
-const waiting: Call[] = [];
+const port = parentPort<FromWorker, ToWorker>(receive);
 
-const port = parentPort<FromWorker, ToWorker>((message) => {
+function receive(message: ToWorker): void {
   if ('module' in message) start(message).catch(crash);
-  else if ('call' in message) waiting.push(message);
-  else memory?.hear(message);
-  answerWaiting();
-});
-
-async function start({ module, settings }: Start): Promise<void> {
-  const core = await Core.create(module, settings);
-  const post = (message: FromWorker) => port.postMessage(message, []);
-  memory = new MemoryShare(core, post);
-  methods = new WorkerMethods(core, memory, post);
-  answerWaiting();
+  else if (!started) waiting.push(message);
+  else if ('bytes' in message) started.host.receiveFromEngine(message.bytes);
+  else if ('peer' in message) started.host.meet(message.peer, message.port);
+  else void answer(started.methods, message);
 }
 
-function answerWaiting(): void {
-  while (methods && !memory?.conferring && waiting.length > 0) answer(methods, waiting.shift() as Call);
+async function start(given: Start): Promise<void> {
+  const core = await Core.create(given.module);
+  const host = new WorkerHost(core, given, (message, transfer) => port.postMessage(message, transfer));
+  started = { host, methods: new WorkerMethods(host, (notice) => port.postMessage(notice, [])) };
+  for (const message of waiting.splice(0)) receive(message);
 }
 
-async function answer(worker: WorkerMethods, { call, method, args }: Call): Promise<void> {
+async function answer(methods: WorkerMethods, { call, method, args }: Call): Promise<void> {
   try {
-    const outcome = await worker[method](args as never);
-    port.postMessage({ call, outcome }, outcome ? [(outcome as Answer).output.buffer] : []);
+    await methods[method](args as never);
+    port.postMessage({ call }, []);
   } catch (error) {
     if (error instanceof MillraceError) port.postMessage({ call, failure: toFailure(error) }, []);
     else crash(error);

@@ -12,15 +12,15 @@ import {
 import { Listeners } from '../listeners.js';
 import type { CheckedTarget, ConnectRequest, Notice } from '../protocol.js';
 import type { ConnectionState, ConnectionStatus, Message, Target, TargetFunction } from '../types.js';
-import type { CoordinatorClient } from './coordinator-client.js';
 import type { Link } from './link.js';
-import type { RowSource } from './source.js';
+import type { TableHandle } from './table-handle.js';
 import { checkTarget, toOutgoing } from './target.js';
+
+let lastId = 0;
 
 /** A socket or file that a worker reads into a stream. */
 export class Connection extends Closeable {
-  readonly #source: RowSource;
-  readonly #coordinator: CoordinatorClient;
+  readonly #source: TableHandle;
   readonly #worker: number;
   readonly #request: ConnectRequest;
   readonly #target: CheckedTarget | TargetFunction;
@@ -38,41 +38,37 @@ export class Connection extends Closeable {
 
   /** @internal */
   static async open(
-    source: RowSource,
-    coordinator: CoordinatorClient,
+    source: TableHandle,
     worker: number,
     target: Target | TargetFunction,
   ): Promise<Connection> {
-    const connection = new Connection(source, coordinator, worker, target);
+    const connection = new Connection(source, worker, target);
     await connection.#online.promise;
     return connection;
   }
 
   private constructor(
-    source: RowSource,
-    coordinator: CoordinatorClient,
+    source: TableHandle,
     worker: number,
     target: Target | TargetFunction,
   ) {
     super();
     const { pool } = source;
     this.#source = source;
-    this.#coordinator = coordinator;
     this.#worker = worker;
     const fixed = typeof target === 'function' ? undefined : this.#check(target);
     this.#target = fixed ?? (target as TargetFunction);
     this.#request = {
-      id: pool.core.nextId(),
-      inlet: pool.core.nextId(),
+      id: ++lastId,
       stream: source.id,
       // Under a host, the worker asks before each attempt, so that a revoked grant takes effect.
       target: pool.owner.governs ? undefined : fixed,
       resume: undefined,
     };
     source.dependents.add(this);
-    pool.join(this.#request.id, {
-      notice: (notice) => this.#onNotice(notice),
-      workerReplaced: (index, _link, cause) => index === worker && this.#resume(cause),
+    pool.connections.set(this.#request.id, {
+      hear: (notice) => this.#onNotice(notice),
+      workerDied: (index, cause) => index === worker && this.#resume(cause),
       abandon: () => this.#change('closed', null),
     });
     this.#link.ask('connect', this.#request).catch((error) => this.#onRefusal(error));
@@ -103,6 +99,11 @@ export class Connection extends Closeable {
     await this.#link.ask('send', { id: this.#request.id, message: toOutgoing(message) });
   }
 
+  /** @internal Resolves once every whole record received so far is stored. */
+  flush(): Promise<void> {
+    return this.#link.ask('flush', { id: this.#request.id });
+  }
+
   async close(): Promise<void> {
     if (this.#finished) return;
     this.#closing = true;
@@ -118,8 +119,18 @@ export class Connection extends Closeable {
     return this.state === 'closed' || this.state === 'error';
   }
 
+  get #newestTime(): number | null {
+    const time = this.#source.pool.engine.agreedTime(this.#source.id);
+    return time === -Infinity ? null : time;
+  }
+
+  #noteError({ code, message }: Failure): void {
+    this.#source.pool.engine.noteError(this.#source.id, code, message);
+  }
+
   #check(target: Target): CheckedTarget {
-    const checked = checkTarget(this.#source.pool.core, this.#source.id, target);
+    const { pool, id } = this.#source;
+    const checked = checkTarget(pool.core, target, pool.engine.isBinary(id));
     this.#mayReopen = checked.kind !== 'path' && checked.kind !== 'file' && checked.reconnect !== false;
     return checked;
   }
@@ -127,7 +138,7 @@ export class Connection extends Closeable {
   #onNotice(notice: Notice): void {
     if (notice.notice === 'status') {
       const error = notice.failure && fromFailure(notice.failure);
-      if (error && notice.state !== 'connecting') this.#coordinator.noteError(error);
+      if (error && notice.state !== 'connecting') this.#noteError(error);
       this.#change(notice.state, error, this.#earlierAttempts + notice.attempt);
     } else if (notice.notice === 'unmatched') {
       for (const record of notice.records) this.#unmatchedListeners.notify(record);
@@ -142,7 +153,7 @@ export class Connection extends Closeable {
     const link = this.#link;
     let supplied: { target: CheckedTarget } | { failure: Failure };
     try {
-      const context = { attempt: this.#earlierAttempts + attempt, newestTime: this.#coordinator.newestTime };
+      const context = { attempt: this.#earlierAttempts + attempt, newestTime: this.#newestTime };
       const target =
         typeof this.#target === 'function' ? this.#check(await this.#target(context)) : this.#target;
       this.#source.pool.owner.permit(target);
@@ -159,7 +170,7 @@ export class Connection extends Closeable {
     if (this.#closing) {
       this.#change('closed', null);
     } else if (neverOnline || !this.#mayReopen) {
-      this.#coordinator.noteError({
+      this.#noteError({
         code: cause.code,
         message: 'a source of the dead worker was not opened again',
       });
@@ -183,7 +194,7 @@ export class Connection extends Closeable {
     if (state === 'online') this.#online.resolve();
     if (this.#finished) {
       this.#source.dependents.delete(this);
-      this.#source.pool.leave(this.#request.id);
+      this.#source.pool.connections.delete(this.#request.id);
       this.#online.reject(error ?? closedError('connection'));
       if (state === 'error') this.#done.reject(error);
       else this.#done.resolve();

@@ -1,8 +1,9 @@
 import { Closeable } from '../disposable.js';
 import { frozen } from '../json.js';
-import { onlyOptions, wholeNumber, withKnownOrder } from '../options.js';
+import { onlyOptions, wholeNumber } from '../options.js';
 import { coreCount } from '../platform.js';
 import type { EngineWorker } from '../start-worker.js';
+import { withKnownOrder } from '../stream-options.js';
 import type { EngineOptions, StreamOptions } from '../types.js';
 import { EngineOwner } from './owner.js';
 import { Pool } from './pool.js';
@@ -11,7 +12,7 @@ import { Stream } from './stream.js';
 /** kMaxWorkers of core/base/limits.h, which is needed before the core has loaded. */
 const MAX_WORKERS = 256;
 
-/** Runs streams on several workers, each of which decodes, keeps and answers for its own rows. */
+/** Runs streams on several workers, whose number changes no answer. */
 export class SplitEngine extends Closeable {
   readonly #pool: Pool;
 

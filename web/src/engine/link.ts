@@ -1,29 +1,25 @@
-import type { Bytes, CoreSettings, Request } from '../core.js';
+import type { Bytes } from '../core.js';
 import { type Deferred, deferred } from '../deferred.js';
 import { fromFailure, MillraceError } from '../errors.js';
-import { toJson } from '../json.js';
 import type { Port } from '../platform.js';
-import type { Answer, Args, FromWorker, Methods, Notice, Outcome, ToWorker } from '../protocol.js';
+import type { Args, EngineSettings, FromWorker, Methods, Notice, ToEngine, ToWorker } from '../protocol.js';
 import { type EngineWorker, startWorker } from '../start-worker.js';
 
 export interface LinkEvents {
+  message(message: ToEngine): void;
   notice(notice: Notice): void;
-  heldBytesChanged(): void;
   /** Its pending calls have been failed with `error`. */
   died(error: MillraceError, failedToStart: boolean): void;
 }
 
-/** The engine's end of one worker, for that worker's life. Calls are answered in order, scans apart. */
+/** The engine's end of one worker, for that worker's life. */
 export class Link {
   readonly worker: EngineWorker & Port<ToWorker>;
-  /** The memory of its streams and windows, as it last told. */
-  heldBytes = 0;
-
   readonly #index: number;
   readonly #events: LinkEvents;
-  readonly #pending = new Map<number, Deferred<unknown>>();
+  readonly #pending = new Map<number, Deferred<void>>();
   #lastCall = 0;
-  #hasAnswered = false;
+  #hasSpoken = false;
   #ended: MillraceError | undefined;
 
   constructor(index: number, events: LinkEvents) {
@@ -36,38 +32,38 @@ export class Link {
     );
   }
 
-  /** Must come before any call. */
-  begin(module: WebAssembly.Module, settings: CoreSettings): void {
-    this.worker.postMessage({ module, settings: { ...settings, worker: this.#index } }, []);
+  /** Must come before anything else. */
+  begin(module: WebAssembly.Module, settings: EngineSettings): void {
+    this.worker.postMessage({ module, settings, index: this.#index }, []);
   }
 
-  /** Any `payload` is transferred. The promise need not be handled. */
-  ask<Name extends keyof Methods>(method: Name, args: Args<Name>): Promise<Outcome<Name>> {
-    const answer = deferred<unknown>();
+  /** Gives it its channel to `peer`, in place of any to that one's predecessor. */
+  meet(peer: Link, port: MessagePort): void {
+    if (this.#ended) port.close();
+    else this.worker.postMessage({ peer: peer.#index, port }, [port]);
+  }
+
+  /** Transfers a message of the core's. */
+  post(bytes: Bytes): void {
+    if (!this.#ended) this.worker.postMessage({ bytes }, [bytes.buffer]);
+  }
+
+  /** Asks something of its connections. The promise need not be handled. */
+  ask<Name extends keyof Methods>(method: Name, args: Args<Name>): Promise<void> {
+    const answer = deferred();
     if (this.#ended) {
       answer.reject(this.#ended);
     } else {
-      const transfer = (args as { payload?: Bytes[] }).payload?.map((part) => part.buffer) ?? [];
-      this.worker.postMessage({ call: ++this.#lastCall, method, args }, transfer);
+      this.worker.postMessage({ call: ++this.#lastCall, method, args }, []);
       this.#pending.set(this.#lastCall, answer);
     }
-    return answer.promise as Promise<Outcome<Name>>;
-  }
-
-  /** Calls the worker's core. */
-  call<Reply>(request: Request, payload: Bytes[] = []): Promise<Answer<Reply>> {
-    return this.ask('call', { request: toJson(request), payload }) as Promise<Answer<Reply>>;
-  }
-
-  tellOfOthers(othersBytes: number): void {
-    if (!this.#ended) this.worker.postMessage({ othersBytes }, []);
+    return answer.promise;
   }
 
   /** Fails its pending and later calls with `error`. */
   async end(error: MillraceError): Promise<void> {
     if (this.#ended) return;
     this.#ended = error;
-    this.heldBytes = 0;
     for (const answer of this.#pending.values()) answer.reject(error);
     this.#pending.clear();
     await this.worker.terminate();
@@ -75,28 +71,20 @@ export class Link {
 
   #receive(message: FromWorker): void {
     if (this.#ended) return;
-    if ('crash' in message) {
-      this.#die(message.crash, true);
-    } else if ('heldBytes' in message) {
-      this.heldBytes = message.heldBytes;
-      this.#events.heldBytesChanged();
-    } else if ('confer' in message) {
-      this.worker.postMessage(message, []);
-    } else if ('notice' in message) {
-      this.#events.notice(message);
-    } else {
-      this.#hasAnswered = true;
-      const answer = this.#pending.get(message.call);
-      this.#pending.delete(message.call);
-      if (message.failure) answer?.reject(fromFailure(message.failure));
-      else answer?.resolve(message.outcome);
-    }
+    if ('crash' in message) return this.#die(message.crash, true);
+    this.#hasSpoken = true;
+    if ('bytes' in message) return this.#events.message(message);
+    if ('notice' in message) return this.#events.notice(message);
+    const answer = this.#pending.get(message.call);
+    this.#pending.delete(message.call);
+    if (message.failure) answer?.reject(fromFailure(message.failure));
+    else answer?.resolve();
   }
 
   #die(cause: string, faulted: boolean): void {
     if (this.#ended) return;
     const error = new MillraceError('WORKER_DIED', `worker ${this.#index} died: ${cause}`);
     void this.end(error);
-    this.#events.died(error, faulted && !this.#hasAnswered);
+    this.#events.died(error, faulted && !this.#hasSpoken);
   }
 }

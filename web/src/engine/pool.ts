@@ -1,38 +1,56 @@
-import { totalBytes } from '../chunks.js';
-import { type Bytes, Core, type CoreSettings, coreModule, type Request } from '../core.js';
-import { closedError, ignore, MillraceError } from '../errors.js';
-import type { Answer, Notice } from '../protocol.js';
+import { BufferPool } from '../buffer-pool.js';
+import { type Bytes, Core, coreModule } from '../core.js';
+import type { Engine } from '../core-module.js';
+import { type Deferred, deferred } from '../deferred.js';
+import { closedError, type Failure, fromFailure, ignore, type MillraceError } from '../errors.js';
+import type { ColumnInfo } from '../frames/unpack.js';
+import type { EngineSettings, Notice, ToEngine } from '../protocol.js';
 import type { EngineWorker } from '../start-worker.js';
+import type { WindowStats } from '../types.js';
 import { Link } from './link.js';
 import type { EngineOwner } from './owner.js';
 
-/** Something that has a part in the workers: a stream, snapshot, window or connection. */
-export interface Resident {
-  /** `link` has replaced a dead worker. Residents are told in the order they joined. */
-  workerReplaced(index: number, link: Link, cause: MillraceError): void;
-  notice?(notice: Notice, index: number): void;
-  /** The engine has closed, and its workers are gone. */
-  abandon?(): void;
+/** What a call of the core's engine comes to. Only a query or a reading fills it. */
+export interface Answer {
+  columns: ColumnInfo[];
+  stats: WindowStats;
+  bytes: Bytes;
 }
 
-/** Larger merges would hold up the caller's thread, and so go to a worker. */
-const LOCAL_MERGE_BYTES = 64 * 1024;
+/** What the core's engine says of a stream, unasked. */
+export type StreamEvent =
+  | { kind: 'changed'; windows: number[] }
+  | { kind: 'drained' }
+  | { kind: 'inputRefused'; failure: Failure };
+
+type EngineEvent = { id: number } & (StreamEvent | ({ kind: 'answered'; failure?: Failure } & Answer));
+
+/** A stream or a connection, as its engine tells it of what concerns it. */
+export interface Resident<News> {
+  hear(news: News): void;
+  /** The worker at `index` has died, and the engine has been told. */
+  workerDied(index: number, cause: MillraceError): void;
+  /** The engine has closed, and its workers are gone. */
+  abandon(): void;
+}
 
 /** A worker that faults this many times running without answering is not going to start. */
 const MAX_FAILED_STARTS = 3;
 
-/** An engine's workers, each replaced when it dies, and the core of the engine's own thread. */
+/** Hosts the core's engine: runs its workers, replaces those that die, and carries its messages. */
 export class Pool {
   readonly links: Link[] = [];
   readonly workers: EngineWorker[] = [];
   readonly ready: Promise<void>;
   readonly owner: EngineOwner;
-  readonly #settings: CoreSettings;
-  readonly #residents = new Map<number, Resident>();
-  #loaded: { module: WebAssembly.Module; core: Core } | undefined;
+  readonly streams = new Map<number, Resident<StreamEvent>>();
+  readonly connections = new Map<number, Resident<Notice>>();
+  readonly #settings: EngineSettings;
+  readonly #calls = new Map<number, Deferred<Answer>>();
+  #loaded: { module: WebAssembly.Module; core: Core; engine: Engine; buffers: BufferPool } | undefined;
   #closing: Promise<void> | undefined;
 
-  constructor(settings: CoreSettings & { workers: number }, owner: EngineOwner) {
+  constructor(settings: EngineSettings, owner: EngineOwner) {
     this.owner = owner;
     this.#settings = settings;
     for (let index = 0; index < settings.workers; index++) this.#start(index, 0);
@@ -40,98 +58,122 @@ export class Pool {
     this.ready.catch(ignore);
   }
 
-  /**
-   * This thread's own core, which holds the same objects as the workers' but no rows. It checks
-   * options, finds where records end, and merges. Throws unless the engine is ready and open.
-   */
+  /** Throws unless the engine is ready and open. */
   get core(): Core {
     if (!this.#loaded) throw closedError('engine');
     return this.#loaded.core;
+  }
+
+  /** Likewise. Whatever changes it must be followed by `deliver()`. */
+  get engine(): Engine {
+    if (!this.#loaded) throw closedError('engine');
+    return this.#loaded.engine;
   }
 
   get closed(): boolean {
     return this.#closing !== undefined;
   }
 
-  join(id: number, resident: Resident): void {
-    this.#residents.set(id, resident);
+  /** For a call that the engine has just begun. The promise need not be handled. */
+  answer(call: number): Promise<Answer> {
+    const answer = deferred<Answer>();
+    this.#calls.set(call, answer);
+    this.deliver();
+    return answer.promise;
   }
 
-  leave(id: number): void {
-    this.#residents.delete(id);
+  cancel(call: number): void {
+    this.#loaded?.engine.cancel(call);
+    this.deliver();
   }
 
-  callAll<Reply>(request: Request): Promise<Answer<Reply>[]> {
-    return Promise.all(this.links.map((link) => link.call<Reply>(request)));
+  /** Frees a stream, snapshot or window. It cannot fail, and is harmless after the close. */
+  async release(id: number): Promise<void> {
+    if (this.#loaded) await this.answer(this.engine.close(id)).catch(ignore);
   }
 
-  /** Frees something here and in every worker. It cannot fail, and is harmless after the close. */
-  async release(request: Request): Promise<void> {
-    this.#loaded?.core.call(request);
-    await Promise.allSettled(this.links.map((link) => link.call(request)));
-  }
-
-  /** Has the workers tell each other their memory, once they have answered the calls so far. It cannot fail. */
-  async recountMemory(): Promise<void> {
-    await Promise.allSettled(this.links.map((link) => link.ask('tellMemory', {})));
-  }
-
-  /** Runs a "finish" call over partial results. `heavy` says that it is much work however small they are. */
-  async merge<Reply>(request: Request, partials: Bytes[], heavy = false): Promise<Answer<Reply>> {
-    const { core } = this;
-    const bytes = totalBytes(partials);
-    if (bytes > core.limits.maxQueryBytes) {
-      throw new MillraceError(
-        'LIMIT_EXCEEDED',
-        "a query's groups or rows pass the limit of 400 MiB; add a filter or a limit",
-      );
+  /** Posts the engine's messages and acts on its events, one of which may have an `attachment`. */
+  deliver(attachment?: Bytes): void {
+    while (this.#loaded?.engine.hasOutput()) {
+      const { engine, buffers } = this.#loaded;
+      for (let to = engine.nextEnvelope(); to !== undefined; to = engine.nextEnvelope())
+        this.links[to]?.post(buffers.copyOf(engine.viewMessage()));
+      const event = engine.nextEvent() as EngineEvent | null;
+      if (event?.kind === 'answered') {
+        const answer = this.#calls.get(event.id);
+        this.#calls.delete(event.id);
+        if (event.failure) answer?.reject(fromFailure(event.failure));
+        else answer?.resolve({ ...event, bytes: attachment as Bytes });
+      } else if (event) {
+        this.streams.get(event.id)?.hear(event);
+      }
     }
-    const sized = { ...request, sizes: partials.map((partial) => partial.length) };
-    if (heavy || bytes > LOCAL_MERGE_BYTES) return (this.links[0] as Link).call(sized, partials);
-    return { reply: core.call(sized, partials), output: core.output() };
   }
 
   close(): Promise<void> {
     if (!this.#closing) {
-      this.#closing = Promise.all(this.links.map((link) => link.end(closedError('engine')))).then(ignore);
+      const error = closedError('engine');
+      this.#closing = Promise.all(this.links.map((link) => link.end(error))).then(ignore);
       this.#loaded = undefined;
-      for (const resident of this.#residents.values()) resident.abandon?.();
-      this.#residents.clear();
+      for (const answer of this.#calls.values()) answer.reject(error);
+      for (const resident of this.#residents) resident.abandon();
+      for (const map of [this.#calls, this.streams, this.connections]) map.clear();
     }
     return this.#closing;
   }
 
+  get #residents() {
+    return [...this.streams.values(), ...this.connections.values()];
+  }
+
   async #load(): Promise<void> {
     const module = await coreModule();
-    const core = await Core.create(module, this.#settings);
+    const core = await Core.create(module);
     if (this.closed) return;
-    this.#loaded = { module, core };
-    for (const link of this.links) link.begin(module, this.#settings);
+    const { workers, memoryBytes } = this.#settings;
+    const engine = new core.module.Engine(workers, memoryBytes);
+    this.#loaded = { module, core, engine, buffers: new BufferPool(core.limits) };
+    this.links.forEach((link, index) => this.#begin(link, module, this.links.slice(0, index)));
+  }
+
+  /** Workers pass bytes to each other over channels of their own, and never through this thread. */
+  #begin(link: Link, module: WebAssembly.Module, peers: Link[]): void {
+    link.begin(module, this.#settings);
+    for (const peer of peers) {
+      const { port1, port2 } = new MessageChannel();
+      link.meet(peer, port1);
+      peer.meet(link, port2);
+    }
   }
 
   #start(index: number, failedStarts: number): Link {
-    const link: Link = new Link(index, {
-      notice: (notice) => this.#residents.get(notice.id)?.notice?.(notice, index),
-      heldBytesChanged: () => this.#spreadMemoryNews(),
+    const link = new Link(index, {
+      message: (message) => this.#receive(message),
+      notice: (notice) => this.connections.get(notice.id)?.hear(notice),
       died: (error, failedToStart) => this.#replace(index, failedToStart ? failedStarts + 1 : 0, error),
     });
     this.links[index] = link;
     this.workers[index] = link.worker;
-    if (this.#loaded) link.begin(this.#loaded.module, this.#settings);
     return link;
   }
 
-  #spreadMemoryNews(): void {
-    if (this.links.length === 1) return;
-    const total = this.links.reduce((sum, link) => sum + link.heldBytes, 0);
-    for (const link of this.links) link.tellOfOthers(total - link.heldBytes);
+  #receive({ bytes, attachment, spares }: ToEngine): void {
+    for (const spare of spares) this.#loaded?.buffers.giveBack(spare);
+    this.engine.receive(bytes);
+    this.deliver(attachment);
   }
 
   #replace(index: number, failedStarts: number, cause: MillraceError): void {
-    // The dead link stays if there is no hope, and fails every call with the cause.
-    const link =
-      failedStarts < MAX_FAILED_STARTS ? this.#start(index, failedStarts) : (this.links[index] as Link);
-    this.#spreadMemoryNews();
-    for (const resident of [...this.#residents.values()]) resident.workerReplaced(index, link, cause);
+    if (failedStarts >= MAX_FAILED_STARTS) {
+      // The dead link stays, and every call fails with the cause.
+      void this.ready.then(() => this.#loaded?.engine.fail(cause.message), ignore).then(() => this.deliver());
+    } else {
+      const link = this.#start(index, failedStarts);
+      if (!this.#loaded) return;
+      this.#begin(link, this.#loaded.module, this.links.toSpliced(index, 1));
+      this.engine.replaceWorker(index, cause.message);
+      this.deliver();
+    }
+    for (const resident of this.#residents) resident.workerDied(index, cause);
   }
 }

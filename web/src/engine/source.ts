@@ -1,77 +1,37 @@
 import { cancellable } from '../cancel.js';
-import { closedError, ignore, MillraceError } from '../errors.js';
-import { frozen, toJson } from '../json.js';
+import { ignore } from '../errors.js';
+import { toJson } from '../json.js';
 import type { WindowOptions } from '../types.js';
-import { Changes } from './changes.js';
-import type { Pool } from './pool.js';
+import type { Answer } from './pool.js';
 import type { Clause, Rows } from './rows.js';
-import { type ColumnInfo, Table } from './table.js';
+import { Table } from './table.js';
+import { TableHandle } from './table-handle.js';
 import { LiveWindow } from './window.js';
 
 /** The rows behind a view, spread over the workers: a stream's or a snapshot's. */
-export class RowSource implements Rows<LiveWindow> {
-  readonly pool: Pool;
-  readonly id: number;
-  readonly kind: 'stream' | 'snapshot';
-  readonly columns: readonly ColumnInfo[];
-  /** Why it can no longer be used. */
-  ended: MillraceError | undefined;
-  /** To be called before the rows are read. */
-  catchUp: () => void = ignore;
-  /** What must be closed with it. */
-  readonly dependents = new Set<{ close(): Promise<void> }>();
-  readonly changes = new Changes();
-
-  constructor(pool: Pool, id: number, kind: 'stream' | 'snapshot', columns: readonly ColumnInfo[]) {
-    this.pool = pool;
-    this.id = id;
-    this.kind = kind;
-    this.columns = columns;
-  }
-
-  requireOpen(): void {
-    if (this.pool.closed) throw closedError('engine');
-    if (this.ended) throw this.ended;
-  }
-
-  /** Returns false if it was closed already. */
-  markClosed(): boolean {
-    if (this.ended?.code === 'CLOSED') return false;
-    this.ended = closedError(this.kind);
-    return true;
-  }
-
+export class RowSource extends TableHandle implements Rows<LiveWindow> {
   check(query: object): void {
     this.requireOpen();
-    this.pool.core.call({ op: 'query.check', table: this.id, query });
+    this.pool.engine.check(this.id, toJson(query));
   }
 
   async run(query: object, signal: AbortSignal | undefined): Promise<Table> {
     const { core } = this.pool;
-    const { reply, output } = await this.#answer(query, signal, {});
-    return new Table(reply.columns, output, core);
+    const { columns, bytes } = await this.#ask(query, signal, false);
+    return new Table(columns, bytes, core);
   }
 
   async runToArrow(query: object, signal: AbortSignal | undefined): Promise<Uint8Array> {
-    return (await this.#answer(query, signal, { arrow: true })).output;
+    return (await this.#ask(query, signal, true)).bytes;
   }
 
   async snapshot(derive: object | undefined, signal: AbortSignal | undefined): Promise<RowSource> {
-    this.catchUp();
     const { pool } = this;
-    const id = pool.core.nextId();
-    const request = { op: 'snapshot', id, table: this.id, derive };
-    const rows = new RowSource(pool, id, 'snapshot', pool.core.call(request));
-    pool.join(id, {
-      workerReplaced(_index, _link, cause) {
-        rows.ended ??= new MillraceError(
-          'WORKER_DIED',
-          `part of this snapshot is lost, since ${cause.message}`,
-        );
-      },
-    });
+    const id = pool.engine.takeSnapshot(this.id, toJson(derive));
+    const rows = new RowSource(pool, id, 'snapshot');
+    const made = pool.answer(id);
     try {
-      await cancellable(signal, () => pool.callAll(request).then(ignore));
+      await cancellable(signal, () => made.then(ignore));
       return rows;
     } catch (error) {
       void rows.release();
@@ -84,27 +44,19 @@ export class RowSource implements Rows<LiveWindow> {
   }
 
   async release(): Promise<void> {
-    if (!this.markClosed()) return;
-    this.pool.leave(this.id);
-    await this.pool.release({ op: 'drop', id: this.id });
+    if (this.markClosed()) await this.pool.release(this.id);
   }
 
-  #answer(query: object, signal: AbortSignal | undefined, form: object) {
-    this.check(query);
-    this.catchUp();
-    const { pool, id: table } = this;
-    const id = pool.core.nextId();
-    const request = toJson({ op: 'query.start', id, table, query });
-    const fixed = frozen(query);
+  #ask(query: object, signal: AbortSignal | undefined, arrow: boolean): Promise<Answer> {
+    this.requireOpen();
+    const { pool } = this;
+    let call = 0;
     const work = async () => {
-      const answers = await Promise.all(pool.links.map((link) => link.ask('scan', { id, request })));
+      call = pool.engine.query(this.id, toJson(query), arrow);
+      const answer = await pool.answer(call);
       this.requireOpen();
-      const partials = answers.map(({ output }) => output);
-      return pool.merge<{ columns: ColumnInfo[] }>(
-        { op: 'query.finish', table, query: fixed, ...form },
-        partials,
-      );
+      return answer;
     };
-    return cancellable(signal, work, () => void pool.release({ op: 'drop', id }));
+    return cancellable(signal, work, () => pool.cancel(call));
   }
 }

@@ -1,69 +1,54 @@
 import { textOrBytes } from '../chunks.js';
-import { closedError } from '../errors.js';
+import { closedError, fromFailure } from '../errors.js';
 import { toJson } from '../json.js';
 import { wholeNumber } from '../options.js';
 import type { Chunk, StreamChange, StreamOptions, StreamStats, Target, TargetFunction } from '../types.js';
 import { Connection } from './connection.js';
-import { CoordinatorClient } from './coordinator-client.js';
-import { Dispatcher } from './dispatcher.js';
 import type { Pool } from './pool.js';
+import { PushedInput } from './pushed-input.js';
 import { RowSource } from './source.js';
 import { View } from './view.js';
 
-/** One growing table, though each worker holds only the rows that it decoded. */
+/** One growing table, whose rows are spread over the workers. */
 export class Stream extends View {
   readonly #source: RowSource;
-  readonly #coordinator: CoordinatorClient;
-  readonly #dispatcher: Dispatcher;
+  readonly #input: PushedInput;
 
   /** @internal */
   static async open(pool: Pool, options: StreamOptions): Promise<Stream> {
-    const id = pool.core.nextId();
-    const request = toJson({ op: 'stream.create', id, options });
-    const stream = new Stream(new RowSource(pool, id, 'stream', pool.core.call(request)), request);
-    try {
-      await Promise.all(pool.links.map((link) => link.ask('openStream', { id, request })));
-      return stream;
-    } catch (error) {
-      void stream.close();
-      throw error;
-    }
+    const id = pool.engine.createStream(toJson(options));
+    await pool.answer(id);
+    return new Stream(new RowSource(pool, id, 'stream'));
   }
 
-  private constructor(source: RowSource, request: string) {
+  private constructor(source: RowSource) {
     super(source);
-    const { pool, id } = source;
+    const { pool, id, changes } = source;
+    const input = new PushedInput(pool, id);
     this.#source = source;
-    this.#coordinator = new CoordinatorClient(pool, id);
-    this.#dispatcher = new Dispatcher(pool, id, this.#coordinator);
-    source.catchUp = () => this.#dispatcher.catchUp();
-    pool.join(id, {
-      notice: (notice, worker) => {
-        if (notice.notice !== 'report') return;
-        this.#coordinator.noteReport(worker, notice.report);
-        source.changes.noteReport(worker, notice.revisions);
+    this.#input = input;
+    pool.streams.set(id, {
+      hear(event) {
+        if (event.kind === 'changed') changes.announce('rows', event.windows);
+        else if (event.kind === 'drained') input.noteDrained();
+        else input.noteRefusal(fromFailure(event.failure));
       },
-      workerReplaced: (worker, link, cause) => {
-        link.ask('openStream', { id, request });
-        this.#coordinator.noteDeath(worker, cause);
-        // Its windows are made again after this, and a listener may read them.
-        queueMicrotask(() => source.changes.noteDeath(worker));
-      },
-      abandon: () => this.#dispatcher.close(closedError('engine')),
+      workerDied: () => queueMicrotask(() => changes.announce('loss')),
+      abandon: () => input.stop(closedError('engine')),
     });
   }
 
   /** Takes input that is cut anywhere. Awaiting it is the backpressure, and the buffer stays the caller's. */
   async push(chunk: Chunk): Promise<void> {
     this.#source.requireOpen();
-    await this.#dispatcher.push(textOrBytes(chunk, 'a chunk'));
+    await this.#input.push(textOrBytes(chunk, 'a chunk'));
   }
 
   /** Has one worker open a socket or file and read it. This is the fast way in. */
   async connect(worker: number, target: Target | TargetFunction): Promise<Connection> {
     this.#source.requireOpen();
     wholeNumber(worker, 'the worker', 0, this.#source.pool.links.length - 1);
-    return Connection.open(this.#source, this.#coordinator, worker, target);
+    return Connection.open(this.#source, worker, target);
   }
 
   /** Calls the listener after each change, which makes a stream a source for `reactiveStream`. Returns the function that stops it. */
@@ -84,26 +69,33 @@ export class Stream extends View {
 
   async statsAsync(): Promise<StreamStats> {
     this.#source.requireOpen();
-    return this.#coordinator.collect(false);
+    return this.#collect();
   }
 
   /** Ends its connections and windows, and frees its rows. Its snapshots live on. */
   override async close(): Promise<void> {
     const { pool, id, dependents } = this.#source;
     if (!this.#source.markClosed()) return;
-    this.#dispatcher.close(closedError('stream'));
+    this.#input.stop(closedError('stream'));
     await Promise.all([...dependents].map((dependent) => dependent.close()));
-    pool.leave(id);
-    for (const link of pool.links) link.ask('closeStream', { id });
-    await pool.release({ op: 'drop', id });
+    pool.streams.delete(id);
+    await pool.release(id);
+  }
+
+  async #collect(): Promise<StreamStats> {
+    const { pool, id } = this.#source;
+    await pool.answer(pool.engine.takeCensus(id));
+    return pool.engine.statistics(id) as StreamStats;
   }
 
   async #flush(edge: 'pause' | 'end'): Promise<StreamStats> {
     this.#source.requireOpen();
-    const failure = this.#dispatcher.flush(edge);
-    const stats = await this.#coordinator.collect(true);
+    const failure = this.#input.flush(edge);
+    const flushes = [...this.#source.dependents].flatMap((dependent) => dependent.flush?.() ?? []);
+    if (flushes.length > 0) await Promise.all(flushes);
+    const stats = await this.#collect();
     if (failure) throw failure;
-    this.#dispatcher.throwFailure(false);
+    this.#input.throwFailure(false);
     return stats;
   }
 }

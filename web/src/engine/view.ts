@@ -95,7 +95,7 @@ export class View<Window = LiveWindow> extends Closeable {
     return this.#ask({ sort: required(sort) }, options, ['limit']);
   }
 
-  /** In the order of workers, and then of arrival. */
+  /** In the stream's order. */
   async toRowsAsync(
     limit?: number | (QueryOptions & { limit?: number }),
     options?: QueryOptions,
@@ -114,7 +114,7 @@ export class View<Window = LiveWindow> extends Closeable {
     return this.#source.runToArrow({ ...rest, filters: this.#filters }, signal);
   }
 
-  /** The rows kept now, as a fixed table. It shares the stream's blocks rather than copying them. With `newest`, it has only that many of each worker's last, before any filter. */
+  /** The rows kept now, as a fixed table. It shares the stream's blocks rather than copying them. With `newest`, it has only that many of the last, before any filter. */
   async snapshotAsync(options?: QueryOptions & { newest?: number }): Promise<Snapshot<Window>> {
     const { signal, newest } = onlyOptions(options, 'a snapshot', [...QUERY_OPTIONS, 'newest']);
     return this.#snapshot(newest === undefined ? undefined : { newest }, signal);

@@ -1,18 +1,16 @@
 import { cancellable } from '../cancel.js';
 import { Closeable } from '../disposable.js';
 import { closedError, ignore, MillraceError } from '../errors.js';
-import type { Flow } from '../flow/flow.js';
+import type { Flow } from '../flow/api.js';
 import type { Scope } from '../flow/scope.js';
-import { frozen } from '../json.js';
+import { frozen, toJson } from '../json.js';
 import { optionsObject } from '../options.js';
 import type { ReadOptions, Row, WatchOptions, WindowOptions, WindowStats } from '../types.js';
+import type { Answer } from './pool.js';
 import type { Clause } from './rows.js';
-import type { RowSource } from './source.js';
-import { type ColumnInfo, Table } from './table.js';
+import { Table } from './table.js';
+import type { TableHandle } from './table-handle.js';
 import { WindowStore, watchReadings } from './watch.js';
-
-type LeftOut = Pick<WindowStats, 'late' | 'noTime' | 'overflow'>;
-type Finished = Pick<WindowStats, 'start' | 'end'> & { columns: ColumnInfo[] };
 
 /** Aggregates over the latest stretch of a stream. Reading merges slices, and never scans rows. */
 export class LiveWindow extends Closeable {
@@ -20,53 +18,38 @@ export class LiveWindow extends Closeable {
   readonly name: string;
   readonly #scope: Scope;
 
-  readonly #source: RowSource;
-  readonly #address: { stream: number; window: number };
-  /** A worker holds its slices for one reading at a time. */
-  #lastReading: Promise<unknown> = Promise.resolve();
+  readonly #source: TableHandle;
+  readonly #id: number;
   #closed = false;
 
   /** @internal */
-  static async open(
-    source: RowSource,
-    filters: readonly Clause[],
-    given: WindowOptions,
-  ): Promise<LiveWindow> {
+  static async open(source: TableHandle, filters: readonly Clause[], given: WindowOptions): Promise<LiveWindow> {
     const { pool } = source;
-    const address = { stream: source.id, window: pool.core.nextId() };
-    const { name = `window-${address.window}`, ...rest } = optionsObject(given, 'a window');
-    if (typeof name !== 'string') throw new MillraceError('BAD_OPTION', "a window's 'name' must be a string");
-    const options = frozen({ ...rest, filters });
-    const owner = await pool.owner.scope();
-    source.requireOpen();
-    const creation = () => ({ op: 'window.create', ...address, options, now: Date.now() });
-    pool.core.call(creation());
-    const window = new LiveWindow(source, address, {
-      name,
-      scope: owner.scope(),
-    });
-    pool.join(address.window, { workerReplaced: (_index, link) => void link.call(creation()) });
+    const { name, ...options } = optionsObject(given, 'a window');
+    if (name !== undefined && typeof name !== 'string')
+      throw new MillraceError('BAD_OPTION', "a window's 'name' must be a string");
+    const id = pool.engine.addWindow(source.id, toJson({ ...options, filters }), Date.now());
+    const made = pool.answer(id);
+    let window: LiveWindow | undefined;
     try {
-      await Promise.all([pool.callAll(creation()), pool.recountMemory()]);
+      const owner = await pool.owner.scope();
+      source.requireOpen();
+      window = new LiveWindow(source, id, name ?? `window-${id}`, owner.scope());
+      await made;
       return window;
     } catch (error) {
-      void window.close();
+      void (window?.close() ?? pool.release(id));
       throw error;
     }
   }
 
-  private constructor(
-    source: RowSource,
-    address: { stream: number; window: number },
-    { name, scope }: { name: string; scope: Scope },
-  ) {
+  private constructor(source: TableHandle, id: number, name: string, scope: Scope) {
     super();
     this.name = name;
     this.#scope = scope;
-
-    source.changes.windows.set(address.window, name);
     this.#source = source;
-    this.#address = address;
+    this.#id = id;
+    source.changes.windows.set(id, name);
     source.dependents.add(this);
   }
 
@@ -77,7 +60,10 @@ export class LiveWindow extends Closeable {
 
   async tableAsync(options?: ReadOptions): Promise<Table> {
     const { signal, ...read } = optionsObject(options, "a window's reading");
-    return (await cancellable(signal, () => this.#readInTurn(frozen(read)))).table;
+    this.#requireOpen();
+    const { core } = this.#source.pool;
+    const { columns, bytes } = await cancellable(signal, () => this.#read(read));
+    return new Table(columns, bytes, core);
   }
 
   /** The current reading at once, and then one after each change. It ends when the window closes. */
@@ -85,12 +71,7 @@ export class LiveWindow extends Closeable {
     const { interval, ...given } = optionsObject(options, 'watch()');
     const read = frozen(given);
     this.#requireOpen();
-    const { followsClock } = this.#source.pool.core.call<{ followsClock: boolean }>({
-      op: 'window.finish',
-      ...this.#address,
-      read,
-      now: 0,
-    });
+    const followsClock = this.#source.pool.engine.followsClock(this.#id, toJson(read));
     return watchReadings({
       scope: this.#scope,
       interval,
@@ -109,34 +90,18 @@ export class LiveWindow extends Closeable {
   }
 
   async statsAsync(): Promise<WindowStats> {
-    const { table, start, end, leftOut } = await this.#readInTurn({});
-    const total = (name: keyof LeftOut) => leftOut.reduce((sum, counts) => sum + counts[name], 0);
-    return {
-      start,
-      end,
-      groups: table.numRows,
-      late: total('late'),
-      noTime: total('noTime'),
-      overflow: total('overflow'),
-    };
+    this.#requireOpen();
+    return (await this.#read({ limit: 1 })).stats;
   }
 
   async close(): Promise<void> {
     if (this.#closed) return;
     this.#closed = true;
     this.#source.dependents.delete(this);
-    this.#source.changes.windows.delete(this.#address.window);
+    this.#source.changes.windows.delete(this.#id);
     // Not awaited, since a watcher's own callback may be the caller.
     this.#scope.close().catch(ignore);
-    const { pool } = this.#source;
-    pool.leave(this.#address.window);
-    await Promise.all([pool.release({ op: 'window.drop', ...this.#address }), pool.recountMemory()]);
-  }
-
-  #readInTurn(read: ReadOptions) {
-    const reading = this.#lastReading.then(() => this.#read(read));
-    this.#lastReading = reading.catch(ignore);
-    return reading;
+    await this.#source.pool.release(this.#id);
   }
 
   #requireOpen(): void {
@@ -144,29 +109,8 @@ export class LiveWindow extends Closeable {
     if (this.#closed) throw closedError('window');
   }
 
-  async #read(read: ReadOptions) {
-    this.#requireOpen();
-    this.#source.catchUp();
+  #read(read: ReadOptions): Promise<Answer> {
     const { pool } = this.#source;
-    const { core } = pool;
-    try {
-      const held = await pool.callAll({ op: 'window.hold', ...this.#address });
-      const request = { ...this.#address, read, extents: held.map(({ reply }) => reply), now: Date.now() };
-      const parts = await pool.callAll<LeftOut>({ op: 'window.read', ...request });
-      const partials = parts.map(({ output }) => output);
-      const { reply, output } = await pool.merge<Finished>(
-        { op: 'window.finish', ...request },
-        partials,
-        read.fill,
-      );
-      return {
-        ...reply,
-        table: new Table(reply.columns, output, core),
-        leftOut: parts.map((part) => part.reply),
-      };
-    } catch (error) {
-      void pool.release({ op: 'window.release', ...this.#address });
-      throw error;
-    }
+    return pool.answer(pool.engine.read(this.#id, toJson(read), Date.now()));
   }
 }

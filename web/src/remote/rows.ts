@@ -4,6 +4,7 @@ import type { Clause, Rows } from '../engine/rows.js';
 import type { ColumnInfo, Table } from '../engine/table.js';
 import { closedError, MillraceError } from '../errors.js';
 import type { Scope } from '../flow/scope.js';
+import { toJson } from '../json.js';
 import { optionsObject } from '../options.js';
 import type { WindowOptions } from '../types.js';
 import type { ClientTransport } from './client-transport.js';
@@ -48,7 +49,7 @@ export class ServerRows implements Rows<ServerWindow> {
 
   check(query: object): void {
     this.requireOpen();
-    this.#transport.core.call({ op: 'query.check', columns: this.columns, query });
+    this.#transport.core.module.checkQuery(JSON.stringify(this.columns), toJson(query));
   }
 
   async run(query: object, signal: AbortSignal | undefined): Promise<Table> {

@@ -1,17 +1,18 @@
-import type { Core } from '../core.js';
+import type { Limits } from '../core.js';
 import { type Deferred, deferred } from '../deferred.js';
 import { fromFailure, MillraceError, toFailure } from '../errors.js';
 import type { Args, CheckedTarget, ConnectRequest, Notice, Outgoing } from '../protocol.js';
 import { runTransport } from '../sources/index.js';
 import type { Controls, Sink } from '../sources/transport.js';
 import { type Attempt, ConnectionLoss, ConnectionSupervisor } from '../supervisor.js';
-import type { WorkerShard } from './shard.js';
-import { type Fed, type Framing, SourceBuffer } from './source-buffer.js';
+import type { WorkerHost } from './host.js';
+import { type Fed, WorkerInput } from './input.js';
+import { type Framing, SourceBuffer } from './source-buffer.js';
 
 /** A connection as its worker has it: a supervisor, and each attempt's transport and intake. */
 export class Feed {
-  readonly shard: WorkerShard;
-  readonly #core: Core;
+  readonly #limits: Limits;
+  readonly #input: WorkerInput;
   readonly #request: ConnectRequest;
   readonly #notify: (notice: Notice) => void;
   readonly #supervisor: ConnectionSupervisor;
@@ -20,34 +21,37 @@ export class Feed {
   #lastEventId: string | undefined;
   #fault: MillraceError | undefined;
 
-  constructor(core: Core, shard: WorkerShard, request: ConnectRequest, notify: (notice: Notice) => void) {
-    this.#core = core;
-    this.shard = shard;
+  readonly #finished = deferred();
+
+  constructor(host: WorkerHost, request: ConnectRequest, notify: (notice: Notice) => void) {
+    const { core } = host;
+    this.#limits = core.limits;
+    this.#input = new WorkerInput(host, request.id, request.stream, (error) =>
+      this.#open ? this.#open.buffer.fail(error) : this.#fail(error),
+    );
     this.#request = request;
     this.#notify = notify;
     this.#lastEventId = request.resume?.lastEventId;
-    this.#supervisor = new ConnectionSupervisor(core, request.id, {
+    this.#supervisor = new ConnectionSupervisor(core, {
       run: (attempt) => this.#run(attempt),
       ended: (clean) => this.#endInput(clean),
       retryFirstAttempt: request.resume !== undefined,
     });
   }
 
-  start(finished: () => void): void {
+  /** Resolves once it has ended and its rows are stored, which is when the engine hears of the end. */
+  start(): Promise<void> {
     this.#supervisor.start();
-    this.#supervisor.subscribe(({ state, attempt, error }) => {
-      if (state === 'closed' || state === 'error') {
-        this.#core.call({ op: 'drop', id: this.#request.inlet });
-        finished();
-      }
-      this.#notify({
-        notice: 'status',
-        id: this.#request.id,
-        state,
-        attempt,
-        failure: error && toFailure(error),
-      });
+    this.#supervisor.subscribe(async (status) => {
+      let { state, error } = status;
+      const ends = state === 'closed' || state === 'error';
+      if (ends) await this.#input.close();
+      if (state === 'closed' && this.#fault) [state, error] = ['error', this.#fault];
+      const failure = error && toFailure(error);
+      this.#notify({ notice: 'status', id: this.#request.id, state, attempt: status.attempt, failure });
+      if (ends) this.#finished.resolve();
     });
+    return this.#finished.promise;
   }
 
   supplyTarget({ attempt, target, failure }: Args<'supplyTarget'>): void {
@@ -70,12 +74,20 @@ export class Feed {
     this.#open.controls.send(message);
   }
 
-  flush(): void {
+  /** Resolves once every whole record received so far is stored. */
+  flush(): Promise<void> {
     this.#open?.buffer.flush('pause');
+    return this.#input.stored();
   }
 
-  close(): void {
+  close(): Promise<void> {
     this.#supervisor.close();
+    return this.#finished.promise;
+  }
+
+  #fail(error: MillraceError): void {
+    this.#fault = error;
+    this.#supervisor.fail(error);
   }
 
   async #run(attempt: Attempt): Promise<void> {
@@ -91,7 +103,7 @@ export class Feed {
     const sink: Sink = {
       signal: attempt.signal,
       lastEventId: this.#lastEventId,
-      maxMessageBytes: this.#core.limits.maxFrameBytes,
+      maxMessageBytes: this.#limits.maxFrameBytes,
       opened: whileCurrent((framing, controls) =>
         this.#beginInput(attempt, target, framing, controls, marked.resolve),
       ),
@@ -113,7 +125,7 @@ export class Feed {
 
   /** Throws unless a binary feed has ended cleanly, which only its last bytes can say. */
   #judgeBinaryEnd(needsMark: boolean, loss: Error | undefined): void {
-    this.flush();
+    this.#open?.buffer.flush('pause');
     const { stopped, waitingBytes = 0 } = this.#open?.fed ?? {};
     if (stopped || !(loss || needsMark)) return;
     if (waitingBytes === 0) throw loss ?? new ConnectionLoss('the feed closed without its end mark');
@@ -135,8 +147,7 @@ export class Feed {
     marked: () => void,
   ): void {
     const { setPaused } = controls;
-    const buffer = new SourceBuffer(this.#core, this.shard, {
-      id: this.#request.inlet,
+    const buffer = new SourceBuffer(this.#limits, this.#input, {
       framing,
       overflow: target.kind === 'websocket' ? target.overflow : 'error',
       stopsAtEndMark: target.endMark !== undefined,
@@ -151,10 +162,7 @@ export class Feed {
         this.#passOn(result);
         if (result.stopped) marked();
       },
-      failed: (error) => {
-        this.#fault = error;
-        this.#supervisor.fail(error);
-      },
+      failed: (error) => this.#fail(error),
     });
     this.#open = { buffer, controls };
     for (const message of target.send) this.send(message);
@@ -169,7 +177,6 @@ export class Feed {
     const buffer = this.#open?.buffer;
     this.#open = undefined;
     buffer?.flush(clean ? 'end' : 'cut');
-    this.shard.report();
     if (this.#fault) throw this.#fault;
   }
 

@@ -1,26 +1,16 @@
 import { encoder, joinInto } from '../chunks.js';
-import type { Core } from '../core.js';
+import type { Limits } from '../core.js';
 import { MillraceError } from '../errors.js';
 import { nextTask } from '../platform.js';
 import type { Overflow } from '../types.js';
 import { type Arrival, Backlog } from './backlog.js';
-import type { WorkerShard } from './shard.js';
+import type { Fed, WorkerInput } from './input.js';
 
 const LINE_FEED = 0x0a;
 
 export type Framing = 'bytes' | 'messages' | 'events';
 
-export interface Fed {
-  unmatched: string[];
-  lastEventId?: string;
-  /** A binary feed has given its end mark. */
-  stopped: boolean;
-  waitingBytes: number;
-}
-
 export interface SourceBufferOptions {
-  /** The id of its inlet in the core, which outlives it. */
-  id: number;
   framing: Framing;
   overflow: Overflow;
   stopsAtEndMark: boolean;
@@ -33,8 +23,8 @@ export interface SourceBufferOptions {
 
 /** Batches what one transport receives into the core, and holds the sender back. */
 export class SourceBuffer {
-  readonly #core: Core;
-  readonly #shard: WorkerShard;
+  readonly #limits: Limits;
+  readonly #input: WorkerInput;
   readonly #options: SourceBufferOptions;
   readonly #backlog = new Backlog();
   /** The usual size of a batch, and the most that the core allows. */
@@ -47,25 +37,18 @@ export class SourceBuffer {
   #turnEnd: number | undefined;
   #failed = false;
 
-  constructor(core: Core, shard: WorkerShard, options: SourceBufferOptions) {
-    this.#core = core;
-    this.#shard = shard;
+  constructor(limits: Limits, input: WorkerInput, options: SourceBufferOptions) {
+    this.#limits = limits;
+    this.#input = input;
     this.#options = options;
-    this.#maxBatchBytes = core.call({
-      op: 'inlet.open',
-      id: options.id,
-      stream: shard.id,
-      resumes: true,
-      events: options.framing === 'events',
-      stopsAtEndMark: options.stopsAtEndMark,
-    });
-    this.#batchBytes = Math.min(core.limits.decodeBytes, this.#maxBatchBytes);
+    this.#maxBatchBytes = input.open(options.framing === 'events', options.stopsAtEndMark);
+    this.#batchBytes = Math.min(limits.decodeBytes, this.#maxBatchBytes);
   }
 
   accept(arrival: Arrival): void {
-    const { decodeBytes, decodeDelayMs, pauseBytes, maxBacklogBytes } = this.#core.limits;
-    const { counters } = this.#shard;
-    counters.bytesIn += arrival.length;
+    const { decodeBytes, decodeDelayMs, pauseBytes, maxBacklogBytes } = this.#limits;
+    const { counts } = this.#input;
+    counts.received += arrival.length;
     const overflows = !this.#options.setPaused && this.#backlog.bytes + arrival.length > maxBacklogBytes;
     if (overflows && !this.#makeRoom(arrival.length)) return;
     if (this.#options.framing === 'messages' || typeof arrival === 'string') {
@@ -74,7 +57,7 @@ export class SourceBuffer {
       for (let at = 0; at < arrival.length; at += this.#batchBytes)
         this.#backlog.add(arrival.subarray(at, at + this.#batchBytes));
     }
-    counters.unparsedBytes += arrival.length;
+    counts.waiting += arrival.length;
 
     this.#timer ??= setTimeout(() => this.#expire(), decodeDelayMs);
     if (this.#backlog.bytes >= decodeBytes && !this.#pumping) void this.#pump();
@@ -83,14 +66,14 @@ export class SourceBuffer {
 
   /** Decodes a read that makes a batch where it lies, which saves a copy. Any other joins the backlog. */
   borrow(bytes: Uint8Array): void {
-    const { decodeBytes, decodeDelayMs } = this.#core.limits;
+    const { decodeBytes, decodeDelayMs } = this.#limits;
     const makesBatch = bytes.length >= decodeBytes / 8 && bytes.length <= this.#maxBatchBytes;
-    if (!makesBatch || this.#failed) return this.accept(bytes.slice());
-    this.#shard.counters.bytesIn += bytes.length;
+    if (!makesBatch || this.#failed || this.#input.isBackedUp) return this.accept(bytes.slice());
+    this.#input.counts.received += bytes.length;
     this.#timer ??= setTimeout(() => this.#expire(), decodeDelayMs);
     this.#turnEnd ??= this.#beginTurn();
     while (!this.#backlog.empty) this.#decodeBatch();
-    if (this.#failed) this.#shard.counters.droppedBytes += bytes.length;
+    if (this.#failed) this.#input.counts.dropped += bytes.length;
     else this.#feed(() => this.#writeBytes([bytes], bytes.length, 'more'));
     if (performance.now() > this.#turnEnd) this.#setPaused(true);
   }
@@ -103,27 +86,33 @@ export class SourceBuffer {
     if (!this.#failed) this.#feed(() => this.#writeBytes([], 0, edge));
   }
 
+  /** For input that the core has refused. */
+  fail(error: MillraceError): void {
+    this.#failed = true;
+    this.#options.failed(error);
+  }
+
   /** Gives the time at which decoding must let sockets and queries in. */
   #beginTurn(): number {
     nextTask().then(() => {
       this.#turnEnd = undefined;
-      if (this.#backlog.bytes <= this.#core.limits.resumeBytes) this.#setPaused(false);
+      if (this.#backlog.bytes <= this.#limits.resumeBytes) this.#setPaused(false);
     });
-    return performance.now() + this.#core.limits.timeSliceMs;
+    return performance.now() + this.#limits.timeSliceMs;
   }
 
   /** Returns whether the newcomer is to be kept. */
   #makeRoom(bytes: number): boolean {
     const { overflow } = this.#options;
-    const { maxBacklogBytes } = this.#core.limits;
-    const { counters } = this.#shard;
+    const { maxBacklogBytes } = this.#limits;
+    const { counts } = this.#input;
     if (overflow === 'dropOldest' && bytes <= maxBacklogBytes) {
       const dropped = this.#backlog.take(this.#backlog.bytes + bytes - maxBacklogBytes).bytes;
-      counters.unparsedBytes -= dropped;
-      counters.droppedBytes += dropped;
+      counts.waiting -= dropped;
+      counts.dropped += dropped;
       return true;
     }
-    counters.droppedBytes += bytes;
+    counts.dropped += bytes;
     if (overflow === 'error') {
       const message =
         "the feed is faster than its worker, and passed the backlog's limit of 64 MiB; filter or split the feed, or set 'overflow'";
@@ -133,44 +122,43 @@ export class SourceBuffer {
   }
 
   #expire(): void {
-    if (this.#pumping) this.#timer = setTimeout(() => this.#expire(), this.#core.limits.decodeDelayMs);
+    if (this.#pumping || this.#input.isBackedUp) this.#timer = setTimeout(() => this.#expire(), this.#limits.decodeDelayMs);
     else this.flush('pause');
   }
 
   async #pump(): Promise<void> {
     this.#pumping = true;
-    const hasBatch = () => this.#backlog.bytes >= this.#core.limits.decodeBytes;
+    const hasBatch = () => this.#backlog.bytes >= this.#limits.decodeBytes;
     while (hasBatch()) {
       await nextTask();
-      const turnEnd = performance.now() + this.#core.limits.timeSliceMs;
-      while (hasBatch() && performance.now() < turnEnd) this.#decodeBatch();
+      await this.#input.room();
+      const turnEnd = performance.now() + this.#limits.timeSliceMs;
+      while (hasBatch() && !this.#input.isBackedUp && performance.now() < turnEnd) this.#decodeBatch();
     }
     this.#pumping = false;
   }
 
   #decodeBatch(): void {
     const { items, bytes } = this.#backlog.take(this.#batchBytes);
-    this.#shard.counters.unparsedBytes -= bytes;
+    this.#input.counts.waiting -= bytes;
     if (this.#failed) {
-      this.#shard.counters.droppedBytes += bytes;
+      this.#input.counts.dropped += bytes;
     } else if (this.#options.framing === 'messages') {
       this.#feed(() => this.#writeMessages(items, bytes));
     } else {
       this.#feed(() => this.#writeBytes(items as Uint8Array[], bytes, 'more'));
     }
-    if (this.#backlog.bytes <= this.#core.limits.resumeBytes) this.#setPaused(false);
+    if (this.#backlog.bytes <= this.#limits.resumeBytes) this.#setPaused(false);
   }
 
-  #writeBytes(chunks: Uint8Array[], size: number, edge: string): Fed {
-    const { id } = this.#options;
-    joinInto(this.#core.reserve(id, size), chunks);
-    return this.#shard.change({ op: 'inlet.feed', id, size, edge, now: Date.now() });
+  #writeBytes(chunks: Uint8Array[], size: number, edge: 'more' | 'pause' | 'end' | 'cut'): Fed {
+    joinInto(this.#input.reserve(size), chunks);
+    return this.#input.feed(size, edge);
   }
 
   #writeMessages(messages: Arrival[], units: number): Fed {
-    const { id } = this.#options;
     const hasText = messages.some((message) => typeof message === 'string');
-    const room = this.#core.reserve(id, units * (hasText ? 3 : 1) + messages.length);
+    const room = this.#input.reserve(units * (hasText ? 3 : 1) + messages.length);
     const ends = new Uint32Array(messages.length);
     let size = 0;
     messages.forEach((message, index) => {
@@ -183,10 +171,8 @@ export class SourceBuffer {
       room[size++] = LINE_FEED;
       ends[index] = size;
     });
-    this.#shard.counters.bytesIn += size - messages.length - units;
-    return this.#shard.change({ op: 'inlet.feed', id, messages: true, now: Date.now() }, [
-      new Uint8Array(ends.buffer),
-    ]);
+    this.#input.counts.received += size - messages.length - units;
+    return this.#input.feedMessages(ends);
   }
 
   #feed(write: () => Fed): void {
@@ -194,8 +180,7 @@ export class SourceBuffer {
       this.#options.fed(write());
     } catch (error) {
       if (!(error instanceof MillraceError)) throw error;
-      this.#failed = true;
-      this.#options.failed(error);
+      this.fail(error);
     }
   }
 

@@ -17,6 +17,7 @@ namespace millrace {
 class FrameReader {
  public:
   enum class Event : uint8_t { kNothing, kSchema, kBatch, kEnd };
+  static constexpr std::string_view kEventNames[] = {"nothing", "schema", "batch", "end"};
 
   // `format` must pass IsFramed(). If it is null, the first bytes decide.
   explicit FrameReader(const Format* format);

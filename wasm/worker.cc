@@ -1,0 +1,98 @@
+// One of an engine's workers, on a thread of its own.
+
+#include "core/runtime/worker.h"
+
+#include "wasm/envelopes.h"
+
+namespace millrace::wasm {
+namespace {
+
+class BoundWorker {
+ public:
+  BoundWorker(uint32_t index, uint32_t workers, std::optional<double> memory_bytes)
+      : worker_({workers, static_cast<uint64_t>(memory_bytes.value_or(kDefaultMemoryBytes))}, index) {}
+
+  absl::Status Receive(Input bytes) {
+    MR_ASSIGN_OR_RETURN(runtime::Message message, ReadMessage(std::move(bytes)));
+    worker_.Receive(std::move(message));
+    return absl::OkStatus();
+  }
+
+  bool busy() const { return worker_.busy(); }
+  void Step() { worker_.Step(); }
+  bool has_news() const { return worker_.has_news(); }
+  void SendNews() { worker_.SendNews(); }
+
+  std::optional<double> NextEnvelope() { return envelopes_.Next(worker_.TakeEnvelopes()); }
+  BytesView message() const { return envelopes_.message(); }
+  BytesView attachment() const { return envelopes_.attachment(); }
+
+  absl::StatusOr<uint32_t> OpenInput(uint32_t input, double stream, bool events, bool stops) {
+    return worker_.OpenInput(input, ToId(stream), events, stops);
+  }
+
+  void CloseInput(uint32_t input) { worker_.CloseInput(input); }
+
+  absl::StatusOr<BytesView> Reserve(uint32_t input, uint32_t count) {
+    MR_ASSIGN_OR_RETURN(char* const room, worker_.Reserve(input, count));
+    return BytesView{{room, count}};
+  }
+
+  absl::StatusOr<Json> Feed(uint32_t input, uint32_t count, Splitter::Edge edge, double now) {
+    return FedToJson(worker_.Feed(input, count, edge, now));
+  }
+
+  absl::StatusOr<Json> FeedMessages(uint32_t input, const Input& ends, double now) {
+    const size_t count = ends.view().size() / sizeof(uint32_t);
+    return FedToJson(worker_.FeedMessages(input, WireReader(ends.view()).GetArray<uint32_t>(count), now));
+  }
+
+  uint32_t CountWaiting(uint32_t input) const { return worker_.CountWaiting(input); }
+  absl::Status TakeRefusal(uint32_t input) { return worker_.TakeRefusal(input); }
+
+  void CountBytes(double stream, double received, double waiting, double dropped) {
+    Counters change;
+    change[Counter::kBytesIn] = static_cast<uint64_t>(received);
+    change[Counter::kUnparsedBytes] = static_cast<int64_t>(waiting);
+    change[Counter::kDroppedBytes] = static_cast<uint64_t>(dropped);
+    worker_.AddHostCounters(ToId(stream), change);
+  }
+
+ private:
+  static absl::StatusOr<Json> FedToJson(const absl::StatusOr<runtime::Worker::Fed>& fed) {
+    MR_RETURN_IF_ERROR(fed.status());
+    Json json = Json::Object({{"unmatched", Json::Array(fed->unmatched)},
+                              {"stopped", fed->stopped},
+                              {"waitingBytes", fed->waiting_bytes}});
+    if (fed->last_event_id) json.Add("lastEventId", *fed->last_event_id);
+    return json;
+  }
+
+  runtime::Worker worker_;
+  EnvelopeQueue envelopes_;
+};
+
+}  // namespace
+
+EMSCRIPTEN_BINDINGS(worker) {
+  emscripten::class_<BoundWorker>("Worker")
+      .constructor<uint32_t, uint32_t, std::optional<double>>()
+      .function("receive(message)", &BoundWorker::Receive)
+      .function("busy", &BoundWorker::busy)
+      .function("step", &BoundWorker::Step)
+      .function("hasNews", &BoundWorker::has_news)
+      .function("sendNews", &BoundWorker::SendNews)
+      .function("nextEnvelope", &BoundWorker::NextEnvelope)
+      .function("viewMessage", &BoundWorker::message)
+      .function("viewAttachment", &BoundWorker::attachment)
+      .function("openInput(input, stream, events, stopsAtEndMark)", &BoundWorker::OpenInput)
+      .function("closeInput(input)", &BoundWorker::CloseInput)
+      .function("reserve(input, count)", &BoundWorker::Reserve)
+      .function("feed(input, count, edge, now)", &BoundWorker::Feed)
+      .function("feedMessages(input, ends, now)", &BoundWorker::FeedMessages)
+      .function("countWaiting(input)", &BoundWorker::CountWaiting)
+      .function("takeRefusal(input)", &BoundWorker::TakeRefusal)
+      .function("countBytes(stream, received, waiting, dropped)", &BoundWorker::CountBytes);
+}
+
+}  // namespace millrace::wasm
