@@ -1,4 +1,4 @@
-# The static libraries that these targets need, in the variable `archives`.
+# The libraries, static or shared, that these targets need, in the variable `archives`.
 function(millrace_find_archives)
   set(waiting ${ARGN})
   set(seen "")

@@ -3,18 +3,34 @@
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
 import { once } from 'node:events';
-import { cpSync, existsSync, mkdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { promisify } from 'node:util';
 import { build, createServer } from 'vite';
 import { ORDERS, order, Server } from '../tests/support/server.mjs';
 import { scratchFolder, webSocketFeed } from '../tests/support/servers.mjs';
-import { root } from '../tools/paths.mjs';
+import { quick, root } from '../tools/paths.mjs';
 import { serveFolders } from '../tools/static-server.mjs';
 import { openPage } from './browser.mjs';
 
 const LONG = { timeout: 1_200_000 };
+
+/** All that is installed under include/millrace, apart from Abseil's. */
+const HEADERS = [
+  'core/base/json.h',
+  'core/base/status.h',
+  'core/base/word.h',
+  'native/base/clock.h',
+  'native/client/server_client.h',
+  'native/flow/callbacks.h',
+  'native/flow/flow.h',
+  'native/flow/javascript_only.h',
+  'native/flow/providers.h',
+  'native/flow/scope.h',
+  'native/flow/terminals.h',
+  'native/flow/untyped.h',
+];
 
 async function run(cwd, command, args, options) {
   const env = Object.fromEntries(
@@ -143,19 +159,31 @@ test('the React example works under StrictMode, in development and in production
 });
 
 test(
-  'the installed program runs with an empty environment, and an outside project links the libraries',
+  'the installed program runs with an empty environment, and an outside project builds on the public headers alone',
   LONG,
   async (t) => {
     const folder = scratchFolder(t);
-    await run(root, 'cmake', ['--install', 'build/native', '--prefix', join(folder, 'first')]);
+    await run(root, 'cmake', ['--install', quick ? 'build/dev' : 'build/native', '--prefix', join(folder, 'first')]);
     const prefix = join(folder, 'moved');
     renameSync(join(folder, 'first'), prefix);
+    const include = join(prefix, 'include');
+    assert.deepEqual(
+      readdirSync(include, { recursive: true })
+        .filter((path) => path.includes('.') && !path.startsWith('millrace/absl/'))
+        .sort(),
+      HEADERS.map((header) => `millrace/${header}`),
+    );
+    writeFileSync(join(folder, 'all.cc'), HEADERS.map((header) => `#include "${header}"\n`).join(''));
+    await run(folder, 'clang++', ['-std=c++20', '-fsyntax-only', `-I${include}/millrace`, 'all.cc']);
+
     const program = join(prefix, 'bin', 'millrace');
     const loaded = (await run(folder, 'ldd', [program])).match(/(?<==> )\S+/g);
     assert.deepEqual(
       loaded.filter((path) => !path.startsWith(prefix) && !/^\/(usr\/)?lib/.test(path)),
       [],
     );
+    for (const library of ['libboost_url', 'libutf8proc'])
+      assert.ok(loaded.some((path) => path.startsWith(prefix) && path.includes(library)), library);
     writeFileSync(join(folder, 'orders'), order('EU') + order('EU'));
     assert.equal(
       await run(folder, program, ['query', 'orders', '--by', 'region'], { env: {} }),

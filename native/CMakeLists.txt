@@ -1,17 +1,15 @@
 find_package(CLI11 REQUIRED)
 find_package(SQLite3 3.38 REQUIRED)
-if(NOT TARGET SQLite3::SQLite3)  # Its name since CMake 4.3.
-  add_library(SQLite3::SQLite3 ALIAS SQLite::SQLite3)
-endif()
 find_package(Threads REQUIRED)
 set(OPENSSL_USE_STATIC_LIBS ON)
 find_package(OpenSSL REQUIRED)
 set(ZLIB_USE_STATIC_LIBS ON)
 find_package(ZLIB REQUIRED)
-find_path(BOOST_INCLUDE_DIR boost/asio.hpp REQUIRED)
+find_package(Boost CONFIG REQUIRED COMPONENTS url)
+find_package(utf8proc CONFIG REQUIRED)
 
 add_library(boost_headers INTERFACE)
-target_include_directories(boost_headers SYSTEM INTERFACE "${BOOST_INCLUDE_DIR}")
+target_link_libraries(boost_headers INTERFACE Boost::headers)
 
 function(millrace_native_library target)
   list(TRANSFORM ARGN APPEND "/*.cc" OUTPUT_VARIABLE patterns)
@@ -22,14 +20,17 @@ function(millrace_native_library target)
 endfunction()
 
 millrace_native_library(millrace_native_base base)
-target_link_libraries(millrace_native_base PUBLIC millrace_base PRIVATE ZLIB::ZLIB)
+# The public headers have the same paths here as when they are installed.
+target_include_directories(millrace_native_base PUBLIC include/millrace)
+target_link_libraries(millrace_native_base PUBLIC millrace_base PRIVATE utf8proc::utf8proc ZLIB::ZLIB)
 
 millrace_native_library(millrace_flow flow)
 target_link_libraries(millrace_flow PUBLIC millrace_native_base)
 
 millrace_native_library(millrace_io net sinks sources)
 target_compile_definitions(millrace_io PUBLIC MILLRACE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(millrace_io PUBLIC millrace_core millrace_flow PRIVATE OpenSSL::SSL ZLIB::ZLIB)
+target_link_libraries(millrace_io PUBLIC millrace_core millrace_flow
+  PRIVATE Boost::url OpenSSL::SSL ZLIB::ZLIB)
 
 millrace_native_library(millrace_client client)
 target_link_libraries(millrace_client PUBLIC millrace_io)

@@ -1,4 +1,4 @@
-import { readdirSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { root } from './paths.mjs';
 
@@ -13,3 +13,14 @@ export function findFiles(folders, pattern) {
 }
 
 export const cppFiles = () => findFiles(['core', 'native', 'wasm', 'tests', 'bench/native'], /\.(cc|h)$/);
+
+/** The public headers are included by their paths under this. */
+export const PUBLIC_HEADERS = 'native/include/millrace/';
+
+/** The project's headers that a C++ file includes, as paths from the root. */
+export function includesOf(path) {
+  const text = readFileSync(join(root, path), 'utf8');
+  return [...text.matchAll(/^#include "((?:core|native|tests|bench)\/.*)"/gm)].map(([, name]) =>
+    existsSync(join(root, PUBLIC_HEADERS, name)) ? PUBLIC_HEADERS + name : name,
+  );
+}

@@ -7,7 +7,7 @@ import { dirname, join, relative } from 'node:path';
 import { promisify } from 'node:util';
 import { cache, root } from './paths.mjs';
 import { capture, onEveryCore, ToolError } from './process.mjs';
-import { cppFiles } from './sources.mjs';
+import { cppFiles, includesOf } from './sources.mjs';
 import { tidyPath } from './toolchain.mjs';
 
 const read = (path) => readFileSync(join(root, path), 'utf8');
@@ -16,8 +16,7 @@ const read = (path) => readFileSync(join(root, path), 'utf8');
 function withIncludes(path, found) {
   if (found.has(path)) return found;
   found.add(path);
-  for (const [, header] of read(path).matchAll(/^#include "((?:core|native|tests|bench)\/.*)"/gm))
-    withIncludes(header, found);
+  for (const header of includesOf(path)) withIncludes(header, found);
   return found;
 }
 

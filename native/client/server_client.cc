@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/protocol/target.h"
+#include "core/base/limits.h"
 #include "native/client/client_transport.h"
 
 namespace millrace {

@@ -1,5 +1,3 @@
-// The untyped half of native flows. Programs use flow.h and scope.h.
-
 #pragma once
 
 #include <chrono>
@@ -14,26 +12,12 @@
 
 #include "core/flow/machine.h"
 #include "native/base/clock.h"
+#include "native/flow/untyped.h"
 
 namespace millrace::flow {
 
-// A value of the type that its flow knows it to have, or an absl::Status where it is an error.
-using Boxed = std::shared_ptr<void>;
-
-template <typename T>
-Boxed Box(T value) {
-  return std::make_shared<T>(std::move(value));
-}
-
-template <typename T>
-const T& Unbox(const Boxed& boxed) {
-  return *static_cast<const T*>(boxed.get());
-}
-
 // Runs a user's code, and turns what it throws into a status.
 absl::Status Guarded(const std::function<absl::Status()>& code);
-
-class Subject;
 
 // Does what one machine says, on an io_context, one command at a time. Any thread may call
 // it. No user's code runs, and no user's value is destroyed, while its lock is held.

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "native/flow/launch.h"
+
 namespace millrace::flow {
 namespace {
 

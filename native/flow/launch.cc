@@ -217,13 +217,13 @@ void Launch::ObeyStep(Stage& stage, const Command& command, const Boxed& value) 
     case Op::kPull:
     case Op::kOpen:
       if (absl::Status thrown = guarded([&] { link.start(port); }); !thrown.ok())
-        port.Say(EventKind::kFail, Box(std::move(thrown)));
-      if (command.op == Op::kOpen) port.Say(EventKind::kOpened);
+        port.Fail(std::move(thrown));
+      if (command.op == Op::kOpen) Tell(EventKind::kOpened, command.step);
       break;
     case Op::kFeed: link.feed(command.slot != 0 ? value : nullptr); break;
     case Op::kClose: Clean(command.step, link.close); break;
     case Op::kAbort: stage.stop.request_stop(); break;
-    case Op::kBreathe: driver_->Breathe([port] { port.Say(EventKind::kResume); }); break;
+    case Op::kBreathe: driver_->Breathe([port] { port.subject->Tell(EventKind::kResume, port.step); }); break;
     default: Subject::Obey(command, value);
   }
 }

@@ -1,4 +1,4 @@
-// A flow's description and its run, without their types.
+// Scopes, calls and running flows, without their types.
 
 #pragma once
 
@@ -11,8 +11,6 @@
 #include "native/flow/driver.h"
 
 namespace millrace::flow {
-
-class Launch;
 
 // A scope's state.
 class Lifetime final : public Subject {
@@ -69,34 +67,6 @@ class Call {
   std::mutex mutex_;
   bool answered_ = false;
   std::shared_ptr<Lifetime> lifetime_;
-};
-
-// A source's way into its running flow.
-struct Port {
-  bool Say(EventKind what, Boxed value = nullptr) const {
-    return subject->Tell(what, step, std::move(value));
-  }
-
-  std::shared_ptr<Subject> subject;
-  uint32_t step = 0;
-};
-
-// One call in a flow's chain.
-struct Link {
-  Json plan;  // As core/flow/plan.h reads it, but for the ids.
-  std::vector<std::shared_ptr<Link>> inputs;
-  absl::Status refusal;  // Of it, or of one before it.
-
-  std::function<void(const std::shared_ptr<Call>&)> call;
-  std::function<Boxed(const std::vector<Boxed>&)> gather;
-
-  // Of a source. `start` pulls one that is pulled, and opens one that pushes.
-  std::shared_ptr<Subject> home;
-  std::shared_ptr<Subject> provider;
-  std::function<void(const Port&)> start;
-  std::function<void(const Boxed&)> feed;
-  std::function<absl::Status()> close;
-  std::atomic<bool> claimed = false;
 };
 
 // A flow from its terminal's call until its cleanup is done.

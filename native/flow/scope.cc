@@ -6,6 +6,8 @@
 #include <utility>
 
 #include "core/base/text/text.h"
+#include "native/flow/hot_source.h"
+#include "native/flow/launch.h"
 
 namespace millrace {
 namespace {
@@ -34,6 +36,10 @@ class Errand final : public flow::Subject {
 
 }  // namespace
 
+uint64_t Context::index() const { return call_->index(); }
+
+std::stop_token Context::stop_token() const { return call_->stop_token(); }
+
 Scope Context::scope() const { return Scope(call_->lifetime()); }
 
 absl::StatusOr<OwnedScope> Scope::Child(const ScopeOptions& options) const {
@@ -56,6 +62,12 @@ absl::Status Scope::Defer(const Cleanup& undo) const {
   return status;
 }
 
+std::stop_token Scope::stop_token() const { return lifetime_->stop_token(); }
+
+void Scope::RequestClose() const { lifetime_->Tell(flow::EventKind::kStop); }
+
+std::vector<absl::Status> Scope::cleanup_errors() const { return lifetime_->cleanup_errors(); }
+
 absl::Status Scope::Close() const {
   RequestClose();
   lifetime_->AwaitSettled();
@@ -75,9 +87,8 @@ std::shared_ptr<flow::Link> Scope::PushLink(std::function<Cleanup(const flow::Po
   link->start = [cleanup, setup = std::move(setup)](const flow::Port& port) {
     *cleanup = setup(port);
     if (!*cleanup)
-      port.Say(flow::EventKind::kFail,
-               flow::Box(WithCode("ASYNC_STREAM_NO_CLEANUP",
-                                  "the setup of FromCallback() must return its cleanup")));
+      port.Fail(WithCode("ASYNC_STREAM_NO_CLEANUP",
+                                  "the setup of FromCallback() must return its cleanup"));
   };
   link->close = [cleanup] {
     return *cleanup ? std::exchange(*cleanup, nullptr)() : absl::OkStatus();
@@ -90,7 +101,7 @@ Flow<uint64_t> Scope::TimerStream(std::chrono::milliseconds interval,
   const auto link = SourceLink(
       "timer", Json::Object({{"ms", interval.count()}, {"count", count ? Json(*count) : Json()}}));
   link->start = [ticks = uint64_t{0}](const flow::Port& port) mutable {
-    port.Say(flow::EventKind::kItem, flow::Box(++ticks));
+    port.Give(flow::Box(++ticks));
   };
   return {lifetime_, link};
 }
@@ -175,5 +186,11 @@ Host::~Host() {  // NOLINT(bugprone-exception-escape): only if memory runs out.
   Close().IgnoreError();
   AwaitIdle();
 }
+
+void Host::AwaitIdle() const { lifetime_->driver()->AwaitIdle(); }
+
+absl::StatusOr<Json> Host::Trace() const { return lifetime_->Ask(Json::Object({{"ask", "trace"}})); }
+
+absl::StatusOr<Json> Host::Census() const { return lifetime_->Ask(Json::Object({{"ask", "census"}})); }
 
 }  // namespace millrace

@@ -2,9 +2,8 @@
 
 #pragma once
 
-#include <future>
+#include <chrono>
 #include <optional>
-#include <typeindex>
 
 #include "native/flow/flow.h"
 
@@ -19,27 +18,6 @@ struct BufferOptions {
   Overflow overflow = Overflow::kError;
   std::optional<std::chrono::milliseconds> resume_after;
 };
-
-namespace flow {
-
-class HotSource final : public Subject {
- public:
-  HotSource(std::shared_ptr<Driver> driver, std::string_view kind, std::type_index type)
-      : Subject(std::move(driver)), kind_(kind), type_(type) {}
-
-  std::type_index type() const { return type_; }
-  std::shared_ptr<Link> Reader(const std::shared_ptr<Lifetime>& scope, Json options);
-  absl::Status Put(Boxed item);
-
- private:
-  void Obey(const Command& command, const Boxed& value) override;
-
-  std::string_view kind_;
-  std::type_index type_;
-  std::deque<std::promise<absl::Status>> puts_;
-};
-
-}  // namespace flow
 
 // If it goes without End() or Fail(), its readers get ASYNC_STREAM_PROVIDER_GONE after what is
 // buffered. So does a reader whose terminal is called after it has gone.
@@ -56,19 +34,19 @@ class Provider {
   }
   // NOLINTNEXTLINE(bugprone-exception-escape): only if memory runs out.
   ~Provider() {
-    if (source_ != nullptr) source_->Tell(flow::EventKind::kStop);
+    if (source_ != nullptr) flow::Abandon(*source_);
   }
 
-  void End() const { source_->Tell(flow::EventKind::kEnd); }
+  void End() const { flow::PortOf(source_).End(); }
   void Fail(absl::Status error) const {
-    source_->Tell(flow::EventKind::kFail, flow::kWhole, flow::Box(std::move(error)));
+    flow::PortOf(source_).Fail(std::move(error));
   }
 
  protected:
   friend class Scope;
 
   bool Say(T item) const {
-    return source_->Tell(flow::EventKind::kItem, flow::kWhole, flow::Box(std::move(item)));
+    return flow::PortOf(source_).Give(flow::Box(std::move(item)));
   }
 
   std::shared_ptr<flow::Lifetime> scope_;
@@ -85,11 +63,11 @@ class Queue : public Provider<T> {
   bool Offer(T item) const { return this->Say(std::move(item)); }
 
   // Waits for room, if the policy is kBlock. Not for the host's own thread.
-  absl::Status Put(T item) const { return this->source_->Put(flow::Box(std::move(item))); }
+  absl::Status Put(T item) const { return flow::Put(*this->source_, flow::Box(std::move(item))); }
 
   // It begins with `replay` of the items that earlier readers took.
   Flow<T> Read(uint64_t replay = 0) const {
-    return {this->scope_, this->source_->Reader(this->scope_, Json::Object({{"replay", replay}}))};
+    return {this->scope_, flow::MakeReader(*this->source_, this->scope_, Json::Object({{"replay", replay}}))};
   }
 };
 
@@ -101,7 +79,7 @@ class Hub : public Provider<T> {
 
   void Publish(T item) const { this->Say(std::move(item)); }
   Flow<T> Read(const BufferOptions& buffer = {}) const {
-    return {this->scope_, this->source_->Reader(this->scope_, buffer.ToJson())};
+    return {this->scope_, flow::MakeReader(*this->source_, this->scope_, buffer.ToJson())};
   }
 };
 

@@ -1,11 +1,15 @@
 #pragma once
 
 #include <chrono>
+#include <deque>
 #include <memory>
 #include <optional>
+#include <stop_token>
 #include <string>
+#include <typeindex>
 #include <vector>
 
+#include "native/base/clock.h"
 #include "native/flow/flow.h"
 #include "native/flow/providers.h"
 
@@ -32,14 +36,14 @@ class Scope {
   absl::Status Defer(const Cleanup& undo) const;
 
   // Is stopped as it begins to close.
-  std::stop_token stop_token() const { return lifetime_->stop_token(); }
+  std::stop_token stop_token() const;
 
-  void RequestClose() const { lifetime_->Tell(flow::EventKind::kStop); }
+  void RequestClose() const;
 
   // Cancels, unwinds, and gives the first failure of that. It does not wait on the host's own
   // thread.
   absl::Status Close() const;
-  std::vector<absl::Status> cleanup_errors() const { return lifetime_->cleanup_errors(); }
+  std::vector<absl::Status> cleanup_errors() const;
 
   template <typename T>
   Flow<T> From(std::vector<T> items) const {
@@ -104,7 +108,7 @@ class Scope {
   Running<Done> Every(const Flow<T>& flow, Body body) const {
     const auto link = flow.Then("every");
     link->call = [scope = lifetime_, call = flow::Adapt<T, Done>(std::move(body))](
-                     const auto& each) mutable { scope->RunBody([&] { call(each); }); };
+                     const auto& each) mutable { flow::RunBody(*scope, [&] { call(each); }); };
     return Adopt(flow).Consume(link);
   }
 
@@ -175,13 +179,13 @@ class Host : public Scope {
   ~Host();
 
   // Waits until there is nothing to do but wait. It is for tests, with FakeClock.
-  void AwaitIdle() const { lifetime_->driver()->AwaitIdle(); }
+  void AwaitIdle() const;
 
   // {events, dropped}, while it is open.
-  absl::StatusOr<Json> Trace() const { return lifetime_->Ask(Json::Object({{"ask", "trace"}})); }
+  absl::StatusOr<Json> Trace() const;
 
   // How many {subjects, slots} are in use. After a close, none should be.
-  absl::StatusOr<Json> Census() const { return lifetime_->Ask(Json::Object({{"ask", "census"}})); }
+  absl::StatusOr<Json> Census() const;
 
  private:
   struct Thread;

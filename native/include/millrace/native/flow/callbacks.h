@@ -3,12 +3,14 @@
 #pragma once
 
 #include <concepts>
+#include <memory>
 #include <optional>
+#include <stop_token>
 #include <string_view>
 #include <type_traits>
 #include <utility>
 
-#include "native/flow/launch.h"
+#include "native/flow/untyped.h"
 
 namespace millrace {
 
@@ -30,15 +32,15 @@ struct Done {};
 // A predicate's answer.
 struct Verdict {
   // NOLINTNEXTLINE(google-explicit-constructor): a predicate may simply return a bool.
-  Verdict(bool yes) : what(yes ? flow::EventKind::kYes : flow::EventKind::kNo) {}
+  Verdict(bool yes) : what(yes ? flow::Decision::kYes : flow::Decision::kNo) {}
 
   static Verdict Undecided() {
     Verdict verdict(false);
-    verdict.what = flow::EventKind::kUndecided;
+    verdict.what = flow::Decision::kUndecided;
     return verdict;
   }
 
-  flow::EventKind what;
+  flow::Decision what;
 };
 
 // Recover()'s answer: a replacement, or nothing to skip the item.
@@ -52,10 +54,10 @@ class Context {
   explicit Context(std::shared_ptr<flow::Call> call) : call_(std::move(call)) {}
 
   // The item's position in its source.
-  uint64_t index() const { return call_->index(); }
+  uint64_t index() const;
 
   // Is stopped if the flow stops while this stage has a call running.
-  std::stop_token stop_token() const { return call_->stop_token(); }
+  std::stop_token stop_token() const;
 
   // This call's own, which is closed when it has answered.
   Scope scope() const;
@@ -72,23 +74,23 @@ class Reply {
   explicit Reply(std::shared_ptr<flow::Call> call) : call_(std::move(call)) {}
 
   void operator()(absl::StatusOr<Result> result) const {
-    result.ok() ? Give(*std::move(result)) : call_->Fail(std::move(result).status());
+    result.ok() ? Give(*std::move(result)) : flow::AnswerWithError(*call_, std::move(result).status());
   }
 
  private:
-  void Give(Done) const { call_->Answer(flow::EventKind::kYes); }
-  void Give(Verdict verdict) const { call_->Answer(verdict.what); }
+  void Give(Done) const { flow::Decide(*call_, flow::Decision::kYes); }
+  void Give(Verdict verdict) const { flow::Decide(*call_, verdict.what); }
 
   template <typename T>
   void Give(Recovery<T> recovery) const {
     recovery.replacement
-        ? call_->Answer(flow::EventKind::kValue, flow::Box(*std::move(recovery.replacement)))
-        : call_->Answer(flow::EventKind::kNo);
+        ? flow::AnswerWithValue(*call_, flow::Box(*std::move(recovery.replacement)))
+        : flow::Decide(*call_, flow::Decision::kNo);
   }
 
   template <typename T>
   void Give(T value) const {
-    call_->Answer(flow::EventKind::kValue, flow::Box(std::move(value)));
+    flow::AnswerWithValue(*call_, flow::Box(std::move(value)));
   }
 
   std::shared_ptr<flow::Call> call_;
@@ -102,11 +104,11 @@ class Emit {
 
   // Returns whether it was taken.
   bool operator()(T item) const {
-    return port_.Say(flow::EventKind::kItem, flow::Box(std::move(item)));
+    return port_.Give(flow::Box(std::move(item)));
   }
-  void End() const { port_.Say(flow::EventKind::kEnd); }
+  void End() const { port_.End(); }
   void Fail(absl::Status error) const {
-    port_.Say(flow::EventKind::kFail, flow::Box(std::move(error)));
+    port_.Fail(std::move(error));
   }
 
  private:
@@ -142,7 +144,7 @@ using ReturnOf = std::remove_cvref_t<decltype(CallWith(
 template <typename T, typename Result, typename Callback>
 auto Adapt(Callback callback) {
   return [callback = std::move(callback)](const std::shared_ptr<Call>& call) mutable {
-    const T& item = Unbox<T>(call->item());
+    const T& item = Unbox<T>(ItemOf(*call));
     const Context context(call);
     const Reply<Result> reply(call);
     if constexpr (std::invocable<Callback&, const T&, const Context&, Reply<Result>>) {

@@ -50,7 +50,7 @@ class ServerClient {
   absl::StatusOr<Json> Command(std::string_view name, Json args, std::string id = "",
                                const std::stop_token& stop = {});
 
-  // `input` is whole, and is stored in parts of up to kMaxPushBytes, each exactly once.
+  // `input` is whole, and is stored in parts, each exactly once.
   absl::Status Push(std::string_view stream, std::string_view input,
                     const std::stop_token& stop = {});
 

@@ -7,6 +7,7 @@
 #include <optional>
 #include <stop_token>
 #include <utility>
+#include <vector>
 
 #include "native/flow/callbacks.h"
 
@@ -24,21 +25,16 @@ class FlowHandle {
     if (launch_ != nullptr) Close().IgnoreError();
   }
 
-  void RequestClose() const { launch_->Tell(flow::EventKind::kStop); }
+  void RequestClose() const;
 
   // Waits for its cleanup, and gives the first failure of that.
-  absl::Status Close() const {
-    RequestClose();
-    launch_->AwaitSettled();
-    const std::vector<absl::Status> errors = cleanup_errors();
-    return errors.empty() ? absl::OkStatus() : errors.front();
-  }
+  absl::Status Close() const;
 
-  bool done() const { return launch_->settled(); }
-  std::vector<absl::Status> cleanup_errors() const { return launch_->cleanup_errors(); }
+  bool done() const;
+  std::vector<absl::Status> cleanup_errors() const;
 
   // The fields of `status()` in docs/flows.md. Null for a flow that was refused.
-  Json status() const { return launch_->Status(); }
+  Json status() const;
 
  protected:
   explicit FlowHandle(std::shared_ptr<flow::Launch> launch) : launch_(std::move(launch)) {}
@@ -55,7 +51,7 @@ class [[nodiscard]] Running : public FlowHandle {
 
   // It may be called once.
   absl::StatusOr<Result> Wait() const {
-    if (!launch_->AwaitSettled())
+    if (!flow::AwaitSettled(*launch_))
       return Unsupported("Wait() would block the thread that must answer it; use Then()");
     return Outcome(*launch_, result_);
   }
@@ -64,7 +60,7 @@ class [[nodiscard]] Running : public FlowHandle {
   // is one.
   void Then(std::function<void(absl::StatusOr<Result>)> callback) && {
     const std::shared_ptr<flow::Launch> launch = std::move(launch_);
-    launch->WhenSettled([launch, result = std::move(result_), callback = std::move(callback)] {
+    flow::WhenSettled(*launch, [launch, result = std::move(result_), callback = std::move(callback)] {
       callback(Outcome(*launch, result));
     });
   }
@@ -72,8 +68,7 @@ class [[nodiscard]] Running : public FlowHandle {
  private:
   static absl::StatusOr<Result> Outcome(flow::Launch& launch,
                                         const std::function<Result(flow::Launch&)>& result) {
-    MR_RETURN_IF_ERROR(launch.error());
-    if (launch.undecided()) return UndecidedError();
+    MR_RETURN_IF_ERROR(flow::OutcomeOf(launch));
     return result(launch);
   }
 
@@ -90,9 +85,8 @@ class [[nodiscard]] Subscription : public FlowHandle {
   // scope is closed. Stopping `stop` closes the subscription.
   absl::StatusOr<std::optional<T>> Next(const std::stop_token& stop = {}) const {
     const std::stop_callback close(stop, [this] { RequestClose(); });
-    MR_ASSIGN_OR_RETURN(const flow::Boxed item, launch_->Next());
+    MR_ASSIGN_OR_RETURN(const flow::Boxed item, flow::NextItem(*launch_));
     if (item != nullptr) return flow::Unbox<T>(item);
-    if (launch_->undecided()) return UndecidedError();
     return std::nullopt;
   }
 };

@@ -4,7 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "core/base/limits.h"
 #include "native/flow/terminals.h"
 
 namespace millrace {
@@ -14,12 +13,6 @@ struct CallbackOptions {
 };
 
 namespace flow {
-
-// Checks its options, and keeps the first refusal in its chain.
-std::shared_ptr<Link> MakeLink(Lifetime& scope, std::string_view kind, Json options,
-                               std::vector<std::shared_ptr<Link>> inputs = {});
-
-void MakeLineCutter(Link& link, const Lifetime& owner);
 
 template <typename T>
 std::vector<T> UnboxAll(const auto& boxes) {
@@ -125,7 +118,7 @@ class [[nodiscard]] Flow {
     const auto link =
         checked.Then("dedup", Json::Object({{"dedup", dedup ? Json(*dedup) : Json()}}));
     link->call = [key = std::move(key)](const std::shared_ptr<flow::Call>& call) {
-      call->AnswerWithKey(key(flow::Unbox<T>(call->item())));
+      flow::AnswerWithKey(*call, key(flow::Unbox<T>(flow::ItemOf(*call))));
     };
     return {owner_, link};
   }
@@ -140,12 +133,12 @@ class [[nodiscard]] Flow {
 
   Running<std::vector<T>> Collect() const {
     return {Start(Then("collect")),
-            [](flow::Launch& launch) { return flow::UnboxAll<T>(launch.TakePublished()); }};
+            [](flow::Launch& launch) { return flow::UnboxAll<T>(flow::TakePublished(launch)); }};
   }
 
   Running<uint64_t> Count() const {
     return {Start(Then("count")),
-            [](flow::Launch& launch) { return launch.Status()["published"].count(); }};
+            flow::CountPublished};
   }
 
   Running<std::optional<T>> First() const { return {Start(Then("first")), Found}; }
@@ -158,7 +151,7 @@ class [[nodiscard]] Flow {
   template <typename Predicate>
   Running<bool> All(Predicate predicate) const {
     return {Start(Calling<T, Verdict>("all", std::move(predicate))),
-            [](flow::Launch& launch) { return launch.TakePublished().empty(); }};
+            [](flow::Launch& launch) { return flow::TakePublished(launch).empty(); }};
   }
 
   // `reducer` takes the total and an item.
@@ -185,7 +178,7 @@ class [[nodiscard]] Flow {
   }
 
   static std::optional<T> Found(flow::Launch& launch) {
-    const std::deque<flow::Boxed> found = launch.TakePublished();
+    const std::deque<flow::Boxed> found = flow::TakePublished(launch);
     return found.empty() ? std::nullopt : std::optional(flow::Unbox<T>(found.front()));
   }
 
@@ -213,7 +206,7 @@ class [[nodiscard]] Flow {
   }
 
   std::shared_ptr<flow::Launch> Start(const std::shared_ptr<flow::Link>& terminal) const {
-    return flow::Launch::Start(owner_, terminal);
+    return flow::Start(owner_, terminal);
   }
 
   std::shared_ptr<flow::Lifetime> owner_;

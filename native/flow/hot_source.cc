@@ -1,6 +1,8 @@
-#include "native/flow/providers.h"
+#include "native/flow/hot_source.h"
 
 #include <utility>
+
+#include "native/flow/providers.h"
 
 namespace millrace {
 
