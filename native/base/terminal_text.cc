@@ -1,5 +1,7 @@
 #include "native/base/terminal_text.h"
 
+#include <utf8proc.h>
+
 #include <algorithm>
 #include <cstdio>
 #include <span>
@@ -15,14 +17,6 @@ using Range = std::pair<char32_t, char32_t>;
 
 // Overrides and isolates of writing direction, and separators of lines.
 constexpr Range kReordering[] = {{0x2028, 0x202E}, {0x2066, 0x2069}};
-
-constexpr Range kZeroWidth[] = {
-    {0x0300, 0x036F}, {0x200B, 0x200F}, {0xFE00, 0xFE0F}, {0xFEFF, 0xFEFF}};
-
-// The main blocks of East Asian scripts and of emoji.
-constexpr Range kDoubleWidth[] = {{0x1100, 0x115F}, {0x2E80, 0xA4CF},   {0xAC00, 0xD7A3},
-                                  {0xF900, 0xFAFF}, {0xFE30, 0xFE6F},   {0xFF00, 0xFF60},
-                                  {0xFFE0, 0xFFE6}, {0x1F300, 0x1FAFF}, {0x20000, 0x3FFFD}};
 
 bool IsIn(char32_t character, std::span<const Range> ranges) {
   return std::ranges::any_of(ranges, [&](const Range& range) {
@@ -49,10 +43,8 @@ std::string ForTerminal(std::string_view text) {
 
 size_t DisplayWidth(std::string_view text) {
   size_t width = 0;
-  while (!text.empty()) {
-    const char32_t character = TakeCharacter(text);
-    width += 1 + IsIn(character, kDoubleWidth) - IsIn(character, kZeroWidth);
-  }
+  while (!text.empty())
+    width += utf8proc_charwidth(static_cast<utf8proc_int32_t>(TakeCharacter(text)));
   return width;
 }
 

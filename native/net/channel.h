@@ -10,7 +10,7 @@
 #include <string_view>
 
 #include "core/base/json.h"
-#include "native/base/endpoint.h"
+#include "native/net/endpoint.h"
 #include "native/base/task.h"
 
 namespace millrace {

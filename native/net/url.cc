@@ -1,74 +1,76 @@
 #include "native/net/url.h"
 
-#include <algorithm>
+#include <boost/url/encode.hpp>
+#include <boost/url/grammar/vchars.hpp>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/escaping.h"
-#include "absl/strings/match.h"
-#include "absl/strings/str_format.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "native/net/typed_url.h"
 
 namespace millrace {
 namespace {
 
-// Encodes what a request line cannot hold.
-std::string AsRequestTarget(std::string_view text) {
-  std::string target = text.starts_with('/') ? "" : "/";
-  for (const char c : text.substr(0, text.find('#'))) {
-    if (absl::ascii_isgraph(c)) {
-      target += c;
-    } else {
-      absl::StrAppendFormat(&target, "%%%02X", static_cast<uint8_t>(c));
-    }
+namespace urls = boost::urls;
+
+absl::Status MalformedUrl() { return BadOption("an address must be SCHEME://HOST[:PORT][/PATH]"); }
+
+// The same text with only valid escapes, as Boost.URL needs it.
+std::string EscapeStrayPercents(std::string_view text) {
+  std::string escaped;
+  for (; !text.empty(); text.remove_prefix(1)) {
+    escaped += text.front();
+    if (text.front() == '%' && !urls::make_pct_string_view(text.substr(0, 3))) escaped += "25";
   }
-  return target;
+  return escaped;
+}
+
+absl::StatusOr<Url> FromTyped(const urls::url& typed) {
+  if (!typed.has_scheme() || typed.encoded_host_address().empty()) return MalformedUrl();
+  Url url{{absl::AsciiStrToLower(typed.scheme()), absl::AsciiStrToLower(typed.host_address())}};
+  const std::optional<uint16_t> port = PortOf(typed);
+  if (typed.has_port() && !port) return MalformedUrl();
+  url.endpoint.port = absl::StrCat(port.value_or(url.secure() ? 443 : 80));
+  url.authority = absl::AsciiStrToLower(typed.encoded_host_and_port().decode());
+  url.target = absl::StrCat(typed.is_path_absolute() ? "" : "/",
+                            urls::encode(typed.encoded_target().decode(), urls::grammar::vchars));
+  url.credentials = urls::pct_string_view(EscapeStrayPercents(typed.userinfo())).decode();
+  return url;
 }
 
 }  // namespace
 
 absl::StatusOr<Url> Url::Parse(std::string_view text) {
-  const auto malformed = [] { return BadOption("an address must be SCHEME://HOST[:PORT][/PATH]"); };
-  const size_t separator = text.find("://");
-  if (separator == std::string_view::npos) return malformed();
-  Url url{{.scheme = absl::AsciiStrToLower(text.substr(0, separator))}};
-  text.remove_prefix(separator + 3);
-  std::string_view authority = text.substr(0, text.find_first_of("/?#"));
-  url.target = AsRequestTarget(text.substr(authority.size()));
-  if (const size_t at = authority.rfind('@'); at != std::string_view::npos) {
-    url.credentials = PercentDecode(authority.substr(0, at));
-    authority.remove_prefix(at + 1);
-  }
-  if (!std::ranges::all_of(authority, absl::ascii_isgraph)) return malformed();
-  url.authority = absl::AsciiStrToLower(authority);
-
-  const bool has_port = absl::StrContains(authority, ':') && !authority.ends_with(']');
-  const std::string_view usual_port = url.secure() ? ":443" : ":80";
-  const absl::StatusOr<Endpoint> endpoint = Endpoint::Parse(
-      absl::StrCat(url.endpoint.scheme, "://", url.authority, has_port ? "" : usual_port));
-  if (!endpoint.ok()) return malformed();
-  url.endpoint = *endpoint;
-  return url;
+  const std::optional<urls::url> typed = ParseTyped(text);
+  return typed ? FromTyped(*typed) : MalformedUrl();
 }
 
 absl::StatusOr<Url> Url::Follow(std::string_view location) const {
-  if (location.starts_with("//")) return Parse(absl::StrCat(endpoint.scheme, ":", location));
-  if (location.find("://") < location.find_first_of("/?")) return Parse(location);
-  std::string_view base = location.starts_with('/') ? "" : path();
-  if (!location.starts_with('?')) base = base.substr(0, base.rfind('/') + 1);
-  Url next = *this;
-  next.target = AsRequestTarget(absl::StrCat(base, location));
+  std::optional<urls::url> base =
+      ParseTyped(absl::StrCat(endpoint.scheme, "://", authority, target));
+  const std::optional<urls::url> reference = ParseTyped(location);
+  if (!base || !reference || !base->resolve(*reference)) return MalformedUrl();
+  MR_ASSIGN_OR_RETURN(Url next, FromTyped(*base));
+  if (!reference->has_authority()) next.credentials = credentials;
   return next;
 }
 
-std::string PercentDecode(std::string_view text) {
-  std::string decoded;
-  while (!text.empty()) {
-    std::string byte;
-    const bool escape =
-        text.size() >= 3 && text[0] == '%' && absl::HexStringToBytes(text.substr(1, 2), &byte);
-    decoded += escape ? byte[0] : text[0];
-    text.remove_prefix(escape ? 3 : 1);
+RequestTarget RequestTarget::Parse(std::string_view text) {
+  const std::string escaped = EscapeStrayPercents(absl::StripPrefix(text, "/"));
+  const std::pair<std::string, std::string> parts =
+      absl::StrSplit(escaped, absl::MaxSplits('?', 1));
+  // These setters escape what the RFC forbids. The host lets a path start with "//".
+  urls::url url("//host");
+  url.set_encoded_path("/" + parts.first).set_encoded_query(parts.second);
+
+  RequestTarget target;
+  for (std::string segment : url.segments()) target.segments.push_back(std::move(segment));
+  if (target.segments.empty()) target.segments.emplace_back();
+  for (const urls::param& parameter : url.params(urls::encoding_opts(/*space_as_plus=*/true))) {
+    if (parameter.has_value || !parameter.key.empty())
+      target.parameters.emplace_back(parameter.key, parameter.value);
   }
-  return decoded;
+  return target;
 }
 
 }  // namespace millrace

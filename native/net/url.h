@@ -2,17 +2,21 @@
 
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "core/base/status.h"
-#include "native/base/endpoint.h"
+#include "native/net/endpoint.h"
 
 namespace millrace {
 
 // An address of HTTP or of a WebSocket. No message about one shows its query or credentials.
 struct Url {
+  // The path and the query may hold anything. They are sent as typed, except for what a request
+  // line cannot hold.
   static absl::StatusOr<Url> Parse(std::string_view text);
 
-  // Where a redirect from here to `location` leads.
+  // Where a redirect from here to `location` leads, by RFC 3986.
   absl::StatusOr<Url> Follow(std::string_view location) const;
 
   bool secure() const { return endpoint.scheme == "https" || endpoint.scheme == "wss"; }
@@ -25,7 +29,12 @@ struct Url {
   std::string credentials;  // "user:password", or empty.
 };
 
-// A '%' that starts no escape stays as it is.
-std::string PercentDecode(std::string_view text);
+// What a request asks for, decoded. A '%' that starts no escape stands for itself.
+struct RequestTarget {
+  static RequestTarget Parse(std::string_view text);
+
+  std::vector<std::string> segments;  // At least one, which for "/" is empty.
+  std::vector<std::pair<std::string, std::string>> parameters;
+};
 
 }  // namespace millrace

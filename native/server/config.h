@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/runtime/stream_spec.h"
-#include "native/base/endpoint.h"
+#include "native/net/endpoint.h"
 
 namespace millrace {
 

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "core/formats/common/output/fanout.h"
-#include "native/base/endpoint.h"
+#include "native/net/endpoint.h"
 
 namespace millrace {
 

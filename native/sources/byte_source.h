@@ -9,7 +9,7 @@
 #include <string>
 
 #include "core/base/status.h"
-#include "native/base/endpoint.h"
+#include "native/net/endpoint.h"
 
 namespace millrace {
 

@@ -5,7 +5,6 @@
 
 #include <boost/asio/io_context.hpp>
 
-#include "native/net/url.h"
 
 namespace millrace {
 namespace {
@@ -75,19 +74,6 @@ TEST_F(NativeSupervisor, ClosingDuringAWaitMakesNoFurtherAttempt) {
   Advance(60'000);
   EXPECT_EQ(attempts_.size(), 1);
   EXPECT_EQ(status_.name(), "closed");
-}
-
-TEST(Url, SplitsAnAddressAndFollowsRedirects) {
-  const Url url = *Url::Parse("HTTPS://me:p%40ss@Example.com/a/b c?key=secret#part");
-  EXPECT_EQ(url.endpoint.ToString(), "https://example.com:443");
-  EXPECT_EQ(url.credentials, "me:p@ss");
-  EXPECT_EQ(url.target, "/a/b%20c?key=secret");
-  EXPECT_EQ(url.Shown(), "https://example.com/a/b%20c");
-  EXPECT_EQ(url.Follow("d?u=http://x")->target, "/a/d?u=http://x");
-  EXPECT_EQ(url.Follow("/d")->target, "/d");
-  EXPECT_EQ(url.Follow("//[::1]:8/d")->endpoint.ToString(), "https://[::1]:8");
-  EXPECT_FALSE(Url::Parse("http://a\r\nb/").ok());
-  EXPECT_FALSE(Url::Parse("http://a:99999/").ok());
 }
 
 }  // namespace

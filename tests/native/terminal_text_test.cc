@@ -31,6 +31,8 @@ TEST(ValueFormat, Dates) {
 TEST(ValueFormat, TextStaysText) {
   EXPECT_EQ(ForTerminal("a\n\x1B\xFF"), "a\\n\\u001b\uFFFD");
   EXPECT_EQ(DisplayWidth("e\u0301東"), 3);
+  EXPECT_EQ(DisplayWidth("\u0E01\u0E34"), 1);  // A Thai letter and its vowel mark.
+  EXPECT_EQ(DisplayWidth("\u2705"), 2);        // An emoji outside the main blocks.
   EXPECT_EQ(ToInertCsvField(" =A1"), "' =A1");
   EXPECT_EQ(ToInertCsvField("-5"), "-5");
   EXPECT_EQ(ToInertCsvField("x;=A1"), "\"x;=A1\"");

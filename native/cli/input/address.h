@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/base/json.h"
-#include "native/base/endpoint.h"
+#include "native/net/endpoint.h"
 #include "native/cli/query_options.h"
 
 namespace millrace {

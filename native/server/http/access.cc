@@ -10,7 +10,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "core/protocol/target.h"
-#include "native/base/endpoint.h"
+#include "native/net/endpoint.h"
 #include "native/net/url.h"
 
 namespace millrace {

@@ -5,9 +5,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/ascii.h"
-#include "absl/strings/str_replace.h"
-#include "absl/strings/str_split.h"
-#include "absl/strings/strip.h"
+#include "absl/strings/str_join.h"
 #include "core/base/text/text.h"
 #include "core/formats/common/output/encoder.h"
 #include "core/parser/expression/parsed_expression.h"
@@ -37,13 +35,11 @@ std::string_view ContentTypeOf(std::string_view name) {
 }
 
 // A query string as options. A value is JSON if it reads as a number or a flag, and else text.
-Json ParseQuery(std::string_view query) {
+Json OptionsOf(const RequestTarget& target) {
   Json options = Json::Object();
-  for (const std::string_view pair : absl::StrSplit(query, '&', absl::SkipEmpty())) {
-    const std::pair<std::string, std::string> parts = absl::StrSplit(pair, absl::MaxSplits('=', 1));
-    const std::string name = Excerpt(PercentDecode(parts.first), kMaxNameBytes);
-    const std::string text =
-        Excerpt(PercentDecode(absl::StrReplaceAll(parts.second, {{"+", " "}})), kMaxHeaderBytes);
+  for (const auto& [key, given] : target.parameters) {
+    const std::string name = Excerpt(key, kMaxNameBytes);
+    const std::string text = Excerpt(given, kMaxHeaderBytes);
     Json value = text.empty() ? Json(true) : Json::Parse(text).value_or(Json());
     if (name == "sort") value = Json::Array(SplitList(text));
     options.Set(name, value.is_null() ? Json(text) : value);
@@ -55,12 +51,10 @@ Json ParseQuery(std::string_view query) {
 
 struct Routes::Request {
   explicit Request(Exchange& given) : exchange(given) {
-    const std::pair<std::string_view, std::string_view> parts =
-        absl::StrSplit(given.target(), absl::MaxSplits('?', 1));
-    path = absl::StripPrefix(parts.first, "/");
-    for (const std::string_view step : absl::StrSplit(path, '/'))
-      steps.push_back(PercentDecode(step));
-    query = ParseQuery(parts.second);
+    RequestTarget target = RequestTarget::Parse(given.target());
+    query = OptionsOf(target);
+    steps = std::move(target.segments);
+    path = absl::StrJoin(steps, "/");
   }
 
   void Require(std::string_view method) const {
@@ -77,7 +71,7 @@ struct Routes::Request {
   }
 
   Exchange& exchange;
-  std::string_view path;
+  std::string path;
   std::vector<std::string> steps;
   Json query;
   Access access = Access::kNone;
