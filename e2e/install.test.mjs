@@ -3,7 +3,16 @@
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
 import { once } from 'node:events';
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { promisify } from 'node:util';
@@ -163,7 +172,12 @@ test(
   LONG,
   async (t) => {
     const folder = scratchFolder(t);
-    await run(root, 'cmake', ['--install', quick ? 'build/dev' : 'build/native', '--prefix', join(folder, 'first')]);
+    await run(root, 'cmake', [
+      '--install',
+      quick ? 'build/dev' : 'build/native',
+      '--prefix',
+      join(folder, 'first'),
+    ]);
     const prefix = join(folder, 'moved');
     renameSync(join(folder, 'first'), prefix);
     const include = join(prefix, 'include');
@@ -183,7 +197,10 @@ test(
       [],
     );
     for (const library of ['libboost_url', 'libutf8proc'])
-      assert.ok(loaded.some((path) => path.startsWith(prefix) && path.includes(library)), library);
+      assert.ok(
+        loaded.some((path) => path.startsWith(prefix) && path.includes(library)),
+        library,
+      );
     writeFileSync(join(folder, 'orders'), order('EU') + order('EU'));
     assert.equal(
       await run(folder, program, ['query', 'orders', '--by', 'region'], { env: {} }),

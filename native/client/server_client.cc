@@ -6,8 +6,8 @@
 #include <random>
 #include <utility>
 
-#include "core/protocol/target.h"
 #include "core/base/limits.h"
+#include "core/protocol/target.h"
 #include "native/client/client_transport.h"
 
 namespace millrace {

@@ -223,7 +223,9 @@ void Launch::ObeyStep(Stage& stage, const Command& command, const Boxed& value) 
     case Op::kFeed: link.feed(command.slot != 0 ? value : nullptr); break;
     case Op::kClose: Clean(command.step, link.close); break;
     case Op::kAbort: stage.stop.request_stop(); break;
-    case Op::kBreathe: driver_->Breathe([port] { port.subject->Tell(EventKind::kResume, port.step); }); break;
+    case Op::kBreathe:
+      driver_->Breathe([port] { port.subject->Tell(EventKind::kResume, port.step); });
+      break;
     default: Subject::Obey(command, value);
   }
 }

@@ -88,7 +88,7 @@ std::shared_ptr<flow::Link> Scope::PushLink(std::function<Cleanup(const flow::Po
     *cleanup = setup(port);
     if (!*cleanup)
       port.Fail(WithCode("ASYNC_STREAM_NO_CLEANUP",
-                                  "the setup of FromCallback() must return its cleanup"));
+                         "the setup of FromCallback() must return its cleanup"));
   };
   link->close = [cleanup] {
     return *cleanup ? std::exchange(*cleanup, nullptr)() : absl::OkStatus();
@@ -189,8 +189,12 @@ Host::~Host() {  // NOLINT(bugprone-exception-escape): only if memory runs out.
 
 void Host::AwaitIdle() const { lifetime_->driver()->AwaitIdle(); }
 
-absl::StatusOr<Json> Host::Trace() const { return lifetime_->Ask(Json::Object({{"ask", "trace"}})); }
+absl::StatusOr<Json> Host::Trace() const {
+  return lifetime_->Ask(Json::Object({{"ask", "trace"}}));
+}
 
-absl::StatusOr<Json> Host::Census() const { return lifetime_->Ask(Json::Object({{"ask", "census"}})); }
+absl::StatusOr<Json> Host::Census() const {
+  return lifetime_->Ask(Json::Object({{"ask", "census"}}));
+}
 
 }  // namespace millrace

@@ -10,8 +10,8 @@
 #include <string_view>
 
 #include "core/base/json.h"
-#include "native/net/endpoint.h"
 #include "native/base/task.h"
+#include "native/net/endpoint.h"
 
 namespace millrace {
 

@@ -12,10 +12,11 @@
 #include "core/base/text/text.h"
 #include "core/base/text/utf8.h"
 #include "core/runtime/window_definition.h"
-#include "native/net/feed.h"
 #include "native/net/url.h"
 #include "native/server/names.h"
 #include "native/sources/byte_source.h"
+#include "native/sources/listen_source.h"
+#include "native/sources/registry.h"
 
 namespace millrace {
 namespace {
@@ -47,39 +48,15 @@ absl::Status ForEachNamed(std::string_view kind, const Json& object, Read read) 
   return absl::OkStatus();
 }
 
-absl::StatusOr<Endpoint> ReadListen(std::string_view scheme, const std::string& address) {
-  absl::StatusOr<Endpoint> endpoint = Endpoint::Parse(absl::StrCat(scheme, "://", address));
-  if (endpoint.ok() && !absl::StrContains(address, '/')) return endpoint;
-  return BadOption("'listen' must be HOST:PORT, such as '127.0.0.1:7070', not ", Quoted(address));
-}
-
-absl::StatusOr<SourceConfig> ReadSource(const Json& json, bool binary, const fs::path& folder) {
-  if (!json["listen"].is_null()) {
-    Options options(json, "a source that listens");
-    const std::optional<std::string> address = options.Text("listen");
-    MR_RETURN_IF_ERROR(options.Finish());
-    MR_ASSIGN_OR_RETURN(Endpoint endpoint, ReadListen("listen", *address));
-    return SourceConfig{.name = endpoint.ToString(), .listen = std::move(endpoint)};
-  }
-  if (json["url"].is_null() && json["port"].is_null() && json["path"].is_null())
-    return BadOption("a source needs one of 'listen', 'url', 'port' or 'path'");
-  MR_ASSIGN_OR_RETURN(Json target, CheckFeedTarget(json, binary));
-  if (target["kind"].text() != "path") return SourceConfig{ShownTarget(target), target};
-  const fs::path path = folder / target["path"].text();
-  target.Set("path", path.string());
-  // Its name is the same however it is spelt, and if the whole folder is moved.
-  const fs::path within = path.lexically_normal().lexically_relative(folder.lexically_normal());
-  return SourceConfig{within.string().starts_with("..") ? path.lexically_normal() : within, target};
-}
-
 absl::Status ReadSources(const Json& sources, const fs::path& folder, StreamConfig& stream) {
-  std::set<std::string> paths;
+  std::set<std::string> positions;
   for (const Json& json : sources.items()) {
-    absl::StatusOr<SourceConfig> source =
-        ReadSource(json, IsBinary(stream.spec.decode.format), folder);
+    absl::StatusOr<SourcePtr> source =
+        SourceFromConfig(json, folder, IsBinary(stream.spec.decode.format));
     MR_RETURN_IF_ERROR(Within(absl::StrCat("source ", stream.sources.size() + 1), source.status()));
-    if (source->target["path"].is_string() && !paths.insert(source->name).second)
-      return BadOption("the file ", Quoted(source->name), " is a source twice");
+    const Source::Traits& traits = (*source)->traits();
+    if (traits.has_position && !positions.insert(traits.name).second)
+      return BadOption(Quoted(traits.name), " is a source twice");
     stream.sources.push_back(*std::move(source));
   }
   return absl::OkStatus();

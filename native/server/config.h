@@ -8,25 +8,17 @@
 
 #include "core/runtime/stream_spec.h"
 #include "native/net/endpoint.h"
+#include "native/sources/source.h"
 
 namespace millrace {
 
 inline constexpr std::string_view kAlertsTopic = "alerts";
 
-struct SourceConfig {
-  // What the journal and the statistics call it.
-  std::string name;
-
-  // From CheckFeedTarget(), with any path made absolute; or else where to listen.
-  Json target;
-  std::optional<Endpoint> listen;
-};
-
 struct StreamConfig {
   std::string name;
   StreamSpec spec;
   bool durable = false;
-  std::vector<SourceConfig> sources;
+  std::vector<SourcePtr> sources;
   std::map<std::string, Json> windows;
 };
 

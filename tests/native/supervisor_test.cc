@@ -5,7 +5,6 @@
 
 #include <boost/asio/io_context.hpp>
 
-
 namespace millrace {
 namespace {
 

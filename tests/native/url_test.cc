@@ -78,8 +78,7 @@ TEST(Url, AnyTextIsParsedOrRefused) {
   const Url base = *Url::Parse("http://a/b/c?d");
   Random random(1);
   for (int trial = 0; trial < 50'000; ++trial) {
-    std::string text(random.Below(12), ' ');
-    for (char& c : text) c = kCharacters[random.Below(kCharacters.size())];
+    const std::string text = random.Of(kCharacters, random.Below(12));
     ASSERT_FALSE(RequestTarget::Parse(text).segments.empty()) << text;
     for (const absl::StatusOr<Url>& url : {Url::Parse("http://" + text), base.Follow(text)}) {
       if (!url.ok()) continue;

@@ -420,6 +420,22 @@ test("schema prints options that an engine and a server's configuration accept",
   assert.deepEqual(await (await server.connect()).stream('s').toRowsAsync(), expected);
 });
 
+test('an address is sent as it was typed, and a redirect is resolved against it', async (t) => {
+  const requests = [];
+  const url = await httpFeed(t, (number, request, response) => {
+    requests.push([request.url, request.headers.authorization]);
+    if (number === 1) response.writeHead(302, { location: '../c/./d|e?f[]=1' }).end();
+    else response.end(order('EU'));
+  });
+  const typed = `${url.replace('//', '//me:p@ss@')}x/a|b/[1] é?q={"n":"^"}&having=n>1&r=5%#part`;
+  assert.deepEqual((await query([typed, '--by', 'region'])).rows, [{ region: 'EU', count: 1 }]);
+  const basic = `Basic ${btoa('me:p@ss')}`;
+  assert.deepEqual(requests, [
+    ['/x/a|b/[1]%20%C3%A9?q={"n":"^"}&having=n>1&r=5%', basic],
+    ['/x/c/d|e?f[]=1', basic],
+  ]);
+});
+
 test('a mistake gets a message that says what to do, and the status that suits it', async (t) => {
   for (const [args, status, message, input] of [
     [['watch', 'ftp://example.com/x'], 2, /use a file, tcp:\/\//],

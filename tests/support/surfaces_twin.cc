@@ -9,7 +9,7 @@
 #include "core/base/failure.h"
 #include "native/client/server_client.h"
 #include "native/flow/javascript_only.h"
-#include "native/net/feed.h"
+#include "native/sources/feed_source.h"
 
 namespace millrace::surfaces_twin {
 namespace {

@@ -4,15 +4,15 @@
 #include <string>
 #include <vector>
 
-#include "core/base/json.h"
-#include "native/net/endpoint.h"
 #include "native/cli/query_options.h"
+#include "native/sources/source.h"
 
 namespace millrace {
 
 // A source as it was typed, checked, with the options that concern it.
 struct Address {
-  enum class Kind : uint8_t { kFile, kFollowedFile, kTcp, kListen, kWebSocket, kHttp };
+  // Which of these its inputs end as. It follows from the source's traits.
+  enum class Kind : uint8_t { kFile, kTcp, kListen, kWebSocket };
 
   struct ServerWindow {
     std::string server;
@@ -25,7 +25,7 @@ struct Address {
   static absl::StatusOr<std::vector<Address>> ParseAll(const QueryOptions& options);
 
   // It has no end of its own.
-  bool endless() const { return kind == Kind::kFollowedFile || kind == Kind::kListen; }
+  bool endless() const { return source->traits().extent == Source::Extent::kEndless; }
 
   // `status`, with this source's name before its message.
   absl::Status About(const absl::Status& status) const;
@@ -33,8 +33,7 @@ struct Address {
   Kind kind = Kind::kFile;
   std::string text;
   std::string name;  // For messages: without any query or credentials.
-  Json target;       // Of what is connected to, from CheckFeedTarget().
-  Endpoint endpoint;
+  SourcePtr source;
   std::optional<ServerWindow> window;  // If it is the address of one.
 };
 

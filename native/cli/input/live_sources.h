@@ -3,7 +3,6 @@
 #include <map>
 #include <memory>
 #include <mutex>
-#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -20,7 +19,7 @@ class LiveSources {
   LiveSources(std::vector<Address> addresses, Liveness liveness);
   ~LiveSources();
 
-  Arrivals& arrivals() { return *arrivals_; }
+  Arrivals& arrivals() { return arrivals_; }
   const Address& address(size_t source) const { return addresses_[source]; }
 
   // Whether this source gives one input and no more, so that a fault in that is the run's.
@@ -35,21 +34,15 @@ class LiveSources {
   std::vector<std::string> TakeOverTroubles();
 
  private:
+  class Running;
   class Sink;
 
   Task<> ReadAll();
-  Task<> Read(size_t source);
-  Task<> ReadFile(size_t source);
-  Task<> Follow(size_t source);
-  Task<> Connect(size_t source);
-  Task<> Listen(size_t source);
-  Task<> ReadSender(Sender sender, boost::asio::ip::tcp::socket socket);
-  Task<> Room();
   void NoteTrouble(size_t source, std::string trouble);
 
   const std::vector<Address> addresses_;
   const Liveness liveness_;
-  const std::shared_ptr<Arrivals> arrivals_ = std::make_shared<Arrivals>();
+  Arrivals arrivals_;
 
   std::mutex mutex_;
   std::map<size_t, std::string> event_ids_;
@@ -57,9 +50,7 @@ class LiveSources {
   bool tells_troubles_ = true;
 
   Loop loop_;
-  std::map<size_t, boost::asio::ip::tcp::acceptor> acceptors_;
-  std::map<size_t, std::stop_source> hang_ups_;
-  std::stop_source stop_;
+  std::vector<std::unique_ptr<Running>> running_;
   TaskGroup tasks_;
 };
 

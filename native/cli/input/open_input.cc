@@ -9,10 +9,7 @@ absl::StatusOr<std::unique_ptr<OpenInput>> OpenInput::Create(const QueryOptions&
                                                              std::optional<Liveness> liveness) {
   std::unique_ptr<OpenInput> open(new OpenInput);
   MR_ASSIGN_OR_RETURN(open->addresses_, Address::ParseAll(options));
-  const auto is_plain = [&](const Address& address) {
-    return address.kind == Address::Kind::kFile ||
-           (address.kind == Address::Kind::kTcp && options.send.empty());
-  };
+  const auto is_plain = [](const Address& address) { return address.source->traits().is_plain; };
   if (!liveness && std::ranges::all_of(open->addresses_, is_plain)) {
     open->input_ = ReadInSequence(open->addresses_);
     return open;
@@ -34,7 +31,7 @@ std::optional<uint64_t> OpenInput::TotalBytes() const {
     std::error_code irregular;
     total +=
         std::filesystem::file_size(address.text == "-" ? "/dev/stdin" : address.text, irregular);
-    if (irregular || address.kind != Address::Kind::kFile) return std::nullopt;
+    if (irregular || !address.source->traits().is_plain) return std::nullopt;
   }
   return total;
 }

@@ -6,8 +6,9 @@
 #include "core/base/failure.h"
 #include "core/base/text/text.h"
 #include "native/server/ingest/client_input.h"
-#include "native/server/ingest/file_input.h"
 #include "native/server/ingest/roots.h"
+#include "native/server/ingest/source_writer.h"
+#include "native/sources/whole_file_reader.h"
 
 namespace millrace {
 
@@ -129,18 +130,20 @@ class Loads::Load {
   Task<> ReadFile(size_t index, Reading& reading) {
     ServerContext& context = owner_.context_;
     const auto path = ResolveUnderRoots(context.config(), files_[index].given);
-    const FileInput input{
-        context, *stream_, path.value_or(""), {Reader(), absl::StrCat(index)}, stop_.get_token()};
     const auto delivered = [&](const StreamMetrics& so_far) {
       return context.front().Run(NoteDelivered(index, so_far));
     };
+    WholeFileReader reader(path.value_or(""), WholeFileReader::IfChanged::kFail);
+    SourceWriter writer(journal_, *stream_, reader,
+                        {.key = {Reader(), absl::StrCat(index)},
+                         .stop = stop_.get_token(),
+                         .delivered = delivered});
+    const absl::Status outcome = co_await Settled(writer.Run());
+    reading.account = writer.account();
     // A file that was finished before a restart need not be there any more.
-    try {
-      reading.ended = co_await ReadWholeFile(input, {.delivered = delivered}, reading.account);
-    } catch (const Failure&) {
-      Must(path.status());
-      throw;
-    }
+    if (!outcome.ok()) Must(path.status());
+    Must(outcome);
+    reading.ended = reader.ended();
   }
 
   Task<> NoteDelivered(size_t index, StreamMetrics so_far) {

@@ -2,7 +2,8 @@
 
 #include <utility>
 
-#include "core/protocol/target.h"
+#include "core/base/failure.h"
+#include "native/server/ingest/reader_state.h"
 
 namespace millrace {
 namespace {
@@ -12,15 +13,21 @@ constexpr size_t kMaxStagedBytes = 2 * kPauseBacklogBytes;
 
 }  // namespace
 
-SourceWriter::SourceWriter(ServedStream& stream, Options options)
-    : stream_(stream),
+SourceWriter::SourceWriter(Journal& journal, ServedStream& stream, SourceReader& reader,
+                           Options options)
+    : journal_(journal),
+      stream_(stream),
+      reader_(reader),
       options_(std::move(options)),
-      pipeline_(stream.MakePipeline(/*resumes=*/true)) {}
+      end_mark_(options_.end_mark, stream.config().spec.decode.format),
+      pipeline_(stream.MakePipeline(/*resumes=*/true)) {
+  if (end_mark_.stops()) pipeline_->framer().StopAtEndMark();
+}
 
-Task<> SourceWriter::Run(Task<> reading) {
+Task<> SourceWriter::Run() {
   TaskGroup pump(co_await boost::asio::this_coro::executor);
   pump.Start(Pump());
-  absl::Status outcome = co_await Settled(std::move(reading));
+  absl::Status outcome = co_await Settled(reader_.Read(*this, options_.stop));
   closing_ = true;
   work_.Notify();
   Must(co_await pump.Join());
@@ -29,8 +36,23 @@ Task<> SourceWriter::Run(Task<> reading) {
   Must(outcome);
 }
 
-void SourceWriter::Add(std::string_view bytes, Splitter::Edge edge) {
-  Added(pipeline_->Add(bytes, edge, WallClockMs()));
+void SourceWriter::Begin(Channel::Framing framing) {
+  by_message_ = framing == Channel::Framing::kMessages;
+  pipeline_->framer().ExpectEvents(framing == Channel::Framing::kEvents);
+}
+
+void SourceWriter::Add(std::string_view bytes) {
+  Added(by_message_ ? pipeline_->AddMessage(bytes, WallClockMs())
+                    : pipeline_->Add(bytes, Splitter::Edge::kMore, WallClockMs()));
+}
+
+void SourceWriter::End(bool whole) {
+  using enum Splitter::Edge;
+  const RecordFramer& framer = pipeline_->framer();
+  if (std::optional<std::string> id = framer.last_event_id()) last_event_id_ = std::move(id);
+  const absl::Status verdict = whole ? end_mark_.CheckEnd(framer.stopped()) : absl::OkStatus();
+  Added(pipeline_->Add("", whole && verdict.ok() ? kEnd : kCut, WallClockMs()));
+  Must(verdict);
 }
 
 void SourceWriter::Added(const absl::Status& outcome) {
@@ -43,6 +65,30 @@ void SourceWriter::Added(const absl::Status& outcome) {
 Task<> SourceWriter::Room() {
   while (failure_.ok() && pipeline_->staged_bytes() > kMaxStagedBytes) co_await progress_.Wait();
   Must(failure_);
+}
+
+void SourceWriter::NoteFault(const absl::Status& fault) {
+  stream_.Note(
+      [error = Within(options_.key.file, fault)](StreamState& state) { state.NoteError(error); });
+}
+
+PositionStore* SourceWriter::store() { return stream_.config().durable ? this : nullptr; }
+
+Task<Json> SourceWriter::Recall() {
+  Json position = co_await journal_.Read(
+      [&](Database& database) { return FindOffset(database, options_.key); });
+  metrics_ = StreamMetrics::FromJson(position["account"], stream_.schema());
+  co_return position;
+}
+
+Json SourceWriter::SaveFramer() { return SaveReaderState(*pipeline_); }
+
+bool SourceWriter::RestoreFramer(const Json& saved) {
+  return RestoreReaderState(saved, *pipeline_);
+}
+
+absl::Status SourceWriter::Skip(std::string_view bytes, Splitter::Edge edge) {
+  return pipeline_->Skip(bytes, edge);
 }
 
 Task<> SourceWriter::Flush() {
@@ -67,33 +113,34 @@ Task<> SourceWriter::Pump() {
 }
 
 Task<> SourceWriter::DeliverStaged() {
-  // A fault in the input stays with the inlet, and the reader meets it.
+  // A fault in the input stays with the framer, and the reader meets it.
   pipeline_->Add("", Splitter::Edge::kPause, WallClockMs()).IgnoreError();
   const WriteBatch batch = pipeline_->Take();
-  const Json place = options_.place && stream_.config().durable ? options_.place() : Json();
+  const Json position = reader_.Position();
   staged_ = hurried_ = false;
   progress_.Notify();
   ReportUnparsed(pipeline_->framer().waiting_bytes());
 
-  absl::Status outcome = co_await Settled(Attempt(batch, place));
-  if (!outcome.ok() && options_.patience) {
+  absl::Status outcome = co_await Settled(Attempt(batch, position));
+  if (!outcome.ok() && options_.patient) {
     stream_.Note([outcome](StreamState& state) { state.NoteError(outcome); });
-    while (!outcome.ok() && !options_.patience->stop_requested()) {
+    while (!outcome.ok() && !options_.stop.stop_requested()) {
       co_await Sleep(kFirstRetryMs);
-      outcome = co_await Settled(Attempt(batch, place));
+      outcome = co_await Settled(Attempt(batch, position));
     }
   }
   Must(outcome);
+  if (!position.is_null()) reader_.Acknowledge(position);
   if (options_.delivered) co_await options_.delivered(metrics_);
 }
 
-Task<> SourceWriter::Attempt(const WriteBatch& batch, const Json& place) {
+Task<> SourceWriter::Attempt(const WriteBatch& batch, const Json& position) {
   ServedStream::Receipt receipt;
-  if (!place.is_null()) {
+  if (!position.is_null() && stream_.config().durable) {
     receipt.record = [&](Database& database, const StreamMetrics& account) {
       StreamMetrics total = metrics_;
       total.Add(account);
-      Json full = place;
+      Json full = position;
       full.Add("account", total.ToJson(stream_.schema()));
       RecordOffset(database, options_.key, full);
     };
@@ -104,35 +151,6 @@ Task<> SourceWriter::Attempt(const WriteBatch& batch, const Json& place) {
 void SourceWriter::ReportUnparsed(size_t bytes) {
   const auto change = static_cast<int64_t>(bytes - std::exchange(reported_unparsed_, bytes));
   if (change != 0) stream_.Note([change](StreamState& state) { state.NoteUnparsed(change); });
-}
-
-void SourceWriter::ExpectEndMark(bool required) {
-  needs_end_mark_ = required;
-  pipeline_->framer().StopAtEndMark();
-}
-
-void SourceWriter::Begin(Channel::Framing framing) {
-  by_message_ = framing == Channel::Framing::kMessages;
-  pipeline_->framer().ExpectEvents(framing == Channel::Framing::kEvents);
-}
-
-Task<bool> SourceWriter::Receive(std::string_view bytes) {
-  if (by_message_) Added(pipeline_->AddMessage(std::exchange(bytes, {}), WallClockMs()));
-  do {
-    const std::string_view step = bytes.substr(0, pipeline_->step_bytes());
-    if (!step.empty()) Add(step);
-    bytes.remove_prefix(step.size());
-    co_await Room();
-  } while (!bytes.empty());
-  co_return !pipeline_->framer().stopped();
-}
-
-void SourceWriter::End(bool clean) {
-  RecordFramer& framer = pipeline_->framer();
-  if (std::optional<std::string> id = framer.last_event_id()) last_event_id_ = std::move(id);
-  const bool unmarked = clean && needs_end_mark_ && !framer.stopped();
-  Add("", clean && !unmarked ? Splitter::Edge::kEnd : Splitter::Edge::kCut);
-  if (unmarked) throw Failure(MissingEndMark());
 }
 
 }  // namespace millrace

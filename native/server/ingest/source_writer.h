@@ -6,65 +6,69 @@
 #include <stop_token>
 
 #include "native/journal/records.h"
-#include "native/net/feed.h"
 #include "native/server/stream.h"
+#include "native/sources/source.h"
 
 namespace millrace {
 
-// Carries one source's input to a stream. While one delivery is being committed the next gathers,
+// Carries one reader's input to a stream. While one delivery is being committed the next gathers,
 // so a slow disk makes them larger rather than later. It belongs to one input loop.
-class SourceWriter final : public FeedSink {
+class SourceWriter final : private SourceSink, private PositionStore {
  public:
   struct Options {
-    // When the stream refuses a delivery, it is tried again until this is stopped, and meanwhile
-    // the source is not read. Without one, the refusal is thrown.
-    std::optional<std::stop_token> patience;
-
-    // For a file: where its place is kept, and that place after the bytes added so far. It is
-    // recorded with each delivery to a durable stream, with the running `account` beside it.
+    // Where a durable stream keeps the reader's position, with the running `account` beside it.
     SourceOffsetKey key;
-    std::function<Json()> place;
+
+    EndMark end_mark = EndMark::kIgnored;
+    std::stop_token stop;
+
+    // When the stream refuses a delivery, it is tried again until `stop`, and meanwhile the source
+    // is not read. Otherwise the refusal is thrown.
+    bool patient = false;
 
     std::function<Task<>(const StreamMetrics& so_far)> delivered;
   };
 
-  SourceWriter(ServedStream& stream, Options options);
+  SourceWriter(Journal& journal, ServedStream& stream, SourceReader& reader, Options options);
 
-  // Runs `reading`, which feeds this, and then delivers what is left.
-  Task<> Run(Task<> reading);
+  // Runs the reader, and then delivers what is left.
+  Task<> Run();
 
-  // For files. It takes at most intake().step_bytes(), and Room() must be awaited before more.
-  void Add(std::string_view bytes, Splitter::Edge edge = Splitter::Edge::kMore);
-  Task<> Room();
-
-  // Returns once all that was added is stored.
-  Task<> Flush();
-
-  IngestPipeline& pipeline() { return *pipeline_; }
-  StreamMetrics& account() { return metrics_; }
-
-  // Makes a binary feed's end mark its end. With `required`, any other end is a loss.
-  void ExpectEndMark(bool required);
-
-  void Begin(Channel::Framing framing) override;
-  Task<bool> Receive(std::string_view bytes) override;
-  void End(bool clean) override;
-  std::optional<std::string> last_event_id() const override { return last_event_id_; }
+  // Of all that has been stored, in this run or before the position that it began at.
+  const StreamMetrics& account() const { return metrics_; }
 
  private:
+  void Begin(Channel::Framing framing) override;
+  void Add(std::string_view bytes) override;
+  size_t step_bytes() const override { return pipeline_->step_bytes(); }
+  Task<> Room() override;
+  void End(bool whole) override;
+  bool finished() const override { return pipeline_->framer().stopped(); }
+  std::optional<std::string> last_event_id() const override { return last_event_id_; }
+  void NoteFault(const absl::Status& fault) override;
+  PositionStore* store() override;
+
+  Task<Json> Recall() override;
+  Task<> Flush() override;
+  Json SaveFramer() override;
+  bool RestoreFramer(const Json& saved) override;
+  absl::Status Skip(std::string_view bytes, Splitter::Edge edge) override;
+
   void Added(const absl::Status& outcome);
   Task<> Pump();
   Task<> DeliverStaged();
-  Task<> Attempt(const WriteBatch& batch, const Json& place);
+  Task<> Attempt(const WriteBatch& batch, const Json& position);
   void ReportUnparsed(size_t bytes);
 
+  Journal& journal_;
   ServedStream& stream_;
+  SourceReader& reader_;
   Options options_;
+  EndMarkRule end_mark_;
   std::unique_ptr<IngestPipeline> pipeline_;
   StreamMetrics metrics_;
 
   bool by_message_ = false;
-  bool needs_end_mark_ = false;
   std::optional<std::string> last_event_id_;
   size_t reported_unparsed_ = 0;
 

@@ -16,7 +16,7 @@ class Sources {
   // Takes the ports that the stream's sources listen on, or throws.
   void Add(ServedStream& stream);
 
-  // Returns once each followed file's starting place is known.
+  // Returns once each source that has a position knows where it starts.
   Task<> Start();
 
   // Returns once what they have read is stored.

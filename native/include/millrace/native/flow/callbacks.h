@@ -74,7 +74,8 @@ class Reply {
   explicit Reply(std::shared_ptr<flow::Call> call) : call_(std::move(call)) {}
 
   void operator()(absl::StatusOr<Result> result) const {
-    result.ok() ? Give(*std::move(result)) : flow::AnswerWithError(*call_, std::move(result).status());
+    result.ok() ? Give(*std::move(result))
+                : flow::AnswerWithError(*call_, std::move(result).status());
   }
 
  private:
@@ -103,13 +104,9 @@ class Emit {
   explicit Emit(flow::Port port) : port_(std::move(port)) {}
 
   // Returns whether it was taken.
-  bool operator()(T item) const {
-    return port_.Give(flow::Box(std::move(item)));
-  }
+  bool operator()(T item) const { return port_.Give(flow::Box(std::move(item))); }
   void End() const { port_.End(); }
-  void Fail(absl::Status error) const {
-    port_.Fail(std::move(error));
-  }
+  void Fail(absl::Status error) const { port_.Fail(std::move(error)); }
 
  private:
   flow::Port port_;

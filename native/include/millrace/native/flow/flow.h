@@ -136,10 +136,7 @@ class [[nodiscard]] Flow {
             [](flow::Launch& launch) { return flow::UnboxAll<T>(flow::TakePublished(launch)); }};
   }
 
-  Running<uint64_t> Count() const {
-    return {Start(Then("count")),
-            flow::CountPublished};
-  }
+  Running<uint64_t> Count() const { return {Start(Then("count")), flow::CountPublished}; }
 
   Running<std::optional<T>> First() const { return {Start(Then("first")), Found}; }
 

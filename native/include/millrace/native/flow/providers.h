@@ -38,16 +38,12 @@ class Provider {
   }
 
   void End() const { flow::PortOf(source_).End(); }
-  void Fail(absl::Status error) const {
-    flow::PortOf(source_).Fail(std::move(error));
-  }
+  void Fail(absl::Status error) const { flow::PortOf(source_).Fail(std::move(error)); }
 
  protected:
   friend class Scope;
 
-  bool Say(T item) const {
-    return flow::PortOf(source_).Give(flow::Box(std::move(item)));
-  }
+  bool Say(T item) const { return flow::PortOf(source_).Give(flow::Box(std::move(item))); }
 
   std::shared_ptr<flow::Lifetime> scope_;
   std::shared_ptr<flow::HotSource> source_;
@@ -67,7 +63,8 @@ class Queue : public Provider<T> {
 
   // It begins with `replay` of the items that earlier readers took.
   Flow<T> Read(uint64_t replay = 0) const {
-    return {this->scope_, flow::MakeReader(*this->source_, this->scope_, Json::Object({{"replay", replay}}))};
+    return {this->scope_,
+            flow::MakeReader(*this->source_, this->scope_, Json::Object({{"replay", replay}}))};
   }
 };
 

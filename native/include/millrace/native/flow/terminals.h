@@ -60,9 +60,10 @@ class [[nodiscard]] Running : public FlowHandle {
   // is one.
   void Then(std::function<void(absl::StatusOr<Result>)> callback) && {
     const std::shared_ptr<flow::Launch> launch = std::move(launch_);
-    flow::WhenSettled(*launch, [launch, result = std::move(result_), callback = std::move(callback)] {
-      callback(Outcome(*launch, result));
-    });
+    flow::WhenSettled(*launch,
+                      [launch, result = std::move(result_), callback = std::move(callback)] {
+                        callback(Outcome(*launch, result));
+                      });
   }
 
  private:
