@@ -18,14 +18,18 @@ function(millrace_optimise level)
 endfunction()
 if(EMSCRIPTEN)
   millrace_optimise(-O3
-    base/simd/byte_kernels base/text/json_scanner base/simd/number_kernels base/simd/utf8_kernel formats/csv/csv_decoder formats/json/keyed_reader
-    formats/json/layout_tree execution/operators/group_finder vector/string_dictionary)
+    base/simd/byte_kernels base/simd/number_kernels base/simd/utf8_kernel base/text/json_scanner
+    execution/operators/group_finder formats/csv/csv_decoder formats/json/keyed_reader
+    formats/json/layout_tree vector/string_dictionary)
   millrace_optimise(-Os
-    base/text/number_text base/text/plain_number base/time/time_text formats/common/binary/array_check formats/common/binary/array_view formats/csv/csv_record
-    formats/csv/csv_splitter formats/json/json_decoder formats/json/json_splitter formats/json/json_values
-    formats/json/path_tree execution/expression/condition_nodes
-    function/scalar/number_functions execution/expression/number_nodes function/aggregate/accumulator execution/operators/sort function/sketch/distinct_sketch
-    function/sketch/quantile_sketch vector/column_writer)
+    base/text/number_text base/text/plain_number base/time/time_text
+    execution/expression/arithmetic execution/expression/conditions execution/operators/sort
+    formats/common/binary/array_check formats/common/binary/array_view formats/csv/csv_record
+    formats/csv/csv_splitter formats/json/json_decoder formats/json/json_splitter
+    formats/json/json_values formats/json/path_tree function/aggregate/count
+    function/aggregate/distinct function/aggregate/min_max function/aggregate/moments
+    function/aggregate/quantile function/aggregate/sum function/scalar/number_functions
+    function/sketch/distinct_sketch function/sketch/quantile_sketch vector/column_writer)
 endif()
 
 add_library(millrace_base STATIC ${base_sources})

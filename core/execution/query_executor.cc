@@ -76,7 +76,6 @@ absl::Status QueryExecutor::FinishStage() {
   Stage& next = stages_[++stage_];
   output.ForEachBatch([&](Batch batch) {
     Mask rows = Mask::All(batch.size);
-    batch.ordinal = batch.offset;
     Push(next, batch, rows);
   });
   return context_.fault;

@@ -20,8 +20,7 @@ struct RecordBatch {
   template <typename Visit>
   void ForEachBatch(Visit visit) const {
     for (size_t offset = 0; offset < rows(); offset += kBatchRows) {
-      visit(Batch{
-          .columns = &columns, .offset = offset, .size = std::min(kBatchRows, rows() - offset)});
+      visit(Batch{&columns, offset, std::min(kBatchRows, rows() - offset), offset});
     }
   }
 

@@ -33,6 +33,13 @@ class Loop {
   }
   Task<> Run(Task<> task);
 
+  template <typename T>
+  Task<T> Run(Task<T> task) {
+    std::optional<T> result;
+    co_await Run(Into(std::move(task), result));
+    co_return *std::move(result);
+  }
+
   // The same for a thread that is no loop's.
   absl::Status Block(Task<> task);
 
@@ -40,6 +47,11 @@ class Loop {
   void Stop();
 
  private:
+  template <typename T>
+  static Task<> Into(Task<T> task, std::optional<T>& result) {
+    result.emplace(co_await std::move(task));
+  }
+
   boost::asio::io_context context_;
   boost::asio::executor_work_guard<boost::asio::io_context::executor_type> guard_;
   std::thread thread_;

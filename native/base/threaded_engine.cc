@@ -111,6 +111,11 @@ ThreadedEngine::~ThreadedEngine() { Stop(); }
 
 void ThreadedEngine::Stop() {
   for (const auto& thread : threads_) thread->Stop();
+  std::unique_lock lock(mutex_);
+  stopped_ = true;
+  // What they hold may call again as it goes.
+  const auto unanswered = std::exchange(callbacks_, {});
+  lock.unlock();
 }
 
 absl::StatusOr<Id> ThreadedEngine::Start(Call call, std::function<void(Outcome)> done) {
@@ -140,6 +145,7 @@ void ThreadedEngine::Cancel(Id call) {
 absl::StatusOr<Id> ThreadedEngine::Begin(Call call, std::function<void(Outcome)> done,
                                          WorkerThread** claimed) {
   std::unique_lock lock(mutex_);
+  if (stopped_) return Closed("the engine has stopped");
   MR_ASSIGN_OR_RETURN(const Id id, call(engine_));
   callbacks_[id] = std::move(done);
   Flush(std::move(lock), claimed);

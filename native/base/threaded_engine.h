@@ -56,7 +56,8 @@ class ThreadedEngine {
   void Flush(std::unique_lock<std::mutex> lock, WorkerThread** claimed);
 
   std::function<void(runtime::Id)> changed_;
-  std::mutex mutex_;  // Guards the next two.
+  std::mutex mutex_;  // Guards the next three.
+  bool stopped_ = false;
   runtime::Engine engine_;
   std::map<runtime::Id, std::function<void(Outcome)>> callbacks_;
   std::vector<std::unique_ptr<WorkerThread>> threads_;

@@ -6,6 +6,7 @@
 #include <random>
 #include <utility>
 
+#include "core/base/limits.h"
 #include "core/protocol/target.h"
 #include "native/client/client_transport.h"
 

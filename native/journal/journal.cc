@@ -161,6 +161,8 @@ void Journal::Commit(std::vector<Job>& group) {
   }
   const bool wrote = database_->changes() != changes_before;
   if (wrote) database_->Run("UPDATE journal SET commits = commits + 1");
+  if (wrote && database_->Count("PRAGMA user_version") < kJournalVersion)
+    database_->RunScript(absl::StrCat("PRAGMA user_version = ", kJournalVersion).c_str());
   database_->Run("COMMIT");
   if (!wrote) return;
   WriteMark(lock_, ++commits_);

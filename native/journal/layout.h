@@ -1,5 +1,6 @@
 // The journal's tables, which docs/journal.md explains. A change here needs a new version, and
-// a migration from each older one.
+// a migration from each older one. Version 1 has the same tables, and core/runtime/checkpoint.h
+// reads its checkpoints; it becomes version 2 with its first write.
 
 #pragma once
 
@@ -7,7 +8,7 @@
 
 namespace millrace {
 
-inline constexpr uint64_t kJournalVersion = 1;
+inline constexpr uint64_t kJournalVersion = 2;
 inline constexpr uint64_t kJournalApplicationId = 0x4D4C5243;  // "MLRC"
 
 inline constexpr const char* kJournalTables = R"(

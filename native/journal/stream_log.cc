@@ -106,9 +106,9 @@ StreamLog::Appended StreamLog::Append(Database& database, const WriteBatch& batc
 void StreamLog::Save(Database& database, const Checkpoint& checkpoint) const {
   const uint64_t previous =
       database.Count("SELECT checkpoint ->> 'parcel' FROM streams WHERE name = ?", name_);
+  if (checkpoint.parcel < previous) return;  // It was overtaken while the workers saved.
   const std::string text = Json::Object({{"parcel", checkpoint.group},
-                                         {"timeColumn", TimeColumn()},
-                                         {"standing", checkpoint.standing.ToJson()},
+                                         {"standing", checkpoint.metadata.ToJson(spec_.schema())},
                                          {"account", checkpoint.account.ToJson(spec_.schema())}})
                                .Write();
   database.Run("UPDATE streams SET checkpoint = ?, checksum = ? WHERE name = ?", text,
@@ -125,9 +125,9 @@ void StreamLog::Save(Database& database, const Checkpoint& checkpoint) const {
   }
 
   // Dedup learns its keys again from the newest rows, kept or not.
-  const uint64_t end = checkpoint.standing.end_position;
+  const uint64_t end = checkpoint.metadata.position.end_row;
   const uint64_t needed =
-      std::min(checkpoint.standing.begin_position, end - std::min(end, spec_.dedup_last));
+      std::min(checkpoint.metadata.begin_row, end - std::min(end, spec_.dedup_last));
   database.Run(
       "DELETE FROM parcels WHERE stream = ?1 AND seq < coalesce((SELECT seq FROM parcels WHERE "
       "stream = ?1 AND (end_row > ?2 OR seq > ?3) ORDER BY seq LIMIT 1), ?3 + 1)",
@@ -144,10 +144,9 @@ StreamLog::Checkpoint StreamLog::LoadCheckpoint(Database& database) const {
   if (Checksum({stream.Bytes(0)}) != stream.Count(1)) throw Failure(changed);
   const Json saved = stream.Parsed(0);
   Checkpoint checkpoint{saved["parcel"].count(),
-                        Store::CheckpointMetadata::FromJson(saved["standing"]),
+                        CheckpointMetadata::FromJson(saved["standing"], spec_.schema(), saved["timeColumn"].text()),
                         StreamMetrics::FromJson(saved["account"], spec_.schema())};
-  if (saved["timeColumn"].is_string() && saved["timeColumn"].text() != TimeColumn().text())
-    checkpoint.standing.newest_time = -kInfinity;
+
   for (Rows parts = database.Query("SELECT id, checksum, bytes FROM windows JOIN totals ON "
                                    "window_id = id WHERE stream = ? ORDER BY name, part",
                                    name_);
@@ -186,13 +185,13 @@ void StreamLog::Replay(Database& database, const Checkpoint& checkpoint,
       group.rows = WithTodaysColumns(OrDamaged(UnpackRows(packed, then.types())), then);
     group.first_row = end_row - group.rows.rows();
     require(next_row ? group.first_row == *next_row
-                     : group.first_row <= checkpoint.standing.begin_position,
+                     : group.first_row <= checkpoint.metadata.begin_row,
             " are missing");
     require(group.seq <= checkpoint.group || group.seq == next_seq++, " are missing");
     next_row = end_row;
     visit(group);
   }
-  require(next_row.value_or(checkpoint.standing.begin_position) ==
+  require(next_row.value_or(checkpoint.metadata.begin_row) ==
                   database.Count("SELECT rows FROM streams WHERE name = ?", name_) &&
               next_seq - 1 == database.Count("SELECT parcels FROM streams WHERE name = ?", name_),
           " are missing");

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "core/runtime/checkpoint.h"
 #include "core/runtime/ingest_pipeline.h"
-#include "core/runtime/store.h"
 #include "native/journal/database.h"
 
 namespace millrace {
@@ -20,9 +20,9 @@ class StreamLog {
   // The stream as it stood after one parcel.
   struct Checkpoint {
     uint64_t group = 0;
-    Store::CheckpointMetadata standing;
+    CheckpointMetadata metadata;
     StreamMetrics account;
-    std::map<uint64_t, std::string> totals;  // By window.
+    std::map<uint64_t, std::string> totals;  // By window, as JoinShares() gives them.
   };
 
   struct RowGroup {

@@ -52,7 +52,7 @@ Task<Json> Catalog::Statistics() {
   Json all = Json::Object();
   for (ServedStream& stream : streams_) {
     all.Add(stream.config().name,
-            co_await stream.Call([](const StreamState& state) { return state.Statistics(); }));
+            co_await stream.Statistics());
   }
   co_return all;
 }

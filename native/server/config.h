@@ -7,26 +7,18 @@
 #include <vector>
 
 #include "core/runtime/stream_spec.h"
-#include "native/base/endpoint.h"
+#include "native/net/endpoint.h"
+#include "native/sources/source.h"
 
 namespace millrace {
 
 inline constexpr std::string_view kAlertsTopic = "alerts";
 
-struct SourceConfig {
-  // What the journal and the statistics call it.
-  std::string name;
-
-  // From CheckFeedTarget(), with any path made absolute; or else where to listen.
-  Json target;
-  std::optional<Endpoint> listen;
-};
-
 struct StreamConfig {
   std::string name;
   StreamSpec spec;
   bool durable = false;
-  std::vector<SourceConfig> sources;
+  std::vector<SourcePtr> sources;
   std::map<std::string, Json> windows;
 };
 
@@ -46,6 +38,7 @@ struct Config {
   std::filesystem::path data;
   std::vector<std::filesystem::path> roots;
 
+  uint64_t workers = 0;  // 0 for one a core.
   uint64_t memory_bytes = kDefaultMemoryBytes;
   uint64_t body_bytes = kDefaultBodyBytes;
   uint64_t connections = kDefaultConnections;

@@ -14,8 +14,13 @@ size_t CoreCount() { return std::max(1U, std::thread::hardware_concurrency()); }
 ServerContext::ServerContext(Config config)
     : config_(std::move(config)),
       journal_(config_.data),
+      engine_({static_cast<uint32_t>(config_.workers > 0 ? config_.workers : std::min<size_t>(CoreCount(), kMaxWorkers)), UINT64_MAX},
+              [this](runtime::Id stream) {
+                const std::scoped_lock lock(observers_mutex_);
+                if (const auto found = observers_.find(stream); found != observers_.end()) found->second();
+              }),
       inputs_(CoreCount()),
-      stores_(std::clamp<size_t>(config_.streams.size(), 1, CoreCount())),
+      stream_loops_(std::clamp<size_t>(config_.streams.size(), 1, CoreCount())),
       flows_(Must(Host::Create({.context = &front_.context()}))) {
   std::random_device random;
   run_ = absl::StrCat(absl::Hex(random(), absl::kZeroPad8), absl::Hex(random(), absl::kZeroPad8));
@@ -23,10 +28,16 @@ ServerContext::ServerContext(Config config)
 
 std::string ServerContext::NewGeneration() { return absl::StrCat(run_, "-", ++generations_); }
 
+void ServerContext::Observe(runtime::Id stream, std::function<void()> changed) {
+  const std::scoped_lock lock(observers_mutex_);
+  observers_[stream] = std::move(changed);
+}
+
 void ServerContext::Halt() {
   front_.Stop();
   for (Loop& loop : inputs_) loop.Stop();
-  for (Loop& loop : stores_) loop.Stop();
+  for (Loop& loop : stream_loops_) loop.Stop();
+  engine_.Stop();
   journal_.Leave();
 }
 

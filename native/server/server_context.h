@@ -2,8 +2,12 @@
 
 #include <atomic>
 #include <deque>
+#include <functional>
+#include <map>
 #include <memory>
+#include <mutex>
 
+#include "native/base/threaded_engine.h"
 #include "native/base/loop.h"
 #include "native/flow/scope.h"
 #include "native/journal/journal.h"
@@ -13,21 +17,26 @@ namespace millrace {
 
 // The threads and the journal that all parts of a server share.
 //
-//   input loops ──deliveries──► journal ──once committed──► store loops ──pushes──► front loop
-//   (read, decode)              (dedup, write)              (tables, windows)       (clients, hubs)
+//   input loops ──batches──► journal ──once committed──► stream loops ──► the engine's workers
+//   (read, decode)           (dedup, write)              (order)          (tables, windows)
 //
-// Decoding, waiting for the disk and scanning are each kept from the clients' thread.
+// The front loop has the clients. Decoding, waiting for the disk and scanning are kept from it.
 class ServerContext {
  public:
   explicit ServerContext(Config config);
 
   const Config& config() const { return config_; }
   Journal& journal() { return journal_; }
+  ThreadedEngine& engine() { return engine_; }
+
+  // Has the engine's threads call `changed` whenever that stream has.
+  void Observe(runtime::Id stream, std::function<void()> changed);
+
   Loop& front() { return front_; }
 
   // Each gives its loops in turn.
   Loop& NextInputLoop() { return inputs_[inputs_given_++ % inputs_.size()]; }
-  Loop& NextStoreLoop() { return stores_[stores_given_++ % stores_.size()]; }
+  Loop& NextStreamLoop() { return stream_loops_[stream_loops_given_++ % stream_loops_.size()]; }
 
   // Its flows run on the front loop.
   const Scope& flows() const { return *flows_; }
@@ -44,13 +53,16 @@ class ServerContext {
  private:
   Config config_;
   Journal journal_;
+  std::mutex observers_mutex_;
+  std::map<runtime::Id, std::function<void()>> observers_;
+  ThreadedEngine engine_;
   Loop front_;
   std::deque<Loop> inputs_;
-  std::deque<Loop> stores_;
+  std::deque<Loop> stream_loops_;
   std::unique_ptr<Host> flows_;
   std::string run_;
   std::atomic<size_t> inputs_given_ = 0;
-  std::atomic<size_t> stores_given_ = 0;
+  std::atomic<size_t> stream_loops_given_ = 0;
   std::atomic<uint64_t> memory_bytes_ = 0;
   std::atomic<uint64_t> generations_ = 0;
 };

@@ -37,12 +37,12 @@ ServedStream::ServedStream(ServerContext& context, const StreamConfig& config,
     : context_(context),
       config_(config),
       log_(config.name, config.spec),
-      loop_(context.NextStoreLoop()),
+      loop_(context.NextStreamLoop()),
       changed_(std::move(changed)),
       rows_(Must(context.flows().MakeHub<RowFrames>())),
-      state_(config) {
+      state_(config, context.engine()) {
   if (config.spec.dedup_last > 0)
-    deduplicator_.emplace(config.spec.dedup_columns, config.spec.dedup_last);
+    deduplicator_.emplace(config.spec.dedup_last);
 }
 
 // What a command did to a window stands until the configuration says something new about it.
@@ -76,10 +76,12 @@ void ServedStream::Restore() {
 
   if (config_.durable) {
     state_.Restore(database, log_, std::move(standing), deduplicator_ ? &*deduplicator_ : nullptr);
-    last_written_time_ = state_.store().standing().last_arrival;
+    last_written_time_ = state_.last_arrival();
   } else {
+    state_.Create({});
     for (const StreamLog::WindowEntry& entry : standing) state_.Define(entry);
   }
+  context_.Observe(state_.id(), [this] { loop_.Post([this] { Changed(); }); });
 }
 
 Task<> ServedStream::Declare() {
@@ -98,7 +100,7 @@ Task<> ServedStream::Declare() {
 }
 
 std::unique_ptr<IngestPipeline> ServedStream::MakePipeline(bool resumes) const {
-  std::unique_ptr<IngestPipeline> pipeline = Must(IngestPipeline::Create(config_.spec, resumes));
+  auto pipeline = std::make_unique<IngestPipeline>(config_.spec, resumes);
   if (config_.durable) pipeline->PackRowGroups();
   return pipeline;
 }
@@ -110,12 +112,11 @@ Task<StreamMetrics> ServedStream::Deliver(WriteBatch batch, Receipt receipt) {
   StreamMetrics account;
   co_await Await([&](const Resume& resume) {
     const auto apply = [&, resume] {
-      // The caller goes on while the rows go in, since any reading will be behind them.
       loop_.Post([&, resume] {
-        const Change own = std::move(change);
-        account = own.batch.account;
-        resume(absl::OkStatus());
-        if (own.wanted) Apply(own);
+        account = change.batch.account;
+        if (change.wanted) Apply(change);
+        waiting_writers_.push_back(resume);
+        ResumeWriters();
       });
     };
     if (!journalled) return apply();
@@ -154,7 +155,7 @@ void ServedStream::Write(Database& database, Change& change) {
   if (deduplicator_) {
     change.deduplicated = true;
     deduplicator_->Begin();
-    change.batch.RemoveDuplicates(*deduplicator_);
+    change.batch.RemoveDuplicates(config_.spec.dedup_columns, *deduplicator_);
   }
   if (config_.durable) {
     // The time is stored as it will be used, which is never before the last.
@@ -165,12 +166,28 @@ void ServedStream::Write(Database& database, Change& change) {
 }
 
 void ServedStream::Apply(const Change& change) {
-  state_.Apply(change.batch, change.time, change.appended.last_parcel);
+  groups_in_flight_ += change.batch.groups.size();
+  state_.Apply(change.batch, change.time, change.appended.last_parcel,
+               [this] { loop_.Post([this] { NoteStored(); }); });
   if (listeners_.use_count() > 1) PublishRows(change.batch);
   Changed();
   bytes_since_checkpoint_ += change.appended.bytes;
   if (!config_.durable || bytes_since_checkpoint_ < checkpoint_due_bytes_) return;
   if (!std::exchange(checkpointing_, true)) loop_.Spawn(SaveCheckpoint());
+}
+
+void ServedStream::NoteStored() {
+  --groups_in_flight_;
+  Changed();
+  ResumeWriters();
+}
+
+// Writers go on while their rows go in, since any reading will be behind them. But they wait while
+// every worker has a row group in hand, or while memory must be known exactly.
+void ServedStream::ResumeWriters() {
+  const bool has_room = context_.memory_bytes() < context_.config().memory_bytes / 2;
+  if (groups_in_flight_ > (has_room ? 2 * context_.engine().workers() : 0)) return;
+  for (const Resume& resume : std::exchange(waiting_writers_, {})) resume(absl::OkStatus());
 }
 
 void ServedStream::PublishRows(const WriteBatch& batch) {
@@ -188,13 +205,10 @@ void ServedStream::PublishRows(const WriteBatch& batch) {
 }
 
 void ServedStream::Changed() {
-  const uint64_t bytes = state_.store().MemoryBytes();
+  const runtime::StreamStats stats = state_.EngineStatistics();
+  const uint64_t bytes = stats.total.counters[Counter::kMemoryBytes];
   context_.memory_bytes() += bytes - std::exchange(counted_bytes_, bytes);
-  if (const std::optional<double> keep_ms = config_.spec.retention.ms) {
-    const Snapshot kept = state_.store().table().TakeSnapshot();
-    frees_memory_at_ =
-        kept.blocks.size() > 1 ? kept.blocks.front()->expiry->zone.max + *keep_ms : kInfinity;
-  }
+  frees_memory_at_ = stats.next_expiry;
   context_.front().Post(changed_);
 }
 
@@ -235,11 +249,11 @@ Task<> ServedStream::Checkpoint() {
 
 // A failure loses nothing: the parcels stay until a later checkpoint is written.
 Task<> ServedStream::SaveCheckpoint() {
-  const StreamLog::Checkpoint checkpoint = state_.TakeCheckpoint();
+  bytes_since_checkpoint_ = 0;
+  const StreamLog::Checkpoint checkpoint = co_await state_.TakeCheckpoint();
   uint64_t bytes = 0;
   for (const auto& [window, totals] : checkpoint.totals) bytes += totals.size();
   checkpoint_due_bytes_ = std::max<uint64_t>(kCheckpointBytes, 2 * bytes);
-  bytes_since_checkpoint_ = 0;
   co_await Await([&](const Resume& resume) {
     context_.journal().Submit([&](Database& database) { log_.Save(database, checkpoint); },
                               [resume](const absl::Status&) { resume(absl::OkStatus()); },

@@ -35,6 +35,9 @@ class ServedStream {
   // `changed` is called on the front loop after the statistics may have.
   ServedStream(ServerContext& context, const StreamConfig& config, std::function<void()> changed);
 
+  // The engine's threads call back into it, and so end with the first stream to go.
+  ~ServedStream() { context_.engine().Stop(); }
+
   // The start has two steps, so that a damaged journal is found before anything is written.
   // Restore() comes before any thread has work. Declare() records the configuration.
   void Restore();
@@ -50,6 +53,9 @@ class ServedStream {
 
   // Makes the next start as short as it can be.
   Task<> Checkpoint();
+
+  // As users see them.
+  Task<Json> Statistics() { return loop_.Run(state_.Statistics()); }
 
   // Has the stream's own thread do `work(state)`.
   template <typename Work>
@@ -67,6 +73,8 @@ class ServedStream {
 
   const StreamConfig& config() const { return config_; }
   const Schema& schema() const { return config_.spec.schema(); }
+  ThreadedEngine& engine() { return context_.engine(); }
+  runtime::Id id() const { return state_.id(); }
   Loop& loop() { return loop_; }
   StreamState& state() { return state_; }  // Only on that loop.
 
@@ -76,6 +84,8 @@ class ServedStream {
   void CheckMemory(const WriteBatch& batch) const;
   void Write(Database& database, Change& change);
   void Apply(const Change& change);
+  void NoteStored();
+  void ResumeWriters();
   void PublishRows(const WriteBatch& batch);
   void Changed();
   Task<> SaveCheckpoint();
@@ -99,6 +109,8 @@ class ServedStream {
 
   // The stream's own thread has these.
   StreamState state_;
+  size_t groups_in_flight_ = 0;
+  std::vector<Resume> waiting_writers_;
   uint64_t counted_bytes_ = 0;
   uint64_t parcels_published_ = 0;
   uint64_t bytes_since_checkpoint_ = 0;

@@ -1,79 +1,177 @@
+#include "native/base/clock.h"
 #include "native/server/stream_state.h"
 
 #include <algorithm>
+#include <numeric>
+#include <semaphore>
 #include <utility>
 
 #include "core/base/failure.h"
 #include "native/server/names.h"
 
 namespace millrace {
+namespace {
+
+using runtime::Engine;
+
+// How far a replay reads ahead of the workers.
+constexpr ptrdiff_t kReplayedAtOnce = 64;
+
+void Ignore(const ThreadedEngine::Outcome& /*outcome*/) {}
+
+RecordBatch RowsFrom(const RecordBatch& rows, size_t first) {
+  if (first == 0) return rows;
+  std::vector<uint32_t> rest(rows.rows() - first);
+  std::iota(rest.begin(), rest.end(), first);
+  return rows.Gather(rest);
+}
+
+// In a journal of format 1, a window that went by a column of its own also kept its own time.
+void AdoptOwnClocks(const std::deque<StreamLog::WindowEntry>& windows, const Schema& schema,
+                    StreamLog::Checkpoint& checkpoint) {
+  for (const StreamLog::WindowEntry& entry : windows) {
+    const std::optional<WindowTime> time = Window::OwnTime(checkpoint.totals[entry.id]);
+    const std::optional<size_t> column = schema.Find(entry.definition["timeColumn"].text());
+    if (time && column) checkpoint.metadata.AdoptClock(*column, *time);
+  }
+}
+
+}  // namespace
+
+Task<runtime::Answer> Ask(ThreadedEngine& engine,
+                          std::function<absl::StatusOr<runtime::Id>(Engine&)> call,
+                          std::stop_token stop) {
+  runtime::Answer answer;
+  std::optional<std::stop_callback<std::function<void()>>> cancel;
+  co_await Await([&](const Resume& resume) {
+    const absl::StatusOr<runtime::Id> id =
+        engine.Start(call, [&answer, resume](ThreadedEngine::Outcome outcome) {
+          if (outcome.ok()) answer = *std::move(outcome);
+          resume(outcome.status());  // NOLINT(bugprone-use-after-move): only its value was moved.
+        });
+    if (!id.ok()) return resume(id.status());
+    cancel.emplace(stop, [&engine, id = *id] { engine.Cancel(id); });
+  });
+  co_return answer;
+}
+
+void StreamState::Create(runtime::StreamSettings settings) {
+  settings.is_deduplicated = true;
+  Must(engine_.Run([&](Engine& engine) {
+    return id_ = engine.CreateStream(std::make_shared<StreamSpec>(config_.spec), std::move(settings));
+  }));
+}
 
 void StreamState::Restore(Database& database, const StreamLog& log,
                           std::deque<StreamLog::WindowEntry> windows, Deduplicator* deduplicator) {
   StreamLog::Checkpoint checkpoint = log.LoadCheckpoint(database);
-  const uint64_t begin = checkpoint.standing.begin_position;
-  store_.StartAt(begin);
+  AdoptOwnClocks(windows, config_.spec.schema(), checkpoint);
+  const CheckpointMetadata& metadata = checkpoint.metadata;
+  Create(Engine::ReplaySettings(metadata));
 
   // A window that has no totals was made after the checkpoint, from the rows kept at that time.
   bool resumed = false;
-  const auto come_to = [&](uint64_t group) {
+  const auto come_to = [&](uint64_t parcel) {
     if (!std::exchange(resumed, true)) {
-      store_.Resume(checkpoint.standing);
+      Must(engine_.Run([&](Engine& engine) { return engine.Resume(id_, metadata.position); }));
       metrics_ = checkpoint.account;
-      last_parcel_ = checkpoint.group;
+      last_parcel_ = checkpoint.parcel;
+      last_arrival_ = metadata.position.last_arrival;
+      restored_future_rows_ = metadata.future_rows;
     }
-    for (; !windows.empty() && windows.front().since < group; windows.pop_front())
+    for (; !windows.empty() && windows.front().since < parcel; windows.pop_front())
       Define(windows.front(), std::exchange(checkpoint.totals[windows.front().id], ""));
   };
+  const auto room = std::make_shared<std::counting_semaphore<>>(kReplayedAtOnce);
+  const auto stored = [room] { room->release(); };
   log.Replay(database, checkpoint, [&](const StreamLog::RowGroup& group) {
-    WriteBatch batch{{{group.rows}}, group.account};
-    if (group.seq <= checkpoint.group) {
-      AddRows(group.rows, begin - std::min(begin, group.first_row), group.arrival_time);
-    } else {
+    WriteBatch batch{{}, group.account};
+    if (group.rows.rows() > 0) batch.groups.push_back({group.rows});
+    if (const uint64_t evicted = metadata.begin_row - std::min(metadata.begin_row, group.first_row);
+        group.seq > checkpoint.parcel) {
       come_to(group.seq);
-      Apply(batch, group.arrival_time, group.seq);
+      if (!batch.groups.empty()) room->acquire();
+      Apply(batch, group.arrival_time, group.seq, stored);
+    } else if (evicted < group.rows.rows()) {
+      room->acquire();
+      SendRows(RowsFrom(group.rows, evicted), group.seq, group.arrival_time, stored);
     }
-    if (deduplicator != nullptr) batch.RemoveDuplicates(*deduplicator);
+    if (deduplicator != nullptr) batch.RemoveDuplicates(config_.spec.dedup_columns, *deduplicator);
   });
   come_to(UINT64_MAX);
+  Must(engine_.Run([&](Engine& engine) { return engine.TakeCensus(id_); }));
 }
 
-void StreamState::AddRows(const RecordBatch& rows, size_t first, double arrival_time) {
-  for (; first < rows.rows(); first += kBatchRows) {
-    store_.Add({&rows.columns, first, std::min(kBatchRows, rows.rows() - first)}, arrival_time);
+// A parcel's number picks its worker, so that after a restart sums round as they did before.
+void StreamState::SendRows(RecordBatch rows, uint64_t parcel, double arrival_time,
+                           const std::function<void()>& stored) {
+  const auto worker = static_cast<uint32_t>(parcel % engine_.workers());
+  const auto send = [&](Engine& engine) {
+    return engine.Send(id_, worker, {.rows = std::move(rows)}, arrival_time);
+  };
+  engine_.Start(send, [stored](const ThreadedEngine::Outcome&) { stored(); }).IgnoreError();
+}
+
+void StreamState::Apply(const WriteBatch& batch, double arrival_time, uint64_t last_parcel,
+                        const std::function<void()>& stored) {
+  last_parcel_ = last_parcel > 0 ? last_parcel : last_parcel_ + batch.groups.size();
+  uint64_t parcel = last_parcel_ - batch.groups.size();
+  for (const WriteBatch::RowGroup& group : batch.groups) {
+    SendRows(group.rows, ++parcel, arrival_time, stored);
+    last_arrival_ = std::max(last_arrival_, arrival_time);
+    ++revision_;
   }
-}
-
-void StreamState::Apply(const WriteBatch& batch, double arrival_time, uint64_t last_parcel) {
-  // Deliveries are stamped on different threads, and a clock can be set back.
-  arrival_time = std::max(arrival_time, store_.standing().last_arrival);
-  for (const WriteBatch::RowGroup& group : batch.groups) AddRows(group.rows, 0, arrival_time);
-  StreamMetrics account = batch.account;
-  for (Sample& sample : account.samples) sample.arrival_time = 0;
-  metrics_.Add(account);
-  last_parcel_ = last_parcel;
+  metrics_.Add(batch.account);
 }
 
 void StreamState::Define(const StreamLog::WindowEntry& entry, std::string_view saved_totals) {
-  if (const auto old = windows_.find(entry.name); old != windows_.end()) {
-    store_.DropWindow(old->second.id);
-    windows_.erase(old);
-  }
+  ++revision_;
+  if (const auto old = windows_.extract(entry.name))
+    Must(engine_.Start([&](Engine& engine) { return engine.Close(old.mapped().engine_id); }, Ignore));
   if (entry.definition.is_null()) return;
+
   WindowDefinition parsed = Must(WindowDefinition::Parse(entry.definition, config_.spec));
+  NamedWindow& named = windows_[entry.name] = {entry.id, entry.definition, std::move(parsed.alerts)};
+  absl::StatusOr<std::vector<std::string>> shares = std::vector<std::string>();
+  const auto add = [&](Engine& engine) {
+    return engine.AddWindow(id_, std::move(parsed.window), entry.time, *std::move(shares));
+  };
   if (saved_totals.empty()) {
-    Must(store_.AddWindow(entry.id, parsed.options, entry.time));
-  } else if (!store_.RestoreWindow(entry.id, parsed.options, saved_totals).ok()) {
-    throw Failure(JournalDamaged("a window's totals do not match its definition"));
+    named.engine_id = Must(engine_.Start(add, Ignore));
+    return;
   }
-  windows_[entry.name] = {entry.id, entry.definition, std::move(parsed.alerts),
-                          store_.FindWindow(entry.id)};
+  shares = SplitShares(saved_totals);
+  if (!shares.ok() || !engine_.Run(add, [&](runtime::Id id) { named.engine_id = id; }).ok())
+    throw Failure(JournalDamaged("a window's totals do not match its definition"));
 }
 
-StreamLog::Checkpoint StreamState::TakeCheckpoint() const {
-  StreamLog::Checkpoint checkpoint{last_parcel_, store_.standing(), metrics_};
-  for (const auto& [id, window] : store_.windows()) checkpoint.totals[id] = window->Save();
-  return checkpoint;
+Task<StreamLog::Checkpoint> StreamState::TakeCheckpoint() const {
+  StreamLog::Checkpoint checkpoint{.parcel = last_parcel_, .account = metrics_};
+  std::map<runtime::Id, uint64_t> journal_ids;
+  for (const auto& [name, named] : windows_) journal_ids[named.engine_id] = named.id;
+  const auto call = [&](Engine& engine) { return engine.TakeCensus(id_, /*saves_windows=*/true); };
+  runtime::Census census = (co_await Ask(engine_, call)).census;
+  checkpoint.metadata = {census.begin_row, restored_future_rows_ + census.counters[Counter::kFuture],
+                         std::move(census.position)};
+  for (auto& [window, shares] : census.saved_windows)
+    checkpoint.totals[journal_ids.at(window)] = JoinShares(std::exchange(shares, {}));
+  co_return checkpoint;
+}
+
+Task<Result> StreamState::Read(std::string window, ReadSpec read) const {
+  const runtime::Id id = FindWindow(window).engine_id;
+  const auto call = [&](Engine& engine) { return engine.Read(id, read, WallClockMs()); };
+  co_return (co_await Ask(engine_, call)).result;
+}
+
+bool StreamState::FollowsClock(std::string_view window, const ReadSpec& read) const {
+  const runtime::Id id = FindWindow(window).engine_id;
+  return Must(engine_.With([&](const Engine& engine) { return engine.PlanReading(id, read); }))
+      .follows_clock;
+}
+
+runtime::StreamStats StreamState::EngineStatistics() const {
+  return *engine_.With([&](const Engine& engine) { return engine.Statistics(id_); });
 }
 
 const StreamState::NamedWindow& StreamState::FindWindow(std::string_view name) const {
@@ -94,15 +192,22 @@ void StreamState::NoteSource(size_t index, Json status) {
   sources_[index] = std::move(status);
 }
 
-Json StreamState::Statistics() const {
+Task<Json> StreamState::Statistics() const {
+  using enum Counter;
   const auto array_of = [](const auto& items) {
     Json array = Json::Array();
     for (const Json& item : items) array.Push(item);
     return array;
   };
   StreamMetrics account = metrics_;
-  account.CountRows(store_);
-  account.counters[Counter::kUnparsedBytes] = static_cast<uint64_t>(unparsed_bytes_);
+  const auto call = [&](Engine& engine) { return engine.TakeCensus(id_); };
+  const runtime::Census census = (co_await Ask(engine_, call)).census;
+  account.counters[kRows] = census.counters[kRows];
+  account.counters[kRowsIn] = census.position.end_row;
+  account.counters[kEvicted] = census.position.end_row - census.counters[kRows];
+  account.counters[kFuture] = restored_future_rows_ + census.counters[kFuture];
+  account.counters[kMemoryBytes] = census.counters[kMemoryBytes];
+  account.counters[kUnparsedBytes] = static_cast<uint64_t>(unparsed_bytes_);
   Json windows = Json::Object();
   for (const auto& [name, named] : windows_) windows.Add(name, named.definition);
 
@@ -111,7 +216,7 @@ Json StreamState::Statistics() const {
   statistics.Add("errors", array_of(errors_));
   statistics.Add("sources", array_of(sources_));
   statistics.Add("windows", std::move(windows));
-  return statistics;
+  co_return statistics;
 }
 
 }  // namespace millrace

@@ -1,66 +1,90 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <map>
-#include <optional>
+#include <stop_token>
 #include <string>
 #include <vector>
 
-#include "core/runtime/ingest_pipeline.h"
-#include "core/runtime/store.h"
 #include "core/runtime/window_definition.h"
+#include "native/base/task.h"
+#include "native/base/threaded_engine.h"
 #include "native/journal/stream_log.h"
 #include "native/server/config.h"
 
 namespace millrace {
 
-// What a server holds of one stream. It is given only what the journal has, in the journal's
+// Makes a call of the engine, and throws if that fails. Stopping `stop` cancels it.
+Task<runtime::Answer> Ask(ThreadedEngine& engine,
+                          std::function<absl::StatusOr<runtime::Id>(runtime::Engine&)> call,
+                          std::stop_token stop = {});
+
+// One of a server's streams in the engine. It is given only what the journal has, in the journal's
 // order, so the same journal always brings it to the same state. One thread uses it at a time.
 class StreamState {
  public:
   struct NamedWindow {
-    uint64_t id = 0;  // No two definitions have the same.
+    uint64_t id = 0;  // In the journal. No two definitions have the same.
     Json definition;
     Alerts alerts;
-    Window* window = nullptr;
+    runtime::Id engine_id = 0;
   };
 
-  // `config` must outlive this.
-  explicit StreamState(const StreamConfig& config) : config_(config), store_(config.spec, 0) {}
+  // Both must outlive this.
+  StreamState(const StreamConfig& config, ThreadedEngine& engine) : config_(config), engine_(engine) {}
 
-  // Reads the checkpoint and then the parcels, which `deduplicator` also sees if there is one.
-  // Of the windows, only those given come back.
+  // One of these two comes first, and blocks. Restore() reads the checkpoint and then the parcels,
+  // which `deduplicator` also sees if there is one. Of the windows, only those given come back.
+  void Create(runtime::StreamSettings settings);
   void Restore(Database& database, const StreamLog& log, std::deque<StreamLog::WindowEntry> windows,
                Deduplicator* deduplicator);
 
-  void Apply(const WriteBatch& batch, double arrival_time, uint64_t last_parcel);
+  // `stored` is called for each row group, on any thread. `last_parcel` is 0 if there is no journal.
+  void Apply(const WriteBatch& batch, double arrival_time, uint64_t last_parcel,
+             const std::function<void()>& stored);
 
-  // Replaces any of that name. With a null definition, it drops it.
+  // Replaces any of that name. With a null definition, it drops it. It blocks if given totals.
   void Define(const StreamLog::WindowEntry& entry, std::string_view saved_totals = "");
 
-  StreamLog::Checkpoint TakeCheckpoint() const;
+  Task<StreamLog::Checkpoint> TakeCheckpoint() const;
 
-  // Throws if there is none.
+  // These throw if there is no such window.
   const NamedWindow& FindWindow(std::string_view name) const;
-  const std::map<std::string, NamedWindow, std::less<>>& windows() const { return windows_; }
+  Task<Result> Read(std::string window, ReadSpec read) const;
+  bool FollowsClock(std::string_view window, const ReadSpec& read) const;
 
-  const Store& store() const { return store_; }
+  const std::map<std::string, NamedWindow, std::less<>>& windows() const { return windows_; }
+  runtime::Id id() const { return id_; }
+  double last_arrival() const { return last_arrival_; }
+
+  // Rises whenever a window may have changed.
+  uint64_t revision() const { return revision_; }
 
   // For what sources have to say, which is not kept.
   void NoteError(const absl::Status& error);
   void NoteSource(size_t index, Json status);
   void NoteUnparsed(int64_t change) { unparsed_bytes_ += change; }
 
-  Json Statistics() const;
+  Task<Json> Statistics() const;
+
+  // As its workers last reported, which may be a moment ago.
+  runtime::StreamStats EngineStatistics() const;
 
  private:
-  void AddRows(const RecordBatch& rows, size_t first, double arrival_time);
+  void SendRows(RecordBatch rows, uint64_t parcel, double arrival_time,
+                const std::function<void()>& stored);
 
   const StreamConfig& config_;
-  Store store_;
+  ThreadedEngine& engine_;
+  runtime::Id id_ = 0;
   std::map<std::string, NamedWindow, std::less<>> windows_;
+  uint64_t revision_ = 0;
+
   StreamMetrics metrics_;
   uint64_t last_parcel_ = 0;
+  double last_arrival_ = -kInfinity;
+  uint64_t restored_future_rows_ = 0;
 
   std::deque<Json> errors_;
   std::vector<Json> sources_;

@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "core/execution/operators/result.h"
+#include "core/execution/result.h"
 
 namespace millrace {
 

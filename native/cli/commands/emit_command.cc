@@ -1,3 +1,6 @@
+#include "core/execution/expression/builtin_catalog.h"
+#include "core/execution/query_executor.h"
+#include "core/planner/planner.h"
 #include "native/cli/commands/emit_command.h"
 
 #include <algorithm>
@@ -7,11 +10,10 @@
 #include <thread>
 
 #include "core/base/text/text.h"
-#include "core/execution/operators/query.h"
 #include "native/base/clock.h"
 #include "native/cli/commands/demo_orders.h"
 #include "native/cli/commands/pace.h"
-#include "native/cli/query_spec.h"
+#include "native/cli/query_flags.h"
 #include "native/sinks/emitter.h"
 
 namespace millrace {
@@ -82,13 +84,13 @@ class EmittingPrinter final : public Printer {
 // Orders are made only as they can be sent, so that their times are the present.
 absl::Status EmitDemo(const QueryOptions& options, EmittingPrinter& printer) {
   DemoOrders orders;
-  MR_ASSIGN_OR_RETURN(const QuerySpec question, QuerySpec::FromOptions(options));
-  MR_ASSIGN_OR_RETURN(const std::unique_ptr<Query> query,
-                      Query::Create(question.query, orders.schema(), std::nullopt));
+  MR_ASSIGN_OR_RETURN(const QueryFlags flags, QueryFlags::FromOptions(options));
+  MR_ASSIGN_OR_RETURN(QueryPlan plan, PlanQuery(flags.query, {orders.schema()}, BuiltinCatalog()));
+  QueryExecutor query(std::make_shared<QueryPlan>(std::move(plan)));
   const auto choose = [&](const RecordBatch& rows) -> absl::StatusOr<Result> {
     if (!options.where && options.select.empty()) return Result{orders.schema(), rows};
-    rows.ForEachBatch([&](const Batch& batch) { query->Add(batch, Mask::All(batch.size)); });
-    return query->TakeResult();
+    rows.ForEachBatch([&](const Batch& batch) { query.Add(batch, Mask::All(batch.size)); });
+    return query.Finish();
   };
 
   MR_ASSIGN_OR_RETURN(const Result none, choose(orders.Make(0, 0)));

@@ -9,7 +9,7 @@
 #include "core/formats/common/output/text_encoder.h"
 #include "native/base/clock.h"
 #include "native/cli/commands/window_reader.h"
-#include "native/cli/commands/worker_pool.h"
+#include "native/cli/commands/parallel_reader.h"
 #include "native/cli/format_flags.h"
 #include "native/cli/input/open_input.h"
 #include "native/cli/output/figures.h"
@@ -17,11 +17,9 @@
 namespace millrace {
 namespace {
 
-constexpr uint64_t kTheWindow = 1;
 constexpr double kUsualSlices = 60;
 
-// {every, last, idle}, in milliseconds.
-absl::StatusOr<Json> ReadLengths(const QueryOptions& options, const WatchOptions& watching) {
+absl::StatusOr<WindowSpec> ReadLengths(const QueryOptions& options, const WatchOptions& watching) {
   const auto text = [](const std::optional<std::string>& given) {
     return given ? Json(*given) : Json();
   };
@@ -35,9 +33,9 @@ absl::StatusOr<Json> ReadLengths(const QueryOptions& options, const WatchOptions
   MR_RETURN_IF_ERROR(reader.Finish());
   if (last && !every) every = std::ceil(*last / kUsualSlices);
   if (every && !last) last = *every * kUsualSlices;
-  return Json::Object({{"every", every.value_or(kMissing)},
-                       {"last", last.value_or(kMissing)},
-                       {"idle", idle.value_or(kMissing)}});
+  WindowSpec window{.idle = idle};
+  MR_RETURN_IF_ERROR(window.SetLengths(every, last));
+  return window;
 }
 
 std::string DescribeClock(const QueryOptions& options, const Inference& inference) {
@@ -60,35 +58,29 @@ class LocalWindowReader final : public WindowReader {
   }
 
   absl::Status Open(const WatchOptions& watching) {
-    MR_ASSIGN_OR_RETURN(Json window, ReadLengths(options_, watching));
+    MR_ASSIGN_OR_RETURN(window_, ReadLengths(options_, watching));
     QueryOptions asked = options_;
     asked.every.reset();
     if (asked.aggregates.empty()) asked.aggregates = {"count()"};
-    MR_ASSIGN_OR_RETURN(const QuerySpec question, QuerySpec::FromOptions(asked));
+    MR_ASSIGN_OR_RETURN(const QueryFlags flags, QueryFlags::FromOptions(asked));
     MR_ASSIGN_OR_RETURN(const FormatOptions given, ReadFormatFlags(options_));
     MR_ASSIGN_OR_RETURN(open_, OpenInput::Create(options_, Liveness{true, watching.reconnect}));
     MR_ASSIGN_OR_RETURN(const Inference inference, open_->input().Sample(given, /*hurry=*/true));
-    MR_ASSIGN_OR_RETURN(plan_, InputPlan::Create(options_, question, inference));
+    MR_ASSIGN_OR_RETURN(plan_, InputPlan::Create(options_, flags, inference));
     if (const auto& ahead = watching.max_ahead)
       plan_.stream.Add("maxAhead", ahead == "off" ? Json(false) : Json(*ahead));
-    MR_ASSIGN_OR_RETURN(pool_, WorkerPool::Create(plan_, options_));
+    MR_ASSIGN_OR_RETURN(reader_, ParallelReader::Create(plan_, options_));
 
-    for (const char* option : {"by", "agg", "filters"}) window.Add(option, question.query[option]);
-    for (size_t worker = 0; worker < pool_->size(); ++worker) {
-      MR_RETURN_IF_ERROR(pool_->WithShard(
-          worker, [&](Shard& shard) { return shard.store().AddWindow(kTheWindow, window, 0); }));
-    }
-    MR_ASSIGN_OR_RETURN(merger_,
-                        Window::Create(window, pool_->spec().schema(), pool_->spec().time_column));
-    MR_ASSIGN_OR_RETURN(
-        read_, ReadSpec::Parse(question.query.Without({"by", "agg", "filters"}), merger_->spec()));
-    MR_RETURN_IF_ERROR(merger_->Read(read_, 0).status());
-
-    if (!merger_->spec().running()) clock_ = DescribeClock(options_, inference);
+    window_.query = flags.query;
+    read_.modifiers = std::exchange(window_.query.modifiers, {});
+    const auto add = [&](runtime::Engine& engine) { return engine.AddWindow(reader_->stream(), window_, 0); };
+    MR_RETURN_IF_ERROR(reader_->engine().Run(add, [&](runtime::Id id) { window_id_ = id; }).status());
+    MR_RETURN_IF_ERROR(Ask(read_).status());
+    if (!window_.slicing.running()) clock_ = DescribeClock(options_, inference);
     if (!on_screen_ && !clock_.empty()) plan_.notes.push_back(clock_);
     if (!options_.quiet) std::ranges::for_each(plan_.notes, Log);
     decoding_ = std::jthread([this] {
-      outcome_ = pool_->Run(open_->input(), {});
+      outcome_ = reader_->Run(open_->input(), {});
       ended_.request_stop();
     });
     return absl::OkStatus();
@@ -98,9 +90,9 @@ class LocalWindowReader final : public WindowReader {
   Signals& signals() override { return *open_->signals(); }
 
   absl::StatusOr<WindowResult> Read(size_t slices) override {
-    WindowResult glance{.keys = merger_->spec().aggregation.keys.size()};
+    WindowResult glance{.keys = window_.query.keys.size()};
     MR_RETURN_IF_ERROR(ReadWindow(slices, glance));
-    const Summary summary = pool_->Summarise();
+    const Summary summary = reader_->Summarise();
     if (options_.strict && summary.has_bad_input()) open_->input().Stop();
     glance.rows_in = summary.account.counters[Counter::kRowsIn];
     glance.facts = DescribeFaults(summary.account);
@@ -108,7 +100,7 @@ class LocalWindowReader final : public WindowReader {
     if (!clock_.empty()) glance.facts.push_back(clock_);
 
     if (on_screen_) glance.troubles = open_->input().TakeOverTroubles();
-    if (const absl::Status unseen = pool_->CheckFieldsTurnedUp(); !unseen.ok()) {
+    if (const absl::Status unseen = reader_->CheckFieldsTurnedUp(); !unseen.ok()) {
       glance.troubles.push_back(absl::StrCat("so far, ", unseen.message()));
       if (!on_screen_ && !ended_.stop_requested() && !std::exchange(told_of_unseen_, true))
         Log(glance.troubles.back());
@@ -119,8 +111,8 @@ class LocalWindowReader final : public WindowReader {
   absl::StatusOr<ExitStatus> Conclude() override {
     decoding_.join();
     MR_RETURN_IF_ERROR(outcome_);
-    MR_RETURN_IF_ERROR(pool_->CheckFieldsTurnedUp());
-    const Summary summary = pool_->Summarise();
+    MR_RETURN_IF_ERROR(reader_->CheckFieldsTurnedUp());
+    const Summary summary = reader_->Summarise();
     const ExitStatus status = summary.Conclude(options_, open_->addresses());
     const std::vector<std::string> left_out = DescribeLeftOut(summary.account);
     if (!left_out.empty() && !options_.quiet)
@@ -129,49 +121,22 @@ class LocalWindowReader final : public WindowReader {
   }
 
  private:
-  template <typename Use>
-  auto WithWindow(size_t worker, Use use) {
-    return pool_->WithShard(
-        worker, [&](Shard& shard) { return use(*shard.store().FindWindow(kTheWindow)); });
+  absl::StatusOr<Result> Ask(const ReadSpec& read) {
+    const auto call = [&](runtime::Engine& engine) { return engine.Read(window_id_, read, WallClockMs()); };
+    MR_ASSIGN_OR_RETURN(runtime::Answer answer, reader_->engine().Run(call));
+    return std::move(answer.result);
   }
 
   absl::Status ReadWindow(size_t slices, WindowResult& glance) {
-    const WindowSpec& spec = merger_->spec();
-    Extent extent;
-    for (size_t worker = 0; worker < pool_->size(); ++worker)
-      extent.Include(WithWindow(worker, [](Window& window) { return window.Hold(); }));
-    const double now = WallClockMs();
-    const Span span = spec.SpanOf(extent, now, /*complete=*/false);
-    if (const Bounds times = spec.TimesOf(span); !times.empty()) glance.end = times.max;
-    MR_ASSIGN_OR_RETURN(glance.result, Merge(read_, span, now));
-
-    if (slices > 0 && !spec.running() && !span.slices.empty()) {
-      Span newest = span;
-      newest.slices.first =
-          std::max(span.slices.first, span.slices.last + 1 - static_cast<int64_t>(slices));
-      MR_ASSIGN_OR_RETURN(const Result series,
-                          Merge({.shape = {.series = true, .time_name = ""}}, newest, now));
-      SortIntoSlices(series, newest.slices, glance);
-    }
-    left_out_ = {};
-    for (size_t worker = 0; worker < pool_->size(); ++worker) {
-      WithWindow(worker, [this](Window& window) {
-        window.Release();
-        left_out_ += window.left_out();
-      });
-    }
+    MR_ASSIGN_OR_RETURN(glance.result, Ask(read_));
+    last_info_ = glance.result.info;
+    glance.end = last_info_.end;
+    const Slicing& slicing = window_.slicing;
+    if (slices == 0 || slicing.running() || IsMissing(glance.end)) return absl::OkStatus();
+    MR_ASSIGN_OR_RETURN(const Result series,
+                        Ask({.slices = {.series = true, .newest = static_cast<int64_t>(slices)}, .time_name = ""}));
+    SortIntoSlices(series, {slicing.SliceOf(series.info.start), slicing.SliceOf(series.info.end) - 1}, glance);
     return absl::OkStatus();
-  }
-
-  absl::StatusOr<Result> Merge(const ReadSpec& read, const Span& span, double now) {
-    std::vector<std::string> partials;
-    for (size_t worker = 0; worker < pool_->size(); ++worker) {
-      MR_ASSIGN_OR_RETURN(partials.emplace_back(), WithWindow(worker, [&](Window& window) {
-                            return window.Partial(read, span);
-                          }));
-    }
-    return merger_->Finish(read, span, now,
-                           std::vector<std::string_view>(partials.begin(), partials.end()));
   }
 
   // A series has the slice's start before the columns of a plain reading.
@@ -184,7 +149,7 @@ class LocalWindowReader final : public WindowReader {
     for (size_t row = 0; row < values.size(); ++row) {
       std::vector<double>& line = glance.slices[groups[row]];
       line.resize(range.last - range.first + 1, kMissing);
-      line[merger_->spec().SliceOf(starts[row]) - range.first] = values[row];
+      line[window_.slicing.SliceOf(starts[row]) - range.first] = values[row];
     }
   }
 
@@ -199,12 +164,13 @@ class LocalWindowReader final : public WindowReader {
   }
 
   std::vector<std::string> DescribeLeftOut(const StreamMetrics& account) const {
-    const uint64_t future = merger_->spec().running() ? 0 : account.counters[Counter::kFuture];
+    const uint64_t future = window_.slicing.running() ? 0 : account.counters[Counter::kFuture];
     std::vector<std::string> parts;
-    for (const auto& [count, reason] : {std::pair(left_out_.late, " late"),
-                                        {left_out_.no_time, " with no time"},
+    for (const auto& [count, reason] : {std::pair(last_info_.left_out.late, " late"),
+                                        {last_info_.left_out.no_time, " with no time"},
                                         {future, " in the future (see --max-ahead)"},
-                                        {left_out_.overflow, " past the limit on groups"}}) {
+{last_info_.ahead, " too far ahead of the rest (see --max-ahead)"},
+                                        {last_info_.left_out.overflow, " past the limit on groups"}}) {
       if (count > 0) parts.push_back(Counted(count, "row") + reason);
     }
     return parts;
@@ -213,12 +179,13 @@ class LocalWindowReader final : public WindowReader {
   const QueryOptions options_;
   const bool on_screen_;
   InputPlan plan_;
-  std::unique_ptr<WorkerPool> pool_;
+  std::unique_ptr<ParallelReader> reader_;
   std::unique_ptr<OpenInput> open_;
-  std::unique_ptr<Window> merger_;  // Has no rows, and merges the threads' shares.
+  WindowSpec window_;
+  runtime::Id window_id_ = 0;
   ReadSpec read_;
   std::string clock_;
-  Window::LeftOut left_out_;
+  ResultInfo last_info_;
   bool told_of_unseen_ = false;
 
   std::stop_source ended_;

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "core/execution/operators/result.h"
+#include "core/execution/result.h"
 #include "native/cli/exit_status.h"
 #include "native/cli/query_options.h"
 #include "native/cli/signals.h"

@@ -15,17 +15,17 @@ namespace {
 
 class Planner {
  public:
-  Planner(const QuerySpec& question, const Inference& inference, Json declared)
+  Planner(const QueryFlags& flags, const Inference& inference, Json declared)
       : inference_(inference),
         declared_(std::move(declared)),
-        groups_(question.aggregates),
+        groups_(flags.aggregates),
         tabular_(inference.format.format->tabular),
         binary_(inference.format.format->binary) {
     for (const ColumnGuess& guess : inference.columns) {
       guesses_.try_emplace(guess.name(), &guess);
       plan_.known.push_back(guess.name());
     }
-    for (const NameUse& use : question.uses) {
+    for (const NameUse& use : flags.uses) {
       Need& need = needs_[use.name];
       // A field used both as text and as a number can only be checked as the number.
       if (!need.type || (use.type && IsString(*need.type))) need.type = use.type;
@@ -35,19 +35,19 @@ class Planner {
     }
   }
 
-  absl::StatusOr<InputPlan> Plan(const QuerySpec& question) && {
+  absl::StatusOr<InputPlan> Plan(const QueryFlags& flags) && {
     const bool positional = tabular_ && inference_.format.header == false;
     if (positional && !declared_.keys().empty() && guesses_.count(declared_.keys().front()) == 0) {
       for (const std::string& name : declared_.keys()) Add(name);  // They name the fields in order.
-    } else if (positional || question.wants_all_columns) {
+    } else if (positional || flags.wants_all_columns) {
       for (const ColumnGuess& guess : inference_.columns) {
         if (guess.listed)
           Add(guess.name(),
-              /*needed=*/question.wants_all_columns || needs_.contains(guess.name()));
+              /*needed=*/flags.wants_all_columns || needs_.contains(guess.name()));
       }
       for (const std::string& name : declared_.keys()) Add(name);
     }
-    for (const NameUse& use : question.uses) {
+    for (const NameUse& use : flags.uses) {
       if (tabular_ && !inference_.columns.empty() && columns_[use.name].is_null() &&
           declared_[use.name].is_null() && FindGuess(use.name) == nullptr) {
         return BadInput(
@@ -62,7 +62,7 @@ class Planner {
         plan_.notes.push_back(
             absl::StrCat("--column ", Quoted(name), " is not used", Suggest(name, plan_.known)));
     }
-    if (question.wants_all_columns && !inference_.unreadable.empty())
+    if (flags.wants_all_columns && !inference_.unreadable.empty())
       plan_.notes.push_back(absl::StrCat("left out, since their types are not read: ",
                                          QuotedList(inference_.unreadable)));
     // Rows must be decoded even if they are only counted.
@@ -169,18 +169,18 @@ absl::Status RefuseNumeralsForNames(const QueryOptions& options, const InputPlan
 
 }  // namespace
 
-absl::StatusOr<InputPlan> InputPlan::Create(const QueryOptions& options, const QuerySpec& question,
+absl::StatusOr<InputPlan> InputPlan::Create(const QueryOptions& options, const QueryFlags& flags,
                                             const Inference& inference) {
   MR_ASSIGN_OR_RETURN(Json declared, GivenColumns(options));
   MR_ASSIGN_OR_RETURN(InputPlan plan,
-                      Planner(question, inference, std::move(declared)).Plan(question));
+                      Planner(flags, inference, std::move(declared)).Plan(flags));
 
   MR_RETURN_IF_ERROR(RefuseNumeralsForNames(options, plan));
   if (!options.header && inference.format.header == true && inference.is_all_text() &&
-      question.aggregates && question.uses.empty()) {
+      flags.aggregates && flags.uses.empty()) {
     plan.notes.emplace_back("the first line is taken for a header; --no-header counts it too");
   }
-  if (question.wants_all_columns && inference.format.format->line_delimited &&
+  if (flags.wants_all_columns && inference.format.format->line_delimited &&
       !inference.format.format->tabular)
     plan.watched_format = inference.format;
 

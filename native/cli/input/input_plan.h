@@ -5,14 +5,14 @@
 #include <vector>
 
 #include "core/formats/common/inference/inference.h"
-#include "native/cli/query_spec.h"
+#include "native/cli/query_flags.h"
 
 namespace millrace {
 
 // How to read the input for one question: only the fields that it names, typed
 // by the sample and by their use, unless --column says otherwise.
 struct InputPlan {
-  static absl::StatusOr<InputPlan> Create(const QueryOptions& options, const QuerySpec& question,
+  static absl::StatusOr<InputPlan> Create(const QueryOptions& options, const QueryFlags& flags,
                                           const Inference& inference);
 
   // As Shard::Create() takes them.

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/execution/operators/result.h"
+#include "core/execution/result.h"
 
 namespace millrace {
 

@@ -16,7 +16,9 @@ AlertKeeper::AlertKeeper(ServerContext& context, ServedStream& stream, const Ser
 
 Task<> AlertKeeper::Run() {
   for (Pacer pacer;; co_await Sleep(pacer.wait_ms())) {
-    const std::vector<Finding> findings = pacer.Time([this] { return Look(); });
+    pacer.Begin();
+    const std::vector<Finding> findings = co_await Look();
+    pacer.End();
     if (findings.empty()) continue;
     RaisedAlerts raised;
     const absl::Status outcome = co_await Settled(context_.journal().Write([&](Database& database) {
@@ -28,12 +30,12 @@ Task<> AlertKeeper::Run() {
       topic_.appended.Publish({});
       context_.front().Post(changed_);
     } else {
-      revisions_seen_.clear();
+      revision_seen_.reset();
     }
   }
 }
 
-std::vector<AlertKeeper::Finding> AlertKeeper::Look() {
+Task<std::vector<AlertKeeper::Finding>> AlertKeeper::Look() {
   std::vector<Finding> findings;
   StreamState& state = stream_.state();
   for (const auto& [window, subjects] : raised_) {
@@ -41,20 +43,36 @@ std::vector<AlertKeeper::Finding> AlertKeeper::Look() {
     for (const Alerts::Subject& subject : subjects)
       findings.push_back({window, {subject, Alerts::Change::kRemoved, "null"}});
   }
-  const std::map<uint64_t, uint64_t> seen = std::exchange(revisions_seen_, {});
+  const bool changed = std::exchange(revision_seen_, state.revision()) != state.revision();
+  std::vector<std::string> due;
   for (const auto& [name, named] : state.windows()) {
-    const uint64_t revision = revisions_seen_[named.id] = named.window->revision();
-    const auto before = seen.find(named.id);
-    if (before != seen.end() && before->second == revision && !named.alerts.follows_clock())
-      continue;
-    const auto events = named.alerts.Compare(*named.window, raised_[name], WallClockMs());
-    if (!events.ok()) {
-      if (std::exchange(fault_, events.status()) != events.status()) state.NoteError(fault_);
-      continue;
-    }
-    for (const Alerts::Event& event : *events) findings.push_back({name, event});
+    if (changed || named.alerts.follows_clock()) due.push_back(name);
   }
-  return findings;
+  for (std::string& window : due) {
+    const absl::Status fault = co_await Settled(LookAt(std::move(window), findings));
+    if (!fault.ok() && !absl::IsNotFound(fault) && std::exchange(fault_, fault) != fault)
+      state.NoteError(fault);
+  }
+  co_return findings;
+}
+
+// A window that is redefined meanwhile is looked at next time.
+Task<> AlertKeeper::LookAt(std::string window, std::vector<Finding>& findings) {
+  const StreamState& state = stream_.state();
+  const StreamState::NamedWindow named = state.FindWindow(window);
+  const auto stands = [&] { return state.FindWindow(window).id == named.id; };
+  std::map<std::string, Result> meeting;
+  for (const auto& [alert, read] : named.alerts.readings()) {
+    meeting[alert] = co_await state.Read(window, read);
+    if (!stands()) co_return;
+  }
+  std::vector<Alerts::Event> events = named.alerts.Compare(meeting, raised_[window]);
+  if (std::ranges::count(events, Alerts::Change::kLeft, &Alerts::Event::change) > 0) {
+    const Result whole = co_await state.Read(window, {});
+    if (!stands()) co_return;
+    named.alerts.FindRecovered(whole, events);
+  }
+  for (const Alerts::Event& event : events) findings.push_back({window, event});
 }
 
 void AlertKeeper::Write(Database& database, const std::vector<Finding>& findings) const {

@@ -28,7 +28,8 @@ class AlertKeeper {
     Alerts::Event event;
   };
 
-  std::vector<Finding> Look();
+  Task<std::vector<Finding>> Look();
+  Task<> LookAt(std::string window, std::vector<Finding>& findings);
   void Write(Database& database, const std::vector<Finding>& findings) const;
 
   ServerContext& context_;
@@ -36,7 +37,7 @@ class AlertKeeper {
   const ServedTopic& topic_;
   std::function<void()> changed_;
   RaisedAlerts raised_;
-  std::map<uint64_t, uint64_t> revisions_seen_;  // By window.
+  std::optional<uint64_t> revision_seen_;
   absl::Status fault_;
 };
 

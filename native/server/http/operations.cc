@@ -78,8 +78,7 @@ Task<> Session::Acknowledge(CallPtr call) {
 }
 
 Task<> Session::Statistics(CallPtr call) {
-  Answer(*call, co_await StreamOf(*call).Call(
-                    [](const StreamState& state) { return state.Statistics(); }));
+  Answer(*call, co_await StreamOf(*call).Statistics());
 }
 
 Task<> Session::Replay(CallPtr call) {
@@ -89,21 +88,20 @@ Task<> Session::Replay(CallPtr call) {
 
 Task<> Session::Ask(CallPtr call) {
   ServedStream& stream = StreamOf(*call);
-  std::shared_ptr<const HeldRows> rows = SnapshotOf(*call);
+  const std::shared_ptr<const HeldRows> rows = SnapshotOf(*call);
   while (scans_ == kScansOfClient) co_await changed_.Wait();
   if (call->cancelled()) co_return;
   ++scans_;
   const absl::Cleanup done = [this] { --scans_; };
-  if (rows == nullptr) rows = co_await HoldRows(stream, nullptr, Json());
   const Result result =
-      co_await RunQuery(services_.context(), stream, rows, (*call)["query"], call->stop_token());
+      co_await RunQuery(stream, rows, (*call)["query"], call->stop_token());
   co_await SendResult(*call, result, Json::Object());
 }
 
 Task<> Session::Read(CallPtr call) {
-  const WindowReading reading =
+  const Result result =
       co_await ReadWindow(StreamOf(*call), (*call)["window"].text(), (*call)["options"]);
-  co_await SendResult(*call, reading.result, Json::Object({{"stats", reading.statistics}}));
+  co_await SendResult(*call, result, Json::Object({{"stats", result.info.ToJson()}}));
 }
 
 Task<> Session::SendResult(const Call& call, const Result& result, Json head) {

@@ -9,7 +9,7 @@ void DecodeInSteps(std::string_view text, Splitter::Edge edge, IngestPipeline& p
   do {
     const std::string_view step = text.substr(0, pipeline.step_bytes());
     text.remove_prefix(step.size());
-    Must(pipeline.Add(step, text.empty() ? edge : Splitter::Edge::kMore, WallClockMs()));
+    Must(pipeline.Add(step, text.empty() ? edge : Splitter::Edge::kMore));
     if (pipeline.staged_bytes() > kMaxDecodedBodyBytes)
       throw Failure(
           LimitExceeded("its rows take more than the limit of 512 MiB; send it in parts"));

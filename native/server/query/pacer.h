@@ -8,16 +8,11 @@
 namespace millrace {
 
 // Times a look at a window, and says how long to wait before the next. However large the window,
-// looking then takes at most a fifth of its stream's thread.
+// looking then takes at most a fifth of the workers' time.
 class Pacer {
  public:
-  template <typename Look>
-  auto Time(Look look) {
-    const double start = SteadyClockMs();
-    auto seen = look();
-    cost_ms_ = SteadyClockMs() - start;
-    return seen;
-  }
+  void Begin() { start_ms_ = SteadyClockMs(); }
+  void End() { cost_ms_ = SteadyClockMs() - start_ms_; }
 
   // `sharers` are all who look at that stream.
   double wait_ms(size_t sharers = 1) const {
@@ -25,6 +20,7 @@ class Pacer {
   }
 
  private:
+  double start_ms_ = 0;
   double cost_ms_ = 0;
 };
 

@@ -1,5 +1,4 @@
-// What a client can ask of a stream's rows and windows. The work is done on other loops than the
-// caller's, and a scan lets input in between its steps.
+// What a client can ask of a stream's rows and windows. The engine's workers do the work.
 
 #pragma once
 
@@ -11,26 +10,27 @@
 
 namespace millrace {
 
-// Rows that stay as they are. They may be read only on their stream's loop.
-struct HeldRows {
-  Schema schema;
-  Snapshot snapshot;
+// A snapshot, which the engine keeps for as long as this lasts.
+class HeldRows {
+ public:
+  HeldRows(ThreadedEngine& engine, runtime::Id id);
+  HeldRows(const HeldRows&) = delete;
+  ~HeldRows();
+
+  const runtime::Id id;
+  const Schema schema;
+
+ private:
+  ThreadedEngine& engine_;
 };
 
-// The rows kept now, or else those of `from`, with any columns that `derive` adds.
+// Each is of the rows kept now, unless it is given `from`. Options are as the protocol has them.
 Task<std::shared_ptr<const HeldRows>> HoldRows(ServedStream& stream,
                                                std::shared_ptr<const HeldRows> from, Json derive);
+Task<Result> RunQuery(ServedStream& stream, std::shared_ptr<const HeldRows> from, Json query,
+                      std::stop_token stop);
 
-// `query` is as Query takes it.
-Task<Result> RunQuery(ServerContext& context, ServedStream& stream,
-                      std::shared_ptr<const HeldRows> rows, Json query, std::stop_token stop);
-
-struct WindowReading {
-  Result result;
-  Json statistics;  // {start, end, groups, late, noTime, overflow}
-};
-
-Task<WindowReading> ReadWindow(ServedStream& stream, std::string window, Json options);
+Task<Result> ReadWindow(ServedStream& stream, std::string window, Json options);
 
 // These refuse a result past kMaxAnswerBytes.
 std::string AsJsonArray(const Result& result);

@@ -22,19 +22,20 @@ WindowFeed::WindowFeed(ServerContext& context, ServedStream& stream, std::string
       options_(std::move(options)),
       updates_(Must(context.flows().MakeHub<Update>())) {}
 
-Task<WindowFeed::Update> WindowFeed::Snapshot() {
-  co_return co_await stream_.Call([this](const StreamState& state) {
-    Refresh(state);
-    return Update{last_update_, MakeSnapshot()};
-  });
+Task<WindowFeed::Update> WindowFeed::Snapshot() { return stream_.loop().Run(RefreshedSnapshot()); }
+
+Task<WindowFeed::Update> WindowFeed::RefreshedSnapshot() {
+  co_await Refresh();
+  co_return Update{last_update_, MakeSnapshot()};
 }
 
 Task<> WindowFeed::Run(std::shared_ptr<WindowFeed> feed, size_t& feeds) {
   ++feeds;
   double last_found_ms = SteadyClockMs();
   for (Pacer pacer; feed.use_count() > 1; co_await Sleep(pacer.wait_ms(feeds))) {
-    absl::Status fault = co_await Settled(feed->stream_.Call(
-        [&](const StreamState& state) { pacer.Time([&] { return feed->Refresh(state); }); }));
+    pacer.Begin();
+    absl::Status fault = co_await Settled(feed->stream_.loop().Run(feed->Refresh()));
+    pacer.End();
     if (!absl::IsNotFound(fault)) {
       last_found_ms = SteadyClockMs();
     } else if (SteadyClockMs() - last_found_ms < kAbsenceMs) {
@@ -47,14 +48,18 @@ Task<> WindowFeed::Run(std::shared_ptr<WindowFeed> feed, size_t& feeds) {
   --feeds;
 }
 
-bool WindowFeed::Refresh(const StreamState& state) {
-  const StreamState::NamedWindow& named = state.FindWindow(window_);
-  Window& window = *named.window;
-  const bool redefined = named.id != window_id_;
-  if (!redefined && window.revision() == revision_read_ && !read_.follows_clock) return false;
-  if (redefined) read_ = Must(ReadSpec::Parse(options_, window.spec()));
+Task<> WindowFeed::Refresh() {
+  const StreamState& state = stream_.state();
+  const uint64_t window_id = state.FindWindow(window_).id;
+  const uint64_t revision = state.revision();
+  if (window_id == window_id_ && revision == revision_read_ && !follows_clock_) co_return;
+  const ReadSpec read = Must(ReadSpec::Parse(options_));
+  const bool follows_clock = state.FollowsClock(window_, read);
+  const uint64_t reading = ++readings_begun_;
+  const Result result = co_await state.Read(window_, read);
+  if (reading < reading_shown_) co_return;
+  const bool redefined = window_id != window_id_;
 
-  const Result result = Must(window.Read(read_, WallClockMs()));
   std::vector<std::string> rows = JsonRows(result.schema, result.frame);
   size_t bytes = 0;
   for (const std::string& row : rows) bytes += row.size();
@@ -62,8 +67,10 @@ bool WindowFeed::Refresh(const StreamState& state) {
     throw Failure(LimitExceeded("the window's rows pass the limit of 64 MiB; give a 'limit'"));
 
   if (redefined) revisions_.emplace(context_.NewGeneration());
-  window_id_ = named.id;
-  revision_read_ = window.revision();
+  reading_shown_ = reading;
+  window_id_ = window_id;
+  revision_read_ = revision;
+  follows_clock_ = follows_clock;
   const std::optional<std::string> frame = revisions_->Revise(std::move(rows));
   if (redefined) {
     columns_ = result.schema.ToJson().Write();
@@ -71,7 +78,6 @@ bool WindowFeed::Refresh(const StreamState& state) {
   } else if (frame) {
     updates_.Publish({++last_update_, MakePush("frame", *frame)});
   }
-  return true;
 }
 
 Push WindowFeed::MakeSnapshot() const {

@@ -30,8 +30,9 @@ class WindowFeed {
   static Task<> Run(std::shared_ptr<WindowFeed> feed, size_t& feeds);
 
  private:
-  // These two run on the stream's loop, and only they use the last group of members.
-  bool Refresh(const StreamState& state);
+  // These run on the stream's loop, and only they use the last group of members.
+  Task<> Refresh();
+  Task<Update> RefreshedSnapshot();
   Push MakeSnapshot() const;
 
   ServerContext& context_;
@@ -43,7 +44,9 @@ class WindowFeed {
   uint64_t last_update_ = 0;
   uint64_t window_id_ = 0;
   uint64_t revision_read_ = 0;
-  ReadSpec read_;
+  bool follows_clock_ = false;
+  uint64_t readings_begun_ = 0;
+  uint64_t reading_shown_ = 0;
   std::string columns_;
   std::optional<Revisions> revisions_;
 };

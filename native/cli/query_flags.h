@@ -5,16 +5,16 @@
 
 #include "core/base/json.h"
 #include "core/planner/name_uses.h"
+#include "core/planner/query_spec.h"
 #include "native/cli/query_options.h"
 
 namespace millrace {
 
 // What the arguments ask, worked out before any input has been seen.
-struct QuerySpec {
-  static absl::StatusOr<QuerySpec> FromOptions(const QueryOptions& options);
+struct QueryFlags {
+  static absl::StatusOr<QueryFlags> FromOptions(const QueryOptions& options);
 
-  // As Query::Create() takes it.
-  Json query = Json::Object();
+  QuerySpec query;
 
   // The fields of the input that it names, once for each use.
   std::vector<NameUse> uses;
