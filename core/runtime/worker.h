@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "core/formats/common/binary/dictionaries.h"
 #include "core/runtime/query_task.h"
 #include "core/runtime/record_framer.h"
 #include "core/runtime/shard.h"

@@ -2,9 +2,9 @@
 // aggregate through a whole query.
 
 #include "core/base/simd/byte_kernels.h"
-#include "core/execution/operators/query.h"
 #include "core/planner/binder.h"
 #include "tests/fuzz/target.h"
+#include "tests/support/asking.h"
 
 namespace millrace::fuzz {
 namespace {
@@ -21,31 +21,35 @@ std::string ValueAt(const Vector& values, size_t row) {
 }
 
 void EvaluateOverRows(std::string_view source) {
-  Environment environment{Parameters(), 1'790'000'000'000};
-  const absl::StatusOr<ExprPtr> compiled = Compile(source, SampleSchema(), environment);
-  if (!compiled.ok()) return Expect(ErrorPosition(compiled.status()).value_or(0) <= source.size());
-  Expr& expr = **compiled;
+  const Binder::Bound bound =
+      BindExpression(source, SampleSchema(), {BuiltinCatalog(), Parameters(), /*has_clock=*/true});
+  if (!bound.ok()) return Expect(ErrorPosition(bound.status()).value_or(0) <= source.size());
+  EvaluationContext context{.now = 1'790'000'000'000};
+  const EvaluatorPtr evaluator = Evaluator::Create(*bound, context);
+  const bool is_condition = bound->type == Type::kBool;
   const Batch all{.columns = &SampleRows().columns, .size = SampleRows().rows()};
   std::vector<std::string> singly(all.size);
-  for (size_t row = 0; row < all.size; ++row)
-    singly[row] = ValueAt(expr.Evaluate({.columns = all.columns, .offset = row, .size = 1}), 0);
-  const Mask holds = expr.type() == Type::kBool ? expr.Test(all) : Mask();
-  const Vector together = expr.Evaluate(all);
-  if (!environment.fault.ok()) return;
+  for (size_t row = 0; row < all.size; ++row) {
+    const Batch one{.columns = all.columns, .offset = row, .size = 1};
+    singly[row] = ValueAt(evaluator->Evaluate(one, Mask::All(1)), 0);
+  }
+  const Mask holds = is_condition ? evaluator->Select(all, Mask::All(all.size)) : Mask();
+  const Vector together = evaluator->Evaluate(all, Mask::All(all.size));
+  if (!context.fault.ok()) return;
   for (size_t row = 0; row < all.size; ++row) {
     Expect(ValueAt(together, row) == singly[row]);
-    if (expr.type() == Type::kBool) Expect(holds.Has(row) == (together.numbers[row] > 0));
+    if (is_condition) Expect(holds.Has(row) == (together.numbers[row] > 0));
   }
 }
 
 void EvaluateOverGroups(std::string_view source) {
   const Json spec = Json::Object(
       {{"by", "c"}, {"agg", Json::Object({{"value", source}})}, {"params", Parameters()}});
-  const auto query = Query::Create(spec, SampleSchema(), 1);
-  if (!query.ok()) return;
-  SampleRows().ForEachBatch(
-      [&](const Batch& batch) { (*query)->Add(batch, Mask::All(batch.size)); });
-  const absl::StatusOr<Result> result = (*query)->TakeResult();
+  const absl::StatusOr<SharedPlan> plan = PlanOfQuery(spec, {SampleSchema(), 1});
+  if (!plan.ok()) return;
+  QueryExecutor executor(*plan);
+  AddRows(executor, SampleRows());
+  const absl::StatusOr<Result> result = executor.Finish();
   Expect(result.ok() ? result->frame.rows() == 5 : ErrorCode(result.status()) == "LIMIT_EXCEEDED");
 }
 
@@ -58,6 +62,8 @@ void RunExpression(std::string_view input) {
 
 Seeds ExpressionSeeds() {
   return {"1 + n * 3 - -$a / 2 % 3",
+          "i % 7 * 2 - abs(i % 3) > n || i == 9007199254740993 || in(i, $l)",
+          "sum(i) - min(i) + mean(i)",
           "n < 0 == ok && !(`n` >= 1) || c != 'EU' ? s : null",
           "coalesce(n, abs(sqrt(n)), floor(n), ceil(n), round(n, 2), mod(n, 2), max(n, 1))",
           "log(exp(pow(n, 2))) <= length(upper(s)) || in(n, $l) || in(c, $b, \"US\")",

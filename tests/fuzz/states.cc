@@ -3,11 +3,10 @@
 
 #include <array>
 
-#include "core/execution/operators/query.h"
-#include "core/execution/window/window.h"
 #include "core/function/sketch/distinct_sketch.h"
 #include "core/storage/packed_rows.h"
 #include "tests/fuzz/target.h"
+#include "tests/support/asking.h"
 
 namespace millrace::fuzz {
 namespace {
@@ -22,7 +21,8 @@ const std::vector<Json>& Questions() {
   static const std::vector<Json> kQuestions = ParseEach({
       R"x({"by": ["c", "ok"], "agg": {"a": "count()", "b": "mean(n)", "d": "max(s)", "e": "stddev(n)",
           "f": "last(s)", "g": "countDistinct(n)"}})x",
-      R"x({"agg": {"a": "sum(n)", "b": "p99(n)", "d": "approxDistinct(s)", "e": "min(n)"}})x",
+      R"x({"agg": {"a": "sum(n)", "b": "p99(n)", "d": "approxDistinct(s)", "e": "min(n)",
+          "f": "sum(i)"}})x",
       R"x({"sort": ["s", "-n"], "limit": 3})x",
       R"x({"by": "c", "every": "1s", "last": "5s", "agg": {"a": "rate()", "b": "p50(n)",
           "d": "approxDistinct(n)"}})x",
@@ -30,26 +30,48 @@ const std::vector<Json>& Questions() {
   return kQuestions;
 }
 
-std::unique_ptr<Query> SampleQuery(size_t index, int times) {
-  auto query = Query::Create(Questions()[index], SampleSchema(), kTimeColumn).value();
-  for (int i = 0; i < times; ++i)
-    SampleRows().ForEachBatch(
-        [&](const Batch& batch) { query->Add(batch, Mask::All(batch.size)); });
-  return query;
+TableInfo SampleTable() { return {SampleSchema(), kTimeColumn}; }
+
+SharedPlan SampleQuery(size_t index) { return PlanOfQuery(Questions()[index], SampleTable()).value(); }
+
+std::string SamplePartial(size_t index, int times) {
+  QueryExecutor scan(SampleQuery(index));
+  for (int i = 0; i < times; ++i) AddRows(scan, SampleRows(), i * SampleRows().rows());
+  return scan.TakePartials(1).value().front();
 }
 
-void AddSample(Window& window, int times) {
-  for (int i = 0; i < times; ++i) {
-    SampleRows().ForEachBatch(
-        [&](const Batch& batch) { window.Add(batch, Mask::All(batch.size), kNow, kNow); });
+class SampleWindow {
+ public:
+  explicit SampleWindow(int times) : window_(Plan(false)) {
+    agreed_.dictated = kNow;
+    Add(times);
   }
-}
 
-std::unique_ptr<Window> SampleWindow(int times) {
-  auto window = Window::Create(Questions().back(), SampleSchema(), kTimeColumn).value();
-  AddSample(*window, times);
-  return window;
-}
+  void Add(int times) {
+    for (int i = 0; i < times; ++i) AddRows(window_, SampleRows(), kTimeColumn, agreed_);
+  }
+
+  std::string Save() const { return window_.Save(); }
+
+  bool Restore(std::string_view bytes) {
+    if (!window_.Restore(bytes).ok()) return false;
+    window_.AdvanceTo(kNow);
+    return true;
+  }
+
+  std::unique_ptr<QueryExecutor> Read(bool series) {
+    return std::make_unique<QueryExecutor>(Plan(series), window_, WindowTime{kNow, kNow, kNow});
+  }
+
+ private:
+  static SharedPlan Plan(bool series) {
+    return PlanOfReading(Questions().back(), SampleTable(),
+                         {.slices = {.series = series, .fill = series}});
+  }
+
+  Window window_;
+  AgreedTime agreed_;
+};
 
 void ExpectWhole(const absl::StatusOr<Result>& result) {
   if (!result.ok()) return;
@@ -64,35 +86,32 @@ struct Form {
 
 template <size_t kIndex>
 constexpr Form kQueryPartial = {
-    [](int times) { return SampleQuery(kIndex, times)->TakePartial().value(); },
-    [](std::string_view bytes) {
-      const std::string own = SampleQuery(kIndex, 1)->TakePartial().value();
-      const std::array<std::string_view, 3> partials = {bytes, own, bytes};
-      ExpectWhole(SampleQuery(kIndex, 0)->Finish(std::span(partials).first(1)));
-      ExpectWhole(SampleQuery(kIndex, 0)->Finish(partials));
-    }};
-
-constexpr Form kWindowPartial = {
-    [](int times) {
-      const std::unique_ptr<Window> window = SampleWindow(times);
-      return window->Partial({.shape = {.series = true}}, window->SpanAt(kNow, false)).value();
-    },
-    [](std::string_view bytes) {
-      const std::unique_ptr<Window> window = SampleWindow(1);
-      for (const bool series : {false, true}) {
-        const ReadSpec read{.shape = {.series = series}, .fill = series};
-        ExpectWhole(window->Finish(read, window->SpanAt(kNow, false), kNow, {&bytes, 1}));
+    [](int times) { return SamplePartial(kIndex, times); },
+    [](std::string_view view) {
+      const std::string bytes(view);
+      for (const auto& partials :
+           {std::vector{bytes}, std::vector{bytes, SamplePartial(kIndex, 1), bytes}}) {
+        QueryExecutor merge(SampleQuery(kIndex));
+        ExpectWhole(MergeAndFinish(merge, partials));
       }
     }};
 
-constexpr Form kCheckpoint = {[](int times) { return SampleWindow(times)->Save(); },
+constexpr Form kWindowPartial = {
+    [](int times) { return SampleWindow(times).Read(true)->TakePartials(1).value().front(); },
+    [](std::string_view bytes) {
+      SampleWindow window(1);
+      for (const bool series : {false, true})
+        ExpectWhole(MergeAndFinish(*window.Read(series), {std::string(bytes)}));
+    }};
+
+constexpr Form kCheckpoint = {[](int times) { return SampleWindow(times).Save(); },
                               [](std::string_view bytes) {
-                                const std::unique_ptr<Window> window = SampleWindow(0);
-                                if (!window->Restore(bytes).ok()) return;
-                                ExpectWhole(window->Read({}, kNow));
-                                AddSample(*window, 1);
-                                ExpectWhole(window->Read({}, kNow));
-                                Expect(SampleWindow(0)->Restore(window->Save()).ok());
+                                SampleWindow window(0);
+                                if (!window.Restore(bytes)) return;
+                                ExpectWhole(window.Read(false)->Finish());
+                                window.Add(1);
+                                ExpectWhole(window.Read(false)->Finish());
+                                Expect(SampleWindow(0).Restore(window.Save()));
                               }};
 
 constexpr Form kSketch = {[](int times) {

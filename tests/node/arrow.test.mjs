@@ -141,7 +141,7 @@ async function assertReads(rig, name, bytes, columns) {
   for (const workers of [1, 2]) {
     const stream = await rig.stream({ format: 'arrow', columns: part(columns, 0) });
     for (const chunk of random.cut(bytes, workers === 1 ? 40 : 400))
-      await stream.push(chunk, { worker: random.below(workers) });
+      await stream.push(chunk, { moves: random.below(2 * workers) });
     await stream.end();
     const order = (rows) => (workers === 1 ? rows : rows.map((row) => JSON.stringify(row)).sort());
     assert.deepEqual(order(await stream.query({})), order(expected), name);

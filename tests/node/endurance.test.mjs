@@ -65,7 +65,7 @@ test('keepRows is exact, and keeps the newest, however unevenly workers are fed'
     [1, 7],
   ]) {
     rig.now++;
-    await stream.push(labelled(sent, count), { worker });
+    await stream.feed(worker, labelled(sent, count));
     sent += count;
     assert.equal((await stream.stats()).rows, 5000);
     assert.deepEqual(await stream.query({ agg: { oldest: 'min(t)' } }), [{ oldest: sent - 5000 }]);

@@ -96,7 +96,7 @@ for (const twin of twins) {
           columns: { n: 'number', k: random.pick(['category', 'text']) },
         });
         for (const chunk of random.cut(join(...frames, endFrame), seed === 0 ? 5 : 3000))
-          await stream.push(chunk, { worker: random.below(3) });
+          await stream.push(chunk, { moves: random.below(6) });
         await stream.end();
         assert.deepEqual(byNumber(await stream.query({})), rows, `seed ${seed}`);
         await stream.close();

@@ -17,15 +17,14 @@ import { twins } from '../support/twins.mjs';
 
 const RUNS = Number(process.env.MODEL_RUNS ?? 60);
 
-/** Rows as the stream should have stored them, each with the worker that it went to. */
+/** Rows as the stream should have stored them. */
 function admit(rows, where, dedupLast) {
-  const recent = new Map();
+  let recent = [];
   return rows.filter((row) => {
     if (where && !where.of(row)) return false;
     if (!dedupLast || row.s === null) return true;
-    const keys = recent.get(row.worker) ?? [];
-    if (keys.includes(row.s)) return false;
-    recent.set(row.worker, [...keys, row.s].slice(-dedupLast));
+    if (recent.includes(row.s)) return false;
+    recent = [...recent, row.s].slice(-dedupLast);
     return true;
   });
 }
@@ -38,11 +37,11 @@ function modelWindow(stored, { every, last }, filter, aggregation, series) {
   const first = slice(newestOf(stored)) - count + 1;
   const wanted = stored.filter(filter.of);
   const inside = wanted.filter((row) => row.t !== null && slice(row.t) >= first);
-  const seen = new Map();
+  let newest = -Infinity;
   let late = 0;
   for (const row of stored.filter(({ t }) => t !== null)) {
-    seen.set(row.worker, Math.max(seen.get(row.worker) ?? -Infinity, slice(row.t)));
-    late += filter.of(row) === true && slice(row.t) <= seen.get(row.worker) - count;
+    newest = Math.max(newest, slice(row.t));
+    late += filter.of(row) === true && slice(row.t) <= newest - count;
   }
   const slices = [...new Set(inside.map((row) => slice(row.t)))].sort((a, b) => a - b);
   const rows = series
@@ -87,13 +86,11 @@ async function trial(rigs, seed) {
   const { head, lines, badLines } = encodeRows(random, format, columns, rows);
   await stream.push(head);
   for (let sent = 0; sent < rows.length; ) {
-    const worker = random.below(rig.workers.length);
     const end = sent + 1 + random.below(rows.length / 2);
-    for (const row of rows.slice(sent, end)) Object.defineProperty(row, 'worker', { value: worker });
     rig.now++;
     for (const piece of random.cut(Buffer.from(lines.slice(sent, end).join('')), random.pick([600, 100_000])))
-      await stream.push(piece, { worker });
-    await stream.push('', { worker, edge: 'pause' });
+      await stream.push(piece, { moves: random.below(6) });
+    await stream.push('', { edge: 'pause', moves: random.below(6) });
     sent = end;
     if (random.chance(0.5)) await stream.stats();
 
@@ -117,19 +114,12 @@ async function trial(rigs, seed) {
       ...windowed.options,
       filters: [{ where: windowFilter.text }],
     });
-    assert.deepEqual(await backfilled(), await read());
+    assert.deepEqual(await backfilled(), { ...(await read()), late: 0 });
   }
 
   const cutoff = keepMs ? newestOf(stored) - keepMs : -Infinity;
   const fresh = (row) => !keepMs || row.t > cutoff;
-  let kept = stored.slice(Math.max(0, stored.length - (keepRows ?? Infinity))).filter(fresh);
-  if (keepMs && keepRows !== undefined && rig.workers.length > 1) {
-    // Rows that time has evicted may leave their share of keepRows to older ones.
-    const ids = new Set((await stream.query({ select: 'id' })).map(({ id }) => id));
-    assert.ok(ids.size <= keepRows && kept.every(({ id }) => ids.has(id)));
-    kept = stored.filter((row) => ids.has(row.id) && fresh(row));
-  }
-  kept.sort((a, b) => a.worker - b.worker);
+  const kept = stored.slice(Math.max(0, stored.length - (keepRows ?? Infinity))).filter(fresh);
   assert.equal(stats.rows, kept.length);
   assert.deepEqual(await stream.query({}), kept);
 
@@ -158,7 +148,7 @@ async function trial(rigs, seed) {
 }
 
 for (const [index, twin] of twins.entries()) {
-  const rigs = await Promise.all([1, 2, 3].map((workers) => Rig.open(twin, workers)));
+  const rigs = await Promise.all([1, 2, 5].map((workers) => Rig.open(twin, workers)));
   describe(twin.name, () => {
     after(() => rigs.map((rig) => rig.close()));
 

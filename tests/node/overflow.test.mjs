@@ -2,33 +2,44 @@
 
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { Core, coreModule, SourceBuffer, Table, WorkerShard } from '../../dist/internal.js';
+import { setImmediate } from 'node:timers/promises';
+import { Core, coreModule, SourceBuffer, Table, WorkerHost, WorkerInput } from '../../dist/internal.js';
 
 const MIB = 1 << 20;
 
 async function flood(overflow) {
-  const core = await Core.create(await coreModule(), {});
-  core.call({ op: 'stream.create', id: 1, options: { format: 'ndjson', columns: { n: 'number' } } });
-  const shard = new WorkerShard(core, 1, { tell() {} }, () => {});
+  const core = await Core.create(await coreModule());
+  const engine = new core.module.Engine(1, undefined);
+  const replies = [];
+  const host = new WorkerHost(core, { index: 0, settings: { workers: 1 } }, (reply) => replies.push(reply));
+  async function answer(call) {
+    while (true) {
+      while (engine.nextEnvelope() !== undefined) host.receiveFromEngine(engine.viewMessage().slice());
+      await setImmediate();
+      for (const { bytes, attachment } of replies.splice(0)) {
+        engine.receive(bytes);
+        for (let event = engine.nextEvent(); event; event = engine.nextEvent()) {
+          if (event.kind === 'answered' && event.id === call) return { ...event, attachment };
+        }
+      }
+    }
+  }
+  const options = { format: 'ndjson', columns: { n: 'number' } };
+  const { id: stream } = await answer(engine.createStream(JSON.stringify(options)));
+
   const failures = [];
-  const buffer = new SourceBuffer(core, shard, {
-    id: 2,
-    framing: 'messages',
-    overflow,
-    fed() {},
-    failed: (error) => failures.push(error.code),
-  });
+  const failed = (error) => failures.push(error.code);
+  const input = new WorkerInput(host, 1, stream, failed);
+  const buffer = new SourceBuffer(core.limits, input, { framing: 'messages', overflow, fed() {}, failed });
   for (let n = 1; n <= 70 && failures.length === 0; n++) buffer.accept(`{"n":${n}}`.padEnd(MIB));
   buffer.flush('end');
+  await input.close();
 
   const query = { agg: { first: 'first(n)', last: 'last(n)' } };
-  core.call({ op: 'query.start', id: 3, table: 1, query });
-  core.call({ op: 'query.step', id: 3 });
-  const partial = core.output();
-  const { columns } = core.call({ op: 'query.finish', table: 1, query, sizes: [partial.length] }, [partial]);
-  const [kept] = new Table(columns, core.output()).toRows();
-  shard.close();
-  return { ...kept, dropped: shard.counters.droppedBytes / MIB, failures };
+  const { columns, attachment } = await answer(engine.query(stream, JSON.stringify(query), false));
+  const [kept] = new Table(columns, attachment).toRows();
+  await answer(engine.takeCensus(stream));
+  return { ...kept, dropped: engine.statistics(stream).droppedBytes / MIB, failures };
 }
 
 test('past 64 MiB the policy decides, in whole messages', async () => {

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "core/runtime/morsel_decoder.h"
 #include "core/runtime/record_framer.h"
-#include "core/runtime/shard.h"
 #include "core/vector/row_key.h"
 #include "tests/support/random.h"
 
@@ -43,16 +43,16 @@ inline std::vector<std::string> RowsOf(const RecordBatch& frame) {
   return rows;
 }
 
-// `options` are a stream's.
+// `options` are a stream's, with no `where`.
 inline Decoded Decode(const Json& options, std::string_view input, const Way& way = {}) {
-  const absl::StatusOr<std::unique_ptr<Shard>> made = Shard::Create(options, 0);
-  if (!made.ok()) return {.fault = made.status()};
-  Shard& shard = **made;
-  if (way.general_only) shard.decoder().UseGeneralPathOnly();
+  const absl::StatusOr<StreamSpec> spec = StreamSpec::Parse(options);
+  if (!spec.ok()) return {.fault = spec.status()};
   Decoded decoded;
-  shard.Observe([&](const Batch& batch) { AppendRows(batch, decoded.rows); });
+  MorselDecoder decoder(
+      *spec, [&](const Batch& batch, const Mask& /*passed*/) { AppendRows(batch, decoded.rows); });
+  if (way.general_only) decoder.decoder().UseGeneralPathOnly();
 
-  RecordFramer framer(shard.spec().decode, /*resumes=*/false);
+  RecordFramer framer(spec->decode, /*resumes=*/false);
   framer.ExpectEvents(way.events);
   Random random(way.longest_push);
   do {
@@ -62,14 +62,15 @@ inline Decoded Decode(const Json& options, std::string_view input, const Way& wa
     std::vector<Morsel> morsels;
     const auto edge = input.empty() ? Splitter::Edge::kEnd : Splitter::Edge::kMore;
     decoded.fault.Update(framer.Split(push.size(), edge, morsels));
-    decoded.fault.Update(shard.Decode(morsels, 0));
+    decoder.Decode(morsels);
+    decoder.Flush();
   } while (!input.empty());
 
-  const RejectLog& rejects = shard.rejects();
+  const RejectLog& rejects = decoder.rejects();
   decoded.counts = {rejects.bad_lines(), rejects.unmatched(), rejects.skipped_lines()};
   decoded.counts.insert(decoded.counts.end(), rejects.bad_values().begin(),
                         rejects.bad_values().end());
-  decoded.unfamiliar_records = shard.decoder().unfamiliar_records();
+  decoded.unfamiliar_records = decoder.decoder().unfamiliar_records();
   return decoded;
 }
 

@@ -256,6 +256,8 @@ export function randomAggregation(random, columns, { exactDistinct }) {
     over('max', any(), (values) => sorted(values).at(-1)),
     over('first', any(), (values) => values[0], ', id'),
     over('last', any(), (values) => values.at(-1), ', id'),
+    over('first', any(), (values) => values[0], ', 0'),
+    over('last', any(), (values) => values.at(-1), ', 0'),
     over('approxQuantile', number(), (values) => sorted(values).at(-1), ', 1'),
     over(
       exactDistinct ? 'countDistinct' : 'approxDistinct',

@@ -1,7 +1,7 @@
 // An engine with no threads and a clock that the test sets, on either twin.
 
 import assert from 'node:assert/strict';
-import { Table } from '../../dist/internal.js';
+import { fromFailure, Table } from '../../dist/internal.js';
 
 /** Nothing vanishes uncounted. */
 export function checkIdentities(stats) {
@@ -16,129 +16,115 @@ export function checkIdentities(stats) {
   return stats;
 }
 
+const ALL_MOVES = 2 ** 50;
+
 export class Rig {
   now = 0;
-  #lastId = 0;
 
-  static async open(twin, workers = 1) {
-    const rig = new Rig();
-    rig.cores = await Promise.all(Array.from({ length: workers + 1 }, twin.open));
-    [rig.main, ...rig.workers] = rig.cores;
-    await Promise.all(
-      rig.cores.map((core, index) => core.call({ op: 'configure', workers, worker: Math.max(0, index - 1) })),
-    );
-    return rig;
+  static async open(twin, workers = 1, seed = workers) {
+    return Object.assign(new Rig(), { workers, cluster: await twin.open(workers, seed) });
   }
 
   close() {
-    for (const core of this.cores) core.close();
+    this.cluster.end();
   }
 
-  nextId() {
-    return ++this.#lastId;
+  call(op, request, data) {
+    return this.cluster.call({ op, now: this.now, ...request }, data);
   }
 
-  async everywhere(request, cores = this.cores) {
-    const answers = [];
-    for (const core of cores) answers.push(await core.call(request));
-    return answers;
+  /** Delivers that many messages. Throws if some input was refused, and gives the other events. */
+  async run(moves = ALL_MOVES) {
+    const events = await this.call('run', { moves });
+    const refusal = events.find(({ kind }) => kind === 'inputRefused');
+    if (refusal) throw fromFailure(refusal.failure);
+    return events;
   }
 
-  async finish(request, parts) {
-    const payload = parts.map(({ output }) => output);
-    const { reply, output } = await this.main.call(
-      { ...request, sizes: payload.map((part) => part.length) },
-      { payload },
-    );
-    return { ...reply, rows: new Table(reply.columns, output).toRows() };
+  /** Begins a call, and gives its answer. */
+  async ask(op, request) {
+    const call = await this.call(op, request);
+    const answer = (await this.run()).find(({ kind, id }) => kind === 'answered' && id === call);
+    assert.ok(answer, `${op} was never answered`);
+    if (answer.failure) throw fromFailure(answer.failure);
+    return answer;
   }
 
+  async askForRows(op, request) {
+    const answer = await this.ask(op, request);
+    return { ...answer, rows: new Table(answer.columns, this.cluster.attachment).toRows() };
+  }
+
+  /** With `events`, its input is server-sent events, which only a connection can bring. */
   async stream(options, { events = false } = {}) {
-    const stream = new RigStream(this);
-    await this.everywhere({ op: 'stream.create', id: stream.id, options });
-    await this.main.call({ op: 'inlet.open', id: stream.inlet, stream: stream.id, events });
-    return stream;
+    return new RigStream(this, (await this.ask('createStream', { options })).id, events);
   }
 }
 
-class RigStream {
-  constructor(rig) {
+class RigTable {
+  constructor(rig, id) {
     this.rig = rig;
-    this.id = rig.nextId();
-    this.inlet = rig.nextId();
+    this.id = id;
   }
 
-  async push(input, { edge = 'more', worker = 0 } = {}) {
-    const { rig, inlet } = this;
-    const data = Buffer.from(input);
-    let failure;
-    const { output } = await rig.main
-      .call({ op: 'inlet.feed', id: inlet, size: data.length, edge, dealTo: worker, now: 0 }, { inlet, data })
-      .catch((error) => {
-        failure = error;
-        return error;
-      });
-    if (output.length > 0)
-      await rig.workers[worker].call(
-        { op: 'stream.decode', id: this.id, now: rig.now },
-        { payload: [output] },
-      );
-    if (failure) throw failure;
+  async query(options) {
+    const { rows, blocksRead } = await this.rig.askForRows('query', { id: this.id, options });
+    this.blocksRead = blocksRead;
+    return rows;
   }
 
-  async end(input = '', worker = 0) {
-    await this.push(input, { edge: 'end', worker });
+  async snapshot(options = {}) {
+    return new RigTable(this.rig, (await this.rig.ask('takeSnapshot', { id: this.id, options })).id);
+  }
+
+  async close() {
+    await this.rig.ask('close', { id: this.id });
+  }
+}
+
+class RigStream extends RigTable {
+  #events;
+  #connected = new Set();
+
+  constructor(rig, id, events) {
+    super(rig, id);
+    this.#events = events;
+  }
+
+  /** Workers take pushes in turn. With `moves`, only that many messages are delivered before it returns. */
+  async push(input, { edge = 'more', moves } = {}) {
+    if (this.#events) return this.feed(0, input, { edge, moves });
+    await this.rig.call('push', { id: this.id, edge }, Buffer.from(input));
+    await this.rig.run(moves);
+  }
+
+  /** As a connection on that worker would. */
+  async feed(worker, input, { edge = 'more', moves } = {}) {
+    const { rig, id } = this;
+    if (!this.#connected.has(worker)) await rig.call('openInput', { id, worker, events: this.#events });
+    this.#connected.add(worker);
+    await rig.call('feed', { id, worker, edge }, Buffer.from(input));
+    await rig.run(moves);
+  }
+
+  async end(input = '') {
+    await this.push(input, { edge: 'end' });
     return this.stats();
   }
 
   async stats() {
     const { rig, id } = this;
-    for (let settled = false; !settled; ) {
-      let directives;
-      for (const [worker, core] of rig.workers.entries()) {
-        const { output } = await core.call({ op: 'stream.report', id });
-        ({ directives, settled } = (
-          await rig.main.call({ op: 'stream.coordinate', id, worker }, { payload: [output] })
-        ).reply);
-      }
-      for (const [worker, core] of rig.workers.entries())
-        await core.call({ op: 'stream.direct', id, directive: directives[worker] });
-    }
-    return checkIdentities((await rig.main.call({ op: 'stream.statistics', id })).reply);
-  }
-
-  async query(query) {
-    const { rig, id: table } = this;
-    const id = rig.nextId();
-    const parts = [];
-    for (const core of rig.workers) {
-      await core.call({ op: 'query.start', id, table, query });
-      let step;
-      do step = await core.call({ op: 'query.step', id });
-      while (!step.reply.done);
-      parts.push(step);
-      await core.call({ op: 'drop', id });
-    }
-    this.blocksRead = parts.reduce((sum, part) => sum + part.reply.blocksRead, 0);
-    return (await rig.finish({ op: 'query.finish', table, query }, parts)).rows;
+    await rig.ask('takeCensus', { id });
+    return checkIdentities(await rig.call('statistics', { id }));
   }
 
   /** Returns the function that reads it. */
   async window(options) {
-    const { rig } = this;
-    const address = { stream: this.id, window: rig.nextId() };
-    await rig.everywhere({ op: 'window.create', ...address, options, now: rig.now });
+    const { id } = await this.rig.ask('addWindow', { id: this.id, options });
     return async (read = {}) => {
-      const held = await rig.everywhere({ op: 'window.hold', ...address }, rig.workers);
-      const request = { ...address, read, extents: held.map(({ reply }) => reply), now: rig.now };
-      const parts = await rig.everywhere({ op: 'window.read', ...request }, rig.workers);
-      const { rows, start, end } = await rig.finish({ op: 'window.finish', ...request }, parts);
-      const total = (name) => parts.reduce((sum, { reply }) => sum + reply[name], 0);
-      return { rows, start, end, late: total('late'), noTime: total('noTime'), overflow: total('overflow') };
+      const { rows, stats } = await this.rig.askForRows('read', { id, options: read });
+      const { groups, ...rest } = stats;
+      return { rows, ...rest };
     };
-  }
-
-  async close() {
-    for (const id of [this.inlet, this.id]) await this.rig.everywhere({ op: 'drop', id });
   }
 }

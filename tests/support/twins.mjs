@@ -1,38 +1,34 @@
-// Both builds of the core behind one interface:
+// Both builds of the core behind one interface: an engine and its workers on one thread, whose
+// messages are delivered in a seeded random order.
 //
-//   const core = await twin.open();
-//   await core.call(request, { inlet, data, payload }) → { reply, output }
+//   const cluster = await twin.open(workers, seed);
+//   await cluster.call({ op, … }, data) → the reply
 //
-// An error has the output too, since what came before a fault in the input is still dealt.
+// The ops are the methods of WasmCluster. Nothing is delivered but by `run`, which gives the engine's
+// events, and leaves the bytes of the last result in `cluster.attachment`.
 
 import { execFileSync, spawn } from 'node:child_process';
-import { Core, coreModule, fromFailure, toJson } from '../../dist/internal.js';
+import { fromFailure, fromJson, toJson } from '../../dist/internal.js';
 import { testProgram } from '../../tools/paths.mjs';
+import { WasmCluster } from './wasm-cluster.mjs';
 
 const NOTHING = new Uint8Array();
 
 export const wasmTwin = {
   name: 'WebAssembly',
-  async open() {
-    const core = await Core.create(await coreModule(), {});
-    return {
-      async call(request, { inlet, data, payload = [] } = {}) {
-        if (inlet) core.reserve(inlet, data.length).set(data);
-        try {
-          return { reply: core.call(request, payload), output: core.output() };
-        } catch (error) {
-          throw Object.assign(error, { output: core.output() });
-        }
-      },
-      close() {},
-    };
+  async open(workers, seed) {
+    const cluster = await WasmCluster.open(workers, seed);
+    return Object.assign(cluster, {
+      call: async (request, data) => cluster[request.op](request, data),
+      end() {},
+    });
   },
 };
 
 const twinProgram = (preset) => testProgram(preset, 'native_twin');
 
 function nativeTwin(name, preset, args) {
-  async function open() {
+  async function open(workers, seed) {
     const child = spawn(twinProgram(preset), args, { stdio: ['pipe', 'pipe', 'inherit'] });
     const chunks = child.stdout[Symbol.asyncIterator]();
     let received = Buffer.alloc(0);
@@ -47,19 +43,22 @@ function nativeTwin(name, preset, args) {
       received = all.subarray(count);
       return all.subarray(0, count);
     }
-    return {
-      async call(request, { inlet = 0, data = NOTHING, payload = [] } = {}) {
-        const parts = [data, Buffer.concat(payload), Buffer.from(toJson(request))];
-        const head = new Uint32Array([inlet, ...parts.map((part) => part.length)]);
+    const cluster = {
+      async call(request, data = NOTHING) {
+        const parts = [Buffer.from(toJson(request)), data];
+        const head = new Uint32Array(parts.map((part) => part.length));
         child.stdin.write(Buffer.concat([Buffer.from(head.buffer), ...parts]));
         const sizes = await take(8);
-        const { ok, error } = JSON.parse(await take(sizes.readUInt32LE(0)));
-        const output = new Uint8Array(await take(sizes.readUInt32LE(4)));
-        if (error) throw Object.assign(fromFailure(error), { output });
-        return { reply: ok, output };
+        const { ok, error } = fromJson(String(await take(sizes.readUInt32LE(0))));
+        const attachment = new Uint8Array(await take(sizes.readUInt32LE(4)));
+        if (attachment.length > 0) cluster.attachment = attachment;
+        if (error) throw fromFailure(error);
+        return ok;
       },
-      close: () => child.stdin.end(),
+      end: () => child.stdin.end(),
     };
+    await cluster.call({ workers, seed });
+    return cluster;
   }
   return { name, open };
 }

@@ -5,7 +5,7 @@ export { Table } from './engine/table.js';
 export { fromFailure } from './errors.js';
 export { ask, values } from './flow/driver.js';
 export { END } from './flow/source.js';
-export { toJson } from './json.js';
+export { fromJson, toJson } from './json.js';
 export { WorkerHost } from './worker/host.js';
 export { WorkerInput } from './worker/input.js';
 export { SourceBuffer } from './worker/source-buffer.js';

@@ -1,7 +1,6 @@
-#include "core/execution/operators/query.h"
-
 #include <gtest/gtest.h>
 
+#include "tests/support/asking.h"
 #include "tests/support/random.h"
 
 namespace millrace {
@@ -22,12 +21,13 @@ TEST(Query, RefusesDamagedPartialResults) {
       const char* spec :
       {R"({"sort": "k", "limit": 9})",
        R"json({"by": "k", "agg": {"a": "p50(x)", "b": "approxDistinct(x)", "c": "first(k)", "d": "countDistinct(k)"}})json"}) {
-    const std::unique_ptr<Query> query =
-        Query::Create(Json::Parse(spec).value(), schema, std::nullopt).value();
-    frame.ForEachBatch([&](const Batch& batch) { query->Add(batch, Mask::All(batch.size)); });
-    const std::string partial = query->TakePartial().value();
-    const auto merges = [&](std::string_view bytes) {
-      return query->Finish(std::vector<std::string_view>{partial, bytes}).ok();
+    const SharedPlan plan = PlanOfQuery(Json::Parse(spec).value(), {schema}).value();
+    QueryExecutor scan(plan);
+    AddRows(scan, frame);
+    const std::string partial = scan.TakePartials(1).value().front();
+    const auto merges = [&](const std::string& bytes) {
+      QueryExecutor merge(plan);
+      return MergeAndFinish(merge, {partial, bytes}).ok();
     };
 
     EXPECT_TRUE(merges(partial));

@@ -1,61 +1,69 @@
 #include "core/execution/window/window.h"
 
+#include <gmock/gmock.h>
 #include <gtest/gtest.h>
+
+#include "tests/support/asking.h"
 
 namespace millrace {
 namespace {
 
-TEST(Window, KeepsHeldSlicesWhileNewRowsMoveItOn) {
-  Schema schema;
-  ASSERT_TRUE(schema.Add("t", Type::kNumber).ok());
-  const Json options =
-      Json::Parse(R"json({"every": 1, "last": 100, "agg": {"sum": "sum(t)"}})json").value();
-  const std::unique_ptr<Window> window = Window::Create(options, schema, 0).value();
-  const auto add = [&](int from, int to) {
-    RecordBatch frame(schema.types());
-    for (int time = from; time < to; ++time) frame.columns[0]->numbers.push_back(time);
-    frame.ForEachBatch(
-        [&](const Batch& batch) { window->Add(batch, Mask::All(batch.size), 0, kInfinity); });
-  };
+class WindowOfTimes : public testing::Test {
+ protected:
+  WindowOfTimes() { EXPECT_TRUE(table_.schema.Add("t", Type::kNumber).ok()); }
 
-  add(0, 100);
-  const Span span = window->spec().SpanOf(window->Hold(), 0, /*complete=*/false);
-  add(100, 1000);
-  const std::string partial = window->Partial({}, span).value();
-  EXPECT_EQ(window->Finish({}, span, 0, std::vector<std::string_view>{partial})
-                .value()
-                .frame.columns[0]
-                ->numbers,
-            std::vector{4950.0});
+  SharedPlan Plan(std::string_view aggregate) const {
+    const Json aggregates = Json::Object({{"value", aggregate}});
+    return PlanOfReading(Json::Object({{"every", 1}, {"last", 100}, {"agg", aggregates}}), table_);
+  }
 
-  const uint64_t held_bytes = window->MemoryBytes();
-  window->Release();
-  EXPECT_LT(window->MemoryBytes(), held_bytes / 5);
+  void AddTimes(Window& window, int from, int to) {
+    RecordBatch rows(table_.schema.types());
+    for (int time = from; time < to; ++time) rows.columns[0]->numbers.push_back(time);
+    AddRows(window, rows, 0, agreed_);
+  }
+
+  WindowTime now() const { return {agreed_.time, 0, 0}; }
+
+ private:
+  TableInfo table_{.time_column = 0};
+  AgreedTime agreed_;
+};
+
+TEST_F(WindowOfTimes, AReadingIsOfItsOwnMomentWhileNewRowsMoveTheWindowOn) {
+  const SharedPlan plan = Plan("sum(t)");
+  Window window(plan);
+  AddTimes(window, 0, 100);
+  QueryExecutor reading(plan, window, now());
+  AddTimes(window, 100, 1000);
+  EXPECT_EQ(reading.Finish().value().frame.columns[0]->numbers, std::vector{4950.0});
 }
 
-TEST(Window, RefusesACheckpointWithATimeOrSliceThatCannotBe) {
-  Schema schema;
-  ASSERT_TRUE(schema.Add("t", Type::kNumber).ok());
-  const Json options =
-      Json::Parse(R"json({"every": 1, "last": 5, "agg": {"n": "count()"}})json").value();
-  const auto create = [&] { return Window::Create(options, schema, 0).value(); };
-  const std::unique_ptr<Window> window = create();
-  EXPECT_TRUE(create()->Restore(window->Save()).ok());
-  RecordBatch frame(schema.types());
-  frame.columns[0]->numbers = {7};
-  frame.ForEachBatch([&](const Batch& batch) { window->Add(batch, Mask::All(1), 0, kInfinity); });
-  const std::string saved = window->Save();
-  EXPECT_TRUE(create()->Restore(saved).ok());
+TEST_F(WindowOfTimes, RefusesACheckpointWithATimeOrSliceThatCannotBe) {
+  const SharedPlan plan = Plan("count()");
+  Window window(plan);
+  EXPECT_TRUE(Window(plan).Restore(window.Save()).ok());
+  AddTimes(window, 7, 8);
+  const std::string saved = window.Save();
+  EXPECT_TRUE(Window(plan).Restore(saved).ok());
 
-  const size_t extent = StartPartial().size();
-  const size_t range = extent + sizeof(Extent);
-  const size_t slice = range + sizeof(SliceRange) + sizeof(Window::LeftOut);
-  for (const size_t word : {extent + 8, range, range + 8, slice}) {
+  const size_t earliest = 1;
+  const size_t slice = earliest + sizeof(double) + sizeof(LeftOutRows);
+  for (const size_t word : {earliest, slice}) {
     std::string damaged = saved;
     damaged[word + 7] = 0x7F;
-    EXPECT_FALSE(create()->Restore(damaged).ok()) << word;
+    EXPECT_FALSE(Window(plan).Restore(damaged).ok()) << word;
   }
-  EXPECT_FALSE(create()->Restore(saved + saved.substr(slice)).ok()) << "a slice twice";
+  EXPECT_FALSE(Window(plan).Restore(saved + saved.substr(slice)).ok()) << "a slice twice";
+  EXPECT_THAT(Window(plan).Restore("\3" + saved.substr(1)).message(), testing::HasSubstr("format 3"));
+}
+
+// These states have one size, so only their tags tell them apart.
+TEST_F(WindowOfTimes, RefusesTheStateOfAnotherAggregate) {
+  Window least(Plan("min(t)"));
+  AddTimes(least, 0, 3);
+  EXPECT_TRUE(Window(Plan("min(t)")).Restore(least.Save()).ok());
+  EXPECT_FALSE(Window(Plan("count(t)")).Restore(least.Save()).ok());
 }
 
 }  // namespace

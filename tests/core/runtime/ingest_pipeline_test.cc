@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <array>
 #include <bit>
 #include <random>
 
@@ -35,22 +36,22 @@ TEST(IngestPipeline, GoesOnFromItsPrimerAtAnyByte) {
   };
   for (const auto& [format, input] : inputs) {
     const StreamSpec spec = SpecOfFormat(format);
-    const std::unique_ptr<IngestPipeline> whole = *IngestPipeline::Create(spec, false);
-    ASSERT_TRUE(whole->Add(input, Splitter::Edge::kEnd, 0).ok());
+    IngestPipeline whole(spec, /*resumes=*/false);
+    ASSERT_TRUE(whole.Add(input, Splitter::Edge::kEnd).ok());
     StreamMetrics expected;
-    const std::string rows = TakeAsText(*whole, spec, expected);
+    const std::string rows = TakeAsText(whole, spec, expected);
 
     for (size_t cut = 0; cut <= input.size(); ++cut) {
-      const std::unique_ptr<IngestPipeline> before = *IngestPipeline::Create(spec, false);
-      const std::unique_ptr<IngestPipeline> after = *IngestPipeline::Create(spec, false);
-      ASSERT_TRUE(before->Add(input.substr(0, cut), Splitter::Edge::kPause, 0).ok());
-      const std::optional<std::string> primer = before->framer().ReaderState();
+      IngestPipeline before(spec, /*resumes=*/false);
+      IngestPipeline after(spec, /*resumes=*/false);
+      ASSERT_TRUE(before.Add(input.substr(0, cut), Splitter::Edge::kPause).ok());
+      const std::optional<std::string> primer = before.framer().ReaderState();
       ASSERT_TRUE(primer) << input << " cut at " << cut;
-      ASSERT_TRUE(after->framer().Resume(*primer).ok());
-      ASSERT_TRUE(after->Add(input.substr(cut), Splitter::Edge::kEnd, 0).ok());
+      ASSERT_TRUE(after.framer().Resume(*primer).ok());
+      ASSERT_TRUE(after.Add(input.substr(cut), Splitter::Edge::kEnd).ok());
       StreamMetrics account;
-      const std::string first = TakeAsText(*before, spec, account);
-      EXPECT_EQ(first + TakeAsText(*after, spec, account), rows) << input << " cut at " << cut;
+      const std::string first = TakeAsText(before, spec, account);
+      EXPECT_EQ(first + TakeAsText(after, spec, account), rows) << input << " cut at " << cut;
       for (const Counter counter : {Counter::kBadLines, Counter::kSkippedLines, Counter::kBytesIn})
         EXPECT_EQ(account.counters[counter], expected.counters[counter])
             << input << " cut at " << cut;
@@ -60,12 +61,12 @@ TEST(IngestPipeline, GoesOnFromItsPrimerAtAnyByte) {
 
 TEST(Deduplicator, ForgetsWhatIsUndoneAndRemembersWhatThatPushedOut) {
   const StreamSpec spec = SpecOfFormat("csv");
-  Deduplicator deduplicator({0}, 2);
+  Deduplicator deduplicator(2);
   const auto admitted = [&](std::string_view text) {
-    const std::unique_ptr<IngestPipeline> pipeline = *IngestPipeline::Create(spec, false);
-    EXPECT_TRUE(pipeline->Add(text, Splitter::Edge::kEnd, 0).ok());
-    WriteBatch batch = pipeline->Take();
-    batch.RemoveDuplicates(deduplicator);
+    IngestPipeline pipeline(spec, /*resumes=*/false);
+    EXPECT_TRUE(pipeline.Add(text, Splitter::Edge::kEnd).ok());
+    WriteBatch batch = pipeline.Take();
+    batch.RemoveDuplicates(std::array{size_t{0}}, deduplicator);
     return batch.account.counters[Counter::kRowsIn];
   };
   EXPECT_EQ(admitted("1,x\n2,x\n"), 2);

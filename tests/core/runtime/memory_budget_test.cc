@@ -7,29 +7,20 @@ namespace {
 
 TEST(MemoryBudget, RefusesFromTheLimitOn) {
   MemoryBudget budget(1000, 2);
-  budget.HearOfOthers(400);
-  EXPECT_TRUE(budget.Admit(599).ok());
-  EXPECT_FALSE(budget.Admit(600).ok());
+  budget.Hear(0, 400);
+  budget.Hear(1, 599);
+  EXPECT_TRUE(budget.Admit().ok());
+  budget.Hear(1, 600);
+  EXPECT_FALSE(budget.Admit().ok());
+  budget.Hear(0, 10);
+  EXPECT_TRUE(budget.Admit().ok());
 }
 
-TEST(MemoryBudget, ConfersAfterEachStepUpFromItsLeast) {
-  MemoryBudget budget(3200, 4);
-  EXPECT_FALSE(budget.MustConfer(100));
-  EXPECT_TRUE(budget.MustConfer(101));
-  EXPECT_FALSE(budget.MustConfer(201));
-  EXPECT_TRUE(budget.MustConfer(900));
-  // The others may have taken what this one freed.
-  EXPECT_FALSE(budget.MustConfer(10));
-  EXPECT_TRUE(budget.MustConfer(111));
-}
-
-TEST(MemoryBudget, ALoneWorkerNeverConfers) { EXPECT_FALSE(MemoryBudget(3200).MustConfer(5000)); }
-
-TEST(MemoryBudget, BatchesShrinkWithWidthAndWithTheLimit) {
-  EXPECT_EQ(MemoryBudget().MaxBatchBytes(128), kMiB);
-  EXPECT_EQ(MemoryBudget().MaxBatchBytes(kMaxColumns), 32 * kKiB);
-  EXPECT_EQ(MemoryBudget(1).MaxBatchBytes(32), 256 * kKiB);
-  EXPECT_EQ(MemoryBudget(1).MaxBatchBytes(kMaxColumns), 2 * kKiB);
+TEST(MemoryBudget, MorselsShrinkWithWidthAndWithTheLimit) {
+  EXPECT_EQ(MaxMorselBytes(128, kDefaultMemoryBytes), kMiB);
+  EXPECT_EQ(MaxMorselBytes(kMaxColumns, kDefaultMemoryBytes), 32 * kKiB);
+  EXPECT_EQ(MaxMorselBytes(32, 1), 256 * kKiB);
+  EXPECT_EQ(MaxMorselBytes(kMaxColumns, 1), 2 * kKiB);
 }
 
 }  // namespace

@@ -11,28 +11,32 @@ namespace {
 void AppendLabels(Table& table, size_t count) {
   RecordBatch frame(std::vector{Type::kCategory});
   for (size_t i = 0; i < count; ++i)
-    frame.columns[0]->PushString(absl::StrCat("label ", table.end_position() + i));
-  frame.ForEachBatch([&](const Batch& batch) { table.Append(batch, 0, kInfinity); });
+    frame.columns[0]->PushString(absl::StrCat("label ", table.end_ordinal() + i));
+  frame.ForEachBatch([&](Batch batch) {
+    batch.ordinal = table.end_ordinal();
+    table.Append(batch, 0, nullptr);
+    table.Advance({.end_ordinal = batch.ordinal + batch.size});
+  });
 }
 
 TEST(Table, FreesLabelsWithTheLastSnapshotThatUsesThem) {
-  Table table({Type::kCategory}, {.rows = 1000}, std::nullopt, 0);
+  Table table({Type::kCategory}, {.rows = 1000}, std::nullopt);
   AppendLabels(table, 900);
   Snapshot snapshot = table.TakeSnapshot();
   const std::weak_ptr<StringDictionary> labels = snapshot.blocks.front()->columns[0]->labels;
   AppendLabels(table, 50'000);
 
   EXPECT_EQ(snapshot.CountRows(), 900);
-  EXPECT_EQ(snapshot.BatchAt(*snapshot.blocks.front(), 0).column(0).StringAt(3), "label 3");
+  EXPECT_EQ(BlockReader().BatchAt(*snapshot.blocks.front(), 0, 4).column(0).StringAt(3), "label 3");
   snapshot = table.TakeSnapshot();
   EXPECT_EQ(snapshot.CountRows(), 1000);
   EXPECT_TRUE(labels.expired());
 }
 
 TEST(Table, GivesBackAllMemoryOnceAnotherWorkerHasTheRows) {
-  Table table({Type::kCategory}, {.rows = 1000}, std::nullopt, 0);
+  Table table({Type::kCategory}, {.rows = 1000}, std::nullopt);
   AppendLabels(table, 777);
-  table.EvictBefore(777);
+  table.Advance({.end_ordinal = 1777});
   EXPECT_EQ(table.MemoryBytes(), 0);
 }
 

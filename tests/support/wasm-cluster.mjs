@@ -1,0 +1,100 @@
+// The WebAssembly twin of cluster.h and native_twin.cc.
+
+import { Core, coreModule, toJson } from '../../dist/internal.js';
+import { Random } from './random.mjs';
+
+const ENGINE = -1;
+
+export class WasmCluster {
+  attachment;
+  /** By sender and receiver. None is empty. */
+  #channels = new Map();
+  #module;
+  #engine;
+  #workers;
+  #random;
+
+  static async open(workers, seed) {
+    return new WasmCluster((await Core.create(await coreModule())).module, workers, seed);
+  }
+
+  constructor(module, workers, seed) {
+    this.#module = module;
+    this.#engine = new module.Engine(workers, undefined);
+    this.#workers = Array.from({ length: workers }, (_, index) => new module.Worker(index, workers, undefined));
+    this.#random = new Random(seed);
+  }
+
+  createStream = ({ options }) => this.#engine.createStream(toJson(options));
+  query = ({ id, options }) => this.#engine.query(id, toJson(options), false);
+  takeSnapshot = ({ id, options }) => this.#engine.takeSnapshot(id, toJson(options));
+  addWindow = ({ id, options, now }) => this.#engine.addWindow(id, toJson(options), now);
+  read = ({ id, options, now }) => this.#engine.read(id, toJson(options), now);
+  takeCensus = ({ id }) => this.#engine.takeCensus(id);
+  statistics = ({ id }) => this.#engine.statistics(id);
+  close = ({ id }) => this.#engine.close(id);
+  openInput = ({ id, worker, events }) => this.#workers[worker].openInput(id, id, events, false);
+
+  push({ id, edge, now }, data) {
+    for (let rest = data; rest.length > 0; ) {
+      const room = this.#engine.room(id);
+      const part = rest.subarray(0, room.length);
+      room.set(part);
+      rest = rest.subarray(part.length);
+      this.#engine.push(id, part.length, rest.length > 0, now);
+    }
+    this.#engine.flush(id, edge, now);
+  }
+
+  feed({ id, worker, edge, now }, data) {
+    this.#workers[worker].reserve(id, data.length).set(data);
+    this.#workers[worker].feed(id, data.length, edge, now);
+  }
+
+  kill({ worker }) {
+    this.#collect();
+    for (const [key, { from, to }] of this.#channels) {
+      if (from === worker || to === worker) this.#channels.delete(key);
+    }
+    this.#workers[worker].delete();
+    this.#workers[worker] = new this.#module.Worker(worker, this.#workers.length, undefined);
+    this.#engine.replaceWorker(worker, 'a worker died');
+  }
+
+  run({ moves }) {
+    for (let made = 0; made < moves; made++) {
+      this.#collect();
+      const choices = [
+        ...this.#workers.filter((worker) => worker.busy()).map((worker) => () => worker.step()),
+        ...[...this.#channels.keys()].map((key) => () => this.#deliver(key)),
+      ];
+      if (choices.length === 0) break;
+      this.#random.pick(choices)();
+    }
+    const events = [];
+    for (let event = this.#engine.nextEvent(); event; event = this.#engine.nextEvent()) events.push(event);
+    return events;
+  }
+
+  #party(index) {
+    return index === ENGINE ? this.#engine : this.#workers[index];
+  }
+
+  #collect() {
+    for (const from of [ENGINE, ...this.#workers.keys()]) {
+      const sender = this.#party(from);
+      for (let to = sender.nextEnvelope(); to !== undefined; to = sender.nextEnvelope()) {
+        const key = `${from} ${to}`;
+        if (!this.#channels.has(key)) this.#channels.set(key, { from, to, waiting: [] });
+        this.#channels.get(key).waiting.push(sender.viewMessage().slice());
+        if (sender.viewAttachment?.().length > 0) this.attachment = sender.viewAttachment().slice();
+      }
+    }
+  }
+
+  #deliver(key) {
+    const { to, waiting } = this.#channels.get(key);
+    if (waiting.length === 1) this.#channels.delete(key);
+    this.#party(to).receive(waiting.shift());
+  }
+}
