@@ -24,7 +24,7 @@ struct RowCounts {
   double dropped = 0;
 };
 
-// Keeps the last parcel, so that its messages can be read in place.
+// Keeps the last delivery, so that its messages can be read in place.
 class BoundFanout {
  public:
   static absl::StatusOr<std::unique_ptr<BoundFanout>> Create(const std::string& options) {
@@ -46,23 +46,23 @@ class BoundFanout {
     return fanout_.Add(batch, batch.rows());
   }
 
-  void Join(uint32_t receiver) { parcel_ = fanout_.Join(receiver); }
-  void End(uint32_t receiver) { parcel_ = fanout_.End(receiver); }
+  void Join(uint32_t receiver) { delivery_ = fanout_.Join(receiver); }
+  void End(uint32_t receiver) { delivery_ = fanout_.End(receiver); }
   void Sent(uint32_t receiver) { fanout_.Sent(receiver); }
   void Leave(uint32_t receiver) { fanout_.Leave(receiver); }
 
-  // Gives the receiver of the new parcel, if there is one.
+  // Gives the receiver of the new delivery, if there is one.
   std::optional<double> Deal() {
-    std::optional<Fanout::Parcel> parcel = fanout_.Deal();
-    if (!parcel) return std::nullopt;
-    parcel_ = *std::move(parcel);
-    return parcel_.receiver;
+    std::optional<Fanout::Delivery> delivery = fanout_.Deal();
+    if (!delivery) return std::nullopt;
+    delivery_ = *std::move(delivery);
+    return delivery_.receiver;
   }
 
-  std::vector<BytesView> ViewParcel() const {
+  std::vector<BytesView> ViewDelivery() const {
     std::vector<BytesView> views;
-    views.reserve(parcel_.messages.size());
-    for (const std::string& message : parcel_.messages) views.push_back({message});
+    views.reserve(delivery_.messages.size());
+    for (const std::string& message : delivery_.messages) views.push_back({message});
     return views;
   }
 
@@ -75,7 +75,7 @@ class BoundFanout {
  private:
   EmitterOptions options_;
   Fanout fanout_;
-  Fanout::Parcel parcel_;
+  Fanout::Delivery delivery_;
 };
 
 }  // namespace
@@ -99,7 +99,7 @@ EMSCRIPTEN_BINDINGS(fanout) {
       .function("sent(receiver)", &BoundFanout::Sent)
       .function("leave(receiver)", &BoundFanout::Leave)
       .function("deal", &BoundFanout::Deal)
-      .function("viewParcel", &BoundFanout::ViewParcel)
+      .function("viewDelivery", &BoundFanout::ViewDelivery)
       .function("counts", &BoundFanout::Counts);
 }
 

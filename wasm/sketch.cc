@@ -1,6 +1,7 @@
 // The count of distinct values.
 
 #include "core/base/hash.h"
+#include "core/base/text/number_text.h"
 #include "core/function/sketch/distinct_sketch.h"
 #include "wasm/bridge.h"
 
@@ -16,6 +17,13 @@ Bytes SketchToBytes(const DistinctSketch& sketch) { return {sketch.ToBytes()}; }
 
 void AddNumber(DistinctSketch& sketch, double value) { sketch.Add(HashNumber(value)); }
 
+absl::Status AddInteger(DistinctSketch& sketch, const std::string& digits) {
+  const std::optional<Int128> value = ParseInteger(digits);
+  if (!value) return BadInput("a sketch takes integers of up to 128 bits");
+  sketch.Add(HashInteger(*value));
+  return absl::OkStatus();
+}
+
 void AddText(DistinctSketch& sketch, const std::string& value) { sketch.Add(HashText(value)); }
 
 }  // namespace
@@ -24,6 +32,7 @@ EMSCRIPTEN_BINDINGS(sketch) {
   emscripten::class_<DistinctSketch>("DistinctSketch")
       .constructor()
       .function("addNumber(value)", &AddNumber)
+      .function("addInteger(digits)", &AddInteger)
       .function("addText(value)", &AddText)
       .function("merge(other)", &DistinctSketch::Merge)
       .function("load(bytes)", &LoadSketch)

@@ -10,7 +10,8 @@ namespace {
 class BoundWorker {
  public:
   BoundWorker(uint32_t index, uint32_t workers, std::optional<double> memory_bytes)
-      : worker_({workers, static_cast<uint64_t>(memory_bytes.value_or(kDefaultMemoryBytes))}, index) {}
+      : worker_({workers, static_cast<uint64_t>(memory_bytes.value_or(kDefaultMemoryBytes))},
+                index) {}
 
   absl::Status Receive(Input bytes) {
     MR_ASSIGN_OR_RETURN(runtime::Message message, ReadMessage(std::move(bytes)));
@@ -44,7 +45,8 @@ class BoundWorker {
 
   absl::StatusOr<Json> FeedMessages(uint32_t input, const Input& ends, double now) {
     const size_t count = ends.view().size() / sizeof(uint32_t);
-    return FedToJson(worker_.FeedMessages(input, WireReader(ends.view()).GetArray<uint32_t>(count), now));
+    return FedToJson(
+        worker_.FeedMessages(input, WireReader(ends.view()).GetArray<uint32_t>(count), now));
   }
 
   uint32_t CountWaiting(uint32_t input) const { return worker_.CountWaiting(input); }

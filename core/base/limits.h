@@ -208,11 +208,11 @@ inline constexpr size_t kMaxStreamBytes = 64 * kMiB;
 // Closing a scope recurses once for each level.
 inline constexpr int kMaxScopeDepth = 256;
 
-// The server moves and stores rows in parcels, which end at whichever of these
-// comes first. Its journal forgets a parcel at a time.
+// The server moves and stores rows in row groups, which end at whichever of these
+// comes first. Its journal forgets a row group at a time.
 inline constexpr size_t kRowGroupRows = 32 * kKiB;
 inline constexpr size_t kRowGroupBytes = kMiB;
-static_assert(kRowGroupRows + kBatchRows <= kSentFrameRows, "a parcel is one frame");
+static_assert(kRowGroupRows + kBatchRows <= kSentFrameRows, "a row group is one frame");
 
 // A request is decoded whole before any of it is stored.
 inline constexpr size_t kDefaultBodyBytes = 64 * kMiB;

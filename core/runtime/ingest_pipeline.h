@@ -48,7 +48,7 @@ class IngestPipeline {
 
   WriteBatch Take();
 
-  // Has each parcel packed while it is still in this core's cache.
+  // Has each row group packed while it is still in this core's cache.
   void PackRowGroups() { packs_ = true; }
 
   RecordFramer& framer() { return framer_; }

@@ -23,8 +23,10 @@ NamedText SplitNamed(std::string_view argument) {
   if (named) return {std::string(name), std::string(argument.substr(equals + 1))};
 
   const absl::StatusOr<ParsedExpression> syntax = ParseExpression(argument);
-  const bool plain = syntax.ok() && (syntax->kind == ParsedExpression::Kind::kName ||
-                                     (BuiltinCatalog().AggregateCalled(*syntax) != nullptr && syntax->operands.empty()));
+  const bool plain =
+      syntax.ok() &&
+      (syntax->kind == ParsedExpression::Kind::kName ||
+       (BuiltinCatalog().AggregateCalled(*syntax) != nullptr && syntax->operands.empty()));
   return {plain ? syntax->text : std::string(argument), std::string(argument)};
 }
 
@@ -35,7 +37,8 @@ absl::Status NoteUses(std::string_view expression, std::optional<Type> expected,
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::vector<NamedText>> ReadKeys(const QueryOptions& options, std::vector<NameUse>& uses) {
+absl::StatusOr<std::vector<NamedText>> ReadKeys(const QueryOptions& options,
+                                                std::vector<NameUse>& uses) {
   std::vector<NamedText> keys;
   if (options.every) {
     if (!options.time) return BadOption("--every needs --time, to say which column holds the time");
@@ -43,7 +46,8 @@ absl::StatusOr<std::vector<NamedText>> ReadKeys(const QueryOptions& options, std
     Options reader(given, "query");
     const double every = reader.Duration("--every").value_or(0);
     MR_RETURN_IF_ERROR(reader.Finish());
-    keys.push_back({"t", absl::StrFormat("bucket(%s, %.0f)", NameAsExpression(*options.time), every)});
+    keys.push_back(
+        {"t", absl::StrFormat("bucket(%s, %.0f)", NameAsExpression(*options.time), every)});
   }
   for (const std::string& argument : options.by) {
     const NamedText key = SplitNamed(argument);
@@ -81,8 +85,7 @@ absl::Status AskForGroups(const QueryOptions& options, QueryFlags& flags) {
 
 absl::Status AskForRows(const QueryOptions& options, QueryFlags& flags) {
   if (options.having) return BadOption("--having needs --by or --agg; to choose rows, use --where");
-  for (const std::string& name : options.select)
-    flags.uses.push_back({.name = name, .bare = true});
+  for (const std::string& name : options.select) flags.uses.push_back({.name = name, .bare = true});
   for (const std::string& key : options.sort)
     flags.uses.push_back({.name = std::string(absl::StripPrefix(key, "-")), .sorts = true});
   flags.query.select = options.select;
@@ -95,16 +98,14 @@ absl::Status AskForRows(const QueryOptions& options, QueryFlags& flags) {
 
 absl::StatusOr<QueryFlags> QueryFlags::FromOptions(const QueryOptions& options) {
   QueryFlags flags{.aggregates =
-                         !options.by.empty() || !options.aggregates.empty() || options.every};
-  MR_RETURN_IF_ERROR(flags.aggregates ? AskForGroups(options, flags)
-                                         : AskForRows(options, flags));
+                       !options.by.empty() || !options.aggregates.empty() || options.every};
+  MR_RETURN_IF_ERROR(flags.aggregates ? AskForGroups(options, flags) : AskForRows(options, flags));
   if (options.where) {
     MR_RETURN_IF_ERROR(NoteUses(*options.where, Type::kBool, flags.uses));
     flags.query.filters.push_back({*options.where});
   }
   if (options.time) flags.uses.push_back({*options.time, Type::kDate});
-  for (const std::string& name : options.dedup)
-    flags.uses.push_back({.name = name, .bare = true});
+  for (const std::string& name : options.dedup) flags.uses.push_back({.name = name, .bare = true});
   flags.query.modifiers = {options.having, options.sort, options.limit.value_or(kNoLimit)};
   return flags;
 }

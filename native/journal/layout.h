@@ -11,6 +11,7 @@ namespace millrace {
 inline constexpr uint64_t kJournalVersion = 2;
 inline constexpr uint64_t kJournalApplicationId = 0x4D4C5243;  // "MLRC"
 
+// `parcels` is the stored name of row groups.
 inline constexpr const char* kJournalTables = R"(
 CREATE TABLE journal (commits INTEGER NOT NULL) STRICT;
 INSERT INTO journal VALUES (0);

@@ -12,8 +12,8 @@ namespace {
 // Far below SQLite's limit on one value.
 constexpr size_t kTotalsPartBytes = 64 * kMiB;
 
-// What a parcel costs to store and to replay, apart from its rows.
-constexpr size_t kParcelOverheadBytes = kKiB;
+// What a row group costs to store and to replay, apart from its rows.
+constexpr size_t kRowGroupOverheadBytes = kKiB;
 
 template <typename T>
 T OrDamaged(absl::StatusOr<T> stored) {
@@ -26,8 +26,8 @@ bool ReadsAs(Type stored, Type wanted) {
          (IsNumberOrDate(stored) && IsNumberOrDate(wanted));
 }
 
-uint32_t ParcelChecksum(uint64_t end_row, double time, std::string_view account,
-                        std::string_view packed) {
+uint32_t RowGroupChecksum(uint64_t end_row, double time, std::string_view account,
+                          std::string_view packed) {
   WireWriter numbers;
   numbers.Put(end_row);
   numbers.Put(time);
@@ -90,11 +90,11 @@ StreamLog::Appended StreamLog::Append(Database& database, const WriteBatch& batc
         "RETURNING parcels, rows, layout",
         rows, name_);
     if (!stream.Next()) throw Failure(JournalDamaged("a stream has gone from it"));
-    appended.last_parcel = stream.Count(0);
-    appended.bytes += kParcelOverheadBytes + account.size() + packed.size();
+    appended.last_group = stream.Count(0);
+    appended.bytes += kRowGroupOverheadBytes + account.size() + packed.size();
     database.Run("INSERT INTO parcels VALUES (?, ?, ?, ?, ?, ?, nullif(?, ''), ?, ?)", name_,
                  stream.Count(0), stream.Count(1), rows, arrival_time, stream.Count(2), account,
-                 ParcelChecksum(stream.Count(1), arrival_time, account, packed), Blob{packed});
+                 RowGroupChecksum(stream.Count(1), arrival_time, account, packed), Blob{packed});
     account.clear();
   };
   if (batch.groups.empty()) append(0, "");
@@ -106,7 +106,7 @@ StreamLog::Appended StreamLog::Append(Database& database, const WriteBatch& batc
 void StreamLog::Save(Database& database, const Checkpoint& checkpoint) const {
   const uint64_t previous =
       database.Count("SELECT checkpoint ->> 'parcel' FROM streams WHERE name = ?", name_);
-  if (checkpoint.parcel < previous) return;  // It was overtaken while the workers saved.
+  if (checkpoint.group < previous) return;  // It was overtaken while the workers saved.
   const std::string text = Json::Object({{"parcel", checkpoint.group},
                                          {"standing", checkpoint.metadata.ToJson(spec_.schema())},
                                          {"account", checkpoint.account.ToJson(spec_.schema())}})
@@ -143,9 +143,10 @@ StreamLog::Checkpoint StreamLog::LoadCheckpoint(Database& database) const {
   if (!stream.Next() || stream.IsNull(0)) return {};
   if (Checksum({stream.Bytes(0)}) != stream.Count(1)) throw Failure(changed);
   const Json saved = stream.Parsed(0);
-  Checkpoint checkpoint{saved["parcel"].count(),
-                        CheckpointMetadata::FromJson(saved["standing"], spec_.schema(), saved["timeColumn"].text()),
-                        StreamMetrics::FromJson(saved["account"], spec_.schema())};
+  Checkpoint checkpoint{
+      saved["parcel"].count(),
+      CheckpointMetadata::FromJson(saved["standing"], spec_.schema(), saved["timeColumn"].text()),
+      StreamMetrics::FromJson(saved["account"], spec_.schema())};
 
   for (Rows parts = database.Query("SELECT id, checksum, bytes FROM windows JOIN totals ON "
                                    "window_id = id WHERE stream = ? ORDER BY name, part",
@@ -175,7 +176,7 @@ void StreamLog::Replay(Database& database, const Checkpoint& checkpoint,
        rows.Next();) {
     const uint64_t end_row = rows.Count(1);
     const std::string_view packed = rows.Bytes(6);
-    require(ParcelChecksum(end_row, rows.Number(2), rows.Bytes(4), packed) == rows.Count(5),
+    require(RowGroupChecksum(end_row, rows.Number(2), rows.Bytes(4), packed) == rows.Count(5),
             " fail their checksum");
     RowGroup group{.seq = rows.Count(0),
                    .arrival_time = rows.Number(2),
@@ -184,9 +185,9 @@ void StreamLog::Replay(Database& database, const Checkpoint& checkpoint,
     if (!packed.empty())
       group.rows = WithTodaysColumns(OrDamaged(UnpackRows(packed, then.types())), then);
     group.first_row = end_row - group.rows.rows();
-    require(next_row ? group.first_row == *next_row
-                     : group.first_row <= checkpoint.metadata.begin_row,
-            " are missing");
+    require(
+        next_row ? group.first_row == *next_row : group.first_row <= checkpoint.metadata.begin_row,
+        " are missing");
     require(group.seq <= checkpoint.group || group.seq == next_seq++, " are missing");
     next_row = end_row;
     visit(group);

@@ -17,7 +17,7 @@ namespace millrace {
 // that changes, so a transaction that fails leaves nothing to put right.
 class StreamLog {
  public:
-  // The stream as it stood after one parcel.
+  // The stream as it stood after one row group.
   struct Checkpoint {
     uint64_t group = 0;
     CheckpointMetadata metadata;
@@ -38,12 +38,12 @@ class StreamLog {
     std::string name;
     Json definition;     // Null if a command has dropped one of the configuration's.
     Json configured;     // What the configuration last said, if it has this window.
-    uint64_t since = 0;  // The last parcel before it.
+    uint64_t since = 0;  // The last row group before it.
     double time = 0;
   };
 
   struct Appended {
-    uint64_t last_parcel = 0;
+    uint64_t last_group = 0;
     uint64_t bytes = 0;
   };
 
@@ -59,11 +59,11 @@ class StreamLog {
 
   Appended Append(Database& database, const WriteBatch& batch, double arrival_time) const;
 
-  // Also forgets the parcels that are no longer needed.
+  // Also forgets the row groups that are no longer needed.
   void Save(Database& database, const Checkpoint& checkpoint) const;
   Checkpoint LoadCheckpoint(Database& database) const;
 
-  // Shows `visit` each parcel that is kept, in order and with today's columns. It throws if one
+  // Shows `visit` each row group that is kept, in order and with today's columns. It throws if one
   // that `checkpoint` needs is missing or changed.
   void Replay(Database& database, const Checkpoint& checkpoint,
               const std::function<void(const RowGroup&)>& visit) const;

@@ -51,8 +51,7 @@ Json Catalog::Describe() const {
 Task<Json> Catalog::Statistics() {
   Json all = Json::Object();
   for (ServedStream& stream : streams_) {
-    all.Add(stream.config().name,
-            co_await stream.Statistics());
+    all.Add(stream.config().name, co_await stream.Statistics());
   }
   co_return all;
 }

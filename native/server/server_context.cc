@@ -14,11 +14,15 @@ size_t CoreCount() { return std::max(1U, std::thread::hardware_concurrency()); }
 ServerContext::ServerContext(Config config)
     : config_(std::move(config)),
       journal_(config_.data),
-      engine_({static_cast<uint32_t>(config_.workers > 0 ? config_.workers : std::min<size_t>(CoreCount(), kMaxWorkers)), UINT64_MAX},
-              [this](runtime::Id stream) {
-                const std::scoped_lock lock(observers_mutex_);
-                if (const auto found = observers_.find(stream); found != observers_.end()) found->second();
-              }),
+      engine_(
+          {static_cast<uint32_t>(config_.workers > 0 ? config_.workers
+                                                     : std::min<size_t>(CoreCount(), kMaxWorkers)),
+           UINT64_MAX},
+          [this](runtime::Id stream) {
+            const std::scoped_lock lock(observers_mutex_);
+            if (const auto found = observers_.find(stream); found != observers_.end())
+              found->second();
+          }),
       inputs_(CoreCount()),
       stream_loops_(std::clamp<size_t>(config_.streams.size(), 1, CoreCount())),
       flows_(Must(Host::Create({.context = &front_.context()}))) {

@@ -7,8 +7,8 @@
 #include <memory>
 #include <mutex>
 
-#include "native/base/threaded_engine.h"
 #include "native/base/loop.h"
+#include "native/base/threaded_engine.h"
 #include "native/flow/scope.h"
 #include "native/journal/journal.h"
 #include "native/server/config.h"

@@ -41,8 +41,7 @@ ServedStream::ServedStream(ServerContext& context, const StreamConfig& config,
       changed_(std::move(changed)),
       rows_(Must(context.flows().MakeHub<RowFrames>())),
       state_(config, context.engine()) {
-  if (config.spec.dedup_last > 0)
-    deduplicator_.emplace(config.spec.dedup_last);
+  if (config.spec.dedup_last > 0) deduplicator_.emplace(config.spec.dedup_last);
 }
 
 // What a command did to a window stands until the configuration says something new about it.
@@ -167,7 +166,7 @@ void ServedStream::Write(Database& database, Change& change) {
 
 void ServedStream::Apply(const Change& change) {
   groups_in_flight_ += change.batch.groups.size();
-  state_.Apply(change.batch, change.time, change.appended.last_parcel,
+  state_.Apply(change.batch, change.time, change.appended.last_group,
                [this] { loop_.Post([this] { NoteStored(); }); });
   if (listeners_.use_count() > 1) PublishRows(change.batch);
   Changed();
@@ -197,7 +196,7 @@ void ServedStream::PublishRows(const WriteBatch& batch) {
     encoder->Begin(messages);
     if (const absl::Status fault = encoder->Write(group.rows, messages); !fault.ok())
       state_.NoteError(fault);
-    RowFrames published{parcels_published_++};
+    RowFrames published{groups_published_++};
     for (std::string& frame : messages)
       published.frames.push_back(std::make_shared<const std::string>(std::move(frame)));
     rows_.Publish(std::move(published));
@@ -247,7 +246,7 @@ Task<> ServedStream::Checkpoint() {
   if (config_.durable) co_await loop_.Run(SaveCheckpoint());
 }
 
-// A failure loses nothing: the parcels stay until a later checkpoint is written.
+// A failure loses nothing: the row groups stay until a later checkpoint is written.
 Task<> ServedStream::SaveCheckpoint() {
   bytes_since_checkpoint_ = 0;
   const StreamLog::Checkpoint checkpoint = co_await state_.TakeCheckpoint();

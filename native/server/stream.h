@@ -26,7 +26,7 @@ class ServedStream {
     std::function<void(Database&, const StreamMetrics&)> record;
   };
 
-  // A parcel as vectro frames that stand alone.
+  // A row group as vectro frames that stand alone.
   struct RowFrames {
     uint64_t number = 0;
     std::vector<Push> frames;
@@ -112,7 +112,7 @@ class ServedStream {
   size_t groups_in_flight_ = 0;
   std::vector<Resume> waiting_writers_;
   uint64_t counted_bytes_ = 0;
-  uint64_t parcels_published_ = 0;
+  uint64_t groups_published_ = 0;
   uint64_t bytes_since_checkpoint_ = 0;
   uint64_t checkpoint_due_bytes_ = kCheckpointBytes;
   bool checkpointing_ = false;

@@ -1,4 +1,3 @@
-#include "native/base/clock.h"
 #include "native/server/stream_state.h"
 
 #include <algorithm>
@@ -7,6 +6,7 @@
 #include <utility>
 
 #include "core/base/failure.h"
+#include "native/base/clock.h"
 #include "native/server/names.h"
 
 namespace millrace {
@@ -58,7 +58,8 @@ Task<runtime::Answer> Ask(ThreadedEngine& engine,
 void StreamState::Create(runtime::StreamSettings settings) {
   settings.is_deduplicated = true;
   Must(engine_.Run([&](Engine& engine) {
-    return id_ = engine.CreateStream(std::make_shared<StreamSpec>(config_.spec), std::move(settings));
+    return id_ =
+               engine.CreateStream(std::make_shared<StreamSpec>(config_.spec), std::move(settings));
   }));
 }
 
@@ -71,15 +72,15 @@ void StreamState::Restore(Database& database, const StreamLog& log,
 
   // A window that has no totals was made after the checkpoint, from the rows kept at that time.
   bool resumed = false;
-  const auto come_to = [&](uint64_t parcel) {
+  const auto come_to = [&](uint64_t seq) {
     if (!std::exchange(resumed, true)) {
       Must(engine_.Run([&](Engine& engine) { return engine.Resume(id_, metadata.position); }));
       metrics_ = checkpoint.account;
-      last_parcel_ = checkpoint.parcel;
+      last_group_ = checkpoint.group;
       last_arrival_ = metadata.position.last_arrival;
       restored_future_rows_ = metadata.future_rows;
     }
-    for (; !windows.empty() && windows.front().since < parcel; windows.pop_front())
+    for (; !windows.empty() && windows.front().since < seq; windows.pop_front())
       Define(windows.front(), std::exchange(checkpoint.totals[windows.front().id], ""));
   };
   const auto room = std::make_shared<std::counting_semaphore<>>(kReplayedAtOnce);
@@ -88,7 +89,7 @@ void StreamState::Restore(Database& database, const StreamLog& log,
     WriteBatch batch{{}, group.account};
     if (group.rows.rows() > 0) batch.groups.push_back({group.rows});
     if (const uint64_t evicted = metadata.begin_row - std::min(metadata.begin_row, group.first_row);
-        group.seq > checkpoint.parcel) {
+        group.seq > checkpoint.group) {
       come_to(group.seq);
       if (!batch.groups.empty()) room->acquire();
       Apply(batch, group.arrival_time, group.seq, stored);
@@ -102,22 +103,22 @@ void StreamState::Restore(Database& database, const StreamLog& log,
   Must(engine_.Run([&](Engine& engine) { return engine.TakeCensus(id_); }));
 }
 
-// A parcel's number picks its worker, so that after a restart sums round as they did before.
-void StreamState::SendRows(RecordBatch rows, uint64_t parcel, double arrival_time,
+// A row group's number picks its worker, so that after a restart sums round as they did before.
+void StreamState::SendRows(RecordBatch rows, uint64_t seq, double arrival_time,
                            const std::function<void()>& stored) {
-  const auto worker = static_cast<uint32_t>(parcel % engine_.workers());
+  const auto worker = static_cast<uint32_t>(seq % engine_.workers());
   const auto send = [&](Engine& engine) {
     return engine.Send(id_, worker, {.rows = std::move(rows)}, arrival_time);
   };
   engine_.Start(send, [stored](const ThreadedEngine::Outcome&) { stored(); }).IgnoreError();
 }
 
-void StreamState::Apply(const WriteBatch& batch, double arrival_time, uint64_t last_parcel,
+void StreamState::Apply(const WriteBatch& batch, double arrival_time, uint64_t last_group,
                         const std::function<void()>& stored) {
-  last_parcel_ = last_parcel > 0 ? last_parcel : last_parcel_ + batch.groups.size();
-  uint64_t parcel = last_parcel_ - batch.groups.size();
+  last_group_ = last_group > 0 ? last_group : last_group_ + batch.groups.size();
+  uint64_t seq = last_group_ - batch.groups.size();
   for (const WriteBatch::RowGroup& group : batch.groups) {
-    SendRows(group.rows, ++parcel, arrival_time, stored);
+    SendRows(group.rows, ++seq, arrival_time, stored);
     last_arrival_ = std::max(last_arrival_, arrival_time);
     ++revision_;
   }
@@ -127,11 +128,13 @@ void StreamState::Apply(const WriteBatch& batch, double arrival_time, uint64_t l
 void StreamState::Define(const StreamLog::WindowEntry& entry, std::string_view saved_totals) {
   ++revision_;
   if (const auto old = windows_.extract(entry.name))
-    Must(engine_.Start([&](Engine& engine) { return engine.Close(old.mapped().engine_id); }, Ignore));
+    Must(engine_.Start([&](Engine& engine) { return engine.Close(old.mapped().engine_id); },
+                       Ignore));
   if (entry.definition.is_null()) return;
 
   WindowDefinition parsed = Must(WindowDefinition::Parse(entry.definition, config_.spec));
-  NamedWindow& named = windows_[entry.name] = {entry.id, entry.definition, std::move(parsed.alerts)};
+  NamedWindow& named =
+      windows_[entry.name] = {entry.id, entry.definition, std::move(parsed.alerts)};
   absl::StatusOr<std::vector<std::string>> shares = std::vector<std::string>();
   const auto add = [&](Engine& engine) {
     return engine.AddWindow(id_, std::move(parsed.window), entry.time, *std::move(shares));
@@ -146,12 +149,13 @@ void StreamState::Define(const StreamLog::WindowEntry& entry, std::string_view s
 }
 
 Task<StreamLog::Checkpoint> StreamState::TakeCheckpoint() const {
-  StreamLog::Checkpoint checkpoint{.parcel = last_parcel_, .account = metrics_};
+  StreamLog::Checkpoint checkpoint{.seq = last_group_, .account = metrics_};
   std::map<runtime::Id, uint64_t> journal_ids;
   for (const auto& [name, named] : windows_) journal_ids[named.engine_id] = named.id;
   const auto call = [&](Engine& engine) { return engine.TakeCensus(id_, /*saves_windows=*/true); };
   runtime::Census census = (co_await Ask(engine_, call)).census;
-  checkpoint.metadata = {census.begin_row, restored_future_rows_ + census.counters[Counter::kFuture],
+  checkpoint.metadata = {census.begin_row,
+                         restored_future_rows_ + census.counters[Counter::kFuture],
                          std::move(census.position)};
   for (auto& [window, shares] : census.saved_windows)
     checkpoint.totals[journal_ids.at(window)] = JoinShares(std::exchange(shares, {}));

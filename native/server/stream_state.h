@@ -32,16 +32,18 @@ class StreamState {
   };
 
   // Both must outlive this.
-  StreamState(const StreamConfig& config, ThreadedEngine& engine) : config_(config), engine_(engine) {}
+  StreamState(const StreamConfig& config, ThreadedEngine& engine)
+      : config_(config), engine_(engine) {}
 
-  // One of these two comes first, and blocks. Restore() reads the checkpoint and then the parcels,
-  // which `deduplicator` also sees if there is one. Of the windows, only those given come back.
+  // One of these two comes first, and blocks. Restore() reads the checkpoint and then the row
+  // groups, which `deduplicator` also sees if there is one. Of the windows, only those given come
+  // back.
   void Create(runtime::StreamSettings settings);
   void Restore(Database& database, const StreamLog& log, std::deque<StreamLog::WindowEntry> windows,
                Deduplicator* deduplicator);
 
-  // `stored` is called for each row group, on any thread. `last_parcel` is 0 if there is no journal.
-  void Apply(const WriteBatch& batch, double arrival_time, uint64_t last_parcel,
+  // `stored` is called for each row group, on any thread. `last_group` is 0 if there is no journal.
+  void Apply(const WriteBatch& batch, double arrival_time, uint64_t last_group,
              const std::function<void()>& stored);
 
   // Replaces any of that name. With a null definition, it drops it. It blocks if given totals.
@@ -72,7 +74,7 @@ class StreamState {
   runtime::StreamStats EngineStatistics() const;
 
  private:
-  void SendRows(RecordBatch rows, uint64_t parcel, double arrival_time,
+  void SendRows(RecordBatch rows, uint64_t seq, double arrival_time,
                 const std::function<void()>& stored);
 
   const StreamConfig& config_;
@@ -82,7 +84,7 @@ class StreamState {
   uint64_t revision_ = 0;
 
   StreamMetrics metrics_;
-  uint64_t last_parcel_ = 0;
+  uint64_t last_group_ = 0;
   double last_arrival_ = -kInfinity;
   uint64_t restored_future_rows_ = 0;
 

@@ -60,7 +60,8 @@ class SocketEmitter final : public Emitter {
     std::shared_ptr<EmitterConnection> outlet;
     bool joined = false;
     bool sending = false;
-    std::deque<Messages> parcels;  // The messages of each that have yet to be started, last first.
+    std::deque<Messages>
+        deliveries;  // The messages of each that have yet to be started, last first.
   };
 
   void RunAndAwait(const std::function<void()>& action, const std::function<bool()>& done) {
@@ -76,7 +77,7 @@ class SocketEmitter final : public Emitter {
 
   // Called after every change.
   void Advance() {
-    while (std::optional<Fanout::Parcel> parcel = fanout_.Deal()) Send(*std::move(parcel));
+    while (std::optional<Fanout::Delivery> delivery = fanout_.Deal()) Send(*std::move(delivery));
     if (waiter_ && (*waiter_->done)()) std::exchange(waiter_, std::nullopt)->finished.set_value();
   }
 
@@ -117,25 +118,25 @@ class SocketEmitter final : public Emitter {
         });
   }
 
-  void Send(Fanout::Parcel parcel) {
-    Peer& peer = peers_.at(parcel.receiver);
-    peer.parcels.emplace_back(std::make_move_iterator(parcel.messages.rbegin()),
-                              std::make_move_iterator(parcel.messages.rend()));
-    if (!peer.sending) SendNext(parcel.receiver);
+  void Send(Fanout::Delivery delivery) {
+    Peer& peer = peers_.at(delivery.receiver);
+    peer.deliveries.emplace_back(std::make_move_iterator(delivery.messages.rbegin()),
+                                 std::make_move_iterator(delivery.messages.rend()));
+    if (!peer.sending) SendNext(delivery.receiver);
   }
 
   void SendNext(uint64_t id) {
     const auto found = peers_.find(id);
     if (found == peers_.end()) return;
     Peer& peer = found->second;
-    for (; !peer.parcels.empty() && peer.parcels.front().empty(); peer.parcels.pop_front())
+    for (; !peer.deliveries.empty() && peer.deliveries.front().empty(); peer.deliveries.pop_front())
       fanout_.Sent(id);
-    peer.sending = !peer.parcels.empty();
+    peer.sending = !peer.deliveries.empty();
     if (closing_) Linger();
     if (!peer.sending) return closing_ ? std::shared_ptr(peer.outlet)->Finish(whole_) : void();
 
-    const auto message = std::make_shared<std::string>(std::move(peer.parcels.front().back()));
-    peer.parcels.front().pop_back();
+    const auto message = std::make_shared<std::string>(std::move(peer.deliveries.front().back()));
+    peer.deliveries.front().pop_back();
     peer.outlet->Send(*message, [this, id, message] {
       SendNext(id);
       Advance();
@@ -148,7 +149,7 @@ class SocketEmitter final : public Emitter {
     acceptor_.close();
     Linger();
     for (const auto& [id, peer] : Outlets())
-      peers_.at(id).joined ? Send(whole ? fanout_.End(id) : Fanout::Parcel{id}) : peer->Abort();
+      peers_.at(id).joined ? Send(whole ? fanout_.End(id) : Fanout::Delivery{id}) : peer->Abort();
   }
 
   void Linger() {

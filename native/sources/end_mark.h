@@ -23,7 +23,8 @@ inline EndMark EndMarkOf(const Json& target) {
 // Holds an input to its source's EndMark. Text has no mark.
 class EndMarkRule {
  public:
-  EndMarkRule(EndMark mark, const Format& format) : mark_(format.binary ? mark : EndMark::kIgnored) {}
+  EndMarkRule(EndMark mark, const Format& format)
+      : mark_(format.binary ? mark : EndMark::kIgnored) {}
 
   // Whether the framer is to stop at the mark.
   bool stops() const { return mark_ != EndMark::kIgnored; }

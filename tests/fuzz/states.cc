@@ -32,7 +32,9 @@ const std::vector<Json>& Questions() {
 
 TableInfo SampleTable() { return {SampleSchema(), kTimeColumn}; }
 
-SharedPlan SampleQuery(size_t index) { return PlanOfQuery(Questions()[index], SampleTable()).value(); }
+SharedPlan SampleQuery(size_t index) {
+  return PlanOfQuery(Questions()[index], SampleTable()).value();
+}
 
 std::string SamplePartial(size_t index, int times) {
   QueryExecutor scan(SampleQuery(index));

@@ -34,7 +34,8 @@ inline void AddRows(QueryExecutor& executor, const RecordBatch& rows, uint64_t o
   });
 }
 
-inline void AddRows(Window& window, const RecordBatch& rows, size_t time_column, AgreedTime& agreed) {
+inline void AddRows(Window& window, const RecordBatch& rows, size_t time_column,
+                    AgreedTime& agreed) {
   rows.ForEachBatch([&](Batch batch) {
     batch.ordinal = agreed.rows;
     window.Add(batch, Mask::All(batch.size),

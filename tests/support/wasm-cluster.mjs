@@ -21,7 +21,10 @@ export class WasmCluster {
   constructor(module, workers, seed) {
     this.#module = module;
     this.#engine = new module.Engine(workers, undefined);
-    this.#workers = Array.from({ length: workers }, (_, index) => new module.Worker(index, workers, undefined));
+    this.#workers = Array.from(
+      { length: workers },
+      (_, index) => new module.Worker(index, workers, undefined),
+    );
     this.#random = new Random(seed);
   }
 

@@ -31,13 +31,14 @@ export class DistinctSketch {
   add(value: Value | Date | undefined): this {
     if (value === null || value === undefined || Number.isNaN(value)) return this;
     if (value instanceof Date) return this.add(value.getTime());
-    if (typeof value !== 'string' && typeof value !== 'number' && typeof value !== 'boolean') {
+    if (!['string', 'number', 'bigint', 'boolean'].includes(typeof value)) {
       throw new MillraceError(
         'BAD_INPUT',
         `a sketch takes strings, numbers, bools and dates, not a ${typeof value}`,
       );
     }
     if (typeof value === 'string') this.#sketch.addText(value.replace(HALF_CHARACTERS, '\ufffd'));
+    else if (typeof value === 'bigint') this.#sketch.addInteger(String(value));
     else this.#sketch.addNumber(Number(value));
     return this;
   }

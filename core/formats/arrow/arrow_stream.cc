@@ -3,8 +3,8 @@
 #include <memory>
 
 #include "absl/strings/str_join.h"
-#include "core/formats/common/output/encoder.h"
 #include "core/formats/arrow/arrow_format.h"
+#include "core/formats/common/output/encoder.h"
 
 namespace millrace {
 

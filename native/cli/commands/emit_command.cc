@@ -1,6 +1,3 @@
-#include "core/execution/expression/builtin_catalog.h"
-#include "core/execution/query_executor.h"
-#include "core/planner/planner.h"
 #include "native/cli/commands/emit_command.h"
 
 #include <algorithm>
@@ -10,6 +7,9 @@
 #include <thread>
 
 #include "core/base/text/text.h"
+#include "core/execution/expression/builtin_catalog.h"
+#include "core/execution/query_executor.h"
+#include "core/planner/planner.h"
 #include "native/base/clock.h"
 #include "native/cli/commands/demo_orders.h"
 #include "native/cli/commands/pace.h"

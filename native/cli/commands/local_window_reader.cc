@@ -8,8 +8,8 @@
 #include "core/base/text/text.h"
 #include "core/formats/common/output/text_encoder.h"
 #include "native/base/clock.h"
-#include "native/cli/commands/window_reader.h"
 #include "native/cli/commands/parallel_reader.h"
+#include "native/cli/commands/window_reader.h"
 #include "native/cli/format_flags.h"
 #include "native/cli/input/open_input.h"
 #include "native/cli/output/figures.h"
@@ -73,8 +73,11 @@ class LocalWindowReader final : public WindowReader {
 
     window_.query = flags.query;
     read_.modifiers = std::exchange(window_.query.modifiers, {});
-    const auto add = [&](runtime::Engine& engine) { return engine.AddWindow(reader_->stream(), window_, 0); };
-    MR_RETURN_IF_ERROR(reader_->engine().Run(add, [&](runtime::Id id) { window_id_ = id; }).status());
+    const auto add = [&](runtime::Engine& engine) {
+      return engine.AddWindow(reader_->stream(), window_, 0);
+    };
+    MR_RETURN_IF_ERROR(
+        reader_->engine().Run(add, [&](runtime::Id id) { window_id_ = id; }).status());
     MR_RETURN_IF_ERROR(Ask(read_).status());
     if (!window_.slicing.running()) clock_ = DescribeClock(options_, inference);
     if (!on_screen_ && !clock_.empty()) plan_.notes.push_back(clock_);
@@ -122,7 +125,9 @@ class LocalWindowReader final : public WindowReader {
 
  private:
   absl::StatusOr<Result> Ask(const ReadSpec& read) {
-    const auto call = [&](runtime::Engine& engine) { return engine.Read(window_id_, read, WallClockMs()); };
+    const auto call = [&](runtime::Engine& engine) {
+      return engine.Read(window_id_, read, WallClockMs());
+    };
     MR_ASSIGN_OR_RETURN(runtime::Answer answer, reader_->engine().Run(call));
     return std::move(answer.result);
   }
@@ -133,9 +138,11 @@ class LocalWindowReader final : public WindowReader {
     glance.end = last_info_.end;
     const Slicing& slicing = window_.slicing;
     if (slices == 0 || slicing.running() || IsMissing(glance.end)) return absl::OkStatus();
-    MR_ASSIGN_OR_RETURN(const Result series,
-                        Ask({.slices = {.series = true, .newest = static_cast<int64_t>(slices)}, .time_name = ""}));
-    SortIntoSlices(series, {slicing.SliceOf(series.info.start), slicing.SliceOf(series.info.end) - 1}, glance);
+    MR_ASSIGN_OR_RETURN(
+        const Result series,
+        Ask({.slices = {.series = true, .newest = static_cast<int64_t>(slices)}, .time_name = ""}));
+    SortIntoSlices(
+        series, {slicing.SliceOf(series.info.start), slicing.SliceOf(series.info.end) - 1}, glance);
     return absl::OkStatus();
   }
 
@@ -145,11 +152,14 @@ class LocalWindowReader final : public WindowReader {
     RecordBatch rest = series.frame;
     rest.columns.erase(rest.columns.begin());
     const std::vector<std::string> groups = JsonRows(glance.result.schema, rest, glance.keys);
-    const std::vector<double>& values = rest.columns[glance.keys]->numbers;
+    const Column& values = *rest.columns[glance.keys];
+    if (values.is_string()) return;
     for (size_t row = 0; row < values.size(); ++row) {
       std::vector<double>& line = glance.slices[groups[row]];
       line.resize(range.last - range.first + 1, kMissing);
-      line[window_.slicing.SliceOf(starts[row]) - range.first] = values[row];
+      if (!values.Has(row)) continue;
+      line[window_.slicing.SliceOf(starts[row]) - range.first] =
+          values.is_float() ? values.numbers[row] : static_cast<double>(values.IntegerAt(row));
     }
   }
 
@@ -166,11 +176,12 @@ class LocalWindowReader final : public WindowReader {
   std::vector<std::string> DescribeLeftOut(const StreamMetrics& account) const {
     const uint64_t future = window_.slicing.running() ? 0 : account.counters[Counter::kFuture];
     std::vector<std::string> parts;
-    for (const auto& [count, reason] : {std::pair(last_info_.left_out.late, " late"),
-                                        {last_info_.left_out.no_time, " with no time"},
-                                        {future, " in the future (see --max-ahead)"},
-{last_info_.ahead, " too far ahead of the rest (see --max-ahead)"},
-                                        {last_info_.left_out.overflow, " past the limit on groups"}}) {
+    for (const auto& [count, reason] :
+         {std::pair(last_info_.left_out.late, " late"),
+          {last_info_.left_out.no_time, " with no time"},
+          {future, " in the future (see --max-ahead)"},
+          {last_info_.ahead, " too far ahead of the rest (see --max-ahead)"},
+          {last_info_.left_out.overflow, " past the limit on groups"}}) {
       if (count > 0) parts.push_back(Counted(count, "row") + reason);
     }
     return parts;

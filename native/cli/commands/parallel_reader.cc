@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "core/base/text/text.h"
-#include "native/base/clock.h"
 #include "core/execution/expression/builtin_catalog.h"
+#include "native/base/clock.h"
 
 namespace millrace {
 namespace {

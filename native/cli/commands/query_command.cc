@@ -28,7 +28,9 @@ absl::Status PrintAsTheyCome(ParallelReader& reader, Input& input, Printer& prin
   ParallelReader::Hooks hooks{.stored = print, .failed = [&] { printing.Stop(); }};
   // With a limit, the input is read no further than is printed: it may never end.
   if (to_print != kNoLimit)
-    hooks.may_read = [&](uint64_t turn) { return printing.Await(turn) && (turn == 0 || to_print > 0); };
+    hooks.may_read = [&](uint64_t turn) {
+      return printing.Await(turn) && (turn == 0 || to_print > 0);
+    };
   return reader.Run(input, hooks);
 }
 
@@ -52,15 +54,15 @@ absl::StatusOr<ExitStatus> RunQuery(const QueryOptions& options, Printer& printe
   MR_ASSIGN_OR_RETURN(const QueryFlags flags, QueryFlags::FromOptions(options));
   MR_ASSIGN_OR_RETURN(const FormatOptions given, ReadFormatFlags(options));
   MR_ASSIGN_OR_RETURN(const std::unique_ptr<OpenInput> open, OpenInput::Create(options));
-  MR_ASSIGN_OR_RETURN(const Inference inference,
-                      open->input().Sample(given, flags.streams_rows));
+  MR_ASSIGN_OR_RETURN(const Inference inference, open->input().Sample(given, flags.streams_rows));
   if (inference.blank && !flags.aggregates) {
     MR_RETURN_IF_ERROR(printer.Finish());
     return kDone;
   }
 
   MR_ASSIGN_OR_RETURN(const InputPlan plan, InputPlan::Create(options, flags, inference));
-  MR_ASSIGN_OR_RETURN(const std::unique_ptr<ParallelReader> reader, ParallelReader::Create(plan, options, &flags.query, flags.streams_rows));
+  MR_ASSIGN_OR_RETURN(const std::unique_ptr<ParallelReader> reader,
+                      ParallelReader::Create(plan, options, &flags.query, flags.streams_rows));
   if (!options.quiet) std::ranges::for_each(plan.notes, Log);
   uint64_t rows_to_print = flags.query.modifiers.limit;
   {
@@ -68,14 +70,18 @@ absl::StatusOr<ExitStatus> RunQuery(const QueryOptions& options, Printer& printe
     std::optional<ProgressBar> progress;
     if (!options.quiet && (!flags.streams_rows || IsRegularFile(STDOUT_FILENO)))
       progress.emplace(open->input(), open->TotalBytes());
-    MR_RETURN_IF_ERROR(flags.streams_rows ? PrintAsTheyCome(*reader, open->input(), printer, rows_to_print) : reader->Run(open->input(), {}));
+    MR_RETURN_IF_ERROR(flags.streams_rows
+                           ? PrintAsTheyCome(*reader, open->input(), printer, rows_to_print)
+                           : reader->Run(open->input(), {}));
   }
   if (const absl::Status unseen = reader->CheckFieldsTurnedUp(); !unseen.ok()) {
     if (!flags.streams_rows || rows_to_print > 0) return unseen;
     Log(absl::StrCat("as far as --limit let it read, ", unseen.message()));
   }
   if (!flags.streams_rows) {
-    const auto finish = [&](runtime::Engine& engine) { return engine.FinishStandingQuery(reader->stream()); };
+    const auto finish = [&](runtime::Engine& engine) {
+      return engine.FinishStandingQuery(reader->stream());
+    };
     MR_ASSIGN_OR_RETURN(const runtime::Answer answer, reader->engine().Run(finish));
     MR_RETURN_IF_ERROR(printer.Print(answer.result, answer.result.frame.rows()));
   }

@@ -172,8 +172,7 @@ absl::Status RefuseNumeralsForNames(const QueryOptions& options, const InputPlan
 absl::StatusOr<InputPlan> InputPlan::Create(const QueryOptions& options, const QueryFlags& flags,
                                             const Inference& inference) {
   MR_ASSIGN_OR_RETURN(Json declared, GivenColumns(options));
-  MR_ASSIGN_OR_RETURN(InputPlan plan,
-                      Planner(flags, inference, std::move(declared)).Plan(flags));
+  MR_ASSIGN_OR_RETURN(InputPlan plan, Planner(flags, inference, std::move(declared)).Plan(flags));
 
   MR_RETURN_IF_ERROR(RefuseNumeralsForNames(options, plan));
   if (!options.header && inference.format.header == true && inference.is_all_text() &&

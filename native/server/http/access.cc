@@ -16,7 +16,7 @@
 namespace millrace {
 namespace {
 
-bool IsOwnHost(const std::string& host, const Exchange& exchange, const Config& config) {
+bool IsOwnHost(const std::string& host, const HttpExchange& exchange, const Config& config) {
   const std::string local = exchange.local_address();
   return IsLoopback(host) || host == absl::StripPrefix(local, "::ffff:") ||
          absl::EqualsIgnoreCase(host, config.listen.host) ||
@@ -28,7 +28,7 @@ bool IsToken(std::string_view given, const std::optional<std::string>& token) {
          CRYPTO_memcmp(given.data(), token->data(), given.size()) == 0;
 }
 
-std::string GivenToken(const Exchange& exchange) {
+std::string GivenToken(const HttpExchange& exchange) {
   constexpr std::string_view kBearer = "Bearer ";
   const std::string authorization = exchange.header("Authorization").value_or("");
   if (absl::StartsWithIgnoreCase(authorization, kBearer))
@@ -41,7 +41,7 @@ std::string GivenToken(const Exchange& exchange) {
 
 }  // namespace
 
-absl::Status CheckHostAndOrigin(const Exchange& exchange, const Config& config) {
+absl::Status CheckHostAndOrigin(const HttpExchange& exchange, const Config& config) {
   const std::string host = absl::AsciiStrToLower(exchange.header("Host").value_or(""));
   const absl::StatusOr<Url> url = Url::Parse("http://" + host);
   if (!url.ok() || url->authority != host || !IsOwnHost(url->endpoint.host, exchange, config))
@@ -56,13 +56,13 @@ absl::Status CheckHostAndOrigin(const Exchange& exchange, const Config& config) 
   return WithCode("FORBIDDEN", "this Origin is not the server's; to allow it, add it to 'origins'");
 }
 
-Access AccessOf(const Exchange& exchange, const Config& config) {
+Access AccessOf(const HttpExchange& exchange, const Config& config) {
   const std::string given = GivenToken(exchange);
   if (!config.token || IsToken(given, config.token)) return Access::kWrite;
   return IsToken(given, config.read_token) ? Access::kRead : Access::kNone;
 }
 
-std::string TokenProtocol(const Exchange& exchange) {
+std::string TokenProtocol(const HttpExchange& exchange) {
   for (const std::string_view offered : absl::StrSplit(
            exchange.header("Sec-WebSocket-Protocol").value_or(""), absl::ByAnyChar(", \t"))) {
     if (offered.starts_with(kTokenProtocolPrefix)) return std::string(offered);

@@ -60,9 +60,9 @@ struct Response {
 };
 
 // One request, whose head has been read.
-class Exchange {
+class HttpExchange {
  public:
-  virtual ~Exchange() = default;
+  virtual ~HttpExchange() = default;
 
   virtual std::string_view method() const = 0;
   virtual std::string_view target() const = 0;
@@ -82,7 +82,7 @@ class Exchange {
 };
 
 // It gives no response if it has upgraded the connection.
-using Handler = std::function<Task<std::optional<Response>>(Exchange&)>;
+using Handler = std::function<Task<std::optional<Response>>(HttpExchange&)>;
 
 struct ListenerContext {
   const Config& config;

@@ -31,7 +31,8 @@ constexpr double kLingerMs = 2000;
 // A body may fall silent for a while, but must come at this rate on the whole.
 constexpr double kSlowestBytesPerMs = 1;
 
-class HttpConnection final : public Exchange, public std::enable_shared_from_this<HttpConnection> {
+class HttpConnection final : public HttpExchange,
+                             public std::enable_shared_from_this<HttpConnection> {
  public:
   HttpConnection(asio::ip::tcp::socket socket, ListenerContext premises)
       : socket_(std::move(socket)),

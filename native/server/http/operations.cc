@@ -77,9 +77,7 @@ Task<> Session::Acknowledge(CallPtr call) {
   Answer(*call, Json());
 }
 
-Task<> Session::Statistics(CallPtr call) {
-  Answer(*call, co_await StreamOf(*call).Statistics());
-}
+Task<> Session::Statistics(CallPtr call) { Answer(*call, co_await StreamOf(*call).Statistics()); }
 
 Task<> Session::Replay(CallPtr call) {
   const Json events = co_await services_.commands().Replay((*call)["key"].text());
@@ -93,8 +91,7 @@ Task<> Session::Ask(CallPtr call) {
   if (call->cancelled()) co_return;
   ++scans_;
   const absl::Cleanup done = [this] { --scans_; };
-  const Result result =
-      co_await RunQuery(stream, rows, (*call)["query"], call->stop_token());
+  const Result result = co_await RunQuery(stream, rows, (*call)["query"], call->stop_token());
   co_await SendResult(*call, result, Json::Object());
 }
 

@@ -51,7 +51,7 @@ Json OptionsOf(const RequestTarget& target) {
 }  // namespace
 
 struct Routes::Request {
-  explicit Request(Exchange& given) : exchange(given) {
+  explicit Request(HttpExchange& given) : exchange(given) {
     RequestTarget target = RequestTarget::Parse(given.target());
     query = OptionsOf(target);
     steps = std::move(target.segments);
@@ -71,7 +71,7 @@ struct Routes::Request {
     return exchange.Upgrade(TokenProtocol(exchange));
   }
 
-  Exchange& exchange;
+  HttpExchange& exchange;
   std::string path;
   std::vector<std::string> steps;
   Json query;
@@ -79,7 +79,7 @@ struct Routes::Request {
   bool upgraded = false;
 };
 
-Task<std::optional<Response>> Routes::Handle(Exchange& exchange) {
+Task<std::optional<Response>> Routes::Handle(HttpExchange& exchange) {
   if (const absl::Status foreign = CheckHostAndOrigin(exchange, premises_.config); !foreign.ok())
     co_return ErrorResponse(foreign);
   Request request(exchange);

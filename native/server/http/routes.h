@@ -16,7 +16,7 @@ class Routes {
       : services_(services), premises_(std::move(premises)), page_(std::move(page)) {}
 
   // A Handler.
-  Task<std::optional<Response>> Handle(Exchange& exchange);
+  Task<std::optional<Response>> Handle(HttpExchange& exchange);
 
  private:
   struct Request;

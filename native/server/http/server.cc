@@ -62,9 +62,10 @@ class Server {
   Task<> Attend(boost::asio::ip::tcp::socket socket, bool has_room) {
     ++traffic_.connections;
     refusing_ += !has_room;
-    co_await ServeConnection(std::move(socket), premises_, [this, has_room](Exchange& exchange) {
-      return has_room ? routes_.Handle(exchange) : Refuse();
-    });
+    co_await ServeConnection(std::move(socket), premises_,
+                             [this, has_room](HttpExchange& exchange) {
+                               return has_room ? routes_.Handle(exchange) : Refuse();
+                             });
     refusing_ -= !has_room;
     if (--traffic_.connections == 0) all_gone_.Notify();
   }

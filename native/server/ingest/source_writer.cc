@@ -19,7 +19,7 @@ SourceWriter::SourceWriter(Journal& journal, ServedStream& stream, SourceReader&
       stream_(stream),
       reader_(reader),
       options_(std::move(options)),
-      end_mark_(options_.end_mark, stream.config().spec.decode.format),
+      end_mark_(options_.end_mark, *stream.config().spec.decode.format),
       pipeline_(stream.MakePipeline(/*resumes=*/true)) {
   if (end_mark_.stops()) pipeline_->framer().StopAtEndMark();
 }
@@ -42,8 +42,7 @@ void SourceWriter::Begin(Channel::Framing framing) {
 }
 
 void SourceWriter::Add(std::string_view bytes) {
-  Added(by_message_ ? pipeline_->AddMessage(bytes)
-                    : pipeline_->Add(bytes, Splitter::Edge::kMore));
+  Added(by_message_ ? pipeline_->AddMessage(bytes) : pipeline_->Add(bytes, Splitter::Edge::kMore));
 }
 
 void SourceWriter::End(bool whole) {

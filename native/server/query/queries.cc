@@ -18,7 +18,8 @@ void CheckAnswerSize(size_t bytes) {
 
 HeldRows::HeldRows(ThreadedEngine& engine, runtime::Id id)
     : id(id),
-      schema(engine.With([&](const runtime::Engine& core) { return (*core.FindTable(id))->schema; })),
+      schema(
+          engine.With([&](const runtime::Engine& core) { return (*core.FindTable(id))->schema; })),
       engine_(engine) {}
 
 HeldRows::~HeldRows() {

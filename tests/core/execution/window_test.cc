@@ -55,7 +55,8 @@ TEST_F(WindowOfTimes, RefusesACheckpointWithATimeOrSliceThatCannotBe) {
     EXPECT_FALSE(Window(plan).Restore(damaged).ok()) << word;
   }
   EXPECT_FALSE(Window(plan).Restore(saved + saved.substr(slice)).ok()) << "a slice twice";
-  EXPECT_THAT(Window(plan).Restore("\3" + saved.substr(1)).message(), testing::HasSubstr("format 3"));
+  EXPECT_THAT(Window(plan).Restore("\3" + saved.substr(1)).message(),
+              testing::HasSubstr("format 3"));
 }
 
 // These states have one size, so only their tags tell them apart.

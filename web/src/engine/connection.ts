@@ -47,11 +47,7 @@ export class Connection extends Closeable {
     return connection;
   }
 
-  private constructor(
-    source: TableHandle,
-    worker: number,
-    target: Target | TargetFunction,
-  ) {
+  private constructor(source: TableHandle, worker: number, target: Target | TargetFunction) {
     super();
     const { pool } = source;
     this.#source = source;

@@ -19,9 +19,7 @@ export interface Answer {
 
 /** What the core's engine says of a stream, unasked. */
 export type StreamEvent =
-  | { kind: 'changed'; windows: number[] }
-  | { kind: 'drained' }
-  | { kind: 'inputRefused'; failure: Failure };
+  { kind: 'changed'; windows: number[] } | { kind: 'drained' } | { kind: 'inputRefused'; failure: Failure };
 
 type EngineEvent = { id: number } & (StreamEvent | ({ kind: 'answered'; failure?: Failure } & Answer));
 

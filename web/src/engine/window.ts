@@ -23,7 +23,11 @@ export class LiveWindow extends Closeable {
   #closed = false;
 
   /** @internal */
-  static async open(source: TableHandle, filters: readonly Clause[], given: WindowOptions): Promise<LiveWindow> {
+  static async open(
+    source: TableHandle,
+    filters: readonly Clause[],
+    given: WindowOptions,
+  ): Promise<LiveWindow> {
     const { pool } = source;
     const { name, ...options } = optionsObject(given, 'a window');
     if (name !== undefined && typeof name !== 'string')

@@ -97,7 +97,7 @@ export class Emitter extends Closeable {
     this.#waiters.clear();
     for (const [receiver, outlet] of this.#outlets) {
       this.#fanout.end(receiver);
-      this.#sendParcel(receiver, () => {
+      this.#sendDelivery(receiver, () => {
         outlet.finish();
         this.#leave(receiver);
         // It stays open for its peer to close, since closing first could discard what that has not read.
@@ -128,7 +128,7 @@ export class Emitter extends Closeable {
     this.#outlets.set(receiver, outlet);
     for (const event of ['end', 'close']) outlet.socket.on(event, () => this.#leave(receiver));
     this.#fanout.join(receiver);
-    this.#sendParcel(receiver);
+    this.#sendDelivery(receiver);
     this.#advance();
   }
 
@@ -148,15 +148,15 @@ export class Emitter extends Closeable {
   /** Follows every change. */
   #advance(): void {
     for (let receiver = this.#fanout.deal(); receiver !== undefined; receiver = this.#fanout.deal())
-      this.#sendParcel(receiver);
+      this.#sendDelivery(receiver);
     for (const waiter of this.#waiters) {
       if (waiter.until() && this.#waiters.delete(waiter)) waiter.resolve();
     }
   }
 
-  /** Sends the parcel that the core has just made. */
-  #sendParcel(receiver: number, afterSending?: () => void): void {
-    const messages = this.#fanout.viewParcel().map((message) => this.#buffers.copyOf(message));
+  /** Sends the delivery that the core has just made. */
+  #sendDelivery(receiver: number, afterSending?: () => void): void {
+    const messages = this.#fanout.viewDelivery().map((message) => this.#buffers.copyOf(message));
     const sent = () => {
       for (const message of messages) this.#buffers.giveBack(message);
       this.#linger?.refresh();

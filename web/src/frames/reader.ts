@@ -4,7 +4,7 @@ import type * as bound from '../core-module.js';
 import { MillraceError } from '../errors.js';
 import { toJson } from '../json.js';
 import { optionsObject } from '../options.js';
-import type { ColumnType, FrameReaderOptions } from '../types.js';
+import type { FrameReaderOptions } from '../types.js';
 import { type ColumnInfo, countRows, unpackColumns } from './unpack.js';
 
 /** Reads a binary feed on the caller's thread, with no columns declared. */

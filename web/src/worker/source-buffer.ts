@@ -122,7 +122,8 @@ export class SourceBuffer {
   }
 
   #expire(): void {
-    if (this.#pumping || this.#input.isBackedUp) this.#timer = setTimeout(() => this.#expire(), this.#limits.decodeDelayMs);
+    if (this.#pumping || this.#input.isBackedUp)
+      this.#timer = setTimeout(() => this.#expire(), this.#limits.decodeDelayMs);
     else this.flush('pause');
   }
 

@@ -5,13 +5,13 @@
 
 namespace millrace {
 
-Fanout::Parcel Fanout::Join(uint64_t receiver) {
-  Parcel parcel = {receiver};
+Fanout::Delivery Fanout::Join(uint64_t receiver) {
+  Delivery delivery = {receiver};
   Receiver& joined = receivers_[receiver];
   joined.encoder = make_encoder_();
-  joined.encoder->Begin(parcel.messages);
-  NoteUnsent(joined, parcel.messages, 0);
-  return parcel;
+  joined.encoder->Begin(delivery.messages);
+  NoteUnsent(joined, delivery.messages, 0);
+  return delivery;
 }
 
 void Fanout::Leave(uint64_t receiver) {
@@ -34,13 +34,13 @@ void Fanout::Sent(uint64_t receiver) {
   counts_.sent += load.rows;
 }
 
-Fanout::Parcel Fanout::End(uint64_t receiver) {
-  Parcel parcel = {receiver};
+Fanout::Delivery Fanout::End(uint64_t receiver) {
+  Delivery delivery = {receiver};
   if (const auto found = receivers_.find(receiver); found != receivers_.end()) {
-    found->second.encoder->End(parcel.messages);
-    NoteUnsent(found->second, parcel.messages, 0);
+    found->second.encoder->End(delivery.messages);
+    NoteUnsent(found->second, delivery.messages, 0);
   }
-  return parcel;
+  return delivery;
 }
 
 absl::Status Fanout::Add(RecordBatch rows, size_t count) {
@@ -55,21 +55,21 @@ bool Fanout::HasRoom() const {
                              [](const auto& entry) { return !entry.second.backed_up(); });
 }
 
-std::optional<Fanout::Parcel> Fanout::Deal() {
+std::optional<Fanout::Delivery> Fanout::Deal() {
   if (waiting_.empty() || !HasRoom()) return std::nullopt;
   auto next = receivers_.upper_bound(last_dealt_);
   while (next == receivers_.end() || next->second.backed_up())
     next = next == receivers_.end() ? receivers_.begin() : std::next(next);
 
-  Parcel parcel = {last_dealt_ = next->first};
+  Delivery delivery = {last_dealt_ = next->first};
   Rows& rows = waiting_.front();
   const size_t count =
-      next->second.encoder->WriteSome(rows.frame, rows.next, rows.end, parcel.messages);
+      next->second.encoder->WriteSome(rows.frame, rows.next, rows.end, delivery.messages);
   rows.next += count;
   if (rows.next == rows.end) waiting_.pop_front();
   counts_.waiting -= count;
-  NoteUnsent(next->second, parcel.messages, count);
-  return parcel;
+  NoteUnsent(next->second, delivery.messages, count);
+  return delivery;
 }
 
 void Fanout::NoteUnsent(Receiver& receiver, const Messages& messages, size_t rows) {

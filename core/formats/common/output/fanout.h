@@ -12,13 +12,13 @@
 namespace millrace {
 
 // An emitter without its sockets. It deals frames in turn to the receivers that are
-// not backed up, so each row goes to exactly one. The host sends each parcel, in order
+// not backed up, so each row goes to exactly one. The host sends each delivery, in order
 // for its receiver, and says when it has gone.
 class Fanout {
  public:
   using EncoderFactory = std::function<std::unique_ptr<Encoder>()>;
 
-  struct Parcel {
+  struct Delivery {
     uint64_t receiver = 0;
     Messages messages;
   };
@@ -39,12 +39,12 @@ class Fanout {
   size_t receivers() const { return receivers_.size(); }
 
   // Gives what a new receiver must get first.
-  Parcel Join(uint64_t receiver);
+  Delivery Join(uint64_t receiver);
 
   // These three ignore a receiver that is not there.
   void Leave(uint64_t receiver);
-  void Sent(uint64_t receiver);  // Its oldest parcel has gone.
-  Parcel End(uint64_t receiver);
+  void Sent(uint64_t receiver);  // Its oldest delivery has gone.
+  Delivery End(uint64_t receiver);
 
   // Queues the first `count` of `rows`, unless they cannot be encoded.
   absl::Status Add(RecordBatch rows, size_t count);
@@ -53,7 +53,7 @@ class Fanout {
   bool HasRoom() const;
 
   // The next frame, if rows are waiting and there is room.
-  std::optional<Parcel> Deal();
+  std::optional<Delivery> Deal();
 
  private:
   struct Load {
