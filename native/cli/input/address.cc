@@ -49,19 +49,12 @@ std::optional<Address::ServerWindow> FindServerWindow(const Url& url, Json& head
   return window;
 }
 
-Address::Kind KindOf(const Source::Traits& traits) {
-  if (traits.has_senders) return Address::Kind::kListen;
-  if (traits.end_mark == EndMark::kRequired) return Address::Kind::kTcp;
-  return traits.end_mark == EndMark::kFinal ? Address::Kind::kWebSocket : Address::Kind::kFile;
-}
-
 absl::StatusOr<Address> ParseAddress(const std::string& text, SourceFlags flags) {
   Address address{.text = WithLowerScheme(text)};
   if (const absl::StatusOr<Url> url = Url::Parse(text); url.ok())
     address.window = FindServerWindow(*url, flags.headers);
   MR_ASSIGN_OR_RETURN(address.source, SourceFromAddress(text, std::move(flags)));
   address.name = address.source->traits().name;
-  address.kind = KindOf(address.source->traits());
   return address;
 }
 

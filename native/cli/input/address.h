@@ -11,9 +11,6 @@ namespace millrace {
 
 // A source as it was typed, checked, with the options that concern it.
 struct Address {
-  // Which of these its inputs end as. It follows from the source's traits.
-  enum class Kind : uint8_t { kFile, kTcp, kListen, kWebSocket };
-
   struct ServerWindow {
     std::string server;
     std::string stream;
@@ -30,7 +27,6 @@ struct Address {
   // `status`, with this source's name before its message.
   absl::Status About(const absl::Status& status) const;
 
-  Kind kind = Kind::kFile;
   std::string text;
   std::string name;  // For messages: without any query or credentials.
   SourcePtr source;

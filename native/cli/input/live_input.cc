@@ -4,7 +4,6 @@
 
 #include "core/formats/common/binary/dictionaries.h"
 #include "core/formats/common/format.h"
-#include "core/protocol/target.h"
 #include "core/runtime/record_framer.h"
 #include "native/cli/input/live_sources.h"
 #include "native/cli/input/sample.h"
@@ -143,16 +142,14 @@ class LiveInput final : public Input {
     std::shared_ptr<Splitting>& known = senders_[arrival->sender];
     if (known == nullptr) known = std::make_shared<Splitting>(spec);
     const std::shared_ptr<Splitting> splitting = known;
-    if (EndsInput(*arrival) && address.kind == Address::Kind::kListen)
+    if (EndsInput(*arrival) && address.source->traits().has_senders)
       senders_.erase(arrival->sender);
 
-    const bool is_tcp = address.kind == Address::Kind::kTcp;
-    const bool is_last =
-        sources_.IsSingle(source) && (is_tcp || address.kind == Address::Kind::kWebSocket);
-    if (spec.format->binary && (is_tcp || is_last)) splitting->framer.StopAtEndMark();
-    absl::Status fault = Split(*arrival, spec.format->binary && is_tcp, *splitting, chunk);
+    const EndMarkRule end_mark(sources_.end_mark(source), *spec.format);
+    if (end_mark.stops()) splitting->framer.StopAtEndMark();
+    absl::Status fault = Split(*arrival, end_mark, *splitting, chunk);
     // A feed that ends with a mark need not close its socket.
-    if (is_last && splitting->framer.stopped()) sources_.HangUp(source);
+    if (sources_.IsSingle(source) && splitting->framer.stopped()) sources_.HangUp(source);
     if (const std::optional<std::string> id = splitting->framer.last_event_id())
       sources_.NoteEventId(source, *id);
     if (!fault.ok() && !sources_.IsSingle(source)) {
@@ -169,7 +166,7 @@ class LiveInput final : public Input {
     return true;
   }
 
-  static absl::Status Split(const Arrival& arrival, bool needs_mark, Splitting& splitting,
+  static absl::Status Split(const Arrival& arrival, EndMarkRule end_mark, Splitting& splitting,
                             Chunk& chunk) {
     RecordFramer& framer = splitting.framer;
     if (!std::exchange(splitting.begun, !EndsInput(arrival))) {
@@ -181,8 +178,7 @@ class LiveInput final : public Input {
     absl::Status fault = arrival.ends.empty()
                              ? framer.Split(arrival.bytes.size(), edge, chunk.morsels)
                              : framer.SplitMessages(arrival.ends, chunk.morsels);
-    if (needs_mark && edge == Splitter::Edge::kEnd && !framer.stopped())
-      fault.Update(MissingEndMark());
+    if (edge == Splitter::Edge::kEnd) fault.Update(end_mark.CheckEnd(framer.stopped()));
     chunk.discarded_bytes = framer.TakeDroppedBytes();
     return fault;
   }

@@ -115,6 +115,11 @@ bool LiveSources::IsSingle(size_t source) const {
          (extent == Source::Extent::kConnection && !liveness_.reconnect);
 }
 
+EndMark LiveSources::end_mark(size_t source) const {
+  const EndMark mark = addresses_[source].source->traits().end_mark;
+  return mark == EndMark::kFinal && !IsSingle(source) ? EndMark::kIgnored : mark;
+}
+
 Task<> LiveSources::ReadAll() {
   TaskGroup reading(loop_.executor());
   for (const auto& source : running_) {

@@ -25,6 +25,9 @@ class LiveSources {
   // Whether this source gives one input and no more, so that a fault in that is the run's.
   bool IsSingle(size_t source) const;
 
+  // One that is watched for ever is read past a mark that is only final.
+  EndMark end_mark(size_t source) const;
+
   // Ends a connection that has given all that it has.
   void HangUp(size_t source);
 

@@ -2,7 +2,6 @@
 #include <utility>
 
 #include "core/formats/common/splitter.h"
-#include "core/protocol/target.h"
 #include "native/cli/input/input.h"
 #include "native/cli/input/sample.h"
 
@@ -52,9 +51,8 @@ class SequentialInput final : public Input {
       splitter_ = Splitter::Create(spec);
       splitter_->CountLines();
     }
-    // A feed that ends with a mark need not close its socket.
-    const bool marked = spec.format->binary && addresses_[current_].kind == Address::Kind::kTcp;
-    if (marked) splitter_->StopAtEndMark();
+    const EndMarkRule end_mark(addresses_[current_].source->traits().end_mark, *spec.format);
+    if (end_mark.stops()) splitter_->StopAtEndMark();
     // Threads take chunks in turn, so with frames larger than a chunk most turns would be empty.
     Filled filled;
     do {
@@ -66,7 +64,7 @@ class SequentialInput final : public Input {
           splitter_->Split(filled.bytes, filled.ended ? kEnd : unended, chunk.morsels));
     } while (spec.format->binary && chunk.morsels.empty() && filled.bytes == kChunkBytes &&
              !filled.ended && !splitter_->stopped());
-    if (marked && filled.ended && !splitter_->stopped()) return MissingEndMark();
+    if (filled.ended) MR_RETURN_IF_ERROR(end_mark.CheckEnd(splitter_->stopped()));
     splitter_->HandOver(chunk.bytes);
     chunk.discarded_bytes = splitter_->TakeDiscardedBytes();
     if (filled.ended || splitter_->stopped()) {
