@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { webSocketFeed } from '../tests/support/servers.mjs';
+import { within } from '../tests/support/waiting.mjs';
 import { root } from '../tools/paths.mjs';
 import { serveFolders } from '../tools/static-server.mjs';
 import { openPage } from './browser.mjs';
@@ -44,5 +45,5 @@ test("a page's flows use its own fetch, WebSocket and workers, and give way to i
     return firsts;
   }, feed);
   assert.deepEqual(results, ['<!doctype html>', 'ASYNC_STREAM_HTTP', 'é', [2, 4, 6], 'ASYNC_STREAM_TIMEOUT']);
-  assert.equal(await closed.promise, 1000);
+  assert.equal(await within(closed.promise, 'the socket to close'), 1000);
 });

@@ -2,7 +2,6 @@
 
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
-import { once } from 'node:events';
 import { cpSync, existsSync, mkdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
@@ -10,6 +9,7 @@ import { promisify } from 'node:util';
 import { build, createServer } from 'vite';
 import { ORDERS, order, Server } from '../tests/support/server.mjs';
 import { scratchFolder, webSocketFeed } from '../tests/support/servers.mjs';
+import { nextEvent } from '../tests/support/waiting.mjs';
 import { root } from '../tools/paths.mjs';
 import { serveFolders } from '../tools/static-server.mjs';
 import { openPage } from './browser.mjs';
@@ -119,7 +119,7 @@ test('the React example works under StrictMode, in development and in production
     const page = await openPage(t, `${url}/?feed=${feed}`);
     await page.getByRole('row', { name: 'EU 3 2.00' }).waitFor();
     assert.deepEqual([sockets.size, page.workers().length], [1, 1]);
-    const ends = [...sockets, ...page.workers()].map((each) => once(each, 'close'));
+    const ends = [...sockets, ...page.workers()].map((each) => nextEvent(each, 'close'));
     await page.getByRole('button', { name: 'Hide' }).click();
     await Promise.all(ends);
     await page.close();

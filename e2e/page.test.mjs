@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { once } from 'node:events';
 import { test } from 'node:test';
+import { nextEvent } from '../tests/support/waiting.mjs';
 import { serveDemo } from '../tools/demo-server.mjs';
 import { openPage } from './browser.mjs';
 
@@ -67,7 +67,7 @@ test('typing drives a debounced filter, and stopping leaves no listener, socket 
   await page.locator('#filter-problem', { hasText: "did you mean 'price'" }).waitFor();
   assert.deepEqual(await regions.allTextContents(), ['EMEA']);
 
-  const ends = [...demo.feed.clients, ...page.workers()].map((each) => once(each, 'close'));
+  const ends = [...demo.feed.clients, ...page.workers()].map((each) => nextEvent(each, 'close'));
   assert.ok(ends.length >= 4);
   await page.getByRole('button', { name: 'Stop' }).click();
   await page.getByRole('button', { name: 'Start' }).waitFor();

@@ -1,16 +1,15 @@
 // Runs every cell of the table in docs/surfaces.md.
 
 import assert from 'node:assert/strict';
-import { execFile } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { promisify } from 'node:util';
 import * as millrace from '../dist/index.js';
 import { createNodeStreamHostServices } from '../dist/node.js';
 import { query } from '../tests/support/program.mjs';
 import { serve } from '../tests/support/server.mjs';
 import { tcpFeed, webSocketFeed } from '../tests/support/servers.mjs';
+import { runProgram, within } from '../tests/support/waiting.mjs';
 import { root, testProgram } from '../tools/paths.mjs';
 import { serveFolders } from '../tools/static-server.mjs';
 import { openPage } from './browser.mjs';
@@ -92,13 +91,16 @@ test('each surface does on each platform what the table says', async (t) => {
         call,
       ),
     'Web Worker': (call) =>
-      page.evaluate((args) => {
-        globalThis.worker ??= new Worker('/surfaces/worker.mjs', { type: 'module' });
-        worker.postMessage(args);
-        return new Promise((resolve) => {
-          worker.onmessage = ({ data }) => resolve(data);
-        });
-      }, call),
+      within(
+        page.evaluate((args) => {
+          globalThis.worker ??= new Worker('/surfaces/worker.mjs', { type: 'module' });
+          worker.postMessage(args);
+          return new Promise((resolve) => {
+            worker.onmessage = ({ data }) => resolve(data);
+          });
+        }, call),
+        "the Web Worker's answer",
+      ),
     Node: (call) =>
       runSurface(
         millrace,
@@ -109,7 +111,7 @@ test('each surface does on each platform what the table says', async (t) => {
       const address = addresses[name.replace('connect: ', '')];
       if (address) return { value: (await query([address, '--agg', 'n=sum(n)'])).rows[0].n };
       const twin = testProgram('native', 'surfaces_twin');
-      return JSON.parse((await promisify(execFile)(twin, [name, server.url])).stdout);
+      return JSON.parse((await runProgram(twin, [name, server.url])).stdout);
     },
   };
   assert.deepEqual(platforms, Object.keys(runners));

@@ -1,16 +1,15 @@
 // The live page, tried as a new user would.
 
 import assert from 'node:assert/strict';
-import { execFile, spawn } from 'node:child_process';
-import { once } from 'node:events';
+import { spawn } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { test } from 'node:test';
-import { promisify } from 'node:util';
 import { gzipSync } from 'node:zlib';
 import { tableFromIPC } from 'apache-arrow';
 import { ORDERS, order, Seen, serve } from '../tests/support/server.mjs';
 import { closedPort, httpFeed, scratchFolder, webSocketFeed } from '../tests/support/servers.mjs';
+import { nextEvent, runProgram } from '../tests/support/waiting.mjs';
 import { program, root } from '../tools/paths.mjs';
 import { serveFolders } from '../tools/static-server.mjs';
 import { openPage } from './browser.mjs';
@@ -176,7 +175,7 @@ test('paste an address, ask, see a bad line, lose the feed, export, and share', 
     const out = new Seen();
     child.stdout.on('data', (text) => out.add(String(text)));
     await out.until((text) => /HYPERLINK.*<img.*AAA.*3\.5/s.test(text)).finally(() => child.kill());
-    await once(child, 'close');
+    await nextEvent(child, 'close');
   }
 });
 
@@ -205,7 +204,7 @@ test('drop a file, and correct a date that could be read in two ways', async (t)
 
   const folder = scratchFolder(t);
   writeFileSync(join(folder, 'sales.csv.gz'), gzipSync(text));
-  const { stdout } = await promisify(execFile)('bash', ['-c', await copied(page, 'As command')], {
+  const { stdout } = await runProgram('bash', ['-c', await copied(page, 'As command')], {
     cwd: folder,
     env: { PATH: `${dirname(program)}:${process.env.PATH}` },
   });

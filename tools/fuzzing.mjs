@@ -1,11 +1,12 @@
 // Runs the targets of tests/fuzz/, as many at once as there are cores.
 
 import { execFile } from 'node:child_process';
-import { existsSync, mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { arrowCorpus, root } from './paths.mjs';
+import { arrowCorpus } from './corpora.mjs';
+import { root } from './paths.mjs';
 import { capture, onEveryCore } from './process.mjs';
 
 const fuzzer = join(root, 'build', 'checked', 'tests', 'fuzzer');
@@ -20,7 +21,7 @@ async function fuzzOne(target, flags, corpora) {
   const scratch = mkdtempSync(join(tmpdir(), 'millrace-'));
   const corpus = join(corpora ?? scratch, target);
   for (const folder of [corpus, findings]) mkdirSync(folder, { recursive: true });
-  const borrowed = target === 'arrow' && existsSync(arrowCorpus) ? [arrowCorpus] : [];
+  const borrowed = target === 'arrow' && !arrowCorpus.skip ? [arrowCorpus.folder] : [];
   try {
     const { stderr } = await promisify(execFile)(
       fuzzer,
@@ -41,5 +42,7 @@ async function fuzzOne(target, flags, corpora) {
 export async function fuzz(targets, flags, corpora) {
   const outcomes = await onEveryCore(targets, (target) => fuzzOne(target, flags, corpora));
   const passed = outcomes.filter(Boolean).length;
-  return { passed, failed: outcomes.length - passed };
+  const skipped = targets.includes('arrow') && arrowCorpus.skip ? 1 : 0;
+  if (skipped) console.log(`arrow, seeded with Arrow's own files: skipped, since ${arrowCorpus.skip}`);
+  return { passed, failed: outcomes.length - passed, skipped };
 }

@@ -21,6 +21,3 @@ export function programOf(preset) {
 }
 
 export const program = programOf('native');
-
-/** The IPC integration files of apache/arrow-testing, which are not part of this project. */
-export const arrowCorpus = process.env.ARROW_TEST_FILES ?? join(root, '..', 'shared', 'corpora', 'arrow');

@@ -1,4 +1,4 @@
-// Runs the steps of `npm test`, and counts what passes and fails in them all.
+// Runs the steps of `npm test`, and counts what passes, fails and is skipped in them all.
 
 import { spawnSync } from 'node:child_process';
 import { readFileSync, rmSync } from 'node:fs';
@@ -8,7 +8,7 @@ import { root } from './paths.mjs';
 import { ToolError } from './process.mjs';
 
 const NODE_TEST_FLAGS = ['--test-timeout=300000', `--test-concurrency=${availableParallelism()}`];
-const total = { passed: 0, failed: 0 };
+const total = { passed: 0, failed: 0, skipped: 0 };
 const times = [];
 
 /** A step gives its own counts, or else counts as one. Returns whether it passed. */
@@ -25,6 +25,7 @@ export async function step(name, body) {
   times.push(`${name}: ${Math.round((Date.now() - start) / 1000)} s${counts.failed > 0 ? ', failed' : ''}`);
   total.passed += counts.passed;
   total.failed += counts.failed;
+  total.skipped += counts.skipped ?? 0;
   return counts.failed === 0;
 }
 
@@ -33,8 +34,8 @@ function runSuite(env, command, argumentsFor, count) {
   const report = join(root, 'build', 'test-report');
   rmSync(report, { force: true });
   const { status } = spawnSync(command, argumentsFor(report), { cwd: root, env, stdio: 'inherit' });
-  const { passed, failed } = count(readFileSync(report, 'utf8'));
-  return { passed, failed: Math.max(failed, status !== 0 || passed === 0 ? 1 : 0) };
+  const { passed, failed, skipped = 0 } = count(readFileSync(report, 'utf8'));
+  return { passed, failed: Math.max(failed, status !== 0 || passed + skipped === 0 ? 1 : 0), skipped };
 }
 
 export function googleTest(env, preset, name = 'millrace_tests', flags = []) {
@@ -62,12 +63,15 @@ export function nodeTest(env, files, flags = []) {
     (report) => ['--test', ...NODE_TEST_FLAGS, ...flags, ...reporters(report), ...files],
     (text) => {
       const count = (name) => Number(new RegExp(`^# ${name} (\\d+)`, 'm').exec(text)[1]);
-      return { passed: count('pass'), failed: count('tests') - count('pass') };
+      // The toolchain's Node leaves out of its report the tests that a title has filtered out.
+      const [passed, skipped] = [count('pass'), count('skipped')];
+      return { passed, failed: count('tests') - passed - skipped, skipped };
     },
   );
 }
 
 export function printTotals() {
-  console.log(`\n${times.join('\n')}\n\n${total.passed} passed, ${total.failed} failed`);
+  const skipped = total.skipped > 0 ? `, ${total.skipped} skipped` : '';
+  console.log(`\n${times.join('\n')}\n\n${total.passed} passed, ${total.failed} failed${skipped}`);
   process.exitCode = total.failed > 0 ? 1 : 0;
 }

@@ -1,12 +1,12 @@
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, describe, test } from 'node:test';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import * as arrowJs from 'apache-arrow';
 import { BatchEncoder, FrameReader, inferColumns } from '../../dist/index.js';
-import { arrowCorpus as corpus, program, root } from '../../tools/paths.mjs';
+import { arrowCorpus } from '../../tools/corpora.mjs';
+import { program, root } from '../../tools/paths.mjs';
 import { pythonPath } from '../../tools/toolchain.mjs';
 import { openStream } from '../support/engines.mjs';
 import { query } from '../support/program.mjs';
@@ -14,12 +14,12 @@ import { Random } from '../support/random.mjs';
 import { Rig } from '../support/rig.mjs';
 import { scratchFolder } from '../support/servers.mjs';
 import { checkedTwin, twins } from '../support/twins.mjs';
+import { runProgramSync } from '../support/waiting.mjs';
 
-const hasCorpus = existsSync(corpus);
-if (!hasCorpus) console.log("Arrow's integration files were not run: set ARROW_TEST_FILES to their folder.");
+const { folder: corpus, skip } = arrowCorpus;
 
 const peers = (args, input) =>
-  execFileSync(pythonPath(), [join(root, 'tests', 'support', 'arrow_peers.py'), ...args], {
+  runProgramSync(pythonPath(), [join(root, 'tests', 'support', 'arrow_peers.py'), ...args], {
     input,
     maxBuffer: 1 << 28,
   });
@@ -156,22 +156,20 @@ for (const twin of twins) {
     const refuses = async (bytes, columns, error) =>
       assert.rejects((await rig.stream({ format: 'arrow', columns })).end(bytes), error);
 
-    if (hasCorpus) {
-      test("Arrow's integration streams give the values in their JSON", async () => {
-        const cases = corpusCases();
-        assert.ok(cases.length >= 12);
-        for (const [name, bytes, columns] of cases) await assertReads(rig, name, bytes, columns);
-      });
+    test("Arrow's integration streams give the values in their JSON", { skip }, async () => {
+      const cases = corpusCases();
+      assert.ok(cases.length >= 12);
+      for (const [name, bytes, columns] of cases) await assertReads(rig, name, bytes, columns);
+    });
 
-      test('compressed and big-endian streams are refused by name', async () => {
-        for (const [name, message] of Object.entries({ lz4: /lz4/, zstd: /zstd/, bigendian: /big-endian/ }))
-          await refuses(
-            readFileSync(join(corpus, `refused_${name}.stream`)),
-            { ints: 'number' },
-            { code: 'UNSUPPORTED', message },
-          );
-      });
-    }
+    test('compressed and big-endian streams are refused by name', { skip }, async () => {
+      for (const [name, message] of Object.entries({ lz4: /lz4/, zstd: /zstd/, bigendian: /big-endian/ }))
+        await refuses(
+          readFileSync(join(corpus, `refused_${name}.stream`)),
+          { ints: 'number' },
+          { code: 'UNSUPPORTED', message },
+        );
+    });
 
     test('streams and files from pyarrow and Polars', async () => {
       for (const [name, columns] of Object.entries(CASES)) {
@@ -323,9 +321,12 @@ describe('pyarrow, Polars and Arrow JS read what Millrace writes', () => {
 
   test('millrace query --output arrow', () => {
     const declared = Object.entries(columns).flatMap(([name, type]) => ['--column', `${name}:${type}`]);
-    assertAllRead(execFileSync(program, ['query', '--output', 'arrow', ...declared], { input: text }), rows);
+    assertAllRead(
+      runProgramSync(program, ['query', '--output', 'arrow', ...declared], { input: text }),
+      rows,
+    );
     assert.deepEqual(
-      READERS.pyarrow(execFileSync(program, ['query', '--output', 'arrow'], { input: '' })),
+      READERS.pyarrow(runProgramSync(program, ['query', '--output', 'arrow'], { input: '' })),
       [],
     );
   });

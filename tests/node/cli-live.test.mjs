@@ -1,8 +1,7 @@
 // `millrace watch` and `schema`, the live sources, and the terminal.
 
 import assert from 'node:assert/strict';
-import { execFileSync, spawn } from 'node:child_process';
-import { once } from 'node:events';
+import { spawn } from 'node:child_process';
 import { appendFileSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { join } from 'node:path';
@@ -18,6 +17,7 @@ import { query } from '../support/program.mjs';
 import { Random } from '../support/random.mjs';
 import { ORDERS, order, Seen, serve } from '../support/server.mjs';
 import { closedPort, httpFeed, scratchFolder, tcpFeed, webSocketFeed } from '../support/servers.mjs';
+import { exitOf, nextEvent, runProgramSync, write } from '../support/waiting.mjs';
 
 /** A running command, with the lines of both its outputs. */
 function start(t, args, options) {
@@ -27,19 +27,20 @@ function start(t, args, options) {
   createInterface(child.stderr).on('line', errors.add);
   child.stdin?.on('error', () => {});
   t.after(() => child.kill('SIGKILL'));
-  const closed = once(child, 'close').then(([status]) => status);
+  const closed = exitOf(child, () => ({ out: out.items.slice(-3), errors: errors.items.slice(-3) }));
   return {
     child,
     out,
     errors,
     closed,
-    shows: (rows) => out.until((line) => isDeepStrictEqual(JSON.parse(line).rows, rows)),
+    shows: (rows) =>
+      out.until((line) => isDeepStrictEqual(JSON.parse(line).rows, rows), JSON.stringify(rows)),
     async port() {
       return Number(/:(\d+);/.exec(await errors.until((line) => line.includes('listening')))[1]);
     },
     interrupt() {
       child.kill('SIGINT');
-      return closed;
+      return closed();
     },
   };
 }
@@ -47,7 +48,7 @@ function start(t, args, options) {
 async function finish(t, args, input = '') {
   const run = start(t, args);
   run.child.stdin.end(input);
-  return { status: await run.closed, out: run.out.items, errors: run.errors.items.join('\n') };
+  return { status: await run.closed(), out: run.out.items, errors: run.errors.items.join('\n') };
 }
 
 function inTerminal(t, columns, rows, args, env) {
@@ -71,10 +72,10 @@ function inTerminal(t, columns, rows, args, env) {
   return {
     input: child.stdio[3].on('error', () => {}),
     order: (line) => child.stdin.write(`${line}\n`),
-    closed: once(child, 'close').then(([status]) => status),
+    closed: exitOf(child, lastScreen),
     shown,
     plain,
-    screen: (done) => shown.until(() => done(lastScreen())).then(lastScreen),
+    screen: (done) => shown.until(() => done(lastScreen()), done).then(lastScreen),
   };
 }
 
@@ -116,7 +117,7 @@ test('watch redraws in a terminal, fits a resize, and on Ctrl-C leaves its last 
   assert.match(small[6], /^and 18 more/);
 
   run.order('interrupt');
-  assert.equal(await run.closed, 0);
+  assert.equal(await run.closed(), 0);
   const text = run.shown.items.at(-1);
   assert.ok(!text.includes('\x1b[2J') && !text.includes('\x07'));
   const [before, after] = text.split('\x1b[?25h\x1b[?1049l');
@@ -132,7 +133,7 @@ test('NO_COLOR is honoured, and a time column that was not given is named', asyn
   assert.match(screen.at(-1), /time is arrival; .* --time time/);
   assert.match(screen.at(-2), /no record has a value for 'regoin'; did you mean 'region'/);
   run.input.end();
-  assert.equal(await run.closed, 1);
+  assert.equal(await run.closed(), 1);
   assert.doesNotMatch(run.shown.items.at(-1), /\[\d+m/);
 });
 
@@ -141,7 +142,7 @@ test('a long query shows its progress on a terminal, and wipes it before the res
   run.input.write(order('EU').repeat(20_000));
   await run.shown.until((text) => /kB read/.test(text));
   run.input.end();
-  assert.equal(await run.closed, 0);
+  assert.equal(await run.closed(), 0);
   assert.deepEqual(run.plain(run.shown.items.at(-1).split('\r\x1b[K').at(-1)), [
     'count',
     '-----',
@@ -233,12 +234,12 @@ test('watch says what it left out of its window, and with --idle a dead feed emp
 test('--strict ends a live watch at its first bad line, and a closed pipe ends it quietly', async (t) => {
   const strict = start(t, ['watch', '--strict']);
   strict.child.stdin.write(`${order('EU')}oops\n`);
-  assert.equal(await strict.closed, 1);
+  assert.equal(await strict.closed(), 1);
 
   const run = start(t, ['watch']);
   run.child.stdout.destroy();
   run.child.stdin.write(order('EU'));
-  assert.deepEqual([await run.closed, run.errors.items], [0, []]);
+  assert.deepEqual([await run.closed(), run.errors.items], [0, []]);
 });
 
 test('in watch, sockets reconnect unless told not to, and are read beside one another', async (t) => {
@@ -345,8 +346,7 @@ test('listen:// takes any number of senders, each with its own labels, until Ctr
     const encoder = await BatchEncoder.create({ columns: { region: 'category' } });
     const socket = connect(port, '127.0.0.1').setNoDelay();
     socket.write(encoder.schema());
-    for (let i = 0; i < 50; i++)
-      await new Promise((sent) => socket.write(encoder.encode({ region: regions }), sent));
+    for (let i = 0; i < 50; i++) await write(socket, encoder.encode({ region: regions }));
     socket.end();
   };
   await Promise.all([send(['a', 'b', 'b']), send(['b', 'c'])]);
@@ -378,7 +378,7 @@ test('--follow goes on through a rotation, and Ctrl-C gives a query its result',
   );
 
   const total = start(t, ['query', 'listen://127.0.0.1:0', '--agg', 'sum(price)']);
-  await once(
+  await nextEvent(
     connect(await total.port(), '127.0.0.1')
       .end(order('EU', 2).repeat(3))
       .resume(),
@@ -453,7 +453,7 @@ test('a mistake gets a message that says what to do, and the status that suits i
   }
   for (const command of ['query', 'watch', 'schema', 'emit', 'serve'])
     assert.match(
-      execFileSync(program, [command, '--help'], { encoding: 'utf8' }),
+      runProgramSync(program, [command, '--help'], { encoding: 'utf8' }),
       new RegExp(`Examples:\\n.*millrace ${command}`),
     );
 });
@@ -482,10 +482,10 @@ test('aggregates over a 3 GB pipe take under 100 MB', async (t) => {
     '--agg',
     'approxDistinct(cust)',
   ]);
-  for (let i = 0; i < blocks; i++) await new Promise((written) => run.child.stdin.write(block, written));
+  for (let i = 0; i < blocks; i++) await write(run.child.stdin, block);
   const peak = 1024 * /VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${run.child.pid}/status`, 'utf8'))[1];
   run.child.stdin.end();
-  assert.deepEqual([await run.closed, JSON.parse(run.out.items[0]).count], [0, 40_000 * blocks]);
+  assert.deepEqual([await run.closed(), JSON.parse(run.out.items[0]).count], [0, 40_000 * blocks]);
   t.diagnostic(`the most resident: ${(peak / 1e6).toFixed(1)} MB`);
   assert.ok(peak < 100e6);
 });

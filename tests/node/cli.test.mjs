@@ -1,5 +1,4 @@
 import assert from 'node:assert/strict';
-import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
@@ -8,6 +7,7 @@ import { program, programOf } from '../../tools/paths.mjs';
 import { lines } from '../support/engines.mjs';
 import { query as queryWith, startQuery } from '../support/program.mjs';
 import { closedPort, scratchFolder, tcpFeed } from '../support/servers.mjs';
+import { nextEvent } from '../support/waiting.mjs';
 
 const ORDERS =
   'ts,price,region\n2031-01-01T00:00:01Z,1.5,EU\n2031-01-01T00:01:02Z,2,US\n2031-01-01T00:01:30Z,4,EU\n';
@@ -290,10 +290,10 @@ for (const [build, path] of [
     test('a pipe that stays open gives its rows as they come, and a limit ends it', async () => {
       const child = startQuery(['--limit', '2'], path);
       child.stdin.write('{"n":1}\n');
-      assert.equal(`${await once(child.stdout, 'data')}`, '{"n":1}\n');
+      assert.equal(`${await nextEvent(child.stdout, 'data')}`, '{"n":1}\n');
       child.stdin.write('{"n":2}\n{"n":3}\n');
-      assert.equal(`${await once(child.stdout, 'data')}`, '{"n":2}\n');
-      assert.deepEqual(await once(child, 'close'), [0, null]);
+      assert.equal(`${await nextEvent(child.stdout, 'data')}`, '{"n":2}\n');
+      assert.deepEqual(await nextEvent(child, 'close'), [0, null]);
     });
 
     test('a closed pipe ends it quietly', async (t) => {
@@ -308,9 +308,9 @@ for (const [build, path] of [
         path,
       );
       child.stderr.on('data', (message) => assert.fail(`${message}`));
-      await once(child.stdout, 'data');
+      await nextEvent(child.stdout, 'data');
       child.stdout.destroy();
-      assert.deepEqual(await once(child, 'close'), [0, null]);
+      assert.deepEqual(await nextEvent(child, 'close'), [0, null]);
     });
   });
 }

@@ -7,6 +7,7 @@ import { gzipSync } from 'node:zlib';
 import { lines, openStream, until } from '../support/engines.mjs';
 import { Random } from '../support/random.mjs';
 import { closedPort, httpFeed, scratchFolder, tcpFeed, webSocketFeed } from '../support/servers.mjs';
+import { eventually, within } from '../support/waiting.mjs';
 
 const NUMBERS = { format: 'ndjson', columns: { n: 'number' } };
 const numbers = (count) => lines(count, (n) => `{"n":${n}}`);
@@ -18,7 +19,11 @@ function states(connection) {
 }
 
 const reaches = (connection, wanted) =>
-  new Promise((resolve) => connection.subscribe(({ state }) => state === wanted && resolve()));
+  within(
+    new Promise((resolve) => connection.subscribe(({ state }) => state === wanted && resolve())),
+    `the state '${wanted}'`,
+    () => connection.state,
+  );
 
 describe('transports', { concurrency: true }, () => {
   test('TCP is cut anywhere, and FIN ends it cleanly with its last line', async (t) => {
@@ -74,7 +79,8 @@ describe('transports', { concurrency: true }, () => {
       ping: { every: 5, message: 'ping' },
     });
     assert.equal(offered, 'v2,millrace.token.YSBi');
-    assert.equal(await new Promise((resolve) => connection.onUnmatched(resolve)), '{"pong":1}');
+    const unmatched = new Promise((resolve) => connection.onUnmatched(resolve));
+    assert.equal(await within(unmatched, 'an unmatched record'), '{"pong":1}');
     await connection.send({ n: 2 });
     await until(stream, ({ rows }) => rows === 2);
     await Promise.all([connection.close(), connection.close(), connection.done]);
@@ -186,8 +192,13 @@ describe('transports', { concurrency: true }, () => {
     });
     const { stream } = await openStream(t, { ...NUMBERS, keepRows: 0 });
     const connection = await stream.connect(0, { port });
-    while (connection.state === 'online')
-      assert.ok((await stream.statsAsync()).unparsedBytes < 4.25 * 2 ** 20);
+    await eventually(
+      () => stream.statsAsync(),
+      ({ unparsedBytes }) => {
+        assert.ok(unparsedBytes < 4.25 * 2 ** 20);
+        return connection.state !== 'online';
+      },
+    );
     assert.equal((await stream.statsAsync()).rowsIn, 3_000_000);
   });
 });

@@ -1,17 +1,15 @@
 import assert from 'node:assert/strict';
 import { isUtf8 } from 'node:buffer';
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, describe, test } from 'node:test';
+import { jsonCorpus } from '../../tools/corpora.mjs';
 import { root } from '../../tools/paths.mjs';
 import { Random } from '../support/random.mjs';
 import { Rig } from '../support/rig.mjs';
 import { twins } from '../support/twins.mjs';
 
-/** The parsing files of Nicolas Seriot's JSONTestSuite. */
-const jsonSuite = process.env.JSON_TEST_SUITE ?? join(root, '..', 'shared', 'corpora', 'json');
-const hasJsonSuite = existsSync(jsonSuite);
-if (!hasJsonSuite) console.log('JSONTestSuite was not run: set JSON_TEST_SUITE to the folder of its files.');
+const { folder: jsonSuite, skip } = jsonCorpus;
 
 function judge(line) {
   try {
@@ -58,16 +56,14 @@ for (const twin of twins) {
   describe(twin.name, () => {
     after(() => rig.close());
 
-    if (hasJsonSuite) {
-      test('JSONTestSuite is judged as JSON.parse judges it', async () => {
-        const files = readdirSync(jsonSuite)
-          .filter((name) => name.endsWith('.json'))
-          .map((name) => [name, readFileSync(join(jsonSuite, name))]);
-        const oneLine = files.filter(([, value]) => !value.includes('\n'));
-        assert.ok(oneLine.length > 300);
-        for (const [name, value] of oneLine) await checkJsonFile(rig, name, value);
-      });
-    }
+    test('JSONTestSuite is judged as JSON.parse judges it', { skip }, async () => {
+      const files = readdirSync(jsonSuite)
+        .filter((name) => name.endsWith('.json'))
+        .map((name) => [name, readFileSync(join(jsonSuite, name))]);
+      const oneLine = files.filter(([, value]) => !value.includes('\n'));
+      assert.ok(oneLine.length > 300);
+      for (const [name, value] of oneLine) await checkJsonFile(rig, name, value);
+    });
 
     test('csv-spectrum reads correctly a byte at a time', async () => {
       const folder = join(root, 'node_modules', 'csv-spectrum');

@@ -1,7 +1,6 @@
 // Real data from the package vega-datasets, with nothing declared, against DuckDB's answers.
 
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
@@ -11,13 +10,14 @@ import { duckdbPath } from '../../tools/toolchain.mjs';
 import { lines, openStream } from '../support/engines.mjs';
 import { query } from '../support/program.mjs';
 import { scratchFolder } from '../support/servers.mjs';
+import { runProgramSync } from '../support/waiting.mjs';
 
 const dataset = (name) => join(root, 'node_modules', 'vega-datasets', 'data', name);
 
 function duckdb(sql) {
   const settings = 'SET autoinstall_known_extensions = false;';
   return JSON.parse(
-    execFileSync(duckdbPath(), ['-json', '-c', settings + sql], { encoding: 'utf8', maxBuffer: 1 << 28 }),
+    runProgramSync(duckdbPath(), ['-json', '-c', settings + sql], { encoding: 'utf8', maxBuffer: 1 << 28 }),
   );
 }
 

@@ -1,6 +1,5 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { connect } from 'node:net';
 import { createInterface } from 'node:readline';
 import { buffer, text } from 'node:stream/consumers';
@@ -11,6 +10,7 @@ import { program, programOf } from '../../tools/paths.mjs';
 import { lines, openStream } from '../support/engines.mjs';
 import { batchFrame, readFrames, schemaFrame } from '../support/frames.mjs';
 import { query } from '../support/program.mjs';
+import { exitOf, nextEvent, within } from '../support/waiting.mjs';
 
 const COLUMNS = { n: 'number', k: 'category' };
 const label = (n) => `of ${Math.floor(n / 1000)}`;
@@ -50,18 +50,21 @@ async function assertHasEachOnce(stream, count) {
 async function stalledReceiver(transport, port) {
   if (transport === 'tcp') {
     const socket = connect(port, '127.0.0.1');
-    await once(socket, 'connect');
-    return { drain: () => buffer(socket), leave: () => socket.resetAndDestroy() };
+    await nextEvent(socket, 'connect');
+    return {
+      drain: () => within(buffer(socket), 'the end of the feed', () => ({ bytes: socket.bytesRead })),
+      leave: () => socket.resetAndDestroy(),
+    };
   }
   const socket = new WebSocket(targetOf(transport, port).url);
   const messages = [];
   socket.on('message', (message) => messages.push(message));
-  await once(socket, 'open');
+  await nextEvent(socket, 'open');
   socket.pause();
   return {
     async drain() {
       socket.resume();
-      assert.equal((await once(socket, 'close'))[0], 1000);
+      assert.equal((await nextEvent(socket, 'close'))[0], 1000);
       for (const message of messages) assert.equal(message.readUInt32LE(0), message.length - 4);
       return Buffer.concat(messages);
     },
@@ -180,11 +183,9 @@ for (const path of new Set([program, programOf('checked')])) {
     const child = spawn(path, ['emit', '--listen', `${transport}://127.0.0.1:0`, ...args]);
     t.after(() => child.kill());
     child.stdin.end(input);
-    const ended = Promise.all([once(child, 'close'), text(child.stderr)]).then(([[status], errors]) => ({
-      status,
-      errors,
-    }));
-    const [line] = await once(createInterface(child.stdout), 'line');
+    const [exit, errors] = [exitOf(child), text(child.stderr)];
+    const ended = async () => ({ status: await exit(), errors: await errors });
+    const [line] = await nextEvent(createInterface(child.stdout), 'line');
     const address = JSON.parse(line).listening;
     return { address, port: Number(new URL(address).port), ended };
   }
@@ -204,7 +205,7 @@ for (const path of new Set([program, programOf('checked')])) {
           await Promise.all(
             [0, 1].map(async (worker) => (await stream.connect(worker, targetOf(transport, port))).done),
           );
-          assert.deepEqual(await ended, { status: 0, errors: '' });
+          assert.deepEqual(await ended(), { status: 0, errors: '' });
           assert.ok((await stream.flushAsync()).perWorker.every(({ rows }) => rows > 0));
           await assertHasEachOnce(stream, 40_000);
         }
@@ -223,7 +224,7 @@ for (const path of new Set([program, programOf('checked')])) {
       const [{ count }] = (await query([address, '--agg', 'count()'])).rows;
       const held = await stalled.drain();
       const [{ count: rest }] = (await query(['--agg', 'count()'], held)).rows;
-      assert.deepEqual([count + rest, count > 2 * rest, (await ended).status], [3_000_000, true, 0]);
+      assert.deepEqual([count + rest, count > 2 * rest, (await ended()).status], [3_000_000, true, 0]);
     });
 
     test('the rows before a fault in its source all go, without an end mark', async (t) => {
@@ -235,7 +236,7 @@ for (const path of new Set([program, programOf('checked')])) {
         Buffer.concat([schemaFrame({ n: 'number' }), ...frames, frames[0].subarray(0, 99)]),
       );
       const { rows, kinds } = readFrames(await buffer(connect(port, '127.0.0.1')));
-      assert.deepEqual([rows.length, kinds.at(-1), (await ended).status], [1_000_000, 2, 1]);
+      assert.deepEqual([rows.length, kinds.at(-1), (await ended()).status], [1_000_000, 2, 1]);
     });
 
     test('--rate sets how many rows go at once', async (t) => {

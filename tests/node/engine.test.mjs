@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
 import { test } from 'node:test';
 import { MillraceError, SplitEngine } from '../../dist/index.js';
 import { lines, openStream } from '../support/engines.mjs';
 import { Random } from '../support/random.mjs';
 import { checkIdentities } from '../support/rig.mjs';
+import { runProgramSync } from '../support/waiting.mjs';
 
 const ORDERS = { format: 'csv', columns: { id: 'number', price: 'number', region: 'category' } };
 const orders = (count) => lines(count, (id) => `${id},${id % 100},${['EU', 'US', '€'][id % 3]}`);
@@ -271,7 +271,7 @@ test('a process exits by itself once its engines are closed', () => {
     console.log(await stream.countAsync());
     await engine.close();`;
   assert.equal(
-    execFileSync(process.execPath, ['--input-type=module', '-e', script], { encoding: 'utf8' }),
+    runProgramSync(process.execPath, ['--input-type=module', '-e', script], { encoding: 'utf8' }),
     '1\n',
   );
 });

@@ -1,7 +1,6 @@
 // Sources, terminals and claims, as JavaScript has them. The rules of stages are in tests/cases/flows.mjs.
 
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
 import { getEventListeners } from 'node:events';
 import { Readable } from 'node:stream';
 import { describe, test } from 'node:test';
@@ -11,6 +10,7 @@ import { createHost, ExpectedError, UNDECIDED } from '../../dist/index.js';
 import { root } from '../../tools/paths.mjs';
 import { fakeHost, never } from '../support/hosts.mjs';
 import { Random } from '../support/random.mjs';
+import { runProgramSync } from '../support/waiting.mjs';
 
 function* forever() {
   while (true) yield 1;
@@ -97,7 +97,7 @@ describe('from', () => {
         .forEach((_, { index }) => index % 190_000 === 5000 && heaps.push(heap()));
       console.log(heaps[1] - heaps[0]);`;
     const growth = Number(
-      execFileSync(process.execPath, ['--expose-gc', '--input-type=module', '-e', script], { cwd: root }),
+      runProgramSync(process.execPath, ['--expose-gc', '--input-type=module', '-e', script], { cwd: root }),
     );
     assert.ok(growth < 1e6, `it grew by ${growth} bytes`);
   });
@@ -501,5 +501,8 @@ test('types infer through a chain', () => {
     '--target',
     'es2022',
   ];
-  assert.equal(execFileSync('tsc', [...flags, 'tests/types/flows.ts'], { cwd: root, encoding: 'utf8' }), '');
+  assert.equal(
+    runProgramSync('tsc', [...flags, 'tests/types/flows.ts'], { cwd: root, encoding: 'utf8' }),
+    '',
+  );
 });

@@ -1,5 +1,4 @@
 import assert from 'node:assert/strict';
-import { once } from 'node:events';
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { PassThrough } from 'node:stream';
@@ -8,6 +7,7 @@ import { createNodeStreamHostServices } from 'millrace/node';
 import { createStreamHostServices, SplitEngine } from '../../dist/index.js';
 import { fakeHost } from '../support/hosts.mjs';
 import { closedPort, httpFeed, scratchFolder, tcpFeed, webSocketFeed } from '../support/servers.mjs';
+import { nextEvent, within } from '../support/waiting.mjs';
 
 const PERMISSION = { code: 'ASYNC_STREAM_PERMISSION' };
 const BYTE_LIMIT = { code: 'ASYNC_STREAM_BYTE_LIMIT' };
@@ -131,7 +131,7 @@ describe('HTTP', () => {
     ]) {
       const closes = [];
       const flow = await serve(t, (response) => {
-        closes.push(once(response, 'close'));
+        closes.push(nextEvent(response, 'close'));
         response.writeHead(status, { location: '/next' }).write('never ends');
       });
       await assert.rejects(flow.collect(), { code: 'ASYNC_STREAM_HTTP', message });
@@ -157,10 +157,10 @@ describe('HTTP', () => {
     const deaf = createStreamHostServices({ fetch: (address) => fetch(address) });
     const flow = (await hostFor(t, {}, { services: deaf })).httpStream(url);
     const running = flow.forEach(assert.fail);
-    const response = await asked.promise;
+    const response = await within(asked.promise, 'the request');
     await Promise.all([flow.close(), running]);
     response.write('late');
-    await closed.promise;
+    await within(closed.promise, 'the response to close');
     assert.equal(response.writableEnded, false);
   });
 
@@ -180,7 +180,7 @@ test("closing does not wait for one of Node's streams that has nothing to give",
   const first = Promise.withResolvers();
   const running = flow.forEach(first.resolve);
   idle.write('a');
-  assert.equal(await first.promise, 'a');
+  assert.equal(await within(first.promise, 'the first item'), 'a');
   await new Promise(setImmediate);
   await Promise.all([flow.close(), running]);
   assert.equal(idle.destroyed, true);
@@ -232,7 +232,7 @@ describe('a WebSocket', () => {
     });
     return {
       flow: (await hostFor(t, { origins: [url] }, options)).webSocketStream(url),
-      closed: closed.promise,
+      closed: () => within(closed.promise, 'the socket to close'),
     };
   }
 
@@ -243,7 +243,7 @@ describe('a WebSocket', () => {
       '',
     ]);
     const { flow, closed } = await serve(t, ['a']);
-    assert.deepEqual([await flow.first(), await closed], ['a', 1000]);
+    assert.deepEqual([await flow.first(), await closed()], ['a', 1000]);
   });
 
   test('fails by name', async (t) => {

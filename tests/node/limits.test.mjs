@@ -1,12 +1,11 @@
 import assert from 'node:assert/strict';
-import { execFile } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { promisify } from 'node:util';
 import { root } from '../../tools/paths.mjs';
 import { TRIALS } from '../support/limit-trials.mjs';
 import { CAPPED } from '../support/program.mjs';
+import { runProgram } from '../support/waiting.mjs';
 
 const manual = readFileSync(join(root, 'docs', 'errors.md'), 'utf8');
 const stated = [
@@ -28,7 +27,7 @@ for (const [, limit, code] of stated) {
       join(root, 'tests', 'support', 'limit-trials.mjs'),
       limit,
     ];
-    const refusals = JSON.parse((await promisify(execFile)(command, args)).stdout);
+    const refusals = JSON.parse((await runProgram(command, args)).stdout);
     TRIALS[limit].forEach(([, words], index) => {
       assert.equal(refusals[index].code, code, refusals[index].message);
       assert.ok(refusals[index].message.includes(words), refusals[index].message);

@@ -3,6 +3,7 @@ import { describe, test } from 'node:test';
 import { SplitEngine } from '../../dist/index.js';
 import { openStream } from '../support/engines.mjs';
 import { fakeHost } from '../support/hosts.mjs';
+import { within } from '../support/waiting.mjs';
 
 const OPTIONS = { format: 'csv', columns: { n: 'number' } };
 const TOTAL = { agg: { total: 'sum(n)' } };
@@ -17,9 +18,13 @@ async function hosted(t) {
 
 /** Resolves to the first reading of which `wanted` holds. */
 const when = (store, wanted) =>
-  new Promise((resolve) => {
-    const stop = store.subscribe((rows) => wanted(rows) && queueMicrotask(() => resolve(stop() ?? rows)));
-  });
+  within(
+    new Promise((resolve) => {
+      const stop = store.subscribe((rows) => wanted(rows) && queueMicrotask(() => resolve(stop() ?? rows)));
+    }),
+    wanted,
+    store.getSnapshot,
+  );
 
 describe('watch', () => {
   test('gives the present at once, then the latest once an interval, and never queues', async (t) => {

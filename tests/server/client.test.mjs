@@ -1,9 +1,8 @@
 // connectServer(), directly and through a proxy that cuts and stalls.
 
 import assert from 'node:assert/strict';
-import { execFile } from 'node:child_process';
 import { test } from 'node:test';
-import { isDeepStrictEqual, promisify } from 'node:util';
+import { isDeepStrictEqual } from 'node:util';
 import { gzipSync } from 'node:zlib';
 import { tableFromIPC } from 'apache-arrow';
 import { BatchEncoder, connectServer, createHost } from '../../dist/index.js';
@@ -14,6 +13,7 @@ import { Random } from '../support/random.mjs';
 import { rawClient } from '../support/raw-client.mjs';
 import { instrumented, ORDERS, order, Seen, serve } from '../support/server.mjs';
 import { closedPort, webSocketFeed } from '../support/servers.mjs';
+import { runProgram } from '../support/waiting.mjs';
 
 const BASIC = { streams: { orders: ORDERS }, topics: { audit: {} }, roots: ['.'] };
 const QUICK_TO_NOTICE = { limits: { silence: instrumented ? '4s' : '1500ms' } };
@@ -400,7 +400,7 @@ test('closing ends its flows quietly, and then a process exits by itself', async
     for await (const rows of client.stream('orders').window('totals').watch()) await client.close();
     await Promise.all(others);
     console.log(client.state);`;
-  const { stdout } = await promisify(execFile)(process.execPath, ['--input-type=module', '-e', code], {
+  const { stdout } = await runProgram(process.execPath, ['--input-type=module', '-e', code], {
     cwd: root,
   });
   assert.equal(stdout, 'closed\n');

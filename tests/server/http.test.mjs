@@ -1,7 +1,6 @@
 // The configuration, the routes, and what they refuse.
 
 import assert from 'node:assert/strict';
-import { once } from 'node:events';
 import { symlinkSync } from 'node:fs';
 import { connect } from 'node:net';
 import { buffer } from 'node:stream/consumers';
@@ -10,7 +9,8 @@ import { gzipSync } from 'node:zlib';
 import { BatchEncoder, connectServer } from '../../dist/index.js';
 import { lines, openStream, until } from '../support/engines.mjs';
 import { rawClient, rawHttp } from '../support/raw-client.mjs';
-import { eventually, ORDERS, order, Seen, Server, serve } from '../support/server.mjs';
+import { ORDERS, order, Seen, Server, serve } from '../support/server.mjs';
+import { eventually, nextEvent, within } from '../support/waiting.mjs';
 
 const BASIC = { streams: { orders: ORDERS }, topics: { audit: {} } };
 const TOKENS = { env: { MILLRACE_TOKEN: 'write+secret/=', MILLRACE_READ_TOKEN: 'read-secret' } };
@@ -325,7 +325,7 @@ test('a silent client is dropped, and past the limit on connections a new one is
   const server = await serve(t, { ...BASIC, limits: { connections: 3, silence: '2s' } });
   const open = async (text) => {
     const socket = connect(server.port, '127.0.0.1');
-    await once(socket, 'connect');
+    await nextEvent(socket, 'connect');
     socket.write(text);
     return socket;
   };
@@ -337,7 +337,10 @@ test('a silent client is dropped, and past the limit on connections a new one is
     ),
   ];
   assert.equal((await server.request('/healthz')).status, 503);
-  await Promise.all([deaf.closed, ...silent.map((socket) => buffer(socket))]);
+  await Promise.all([
+    deaf.closed,
+    ...silent.map((socket) => within(buffer(socket), 'a silent socket to be closed')),
+  ]);
   await eventually(
     () => server.request('/healthz'),
     ({ status }) => status === 200,

@@ -10,7 +10,8 @@ import { test } from 'node:test';
 import { root } from '../../tools/paths.mjs';
 import { lines, openStream } from '../support/engines.mjs';
 import { Random } from '../support/random.mjs';
-import { eventually, instrumented, ORDERS, order, Seen, Server, serve } from '../support/server.mjs';
+import { instrumented, ORDERS, order, Seen, Server, serve } from '../support/server.mjs';
+import { eventually } from '../support/waiting.mjs';
 
 function inJournal(server, work) {
   const database = new DatabaseSync(server.journal);

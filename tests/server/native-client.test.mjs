@@ -1,12 +1,12 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { test } from 'node:test';
 import { testProgram } from '../../tools/paths.mjs';
 import { faultyProxy } from '../support/proxy.mjs';
 import { instrumented, ORDERS, order, Seen, serve, serverProgram } from '../support/server.mjs';
+import { exitOf } from '../support/waiting.mjs';
 
 const clientTwin = instrumented
   ? join(dirname(dirname(serverProgram)), 'tests', 'client_twin')
@@ -33,8 +33,8 @@ function nativeClient(t, url, token) {
     child,
     start,
     refusal: calls[0],
-    closed: once(child, 'close'),
-    call: (call) => start(call).until(Boolean),
+    closed: exitOf(child),
+    call: (call) => start(call).until(Boolean, `the answer to ${JSON.stringify(call)}`),
   };
 }
 
@@ -99,7 +99,7 @@ test('the native client calls, watches and resumes, through a cut, a stall and a
   );
 
   client.child.stdin.end();
-  assert.deepEqual([(await client.closed)[0], rows.items.at(-1)], [0, { result: 'ended' }]);
+  assert.deepEqual([await client.closed(), rows.items.at(-1)], [0, { result: 'ended' }]);
   assert.match(
     (await nativeClient(t, server.url, 'wrong').refusal.until(Boolean)).error.message,
     /status 401/,

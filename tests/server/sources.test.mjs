@@ -12,8 +12,9 @@ import { WebSocketServer } from 'ws';
 import { Emitter } from '../../dist/index.js';
 import { lines } from '../support/engines.mjs';
 import { Random } from '../support/random.mjs';
-import { eventually, ORDERS, order, Seen, Server, serve } from '../support/server.mjs';
+import { ORDERS, order, Seen, Server, serve } from '../support/server.mjs';
 import { httpFeed, tcpFeed, webSocketFeed } from '../support/servers.mjs';
+import { eventually, nextEvent, write } from '../support/waiting.mjs';
 
 const reading = (sources, more) => ({ streams: { orders: { ...ORDERS, sources, ...more } } });
 
@@ -33,8 +34,7 @@ test('each sender to a listening source is an input of its own, cut anywhere', a
   await Promise.all(
     texts.map(async (text) => {
       const socket = connect(port, '127.0.0.1').setNoDelay();
-      for (const piece of random.cut(Buffer.from(text), 90))
-        await new Promise((sent) => socket.write(piece, sent));
+      for (const piece of random.cut(Buffer.from(text), 90)) await write(socket, piece);
       socket.end();
     }),
   );
@@ -154,7 +154,7 @@ test('TLS: a certificate must be trusted and for that host, and a bad one is fin
     socket.on('error', () => {}).send(order('wss')),
   );
   t.after(() => sockets.close(feed.close().closeAllConnections()));
-  await once(feed.listen(0, '127.0.0.1'), 'listening');
+  await nextEvent(feed.listen(0, '127.0.0.1'), 'listening');
   const hosts = ['https://localhost', 'wss://localhost', 'https://127.0.0.1', 'wss://127.0.0.1'];
   Object.assign(server.config, reading(hosts.map((host) => ({ url: `${host}:${feed.address().port}/` }))));
   const settled = async () => {

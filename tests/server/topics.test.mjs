@@ -2,11 +2,11 @@
 
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { test } from 'node:test';
 import { root } from '../../tools/paths.mjs';
-import { eventually, ORDERS, order, Seen, serve } from '../support/server.mjs';
+import { ORDERS, order, Seen, serve } from '../support/server.mjs';
+import { eventually, exitOf } from '../support/waiting.mjs';
 
 const AUDIT = { topics: { audit: {} } };
 const range = (first, last) => Array.from({ length: last - first + 1 }, (_, i) => first + i);
@@ -27,10 +27,10 @@ function consumer(t, server, options, hangs) {
   });
   const seen = new Seen();
   createInterface(child.stdout).on('line', (line) => seen.add(Number(line)));
-  const closed = once(child, 'close');
+  const closed = exitOf(child, () => seen.items.slice(-3));
   const kill = () => {
     child.kill('SIGKILL');
-    return closed;
+    return closed();
   };
   t.after(kill);
   return { seen, kill };

@@ -1,5 +1,6 @@
 import { SplitEngine } from '../../dist/index.js';
 import { checkIdentities } from './rig.mjs';
+import { eventually } from './waiting.mjs';
 
 /** A real engine and one stream of it, closed when the test ends. */
 export async function openStream(t, options, engineOptions = { workers: 2 }) {
@@ -9,12 +10,8 @@ export async function openStream(t, options, engineOptions = { workers: 2 }) {
 }
 
 /** Flushes until the statistics satisfy `done`, and returns them. */
-export async function until(stream, done) {
-  while (true) {
-    const stats = checkIdentities(await stream.flushAsync());
-    if (done(stats)) return stats;
-  }
-}
+export const until = (stream, done) =>
+  eventually(async () => checkIdentities(await stream.flushAsync()), done);
 
 export const lines = (count, line) =>
   Array.from({ length: count }, (_, index) => `${line(index)}\n`).join('');

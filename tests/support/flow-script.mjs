@@ -10,10 +10,10 @@
 //
 // After the actions, time runs on until the flow has ended or no timer is left.
 
-import { execFileSync } from 'node:child_process';
 import { createHost, ExpectedError, FakeClock, SKIP, UNDECIDED } from '../../dist/index.js';
-import { ask, END } from '../../dist/internal.js';
+import { ask, END, Flow } from '../../dist/internal.js';
 import { testProgram } from '../../tools/paths.mjs';
+import { runProgramSync } from './waiting.mjs';
 
 export const digest = (value) =>
   Array.isArray(value) ? value.reduce((sum, item) => sum + digest(item), 0) : value;
@@ -175,7 +175,7 @@ class Performance {
       return answer;
     };
     const immediate = !spec.delays?.some(Boolean) && this.inject?.kind !== 'timeout';
-    return this.scope.source('pull', undefined, {
+    return Flow.source(this.scope, 'pull', undefined, {
       source: { pull, close, take: immediate ? take : undefined },
     });
   }
@@ -216,7 +216,7 @@ class Performance {
 function nativeDriver(preset) {
   return (scripts) => {
     const input = scripts.map((script) => `${JSON.stringify(script)}\n`).join('');
-    const output = execFileSync(testProgram(preset, 'flow_twin'), {
+    const output = runProgramSync(testProgram(preset, 'flow_twin'), [], {
       input,
       encoding: 'utf8',
       maxBuffer: 1 << 28,

@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
 import { program } from '../../tools/paths.mjs';
+import { within } from './waiting.mjs';
 
 /** Goes before a command that must stay within a minute of the processor and 3 GiB, of which Node reserves one. */
 export const CAPPED = ['sh', '-c', 'ulimit -d 3145728 && ulimit -t 60 && exec "$@"', 'sh'];
@@ -16,11 +17,11 @@ export function startQuery(args, path = program) {
 export async function query(args, input = '', path = program) {
   const child = startQuery(args, path);
   child.stdin.end(input);
-  const [out, errors, [status]] = await Promise.all([
-    text(child.stdout),
-    text(child.stderr),
-    once(child, 'close'),
-  ]);
+  const [out, errors, [status]] = await within(
+    Promise.all([text(child.stdout), text(child.stderr), once(child, 'close')]),
+    `the end of millrace query ${args.join(' ')}`,
+    () => ({ bytesPrinted: child.stdout.bytesRead }),
+  ).finally(() => child.kill('SIGKILL'));
   return {
     out,
     errors,

@@ -1,5 +1,5 @@
-import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
+import { nextEvent } from './waiting.mjs';
 
 /** A loopback proxy to `port`, whose connections can be cut or stalled. */
 export async function faultyProxy(t, port) {
@@ -51,7 +51,7 @@ export async function faultyProxy(t, port) {
     server.close();
     proxy.cut();
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
+  await nextEvent(server.listen(0, '127.0.0.1'), 'listening');
   proxy.url = `http://127.0.0.1:${server.address().port}`;
   return proxy;
 }

@@ -7,10 +7,10 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { setImmediate } from 'node:timers/promises';
 import { connectServer } from '../../dist/index.js';
 import { program as releaseProgram } from '../../tools/paths.mjs';
 import { CAPPED } from './program.mjs';
+import { eventually, exitOf, within } from './waiting.mjs';
 
 export const serverProgram = process.env.MILLRACE_PROGRAM ?? releaseProgram;
 
@@ -61,12 +61,14 @@ export class Server {
     const [command, ...args] = [...this.command, 'serve', this.path('millrace.json')];
     const { MILLRACE_TOKEN, MILLRACE_READ_TOKEN, ...env } = process.env;
     const child = spawn(command, args, { env: { ...env, ...this.env }, stdio: ['ignore', 'pipe', 'pipe'] });
-    const run = { child, errors: '', closed: once(child, 'close').then(([status]) => status) };
+    const run = { child, errors: '', closed: exitOf(child, () => run.errors) };
     child.stderr.on('data', (text) => {
       run.errors += text;
       this.errors += text;
     });
-    run.ready = Promise.race([once(createInterface(child.stdout), 'line'), run.closed.then(() => [])]);
+    const lines = createInterface(child.stdout);
+    const first = Promise.race([once(lines, 'line'), once(child, 'close').then(() => [])]);
+    run.ready = within(first, 'the server to listen or end', () => run.errors);
     return run;
   }
 
@@ -87,7 +89,7 @@ export class Server {
     const run = this.#spawn();
     const [line] = await run.ready;
     if (line) run.child.kill('SIGKILL');
-    const status = await run.closed;
+    const status = await run.closed();
     assert.equal(line, undefined, 'the server started');
     return { status, errors: run.errors };
   }
@@ -97,7 +99,7 @@ export class Server {
     const { child, closed } = this.running;
     this.running = undefined;
     child.kill(signal);
-    return closed;
+    return closed();
   }
 
   async crashAndRestart() {
@@ -108,8 +110,9 @@ export class Server {
   async request(path, options = {}) {
     const authorization = this.env.MILLRACE_TOKEN && { authorization: `Bearer ${this.env.MILLRACE_TOKEN}` };
     const headers = { connection: 'close', ...authorization, ...options.headers };
-    const response = await fetch(this.url + path, { ...options, headers });
-    const text = await response.text();
+    const answer = (promise) => within(promise, `the answer to ${path}`, () => this.errors);
+    const response = await answer(fetch(this.url + path, { ...options, headers }));
+    const text = await answer(response.text());
     const isJson = response.headers.get('content-type') === 'application/json';
     return {
       status: response.status,
@@ -160,15 +163,6 @@ export class Server {
 export const serve = (t, config, options) =>
   new Server(t, config, { wrapper: instrumented ? [] : CAPPED, ...options }).start();
 
-/** Asks until the answer satisfies `done`. One that never does ends at the test's own time limit. */
-export async function eventually(ask, done = Boolean) {
-  while (true) {
-    const answer = await ask();
-    if (done(answer)) return answer;
-    await setImmediate();
-  }
-}
-
 /** Gathers what a flow gives, or a listener is told. */
 export class Seen {
   items = [];
@@ -186,8 +180,12 @@ export class Seen {
     this.#wake();
   };
 
-  /** Gives the newest item, once that satisfies `done`. */
-  async until(done) {
+  /** Gives the newest item, once that satisfies `done`. `what` is for a `done` whose source says too little. */
+  until(done, what = done) {
+    return within(this.#next(done), what, () => this.items.slice(-3));
+  }
+
+  async #next(done) {
     while (!(this.items.length > 0 && done(this.items.at(-1)))) {
       if (this.error) throw this.error;
       await new Promise((resolve) => {

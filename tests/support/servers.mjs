@@ -1,12 +1,12 @@
 // Mock feeds on loopback, each closed when its test ends. A handler gets the number of its connection.
 
-import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { createServer as createHttpServer } from 'node:http';
 import { createServer as createTcpServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { WebSocketServer } from 'ws';
+import { nextEvent } from './waiting.mjs';
 
 async function listen(t, server) {
   const sockets = new Set();
@@ -15,7 +15,7 @@ async function listen(t, server) {
     server.close();
     for (const socket of sockets) socket.destroy();
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
+  await nextEvent(server.listen(0, '127.0.0.1'), 'listening');
   return server.address().port;
 }
 
@@ -41,9 +41,9 @@ export async function webSocketFeed(t, handler, refuse) {
 /** A port on which nothing listens. */
 export async function closedPort() {
   const server = createTcpServer();
-  await once(server.listen(0, '127.0.0.1'), 'listening');
+  await nextEvent(server.listen(0, '127.0.0.1'), 'listening');
   const { port } = server.address();
-  await once(server.close(), 'close');
+  await nextEvent(server.close(), 'close');
   return port;
 }
 

@@ -4,6 +4,7 @@ export { Core, coreModule } from './core.js';
 export { Table } from './engine/table.js';
 export { fromFailure } from './errors.js';
 export { ask, values } from './flow/driver.js';
+export { Flow } from './flow/flow.js';
 export { END } from './flow/source.js';
 export { toJson } from './json.js';
 export { WorkerShard } from './worker/shard.js';
