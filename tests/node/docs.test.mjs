@@ -1,5 +1,4 @@
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { test } from 'node:test';
@@ -8,20 +7,34 @@ import { findFiles } from '../../tools/sources.mjs';
 import { batchFrame } from '../support/frames.mjs';
 import { serve } from '../support/server.mjs';
 import { scratchFolder } from '../support/servers.mjs';
+import { runProgramSync } from '../support/waiting.mjs';
 
 const read = (page) => readFileSync(join(root, page), 'utf8');
 
-function checkExample(page, adapt = (code) => code) {
-  const [, code] = /```js\n(import .*?)```/s.exec(read(page));
-  const printed = execFileSync(process.execPath, ['--input-type=module', '-e', adapt(code)], {
+const programsOf = (page) => [...read(page).matchAll(/```js\n(import .*?)```/gs)].map(([, code]) => code);
+
+function checkExample(page, adapt) {
+  checkProgram(programsOf(page)[0], adapt);
+}
+
+function checkProgram(code, adapt = (same) => same) {
+  const printed = runProgramSync(process.execPath, ['--input-type=module', '-e', adapt(code)], {
     cwd: root,
     encoding: 'utf8',
   });
   assert.equal(printed.trim(), /console\.log.* \/\/ (.*)/.exec(code)[1]);
 }
 
-for (const page of ['README.md', 'docs/queries.md', 'docs/binary-feeds.md', 'docs/flows.md'])
+for (const page of ['README.md', 'docs/queries.md', 'docs/binary-feeds.md'])
   test(`the example in ${page} prints what it says`, () => checkExample(page));
+
+for (const page of ['docs/flows.md', 'docs/scopes.md']) {
+  test(`the programs in ${page} print what they say`, () => {
+    const printing = programsOf(page).filter((code) => code.includes('console.log'));
+    assert.ok(printing.length > 1);
+    for (const code of printing) checkProgram(code);
+  });
+}
 
 test("the example of the server's client runs against that of the server", async (t) => {
   const config = JSON.parse(/```json\n(.*?)```/s.exec(read('docs/server.md'))[1]);
@@ -38,7 +51,7 @@ for (const page of ['README.md', 'docs/recipes.md']) {
       writeFileSync(join(cwd, 'feed'), feed);
       const env = { PATH: `${dirname(program)}:${process.env.PATH}` };
       assert.equal(
-        execFileSync('sh', ['-c', command], { cwd, env, encoding: 'utf8', stdio: 'pipe' }),
+        runProgramSync('sh', ['-c', command], { cwd, env, encoding: 'utf8', stdio: 'pipe' }),
         printed,
       );
     }
