@@ -20,7 +20,7 @@ absl::StatusOr<Endpoint> Endpoint::Parse(std::string_view address) {
                      separator == std::string_view::npos ? "tcp" : address.substr(0, separator),
                      "://HOST:PORT");
   }
-  return Endpoint{url->scheme(), url->host_address(), absl::StrCat(*port)};
+  return Endpoint{url->scheme(), Unescaped(url->encoded_host_address()), absl::StrCat(*port)};
 }
 
 std::string Endpoint::ToString() const {

@@ -46,6 +46,8 @@ std::optional<boost::urls::url> ParseTyped(std::string_view text) {
   return boost::urls::url(*parsed);
 }
 
+std::string Unescaped(std::string_view part) { return boost::urls::pct_string_view(part).decode(); }
+
 std::optional<uint16_t> PortOf(const boost::urls::url& url) {
   uint32_t port = 0;
   if (!absl::SimpleAtoi(url.port(), &port) || port > UINT16_MAX) return std::nullopt;

@@ -1,9 +1,11 @@
 #include "native/net/url.h"
 
 #include <boost/url/encode.hpp>
+#include <boost/url/grammar/lut_chars.hpp>
 #include <boost/url/grammar/vchars.hpp>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "native/net/typed_url.h"
@@ -25,16 +27,25 @@ std::string EscapeStrayPercents(std::string_view text) {
   return escaped;
 }
 
+// Escapes only what is not visible ASCII. Boost.URL would escape each '%', so it is shown none.
+std::string ForRequestLine(std::string_view text) {
+  const auto append = [](std::string* out, std::string_view part) {
+    *out += urls::encode(part, urls::grammar::lut_chars(urls::grammar::vchars) - '%');
+  };
+  return absl::StrJoin(absl::StrSplit(text, '%'), "%", append);
+}
+
 absl::StatusOr<Url> FromTyped(const urls::url& typed) {
   if (!typed.has_scheme() || typed.encoded_host_address().empty()) return MalformedUrl();
-  Url url{{absl::AsciiStrToLower(typed.scheme()), absl::AsciiStrToLower(typed.host_address())}};
+  Url url{{absl::AsciiStrToLower(typed.scheme()),
+           absl::AsciiStrToLower(Unescaped(typed.encoded_host_address()))}};
   const std::optional<uint16_t> port = PortOf(typed);
   if (typed.has_port() && !port) return MalformedUrl();
   url.endpoint.port = absl::StrCat(port.value_or(url.secure() ? 443 : 80));
-  url.authority = absl::AsciiStrToLower(typed.encoded_host_and_port().decode());
+  url.authority = absl::AsciiStrToLower(Unescaped(typed.encoded_host_and_port()));
   url.target = absl::StrCat(typed.is_path_absolute() ? "" : "/",
-                            urls::encode(typed.encoded_target().decode(), urls::grammar::vchars));
-  url.credentials = urls::pct_string_view(EscapeStrayPercents(typed.userinfo())).decode();
+                            ForRequestLine(Unescaped(typed.encoded_target())));
+  url.credentials = Unescaped(EscapeStrayPercents(Unescaped(typed.encoded_userinfo())));
   return url;
 }
 

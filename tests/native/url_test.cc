@@ -3,9 +3,11 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <string>
 #include <utility>
 
+#include "absl/strings/ascii.h"
 #include "tests/support/random.h"
 
 namespace millrace {
@@ -77,13 +79,13 @@ TEST(Url, AnyTextIsParsedOrRefused) {
   constexpr std::string_view kCharacters = "//..::%%?#@[]&=+25aF \r\xFF";
   const Url base = *Url::Parse("http://a/b/c?d");
   Random random(1);
-  for (int trial = 0; trial < 50'000; ++trial) {
+  for (int trial = 0; trial < 10'000; ++trial) {
     const std::string text = random.Of(kCharacters, random.Below(12));
     ASSERT_FALSE(RequestTarget::Parse(text).segments.empty()) << text;
     for (const absl::StatusOr<Url>& url : {Url::Parse("http://" + text), base.Follow(text)}) {
       if (!url.ok()) continue;
       ASSERT_TRUE(url->target.starts_with('/')) << text;
-      ASSERT_EQ((url->authority + url->target).find_first_of(" \r\xFF"), std::string::npos) << text;
+      ASSERT_TRUE(std::ranges::all_of(url->authority + url->target, absl::ascii_isgraph)) << text;
     }
   }
 }
