@@ -52,14 +52,15 @@ Task<> LogReader::ComeBackTo(const Json& position, std::stop_token stop) {
   using enum Splitter::Edge;
   earlier_ = position["earlier"];
   if (store_->RestoreFramer(earlier_)) store_->Skip("", kCut).IgnoreError();
-  if (store_->RestoreFramer(position["primer"])) co_return;
+  const bool ended = position["ended"].is_true();
+  if (!ended && store_->RestoreFramer(position["primer"])) co_return;
   for (uint64_t done = 0; done < log_->offset() && !stop.stop_requested();) {
     const size_t count = std::min<uint64_t>(kDecodeBytes, log_->offset() - done);
     store_->Skip(log_->file()->Read(done, count), kMore).IgnoreError();
     done += count;
     co_await Yield();
   }
-  store_->Skip("", position["ended"].is_true() ? kEnd : kPause).IgnoreError();
+  store_->FinishSkipping(ended).IgnoreError();
 }
 
 // A file that cannot be read costs only itself: what is left of it is counted as dropped.

@@ -43,6 +43,10 @@ class PositionStore {
 
   // For bytes that were stored before: they give no rows.
   virtual absl::Status Skip(std::string_view bytes, Splitter::Edge edge) = 0;
+
+  // Follows the last of those. If the input had `ended` there, its last line is stored, whether or
+  // not a line end has come since; what has been appended still goes by its header.
+  virtual absl::Status FinishSkipping(bool ended) = 0;
 };
 
 // Takes one reader's inputs, one after another. An input is a file, a body or a connection.

@@ -54,7 +54,8 @@ Json WholeFileReader::Position() {
 
 Task<> WholeFileReader::ComeBackTo(const Json& position, std::stop_token stop) {
   using enum Splitter::Edge;
-  const bool restored = store_->RestoreFramer(position["primer"]);
+  const bool ended = position["ended"].is_true();
+  const bool restored = !ended && store_->RestoreFramer(position["primer"]);
   const uint64_t goal = position["offset"].count();
   while (offset_ < goal && !stop.stop_requested()) {
     const size_t count = Must(
@@ -64,7 +65,7 @@ Task<> WholeFileReader::ComeBackTo(const Json& position, std::stop_token stop) {
     if (!restored) Must(store_->Skip({room_.data(), count}, kMore));
     co_await Yield();
   }
-  Must(store_->Skip("", position["ended"].is_true() ? kEnd : kPause));
+  Must(store_->FinishSkipping(ended));
 }
 
 }  // namespace millrace

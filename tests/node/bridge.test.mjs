@@ -5,9 +5,14 @@ import { test } from 'node:test';
 import { MillraceError } from '../../dist/index.js';
 import { Core, coreModule } from '../../dist/internal.js';
 
-const open = async () => Core.create(await coreModule(), {});
+const open = async () => Core.create(await coreModule());
 const bytes = (text) => new TextEncoder().encode(text);
-const memoryBytes = (core) => core.peekOutput().buffer.byteLength;
+const memoryBytes = (core) => {
+  const engine = new core.module.Engine(1, undefined);
+  const size = engine.viewMessage().buffer.byteLength;
+  engine.delete();
+  return size;
+};
 
 test('a failure is thrown by functions, static methods and methods, and then forgotten', async () => {
   const { module } = await open();
@@ -37,9 +42,8 @@ test('input in parts is joined, though making room for it grows the memory', asy
 
 test('values cross at addresses past 2 GiB', async () => {
   const core = await open();
-  const rooms = [];
-  do rooms.push(new core.module.Rpc());
-  while (rooms.at(-1).reserve(0, 2 ** 28).byteOffset < 2 ** 31);
+  const filler = new Uint8Array(2 ** 28);
+  while (memoryBytes(core) < 2 ** 31 + 2 ** 29) core.module.FrameReader.create('null').append(filler);
   // Too long for any gap that is left lower down.
   const name = 'n'.repeat(2 ** 22 - 1000);
   const encoder = core.module.Encoder.create(

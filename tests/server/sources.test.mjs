@@ -226,6 +226,25 @@ test('a followed CSV keeps its header, decimal mark and half a line through a cr
   ]);
 });
 
+for (const follow of [false, true]) {
+  test(`rows appended to a CSV that was read to its end go by its header, follow ${follow}`, async (t) => {
+    const config = (source) => reading([{ path: 'orders.csv', ...source }], { format: 'csv' });
+    const server = new Server(t, config({}));
+    server.write('orders.csv', 'price,ts,region\n1,1,a');
+    await server.start();
+    await regions(server, 1);
+    await server.stop();
+    appendFileSync(server.path('orders.csv'), '\n2,2,b\n');
+    server.config = config({ follow });
+    await server.start();
+    await regions(server, 2);
+    assert.deepEqual(await server.window('orders', 'totals'), [
+      { region: 'a', n: 1, revenue: 1 },
+      { region: 'b', n: 1, revenue: 2 },
+    ]);
+  });
+}
+
 test('a followed file is known by its content: copied, rewritten in place, or truncated', async (t) => {
   const server = new Server(t, reading([{ path: 'app.log', follow: true }]));
   const path = server.path('app.log');

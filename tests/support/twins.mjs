@@ -10,6 +10,7 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { fromFailure, fromJson, toJson } from '../../dist/internal.js';
 import { testProgram } from '../../tools/paths.mjs';
+import { within } from './waiting.mjs';
 import { WasmCluster } from './wasm-cluster.mjs';
 
 const NOTHING = new Uint8Array();
@@ -35,7 +36,7 @@ function nativeTwin(name, preset, args) {
     async function take(count) {
       const parts = [received];
       for (let have = received.length; have < count; have += parts.at(-1).length) {
-        const { value, done } = await chunks.next();
+        const { value, done } = await within(chunks.next(), `the ${name} twin's reply`);
         if (done) throw new Error(`the ${name} twin ended`);
         parts.push(value);
       }

@@ -24,7 +24,7 @@ export function startWorker<Sent, Received>(
     return new Thread(new URL(script, import.meta.url), options)
       .on('message', onMessage)
       .on('error', (error) => onDeath(error.message, true))
-      .on('exit', (status) => onDeath(`it exited with status ${status}`, false));
+      .on('exit', (status) => onDeath(`it exited with status ${status}`, false)) as EngineWorker & Port<Sent>;
   }
   // A bundler must see each of these whole.
   const worker =

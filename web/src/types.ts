@@ -1,10 +1,10 @@
 // The public options and results. docs/ describes each in full.
 
+import type { Duration } from './duration.js';
 import type { ErrorCode, MillraceError } from './errors.js';
-import type { Scope } from './flow/scope.js';
+import type { Scope } from './flow/api.js';
 
-/** Milliseconds, or text such as `'250ms'`, `'10s'`, `'5m'`, `'1h'` or `'1d'`. */
-export type Duration = number | string;
+export type { Duration };
 
 export type ColumnType = 'number' | 'integer' | 'date' | 'category' | 'text' | 'bool';
 /** A `hugeint` has 128 bits, and is what a sum of integers gives. */

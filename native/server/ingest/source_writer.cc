@@ -90,6 +90,11 @@ absl::Status SourceWriter::Skip(std::string_view bytes, Splitter::Edge edge) {
   return pipeline_->Skip(bytes, edge);
 }
 
+absl::Status SourceWriter::FinishSkipping(bool ended) {
+  const bool ends_line = ended && !stream_.config().spec.decode.format->binary;
+  return Skip(ends_line ? "\n" : "", Splitter::Edge::kPause);
+}
+
 Task<> SourceWriter::Flush() {
   staged_ = hurried_ = true;
   work_.Notify();

@@ -53,6 +53,7 @@ class SourceWriter final : private SourceSink, private PositionStore {
   Json SaveFramer() override;
   bool RestoreFramer(const Json& saved) override;
   absl::Status Skip(std::string_view bytes, Splitter::Edge edge) override;
+  absl::Status FinishSkipping(bool ended) override;
 
   void Added(const absl::Status& outcome);
   Task<> Pump();

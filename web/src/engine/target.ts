@@ -1,7 +1,7 @@
 import { asBytes } from '../chunks.js';
 import type { Core } from '../core.js';
 import { MillraceError } from '../errors.js';
-import { messageToJson } from '../json.js';
+import { messageToJson, toJson } from '../json.js';
 import { isNode } from '../platform.js';
 import type { CheckedTarget, Outgoing } from '../protocol.js';
 import type { Message, Target } from '../types.js';

@@ -4,7 +4,7 @@ import type * as bound from '../core-module.js';
 import { MillraceError } from '../errors.js';
 import { toJson } from '../json.js';
 import { optionsObject } from '../options.js';
-import type { FrameReaderOptions } from '../types.js';
+import type { ColumnType, FrameReaderOptions } from '../types.js';
 import { type ColumnInfo, countRows, unpackColumns } from './unpack.js';
 
 /** Reads a binary feed on the caller's thread, with no columns declared. */
@@ -38,7 +38,7 @@ export class FrameReader {
     for (let event = next(); event !== 'nothing'; event = next()) {
       if (event === 'schema') {
         this.#columns = this.#reader.columns();
-        const types = Object.fromEntries(this.#columns.map(({ name, type }) => [name, type]));
+        const types = Object.fromEntries(this.#columns.map(({ name, type }) => [name, type as ColumnType]));
         onSchema?.(types, this.#reader.unreadable() as string[]);
       } else if (event === 'batch') {
         const rows = this.#reader.batch();
