@@ -31,7 +31,7 @@ install(FILES "${highway_file}" DESTINATION ${private_libraries})
 set(headers FILES_MATCHING PATTERN "*.h" PATTERN "*.inc")
 install(DIRECTORY "${root}/native/include/millrace" DESTINATION include ${headers})
 # The public signatures use these. They stay in the core, which cannot include from native/.
-set(core_headers json.h status.h word.h)
+set(core_headers int128.h json.h status.h word.h)
 list(TRANSFORM core_headers PREPEND "${root}/core/base/")
 install(FILES ${core_headers} DESTINATION include/millrace/core/base)
 if(MILLRACE_ABSEIL_DIR)

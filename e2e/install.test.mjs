@@ -27,6 +27,7 @@ const LONG = { timeout: 1_200_000 };
 
 /** All that is installed under include/millrace, apart from Abseil's. */
 const HEADERS = [
+  'core/base/int128.h',
   'core/base/json.h',
   'core/base/status.h',
   'core/base/word.h',

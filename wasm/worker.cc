@@ -1,6 +1,6 @@
 // One of an engine's workers, on a thread of its own.
 
-#include "core/runtime/worker.h"
+#include "core/runtime/worker/worker.h"
 
 #include "wasm/envelopes.h"
 

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "core/runtime/dictionary_relay.h"
+#include "core/runtime/ingest/record_framer.h"
 #include "core/runtime/messages.h"
-#include "core/runtime/record_framer.h"
 
 namespace millrace::runtime {
 

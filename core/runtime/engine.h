@@ -10,7 +10,7 @@
 #include "core/runtime/checkpoint.h"
 #include "core/runtime/coordinator.h"
 #include "core/runtime/dispatcher.h"
-#include "core/runtime/worker.h"
+#include "core/runtime/worker/worker.h"
 
 namespace millrace::runtime {
 

@@ -130,15 +130,18 @@ void Engine::ReplaceWorker(uint32_t worker, const absl::Status& cause) {
   outbox_.SendToAll(0, replaced);
   FailCalls(cause);
 
+  // In the order that they were first sent, as Worker::NextToDecode() needs.
+  std::map<Id, std::pair<Id, Work>> again;
   for (const auto& [id, stream] : streams_) {
     Counters unstored;
-    for (Work& work : stream->dispatcher.TakeBack(worker, unstored))
-      outbox_.Send(worker, id, std::move(work));
+    for (const Work& work : stream->dispatcher.TakeBack(worker, unstored))
+      again[work.call] = {id, work};
     stream->coordinator.Lose(worker, unstored);
     stream->coordinator.NoteError(
         Continued(cause, "", "; its rows are lost, and so is its share of window totals"));
     Order(id, {++last_id_, SetWindows{WindowsOf(id)}});
   }
+  for (auto& [call, sent] : again) outbox_.Send(worker, sent.first, std::move(sent.second));
 }
 
 }  // namespace millrace::runtime

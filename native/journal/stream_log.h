@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "core/runtime/checkpoint.h"
-#include "core/runtime/ingest_pipeline.h"
+#include "core/runtime/ingest/ingest_pipeline.h"
 #include "native/journal/database.h"
 
 namespace millrace {

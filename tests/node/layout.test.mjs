@@ -16,7 +16,7 @@ const LAYERS = Object.entries({
 }).flatMap(([top, folders]) => folders.split(' ').map((folder) => `${top}/${folder}`));
 
 /** The only headers of the core that are installed. */
-const PUBLIC_CORE = ['core/base/json.h', 'core/base/status.h', 'core/base/word.h'];
+const PUBLIC_CORE = ['core/base/int128.h', 'core/base/json.h', 'core/base/status.h', 'core/base/word.h'];
 
 /** Imports and re-exports, of types too. */
 function importsOf(path) {

@@ -11,10 +11,15 @@ function typesIn(path) {
     /^namespace \{$.*?^\} {2}\/\/ namespace$/gms,
     '',
   );
-  const space = /^namespace (\S+) \{/m.exec(text)?.[1];
-  return [...text.matchAll(/^(?:class|struct|enum class) (\w+)(?: final)? [:{]/gm)].map(
-    ([, name]) => `${space}::${name}`,
-  );
+  const spaces = [];
+  const lines =
+    /^(?:namespace (\S+) \{|\} {2}\/\/ namespace |(?:class|struct|enum class) (\w+)(?: final)? [:{])/gm;
+  return [...text.matchAll(lines)].flatMap(([, space, name]) => {
+    if (name) return [[...spaces, name].join('::')];
+    if (space) spaces.push(space);
+    else spaces.pop();
+    return [];
+  });
 }
 
 // A linker would silently give one of them the other's destructor.

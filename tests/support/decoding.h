@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "core/runtime/morsel_decoder.h"
-#include "core/runtime/record_framer.h"
+#include "core/runtime/ingest/morsel_decoder.h"
+#include "core/runtime/ingest/record_framer.h"
 #include "core/vector/row_key.h"
 #include "tests/support/random.h"
 

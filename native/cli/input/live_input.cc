@@ -4,7 +4,7 @@
 
 #include "core/formats/common/binary/dictionaries.h"
 #include "core/formats/common/format.h"
-#include "core/runtime/record_framer.h"
+#include "core/runtime/ingest/record_framer.h"
 #include "native/cli/input/live_sources.h"
 #include "native/cli/input/sample.h"
 

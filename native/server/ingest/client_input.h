@@ -4,7 +4,7 @@
 
 #include <string_view>
 
-#include "core/runtime/ingest_pipeline.h"
+#include "core/runtime/ingest/ingest_pipeline.h"
 #include "core/runtime/stream_metrics.h"
 
 namespace millrace {

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "absl/strings/escaping.h"
-#include "core/runtime/ingest_pipeline.h"
+#include "core/runtime/ingest/ingest_pipeline.h"
 #include "native/base/failure.h"
 
 namespace millrace {

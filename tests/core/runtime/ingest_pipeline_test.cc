@@ -1,4 +1,4 @@
-#include "core/runtime/ingest_pipeline.h"
+#include "core/runtime/ingest/ingest_pipeline.h"
 
 #include <gtest/gtest.h>
 

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "core/runtime/worker.h"
+#include "core/runtime/worker/worker.h"
 
 namespace millrace::runtime {
 

@@ -1,4 +1,4 @@
-#include "core/runtime/record_framer.h"
+#include "core/runtime/ingest/record_framer.h"
 
 #include <algorithm>
 

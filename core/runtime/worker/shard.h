@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "core/execution/query_executor.h"
-#include "core/runtime/morsel_decoder.h"
-#include "core/runtime/sequencer.h"
-#include "core/runtime/store.h"
+#include "core/runtime/ingest/morsel_decoder.h"
+#include "core/runtime/worker/sequencer.h"
+#include "core/runtime/worker/store.h"
 
 namespace millrace::runtime {
 
@@ -18,7 +18,8 @@ namespace millrace::runtime {
 struct WorkerContext {
   Outbox outbox;
   MemoryBudget budget;
-  std::function<uint64_t()> held_bytes;  // Of them all.
+  std::function<uint64_t()> held_bytes;    // Of them all.
+  std::function<uint64_t()> staged_bytes;  // Likewise.
 };
 
 // What has become of the morsels of one connection.
@@ -35,10 +36,17 @@ class Shard {
   Shard(Id stream, Open open, WorkerContext& context);
   Shard(const Shard&) = delete;
 
-  // The engine's morsels wait undecoded while enough rows are waiting for their place.
+  // The engine's morsels wait undecoded, until the worker asks for the next.
   void Receive(Work work) { inbox_.push_back(std::move(work)); }
-  bool CanDecode() const;
+  const Work* next_work() const { return inbox_.empty() ? nullptr : &inbox_.front(); }
   void DecodeNext();
+
+  // Morsels that are decoded, and wait for their place.
+  struct Staged {
+    size_t morsels = 0;
+    uint64_t bytes = 0;
+  };
+  void CountStaged(Staged& of_engine, Staged& of_connections) const;
 
   // A connection's morsels are decoded at once. Gives the first few records that were unmatched.
   std::vector<std::string> Decode(std::span<const Morsel> morsels, double now,
@@ -84,7 +92,7 @@ class Shard {
                                 const std::optional<RecordBatch>& rows);
   void TakeBatch(const Batch& batch, const Mask& passed);
   Submit::Part Summarize(const Batch& batch) const;
-  void SendSubmit(uint64_t ticket, const Pending& pending, uint64_t earlier_bytes);
+  void SendSubmit(uint64_t ticket, const Pending& pending);
   void Commit(const Batch& batch, const Admit& admit, size_t part);
   void Keep(Batch batch, const Mask& rows);
   void Conclude(Pending& pending);

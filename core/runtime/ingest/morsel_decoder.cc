@@ -1,4 +1,4 @@
-#include "core/runtime/morsel_decoder.h"
+#include "core/runtime/ingest/morsel_decoder.h"
 
 #include <utility>
 

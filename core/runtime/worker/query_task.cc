@@ -1,4 +1,4 @@
-#include "core/runtime/query_task.h"
+#include "core/runtime/worker/query_task.h"
 
 #include <utility>
 

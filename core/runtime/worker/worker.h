@@ -9,9 +9,9 @@
 #include <vector>
 
 #include "core/formats/common/binary/dictionaries.h"
-#include "core/runtime/query_task.h"
-#include "core/runtime/record_framer.h"
-#include "core/runtime/shard.h"
+#include "core/runtime/ingest/record_framer.h"
+#include "core/runtime/worker/query_task.h"
+#include "core/runtime/worker/shard.h"
 
 namespace millrace::runtime {
 
@@ -88,6 +88,7 @@ class Worker {
   };
 
   void Settle();
+  Shard* NextToDecode() const;
   void Handle(Message message);
   void HandleForShard(Shard& shard, Message& message);
   void Execute(Id table, runtime::Execute execute);
@@ -101,6 +102,7 @@ class Worker {
                              double now);
   void UpdateHostCounters(Id id);
   uint64_t HeldBytes() const;
+  uint64_t StagedBytes() const;
   void TellMemory(uint64_t least_change);
 
   size_t query_bytes_;

@@ -1,4 +1,4 @@
-#include "core/runtime/store.h"
+#include "core/runtime/worker/store.h"
 
 #include <algorithm>
 #include <utility>

@@ -1,4 +1,4 @@
-#include "core/runtime/worker.h"
+#include "core/runtime/worker/worker.h"
 
 #include <algorithm>
 #include <utility>
@@ -11,7 +11,8 @@ Worker::Worker(const EngineOptions& options, uint32_t index)
     : query_bytes_(options.query_bytes),
       context_{{index, options.workers},
                MemoryBudget(options.memory_bytes, options.workers),
-               [this] { return HeldBytes(); }} {}
+               [this] { return HeldBytes(); },
+               [this] { return StagedBytes(); }} {}
 
 void Worker::Receive(Message message) {
   if (message.from != kEngine && message.epoch > context_.outbox.epoch)
@@ -33,13 +34,31 @@ void Worker::Settle() {
       Handle(std::move(next));
       continue;
     }
-    const auto ready = std::ranges::find_if(
-        streams_, [](const auto& entry) { return entry.second.shard->CanDecode(); });
-    if (ready == streams_.end()) break;
-    ready->second.shard->DecodeNext();
+    Shard* const ready = NextToDecode();
+    if (ready == nullptr) break;
+    ready->DecodeNext();
   }
   std::erase_if(tasks_, [](const auto& entry) { return entry.second.done(); });
   TellMemory(context_.budget.step());
+}
+
+// Every worker takes morsels in the order that the engine made them, whatever their stream. So the
+// oldest of all never waits behind one that is waiting for it.
+Shard* Worker::NextToDecode() const {
+  // Enough to stay busy while the sequencer's worker decodes a morsel of its own.
+  constexpr size_t kMaxStagedMorsels = 4;
+  Shard* oldest = nullptr;
+  Shard::Staged staged;
+  Shard::Staged of_connections;
+  for (const auto& [id, stream] : streams_) {
+    stream.shard->CountStaged(staged, of_connections);
+    const Work* work = stream.shard->next_work();
+    if (work != nullptr && (oldest == nullptr || work->call < oldest->next_work()->call))
+      oldest = stream.shard.get();
+  }
+  const bool has_room =
+      staged.morsels < kMaxStagedMorsels && staged.bytes <= context_.budget.step();
+  return has_room ? oldest : nullptr;
 }
 
 void Worker::Handle(Message message) {
@@ -204,6 +223,12 @@ uint64_t Worker::HeldBytes() const {
   uint64_t bytes = 0;
   for (const auto& [id, stream] : streams_) bytes += stream.shard->MemoryBytes();
   return bytes;
+}
+
+uint64_t Worker::StagedBytes() const {
+  Shard::Staged staged;
+  for (const auto& [id, stream] : streams_) stream.shard->CountStaged(staged, staged);
+  return staged.bytes;
 }
 
 void Worker::TellMemory(uint64_t least_change) {

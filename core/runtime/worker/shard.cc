@@ -1,4 +1,4 @@
-#include "core/runtime/shard.h"
+#include "core/runtime/worker/shard.h"
 
 #include <algorithm>
 #include <utility>
@@ -9,9 +9,6 @@ namespace millrace::runtime {
 namespace {
 
 using enum Counter;
-
-// Enough to stay busy while the sequencer's worker decodes a morsel of its own.
-constexpr size_t kMaxStagedMorsels = 4;
 
 // It shares the batch's dictionaries.
 RecordBatch CopyRows(const Batch& batch, const Mask& rows) {
@@ -49,14 +46,12 @@ Shard::Shard(Id stream, Open open, WorkerContext& context)
   store_.SetWindows(open_.windows, outbox.from, outbox.workers).IgnoreError();
 }
 
-bool Shard::CanDecode() const {
-  size_t morsels = 0;
-  uint64_t bytes = 0;
+void Shard::CountStaged(Staged& of_engine, Staged& of_connections) const {
   for (const auto& [ticket, pending] : staged_) {
-    morsels += pending.number.has_value();
-    bytes += pending.number ? pending.bytes : 0;
+    Staged& count = pending.number ? of_engine : of_connections;
+    ++count.morsels;
+    count.bytes += pending.bytes;
   }
-  return !inbox_.empty() && morsels < kMaxStagedMorsels && bytes <= context_.budget.step();
 }
 
 void Shard::DecodeNext() {
@@ -110,9 +105,7 @@ std::vector<std::string> Shard::Take(Pending pending, std::span<const Morsel> mo
     if (sequenced) sequencer_->End();
     return unmatched;
   }
-  uint64_t earlier_bytes = 0;
-  for (const auto& [ticket, earlier] : staged_) earlier_bytes += earlier.bytes;
-  SendSubmit(++last_ticket_, pending, earlier_bytes);
+  SendSubmit(++last_ticket_, pending);
   staged_.emplace(last_ticket_, std::move(pending));
   return unmatched;
 }
@@ -146,8 +139,9 @@ Submit::Part Shard::Summarize(const Batch& batch) const {
   return part;
 }
 
-void Shard::SendSubmit(uint64_t ticket, const Pending& pending, uint64_t earlier_bytes) {
-  Submit submit{ticket, pending.number, pending.arrival_time, context_.held_bytes() + earlier_bytes,
+void Shard::SendSubmit(uint64_t ticket, const Pending& pending) {
+  Submit submit{ticket, pending.number, pending.arrival_time,
+                context_.held_bytes() + context_.staged_bytes(),
                 std::max(pending.bytes, pending.input_bytes > 0 ? uint64_t{1} : 0)};
   for (const RecordBatch& part : pending.parts) submit.parts.push_back(Summarize(WholeOf(part)));
   context_.outbox.Send(open_.sequencer, stream_, std::move(submit));

@@ -1,4 +1,4 @@
-#include "core/runtime/deduplicator.h"
+#include "core/runtime/ingest/deduplicator.h"
 
 #include <algorithm>
 #include <utility>

@@ -1,4 +1,4 @@
-#include "core/runtime/sequencer.h"
+#include "core/runtime/worker/sequencer.h"
 
 #include <algorithm>
 #include <utility>
@@ -62,10 +62,10 @@ void Sequencer::SkipLostNumbers() {
 
 void Sequencer::Answer(Submitted& submitted) {
   auto& [from, submit] = submitted;
-  budget_.Hear(from, submit.held_bytes);
+  budget_.Expect(from, submit.held_bytes);
   absl::Status refusal = submit.bytes > 0 ? budget_.Admit() : absl::OkStatus();
   if (refusal.ok()) {
-    budget_.Hear(from, submit.held_bytes + submit.bytes);
+    budget_.Expect(from, submit.held_bytes + submit.bytes);
   } else {
     submit.parts.clear();
   }

@@ -6,7 +6,7 @@
 #include <variant>
 #include <vector>
 
-#include "core/runtime/deduplicator.h"
+#include "core/runtime/ingest/deduplicator.h"
 #include "core/runtime/memory_budget.h"
 #include "core/runtime/messages.h"
 

@@ -4,9 +4,9 @@
 #include <string_view>
 #include <vector>
 
-#include "core/runtime/deduplicator.h"
-#include "core/runtime/morsel_decoder.h"
-#include "core/runtime/record_framer.h"
+#include "core/runtime/ingest/deduplicator.h"
+#include "core/runtime/ingest/morsel_decoder.h"
+#include "core/runtime/ingest/record_framer.h"
 #include "core/runtime/stream_metrics.h"
 #include "core/runtime/stream_spec.h"
 #include "core/vector/column_writer.h"
