@@ -65,7 +65,7 @@ test('every link in the manual leads to a file and a heading that are there', ()
       .toLowerCase()
       .replace(/[^\w -]/g, '')
       .replaceAll(' ', '-');
-  for (const page of ['README.md', ...findFiles(['docs'], /\.md$/)]) {
+  for (const page of ['README.md', 'CHANGELOG.md', ...findFiles(['docs'], /\.md$/)]) {
     for (const [link, file, anchor] of read(page).matchAll(/\]\((?!http)([^)#\s]*)(?:#([^)]*))?\)/g)) {
       const target = file ? join(dirname(page), file) : page;
       assert.ok(existsSync(join(root, target)), `${page}: ${link}`);

@@ -9,6 +9,7 @@ import { root } from '../../tools/paths.mjs';
 import { duckdbPath } from '../../tools/toolchain.mjs';
 import { lines, openStream } from '../support/engines.mjs';
 import { query } from '../support/program.mjs';
+import { Random } from '../support/random.mjs';
 import { scratchFolder } from '../support/servers.mjs';
 import { runProgramSync } from '../support/waiting.mjs';
 
@@ -150,3 +151,30 @@ for (const { file, asLines, rows, where, by, agg, sql } of QUESTIONS) {
     );
   });
 }
+
+test("integer keys, arithmetic and sums have DuckDB's every digit", async (t) => {
+  const random = new Random(1);
+  const word = () => BigInt(random.below(2 ** 32));
+  const id = () => (random.chance(0.05) ? '' : BigInt.asIntN(62, (word() << 32n) | word()));
+  const text = `k,x\n${lines(20_000, () => `${2n ** 60n + BigInt(random.below(40))},${id()}`)}`;
+  const path = join(scratchFolder(t), 'ids.csv');
+  writeFileSync(path, text);
+  const agg = { total: 'sum(x)', low: 'min(x - 7)', rest: 'sum(x % 1000)', top: 'max(x * 2 + k)' };
+  const figures = Object.entries(agg).map(([name, text]) => `${text}::VARCHAR AS ${name}`);
+  const expected = duckdb(
+    `SELECT k::VARCHAR AS k, ${figures} FROM read_csv('${path}', columns = {k: 'BIGINT', x: 'BIGINT'}) GROUP BY 1 ORDER BY 1`,
+  );
+  const spelt = (rows) =>
+    rows.map((row) => Object.fromEntries(Object.entries(row).map(([name, value]) => [name, String(value)])));
+
+  const { stream } = await openStream(
+    t,
+    { format: 'csv', columns: { k: 'integer', x: 'integer' } },
+    { workers: 3 },
+  );
+  const window = await stream.windowAsync({ by: 'k', agg });
+  await stream.push(text);
+  await stream.endAsync();
+  assertSame(spelt((await stream.groupBy('k').aggAsync(agg)).toRows()), expected, 'a query');
+  assertSame(spelt(await window.readAsync()), expected, 'a window');
+});

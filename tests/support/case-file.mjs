@@ -7,6 +7,7 @@ const literal = (text) => runInThisContext(`(${text || '{}'})`);
 
 function cell(text) {
   if (/^-?Infinity$/.test(text)) return Number(text);
+  if (/^-?\d+n$/.test(text)) return BigInt(text.slice(0, -1));
   try {
     return JSON.parse(text);
   } catch {

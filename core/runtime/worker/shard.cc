@@ -105,7 +105,7 @@ std::vector<std::string> Shard::Take(Pending pending, std::span<const Morsel> mo
     if (sequenced) sequencer_->End();
     return unmatched;
   }
-  SendSubmit(++last_ticket_, pending);
+  SendSubmit(++last_ticket_, pending, context_.staged_bytes());
   staged_.emplace(last_ticket_, std::move(pending));
   return unmatched;
 }
@@ -139,9 +139,8 @@ Submit::Part Shard::Summarize(const Batch& batch) const {
   return part;
 }
 
-void Shard::SendSubmit(uint64_t ticket, const Pending& pending) {
-  Submit submit{ticket, pending.number, pending.arrival_time,
-                context_.held_bytes() + context_.staged_bytes(),
+void Shard::SendSubmit(uint64_t ticket, const Pending& pending, uint64_t earlier_bytes) {
+  Submit submit{ticket, pending.number, pending.arrival_time, context_.held_bytes() + earlier_bytes,
                 std::max(pending.bytes, pending.input_bytes > 0 ? uint64_t{1} : 0)};
   for (const RecordBatch& part : pending.parts) submit.parts.push_back(Summarize(WholeOf(part)));
   context_.outbox.Send(open_.sequencer, stream_, std::move(submit));

@@ -92,7 +92,7 @@ class Shard {
                                 const std::optional<RecordBatch>& rows);
   void TakeBatch(const Batch& batch, const Mask& passed);
   Submit::Part Summarize(const Batch& batch) const;
-  void SendSubmit(uint64_t ticket, const Pending& pending);
+  void SendSubmit(uint64_t ticket, const Pending& pending, uint64_t earlier_bytes);
   void Commit(const Batch& batch, const Admit& admit, size_t part);
   void Keep(Batch batch, const Mask& rows);
   void Conclude(Pending& pending);
