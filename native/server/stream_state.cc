@@ -149,7 +149,7 @@ void StreamState::Define(const StreamLog::WindowEntry& entry, std::string_view s
 }
 
 Task<StreamLog::Checkpoint> StreamState::TakeCheckpoint() const {
-  StreamLog::Checkpoint checkpoint{.seq = last_group_, .account = metrics_};
+  StreamLog::Checkpoint checkpoint{.group = last_group_, .account = metrics_};
   std::map<runtime::Id, uint64_t> journal_ids;
   for (const auto& [name, named] : windows_) journal_ids[named.engine_id] = named.id;
   const auto call = [&](Engine& engine) { return engine.TakeCensus(id_, /*saves_windows=*/true); };

@@ -72,6 +72,7 @@ for (const keep of [{ keepRows: 500 }, { keepRows: 0 }, {}]) {
   test(`through crashes and stops, a stream with ${JSON.stringify(keep)} equals an engine's, bit for bit`, async (t) => {
     const random = new Random(3);
     const server = await serve(t, {
+      workers: 1,
       streams: { s: { ...MIXED, ...keep, durable: true, windows: MIXED_WINDOWS } },
     });
     const { stream } = await openStream(t, { ...MIXED, ...keep }, { workers: 1 });
@@ -187,28 +188,71 @@ test('the journal holds what is retained, and not all that ever came', async (t)
   const count = (sql) => inJournal(server, (database) => database.prepare(sql).get().n);
   assert.ok(count('SELECT sum(length(packed)) AS n FROM parcels') < 2 * 2 ** 20);
   assert.equal(count('SELECT count(*) AS n FROM events'), 10);
-  assert.equal(count('SELECT user_version AS n FROM pragma_user_version'), 1);
+  assert.equal(count('SELECT user_version AS n FROM pragma_user_version'), 2);
   await server.start();
   assert.equal((await server.window('orders', 'totals'))[0].n, 40 * rows);
 });
 
-test('a journal of version 1 opens whole', async (t) => {
-  const fixture = (name) => readFileSync(join(root, 'tests', 'stored', name), 'utf8');
-  const { config, expected } = JSON.parse(fixture('journal-1.json'));
-  const server = new Server(t, config);
-  server.write('app.log', expected.log);
-  server.path('state/journal.sqlite');
-  inJournal(server, (database) => database.exec(fixture('journal-1.sql')));
-  // A command is otherwise forgotten after a day.
-  inJournal(server, (database) => database.prepare('UPDATE commands SET time = ?').run(Date.now()));
-  const client = await (await server.start()).connect();
-  await server.until('s', ({ rowsIn }) => rowsIn >= expected.rowsIn);
-  assert.deepEqual(await client.stream('s').toRowsAsync(), expected.rows);
-  for (const [name, rows] of Object.entries(expected.windows))
-    assert.deepEqual(await server.window('s', name), rows);
-  assert.deepEqual(await client.topic('audit').append([], { id: 'first' }), { first: 1, last: 3 });
-  assert.equal((await client.topic('audit').events({ cursor: 'billing' }).first()).data, 'c');
-  assert.equal((await client.alerts().first()).length, 1);
+for (const [version, workers] of [
+  [1, 1],
+  [1, 2],
+  [2, 2],
+]) {
+  test(`a journal of version ${version} opens whole, with ${workers} workers`, async (t) => {
+    const fixture = (name) => readFileSync(join(root, 'tests', 'stored', name), 'utf8');
+    const { config, expected } = JSON.parse(fixture(`journal-${version}.json`));
+    const server = new Server(t, { ...config, workers });
+    server.write('app.log', expected.log);
+    server.path('state/journal.sqlite');
+    inJournal(server, (database) => database.exec(fixture(`journal-${version}.sql`)));
+    // A command is otherwise forgotten after a day.
+    inJournal(server, (database) => database.prepare('UPDATE commands SET time = ?').run(Date.now()));
+    const client = await (await server.start()).connect();
+    await server.until('s', ({ rowsIn }) => rowsIn >= expected.rowsIn);
+    assert.deepEqual(await client.stream('s').toRowsAsync(), expected.rows);
+    for (const [name, rows] of Object.entries(expected.windows))
+      assert.deepEqual(await server.window('s', name), rows);
+    assert.deepEqual(await client.topic('audit').append([], { id: 'first' }), { first: 1, last: 3 });
+    assert.equal((await client.topic('audit').events({ cursor: 'billing' }).first()).data, 'c');
+    assert.equal((await client.alerts().first()).length, 1);
+    for (const [name, digits] of Object.entries(expected.ids ?? {}))
+      assert.equal(String((await client.stream('ids').window('total').readAsync())[0][name]), digits, name);
+
+    await server.stop();
+    await server.start();
+    for (const [name, rows] of Object.entries(expected.windows))
+      assert.deepEqual(await server.window('s', name), rows, 'once it has been written again');
+  });
+}
+
+test('a stream is spread over the workers, and loses nothing when their number changes', async (t) => {
+  const random = new Random(5);
+  const options = { ...MIXED, columns: { ...MIXED.columns, x: 'integer' }, keepRows: 1500 };
+  const { spread, ...agg } = EVERY_AGGREGATE;
+  const windows = { sliced: { by: 'kind', every: 100, last: 1500, agg }, total: { agg } };
+  const server = new Server(t, { streams: { s: { ...options, durable: true, windows } } });
+  const { stream } = await openStream(t, options, { workers: 1 });
+  const expected = await Promise.all(Object.values(windows).map((window) => stream.windowAsync(window)));
+  let time = 0;
+  for (const workers of [3, 1, 4, 2]) {
+    server.config.workers = workers;
+    await server.start();
+    for (let post = 0; post < 6; post++, time += 300) {
+      const body = mixedLines(random, 300, time).replace(/"x":(-?\d{1,4})[\d.e+-]*/g, '"x":$1');
+      await server.post('s', body);
+      await stream.push(body);
+    }
+    await stream.flushAsync();
+    const client = await server.connect();
+    const served = client.stream('s');
+    assert.deepEqual(await served.toRowsAsync(), await stream.toRowsAsync());
+    for (const [index, name] of Object.keys(windows).entries()) {
+      assert.deepEqual(await served.window(name).readAsync(), await expected[index].readAsync(), name);
+      assert.deepEqual(await served.window(name).statsAsync(), await expected[index].statsAsync(), name);
+    }
+    await client.close();
+    await server.stop(workers % 2 ? 'SIGTERM' : 'SIGKILL');
+  }
 });
 
 /** A stopped server with some of everything in its journal. */
@@ -249,7 +293,7 @@ for (const [name, damage, message, signal] of [
     /damaged.*commits/,
     'SIGKILL',
   ],
-  ['is of a newer format', sql('PRAGMA user_version = 2'), /version 2, is newer/],
+  ['is of a newer format', sql('PRAGMA user_version = 3'), /version 3, is newer/],
 ]) {
   test(`a journal that ${name} is refused by name, and left untouched`, async (t) => {
     const server = await used(t, signal);

@@ -235,7 +235,7 @@ for (const follow of [false, true]) {
     await regions(server, 1);
     await server.stop();
     appendFileSync(server.path('orders.csv'), '\n2,2,b\n');
-    server.config = config({ follow });
+    Object.assign(server.config, config({ follow }));
     await server.start();
     await regions(server, 2);
     assert.deepEqual(await server.window('orders', 'totals'), [

@@ -115,6 +115,7 @@ class Worker {
   std::deque<Message> own_messages_;
   std::vector<Envelope> outgoing_;
   std::vector<Message> early_messages_;  // From workers that are in a later epoch.
+  std::optional<uint32_t> first_epoch_;  // That in which this worker was started.
   Id first_call_ = 0;                    // Of this epoch.
   std::deque<Id> cancelled_;             // The last few calls that were, before they came.
   uint64_t told_bytes_ = 0;
