@@ -59,6 +59,13 @@ BoundExpression NumberLiteral(double number, std::optional<Int128> exact) {
   return BoundExpression::Literal(Type::kNumber, std::move(value));
 }
 
+// A fraction of zeros makes a number of a constant, as in x * 1.0, unless that would round it.
+std::optional<Int128> ExactValueOf(std::string_view constant) {
+  const std::string_view whole = constant.substr(0, constant.find('.'));
+  const bool has_only_zeros = constant.find_first_not_of('0', whole.size() + 1) == constant.npos;
+  return ParseInteger(has_only_zeros && IsUnsafeInteger(whole) ? whole : constant);
+}
+
 // Operands are joined from left to right. They stay integers for as long as they can.
 BoundExpression Arithmetic(std::string operators, BoundExpressions operands, Type inexact_type) {
   const size_t most = std::min(operators.find('/'), operators.size()) + 1;
@@ -184,7 +191,7 @@ absl::Status Binder::CheckArgumentCount(const ParsedExpression& call, Parameters
 
 Binder::Bound Binder::BindUnfolded(const ParsedExpression& syntax) const {
   switch (syntax.kind) {
-    case Parsed::kNumber: return NumberLiteral(syntax.number, ParseInteger(syntax.text));
+    case Parsed::kNumber: return NumberLiteral(syntax.number, ExactValueOf(syntax.text));
     case Parsed::kString: return BoundExpression::Literal(Type::kCategory, {.text = syntax.text});
     case Parsed::kBool: return BoundExpression::Literal(Type::kBool, {syntax.number});
     case Parsed::kNull: return BoundExpression();

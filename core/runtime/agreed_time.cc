@@ -59,6 +59,13 @@ TimedRows AgreedTime::Observe(std::span<const double> times, uint64_t ordinal, d
   return timed;
 }
 
+double AgreedTime::Presumed(uint64_t end_ordinal) const {
+  if (votes < 2 || first_vote + votes != end_ordinal) return time;
+  AgreedTime jumped = *this;
+  jumped.Jump(moved_at);
+  return jumped.time;
+}
+
 void AgreedTime::KeepSeedTimes(std::vector<double>& times) {
   std::ranges::sort(times);
   times.erase(times.begin(), times.end() - std::min<ptrdiff_t>(std::ssize(times), 2 * kJumpVotes));

@@ -28,6 +28,11 @@ struct AgreedTime {
   TimedRows Observe(std::span<const double> times, uint64_t ordinal, double arrival,
                     double horizon);
 
+  // What a reading goes by. If the stream ends, at `end_ordinal`, in a run of votes and nothing
+  // else, that is likelier a real gap than strays, and this is where the jump would land. Nothing
+  // may be deleted by it, since the next row can take it back.
+  double Presumed(uint64_t end_ordinal) const;
+
   // Leaves as many of the latest `times` as Seed() needs, in rising order.
   static void KeepSeedTimes(std::vector<double>& times);
 

@@ -176,12 +176,26 @@ for (const [build, path] of [
       );
     });
 
+    test('long integers that a question computes with are exact, with nothing declared', async () => {
+      const args = [
+        '--where',
+        'id != 1234567890123456788',
+        '--agg',
+        'sum=sum(id)',
+        '--output',
+        'csv',
+        '--strict',
+      ];
+      const input = 'id\n1234567890123456789\n1234567890123456788\n2\n';
+      assert.equal((await query(args, input)).output, 'sum\n1234567890123456791\n');
+    });
+
     test('inference never changes an answer without saying so', async () => {
       for (const [input, args, rows, message] of [
         ['v\n9\n100\n#N/A\n', ['--sort=-v', '--limit', '1'], [{ v: 100 }], /1 bad value/],
         [
-          'id\n1234567890123456789\n1234567890123456788\n',
-          ['--where', 'id == 1234567890123456789'],
+          'id\n31234567890123456789\n31234567890123456788\n',
+          ['--where', 'id == 31234567890123456789'],
           [],
           /would round/,
         ],

@@ -26,14 +26,20 @@ void Store::Advance() {
     progress.first_time = agreed.first_time;
   }
   table_.Advance(progress);
-  for (const auto& [id, window] : windows_) window->AdvanceTo(TimeOf(*window, 0).agreed);
+  for (const auto& [id, window] : windows_) window->AdvanceTo(AgreedTimeOf(*window));
+}
+
+double Store::AgreedTimeOf(const Window& window) const {
+  const std::optional<uint32_t> column = window.plan().time_column;
+  return column ? position_.FindClock(*column)->agreed.time : position_.last_arrival;
 }
 
 WindowTime Store::TimeOf(const Window& window, double now) const {
   const std::optional<uint32_t> column = window.plan().time_column;
   if (!column) return {position_.last_arrival, position_.last_arrival, now};
   const AgreedTime& agreed = position_.FindClock(*column)->agreed;
-  return {agreed.time, agreed.heard_at, now};
+  const double presumed = agreed.Presumed(position_.end_row);
+  return {presumed, presumed > agreed.time ? position_.last_arrival : agreed.heard_at, now};
 }
 
 void Store::Add(Batch batch) {
@@ -110,7 +116,7 @@ void Store::ForEachKeptBatch(Visit visit) const {
 
 void Store::Backfill(Window& window, double now) {
   const std::optional<uint32_t> column = window.plan().time_column;
-  const double agreed = TimeOf(window, now).agreed;
+  const double agreed = AgreedTimeOf(window);
   window.AdvanceTo(agreed);
   ForEachKeptBatch([&](const Batch& batch, const Mask& rows, double arrival_time) {
     if (!column) return window.Add(batch, rows, arrival_time);

@@ -32,6 +32,7 @@ class Store {
   absl::Status SetWindows(std::span<const WindowEntry> entries, uint32_t worker, uint32_t workers);
 
   const std::map<Id, std::unique_ptr<Window>>& windows() const { return windows_; }
+  // For a reading.
   WindowTime TimeOf(const Window& window, double now) const;
 
   // What a clock for `column` is to start from. Its future rows are counted from here on.
@@ -44,6 +45,7 @@ class Store {
 
  private:
   void Advance();
+  double AgreedTimeOf(const Window& window) const;
   void Backfill(Window& window, double now);
 
   // Calls `visit(batch, live rows, arrival time)` over the rows kept.

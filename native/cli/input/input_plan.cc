@@ -118,7 +118,10 @@ class Planner {
     // What the input gave as text, and nothing computes with, stays text.
     const bool stays_text = need.bare && guess->quoted && suited != Type::kDate;
     const Type fallback = needed ? Type::kCategory : Type::kText;
-    const Type type = (needed || binary_) && !stays_text ? suited : fallback;
+    Type type = (needed || binary_) && !stays_text ? suited : fallback;
+    if (type == Type::kNumber && need.type != Type::kDate && guess->has_unsafe_integers() &&
+        guess->fits_integer())
+      type = Type::kInteger;
     Json column = guess->Declare(type);
     if (column.is_string()) column = Json::Object({{"type", column}});
     // An id must not be merged with its neighbour, even if it comes after the sample.

@@ -66,6 +66,8 @@ void ColumnGuess::Observe(std::string_view text, char decimal) {
   if (look == Look::kDayAndMonth) day_and_month_dates_.emplace_back(text);
   if (look != Look::kNumber && look != Look::kCode) return;
   unsafe_integers_ |= IsUnsafeInteger(text);
+  const std::optional<Int128> integer = ParseInteger(absl::StripAsciiWhitespace(text));
+  fits_integer_ &= integer && FitsInt64(*integer);
   const double number = ReadAs(Type::kNumber, text, decimal).value_or(kMissing);
   number_hashes_.insert(HashNumber(number));
   NoteNumber(number);
@@ -81,6 +83,7 @@ void ColumnGuess::ObserveNumber(double number) {
   if (IsMissing(number)) return;
   ++values_;
   unsafe_integers_ |= stated_whole_ && std::abs(number) >= 0x1p53;
+  fits_integer_ &= stated_whole_ && std::abs(number) <= 0x1p63;
   if (stated_ == Type::kNumber || stated_ == Type::kInteger) NoteNumber(number);
 }
 

@@ -58,6 +58,9 @@ class ColumnGuess {
   bool has_codes() const { return Count(Look::kCode) > 0; }
   bool has_unsafe_integers() const { return unsafe_integers_; }
 
+  // Whether the type `integer` would hold each of its numbers.
+  bool fits_integer() const { return fits_integer_; }
+
   // As 3.1 and 3.10 are.
   bool spells_a_number_two_ways() const {
     return Count(Look::kNumber) == values_ && number_hashes_.size() < hashes_.size();
@@ -95,6 +98,7 @@ class ColumnGuess {
   uint64_t values_ = 0;  // Those that are not missing.
   bool only_no_ = true;  // "NO" alone is likelier Norway than false.
   bool unsafe_integers_ = false;
+  bool fits_integer_ = true;
   Bounds numbers_;
   std::array<uint64_t, 4> times_by_unit_{};
   absl::flat_hash_set<uint64_t> hashes_;
