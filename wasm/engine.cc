@@ -144,7 +144,7 @@ class BoundEngine {
 
   bool HasOutput() const { return engine_.has_output() || !events_.empty(); }
   std::optional<double> NextEnvelope() { return envelopes_.Next(engine_.TakeEnvelopes()); }
-  BytesView message() const { return envelopes_.message(); }
+  std::vector<BytesView> message() const { return {envelopes_.head(), envelopes_.tail()}; }
 
   // Null if there is none.
   Json NextEvent() {

@@ -5,6 +5,7 @@
 #include <deque>
 #include <memory>
 #include <optional>
+#include <tuple>
 
 #include "core/runtime/messages.h"
 #include "wasm/bridge.h"
@@ -29,23 +30,26 @@ class EnvelopeQueue {
   // Adds `more`, and gives the receiver of the next: a worker's index, or -1 for the engine.
   std::optional<double> Next(std::vector<runtime::Envelope> more) {
     std::ranges::move(more, std::back_inserter(waiting_));
-    message_ = std::string();
-    attachment_ = std::string();
+    last_ = {};
+    head_ = std::string();
+    tail_ = {};
     if (waiting_.empty()) return std::nullopt;
-    runtime::Envelope next = std::move(waiting_.front());
+    last_ = std::move(waiting_.front());
     waiting_.pop_front();
-    message_ = next.message.ToBytes();
-    attachment_ = std::move(next.attachment);
-    return static_cast<int32_t>(next.to);
+    std::tie(head_, tail_) = last_.message.ToParts();
+    return static_cast<int32_t>(last_.to);
   }
 
-  BytesView message() const { return {message_}; }
-  BytesView attachment() const { return {attachment_}; }
+  // The message's bytes are those of both.
+  BytesView head() const { return {head_}; }
+  BytesView tail() const { return {tail_}; }
+  BytesView attachment() const { return {last_.attachment}; }
 
  private:
   std::deque<runtime::Envelope> waiting_;
-  std::string message_;
-  std::string attachment_;
+  runtime::Envelope last_;
+  std::string head_;
+  std::string_view tail_;
 };
 
 }  // namespace millrace::wasm

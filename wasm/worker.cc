@@ -25,7 +25,8 @@ class BoundWorker {
   void SendNews() { worker_.SendNews(); }
 
   std::optional<double> NextEnvelope() { return envelopes_.Next(worker_.TakeEnvelopes()); }
-  BytesView message() const { return envelopes_.message(); }
+  // A worker sends no morsels, and so no tails.
+  BytesView message() const { return envelopes_.head(); }
   BytesView attachment() const { return envelopes_.attachment(); }
 
   absl::StatusOr<uint32_t> OpenInput(uint32_t input, double stream, bool events, bool stops) {

@@ -31,7 +31,9 @@ void Engine::Receive(Message message) {
     if (call == calls_.end() && !reply.status.ok())
       events_.push_back({Event::Kind::kInputRefused, table, reply.status});
     if (stream.dispatcher.IsDue()) CatchUp(table);
-    if (stream.holds_pushes_back && stream.dispatcher.sent_bytes() <= kResumeBacklogBytes) {
+    // Of several workers' backlog, much is decoded already and only waits for its place.
+    const size_t resume_bytes = kResumeBacklogBytes * std::min(options_.workers, 3U);
+    if (stream.holds_pushes_back && stream.dispatcher.sent_bytes() <= resume_bytes) {
       stream.holds_pushes_back = false;
       events_.push_back({Event::Kind::kDrained, table});
     }

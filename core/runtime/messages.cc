@@ -42,6 +42,21 @@ std::string Message::ToBytes() const {
   return std::move(out).Take();
 }
 
+// A Work ends with the size of its last morsel's text, and then that text.
+std::pair<std::string, std::string_view> Message::ToParts() const {
+  const auto* work = std::get_if<Work>(&body);
+  if (work == nullptr || work->payload.morsels.empty()) return {ToBytes(), {}};
+  Message rest = *this;
+  const std::string_view text =
+      std::exchange(std::get<Work>(rest.body).payload.morsels.back().text, {});
+  WireWriter writer;
+  writer.PutSize(text.size());
+  const std::string size = std::move(writer).Take();
+  std::string head = rest.ToBytes();
+  head.replace(head.size() - size.size(), size.size(), size);
+  return {std::move(head), text};
+}
+
 absl::StatusOr<Message> Message::FromBytes(const std::shared_ptr<const PaddedBuffer>& bytes) {
   WireReader in(bytes->view());
   if (in.Get<uint8_t>() != kMessageVersion)

@@ -8,6 +8,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -292,6 +293,9 @@ struct Message {
                             Execute, Sync, Synced, Partial, MemoryNews, Reply>;
 
   std::string ToBytes() const;
+
+  // The same bytes in two parts, of which the second is a view of the last morsel, if there is one.
+  std::pair<std::string, std::string_view> ToParts() const;
 
   // The result may keep `bytes`.
   static absl::StatusOr<Message> FromBytes(const std::shared_ptr<const PaddedBuffer>& bytes);

@@ -9,7 +9,7 @@ const open = async () => Core.create(await coreModule());
 const bytes = (text) => new TextEncoder().encode(text);
 const memoryBytes = (core) => {
   const engine = new core.module.Engine(1, undefined);
-  const size = engine.viewMessage().buffer.byteLength;
+  const size = engine.viewMessage()[0].buffer.byteLength;
   engine.delete();
   return size;
 };

@@ -187,7 +187,7 @@ for (const [build, path] of [
         '--strict',
       ];
       const input = 'id\n1234567890123456789\n1234567890123456788\n2\n';
-      assert.equal((await query(args, input)).output, 'sum\n1234567890123456791\n');
+      assert.equal((await query(args, input)).out, 'sum\n1234567890123456791\n');
     });
 
     test('inference never changes an answer without saying so', async () => {

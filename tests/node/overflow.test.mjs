@@ -14,7 +14,7 @@ async function flood(overflow) {
   const host = new WorkerHost(core, { index: 0, settings: { workers: 1 } }, (reply) => replies.push(reply));
   async function answer(call) {
     while (true) {
-      while (engine.nextEnvelope() !== undefined) host.receiveFromEngine(engine.viewMessage().slice());
+      while (engine.nextEnvelope() !== undefined) host.receiveFromEngine(Buffer.concat(engine.viewMessage()));
       await setImmediate();
       for (const { bytes, attachment } of replies.splice(0)) {
         engine.receive(bytes);

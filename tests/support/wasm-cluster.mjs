@@ -89,7 +89,7 @@ export class WasmCluster {
       for (let to = sender.nextEnvelope(); to !== undefined; to = sender.nextEnvelope()) {
         const key = `${from} ${to}`;
         if (!this.#channels.has(key)) this.#channels.set(key, { from, to, waiting: [] });
-        this.#channels.get(key).waiting.push(sender.viewMessage().slice());
+        this.#channels.get(key).waiting.push(Buffer.concat([sender.viewMessage()].flat()));
         if (sender.viewAttachment?.().length > 0) this.attachment = sender.viewAttachment().slice();
       }
     }

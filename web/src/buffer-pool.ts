@@ -1,3 +1,4 @@
+import { joinInto, totalBytes } from './chunks.js';
 import type { Bytes, Limits } from './core.js';
 
 /** Reuses the buffers that carry batches to workers or sockets: faulting in a new one costs more than filling it. */
@@ -14,9 +15,10 @@ export class BufferPool {
     this.#mostFreeBytes = 2.5 * pauseBytes;
   }
 
-  copyOf(bytes: Uint8Array): Bytes {
-    const copy = new Uint8Array(this.#take(bytes.length), 0, bytes.length);
-    copy.set(bytes);
+  copyOf(...parts: Uint8Array[]): Bytes {
+    const length = totalBytes(parts);
+    const copy = new Uint8Array(this.#take(length), 0, length);
+    joinInto(copy, parts);
     return copy;
   }
 

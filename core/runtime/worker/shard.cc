@@ -82,7 +82,9 @@ std::vector<std::string> Shard::Take(Pending pending, std::span<const Morsel> mo
     pending.status = context_.budget.Admit();
   }
   std::vector<std::string> unmatched;
-  if (rows) {
+  if (rows && !has_turn_) {
+    Stage(pending, *rows);
+  } else if (rows) {
     rows->ForEachBatch([&](const Batch& batch) { TakeBatch(batch, Mask::All(batch.size)); });
   } else if (!pending.status.ok()) {
     decoder_.DecodeDictionaries(morsels);
@@ -110,13 +112,16 @@ std::vector<std::string> Shard::Take(Pending pending, std::span<const Morsel> mo
   return unmatched;
 }
 
+void Shard::Stage(Pending& pending, RecordBatch rows) {
+  for (const auto& column : rows.columns) pending.bytes += column->MemoryBytes();
+  pending.parts.push_back(std::move(rows));
+}
+
 void Shard::TakeBatch(const Batch& batch, const Mask& passed) {
   if (!open_.settings.NeedsSequencer(spec())) return Keep(batch, passed);
   if (!has_turn_) {
     decoder_.rows().ShareDictionaries();
-    const RecordBatch& part = decoding_->parts.emplace_back(CopyRows(batch, passed));
-    for (const auto& column : part.columns) decoding_->bytes += column->MemoryBytes();
-    return;
+    return Stage(*decoding_, CopyRows(batch, passed));
   }
   const bool whole = passed.Count() == batch.size;
   const RecordBatch some = whole ? RecordBatch() : CopyRows(batch, passed);
@@ -142,7 +147,8 @@ Submit::Part Shard::Summarize(const Batch& batch) const {
 void Shard::SendSubmit(uint64_t ticket, const Pending& pending, uint64_t earlier_bytes) {
   Submit submit{ticket, pending.number, pending.arrival_time, context_.held_bytes() + earlier_bytes,
                 std::max(pending.bytes, pending.input_bytes > 0 ? uint64_t{1} : 0)};
-  for (const RecordBatch& part : pending.parts) submit.parts.push_back(Summarize(WholeOf(part)));
+  for (const RecordBatch& part : pending.parts)
+    part.ForEachBatch([&](const Batch& batch) { submit.parts.push_back(Summarize(batch)); });
   context_.outbox.Send(open_.sequencer, stream_, std::move(submit));
 }
 
@@ -151,7 +157,9 @@ void Shard::Receive(Admit admit) {
   Pending& pending = node.mapped();
   store_.Adopt(admit.position);
   if (admit.refusal.ok()) {
-    for (size_t i = 0; i < pending.parts.size(); ++i) Commit(WholeOf(pending.parts[i]), admit, i);
+    size_t index = 0;
+    for (const RecordBatch& part : pending.parts)
+      part.ForEachBatch([&](const Batch& batch) { Commit(batch, admit, index++); });
   } else {
     pending.metrics = {};
     pending.metrics.counters[kDroppedBytes] = pending.input_bytes;

@@ -81,8 +81,8 @@ class Shard {
     std::optional<uint64_t> number;
     double arrival_time = 0;
     uint64_t input_bytes = 0;
-    std::vector<RecordBatch> parts;  // Each of one batch at most.
-    uint64_t bytes = 0;              // Of those.
+    std::vector<RecordBatch> parts;
+    uint64_t bytes = 0;  // Of those.
     StreamMetrics metrics;
     absl::Status status;
     bool had_new_layouts = false;
@@ -90,6 +90,7 @@ class Shard {
 
   std::vector<std::string> Take(Pending pending, std::span<const Morsel> morsels,
                                 const std::optional<RecordBatch>& rows);
+  static void Stage(Pending& pending, RecordBatch rows);
   void TakeBatch(const Batch& batch, const Mask& passed);
   Submit::Part Summarize(const Batch& batch) const;
   void SendSubmit(uint64_t ticket, const Pending& pending, uint64_t earlier_bytes);

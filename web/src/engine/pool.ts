@@ -45,7 +45,8 @@ export class Pool {
   readonly connections = new Map<number, Resident<Notice>>();
   readonly #settings: EngineSettings;
   readonly #calls = new Map<number, Deferred<Answer>>();
-  #loaded: { module: WebAssembly.Module; core: Core; engine: Engine; buffers: BufferPool } | undefined;
+  #module: WebAssembly.Module | undefined;
+  #loaded: { core: Core; engine: Engine; buffers: BufferPool } | undefined;
   #closing: Promise<void> | undefined;
 
   constructor(settings: EngineSettings, owner: EngineOwner) {
@@ -95,7 +96,7 @@ export class Pool {
     while (this.#loaded?.engine.hasOutput()) {
       const { engine, buffers } = this.#loaded;
       for (let to = engine.nextEnvelope(); to !== undefined; to = engine.nextEnvelope())
-        this.links[to]?.post(buffers.copyOf(engine.viewMessage()));
+        this.links[to]?.post(buffers.copyOf(...engine.viewMessage()));
       const event = engine.nextEvent() as EngineEvent | null;
       if (event?.kind === 'answered') {
         const answer = this.#calls.get(event.id);
@@ -126,12 +127,15 @@ export class Pool {
 
   async #load(): Promise<void> {
     const module = await coreModule();
+    if (this.closed) return;
+    // The workers start their instances while this thread starts its own.
+    this.#module = module;
+    this.links.forEach((link, index) => this.#begin(link, module, this.links.slice(0, index)));
     const core = await Core.create(module);
     if (this.closed) return;
     const { workers, memoryBytes } = this.#settings;
     const engine = new core.module.Engine(workers, memoryBytes);
-    this.#loaded = { module, core, engine, buffers: new BufferPool(core.limits) };
-    this.links.forEach((link, index) => this.#begin(link, module, this.links.slice(0, index)));
+    this.#loaded = { core, engine, buffers: new BufferPool(core.limits) };
   }
 
   /** Workers pass bytes to each other over channels of their own, and never through this thread. */
@@ -167,9 +171,8 @@ export class Pool {
       void this.ready.then(() => this.#loaded?.engine.fail(cause.message), ignore).then(() => this.deliver());
     } else {
       const link = this.#start(index, failedStarts);
-      if (!this.#loaded) return;
-      this.#begin(link, this.#loaded.module, this.links.toSpliced(index, 1));
-      this.engine.replaceWorker(index, cause.message);
+      if (this.#module) this.#begin(link, this.#module, this.links.toSpliced(index, 1));
+      this.#loaded?.engine.replaceWorker(index, cause.message);
       this.deliver();
     }
     for (const resident of this.#residents) resident.workerDied(index, cause);
