@@ -144,7 +144,7 @@ class BoundEngine {
 
   bool HasOutput() const { return engine_.has_output() || !events_.empty(); }
   std::optional<double> NextEnvelope() { return envelopes_.Next(engine_.TakeEnvelopes()); }
-  std::vector<BytesView> message() const { return {envelopes_.head(), envelopes_.tail()}; }
+  std::vector<BytesView> message() const { return envelopes_.parts(); }
 
   // Null if there is none.
   Json NextEvent() {

@@ -5,7 +5,6 @@
 #include <deque>
 #include <memory>
 #include <optional>
-#include <tuple>
 
 #include "core/runtime/messages.h"
 #include "wasm/bridge.h"
@@ -31,25 +30,23 @@ class EnvelopeQueue {
   std::optional<double> Next(std::vector<runtime::Envelope> more) {
     std::ranges::move(more, std::back_inserter(waiting_));
     last_ = {};
-    head_ = std::string();
-    tail_ = {};
+    parts_.clear();
+    storage_.clear();
     if (waiting_.empty()) return std::nullopt;
     last_ = std::move(waiting_.front());
     waiting_.pop_front();
-    std::tie(head_, tail_) = last_.message.ToParts();
+    for (const std::string_view part : last_.message.ToParts(storage_)) parts_.push_back({part});
     return static_cast<int32_t>(last_.to);
   }
 
-  // The message's bytes are those of both.
-  BytesView head() const { return {head_}; }
-  BytesView tail() const { return {tail_}; }
+  const std::vector<BytesView>& parts() const { return parts_; }
   BytesView attachment() const { return {last_.attachment}; }
 
  private:
   std::deque<runtime::Envelope> waiting_;
   runtime::Envelope last_;
-  std::string head_;
-  std::string_view tail_;
+  std::deque<std::string> storage_;
+  std::vector<BytesView> parts_;
 };
 
 }  // namespace millrace::wasm

@@ -25,8 +25,8 @@ class BoundWorker {
   void SendNews() { worker_.SendNews(); }
 
   std::optional<double> NextEnvelope() { return envelopes_.Next(worker_.TakeEnvelopes()); }
-  // A worker sends no morsels, and so no tails.
-  BytesView message() const { return envelopes_.head(); }
+  // A worker sends no morsels, and so each message is one part.
+  BytesView message() const { return envelopes_.parts().front(); }
   BytesView attachment() const { return envelopes_.attachment(); }
 
   absl::StatusOr<uint32_t> OpenInput(uint32_t input, double stream, bool events, bool stops) {

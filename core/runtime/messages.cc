@@ -42,19 +42,29 @@ std::string Message::ToBytes() const {
   return std::move(out).Take();
 }
 
-// A Work ends with the size of its last morsel's text, and then that text.
-std::pair<std::string, std::string_view> Message::ToParts() const {
-  const auto* work = std::get_if<Work>(&body);
-  if (work == nullptr || work->payload.morsels.empty()) return {ToBytes(), {}};
-  Message rest = *this;
-  const std::string_view text =
-      std::exchange(std::get<Work>(rest.body).payload.morsels.back().text, {});
-  WireWriter writer;
-  writer.PutSize(text.size());
-  const std::string size = std::move(writer).Take();
-  std::string head = rest.ToBytes();
-  head.replace(head.size() - size.size(), size.size(), size);
-  return {std::move(head), text};
+// A Work ends with the number of its morsels and then each of them, and a morsel with its text.
+std::vector<std::string_view> Message::ToParts(std::deque<std::string>& storage) const {
+  constexpr size_t kLargeBytes = 4 * kKiB;
+  if (!std::holds_alternative<Work>(body)) return {storage.emplace_back(ToBytes())};
+  Message head = *this;
+  const std::vector<Morsel> morsels = std::exchange(std::get<Work>(head.body).payload.morsels, {});
+  std::string& start = storage.emplace_back(head.ToBytes());
+  start.resize(start.size() - sizeof(uint32_t));
+
+  std::vector<std::string_view> parts = {start};
+  WireWriter out;
+  out.PutSize(morsels.size());
+  for (const Morsel& morsel : morsels) {
+    if (morsel.text.size() < kLargeBytes) {
+      morsel.Save(out);
+      continue;
+    }
+    morsel.SaveAllButText(out);
+    parts.emplace_back(storage.emplace_back(std::exchange(out, {}).Take()));
+    parts.push_back(morsel.text);
+  }
+  if (out.size() > 0) parts.emplace_back(storage.emplace_back(std::move(out).Take()));
+  return parts;
 }
 
 absl::StatusOr<Message> Message::FromBytes(const std::shared_ptr<const PaddedBuffer>& bytes) {

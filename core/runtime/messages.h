@@ -5,10 +5,10 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <memory>
 #include <optional>
 #include <string>
-#include <utility>
 #include <variant>
 #include <vector>
 
@@ -294,8 +294,8 @@ struct Message {
 
   std::string ToBytes() const;
 
-  // The same bytes in two parts, of which the second is a view of the last morsel, if there is one.
-  std::pair<std::string, std::string_view> ToParts() const;
+  // The same bytes in parts, which are views of `storage` and of its large morsels.
+  std::vector<std::string_view> ToParts(std::deque<std::string>& storage) const;
 
   // The result may keep `bytes`.
   static absl::StatusOr<Message> FromBytes(const std::shared_ptr<const PaddedBuffer>& bytes);

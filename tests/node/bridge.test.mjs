@@ -8,9 +8,9 @@ import { Core, coreModule } from '../../dist/internal.js';
 const open = async () => Core.create(await coreModule());
 const bytes = (text) => new TextEncoder().encode(text);
 const memoryBytes = (core) => {
-  const engine = new core.module.Engine(1, undefined);
-  const size = engine.viewMessage()[0].buffer.byteLength;
-  engine.delete();
+  const worker = new core.module.Worker(0, 1, undefined);
+  const size = worker.viewAttachment().buffer.byteLength;
+  worker.delete();
   return size;
 };
 

@@ -21,10 +21,15 @@ struct Morsel {
   };
 
   void Save(WireWriter& out) const {
+    SaveAllButText(out);
+    out.PutArray<char>(text);
+  }
+
+  void SaveAllButText(WireWriter& out) const {
     out.Put(kind);
     out.Put(rows);
     out.PutText(note);
-    out.PutText(text);
+    out.PutSize(text.size());
   }
 
   // `text` is a view of the reader's input.
