@@ -62,7 +62,8 @@ BoundExpression NumberLiteral(double number, std::optional<Int128> exact) {
 // A fraction of zeros makes a number of a constant, as in x * 1.0, unless that would round it.
 std::optional<Int128> ExactValueOf(std::string_view constant) {
   const std::string_view whole = constant.substr(0, constant.find('.'));
-  const bool has_only_zeros = constant.find_first_not_of('0', whole.size() + 1) == constant.npos;
+  const bool has_only_zeros =
+      constant.find_first_not_of('0', whole.size() + 1) == std::string_view::npos;
   return ParseInteger(has_only_zeros && IsUnsafeInteger(whole) ? whole : constant);
 }
 

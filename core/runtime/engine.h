@@ -177,7 +177,7 @@ class Engine {
   std::vector<WindowEntry> WindowsOf(Id stream) const;
   void SendWork(Id id, uint32_t worker, Work work);
   void Update(Id id, uint32_t worker, Report report);
-  void NoteReply(Call& call, uint32_t worker, Reply& reply);
+  void NoteReply(Call& call, uint32_t worker, Reply& reply) const;
   void End(Id id);
   void Discard(Id table, Id call);
   void FailCalls(const absl::Status& cause);

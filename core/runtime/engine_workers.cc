@@ -41,7 +41,7 @@ void Engine::Receive(Message message) {
   if (call != calls_.end() && --call->second.replies_due == 0) End(call->first);
 }
 
-void Engine::NoteReply(Call& call, uint32_t worker, Reply& reply) {
+void Engine::NoteReply(Call& call, uint32_t worker, Reply& reply) const {
   Answer& answer = call.answer;
   call.status.Update(reply.status);
   answer.result.frame = std::move(reply.rows);

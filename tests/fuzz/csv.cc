@@ -27,13 +27,11 @@ Seeds CsvSeeds() {
   using std::string_literals::operator""s;
   return UnderEachChoice(
       CsvStreams().size() + 1,
-      {"s,n,t,x\na,1.5,2031-03-04 "
-       "10:00:00,true\n\"q\"\"\n\",-2,1790000000123,\nb,NA,2031-03-04,é\n",
+      {"s,n,t,x\na,1.5,2031-03-04 10:00:00,true\nb,NA,2031-03-04,é\n",
+       "s,n,t,x\n\"q\"\"\n\",-2,1790000000123,\n",
        "s,n,t,x\na,-9223372036854775808,9223372036854775807,b\nc,12.0,1e3,d\n",
        "Title\r\n\r\nS; N; T; X\r\na; 1,5; 5; no\r\nb; 1.234; 6; yes\r\nS; N; T; X\r\n",
-       "\xEF\xBB\xBFsep=|\rs|n|t|x\ra|1e2|1|0\r",
-       "\xFF\xFEn\0\t\0s\0\n\0"
-       "1\0\t\0a\0\n\0"s});
+       "\xEF\xBB\xBFsep=|\rs|n|t|x\ra|1e2|1|0\r", "\xFF\xFEn\0\t\0s\0\n\0\x31\0\t\0a\0\n\0"s});
 }
 
 }  // namespace

@@ -97,6 +97,7 @@ void Window::AddToSlice(int64_t slice, const Mask& rows) {
 // latest.
 void Window::DropStaleWaitingSlices() {
   std::vector<double> revisions;
+  revisions.reserve(waiting_.size());
   for (const auto& [slice, waiting] : waiting_)
     revisions.push_back(static_cast<double>(waiting.revision));
   std::ranges::sort(revisions);

@@ -71,7 +71,7 @@ std::string_view WhyUnreadable(std::string_view text, const ColumnSpec& column) 
   if (column.type != Type::kInteger) {
     if (IsUnsafeInteger(text)) return kUnsafeInteger;
   } else if (const std::string number = WithPoint(text);
-             ParseNumber(number) && !(clue.ambiguous && clue.mark == ',')) {
+             ParseNumber(number) && (!clue.ambiguous || clue.mark != ',')) {
     if (const ExactInteger integer = ExactInteger::FromText(number); integer.bad())
       return integer.reason();
   }

@@ -90,7 +90,7 @@ class Worker {
   void Settle();
   Shard* NextToDecode() const;
   void Handle(Message message);
-  void HandleForShard(Shard& shard, Message& message);
+  static void HandleForShard(Shard& shard, Message& message);
   void Execute(Id table, runtime::Execute execute);
   void StartQuery(Id table, Id call, const RunQuery& query);
   absl::Status TakeSnapshot(Id table, Id call, const runtime::TakeSnapshot& take);

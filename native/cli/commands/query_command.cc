@@ -74,7 +74,7 @@ absl::StatusOr<ExitStatus> RunQuery(const QueryOptions& options, Printer& printe
                            ? PrintAsTheyCome(*reader, open->input(), printer, rows_to_print)
                            : reader->Run(open->input(), {}));
   }
-  if (const absl::Status unseen = reader->CheckFieldsTurnedUp(); !unseen.ok()) {
+  if (absl::Status unseen = reader->CheckFieldsTurnedUp(); !unseen.ok()) {
     if (!flags.streams_rows || rows_to_print > 0) return unseen;
     Log(absl::StrCat("as far as --limit let it read, ", unseen.message()));
   }
