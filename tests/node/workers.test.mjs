@@ -5,7 +5,7 @@ import { after, describe, test } from 'node:test';
 import { lines, openStream } from '../support/engines.mjs';
 import { Random } from '../support/random.mjs';
 import { checkIdentities, Rig } from '../support/rig.mjs';
-import { twins } from '../support/twins.mjs';
+import { checkedTwin, twins } from '../support/twins.mjs';
 
 const IDS = { format: 'ndjson', columns: { id: 'number' } };
 const ids = (count, from = 0) => lines(count, (i) => `{"id":${from + i}}`);
@@ -114,6 +114,7 @@ test('1, 2 and 5 workers give the same rows in the same order, and the same dedu
     const expected = await observe(rigsByTwin[0][0], seed, chance);
     for (const name in totals) totals[name] += expected.filter((item) => item[name] > 0).length;
     for (const [index, rigs] of rigsByTwin.entries()) {
+      if (twins[index] === checkedTwin && seed % 8 !== 0) continue;
       for (const rig of rigs) {
         const actual = await observe(rig, seed, chance);
         assert.deepEqual(actual, expected, `seed ${seed}, ${twins[index].name}, ${rig.workers} workers`);

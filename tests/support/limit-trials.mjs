@@ -95,6 +95,16 @@ export const TRIALS = {
       '512 MiB',
     ],
   ],
+  'An integer that is worked out': [
+    [async () => (await csv({ n: 'integer' }, 'n\n9223372036854775807\n')).maxAsync('n + 1'), '64 bits'],
+    [
+      async () =>
+        (await csv({ n: 'integer' }, 'n\n9223372036854775807\n')).aggAsync({
+          cube: 'sum(n) * sum(n) * sum(n)',
+        }),
+      '128 bits',
+    ],
+  ],
   'Different calls of aggregates': [
     [
       async () => {
