@@ -9,7 +9,7 @@
 namespace millrace::runtime {
 
 Dispatcher::Dispatcher(const StreamSpec& spec, uint32_t workers, uint64_t memory_bytes)
-    : framer_(spec.decode, /*resumes=*/false),
+    : framer_(spec.decode, /*resumes=*/false, Splitter::Origin::kPushes),
       max_morsel_bytes_(MaxMorselBytes(spec.schema().size(), memory_bytes)),
       loads_(workers),
       last_worker_(workers - 1) {}

@@ -20,7 +20,9 @@ enum class Counter : uint8_t {
   kDuplicates,
   kUnmatched,
   kSkippedLines,
+  kShortRows,
   kBadLines,
+  kPlainLines,
   kFuture,
   kBytesIn,
   kBatches,
@@ -29,10 +31,10 @@ enum class Counter : uint8_t {
   kMemoryBytes,
 };
 
-inline constexpr std::array<std::string_view, 15> kCounterNames = {
-    "rows",       "rowsIn",    "evicted",       "lostRows",     "filtered",
-    "duplicates", "unmatched", "skippedLines",  "badLines",     "future",
-    "bytesIn",    "batches",   "unparsedBytes", "droppedBytes", "memoryBytes"};
+inline constexpr std::array<std::string_view, 17> kCounterNames = {
+    "rows",      "rowsIn",       "evicted",       "lostRows",     "filtered",   "duplicates",
+    "unmatched", "skippedLines", "shortRows",     "badLines",     "plainLines", "future",
+    "bytesIn",   "batches",      "unparsedBytes", "droppedBytes", "memoryBytes"};
 
 struct Counters {
   static Counters FromJson(const Json& json);

@@ -43,6 +43,7 @@ absl::StatusOr<StreamSpec> StreamSpec::Read(Options& options) {
   StreamSpec spec;
   const FormatOptions format = FormatOptions::Read(options);
   const Json& columns = options.Object("columns");
+  const bool infers = options.Flag("infer").value_or(false);
   const std::optional<std::string> where = options.Text("where");
   const Json& parameters = options.Object("params");
   const Json& dedup = options.Object("dedup");
@@ -54,7 +55,9 @@ absl::StatusOr<StreamSpec> StreamSpec::Read(Options& options) {
       max_ahead.is_bool() && !max_ahead.is_true() ? kInfinity : options.Duration("maxAhead", 0);
   MR_RETURN_IF_ERROR(options.Finish());
 
-  MR_ASSIGN_OR_RETURN(spec.decode, DecodeSpec::Create(format, columns));
+  MR_ASSIGN_OR_RETURN(
+      spec.decode,
+      DecodeSpec::Create(format, columns, infers ? Openness::kGaining : Openness::kDeclared));
   if (where) {
     MR_ASSIGN_OR_RETURN(spec.where,
                         BindCondition(*where, spec.schema(), {BuiltinCatalog(), parameters}));

@@ -21,6 +21,19 @@ char ReadDelimiter(Options& options) {
   return usable ? text[0] : kAuto;
 }
 
+std::optional<char> ReadQuote(Options& options) {
+  constexpr std::string_view kQuotes[] = {"auto", "none", "\"", "'"};
+  const size_t choice = options.Choice("quote", kQuotes).value_or(0);
+  if (choice == 0) return std::nullopt;
+  return choice == 1 ? '\0' : kQuotes[choice][0];
+}
+
+char ReadDecimalMark(Options& options) {
+  constexpr std::string_view kMarks[] = {"auto", ".", ","};
+  const size_t mark = options.Choice("decimal", kMarks).value_or(0);
+  return mark > 0 ? kMarks[mark][0] : kAuto;
+}
+
 absl::StatusOr<std::vector<JsonPath>> ReadPaths(std::string_view name,
                                                 const std::optional<std::string>& path,
                                                 size_t levels) {
@@ -44,8 +57,9 @@ absl::StatusOr<ColumnSpec> ReadColumn(std::string_view name, const Json& given,
   const std::optional<std::string> pattern = options.Text("pattern");
   ColumnSpec column{.type = type,
                     .heading = path.value_or(std::string(name)),
-                    .unit_shift = 3 - (3 * static_cast<int>(unit.value_or(1))),
+                    .unit = unit ? static_cast<DateUnit>(*unit) : DateUnit::kAuto,
                     .pattern = pattern.value_or(""),
+                    .decimal = ReadDecimalMark(options),
                     .exact = options.Flag("exact").value_or(false)};
   MR_RETURN_IF_ERROR(options.Finish());
 
@@ -82,40 +96,46 @@ absl::Status CheckOptionsSuitFormat(const FormatOptions& options) {
 }  // namespace
 
 FormatOptions FormatOptions::Read(Options& options) {
-  constexpr std::string_view kMarks[] = {"auto", ".", ","};
   FormatOptions read;
   read.format = Format::Read(options);
+  read.encoding = options.Text("encoding").value_or("");
   read.rows = options.Text("rows");
   read.skip_prefix = options.Flag("skipPrefix").value_or(false);
   if (options.Any("header").text() != "auto") read.header = options.Flag("header");
   read.delimiter = ReadDelimiter(options);
-  if (const size_t mark = options.Choice("decimal", kMarks).value_or(0); mark > 0)
-    read.decimal = kMarks[mark][0];
+  read.quote = ReadQuote(options);
+  read.decimal = ReadDecimalMark(options);
   return read;
 }
 
 Json FormatOptions::ToJson() const {
   Json options = Json::Object();
   if (format != nullptr) options.Add("format", format->name);
+  if (!encoding.empty()) options.Add("encoding", encoding);
   if (rows) options.Add("rows", *rows);
   if (skip_prefix) options.Add("skipPrefix", true);
   if (header) options.Add("header", *header);
   if (delimiter != kAuto) options.Add("delimiter", std::string(1, delimiter));
+  if (quote) options.Add("quote", *quote == '\0' ? "none" : std::string(1, *quote));
   if (decimal != kAuto) options.Add("decimal", std::string(1, decimal));
   return options;
 }
 
-absl::StatusOr<DecodeSpec> DecodeSpec::Create(const FormatOptions& options, const Json& columns) {
+absl::StatusOr<DecodeSpec> DecodeSpec::Create(const FormatOptions& options, const Json& columns,
+                                              Openness openness) {
   MR_RETURN_IF_ERROR(CheckOptionsSuitFormat(options));
   DecodeSpec spec{.format = options.format,
+                  .openness = openness,
+                  .encoding = options.encoding,
                   .skip_prefix = options.skip_prefix,
                   .header = options.header,
                   .delimiter = options.delimiter,
+                  .quote = options.quote,
                   .decimal = options.decimal};
   if (options.rows) {
     MR_ASSIGN_OR_RETURN(spec.rows, ParseRowsPath(*options.rows));
   }
-  if (columns.keys().empty())
+  if (columns.keys().empty() && openness == Openness::kDeclared)
     return BadOption("a stream needs 'columns', such as { price: 'number' }");
   for (size_t i = 0; i < columns.keys().size(); ++i) {
     MR_ASSIGN_OR_RETURN(spec.columns.emplace_back(),

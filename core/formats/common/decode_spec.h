@@ -14,19 +14,36 @@
 
 namespace millrace {
 
-// The units of a date given as a number, each a thousandth of the one before.
-inline constexpr std::array<std::string_view, 4> kUnitNames = {"s", "ms", "us", "ns"};
+// The units of a date given as a number. Each of the first four is a thousandth of the one before.
+enum class DateUnit : uint8_t {
+  kSeconds,
+  kMilliseconds,
+  kMicroseconds,
+  kNanoseconds,
+  kAuto,    // Whichever of those makes the value a time from 2001 to 2100, or else milliseconds.
+  kSerial,  // A spreadsheet's days.
+};
+inline constexpr std::array<std::string_view, 6> kUnitNames = {"s",  "ms",   "us",
+                                                               "ns", "auto", "serial"};
 
-// A delimiter or decimal mark that is to be detected.
+// A delimiter that is to be detected, or a decimal mark that is not known. Either mark is then read
+// where a number shows it, and 1.234 is taken at its word, but 1,234 cannot be read.
 inline constexpr char kAuto = '\0';
 
-// A decimal mark that is still unknown between semicolons, where a point as well as
-// a comma may be separating thousands.
+// Likewise between semicolons, where 1.234 cannot be read either.
 inline constexpr char kEitherMark = '\1';
+
+// Likewise in JSON and between commas, where both can: the point is the decimal mark.
+inline constexpr char kLikelyPoint = '\2';
 
 inline constexpr std::string_view kDelimiters = ",;\t|";
 
 struct ColumnSpec {
+  // The power of ten from a date's unit to milliseconds, where it has just one.
+  int unit_shift() const {
+    return type == Type::kDate && unit < DateUnit::kAuto ? 3 - (3 * static_cast<int>(unit)) : 0;
+  }
+
   Type type = Type::kNumber;
 
   // Unless the format is tabular: the first of these that is in a record gives the value.
@@ -35,9 +52,12 @@ struct ColumnSpec {
   // Its name in a header.
   std::string heading;
 
-  // A date: the power of ten from its unit to milliseconds, or its strftime pattern.
-  int unit_shift = 0;
+  // A date: its unit, or its strftime pattern.
+  DateUnit unit = DateUnit::kAuto;
   std::string pattern;
+
+  // The decimal mark to go by where an input does not know its own.
+  char decimal = kAuto;
 
   // A number: an integer that it would spoil, by rounding or by dropping leading
   // zeros, is a bad value.
@@ -52,26 +72,42 @@ struct FormatOptions {
   Json ToJson() const;
 
   const Format* format = nullptr;
+  std::string encoding;  // Empty for UTF-8, and for UTF-16 that shows itself.
   std::optional<std::string> rows;
   bool skip_prefix = false;
   std::optional<bool> header;
   char delimiter = kAuto;
+  std::optional<char> quote;  // '\0' for none.
   char decimal = kAuto;
 };
 
+// How far a stream's columns are left to its input.
+enum class Openness : uint8_t {
+  kDeclared,  // Every input has just these columns.
+  kNamed,     // An input may lack any of them, and says for itself which fields it has.
+  kGaining,   // Likewise, and each other field is to become a column too.
+};
+
 // How bytes become rows.
+//
+// Unless its columns are declared they may change while an input is read, and there may be none. So
+// a Splitter's morsels must then suit a Decoder with any columns.
 struct DecodeSpec {
-  static absl::StatusOr<DecodeSpec> Create(const FormatOptions& options, const Json& columns);
+  static absl::StatusOr<DecodeSpec> Create(const FormatOptions& options, const Json& columns,
+                                           Openness openness = Openness::kDeclared);
 
   const Format* format = nullptr;  // Create() always sets it.
   Schema schema;
   std::vector<ColumnSpec> columns;
+  Openness openness = Openness::kDeclared;
 
+  std::string encoding;
   std::vector<PathSteps> rows;
   bool skip_prefix = false;
 
   std::optional<bool> header;
   char delimiter = kAuto;
+  std::optional<char> quote;
   char decimal = kAuto;
 };
 

@@ -25,6 +25,8 @@ struct DecodeSpec;
 struct EncodeOptions;
 struct FormatOptions;
 struct Inference;
+struct Morsel;
+struct Survey;
 
 // Each is a constant, defined in its own folder and listed in core/formats/formats.cc.
 struct Format {
@@ -69,6 +71,9 @@ struct Format {
 
   // `sample` is likewise, and always padded. `cut` says that the line feed had to be added.
   absl::Status (*infer_columns)(std::string_view sample, bool cut, Inference& inference) = nullptr;
+
+  // Adds the fields of a morsel of records, which was cut for a spec with undeclared columns.
+  void (*find_fields)(const DecodeSpec&, const Morsel&, Survey&) = nullptr;
 
   std::unique_ptr<Splitter> (*create_splitter)(const DecodeSpec&) = nullptr;
   std::unique_ptr<Decoder> (*create_decoder)(const DecodeSpec&, RowBuilder&, RejectLog&) = nullptr;

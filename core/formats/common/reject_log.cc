@@ -19,7 +19,7 @@ void RejectLog::Enter(const Morsel& morsel) {
 }
 
 void RejectLog::Reset() {
-  bad_lines_ = unmatched_ = skipped_lines_ = 0;
+  bad_lines_ = plain_lines_ = short_rows_ = unmatched_ = skipped_lines_ = 0;
   bad_values_.assign(bad_values_.size(), 0);
   unmatched_records_.clear();
 }
@@ -27,6 +27,11 @@ void RejectLog::Reset() {
 void RejectLog::BadLine(std::string_view record, std::string_view reason) {
   ++bad_lines_;
   AddSample(record, "", WithoutLineEnd(record), reason);
+}
+
+void RejectLog::PlainLine(std::string_view record, std::string_view reason) {
+  ++plain_lines_;
+  BadLine(record, reason);
 }
 
 void RejectLog::BadValue(std::string_view record, size_t column, std::string_view value,

@@ -32,6 +32,10 @@ class RejectLog {
   void Enter(const Morsel& morsel);
 
   void BadLine(std::string_view record, std::string_view reason);
+
+  // A bad line that does not even try to be a record, as a stack trace among JSON lines.
+  void PlainLine(std::string_view record, std::string_view reason);
+
   void BadValue(std::string_view record, size_t column, std::string_view value,
                 std::string_view reason);
   void Unmatched(std::string_view record, std::string_view reason);
@@ -41,10 +45,15 @@ class RejectLog {
 
   void SkippedLine() { ++skipped_lines_; }
 
+  // A row that lacks its last fields, and is kept.
+  void ShortRow() { ++short_rows_; }
+
   // Sets every count back to zero.
   void Reset();
 
   uint64_t bad_lines() const { return bad_lines_; }
+  uint64_t plain_lines() const { return plain_lines_; }
+  uint64_t short_rows() const { return short_rows_; }
   uint64_t unmatched() const { return unmatched_; }
   uint64_t skipped_lines() const { return skipped_lines_; }
   const std::vector<uint64_t>& bad_values() const { return bad_values_; }
@@ -66,6 +75,8 @@ class RejectLog {
 
   bool ignore_unmatched_ = false;
   uint64_t bad_lines_ = 0;
+  uint64_t plain_lines_ = 0;
+  uint64_t short_rows_ = 0;
   uint64_t unmatched_ = 0;
   uint64_t skipped_lines_ = 0;
   std::vector<uint64_t> bad_values_;

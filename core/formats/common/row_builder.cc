@@ -2,8 +2,6 @@
 
 #include <utility>
 
-#include "core/formats/common/value_text.h"
-
 namespace millrace {
 namespace {
 
@@ -15,46 +13,23 @@ bool RepeatsForEachElement(const ColumnSpec& column, const DecodeSpec& spec) {
   return !column.paths.empty() && column.paths.front().level < spec.rows.size();
 }
 
-Cell::Form FormOf(const ColumnSpec& column) {
-  if (IsString(column.type)) return Cell::Form::kString;
-  if (column.type == Type::kInteger) return Cell::Form::kInteger;
-  if (column.type == Type::kBool || !column.pattern.empty()) return Cell::Form::kOther;
-  return column.type == Type::kDate ? Cell::Form::kDate : Cell::Form::kNumber;
-}
-
 }  // namespace
-
-bool Cell::SetText(size_t row, std::string_view text, char decimal) const {
-  if (labels != nullptr) {
-    codes[row] = AddLabel(text);
-    return true;
-  }
-  if (form == Form::kInteger) {
-    const std::optional<ExactInteger> integer = ReadInteger(text, *spec, decimal);
-    SetInteger(row, integer.value_or(ExactInteger{}));
-    return integer.has_value();
-  }
-  const std::optional<double> value = ReadValue(text, *spec, decimal);
-  numbers[row] = value.value_or(kMissing);
-  return value.has_value();
-}
 
 RowBuilder::RowBuilder(const DecodeSpec& spec, Sink sink)
     : staged_(spec.schema.types()), rows_served_(spec.columns.size()), sink_(std::move(sink)) {
   for (size_t i = 0; i < spec.columns.size(); ++i) {
     Column& column = *staged_.columns[i];
     column.Resize(kBatchRows);
-    cells_.push_back({.numbers = column.numbers.data(),
-                      .codes = column.codes.data(),
-                      .labels = column.labels.get(),
-                      .interns = spec.columns[i].type == Type::kCategory ||
-                                 RepeatsForEachElement(spec.columns[i], spec),
-                      .form = FormOf(spec.columns[i]),
-                      .unit_shift = spec.columns[i].unit_shift,
-                      .spec = &spec.columns[i],
-                      .integers = column.integers.data(),
-                      .nulls = column.nulls.data()});
+    cells_.push_back(Cell::Create(spec.columns[i], column));
+    cells_.back().interns |= RepeatsForEachElement(spec.columns[i], spec);
   }
+}
+
+void RowBuilder::Observe(size_t column, ValueObserver& observer, bool every_value) {
+  Cell& cell = cells_[column];
+  cell.observer = &observer;
+  cell.shows_every_value = every_value;
+  if (every_value) cell.form = Cell::Form::kOther;
 }
 
 void RowBuilder::Flush() {

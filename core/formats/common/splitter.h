@@ -28,9 +28,18 @@ class Splitter {
     kCut,      // Nothing, because the source was lost. A part record is bad.
   };
 
+  // What an input is, where that decides between refusing all of it and passing over a line.
+  enum class Origin : uint8_t {
+    kFeed,    // It goes on without end, so no line may stop it.
+    kPushes,  // It may be either, and shows that it was a file by ending.
+    kFile,
+  };
+
   // `spec` must outlive the splitter.
-  static std::unique_ptr<Splitter> Create(const DecodeSpec& spec) {
-    return spec.format->create_splitter(spec);
+  static std::unique_ptr<Splitter> Create(const DecodeSpec& spec, Origin origin = Origin::kFeed) {
+    std::unique_ptr<Splitter> splitter = spec.format->create_splitter(spec);
+    splitter->origin_ = origin;
+    return splitter;
   }
 
   virtual ~Splitter() = default;
@@ -76,12 +85,15 @@ class Splitter {
   virtual bool stopped() const { return false; }
 
  protected:
+  Origin origin() const { return origin_; }
+
   void CountDiscarded(size_t count) { discarded_bytes_ += count; }
 
   PaddedBuffer buffer_;
   size_t consumed_ = 0;
 
  private:
+  Origin origin_ = Origin::kFeed;
   uint64_t discarded_bytes_ = 0;
 };
 

@@ -47,7 +47,7 @@ std::optional<double> ReadValue(std::string_view text, const ColumnSpec& column,
   }
   if (!column.pattern.empty()) return ParseTime(text, column.pattern);
   if (column.exact && (IsUnsafeInteger(text) || IsZeroPadded(text))) return std::nullopt;
-  const std::optional<double> number = ReadNumber(text, decimal, column.unit_shift);
+  const std::optional<double> number = ReadNumber(text, decimal, column.unit_shift());
   return number || column.type != Type::kDate ? number : ParseTime(text);
 }
 

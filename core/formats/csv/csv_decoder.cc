@@ -119,7 +119,7 @@ class CsvDecoder final : public Decoder {
       if (field->form <= Form::kDate) {
         stop = field->form == Form::kDate && p[4] == '-' && p[7] == '-'
                    ? cell->iso_times.Read(p, cell->numbers[row])
-                   : ReadPlainNumber(p, point_, cell->unit_shift, cell->numbers[row]);
+                   : cell->SetPlainNumber(row, p, point_);
       } else if (static_cast<uint8_t>(*p) > '"') {
         stop = FindAnyOf(p, delimiter, '\n', '\r');
         if (field->form == Form::kString && stop != p) {

@@ -7,7 +7,7 @@
 namespace millrace {
 namespace {
 
-constexpr std::string_view kCsvOptions[] = {"header", "delimiter", "decimal"};
+constexpr std::string_view kCsvOptions[] = {"encoding", "header", "delimiter", "quote", "decimal"};
 
 }  // namespace
 

@@ -10,8 +10,8 @@
 namespace millrace {
 namespace {
 
-constexpr std::string_view kNdjsonOptions[] = {"rows", "skipPrefix"};
-constexpr std::string_view kJsonOptions[] = {"rows"};
+constexpr std::string_view kNdjsonOptions[] = {"encoding", "rows", "skipPrefix", "decimal"};
+constexpr std::string_view kJsonOptions[] = {"encoding", "rows", "decimal"};
 
 // Whether an object runs from `p` to the end of its line.
 bool ObjectEndsLine(const char* p) {

@@ -15,7 +15,7 @@ namespace millrace {
 
 ABSL_ATTRIBUTE_ALWAYS_INLINE inline const char* ReadBareNumber(const char* p, const Cell& cell,
                                                                size_t row) {
-  return ReadPlainNumber(p, '.', cell.unit_shift, cell.numbers[row]);
+  return cell.SetPlainNumber(row, p, '.');
 }
 
 inline const char* AfterQuote(const char* end) {

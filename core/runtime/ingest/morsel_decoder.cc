@@ -37,6 +37,8 @@ StreamMetrics MorselDecoder::TakeMetrics() {
   metrics.counters[Counter::kUnmatched] = rejects_.unmatched();
   metrics.counters[Counter::kSkippedLines] = rejects_.skipped_lines();
   metrics.counters[Counter::kBadLines] = rejects_.bad_lines();
+  metrics.counters[Counter::kPlainLines] = rejects_.plain_lines();
+  metrics.counters[Counter::kShortRows] = rejects_.short_rows();
   std::span<const uint64_t> bad_values = rejects_.bad_values();
   while (!bad_values.empty() && bad_values.back() == 0)
     bad_values = bad_values.first(bad_values.size() - 1);

@@ -6,8 +6,8 @@
 
 namespace millrace {
 
-RecordFramer::RecordFramer(const DecodeSpec& spec, bool resumes)
-    : spec_(spec), splitter_(Splitter::Create(spec)), resumes_(resumes) {}
+RecordFramer::RecordFramer(const DecodeSpec& spec, bool resumes, Splitter::Origin origin)
+    : spec_(spec), splitter_(Splitter::Create(spec, origin)), resumes_(resumes), origin_(origin) {}
 
 void RecordFramer::ExpectEvents(bool events) {
   events_.reset();
@@ -26,7 +26,8 @@ void RecordFramer::CountLines() {
 
 char* RecordFramer::Reserve(size_t count) {
   if (std::exchange(spent_, false)) {
-    const std::unique_ptr<Splitter> earlier = std::exchange(splitter_, Splitter::Create(spec_));
+    const std::unique_ptr<Splitter> earlier =
+        std::exchange(splitter_, Splitter::Create(spec_, origin_));
     if (resumes_) splitter_->Continue(*earlier);
     if (stops_at_end_mark_) splitter_->StopAtEndMark();
     if (counts_lines_) splitter_->CountLines();

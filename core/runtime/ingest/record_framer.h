@@ -18,7 +18,8 @@ namespace millrace {
 class RecordFramer {
  public:
   // `spec` must outlive this. With `resumes`, each input is a sequel to the one before.
-  RecordFramer(const DecodeSpec& spec, bool resumes);
+  RecordFramer(const DecodeSpec& spec, bool resumes,
+               Splitter::Origin origin = Splitter::Origin::kFeed);
 
   // Says, between inputs, whether the next bytes are server-sent events.
   void ExpectEvents(bool events);
@@ -62,6 +63,7 @@ class RecordFramer {
   const DecodeSpec& spec_;
   std::unique_ptr<Splitter> splitter_;
   bool resumes_;
+  Splitter::Origin origin_;
   bool stops_at_end_mark_ = false;
   bool counts_lines_ = false;
   bool spent_ = false;

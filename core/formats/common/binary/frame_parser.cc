@@ -107,7 +107,7 @@ absl::Status FrameParser::Choose(const DecodeSpec& spec) {
 
     Column& state = columns_[chosen_.size()];
     state.storage = field.storage;
-    if (IsPlainNumber(field)) state.storage.exponent += column.unit_shift;
+    if (IsPlainNumber(field)) state.storage.exponent += column.unit_shift();
     state.dictionary_size.reset();
     chosen_.push_back(found->second);
   }

@@ -1,0 +1,50 @@
+#include "core/formats/common/cell.h"
+
+#include "core/formats/common/value_text.h"
+
+namespace millrace {
+namespace {
+
+Cell::Form FormOf(const ColumnSpec& column) {
+  if (IsString(column.type)) return Cell::Form::kString;
+  if (column.type == Type::kInteger) return Cell::Form::kInteger;
+  if (column.type == Type::kBool || !column.pattern.empty()) return Cell::Form::kOther;
+  return column.type == Type::kDate ? Cell::Form::kDate : Cell::Form::kNumber;
+}
+
+bool StoreText(const Cell& cell, size_t row, std::string_view text, char decimal) {
+  if (cell.labels != nullptr) {
+    cell.codes[row] = cell.AddLabel(text);
+    return true;
+  }
+  if (cell.spec->type == Type::kInteger) {
+    const std::optional<ExactInteger> integer = ReadInteger(text, *cell.spec, decimal);
+    cell.SetInteger(row, integer.value_or(ExactInteger{}));
+    return integer.has_value();
+  }
+  const std::optional<double> value = ReadValue(text, *cell.spec, decimal);
+  cell.numbers[row] = value.value_or(kMissing);
+  return value.has_value();
+}
+
+}  // namespace
+
+Cell Cell::Create(const ColumnSpec& spec, Column& column) {
+  return {.numbers = column.numbers.data(),
+          .codes = column.codes.data(),
+          .labels = column.labels.get(),
+          .interns = spec.type == Type::kCategory,
+          .form = FormOf(spec),
+          .unit_shift = spec.unit_shift(),
+          .spec = &spec,
+          .integers = column.integers.data(),
+          .nulls = column.nulls.data()};
+}
+
+bool Cell::SetText(size_t row, std::string_view text, char decimal) const {
+  const bool readable = StoreText(*this, row, text, decimal);
+  if (observer != nullptr) observer->Observe(text, decimal, readable);
+  return readable;
+}
+
+}  // namespace millrace
