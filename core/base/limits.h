@@ -87,6 +87,16 @@ inline constexpr size_t kMaxColumns = 4096;
 inline constexpr int kDeepestInferredColumn = 16;
 inline constexpr size_t kLongestInferredTuple = 4;
 
+// An object with more keys than this, or than this many that have digits in them, is a map.
+inline constexpr size_t kMostKeysOfRecord = 256;
+inline constexpr size_t kMostNumberedKeysOfRecord = 64;
+
+// The names kept to suggest from, when a column never turns up.
+inline constexpr size_t kMaxSuggestedFields = 512;
+
+// The values of a field by which it is judged where most decide, and not all.
+inline constexpr size_t kFirstValues = 32;
+
 // Objects used as maps have new keys without end, so inference lists no more than this.
 inline constexpr size_t kMaxInferredPlaces = 4 * kMaxColumns;
 inline constexpr size_t kMaxInferredNameBytes = kKiB;

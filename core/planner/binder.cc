@@ -115,8 +115,11 @@ Binder::Binder(std::string_view source, const Schema& schema, BindContext contex
           source, syntax.offset,
           absl::StrCat(syntax.text, "() is an aggregate, but this is worked out for each row"));
     }
-    if (const std::optional<size_t> index = schema.Find(syntax.text))
-      return BoundExpression::Column(schema.types()[*index], *index);
+    const std::optional<size_t> index = schema.Find(syntax.text);
+    // Null suits any type, and what is bound now is bound again when the field has one.
+    if (index ? schema.trait(*index) == Schema::Trait::kUntyped : schema.is_open())
+      return BoundExpression();
+    if (index) return BoundExpression::Column(schema.types()[*index], *index);
     return BadExpression(
         source, syntax.offset,
         absl::StrCat("unknown column ", Quoted(syntax.text), Suggest(syntax.text, schema.names())));

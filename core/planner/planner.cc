@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "core/base/text/text.h"
+#include "core/formats/common/value_text.h"
 #include "core/planner/aggregate_binder.h"
 #include "core/planner/optimizer.h"
 
@@ -38,7 +40,10 @@ absl::StatusOr<std::vector<SortKey>> BindSortKeys(std::span<const std::string> n
   std::vector<SortKey> keys;
   for (const std::string_view name : names) {
     const bool descending = name.starts_with('-') && !schema.Find(name);
+    if (schema.is_open() && !schema.Find(name.substr(descending))) continue;
     MR_ASSIGN_OR_RETURN(const size_t column, schema.Require(name.substr(descending), "sort"));
+    if (schema.trait(column) == Schema::Trait::kDayAndMonth)
+      return BadInput(Quoted(schema.names()[column]), " cannot be sorted: ", kNeedsPattern);
     keys.push_back({static_cast<uint32_t>(column), descending});
   }
   return keys;

@@ -17,16 +17,17 @@ Json StreamStats::ToJson(const Schema& schema) const {
   Json json = total.ToJson(schema);
   json.Add("perWorker", std::move(workers));
   json.Add("errors", std::move(failures));
+  AddWarnings(warnings, json);
   return json;
 }
 
 Coordinator::Coordinator(const StreamSpec& spec, const StreamSettings& settings, uint32_t workers)
     : spec_(spec),
-      shares_(workers, {.report = {.unseen_columns = settings.expected_columns}}),
+      shares_(workers),
       position_(settings.start) {}
 
 std::optional<std::vector<Id>> Coordinator::Update(uint32_t worker, Report report) {
-  history_.Add({.samples = std::exchange(report.metrics.samples, {})});
+  history_.Add({.samples = std::exchange(report.metrics.samples, {}), .coverage = std::exchange(report.metrics.coverage, {})});
   if (std::pair(report.position.version, report.position.end_row) >
       std::pair(position_.version, position_.end_row))
     position_ = report.position;
@@ -91,16 +92,14 @@ std::optional<uint64_t> Coordinator::TakeEviction() {
 }
 
 StreamStats Coordinator::Statistics(const Counters& own) const {
-  StreamStats stats{history_, {}, errors_, shares_.front().report.unseen_columns};
+  StreamStats stats{history_, {}, errors_};
   stats.total.counters += own;
   for (const Share& share : shares_) {
     const Report& report = share.report;
     Counters& counters = stats.per_worker.emplace_back(share.of_predecessors);
     stats.total.Add({counters += report.metrics.counters, report.metrics.bad_values});
     stats.next_expiry = std::min(stats.next_expiry, report.next_expiry);
-    std::erase_if(stats.unseen_columns, [&](uint32_t column) {
-      return std::ranges::count(report.unseen_columns, column) == 0;
-    });
+    stats.has_restarted |= report.has_restarted;
   }
   if (spec_.time_column) stats.time = position_.FindClock(*spec_.time_column)->agreed.time;
   return stats;

@@ -16,7 +16,8 @@ struct StreamStats {
   StreamMetrics total;
   std::vector<Counters> per_worker;
   std::vector<absl::Status> errors;
-  std::vector<uint32_t> unseen_columns;  // Of those expected.
+  std::vector<Warning> warnings;
+  bool has_restarted = false;  // Its standing query has, and so lacks some rows.
   double time = -kInfinity;              // As agreed, by the time column.
   double next_expiry = kInfinity;        // The time that would free some memory.
 };
@@ -60,7 +61,7 @@ class Coordinator {
   std::vector<Share> shares_;
   StreamPosition position_;
   uint64_t begin_row_ = 0;  // As last ordered.
-  StreamMetrics history_;   // The samples, and the bad values of workers that died.
+  StreamMetrics history_;   // The samples and coverage, and the bad values of workers that died.
   std::vector<absl::Status> errors_;
 };
 

@@ -10,9 +10,14 @@ namespace millrace::runtime {
 
 Dispatcher::Dispatcher(const StreamSpec& spec, uint32_t workers, uint64_t memory_bytes)
     : framer_(spec.decode, /*resumes=*/false, Splitter::Origin::kPushes),
+      memory_bytes_(memory_bytes),
       max_morsel_bytes_(MaxMorselBytes(spec.schema().size(), memory_bytes)),
       loads_(workers),
       last_worker_(workers - 1) {}
+
+void Dispatcher::SetColumns(size_t columns) {
+  max_morsel_bytes_ = MaxMorselBytes(columns, memory_bytes_);
+}
 
 // Morsels grow with the work in hand.
 std::span<char> Dispatcher::Room() {

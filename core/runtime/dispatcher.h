@@ -44,6 +44,12 @@ class Dispatcher {
 
   // The numbers of all that are not done, in rising order.
   std::vector<uint64_t> Outstanding() const;
+  uint64_t first_outstanding() const {
+    return sent_.empty() ? UINT64_MAX : sent_.begin()->second.work.number;
+  }
+
+  // Wider rows need smaller morsels.
+  void SetColumns(size_t columns);
 
   size_t gathered_bytes() const { return gathered_; }
   uint64_t sent_bytes() const;
@@ -61,6 +67,7 @@ class Dispatcher {
 
   RecordFramer framer_;
   DictionaryRelay relay_;
+  uint64_t memory_bytes_;
   size_t max_morsel_bytes_;
   size_t morsel_bytes_ = 0;  // Of the one being gathered.
   size_t gathered_ = 0;

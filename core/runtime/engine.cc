@@ -1,4 +1,5 @@
-// What users ask of an engine. engine_workers.cc has what its workers tell it.
+// What users ask of an engine. engine_workers.cc has what its workers tell it, and
+// engine_revisions.cc how a stream's columns change.
 
 #include "core/runtime/engine.h"
 
@@ -8,11 +9,13 @@
 
 namespace millrace::runtime {
 
-Engine::Stream::Stream(Open opened, const EngineOptions& options)
-    : open(std::move(opened)),
+Engine::Stream::Stream(Open opened, InferenceSettings inference, const EngineOptions& options)
+    : first_spec(opened.spec),
+      open(std::move(opened)),
       table(open.spec->table()),
       coordinator(*open.spec, open.settings, options.workers),
-      dispatcher(*open.spec, options.workers, options.memory_bytes) {}
+      dispatcher(*open.spec, options.workers, options.memory_bytes),
+      inference(std::move(inference)) {}
 
 Engine::Engine(const EngineOptions& options)
     : options_(options), outbox_{kEngine, options.workers} {}
@@ -25,10 +28,15 @@ Id Engine::Begin(Call call) {
 
 void Engine::Order(Id table, Operation operation) {
   const auto found = streams_.find(table);
-  Stream* stream = found != streams_.end() ? found->second.get() : nullptr;
+  Order(table, found != streams_.end() ? found->second->next_number++ : 0, std::move(operation));
+}
+
+void Engine::Order(Id table, uint64_t number, Operation operation) {
+  const auto found = streams_.find(table);
+  const Stream* stream = found != streams_.end() ? found->second.get() : nullptr;
   if (stream == nullptr || !stream->open.settings.NeedsSequencer(*stream->open.spec))
     return outbox_.SendToAll(table, Execute{{}, std::move(operation)});
-  outbox_.Send(stream->open.sequencer, table, Request{stream->next_number++, std::move(operation)});
+  outbox_.Send(stream->open.sequencer, table, Request{number, std::move(operation)});
 }
 
 absl::StatusOr<Engine::Stream*> Engine::FindStream(Id stream) const {
@@ -53,15 +61,21 @@ absl::StatusOr<const StreamSpec*> Engine::FindSpec(Id stream) const {
 }
 
 // Streams take turns at which worker has their sequencer.
-Id Engine::CreateStream(std::shared_ptr<const StreamSpec> spec, StreamSettings settings) {
+absl::StatusOr<Id> Engine::CreateStream(StreamSpecPtr spec, StreamSettings settings,
+                                        InferenceSettings inference) {
   std::vector<StreamPosition::Clock>& clocks = settings.start.clocks;
   if (spec->time_column && settings.start.FindClock(*spec->time_column) == nullptr)
     clocks.push_back({*spec->time_column, spec->NewAgreedTime()});
+  if (inference.inferrer == nullptr && !settings.is_decoded)
+    inference.inferrer = std::make_shared<SchemaInferrer>(*spec->first_inferrer);
+  if (inference.standing_query) {
+    MR_ASSIGN_OR_RETURN(settings.standing_query, PlanStandingQuery(inference, *spec));
+  }
   const Id id = Begin({Call::Kind::kCreate, last_id_ + 1, options_.workers});
   if (!failure_.ok()) return id;
   Open open{id, std::move(spec), std::move(settings), streams_made_++ % options_.workers};
   outbox_.SendToAll(id, open);
-  streams_[id] = std::make_unique<Stream>(std::move(open), options_);
+  streams_[id] = std::make_unique<Stream>(std::move(open), std::move(inference), options_);
   return id;
 }
 
@@ -70,7 +84,7 @@ Id Engine::Close(Id id) {
   if (const auto window = windows_.extract(id)) {
     const Id stream = window.mapped().stream;
     const Id call = Begin({.table = stream, .replies_due = options_.workers});
-    Order(stream, {call, SetWindows{WindowsOf(stream)}});
+    OrderWindows(stream, call);
     return call;
   }
   if (const absl::StatusOr<Stream*> stream = FindStream(id); stream.ok()) {
@@ -128,11 +142,9 @@ absl::Status Engine::Flush(Id stream, Splitter::Edge edge, double now) {
 absl::StatusOr<Id> Engine::Send(Id stream, uint32_t worker, Payload payload, double now,
                                 uint64_t least_ordinal) {
   MR_ASSIGN_OR_RETURN(const Stream* found, FindStream(stream));
-  const StreamSettings& settings = found->open.settings;
-  const Id call = Begin({.table = stream,
-                         .replies_due = 1,
-                         .plan = settings.answers_each_morsel ? settings.standing_query : nullptr});
-  SendWork(stream, worker % options_.workers, {call, 0, now, least_ordinal, std::move(payload)});
+  const Id call = Begin({.table = stream, .replies_due = 1});
+  SendWork(stream, worker % options_.workers,
+           {call, 0, now, least_ordinal, found->open.spec->revision.number, std::move(payload)});
   return call;
 }
 
@@ -149,64 +161,95 @@ void Engine::CatchUp(Id table) {
     Flush(table, Splitter::Edge::kMore, (*stream)->last_push_time).IgnoreError();
 }
 
-Id Engine::BeginQuery(Id table, RunQuery query) {
+// With no `plan`, it is the standing query.
+absl::StatusOr<Id> Engine::BeginQuery(Id table, RunQuery query,
+                                      std::function<absl::StatusOr<QueryPlan>()> plan) {
   CatchUp(table);
   const auto stream = streams_.find(table);
   const bool is_stream = stream != streams_.end();
   query.finisher = is_stream ? stream->second->open.sequencer : snapshots_.at(table).finisher;
-  const Id call =
-      Begin({.table = table,
-             .replies_due = 1,
-             .plan = query.plan ? query.plan : stream->second->open.settings.standing_query});
-  Order(table, {call, std::move(query)});
-  return call;
+  const Id call = Begin({.table = table, .replies_due = 1});
+  return OrderBound(table, call, [=, this]() mutable -> absl::StatusOr<Operation> {
+    if (plan) {
+      MR_ASSIGN_OR_RETURN(QueryPlan planned, plan());
+      query.plan = std::make_shared<QueryPlan>(std::move(planned));
+    }
+    calls_.at(call).plan = plan ? query.plan : streams_.at(table)->open.settings.standing_query;
+    return Operation{call, std::move(query)};
+  });
+}
+
+// A question that is asked once must name columns that there are, so that a slip does not pass
+// for a field that is yet to come. Before the first record, though, there is nothing to go by.
+TableInfo Engine::TableForQuery(Id table) const {
+  const auto stream = streams_.find(table);
+  if (stream == streams_.end()) return snapshots_.at(table).table;
+  TableInfo info = stream->second->table;
+  info.schema.SetOpen(stream->second->open.spec->revision.surveys_first_rows);
+  return info;
 }
 
 absl::StatusOr<Id> Engine::Query(Id table, const QuerySpec& query, ResultForm form) {
-  MR_ASSIGN_OR_RETURN(const TableInfo* info, FindTable(table));
-  MR_ASSIGN_OR_RETURN(QueryPlan plan, PlanQuery(query, *info, BuiltinCatalog()));
-  return BeginQuery(table, {.plan = std::make_shared<QueryPlan>(std::move(plan)), .form = form});
+  MR_RETURN_IF_ERROR(FindTable(table).status());
+  return BeginQuery(table, {.form = form},
+                    [=, this] { return PlanQuery(query, TableForQuery(table), BuiltinCatalog()); });
 }
 
 absl::StatusOr<Id> Engine::FinishStandingQuery(Id stream) {
   MR_RETURN_IF_ERROR(FindStream(stream).status());
-  return BeginQuery(stream, {});
+  return BeginQuery(stream, {}, nullptr);
 }
 
 absl::StatusOr<Id> Engine::TakeSnapshot(Id table, const SnapshotSpec& spec) {
-  MR_ASSIGN_OR_RETURN(const TableInfo* info, FindTable(table));
-  MR_ASSIGN_OR_RETURN(QueryPlan plan, PlanSnapshot(spec, *info, BuiltinCatalog()));
+  MR_RETURN_IF_ERROR(FindTable(table).status());
   CatchUp(table);
   const Id id = Begin({Call::Kind::kCreate, table, options_.workers});
-  snapshots_[id] = {{plan.MakeSchema(), info->time_column},
-                    static_cast<uint32_t>(id % options_.workers)};
-  Order(table,
-        {id, runtime::TakeSnapshot{std::make_shared<QueryPlan>(std::move(plan)), spec.newest}});
-  return id;
+  snapshots_[id].finisher = static_cast<uint32_t>(id % options_.workers);
+  return OrderBound(table, id, [=, this]() -> absl::StatusOr<Operation> {
+    TableInfo info = TableForQuery(table);
+    MR_ASSIGN_OR_RETURN(QueryPlan plan, PlanSnapshot(spec, info, BuiltinCatalog()));
+    for (size_t i = info.schema.size(); i < plan.names.size(); ++i)
+      MR_RETURN_IF_ERROR(info.schema.Add(plan.names[i], plan.root.types[i]));
+    snapshots_.at(id).table = std::move(info);
+    return Operation{id, runtime::TakeSnapshot{std::make_shared<QueryPlan>(std::move(plan)), spec.newest}};
+  });
 }
 
 absl::StatusOr<Id> Engine::AddWindow(Id stream, WindowSpec spec, double now,
                                      std::vector<std::string> saved_shares) {
   MR_ASSIGN_OR_RETURN(const Stream* found, FindStream(stream));
-  MR_ASSIGN_OR_RETURN(QueryPlan plan,
-                      millrace::PlanReading(spec, {}, found->table, BuiltinCatalog()));
   CatchUp(stream);
   const Id id = Begin({Call::Kind::kCreate, stream, options_.workers});
-  windows_[id] = {stream, std::move(spec), {id, std::make_shared<QueryPlan>(std::move(plan)), now}};
-  std::vector<WindowEntry> entries = WindowsOf(stream);
-  if (!saved_shares.empty())
-    entries.back().saved_shares =
-        std::make_shared<std::vector<std::string>>(std::move(saved_shares));
-  Order(stream, {id, SetWindows{std::move(entries)}});
-  return id;
+  windows_[id] = {stream, std::move(spec), {id, nullptr, now}};
+  const auto shares = std::make_shared<const std::vector<std::string>>(std::move(saved_shares));
+  return OrderBound(stream, id, [=, this]() -> absl::StatusOr<Operation> {
+    const auto window = windows_.find(id);
+    if (window == windows_.end()) return Closed("this window is closed");
+    if (found->inference.inferrer != nullptr) {
+      MR_RETURN_IF_ERROR(WantFieldsOf(window->second.spec, *found->inference.inferrer));
+      runtime::Revise revise;
+      MR_RETURN_IF_ERROR(AdoptRevision(stream, revise));
+      if (revise.spec != nullptr) SendRevision(stream, std::move(revise));
+    }
+    MR_ASSIGN_OR_RETURN(QueryPlan plan, PlanReading(id, {}));
+    window->second.entry.plan = std::make_shared<QueryPlan>(std::move(plan));
+    std::vector<WindowEntry> entries = WindowsOf(stream);
+    if (!shares->empty()) entries.back().saved_shares = shares;
+    return Operation{id, SetWindows{std::move(entries)}};
+  });
 }
 
 std::vector<WindowEntry> Engine::WindowsOf(Id stream) const {
   std::vector<WindowEntry> entries;
   for (const auto& [id, window] : windows_) {
-    if (window.stream == stream) entries.push_back(window.entry);
+    if (window.stream == stream && window.entry.plan != nullptr) entries.push_back(window.entry);
   }
   return entries;
+}
+
+void Engine::OrderWindows(Id stream, Id call) {
+  const auto bind = [=, this] { return Operation{call, SetWindows{WindowsOf(stream)}}; };
+  OrderBound(stream, calls_.contains(call) ? call : 0, bind).IgnoreError();
 }
 
 absl::StatusOr<QueryPlan> Engine::PlanReading(Id window, const ReadSpec& read) const {
@@ -217,9 +260,11 @@ absl::StatusOr<QueryPlan> Engine::PlanReading(Id window, const ReadSpec& read) c
 }
 
 absl::StatusOr<Id> Engine::Read(Id window, const ReadSpec& read, double now, ResultForm form) {
-  MR_ASSIGN_OR_RETURN(QueryPlan plan, PlanReading(window, read));
-  return BeginQuery(windows_.at(window).stream,
-                    {std::make_shared<QueryPlan>(std::move(plan)), window, now, form});
+  MR_RETURN_IF_ERROR(failure_);
+  const auto found = windows_.find(window);
+  if (found == windows_.end()) return Closed("this window is closed");
+  return BeginQuery(found->second.stream, {nullptr, window, now, form},
+                    [=, this] { return PlanReading(window, read); });
 }
 
 void Engine::Cancel(Id call) {
@@ -237,7 +282,10 @@ absl::StatusOr<Id> Engine::TakeCensus(Id stream, bool saves_windows) {
 
 absl::StatusOr<StreamStats> Engine::Statistics(Id stream) const {
   MR_ASSIGN_OR_RETURN(const Stream* found, FindStream(stream));
-  return found->coordinator.Statistics(found->dispatcher.counters());
+  StreamStats stats = found->coordinator.Statistics(found->dispatcher.counters());
+  if (const auto& inferrer = found->inference.inferrer)
+    stats.warnings = FindWarnings(stats.total.coverage, found->table.schema, *inferrer);
+  return stats;
 }
 
 void Engine::NoteError(Id stream, const absl::Status& error) {

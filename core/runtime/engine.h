@@ -1,10 +1,12 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "core/runtime/checkpoint.h"
@@ -27,7 +29,6 @@ struct Answer {
   Result result;
   Census census;
   std::vector<Sample> samples;
-  bool had_new_layouts = false;
 };
 
 struct Event {
@@ -45,6 +46,14 @@ struct Event {
   std::vector<Id> windows;
 };
 
+// For a host that has a hand in how a stream's columns are inferred.
+struct InferenceSettings {
+  // It goes on from this, and the host may look at it between calls.
+  std::shared_ptr<SchemaInferrer> inferrer;
+  // It becomes the stream's standing query, and starts again when its columns change.
+  std::optional<QuerySpec> standing_query;
+};
+
 // Streams, snapshots, windows and queries over some Workers. The package, the command line and the
 // server are all hosts of this.
 //
@@ -59,12 +68,16 @@ class Engine {
  public:
   explicit Engine(const EngineOptions& options);
 
-  Id CreateStream(std::shared_ptr<const StreamSpec> spec, StreamSettings settings = {});
+  absl::StatusOr<Id> CreateStream(StreamSpecPtr spec, StreamSettings settings = {},
+                                  InferenceSettings inference = {});
+
+  // For a host that decodes: the rows that it sends from now on have these columns.
+  absl::Status Revise(Id stream, StreamSpecPtr spec);
 
   // Frees a stream with its windows, a snapshot or a window. Any other id is ignored.
   Id Close(Id id);
 
-  // Of a stream or snapshot.
+  // Of a stream or snapshot. A stream's, like its spec, lasts until the engine is next used.
   absl::StatusOr<const TableInfo*> FindTable(Id table) const;
 
   absl::StatusOr<const StreamSpec*> FindSpec(Id stream) const;
@@ -81,11 +94,14 @@ class Engine {
   absl::Status Flush(Id stream, Splitter::Edge edge, double now);
 
   // For a host that frames or decodes its own input. Its answer has the samples of what was
-  // skipped, `had_new_layouts`, and any rows of the standing query. `least_ordinal` is as in Work.
+  // skipped, and any rows of the standing query. `least_ordinal` is as in Work.
   absl::StatusOr<Id> Send(Id stream, uint32_t worker, Payload payload, double now,
                           uint64_t least_ordinal = 0);
 
   // ---- Questions. A query or a reading answers with a result.
+  //
+  // Where the columns are inferred, each is bound once the input before it has been decoded. So a
+  // mistake in it may come with the answer.
 
   absl::StatusOr<Id> Query(Id table, const QuerySpec& query, ResultForm form = ResultForm::kRows);
   absl::StatusOr<Id> FinishStandingQuery(Id stream);
@@ -131,13 +147,32 @@ class Engine {
   std::vector<Event> TakeEvents() { return std::exchange(events_, {}); }
 
  private:
-  struct Stream {
-    Stream(Open open, const EngineOptions& options);
+  // Makes an operation from the columns as they stand at its turn.
+  using Binding = std::function<absl::StatusOr<Operation>()>;
 
+  struct Unbound {
+    Id call = 0;
+    Binding bind;
+  };
+
+  struct Surveyed {
+    uint32_t worker = 0;
+    Novelty novelty;
+  };
+
+  struct Stream {
+    Stream(Open open, InferenceSettings inference, const EngineOptions& options);
+
+    StreamSpecPtr first_spec;  // The coordinator's and the dispatcher's.
     Open open;
     TableInfo table;
     Coordinator coordinator;
     Dispatcher dispatcher;
+    InferenceSettings inference;
+    // What waits for all the input before it to be done, by number.
+    std::map<uint64_t, std::variant<Unbound, Surveyed>> waiting;
+    // The last for each worker, by whether it was to one of the engine's morsels.
+    std::map<std::pair<uint32_t, bool>, runtime::Revise::Answer> answers;
     uint64_t next_number = 0;
     double last_push_time = 0;
     bool holds_pushes_back = false;
@@ -154,7 +189,7 @@ class Engine {
   struct KeptWindow {
     Id stream = 0;
     WindowSpec spec;
-    WindowEntry entry;
+    WindowEntry entry;  // It has no plan until it is bound.
   };
 
   struct Call {
@@ -172,8 +207,20 @@ class Engine {
   absl::StatusOr<Stream*> FindStream(Id stream) const;
   Id Begin(Call call);
   void CatchUp(Id table);
-  Id BeginQuery(Id table, RunQuery query);
+  absl::StatusOr<Id> BeginQuery(Id table, RunQuery query,
+                                std::function<absl::StatusOr<QueryPlan>()> plan);
+  TableInfo TableForQuery(Id table) const;
   void Order(Id table, Operation operation);
+  void Order(Id table, uint64_t number, Operation operation);
+  absl::StatusOr<Id> OrderBound(Id table, Id call, Binding bind);
+  static absl::StatusOr<PlanPtr> PlanStandingQuery(const InferenceSettings& inference,
+ const StreamSpec& spec);
+  void OrderWindows(Id stream, Id call);
+  void ServeWaiting(Id stream);
+  void Learn(Id stream, const Surveyed& surveyed);
+  absl::Status AdoptRevision(Id stream, runtime::Revise& revise);
+  void Adopt(Id stream, StreamSpecPtr spec);
+  void SendRevision(Id stream, runtime::Revise revise);
   std::vector<WindowEntry> WindowsOf(Id stream) const;
   void SendWork(Id id, uint32_t worker, Work work);
   void Update(Id id, uint32_t worker, Report report);

@@ -18,8 +18,17 @@ absl::Status Continued(const absl::Status& cause, std::string_view before, std::
 }  // namespace
 
 void Engine::Receive(Message message) {
-  auto& reply = std::get<Reply>(message.body);
   const Id table = message.table;
+  if (auto* novelty = std::get_if<Novelty>(&message.body)) {
+    const auto stream = streams_.find(table);
+    if (stream == streams_.end()) return;
+    Surveyed surveyed{message.from, std::move(*novelty)};
+    if (!surveyed.novelty.number) return Learn(table, surveyed);
+    const uint64_t number = *surveyed.novelty.number;
+    stream->second->waiting[number] = std::move(surveyed);
+    return ServeWaiting(table);
+  }
+  auto& reply = std::get<Reply>(message.body);
   const auto call = calls_.find(reply.call);
   if (call != calls_.end()) NoteReply(call->second, message.from, reply);
   if (reply.report && streams_.contains(table))
@@ -39,6 +48,7 @@ void Engine::Receive(Message message) {
     }
   }
   if (call != calls_.end() && --call->second.replies_due == 0) End(call->first);
+  ServeWaiting(table);
 }
 
 void Engine::NoteReply(Call& call, uint32_t worker, Reply& reply) const {
@@ -46,7 +56,7 @@ void Engine::NoteReply(Call& call, uint32_t worker, Reply& reply) const {
   call.status.Update(reply.status);
   answer.result.frame = std::move(reply.rows);
   answer.result.info = reply.info;
-  answer.had_new_layouts = reply.had_new_layouts;
+  if (reply.plan != nullptr) call.plan = reply.plan;
   Census& census = answer.census;
   for (SavedWindow& saved : reply.saved) {
     census.saved_windows[saved.window].resize(options_.workers);
@@ -88,7 +98,7 @@ void Engine::End(Id id) {
   }
   if (const auto snapshot = snapshots_.find(id); call.kind == Call::Kind::kCreate) {
     if (!call.status.ok() && windows_.erase(id) > 0 && stream.ok())
-      Order(call.table, {++last_id_, SetWindows{WindowsOf(call.table)}});
+      OrderWindows(call.table, ++last_id_);
     if (!call.status.ok() || (snapshot != snapshots_.end() && snapshot->second.closing))
       Discard(id, 0);
   }
@@ -141,7 +151,14 @@ void Engine::ReplaceWorker(uint32_t worker, const absl::Status& cause) {
     stream->coordinator.Lose(worker, unstored);
     stream->coordinator.NoteError(
         Continued(cause, "", "; its rows are lost, and so is its share of window totals"));
-    Order(id, {++last_id_, SetWindows{WindowsOf(id)}});
+    // The last revision may have been lost, and the dead worker's surveys will be made again.
+    std::erase_if(stream->answers, [&](const auto& entry) { return entry.second.worker == worker; });
+    std::erase_if(stream->waiting, [&](const auto& entry) {
+      const auto* surveyed = std::get_if<Surveyed>(&entry.second);
+      return surveyed != nullptr && surveyed->worker == worker;
+    });
+    SendRevision(id, {});
+    OrderWindows(id, ++last_id_);
   }
   for (auto& [call, sent] : again) outbox_.Send(worker, sent.first, std::move(sent.second));
 }

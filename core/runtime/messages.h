@@ -16,6 +16,7 @@
 #include "core/execution/result.h"
 #include "core/formats/common/morsel.h"
 #include "core/planner/logical_plan.h"
+#include "core/runtime/ingest/morsel_decoder.h"
 #include "core/runtime/stream_metrics.h"
 #include "core/runtime/stream_position.h"
 #include "core/runtime/stream_spec.h"
@@ -60,12 +61,11 @@ struct StreamSettings {
   // each morsel's rows come back with its receipt.
   PlanPtr standing_query;
   bool answers_each_morsel = false;
-  bool ignores_unmatched = false;          // To the host they are ordinary rows.
-  bool is_deduplicated = false;            // The host has seen to that, as it wrote its rows down.
-  std::vector<uint32_t> expected_columns;  // Statistics say which of these have had no value.
+  MorselDecoder::Options decoding;
+  // The host sends only rows, which it has deduplicated too, and says when the columns change.
+  bool is_decoded = false;
   StreamPosition start;
-  MR_FIELDS(standing_query, answers_each_morsel, ignores_unmatched, is_deduplicated,
-            expected_columns, start)
+  MR_FIELDS(standing_query, answers_each_morsel, decoding, is_decoded, start)
 
   // Rows need no place in one order if nothing but the standing query sees them.
   bool NeedsSequencer(const StreamSpec& spec) const {
@@ -115,9 +115,25 @@ struct Resume {
   MR_FIELDS(saved)
 };
 
+// Brings in the stream's latest columns, and lets go of the morsels that waited for them.
+struct Revise {
+  struct Answer {
+    uint32_t worker = 0;
+    uint64_t ticket = 0;
+    absl::Status refusal;
+    MR_FIELDS(worker, ticket, refusal)
+  };
+
+  StreamSpecPtr spec;
+  PlanPtr standing_query;  // Only if it has to start again.
+  std::vector<WindowEntry> windows;
+  std::vector<Answer> answers;  // The last few, in case an earlier Revise was lost with a worker.
+  MR_FIELDS(spec, standing_query, windows, answers)
+};
+
 struct Operation {
   Id call = 0;
-  std::variant<Count, RunQuery, TakeSnapshot, SetWindows, Resume> what;
+  std::variant<Count, RunQuery, TakeSnapshot, SetWindows, Resume, Revise> what;
   MR_FIELDS(call, what)
 };
 
@@ -125,7 +141,7 @@ struct Operation {
 
 struct Open {
   Id call = 0;
-  std::shared_ptr<const StreamSpec> spec;
+  StreamSpecPtr spec;
   StreamSettings settings;
   uint32_t sequencer = 0;
   // For a worker that replaces another: the windows, and which numbers below `end_number` are
@@ -146,11 +162,12 @@ struct Work {
   uint64_t number = 0;
   double arrival_time = 0;
   uint64_t least_ordinal = 0;  // With no sequencer: above that of any row before.
+  uint64_t revision = 0;       // Of the columns that any decoded rows have.
   Payload payload;
-  MR_FIELDS(call, number, arrival_time, least_ordinal, payload)
+  MR_FIELDS(call, number, arrival_time, least_ordinal, revision, payload)
 };
 
-// To the sequencer.
+// To the sequencer. A Revise takes no turn of its own, and goes in just before that number.
 struct Request {
   uint64_t number = 0;
   Operation operation;
@@ -249,7 +266,15 @@ struct MemoryNews {
 
 // ---- To the engine.
 
-// One worker's account of a stream. Its samples are only those since the last.
+// Of a morsel that waits for a Revise. `number` is its own, unless it is a connection's.
+struct Novelty {
+  uint64_t ticket = 0;
+  std::optional<uint64_t> number;
+  Survey survey;
+  MR_FIELDS(ticket, number, survey)
+};
+
+// One worker's account of a stream. Its samples and coverage are only those since the last.
 struct Report {
   struct Revision {
     Id window;
@@ -262,11 +287,11 @@ struct Report {
   uint64_t end_row = 0;
   uint64_t table_bytes = 0;
   double next_expiry = kInfinity;
-  std::vector<uint32_t> unseen_columns;
+  bool has_restarted = false;  // Its standing query has, and so lacks the rows before.
   // Otherwise it has no revisions, and rows evicted since the last such are counted as kept.
   bool is_full = false;
   std::vector<Revision> revisions;
-  MR_FIELDS(metrics, position, begin_row, end_row, table_bytes, next_expiry, unseen_columns,
+  MR_FIELDS(metrics, position, begin_row, end_row, table_bytes, next_expiry, has_restarted,
             is_full, revisions)
 };
 
@@ -283,14 +308,14 @@ struct Reply {
   std::optional<Report> report;
   ResultInfo info;
   std::vector<SavedWindow> saved;
-  bool had_new_layouts = false;
-  RecordBatch rows;  // These cannot be saved.
-  MR_FIELDS(call, status, report, info, saved, had_new_layouts)
+  RecordBatch rows;  // These cannot be saved, and nor can the plan of a morsel's.
+  PlanPtr plan;
+  MR_FIELDS(call, status, report, info, saved)
 };
 
 struct Message {
   using Body = std::variant<Open, Discard, Work, Request, Cancel, Replaced, Submit, Admit, Progress,
-                            Execute, Sync, Synced, Partial, MemoryNews, Reply>;
+                            Execute, Sync, Synced, Partial, MemoryNews, Novelty, Reply>;
 
   std::string ToBytes() const;
 

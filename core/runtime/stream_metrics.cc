@@ -50,6 +50,7 @@ StreamMetrics StreamMetrics::FromJson(const Json& json, const Schema& schema) {
 
 void StreamMetrics::Add(const StreamMetrics& other) {
   counters += other.counters;
+  coverage.Add(other.coverage);
   bad_values.resize(std::max(bad_values.size(), other.bad_values.size()));
   for (size_t i = 0; i < other.bad_values.size(); ++i) bad_values[i] += other.bad_values[i];
   for (const Sample& sample : other.samples) {

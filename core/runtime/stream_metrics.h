@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/base/json.h"
-#include "core/formats/common/reject_log.h"
+#include "core/runtime/coverage.h"
 
 namespace millrace {
 
@@ -22,7 +22,6 @@ enum class Counter : uint8_t {
   kSkippedLines,
   kShortRows,
   kBadLines,
-  kPlainLines,
   kFuture,
   kBytesIn,
   kBatches,
@@ -31,9 +30,9 @@ enum class Counter : uint8_t {
   kMemoryBytes,
 };
 
-inline constexpr std::array<std::string_view, 17> kCounterNames = {
+inline constexpr std::array<std::string_view, 16> kCounterNames = {
     "rows",      "rowsIn",       "evicted",       "lostRows",     "filtered",   "duplicates",
-    "unmatched", "skippedLines", "shortRows",     "badLines",     "plainLines", "future",
+    "unmatched", "skippedLines", "shortRows",     "badLines",     "future",
     "bytesIn",   "batches",      "unparsedBytes", "droppedBytes", "memoryBytes"};
 
 struct Counters {
@@ -63,7 +62,8 @@ struct StreamMetrics {
   Counters counters;
   std::vector<uint64_t> bad_values;  // By column. It may stop short where the rest are zero.
   std::vector<Sample> samples;
-  MR_FIELDS(counters, bad_values, samples)
+  Coverage coverage;
+  MR_FIELDS(counters, bad_values, samples, coverage)
 };
 
 }  // namespace millrace

@@ -9,41 +9,52 @@
 namespace millrace {
 namespace {
 
-absl::Status ReadDedup(const Json& json, StreamSpec& spec) {
+absl::StatusOr<std::vector<std::string>> ReadDedup(const Json& json, uint64_t& last) {
   Options options(json, "dedup");
-  const std::vector<std::string> key = options.Texts("key");
-  spec.dedup_last = options.Count("last", 1).value_or(0);
+  std::vector<std::string> key = options.Texts("key");
+  last = options.Count("last", 1).value_or(0);
   if (key.empty()) options.Refuse("key", "a column's name, or an array of them");
-  if (spec.dedup_last == 0) options.Refuse("last", "the number of records to remember");
+  if (last == 0) options.Refuse("last", "the number of records to remember");
   MR_RETURN_IF_ERROR(options.Finish());
-  for (const std::string& name : key) {
-    MR_ASSIGN_OR_RETURN(spec.dedup_columns.emplace_back(), spec.schema().Require(name, "dedup"));
-  }
+  return key;
+}
+
+absl::Status WantFieldsOf(const QuerySpec& query, SchemaInferrer& inferrer) {
+  MR_ASSIGN_OR_RETURN(const std::vector<NameUse> uses, FindNameUses(query, BuiltinCatalog()));
+  for (const auto& [name, need] : uses) inferrer.Want(name, need, /*at_once=*/false);
   return absl::OkStatus();
 }
 
 }  // namespace
 
-absl::StatusOr<StreamSpec> StreamSpec::Parse(const Json& json) {
+absl::StatusOr<StreamSpec> StreamSpec::Parse(const Json& json) { return Parse(json, {}); }
+
+absl::StatusOr<StreamSpec> StreamSpec::Parse(const Json& json, const Inference& inference) {
   Options options(json, "a stream");
-  MR_ASSIGN_OR_RETURN(StreamSpec spec, Read(options));
+  MR_ASSIGN_OR_RETURN(StreamSpec spec, Read(options, inference));
   spec.given = json.Write();
   return spec;
 }
 
-void StreamSpec::Save(WireWriter& out) const { out.PutText(given); }
+void StreamSpec::Save(WireWriter& out) const {
+  out.PutText(given);
+  Archive(revision, out);
+}
 
 StreamSpec StreamSpec::Load(WireReader& in) {
   absl::StatusOr<StreamSpec> spec = Parse(Json::Parse(in.GetText()).value_or(Json()));
+  ColumnRevision revision;
+  Unarchive(in, revision);
+  if (spec.ok() && revision.number != spec->revision.number)
+    spec = spec->Revised(std::move(revision));
   in.Require(spec.ok());
   return std::move(spec).value_or(StreamSpec());
 }
 
-absl::StatusOr<StreamSpec> StreamSpec::Read(Options& options) {
-  StreamSpec spec;
-  const FormatOptions format = FormatOptions::Read(options);
+absl::StatusOr<StreamSpec> StreamSpec::Read(Options& options, const Inference& inference) {
+  StreamSpec spec{.format = FormatOptions::Read(options)};
   const Json& columns = options.Object("columns");
-  const bool infers = options.Flag("infer").value_or(false);
+  const bool infers = options.Flag("infer").value_or(columns.is_null());
   const std::optional<std::string> where = options.Text("where");
   const Json& parameters = options.Object("params");
   const Json& dedup = options.Object("dedup");
@@ -55,18 +66,51 @@ absl::StatusOr<StreamSpec> StreamSpec::Read(Options& options) {
       max_ahead.is_bool() && !max_ahead.is_true() ? kInfinity : options.Duration("maxAhead", 0);
   MR_RETURN_IF_ERROR(options.Finish());
 
-  MR_ASSIGN_OR_RETURN(
-      spec.decode,
-      DecodeSpec::Create(format, columns, infers ? Openness::kGaining : Openness::kDeclared));
-  if (where) {
-    MR_ASSIGN_OR_RETURN(spec.where,
-                        BindCondition(*where, spec.schema(), {BuiltinCatalog(), parameters}));
+  const Openness open = inference.gains_columns ? Openness::kGaining : Openness::kNamed;
+  const Openness openness = infers ? open : Openness::kDeclared;
+  MR_RETURN_IF_ERROR(DecodeSpec::Create(spec.format, columns, openness).status());
+  std::vector<std::string> key;
+  if (!dedup.is_null()) {
+    MR_ASSIGN_OR_RETURN(key, ReadDedup(dedup, spec.dedup_last));
   }
-  if (!dedup.is_null()) MR_RETURN_IF_ERROR(ReadDedup(dedup, spec));
+  std::vector<NameUse> uses(inference.uses.begin(), inference.uses.end());
+  std::ranges::transform(key, std::back_inserter(uses), AsKey);
+  if (time_name) uses.push_back(AsTime(*time_name));
+  if (where) spec.filter = {*where, parameters};
+
+  const auto inferrer = std::make_shared<SchemaInferrer>(columns, openness, inference.typing,
+                                                         spec.format.decimal == kAuto);
+  for (const auto& [name, need] : uses) inferrer->Want(name, need, /*at_once=*/true);
+  if (spec.filter) MR_RETURN_IF_ERROR(WantFieldsOf({.filters = {*spec.filter}}, *inferrer));
+  spec.first_inferrer = inferrer;
+  MR_ASSIGN_OR_RETURN(spec, spec.Revised(inferrer->revision()));
+
+  for (const std::string& name : key) {
+    MR_ASSIGN_OR_RETURN(spec.dedup_columns.emplace_back(), spec.schema().Require(name, "dedup"));
+  }
   if (time_name) {
     MR_ASSIGN_OR_RETURN(spec.time_column, spec.schema().RequireTime(*time_name));
   } else if (spec.retention.ms) {
     return BadOption("'keepMs' needs a 'timeColumn' to go by");
+  }
+  return spec;
+}
+
+absl::StatusOr<StreamSpec> StreamSpec::Revised(ColumnRevision next) const {
+  StreamSpec spec = *this;
+  Json columns = Json::Object();
+  for (const InferredColumn& column : next.columns)
+    columns.Add(column.name, Json::Parse(column.options).value_or(Json()));
+  MR_ASSIGN_OR_RETURN(spec.decode, DecodeSpec::Create(format, columns, next.openness));
+  spec.decode.schema.SetOpen(next.openness != Openness::kDeclared);
+  for (size_t i = 0; i < next.columns.size(); ++i) {
+    spec.decode.schema.SetTrait(i, next.columns[i].trait);
+    spec.decode.columns[i].covers_inside = next.columns[i].covers_inside;
+  }
+  spec.revision = std::move(next);
+  if (filter) {
+    MR_ASSIGN_OR_RETURN(spec.where, BindCondition(filter->where, spec.schema(),
+                                                  {BuiltinCatalog(), filter->parameters}));
   }
   return spec;
 }
@@ -81,6 +125,14 @@ AgreedTime StreamSpec::NewAgreedTime() const {
   AgreedTime agreed;
   if (max_ahead == kInfinity) agreed.dictated = kInfinity;
   return agreed;
+}
+
+absl::Status WantFieldsOf(const WindowSpec& window, SchemaInferrer& inferrer) {
+  if (window.time_column) {
+    const auto [name, need] = AsTime(*window.time_column);
+    inferrer.Want(name, need, /*at_once=*/true);
+  }
+  return WantFieldsOf(window.query, inferrer);
 }
 
 }  // namespace millrace

@@ -1,22 +1,37 @@
 #pragma once
 
+#include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "core/formats/common/decode_spec.h"
+#include "core/formats/common/inference/schema_inferrer.h"
+#include "core/planner/name_uses.h"
 #include "core/planner/planner.h"
 #include "core/runtime/agreed_time.h"
 #include "core/storage/table.h"
 
 namespace millrace {
 
-// The options of a stream, checked.
+// The options of a stream, checked, with its columns as they stand at one revision.
 struct StreamSpec {
+  // What inference needs beyond a user's options.
+  struct Inference {
+    Typing typing = Typing::kLive;
+    bool gains_columns = true;     // Otherwise it has only those that are named.
+    std::span<const NameUse> uses;  // Each of these has a column from the start.
+  };
+
   static absl::StatusOr<StreamSpec> Parse(const Json& json);
+  static absl::StatusOr<StreamSpec> Parse(const Json& json, const Inference& inference);
 
   // For a host that has options of its own among them, which it reads from `options` first.
-  static absl::StatusOr<StreamSpec> Read(Options& options);
+  static absl::StatusOr<StreamSpec> Read(Options& options, const Inference& inference);
+
+  // It fails if `where` does not suit the types that its fields have turned out to have.
+  absl::StatusOr<StreamSpec> Revised(ColumnRevision next) const;
 
   // Only one from Parse() can be saved.
   void Save(WireWriter& out) const;
@@ -25,6 +40,9 @@ struct StreamSpec {
   const Schema& schema() const { return decode.schema; }
   TableInfo table() const { return {schema(), time_column}; }
 
+  // Whether a later revision can have other names or types.
+  bool is_open() const { return revision.openness != Openness::kDeclared; }
+
   // The latest time in `column` that is to be believed at `now`.
   double Horizon(size_t column, double now) const;
 
@@ -32,13 +50,26 @@ struct StreamSpec {
   AgreedTime NewAgreedTime() const;
 
   DecodeSpec decode;
+  ColumnRevision revision;
   std::optional<BoundExpression> where;
   std::vector<size_t> dedup_columns;
   uint64_t dedup_last = 0;
   Retention retention;
   std::optional<size_t> time_column;
   std::optional<double> max_ahead;  // Infinite if turned off.
-  std::string given;                // The options as they were parsed.
+
+  // As it is before any input. Whoever keeps the stream's columns starts from a copy.
+  std::shared_ptr<const SchemaInferrer> first_inferrer;
+
+  // What each revision is made from.
+  FormatOptions format;
+  std::optional<FilterSpec> filter;
+  std::string given;  // The options as they were parsed.
 };
+
+using StreamSpecPtr = std::shared_ptr<const StreamSpec>;
+
+// Tells `inferrer` what a window asks of the fields that it names.
+absl::Status WantFieldsOf(const WindowSpec& window, SchemaInferrer& inferrer);
 
 }  // namespace millrace

@@ -19,7 +19,10 @@ absl::StatusOr<WindowDefinition> WindowDefinition::Parse(const Json& json,
   WindowDefinition definition;
   MR_ASSIGN_OR_RETURN(definition.window, WindowSpec::Parse(json.Without({"where", "alerts"})));
   if (where) definition.window.query.filters.push_back({*where, json["params"]});
-  const TableInfo table = stream.table();
+  TableInfo table = stream.table();
+  // Its time column is made when the window is.
+  if (stream.is_open() && definition.window.time_column)
+    table.schema.Add(*definition.window.time_column, Type::kDate).IgnoreError();
   MR_RETURN_IF_ERROR(PlanReading(definition.window, {}, table, BuiltinCatalog()).status());
   MR_ASSIGN_OR_RETURN(definition.alerts, Alerts::Create(conditions, definition.window, table));
   return definition;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <map>
 #include <utility>
 
 namespace millrace {
@@ -9,7 +10,7 @@ namespace {
 
 // Short enough that a block is a small part of what may be kept.
 size_t ChooseBlockRows(std::span<const Type> types, const Retention& retention) {
-  uint64_t row_bytes = 0;
+  uint64_t row_bytes = types.empty() ? 1 : 0;
   for (const Type type : types) row_bytes += IsString(type) ? sizeof(uint32_t) : sizeof(double);
   const uint64_t bytes =
       std::min<uint64_t>(kMaxBlockBytes, retention.bytes.value_or(UINT64_MAX) / 64);
@@ -50,6 +51,37 @@ void Table::Append(const Batch& batch, double arrival_time, const TimedRows* tim
     done += part.size;
   }
   if (retention_.ms) std::ranges::for_each(timed->rulings, [&](const auto& each) { Settle(each); });
+}
+
+// Snapshots share the old blocks, so these are copied, though their columns are not. One column
+// of missing values for each physical type serves them all.
+void Table::SetTypes(std::vector<Type> types) {
+  if (types == types_) return;
+  if (open_ != nullptr) FinishBlock();
+  size_t most_rows = 0;
+  for (const Entry& entry : finished_) most_rows = std::max(most_rows, entry.block->rows);
+  std::map<PhysicalType, std::shared_ptr<Column>> missing;
+  for (Entry& entry : finished_) {
+    entry.block = std::make_shared<Block>(*entry.block);
+    Columns& columns = entry.block->columns;
+    columns.resize(types.size());
+    for (size_t i = 0; i < types.size(); ++i) {
+      const PhysicalType physical = PhysicalTypeOf(types[i]);
+      if (columns[i] != nullptr && columns[i]->physical == physical) continue;
+      if (!missing.contains(physical)) {
+        missing[physical] = std::make_shared<Column>(physical);
+        missing[physical]->Resize(most_rows);
+        missing[physical]->zone = {};
+      }
+      columns[i] = missing[physical];
+    }
+  }
+  for (size_t i = 0; i < types.size(); ++i) {
+    if (i == columns_.size()) columns_.push_back({.writer = ColumnWriter(types[i])});
+    if (i < types_.size() && types[i] != types_[i]) columns_[i] = {ColumnWriter(types[i])};
+  }
+  types_ = std::move(types);
+  block_rows_ = ChooseBlockRows(types_, retention_);
 }
 
 Block& Table::OpenBlock() {

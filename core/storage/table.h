@@ -32,6 +32,9 @@ class Table {
   // Copies in a batch whose ordinals follow on. `timed` is of the time column, if there is one.
   void Append(const Batch& batch, double arrival_time, const TimedRows* timed);
 
+  // For columns that have been added, and for those that had no value and now have a type.
+  void SetTypes(std::vector<Type> types);
+
   // How far the whole stream has come, with what any worker holds.
   struct Progress {
     uint64_t begin_ordinal = 0;  // Rows before it are to go.

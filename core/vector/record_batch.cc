@@ -69,6 +69,16 @@ void RecordBatch::Append(const RecordBatch& other) {
   }
 }
 
+void RecordBatch::Conform(std::span<const Type> types) {
+  const size_t count = rows();
+  columns.resize(types.size());
+  for (size_t i = 0; i < types.size(); ++i) {
+    if (columns[i] != nullptr && columns[i]->physical == PhysicalTypeOf(types[i])) continue;
+    columns[i] = std::make_shared<Column>(types[i]);
+    columns[i]->Resize(count);
+  }
+}
+
 size_t RecordBatch::MemoryBytes() const {
   size_t bytes = 0;
   for (const auto& column : columns) {

@@ -30,6 +30,10 @@ struct RecordBatch {
   // `other` must have the same types.
   void Append(const RecordBatch& other);
 
+  // For rows from before a stream's columns changed. A column that is new, or has another physical
+  // type, is all missing.
+  void Conform(std::span<const Type> types);
+
   size_t MemoryBytes() const;
 
   // Writes the number of rows and then each column: its float64s; its labels and codes; or its

@@ -14,6 +14,7 @@ absl::Status Schema::Add(std::string_view name, Type type) {
   }
   names_.emplace_back(name);
   types_.push_back(type);
+  traits_.push_back(Trait::kNone);
   return absl::OkStatus();
 }
 

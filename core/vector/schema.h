@@ -16,6 +16,13 @@ namespace millrace {
 // The names and types of a table's columns. Names are unique.
 class Schema {
  public:
+  // What a type alone does not say of a column that was inferred.
+  enum class Trait : uint8_t {
+    kNone,
+    kUntyped,      // It has had no value, so its type only holds its place.
+    kDayAndMonth,  // Text such as 03/04/2031, which has no order until it has a pattern.
+  };
+
   // Refuses a repeated name, and a column past kMaxColumns.
   absl::Status Add(std::string_view name, Type type);
 
@@ -35,10 +42,19 @@ class Schema {
   const std::vector<std::string>& names() const { return names_; }
   const std::vector<Type>& types() const { return types_; }
 
+  Trait trait(size_t column) const { return traits_[column]; }
+  void SetTrait(size_t column, Trait trait) { traits_[column] = trait; }
+
+  // Whether a name that it lacks may yet turn up, and until then stands for a missing value.
+  bool is_open() const { return is_open_; }
+  void SetOpen(bool is_open) { is_open_ = is_open; }
+
  private:
   std::vector<std::string> names_;
   std::vector<Type> types_;
+  std::vector<Trait> traits_;
   absl::flat_hash_map<std::string, size_t> indices_;
+  bool is_open_ = false;
 };
 
 }  // namespace millrace

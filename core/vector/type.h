@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <span>
@@ -9,14 +10,14 @@
 
 namespace millrace {
 
-// What a column means. Only results have kHugeInt: it is what a sum of integers gives.
+// What a column means. kHugeInt is what a sum of integers gives, and what longer ids need.
 enum class Type : uint8_t { kNumber, kDate, kBool, kCategory, kText, kInteger, kHugeInt };
 
 // These are stored in journals.
 inline constexpr std::array<std::string_view, 7> kTypeNames = {
     "number", "date", "bool", "category", "text", "integer", "hugeint"};
 
-// Those that a stream's column can have.
+// Those that can be sent in a binary format, and read from one.
 inline constexpr auto kColumnTypeNames = std::span(kTypeNames).first<6>();
 
 // How its values are held. Dates, in milliseconds, and bools share the kernels of numbers, and
@@ -24,6 +25,11 @@ inline constexpr auto kColumnTypeNames = std::span(kTypeNames).first<6>();
 enum class PhysicalType : uint8_t { kFloat64, kInt64, kInt128, kString };
 
 inline std::string_view TypeName(Type type) { return kTypeNames[static_cast<size_t>(type)]; }
+
+// `name` must be one of kTypeNames.
+inline Type TypeNamed(std::string_view name) {
+  return static_cast<Type>(std::ranges::find(kTypeNames, name) - kTypeNames.begin());
+}
 
 inline bool IsString(Type type) { return type == Type::kCategory || type == Type::kText; }
 inline bool IsInteger(Type type) { return type == Type::kInteger || type == Type::kHugeInt; }

@@ -4,7 +4,10 @@
 #include <functional>
 #include <utility>
 
+#include "core/base/text/text.h"
+#include "core/base/time/time_text.h"
 #include "core/execution/expression/evaluator.h"
+#include "core/formats/common/value_text.h"
 #include "core/function/registry.h"
 #include "core/vector/dictionary_cache.h"
 
@@ -192,6 +195,13 @@ EvaluatorPtr CreateIn(const BoundExpression& in, EvaluationContext& context) {
   return std::make_unique<RowCall>(in, varying, test, /*takes_missing=*/true, context);
 }
 
+// As text, 01/02/2031 comes before both 12/01/2030 and 2030-01-01.
+void CheckOrder(std::string_view a, std::string_view b, absl::Status& fault) {
+  if (HasAmbiguousDayAndMonth(b)) std::swap(a, b);
+  if (HasAmbiguousDayAndMonth(a) && (HasAmbiguousDayAndMonth(b) || ParseTime(b)))
+    fault.Update(BadInput(Quoted(a), " is text, and has no order as a date: ", kNeedsPattern));
+}
+
 constexpr ScalarFunction kIf = {
     .on_vectors =
         [](std::span<const double* const> in, std::span<double> out) {
@@ -213,6 +223,7 @@ EvaluatorPtr CreateCall(const BoundExpression& expression, EvaluationContext& co
   }
   if (expression.kind == BoundExpression::Kind::kComparison) {
     const auto compare = [comparison = expression.comparison](const RowArguments& in) {
+      if (comparison != Comparison::kEqual) CheckOrder(in.Text(0), in.Text(1), in.fault);
       return Truth(Holds(comparison, in.Text(0) <=> in.Text(1)));
     };
     return std::make_unique<RowCall>(expression, operands, compare, false, context);

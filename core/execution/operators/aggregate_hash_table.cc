@@ -28,6 +28,14 @@ void AggregateHashTable::Merge(const AggregateHashTable& other) {
   for (size_t i = 0; i < states_.size(); ++i) states_[i]->Merge(*other.states_[i], targets);
 }
 
+void AggregateHashTable::Absorb(const AggregateHashTable& other, std::span<const uint32_t> targets,
+                                std::span<const uint32_t> sources) {
+  FitStates();
+  for (size_t i = 0; i < states_.size(); ++i) {
+    if (types_[i] == other.types_[sources[i]]) states_[i]->Merge(*other.states_[sources[i]], targets);
+  }
+}
+
 size_t AggregateHashTable::MemoryBytes() const {
   size_t bytes = keys_.MemoryBytes();
   for (const auto& states : states_) bytes += states->MemoryBytes();

@@ -47,7 +47,13 @@ class AggregateHashTable {
   // `other` must have been created alike.
   void Merge(const AggregateHashTable& other);
 
+  // For one of another plan. Its group i is `targets[i]` here, and its state `sources[j]` is state j
+  // here. A state of another type has had no value, and is passed over.
+  void Absorb(const AggregateHashTable& other, std::span<const uint32_t> targets,
+              std::span<const uint32_t> sources);
+
   size_t MemoryBytes() const;
+
   // Writes the keys and then, for each state: its tag as a u32 length and text, a u8 version, and
   // the u32 length of its bytes for all groups. These are stored. `chosen` groups must rise.
   void Save(WireWriter& out) const;

@@ -38,6 +38,13 @@ class Window {
 
   void AdvanceTo(double agreed_time);
 
+  // Whether a Window of that plan would gather just what this one does.
+  bool GathersLike(const QueryPlan& plan) const;
+
+  // For a new one: takes over all that `earlier` has gathered. That is the same window, as it was
+  // bound before some of its fields had a type.
+  void Succeed(const Window& earlier);
+
   // Rows that were kept from before the window was made are never late.
   void ForgiveLateRows() { left_out_.late = 0; }
 

@@ -137,12 +137,16 @@ absl::StatusOr<DecodeSpec> DecodeSpec::Create(const FormatOptions& options, cons
   }
   if (columns.keys().empty() && openness == Openness::kDeclared)
     return BadOption("a stream needs 'columns', such as { price: 'number' }");
-  for (size_t i = 0; i < columns.keys().size(); ++i) {
-    MR_ASSIGN_OR_RETURN(spec.columns.emplace_back(),
-                        ReadColumn(columns.keys()[i], columns.items()[i], spec));
-    MR_RETURN_IF_ERROR(spec.schema.Add(columns.keys()[i], spec.columns.back().type));
-  }
+  for (size_t i = 0; i < columns.keys().size(); ++i)
+    MR_RETURN_IF_ERROR(spec.Add(columns.keys()[i], columns.items()[i]));
   return spec;
+}
+
+absl::Status DecodeSpec::Add(std::string_view name, const Json& given) {
+  MR_ASSIGN_OR_RETURN(ColumnSpec column, ReadColumn(name, given, *this));
+  MR_RETURN_IF_ERROR(schema.Add(name, column.type));
+  columns.push_back(std::move(column));
+  return absl::OkStatus();
 }
 
 Json ColumnOptions(const Json& given) {

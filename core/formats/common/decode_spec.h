@@ -62,6 +62,9 @@ struct ColumnSpec {
   // A number: an integer that it would spoil, by rounding or by dropping leading
   // zeros, is a bad value.
   bool exact = false;
+
+  // Where a stream gains columns, what lies inside this one's place is to get none.
+  bool covers_inside = true;
 };
 
 // What can be said about a format before its columns are known.
@@ -95,6 +98,9 @@ enum class Openness : uint8_t {
 struct DecodeSpec {
   static absl::StatusOr<DecodeSpec> Create(const FormatOptions& options, const Json& columns,
                                            Openness openness = Openness::kDeclared);
+
+  // `given` is as under a stream's `columns`.
+  absl::Status Add(std::string_view name, const Json& given);
 
   const Format* format = nullptr;  // Create() always sets it.
   Schema schema;

@@ -21,12 +21,12 @@ class RejectLog;
 class RowBuilder;
 class Schema;
 class Splitter;
+class Survey;
 struct DecodeSpec;
 struct EncodeOptions;
 struct FormatOptions;
 struct Inference;
 struct Morsel;
-struct Survey;
 
 // Each is a constant, defined in its own folder and listed in core/formats/formats.cc.
 struct Format {

@@ -7,8 +7,10 @@
 #include <utility>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "core/base/archive.h"
 #include "core/formats/common/morsel.h"
+#include "core/formats/common/row_builder.h"
 #include "core/vector/schema.h"
 
 namespace millrace {
@@ -38,6 +40,15 @@ class RejectLog {
 
   void BadValue(std::string_view record, size_t column, std::string_view value,
                 std::string_view reason);
+
+  // A value that is stored, though not as it was written. It counts as a bad one.
+  void AlteredValue(size_t column, std::string_view value, std::string_view reason);
+
+  // From now on each bad value of a text format is held, with the row that `rows` is at, until
+  // Settle() says whether it counts. `rows` must outlive this.
+  void HoldBadValues(const RowBuilder& rows) { rows_ = &rows; }
+  void Settle(absl::FunctionRef<bool(size_t row, size_t column)> counts);
+
   void Unmatched(std::string_view record, std::string_view reason);
 
   // Leaves unmatched records uncounted, for a host to which they are ordinary rows.
@@ -48,8 +59,12 @@ class RejectLog {
   // A row that lacks its last fields, and is kept.
   void ShortRow() { ++short_rows_; }
 
-  // Sets every count back to zero.
+  // Sets every count back to zero, and forgets all that was held.
   void Reset();
+
+  bool empty() const {
+    return samples_.empty() && held_.empty() && skipped_lines_ == 0 && short_rows_ == 0;
+  }
 
   uint64_t bad_lines() const { return bad_lines_; }
   uint64_t plain_lines() const { return plain_lines_; }
@@ -59,19 +74,38 @@ class RejectLog {
   const std::vector<uint64_t>& bad_values() const { return bad_values_; }
 
   // The last kMaxSamples or, where lines are counted, the first.
-
   std::deque<Sample> TakeSamples() { return std::exchange(samples_, {}); }
 
   // The first few unmatched records since the last call.
   std::vector<std::string> TakeUnmatched() { return std::exchange(unmatched_records_, {}); }
 
  private:
-  void AddSample(std::string_view record, std::string_view column, std::string_view text,
+  // Where a record lies, from which its line can be worked out.
+  struct Place {
+    const char* morsel = nullptr;
+    const char* record = nullptr;
+    uint64_t morsel_line = 0;
+  };
+
+  struct HeldValue {
+    size_t row;
+    size_t column;
+    Place place;
+    std::string text;
+    std::string reason;
+  };
+
+  Place PlaceOf(std::string_view record) const { return {morsel_begin_, record.data(), morsel_line_}; }
+  void AddSample(const Place& place, std::string_view column, std::string_view text,
                  std::string_view reason);
 
   const Schema& schema_;
   const char* morsel_begin_ = nullptr;
   uint64_t morsel_line_ = 0;
+  bool morsel_is_text_ = true;
+
+  const RowBuilder* rows_ = nullptr;
+  std::vector<HeldValue> held_;
 
   bool ignore_unmatched_ = false;
   uint64_t bad_lines_ = 0;

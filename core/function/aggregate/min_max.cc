@@ -91,8 +91,8 @@ absl::Status BindBound(const Binder& /*binder*/, const ParsedExpression& /*call*
 }
 
 constexpr AggregateSignature kBoundsFunctions[] = {
-    {"min", {"n"}, BindBound<Finalizer::Kind::kMin>},
-    {"max", {"n"}, BindBound<Finalizer::Kind::kMax>},
+    {"min", {"o"}, BindBound<Finalizer::Kind::kMin>},
+    {"max", {"o"}, BindBound<Finalizer::Kind::kMax>},
 };
 
 }  // namespace

@@ -115,6 +115,10 @@ constexpr StateType kSumStates[] = {
 
 absl::Status BindSum(const Binder& binder, const ParsedExpression& call, BoundAggregate& bound) {
   MR_RETURN_IF_ERROR(RequireNumbers(binder, call, bound));
+  // Amounts too long for 64 bits, such as those in wei, add up as numbers do.
+  if (bound.arguments[0].type == Type::kHugeInt &&
+      bound.arguments[0].kind == BoundExpression::Kind::kColumn)
+    CastToNumber(bound.arguments[0]);
   if (bound.arguments[0].type == Type::kHugeInt)
     return binder.Error(call.operands[0], "only integers of up to 64 bits can be added up");
   const bool exact = bound.arguments[0].type == Type::kInteger;

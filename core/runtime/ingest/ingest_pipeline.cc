@@ -8,6 +8,15 @@
 
 namespace millrace {
 
+void WriteBatch::Conform(const StreamSpecPtr& later) {
+  const StreamSpecPtr earlier = std::exchange(spec, later);
+  if (earlier == nullptr || earlier->schema().types() == later->schema().types()) return;
+  for (auto& [rows, packed] : groups) {
+    rows.Conform(later->schema().types());
+    packed.clear();
+  }
+}
+
 void WriteBatch::RemoveDuplicates(std::span<const size_t> key_columns, Deduplicator& deduplicator) {
   for (auto& [group, packed] : groups) {
     std::vector<uint32_t> kept;
@@ -26,12 +35,26 @@ void WriteBatch::RemoveDuplicates(std::span<const size_t> key_columns, Deduplica
   std::erase_if(groups, [](const RowGroup& group) { return group.rows.rows() == 0; });
 }
 
-IngestPipeline::IngestPipeline(const StreamSpec& spec, bool resumes)
-    : spec_(spec),
-      framer_(spec.decode, resumes),
-      decoder_(spec, [this](const Batch& batch, const Mask& rows) { Stage(batch, rows); }),
-      open_group_(spec.schema().types()) {
-  for (const Type type : spec.schema().types()) writers_.emplace_back(type);
+IngestPipeline::IngestPipeline(SharedColumns& columns, bool resumes, Splitter::Origin origin)
+    : columns_(columns),
+      first_spec_(columns.Latest()),
+      framer_(first_spec_->decode, resumes, origin) {
+  Adopt(first_spec_);
+}
+
+void IngestPipeline::Adopt(StreamSpecPtr spec) {
+  if (spec == staged_.spec) return;
+  if (decoder_) {
+    decoder_->Flush();
+    CloseGroup();
+    staged_.account.Add(decoder_->TakeMetrics());
+  }
+  staged_.Conform(spec);
+  const std::vector<Type>& types = spec->schema().types();
+  open_group_ = RecordBatch(types);
+  writers_ = std::vector<ColumnWriter>(types.begin(), types.end());
+  decoder_.emplace(std::move(spec), MorselDecoder::Options(),
+                   [this](const Batch& batch, const Mask& rows) { Stage(batch, rows); });
 }
 
 absl::Status IngestPipeline::Add(std::string_view bytes, Splitter::Edge edge) {
@@ -48,20 +71,35 @@ absl::Status IngestPipeline::AddMessage(std::string_view message) {
 absl::Status IngestPipeline::Skip(std::string_view bytes, Splitter::Edge edge) {
   std::ranges::copy(bytes, framer_.Reserve(bytes.size()));
   absl::Status split = framer_.Split(bytes.size(), edge, morsels_);
-  decoder_.DecodeDictionaries(std::exchange(morsels_, {}));
+  // Later frames will still need the labels.
+  for (Morsel& morsel : std::exchange(morsels_, {})) {
+    if (morsel.kind == Morsel::Kind::kDictionary) split.Update(DecodeMorsel(morsel));
+  }
   framer_.TakeDroppedBytes();
   return split;
 }
 
 absl::Status IngestPipeline::Decode(absl::Status split, size_t bytes) {
-  decoder_.Decode(morsels_);
+  for (Morsel& morsel : morsels_) split.Update(DecodeMorsel(morsel));
   morsels_.clear();
   staged_.account.counters[Counter::kBytesIn] += bytes;
   staged_.account.counters[Counter::kDroppedBytes] += framer_.TakeDroppedBytes();
   // A fault in the condition must show before the rows are taken.
-  if (spec_.where) decoder_.Flush();
-  split.Update(decoder_.TakeFault());
+  if (first_spec_->where) decoder_->Flush();
+  split.Update(decoder_->TakeFault());
   return split;
+}
+
+absl::Status IngestPipeline::DecodeMorsel(Morsel& morsel) {
+  morsel.dictionaries = &dictionaries_;
+  MorselDecoder::Attempt attempt;
+  const std::optional<Survey> survey = decoder_->Decode(morsel, attempt);
+  if (!survey) return absl::OkStatus();
+  MR_RETURN_IF_ERROR(decoder_->TakeFault());
+  MR_ASSIGN_OR_RETURN(StreamSpecPtr spec, columns_.Learn(*survey));
+  Adopt(std::move(spec));
+  decoder_->Decode(morsel, attempt);
+  return absl::OkStatus();
 }
 
 void IngestPipeline::Stage(const Batch& batch, const Mask& rows) {
@@ -78,21 +116,22 @@ void IngestPipeline::CloseGroup() {
   closed_bytes_ += open_group_.MemoryBytes();
   std::string packed = packs_ ? PackRows(open_group_) : "";
   staged_.groups.push_back(
-      {std::exchange(open_group_, RecordBatch(spec_.schema().types())), std::move(packed)});
+      {std::exchange(open_group_, RecordBatch(staged_.spec->schema().types())), std::move(packed)});
 }
 
-size_t IngestPipeline::step_bytes() const { return StepBytes(spec_.schema().size()); }
+size_t IngestPipeline::step_bytes() const { return StepBytes(writers_.size()); }
 
 size_t IngestPipeline::staged_bytes() const {
   return closed_bytes_ + (open_group_.rows() > 0 ? open_group_.MemoryBytes() : 0);
 }
 
 WriteBatch IngestPipeline::Take() {
-  decoder_.Flush();
+  decoder_->Flush();
   CloseGroup();
-  staged_.account.Add(decoder_.TakeMetrics());
+  staged_.account.Add(decoder_->TakeMetrics());
+  ++staged_.account.counters[Counter::kBatches];
   closed_bytes_ = 0;
-  return std::exchange(staged_, {});
+  return std::exchange(staged_, {.spec = staged_.spec});
 }
 
 }  // namespace millrace

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/formats/common/binary/dictionaries.h"
 #include "core/runtime/ingest/deduplicator.h"
 #include "core/runtime/ingest/morsel_decoder.h"
 #include "core/runtime/ingest/record_framer.h"
@@ -20,19 +21,32 @@ struct WriteBatch {
     std::string packed;  // Those rows, if they have been packed yet.
   };
 
+  // For a later revision of the columns than it was decoded with.
+  void Conform(const StreamSpecPtr& later);
+
   // Sees to the account too.
   void RemoveDuplicates(std::span<const size_t> key_columns, Deduplicator& deduplicator);
 
   std::vector<RowGroup> groups;
   StreamMetrics account;
+  StreamSpecPtr spec;
+};
+
+// A stream's columns, as its pipelines on any threads share them.
+class SharedColumns {
+ public:
+  virtual ~SharedColumns() = default;
+
+  virtual StreamSpecPtr Latest() const = 0;
+  virtual absl::StatusOr<StreamSpecPtr> Learn(const Survey& survey) = 0;
 };
 
 // Turns one source's bytes into write batches, for a host that must write rows down before they
 // count. It touches no stream, so each source can have its own thread.
 class IngestPipeline {
  public:
-  // `spec` must outlive this. With `resumes`, each input is a sequel to the one before.
-  IngestPipeline(const StreamSpec& spec, bool resumes);
+  // `columns` must outlive this. With `resumes`, each input is a sequel to the one before.
+  IngestPipeline(SharedColumns& columns, bool resumes, Splitter::Origin origin);
 
   // As RecordFramer::Split(). The rows before an error are staged all the same.
   absl::Status Add(std::string_view bytes, Splitter::Edge edge);
@@ -55,12 +69,16 @@ class IngestPipeline {
 
  private:
   absl::Status Decode(absl::Status split, size_t bytes);
+  absl::Status DecodeMorsel(Morsel& morsel);
+  void Adopt(StreamSpecPtr spec);
   void Stage(const Batch& batch, const Mask& rows);
   void CloseGroup();
 
-  const StreamSpec& spec_;
+  SharedColumns& columns_;
+  StreamSpecPtr first_spec_;  // The framer's.
   RecordFramer framer_;
-  MorselDecoder decoder_;
+  Dictionaries dictionaries_;
+  std::optional<MorselDecoder> decoder_;
   std::vector<Morsel> morsels_;
 
   std::vector<ColumnWriter> writers_;

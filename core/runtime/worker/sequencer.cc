@@ -7,14 +7,14 @@ namespace millrace::runtime {
 
 Sequencer::Sequencer(Id stream, const Open& open, MemoryBudget& budget, Outbox& outbox)
     : stream_(stream),
-      spec_(*open.spec),
+      spec_(open.spec),
       budget_(budget),
       outbox_(outbox),
       position_(open.settings.start),
       end_of_lost_(open.end_number),
       outstanding_(open.outstanding) {
-  if (spec_.dedup_last > 0 && !open.settings.is_deduplicated)
-    deduplicator_.emplace(spec_.dedup_last);
+  if (spec_->dedup_last > 0 && !open.settings.is_decoded)
+    deduplicator_.emplace(spec_->dedup_last);
 }
 
 void Sequencer::Receive(uint32_t from, Submit submit) {
@@ -28,21 +28,31 @@ void Sequencer::Receive(uint32_t from, Submit submit) {
 }
 
 void Sequencer::Receive(Request request) {
-  numbered_.insert_or_assign(request.number, std::move(request.operation));
+  if (std::holds_alternative<Revise>(request.operation.what)) {
+    revisions_.push_back(std::move(request));
+  } else {
+    numbered_.insert_or_assign(request.number, std::move(request.operation));
+  }
   Drain();
 }
 
 bool Sequencer::Begin(std::optional<uint64_t> number) {
   if (syncing() || number > position_.next_number) return false;
-  if (number == position_.next_number) ++position_.next_number;
+  has_taken_turn_ = number == position_.next_number;
+  position_.next_number += has_taken_turn_;
   return true;
 }
+
+void Sequencer::Suspend() { position_.next_number -= has_taken_turn_; }
 
 // A number that has had its turn is that of a morsel whose first worker died. It goes in at once.
 void Sequencer::Drain() {
   for (; !syncing() && !unnumbered_.empty(); unnumbered_.pop_front()) Answer(unnumbered_.front());
   while (!syncing()) {
     SkipLostNumbers();
+    for (; !revisions_.empty() && revisions_.front().number <= position_.next_number;
+         revisions_.pop_front())
+      Run(std::move(revisions_.front().operation));
     const auto next = numbered_.begin();
     if (next == numbered_.end() || next->first > position_.next_number) return;
     auto* operation = std::get_if<Operation>(&next->second);
@@ -90,7 +100,7 @@ Admit Sequencer::Place(uint32_t from, Submit& submit) {
     ObserveTimes(submit.parts[i], deduplicator_ ? admit.duplicates[i] : Mask(), ruling);
 
   // If a vote was open, other workers may have rows in it. The submitter works it out for itself.
-  if (ruling && admit.position.FindClock(*spec_.time_column)->agreed.votes > 0) {
+  if (ruling && admit.position.FindClock(*spec_->time_column)->agreed.votes > 0) {
     for (uint32_t worker = 0; worker < outbox_.workers; ++worker) {
       if (worker != from) outbox_.Send(worker, stream_, Progress{position_, ruling});
     }
@@ -109,8 +119,8 @@ void Sequencer::ObserveTimes(Submit::Part& part, const Mask& duplicates,
       kept.ForEach([&](size_t row) { *next++ = times[row]; });
     const double arrival = position_.last_arrival;
     const TimedRows timed =
-        agreed.Observe({times, rows}, position_.end_row, arrival, spec_.Horizon(column, arrival));
-    if (!ruling && !timed.rulings.empty() && spec_.retention.ms && column == spec_.time_column)
+        agreed.Observe({times, rows}, position_.end_row, arrival, spec_->Horizon(column, arrival));
+    if (!ruling && !timed.rulings.empty() && spec_->retention.ms && column == spec_->time_column)
       ruling = timed.rulings.front();
     times += part.rows;
   }
@@ -140,6 +150,7 @@ void Sequencer::Run(Operation operation) {
       if (const auto* saved = resume->saved.FindClock(clock.column)) clock = *saved;
     }
   }
+  if (const auto* revise = std::get_if<Revise>(&operation.what)) spec_ = revise->spec;
   version_sent_ = ++position_.version;
   outbox_.SendToAll(stream_, Execute{position_, std::move(operation)});
 }
@@ -191,7 +202,7 @@ void Sequencer::FinishSync() {
       all.rows += rows;
     }
     AgreedTime::KeepSeedTimes(all.newest);
-    position_.clocks.push_back({sync_.columns[i], spec_.NewAgreedTime()});
+    position_.clocks.push_back({sync_.columns[i], spec_->NewAgreedTime()});
     position_.clocks.back().agreed.Seed(all.newest, all.rows, position_.last_arrival);
   }
   Drain();

@@ -22,7 +22,7 @@ namespace millrace::runtime {
 // go in as they come.
 class Sequencer {
  public:
-  // `open.spec` and the last two must outlive this.
+  // The last two must outlive this.
   Sequencer(Id stream, const Open& open, MemoryBudget& budget, Outbox& outbox);
 
   void Receive(uint32_t from, Submit submit);
@@ -35,6 +35,9 @@ class Sequencer {
   bool Begin(std::optional<uint64_t> number);
   Admit Place(uint32_t from, Submit& submit);
   void End() { Drain(); }
+
+  // Instead of End(), for a morsel that has more to come and so must have its turn again.
+  void Suspend();
 
   // Tells the workers how far the stream has come, if they do not all know.
   bool has_news() const { return outbox_.workers > 1 && version_sent_ != position_.version; }
@@ -60,7 +63,7 @@ class Sequencer {
   void FinishSync();
 
   Id stream_;
-  const StreamSpec& spec_;
+  StreamSpecPtr spec_;
   MemoryBudget& budget_;
   Outbox& outbox_;
   StreamPosition position_;
@@ -69,6 +72,8 @@ class Sequencer {
 
   std::map<uint64_t, std::variant<Submitted, Operation>> numbered_;
   std::deque<Submitted> unnumbered_;
+  std::deque<Request> revisions_;
+  bool has_taken_turn_ = false;  // Of the morsel last begun.
   // Of the numbers below this, only these will come. The rest went with an earlier sequencer.
   uint64_t end_of_lost_;
   std::vector<uint64_t> outstanding_;

@@ -22,6 +22,13 @@ RecordBatch CopyRows(const Batch& batch, const Mask& rows) {
   return copy;
 }
 
+uint64_t BytesOfRecords(std::span<const Morsel> morsels) {
+  uint64_t bytes = 0;
+  for (const Morsel& morsel : morsels)
+    bytes += morsel.kind == Morsel::Kind::kDictionary ? 0 : morsel.text.size();
+  return bytes;
+}
+
 Batch WholeOf(const RecordBatch& part) { return {.columns = &part.columns, .size = part.rows()}; }
 
 }  // namespace
@@ -30,20 +37,23 @@ Shard::Shard(Id stream, Open open, WorkerContext& context)
     : stream_(stream),
       open_(std::move(open)),
       context_(context),
-      decoder_(spec(),
-               [this](const Batch& batch, const Mask& passed) { TakeBatch(batch, passed); }),
-      store_(spec(), open_.settings.start),
-      unseen_columns_(open_.settings.expected_columns) {
+      store_(spec(), open_.settings.start) {
   const StreamSettings& settings = open_.settings;
   const Outbox& outbox = context.outbox;
-  if (settings.ignores_unmatched) decoder_.rejects().IgnoreUnmatched();
+  MakeDecoder();
   if (settings.standing_query != nullptr)
     standing_query_ = std::make_unique<QueryExecutor>(settings.standing_query);
-  if (settings.NeedsSequencer(spec()) && open_.sequencer == outbox.from)
+  if (is_sequenced() && open_.sequencer == outbox.from)
     sequencer_.emplace(stream, open_, context.budget, context.outbox);
   for (const StreamPosition::Clock& clock : settings.start.clocks)
     clock_columns_.push_back(clock.column);
   store_.SetWindows(open_.windows, outbox.from, outbox.workers).IgnoreError();
+}
+
+void Shard::MakeDecoder() {
+  if (open_.settings.is_decoded) return;
+  decoder_.emplace(spec(), open_.settings.decoding,
+                   [this](const Batch& batch, const Mask& passed) { TakeBatch(batch, passed); });
 }
 
 void Shard::CountStaged(Staged& of_engine, Staged& of_connections) const {
@@ -54,62 +64,147 @@ void Shard::CountStaged(Staged& of_engine, Staged& of_connections) const {
   }
 }
 
-void Shard::DecodeNext() {
-  const Work work = std::move(inbox_.front());
-  inbox_.pop_front();
-  next_ordinal_ = std::max(next_ordinal_, work.least_ordinal);
-  Take({.call = work.call, .number = work.number, .arrival_time = work.arrival_time},
-       work.payload.morsels, work.payload.rows);
+void Shard::Receive(Work work) {
+  inbox_.push_back({.call = work.call,
+                    .number = work.number,
+                    .arrival_time = work.arrival_time,
+                    .least_ordinal = work.least_ordinal,
+                    .input_bytes = BytesOfRecords(work.payload.morsels),
+                    .payload = std::move(work.payload),
+                    .revision = work.revision});
 }
 
-std::vector<std::string> Shard::Decode(std::span<const Morsel> morsels, double now,
-                                       const std::shared_ptr<Admissions>& admissions) {
-  if (morsels.empty()) return {};
+void Shard::Decode(std::vector<Morsel> morsels, double now,
+                   const std::shared_ptr<Admissions>& admissions) {
+  if (morsels.empty()) return;
   ++admissions->waiting;
-  return Take({.admissions = admissions, .arrival_time = now}, morsels, std::nullopt);
+  of_connections_.push_back({.admissions = admissions,
+                             .arrival_time = now,
+                             .input_bytes = BytesOfRecords(morsels),
+                             .payload = {std::move(morsels)}});
+  if (of_connections_.size() == 1) DecodeFirst(of_connections_);
+  if (!of_connections_.empty()) of_connections_.back().payload.CopyBytes();
 }
 
-std::vector<std::string> Shard::Take(Pending pending, std::span<const Morsel> morsels,
-                                     const std::optional<RecordBatch>& rows) {
-  for (const Morsel& morsel : morsels)
-    pending.input_bytes += morsel.kind == Morsel::Kind::kDictionary ? 0 : morsel.text.size();
-  const bool sequenced = open_.settings.NeedsSequencer(spec());
-  has_turn_ = !sequenced || (sequencer_ && sequencer_->Begin(pending.number));
+void Shard::DecodeFirst(std::deque<Pending>& queue) {
+  Pending& pending = queue.front();
+  next_ordinal_ = std::max(next_ordinal_, pending.least_ordinal);
+  // Rows that go back with their morsel's receipt must all be of one revision.
+  has_turn_ = !open_.settings.answers_each_morsel &&
+              (!is_sequenced() || (sequencer_ && sequencer_->Begin(pending.number)));
   decoding_ = &pending;
 
-  if (has_turn_ && !morsels.empty()) {
+  if (std::optional<RecordBatch> rows = std::exchange(pending.payload.rows, std::nullopt)) {
+    Stage(pending, *std::move(rows));
+    Conform(pending);
+  }
+  if (has_turn_ || (!is_sequenced() && pending.parts.empty())) {
     context_.budget.Hear(context_.outbox.from, context_.held_bytes());
-    pending.status = context_.budget.Admit();
+    if (pending.input_bytes > 0) pending.status.Update(context_.budget.Admit());
   }
-  std::vector<std::string> unmatched;
-  if (rows && !has_turn_) {
-    Stage(pending, *rows);
-  } else if (rows) {
-    rows->ForEachBatch([&](const Batch& batch) { TakeBatch(batch, Mask::All(batch.size)); });
-  } else if (!pending.status.ok()) {
-    decoder_.DecodeDictionaries(morsels);
-    pending.metrics.counters[kDroppedBytes] = pending.input_bytes;
-  } else if (!morsels.empty()) {
-    const uint64_t unfamiliar = decoder_.decoder().unfamiliar_records();
-    decoder_.Decode(morsels);
-    decoder_.Flush();
-    unmatched = decoder_.rejects().TakeUnmatched();
-    pending.metrics = decoder_.TakeMetrics();
-    pending.status = decoder_.TakeFault();
-    pending.had_new_layouts = decoder_.decoder().unfamiliar_records() > unfamiliar;
-  }
+  if (has_turn_) TakeStaged(pending);
+  if (std::optional<Survey> survey = DecodeMorsels(pending))
+    return AwaitRevision(pending, *std::move(survey));
 
-  if (has_turn_) {
-    // Even a morsel with no rows has taken its turn, which the report must show.
-    if (Submit nothing; sequenced)
-      store_.Adopt(sequencer_->Place(open_.sequencer, nothing).position);
-    Conclude(pending);
-    if (sequenced) sequencer_->End();
-    return unmatched;
+  Pending decoded = std::move(pending);
+  queue.pop_front();
+  decoded.payload = {};
+  if (is_sequenced() && !has_turn_) {
+    SendSubmit(++last_ticket_, decoded, context_.staged_bytes());
+    staged_.emplace(last_ticket_, std::move(decoded));
+    return;
   }
-  SendSubmit(++last_ticket_, pending, context_.staged_bytes());
-  staged_.emplace(last_ticket_, std::move(pending));
-  return unmatched;
+  has_turn_ = true;
+  TakeStaged(decoded);
+  // Even a morsel with no rows has taken its turn, which the report must show.
+  if (Submit nothing; is_sequenced())
+    store_.Adopt(sequencer_->Place(open_.sequencer, nothing).position);
+  Conclude(decoded);
+  if (is_sequenced()) sequencer_->End();
+}
+
+std::optional<Survey> Shard::DecodeMorsels(Pending& pending) {
+  std::vector<Morsel>& morsels = pending.payload.morsels;
+  if (morsels.empty()) return std::nullopt;
+  const bool is_refused = !pending.status.ok();
+  std::optional<Survey> survey;
+  for (; pending.next_morsel < morsels.size(); ++pending.next_morsel, pending.attempt = {}) {
+    Morsel& morsel = morsels[pending.next_morsel];
+    if (morsel.dictionaries == nullptr)
+      morsel.dictionaries = pending.admissions ? &pending.admissions->dictionaries : &dictionaries_;
+    // Later frames will still need the labels of input that is refused.
+    if (is_refused && morsel.kind != Morsel::Kind::kDictionary) {
+      pending.metrics.counters[kDroppedBytes] += morsel.text.size();
+    } else if (survey = decoder_->Decode(morsel, pending.attempt); survey) {
+      break;
+    }
+  }
+  decoder_->Flush();
+  pending.revision = spec()->revision.number;
+  for (std::string& record : decoder_->TakeUnmatched()) {
+    if (pending.admissions && pending.admissions->unmatched.size() < kMaxSamples)
+      pending.admissions->unmatched.push_back(std::move(record));
+  }
+  const StreamMetrics metrics = decoder_->TakeMetrics();
+  has_rows_ |= metrics.coverage.records > 0;
+  pending.metrics.Add(metrics);
+  pending.metrics.counters[kBatches] = !is_refused;
+  pending.status.Update(decoder_->TakeFault());
+  return survey;
+}
+
+void Shard::AwaitRevision(Pending& pending, Survey survey) {
+  if (has_turn_ && is_sequenced()) sequencer_->Suspend();
+  // What is still in hand can be decoded again, rather than lose values whose type changes.
+  const auto is_dictionary = [](const Morsel& each) { return each.kind == Morsel::Kind::kDictionary; };
+  if (open_.settings.answers_each_morsel && pending.attempt.rows_done > 0 &&
+      pending.next_morsel == 0 && std::ranges::none_of(pending.payload.morsels, is_dictionary)) {
+    pending.parts.clear();
+    pending.metrics = {};
+    pending.attempt.rows_done = 0;
+  }
+  pending.survey_ticket = ++last_ticket_;
+  context_.outbox.Send(kEngine, stream_, Novelty{last_ticket_, pending.number, std::move(survey)});
+}
+
+void Shard::Receive(const Revise& revise) {
+  if (revise.spec->revision.number > spec()->revision.number) {
+    open_.spec = revise.spec;
+    MakeDecoder();
+    store_.Revise(revise.spec, revise.windows);
+    changed_ = true;
+    for (auto& [ticket, pending] : staged_) Conform(pending);
+    for (Pending& pending : inbox_) Conform(pending);
+    for (Pending& pending : of_connections_) Conform(pending);
+  }
+  if (revise.standing_query != nullptr) {
+    open_.settings.standing_query = revise.standing_query;
+    standing_query_ = std::make_unique<QueryExecutor>(revise.standing_query);
+    has_restarted_ |= has_rows_;
+  }
+  for (const auto& [worker, ticket, refusal] : revise.answers) {
+    for (std::deque<Pending>* queue : {&inbox_, &of_connections_}) {
+      if (worker != context_.outbox.from || queue->empty() || queue->front().survey_ticket != ticket)
+        continue;
+      queue->front().survey_ticket = 0;
+      queue->front().status.Update(refusal);
+    }
+  }
+  while (!of_connections_.empty() && of_connections_.front().survey_ticket == 0)
+    DecodeFirst(of_connections_);
+}
+
+// A host's rows can overtake the revision that they are of.
+void Shard::Conform(Pending& pending) const {
+  if (pending.revision >= spec()->revision.number || pending.payload.rows) return;
+  pending.revision = spec()->revision.number;
+  for (RecordBatch& part : pending.parts) part.Conform(spec()->schema().types());
+}
+
+void Shard::TakeStaged(Pending& pending) {
+  decoding_ = &pending;
+  for (const RecordBatch& part : std::exchange(pending.parts, {}))
+    part.ForEachBatch([&](const Batch& batch) { TakeBatch(batch, Mask::All(batch.size)); });
 }
 
 void Shard::Stage(Pending& pending, RecordBatch rows) {
@@ -118,11 +213,11 @@ void Shard::Stage(Pending& pending, RecordBatch rows) {
 }
 
 void Shard::TakeBatch(const Batch& batch, const Mask& passed) {
-  if (!open_.settings.NeedsSequencer(spec())) return Keep(batch, passed);
   if (!has_turn_) {
-    decoder_.rows().ShareDictionaries();
+    decoder_->rows().ShareDictionaries();
     return Stage(*decoding_, CopyRows(batch, passed));
   }
+  if (!is_sequenced()) return Keep(batch, passed);
   const bool whole = passed.Count() == batch.size;
   const RecordBatch some = whole ? RecordBatch() : CopyRows(batch, passed);
   const Batch rows = whole ? batch : WholeOf(some);
@@ -139,8 +234,8 @@ Submit::Part Shard::Summarize(const Batch& batch) const {
     const std::span<const double> times = batch.numbers(column);
     part.times.insert(part.times.end(), times.begin(), times.end());
   }
-  if (spec().dedup_last > 0 && !open_.settings.is_deduplicated)
-    part.keys = EncodeDedupKeys(batch, spec().dedup_columns);
+  if (spec()->dedup_last > 0 && !open_.settings.is_decoded)
+    part.keys = EncodeDedupKeys(batch, spec()->dedup_columns);
   return part;
 }
 
@@ -180,10 +275,7 @@ void Shard::Commit(const Batch& batch, const Admit& admit, size_t part) {
 // With a sequencer, `rows` are all of the batch.
 void Shard::Keep(Batch batch, const Mask& rows) {
   metrics_.counters[kRowsIn] += rows.Count();
-  std::erase_if(unseen_columns_, [&](size_t column) {
-    return !(rows & batch.column(column).Present(batch.size)).Empty();
-  });
-  if (open_.settings.NeedsSequencer(spec())) {
+  if (is_sequenced()) {
     batch.ordinal = store_.position().end_row;
     store_.Add(batch);
   } else {
@@ -200,19 +292,18 @@ void Shard::Conclude(Pending& pending) {
     --pending.admissions->waiting;
     pending.admissions->refusal.Update(pending.status);
     // The engine holds all workers together to `keepBytes`, and so must hear of growth.
-    const std::optional<uint64_t> keep = spec().retention.bytes;
+    const std::optional<uint64_t> keep = spec()->retention.bytes;
     if (keep && store_.table().MemoryBytes() > reported_table_bytes_ + (*keep / 16))
       context_.outbox.Send(kEngine, stream_, Reply{.report = TakeReport(/*full=*/false)});
     return;
   }
   Reply reply{.call = pending.call,
-              .status = pending.status,
-              .report = TakeReport(/*full=*/false),
-              .had_new_layouts = pending.had_new_layouts};
+              .status = pending.status, .report = TakeReport(/*full=*/false)};
   if (open_.settings.answers_each_morsel) {
     absl::StatusOr<Result> result = standing_query_->Finish();
     reply.status.Update(result.status());
     if (result.ok()) reply.rows = std::move(result->frame);
+    reply.plan = open_.settings.standing_query;
   }
   context_.outbox.Send(kEngine, stream_, std::move(reply));
 }
@@ -244,13 +335,13 @@ void Shard::SetHostCounters(const Counters& counters) {
 
 Report Shard::TakeReport(bool full) {
   const Table& table = store_.table();
-  Report report{{metrics_.counters, metrics_.bad_values, std::exchange(metrics_.samples, {})},
+  Report report{{metrics_.counters, metrics_.bad_values, std::exchange(metrics_.samples, {}), std::exchange(metrics_.coverage, {})},
                 store_.position(),
                 table.begin_ordinal(),
                 table.end_ordinal(),
                 reported_table_bytes_ = table.MemoryBytes(),
                 table.NextExpiry(),
-                unseen_columns_,
+                has_restarted_,
                 full};
   Counters& counters = report.metrics.counters;
   if (full) {

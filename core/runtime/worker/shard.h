@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/execution/query_executor.h"
+#include "core/formats/common/binary/dictionaries.h"
 #include "core/runtime/ingest/morsel_decoder.h"
 #include "core/runtime/worker/sequencer.h"
 #include "core/runtime/worker/store.h"
@@ -26,10 +27,15 @@ struct WorkerContext {
 struct Admissions {
   size_t waiting = 0;
   absl::Status refusal;
+  std::vector<std::string> unmatched;  // The first few such records.
+  Dictionaries dictionaries;           // Those that its morsels refer to.
 };
 
 // One worker's share of a stream. It decodes morsels, holds their rows until the sequencer has
 // given them their place, and then stores them.
+//
+// A morsel that the columns do not provide for is surveyed, and waits for the engine to revise
+// them. So do the later ones of its kind: the engine's, or the connections'.
 class Shard {
  public:
   // `context` must outlive this.
@@ -37,9 +43,12 @@ class Shard {
   Shard(const Shard&) = delete;
 
   // The engine's morsels wait undecoded, until the worker asks for the next.
-  void Receive(Work work) { inbox_.push_back(std::move(work)); }
-  const Work* next_work() const { return inbox_.empty() ? nullptr : &inbox_.front(); }
-  void DecodeNext();
+  void Receive(Work work);
+
+  // The call of the next, or 0 if there is none.
+  Id next_call() const { return inbox_.empty() ? 0 : inbox_.front().call; }
+  bool awaits_revision() const { return inbox_.front().survey_ticket != 0; }
+  void DecodeNext() { DecodeFirst(inbox_); }
 
   // Morsels that are decoded, and wait for their place.
   struct Staged {
@@ -48,10 +57,10 @@ class Shard {
   };
   void CountStaged(Staged& of_engine, Staged& of_connections) const;
 
-  // A connection's morsels are decoded at once. Gives the first few records that were unmatched.
-  std::vector<std::string> Decode(std::span<const Morsel> morsels, double now,
-                                  const std::shared_ptr<Admissions>& admissions);
+  // A connection's morsels are decoded at once, or else copied.
+  void Decode(std::vector<Morsel> morsels, double now, const std::shared_ptr<Admissions>& admissions);
 
+  void Receive(const Revise& revise);
   void Receive(Admit admit);
   void Receive(const Progress& progress);
   void Receive(const Sync& sync);
@@ -68,29 +77,45 @@ class Shard {
 
   uint64_t MemoryBytes() const;
 
-  const StreamSpec& spec() const { return *open_.spec; }
+  const StreamSpecPtr& spec() const { return open_.spec; }
   Store& store() { return store_; }
   Sequencer* sequencer() { return sequencer_ ? &*sequencer_ : nullptr; }
   std::unique_ptr<QueryExecutor> TakeStandingQuery() { return std::move(standing_query_); }
 
  private:
-  // A morsel from its decoding until it is stored or refused.
+  // Some input, from its arrival until it is stored or refused.
   struct Pending {
     Id call = 0;                             // Of the engine's,
     std::shared_ptr<Admissions> admissions;  // or else of a connection's.
     std::optional<uint64_t> number;
     double arrival_time = 0;
+    uint64_t least_ordinal = 0;
     uint64_t input_bytes = 0;
+
+    // What is yet to be decoded.
+    Payload payload;
+    size_t next_morsel = 0;
+    MorselDecoder::Attempt attempt;
+    uint64_t survey_ticket = 0;  // While it waits for a revision.
+
+    // What has been, and has no place yet.
     std::vector<RecordBatch> parts;
-    uint64_t bytes = 0;  // Of those.
+    uint64_t revision = 0;  // Of their columns.
+    uint64_t bytes = 0;
+
     StreamMetrics metrics;
     absl::Status status;
-    bool had_new_layouts = false;
   };
 
-  std::vector<std::string> Take(Pending pending, std::span<const Morsel> morsels,
-                                const std::optional<RecordBatch>& rows);
+  bool is_sequenced() const { return open_.settings.NeedsSequencer(*spec()); }
+
+  void MakeDecoder();
+  void DecodeFirst(std::deque<Pending>& queue);
+  std::optional<Survey> DecodeMorsels(Pending& pending);
+  void AwaitRevision(Pending& pending, Survey survey);
+  void Conform(Pending& pending) const;
   static void Stage(Pending& pending, RecordBatch rows);
+  void TakeStaged(Pending& pending);
   void TakeBatch(const Batch& batch, const Mask& passed);
   Submit::Part Summarize(const Batch& batch) const;
   void SendSubmit(uint64_t ticket, const Pending& pending, uint64_t earlier_bytes);
@@ -101,12 +126,14 @@ class Shard {
   Id stream_;
   Open open_;
   WorkerContext& context_;
-  MorselDecoder decoder_;
+  std::optional<MorselDecoder> decoder_;
+  Dictionaries dictionaries_;  // Of pushed input.
   Store store_;
   std::optional<Sequencer> sequencer_;
   std::unique_ptr<QueryExecutor> standing_query_;
 
-  std::deque<Work> inbox_;
+  std::deque<Pending> inbox_;
+  std::deque<Pending> of_connections_;  // Empty unless the first awaits a revision.
   Pending* decoding_ = nullptr;
   bool has_turn_ = false;               // The rows being decoded go straight in.
   std::map<uint64_t, Pending> staged_;  // By ticket.
@@ -116,7 +143,8 @@ class Shard {
 
   StreamMetrics metrics_;
   Counters host_counters_;
-  std::vector<uint32_t> unseen_columns_;
+  bool has_rows_ = false;  // Some have been decoded, whether or not they were kept.
+  bool has_restarted_ = false;
   uint64_t evicted_ = 0;
   uint64_t reported_table_bytes_ = 0;
   bool changed_ = false;

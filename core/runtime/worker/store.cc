@@ -5,10 +5,10 @@
 
 namespace millrace::runtime {
 
-Store::Store(const StreamSpec& spec, StreamPosition start)
-    : spec_(spec),
+Store::Store(StreamSpecPtr spec, StreamPosition start)
+    : spec_(std::move(spec)),
       position_(std::move(start)),
-      table_(spec.schema().types(), spec.retention, spec.time_column) {
+      table_(spec_->schema().types(), spec_->retention, spec_->time_column) {
   Advance();
 }
 
@@ -20,8 +20,8 @@ void Store::Adopt(const StreamPosition& position) {
 
 void Store::Advance() {
   Table::Progress progress{position_.begin_row, position_.end_row};
-  if (spec_.time_column) {
-    const AgreedTime& agreed = position_.FindClock(*spec_.time_column)->agreed;
+  if (spec_->time_column) {
+    const AgreedTime& agreed = position_.FindClock(*spec_->time_column)->agreed;
     progress.time = agreed.time;
     progress.first_time = agreed.first_time;
   }
@@ -51,7 +51,7 @@ void Store::Add(Batch batch) {
   Mask future;
   for (auto& [column, agreed] : position_.clocks) {
     timed_.push_back(agreed.Observe(batch.numbers(column), batch.ordinal, arrival,
-                                    spec_.Horizon(column, arrival)));
+                                    spec_->Horizon(column, arrival)));
     future |= timed_.back().future;
   }
   future_rows_ += future.Count();
@@ -59,7 +59,7 @@ void Store::Add(Batch batch) {
     return &timed_[position_.FindClock(column) - position_.clocks.data()];
   };
 
-  table_.Append(batch, arrival, spec_.time_column ? timed(*spec_.time_column) : nullptr);
+  table_.Append(batch, arrival, spec_->time_column ? timed(*spec_->time_column) : nullptr);
   const Mask all = Mask::All(batch.size);
   for (const auto& [id, window] : windows_) {
     const std::optional<uint32_t> column = window->plan().time_column;
@@ -71,10 +71,22 @@ void Store::Add(Batch batch) {
 // No vote was held during the replay, and all but the last had been over by the checkpoint.
 void Store::Resume(const StreamPosition& saved) {
   future_rows_ = 0;
-  const auto* clock = spec_.time_column ? saved.FindClock(*spec_.time_column) : nullptr;
+  const auto* clock = spec_->time_column ? saved.FindClock(*spec_->time_column) : nullptr;
   if (clock == nullptr) return;
   const AgreedTime& agreed = clock->agreed;
   table_.Settle({agreed.votes > 0 ? agreed.first_vote - 1 : UINT64_MAX, agreed.time});
+}
+
+void Store::Revise(StreamSpecPtr spec, std::span<const WindowEntry> entries) {
+  spec_ = std::move(spec);
+  table_.SetTypes(spec_->schema().types());
+  for (const WindowEntry& entry : entries) {
+    const auto made = windows_.find(entry.id);
+    if (made == windows_.end() || made->second->GathersLike(*entry.plan)) continue;
+    const std::unique_ptr<Window> earlier =
+        std::exchange(made->second, std::make_unique<Window>(entry.plan));
+    made->second->Succeed(*earlier);
+  }
 }
 
 absl::Status Store::SetWindows(std::span<const WindowEntry> entries, uint32_t worker,
@@ -120,7 +132,7 @@ void Store::Backfill(Window& window, double now) {
   window.AdvanceTo(agreed);
   ForEachKeptBatch([&](const Batch& batch, const Mask& rows, double arrival_time) {
     if (!column) return window.Add(batch, rows, arrival_time);
-    TimedRows timed = AgreedTime::Classify(batch.numbers(*column), spec_.Horizon(*column, now));
+    TimedRows timed = AgreedTime::Classify(batch.numbers(*column), spec_->Horizon(*column, now));
     timed.ahead = timed.dated & Compare(Comparison::kGreater, timed.times, agreed);
     window.Add(batch, rows, timed);
   });
@@ -130,10 +142,10 @@ void Store::Backfill(Window& window, double now) {
 Synced::Times Store::TakeStockOf(size_t column, double now) {
   Synced::Times stock;
   ForEachKeptBatch([&](const Batch& batch, const Mask& rows, double arrival_time) {
-    TimedRows timed = AgreedTime::Classify(batch.numbers(column), spec_.Horizon(column, now));
+    TimedRows timed = AgreedTime::Classify(batch.numbers(column), spec_->Horizon(column, now));
     for (const auto& [counted, agreed] : position_.clocks) {
       timed.future ^= timed.future & Compare(Comparison::kGreater, batch.numbers(counted),
-                                             spec_.Horizon(counted, arrival_time));
+                                             spec_->Horizon(counted, arrival_time));
     }
     future_rows_ += (rows & timed.future).Count();
     const Mask dated = rows & timed.dated;

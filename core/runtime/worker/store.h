@@ -13,8 +13,7 @@ namespace millrace::runtime {
 // Where one worker's rows of a stream go once they have their place: its table and its windows.
 class Store {
  public:
-  // `spec` must outlive this.
-  Store(const StreamSpec& spec, StreamPosition start);
+  Store(StreamSpecPtr spec, StreamPosition start);
 
   // Moves on to a position that the sequencer has reached, unless it is an older one.
   void Adopt(const StreamPosition& position);
@@ -26,6 +25,9 @@ class Store {
 
   // For the operation of that name, before its position is adopted.
   void Resume(const StreamPosition& saved);
+
+  // Of its windows, those that are now bound otherwise keep their totals.
+  void Revise(StreamSpecPtr spec, std::span<const WindowEntry> entries);
 
   // A new window starts from the rows kept, or from those of its saved shares that fall to
   // `worker`.
@@ -52,7 +54,7 @@ class Store {
   template <typename Visit>
   void ForEachKeptBatch(Visit visit) const;
 
-  const StreamSpec& spec_;
+  StreamSpecPtr spec_;
   StreamPosition position_;
   Table table_;
   std::map<Id, std::unique_ptr<Window>> windows_;

@@ -52,13 +52,12 @@ Shard* Worker::NextToDecode() const {
   Shard::Staged of_connections;
   for (const auto& [id, stream] : streams_) {
     stream.shard->CountStaged(staged, of_connections);
-    const Work* work = stream.shard->next_work();
-    if (work != nullptr && (oldest == nullptr || work->call < oldest->next_work()->call))
-      oldest = stream.shard.get();
+    const Id call = stream.shard->next_call();
+    if (call != 0 && (oldest == nullptr || call < oldest->next_call())) oldest = stream.shard.get();
   }
   const bool has_room =
       staged.morsels < kMaxStagedMorsels && staged.bytes <= context_.budget.step();
-  return has_room ? oldest : nullptr;
+  return has_room && oldest != nullptr && !oldest->awaits_revision() ? oldest : nullptr;
 }
 
 void Worker::Handle(Message message) {
@@ -73,8 +72,7 @@ void Worker::Handle(Message message) {
   };
   if (auto* open = std::get_if<Open>(&body)) {
     const Id call = open->call;
-    Stream& stream = streams_[message.table] = {open->spec};
-    stream.shard = std::make_unique<Shard>(message.table, std::move(*open), context_);
+    streams_[message.table] = {std::make_unique<Shard>(message.table, std::move(*open), context_)};
     answer(call);
   } else if (const auto* discard = std::get_if<Discard>(&body)) {
     streams_.erase(message.table);
@@ -123,6 +121,7 @@ void Worker::Execute(Id table, runtime::Execute execute) {
     Store& store = shard->store();
     if (const auto* resume = std::get_if<Resume>(&what)) store.Resume(resume->saved);
     if (execute.position.version > 0) shard->Receive(Progress{std::move(execute.position)});
+    if (const auto* revise = std::get_if<Revise>(&what)) return shard->Receive(*revise);
     if (const auto* set = std::get_if<SetWindows>(&what))
       reply.status = store.SetWindows(set->windows, context_.outbox.from, context_.outbox.workers);
   }

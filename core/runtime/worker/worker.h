@@ -8,7 +8,6 @@
 #include <string>
 #include <vector>
 
-#include "core/formats/common/binary/dictionaries.h"
 #include "core/runtime/ingest/record_framer.h"
 #include "core/runtime/worker/query_task.h"
 #include "core/runtime/worker/shard.h"
@@ -54,8 +53,14 @@ class Worker {
     size_t waiting_bytes = 0;
   };
 
+  struct InputOptions {
+    bool events = false;
+    bool stops_at_end_mark = false;
+    bool is_file = false;
+  };
+
   // May be called again for each new transport. Gives the most bytes to feed at once.
-  absl::StatusOr<size_t> OpenInput(Id input, Id stream, bool events, bool stops_at_end_mark);
+  absl::StatusOr<size_t> OpenInput(Id input, Id stream, const InputOptions& options);
   void CloseInput(Id input) { inputs_.erase(input); }
 
   // As those of RecordFramer.
@@ -66,8 +71,8 @@ class Worker {
   // Its morsels that still wait for their place in the stream.
   size_t CountWaiting(Id input) const;
 
-  // Fails, once, if one of those has been refused.
-  absl::Status TakeRefusal(Id input);
+  // Fails, once, if one of those has been refused. Otherwise gives their unmatched records.
+  absl::StatusOr<std::vector<std::string>> TakeOutcome(Id input, double now);
 
   // For what only the host can count: bytes received, waiting or dropped. A count may wrap to fall.
   void AddHostCounters(Id stream, const Counters& change);
@@ -75,14 +80,12 @@ class Worker {
  private:
   struct Input {
     Id stream;
-    std::shared_ptr<const StreamSpec> spec;
+    StreamSpecPtr spec;  // The framer's.
     RecordFramer framer;
-    Dictionaries dictionaries;
     std::shared_ptr<Admissions> admissions = std::make_shared<Admissions>();
   };
 
   struct Stream {
-    std::shared_ptr<const StreamSpec> spec;
     std::unique_ptr<Shard> shard;
     Counters of_host;
   };
@@ -98,8 +101,9 @@ class Worker {
   void Replace(const Replaced& replaced);
   QueryTask& TaskOf(Id call);
   absl::StatusOr<Input*> FindInput(Id input);
-  absl::StatusOr<Fed> Decode(Input& input, absl::Status split, std::span<Morsel> morsels,
+  absl::StatusOr<Fed> Decode(Input& input, absl::Status split, std::vector<Morsel> morsels,
                              double now);
+  static std::vector<std::string> TakeUnmatched(Input& input, double now);
   void UpdateHostCounters(Id id);
   uint64_t HeldBytes() const;
   uint64_t StagedBytes() const;

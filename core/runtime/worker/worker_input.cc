@@ -6,14 +6,15 @@
 
 namespace millrace::runtime {
 
-absl::StatusOr<size_t> Worker::OpenInput(Id input, Id stream, bool events, bool stops_at_end_mark) {
+absl::StatusOr<size_t> Worker::OpenInput(Id input, Id stream, const InputOptions& options) {
   const auto found = streams_.find(stream);
   if (found == streams_.end()) return Closed("this stream is closed");
-  const std::shared_ptr<const StreamSpec>& spec = found->second.spec;
-  Input fresh{stream, spec, RecordFramer(spec->decode, /*resumes=*/true)};
+  const StreamSpecPtr& spec = found->second.shard->spec();
+  const auto origin = options.is_file ? Splitter::Origin::kFile : Splitter::Origin::kFeed;
+  Input fresh{stream, spec, RecordFramer(spec->decode, /*resumes=*/true, origin)};
   RecordFramer& framer = inputs_.try_emplace(input, std::move(fresh)).first->second.framer;
-  framer.ExpectEvents(events);
-  if (stops_at_end_mark) framer.StopAtEndMark();
+  framer.ExpectEvents(options.events);
+  if (options.stops_at_end_mark) framer.StopAtEndMark();
   return MaxMorselBytes(spec->schema().size(), context_.budget.limit());
 }
 
@@ -33,7 +34,7 @@ absl::StatusOr<Worker::Fed> Worker::Feed(Id input, size_t count, Splitter::Edge 
   MR_ASSIGN_OR_RETURN(Input* const found, FindInput(input));
   std::vector<Morsel> morsels;
   const absl::Status split = found->framer.Split(count, edge, morsels);
-  return Decode(*found, split, morsels, now);
+  return Decode(*found, split, std::move(morsels), now);
 }
 
 absl::StatusOr<Worker::Fed> Worker::FeedMessages(Id input, std::span<const uint32_t> ends,
@@ -41,19 +42,18 @@ absl::StatusOr<Worker::Fed> Worker::FeedMessages(Id input, std::span<const uint3
   MR_ASSIGN_OR_RETURN(Input* const found, FindInput(input));
   std::vector<Morsel> morsels;
   const absl::Status split = found->framer.SplitMessages(ends, morsels);
-  return Decode(*found, split, morsels, now);
+  return Decode(*found, split, std::move(morsels), now);
 }
 
 // The records before a fault in the input are decoded all the same.
 absl::StatusOr<Worker::Fed> Worker::Decode(Input& input, absl::Status split,
-                                           std::span<Morsel> morsels, double now) {
+                                           std::vector<Morsel> morsels, double now) {
   Stream& stream = streams_.at(input.stream);
   RecordFramer& framer = input.framer;
   stream.of_host[Counter::kDroppedBytes] += framer.TakeDroppedBytes();
-  for (Morsel& morsel : morsels) morsel.dictionaries = &input.dictionaries;
-  Fed fed{stream.shard->Decode(morsels, now, input.admissions), framer.last_event_id(),
-          framer.stopped(), framer.waiting_bytes()};
-  fed.unmatched.resize(framer.AllowUnmatched(fed.unmatched.size(), now));
+  stream.shard->Decode(std::move(morsels), now, input.admissions);
+  Fed fed{TakeUnmatched(input, now), framer.last_event_id(), framer.stopped(),
+          framer.waiting_bytes()};
   UpdateHostCounters(input.stream);
   Settle();
   split.Update(std::exchange(input.admissions->refusal, {}));
@@ -67,9 +67,16 @@ size_t Worker::CountWaiting(Id input) const {
   return found->second.admissions->waiting;
 }
 
-absl::Status Worker::TakeRefusal(Id input) {
+absl::StatusOr<std::vector<std::string>> Worker::TakeOutcome(Id input, double now) {
   MR_ASSIGN_OR_RETURN(Input* const found, FindInput(input));
-  return std::exchange(found->admissions->refusal, {});
+  MR_RETURN_IF_ERROR(std::exchange(found->admissions->refusal, {}));
+  return TakeUnmatched(*found, now);
+}
+
+std::vector<std::string> Worker::TakeUnmatched(Input& input, double now) {
+  std::vector<std::string> records = std::exchange(input.admissions->unmatched, {});
+  records.resize(input.framer.AllowUnmatched(records.size(), now));
+  return records;
 }
 
 void Worker::AddHostCounters(Id stream, const Counters& change) {

@@ -3,94 +3,90 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/base/padded_buffer.h"
-#include "core/base/text/text.h"
-#include "core/formats/common/encoding.h"
+#include "core/formats/common/binary/dictionaries.h"
+#include "core/formats/common/decoder.h"
+#include "core/formats/common/splitter.h"
 
 namespace millrace {
 namespace {
 
-// Of the text formats that take all of `options`, sets the one that `text` fits best.
-absl::Status ChooseTextFormat(std::string_view text, FormatOptions& options) {
-  const std::vector<std::string> given = options.ToJson().keys();
-  const FormatOptions asked = options;
-  Format::Fit best = Format::Fit::kNone;
-  for (const Format* format : Format::All()) {
-    const auto takes = [&](const std::string& option) { return format->Takes(option); };
-    if (format->binary || !std::ranges::all_of(given, takes)) continue;
-    FormatOptions found = asked;
-    found.format = format;
-    const Format::Fit fit =
-        format->recognise != nullptr ? format->recognise(text, found) : Format::Fit::kNone;
-    if (options.format != nullptr && fit <= best) continue;
-    options = std::move(found);
-    best = fit;
-    if (best == Format::Fit::kClear) break;
+// With kCut, a last record that may not be whole is left out. Its rows are all that is wanted, so
+// a fault counts only if there were none before it.
+absl::StatusOr<SchemaInferrer> SurveySample(std::string_view sample, const FormatOptions& given,
+                                            Splitter::Edge edge) {
+  MR_ASSIGN_OR_RETURN(const DecodeSpec spec,
+                      DecodeSpec::Create(given, Json::Object(), Openness::kGaining));
+  const std::unique_ptr<Splitter> splitter = Splitter::Create(spec, Splitter::Origin::kFile);
+  std::ranges::copy(sample, splitter->Reserve(sample.size()));
+  std::vector<Morsel> morsels;
+  const absl::Status split = splitter->Split(sample.size(), edge, morsels);
+
+  SchemaInferrer inferrer(Json::Object(), Openness::kGaining, Typing::kSample, true);
+  RejectLog rejects(spec.schema);
+  RowBuilder rows(spec, [](const Batch& /*batch*/) {});
+  const std::unique_ptr<Decoder> decoder = Decoder::Create(spec, rows, rejects);
+  Dictionaries dictionaries;
+  for (Morsel& morsel : morsels) {
+    morsel.dictionaries = &dictionaries;
+    if (morsel.kind == Morsel::Kind::kDictionary) decoder->Decode(morsel);
+    if (morsel.kind == Morsel::Kind::kRecords) inferrer.Learn(Survey::OfValues(spec, {}, morsel));
   }
-  return options.format != nullptr ? absl::OkStatus()
-                                   : BadOption("no format takes all of ", QuotedList(given));
+  if (inferrer.seen().fields().empty()) MR_RETURN_IF_ERROR(split);
+  return inferrer;
+}
+
+absl::StatusOr<SchemaInferrer> SurveySample(std::string_view sample, const FormatOptions& given) {
+  absl::StatusOr<SchemaInferrer> inferrer = SurveySample(sample, given, Splitter::Edge::kCut);
+  const auto has_values = [](const ColumnGuess& field) { return field.values > 0; };
+  if (inferrer.ok() && std::ranges::any_of(inferrer->seen().fields(), has_values)) return inferrer;
+  return SurveySample(sample, given, Splitter::Edge::kEnd);
 }
 
 }  // namespace
 
-absl::StatusOr<Inference> Infer(std::string_view sample, const FormatOptions& given) {
-  if (const Format* format = given.format != nullptr ? given.format : Format::DetectBinary(sample);
-      format != nullptr && format->binary) {
-    Inference inference{.format = given, .blank = sample.empty()};
-    inference.format.format = format;
-    MR_RETURN_IF_ERROR(
-        format->infer_columns(PaddedBuffer(sample).view(), /*cut=*/false, inference));
-    return inference;
+absl::StatusOr<Json> InferStreamOptions(std::string_view sample, const Json& options) {
+  Options reader(options, "inferColumns");
+  FormatOptions given = FormatOptions::Read(reader);
+  MR_RETURN_IF_ERROR(reader.Finish());
+  MR_ASSIGN_OR_RETURN(SchemaInferrer inferrer, SurveySample(sample, given));
+  if (!given.rows && (given.rows = LikelyRows(inferrer.seen()))) {
+    MR_ASSIGN_OR_RETURN(inferrer, SurveySample(sample, given));
   }
-
-  MR_ASSIGN_OR_RETURN(const std::optional<Encoding> detected,
-                      DetectEncoding(sample, /*ended=*/true));
-  const Encoding encoding = detected.value_or(Encoding{});
-  sample.remove_prefix(encoding.mark_bytes);
-  PaddedBuffer text(
-      encoding.kind == Encoding::Kind::kUtf8
-          ? sample
-          : Utf16Converter(encoding.kind == Encoding::Kind::kUtf16Big).Convert(sample));
-  const bool cut = !text.view().ends_with('\n') && !text.view().ends_with('\r');
-  text.Append("\n");
-
-  Inference inference{.format = given,
-                      .blank = text.view().find_first_not_of(" \t\r\n") == std::string_view::npos};
-  FormatOptions& options = inference.format;
-  if (options.format == nullptr) MR_RETURN_IF_ERROR(ChooseTextFormat(text.view(), options));
-  MR_RETURN_IF_ERROR(options.format->infer_columns(text.view(), cut, inference));
-  return inference;
+  return ToStreamOptions(inferrer, given);
 }
 
-bool Inference::is_all_text() const {
-  return format.format != nullptr && format.format->tabular &&
-         std::ranges::all_of(
-             columns, [](const ColumnGuess& column) { return IsString(column.LikeliestType()); });
-}
-
-absl::StatusOr<Json> Inference::ToStreamOptions() const {
-  Json declared = Json::Object();
-  for (const ColumnGuess& column : columns) {
-    if (column.listed) declared.Add(column.name(), column.Declare(column.LikeliestType()));
-  }
-  if (declared.keys().empty())
-    return BadInput("the sample has no whole record from which to infer columns");
-  if (declared.keys().size() > kMaxColumns)
-    return LimitExceeded("the sample has more fields than the limit of 4,096 columns");
-  Json options = format.ToJson();
-  options.Add("columns", std::move(declared));
+absl::StatusOr<Json> ToStreamOptions(const SchemaInferrer& inferrer, const FormatOptions& given) {
+  Json columns = inferrer.Declaration();
+  if (inferrer.seen().fields().empty() || columns.keys().empty())
+    return BadInput("there is no whole record from which to infer columns");
+  if (inferrer.is_full())
+    return LimitExceeded("the input has more fields than the limit of 4,096 columns");
+  Json options = inferrer.seen().found.ToJson();
+  const Json asked = given.ToJson().Without({"format"});
+  for (size_t i = 0; i < asked.keys().size(); ++i) options.Set(asked.keys()[i], asked.items()[i]);
+  options.Add("columns", std::move(columns));
   return options;
 }
 
-absl::StatusOr<Json> InferStreamOptions(std::string_view sample, const Json& options) {
-  Options reader(options, "inferColumns");
-  const FormatOptions given = FormatOptions::Read(reader);
-  MR_RETURN_IF_ERROR(reader.Finish());
-  MR_ASSIGN_OR_RETURN(Inference inference, Infer(sample.substr(0, kInferenceBytes), given));
-  if (inference.records == 0 && sample.size() > kInferenceBytes) {
-    MR_ASSIGN_OR_RETURN(inference, Infer(sample, given));
+// Beside such an array there is little else: what says which kind of message this is, and when.
+std::optional<std::string> LikelyRows(const Survey& survey) {
+  const auto lies_in = [](const ColumnGuess& inner, const ColumnGuess& outer) {
+    return inner.parent == outer.name + "[0]" && !inner.name.ends_with(']');
+  };
+  const ColumnGuess* best = nullptr;
+  size_t most_members = 0;
+  size_t others = 0;
+  for (const ColumnGuess& field : survey.fields()) {
+    if (!survey.IsListed(field)) continue;
+    others += field.numbers > 0 && !field.Has(sign::kAnyEpoch);
+    if (!field.shape.list) continue;
+    const auto members = static_cast<size_t>(std::ranges::count_if(
+        survey.fields(), [&](const ColumnGuess& inner) { return lies_in(inner, field); }));
+    if (members > most_members) best = &field;
+    most_members = std::max(most_members, members);
   }
-  return inference.ToStreamOptions();
+  if (best == nullptr || others > most_members) return std::nullopt;
+  return (best->path.empty() ? best->name : best->path) + "[]";
 }
 
 }  // namespace millrace

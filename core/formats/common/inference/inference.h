@@ -1,35 +1,22 @@
-// Works out an input's format and columns from its start.
+// Works out a stream's options from a sample of its input.
 
 #pragma once
 
+#include <optional>
+#include <string>
 #include <string_view>
-#include <vector>
 
-#include "core/formats/common/decode_spec.h"
-#include "core/formats/common/inference/column_guess.h"
+#include "core/formats/common/inference/schema_inferrer.h"
 
 namespace millrace {
 
-struct Inference {
-  // The options of a stream, with each listed column at its likeliest type.
-  absl::StatusOr<Json> ToStreamOptions() const;
-
-  // Any plain text reads as such a table, so its format and its header are only guesses.
-  bool is_all_text() const;
-
-  FormatOptions format;  // Its `format` is set, and for a tabular one its `header`.
-  std::vector<ColumnGuess> columns;
-  std::vector<std::string> unreadable;  // Columns of a binary input that no type can hold.
-  size_t records = 0;                   // Those of the sample that could be read.
-  bool blank = false;                   // It has nothing but white space.
-};
-
-// `sample` may be cut anywhere. What `given` sets is kept. A sample with no
-// records gives no columns, which is not an error.
-absl::StatusOr<Inference> Infer(std::string_view sample, const FormatOptions& given);
-
-// The options of a stream for the input that `sample` begins, given a user's format `options`. It
-// reads past kInferenceBytes only if those hold no whole record.
+// `sample` may be cut anywhere. What a user's format `options` set is kept.
 absl::StatusOr<Json> InferStreamOptions(std::string_view sample, const Json& options);
+
+// Likewise, from all that `inferrer` has seen of an input that was read with `given`.
+absl::StatusOr<Json> ToStreamOptions(const SchemaInferrer& inferrer, const FormatOptions& given);
+
+// The `rows` that would suit records which are only envelopes for an array of objects.
+std::optional<std::string> LikelyRows(const Survey& survey);
 
 }  // namespace millrace
