@@ -22,7 +22,8 @@ if(EMSCRIPTEN)
     execution/operators/group_finder formats/csv/csv_decoder formats/json/keyed_reader
     formats/json/layout_tree vector/string_dictionary)
   millrace_optimise(-Os
-    base/text/number_text base/text/plain_number base/time/time_text
+    base/text/number_text base/text/plain_number base/text/written_number base/time/time_text
+    formats/common/cell formats/common/date_number formats/common/value_text
     execution/expression/arithmetic execution/expression/conditions execution/operators/sort
     formats/common/binary/array_check formats/common/binary/array_view formats/csv/csv_record
     formats/csv/csv_splitter formats/json/json_decoder formats/json/json_splitter

@@ -9,7 +9,9 @@
 #include "core/base/padded_buffer.h"
 #include "core/base/text/number_text.h"
 #include "core/base/text/plain_number.h"
+#include "core/base/text/written_number.h"
 #include "core/base/time/time_text.h"
+#include "core/formats/common/date_number.h"
 #include "core/formats/common/value_text.h"
 #include "tests/fuzz/target.h"
 
@@ -29,13 +31,22 @@ void CompareTimeReaders(std::initializer_list<std::string_view> texts) {
 
 void CompareNumberReaders(std::string_view text) {
   const PaddedBuffer padded(text);
-  for (const int shift : {0, 3, -6}) {
-    double quick = 0;
-    if (const char* end = ReadPlainNumber(padded.data(), '.', shift, quick))
-      Expect(ParseNumber({padded.data(), end}, shift) == quick);
+  double quick = 0;
+  if (const char* end = ReadPlainNumber(padded.data(), '.', quick))
+    Expect(ParseNumber({padded.data(), end}) == quick);
+  DecimalNumber digits;
+  if (const char* end = ReadPlainDigits(padded.data(), '.', digits)) {
+    for (const DateUnit unit : {DateUnit::kAuto, DateUnit::kSeconds, DateUnit::kNanoseconds}) {
+      Expect(ReadValue({padded.data(), end}, {.type = Type::kDate, .unit = unit}, '.') ==
+             DateFromDigits(digits, unit));
+    }
   }
-  if (const std::optional<double> number = ParseNumber(text))
+  if (WrittenNumber written; written.Read(text))
+    Expect(ParseNumber(written.Plain()) == written.ToDouble());
+  if (const std::optional<double> number = ParseNumber(text)) {
     Expect(*number == std::strtod(padded.data(), nullptr));
+    Expect(ReadValue(text, {}, '.') == number);
+  }
 }
 
 void RunTimes(std::string_view input) {
@@ -48,9 +59,9 @@ void RunTimes(std::string_view input) {
   Expect(!IsMissing(ParseDuration(text).value_or(0)));
   if (CheckTimePattern(pattern).ok()) Expect(std::isfinite(ParseTime(text, pattern).value_or(0)));
   for (const Type type : {Type::kNumber, Type::kDate, Type::kBool}) {
-    for (const char decimal : {kAuto, kEitherMark, '.', ','}) {
+    for (const char decimal : {kAuto, kEitherMark, kLikelyPoint, '.', ','}) {
       if (!ReadValue(text, {.type = type}, decimal))
-        Expect(!WhyUnreadable(text, {.type = type}).empty());
+        Expect(!WhyUnreadable(text, {.type = type}, decimal).empty());
     }
   }
   if (const auto integer = ReadInteger(text, {.type = Type::kInteger}, '.');
@@ -67,7 +78,11 @@ Seeds TimesSeeds() {
           "03/04/31 1.5\n%m/%d/%y %S.%f",
           "250ms",
           "-1234567.12345678e-3",
-          "1.234,5"};
+          "1.234,5",
+          "(US$ 12,34,567.50)",
+          "1 234,- €",
+          "1769853600123456789",
+          "2031-03-04_10-15-30 +0100 CET m=+0.5\n%F"};
 }
 
 }  // namespace

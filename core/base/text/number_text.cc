@@ -36,6 +36,10 @@ std::optional<double> ParseNumber(std::string_view text, int shift) {
   return ParseWhole(absl::StrCat(text.substr(0, mark), "e", int64_t{exponent} + shift));
 }
 
+double DecimalNumber::LongToDouble() const {
+  return ParseWhole(absl::StrCat(negative ? "-" : "", digits, "e", power)).value_or(kMissing);
+}
+
 std::optional<Int128> ParseInteger(std::string_view text) {
   constexpr UInt128 kLargest = ~UInt128{0} >> 1;
   const bool negative = text.starts_with('-');

@@ -37,8 +37,29 @@ constexpr std::array<T, kCount> PowersOfTen() {
   return powers;
 }
 
-inline constexpr auto kIntegerPowers = PowersOfTen<uint64_t, 9>();
+inline constexpr auto kIntegerPowers = PowersOfTen<uint64_t, 20>();
 inline constexpr auto kExactPowers = PowersOfTen<double, 23>();
+
+// A number of up to 19 digits, times a power of ten.
+struct DecimalNumber {
+  // Whether both parts are exact as float64, so that joining them rounds just once.
+  bool is_short() const { return digits >> 53 == 0 && power >= -22 && power <= 22; }
+
+  // Correctly rounded.
+  double ToDouble() const {
+    if (!is_short()) return LongToDouble();
+    const auto whole = static_cast<double>(static_cast<int64_t>(digits));
+    const double size = power < 0 ? whole / kExactPowers[-power] : whole * kExactPowers[power];
+    return negative ? -size : size;
+  }
+
+  uint64_t digits = 0;
+  int power = 0;
+  bool negative = false;
+
+ private:
+  double LongToDouble() const;
+};
 
 // Eight bytes of text as digits. With the first byte on the left:
 //

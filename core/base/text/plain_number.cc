@@ -23,26 +23,30 @@ constinit const std::array<double, ByteProbe::kBytes> kFractionDivisors = [] {
   return divisors;
 }();
 
-const char* ReadLongerNumber(const char* p, char point, int shift, double& out) {
+const char* ReadPlainDigits(const char* p, char point, DecimalNumber& out) {
   const bool negative = *p == '-';
   p += negative;
   uint64_t digits = 0;
   const char* end = AppendDigits(p, digits);
-  if (end == p || (*p == '0' && end != p + 1)) return nullptr;
+  const ptrdiff_t whole = end - p;
+  if (whole == 0 || (*p == '0' && whole > 1)) return nullptr;
+  ptrdiff_t places = 0;
   if (*end == point) {
     const char* fraction = end + 1;
     end = AppendDigits(fraction, digits);
-    if (end == fraction) return nullptr;
-    shift -= static_cast<int>(end - fraction);
+    places = end - fraction;
+    if (places == 0) return nullptr;
   }
-  if (end - p > 19 || digits >> 53 != 0 || shift < -22 || (*end | 0x20) == 'e') return nullptr;
-  auto value = static_cast<double>(static_cast<int64_t>(digits));
-  if (shift < 0) {
-    value /= kExactPowers[-shift];
-  } else if (shift > 0) {
-    value *= kExactPowers[shift];
-  }
-  out = negative ? -value : value;
+  if (whole + places > 19 || (*end | 0x20) == 'e') return nullptr;
+  out = {digits, -static_cast<int>(places), negative};
+  return end;
+}
+
+[[gnu::flatten]] const char* ReadLongerNumber(const char* p, char point, double& out) {
+  DecimalNumber number;
+  const char* end = ReadPlainDigits(p, point, number);
+  if (end == nullptr || !number.is_short()) return nullptr;
+  out = number.ToDouble();
   return end;
 }
 

@@ -22,19 +22,21 @@ extern const PlacesByShape kPlacesByShape;
 // What to divide those digits by, by the size of the point and all that follows it.
 extern const std::array<double, ByteProbe::kBytes> kFractionDivisors;
 
-// ReadPlainNumber() for a sign, a change of unit, or more digits than are usual.
-const char* ReadLongerNumber(const char* p, char point, int shift, double& out);
+// Reads the digits of such a number, which may be as many as 19. Returns its end, or null.
+const char* ReadPlainDigits(const char* p, char point, DecimalNumber& out);
+
+// ReadPlainNumber() for a sign, or more digits than are usual.
+const char* ReadLongerNumber(const char* p, char point, double& out);
 
 // Returns the number's end, or null to leave the text to ParseNumber(). Nothing branches on how
 // many digits there are, which a feed varies at random.
 ABSL_ATTRIBUTE_ALWAYS_INLINE inline const char* ReadPlainNumber(const char* p, char point,
-                                                                int shift, double& out) {
+                                                                double& out) {
   const ByteProbe bytes(p);
   const uint32_t stops = bytes.NonDigits();
   const uint32_t whole = std::countr_zero(stops);
-  if (ABSL_PREDICT_FALSE(shift != 0 || whole == 0 || whole >= ByteProbe::kBytes ||
-                         (*p == '0' && whole > 1)))
-    return ReadLongerNumber(p, point, shift, out);
+  if (ABSL_PREDICT_FALSE(whole == 0 || whole >= ByteProbe::kBytes || (*p == '0' && whole > 1)))
+    return ReadLongerNumber(p, point, out);
   if (p[whole] != point) {
     out = bytes.Number(kPlacesByShape[whole][whole]);
     return (p[whole] | 0x20) == 'e' ? nullptr : p + whole;
@@ -42,7 +44,7 @@ ABSL_ATTRIBUTE_ALWAYS_INLINE inline const char* ReadPlainNumber(const char* p, c
   const uint32_t size = std::countr_zero(stops & (stops - 1));
   const uint32_t fraction = size - whole;
   if (ABSL_PREDICT_FALSE(size >= ByteProbe::kBytes || fraction == 1))
-    return ReadLongerNumber(p, point, 0, out);
+    return ReadLongerNumber(p, point, out);
   out = bytes.Number(kPlacesByShape[whole][size]) / kFractionDivisors[fraction];
   return (p[size] | 0x20) == 'e' ? nullptr : p + size;
 }

@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <optional>
 
@@ -22,6 +23,21 @@ inline double FloorDivide(double value, double width) {
 }
 
 inline double FloorTo(double value, double width) { return FloorDivide(value, width) * width; }
+
+// `time`, which is truly before `next` but may have been rounded up to it.
+inline double Before(double next, double time) {
+  return time < next ? time : std::nextafter(next, -HUGE_VAL);
+}
+
+// Adds a part of a second to a whole `time`, without rounding up to the next millisecond.
+inline double AddFraction(double time, double fraction_ms) {
+  return Before(time + (static_cast<int>(fraction_ms) + 1), time + fraction_ms);
+}
+
+// The nearest microsecond to a part of a millisecond, short of the next millisecond.
+inline int64_t MicrosecondsOf(double fraction_ms) {
+  return std::min<int64_t>(std::llround(fraction_ms * 1000), 999);
+}
 
 inline double StartOf(absl::CivilDay day) {
   return static_cast<double>(day - absl::CivilDay(1970)) * kDayMs;

@@ -12,16 +12,21 @@ namespace millrace {
 
 // Reads every spelling that cannot be mistaken: ISO 8601, year first with
 // slashes, and those with a month's name, web-server log and HTTP dates among
-// them.
+// them. Digits are never rounded up to the next millisecond.
 std::optional<double> ParseTime(std::string_view text);
 
 // Whether `text` starts like 03/04/2031, which only a pattern can settle.
 bool HasAmbiguousDayAndMonth(std::string_view text);
 
+// Whether `text` would be a time, by `pattern` if that is not empty, but that it has no offset and
+// names a zone that has several: IST, or Europe/Paris.
+bool HasAmbiguousZone(std::string_view text, std::string_view pattern = "");
+
 // Refuses a strftime pattern that has an unknown conversion or no year.
 absl::Status CheckTimePattern(std::string_view pattern);
 
-// `pattern` must have passed CheckTimePattern().
+// `pattern` must have passed CheckTimePattern(). If it is of a date alone, any usual clock and
+// zone may follow.
 std::optional<double> ParseTime(std::string_view text, std::string_view pattern);
 
 // Milliseconds from text such as "250ms", "10s", "5m", "1h" or "1d".

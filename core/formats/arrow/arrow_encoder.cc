@@ -5,6 +5,7 @@
 #include "arrow_format_generated.h"
 #include "core/base/text/number_text.h"
 #include "core/base/text/text.h"
+#include "core/base/time/calendar.h"
 #include "core/formats/arrow/arrow_format.h"
 #include "core/formats/common/binary/alignment.h"
 #include "core/formats/common/binary/sent_dictionary.h"
@@ -28,7 +29,7 @@ bool PassesDecimal(Int128 value) {
 
 int64_t Microseconds(double ms) {
   const double whole = std::floor(ms);
-  return (static_cast<int64_t>(whole) * 1000) + std::llround((ms - whole) * 1000);
+  return (static_cast<int64_t>(whole) * 1000) + MicrosecondsOf(ms - whole);
 }
 
 template <typename Header>

@@ -30,15 +30,26 @@ bool StoreText(const Cell& cell, size_t row, std::string_view text, char decimal
 }  // namespace
 
 Cell Cell::Create(const ColumnSpec& spec, Column& column) {
+  const DateUnit unit = spec.type == Type::kDate ? spec.unit : DateUnit::kMilliseconds;
   return {.numbers = column.numbers.data(),
           .codes = column.codes.data(),
           .labels = column.labels.get(),
           .interns = spec.type == Type::kCategory,
           .form = FormOf(spec),
-          .unit_shift = spec.unit_shift(),
+          .finds_unit = unit == DateUnit::kAuto,
+          .rescales = unit != DateUnit::kAuto && unit != DateUnit::kMilliseconds,
           .spec = &spec,
           .integers = column.integers.data(),
           .nulls = column.nulls.data()};
+}
+
+const char* Cell::SetRescaledDate(size_t row, const char* p, char point) const {
+  DecimalNumber number;
+  const char* end = ReadPlainDigits(p, point, number);
+  if (end == nullptr) return nullptr;
+  numbers[row] = DateFromDigits(number, spec->unit);
+  if (finds_unit) rescales = !number.is_short() || !IsPlainlyMilliseconds(number.ToDouble());
+  return end;
 }
 
 bool Cell::SetText(size_t row, std::string_view text, char decimal) const {

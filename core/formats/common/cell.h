@@ -5,6 +5,7 @@
 
 #include "core/base/text/plain_number.h"
 #include "core/base/time/time_text.h"
+#include "core/formats/common/date_number.h"
 #include "core/formats/common/decode_spec.h"
 #include "core/formats/common/exact_integer.h"
 #include "core/vector/column.h"
@@ -50,8 +51,15 @@ struct Cell {
   // For a number or date column: as ReadPlainNumber(), in padded input.
   ABSL_ATTRIBUTE_ALWAYS_INLINE const char* SetPlainNumber(size_t row, const char* p,
                                                           char point) const {
-    return ReadPlainNumber(p, point, unit_shift, numbers[row]);
+    if (ABSL_PREDICT_FALSE(rescales)) return SetRescaledDate(row, p, point);
+    const char* end = ReadPlainNumber(p, point, numbers[row]);
+    if (finds_unit && ABSL_PREDICT_FALSE(end == nullptr || !IsPlainlyMilliseconds(numbers[row])))
+      return SetRescaledDate(row, p, point);
+    return end;
   }
+
+  // The same, for a date in any unit.
+  const char* SetRescaledDate(size_t row, const char* p, char point) const;
 
   // For an integer column. A bad one is stored as missing.
   void SetInteger(size_t row, ExactInteger integer) const {
@@ -83,7 +91,10 @@ struct Cell {
   StringDictionary* labels = nullptr;
   bool interns = false;
   Form form = Form::kOther;
-  int unit_shift = 0;
+  bool finds_unit = false;  // It is a date whose unit is DateUnit::kAuto.
+  // It is a date that is not in milliseconds. With `finds_unit` that is only a bet that the next
+  // value is like the last, and changes no result.
+  mutable bool rescales = false;
   IsoTimeReader iso_times;
   const ColumnSpec* spec = nullptr;
   int64_t* integers = nullptr;

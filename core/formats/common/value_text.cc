@@ -1,31 +1,80 @@
 #include "core/formats/common/value_text.h"
 
 #include <algorithm>
-#include <initializer_list>
-#include <string>
+#include <span>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "absl/strings/str_replace.h"
 #include "core/base/text/number_text.h"
+#include "core/base/text/written_number.h"
 #include "core/base/time/time_text.h"
+#include "core/formats/common/date_number.h"
 
 namespace millrace {
 namespace {
 
-bool IsAnyOf(std::string_view text, std::initializer_list<std::string_view> words) {
-  return std::ranges::any_of(
-      words, [&](std::string_view word) { return absl::EqualsIgnoreCase(text, word); });
+constexpr std::string_view kMissingWords[] = {
+    "",    "NA",     "N/A",  "NaN", "null", "-",    "--",   "---", "–",  "—", "None",     "nil",
+    "\\N", "(null)", "#N/A", "NaT", "<NA>", "-NaN", "n.a.", ".",   "..", "?", "undefined"};
+constexpr std::string_view kTrueWords[] = {"true", "yes", "1"};
+constexpr std::string_view kFalseWords[] = {"false", "no", "0"};
+constexpr std::string_view kInfiniteWords[] = {"inf", "infinity", "∞"};
+
+// As MySQL writes a date that it does not have.
+constexpr std::string_view kZeroDates[] = {"0000-00-00", "0000-00-00 00:00:00"};
+
+constexpr std::string_view kPaddedCode =
+    "a code whose leading zeros a number would lose; make the column a category";
+
+bool IsAnyOf(std::string_view text, std::span<const std::string_view> words) {
+  return std::ranges::any_of(words, [&](std::string_view word) {
+    return text.size() == word.size() && absl::EqualsIgnoreCase(text, word);
+  });
 }
 
-std::string WithPoint(std::string_view text) { return absl::StrReplaceAll(text, {{",", "."}}); }
+bool IsKnownMark(char decimal) { return decimal == '.' || decimal == ','; }
 
-std::optional<double> ReadNumber(std::string_view text, char decimal, int shift) {
-  if (decimal == ',' && absl::StrContains(text, '.')) return std::nullopt;
-  if (decimal == kEitherMark && FindDecimalClue(text).ambiguous) return std::nullopt;
-  if (decimal == '.' || !absl::StrContains(text, ',')) return ParseNumber(text, shift);
-  if (decimal == kAuto && FindDecimalClue(text).ambiguous) return std::nullopt;
-  return ParseNumber(WithPoint(text), shift);
+// The usual value has no spaces, and is not worth a call.
+std::string_view Trimmed(std::string_view text) {
+  return !text.empty() && text.front() > ' ' && text.back() > ' '
+             ? text
+             : absl::StripAsciiWhitespace(text);
+}
+
+// Reads `number` by the decimal mark. Returns why the column cannot take it, or nothing if it can.
+std::string_view Settle(WrittenNumber& number, const ColumnSpec& column, char decimal) {
+  if (!IsKnownMark(decimal) && IsKnownMark(column.decimal)) decimal = column.decimal;
+  if (number.ambiguous) {
+    if (decimal == kEitherMark || (decimal == kAuto && number.mark == ',')) return kAmbiguousMark;
+    if (number.mark != (decimal == ',' ? ',' : '.')) number.TakeMarkAsSeparator();
+  }
+  if (column.exact && column.type != Type::kDate && number.is_integer()) {
+    if (number.zero_padded) return kPaddedCode;
+    if (column.type == Type::kNumber && number.leading.digits > uint64_t{1} << 53)
+      return kUnsafeInteger;
+  }
+  return IsKnownMark(decimal) && number.mark == (decimal == '.' ? ',' : '.') ? kOtherMark : "";
+}
+
+ExactInteger ToInteger(const WrittenNumber& number) {
+  const auto [digits, power, negative] = number.leading;
+  if (power != 0 || digits >= kIntegerPowers[18]) return ExactInteger::FromText(number.Plain());
+  const auto size = static_cast<int64_t>(digits);
+  return {ExactInteger::State::kPresent, negative ? -size : size};
+}
+
+std::optional<double> ReadDate(std::string_view text, const ColumnSpec& column, char decimal) {
+  if (!column.pattern.empty()) return ParseTime(text, column.pattern);
+  WrittenNumber number;
+  if (!number.Read(text) || number.is_amount) return ParseTime(text);
+  if (!Settle(number, column, decimal).empty()) return std::nullopt;
+  return DateFromDigits(number.leading, column.unit);
+}
+
+std::string_view WhyNotADate(std::string_view text, const ColumnSpec& column) {
+  if (HasAmbiguousZone(text, column.pattern)) return kAmbiguousZone;
+  if (!column.pattern.empty()) return "not a date in the column's pattern";
+  return HasAmbiguousDayAndMonth(text) ? kNeedsPattern : "not a date";
 }
 
 }  // namespace
@@ -34,69 +83,56 @@ bool IsZeroPadded(std::string_view text) {
   return text.size() > 1 && text[0] == '0' && std::ranges::all_of(text, IsDigit);
 }
 
-bool SpellsMissing(std::string_view text) {
-  return IsAnyOf(text, {"", "NA", "N/A", "NaN", "null", "-"});
-}
+bool SpellsMissing(std::string_view text) { return IsAnyOf(text, kMissingWords); }
 
 std::optional<double> ReadValue(std::string_view text, const ColumnSpec& column, char decimal) {
-  text = absl::StripAsciiWhitespace(text);
-  if (SpellsMissing(text)) return kMissing;
+  text = Trimmed(text);
   if (column.type == Type::kBool) {
-    if (IsAnyOf(text, {"true", "yes", "1"})) return 1;
-    return IsAnyOf(text, {"false", "no", "0"}) ? std::optional(0.0) : std::nullopt;
+    if (IsAnyOf(text, kTrueWords)) return 1;
+    if (IsAnyOf(text, kFalseWords)) return 0;
+  } else if (column.type == Type::kDate) {
+    if (const std::optional<double> date = ReadDate(text, column, decimal)) return date;
+    if (IsAnyOf(text, kZeroDates)) return kMissing;
+  } else if (WrittenNumber number; number.Read(text)) {
+    if (Settle(number, column, decimal).empty()) return number.ToDouble();
   }
-  if (!column.pattern.empty()) return ParseTime(text, column.pattern);
-  if (column.exact && (IsUnsafeInteger(text) || IsZeroPadded(text))) return std::nullopt;
-  const std::optional<double> number = ReadNumber(text, decimal, column.unit_shift());
-  return number || column.type != Type::kDate ? number : ParseTime(text);
+  return SpellsMissing(text) ? std::optional(kMissing) : std::nullopt;
 }
 
 std::optional<ExactInteger> ReadInteger(std::string_view text, const ColumnSpec& column,
                                         char decimal) {
-  text = absl::StripAsciiWhitespace(text);
-  if (SpellsMissing(text)) return ExactInteger{};
-  if ((column.exact && IsZeroPadded(text)) || !ReadNumber(text, decimal, 0)) return std::nullopt;
-  const ExactInteger integer = ExactInteger::FromText(WithPoint(text));
+  text = Trimmed(text);
+  WrittenNumber number;
+  if (!number.Read(text)) return SpellsMissing(text) ? std::optional(ExactInteger{}) : std::nullopt;
+  if (!Settle(number, column, decimal).empty()) return std::nullopt;
+  const ExactInteger integer = ToInteger(number);
   return integer.bad() ? std::nullopt : std::optional(integer);
 }
 
-std::string_view WhyUnreadable(std::string_view text, const ColumnSpec& column) {
-  text = absl::StripAsciiWhitespace(text);
+std::string_view WhyUnreadable(std::string_view text, const ColumnSpec& column, char decimal) {
+  text = Trimmed(text);
+  if (text.starts_with('#') && (text.ends_with('!') || text.ends_with('?') || text.ends_with('#')))
+    return "a spreadsheet's error, which stands where a value should be";
   if (column.type == Type::kBool) return "not true, false, yes, no, 1 or 0";
-  if (!column.pattern.empty()) return "not a date in the column's pattern";
-  if (column.type == Type::kDate) {
-    return HasAmbiguousDayAndMonth(text) ? kNeedsPattern : "not a date";
+  WrittenNumber number;
+  const bool is_number = number.Read(text);
+  if (column.type == Type::kDate && (!is_number || number.is_amount || !column.pattern.empty()))
+    return WhyNotADate(text, column);
+  if (!is_number) {
+    const bool has_sign = text.starts_with('-') || text.starts_with('+');
+    return IsAnyOf(text.substr(has_sign), kInfiniteWords) ? "infinite, and so not a number to count"
+                                                          : "not a number";
   }
-  const DecimalClue clue = FindDecimalClue(text);
-  if (column.type != Type::kInteger) {
-    if (IsUnsafeInteger(text)) return kUnsafeInteger;
-  } else if (const std::string number = WithPoint(text);
-             ParseNumber(number) && (!clue.ambiguous || clue.mark != ',')) {
-    if (const ExactInteger integer = ExactInteger::FromText(number); integer.bad())
-      return integer.reason();
-  }
-  if (IsZeroPadded(text))
-    return "a code whose leading zeros a number would lose; make the column a category";
-  if (clue.ambiguous) return kAmbiguousMark;
-  if (clue.mark != kAuto) return kOtherMark;
-  return LooksLikeGroupedNumber(text) ? "not a number: separators of thousands are not read"
-                                      : "not a number";
+  if (const std::string_view fault = Settle(number, column, decimal); !fault.empty()) return fault;
+  if (column.type == Type::kInteger && ToInteger(number).bad()) return ToInteger(number).reason();
+  return number.ambiguous ? kAmbiguousMark : kOtherMark;
 }
 
-bool LooksLikeGroupedNumber(std::string_view text) {
-  const std::string bare = absl::StrReplaceAll(
-      text, {{",", ""}, {".", ""}, {" ", ""}, {"\u00A0", ""}, {"\u202F", ""}, {"'", ""}});
-  return std::ranges::count(text, '.') < 3 && ParseNumber(bare);  // Three points make an address.
-}
+bool LooksLikeGroupedNumber(std::string_view text) { return FindDecimalClue(text).mark != kAuto; }
 
 DecimalClue FindDecimalClue(std::string_view text) {
-  text = absl::StripAsciiWhitespace(text);
-  const size_t mark = text.find_first_of(".,");
-  if (mark == std::string_view::npos || !ParseNumber(WithPoint(text))) return {};
-  const std::string_view whole = text.substr(0, mark).substr(text.find_first_not_of("+-"));
-  const std::string_view fraction = text.substr(mark + 1);
-  return {text[mark], !whole.empty() && whole.size() <= 3 && whole[0] != '0' &&
-                          fraction.size() == 3 && std::ranges::all_of(fraction, IsDigit)};
+  WrittenNumber number;
+  return number.Read(Trimmed(text)) ? DecimalClue{number.mark, number.ambiguous} : DecimalClue{};
 }
 
 }  // namespace millrace

@@ -10,14 +10,14 @@
 
 namespace millrace {
 
-// Empty, NA, N/A, NaN, null or a dash, in any case. `text` is already trimmed.
+// Empty, NA, NaN, null, None, \N, #N/A, a dash or the like, in any case. `text` is already trimmed.
 bool SpellsMissing(std::string_view text);
 
 bool IsZeroPadded(std::string_view text);
 
-// Reads a number, date or bool column. Gives kMissing for a spelling of that,
-// and nothing if the text is unreadable. With `decimal` at kAuto, a comma is
-// taken for the mark only where it cannot be separating thousands.
+// Reads a number, date or bool column. Gives kMissing for a spelling of that, and nothing if the
+// text is unreadable. `decimal` is one of the marks of decode_spec.h; if it is not a known one, the
+// column's own goes before it.
 std::optional<double> ReadValue(std::string_view text, const ColumnSpec& column, char decimal);
 
 // Likewise for an integer column. What it gives is present or missing.
@@ -27,23 +27,28 @@ std::optional<ExactInteger> ReadInteger(std::string_view text, const ColumnSpec&
 inline constexpr std::string_view kUnsafeInteger =
     "an integer that float64 would round; make the column a category, or an integer";
 
+inline constexpr std::string_view kAmbiguousZone =
+    "the name of its time zone has more than one meaning; it needs an offset, such as +05:30";
+
 // Reasons that an option can remedy. A host may add how it spells that option.
 inline constexpr std::string_view kNeedsPattern =
     "day-first or month-first digits need a pattern, such as %d/%m/%Y or %m/%d/%Y";
 inline constexpr std::string_view kAmbiguousMark =
-    "its mark may be decimal or may separate thousands; set 'decimal' if it is decimal";
+    "its mark may be decimal or may separate thousands; set 'decimal' to the decimal mark";
 inline constexpr std::string_view kOtherMark =
     "its decimal mark is not that of the input; set 'decimal'";
 
-// Why ReadValue() or ReadInteger() gave nothing, with the remedy if there is one.
-std::string_view WhyUnreadable(std::string_view text, const ColumnSpec& column);
+// Why ReadValue() or ReadInteger() gave nothing, with the remedy if there is one. It is more
+// precise if it is given the same `decimal`.
+std::string_view WhyUnreadable(std::string_view text, const ColumnSpec& column,
+                               char decimal = kAuto);
 
-// Like 1,234.5 or 1 234, given that ReadValue() could not read it.
+// Like 1,234, given that ReadValue() could not read it.
 bool LooksLikeGroupedNumber(std::string_view text);
 
 // What a number's text shows about its input's decimal mark.
 struct DecimalClue {
-  char mark = kAuto;       // If it has just one point or comma.
+  char mark = kAuto;       // The one that it has, or that its separators of thousands imply.
   bool ambiguous = false;  // As 1,234 and 1.234 are.
 };
 DecimalClue FindDecimalClue(std::string_view text);

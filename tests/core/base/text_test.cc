@@ -52,13 +52,13 @@ TEST(NumberText, RoundsAsStrtodDoes) {
 
     const PaddedBuffer padded(text + ",1234567");
     double value = 0;
-    if (const char* end = ReadPlainNumber(padded.data(), '.', shift, value)) {
+    if (const char* end = ReadPlainNumber(padded.data(), '.', value); end && shift == 0) {
       ++quick;
       ASSERT_EQ(end - padded.data(), text.size()) << text;
       ASSERT_EQ(std::bit_cast<uint64_t>(value), std::bit_cast<uint64_t>(expected)) << text;
     }
   }
-  EXPECT_GT(quick, 100'000);
+  EXPECT_GT(quick, 80'000);
 }
 
 TEST(NumberText, TheQuickPathTakesEveryShapeOfFifteenDigits) {
@@ -69,7 +69,7 @@ TEST(NumberText, TheQuickPathTakesEveryShapeOfFifteenDigits) {
       if (whole < count) text.insert(whole, ".");
       const PaddedBuffer padded(text + "}12.5");
       double value = 0;
-      ASSERT_EQ(ReadPlainNumber(padded.data(), '.', 0, value), padded.data() + text.size()) << text;
+      ASSERT_EQ(ReadPlainNumber(padded.data(), '.', value), padded.data() + text.size()) << text;
       ASSERT_EQ(value, std::strtod(text.c_str(), nullptr)) << text;
     }
   }
@@ -79,7 +79,7 @@ TEST(NumberText, TheQuickPathTakesOnlyJson) {
   for (const char* text : {"01", "-01", "00.5", "012345678901", "1.", "12345678.", ".5", "-", "+1",
                            "1e5", "1.5E2", "123456789e1"}) {
     double value = 0;
-    EXPECT_EQ(ReadPlainNumber(PaddedBuffer(text).data(), '.', 0, value), nullptr) << text;
+    EXPECT_EQ(ReadPlainNumber(PaddedBuffer(text).data(), '.', value), nullptr) << text;
   }
 }
 

@@ -33,7 +33,7 @@ std::string FormatDate(double ms) {
   if (!DayOf(ms)) return FormatNumber(ms);
   const double whole = std::floor(ms);
   const absl::Time time = absl::FromUnixMillis(static_cast<int64_t>(whole)) +
-                          absl::Microseconds(std::llround((ms - whole) * 1000));
+                          absl::Microseconds(MicrosecondsOf(ms - whole));
   return absl::FormatTime("%E4Y-%m-%dT%H:%M:%E*SZ", time, absl::UTCTimeZone());
 }
 
