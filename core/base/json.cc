@@ -19,13 +19,20 @@ constexpr double kLargestCount = 0x1p53;
 // `reached` follows the reading, to say where a fault is.
 const char* ReadTree(JsonScanner& scanner, const char* p, int depth, Json& out,
                      const char*& reached) {
-  reached = p;
+  reached = *p == '{' || *p == '[' ? scanner.SkipSpace(p + 1) : p;
+  const auto read_item = [&](const char* start, Json& item) {
+    const char* end = ReadTree(scanner, start, depth + 1, item, reached);
+    if (end == nullptr) return end;
+    reached = scanner.SkipSpace(end);
+    if (*reached == ',') reached = scanner.SkipSpace(reached + 1);
+    return end;
+  };
   std::string scratch;
   if (*p == '{') {
     out = Json::Object();
     return scanner.ReadObject(p, depth, [&](JsonToken key, const char* value) {
       Json member;
-      value = ReadTree(scanner, value, depth + 1, member, reached);
+      value = read_item(value, member);
       out.Add(key.Content(scratch), std::move(member));
       return value;
     });
@@ -34,7 +41,7 @@ const char* ReadTree(JsonScanner& scanner, const char* p, int depth, Json& out,
     out = Json::Array();
     return scanner.ReadArray(p, depth, [&](const char* value) {
       Json element;
-      value = ReadTree(scanner, value, depth + 1, element, reached);
+      value = read_item(value, element);
       out.Push(std::move(element));
       return value;
     });
@@ -54,6 +61,13 @@ const char* ReadTree(JsonScanner& scanner, const char* p, int depth, Json& out,
   return end;
 }
 
+// `before` is the text up to the fault.
+absl::Status NotJson(std::string_view fault, std::string_view before) {
+  const std::string_view line = before.substr(before.rfind('\n') + 1);
+  return BadOption("not JSON: ", fault, ", at line ", std::ranges::count(before, '\n') + 1,
+                   ", column ", CountCharacters(line) + 1);
+}
+
 std::string SpellFloat(double number) {
   if (std::isinf(number)) return number > 0 ? "1e999" : "-1e999";
   // Abseil's formatter would add a thirtieth to the module. This one heeds a locale's decimal mark.
@@ -70,17 +84,18 @@ std::string SpellFloat(double number) {
 absl::StatusOr<Json> Json::Parse(std::string_view text) {
   const PaddedBuffer padded(text);
   const char* end = padded.data() + padded.size();
-  if (!IsUtf8(padded.view())) return BadOption("not JSON: it is not UTF-8");
+  if (!IsUtf8(padded.view())) {
+    size_t valid = 0;
+    while (const size_t length = ValidSequenceLength(text.substr(valid))) valid += length;
+    return NotJson("it is not UTF-8", text.substr(0, valid));
+  }
   JsonScanner scanner(/*single_line=*/false);
   Json value;
   const char* reached = nullptr;
   const char* p = ReadTree(scanner, scanner.SkipSpace(padded.data()), 0, value, reached);
-  if (p == nullptr) {
-    const auto line = std::count(padded.data(), reached, '\n') + 1;
-    return BadOption("not JSON: ", scanner.fault(),
-                     line > 1 ? absl::StrCat(", at or just after line ", line) : "");
-  }
-  if (scanner.SkipSpace(p) != end) return BadOption("not JSON: text follows the value");
+  if (p == nullptr) return NotJson(scanner.fault(), {padded.data(), reached});
+  p = scanner.SkipSpace(p);
+  if (p != end) return NotJson("text follows the value", {padded.data(), p});
   return value;
 }
 

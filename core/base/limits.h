@@ -42,6 +42,10 @@ inline constexpr uint64_t kMaxFrameValues = 128 * kMiB;
 // The names in a binary feed's schema, each of which is kept and hashed.
 inline constexpr size_t kMaxSchemaBytes = 4 * kMiB;
 
+// Where columns are not declared, each frame takes its fields' names to its worker. So they may
+// come to only this for each field, and for 16 more.
+inline constexpr size_t kMaxDescribedFieldBytes = 512;
+
 // Every worker holds the dictionaries of a binary input until it replaces them.
 inline constexpr size_t kMaxDictionaryBytes = 256 * kMiB;
 

@@ -17,8 +17,11 @@ std::string Quoted(std::string_view text);
 // The first few names, quoted, with commas between.
 std::string QuotedList(std::span<const std::string> names);
 
-// Continues a message about an unknown `name`: suggests the nearest of `known`
-// or, if none is near, lists them.
+// The one of `known` that `name` is a slip for, or another word for. Null if there is none.
+const std::string* FindMeant(std::string_view name, std::span<const std::string> known);
+
+// Continues a message about an unknown `name`: suggests the one of `known` that was meant or, if
+// there is none, lists them.
 std::string Suggest(std::string_view name, std::span<const std::string> known);
 
 }  // namespace millrace

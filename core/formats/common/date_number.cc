@@ -10,8 +10,6 @@ namespace {
 
 constexpr int kMostDecimalPlaces = kIntegerPowers.size() - 1;
 
-int PowerToMilliseconds(DateUnit unit) { return 3 - (3 * static_cast<int>(unit)); }
-
 // A spreadsheet counts days from 30 December 1899.
 double DateFromSerial(double days) { return std::round(days * kDayMs) - (25'569 * kDayMs); }
 

@@ -16,6 +16,9 @@ inline constexpr double kLatestLikelySeconds = 4'133'980'800;
 
 inline constexpr double kEarliestCompactDate = 19'000'101;
 
+// The power of ten from one of the first four units to milliseconds.
+inline int PowerToMilliseconds(DateUnit unit) { return 3 - (3 * static_cast<int>(unit)); }
+
 // The unit, if any, in which `number` is a time from 2001 to 2100.
 std::optional<DateUnit> UnitOfTime(double number);
 

@@ -39,11 +39,6 @@ inline constexpr char kLikelyPoint = '\2';
 inline constexpr std::string_view kDelimiters = ",;\t|";
 
 struct ColumnSpec {
-  // The power of ten from a date's unit to milliseconds, where it has just one.
-  int unit_shift() const {
-    return type == Type::kDate && unit < DateUnit::kAuto ? 3 - (3 * static_cast<int>(unit)) : 0;
-  }
-
   Type type = Type::kNumber;
 
   // Unless the format is tabular: the first of these that is in a record gives the value.

@@ -3,6 +3,8 @@
 #include "core/formats/common/binary/frame_decoder.h"
 #include "core/formats/common/binary/frame_inference.h"
 #include "core/formats/common/binary/frame_splitter.h"
+#include "core/formats/common/binary/frame_survey.h"
+#include "core/formats/common/inference/survey.h"
 
 namespace millrace {
 namespace {
@@ -10,6 +12,11 @@ namespace {
 Format::Fit RecogniseVectro(std::string_view start, FormatOptions& /*options*/) {
   return WireReader(start).Get<vectro::Head>().kind == vectro::Kind::kSchema ? Format::Fit::kClear
                                                                              : Format::Fit::kNone;
+}
+
+void FindVectroFields(const DecodeSpec& /*spec*/, const Morsel& morsel, Survey& survey) {
+  survey.found.format = &kVectroFormat;
+  SurveyFrame(morsel, survey);
 }
 
 }  // namespace
@@ -20,6 +27,7 @@ constexpr Format kVectroFormat = {
     .binary = true,
     .recognise = RecogniseVectro,
     .infer_columns = InferFrameColumns,
+    .find_fields = FindVectroFields,
     .create_splitter = CreateFrameSplitter,
     .create_decoder = CreateFrameDecoder,
     .create_parser = CreateVectroParser,

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "core/base/text/number_text.h"
 #include "core/base/text/text.h"
 #include "core/base/time/time_text.h"
@@ -30,7 +31,7 @@ class Lexer {
     if (IsDigit(first) || (first == '.' && IsDigit(Peek(1)))) return Number();
     if (first == '\'' || first == '"') return InQuotes(kString);
     if (first == '`') return InQuotes(kQuotedName);
-    if (IsWordCharacter(first)) return Path();
+    if (StartsWord(0) || IndexBytes() > 0) return Path();
     if (first == '$' && IsWordCharacter(Peek(1))) {
       ++at_;
       SkipWord();
@@ -79,14 +80,24 @@ class Lexer {
     return BadExpression(source_, start_, absl::StrCat(Quoted(number.text), " is not a number"));
   }
 
+  bool StartsWord(size_t ahead) const {
+    return IsWordCharacter(Peek(ahead + (Peek(ahead) == '@')));
+  }
+
+  // The length of the index that is next, such as [12], or zero.
+  size_t IndexBytes() const {
+    size_t digits = 0;
+    while (Peek() == '[' && IsDigit(Peek(1 + digits))) ++digits;
+    return digits > 0 && Peek(1 + digits) == ']' ? digits + 2 : 0;
+  }
+
   Token Path() {
+    at_ += Peek() == '@';
     for (SkipWord();; SkipWord()) {
-      size_t digits = 0;
-      while (IsDigit(Peek(1 + digits))) ++digits;
-      if (Peek() == '[' && digits > 0 && Peek(1 + digits) == ']') {
-        at_ += digits + 2;
-      } else if (Peek() == '.' && IsWordCharacter(Peek(1))) {
-        ++at_;
+      if (const size_t index = IndexBytes(); index > 0) {
+        at_ += index;
+      } else if (Peek() == '.' && StartsWord(1)) {
+        at_ += Peek(1) == '@' ? 2 : 1;
       } else {
         return Made(Token::Kind::kWord);
       }
@@ -128,6 +139,23 @@ absl::StatusOr<std::vector<Token>> Lex(std::string_view source) {
     MR_ASSIGN_OR_RETURN(tokens.emplace_back(), lexer.Next());
   } while (tokens.back().kind != Token::Kind::kEnd);
   return tokens;
+}
+
+std::string_view HyphenatedNameAt(std::string_view source, size_t offset) {
+  const auto in_name = [&](size_t at) {
+    if (at >= source.size()) return false;
+    if (source[at] != '-')
+      return IsWordCharacter(source[at]) || absl::StrContains(".@[]", source[at]);
+    return at > 0 && at + 1 < source.size() && IsWordCharacter(source[at - 1]) &&
+           IsWordCharacter(source[at + 1]);
+  };
+  if (!in_name(offset)) return "";
+  size_t start = offset;
+  while (start > 0 && in_name(start - 1)) --start;
+  size_t end = offset;
+  while (in_name(end)) ++end;
+  const std::string_view name = source.substr(start, end - start);
+  return absl::StrContains(name, '-') && !IsDigit(name.front()) ? name : "";
 }
 
 }  // namespace millrace

@@ -33,6 +33,18 @@ TEST(Json, KeepsEveryDigitOfAnInteger) {
     EXPECT_FALSE(Json::Parse(text)->integer()) << text;
 }
 
+TEST(Json, AFaultHasItsLineAndColumn) {
+  constexpr std::pair<std::string_view, std::string_view> kFaults[] = {
+      {"", "line 1, column 1"},
+      {"{\"é\": 1\n\n  \"b\": 2}", "line 3, column 3"},
+      {"{\"é\": [1],\n}", "line 2, column 1"},
+      {"{\"é\": tru}", "line 1, column 7"},
+      {"{}\n }", "line 2, column 2"},
+      {"[\n\"a\xE9\"]", "line 2, column 3"}};
+  for (const auto& [text, place] : kFaults)
+    EXPECT_TRUE(Json::Parse(text).status().message().ends_with(place)) << text;
+}
+
 TEST(NumberText, AnIntegerIsASignAndDigits) {
   EXPECT_TRUE(ParseInteger("+007") == 7);
   for (const char* text : {"", "-", "+-1", " 1", "1.", "340282366920938463463374607431768211457"})

@@ -81,7 +81,7 @@ struct DictionaryNote {
     return {in.Get<uint32_t>(), in.Get<bool>(), ArrayLayout::Load(in)};
   }
 
-  uint32_t column = 0;
+  uint32_t column = 0;    // The place of its array in a frame.
   bool replaces = false;  // Otherwise its values follow those that came before.
   ArrayLayout array;
 };

@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstdio>
 #include <cstring>
 
 #include "core/base/json.h"
+#include "core/base/simd/number_kernels.h"
 #include "core/base/text/number_text.h"
+#include "core/base/text/written_number.h"
 #include "core/base/time/calendar.h"
 #include "core/vector/string_dictionary.h"
 
@@ -34,6 +37,12 @@ void Scale(std::span<double> numbers, int exponent) {
   for (double& number : numbers) number = exponent > 0 ? number * power : number / power;
 }
 
+bool AreAllMilliseconds(std::span<const double> numbers) {
+  const Bounds bounds = FindBounds(numbers, Mask::All(numbers.size()));
+  return bounds.max < kEarliestCompactDate ||
+         (bounds.min >= kEarliestLikelySeconds * 1000 && IsPlainlyMilliseconds(bounds.max));
+}
+
 }  // namespace
 
 template <typename T>
@@ -53,6 +62,25 @@ void ArrayView::ReadNumbers(size_t first, std::span<double> out) const {
     default: ReadIntegers(first, out);
   }
   BlankMissing(first, out, kMissing);
+}
+
+void ArrayView::ReadDates(size_t first, std::span<double> out, DateUnit unit) const {
+  const Storage& storage = layout_.storage;
+  if (unit < DateUnit::kAuto) {
+    ArrayLayout scaled = layout_;
+    scaled.storage.exponent += PowerToMilliseconds(unit);
+    ArrayView dates(scaled, bytes_);
+    dates.holds_dates_ = true;
+    return dates.ReadNumbers(first, out);
+  }
+  ReadNumbers(first, out);
+  if (unit == DateUnit::kAuto && storage.exponent == 0 && AreAllMilliseconds(out)) return;
+  for (size_t i = 0; i < out.size(); ++i) {
+    if (IsMissing(out[i])) continue;
+    const bool exact = storage.exponent == 0 && std::abs(out[i]) < kExactIntegers;
+    out[i] = exact || !storage.is_integer() ? DateFromFloat(out[i], unit)
+                                            : DateFromDigits(LeadingDigits(first + i), unit);
+  }
 }
 
 void ArrayView::ReadFloats(size_t first, std::span<double> out) const {
@@ -117,7 +145,25 @@ double ArrayView::NumberAt(size_t row) const {
 }
 
 std::string ArrayView::Spell(size_t row) const {
-  return layout_.storage.is_whole() ? Digits(row) : Json(NumberAt(row)).Write();
+  if (layout_.storage.is_whole() && !layout_.storage.counts_days) return Digits(row);
+  const double number = NumberAt(row);
+  // Fifteen digits give back any number that was written with as few.
+  std::array<char, 32> text{};
+  std::snprintf(text.data(), text.size(), "%.15g", number);
+  return ParseNumber(text.data()) == number ? text.data() : Json(number).Write();
+}
+
+DecimalNumber ArrayView::LeadingDigits(size_t row) const {
+  const int exponent = layout_.storage.exponent;
+  if (const std::optional<int64_t> value = Narrowed(row)) {
+    const auto bits = static_cast<uint64_t>(*value);
+    return {*value < 0 ? 0 - bits : bits, exponent, *value < 0};
+  }
+  const std::string digits = Digits(row);
+  WrittenNumber number;
+  number.Read(digits);
+  number.leading.power += exponent;
+  return number.leading;
 }
 
 std::optional<int64_t> ArrayView::Narrowed(size_t row) const {
@@ -131,6 +177,7 @@ std::optional<int64_t> ArrayView::Narrowed(size_t row) const {
 }
 
 double ArrayView::ReadLargeInteger(size_t row) const {
+  if (holds_dates_) return DateFromDigits(LeadingDigits(row), DateUnit::kMilliseconds);
   const Storage& storage = layout_.storage;
   if (const std::optional<int64_t> narrowed = Narrowed(row)) {
     const int64_t low = *narrowed;
@@ -139,7 +186,7 @@ double ArrayView::ReadLargeInteger(size_t row) const {
       Scale({&number, 1}, storage.exponent);
       return number;
     }
-    // As for a time in nanoseconds. The whole part is exact and over 2^33, so the
+    // The whole part is exact and over 2^33, so the
     // fraction's own error is too small to carry the sum across a halfway point.
     if (storage.exponent <= -4 && storage.exponent >= -6) {
       const auto unit = static_cast<int64_t>(kIntegerPowers[-storage.exponent]);

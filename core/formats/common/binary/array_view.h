@@ -9,6 +9,7 @@
 #include "core/base/status.h"
 #include "core/base/word.h"
 #include "core/formats/common/binary/array_layout.h"
+#include "core/formats/common/date_number.h"
 #include "core/formats/common/exact_integer.h"
 
 namespace millrace {
@@ -23,6 +24,9 @@ class ArrayView {
   // text. Nothing else here may be called for an array that has not passed.
   absl::StatusOr<uint64_t> Check() const;
 
+  const Storage& storage() const { return layout_.storage; }
+  const char* Value(size_t row) const { return At(layout_.values) + (row * layout_.storage.width); }
+
   bool IsPresent(size_t row) const {
     for (const Region& bitmap : layout_.validity) {
       if (!Bit(bitmap, row)) return false;
@@ -33,7 +37,13 @@ class ArrayView {
   // The values from row `first` on, correctly rounded.
   void ReadNumbers(size_t first, std::span<double> out) const;
 
-  // Likewise for storage that fits_int64(), with a flag of 1 and a value of 0 for each missing.
+  double NumberAt(size_t row) const;
+
+  // Likewise as dates in `unit`, which are never rounded up to the next millisecond.
+  void ReadDates(size_t first, std::span<double> out, DateUnit unit) const;
+
+  // As ReadNumbers() for storage that fits_int64(), with a flag of 1 and a value of 0 for each
+  // missing.
   void ReadInt64s(size_t first, std::span<int64_t> out, std::span<uint8_t> nulls) const;
 
   // For any storage of numbers.
@@ -45,7 +55,7 @@ class ArrayView {
   // Every digit of an integer.
   std::string Digits(size_t row) const;
 
-  // A number of any storage, for a sample.
+  // A number of any storage, in as few digits as tell it from its neighbours.
   std::string Spell(size_t row) const;
 
   // Calls `visit(row, text)` for the present ones of `count` rows, which are text or integers.
@@ -75,7 +85,6 @@ class ArrayView {
   };
 
   const char* At(const Region& region) const { return bytes_.data() + region.offset; }
-  const char* Value(size_t row) const { return At(layout_.values) + (row * layout_.storage.width); }
   bool Bit(const Region& bitmap, size_t row) const {
     return (At(bitmap)[row / 8] >> (row % 8)) & 1;
   }
@@ -111,7 +120,7 @@ class ArrayView {
   void ReadFloats(size_t first, std::span<double> out) const;
   void ReadIntegers(size_t first, std::span<double> out) const;
   double ReadLargeInteger(size_t row) const;
-  double NumberAt(size_t row) const;
+  DecimalNumber LeadingDigits(size_t row) const;
 
   // If the integer is stored in eight bytes or more, and fits an int64.
   std::optional<int64_t> Narrowed(size_t row) const;
@@ -127,6 +136,7 @@ class ArrayView {
 
   const ArrayLayout& layout_;
   std::string_view bytes_;
+  bool holds_dates_ = false;
 };
 
 }  // namespace millrace

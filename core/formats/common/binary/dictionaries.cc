@@ -1,45 +1,85 @@
 #include "core/formats/common/binary/dictionaries.h"
 
+#include <algorithm>
 #include <utility>
+
+#include "core/base/limits.h"
 
 namespace millrace {
 
-void Dictionary::Append(const ArrayLayout& layout, std::string_view bytes, Type type) {
-  if (layout.rows == 0) return;
+void Dictionary::Append(const ArrayLayout& layout, std::string_view bytes) {
   const ArrayView array(layout, bytes);
-  if (IsString(type)) {
-    const size_t start = entries_.size();
-    entries_.resize(start + layout.rows);
-    array.ForEachText(0, layout.rows, [&](size_t row, std::string_view text) {
-      entries_[start + row].label = labels_.Append(text);
+  const size_t start = places_.size();
+  places_.resize(start + layout.rows);
+  if (layout.rows == 0) return;
+  if (layout.storage.is_text()) {
+    storage_ = layout.storage;
+    return array.ForEachText(0, layout.rows, [&](size_t row, std::string_view text) {
+      places_[start + row] = labels_.Append(text);
     });
-  } else {
-    numbers_.resize(numbers_.size() + layout.rows);
-    array.ReadNumbers(0, std::span(numbers_).last(layout.rows));
-    has_integers_ = layout.storage.is_whole();
   }
-  if (type != Type::kInteger) return;
-  for (size_t row = 0; row < layout.rows; ++row) integers_.push_back(array.IntegerAt(row));
+  const bool bits = layout.storage.kind == Storage::Kind::kBits;
+  storage_ = bits ? Storage{Storage::Kind::kUnsigned, 1} : layout.storage;
+  for (size_t row = 0; row < layout.rows; ++row) {
+    if (!array.IsPresent(row)) continue;
+    if (bits) {
+      numbers_ += static_cast<char>(array.NumberAt(row));
+    } else {
+      numbers_.append(array.Value(row), storage_.width);
+    }
+    places_[start + row] = numbers_.size() / storage_.width;
+  }
 }
 
-void Dictionary::Recode(std::span<uint32_t> codes, const Cell& cell) {
+ArrayLayout Dictionary::Gather(std::span<const uint32_t> codes, std::string& bytes) const {
+  const auto rows = static_cast<uint32_t>(codes.size());
+  const size_t width = storage_.width;
+  const Region values = {0, rows * storage_.width};
+  const Region bitmap = {values.size, (rows + 7) / 8};
+  bytes.assign(values.size + bitmap.size + kPaddingBytes, '\0');
+  for (size_t row = 0; row < rows; ++row) {
+    const uint32_t place = places_[codes[row]];
+    if (place == kMissingCode) continue;
+    numbers_.copy(&bytes[row * width], width, (place - 1) * width);
+    bytes[bitmap.offset + (row / 8)] |= static_cast<char>(1 << (row % 8));
+  }
+  return {.storage = storage_, .rows = rows, .validity = {bitmap}, .values = values};
+}
+
+Dictionary::Recoding& Dictionary::RecodingFor(const Cell& cell, const User& user) {
+  if (user_ != user) {
+    user_ = user;
+    recodings_.clear();
+  }
+  const auto found = std::ranges::find(recodings_, &cell, &Recoding::cell);
+  Recoding& recoding = found != recodings_.end() ? *found : recodings_.emplace_back(&cell);
+  recoding.entries.resize(places_.size());
+  return recoding;
+}
+
+uint32_t Dictionary::AddLabel(uint32_t place, const Cell& cell) const {
+  if (place == kMissingCode) return kMissingCode;
+  if (storage_.is_text()) return cell.AddLabel(labels_[place]);
+  const ArrayLayout layout = {.storage = storage_};
+  return cell.AddLabel(ArrayView(layout, numbers_).Digits(place - 1));
+}
+
+void Dictionary::Recode(std::span<uint32_t> codes, const Cell& cell, const User& user) {
+  Recoding& recoding = RecodingFor(cell, user);
   const uint32_t stamp = cell.labels->epoch() + 1;
-  Entry* const entries = entries_.data();
+  Recoding::Entry* const entries = recoding.entries.data();
   // Labels that were sent in the order of their first use get the same codes here.
-  if (std::exchange(stamp_, stamp) != stamp) unchanged_codes_ = 1;
-  const auto unchanged = [&](uint32_t code) {
-    return entries[code].stamp == stamp && entries[code].recoded == code;
-  };
-  while (unchanged_codes_ < entries_.size() && unchanged(unchanged_codes_)) ++unchanged_codes_;
-  if (unchanged_codes_ == entries_.size()) return;
+  uint32_t& unchanged = recoding.unchanged_codes;
+  if (std::exchange(recoding.stamp, stamp) != stamp) unchanged = 1;
+  while (unchanged < places_.size() && entries[unchanged].stamp == stamp &&
+         entries[unchanged].code == unchanged)
+    ++unchanged;
+  if (unchanged == places_.size()) return;
 
   for (uint32_t& code : codes) {
-    Entry& entry = entries[code];
-    if (ABSL_PREDICT_FALSE(entry.stamp != stamp)) {
-      entry.stamp = stamp;
-      if (entry.label != kMissingCode) entry.recoded = cell.AddLabel(labels_[entry.label]);
-    }
-    code = entry.recoded;
+    Recoding::Entry& entry = entries[code];
+    if (ABSL_PREDICT_FALSE(entry.stamp != stamp)) entry = {AddLabel(places_[code], cell), stamp};
+    code = entry.code;
   }
 }
 

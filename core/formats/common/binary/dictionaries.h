@@ -1,7 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <optional>
 #include <span>
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/formats/common/binary/array_view.h"
@@ -9,52 +13,64 @@
 
 namespace millrace {
 
-// One column's dictionary in a binary input. Codes are as ArrayView::ReadCodes() gives them.
+// One field's dictionary in a binary input. It keeps the values as they were sent, so that any
+// decoder can read them as any type. Codes are as ArrayView::ReadCodes() gives them.
 class Dictionary {
  public:
-  void Append(const ArrayLayout& layout, std::string_view bytes, Type type);
+  // Stands for one decoder. While a dictionary holds it, no other can have its address.
+  using User = std::shared_ptr<const void>;
+
+  void Append(const ArrayLayout& layout, std::string_view bytes);
 
   // Without the place of a missing value.
-  size_t size() const { return std::max(numbers_.size(), entries_.size()) - 1; }
+  size_t size() const { return places_.size() - 1; }
 
-  // For a column that is not of strings.
-  double number(uint32_t code) const { return numbers_[code]; }
+  // For one of text.
+  std::optional<std::string_view> Label(uint32_t code) const {
+    return places_[code] == kMissingCode ? std::nullopt : std::optional(labels_[places_[code]]);
+  }
 
-  // For an integer column.
-  ExactInteger integer(uint32_t code) const { return integers_[code]; }
+  // For one of numbers: writes those of `codes` to `bytes` as a plain array.
+  ArrayLayout Gather(std::span<const uint32_t> codes, std::string& bytes) const;
 
-  // Whether the numbers came from integers, as they are.
-  bool has_integers() const { return has_integers_; }
-
-  // Turns codes into those of the labels of `cell`, adding to them as need be.
-  void Recode(std::span<uint32_t> codes, const Cell& cell);
+  // For one of text or integers: turns codes into those of the labels of `cell`, adding to them as
+  // need be. What it learns is kept for each cell of the latest `user`.
+  void Recode(std::span<uint32_t> codes, const Cell& cell, const User& user);
 
  private:
-  struct Entry {
-    uint32_t label = kMissingCode;  // In `labels_`.
-    uint32_t recoded = kMissingCode;
-    uint32_t stamp = 0;  // One more than the epoch of the labels that `recoded` is in.
+  struct Recoding {
+    struct Entry {
+      uint32_t code = kMissingCode;
+      uint32_t stamp = 0;  // One more than the epoch of the labels that `code` is in.
+    };
+
+    const Cell* cell;
+    std::vector<Entry> entries;
+    uint32_t stamp = 0;
+    uint32_t unchanged_codes = 1;  // Under `stamp`, those below this are recoded as themselves.
   };
 
-  std::vector<double> numbers_ = {kMissing};
-  std::vector<ExactInteger> integers_ = {{}};
-  bool has_integers_ = false;
-  std::vector<Entry> entries_ = {{}};
+  Recoding& RecodingFor(const Cell& cell, const User& user);
+  uint32_t AddLabel(uint32_t place, const Cell& cell) const;
+
+  Storage storage_;
+  std::vector<uint32_t> places_ = {kMissingCode};  // In `labels_` or `numbers_`, from 1.
   StringDictionary labels_;
-  uint32_t stamp_ = 0;
-  uint32_t unchanged_codes_ = 1;  // Under `stamp_`, those below this are recoded as themselves.
+  std::string numbers_;
+  User user_;
+  std::vector<Recoding> recodings_;
 };
 
-// Those of one input, as one decoder has them.
+// Those of one input, by the place of their arrays in its frames.
 class Dictionaries {
  public:
-  Dictionary& operator[](size_t column) {
-    if (column >= by_column_.size()) by_column_.resize(column + 1);
-    return by_column_[column];
+  Dictionary& operator[](size_t array) {
+    if (array >= by_array_.size()) by_array_.resize(array + 1);
+    return by_array_[array];
   }
 
  private:
-  std::vector<Dictionary> by_column_;
+  std::vector<Dictionary> by_array_;
 };
 
 }  // namespace millrace

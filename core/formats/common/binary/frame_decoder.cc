@@ -1,10 +1,10 @@
 #include "core/formats/common/binary/frame_decoder.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
-#include "core/formats/common/binary/dictionaries.h"
+#include "absl/container/flat_hash_map.h"
+#include "core/formats/common/binary/field_reader.h"
 #include "core/formats/common/value_text.h"
 
 namespace millrace {
@@ -22,26 +22,26 @@ class FrameDecoder final : public Decoder {
       const DictionaryNote note = DictionaryNote::Read(morsel.note);
       Dictionary& dictionary = (*dictionaries_)[note.column];
       if (note.replaces) dictionary = {};
-      return dictionary.Append(note.array, bytes_, spec_.columns[note.column].type);
+      return dictionary.Append(note.array, bytes_);
     }
 
-    std::vector<ArrayLayout> arrays;
-    for (WireReader note(morsel.note); !note.done();) {
-      const size_t column = arrays.size();
-      const ArrayLayout& array = arrays.emplace_back(ArrayLayout::Load(note));
-      if (array.storage.coded && array.dictionary_size > (*dictionaries_)[column].size())
+    const FrameNote note = FrameNote::Read(morsel.note);
+    for (size_t i = 0; i < note.arrays.size(); ++i) {
+      if (note.arrays[i].layout.dictionary_size > (*dictionaries_)[i].size())
         return rejects_.BadLine("", "a frame's dictionary did not reach its worker");
     }
+    if (note.description && note.description != description_) FindColumns(*note.description);
+    if (note.description && IsNovel(note)) rows_.NoteNovelty();
     for (size_t first = 0; first < morsel.rows;) {
       const size_t count = std::min(morsel.rows - first, rows_.room());
-      for (size_t column = 0; column < arrays.size(); ++column) {
-        const Cell& cell = rows_.cell(column);
-        if (cell.labels != nullptr) {
-          ReadStrings(column, arrays[column], first, {cell.codes + rows_.row(), count});
-        } else if (cell.form == Cell::Form::kInteger) {
-          ReadIntegers(column, arrays[column], first, count);
+      for (size_t column = 0; column < spec_.columns.size(); ++column) {
+        const size_t array = note.description ? arrays_[column] : column;
+        if (array < note.arrays.size()) {
+          Read(column, note.arrays[array], (*dictionaries_)[array], first, count);
         } else {
-          ReadNumbers(column, arrays[column], first, {cell.numbers + rows_.row(), count});
+          SetMissing(column, count);
+          for (size_t i = 0; array != kAbsent && i < count; ++i)
+            rejects_.BadValue(bytes_, column, "", kUnreadableField);
         }
       }
       rows_.Commit(count);
@@ -50,74 +50,138 @@ class FrameDecoder final : public Decoder {
   }
 
  private:
-  void ReadStrings(size_t column, const ArrayLayout& layout, size_t first,
-                   std::span<uint32_t> out) {
-    const ArrayView array(layout, bytes_);
+  static constexpr size_t kAbsent = DescribedField::kNoArray - 1;
+  static constexpr std::string_view kUnreadableField =
+      "its field in the feed is repeated, or of a type that cannot be read";
+
+  void FindColumns(std::string_view description) {
+    description_ = description;
+    std::vector<DescribedField> fields = DescribedField::LoadAll(description);
+    absl::flat_hash_map<std::string_view, size_t> by_path;
+    for (size_t i = 0; i < fields.size(); ++i) by_path[fields[i].path] = i;
+    arrays_.assign(spec_.columns.size(), kAbsent);
+    for (size_t column = 0; column < arrays_.size(); ++column) {
+      for (const std::string& path : FieldPaths(spec_.columns[column])) {
+        const auto found = by_path.find(path);
+        if (found == by_path.end()) continue;
+        arrays_[column] = fields[found->second].array;
+        fields[found->second].holds.reset();
+        break;
+      }
+    }
+    has_unread_field_ = std::ranges::any_of(
+        fields, [](const DescribedField& field) { return field.holds.has_value(); });
+  }
+
+  bool IsNovel(const FrameNote& note) {
+    if (spec_.openness == Openness::kGaining && has_unread_field_) return true;
+    for (size_t column = 0; column < arrays_.size(); ++column) {
+      const size_t array = arrays_[column];
+      if (rows_.cell(column).shows_every_value && array < note.arrays.size() &&
+          FieldReader(note.arrays[array], bytes_, (*dictionaries_)[array]).HasValue())
+        return true;
+    }
+    return false;
+  }
+
+  void Read(size_t column, const FrameArray& array, Dictionary& dictionary, size_t first,
+            size_t count) {
+    const Type type = spec_.columns[column].type;
+    FieldReader reader(array, bytes_, dictionary);
+    if (reader.is_blank()) {
+      SetMissing(column, count);
+    } else if (!array.field.Suits(type)) {
+      Convert(column, reader, first, count);
+    } else if (IsString(type)) {
+      ReadStrings(rows_.cell(column), array.layout, dictionary, first, count);
+    } else if (type == Type::kInteger) {
+      ReadIntegers(column, reader.Numbers(first, count), count);
+    } else {
+      ReadNumbers(column, array.field, reader.Numbers(first, count), count);
+    }
+  }
+
+  void SetMissing(size_t column, size_t count) {
     const Cell& cell = rows_.cell(column);
+    for (size_t i = 0; i < count; ++i) cell.SetMissing(rows_.row() + i);
+  }
+
+  // Reads each value as it would be if the feed were text.
+  void Convert(size_t column, FieldReader& reader, size_t first, size_t count) {
+    SetMissing(column, count);
+    const Cell& cell = rows_.cell(column);
+    reader.ForEachText(first, count, [&](size_t i, std::string_view text) {
+      if (!cell.SetText(rows_.row() + i, text, kLikelyPoint))
+        rejects_.BadValue(bytes_, column, text, WhyUnreadable(text, *cell.spec, kLikelyPoint));
+    });
+  }
+
+  void ReadStrings(const Cell& cell, const ArrayLayout& layout, Dictionary& dictionary,
+                   size_t first, size_t count) {
+    const ArrayView array(layout, bytes_);
+    const std::span out(cell.codes + rows_.row(), count);
     if (layout.storage.coded) {
       array.ReadCodes(first, out);
-      return (*dictionaries_)[column].Recode(out, cell);
+      return dictionary.Recode(out, cell, identity_);
     }
     std::ranges::fill(out, kMissingCode);
     const bool padded = layout.storage.is_text() && cell.interns;
-    array.ForEachText(first, out.size(), [&](size_t row, std::string_view text) {
+    array.ForEachText(first, count, [&](size_t row, std::string_view text) {
       out[row - first] =
           padded && !text.empty() ? cell.labels->InternPadded(text) : cell.AddLabel(text);
     });
   }
 
-  void ReadIntegers(size_t column, const ArrayLayout& layout, size_t first, size_t count) {
-    const ArrayView array(layout, bytes_);
+  void ReadIntegers(size_t column, const FieldReader::Run& run, size_t count) {
+    const auto& [array, first] = run;
     const Cell& cell = rows_.cell(column);
     const size_t row = rows_.row();
-    const Dictionary* dictionary = layout.storage.coded ? &(*dictionaries_)[column] : nullptr;
-    if (dictionary != nullptr) {
-      array.ReadCodes(first, std::span(codes_).first(count));
-    } else if (layout.storage.fits_int64()) {
+    if (array.storage().fits_int64())
       return array.ReadInt64s(first, {cell.integers + row, count}, {cell.nulls + row, count});
-    }
     for (size_t i = 0; i < count; ++i) {
-      const ExactInteger integer =
-          dictionary != nullptr ? dictionary->integer(codes_[i]) : array.IntegerAt(first + i);
+      const ExactInteger integer = array.IntegerAt(first + i);
       cell.SetInteger(row + i, integer);
-      if (!integer.bad()) continue;
-      const std::string text = dictionary != nullptr ? Json(dictionary->number(codes_[i])).Write()
-                                                     : array.Spell(first + i);
-      rejects_.BadValue(bytes_, column, text, integer.reason());
+      if (integer.bad()) Reject(column, array.Spell(first + i), integer.reason());
     }
   }
 
-  void ReadNumbers(size_t column, const ArrayLayout& layout, size_t first, std::span<double> out) {
-    const ArrayView array(layout, bytes_);
-    bool integers = layout.storage.is_whole();
-    if (layout.storage.coded) {
-      const Dictionary& dictionary = (*dictionaries_)[column];
-      array.ReadCodes(first, std::span(codes_).first(out.size()));
-      for (size_t i = 0; i < out.size(); ++i) out[i] = dictionary.number(codes_[i]);
-      integers = dictionary.has_integers();
-    } else {
-      array.ReadNumbers(first, out);
-    }
-
+  void ReadNumbers(size_t column, const FieldType& field, const FieldReader::Run& run,
+                   size_t count) {
+    const auto& [array, first] = run;
     const ColumnSpec& spec = spec_.columns[column];
-    if (spec.type != Type::kBool && !(spec.exact && integers)) return;
-    for (size_t i = 0; i < out.size(); ++i) {
+    const std::span out(rows_.cell(column).numbers + rows_.row(), count);
+    if (spec.type == Type::kDate || field.type == Type::kDate) {
+      const DateUnit unit = field.is_plain_number() ? spec.unit : DateUnit::kMilliseconds;
+      return array.ReadDates(first, out, unit);
+    }
+    array.ReadNumbers(first, out);
+    const bool is_bool = spec.type == Type::kBool;
+    if (!is_bool && !(spec.exact && field.storage.is_whole())) return;
+    for (size_t i = 0; i < count; ++i) {
       const double number = out[i];
-      const bool usable =
-          spec.type == Type::kBool ? number == 0 || number == 1 : std::abs(number) < 0x1p53;
+      const bool usable = is_bool ? number == 0 || number == 1 : std::abs(number) < 0x1p53;
       if (usable || IsMissing(number)) continue;
-      const std::string text = layout.storage.coded ? Json(number).Write() : array.Spell(first + i);
-      rejects_.BadValue(bytes_, column, text,
-                        spec.type == Type::kBool ? "not 1 or 0" : kUnsafeInteger);
+      Reject(column, array.Spell(first + i), is_bool ? "not 1 or 0" : kUnsafeInteger);
       out[i] = kMissing;
     }
+  }
+
+  void Reject(size_t column, std::string_view text, std::string_view reason) {
+    if (ValueObserver* observer = rows_.cell(column).observer)
+      observer->Observe(text, '.', /*readable=*/false);
+    rejects_.BadValue(bytes_, column, text, reason);
   }
 
   const DecodeSpec& spec_;
   RowBuilder& rows_;
   RejectLog& rejects_;
   Dictionaries own_dictionaries_;
-  std::array<uint32_t, kBatchRows> codes_{};
+  const Dictionary::User identity_ = std::make_shared<char>();
+
+  // Of the latest frame that described its fields.
+  std::optional<std::string> description_;
+  std::vector<size_t> arrays_;  // By column.
+  bool has_unread_field_ = false;
 
   // Of the morsel being decoded.
   std::string_view bytes_;

@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "absl/container/flat_hash_map.h"
 #include "core/base/text/text.h"
 #include "core/formats/common/binary/array_view.h"
 
@@ -12,32 +11,6 @@ namespace {
 // What a dictionary costs beyond its bytes: for each value, and for each part that was sent.
 constexpr uint64_t kDictionaryValueBytes = 24;
 constexpr uint64_t kDictionaryPartBytes = 256;
-
-std::string SpellPath(const JsonPath& path) {
-  std::string spelt;
-  for (const PathStep& step : path.steps) {
-    const auto* key = std::get_if<std::string>(&step);
-    spelt = key != nullptr ? AppendKey(spelt, *key)
-                           : absl::StrCat(spelt, "[", std::get<uint32_t>(step), "]");
-  }
-  return spelt;
-}
-
-// As against a date or a bool, whose unit the feed has settled.
-bool IsPlainNumber(const FrameParser::Field& field) {
-  return field.type == Type::kNumber || field.type == Type::kInteger;
-}
-
-bool Suits(const FrameParser::Field& field, Type type) {
-  if (!field.type) return false;
-  if (field.storage.kind == Storage::Kind::kNull) return true;
-  if (IsString(type)) {
-    const bool whole = IsPlainNumber(field) && field.storage.is_whole();
-    return IsString(*field.type) || whole;
-  }
-  return field.type == type || IsPlainNumber(field) ||
-         (type == Type::kNumber && !IsString(*field.type));
-}
 
 }  // namespace
 
@@ -74,50 +47,91 @@ std::vector<std::string> FrameParser::UnreadableNames() const {
   return names;
 }
 
+absl::StatusOr<std::optional<size_t>> FrameParser::FindField(const ColumnSpec& column,
+                                                             bool declared,
+                                                             const FieldsByPath& by_path) const {
+  auto found = by_path.end();
+  for (const std::string& path : FieldPaths(column)) {
+    if (found == by_path.end()) found = by_path.find(path);
+  }
+  if (found == by_path.end()) {
+    if (!declared) return std::nullopt;
+    std::vector<std::string> names;
+    names.reserve(fields_.size());
+    for (const Field& field : fields_) names.push_back(field.name);
+    return BadInput("the feed's schema has no column ", Quoted(column.heading),
+                    Suggest(column.heading, names));
+  }
+  if (found->second == kRepeated)
+    return BadInput("the feed's schema has two columns named ", Quoted(column.heading));
+  const Field& field = fields_[found->second];
+  if (field.type && (!declared || FieldType{*field.type, field.storage}.Suits(column.type)))
+    return found->second;
+  return BadInput("the column ", Quoted(column.heading), " is ", field.described,
+                  " in the feed, which cannot be read",
+                  declared ? absl::StrCat(" as ", TypeName(column.type)) : "",
+                  field.type ? absl::StrCat("; declare it as ", TypeName(*field.type))
+                             : "; convert it before it is sent");
+}
+
 absl::Status FrameParser::Choose(const DecodeSpec& spec) {
-  constexpr size_t kRepeated = SIZE_MAX;
-  absl::flat_hash_map<std::string, size_t> by_path;
+  FieldsByPath by_path;
   for (size_t i = 0; i < fields_.size(); ++i) {
     if (!by_path.try_emplace(fields_[i].path, i).second) by_path[fields_[i].path] = kRepeated;
   }
 
+  const bool declared = spec.openness == Openness::kDeclared;
+  const bool gaining = spec.openness == Openness::kGaining;
+  std::vector<bool> wanted(fields_.size(), gaining);
   chosen_.clear();
-  columns_.resize(spec.columns.size());
   for (const ColumnSpec& column : spec.columns) {
-    auto found = by_path.end();
-    for (const JsonPath& path : column.paths) {
-      if (found == by_path.end()) found = by_path.find(SpellPath(path));
-    }
-    if (found == by_path.end()) {
-      std::vector<std::string> names;
-      names.reserve(fields_.size());
-      for (const Field& field : fields_) names.push_back(field.name);
-      return BadInput("the feed's schema has no column ", Quoted(column.heading),
-                      Suggest(column.heading, names));
-    }
-    if (found->second == kRepeated)
-      return BadInput("the feed's schema has two columns named ", Quoted(column.heading));
-    const Field& field = fields_[found->second];
-    if (!Suits(field, column.type)) {
-      return BadInput("the column ", Quoted(column.heading), " is ", field.described,
-                      " in the feed, which cannot be read as ", TypeName(column.type),
-                      field.type ? absl::StrCat("; declare it as ", TypeName(*field.type))
-                                 : "; convert it before it is sent");
-    }
-
-    Column& state = columns_[chosen_.size()];
-    state.storage = field.storage;
-    if (IsPlainNumber(field)) state.storage.exponent += column.unit_shift();
-    state.dictionary_size.reset();
-    chosen_.push_back(found->second);
+    MR_ASSIGN_OR_RETURN(const std::optional<size_t> field, FindField(column, declared, by_path));
+    if (field) wanted[*field] = true;
+    if (declared) chosen_.push_back(*field);
   }
+  if (gaining && !fields_.empty()) MR_RETURN_IF_ERROR(CheckSomeFieldIsReadable());
+  if (!declared) MR_RETURN_IF_ERROR(Describe(wanted, by_path));
+
+  // Decoders still hold the dictionaries of an earlier, wider schema.
+  columns_.resize(std::max(columns_.size(), chosen_.size()));
+  for (Column& column : columns_) column.dictionary_size.reset();
   return absl::OkStatus();
+}
+
+absl::Status FrameParser::Describe(const std::vector<bool>& wanted, const FieldsByPath& by_path) {
+  WireWriter out;
+  size_t count = 0;
+  for (size_t i = 0; i < fields_.size(); ++i) {
+    const Field& field = fields_[i];
+    if (field.has_fields) continue;
+    DescribedField described = {.name = field.name, .path = field.path};
+    if (field.type && by_path.find(field.path)->second != kRepeated)
+      described.holds = {*field.type, field.storage};
+    if (described.holds && wanted[i]) {
+      described.array = static_cast<uint32_t>(chosen_.size());
+      chosen_.push_back(i);
+    }
+    described.Save(out);
+    ++count;
+  }
+  if (out.size() > (count + 16) * kMaxDescribedFieldBytes)
+    return LimitExceeded("a schema's names pass the limit of 512 bytes each; declare the columns");
+  std::string description = std::move(out).Take();
+  fields_unshown_ |= description != description_;
+  description_ = std::move(description);
+  return absl::OkStatus();
+}
+
+void FrameParser::ShowFieldsWithoutRows(std::vector<Morsel>& morsels) {
+  static constexpr char kNoText[kPaddingBytes] = {};
+  if (std::exchange(fields_unshown_, false))
+    morsels.push_back({.note = FrameNote{description_}.Write(), .text = {kNoText, 0}});
 }
 
 absl::Status FrameParser::AddDictionary(size_t column, bool replaces, ArrayLayout array,
                                         std::string_view bytes) {
   Column& state = columns_[column];
-  array.storage = state.storage;
+  array.storage = fields_[chosen_[column]].storage;
   const absl::StatusOr<uint64_t> text_bytes = ArrayView(array, bytes).Check();
   MR_RETURN_IF_ERROR(About(chosen_[column], text_bytes.status()));
 
@@ -140,18 +154,20 @@ absl::Status FrameParser::AddDictionary(size_t column, bool replaces, ArrayLayou
 
 absl::Status FrameParser::AddBatch(uint64_t rows, std::span<ArrayLayout> arrays,
                                    std::string_view bytes) {
-  MR_RETURN_IF_ERROR(CheckFrameValues(rows * arrays.size()));
-  WireWriter note;
+  MR_RETURN_IF_ERROR(CheckFrameValues(rows * std::max<size_t>(arrays.size(), 1)));
+  FrameNote note = {.description = description_};
+  note.arrays.reserve(arrays.size());
   for (size_t column = 0; column < arrays.size(); ++column) {
+    const Field& field = fields_[chosen_[column]];
     ArrayLayout& array = arrays[column];
-    if (!array.storage.coded) array.storage = columns_[column].storage;
+    if (!array.storage.coded) array.storage = field.storage;
     array.dictionary_size = columns_[column].dictionary_size.value_or(0);
     MR_RETURN_IF_ERROR(About(chosen_[column], ArrayView(array, bytes).Check().status()));
-    array.Save(note);
+    note.arrays.push_back({{*field.type, field.storage}, std::move(array)});
   }
-  if (rows > 0)
-    morsels_->push_back(
-        {.rows = static_cast<uint32_t>(rows), .note = std::move(note).Take(), .text = bytes});
+  if (rows == 0) return absl::OkStatus();
+  fields_unshown_ = false;
+  morsels_->push_back({.rows = static_cast<uint32_t>(rows), .note = note.Write(), .text = bytes});
   return absl::OkStatus();
 }
 

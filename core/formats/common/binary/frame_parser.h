@@ -8,9 +8,10 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "core/base/limits.h"
 #include "core/formats/common/binary/alignment.h"
-#include "core/formats/common/binary/array_layout.h"
+#include "core/formats/common/binary/frame_note.h"
 #include "core/formats/common/decode_spec.h"
 #include "core/formats/common/morsel.h"
 
@@ -53,8 +54,12 @@ class FrameParser {
   std::vector<std::string> UnreadableNames() const;
   absl::Status CheckSomeFieldIsReadable() const;
 
-  // Finds the columns of `spec` among the fields, or says which does not match.
+  // Finds the columns of `spec` among the fields, or says which does not match. Unless they are
+  // declared, they may be absent or of any type, and each morsel describes the fields.
   absl::Status Choose(const DecodeSpec& spec);
+
+  // If the fields are described, but no morsel has yet done so, appends one of no rows.
+  void ShowFieldsWithoutRows(std::vector<Morsel>& morsels);
 
   // Fails if the input cannot end here, with `waiting` bytes unread.
   virtual absl::Status CheckEnd(size_t waiting) const;
@@ -65,7 +70,7 @@ class FrameParser {
   // Too short unless `bytes` holds a frame of `size`, which is checked against the limit.
   static absl::StatusOr<std::optional<Step>> Await(std::string_view bytes, uint64_t size);
 
-  // For each column chosen, its place in fields().
+  // For each field chosen, its place in fields().
   std::span<const size_t> chosen() const { return chosen_; }
 
   // Both check their arrays, which lie in `bytes`, and append a morsel.
@@ -80,11 +85,23 @@ class FrameParser {
 
  private:
   struct Column {
-    Storage storage;
     std::optional<uint32_t> dictionary_size;  // Nothing since the last schema.
     uint64_t dictionary_bytes = 0;            // What decoders hold for it.
   };
 
+  // The place in fields() of each path, or kRepeated.
+  using FieldsByPath = absl::flat_hash_map<std::string_view, size_t>;
+  static constexpr size_t kRepeated = SIZE_MAX;
+
+  // Gives nothing if the column is absent, and may be.
+  absl::StatusOr<std::optional<size_t>> FindField(const ColumnSpec& column, bool declared,
+                                                  const FieldsByPath& by_path) const;
+
+  // Chooses those that are `wanted` and can be read, in their own order.
+  absl::Status Describe(const std::vector<bool>& wanted, const FieldsByPath& by_path);
+
+  std::optional<std::string> description_;
+  bool fields_unshown_ = false;
   std::vector<size_t> chosen_;
   std::vector<Column> columns_;
   uint64_t dictionary_bytes_ = 0;

@@ -13,6 +13,7 @@ class FrameSplitter final : public Splitter {
   absl::Status Split(size_t count, Edge edge, std::vector<Morsel>& morsels) override {
     buffer_.Commit(count);
     MR_RETURN_IF_ERROR(ReadUpTo(buffer_.size(), morsels));
+    if (edge == Edge::kEnd || edge == Edge::kCut) parser_->ShowFieldsWithoutRows(morsels);
     if (edge == Edge::kCut && waiting_bytes() > 0) {
       morsels.push_back(
           {.kind = Morsel::Kind::kBad, .note = "a frame was cut off when its source was lost"});
@@ -46,6 +47,7 @@ class FrameSplitter final : public Splitter {
       MR_ASSIGN_OR_RETURN(
           const FrameParser::Step step,
           parser_->Read(buffer_.view().substr(consumed_, end - consumed_), morsels));
+      if (step.kind == kSchema || step.kind == kEnd) parser_->ShowFieldsWithoutRows(morsels);
       if (step.kind == kSchema) MR_RETURN_IF_ERROR(parser_->Choose(spec_));
       stopped_ = step.kind == kEnd && stops_at_end_mark_;
       needed_ = step.kind == kTooShort ? step.size : 1;

@@ -1,0 +1,68 @@
+#include "core/formats/common/binary/frame_note.h"
+
+#include <utility>
+
+namespace millrace {
+
+bool FieldType::Suits(Type column) const {
+  if (storage.kind == Storage::Kind::kNull) return true;
+  if (IsString(column)) return IsString(type) || (is_plain_number() && storage.is_whole());
+  return type == column || is_plain_number() || (column == Type::kNumber && !IsString(type));
+}
+
+void DescribedField::Save(WireWriter& out) const {
+  out.PutText(name);
+  out.PutText(path == name ? "" : path);
+  out.Put(array);
+  out.Put(holds.has_value());
+  if (!holds) return;
+  out.Put(holds->type);
+  out.Put(holds->storage);
+}
+
+std::vector<DescribedField> DescribedField::LoadAll(std::string_view description) {
+  std::vector<DescribedField> fields;
+  for (WireReader in(description); !in.done();) {
+    DescribedField field = {.name = in.GetText(), .path = in.GetText(), .array = in.GetSize()};
+    if (field.path.empty()) field.path = field.name;
+    if (in.Get<bool>()) field.holds = {in.Get<Type>(), in.Get<Storage>()};
+    fields.push_back(field);
+  }
+  return fields;
+}
+
+std::string FrameNote::Write() const {
+  WireWriter out;
+  out.Put(description.has_value());
+  if (description) out.PutText(*description);
+  for (const FrameArray& array : arrays) {
+    out.Put(array.field.type);
+    out.Put(array.field.storage);
+    array.layout.Save(out);
+  }
+  return std::move(out).Take();
+}
+
+FrameNote FrameNote::Read(std::string_view note) {
+  WireReader in(note);
+  FrameNote read;
+  if (in.Get<bool>()) read.description = in.GetText();
+  while (!in.done())
+    read.arrays.push_back({{in.Get<Type>(), in.Get<Storage>()}, ArrayLayout::Load(in)});
+  return read;
+}
+
+std::vector<std::string> FieldPaths(const ColumnSpec& column) {
+  std::vector<std::string> paths;
+  for (const JsonPath& path : column.paths) {
+    std::string& spelt = paths.emplace_back();
+    for (const PathStep& step : path.steps) {
+      const auto* key = std::get_if<std::string>(&step);
+      spelt = key != nullptr ? AppendKey(spelt, *key)
+                             : absl::StrCat(spelt, "[", std::get<uint32_t>(step), "]");
+    }
+  }
+  return paths;
+}
+
+}  // namespace millrace
