@@ -26,6 +26,7 @@ if(EMSCRIPTEN)
     execution/expression/arithmetic execution/expression/conditions execution/operators/sort
     formats/common/binary/array_check formats/common/binary/array_view formats/csv/csv_record
     formats/csv/csv_splitter formats/json/json_decoder formats/json/json_splitter
+    formats/json/general_reader formats/json/json_lines formats/json/row_filler
     formats/json/json_values formats/json/path_tree function/aggregate/count
     function/aggregate/distinct function/aggregate/min_max function/aggregate/moments
     function/aggregate/quantile function/aggregate/sum function/scalar/number_functions

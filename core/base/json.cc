@@ -71,7 +71,7 @@ absl::StatusOr<Json> Json::Parse(std::string_view text) {
   const PaddedBuffer padded(text);
   const char* end = padded.data() + padded.size();
   if (!IsUtf8(padded.view())) return BadOption("not JSON: it is not UTF-8");
-  JsonScanner scanner(/*single_line=*/false);
+  JsonScanner scanner(/*single_line=*/false, /*strict=*/true);
   Json value;
   const char* reached = nullptr;
   const char* p = ReadTree(scanner, scanner.SkipSpace(padded.data()), 0, value, reached);

@@ -65,6 +65,16 @@ inline constexpr int kEmitterLingerMs = 30'000;
 // The JSON reader recurses once for each level.
 inline constexpr int kMaxJsonDepth = 1024;
 
+// A longer JSON record is read an element of `rows` at a time. Each morsel of those carries this
+// much of the fields that came before them.
+inline constexpr size_t kMaxRecordHeadBytes = 16 * kKiB;
+
+// A column's name is tried with each of this many dots as part of a key, and as a step between two.
+inline constexpr size_t kMaxFreeDots = 4;
+
+// Input from which the format 'auto' tells what it is.
+inline constexpr size_t kFormatSearchBytes = 64 * kKiB;
+
 // Bounds how far one stray quote can delay the CSV lines behind it.
 inline constexpr size_t kMaxQuotedBytes = kMiB;
 

@@ -8,7 +8,8 @@
   X(kJsonFormat)            \
   X(kCsvFormat)             \
   X(kVectroFormat)          \
-  X(kArrowFormat)
+  X(kArrowFormat)           \
+  X(kAutoFormat)
 // clang-format on
 
 namespace millrace {

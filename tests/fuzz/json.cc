@@ -21,6 +21,9 @@ const std::vector<Json>& JsonStreams() {
       R"({"format": "ndjson", "columns": {"n": "integer", "i": "integer", "a.p": "integer"}})",
       R"({"format": "ndjson", "skipPrefix": true, "columns": {"n": "number", "x": "category",
           "t": {"type": "date", "unit": "s"}}})",
+      R"({"format": "ndjson", "columns": {"[0]": "number", "[1]": "category", "n": "number"}})",
+      R"({"format": "ndjson", "infer": true, "columns": {"n": "number", "a.s": "category"}})",
+      R"({"format": "auto", "columns": {"n": "number", "x": "text", "[1]": "number"}})",
   });
   return kStreams;
 }
@@ -66,6 +69,7 @@ void CompareWithSimdjson(std::string_view input, const Decoded& decoded) {
       return;
     }
     if (error != simdjson::SUCCESS) {
+      if (MayBeTolerated(line)) return;
       ++bad_lines;
       continue;
     }
@@ -105,7 +109,8 @@ Seeds JsonSeeds() {
       "\n";
   return UnderEachChoice(JsonStreams().size() + 1,
                          {record + record, nested + nested, spaced + spaced, integers + integers,
-                          "[" + record + "," + nested + "]", "INFO 12 " + record});
+                          "[" + record + "," + nested + "]", "INFO 12 " + record,
+                          "[1,\"a\"]\n[2,NaN]\n[{\"n\":1},{\"n\":2}]\n[{\"n\":3}],\n"});
 }
 
 }  // namespace

@@ -11,9 +11,14 @@ import { twins } from '../support/twins.mjs';
 
 const { folder: jsonSuite, skip } = jsonCorpus;
 
+/** Records may also hold NaN and the infinities, and a comma before their last brace. */
 function judge(line) {
+  const strict = line
+    .toString()
+    .replace(/(?<=[[:,])(NaN|-?Infinity)(?=[\]},])/g, 'null')
+    .replace(/,\s*}\n$/, '}');
   try {
-    return isUtf8(line) ? JSON.parse(line.toString()) : undefined;
+    return isUtf8(line) ? JSON.parse(strict) : undefined;
   } catch {
     return undefined;
   }

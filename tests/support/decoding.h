@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <string>
 #include <vector>
 
@@ -30,6 +31,18 @@ struct Way {
   size_t longest_push = SIZE_MAX;
   bool events = false;
 };
+
+// Whether a line that is not one JSON object might be taken or skipped all the same.
+inline bool MayBeTolerated(std::string_view line) {
+  std::string bare(line);
+  std::erase_if(bare, [](char c) { return c == ' ' || c == '\t' || c == '\r'; });
+  const auto has = [&](std::string_view part) { return bare.find(part) != std::string::npos; };
+  const bool has_other_start =
+      !bare.empty() && std::string_view("[],/`").find(bare[0]) != std::string_view::npos;
+  return has_other_start || bare.ends_with(',') || bare.ends_with(",}") ||
+         std::ranges::any_of(
+             std::array{"NaN", "Infinity", "}{", "}[", "},{", "},[", ",,", "\x1A", "\x1E"}, has);
+}
 
 inline void AppendRows(const Batch& batch, std::vector<std::string>& rows) {
   std::vector<Vector> parts(batch.columns->size());

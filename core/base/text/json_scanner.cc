@@ -84,11 +84,19 @@ const char* JsonScanner::SkipEscapedString(const char* stop) {
 }
 
 const char* JsonScanner::SkipNumber(const char* p) {
+  const char* start = p;
   p += *p == '-';
   p = *p == '0' ? p + 1 : SkipDigits(p);
   if (p != nullptr && *p == '.') p = SkipDigits(p + 1);
   if (p != nullptr && (*p | 0x20) == 'e') p = SkipDigits(p + 1 + (p[1] == '+' || p[1] == '-'));
-  return p != nullptr ? p : Fail("expected a value");
+  return p != nullptr ? p : SkipNonFinite(start);
+}
+
+const char* JsonScanner::SkipNonFinite(const char* p) {
+  for (const std::string_view word : {"NaN", "Infinity", "-Infinity"}) {
+    if (!strict_ && std::string_view(p, word.size()) == word) return p + word.size();
+  }
+  return Fail("expected a value");
 }
 
 const char* JsonScanner::SkipOther(const char* p, int depth) {

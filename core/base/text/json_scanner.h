@@ -36,9 +36,11 @@ struct JsonToken {
 // character must come first, and zero padding will do.
 class JsonScanner {
  public:
-  // With `single_line`, a line feed is not white space, so no step passes one.
-  explicit JsonScanner(bool single_line)
-      : spaces_(Bit(' ') | Bit('\t') | Bit('\r') | (single_line ? 0 : Bit('\n'))) {}
+  // With `single_line`, a line feed is not white space, so no step passes one. Unless `strict`, it
+  // also takes NaN, Infinity and -Infinity, and a comma before the outermost closing bracket.
+  explicit JsonScanner(bool single_line, bool strict = false)
+      : spaces_(Bit(' ') | Bit('\t') | Bit('\r') | (single_line ? 0 : Bit('\n'))),
+        strict_(strict) {}
 
   const char* SkipSpace(const char* p) const {
     while (static_cast<uint8_t>(*p) <= ' ' && (spaces_ & Bit(*p)) != 0) ++p;
@@ -104,15 +106,18 @@ class JsonScanner {
       if (*p == close) return p + 1;
       if (*p != ',') return Fail(close == '}' ? "expected ',' or '}'" : "expected ',' or ']'");
       p = SkipSpace(p + 1);
+      if (depth == 0 && *p == close && !strict_) return p + 1;
     }
     return nullptr;
   }
 
   const char* SkipEscapedString(const char* stop);
   const char* SkipNumber(const char* p);
+  const char* SkipNonFinite(const char* p);
   const char* SkipOther(const char* p, int depth);
 
   uint64_t spaces_;
+  bool strict_;
   std::string_view fault_;
 };
 

@@ -41,10 +41,7 @@ absl::StatusOr<std::vector<JsonPath>> ReadPaths(std::string_view name,
     MR_ASSIGN_OR_RETURN(JsonPath given, ParseColumnPath(*path, levels));
     return std::vector{std::move(given)};
   }
-  std::vector<JsonPath> paths = {{levels, {std::string(name)}}};
-  const absl::StatusOr<JsonPath> nested = ParseColumnPath(name, levels);
-  if (nested.ok() && nested->steps != paths.front().steps) paths.push_back(*nested);
-  return paths;
+  return PathsOfName(name, levels);
 }
 
 absl::StatusOr<ColumnSpec> ReadColumn(std::string_view name, const Json& given,
@@ -85,7 +82,7 @@ absl::Status CheckOptionsSuitFormat(const FormatOptions& options) {
     if (option == "format" || options.format->Takes(option)) continue;
     std::string takers;
     for (const Format* format : Format::All()) {
-      if (format->Takes(option))
+      if (format->Takes(option) && format->name != "auto")
         absl::StrAppend(&takers, takers.empty() ? "" : " or ", Quoted(format->name));
     }
     return BadOption(Quoted(option), " is only for the format ", takers);

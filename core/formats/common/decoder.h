@@ -41,6 +41,8 @@ inline void DecodeMorsel(const Morsel& morsel, Decoder& decoder, RejectLog& reje
     decoder.Decode(morsel);
   } else if (morsel.kind == Morsel::Kind::kSkipped) {
     rejects.SkippedLine();
+  } else if (morsel.kind == Morsel::Kind::kPlain) {
+    rejects.PlainLine(morsel.text, morsel.note);
   } else {
     rejects.BadLine(morsel.text, morsel.note);
   }

@@ -62,7 +62,52 @@ bool ConsumeAnchor(std::string_view& rest, char anchor) {
   return true;
 }
 
+bool FollowsKey(const PathSteps& steps, size_t i) {
+  return i > 0 && std::holds_alternative<std::string>(steps[i - 1]) &&
+         std::holds_alternative<std::string>(steps[i]);
+}
+
+// Bit n of `joined` makes one key of those on either side of the nth dot.
+PathSteps JoinKeys(const PathSteps& steps, uint64_t joined) {
+  PathSteps out;
+  for (size_t i = 0; i < steps.size(); ++i) {
+    if (FollowsKey(steps, i) && (std::exchange(joined, joined >> 1) & 1) != 0) {
+      absl::StrAppend(std::get_if<std::string>(&out.back()), ".",
+                      *std::get_if<std::string>(&steps[i]));
+    } else {
+      out.push_back(steps[i]);
+    }
+  }
+  return out;
+}
+
 }  // namespace
+
+std::vector<JsonPath> PathsOfName(std::string_view name, size_t levels) {
+  std::vector<JsonPath> paths = {{levels, {std::string(name)}}};
+  const absl::StatusOr<JsonPath> nested = ParseColumnPath(name, levels);
+  if (!nested.ok()) return paths;
+  const auto add = [&](uint64_t joined) {
+    PathSteps steps = JoinKeys(nested->steps, joined);
+    if (steps != paths.front().steps) paths.push_back({nested->level, std::move(steps)});
+  };
+
+  size_t dots = 0;
+  for (size_t i = 0; i < nested->steps.size(); ++i) dots += FollowsKey(nested->steps, i);
+  add(0);
+  if (dots > kDeepestInferredColumn) return paths;
+  const uint64_t all = (uint64_t{1} << dots) - 1;
+  if (dots <= kMaxFreeDots) {
+    for (uint64_t joined = all; joined > 0; --joined) add(joined);
+    return paths;
+  }
+  add(all);
+  for (uint64_t first = all >> 1; first > 0; first >>= 1) {
+    add(all & ~first);
+    add(first);
+  }
+  return paths;
+}
 
 absl::StatusOr<JsonPath> ParseColumnPath(std::string_view text, size_t levels) {
   if (text.empty()) return BadOption("a path is empty; '@' is the element itself");

@@ -27,6 +27,11 @@ struct JsonPath {
 // element, which is also "@"; each "^." goes out one, and "$." to the record.
 absl::StatusOr<JsonPath> ParseColumnPath(std::string_view text, size_t levels);
 
+// The places that a column with no path reads, best first: the key `name`, and then `name` as a
+// path, with each dot either a step or part of a key. Past kMaxFreeDots, only the first key or the
+// last may hold dots.
+std::vector<JsonPath> PathsOfName(std::string_view name, size_t levels);
+
 // The way to each array of a path like events[].trades[], from the one before.
 absl::StatusOr<std::vector<PathSteps>> ParseRowsPath(std::string_view text);
 

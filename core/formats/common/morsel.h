@@ -9,6 +9,7 @@
 namespace millrace {
 
 class Dictionaries;
+struct Format;
 
 // A stretch of input that a Splitter has cut off. Any worker can decode it, once it
 // has decoded the morsels of kind kDictionary that came before.
@@ -18,6 +19,7 @@ struct Morsel {
     kSkipped,     // One title or header.
     kBad,         // The start of one bad record. `note` is the reason.
     kDictionary,  // Values that later records refer to. `note` is a DictionaryNote.
+    kPlain,       // As kBad, for a line that does not even try to be a record.
   };
 
   void Save(WireWriter& out) const {
@@ -25,20 +27,10 @@ struct Morsel {
     out.PutArray<char>(text);
   }
 
-  void SaveAllButText(WireWriter& out) const {
-    out.Put(kind);
-    out.Put(rows);
-    out.PutText(note);
-    out.PutSize(text.size());
-  }
+  void SaveAllButText(WireWriter& out) const;
 
   // `text` is a view of the reader's input.
-  static Morsel Load(WireReader& in) {
-    return {.kind = in.Get<Kind>(),
-            .rows = in.Get<uint32_t>(),
-            .note = std::string(in.GetText()),
-            .text = in.GetText()};
-  }
+  static Morsel Load(WireReader& in);
 
   Kind kind = Kind::kRecords;
   uint32_t rows = 0;  // Known only in a binary format.
@@ -48,6 +40,10 @@ struct Morsel {
 
   // Those of its input, where one decoder serves several. Null for the decoder's own.
   Dictionaries* dictionaries = nullptr;
+
+  // What the format 'auto' found its input to be. Under any other, the spec says.
+  const Format* format = nullptr;
+  bool skip_prefix = false;
 };
 
 }  // namespace millrace

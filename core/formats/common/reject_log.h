@@ -42,6 +42,7 @@ class RejectLog {
 
   // Leaves unmatched records uncounted, for a host to which they are ordinary rows.
   void IgnoreUnmatched() { ignore_unmatched_ = true; }
+  bool ignores_unmatched() const { return ignore_unmatched_; }
 
   void SkippedLine() { ++skipped_lines_; }
 

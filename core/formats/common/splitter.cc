@@ -14,4 +14,12 @@ void Splitter::HandOver(PaddedBuffer& keeper) {
   std::swap(keeper, buffer_);
 }
 
+void Splitter::PassBytesTo(Splitter& heir) {
+  // Clearing a buffer writes padding over its start.
+  const std::string start(buffer_.data(), kPaddingBytes);
+  buffer_.Clear();
+  std::ranges::copy(start, buffer_.data());
+  std::swap(buffer_, heir.buffer_);
+}
+
 }  // namespace millrace

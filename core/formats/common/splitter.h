@@ -45,7 +45,7 @@ class Splitter {
   virtual ~Splitter() = default;
 
   // Room for the next `count` bytes. Ends the life of earlier morsels.
-  char* Reserve(size_t count);
+  virtual char* Reserve(size_t count);
 
   // Takes `count` bytes from that room and appends their morsels. An error means
   // that this input cannot be read past them. After an error, kEnd or kCut, the
@@ -57,11 +57,14 @@ class Splitter {
   virtual absl::Status SplitMessages(std::span<const uint32_t> ends,
                                      std::vector<Morsel>& morsels) = 0;
 
+  // Says that no message follows, where no Split() will. Appends the morsels of any held back.
+  virtual absl::Status EndMessages(std::vector<Morsel>& /*morsels*/) { return absl::OkStatus(); }
+
   // Trades buffers with `keeper`, so that the latest morsels live as long as it does.
-  void HandOver(PaddedBuffer& keeper);
+  virtual void HandOver(PaddedBuffer& keeper);
 
   // Those that are in no morsel yet.
-  size_t waiting_bytes() const { return buffer_.size() - consumed_; }
+  virtual size_t waiting_bytes() const { return buffer_.size() - consumed_; }
 
   // Those that may have held records and were passed over, since the last call.
   uint64_t TakeDiscardedBytes() { return std::exchange(discarded_bytes_, 0); }
@@ -88,6 +91,9 @@ class Splitter {
   Origin origin() const { return origin_; }
 
   void CountDiscarded(size_t count) { discarded_bytes_ += count; }
+
+  // Makes the bytes held here the room that `heir`, which has had none, has reserved.
+  void PassBytesTo(Splitter& heir);
 
   PaddedBuffer buffer_;
   size_t consumed_ = 0;

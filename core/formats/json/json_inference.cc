@@ -3,12 +3,11 @@
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
-#include "absl/strings/str_split.h"
 #include "core/base/text/json_scanner.h"
 #include "core/formats/common/inference/inference.h"
+#include "core/formats/common/splitter.h"
 #include "core/formats/json/json_format.h"
-#include "core/formats/json/json_splitter.h"
-#include "core/formats/json/line_splitter.h"
+#include "core/formats/json/json_records.h"
 
 namespace millrace {
 namespace {
@@ -142,28 +141,20 @@ absl::Status InferJsonColumns(std::string_view text, bool /*cut*/, Inference& in
     MR_ASSIGN_OR_RETURN(rows, ParseRowsPath(*options.rows));
   }
 
-  const bool by_line = options.format->line_delimited;
-  const std::unique_ptr<Splitter> splitter = by_line ? CreateLineSplitter() : CreateJsonSplitter();
+  const DecodeSpec spec{.format = options.format, .rows = rows, .skip_prefix = options.skip_prefix};
+  const std::unique_ptr<Splitter> splitter = Splitter::Create(spec);
   std::vector<Morsel> morsels;
   std::ranges::copy(text, splitter->Reserve(text.size()));
   MR_RETURN_IF_ERROR(splitter->Split(text.size(), Splitter::Edge::kEnd, morsels));
 
   Surveyor surveyor(inference);
-  JsonScanner scanner(by_line);
   for (const Morsel& morsel : morsels) {
     if (morsel.kind != Morsel::Kind::kRecords) continue;
-    for (std::string_view record :
-         by_line ? std::vector<std::string_view>(absl::StrSplit(morsel.text, '\n'))
-                 : JsonRecords(morsel)) {
-      if (by_line)
-        record.remove_prefix(std::min(record.size(), options.skip_prefix
-                                                         ? record.find('{')
-                                                         : record.find_first_not_of(" \t\r")));
-      if (record.empty() || (by_line && record[0] != '{') || !IsUtf8(record)) continue;
-      if (scanner.SkipValue(record.data(), 0) == nullptr) continue;
-      surveyor.FindRows(record.data(), rows.empty() ? std::span<const PathStep>() : rows.front(),
-                        rows);
-    }
+    ForEachJsonRecord(spec, morsel, [&](std::string_view record, auto heads) {
+      const auto inner = std::span<const PathSteps>(rows).subspan(heads.size());
+      surveyor.FindRows(record.data(), inner.empty() ? std::span<const PathStep>() : inner.front(),
+                        inner);
+    });
   }
   surveyor.ChooseListed();
   return absl::OkStatus();

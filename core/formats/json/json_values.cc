@@ -2,22 +2,33 @@
 
 namespace millrace {
 
-const char* JsonValues::Read(PathNode* place, const char* p, int depth, size_t row) {
-  p = scanner_.SkipSpace(p);
-  if (place == nullptr) return scanner_.SkipValue(p, depth);
-  p = place->Read(scanner_, p, depth);
-  if (p == nullptr) return nullptr;
-  for (const PathNode* wanted : place->wanted_places()) {
-    found |= !wanted->token.absent();
-    for (const uint32_t column : wanted->columns) {
-      if (!Store(*wanted, rows_.cell(column), row)) return nullptr;
+const char* JsonValues::ReadFound(PathNode& place, const char* p, int depth, size_t row) {
+  place.TakeNovelty();
+  place.in_broken_json = false;
+  p = place.Read(scanner, scanner.SkipSpace(p), depth);
+  bool stored = p != nullptr && !place.TakeNovelty();
+  place.ForEachFound([&](const PathNode& wanted) {
+    found = true;
+    for (const uint32_t column : wanted.columns)
+      stored = stored && filler.Claim(column) && Store(wanted, rows.cell(column), row);
+  });
+  place.Clear();
+  return stored ? p : nullptr;
+}
+
+const char* JsonValues::ReadAll(PathNode* place, const char* p, int depth, size_t row) {
+  if (place == nullptr) return scanner.SkipValue(scanner.SkipSpace(p), depth);
+  if (place->has_children()) {
+    for (const PathNode* wanted : place->wanted_places()) {
+      for (const uint32_t column : wanted->columns) rows.cell(column).SetMissing(row);
     }
   }
-  return p;
+  filler.Begin();
+  return ReadFound(*place, p, depth, row);
 }
 
 bool JsonValues::Store(const PathNode& place, const Cell& cell, size_t row) {
-  if (place.token.absent() || place.token.is_null() || place.in_broken_json) {
+  if (place.token.is_null() || place.in_broken_json) {
     cell.SetMissing(row);
     return !place.in_broken_json;
   }
@@ -26,7 +37,7 @@ bool JsonValues::Store(const PathNode& place, const Cell& cell, size_t row) {
   if (cell.form == Cell::Form::kInteger &&
       ReadJsonInteger(place.token.text.data(), cell, row) != nullptr)
     return true;
-  return cell.SetText(row, place.token.Content(scratch_), '.');
+  return cell.SetText(row, place.token.Content(scratch_), place.token.is_string() ? decimal_ : '.');
 }
 
 }  // namespace millrace

@@ -6,8 +6,10 @@
 
 #include "absl/base/attributes.h"
 #include "core/base/text/plain_number.h"
+#include "core/formats/common/reject_log.h"
 #include "core/formats/common/row_builder.h"
 #include "core/formats/json/path_tree.h"
+#include "core/formats/json/row_filler.h"
 
 namespace millrace {
 
@@ -50,25 +52,46 @@ inline bool LooksLikeIsoTime(const char* p, const Cell& cell) {
   return cell.form == Cell::Form::kDate && p[5] == '-';
 }
 
-// Reads and stores values of any form.
+// Reads and stores values of any form, for all the readers of one decoder.
 class JsonValues {
  public:
-  // Both must outlive this.
-  JsonValues(RowBuilder& rows, JsonScanner& scanner) : rows_(rows), scanner_(scanner) {}
+  // All three must outlive this.
+  JsonValues(const DecodeSpec& spec, RowBuilder& rows, const RejectLog& rejects)
+      : rows(rows),
+        scanner(spec.format->line_delimited),
+        filler(rows),
+        rejects_(rejects),
+        decimal_(spec.decimal != kAuto ? spec.decimal : kLikelyPoint) {}
 
-  // Reads the value at or after `p`, and sets every column at or under `place`, which is null if
-  // none is. Returns its end, or null if it is not valid or a column cannot take its part.
-  const char* Read(PathNode* place, const char* p, int depth, size_t row);
+  // Reads the value at or after `p`, and claims and sets the columns that it has at or under
+  // `place`. Returns its end, or null if it is not valid, is novel, or has something that a column
+  // cannot take.
+  const char* ReadFound(PathNode& place, const char* p, int depth, size_t row);
+
+  // Likewise, but sets the others too, and keeps no claim. `place` is null if nothing is wanted.
+  const char* ReadAll(PathNode* place, const char* p, int depth, size_t row);
 
   // Stores the token at `place`. If it is unreadable, stores missing and returns false.
   bool Store(const PathNode& place, const Cell& cell, size_t row);
 
-  // Set when Read() finds something wanted, if only a null.
+  // Whether a point in a quoted number can be taken for its decimal mark.
+  bool ReadsQuotedPoint(const Cell& cell) const {
+    return decimal_ != ',' && cell.spec->decimal != ',';
+  }
+
+  // Whether a record with none of the columns is left to the general path, which counts it.
+  bool needs_match() const { return !rejects_.ignores_unmatched(); }
+
+  RowBuilder& rows;
+  JsonScanner scanner;
+  RowFiller filler;
+
+  // Set when something wanted is read here, if only a null.
   bool found = false;
 
  private:
-  RowBuilder& rows_;
-  JsonScanner& scanner_;
+  const RejectLog& rejects_;
+  char decimal_;  // For strings.
   std::string scratch_;
 };
 

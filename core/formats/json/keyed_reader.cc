@@ -1,27 +1,25 @@
 #include "core/formats/json/keyed_reader.h"
 
 #include <bit>
-#include <limits>
+#include <utility>
 
 #include "absl/base/optimization.h"
 
 namespace millrace {
 
-KeyedReader::KeyedReader(PathNode& root, RowBuilder& rows, JsonScanner& scanner)
-    : rows_(rows), scanner_(scanner), values_(rows, scanner) {
-  if (rows.columns() <= std::numeric_limits<ColumnSet>::digits) root_ = Describe(root);
-}
+KeyedReader::KeyedReader(PathNode& root, JsonValues& values)
+    : values_(values), rows_(values.rows), scanner_(values.scanner), root_(Describe(root)) {}
 
 KeyedReader::Member KeyedReader::Describe(PathNode& place) {
   Member member{.place = &place};
-  for (const PathNode* wanted : place.wanted_places()) {
-    for (const uint32_t column : wanted->columns) member.columns |= ColumnSet{1} << column;
-  }
   if (place.is_one_column()) {
-    member.cell = &rows_.cell(place.columns.front());
-    member.form = member.cell->form;
-  } else if (!place.wanted() && place.keys().size() > 1) {
+    member.column = place.columns.front();
+    member.cell = &rows_.cell(member.column);
+    if (member.cell->form > Cell::Form::kDate || values_.ReadsQuotedPoint(*member.cell))
+      member.form = member.cell->form;
+  } else if (!place.wanted()) {
     member.members.resize(place.keys().size());
+    member.members.front().is_novel = place.watched();
     for (uint32_t code = 1; code < member.members.size(); ++code)
       member.members[code] = Describe(place.member(code));
   }
@@ -38,7 +36,7 @@ ABSL_ATTRIBUTE_ALWAYS_INLINE inline const char* KeyedReader::After(char mark, co
   return *p == mark ? p + 1 : nullptr;
 }
 
-ABSL_ATTRIBUTE_ALWAYS_INLINE inline const char* KeyedReader::ReadValue(const Member& member,
+ABSL_ATTRIBUTE_ALWAYS_INLINE inline const char* KeyedReader::ReadValue(Member& member,
                                                                        const char* p, int depth) {
   const size_t row = rows_.row();
   const char* end = nullptr;
@@ -52,30 +50,28 @@ ABSL_ATTRIBUTE_ALWAYS_INLINE inline const char* KeyedReader::ReadValue(const Mem
   } else if (member.form == Cell::Form::kString) {
     end = ReadPlainString(p, *member.cell, row);
   } else if (member.place == nullptr) {
-    return scanner_.SkipValue(scanner_.SkipSpace(p), depth);
+    return member.is_novel ? nullptr : scanner_.SkipValue(scanner_.SkipSpace(p), depth);
   } else if (member.form == Cell::Form::kInteger) {
     end = ReadJsonInteger(p, *member.cell, row);
-  } else if (*p == '{' && !member.members.empty()) {
-    return ReadObject(member, p, depth);
+  } else if (member.cell == nullptr) {
+    const uint64_t record = values_.filler.record();
+    if (std::exchange(member.record, record) == record) return nullptr;
+    if (*p == '{' && !member.members.empty()) return ReadObject(member, p, depth);
   }
-  stored_ |= member.columns;
-  if (ABSL_PREDICT_FALSE(end == nullptr)) return values_.Read(member.place, p, depth, row);
-  values_.found = true;
-  return end;
+  if (ABSL_PREDICT_TRUE(end != nullptr)) return values_.filler.Claim(member.column) ? end : nullptr;
+  if (member.cell != nullptr) member.cell->SetMissing(row);  // It may be set, and is not claimed.
+  return values_.ReadFound(*member.place, p, depth, row);
 }
 
-const char* KeyedReader::ReadObject(const Member& object, const char* p, int depth) {
+const char* KeyedReader::ReadObject(Member& object, const char* p, int depth) {
   if (depth >= kMaxJsonDepth) return nullptr;
   const StringDictionary& keys = object.place->keys();
-  ColumnSet seen = 0;
   for (p = After('{', p);;) {
     if (ABSL_PREDICT_FALSE(*p != '"')) p = scanner_.SkipSpace(p);
     if (*p != '"') return nullptr;
     const char* key_end = JsonScanner::NextStringStop(++p);
     if (*key_end != '"' || key_end == p) return nullptr;
-    const Member& member = object.members[keys.FindPadded({p, key_end})];
-    if ((seen & member.columns) != 0) return nullptr;
-    seen |= member.columns;
+    Member& member = object.members[keys.FindPadded({p, key_end})];
 
     p = After(':', key_end + 1);
     if (p == nullptr) return nullptr;
@@ -93,12 +89,15 @@ const char* KeyedReader::ReadObject(const Member& object, const char* p, int dep
 
 const char* KeyedReader::ReadRecord(const char* p) {
   if (*p != '{' || root_.members.empty()) return nullptr;
-  stored_ = 0;
-  values_.found = false;
+  RowFiller& filler = values_.filler;
+  filler.Begin();
   p = ReadObject(root_, p, 0);
-  for (ColumnSet absent = root_.columns & ~stored_; absent != 0; absent &= absent - 1)
-    rows_.cell(std::countr_zero(absent)).SetMissing(rows_.row());
-  return values_.found ? p : nullptr;
+  if (p == nullptr || (!filler.has_any() && values_.needs_match())) {
+    filler.Abandon();
+    return nullptr;
+  }
+  filler.Finish();
+  return p;
 }
 
 }  // namespace millrace

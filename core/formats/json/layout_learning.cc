@@ -5,6 +5,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "core/base/text/number_text.h"
+#include "core/formats/json/json_lines.h"
 #include "core/formats/json/layout_tree.h"
 
 namespace millrace {
@@ -35,8 +36,8 @@ struct LayoutTree::Draft {
     return steps.back();
   }
 
-  const char* literal;  // The start of the bytes that no step has yet.
-  std::vector<bool> columns_set;
+  const char* literal;                   // The start of the bytes that no step has yet.
+  std::vector<const PathNode*> setters;  // The place whose step sets each column.
   std::vector<Step> steps;
   absl::flat_hash_set<const PathNode*> places_seen;
   bool surely_matched = false;
@@ -52,6 +53,15 @@ const char* LayoutTree::DraftValue(PathNode* place, const char* p, int depth, Dr
       return DraftValue(place != nullptr ? place->Member(key) : nullptr, value, depth + 1, draft);
     });
   }
+  if (*p == '[' && depth == 0) {
+    uint32_t index = 0;
+    return scanner_.ReadArray(p, depth, [&](const char* value) -> const char* {
+      if (index == 0 && *value == '{') return nullptr;
+      const char* end = DraftValue(root_.Element(index), value, depth + 1, draft);
+      if (index++ == 0 && end != nullptr) draft.steps.back().starts_array = true;
+      return end;
+    });
+  }
 
   Step& step = draft.LiteralUpTo(p);
   step.action = ChooseAction(place, p);
@@ -63,8 +73,8 @@ const char* LayoutTree::DraftValue(PathNode* place, const char* p, int depth, Dr
   draft.surely_matched |= place->wanted();
   for (const PathNode* wanted : place->wanted_places()) {
     for (const uint32_t column : wanted->columns) {
-      if (draft.columns_set[column]) return nullptr;
-      draft.columns_set[column] = true;
+      const PathNode* earlier = std::exchange(draft.setters[column], place);
+      if (earlier != nullptr && earlier != place) return nullptr;
       step.cell = &rows_.cell(column);
     }
   }
@@ -84,7 +94,8 @@ LayoutTree::Action LayoutTree::ChooseAction(const PathNode* place, const char* v
   if (cell.form == Cell::Form::kInteger) return Action::kInteger;
   if (cell.form == Cell::Form::kOther) return Action::kAnyValue;
   if (!quoted) return Action::kNumber;
-  return LooksLikeIsoTime(value, cell) ? Action::kIsoTime : Action::kQuotedNumber;
+  if (LooksLikeIsoTime(value, cell)) return Action::kIsoTime;
+  return values_.ReadsQuotedPoint(cell) ? Action::kQuotedNumber : Action::kAnyValue;
 }
 
 void LayoutTree::Study(std::string_view record) {
@@ -96,14 +107,17 @@ void LayoutTree::Study(std::string_view record) {
   }
   if (unlearned_misses_ > kMaxUnlearnedMisses) Clear();
 
-  Draft draft{.literal = record.data(), .columns_set = std::vector<bool>(rows_.columns())};
-  if (DraftValue(&root_, scanner_.SkipSpace(record.data()), 0, draft) == nullptr) return;
+  Draft draft{.literal = record.data(), .setters = std::vector<const PathNode*>(rows_.columns())};
+  const char* value = SkipJsonFiller(record.data());
+  if ((*value != '{' && *value != '[') || DraftValue(&root_, value, 0, draft) == nullptr) return;
   Step& last = draft.LiteralUpTo(record.data() + record.size());
   last.action = Action::kEnd;
-  last.surely_matched = draft.surely_matched;
+  last.surely_matched = draft.surely_matched || !values_.needs_match();
   for (size_t column = 0; column < rows_.columns(); ++column) {
-    if (!draft.columns_set[column]) last.absent.push_back(&rows_.cell(column));
+    if (draft.setters[column] == nullptr) last.absent.push_back(&rows_.cell(column));
   }
+  // A record with few of many columns is quicker read by key, which passes over the absent ones.
+  if (last.absent.size() > RowFiller::kFewColumns + (4 * draft.steps.size())) return;
   Insert(std::move(draft.steps));
 }
 

@@ -55,7 +55,8 @@ ABSL_ATTRIBUTE_ALWAYS_INLINE inline const char* LayoutTree::ReadRecord(const cha
         return step->surely_matched || values_.found ? p : nullptr;
     }
     if (ABSL_PREDICT_FALSE(end == nullptr)) {
-      end = values_.Read(step->place, p, step->depth, row);
+      if (step->starts_array && *scanner_.SkipSpace(p) == '{') return nullptr;
+      end = values_.ReadAll(step->place, p, step->depth, row);
       if (end == nullptr) return nullptr;
     }
     p = end;
@@ -64,6 +65,7 @@ ABSL_ATTRIBUTE_ALWAYS_INLINE inline const char* LayoutTree::ReadRecord(const cha
 
 const char* LayoutTree::ReadRecords(const char* p, const char* limit) {
   if (first_ == nullptr) return p;
+  const size_t first_row = rows_.row();
   int64_t hits = 0;
   for (; p < limit; ++hits) {
     values_.found = false;
@@ -72,8 +74,30 @@ const char* LayoutTree::ReadRecords(const char* p, const char* limit) {
     rows_.Commit();
     p = end;
   }
+  values_.filler.Spoil(first_row, hits + 1);
   debt_ = std::max<int64_t>(0, debt_ - (2 * hits));
   return p;
+}
+
+const char* LayoutTree::ReadListLine(const char* p) {
+  if (first_ == nullptr) return nullptr;
+  size_t count = 0;
+  do {
+    p = scanner_.SkipSpace(p + 1);
+    if (*p != '{' || count == rows_.room()) return nullptr;
+    const size_t row = rows_.row() + count++;
+    values_.filler.Spoil(row, 1);
+    values_.found = false;
+    p = ReadRecord(p, row);
+    if (p == nullptr) return nullptr;
+    p = scanner_.SkipSpace(p);
+  } while (*p == ',');
+  if (*p != ']') return nullptr;
+  p = scanner_.SkipSpace(p + 1);
+  if (*p != '\n') return nullptr;
+  rows_.Commit(count);
+  debt_ = std::max<int64_t>(0, debt_ - (2 * static_cast<int64_t>(count)));
+  return p + 1;
 }
 
 }  // namespace millrace

@@ -26,16 +26,20 @@ namespace millrace {
 // pattern soon stops paying for the bet.
 class LayoutTree {
  public:
-  // All three must outlive this. `root` is the record's.
-  LayoutTree(PathNode& root, RowBuilder& rows, JsonScanner& scanner)
-      : root_(root), rows_(rows), scanner_(scanner), values_(rows, scanner) {}
+  // Both must outlive this. `root` is the record's.
+  LayoutTree(PathNode& root, JsonValues& values)
+      : root_(root), rows_(values.rows), scanner_(values.scanner), values_(values) {}
 
   // Reads and commits records from `p` while they fit a layout and start before
   // `limit`. Returns where it stopped.
   const char* ReadRecords(const char* p, const char* limit);
 
-  // Reports a miss: a valid record that had at least one wanted value. It runs
-  // to the end of `record`, its line end included.
+  // Reads a line that is an array of objects, from its bracket at `p`, and commits all of them or
+  // none. Returns the start of the next line, or null for a miss.
+  const char* ReadListLine(const char* p);
+
+  // Reports a miss: a valid record that was not novel, and did not have to be counted as unmatched.
+  // It runs to the end of `record`, its line end included.
   void Learn(std::string_view record) {
     if (rest_records_ > 0) {
       --rest_records_;
@@ -70,8 +74,9 @@ class LayoutTree {
     Cell* cell = nullptr;
     PathNode* place = nullptr;  // Null if the value is not wanted.
     int depth = 0;
+    bool starts_array = false;  // An object here could make the record a list of records.
 
-    // At the end: the columns that no step set, and whether one surely found a value.
+    // At the end: the columns that no step set, and whether the record surely counts as matched.
     std::vector<const Cell*> absent;
     bool surely_matched = false;
   };
@@ -89,7 +94,7 @@ class LayoutTree {
   PathNode& root_;
   RowBuilder& rows_;
   JsonScanner& scanner_;
-  JsonValues values_;
+  JsonValues& values_;
 
   std::deque<Step> steps_;
   Step* first_ = nullptr;

@@ -7,6 +7,10 @@ namespace millrace {
 namespace {
 
 class LineSplitter final : public TextSplitter {
+ public:
+  explicit LineSplitter(const DecodeSpec& spec) : has_rows_(!spec.rows.empty()) {}
+
+ private:
   absl::Status Scan(size_t seen, Edge /*edge*/) override {
     if (abandoning_) {
       const size_t line_end = waiting().find('\n');
@@ -18,6 +22,15 @@ class LineSplitter final : public TextSplitter {
             FindLastEither(text.data() + seen, text.data() + text.size(), '\n', '\n')) {
       Emit(Morsel::Kind::kRecords, last + 1 - text.data());
     }
+    if (!has_rows_ || waiting().size() <= kMaxRecordBytes) return absl::OkStatus();
+
+    // Such a line holds too many rows to pass for isolated damage.
+    std::string reason =
+        absl::StrCat(kRecordTooLong, "; set the format to 'json', which reads 'rows' from any");
+    if (origin() == Origin::kFile) return LimitExceeded(reason);
+    Emit(Morsel::Kind::kBad, kMaxSampleBytes, std::move(reason));
+    Drop(waiting().size());
+    abandoning_ = true;
     return absl::OkStatus();
   }
 
@@ -28,11 +41,14 @@ class LineSplitter final : public TextSplitter {
     return abandoning_ ? std::nullopt : std::optional<std::string>("");
   }
 
+  bool has_rows_;
   bool abandoning_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<Splitter> CreateLineSplitter() { return std::make_unique<LineSplitter>(); }
+std::unique_ptr<Splitter> CreateLineSplitter(const DecodeSpec& spec) {
+  return std::make_unique<LineSplitter>(spec);
+}
 
 }  // namespace millrace

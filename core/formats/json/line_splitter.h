@@ -7,6 +7,6 @@
 namespace millrace {
 
 // For ndjson. A morsel of records is whole lines.
-std::unique_ptr<Splitter> CreateLineSplitter();
+std::unique_ptr<Splitter> CreateLineSplitter(const DecodeSpec& spec);
 
 }  // namespace millrace

@@ -31,47 +31,93 @@ PathNode* PathNode::Member(JsonToken key) {
   return code == kMissingCode ? nullptr : members_[code - 1].get();
 }
 
+PathNode* PathNode::Element(uint32_t index) {
+  const auto element = elements_.find(index);
+  return element == elements_.end() ? nullptr : element->second.get();
+}
+
+std::vector<PathNode*> PathNode::Children() {
+  std::vector<PathNode*> children;
+  children.reserve(members_.size() + elements_.size());
+  for (const auto& member : members_) children.push_back(member.get());
+  for (const auto& [index, element] : elements_) children.push_back(element.get());
+  return children;
+}
+
+void PathNode::WatchFor(Watch watch, bool& novel, int depth) {
+  // A root may be wanted only as the array of `rows`, whose elements have a root of their own.
+  if (wanted_ || depth >= kDeepestInferredColumn) return;
+  watch_ = watch;
+  novel_ = &novel;
+  if (watch != Watch::kAll) return;
+  for (PathNode* child : Children()) child->WatchFor(watch, novel, depth + 1);
+}
+
+void PathNode::ClearChildren() {
+  for (PathNode* child : found_) child->Clear();
+  found_.clear();
+}
+
 const char* PathNode::Read(JsonScanner& scanner, const char* p, int depth) {
-  const char* end = has_children() ? ReadChildren(scanner, p, depth) : scanner.SkipValue(p, depth);
+  const char* end =
+      has_children() || watched() ? ReadChildren(scanner, p, depth) : scanner.SkipValue(p, depth);
   if (end != nullptr) token = {{p, end}};
-  in_broken_json = false;
   return end;
 }
 
 const char* PathNode::ReadChildren(JsonScanner& scanner, const char* p, int depth) {
-  for (PathNode* place : wanted_places_) {
-    place->token = {};
-    place->in_broken_json = false;
-  }
-  const auto read = [&](PathNode* child, const char* value) {
-    return child != nullptr ? child->Read(scanner, value, depth + 1)
-                            : scanner.SkipValue(value, depth + 1);
-  };
+  ClearChildren();
   if (*p == '{') {
-    return scanner.ReadObject(
-        p, depth, [&](JsonToken key, const char* value) { return read(Member(key), value); });
+    return scanner.ReadObject(p, depth, [&](JsonToken key, const char* value) {
+      return ReadChild(Member(key), scanner, value, depth + 1);
+    });
   }
   if (*p == '[') {
     auto next = elements_.begin();
     return scanner.ReadArray(p, depth, [&, index = uint32_t{0}](const char* value) mutable {
       const bool is_wanted = next != elements_.end() && next->first == index++;
-      return read(is_wanted ? (next++)->second.get() : nullptr, value);
+      return ReadChild(is_wanted ? (next++)->second.get() : nullptr, scanner, value, depth + 1);
     });
   }
   const char* end = scanner.SkipValue(p, depth);
-  if (end != nullptr && *p == '"') ReadEmbedded({{p, end}});
+  const bool has_inside = end != nullptr && *p == '"' && has_children() && ReadEmbedded({{p, end}});
+  if (watch_ == Watch::kAll && !has_inside && *p != 'n') *novel_ = true;
   return end;
 }
 
-void PathNode::ReadEmbedded(JsonToken string) {
-  if (const char* inner = Embedded(string, members_.empty() ? '[' : '{')) {
+const char* PathNode::ReadChild(PathNode* child, JsonScanner& scanner, const char* p, int depth) {
+  const bool watches_this =
+      watch_ == Watch::kPlainChildren ? *p != '{' && *p != '[' : watch_ == Watch::kAll;
+  if (child == nullptr) {
+    if (watches_this) *novel_ = true;
+    return scanner.SkipValue(p, depth);
+  }
+  if (child->token.absent()) found_.push_back(child);
+  const char* end = child->Read(scanner, p, depth);
+  if (watches_this && watch_ != Watch::kAll && !child->wanted_ && child->found_.empty() &&
+      *p != 'n')
+    *novel_ = true;
+  return end;
+}
+
+// Returns whether the string held JSON.
+bool PathNode::ReadEmbedded(JsonToken string) {
+  const char* inner = Embedded(string, members_.empty() ? '[' : '{');
+  if (inner != nullptr) {
     JsonScanner scanner(/*single_line=*/false);
     ReadChildren(scanner, inner, 0);
   } else if (embedded_is_broken_) {
-    for (PathNode* place : wanted_places_) {
-      place->token = string;
-      place->in_broken_json = true;
-    }
+    BreakChildren(string);
+  }
+  return inner != nullptr;
+}
+
+void PathNode::BreakChildren(JsonToken string) {
+  found_ = Children();
+  for (PathNode* child : found_) {
+    child->token = string;
+    child->in_broken_json = true;
+    child->BreakChildren(string);
   }
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/time/calendar.h"
+#include "core/formats/auto/auto_format.h"
 
 namespace millrace {
 
@@ -11,7 +12,7 @@ RecordFramer::RecordFramer(const DecodeSpec& spec, bool resumes, Splitter::Origi
 
 void RecordFramer::ExpectEvents(bool events) {
   events_.reset();
-  if (events) events_.emplace(spec_.format->line_delimited);
+  if (events) events_.emplace(spec_.format->line_delimited || spec_.format == &kAutoFormat);
 }
 
 void RecordFramer::StopAtEndMark() {
@@ -61,6 +62,7 @@ absl::Status RecordFramer::SplitEvents(size_t count, bool last, std::vector<Mors
   std::ranges::copy(messages.bytes, splitter_->Reserve(messages.bytes.size()));
   MR_RETURN_IF_ERROR(splitter_->SplitMessages(messages.ends, morsels));
   if (!last) return absl::OkStatus();
+  MR_RETURN_IF_ERROR(splitter_->EndMessages(morsels));
   side_buffer_.Clear();
   side_buffer_.Append(events_->TakeUnfinished());
   if (side_buffer_.size() > 0)

@@ -76,7 +76,7 @@ TEST(JsonDecoder, AcceptsExactlyTheLinesThatSimdjsonDoes) {
     const bool stricter = (error == simdjson::NUMBER_ERROR && absl::StrContains(line, "e")) ||
                           error == simdjson::BIGINT_ERROR ||
                           (error == simdjson::STRING_ERROR && absl::StrContains(line, "\\ud"));
-    if (stricter) continue;
+    if (stricter || (error != simdjson::SUCCESS && MayBeTolerated(line))) continue;
     invalid += error != simdjson::SUCCESS;
     absl::StrAppend(&input, line, "\n");
   }
@@ -160,7 +160,7 @@ TEST(JsonDecoder, ReadingByKeyAgreesWithTheGeneralPathOnShuffledLines) {
   }
 }
 
-TEST(JsonDecoder, ReadsMoreColumnsThanReadingByKeyTakes) {
+TEST(JsonDecoder, ReadsFewColumnsAndMany) {
   for (const int width : {64, 65}) {
     Json columns = Json::Object();
     for (int i = 0; i < width; ++i) columns.Add(absl::StrCat("c", i), "number");
@@ -172,6 +172,49 @@ TEST(JsonDecoder, ReadsMoreColumnsThanReadingByKeyTakes) {
   }
 }
 
+// For each line, 'N' if it was novel and '.' if not. Layouts are learnt on the way.
+std::string Novelties(std::string_view columns, std::initializer_list<std::string_view> lines,
+                      std::optional<std::string> rows_path = std::nullopt) {
+  const DecodeSpec spec =
+      *DecodeSpec::Create({.format = Format::Find("ndjson"), .rows = std::move(rows_path)},
+                          *Json::Parse(columns), Openness::kGaining);
+  RowBuilder rows(spec, [](const Batch& /*batch*/) {});
+  RejectLog rejects(spec.schema);
+  rejects.IgnoreUnmatched();
+  const std::unique_ptr<Decoder> decoder = Decoder::Create(spec, rows, rejects);
+  std::string marks;
+  for (const std::string_view line : lines) {
+    const PaddedBuffer text(absl::StrCat(line, "\n"));
+    DecodeMorsel({.text = text.view()}, *decoder, rejects);
+    marks += rows.TakeNovelty() ? 'N' : '.';
+  }
+  return marks;
+}
+
+TEST(JsonDecoder, NotesWhatNoColumnCovers) {
+  EXPECT_EQ(Novelties("{}", {"{}", R"({"a":1})", R"({"a":1})", "[1]", R"({"a":)"}), ".NNN.");
+  EXPECT_EQ(
+      Novelties(R"({"a.b": "number", "m": "text"})",
+                {R"({"a":null})", R"({"a":{"c":1}})", R"({"a":7})", R"({"a":[]})", R"({"a":[1]})",
+                 R"({"a":"{\"b\":1}"})", R"({"a":"{\"c\":1}"})", R"({"m":{"x":1}})",
+                 R"({"m":1,"z":null})", R"([{"m":1}])", R"([{"m":1},{"z":1}])"}),
+      ".NN.N.N.N.N");
+  EXPECT_EQ(Novelties(R"({"[0]": "number"})", {"[1]", "[1]", "[1,2]"}), "..N");
+  EXPECT_EQ(Novelties(R"({"p": "number", "$.s": "category"})",
+                      {R"({"s":"A","d":[{"p":1}],"meta":{"x":1}})", R"({"d":[{"p":1}],"t":1})",
+                       R"({"d":[{"q":1}]})", R"({"d":[1]})", R"({"event":"hello"})"},
+                      "d[]"),
+            ".NNN.");
+}
+
+TEST(JsonDecoder, LearnsTheLayoutsOfElementsAndOfArrays) {
+  std::string input;
+  for (int i = 0; i < 100; ++i) input += "[{\"n\":1},{\"n\":2}]\n[7,\"hb\"]\n";
+  EXPECT_EQ(DecodeText(R"({"format": "auto", "columns": {"n": "number", "[0]": "number"}})", input)
+                .unfamiliar_records,
+            2);
+}
+
 TEST(KeyedReader, TakesAnyOrderAndSpacingButLeavesDuplicates) {
   const StreamSpec spec = *StreamSpec::Parse(*Json::Parse(R"({"format": "ndjson",
       "columns": {"n": "number", "p": {"type": "number", "path": "a.p"}}})"));
@@ -179,8 +222,9 @@ TEST(KeyedReader, TakesAnyOrderAndSpacingButLeavesDuplicates) {
   root.Want({"n"}).columns = {0};
   root.Want({"a", "p"}).columns = {1};
   RowBuilder rows(spec.decode, [](const Batch& /*batch*/) {});
-  JsonScanner scanner(/*single_line=*/true);
-  KeyedReader reader(root, rows, scanner);
+  const RejectLog rejects(spec.decode.schema);
+  JsonValues values(spec.decode, rows, rejects);
+  KeyedReader reader(root, values);
   const auto read = [&](std::string_view record) -> std::string {
     const PaddedBuffer padded(record);
     if (reader.ReadRecord(padded.data()) != padded.data() + record.size()) return "miss";

@@ -31,6 +31,8 @@ TEST(IngestPipeline, GoesOnFromItsPrimerAtAnyByte) {
   const std::pair<std::string_view, std::string_view> inputs[] = {
       {"ndjson", "\xEF\xBB\xBF{\"a\":1,\"b\":\"é\"}\r\nbad\n\n{\"a\":2}"},
       {"json", "[\n  {\"a\": 1,\n   \"b\": \"]\"},\n  {\"a\": 2}\n]\n{\"a\":3} [{\"a\":4}]"},
+      {"auto", "hello\nINFO {\"a\":1}\nINFO {\"a\":2}"},
+      {"auto", "[\n  {\"a\": 1},\n  {\"a\": 2}\n]\n"},
       {"csv", "b;a\r\n\"x\ny\";1,5\r\nb;a\nz;1,250\nshort\nw;2"},
       {"csv", "1|a,b\n2|c;d\n3|\"e\"\"\"\n"},
   };

@@ -1,0 +1,28 @@
+#include "core/formats/common/morsel.h"
+
+#include <algorithm>
+
+#include "core/formats/common/format.h"
+
+namespace millrace {
+
+void Morsel::SaveAllButText(WireWriter& out) const {
+  out.Put(kind);
+  out.Put(rows);
+  out.Put(static_cast<uint8_t>(std::ranges::find(Format::All(), format) - Format::All().begin()));
+  out.Put<uint8_t>(skip_prefix ? 1 : 0);
+  out.PutText(note);
+  out.PutSize(text.size());
+}
+
+Morsel Morsel::Load(WireReader& in) {
+  Morsel morsel{.kind = in.Get<Kind>(), .rows = in.Get<uint32_t>()};
+  if (const size_t index = in.Get<uint8_t>(); index < Format::All().size())
+    morsel.format = Format::All()[index];
+  morsel.skip_prefix = in.Get<uint8_t>() != 0;
+  morsel.note = in.GetText();
+  morsel.text = in.GetText();
+  return morsel;
+}
+
+}  // namespace millrace
