@@ -89,7 +89,7 @@ absl::StatusOr<Json> Json::Parse(std::string_view text) {
     while (const size_t length = ValidSequenceLength(text.substr(valid))) valid += length;
     return NotJson("it is not UTF-8", text.substr(0, valid));
   }
-  JsonScanner scanner(/*single_line=*/false);
+  JsonScanner scanner(/*single_line=*/false, /*strict=*/true);
   Json value;
   const char* reached = nullptr;
   const char* p = ReadTree(scanner, scanner.SkipSpace(padded.data()), 0, value, reached);
