@@ -9,6 +9,7 @@
 #include "core/base/text/text.h"
 #include "core/formats/common/format.h"
 #include "core/parser/expression/parsed_expression.h"
+#include "native/base/iconv_transcoder.h"
 #include "native/base/terminal_text.h"
 #include "native/cli/commands/commands.h"
 #include "native/cli/commands/emit_command.h"
@@ -293,6 +294,7 @@ int Main(int argc, char** argv) {
 }  // namespace millrace
 
 int main(int argc, char** argv) {
+  millrace::TranscodeWithIconv();
   std::signal(SIGPIPE, SIG_IGN);  // A closed pipe is then an error that ends the run quietly.
   try {
     return millrace::Main(argc, argv);

@@ -9,7 +9,7 @@ set_source_files_properties(support/main.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSIO
 target_link_libraries(millrace_tests PRIVATE
   GTest::gmock GTest::gtest boost_headers millrace_cli millrace_warnings simdjson::simdjson)
 
-add_executable(native_twin support/native_twin.cc)
+add_executable(native_twin support/native_twin.cc ../native/base/iconv_transcoder.cc)
 target_link_libraries(native_twin PRIVATE millrace_core millrace_warnings)
 
 add_executable(surfaces_twin support/surfaces_twin.cc)

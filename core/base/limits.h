@@ -68,11 +68,18 @@ inline constexpr int kMaxJsonDepth = 1024;
 // Bounds how far one stray quote can delay the CSV lines behind it.
 inline constexpr size_t kMaxQuotedBytes = kMiB;
 
-// Lines of title that may precede a CSV header.
-inline constexpr int kMaxTitleLines = 20;
+// Lines of title or comment that may precede a CSV header. Where columns are not declared, they and
+// the rows that show the header are held, up to the second limit.
+inline constexpr size_t kMaxTitleLines = 1000;
+inline constexpr size_t kHeaderSearchBytes = 256 * kKiB;
 
-// Input searched for a number that shows whether "1,234" has a decimal comma.
+// Lines with a point or comma that are searched for each CSV field's decimal mark. Rows with a
+// number such as "1,234", which nothing has explained, are held up to the second limit.
 inline constexpr size_t kDecimalSearchBytes = 64 * kKiB;
+inline constexpr size_t kMaxDoubtfulBytes = 4 * kMiB;
+
+// The start of a CSV is kept, to check a last row of totals against.
+inline constexpr size_t kSummedBytes = kMiB;
 
 // Input from which columns are inferred. Of a binary feed, enough rows to tell a
 // time's unit and whether labels repeat.

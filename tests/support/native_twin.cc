@@ -13,6 +13,7 @@
 
 #include "core/base/failure.h"
 #include "hwy/targets.h"
+#include "native/base/iconv_transcoder.h"
 #include "tests/support/cluster.h"
 
 namespace millrace {
@@ -153,6 +154,7 @@ void Serve() {
 }  // namespace millrace
 
 int main(int argc, char** argv) {
+  millrace::TranscodeWithIconv();
   std::ios::sync_with_stdio(false);
   const std::string_view argument = argc > 1 ? argv[1] : "";
   for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {

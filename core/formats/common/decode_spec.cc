@@ -5,6 +5,7 @@
 #include "absl/strings/ascii.h"
 #include "core/base/text/text.h"
 #include "core/base/time/time_text.h"
+#include "core/formats/common/transcoder.h"
 
 namespace millrace {
 namespace {
@@ -124,6 +125,7 @@ Json FormatOptions::ToJson() const {
 absl::StatusOr<DecodeSpec> DecodeSpec::Create(const FormatOptions& options, const Json& columns,
                                               Openness openness) {
   MR_RETURN_IF_ERROR(CheckOptionsSuitFormat(options));
+  if (!options.encoding.empty()) MR_RETURN_IF_ERROR(Transcoder::Create(options.encoding).status());
   DecodeSpec spec{.format = options.format,
                   .openness = openness,
                   .encoding = options.encoding,

@@ -48,6 +48,6 @@ inline void DecodeMorsel(const Morsel& morsel, Decoder& decoder, RejectLog& reje
 
 // The reason given for a record with bytes that are not UTF-8.
 inline constexpr std::string_view kNotUtf8 =
-    "not UTF-8; if the encoding is Latin-1, Windows-1252 or the like, save it as UTF-8";
+    "not UTF-8; set 'encoding', such as 'windows-1252' for Latin-1";
 
 }  // namespace millrace

@@ -98,7 +98,23 @@ absl::StatusOr<std::optional<Encoding>> DetectEncoding(std::string_view start, b
   return Encoding{};
 }
 
-std::string Utf16Converter::Convert(std::string_view bytes) {
+absl::StatusOr<std::unique_ptr<Transcoder>> ChooseTranscoder(const Encoding& detected,
+                                                             const std::string& encoding) {
+  if (!encoding.empty() && detected.mark_bytes == 0) return Transcoder::Create(encoding);
+  if (detected.kind == Encoding::Kind::kUtf8) return nullptr;
+  return std::make_unique<Utf16Converter>(detected.kind == Encoding::Kind::kUtf16Big);
+}
+
+absl::StatusOr<std::optional<std::string>> StartAsUtf8(std::string_view start,
+                                                       const std::string& encoding, bool ended) {
+  MR_ASSIGN_OR_RETURN(const std::optional<Encoding> detected, DetectEncoding(start, ended));
+  if (!detected) return std::nullopt;
+  MR_ASSIGN_OR_RETURN(const auto transcoder, ChooseTranscoder(*detected, encoding));
+  start.remove_prefix(detected->mark_bytes);
+  return transcoder != nullptr ? transcoder->Convert(start, ended) : std::string(start);
+}
+
+std::string Utf16Converter::Convert(std::string_view bytes, bool ended) {
   std::string out;
   for (const char next : bytes) {
     const auto byte = static_cast<uint8_t>(next);
@@ -108,6 +124,7 @@ std::string Utf16Converter::Convert(std::string_view bytes) {
       first_byte_ = byte;
     }
   }
+  if (ended && (first_byte_ || high_surrogate_ != 0)) out += kInvalid;
   return out;
 }
 

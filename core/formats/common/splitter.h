@@ -39,6 +39,7 @@ class Splitter {
   static std::unique_ptr<Splitter> Create(const DecodeSpec& spec, Origin origin = Origin::kFeed) {
     std::unique_ptr<Splitter> splitter = spec.format->create_splitter(spec);
     splitter->origin_ = origin;
+    splitter->encoding_ = &spec.encoding;
     return splitter;
   }
 
@@ -86,6 +87,7 @@ class Splitter {
 
  protected:
   Origin origin() const { return origin_; }
+  std::string encoding() const { return encoding_ != nullptr ? *encoding_ : ""; }
 
   void CountDiscarded(size_t count) { discarded_bytes_ += count; }
 
@@ -94,6 +96,7 @@ class Splitter {
 
  private:
   Origin origin_ = Origin::kFeed;
+  const std::string* encoding_ = nullptr;
   uint64_t discarded_bytes_ = 0;
 };
 

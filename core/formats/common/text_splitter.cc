@@ -8,24 +8,30 @@
 #include "core/base/text/utf8.h"
 
 namespace millrace {
+namespace {
+
+// Starts a primer that is more than text. No other can start so, since this marks UTF-32, which is
+// refused. Journals store primers, so the last byte is a version.
+constexpr std::string_view kStatePrimer("\xFF\xFE\0\0\1", 5);
+
+}  // namespace
 
 absl::StatusOr<bool> TextSplitter::Accept(size_t count, bool ended) {
   size_t raw_start = buffer_.size();
   buffer_.Commit(count);
   if (!encoding_known_) {
-    MR_ASSIGN_OR_RETURN(const std::optional<Encoding> encoding,
+    MR_ASSIGN_OR_RETURN(const std::optional<Encoding> detected,
                         DetectEncoding(buffer_.view(), ended));
-    if (!encoding) return false;
+    if (!detected) return false;
+    MR_ASSIGN_OR_RETURN(transcoder_, ChooseTranscoder(*detected, encoding()));
     encoding_known_ = true;
-    raw_start = consumed_ = encoding->mark_bytes;
-    if (encoding->kind != Encoding::Kind::kUtf8)
-      utf16_.emplace(encoding->kind == Encoding::Kind::kUtf16Big);
+    uses_option_ = !encoding().empty() && detected->mark_bytes == 0;
+    raw_start = consumed_ = detected->mark_bytes;
   }
-  if (utf16_) {
-    const std::string text = utf16_->Convert(buffer_.view().substr(raw_start));
+  if (transcoder_ != nullptr) {
+    const std::string text = transcoder_->Convert(buffer_.view().substr(raw_start), ended);
     buffer_.Truncate(raw_start);
     buffer_.Append(text);
-    if (ended) buffer_.Append(utf16_->Finish());
   }
   return true;
 }
@@ -57,17 +63,36 @@ absl::Status TextSplitter::SplitMessages(std::span<const uint32_t> ends,
 
 std::optional<std::string> TextSplitter::ReaderState() const {
   if (!encoding_known_) return std::string(buffer_.view());
-  std::optional<std::string> primer = utf16_ ? std::nullopt : Lead();
+  const std::optional<std::string> lead = Lead();
+  const std::string* unfinished = transcoder_ != nullptr ? transcoder_->unfinished() : nullptr;
+  if (!lead || (transcoder_ != nullptr && unfinished == nullptr)) return std::nullopt;
+  const std::string state = SaveState();
   // The mark keeps what follows from being taken for the signature of another encoding.
-  if (primer) primer->insert(0, kByteOrderMark);
-  if (primer) primer->append(waiting());
-  return primer;
+  const std::string text = absl::StrCat(kByteOrderMark, *lead, waiting());
+  if (state.empty() && unfinished == nullptr) return text;
+  WireWriter out;
+  out.PutArray<char>(kStatePrimer);
+  out.PutText(state);
+  out.PutText(text);
+  if (unfinished != nullptr) out.PutText(*unfinished);
+  return std::move(out).Take();
 }
 
 absl::Status TextSplitter::Resume(std::string_view primer) {
-  std::ranges::copy(primer, Reserve(primer.size()));
-  std::vector<Morsel> seen_before;
-  return Split(primer.size(), Edge::kPause, seen_before);
+  const auto replay = [&](std::string_view bytes) {
+    std::ranges::copy(bytes, Reserve(bytes.size()));
+    std::vector<Morsel> seen_before;
+    return Split(bytes.size(), Edge::kPause, seen_before);
+  };
+  if (!primer.starts_with(kStatePrimer)) return replay(primer);
+  WireReader in(primer.substr(kStatePrimer.size()));
+  const std::string_view state = in.GetText();
+  if (!state.empty() && !LoadState(state)) return BadInput("a reader's saved state is damaged");
+  MR_RETURN_IF_ERROR(replay(in.GetText()));
+  if (in.done() || encoding().empty()) return absl::OkStatus();
+  MR_ASSIGN_OR_RETURN(transcoder_, Transcoder::Create(encoding()));
+  uses_option_ = true;
+  return replay(in.GetText());
 }
 
 // Scan() is never shown more than the longest record and its line end, so a
@@ -85,6 +110,12 @@ absl::Status TextSplitter::ScanUpTo(size_t end, Edge edge) {
     }
   } while (limit < end);
   return absl::OkStatus();
+}
+
+uint64_t TextSplitter::LineAt(size_t offset) const {
+  if (line_ == 0) return 0;
+  const char* begin = waiting().data();
+  return line_ + CountLineEnds(begin, begin + offset) - (counted_last_cr_ && *begin == '\n');
 }
 
 void TextSplitter::Emit(Morsel::Kind kind, size_t count, std::string note) {

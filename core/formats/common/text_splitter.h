@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -24,7 +25,7 @@ class TextSplitter : public Splitter {
 
   // Calls Emit() or Drop() for as much of waiting() as it can. Its first `seen`
   // bytes were there at the last call. With kMessage or kEnd, its last byte is a
-  // line feed and all of it must go.
+  // line feed that ends a record, and with kEnd all of it must go.
   virtual absl::Status Scan(size_t seen, Edge edge) = 0;
 
   // Called when waiting() is the start of a record that is too long, and is about
@@ -34,10 +35,21 @@ class TextSplitter : public Splitter {
   // What must come before waiting() in a primer.
   virtual std::optional<std::string> Lead() const = 0;
 
+  // What else a primer must hold, if text cannot say it. LoadState() comes before any Scan(), and
+  // returns false if the state is damaged.
+  virtual std::string SaveState() const { return ""; }
+  virtual bool LoadState(std::string_view /*state*/) { return false; }
+
   // Whether a line feed always ends a record, so messages need no care.
   virtual bool splits_at_every_line() const { return false; }
 
   std::string_view waiting() const { return buffer_.view().substr(consumed_, shown_); }
+
+  // The number of the line that has this byte of waiting(), or 0 unless lines are counted.
+  uint64_t LineAt(size_t offset) const;
+
+  // Whether the input showed itself to be UTF-16.
+  bool is_utf16() const { return transcoder_ != nullptr && !uses_option_; }
 
   // Both remove the first `count` bytes of waiting().
   void Emit(Morsel::Kind kind, size_t count, std::string note = "");
@@ -50,7 +62,8 @@ class TextSplitter : public Splitter {
 
   size_t shown_ = 0;  // How many of the waiting bytes Scan() has been shown.
   bool encoding_known_ = false;
-  std::optional<Utf16Converter> utf16_;
+  bool uses_option_ = false;
+  std::unique_ptr<Transcoder> transcoder_;
   std::vector<Morsel>* morsels_ = nullptr;
   uint64_t line_ = 0;
   bool counted_last_cr_ = false;

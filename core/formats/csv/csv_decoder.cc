@@ -44,10 +44,13 @@ class CsvDecoder final : public Decoder {
       : spec_(spec), rows_(rows), rejects_(rejects) {}
 
   void Decode(const Morsel& morsel) override {
-    if (morsel.note != note_) AdoptDialect(morsel.note);
+    const std::string_view note = morsel.note;
+    if (note_.empty() || note.substr(0, note.size() - 1) != note_) AdoptDialect(note);
+    if (has_new_names_) rows_.NoteNovelty();
     const char* p = morsel.text.data();
     const char* const end = p + morsel.text.size();
-    const char* invalid = FindInvalidUtf8(p, end);
+    const char* invalid = (note.back() & CsvDialect::kIsUtf8) != 0 ? end : FindInvalidUtf8(p, end);
+    lacks_line_end_ = (note.back() & CsvDialect::kLacksLineEnd) != 0;
     while (p < end) {
       if (!general_only_ && !shares_fields_) p = ReadPlainRecords(p, invalid, end);
       if (p == end) break;
@@ -64,38 +67,51 @@ class CsvDecoder final : public Decoder {
 
   struct Field {
     Form form = Form::kOther;
+    char mark = kAuto;
+    char point = '.';      // What the quick path takes for the mark.
     Cell* cell = nullptr;  // Null if it is not wanted.
   };
 
   void AdoptDialect(std::string_view note) {
-    note_ = note;
+    note_ = note.substr(0, note.size() - 1);
     dialect_ = CsvDialect::FromNote(note);
-    dialect_.decimal = EffectiveDecimal(dialect_.delimiter, dialect_.decimal);
-    point_ = dialect_.decimal == kAuto ? '.' : dialect_.decimal;
-    if (point_ == dialect_.delimiter || point_ == kEitherMark) point_ = kNoPoint;
-    fields_.assign(dialect_.header.empty() ? spec_.columns.size() : dialect_.header.size(), {});
-    field_of_column_.clear();
+    syntax_ = dialect_.syntax;
+    last_unusual_ = std::max('"', syntax_.quote);
+    fields_.assign(dialect_.fields.size(), {});
+    field_of_column_ = FindFields(spec_.columns, dialect_.names);
+    absent_.clear();
     shares_fields_ = false;
-    for (const std::optional<size_t> found : FindFields(spec_.columns, dialect_.header)) {
-      Cell& cell = rows_.cell(field_of_column_.size());
-      Field& field = fields_[field_of_column_.emplace_back(found.value_or(0))];
-      shares_fields_ |= field.cell != nullptr;
-      field = {ChooseForm(cell), &cell};
+    for (size_t column = 0; column < field_of_column_.size(); ++column) {
+      Cell& cell = rows_.cell(column);
+      if (const std::optional<size_t> found = field_of_column_[column]) {
+        shares_fields_ |= fields_[*found].cell != nullptr;
+        fields_[*found] = ChooseField(cell, dialect_.fields[*found].mark);
+      } else {
+        absent_.push_back(&cell);
+      }
     }
-    header_start_ = dialect_.header.empty() ? TextStart() : TextStart(dialect_.header.front());
+    has_new_names_ =
+        spec_.openness == Openness::kGaining &&
+        std::ranges::any_of(fields_, [](const Field& field) { return field.cell == nullptr; });
+    header_start_ =
+        dialect_.has_header ? TextStart(dialect_.names[dialect_.has_row_names]) : TextStart();
   }
 
-  Form ChooseForm(const Cell& cell) const {
+  Field ChooseField(Cell& cell, char mark) const {
     // A time has these in it, so one could run on into the next field.
-    const bool runs_on = dialect_.delimiter == ' ' || dialect_.delimiter == ':';
-    return cell.form == Form::kDate && runs_on ? Form::kOther : cell.form;
+    const bool runs_on = syntax_.delimiter == ' ' || syntax_.delimiter == ':';
+    const bool known = mark == '.' || mark == ',';
+    char point = known || cell.spec->decimal == kAuto ? mark : cell.spec->decimal;
+    if (point == kAuto || point == kLikelyPoint) point = '.';
+    if (point == syntax_.delimiter || point == kEitherMark) point = kNoPoint;
+    return {cell.form == Form::kDate && runs_on ? Form::kOther : cell.form, mark, point, &cell};
   }
 
   // Whether a record could be blank or a repeat of the header, going by its start.
   bool MayBeSpecial(const char* p) const {
-    p += *p == '"';
-    return static_cast<uint8_t>(*p) <= '"' || *p == dialect_.delimiter || *p == kByteOrderMark[0] ||
-           header_start_.MayMatch(p);
+    p += syntax_.IsQuote(*p);
+    return static_cast<uint8_t>(*p) <= '#' || *p == syntax_.delimiter || *p == kByteOrderMark[0] ||
+           *p == syntax_.quote || header_start_.MayMatch(p);
   }
 
   // Stops at the first record that it cannot read, or that reaches `invalid`.
@@ -103,6 +119,7 @@ class CsvDecoder final : public Decoder {
     while (p < end && !MayBeSpecial(p)) {
       const char* line_end = ReadPlainRecord(p, rows_.row());
       if (line_end == nullptr || line_end > invalid) break;
+      for (const Cell* cell : absent_) cell->SetMissing(rows_.row());
       rows_.Commit();
       p = SkipLineEnd(line_end, end);
     }
@@ -111,7 +128,8 @@ class CsvDecoder final : public Decoder {
 
   // Returns the record's line end, or null.
   ABSL_ATTRIBUTE_ALWAYS_INLINE const char* ReadPlainRecord(const char* p, size_t row) {
-    const char delimiter = dialect_.delimiter;
+    const char delimiter = syntax_.delimiter;
+    const uint8_t last_unusual = last_unusual_;
     const Field* const last = &fields_.back();
     for (const Field* field = fields_.data();; ++field) {
       Cell* const cell = field->cell;
@@ -119,8 +137,8 @@ class CsvDecoder final : public Decoder {
       if (field->form <= Form::kDate) {
         stop = field->form == Form::kDate && p[4] == '-' && p[7] == '-'
                    ? cell->iso_times.Read(p, cell->numbers[row])
-                   : cell->SetPlainNumber(row, p, point_);
-      } else if (static_cast<uint8_t>(*p) > '"') {
+                   : cell->SetPlainNumber(row, p, field->point);
+      } else if (static_cast<uint8_t>(*p) > last_unusual && *p != '=') {
         stop = FindAnyOf(p, delimiter, '\n', '\r');
         if (field->form == Form::kString && stop != p) {
           cell->SetPaddedString(row, {p, stop});
@@ -132,7 +150,7 @@ class CsvDecoder final : public Decoder {
         return stop != nullptr && (field == last ? IsLineEnd(*stop) : *stop == delimiter);
       };
       if (ABSL_PREDICT_FALSE(!ends_field())) {
-        stop = ReadOtherField(p, cell, row);
+        stop = ReadOtherField(p, *field, row);
         if (!ends_field()) return nullptr;
       }
       if (field == last) return stop;
@@ -141,24 +159,31 @@ class CsvDecoder final : public Decoder {
   }
 
   // Any field that lies on one line and has no doubled quotes. Returns its end, or null.
-  const char* ReadOtherField(const char* p, Cell* cell, size_t row) const {
-    const bool quoted = *p == '"';
-    const char* stop =
-        quoted ? FindAnyOf(++p, '"', '\n', '\r') : FindAnyOf(p, dialect_.delimiter, '\n', '\r');
-    const std::string_view text(p, stop);
-    if (quoted ? *stop != '"' || text.size() > kMaxQuotedBytes
-               : absl::StripLeadingAsciiWhitespace(text).starts_with('"'))
-      return nullptr;
-    return cell == nullptr || Store(quoted ? text : Unspaced(text), *cell, row) ? stop + quoted
-                                                                                : nullptr;
+  const char* ReadOtherField(const char* p, const Field& field, size_t row) const {
+    const bool quoted = syntax_.IsQuote(*p);
+    p += quoted;
+    const char* stop = FindAnyOf(p, quoted ? syntax_.quote : syntax_.delimiter, '\n', '\r');
+    std::string_view text(p, stop);
+    if (*p == '=') return nullptr;
+    if (quoted) {
+      if (*stop != syntax_.quote || text.size() > kMaxQuotedBytes) return nullptr;
+    } else if (*p == ' ' || *p == '\t') {
+      if (absl::StripLeadingAsciiWhitespace(text).starts_with(syntax_.quote)) return nullptr;
+      text = Unspaced(text);
+    }
+    return field.cell == nullptr || Store(text, *field.cell, row, field.mark) ? stop + quoted
+                                                                              : nullptr;
   }
 
+  // Of a field with no quotes. Spaces on both sides are padding.
   std::string_view Unspaced(std::string_view text) const {
-    return dialect_.spaced ? absl::StripLeadingAsciiWhitespace(text) : text;
+    if (text.starts_with(' ') && text.ends_with(' ')) return absl::StripAsciiWhitespace(text);
+    return dialect_.spaced && text.starts_with(' ') ? absl::StripLeadingAsciiWhitespace(text)
+                                                    : text;
   }
 
-  bool Store(std::string_view text, const Cell& cell, size_t row) const {
-    if (!text.empty()) return cell.SetText(row, text, dialect_.decimal);
+  static bool Store(std::string_view text, const Cell& cell, size_t row, char mark) {
+    if (!text.empty()) return cell.SetText(row, text, mark);
     cell.SetMissing(row);
     return true;
   }
@@ -166,36 +191,60 @@ class CsvDecoder final : public Decoder {
   // Returns the start of the next record.
   const char* ReadAnyRecord(std::string_view input, const char* invalid) {
     ++unfamiliar_records_;
-    const bool whole = record_.Read(input, dialect_.delimiter, false) == CsvRecord::Outcome::kWhole;
+    const bool whole = record_.Read(input, syntax_, false) == CsvRecord::Outcome::kWhole;
     const std::string_view text = record_.text;
     const char* next = text.data() + text.size();
+    const bool fits = whole && record_.HasWidth(fields_.size());
     if (!whole || invalid < next) {
       rejects_.BadLine(text, whole ? kNotUtf8 : record_.fault);
     } else if (record_.blank()) {
       return next;
-    } else if (RepeatsHeader()) {
+    } else if (RepeatsHeader() || (!fits && IsComment(text))) {
       rejects_.SkippedLine();
-    } else if (!record_.HasWidth(fields_.size())) {
-      rejects_.BadLine(text, WrongWidth(record_, fields_.size()));
-    } else {
+    } else if (fits) {
       StoreRecord();
+    } else if (IsShortRow() && !(lacks_line_end_ && text.size() == input.size())) {
+      rejects_.ShortRow();
+      StoreRecord();
+    } else {
+      rejects_.BadLine(text, WrongWidth(record_, fields_.size()));
     }
     return next;
   }
 
   bool RepeatsHeader() const {
-    if (record_.filled != dialect_.header.size() || dialect_.header.empty()) return false;
+    if (!dialect_.has_header) return false;
+    const auto names = std::span(dialect_.names).subspan(dialect_.has_row_names);
+    if (record_.filled != names.size()) return false;
     const char* first = absl::StripLeadingAsciiWhitespace(record_.fields.front().text).data();
-    const bool unnamed = dialect_.header.front() == "column1";
-    if (!unnamed && !header_start_.MayMatch(first)) return false;
-    return std::ranges::equal(HeaderNames(record_), dialect_.header, {}, ToLower, ToLower);
+    if (names.front() != "column1" && *first != '#' && !header_start_.MayMatch(first)) return false;
+    return std::ranges::equal(HeaderNames(record_), names, {}, ToLower, ToLower);
+  }
+
+  // Notes under a table are short too. They have words where it has numbers or dates, or are one
+  // field of words where it has any.
+  bool IsShortRow() const {
+    if (record_.width >= fields_.size()) return false;
+    const bool lone = record_.width == 1;
+    for (size_t i = 0; i < (lone ? fields_.size() : record_.width); ++i) {
+      if (dialect_.fields[i].typed &&
+          (lone ? !record_.fields.front().IsTyped() : record_.fields[i].IsWord()))
+        return false;
+    }
+    return true;
   }
 
   void StoreRecord() {
     for (size_t column = 0; column < field_of_column_.size(); ++column) {
-      const CsvField& field = record_.fields[field_of_column_[column]];
-      const std::string_view text = field.quoted ? field.Content(scratch_) : Unspaced(field.text);
-      if (Store(text, rows_.cell(column), rows_.row())) continue;
+      const size_t index = field_of_column_[column].value_or(SIZE_MAX);
+      if (index >= record_.fields.size()) {
+        rows_.cell(column).SetMissing(rows_.row());
+        continue;
+      }
+      const CsvField& field = record_.fields[index];
+      const std::string_view content = field.Content(scratch_);
+      const std::string_view text = field.quoted ? content : Unspaced(content);
+      if (Store(text, rows_.cell(column), rows_.row(), fields_[index].mark)) continue;
       rejects_.BadValue(record_.text, column, text, WhyUnreadable(text, spec_.columns[column]));
     }
     rows_.Commit();
@@ -207,9 +256,13 @@ class CsvDecoder final : public Decoder {
 
   std::string note_;
   CsvDialect dialect_;
-  char point_ = '.';
+  CsvSyntax syntax_;
+  char last_unusual_ = '"';  // A field that starts with a byte up to this may be quoted or empty.
   std::vector<Field> fields_;
-  std::vector<size_t> field_of_column_;
+  std::vector<std::optional<size_t>> field_of_column_;
+  std::vector<const Cell*> absent_;  // Of the columns that the input lacks.
+  bool has_new_names_ = false;
+  bool lacks_line_end_ = false;
   bool shares_fields_ = false;  // Two columns read one field.
   TextStart header_start_;
 

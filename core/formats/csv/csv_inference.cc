@@ -21,7 +21,7 @@ std::vector<CsvRecord> ReadRecords(std::string_view text, char delimiter, size_t
   std::vector<CsvRecord> records;
   for (CsvRecord record; !text.empty() && records.size() < most;
        text.remove_prefix(record.text.size())) {
-    if (record.Read(text, delimiter, false) == CsvRecord::Outcome::kWhole && !record.blank())
+    if (record.Read(text, {delimiter}, false) == CsvRecord::Outcome::kWhole && !record.blank())
       records.push_back(record);
   }
   return records;
@@ -156,7 +156,8 @@ absl::Status InferCsvColumns(std::string_view text, bool cut, Inference& inferen
   }
   for (const std::string& name : names) inference.columns.emplace_back(name, name);
   if (options.decimal == kAuto) options.decimal = ChooseDecimalMark(rows, options.delimiter);
-  const char decimal = EffectiveDecimal(options.delimiter, options.decimal);
+  const char decimal =
+      options.decimal == kAuto && options.delimiter == ';' ? kEitherMark : options.decimal;
 
   std::string scratch;
   for (const CsvRecord& row : rows) {

@@ -3,19 +3,35 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/ascii.h"
 #include "core/base/limits.h"
 #include "core/base/text/text.h"
 #include "core/formats/common/value_text.h"
 
 namespace millrace {
+namespace {
 
 using Kind = CsvSniffer::Verdict::Kind;
+
+// A header that is promised is not looked for past this many rows.
+constexpr size_t kMostRowsBeforeHeader = 20;
+
+// A preamble has labels, so no more than half of a line's fields are numbers or dates.
+bool IsPlainlyData(const CsvRecord& record) {
+  return record.filled > 1 && 2 * record.CountTyped() > record.filled;
+}
+
+bool ReadsAs(std::string_view text, const ColumnSpec& column) {
+  return ReadValue(text, column, '.') || ReadValue(text, column, ',');
+}
+
+}  // namespace
 
 CsvSniffer::CsvSniffer(const DecodeSpec& spec)
     : spec_(spec),
       delimiters_(spec.delimiter == kAuto ? std::string(kDelimiters)
                                           : std::string(1, spec.delimiter)),
-      dialect_{.decimal = spec.decimal} {
+      expects_titles_(spec.header != false) {
   // With a decimal comma, any other delimiter is the likelier.
   if (spec.decimal == ',') std::ranges::rotate(delimiters_, delimiters_.begin() + 1);
 }
@@ -27,18 +43,15 @@ absl::StatusOr<CsvSniffer::Verdict> CsvSniffer::Judge(std::string_view input,
   for (const char delimiter : delimiters_) {
     Candidate candidate{delimiter};
     CsvRecord& record = candidate.record;
-    const CsvRecord::Outcome outcome = record.Read(input, delimiter, more_may_follow);
+    const CsvRecord::Outcome outcome =
+        record.Read(input, ChooseSyntax(spec_, delimiter, spec_.columns.size()), more_may_follow);
     if (outcome == CsvRecord::Outcome::kUnfinished) return Verdict{Kind::kWait};
     if (outcome == CsvRecord::Outcome::kMalformed) {
       failure = {Kind::kBad, record.text.size(), std::string(record.fault)};
       continue;
     }
     if (record.blank()) return Verdict{Kind::kBlank, record.text.size()};
-    if (spec_.header != false) candidate.names = HeaderNames(record);
-    if (!candidate.names.empty()) {
-      for (const auto& field : FindFields(spec_.columns, candidate.names))
-        candidate.columns_named += field.has_value();
-    }
+    if (spec_.header != false) candidate.columns_named = CountNamed(spec_.columns, record);
     candidates.push_back(std::move(candidate));
   }
   if (candidates.empty()) return failure;
@@ -51,30 +64,27 @@ absl::StatusOr<CsvSniffer::Verdict> CsvSniffer::Judge(std::string_view input,
     return std::pair(candidate.columns_named, candidate.record.filled);
   });
   const size_t bytes = best.record.text.size();
-  if (best.record.filled > kMaxColumns)
-    return LimitExceeded("the CSV has more fields than the limit of 4,096 columns");
+  MR_RETURN_IF_ERROR(CheckFieldCount(best.record));
   if (best.columns_named == spec_.columns.size()) {
-    dialect_.delimiter = best.delimiter;
-    dialect_.header = best.names;
-    const auto later = std::span(best.record.fields).first(best.names.size()).subspan(1);
-    dialect_.spaced = !later.empty() && std::ranges::all_of(later, [](const CsvField& field) {
-      return !field.quoted && field.text.starts_with(' ');
-    });
+    dialect_ = CsvDialect::FromHeader(spec_, best.delimiter, best.record);
     return Verdict{Kind::kHeader, bytes};
   }
-  if (ContinuesEarlierInput(candidates)) {
-    dialect_ = earlier_;
-    return Verdict{Kind::kData};
-  }
   ++lines_judged_;
-  if (spec_.header != true) return JudgeWithoutHeader(candidates, best);
+  if (spec_.header != true) {
+    if (spec_.header != false && IsComment(input)) return Verdict{Kind::kTitle, bytes};
+    return JudgeWithoutHeader(candidates, best);
+  }
 
-  if (std::pair(best.columns_named, best.names.size()) >
+  if (std::pair(best.columns_named, best.record.filled) >
       std::pair(nearest_named_, nearest_names_.size())) {
     nearest_named_ = best.columns_named;
-    nearest_names_ = best.names;
+    nearest_names_ = HeaderNames(best.record);
   }
-  if (lines_judged_ > kMaxTitleLines) return MissingColumn(nearest_names_);
+  const bool is_row = IsPlainlyData(best.record) ||
+                      (nearest_named_ > 0 && best.record.HasWidth(nearest_names_.size()));
+  rows_passed_ = is_row ? rows_passed_ + 1 : 0;
+  if (lines_judged_ > kMaxTitleLines || rows_passed_ > kMostRowsBeforeHeader)
+    return MissingColumn(nearest_names_);
   return Verdict{Kind::kTitle, bytes};
 }
 
@@ -82,13 +92,15 @@ absl::StatusOr<CsvSniffer::Verdict> CsvSniffer::JudgeWithoutHeader(
     const std::vector<Candidate>& candidates, const Candidate& best) {
   // Most of a header, in another order: reading by position would mix columns up.
   if (best.columns_named > 1 && 2 * best.columns_named > spec_.columns.size()) {
-    const std::vector<std::optional<size_t>> fields = FindFields(spec_.columns, best.names);
+    const std::vector<std::string> names = HeaderNames(best.record);
+    const std::vector<std::optional<size_t>> fields = FindFields(spec_.columns, names);
     for (size_t i = 0; i < fields.size(); ++i) {
-      if (fields[i].value_or(i) != i) return MissingColumn(best.names);
+      if (fields[i].value_or(i) != i) return MissingColumn(names);
     }
   }
 
   const size_t width = spec_.columns.size();
+  const size_t bytes = best.record.text.size();
   std::vector<const Candidate*> fitting;
   size_t best_score = 0;
   for (const Candidate& candidate : candidates) {
@@ -98,26 +110,34 @@ absl::StatusOr<CsvSniffer::Verdict> CsvSniffer::JudgeWithoutHeader(
     if (score >= best_score) fitting.push_back(&candidate);
     best_score = std::max(best_score, score);
   }
+  const Candidate& chosen = fitting.empty() ? best : *fitting.front();
+  const bool is_data = IsPlainlyData(chosen.record);
+  if (expects_titles_ && !is_data && (fitting.empty() || !FitsAsData(chosen.record)))
+    return Verdict{Kind::kUnsure, bytes};
   // One column needs no delimiter, so any that is not in the line will do.
-  if (fitting.size() == 1 || delimiters_.size() == 1 || (width == 1 && !fitting.empty())) {
-    dialect_.delimiter = fitting.empty() ? best.delimiter : fitting.front()->delimiter;
+  if (fitting.size() == 1 || (width == 1 && !fitting.empty()) ||
+      (delimiters_.size() == 1 && !expects_titles_) ||
+      (is_data && chosen.record.width < width && FitsAsData(chosen.record))) {
+    dialect_ = CsvDialect::Create(spec_, chosen.delimiter, width);
     return Verdict{Kind::kData};
   }
-  if (fitting.empty())
-    return Verdict{Kind::kBad, best.record.text.size(), WrongWidth(best.record, width)};
-  return Verdict{Kind::kBad, best.record.text.size(),
-                 absl::StrCat("the delimiter could be ", Quoted({&fitting[0]->delimiter, 1}),
-                              " or ", Quoted({&fitting[1]->delimiter, 1}), "; set 'delimiter'")};
+  return Verdict{Kind::kBad, bytes,
+                 fitting.empty() ? WrongWidth(best.record, width)
+                                 : TwoDelimiters(fitting[0]->delimiter, fitting[1]->delimiter)};
 }
 
-bool CsvSniffer::ContinuesEarlierInput(const std::vector<Candidate>& candidates) const {
-  const size_t width = earlier_.header.size();
-  return width > 0 && std::ranges::any_of(candidates, [&](const Candidate& candidate) {
-           return candidate.delimiter == earlier_.delimiter && candidate.record.HasWidth(width) &&
-                  candidate.columns_named == 0 &&
-                  (spec_.header != true ||
-                   2 * candidate.record.filled > width);  // Not a padded title.
-         });
+// A title may be as wide as a row, but it is mostly empty, or has words for numbers and dates.
+bool CsvSniffer::FitsAsData(const CsvRecord& record) const {
+  size_t read = 0;
+  size_t unread = 0;
+  std::string scratch;
+  for (size_t i = 0; i < std::min(record.fields.size(), spec_.columns.size()); ++i) {
+    const std::string_view text = record.fields[i].Content(scratch);
+    if (IsString(spec_.columns[i].type) || absl::StripAsciiWhitespace(text).empty()) continue;
+    ++(ReadsAs(text, spec_.columns[i]) ? read : unread);
+  }
+  if (read + unread > 0) return read >= unread;
+  return record.filled > 1 || spec_.columns.size() == 1;
 }
 
 // A value that reads as its type counts most. Text counts if no other delimiter is
@@ -129,7 +149,7 @@ size_t CsvSniffer::Plausibility(const Candidate& candidate) const {
     const std::string_view text = candidate.record.fields[i].text;
     if (IsString(column.type)) {
       score += text.find_first_of(delimiters_) == std::string_view::npos;
-    } else if (ReadValue(text, column, '.') || ReadValue(text, column, ',')) {
+    } else if (ReadsAs(text, column)) {
       score += spec_.columns.size();
     }
   }

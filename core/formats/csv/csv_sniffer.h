@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "core/formats/csv/csv_dialect.h"
@@ -19,6 +18,7 @@ class CsvSniffer {
       kWait,  // A quote is open.
       kBlank,
       kTitle,
+      kUnsure,  // A title if a header follows, and otherwise a record.
       kBad,
       kHeader,  // This and kData settle the dialect.
       kData,
@@ -36,11 +36,11 @@ class CsvSniffer {
   // BadInput if the columns cannot be found.
   absl::StatusOr<Verdict> Judge(std::string_view input, bool more_may_follow);
 
+  // From now on no line is kUnsure: one of the right width is data, and any other is bad.
+  void StopWaitingForHeader() { expects_titles_ = false; }
+
   // To be asked if the input ends before the dialect is settled.
   absl::Status CheckHeaderWasFound() const;
-
-  // Rows that come with no header are then read by that of an earlier input.
-  void Continue(CsvDialect earlier) { earlier_ = std::move(earlier); }
 
   const CsvDialect& dialect() const { return dialect_; }
 
@@ -49,21 +49,21 @@ class CsvSniffer {
   struct Candidate {
     char delimiter;
     CsvRecord record;
-    std::vector<std::string> names;
     size_t columns_named = 0;
   };
 
   absl::StatusOr<Verdict> JudgeWithoutHeader(const std::vector<Candidate>& candidates,
                                              const Candidate& best);
-  bool ContinuesEarlierInput(const std::vector<Candidate>& candidates) const;
+  bool FitsAsData(const CsvRecord& record) const;
   size_t Plausibility(const Candidate& candidate) const;
   absl::Status MissingColumn(const std::vector<std::string>& names) const;
 
   const DecodeSpec& spec_;
   std::string delimiters_;
   CsvDialect dialect_;
-  CsvDialect earlier_;
-  int lines_judged_ = 0;
+  bool expects_titles_;
+  size_t lines_judged_ = 0;
+  size_t rows_passed_ = 0;  // In a run of lines that look like data.
 
   // The line that came nearest to being a header, for the error.
   std::vector<std::string> nearest_names_;

@@ -50,7 +50,7 @@ absl::StatusOr<Inference> Infer(std::string_view sample, const FormatOptions& gi
   PaddedBuffer text(
       encoding.kind == Encoding::Kind::kUtf8
           ? sample
-          : Utf16Converter(encoding.kind == Encoding::Kind::kUtf16Big).Convert(sample));
+          : Utf16Converter(encoding.kind == Encoding::Kind::kUtf16Big).Convert(sample, false));
   const bool cut = !text.view().ends_with('\n') && !text.view().ends_with('\r');
   text.Append("\n");
 

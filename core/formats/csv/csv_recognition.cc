@@ -1,0 +1,108 @@
+#include "core/formats/csv/csv_recognition.h"
+
+#include <algorithm>
+#include <span>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_split.h"
+#include "core/base/limits.h"
+#include "core/base/text/number_text.h"
+#include "core/formats/csv/csv_layout.h"
+
+namespace millrace {
+namespace {
+
+size_t CountWords(std::string_view text, bool lower_case_only) {
+  size_t count = 0;
+  for (const std::string_view word : absl::StrSplit(text, ' ', absl::SkipEmpty()))
+    count += !lower_case_only || absl::ascii_islower(word[0]);
+  return count;
+}
+
+bool HasClock(std::string_view text) {
+  for (size_t i = 1; i + 5 < text.size(); ++i) {
+    if (text[i] == ':' && text[i + 3] == ':' && IsDigit(text[i - 1]) && IsDigit(text[i + 1]) &&
+        IsDigit(text[i + 2]) && IsDigit(text[i + 4]))
+      return true;
+  }
+  return false;
+}
+
+// A log has a time or a level, and then words, before any delimiter.
+bool IsLogLine(const CsvRecord& record, char delimiter) {
+  constexpr size_t kLongestTime = 32;
+  const CsvField& first = record.fields[0];
+  if (first.quoted) return false;
+  if (first.IsTyped()) {
+    // As in 10:00:00,123 INFO, where the comma is the time's own.
+    const std::string_view next = record.width > 1 ? record.fields[1].text : "";
+    return delimiter == ',' && HasClock(first.text) && next.find_first_not_of("0123456789") == 3 &&
+           (next[3] == ' ' || next[3] == ']');
+  }
+  const std::string_view text = first.text;
+  if (CountWords(text, false) < 3) return text.starts_with('[') && HasClock(text);
+  for (const std::string_view level : {"INFO", "WARN", "ERROR", "DEBUG", "level="}) {
+    if (absl::StrContains(text, level)) return true;
+  }
+  return HasClock(text) && (text.size() > kLongestTime || absl::StrContains(text, '[') ||
+                            absl::StrContains(text, ": ") || CountWords(text, true) > 1);
+}
+
+// In a sentence, a space follows each comma or semicolon.
+bool IsProseLine(const CsvRecord& record) {
+  constexpr size_t kWordsOfPhrase = 4;
+  const auto is_cell = [](const CsvField& field) {
+    return !field.text.empty() && !field.text.starts_with(' ') && !IsDigit(field.text[0]);
+  };
+  return !(record.fields[0].quoted && record.width == 1) &&
+         std::ranges::none_of(std::span(record.fields).subspan(1), is_cell) &&
+         CountWords(record.text, true) > kWordsOfPhrase;
+}
+
+}  // namespace
+
+Format::Fit RecogniseCsv(std::string_view sample, FormatOptions& options) {
+  constexpr size_t kLinesJudged = 200;
+  if (sample.size() > kHeaderSearchBytes)
+    sample = sample.substr(0, sample.find_first_of("\r\n", kHeaderSearchBytes) + 1);
+  const DecodeSpec spec{.openness = Openness::kGaining,
+                        .header = options.header,
+                        .delimiter = options.delimiter,
+                        .quote = options.quote,
+                        .decimal = options.decimal};
+  const CsvLayout layout = CsvLayout::Find(spec, sample, /*more_may_follow=*/false);
+  if (layout.records.empty()) return Format::Fit::kPossible;
+
+  const auto records =
+      std::span(layout.records).first(std::min(layout.records.size(), kLinesJudged));
+  size_t logged = 0;
+  size_t fitting = 0;
+  size_t bytes = 0;
+  size_t prose_bytes = 0;
+  for (const CsvRecord& record : records) {
+    logged += IsLogLine(record, layout.delimiter);
+    fitting += record.HasWidth(layout.width);
+    bytes += record.text.size();
+    if (IsProseLine(record)) prose_bytes += record.text.size();
+  }
+  // A heading in prose has a blank line under it, or more than a word or two.
+  const CsvRecord& first = records[0];
+  const bool is_named =
+      layout.has_header && records.size() > 1 && !IsLogLine(first, layout.delimiter) &&
+      (layout.width > 1 ? !IsProseLine(first) && 2 * fitting > records.size() + 1
+                        : CountWords(first.text, false) == 1 &&
+                              first.text.data() + first.text.size() == records[1].text.data());
+  // A stack trace may outnumber the lines that it follows.
+  const bool is_log =
+      2 * logged > records.size() || (logged > 0 && IsLogLine(first, layout.delimiter));
+  if (is_log && !is_named) return Format::Fit::kNone;
+  const bool is_typed = layout.width > 1 && layout.HasTypedField();
+  const bool is_even = fitting == records.size();
+  if (2 * prose_bytes > bytes && !is_named && !(is_typed && (is_even || !IsProseLine(first))))
+    return Format::Fit::kNone;
+  const bool is_table = layout.width > 1 ? is_typed || is_even : layout.HasTypedField();
+  return is_table && layout.IsClear(spec) ? Format::Fit::kClear : Format::Fit::kPossible;
+}
+
+}  // namespace millrace
