@@ -158,6 +158,8 @@ void AddInputOptions(CLI::App& command, QueryOptions& options) {
   command.option_defaults()->group("Input (inferred unless given)");
   command.add_option("--format", options.format, Alternatives(Format::Names()))
       ->type_name("FORMAT");
+  command.add_option("--encoding", options.encoding, "Of text that is not UTF-8, such as windows-1252")
+      ->type_name("NAME");
   AddRepeatable(command, "--column", options.columns, "NAME:TYPE[=PATH]",
                 "TYPE is number, integer, date, date(UNIT), date(PATTERN), bool, category or text; "
                 "repeatable");
@@ -172,7 +174,8 @@ void AddInputOptions(CLI::App& command, QueryOptions& options) {
   command.add_flag_callback("--no-header", [&] { options.header = false; }, "CSV: they are not");
   command.add_option("--delimiter", options.delimiter, "CSV: such as , ; | or tab")
       ->type_name("MARK");
-  command.add_option("--decimal", options.decimal, "CSV: . or ,")->type_name("MARK");
+  command.add_option("--quote", options.quote, "CSV: \" or ' or none")->type_name("MARK");
+  command.add_option("--decimal", options.decimal, "The decimal mark: . or ,")->type_name("MARK");
 }
 
 void AddDedupOptions(CLI::App& command, QueryOptions& options) {
@@ -195,7 +198,11 @@ void AddOutputOptions(CLI::App& command, QueryOptions& options,
   command.add_option("--threads", options.threads, "By default one a core")
       ->type_name("N")
       ->check(CLI::Range(1U, kMaxWorkers).description(""));
-  command.add_flag("--strict", options.strict, "Fail on any bad line or value");
+  command.add_flag("--raw-text", options.keeps_formulas,
+                   "CSV: put no ' before text that a spreadsheet would run, such as =1+1 or @bob");
+  CLI::Option* strict = command.add_flag("--strict", options.strict, "Fail on any bad line or value");
+  command.add_flag("--lenient", options.lenient, "Give a result however much cannot be read")
+      ->excludes(strict);
   command.add_flag("--quiet", options.quiet, "Do not report what was skipped");
 }
 

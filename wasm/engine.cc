@@ -36,7 +36,7 @@ Json EventToJson(const runtime::Event& event) {
   Json windows = Json::Array();
   for (const runtime::Id window : event.windows) windows.Push(window);
   json.Add("windows", std::move(windows));
-  if (const Result& result = event.answer.result; result.schema.size() > 0) {
+  if (const Result& result = event.answer.result; event.kind == runtime::Event::Kind::kAnswered) {
     json.Add("columns", result.schema.ToJson());
     json.Add("stats", result.info.ToJson());
     json.Add("blocksRead", result.info.blocks_read);
@@ -61,9 +61,9 @@ class BoundEngine {
     return info->schema;
   }
 
-  absl::StatusOr<bool> IsBinary(double stream) const {
+  absl::StatusOr<bool> MayBeFedBinary(double stream) const {
     MR_ASSIGN_OR_RETURN(const StreamSpec* spec, engine_.FindSpec(ToId(stream)));
-    return spec->decode.format->binary;
+    return MayBeBinary(*spec->decode.format);
   }
 
   absl::StatusOr<BytesView> Room(double stream) {
@@ -171,7 +171,7 @@ EMSCRIPTEN_BINDINGS(engine) {
       .function("createStream(options)", &BoundEngine::CreateStream)
       .function("close(id)", &BoundEngine::Close)
       .function("columns(table)", &BoundEngine::Columns)
-      .function("isBinary(stream)", &BoundEngine::IsBinary)
+      .function("mayBeBinary(stream)", &BoundEngine::MayBeFedBinary)
       .function("room(stream)", &BoundEngine::Room)
       .function("push(stream, count, more, now)", &BoundEngine::Push)
       .function("flush(stream, edge, now)", &BoundEngine::Flush)

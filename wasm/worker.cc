@@ -29,8 +29,8 @@ class BoundWorker {
   BytesView message() const { return envelopes_.parts().front(); }
   BytesView attachment() const { return envelopes_.attachment(); }
 
-  absl::StatusOr<uint32_t> OpenInput(uint32_t input, double stream, bool events, bool stops) {
-    return worker_.OpenInput(input, ToId(stream), events, stops);
+  absl::StatusOr<uint32_t> OpenInput(uint32_t input, double stream, bool events, bool stops, bool is_file) {
+    return worker_.OpenInput(input, ToId(stream), {events, stops, is_file});
   }
 
   void CloseInput(uint32_t input) { worker_.CloseInput(input); }
@@ -51,7 +51,11 @@ class BoundWorker {
   }
 
   uint32_t CountWaiting(uint32_t input) const { return worker_.CountWaiting(input); }
-  absl::Status TakeRefusal(uint32_t input) { return worker_.TakeRefusal(input); }
+
+  absl::StatusOr<Json> TakeOutcome(uint32_t input, double now) {
+    MR_ASSIGN_OR_RETURN(const std::vector<std::string> unmatched, worker_.TakeOutcome(input, now));
+    return Json::Array(unmatched);
+  }
 
   void CountBytes(double stream, double received, double waiting, double dropped) {
     Counters change;
@@ -65,6 +69,7 @@ class BoundWorker {
   static absl::StatusOr<Json> FedToJson(const absl::StatusOr<runtime::Worker::Fed>& fed) {
     MR_RETURN_IF_ERROR(fed.status());
     Json json = Json::Object({{"unmatched", Json::Array(fed->unmatched)},
+                              {"isBinary", fed->is_binary},
                               {"stopped", fed->stopped},
                               {"waitingBytes", fed->waiting_bytes}});
     if (fed->last_event_id) json.Add("lastEventId", *fed->last_event_id);
@@ -88,13 +93,13 @@ EMSCRIPTEN_BINDINGS(worker) {
       .function("nextEnvelope", &BoundWorker::NextEnvelope)
       .function("viewMessage", &BoundWorker::message)
       .function("viewAttachment", &BoundWorker::attachment)
-      .function("openInput(input, stream, events, stopsAtEndMark)", &BoundWorker::OpenInput)
+      .function("openInput(input, stream, events, stopsAtEndMark, isFile)", &BoundWorker::OpenInput)
       .function("closeInput(input)", &BoundWorker::CloseInput)
       .function("reserve(input, count)", &BoundWorker::Reserve)
       .function("feed(input, count, edge, now)", &BoundWorker::Feed)
       .function("feedMessages(input, ends, now)", &BoundWorker::FeedMessages)
       .function("countWaiting(input)", &BoundWorker::CountWaiting)
-      .function("takeRefusal(input)", &BoundWorker::TakeRefusal)
+      .function("takeOutcome(input, now)", &BoundWorker::TakeOutcome)
       .function("countBytes(stream, received, waiting, dropped)", &BoundWorker::CountBytes);
 }
 

@@ -22,6 +22,7 @@ absl::StatusOr<Schema> ReadSentColumns(const Json& columns) {
     const Json full = ColumnOptions(columns.items()[i]);
     Options options(full, absl::StrCat("the column ", Quoted(columns.keys()[i]), " that is sent"));
     const Type type = ReadColumnType(options);
+    if (type == Type::kHugeInt) options.Refuse("type", "no wider than integer");
     MR_RETURN_IF_ERROR(options.Finish());
     MR_RETURN_IF_ERROR(schema.Add(columns.keys()[i], type));
   }

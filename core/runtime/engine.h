@@ -72,7 +72,7 @@ class Engine {
                                   InferenceSettings inference = {});
 
   // For a host that decodes: the rows that it sends from now on have these columns.
-  absl::Status Revise(Id stream, StreamSpecPtr spec);
+  absl::StatusOr<Id> Revise(Id stream, StreamSpecPtr spec);
 
   // Frees a stream with its windows, a snapshot or a window. Any other id is ignored.
   Id Close(Id id);

@@ -127,12 +127,11 @@ void Engine::SendRevision(Id stream, runtime::Revise revise) {
   Order(stream, number, {0, std::move(revise)});
 }
 
-absl::Status Engine::Revise(Id stream, StreamSpecPtr spec) {
-  MR_ASSIGN_OR_RETURN(const Stream* found, FindStream(stream));
-  if (spec->revision.number <= found->open.spec->revision.number) return absl::OkStatus();
+absl::StatusOr<Id> Engine::Revise(Id stream, StreamSpecPtr spec) {
+  MR_RETURN_IF_ERROR(FindStream(stream).status());
   Adopt(stream, std::move(spec));
   SendRevision(stream, {});
-  return absl::OkStatus();
+  return TakeCensus(stream);
 }
 
 }  // namespace millrace::runtime

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <span>
 #include <string_view>
 
 #include "core/base/int128.h"
@@ -16,9 +15,6 @@ enum class Type : uint8_t { kNumber, kDate, kBool, kCategory, kText, kInteger, k
 // These are stored in journals.
 inline constexpr std::array<std::string_view, 7> kTypeNames = {
     "number", "date", "bool", "category", "text", "integer", "hugeint"};
-
-// Those that can be sent in a binary format, and read from one.
-inline constexpr auto kColumnTypeNames = std::span(kTypeNames).first<6>();
 
 // How its values are held. Dates, in milliseconds, and bools share the kernels of numbers, and
 // NaN as their null.

@@ -5,6 +5,7 @@
 
 #include "core/base/status.h"
 #include "native/base/terminal_text.h"
+#include "native/cli/format_flags.h"
 
 namespace millrace {
 
@@ -18,8 +19,12 @@ inline ExitStatus Fail(const absl::Status& failure) {
   return code == "BAD_OPTION" || code == "BAD_EXPRESSION" ? kWrongUsage : kFailed;
 }
 
+// For a command that takes flags.
 inline ExitStatus ExitWith(const absl::StatusOr<ExitStatus>& outcome) {
-  return outcome.ok() ? *outcome : Fail(outcome.status());
+  if (outcome.ok()) return *outcome;
+  const absl::Status& failure = outcome.status();
+  if (absl::IsCancelled(failure)) return kDone;
+  return Fail(WithCode(ErrorCode(failure), WithFlagNames(failure.message())));
 }
 
 }  // namespace millrace

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_replace.h"
 #include "core/base/options.h"
 #include "core/base/text/text.h"
 
@@ -16,7 +17,7 @@ absl::StatusOr<std::pair<std::string, Json>> ParseColumn(std::string_view argume
        colon = argument.find(':', colon + 1)) {
     std::string_view rest = argument.substr(colon + 1);
     const std::string_view type = rest.substr(0, rest.find_first_of("(="));
-    if (std::ranges::count(kColumnTypeNames, type) == 0) continue;
+    if (std::ranges::count(kTypeNames, type) == 0) continue;
     rest.remove_prefix(type.size());
     Json column = Json::Object({{"type", type}});
     if (const size_t close = rest.find(')');
@@ -39,6 +40,8 @@ absl::StatusOr<std::pair<std::string, Json>> ParseColumn(std::string_view argume
 absl::StatusOr<FormatOptions> ReadFormatFlags(const QueryOptions& options) {
   Json given = Json::Object({{"skipPrefix", options.skip_prefix}});
   if (options.format) given.Add("format", *options.format);
+  if (options.encoding) given.Add("encoding", *options.encoding);
+  if (options.quote) given.Add("quote", *options.quote);
   if (options.rows) given.Add("rows", *options.rows);
   if (options.header) given.Add("header", *options.header);
   if (options.delimiter) given.Add("delimiter", *options.delimiter);
@@ -56,6 +59,28 @@ absl::StatusOr<Json> GivenColumns(const QueryOptions& options) {
     declared.Set(column.first, std::move(column.second));
   }
   return declared;
+}
+
+std::string WithFlagNames(std::string_view message) {
+  std::vector<std::pair<std::string, std::string>> phrases = {{"set the format to", "set --format"}};
+  constexpr std::pair<std::string_view, std::string_view> kFlags[] = {
+      {"decimal", "--decimal"}, {"dedup", "--dedup"},        {"delimiter", "--delimiter"},
+      {"encoding", "--encoding"}, {"every", "--every"},      {"format", "--format"},
+      {"header", "--header"},   {"maxAhead", "--max-ahead"}, {"quote", "--quote"},
+      {"rows", "--rows"},       {"select", "--select"},      {"skipPrefix", "--skip-prefix"},
+      {"sort", "--sort"},       {"timeColumn", "--time"}};
+  // A field may have such a name too, so only these ways of naming an option are changed.
+  constexpr std::pair<std::string_view, std::string_view> kPhrases[] = {
+      {"set ", ""}, {"raise ", ""},  {"path in ", ""}, {"array of ", ""}, {"array in ", ""},
+      {"belongs in ", ""}, {"", " names the"}, {"", " must be"}, {"", " is only for"}};
+  for (const auto& [option, flag] : kFlags) {
+    for (const auto& [before, after] : kPhrases) {
+      phrases.emplace_back(absl::StrCat(before, "'", option, "'", after),
+                           absl::StrCat(before, flag, after));
+    }
+  }
+  phrases.emplace_back("set 'rows' to '", "try --rows '");
+  return absl::StrReplaceAll(message, phrases);
 }
 
 }  // namespace millrace

@@ -9,4 +9,7 @@ namespace millrace {
 absl::StatusOr<FormatOptions> ReadFormatFlags(const QueryOptions& options);
 absl::StatusOr<Json> GivenColumns(const QueryOptions& options);
 
+// The core's messages name options as the package has them.
+std::string WithFlagNames(std::string_view message);
+
 }  // namespace millrace

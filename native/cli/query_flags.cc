@@ -30,15 +30,7 @@ NamedText SplitNamed(std::string_view argument) {
   return {plain ? syntax->text : std::string(argument), std::string(argument)};
 }
 
-absl::Status NoteUses(std::string_view expression, std::optional<Type> expected,
-                      std::vector<NameUse>& uses) {
-  MR_ASSIGN_OR_RETURN(const ParsedExpression syntax, ParseExpression(expression));
-  FindNameUses(syntax, expected, BuiltinCatalog(), uses);
-  return absl::OkStatus();
-}
-
-absl::StatusOr<std::vector<NamedText>> ReadKeys(const QueryOptions& options,
-                                                std::vector<NameUse>& uses) {
+absl::StatusOr<std::vector<NamedText>> ReadKeys(const QueryOptions& options) {
   std::vector<NamedText> keys;
   if (options.every) {
     if (!options.time) return BadOption("--every needs --time, to say which column holds the time");
@@ -51,14 +43,11 @@ absl::StatusOr<std::vector<NamedText>> ReadKeys(const QueryOptions& options,
   }
   for (const std::string& argument : options.by) {
     const NamedText key = SplitNamed(argument);
-    MR_ASSIGN_OR_RETURN(const ParsedExpression syntax, ParseExpression(key.text));
-    const size_t earlier_uses = uses.size();
-    FindNameUses(syntax, std::nullopt, BuiltinCatalog(), uses);
-    if (uses.size() == earlier_uses) {
+    MR_ASSIGN_OR_RETURN(const std::vector<NameUse> uses, FindNameUses({.keys = {key}}, BuiltinCatalog()));
+    if (uses.empty()) {
       return BadOption("--by ", Quoted(argument),
                        " names no column; compare with ==, and put an odd name in `backticks`");
     }
-    uses.back().bare = syntax.kind == ParsedExpression::Kind::kName;
     keys.push_back(key);
   }
   return keys;
@@ -67,27 +56,16 @@ absl::StatusOr<std::vector<NamedText>> ReadKeys(const QueryOptions& options,
 absl::Status AskForGroups(const QueryOptions& options, QueryFlags& flags) {
   if (!options.select.empty())
     return BadOption("--select is for printing rows; with --by or --agg, those name the columns");
-  MR_ASSIGN_OR_RETURN(flags.query.keys, ReadKeys(options, flags.uses));
-  std::vector<NameUse> uses;
+  MR_ASSIGN_OR_RETURN(flags.query.keys, ReadKeys(options));
   for (const std::string& argument :
        options.aggregates.empty() ? std::vector<std::string>{"count()"} : options.aggregates) {
-    const NamedText aggregate = SplitNamed(argument);
-    MR_RETURN_IF_ERROR(NoteUses(aggregate.text, std::nullopt, uses));
-    flags.query.aggregates.push_back(aggregate);
+    flags.query.aggregates.push_back(SplitNamed(argument));
   }
-  if (options.having) {
-    MR_RETURN_IF_ERROR(NoteUses(*options.having, Type::kBool, uses));
-  }
-  // Outside an aggregate, a name is a key or another aggregate.
-  std::ranges::copy_if(uses, std::back_inserter(flags.uses), &NameUse::in_aggregate);
   return absl::OkStatus();
 }
 
 absl::Status AskForRows(const QueryOptions& options, QueryFlags& flags) {
   if (options.having) return BadOption("--having needs --by or --agg; to choose rows, use --where");
-  for (const std::string& name : options.select) flags.uses.push_back({.name = name, .bare = true});
-  for (const std::string& key : options.sort)
-    flags.uses.push_back({.name = std::string(absl::StripPrefix(key, "-")), .sorts = true});
   flags.query.select = options.select;
   flags.wants_all_columns = options.select.empty();
   flags.streams_rows = options.sort.empty();
@@ -100,13 +78,11 @@ absl::StatusOr<QueryFlags> QueryFlags::FromOptions(const QueryOptions& options) 
   QueryFlags flags{.aggregates =
                        !options.by.empty() || !options.aggregates.empty() || options.every};
   MR_RETURN_IF_ERROR(flags.aggregates ? AskForGroups(options, flags) : AskForRows(options, flags));
-  if (options.where) {
-    MR_RETURN_IF_ERROR(NoteUses(*options.where, Type::kBool, flags.uses));
-    flags.query.filters.push_back({*options.where});
-  }
-  if (options.time) flags.uses.push_back({*options.time, Type::kDate});
-  for (const std::string& name : options.dedup) flags.uses.push_back({.name = name, .bare = true});
+  if (options.where) flags.query.filters.push_back({*options.where});
   flags.query.modifiers = {options.having, options.sort, options.limit.value_or(kNoLimit)};
+  MR_ASSIGN_OR_RETURN(flags.uses, FindNameUses(flags.query, BuiltinCatalog()));
+  if (options.time) flags.uses.push_back(AsTime(*options.time));
+  std::ranges::transform(options.dedup, std::back_inserter(flags.uses), AsKey);
   return flags;
 }
 

@@ -25,6 +25,7 @@ struct QueryOptions {
   std::optional<std::string> time;
 
   std::optional<std::string> format;
+  std::optional<std::string> encoding;
   std::vector<std::string> columns;
   std::optional<std::string> rows;
   bool skip_prefix = false;
@@ -32,11 +33,14 @@ struct QueryOptions {
   uint64_t dedup_last = 1'000'000;
   std::optional<bool> header;
   std::optional<std::string> delimiter;
+  std::optional<std::string> quote;
   std::optional<std::string> decimal;
 
   std::optional<std::string> output;
   unsigned threads = 0;  // 0 for one a core.
+  bool keeps_formulas = false;
   bool strict = false;
+  bool lenient = false;
   bool quiet = false;
 };
 

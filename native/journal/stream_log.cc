@@ -44,46 +44,94 @@ Json Brief(const Json& counts) {
   return brief;
 }
 
-}  // namespace
-
-Json StreamLog::TimeColumn() const {
-  return spec_.time_column ? Json(spec_.schema().names()[*spec_.time_column]) : Json();
+std::string TimeColumnOf(const StreamSpec& spec) {
+  return spec.time_column ? spec.schema().names()[*spec.time_column] : "";
 }
 
-bool StreamLog::CheckColumns(Database& database) const {
+// A layout's entry for each column is its name and type, and what else has been inferred of it.
+Json LayoutOf(const StreamSpec& spec) {
+  const Json inferred = SchemaInferrer::Save(spec.revision);
+  Json layout = Json::Array();
+  for (size_t i = 0; i < spec.schema().size(); ++i) {
+    Json column = Json::Object({{"name", spec.schema().names()[i]}, {"type", TypeName(spec.schema().types()[i])}});
+    if (!inferred.items()[i].is_null()) column.Add("inferred", inferred.items()[i]);
+    layout.Push(std::move(column));
+  }
+  return layout;
+}
+
+Json InferredOf(const Json& layout) {
+  Json inferred = Json::Array();
+  for (const Json& column : layout.items()) inferred.Push(column["inferred"]);
+  return inferred;
+}
+
+// A column that had no type yet had no values either.
+Schema SchemaOf(const Json& layout) {
+  Schema schema = OrDamaged(Schema::FromJson(layout));
+  for (size_t i = 0; i < schema.size(); ++i) {
+    const Json& typed = layout.items()[i]["inferred"]["typed"];
+    if (typed.is_bool() && !typed.is_true()) schema.SetTrait(i, Schema::Trait::kUntyped);
+  }
+  return schema;
+}
+
+RecordBatch WithColumns(const Schema& wanted, const RecordBatch& rows, const Schema& then) {
+  RecordBatch result(wanted.types());
+  for (size_t i = 0; i < result.columns.size(); ++i) {
+    const std::optional<size_t> stored = then.Find(wanted.names()[i]);
+    if (stored && ReadsAs(then.types()[*stored], wanted.types()[i])) {
+      result.columns[i] = rows.columns[*stored];
+    } else {
+      result.columns[i]->Resize(rows.rows());
+    }
+  }
+  return result;
+}
+
+}  // namespace
+
+StreamLog::Inferred StreamLog::LoadInferred(Database& database) const {
+  Rows stream = database.Query(
+      "SELECT checkpoint, columns FROM streams JOIN layouts ON layout = id WHERE name = ?", name_);
+  if (!stream.Next()) return {};
+  return {Json::Parse(stream.Bytes(0)).value_or(Json())["inferred"], InferredOf(stream.Parsed(1))};
+}
+
+bool StreamLog::CheckColumns(Database& database, const StreamSpec& spec) const {
   for (Rows layouts = database.Query(
            "SELECT columns FROM layouts WHERE id IN (SELECT layout FROM parcels WHERE stream = ?1 "
            "UNION SELECT layout FROM streams WHERE name = ?1 AND rows > 0)",
            name_);
        layouts.Next();) {
-    const Schema then = OrDamaged(Schema::FromJson(layouts.Parsed(0)));
+    const Schema then = SchemaOf(layouts.Parsed(0));
     for (size_t i = 0; i < then.size(); ++i) {
-      const std::optional<size_t> now = spec_.schema().Find(then.names()[i]);
-      if (!now || ReadsAs(then.types()[i], spec_.schema().types()[*now])) continue;
+      const std::optional<size_t> now = spec.schema().Find(then.names()[i]);
+      if (!now || then.trait(i) == Schema::Trait::kUntyped || ReadsAs(then.types()[i], spec.schema().types()[*now])) continue;
       throw Failure(BadOption("the column ", Quoted(then.names()[i]), " of the stream ",
                               Quoted(name_), " is stored as ", TypeName(then.types()[i]),
-                              " and cannot become ", TypeName(spec_.schema().types()[*now]),
+                              " and cannot become ", TypeName(spec.schema().types()[*now]),
                               "; give the column or the stream a new name"));
     }
   }
   Rows stream = database.Query("SELECT time_column FROM streams WHERE name = ?", name_);
-  return !stream.Next() || stream.Text(0) == TimeColumn().text();
+  return !stream.Next() || stream.Text(0) == TimeColumnOf(spec);
 }
 
-void StreamLog::Declare(Database& database) const {
-  const Json columns = spec_.schema().ToJson();
+void StreamLog::Declare(Database& database, const StreamSpec& spec) const {
+  const Json columns = LayoutOf(spec);
   database.Run("INSERT OR IGNORE INTO layouts (columns) VALUES (?)", columns);
   database.Run(
       "INSERT INTO streams (name, layout, time_column) VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE "
       "SET layout = ?2, time_column = ?3 WHERE layout != ?2 OR time_column != ?3",
       name_, database.Count("SELECT id FROM layouts WHERE columns = ?", columns),
-      TimeColumn().text());
+      TimeColumnOf(spec));
 }
 
 StreamLog::Appended StreamLog::Append(Database& database, const WriteBatch& batch,
                                       double arrival_time) const {
   Appended appended;
-  std::string account = Brief(batch.account.ToJson(spec_.schema())).Write();
+  std::string account = Brief(batch.account.ToJson(batch.spec->schema())).Write();
   const auto append = [&](size_t rows, std::string_view packed) {
     Rows stream = database.Query(
         "UPDATE streams SET parcels = parcels + 1, rows = rows + ? WHERE name = ? "
@@ -107,9 +155,11 @@ void StreamLog::Save(Database& database, const Checkpoint& checkpoint) const {
   const uint64_t previous =
       database.Count("SELECT checkpoint ->> 'parcel' FROM streams WHERE name = ?", name_);
   if (checkpoint.group < previous) return;  // It was overtaken while the workers saved.
+  const StreamSpec& spec = *checkpoint.spec;
   const std::string text = Json::Object({{"parcel", checkpoint.group},
-                                         {"standing", checkpoint.metadata.ToJson(spec_.schema())},
-                                         {"account", checkpoint.account.ToJson(spec_.schema())}})
+                                         {"inferred", SchemaInferrer::Save(spec.revision)},
+                                         {"standing", checkpoint.metadata.ToJson(spec.schema())},
+                                         {"account", checkpoint.account.ToJson(spec.schema())}})
                                .Write();
   database.Run("UPDATE streams SET checkpoint = ?, checksum = ? WHERE name = ?", text,
                Checksum({text}), name_);
@@ -127,7 +177,7 @@ void StreamLog::Save(Database& database, const Checkpoint& checkpoint) const {
   // Dedup learns its keys again from the newest rows, kept or not.
   const uint64_t end = checkpoint.metadata.position.end_row;
   const uint64_t needed =
-      std::min(checkpoint.metadata.begin_row, end - std::min(end, spec_.dedup_last));
+      std::min(checkpoint.metadata.begin_row, end - std::min(end, spec.dedup_last));
   database.Run(
       "DELETE FROM parcels WHERE stream = ?1 AND seq < coalesce((SELECT seq FROM parcels WHERE "
       "stream = ?1 AND (end_row > ?2 OR seq > ?3) ORDER BY seq LIMIT 1), ?3 + 1)",
@@ -136,17 +186,17 @@ void StreamLog::Save(Database& database, const Checkpoint& checkpoint) const {
                previous, checkpoint.group);
 }
 
-StreamLog::Checkpoint StreamLog::LoadCheckpoint(Database& database) const {
+StreamLog::Checkpoint StreamLog::LoadCheckpoint(Database& database, StreamSpecPtr spec) const {
   const Failure changed(JournalDamaged(
       absl::StrCat("the checkpoint of the stream ", Quoted(name_), " fails its checksum")));
   Rows stream = database.Query("SELECT checkpoint, checksum FROM streams WHERE name = ?", name_);
-  if (!stream.Next() || stream.IsNull(0)) return {};
+  if (!stream.Next() || stream.IsNull(0)) return {.spec = std::move(spec)};
   if (Checksum({stream.Bytes(0)}) != stream.Count(1)) throw Failure(changed);
   const Json saved = stream.Parsed(0);
   Checkpoint checkpoint{
       saved["parcel"].count(),
-      CheckpointMetadata::FromJson(saved["standing"], spec_.schema(), saved["timeColumn"].text()),
-      StreamMetrics::FromJson(saved["account"], spec_.schema())};
+      CheckpointMetadata::FromJson(saved["standing"], spec->schema(), saved["timeColumn"].text()),
+      StreamMetrics::FromJson(saved["account"], spec->schema()), {}, spec};
 
   for (Rows parts = database.Query("SELECT id, checksum, bytes FROM windows JOIN totals ON "
                                    "window_id = id WHERE stream = ? ORDER BY name, part",
@@ -158,7 +208,7 @@ StreamLog::Checkpoint StreamLog::LoadCheckpoint(Database& database) const {
   return checkpoint;
 }
 
-void StreamLog::Replay(Database& database, const Checkpoint& checkpoint,
+void StreamLog::Replay(Database& database, const Checkpoint& checkpoint, const Schema& today,
                        const std::function<void(const RowGroup&)>& visit) const {
   const auto require = [&](bool sound, std::string_view fault) {
     if (!sound)
@@ -180,10 +230,11 @@ void StreamLog::Replay(Database& database, const Checkpoint& checkpoint,
             " fail their checksum");
     RowGroup group{.seq = rows.Count(0),
                    .arrival_time = rows.Number(2),
-                   .account = StreamMetrics::FromJson(rows.Parsed(4), spec_.schema())};
+                   .account = StreamMetrics::FromJson(rows.Parsed(4), today)};
     const Schema& then = layouts[rows.Count(3)];
+    const Schema& wanted = group.seq > checkpoint.group ? today : checkpoint.spec->schema();
     if (!packed.empty())
-      group.rows = WithTodaysColumns(OrDamaged(UnpackRows(packed, then.types())), then);
+      group.rows = WithColumns(wanted, OrDamaged(UnpackRows(packed, then.types())), then);
     group.first_row = end_row - group.rows.rows();
     require(
         next_row ? group.first_row == *next_row : group.first_row <= checkpoint.metadata.begin_row,
@@ -196,18 +247,6 @@ void StreamLog::Replay(Database& database, const Checkpoint& checkpoint,
                   database.Count("SELECT rows FROM streams WHERE name = ?", name_) &&
               next_seq - 1 == database.Count("SELECT parcels FROM streams WHERE name = ?", name_),
           " are missing");
-}
-
-RecordBatch StreamLog::WithTodaysColumns(const RecordBatch& rows, const Schema& then) const {
-  RecordBatch today(spec_.schema().types());
-  for (size_t i = 0; i < today.columns.size(); ++i) {
-    if (const std::optional<size_t> stored = then.Find(spec_.schema().names()[i])) {
-      today.columns[i] = rows.columns[*stored];
-    } else {
-      today.columns[i]->Resize(rows.rows());
-    }
-  }
-  return today;
 }
 
 std::vector<StreamLog::WindowEntry> StreamLog::Windows(Database& database) const {

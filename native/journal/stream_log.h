@@ -23,6 +23,7 @@ class StreamLog {
     CheckpointMetadata metadata;
     StreamMetrics account;
     std::map<uint64_t, std::string> totals;  // By window, as JoinShares() gives them.
+    StreamSpecPtr spec;                      // Its columns then.
   };
 
   struct RowGroup {
@@ -47,25 +48,32 @@ class StreamLog {
     uint64_t bytes = 0;
   };
 
-  // `spec` must outlive this.
-  StreamLog(std::string name, const StreamSpec& spec) : name_(std::move(name)), spec_(spec) {}
+  explicit StreamLog(std::string name) : name_(std::move(name)) {}
+
+  // What had been inferred of its columns, as SchemaInferrer::Save() gave it.
+  struct Inferred {
+    Json at_checkpoint;
+    Json latest;
+  };
+  Inferred LoadInferred(Database& database) const;
 
   // Throws if a column cannot be read as the type that it now has. Returns whether the time
   // column is the same as before, without which no window's totals hold.
-  bool CheckColumns(Database& database) const;
+  bool CheckColumns(Database& database, const StreamSpec& spec) const;
 
-  // Makes the stream known with today's columns. It comes before any other write.
-  void Declare(Database& database) const;
+  // Makes the stream known with today's columns. It comes before any other write, and before any
+  // batch that has other columns.
+  void Declare(Database& database, const StreamSpec& spec) const;
 
   Appended Append(Database& database, const WriteBatch& batch, double arrival_time) const;
 
   // Also forgets the row groups that are no longer needed.
   void Save(Database& database, const Checkpoint& checkpoint) const;
-  Checkpoint LoadCheckpoint(Database& database) const;
+  Checkpoint LoadCheckpoint(Database& database, StreamSpecPtr spec) const;
 
-  // Shows `visit` each row group that is kept, in order and with today's columns. It throws if one
-  // that `checkpoint` needs is missing or changed.
-  void Replay(Database& database, const Checkpoint& checkpoint,
+  // Shows `visit` each row group that is kept, in order: with the columns of `checkpoint` up to
+  // that, and then with `today`'s. It throws if one that `checkpoint` needs is missing or changed.
+  void Replay(Database& database, const Checkpoint& checkpoint, const Schema& today,
               const std::function<void(const RowGroup&)>& visit) const;
 
   std::vector<WindowEntry> Windows(Database& database) const;
@@ -78,11 +86,7 @@ class StreamLog {
   static void Amend(Database& database, uint64_t window, const Json& definition);
 
  private:
-  RecordBatch WithTodaysColumns(const RecordBatch& rows, const Schema& then) const;
-  Json TimeColumn() const;
-
   std::string name_;
-  const StreamSpec& spec_;
 };
 
 }  // namespace millrace

@@ -40,8 +40,10 @@ ServedTopic& Catalog::Topic(std::string_view name) {
 Json Catalog::Describe() const {
   Json streams = Json::Object();
   for (const ServedStream& stream : streams_) {
-    streams.Add(stream.config().name, Json::Object({{"columns", stream.schema().ToJson()},
-                                                    {"durable", stream.config().durable}}));
+    const StreamSpecPtr spec = stream.spec();
+    Json about = Json::Object({{"columns", spec->schema().ToJson()}, {"durable", stream.config().durable}});
+    if (spec->is_open()) about.Add("inferred", true);
+    streams.Add(stream.config().name, std::move(about));
   }
   Json topics = Json::Array();
   for (const ServedTopic& topic : topics_) topics.Push(topic.log.name());

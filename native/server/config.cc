@@ -52,7 +52,7 @@ absl::Status ReadSources(const Json& sources, const fs::path& folder, StreamConf
   std::set<std::string> positions;
   for (const Json& json : sources.items()) {
     absl::StatusOr<SourcePtr> source =
-        SourceFromConfig(json, folder, stream.spec.decode.format->binary);
+        SourceFromConfig(json, folder, MayBeBinary(*stream.spec.decode.format));
     MR_RETURN_IF_ERROR(Within(absl::StrCat("source ", stream.sources.size() + 1), source.status()));
     const Source::Traits& traits = (*source)->traits();
     if (traits.has_position && !positions.insert(traits.name).second)
@@ -69,7 +69,7 @@ absl::Status ReadStream(const std::string& name, const Json& json, Config& confi
   const Json& sources = options.Any("sources");
   if (!sources.is_array() && !sources.is_null()) options.Refuse("sources", "an array");
   const Json& windows = options.Object("windows");
-  MR_ASSIGN_OR_RETURN(stream.spec, StreamSpec::Read(options));
+  MR_ASSIGN_OR_RETURN(stream.spec, StreamSpec::Read(options, {}));
   MR_RETURN_IF_ERROR(ReadSources(sources, config.folder, stream));
   if (windows.keys().size() > kMaxWindowsOfStream)
     return BadOption("there are more windows than the limit of ", kMaxWindowsOfStream);

@@ -16,7 +16,7 @@ inline constexpr std::string_view kAlertsTopic = "alerts";
 
 struct StreamConfig {
   std::string name;
-  StreamSpec spec;
+  StreamSpec spec;  // With the columns that it has before any input.
   bool durable = false;
   std::vector<SourcePtr> sources;
   std::map<std::string, Json> windows;

@@ -36,18 +36,22 @@ ServedStream::ServedStream(ServerContext& context, const StreamConfig& config,
                            std::function<void()> changed)
     : context_(context),
       config_(config),
-      log_(config.name, config.spec),
+      log_(config.name),
+      columns_(config.spec),
       loop_(context.NextStreamLoop()),
       changed_(std::move(changed)),
       rows_(Must(context.flows().MakeHub<RowFrames>())),
-      state_(config, context.engine()) {
+      state_(columns_, context.engine()) {
   if (config.spec.dedup_last > 0) deduplicator_.emplace(config.spec.dedup_last);
 }
 
 // What a command did to a window stands until the configuration says something new about it.
 void ServedStream::Restore() {
   Database& database = context_.journal().database();
-  const bool same_clock = log_.CheckColumns(database);
+  const StreamLog::Inferred inferred = config_.durable ? log_.LoadInferred(database) : StreamLog::Inferred();
+  const StreamSpecPtr at_checkpoint = columns_.Restore(inferred.at_checkpoint);
+  const StreamSpecPtr latest = columns_.Restore(inferred.latest);
+  const bool same_clock = log_.CheckColumns(database, *latest);
   std::map<std::string, Json> configured = config_.windows;
   std::deque<StreamLog::WindowEntry> standing;
   for (StreamLog::WindowEntry& entry : log_.Windows(database)) {
@@ -59,7 +63,7 @@ void ServedStream::Restore() {
       totals_hold &= !now.is_null() && WindowDefinition::GatherAlike(entry.definition, now);
       entry.definition = entry.configured = now;
     }
-    const absl::Status fault = WindowDefinition::Parse(entry.definition, config_.spec).status();
+    const absl::Status fault = WindowDefinition::Parse(entry.definition, *latest).status();
     if (!entry.definition.is_null() && !fault.ok()) {
       Log(absl::StrCat("the window ", Quoted(entry.name), " of ", Quoted(config_.name),
                        " is dropped, as it no longer fits its stream: ", fault.message(),
@@ -74,10 +78,10 @@ void ServedStream::Restore() {
     to_define_.push_back({.name = name, .definition = definition, .configured = definition});
 
   if (config_.durable) {
-    state_.Restore(database, log_, std::move(standing), deduplicator_ ? &*deduplicator_ : nullptr);
+    state_.Restore(database, log_, at_checkpoint, std::move(standing), deduplicator_ ? &*deduplicator_ : nullptr);
     last_written_time_ = state_.last_arrival();
   } else {
-    state_.Create({});
+    state_.Create(latest, {});
     for (const StreamLog::WindowEntry& entry : standing) state_.Define(entry);
   }
   context_.Observe(state_.id(), [this] { loop_.Post([this] { Changed(); }); });
@@ -85,7 +89,7 @@ void ServedStream::Restore() {
 
 Task<> ServedStream::Declare() {
   co_await context_.journal().Write([this](Database& database) {
-    log_.Declare(database);
+    log_.Declare(database, *columns_.Latest());
     for (const auto& entry : to_amend_) StreamLog::Amend(database, entry.id, entry.definition);
     for (auto& entry : to_define_)
       entry = log_.Define(database, entry.name, entry.definition, entry.configured, WallClockMs());
@@ -98,8 +102,8 @@ Task<> ServedStream::Declare() {
   });
 }
 
-std::unique_ptr<IngestPipeline> ServedStream::MakePipeline(bool resumes) const {
-  auto pipeline = std::make_unique<IngestPipeline>(config_.spec, resumes);
+std::unique_ptr<IngestPipeline> ServedStream::MakePipeline(bool resumes, Splitter::Origin origin) {
+  auto pipeline = std::make_unique<IngestPipeline>(columns_, resumes, origin);
   if (config_.durable) pipeline->PackRowGroups();
   return pipeline;
 }
@@ -121,6 +125,8 @@ Task<StreamMetrics> ServedStream::Deliver(WriteBatch batch, Receipt receipt) {
     if (!journalled) return apply();
     context_.journal().Submit([&](Database& database) { Write(database, change); },
                               [&, apply, resume](const absl::Status& outcome) {
+                                if (outcome.ok() && change.appended.last_group > 0)
+                                  revision_written_ = change.batch.spec->revision.number;
                                 if (change.deduplicated)
                                   outcome.ok() ? deduplicator_->Keep() : deduplicator_->Undo();
                                 outcome.ok() ? apply() : resume(outcome);
@@ -134,7 +140,7 @@ void ServedStream::CheckMemory(const WriteBatch& batch) const {
   if (context_.memory_bytes() < limit) return;
   // Only a later time makes rows leave under keepMs, so refusing one would be for ever.
   if (const std::optional<size_t> column = config_.spec.time_column) {
-    const double horizon = config_.spec.Horizon(*column, WallClockMs());
+    const double horizon = batch.spec->Horizon(*column, WallClockMs());
     const auto frees = [&](double time) { return time >= frees_memory_at_ && time <= horizon; };
     for (const WriteBatch::RowGroup& group : batch.groups) {
       if (std::ranges::any_of(group.rows.columns[*column]->numbers, frees)) return;
@@ -151,6 +157,7 @@ void ServedStream::Write(Database& database, Change& change) {
   change.wanted = !change.receipt.wanted || change.receipt.wanted(database);
   if (!change.wanted) return;
   CheckMemory(change.batch);
+  change.batch.Conform(columns_.Latest());
   if (deduplicator_) {
     change.deduplicated = true;
     deduplicator_->Begin();
@@ -159,12 +166,13 @@ void ServedStream::Write(Database& database, Change& change) {
   if (config_.durable) {
     // The time is stored as it will be used, which is never before the last.
     change.time = last_written_time_ = std::max(change.time, last_written_time_);
+    if (change.batch.spec->revision.number != revision_written_) log_.Declare(database, *change.batch.spec);
     change.appended = log_.Append(database, change.batch, change.time);
   }
   if (change.receipt.record) change.receipt.record(database, change.batch.account);
 }
 
-void ServedStream::Apply(const Change& change) {
+void ServedStream::Apply(Change& change) {
   groups_in_flight_ += change.batch.groups.size();
   state_.Apply(change.batch, change.time, change.appended.last_group,
                [this] { loop_.Post([this] { NoteStored(); }); });
@@ -190,7 +198,7 @@ void ServedStream::ResumeWriters() {
 }
 
 void ServedStream::PublishRows(const WriteBatch& batch) {
-  const std::unique_ptr<Encoder> encoder = Encoder::Create(kVectroFormat, schema());
+  const std::unique_ptr<Encoder> encoder = Encoder::Create(kVectroFormat, batch.spec->schema());
   for (const WriteBatch::RowGroup& group : batch.groups) {
     Messages messages;
     encoder->Begin(messages);
@@ -230,7 +238,7 @@ Task<> ServedStream::Define(std::string name, Json definition, Receipt receipt) 
     if (definition.is_null() && is_new) throw Failure(NoSuch("window", name, names));
     if (is_new && names.size() >= kMaxWindowsOfStream)
       throw Failure(LimitExceeded("the stream has the limit of ", kMaxWindowsOfStream, " windows"));
-    if (!definition.is_null()) Must(WindowDefinition::Parse(definition, config_.spec));
+    if (!definition.is_null()) Must(WindowDefinition::Parse(definition, *spec()));
     entry = log_.Define(database, name, definition, std::nullopt, WallClockMs());
     receipt.record(database, {});
   };

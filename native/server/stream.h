@@ -43,7 +43,7 @@ class ServedStream {
   void Restore();
   Task<> Declare();
 
-  std::unique_ptr<IngestPipeline> MakePipeline(bool resumes) const;
+  std::unique_ptr<IngestPipeline> MakePipeline(bool resumes, Splitter::Origin origin);
 
   // Returns once the rows can be read, or throws with none of them stored.
   Task<StreamMetrics> Deliver(WriteBatch batch, Receipt receipt);
@@ -72,7 +72,7 @@ class ServedStream {
   const Hub<RowFrames>& rows() const { return rows_; }
 
   const StreamConfig& config() const { return config_; }
-  const Schema& schema() const { return config_.spec.schema(); }
+  StreamSpecPtr spec() const { return columns_.Latest(); }
   ThreadedEngine& engine() { return context_.engine(); }
   runtime::Id id() const { return state_.id(); }
   Loop& loop() { return loop_; }
@@ -83,7 +83,7 @@ class ServedStream {
 
   void CheckMemory(const WriteBatch& batch) const;
   void Write(Database& database, Change& change);
-  void Apply(const Change& change);
+  void Apply(Change& change);
   void NoteStored();
   void ResumeWriters();
   void PublishRows(const WriteBatch& batch);
@@ -93,6 +93,7 @@ class ServedStream {
   ServerContext& context_;
   const StreamConfig& config_;
   const StreamLog log_;
+  StreamColumns columns_;
   Loop& loop_;
   std::function<void()> changed_;
   Hub<RowFrames> rows_;
@@ -106,6 +107,7 @@ class ServedStream {
   // The journal's thread has these. What dedup drops is never written.
   std::optional<Deduplicator> deduplicator_;
   double last_written_time_ = 0;
+  uint64_t revision_written_ = 0;  // Of the columns, as far as that is sure.
 
   // The stream's own thread has these.
   StreamState state_;

@@ -55,20 +55,28 @@ Task<runtime::Answer> Ask(ThreadedEngine& engine,
   co_return answer;
 }
 
-void StreamState::Create(runtime::StreamSettings settings) {
-  settings.is_deduplicated = true;
-  Must(engine_.Run([&](Engine& engine) {
-    return id_ =
-               engine.CreateStream(std::make_shared<StreamSpec>(config_.spec), std::move(settings));
-  }));
+void StreamState::Create(StreamSpecPtr spec, runtime::StreamSettings settings) {
+  settings.is_decoded = true;
+  spec_ = std::move(spec);
+  Must(engine_.Run([&](Engine& engine) { return engine.CreateStream(spec_, std::move(settings)); },
+                   [&](runtime::Id id) { id_ = id; }));
 }
 
-void StreamState::Restore(Database& database, const StreamLog& log,
+void StreamState::Revise(const StreamSpecPtr& spec) {
+  if (spec->revision.number <= spec_->revision.number) return;
+  spec_ = spec;
+  ++revision_;
+  Must(engine_.Start([&](Engine& engine) { return engine.Revise(id_, spec); }, Ignore));
+}
+
+// Saved totals are of the columns as they stood at the checkpoint, so later ones come in after.
+void StreamState::Restore(Database& database, const StreamLog& log, const StreamSpecPtr& at_checkpoint,
                           std::deque<StreamLog::WindowEntry> windows, Deduplicator* deduplicator) {
-  StreamLog::Checkpoint checkpoint = log.LoadCheckpoint(database);
-  AdoptOwnClocks(windows, config_.spec.schema(), checkpoint);
+  const StreamSpecPtr today = columns_.Latest();
+  StreamLog::Checkpoint checkpoint = log.LoadCheckpoint(database, at_checkpoint);
+  AdoptOwnClocks(windows, at_checkpoint->schema(), checkpoint);
   const CheckpointMetadata& metadata = checkpoint.metadata;
-  Create(Engine::ReplaySettings(metadata));
+  Create(at_checkpoint, Engine::ReplaySettings(metadata));
 
   // A window that has no totals was made after the checkpoint, from the rows kept at that time.
   bool resumed = false;
@@ -85,8 +93,8 @@ void StreamState::Restore(Database& database, const StreamLog& log,
   };
   const auto room = std::make_shared<std::counting_semaphore<>>(kReplayedAtOnce);
   const auto stored = [room] { room->release(); };
-  log.Replay(database, checkpoint, [&](const StreamLog::RowGroup& group) {
-    WriteBatch batch{{}, group.account};
+  log.Replay(database, checkpoint, today->schema(), [&](const StreamLog::RowGroup& group) {
+    WriteBatch batch{{}, group.account, group.seq > checkpoint.group ? today : at_checkpoint};
     if (group.rows.rows() > 0) batch.groups.push_back({group.rows});
     if (const uint64_t evicted = metadata.begin_row - std::min(metadata.begin_row, group.first_row);
         group.seq > checkpoint.group) {
@@ -97,9 +105,14 @@ void StreamState::Restore(Database& database, const StreamLog& log,
       room->acquire();
       SendRows(RowsFrom(group.rows, evicted), group.seq, group.arrival_time, stored);
     }
-    if (deduplicator != nullptr) batch.RemoveDuplicates(config_.spec.dedup_columns, *deduplicator);
+    if (deduplicator == nullptr) return;
+    if (group.seq <= checkpoint.group) batch.Conform(today);
+    batch.RemoveDuplicates(today->dedup_columns, *deduplicator);
   });
   come_to(UINT64_MAX);
+  for (const auto& [name, named] : windows_)
+    columns_.Want(Must(WindowDefinition::Parse(named.definition, *today)).window);
+  Revise(columns_.Latest());
   Must(engine_.Run([&](Engine& engine) { return engine.TakeCensus(id_); }));
 }
 
@@ -113,8 +126,10 @@ void StreamState::SendRows(RecordBatch rows, uint64_t seq, double arrival_time,
   engine_.Start(send, [stored](const ThreadedEngine::Outcome&) { stored(); }).IgnoreError();
 }
 
-void StreamState::Apply(const WriteBatch& batch, double arrival_time, uint64_t last_group,
+void StreamState::Apply(WriteBatch& batch, double arrival_time, uint64_t last_group,
                         const std::function<void()>& stored) {
+  Revise(batch.spec);
+  batch.Conform(spec_);
   last_group_ = last_group > 0 ? last_group : last_group_ + batch.groups.size();
   uint64_t seq = last_group_ - batch.groups.size();
   for (const WriteBatch::RowGroup& group : batch.groups) {
@@ -132,7 +147,8 @@ void StreamState::Define(const StreamLog::WindowEntry& entry, std::string_view s
                        Ignore));
   if (entry.definition.is_null()) return;
 
-  WindowDefinition parsed = Must(WindowDefinition::Parse(entry.definition, config_.spec));
+  WindowDefinition parsed = Must(WindowDefinition::Parse(entry.definition, *spec_));
+  if (saved_totals.empty()) Revise(columns_.Want(parsed.window));
   NamedWindow& named =
       windows_[entry.name] = {entry.id, entry.definition, std::move(parsed.alerts)};
   absl::StatusOr<std::vector<std::string>> shares = std::vector<std::string>();
@@ -149,7 +165,7 @@ void StreamState::Define(const StreamLog::WindowEntry& entry, std::string_view s
 }
 
 Task<StreamLog::Checkpoint> StreamState::TakeCheckpoint() const {
-  StreamLog::Checkpoint checkpoint{.group = last_group_, .account = metrics_};
+  StreamLog::Checkpoint checkpoint{.group = last_group_, .account = metrics_, .spec = spec_};
   std::map<runtime::Id, uint64_t> journal_ids;
   for (const auto& [name, named] : windows_) journal_ids[named.engine_id] = named.id;
   const auto call = [&](Engine& engine) { return engine.TakeCensus(id_, /*saves_windows=*/true); };
@@ -215,7 +231,8 @@ Task<Json> StreamState::Statistics() const {
   Json windows = Json::Object();
   for (const auto& [name, named] : windows_) windows.Add(name, named.definition);
 
-  Json statistics = account.ToJson(config_.spec.schema());
+  Json statistics = account.ToJson(spec_->schema());
+  AddWarnings(columns_.FindWarnings(account.coverage), statistics);
   statistics.Add("perWorker", array_of(std::vector{account.counters.ToJson()}));
   statistics.Add("errors", array_of(errors_));
   statistics.Add("sources", array_of(sources_));

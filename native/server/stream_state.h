@@ -12,6 +12,7 @@
 #include "native/base/threaded_engine.h"
 #include "native/journal/stream_log.h"
 #include "native/server/config.h"
+#include "native/server/stream_columns.h"
 
 namespace millrace {
 
@@ -32,18 +33,17 @@ class StreamState {
   };
 
   // Both must outlive this.
-  StreamState(const StreamConfig& config, ThreadedEngine& engine)
-      : config_(config), engine_(engine) {}
+  StreamState(StreamColumns& columns, ThreadedEngine& engine) : columns_(columns), engine_(engine) {}
 
   // One of these two comes first, and blocks. Restore() reads the checkpoint and then the row
   // groups, which `deduplicator` also sees if there is one. Of the windows, only those given come
   // back.
-  void Create(runtime::StreamSettings settings);
-  void Restore(Database& database, const StreamLog& log, std::deque<StreamLog::WindowEntry> windows,
+  void Create(StreamSpecPtr spec, runtime::StreamSettings settings);
+  void Restore(Database& database, const StreamLog& log, const StreamSpecPtr& at_checkpoint, std::deque<StreamLog::WindowEntry> windows,
                Deduplicator* deduplicator);
 
   // `stored` is called for each row group, on any thread. `last_group` is 0 if there is no journal.
-  void Apply(const WriteBatch& batch, double arrival_time, uint64_t last_group,
+  void Apply(WriteBatch& batch, double arrival_time, uint64_t last_group,
              const std::function<void()>& stored);
 
   // Replaces any of that name. With a null definition, it drops it. It blocks if given totals.
@@ -74,10 +74,12 @@ class StreamState {
   runtime::StreamStats EngineStatistics() const;
 
  private:
+  void Revise(const StreamSpecPtr& spec);
   void SendRows(RecordBatch rows, uint64_t seq, double arrival_time,
                 const std::function<void()>& stored);
 
-  const StreamConfig& config_;
+  StreamColumns& columns_;
+  StreamSpecPtr spec_;  // As the engine has it.
   ThreadedEngine& engine_;
   runtime::Id id_ = 0;
   std::map<std::string, NamedWindow, std::less<>> windows_;

@@ -2,7 +2,6 @@
 
 #include <cstdint>
 
-#include "core/formats/common/format.h"
 #include "core/protocol/target.h"
 
 namespace millrace {
@@ -20,22 +19,11 @@ inline EndMark EndMarkOf(const Json& target) {
   return target["endMark"].text() == "required" ? EndMark::kRequired : EndMark::kFinal;
 }
 
-// Holds an input to its source's EndMark. Text has no mark.
-class EndMarkRule {
- public:
-  EndMarkRule(EndMark mark, const Format& format)
-      : mark_(format.binary ? mark : EndMark::kIgnored) {}
-
-  // Whether the framer is to stop at the mark.
-  bool stops() const { return mark_ != EndMark::kIgnored; }
-
-  // The verdict on an input that has closed cleanly.
-  absl::Status CheckEnd(bool saw_mark) const {
-    return mark_ == EndMark::kRequired && !saw_mark ? MissingEndMark() : absl::OkStatus();
-  }
-
- private:
-  EndMark mark_;
-};
+// The verdict on an input that has closed cleanly, by its Splitter or RecordFramer. Text has no mark.
+template <typename Input>
+absl::Status CheckEnd(EndMark mark, const Input& input) {
+  return mark == EndMark::kRequired && input.is_binary() && !input.stopped() ? MissingEndMark()
+                                                                             : absl::OkStatus();
+}
 
 }  // namespace millrace

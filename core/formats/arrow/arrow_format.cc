@@ -1,7 +1,6 @@
 #include "core/formats/arrow/arrow_format.h"
 
 #include "core/formats/common/binary/frame_decoder.h"
-#include "core/formats/common/binary/frame_inference.h"
 #include "core/formats/common/binary/frame_splitter.h"
 #include "core/formats/common/binary/frame_survey.h"
 #include "core/formats/common/inference/survey.h"
@@ -26,7 +25,6 @@ constexpr Format kArrowFormat = {
     .description = "Arrow",
     .binary = true,
     .signatures = kArrowSignatures,
-    .infer_columns = InferFrameColumns,
     .find_fields = FindArrowFields,
     .create_splitter = CreateFrameSplitter,
     .create_decoder = CreateFrameDecoder,

@@ -1,5 +1,6 @@
 #include "core/formats/common/cell.h"
 
+#include "absl/strings/ascii.h"
 #include "core/formats/common/value_text.h"
 
 namespace millrace {
@@ -8,7 +9,7 @@ namespace {
 Cell::Form FormOf(const ColumnSpec& column) {
   if (IsString(column.type)) return Cell::Form::kString;
   if (column.type == Type::kInteger) return Cell::Form::kInteger;
-  if (column.type == Type::kBool || !column.pattern.empty()) return Cell::Form::kOther;
+  if (column.type == Type::kBool || column.type == Type::kHugeInt || !column.pattern.empty()) return Cell::Form::kOther;
   return column.type == Type::kDate ? Cell::Form::kDate : Cell::Form::kNumber;
 }
 
@@ -21,6 +22,11 @@ bool StoreText(const Cell& cell, size_t row, std::string_view text, char decimal
     const std::optional<ExactInteger> integer = ReadInteger(text, *cell.spec, decimal);
     cell.SetInteger(row, integer.value_or(ExactInteger{}));
     return integer.has_value();
+  }
+  if (cell.spec->type == Type::kHugeInt) {
+    const std::optional<Int128> integer = ReadHugeInteger(text, *cell.spec, decimal);
+    cell.SetHugeInteger(row, integer);
+    return integer || SpellsMissing(absl::StripAsciiWhitespace(text));
   }
   const std::optional<double> value = ReadValue(text, *cell.spec, decimal);
   cell.numbers[row] = value.value_or(kMissing);
@@ -40,6 +46,7 @@ Cell Cell::Create(const ColumnSpec& spec, Column& column) {
           .rescales = unit != DateUnit::kAuto && unit != DateUnit::kMilliseconds,
           .spec = &spec,
           .integers = column.integers.data(),
+          .huge_integers = column.huge_integers.data(),
           .nulls = column.nulls.data()};
 }
 

@@ -32,6 +32,8 @@ struct Cell {
       codes[row] = kMissingCode;
     } else if (numbers != nullptr) {
       numbers[row] = kMissing;
+    } else if (huge_integers != nullptr) {
+      SetHugeInteger(row, std::nullopt);
     } else {
       SetInteger(row, {});
     }
@@ -43,7 +45,7 @@ struct Cell {
     } else if (numbers != nullptr) {
       numbers[to] = numbers[from];
     } else {
-      integers[to] = integers[from];
+      huge_integers != nullptr ? huge_integers[to] = huge_integers[from] : integers[to] = integers[from];
       nulls[to] = nulls[from];
     }
   }
@@ -65,6 +67,11 @@ struct Cell {
   void SetInteger(size_t row, ExactInteger integer) const {
     integers[row] = integer.value;
     nulls[row] = !integer.present();
+  }
+
+  void SetHugeInteger(size_t row, std::optional<Int128> integer) const {
+    huge_integers[row] = integer.value_or(0);
+    nulls[row] = !integer;
   }
 
   // For an integer column: as ReadPlainInteger(), in padded input.
@@ -98,6 +105,7 @@ struct Cell {
   IsoTimeReader iso_times;
   const ColumnSpec* spec = nullptr;
   int64_t* integers = nullptr;
+  Int128* huge_integers = nullptr;
   uint8_t* nulls = nullptr;
   ValueObserver* observer = nullptr;
   bool shows_every_value = false;  // Its form is then kOther, whatever its type.

@@ -76,8 +76,7 @@ absl::StatusOr<ColumnSpec> ReadColumn(std::string_view name, const Json& given,
 }
 
 absl::Status CheckOptionsSuitFormat(const FormatOptions& options) {
-  if (options.format == nullptr)
-    return BadOption("a stream needs a 'format': one of ", QuotedList(Format::Names()));
+  if (options.format == nullptr) return absl::OkStatus();
   const Json given = options.ToJson();
   for (const std::string& option : given.keys()) {
     if (option == "format" || options.format->Takes(option)) continue;
@@ -123,7 +122,7 @@ absl::StatusOr<DecodeSpec> DecodeSpec::Create(const FormatOptions& options, cons
                                               Openness openness) {
   MR_RETURN_IF_ERROR(CheckOptionsSuitFormat(options));
   if (!options.encoding.empty()) MR_RETURN_IF_ERROR(Transcoder::Create(options.encoding).status());
-  DecodeSpec spec{.format = options.format,
+  DecodeSpec spec{.format = options.format != nullptr ? options.format : Format::Find("auto"),
                   .openness = openness,
                   .encoding = options.encoding,
                   .skip_prefix = options.skip_prefix,
@@ -135,7 +134,7 @@ absl::StatusOr<DecodeSpec> DecodeSpec::Create(const FormatOptions& options, cons
     MR_ASSIGN_OR_RETURN(spec.rows, ParseRowsPath(*options.rows));
   }
   if (columns.keys().empty() && openness == Openness::kDeclared)
-    return BadOption("a stream needs 'columns', such as { price: 'number' }");
+    return BadOption("'columns' is empty; name some, such as { price: 'number' }, or leave it out");
   for (size_t i = 0; i < columns.keys().size(); ++i)
     MR_RETURN_IF_ERROR(spec.Add(columns.keys()[i], columns.items()[i]));
   return spec;
@@ -153,7 +152,7 @@ Json ColumnOptions(const Json& given) {
 }
 
 Type ReadColumnType(Options& options) {
-  const std::optional<size_t> type = options.Choice("type", kColumnTypeNames);
+  const std::optional<size_t> type = options.Choice("type", kTypeNames);
   if (!type) options.Refuse("type", "number, integer, date, bool, category or text");
   return static_cast<Type>(type.value_or(0));
 }

@@ -25,7 +25,6 @@ class Survey;
 struct DecodeSpec;
 struct EncodeOptions;
 struct FormatOptions;
-struct Inference;
 struct Morsel;
 
 // Each is a constant, defined in its own folder and listed in core/formats/formats.cc.
@@ -69,16 +68,13 @@ struct Format {
   // named.
   Fit (*recognise)(std::string_view sample, FormatOptions& options) = nullptr;
 
-  // `sample` is likewise, and always padded. `cut` says that the line feed had to be added.
-  absl::Status (*infer_columns)(std::string_view sample, bool cut, Inference& inference) = nullptr;
-
-  // Adds the fields of a morsel of records, which was cut for a spec with undeclared columns.
+  // Adds the fields of a morsel of records.
   void (*find_fields)(const DecodeSpec&, const Morsel&, Survey&) = nullptr;
 
   std::unique_ptr<Splitter> (*create_splitter)(const DecodeSpec&) = nullptr;
   std::unique_ptr<Decoder> (*create_decoder)(const DecodeSpec&, RowBuilder&, RejectLog&) = nullptr;
 
-  // Only for a run of frames, which then takes the three above from common/binary.
+  // Only for a run of frames, which then takes the two above from common/binary.
   std::unique_ptr<FrameParser> (*create_parser)() = nullptr;
 
   // Null if it is only read.
@@ -89,6 +85,7 @@ struct Format {
 
 // Filters.
 inline bool IsFramed(const Format& format) { return format.create_parser != nullptr; }
+inline bool MayBeBinary(const Format& format) { return format.binary || format.name == "auto"; }
 inline bool IsWritable(const Format& format) { return format.create_encoder != nullptr; }
 
 // Whether text formats have encoders. JavaScript writes its own text, so the module, which is

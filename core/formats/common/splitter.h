@@ -87,6 +87,7 @@ class Splitter {
   // Makes a binary feed's end mark final, where otherwise another schema may follow.
   virtual void StopAtEndMark() {}
   virtual bool stopped() const { return false; }
+  virtual bool is_binary() const { return false; }
 
  protected:
   Origin origin() const { return origin_; }

@@ -109,6 +109,14 @@ std::optional<ExactInteger> ReadInteger(std::string_view text, const ColumnSpec&
   return integer.bad() ? std::nullopt : std::optional(integer);
 }
 
+std::optional<Int128> ReadHugeInteger(std::string_view text, const ColumnSpec& column,
+                                      char decimal) {
+  WrittenNumber number;
+  if (!number.Read(Trimmed(text)) || !Settle(number, column, decimal).empty()) return std::nullopt;
+  const ExactInteger integer = ToInteger(number);
+  return integer.present() ? integer.value : ParseInteger(number.Plain());
+}
+
 std::string_view WhyUnreadable(std::string_view text, const ColumnSpec& column, char decimal) {
   text = Trimmed(text);
   if (text.starts_with('#') && (text.ends_with('!') || text.ends_with('?') || text.ends_with('#')))
@@ -124,11 +132,10 @@ std::string_view WhyUnreadable(std::string_view text, const ColumnSpec& column, 
                                                           : "not a number";
   }
   if (const std::string_view fault = Settle(number, column, decimal); !fault.empty()) return fault;
+  if (column.type == Type::kHugeInt) return "not a whole number of up to 128 bits";
   if (column.type == Type::kInteger && ToInteger(number).bad()) return ToInteger(number).reason();
   return number.ambiguous ? kAmbiguousMark : kOtherMark;
 }
-
-bool LooksLikeGroupedNumber(std::string_view text) { return FindDecimalClue(text).mark != kAuto; }
 
 DecimalClue FindDecimalClue(std::string_view text) {
   WrittenNumber number;

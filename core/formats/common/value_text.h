@@ -24,6 +24,9 @@ std::optional<double> ReadValue(std::string_view text, const ColumnSpec& column,
 std::optional<ExactInteger> ReadInteger(std::string_view text, const ColumnSpec& column,
                                         char decimal);
 
+// For a hugeint column. It gives nothing for a spelling of missing too.
+std::optional<Int128> ReadHugeInteger(std::string_view text, const ColumnSpec& column, char decimal);
+
 inline constexpr std::string_view kUnsafeInteger =
     "an integer that float64 would round; make the column a category, or an integer";
 
@@ -42,9 +45,6 @@ inline constexpr std::string_view kOtherMark =
 // precise if it is given the same `decimal`.
 std::string_view WhyUnreadable(std::string_view text, const ColumnSpec& column,
                                char decimal = kAuto);
-
-// Like 1,234, given that ReadValue() could not read it.
-bool LooksLikeGroupedNumber(std::string_view text);
 
 // What a number's text shows about its input's decimal mark.
 struct DecimalClue {

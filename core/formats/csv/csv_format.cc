@@ -40,7 +40,6 @@ constexpr Format kCsvFormat = {
     .options = kCsvOptions,
     .tabular = true,
     .recognise = RecogniseCsv,
-    .infer_columns = InferCsvColumns,
     .find_fields = FindCsvFields,
     .create_splitter = CreateCsvSplitter,
     .create_decoder = CreateCsvDecoder,

@@ -6,6 +6,4 @@ namespace millrace {
 
 extern const Format kCsvFormat;
 
-absl::Status InferCsvColumns(std::string_view text, bool cut, Inference& inference);
-
 }  // namespace millrace

@@ -11,7 +11,7 @@
 #include "core/base/simd/byte_probe.h"
 #include "core/base/text/number_text.h"
 #include "core/base/text/utf8.h"
-#include "core/formats/common/inference/column_guess.h"
+#include "core/formats/common/inference/signs.h"
 #include "core/formats/common/value_text.h"
 
 namespace millrace {

@@ -19,6 +19,7 @@ GeneralReader::GeneralReader(const DecodeSpec& spec, JsonValues& values, RejectL
     for (const JsonPath& path : spec.columns[column].paths) {
       PathNode& place = levels_[path.level].root.Want(path.steps);
       place.columns.push_back(column);
+      place.gains_members = !spec.columns[column].covers_inside;
       sources_[column].places.push_back({&place, path.level});
     }
   }

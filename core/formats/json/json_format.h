@@ -7,7 +7,7 @@ namespace millrace {
 extern const Format kNdjsonFormat;
 extern const Format kJsonFormat;
 
-absl::Status InferJsonColumns(std::string_view text, bool cut, Inference& inference);
+void FindJsonFields(const DecodeSpec& spec, const Morsel& morsel, Survey& survey);
 
 // One object a line, with dates in milliseconds.
 std::unique_ptr<Encoder> CreateJsonEncoder(const Schema& schema, const EncodeOptions& options);

@@ -46,7 +46,7 @@ std::vector<PathNode*> PathNode::Children() {
 
 void PathNode::WatchFor(Watch watch, bool& novel, int depth) {
   // A root may be wanted only as the array of `rows`, whose elements have a root of their own.
-  if (wanted_ || depth >= kDeepestInferredColumn) return;
+  if ((wanted_ && !(gains_members && has_children())) || depth >= kDeepestInferredColumn) return;
   watch_ = watch;
   novel_ = &novel;
   if (watch != Watch::kAll) return;
@@ -81,7 +81,7 @@ const char* PathNode::ReadChildren(JsonScanner& scanner, const char* p, int dept
   }
   const char* end = scanner.SkipValue(p, depth);
   const bool has_inside = end != nullptr && *p == '"' && has_children() && ReadEmbedded({{p, end}});
-  if (watch_ == Watch::kAll && !has_inside && *p != 'n') *novel_ = true;
+  if (watch_ == Watch::kAll && !wanted_ && !has_inside && *p != 'n') *novel_ = true;
   return end;
 }
 

@@ -76,6 +76,9 @@ class PathNode {
   // and is not valid JSON.
   bool in_broken_json = false;
 
+  // It is wanted as a plain value, so its members are as novel as any others.
+  bool gains_members = false;
+
   // Those that take their value from here.
   std::vector<uint32_t> columns;
 

@@ -1,7 +1,6 @@
 #include "core/formats/vectro/vectro_format.h"
 
 #include "core/formats/common/binary/frame_decoder.h"
-#include "core/formats/common/binary/frame_inference.h"
 #include "core/formats/common/binary/frame_splitter.h"
 #include "core/formats/common/binary/frame_survey.h"
 #include "core/formats/common/inference/survey.h"
@@ -26,7 +25,6 @@ constexpr Format kVectroFormat = {
     .description = "vectro frames",
     .binary = true,
     .recognise = RecogniseVectro,
-    .infer_columns = InferFrameColumns,
     .find_fields = FindVectroFields,
     .create_splitter = CreateFrameSplitter,
     .create_decoder = CreateFrameDecoder,

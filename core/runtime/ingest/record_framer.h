@@ -30,6 +30,7 @@ class RecordFramer {
   // Makes a binary feed's end mark the end of this input and of each later one.
   void StopAtEndMark();
   bool stopped() const { return splitter_->stopped(); }
+  bool is_binary() const { return splitter_->is_binary(); }
 
   // Room for the next bytes. Ends the life of earlier morsels.
   char* Reserve(size_t count);

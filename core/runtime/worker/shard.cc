@@ -190,8 +190,12 @@ void Shard::Receive(const Revise& revise) {
       queue->front().status.Update(refusal);
     }
   }
-  while (!of_connections_.empty() && of_connections_.front().survey_ticket == 0)
-    DecodeFirst(of_connections_);
+}
+
+bool Shard::DecodeReleased() {
+  if (of_connections_.empty() || of_connections_.front().survey_ticket != 0) return false;
+  DecodeFirst(of_connections_);
+  return true;
 }
 
 // A host's rows can overtake the revision that they are of.

@@ -60,6 +60,9 @@ class Shard {
   // A connection's morsels are decoded at once, or else copied.
   void Decode(std::vector<Morsel> morsels, double now, const std::shared_ptr<Admissions>& admissions);
 
+  // Decodes the next of those that were copied, unless it must wait. Returns whether it did.
+  bool DecodeReleased();
+
   void Receive(const Revise& revise);
   void Receive(Admit admit);
   void Receive(const Progress& progress);

@@ -34,6 +34,8 @@ void Worker::Settle() {
       Handle(std::move(next));
       continue;
     }
+    if (std::ranges::any_of(streams_, [](auto& entry) { return entry.second.shard->DecodeReleased(); }))
+      continue;
     Shard* const ready = NextToDecode();
     if (ready == nullptr) break;
     ready->DecodeNext();

@@ -49,6 +49,7 @@ class Worker {
   struct Fed {
     std::vector<std::string> unmatched;  // Records to pass on to the user.
     std::optional<std::string> last_event_id;
+    bool is_binary = false;
     bool stopped = false;  // A binary feed has given its end mark.
     size_t waiting_bytes = 0;
   };

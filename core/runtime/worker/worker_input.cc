@@ -52,7 +52,7 @@ absl::StatusOr<Worker::Fed> Worker::Decode(Input& input, absl::Status split,
   RecordFramer& framer = input.framer;
   stream.of_host[Counter::kDroppedBytes] += framer.TakeDroppedBytes();
   stream.shard->Decode(std::move(morsels), now, input.admissions);
-  Fed fed{TakeUnmatched(input, now), framer.last_event_id(), framer.stopped(),
+  Fed fed{TakeUnmatched(input, now), framer.last_event_id(), framer.is_binary(), framer.stopped(),
           framer.waiting_bytes()};
   UpdateHostCounters(input.stream);
   Settle();

@@ -34,7 +34,9 @@ class EmittingPrinter final : public Printer {
   }
 
   absl::Status Print(const Result& result, size_t rows) override {
+    if (result.schema.size() == 0) return absl::OkStatus();
     MR_RETURN_IF_ERROR(Open(result.schema));
+    MR_RETURN_IF_ERROR(CheckSameColumns(schema_, result.schema, /*minds_types=*/true));
     for (size_t first = 0; first < rows; first += step()) {
       std::vector<uint32_t> chosen(std::min(step(), rows - first));
       std::iota(chosen.begin(), chosen.end(), first);
@@ -55,6 +57,7 @@ class EmittingPrinter final : public Printer {
 
   absl::Status Open(const Schema& schema) {
     if (emitter_ != nullptr) return absl::OkStatus();
+    schema_ = schema;
     MR_ASSIGN_OR_RETURN(emitter_, Emitter::Listen(endpoint_, format_, schema));
     std::cout << Json::Object({{"listening", emitter_->endpoint().ToString()}}).Write() << '\n'
               << std::flush;
@@ -78,6 +81,7 @@ class EmittingPrinter final : public Printer {
   const Format& format_;
   size_t wait_for_;
   Pace pace_;
+  Schema schema_;
   std::unique_ptr<Emitter> emitter_;
 };
 

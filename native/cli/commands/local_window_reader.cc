@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <cmath>
+#include <future>
 #include <numeric>
+#include <set>
 #include <thread>
 #include <utility>
 
@@ -11,6 +13,7 @@
 #include "native/cli/commands/parallel_reader.h"
 #include "native/cli/commands/window_reader.h"
 #include "native/cli/format_flags.h"
+#include "native/cli/input/input_review.h"
 #include "native/cli/input/open_input.h"
 #include "native/cli/output/figures.h"
 
@@ -38,14 +41,16 @@ absl::StatusOr<WindowSpec> ReadLengths(const QueryOptions& options, const WatchO
   return window;
 }
 
-std::string DescribeClock(const QueryOptions& options, const Inference& inference) {
-  if (options.time) return absl::StrCat("time is the column ", Quoted(*options.time));
-  const auto seen = std::ranges::find_if(inference.columns, [](const ColumnGuess& column) {
-    return column.listed && column.LikeliestType() == Type::kDate;
+std::string DescribeClock(const InputPlan& plan) {
+  if (plan.options.time) return absl::StrCat("time is the column ", Quoted(*plan.options.time));
+  const Survey& seen = plan.inferrer->seen();
+  const auto dated = std::ranges::find_if(seen.fields(), [&](const ColumnGuess& field) {
+    return seen.IsListed(field) &&
+           ChooseColumn(field, {.verbatim = false}, Typing::kSample, nullptr).type == Type::kDate;
   });
-  if (seen == inference.columns.end()) return "time is arrival";
+  if (dated == seen.fields().end()) return "time is arrival";
   return absl::StrCat("time is arrival; for the records' own, add --time ",
-                      NameAsExpression(seen->name()));
+                      NameAsExpression(dated->name));
 }
 
 class LocalWindowReader final : public WindowReader {
@@ -63,13 +68,12 @@ class LocalWindowReader final : public WindowReader {
     asked.every.reset();
     if (asked.aggregates.empty()) asked.aggregates = {"count()"};
     MR_ASSIGN_OR_RETURN(const QueryFlags flags, QueryFlags::FromOptions(asked));
-    MR_ASSIGN_OR_RETURN(const FormatOptions given, ReadFormatFlags(options_));
-    MR_ASSIGN_OR_RETURN(open_, OpenInput::Create(options_, Liveness{true, watching.reconnect}));
-    MR_ASSIGN_OR_RETURN(const Inference inference, open_->input().Sample(given, /*hurry=*/true));
-    MR_ASSIGN_OR_RETURN(plan_, InputPlan::Create(options_, flags, inference));
+    Json more = Json::Object();
     if (const auto& ahead = watching.max_ahead)
-      plan_.stream.Add("maxAhead", ahead == "off" ? Json(false) : Json(*ahead));
-    MR_ASSIGN_OR_RETURN(reader_, ParallelReader::Create(plan_, options_));
+      more.Add("maxAhead", ahead == "off" ? Json(false) : Json(*ahead));
+    MR_ASSIGN_OR_RETURN(plan_, InputPlan::Create(options_, flags, Typing::kLive, std::move(more)));
+    MR_ASSIGN_OR_RETURN(open_, OpenInput::Create(options_, Liveness{true, watching.reconnect}));
+    MR_ASSIGN_OR_RETURN(reader_, ParallelReader::Create(plan_, {}));
 
     window_.query = flags.query;
     read_.modifiers = std::exchange(window_.query.modifiers, {});
@@ -79,13 +83,15 @@ class LocalWindowReader final : public WindowReader {
     MR_RETURN_IF_ERROR(
         reader_->engine().Run(add, [&](runtime::Id id) { window_id_ = id; }).status());
     MR_RETURN_IF_ERROR(Ask(read_).status());
-    if (!window_.slicing.running()) clock_ = DescribeClock(options_, inference);
-    if (!on_screen_ && !clock_.empty()) plan_.notes.push_back(clock_);
-    if (!options_.quiet) std::ranges::for_each(plan_.notes, Log);
-    decoding_ = std::jthread([this] {
-      outcome_ = reader_->Run(open_->input(), {});
-      ended_.request_stop();
-    });
+
+    std::future<void> begun = begun_.get_future();
+    decoding_ = std::jthread([this] { Decode(); });
+    begun.wait();
+    // There is nothing to show of a run that has failed before its first record.
+    if (ended_.stop_requested()) MR_RETURN_IF_ERROR(outcome_);
+    if (!window_.slicing.running())
+      clock_ = reader_->With([&](const auto& /*stats*/) { return DescribeClock(plan_); });
+    if (!on_screen_ && !clock_.empty()) Tell(clock_);
     return absl::OkStatus();
   }
 
@@ -103,18 +109,33 @@ class LocalWindowReader final : public WindowReader {
     if (!clock_.empty()) glance.facts.push_back(clock_);
 
     if (on_screen_) glance.troubles = open_->input().TakeOverTroubles();
-    if (const absl::Status unseen = reader_->CheckFieldsTurnedUp(); !unseen.ok()) {
-      glance.troubles.push_back(absl::StrCat("so far, ", unseen.message()));
-      if (!on_screen_ && !ended_.stop_requested() && !std::exchange(told_of_unseen_, true))
-        Log(glance.troubles.back());
+    std::vector<std::string> notes;
+    reader_->With([&](const runtime::StreamStats& stats) {
+      notes = DescribeInferences(plan_, stats);
+      if (const absl::Status unseen = CheckFieldsTurnedUp(plan_, stats); !unseen.ok()) {
+        glance.troubles.push_back(absl::StrCat("so far, ", WithFlagNames(unseen.message())));
+        if (!on_screen_ && !ended_.stop_requested() && !std::exchange(told_of_unseen_, true))
+          Log(glance.troubles.back());
+      }
+      glance.warnings = DescribeMisreading(stats);
+    });
+    if (on_screen_) {
+      glance.troubles.insert(glance.troubles.end(), glance.warnings.begin(), glance.warnings.end());
+      std::ranges::move(notes, std::back_inserter(glance.facts));
+      return glance;
     }
+    for (const std::string& note : notes) Tell(note);
+    if (glance.warnings.size() > std::exchange(warnings_told_, glance.warnings.size()))
+      std::ranges::for_each(glance.warnings, Log);
     return glance;
   }
 
   absl::StatusOr<ExitStatus> Conclude() override {
     decoding_.join();
     MR_RETURN_IF_ERROR(outcome_);
-    MR_RETURN_IF_ERROR(reader_->CheckFieldsTurnedUp());
+    const runtime::StreamStats stats = reader_->Statistics();
+    MR_RETURN_IF_ERROR(CheckFieldsTurnedUp(plan_, stats));
+    if (on_screen_) std::ranges::for_each(DescribeMisreading(stats), Log);
     const Summary summary = reader_->Summarise();
     const ExitStatus status = summary.Conclude(options_, open_->addresses());
     const std::vector<std::string> left_out = DescribeLeftOut(summary.account);
@@ -124,6 +145,24 @@ class LocalWindowReader final : public WindowReader {
   }
 
  private:
+  void Decode() {
+    std::once_flag once;
+    const auto begin = [&] { std::call_once(once, [&] { begun_.set_value(); }); };
+    std::atomic<bool> has_records = false;
+    const auto stored = [&](uint64_t /*turn*/, const Result& /*rows*/) {
+      if (!has_records && reader_->Statistics().total.coverage.records > 0) has_records = true;
+      if (has_records) begin();
+      return absl::OkStatus();
+    };
+    outcome_ = reader_->Run(open_->input(), {.stored = stored});
+    ended_.request_stop();
+    begin();
+  }
+
+  void Tell(const std::string& note) {
+    if (!options_.quiet && told_.insert(note).second) Log(note);
+  }
+
   absl::StatusOr<Result> Ask(const ReadSpec& read) {
     const auto call = [&](runtime::Engine& engine) {
       return engine.Read(window_id_, read, WallClockMs());
@@ -197,8 +236,11 @@ class LocalWindowReader final : public WindowReader {
   ReadSpec read_;
   std::string clock_;
   ResultInfo last_info_;
+  std::set<std::string> told_;
   bool told_of_unseen_ = false;
+  size_t warnings_told_ = 0;
 
+  std::promise<void> begun_;
   std::stop_source ended_;
   absl::Status outcome_;
   std::jthread decoding_;

@@ -4,58 +4,35 @@
 #include <thread>
 #include <utility>
 
-#include "core/base/text/text.h"
-#include "core/execution/expression/builtin_catalog.h"
 #include "native/base/clock.h"
+#include "native/cli/input/input_review.h"
 
 namespace millrace {
 namespace {
-
-// Inferring is slow, so a feed whose layout never settles is searched for new fields only this far.
-constexpr size_t kMostSearchedBytes = 8 * kMiB;
 
 unsigned ThreadCount(const QueryOptions& options) {
   return options.threads > 0 ? options.threads
                              : std::clamp(std::thread::hardware_concurrency(), 1U, kMaxWorkers);
 }
 
-// Whether it is one of the columns, or a part of one.
-bool IsWithinAny(std::string_view name, const Schema& schema) {
-  for (size_t end = name.size(); end != std::string_view::npos && end > 0;
-       end = name.find_last_of(".[", end - 1)) {
-    if (schema.Find(name.substr(0, end))) return true;
-  }
-  return false;
-}
-
 }  // namespace
 
-ParallelReader::ParallelReader(const InputPlan& plan, std::shared_ptr<const StreamSpec> spec,
-                               uint32_t workers)
-    : plan_(plan), spec_(std::move(spec)), engine_({workers, UINT64_MAX, kMaxPartialBytes}) {}
+ParallelReader::ParallelReader(const InputPlan& plan, uint32_t workers)
+    : plan_(plan), engine_({workers, UINT64_MAX, kMaxPartialBytes}) {}
 
 absl::StatusOr<std::unique_ptr<ParallelReader>> ParallelReader::Create(const InputPlan& plan,
-                                                                       const QueryOptions& options,
-                                                                       const QuerySpec* query,
-                                                                       bool answers_each_chunk) {
-  MR_ASSIGN_OR_RETURN(StreamSpec parsed, StreamSpec::Parse(plan.stream));
-  const auto spec = std::make_shared<const StreamSpec>(std::move(parsed));
-  // Without `rows`, a record that has none of the named fields is a row like any other.
-  runtime::StreamSettings settings{.answers_each_morsel = answers_each_chunk,
-                                   .ignores_unmatched = spec->decode.rows.empty()};
-  for (const std::string& name : plan.unseen) {
-    MR_ASSIGN_OR_RETURN(settings.expected_columns.emplace_back(),
-                        spec->schema().Require(name, "column"));
-  }
-  if (query != nullptr) {
-    MR_ASSIGN_OR_RETURN(QueryPlan planned, PlanQuery(*query, spec->table(), BuiltinCatalog()));
-    settings.standing_query = std::make_shared<QueryPlan>(std::move(planned));
-  }
-  std::unique_ptr<ParallelReader> reader(new ParallelReader(plan, spec, ThreadCount(options)));
+                                                                       Settings settings) {
+  MR_ASSIGN_OR_RETURN(StreamSpec spec, plan.spec->Revised(plan.inferrer->revision()));
+  std::unique_ptr<ParallelReader> reader(
+      new ParallelReader(plan, settings.has_one_thread ? 1 : ThreadCount(plan.options)));
   const auto create = [&](runtime::Engine& engine) {
-    return reader->stream_ = engine.CreateStream(spec, std::move(settings));
+    return engine.CreateStream(
+        std::make_shared<StreamSpec>(std::move(spec)),
+        {.answers_each_morsel = settings.answers_each_chunk, .decoding = plan.decoding},
+        {plan.inferrer, std::move(settings.query)});
   };
-  MR_RETURN_IF_ERROR(reader->engine_.Run(create).status());
+  MR_RETURN_IF_ERROR(
+      reader->engine_.Run(create, [&](runtime::Id id) { reader->stream_ = id; }).status());
   return reader;
 }
 
@@ -80,23 +57,46 @@ absl::Status ParallelReader::Run(Input& input, const Hooks& hooks) {
 
 absl::Status ParallelReader::Work(uint32_t worker, Input& input, const Hooks& hooks) {
   Chunk chunk;
-  size_t searched_bytes = 0;
   for (uint64_t turn = worker; reading_.Await(turn); turn += engine_.workers()) {
     if (hooks.may_read && !hooks.may_read(turn)) break;
-    if (!input.Next(spec_->decode, worker, chunk)) break;
+    if (!input.Next(plan_.spec->decode, chunk)) break;
     // One worker's ordinals just follow on, so that no cut of the input changes how a sum rounds.
     const uint64_t least_ordinal = engine_.workers() > 1 ? chunk.offset : 0;
+    runtime::Payload payload = Route(worker, chunk);
     const auto send = [&](runtime::Engine& engine) {
-      return engine.Send(stream_, worker, {chunk.morsels}, WallClockMs(), least_ordinal);
+      return engine.Send(stream_, worker, std::move(payload), WallClockMs(), least_ordinal);
     };
-    MR_ASSIGN_OR_RETURN(runtime::Answer receipt,
-                        engine_.Run(send, [&](runtime::Id) { reading_.Finish(); }));
-    NoteSkipped(chunk, std::move(receipt.samples));
-    if (plan_.watched_format && receipt.had_new_layouts) FindNewFields(chunk, searched_bytes);
-    if (hooks.stored) MR_RETURN_IF_ERROR(hooks.stored(turn, receipt.result));
+    const auto sent = [&](runtime::Id /*call*/) { reading_.Finish(); };
+    ThreadedEngine::Outcome receipt = engine_.Run(send, sent);
+    if (hooks.read) hooks.read(turn, chunk);
+    MR_RETURN_IF_ERROR(CheckHeaderOnce());
+    MR_RETURN_IF_ERROR(receipt.status());
+    NoteSkipped(chunk, std::move(receipt->samples));
+    if (hooks.stored) MR_RETURN_IF_ERROR(hooks.stored(turn, receipt->result));
     MR_RETURN_IF_ERROR(chunk.failure);
   }
   return absl::OkStatus();
+}
+
+runtime::Payload ParallelReader::Route(uint32_t worker, const Chunk& chunk) {
+  const std::pair key(chunk.source, chunk.sender);
+  std::shared_ptr<Relay>& relay = relays_[key];
+  if (relay == nullptr) relay = std::make_shared<Relay>();
+  runtime::Payload payload{chunk.morsels};
+  payload.owner = std::make_shared<std::pair<DictionaryRelay::SharedBuffers, std::shared_ptr<Relay>>>(
+      relay->relay.Route(worker, payload.morsels), relay);
+  for (Morsel& morsel : payload.morsels) morsel.dictionaries = &relay->by_worker[worker];
+  if (chunk.ends_input) relays_.erase(key);
+  return payload;
+}
+
+// So that a slip in a name does not cost a reading of the whole input.
+absl::Status ParallelReader::CheckHeaderOnce() {
+  if (has_checked_header_) return absl::OkStatus();
+  return engine_.With([&](const runtime::Engine& /*engine*/) {
+    has_checked_header_ = !plan_.inferrer->revision().surveys_first_rows;
+    return CheckHeader(plan_);
+  });
 }
 
 void ParallelReader::NoteSkipped(const Chunk& chunk, std::vector<Sample> samples) {
@@ -110,48 +110,22 @@ void ParallelReader::NoteSkipped(const Chunk& chunk, std::vector<Sample> samples
   examples_.resize(kMaxSamples);
 }
 
-void ParallelReader::FindNewFields(const Chunk& chunk, size_t& searched_bytes) {
-  for (const Morsel& morsel : chunk.morsels) {
-    if (morsel.kind != Morsel::Kind::kRecords || searched_bytes > kMostSearchedBytes) continue;
-    searched_bytes += morsel.text.size();
-    const Inference found = Infer(morsel.text, *plan_.watched_format).value_or(Inference());
-    const std::scoped_lock lock(mutex_);
-    for (const ColumnGuess& column : found.columns) {
-      if (column.listed && !IsWithinAny(column.name(), spec_->schema()))
-        new_fields_.insert(column.name());
-    }
-  }
-}
-
 runtime::StreamStats ParallelReader::Statistics() {
-  return *engine_.With([&](const runtime::Engine& engine) { return engine.Statistics(stream_); });
-}
-
-absl::Status ParallelReader::CheckFieldsTurnedUp() {
-  runtime::StreamStats stats = Statistics();
-  stats.total.bad_values.resize(spec_->schema().size());
-  std::ranges::sort(stats.unseen_columns);
-  const auto never_seen = std::ranges::find_if(
-      stats.unseen_columns, [&](size_t column) { return stats.total.bad_values[column] == 0; });
-  if (stats.total.counters[Counter::kRowsIn] == 0 || never_seen == stats.unseen_columns.end())
-    return absl::OkStatus();
-
-  const std::string& name = spec_->schema().names()[*never_seen];
-  const auto inside = std::ranges::find_if(
-      plan_.known, [&](const std::string& known) { return known.ends_with("[0]." + name); });
-  return BadInput("no record has a value for ", Quoted(name),
-                  inside == plan_.known.end()
-                      ? Suggest(name, plan_.known)
-                      : absl::StrCat("; did you mean --rows ",
-                                     Quoted(inside->substr(0, inside->rfind("[0].")) + "[]"), "?"));
+  return With([](runtime::StreamStats stats) { return stats; });
 }
 
 Summary ParallelReader::Summarise() {
-  StreamMetrics metrics = Statistics().total;
+  Summary summary = With([&](runtime::StreamStats stats) {
+    Summary own{.account = std::move(stats.total)};
+    for (const InferredColumn& column : plan_.inferrer->revision().columns)
+      own.columns.push_back(column.name);
+    return own;
+  });
+  summary.account.bad_values.resize(summary.columns.size());
   const std::scoped_lock lock(mutex_);
-  metrics.counters[Counter::kDroppedBytes] += discarded_bytes_;
-  metrics.bad_values.resize(spec_->schema().size());
-  return {spec_->schema().names(), std::move(metrics), examples_, new_fields_};
+  summary.account.counters[Counter::kDroppedBytes] += discarded_bytes_;
+  summary.examples = examples_;
+  return summary;
 }
 
 }  // namespace millrace

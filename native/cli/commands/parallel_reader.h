@@ -1,38 +1,44 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
-#include <set>
-#include <string>
+#include <optional>
+#include <utility>
 #include <vector>
 
+#include "core/formats/common/binary/dictionaries.h"
 #include "native/base/threaded_engine.h"
 #include "native/cli/commands/turnstile.h"
 #include "native/cli/input/input.h"
 #include "native/cli/input/input_plan.h"
 #include "native/cli/output/summary.h"
-#include "native/cli/query_options.h"
 
 namespace millrace {
 
-// An engine with one stream, which keeps no rows, and a thread for each worker that reads the input
-// into it. They take chunks in strict rotation, so a file's sums round the same on every run.
+// One reading of the input: an engine with one stream, which keeps no rows, and a thread for each
+// worker that reads into it. They take chunks in strict rotation, so a file's sums round the same on
+// every run.
 class ParallelReader {
  public:
+  struct Settings {
+    std::optional<QuerySpec> query;   // It is given each row as it comes.
+    bool answers_each_chunk = false;  // Its rows then go to the hook `stored`.
+    bool has_one_thread = false;
+  };
+
   // Each is optional, and is called on the threads. A turn is one chunk, counted from 0.
   struct Hooks {
     std::function<bool(uint64_t turn)> may_read;
+    std::function<void(uint64_t turn, const Chunk& chunk)> read;
     std::function<absl::Status(uint64_t turn, const Result& rows)> stored;
     std::function<void()> failed;
   };
 
-  // `plan` must outlive the result. Any `query` is given each row as it comes, and with
-  // `answers_each_chunk` its rows go to the hook `stored`.
+  // `plan` must outlive the result, which goes on from what its inferrer has learnt.
   static absl::StatusOr<std::unique_ptr<ParallelReader>> Create(const InputPlan& plan,
-                                                                const QueryOptions& options,
-                                                                const QuerySpec* query = nullptr,
-                                                                bool answers_each_chunk = false);
+                                                                Settings settings);
 
   ThreadedEngine& engine() { return engine_; }
   runtime::Id stream() const { return stream_; }
@@ -42,29 +48,39 @@ class ParallelReader {
 
   // Any thread may call the rest, during a run too.
 
-  // Fails if there have been rows, and none had a field that the flags name.
-  absl::Status CheckFieldsTurnedUp();
+  // Calls `look(statistics)` while neither they nor the plan's inferrer can change.
+  template <typename Look>
+  auto With(Look look) {
+    return engine_.With([&](const runtime::Engine& engine) { return look(*engine.Statistics(stream_)); });
+  }
 
+  runtime::StreamStats Statistics();
   Summary Summarise();
 
  private:
-  ParallelReader(const InputPlan& plan, std::shared_ptr<const StreamSpec> spec, uint32_t workers);
+  // The dictionaries of one binary input, on their way to each worker.
+  struct Relay {
+    DictionaryRelay relay;
+    std::map<uint32_t, Dictionaries> by_worker;
+  };
+
+  ParallelReader(const InputPlan& plan, uint32_t workers);
 
   absl::Status Work(uint32_t worker, Input& input, const Hooks& hooks);
+  runtime::Payload Route(uint32_t worker, const Chunk& chunk);
   void NoteSkipped(const Chunk& chunk, std::vector<Sample> samples);
-  void FindNewFields(const Chunk& chunk, size_t& searched_bytes);
-  runtime::StreamStats Statistics();
+  absl::Status CheckHeaderOnce();
 
   const InputPlan& plan_;
-  std::shared_ptr<const StreamSpec> spec_;
   ThreadedEngine engine_;
   runtime::Id stream_ = 0;
   Turnstile reading_;
+  std::map<std::pair<size_t, uint64_t>, std::shared_ptr<Relay>> relays_;  // By source and sender.
+  std::atomic<bool> has_checked_header_ = false;
 
   std::mutex mutex_;  // Guards the rest.
   uint64_t discarded_bytes_ = 0;
   std::vector<Summary::Example> examples_;
-  std::set<std::string> new_fields_;
 };
 
 }  // namespace millrace

@@ -22,7 +22,7 @@ absl::StatusOr<ExitStatus> Watch(const QueryOptions& options, const WatchOptions
       const std::unique_ptr<WindowReader> watched,
       (served ? WindowReader::OnServer : WindowReader::OverSources)(options, watching, on_screen));
   const std::unique_ptr<WatchOutput> output =
-      on_screen ? WatchOutput::OnScreen(watched->signals()) : WatchOutput::AsText(format);
+      on_screen ? WatchOutput::OnScreen(watched->signals()) : WatchOutput::AsText(format, options.keeps_formulas);
 
   // A tick comes only after it is asked for, so a costly glance or a slow reader just spaces them
   // out.

@@ -26,6 +26,7 @@ struct WindowResult {
   uint64_t rows_in = 0;
   std::vector<std::string> facts;     // For the line of health.
   std::vector<std::string> troubles;  // Each wants a line of its own.
+  std::vector<std::string> warnings;  // The input is being misread, so the figures are suspect.
 };
 
 // What `millrace watch` shows: a window over sources, or one of a server's.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <filesystem>
 #include <utility>
 
 #include "absl/strings/ascii.h"
@@ -70,6 +71,12 @@ absl::StatusOr<std::vector<Address>> Address::ParseAll(const QueryOptions& optio
   }
   MR_RETURN_IF_ERROR(CheckFlagsApply(options.sources, flags));
   return addresses;
+}
+
+bool Address::IsFile() const {
+  std::error_code irregular;
+  return source->traits().is_plain &&
+         std::filesystem::is_regular_file(text == "-" ? "/dev/stdin" : text, irregular);
 }
 
 absl::Status Address::About(const absl::Status& status) const { return Within(name, status); }

@@ -24,6 +24,14 @@ struct Address {
   // It has no end of its own.
   bool endless() const { return source->traits().extent == Source::Extent::kEndless; }
 
+  // A regular file that is read just to its end, and so can be read again.
+  bool IsFile() const;
+
+  Splitter::Origin origin() const {
+    const bool is_one = source->traits().extent == Source::Extent::kOneInput;
+    return is_one ? Splitter::Origin::kFile : Splitter::Origin::kFeed;
+  }
+
   // `status`, with this source's name before its message.
   absl::Status About(const absl::Status& status) const;
 

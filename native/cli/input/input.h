@@ -1,24 +1,26 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "core/formats/common/inference/inference.h"
-#include "core/runtime/dictionary_relay.h"
+#include "core/base/padded_buffer.h"
+#include "core/formats/common/splitter.h"
 #include "native/cli/input/address.h"
 
 namespace millrace {
 
 // A stretch of one source, as whole records.
 struct Chunk {
-  PaddedBuffer bytes;                           // What the morsels are views of.
-  DictionaryRelay::SharedBuffers dictionaries;  // Likewise, for those of earlier chunks.
-  std::shared_ptr<void> sender;                 // What the morsels' `dictionaries` point into.
+  PaddedBuffer bytes;  // What the morsels are views of.
   std::vector<Morsel> morsels;
   size_t source = 0;
+  uint64_t sender = 0;  // Among those of its source.
+  bool ends_input = false;
+  bool is_paused = false;  // Its source has nothing more for now.
   uint64_t discarded_bytes = 0;
 
   // What ended the input just after these morsels.
@@ -32,15 +34,24 @@ struct Chunk {
 // All of a command's sources, as chunks. One thread may use it at a time, except as noted.
 class Input {
  public:
+  // How long a slow source is waited for, before what it has given is read.
+  enum class Patience : uint8_t {
+    kEndless,  // So no timing can matter.
+    kMoment,   // Long enough for a source that is not live to show that.
+    kNone,
+  };
+
   virtual ~Input() = default;
 
-  // It comes first, and takes nothing from what Next() gives. With `hurry`, a slow source is not
-  // waited for once it has shown a record.
-  virtual absl::StatusOr<Inference> Sample(const FormatOptions& given, bool hurry) = 0;
+  virtual void SetPatience(Patience patience) { patience_ = patience; }
 
-  // Reads a chunk for `worker` to decode. Returns false once all sources have ended, or one has
-  // failed. `spec` is the same each time, and must outlive this.
-  bool Next(const DecodeSpec& spec, size_t worker, Chunk& chunk);
+  // Returns false once all sources have ended, or one has failed. `spec` is the same each time, and
+  // must outlive this.
+  bool Next(const DecodeSpec& spec, Chunk& chunk);
+
+  // Whether its sources can be read again from the start, which Rewind() then does.
+  virtual bool can_rewind() const { return false; }
+  void Rewind();
 
   // Any thread may call the rest.
 
@@ -53,9 +64,16 @@ class Input {
   // otherwise.
   virtual std::vector<std::string> TakeOverTroubles() { return {}; }
 
- private:
-  virtual bool Read(const DecodeSpec& spec, size_t worker, Chunk& chunk) = 0;
+ protected:
+  static constexpr std::chrono::milliseconds kMomentOfPatience{250};
 
+  Patience patience() const { return patience_; }
+
+ private:
+  virtual bool Read(const DecodeSpec& spec, Chunk& chunk) = 0;
+  virtual void Restart() {}
+
+  Patience patience_ = Patience::kNone;
   uint64_t offset_ = 0;
   bool failed_ = false;
 };

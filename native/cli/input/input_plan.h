@@ -1,34 +1,30 @@
 #pragma once
 
-#include <optional>
+#include <memory>
 #include <string>
 #include <vector>
 
-#include "core/formats/common/inference/inference.h"
+#include "core/runtime/ingest/morsel_decoder.h"
 #include "native/cli/query_flags.h"
 
 namespace millrace {
 
-// How to read the input for one question: only the fields that it names, typed
-// by the sample and by their use, unless --column says otherwise.
+// How to read the input for one question: only the fields that it names, typed by their values and
+// by their use, unless --column says otherwise.
 struct InputPlan {
+  // `more` has any other options of the stream.
   static absl::StatusOr<InputPlan> Create(const QueryOptions& options, const QueryFlags& flags,
-                                          const Inference& inference);
+                                          Typing typing, Json more = Json::Object());
 
-  // As Shard::Create() takes them.
-  Json stream;
+  bool Uses(std::string_view name) const;
 
-  // Fields that the sample lacks. It is an error if one never turns up.
-  std::vector<std::string> unseen;
+  QueryOptions options;
+  QueryFlags flags;  // Its query is without what the stream sees to.
+  StreamSpecPtr spec;
+  MorselDecoder::Options decoding;
 
-  // All that the sample has, to suggest from.
-  std::vector<std::string> known;
-
-  // Set if all fields are to be printed, and later records may bring more.
-  std::optional<FormatOptions> watched_format;
-
-  // Inferences that change values, which the user should hear of.
-  std::vector<std::string> notes;
+  // What has been learnt of the input, over all readings of it.
+  std::shared_ptr<SchemaInferrer> inferrer;
 };
 
 }  // namespace millrace

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/base/text/text.h"
 #include "core/formats/common/output/encoder.h"
 #include "native/base/terminal_text.h"
 #include "native/cli/output/table_layout.h"
@@ -18,10 +19,22 @@ namespace {
 
 class EncodingPrinter final : public Printer {
  public:
-  EncodingPrinter(const Format& format, std::FILE* out) : format_(format), out_(out) {}
+  EncodingPrinter(const Format& format, std::FILE* out, bool keeps_formulas)
+      : format_(format), out_(out), keeps_formulas_(keeps_formulas) {}
 
+  bool has_fixed_columns() const override { return format_.tabular || format_.binary; }
+
+  // Until there is a row, the columns can still change freely.
   absl::Status Print(const Result& result, size_t rows) override {
-    MR_RETURN_IF_ERROR(Begin(result.schema));
+    if (encoder_ == nullptr) schema_ = result.schema;
+    if (rows == 0) return absl::OkStatus();
+    MR_RETURN_IF_ERROR(Begin());
+    if (result.schema.names() != schema_.names() || result.schema.types() != schema_.types()) {
+      if (has_fixed_columns())
+        MR_RETURN_IF_ERROR(CheckSameColumns(schema_, result.schema, format_.binary));
+      schema_ = result.schema;
+      MakeEncoder();
+    }
     MR_RETURN_IF_ERROR(encoder_->Check(result.frame));
     for (size_t row = 0; row < rows;) {
       Messages parts;
@@ -32,18 +45,22 @@ class EncodingPrinter final : public Printer {
   }
 
   absl::Status Finish() override {
-    if (format_.needs_schema) MR_RETURN_IF_ERROR(Begin(Schema()));
+    if (format_.needs_schema || schema_.size() > 0) MR_RETURN_IF_ERROR(Begin());
     Messages parts;
     if (encoder_ != nullptr) encoder_->End(parts);
     return WriteAll(out_, parts);
   }
 
  private:
-  absl::Status Begin(const Schema& schema) {
+  void MakeEncoder() {
+    encoder_ = Encoder::Create(format_, schema_,
+                               {.disarms_formulas = !keeps_formulas_,
+                                .escape = isatty(fileno(out_)) != 0 ? ForTerminal : nullptr});
+  }
+
+  absl::Status Begin() {
     if (encoder_ != nullptr) return absl::OkStatus();
-    encoder_ = Encoder::Create(
-        format_, schema,
-        {.disarms_formulas = true, .escape = isatty(fileno(out_)) != 0 ? ForTerminal : nullptr});
+    MakeEncoder();
     Messages parts;
     encoder_->Begin(parts);
     return WriteAll(out_, parts);
@@ -51,6 +68,8 @@ class EncodingPrinter final : public Printer {
 
   const Format& format_;
   std::FILE* out_;
+  bool keeps_formulas_;
+  Schema schema_;
   std::unique_ptr<Encoder> encoder_;
 };
 
@@ -58,7 +77,15 @@ class TablePrinter final : public Printer {
  public:
   explicit TablePrinter(std::FILE* out) : out_(out) {}
 
+  bool has_fixed_columns() const override { return false; }
+
+  // New columns get a new heading.
   absl::Status Print(const Result& result, size_t rows) override {
+    if (result.schema.names() != schema_.names() || result.schema.types() != schema_.types()) {
+      schema_ = result.schema;
+      layout_ = TableLayout(kDigits);
+      if (std::exchange(has_heading_, false)) text_ += '\n';
+    }
     layout_.Widen(result, rows);
     if (rows > 0) AppendHeading();
     for (size_t row = 0; row < rows; ++row) {
@@ -74,6 +101,8 @@ class TablePrinter final : public Printer {
   }
 
  private:
+  static constexpr int kDigits = 12;  // That many hide the noise of adding decimal fractions.
+
   absl::Status Write() { return WriteAll(out_, {std::exchange(text_, "")}); }
 
   void AppendHeading() {
@@ -83,7 +112,8 @@ class TablePrinter final : public Printer {
 
   std::FILE* out_;
   std::string text_;
-  TableLayout layout_{/*digits=*/12};  // That many hide the noise of adding decimal fractions.
+  Schema schema_;
+  TableLayout layout_{kDigits};
   bool has_heading_ = false;
 };
 
@@ -99,9 +129,29 @@ absl::Status WriteAll(std::FILE* out, const std::vector<std::string>& parts) {
              : BadInput("cannot write the output: ", std::generic_category().message(errno));
 }
 
-std::unique_ptr<Printer> Printer::Create(std::string_view format, std::FILE* out) {
+absl::Status CheckSameColumns(const Schema& earlier, const Schema& later, bool minds_types) {
+  for (size_t i = 0; i < later.size(); ++i) {
+    const std::string& name = later.names()[i];
+    const std::optional<size_t> known = earlier.Find(name);
+    if (known != i) {
+      return BadInput("the field ", Quoted(name), " came after the output's columns were written; "
+                      "name them all with --select, or use --output ndjson");
+    }
+    const Type was = earlier.types()[i];
+    const Type is = later.types()[i];
+    if (minds_types && was != is && !(IsString(was) && IsString(is))) {
+      return BadInput("the field ", Quoted(name), " became ", TypeName(is),
+                      " after the output's columns were written; declare it with --column");
+    }
+  }
+  return earlier.size() == later.size()
+             ? absl::OkStatus()
+             : BadInput("the input's columns have changed; name them with --select");
+}
+
+std::unique_ptr<Printer> Printer::Create(std::string_view format, std::FILE* out, bool keeps_formulas) {
   if (format == "table") return std::make_unique<TablePrinter>(out);
-  return std::make_unique<EncodingPrinter>(*Format::Find(format), out);
+  return std::make_unique<EncodingPrinter>(*Format::Find(format), out, keeps_formulas);
 }
 
 }  // namespace millrace

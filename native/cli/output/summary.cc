@@ -5,21 +5,14 @@
 
 #include "absl/strings/str_join.h"
 #include "core/base/text/text.h"
-#include "core/formats/common/value_text.h"
 #include "native/base/terminal_text.h"
+#include "native/cli/input/input_review.h"
 #include "native/cli/output/figures.h"
 
 namespace millrace {
 namespace {
 
 constexpr size_t kExamplesShown = 5;
-
-// The core's messages name options as the package has them.
-std::string RemedyOf(const Sample& sample) {
-  if (sample.reason == kAmbiguousMark || sample.reason == kOtherMark) return " (with --decimal)";
-  if (sample.reason != kNeedsPattern) return "";
-  return absl::StrCat(" (such as --column ", Quoted(sample.column + ":date(%d/%m/%Y)"), ")");
-}
 
 }  // namespace
 
@@ -46,11 +39,14 @@ std::vector<std::string> Summary::Describe(std::span<const Address> addresses) c
     parts.push_back(absl::StrCat(Counted(counters[kUnmatched], "record"), " without the rows"));
   if (counters[kDuplicates] > 0) parts.push_back(Counted(counters[kDuplicates], "duplicate"));
   if (counters[kSkippedLines] > addresses.size())
-    parts.push_back(absl::StrCat(counters[kSkippedLines], " lines of title or header"));
-  if (parts.empty()) return {};
+    parts.push_back(absl::StrCat(counters[kSkippedLines], " lines of title, header, units or totals"));
+  std::vector<std::string> lines;
+  if (counters[kShortRows] > 0)
+    lines.push_back(absl::StrCat("kept ", Counted(counters[kShortRows], "short row"), ", whose last fields are missing"));
+  if (parts.empty()) return lines;
 
-  std::vector<std::string> lines = {absl::StrCat("read ", Counted(counters[kRowsIn], "row"),
-                                                 " and skipped ", absl::StrJoin(parts, ", "))};
+  lines.push_back(absl::StrCat("read ", Counted(counters[kRowsIn] + counters[kFiltered], "row"),
+                               " and skipped ", absl::StrJoin(parts, ", ")));
   std::vector<Example> first = examples;
   std::ranges::stable_sort(first, {}, [](const Example& example) {
     return std::pair(example.source, example.sample.line);
@@ -60,7 +56,7 @@ std::vector<std::string> Summary::Describe(std::span<const Address> addresses) c
     lines.push_back(
         absl::StrCat(addresses[source].name, sample.line > 0 ? absl::StrCat(":", sample.line) : "",
                      ": ", sample.column.empty() ? "" : absl::StrCat(Quoted(sample.column), ": "),
-                     sample.reason, RemedyOf(sample), ": ", Excerpt(sample.text, 100)));
+                     WithFlagNames(sample.reason), RemedyOf(sample.column, sample.reason), ": ", Excerpt(sample.text, 100)));
   }
   return lines;
 }
@@ -68,15 +64,10 @@ std::vector<std::string> Summary::Describe(std::span<const Address> addresses) c
 ExitStatus Summary::Conclude(const QueryOptions& options,
                              std::span<const Address> addresses) const {
   const Counters& counters = account.counters;
-  const bool nothing_readable = counters[Counter::kRowsIn] == 0 &&
+  const bool nothing_readable = counters[Counter::kRowsIn] + counters[Counter::kFiltered] == 0 &&
                                 counters[Counter::kBadLines] + counters[Counter::kUnmatched] > 0;
   const bool failed = nothing_readable || (options.strict && has_bad_input());
   if (failed || !options.quiet) std::ranges::for_each(Describe(addresses), Log);
-  if (!new_fields.empty() && !options.quiet) {
-    const std::vector<std::string> names(new_fields.begin(), new_fields.end());
-    Log(absl::StrCat("not printed, since they came after the sample: ", QuotedList(names),
-                     "; --select can name them"));
-  }
   return failed ? kFailed : kDone;
 }
 

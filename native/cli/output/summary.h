@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -31,7 +30,6 @@ struct Summary {
   std::vector<std::string> columns;
   StreamMetrics account;
   std::vector<Example> examples;
-  std::set<std::string> new_fields;
 };
 
 }  // namespace millrace

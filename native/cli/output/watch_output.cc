@@ -67,14 +67,15 @@ class ScreenOutput final : public WatchOutput {
 
 class TextOutput final : public WatchOutput {
  public:
-  explicit TextOutput(std::string_view format)
-      : format_(format), printer_(Printer::Create(format, stdout)) {}
+  TextOutput(std::string_view format, bool keeps_formulas)
+      : format_(format), printer_(Printer::Create(format, stdout, keeps_formulas)) {}
 
   absl::Status Show(const WindowResult& glance) override {
     const Result& result = glance.result;
     std::string line = absl::StrCat(
         R"({"end":)", IsMissing(glance.end) ? "null" : FormatNumber(glance.end), R"(,"rows":[)",
-        absl::StrJoin(JsonRows(result.schema, result.frame), ","), "]}\n");
+        absl::StrJoin(JsonRows(result.schema, result.frame), ","), "]",
+        glance.warnings.empty() ? "" : R"(,"warnings":)" + Json::Array(glance.warnings).Write(), "}\n");
     if (line == last_line_) return absl::OkStatus();
     last_line_ = std::move(line);
     if (format_ == "ndjson") return WriteAll(stdout, {last_line_});
@@ -89,9 +90,9 @@ class TextOutput final : public WatchOutput {
       MR_RETURN_IF_ERROR(dated.schema.Add(result.schema.names()[i], result.schema.types()[i]));
       dated.frame.columns.push_back(result.frame.columns[i]);
     }
-    if (!columns_.empty() && columns_ != dated.schema.ToJson().Write())
+    if (!columns_.empty() && columns_ != dated.schema.names())
       return BadInput("the window's columns have changed, which only --output ndjson can follow");
-    columns_ = dated.schema.ToJson().Write();
+    columns_ = dated.schema.names();
     return printer_->Print(dated, dated.frame.rows());
   }
 
@@ -104,7 +105,7 @@ class TextOutput final : public WatchOutput {
   std::string format_;
   std::unique_ptr<Printer> printer_;
   std::string last_line_;
-  std::string columns_;
+  std::vector<std::string> columns_;
 };
 
 }  // namespace
@@ -112,8 +113,8 @@ class TextOutput final : public WatchOutput {
 std::unique_ptr<WatchOutput> WatchOutput::OnScreen(Signals& signals) {
   return std::make_unique<ScreenOutput>(signals);
 }
-std::unique_ptr<WatchOutput> WatchOutput::AsText(std::string_view format) {
-  return std::make_unique<TextOutput>(format);
+std::unique_ptr<WatchOutput> WatchOutput::AsText(std::string_view format, bool keeps_formulas) {
+  return std::make_unique<TextOutput>(format, keeps_formulas);
 }
 
 }  // namespace millrace

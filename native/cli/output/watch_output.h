@@ -14,7 +14,7 @@ class WatchOutput {
   static std::unique_ptr<WatchOutput> OnScreen(Signals& signals);
 
   // Each glance that differs from the one before, in a format of --output.
-  static std::unique_ptr<WatchOutput> AsText(std::string_view format);
+  static std::unique_ptr<WatchOutput> AsText(std::string_view format, bool keeps_formulas);
 
   virtual ~WatchOutput() = default;
 

@@ -218,8 +218,10 @@ Task<> Routes::ServeRows(Request& request, ServedStream& stream) {
 
   const std::shared_ptr<Peer> peer = request.Upgrade();
   Messages schema;
-  Encoder::Create(kVectroFormat, stream.schema())->Begin(schema);
-  peer->Send("", std::make_shared<const std::string>(schema.front()), /*binary=*/true);
+  if (const StreamSpecPtr spec = stream.spec(); spec->schema().size() > 0) {
+    Encoder::Create(kVectroFormat, spec->schema())->Begin(schema);
+    peer->Send("", std::make_shared<const std::string>(schema.front()), /*binary=*/true);
+  }
 
   const OwnedScope listening = Listen<ServedStream::RowFrames>(
       services_.context().flows(), stream.rows(), peer,

@@ -226,7 +226,7 @@ class Loads::Load {
       total.Add(file.account);
       files.Push(Summary(file));
     }
-    Json result = CountsOf(total, stream_->schema());
+    Json result = CountsOf(total, stream_->spec()->schema());
     result.Add("files", std::move(files));
     return result;
   }

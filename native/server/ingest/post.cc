@@ -12,7 +12,7 @@ namespace millrace {
 Post::Post(ServerContext& context, ServedStream& stream)
     : stream_(stream),
       loop_(context.NextInputLoop()),
-      pipeline_(stream.MakePipeline(/*resumes=*/false)) {}
+      pipeline_(stream.MakePipeline(/*resumes=*/false, Splitter::Origin::kFile)) {}
 
 Task<> Post::Add(std::string_view bytes) {
   staged_bytes_ = co_await loop_.Call([&] {
@@ -36,7 +36,7 @@ Task<Json> Post::Finish(std::optional<std::string> key) {
     Decode(Must(unpacker_.Finish()), Splitter::Edge::kEnd);
     return pipeline_->Take();
   });
-  if (!key) co_return CountsOf(co_await stream_.Deliver(std::move(batch), {}), stream_.schema());
+  if (!key) co_return CountsOf(co_await stream_.Deliver(std::move(batch), {}), stream_.spec()->schema());
 
   const CommandKey command{"post " + stream_.config().name, *key};
   Json record;
@@ -47,7 +47,7 @@ Task<Json> Post::Finish(std::optional<std::string> key) {
         absl::StrCat("the Idempotency-Key ", Quoted(*key), " was used with another body")));
   };
   const auto write = [&](Database& database, const StreamMetrics& account) {
-    record = Json::Object({{"body", checksum_}, {"counts", CountsOf(account, stream_.schema())}});
+    record = Json::Object({{"body", checksum_}, {"counts", CountsOf(account, stream_.spec()->schema())}});
     RecordCommand(database, command, record, /*finished=*/true, WallClockMs());
   };
   co_await stream_.Deliver(std::move(batch), {wanted, write});

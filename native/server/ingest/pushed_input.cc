@@ -23,7 +23,7 @@ Task<Json> PushedInput::Add(uint64_t turn, std::string_view bytes, bool last) {
   std::unique_ptr<IngestPipeline> pipeline = std::move(pipeline_);
   if (pipeline == nullptr || turn != next_turn_) {
     if (!co_await context_.journal().Read(is_next)) co_return record["counts"];
-    pipeline = stream_.MakePipeline(/*resumes=*/false);
+    pipeline = stream_.MakePipeline(/*resumes=*/false, Splitter::Origin::kPushes);
     if (turn > 0 && !RestoreReaderState(record["primer"], *pipeline)) {
       throw Failure(ConnectFailed(
           "the connection was lost in the middle of an input that cannot be taken up again, as "
@@ -39,7 +39,7 @@ Task<Json> PushedInput::Add(uint64_t turn, std::string_view bytes, bool last) {
   });
   const auto write = [&](Database& database, const StreamMetrics& account) {
     record = Json::Object(
-        {{"turn", turn}, {"counts", CountsOf(account, stream_.schema())}, {"primer", primer}});
+        {{"turn", turn}, {"counts", CountsOf(account, stream_.spec()->schema())}, {"primer", primer}});
     RecordCommand(database, key_, record, /*finished=*/true, WallClockMs());
   };
   co_await stream_.Deliver(std::move(batch), {is_next, write});

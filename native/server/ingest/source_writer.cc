@@ -19,9 +19,8 @@ SourceWriter::SourceWriter(Journal& journal, ServedStream& stream, SourceReader&
       stream_(stream),
       reader_(reader),
       options_(std::move(options)),
-      end_mark_(options_.end_mark, *stream.config().spec.decode.format),
-      pipeline_(stream.MakePipeline(/*resumes=*/true)) {
-  if (end_mark_.stops()) pipeline_->framer().StopAtEndMark();
+      pipeline_(stream.MakePipeline(/*resumes=*/true, options_.origin)) {
+  if (options_.end_mark != EndMark::kIgnored) pipeline_->framer().StopAtEndMark();
 }
 
 Task<> SourceWriter::Run() {
@@ -49,7 +48,7 @@ void SourceWriter::End(bool whole) {
   using enum Splitter::Edge;
   const RecordFramer& framer = pipeline_->framer();
   if (std::optional<std::string> id = framer.last_event_id()) last_event_id_ = std::move(id);
-  const absl::Status verdict = whole ? end_mark_.CheckEnd(framer.stopped()) : absl::OkStatus();
+  const absl::Status verdict = whole ? CheckEnd(options_.end_mark, framer) : absl::OkStatus();
   Added(pipeline_->Add("", whole && verdict.ok() ? kEnd : kCut));
   Must(verdict);
 }
@@ -76,7 +75,7 @@ PositionStore* SourceWriter::store() { return stream_.config().durable ? this : 
 Task<Json> SourceWriter::Recall() {
   Json position = co_await journal_.Read(
       [&](Database& database) { return FindOffset(database, options_.key); });
-  metrics_ = StreamMetrics::FromJson(position["account"], stream_.schema());
+  metrics_ = StreamMetrics::FromJson(position["account"], stream_.spec()->schema());
   co_return position;
 }
 
@@ -91,7 +90,7 @@ absl::Status SourceWriter::Skip(std::string_view bytes, Splitter::Edge edge) {
 }
 
 absl::Status SourceWriter::FinishSkipping(bool ended) {
-  const bool ends_line = ended && !stream_.config().spec.decode.format->binary;
+  const bool ends_line = ended && !pipeline_->framer().is_binary();
   return Skip(ends_line ? "\n" : "", Splitter::Edge::kPause);
 }
 
@@ -145,7 +144,7 @@ Task<> SourceWriter::Attempt(const WriteBatch& batch, const Json& position) {
       StreamMetrics total = metrics_;
       total.Add(account);
       Json full = position;
-      full.Add("account", total.ToJson(stream_.schema()));
+      full.Add("account", total.ToJson(stream_.spec()->schema()));
       RecordOffset(database, options_.key, full);
     };
   }

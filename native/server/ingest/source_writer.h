@@ -20,6 +20,7 @@ class SourceWriter final : private SourceSink, private PositionStore {
     SourceOffsetKey key;
 
     EndMark end_mark = EndMark::kIgnored;
+    Splitter::Origin origin = Splitter::Origin::kFeed;
     std::stop_token stop;
 
     // When the stream refuses a delivery, it is tried again until `stop`, and meanwhile the source
@@ -65,7 +66,6 @@ class SourceWriter final : private SourceSink, private PositionStore {
   ServedStream& stream_;
   SourceReader& reader_;
   Options options_;
-  EndMarkRule end_mark_;
   std::unique_ptr<IngestPipeline> pipeline_;
   StreamMetrics metrics_;
 

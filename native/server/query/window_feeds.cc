@@ -58,7 +58,9 @@ Task<> WindowFeed::Refresh() {
   const uint64_t reading = ++readings_begun_;
   const Result result = co_await state.Read(window_, read);
   if (reading < reading_shown_) co_return;
-  const bool redefined = window_id != window_id_;
+  // A key's type is not known until its field has come.
+  std::string columns = result.schema.ToJson().Write();
+  const bool redefined = window_id != window_id_ || columns != columns_;
 
   std::vector<std::string> rows = JsonRows(result.schema, result.frame);
   size_t bytes = 0;
@@ -73,7 +75,7 @@ Task<> WindowFeed::Refresh() {
   follows_clock_ = follows_clock;
   const std::optional<std::string> frame = revisions_->Revise(std::move(rows));
   if (redefined) {
-    columns_ = result.schema.ToJson().Write();
+    columns_ = std::move(columns);
     updates_.Publish({++last_update_, MakeSnapshot()});
   } else if (frame) {
     updates_.Publish({++last_update_, MakePush("frame", *frame)});

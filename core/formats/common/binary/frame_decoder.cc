@@ -90,7 +90,7 @@ class FrameDecoder final : public Decoder {
     FieldReader reader(array, bytes_, dictionary);
     if (reader.is_blank()) {
       SetMissing(column, count);
-    } else if (!array.field.Suits(type)) {
+    } else if (type == Type::kHugeInt || !array.field.Suits(type)) {
       Convert(column, reader, first, count);
     } else if (IsString(type)) {
       ReadStrings(rows_.cell(column), array.layout, dictionary, first, count);

@@ -38,6 +38,7 @@ class FrameSplitter final : public Splitter {
   }
 
   void StopAtEndMark() override { stops_at_end_mark_ = true; }
+  bool is_binary() const override { return true; }
   bool stopped() const override { return stopped_; }
 
  private:

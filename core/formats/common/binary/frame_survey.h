@@ -4,7 +4,7 @@
 
 namespace millrace {
 
-struct Survey;
+class Survey;
 
 // Format::find_fields for any format that has a FrameParser, but for naming that format.
 void SurveyFrame(const Morsel& morsel, Survey& survey);

@@ -49,9 +49,10 @@ struct InferredColumn {
 struct ColumnRevision {
   uint64_t number = 0;
   Openness openness = Openness::kDeclared;
-  bool surveys_first_rows = false;
+  bool surveys_first_rows = false;  // No record has been seen yet.
+  bool surveys_all_fields = false;  // Even the values of those that are to get no column.
   std::vector<InferredColumn> columns;
-  MR_FIELDS(number, openness, surveys_first_rows, columns)
+  MR_FIELDS(number, openness, surveys_first_rows, surveys_all_fields, columns)
 };
 
 }  // namespace millrace

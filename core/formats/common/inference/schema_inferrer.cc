@@ -115,7 +115,8 @@ void SchemaInferrer::AddColumns() {
 void SchemaInferrer::Revise() {
   ColumnRevision next{revision_.number + 1, revision_.openness};
   if (is_full_ && next.openness == Openness::kGaining) next.openness = Openness::kNamed;
-  next.surveys_first_rows = next.openness != Openness::kDeclared && seen_.found.format == nullptr;
+  next.surveys_first_rows = next.openness != Openness::kDeclared && seen_.found.format == nullptr && seen_.fields().empty();
+  next.surveys_all_fields = next.surveys_first_rows && (typing_ == Typing::kLive || needs_.empty());
   for (Entry& entry : entries_) {
     const ColumnGuess* found = seen_.Find(entry.field);
     const ColumnGuess unseen{.name = entry.field};
@@ -212,25 +213,29 @@ Json SchemaInferrer::Declaration() const {
   return columns;
 }
 
-// An array of {name, field, options, typed}. A date's unit is always there once it is settled.
+// For each column, {name, field, options, typed}; or null if its declaration says all there is.
 Json SchemaInferrer::Save(const ColumnRevision& revision) {
   Json saved = Json::Array();
   for (const InferredColumn& column : revision.columns) {
     Json options = Json::Parse(column.options).value_or(Json());
-    const bool typed = column.trait != Schema::Trait::kUntyped;
-    if (options["type"].text() == "date" && options["unit"].is_null() &&
-        options["pattern"].is_null() && column.watch.reach != ColumnWatch::Reach::kEvery)
+    const bool is_date = options["type"].text() == "date";
+    if (is_date && options["unit"].is_null() && options["pattern"].is_null() &&
+        column.watch.reach != ColumnWatch::Reach::kEvery)
       options.Add("unit", "auto");
-    saved.Push(Json::Object({{"name", column.name},
-                             {"field", column.field},
-                             {"options", std::move(options)},
-                             {"typed", typed}}));
+    const bool says_more =
+        revision.openness != Openness::kDeclared || (is_date && !options["unit"].is_null());
+    saved.Push(says_more ? Json::Object({{"name", column.name},
+                                         {"field", column.field},
+                                         {"options", std::move(options)},
+                                         {"typed", column.trait != Schema::Trait::kUntyped}})
+                         : Json());
   }
   return saved;
 }
 
 void SchemaInferrer::Restore(const Json& saved) {
   for (const Json& column : saved.items()) {
+    if (column.is_null()) continue;
     const std::string& name = column["name"].text();
     const Json& options = column["options"];
     if (revision_.openness != Openness::kDeclared) AddEntry(name, column["field"].text());

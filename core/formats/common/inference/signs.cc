@@ -70,6 +70,7 @@ Look LookOf(std::string_view text, char decimal) {
 
 Signs SignsOf(std::string_view text, char decimal) {
   text = absl::StripAsciiWhitespace(text);
+  if (text == "{}" || text == "[]") return kBlank;
   if (text.starts_with('{') || text.starts_with('[')) return kContainer;
   const Look look = LookOf(text, decimal);
   const Signs signs = Signs{1} << static_cast<int>(look);

@@ -53,7 +53,7 @@ Survey Survey::OfValues(const DecodeSpec& spec, const ColumnRevision& revision,
       survey.Field(column.field).is_field = false;
   }
   for (const ColumnGuess& field : survey.fields_) {
-    const bool is_wanted = spec.openness == Openness::kGaining
+    const bool is_wanted = spec.openness == Openness::kGaining || revision.surveys_all_fields
                                ? survey.IsListed(field)
                                : field.name != ShortName(field.name) &&
                                      spec.openness == Openness::kNamed &&
@@ -131,6 +131,7 @@ bool Survey::IsListed(const ColumnGuess& field) const {
 std::string_view ShortName(std::string_view field) {
   while (absl::ConsumePrefix(&field, "^.")) {
   }
+  if (field.starts_with("$[") || field.starts_with("^[")) return field.substr(1);
   return absl::StripPrefix(field, "$.");
 }
 

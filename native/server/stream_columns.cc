@@ -1,0 +1,43 @@
+#include "native/server/stream_columns.h"
+
+#include <utility>
+
+#include "native/base/failure.h"
+
+namespace millrace {
+
+StreamSpecPtr StreamColumns::Latest() const {
+  const std::scoped_lock lock(mutex_);
+  return latest_;
+}
+
+absl::StatusOr<StreamSpecPtr> StreamColumns::Learn(const Survey& survey) {
+  const std::scoped_lock lock(mutex_);
+  inferrer_.Learn(survey);
+  return Revise();
+}
+
+StreamSpecPtr StreamColumns::Want(const WindowSpec& window) {
+  const std::scoped_lock lock(mutex_);
+  Must(WantFieldsOf(window, inferrer_));
+  return Must(Revise());
+}
+
+StreamSpecPtr StreamColumns::Restore(const Json& saved) {
+  const std::scoped_lock lock(mutex_);
+  inferrer_.Restore(saved);
+  return Must(Revise());
+}
+
+std::vector<Warning> StreamColumns::FindWarnings(const Coverage& coverage) const {
+  const std::scoped_lock lock(mutex_);
+  return millrace::FindWarnings(coverage, latest_->schema(), inferrer_);
+}
+
+absl::StatusOr<StreamSpecPtr> StreamColumns::Revise() {
+  if (inferrer_.revision().number == latest_->revision.number) return latest_;
+  MR_ASSIGN_OR_RETURN(StreamSpec spec, latest_->Revised(inferrer_.revision()));
+  return latest_ = std::make_shared<StreamSpec>(std::move(spec));
+}
+
+}  // namespace millrace
