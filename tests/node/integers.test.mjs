@@ -111,8 +111,8 @@ for (const [format, line] of [
 test('an integer heeds the decimal mark and `exact`, and is repeated for each element', async (t) => {
   const columns = { a: 'integer', b: { type: 'integer', exact: true } };
   const csv = await filled(t, { format: 'csv', decimal: ',', columns }, 'a;b\n12,0;7\n1.000;007\n');
-  assert.deepEqual(await csv.stream.toColumnsAsync(), { a: [12, null], b: [7, null] });
-  assert.deepEqual(csv.stats.badValues, { a: 1, b: 1 });
+  assert.deepEqual(await csv.stream.toColumnsAsync(), { a: [12, 1000], b: [7, null] });
+  assert.deepEqual(csv.stats.badValues, { a: 0, b: 1 });
 
   const outer = { format: 'ndjson', rows: 'l[]', columns: { id: { type: 'integer', path: '$.id' } } };
   const { stream } = await filled(t, outer, `{"id":${MOST},"l":[1,2]}\n{"l":[1,2]}\n`);

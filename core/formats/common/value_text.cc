@@ -14,8 +14,8 @@ namespace millrace {
 namespace {
 
 constexpr std::string_view kMissingWords[] = {
-    "",    "NA",     "N/A",  "NaN", "null", "-",    "--",   "---", "–",  "—", "None",     "nil",
-    "\\N", "(null)", "#N/A", "NaT", "<NA>", "-NaN", "n.a.", ".",   "..", "?", "undefined"};
+    "",    "NA",  "N/A",    "NaN", "null", "-",    "--",   "---", "–",  "—", "None",
+    "nil", "\\N", "(null)", "NaT", "<NA>", "-NaN", "n.a.", ".",   "..", "?", "undefined"};
 constexpr std::string_view kTrueWords[] = {"true", "yes", "1"};
 constexpr std::string_view kFalseWords[] = {"false", "no", "0"};
 constexpr std::string_view kInfiniteWords[] = {"inf", "infinity", "∞"};
@@ -111,7 +111,8 @@ std::optional<ExactInteger> ReadInteger(std::string_view text, const ColumnSpec&
 
 std::string_view WhyUnreadable(std::string_view text, const ColumnSpec& column, char decimal) {
   text = Trimmed(text);
-  if (text.starts_with('#') && (text.ends_with('!') || text.ends_with('?') || text.ends_with('#')))
+  // Among them is #N/A, which is a lookup that failed.
+  if (text.starts_with('#') && (absl::StrContains("!?#", text.back()) || text == "#N/A"))
     return "a spreadsheet's error, which stands where a value should be";
   if (column.type == Type::kBool) return "not true, false, yes, no, 1 or 0";
   WrittenNumber number;

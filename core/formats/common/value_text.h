@@ -10,7 +10,7 @@
 
 namespace millrace {
 
-// Empty, NA, NaN, null, None, \N, #N/A, a dash or the like, in any case. `text` is already trimmed.
+// Empty, NA, NaN, null, None, \N, a dash or the like, in any case. `text` is already trimmed.
 bool SpellsMissing(std::string_view text);
 
 bool IsZeroPadded(std::string_view text);
