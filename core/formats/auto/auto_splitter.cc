@@ -45,7 +45,9 @@ class AutoSplitter final : public Splitter {
   }
 
   absl::Status EndMessages(std::vector<Morsel>& morsels) override {
-    return inner_ || message_ends_.empty() ? absl::OkStatus() : Detect(Need::kGuess, morsels);
+    if (!inner_ && !message_ends_.empty()) MR_RETURN_IF_ERROR(Detect(Need::kGuess, morsels));
+    const size_t first = morsels.size();
+    return inner_ ? Mark(inner_->EndMessages(morsels), morsels, first) : absl::OkStatus();
   }
 
   void HandOver(PaddedBuffer& keeper) override {

@@ -60,7 +60,7 @@ class JsonDecoder final : public Decoder {
           invalid == end ? end - 1 : FindLastEither(p, invalid, '\n', '\n');
       if (last_valid_end != nullptr) p = DecodeValidLines(p, last_valid_end + 1);
       if (p == end) return;
-      const std::string_view line = LineAt(p);
+      const std::string_view line = JsonLineAt(p);
       p = parser_.Start(p);
       if (invalid < p) continue;  // Only the prefix is at fault.
       Reject(parser_.Refuse(p), line, kNotUtf8);
@@ -89,7 +89,7 @@ class JsonDecoder final : public Decoder {
     }
     if (next != nullptr) return next;
 
-    const std::string_view line = LineAt(start);
+    const std::string_view line = JsonLineAt(start);
     if (const Verdict verdict = parser_.Parse(start); verdict != Verdict::kRecords) {
       Reject(verdict, line, parser_.fault());
     } else {

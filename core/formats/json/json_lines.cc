@@ -1,5 +1,7 @@
 #include "core/formats/json/json_lines.h"
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "core/base/text/utf8.h"
 
 namespace millrace {
@@ -13,7 +15,9 @@ const char* SkipJsonFiller(const char* p) {
 }
 
 bool IsJsonComment(std::string_view line) {
-  return line.starts_with("//") || line.starts_with("```");
+  // After a lone CR there may be records.
+  return (line.starts_with("//") || line.starts_with("```")) &&
+         !absl::StrContains(absl::StripTrailingAsciiWhitespace(line), '\r');
 }
 
 bool OpensJson(const char* p) {
@@ -81,7 +85,7 @@ const char* JsonLineParser::ParseValue(const char* p) {
 JsonLineParser::Verdict JsonLineParser::Refuse(const char* start) const {
   const char* p = SkipJsonFiller(start);
   const bool lone_bracket = (*p == '[' || *p == ']') && *SkipJsonFiller(p + 1) == '\n';
-  if (lone_bracket || IsJsonComment(LineAt(p))) return Verdict::kSkipped;
+  if (lone_bracket || IsJsonComment(JsonLineAt(p))) return Verdict::kSkipped;
 
   // The lines of an indented record are no plain text, or its loss would pass for none.
   JsonScanner scanner(/*single_line=*/true);

@@ -11,7 +11,7 @@
 
 namespace millrace {
 
-inline std::string_view LineAt(const char* p) { return {p, FindAnyOf(p, '\n') + 1}; }
+inline std::string_view JsonLineAt(const char* p) { return {p, FindAnyOf(p, '\n') + 1}; }
 
 // Whether a byte means nothing between records: a space, a comma, or what pads or parts records.
 inline bool IsJsonFiller(char c) {

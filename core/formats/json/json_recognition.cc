@@ -17,7 +17,7 @@ enum class LineShape : uint8_t {
   kObject,
   kTuple,     // An array that is a record.
   kObjects,   // An array of objects.
-  kArrays,    // An array of arrays, which may be a record or a file of them.
+  kArrays,    // Of arrays, or of an object and others: a record, or a file of them.
   kSeveral,   // Values, one after another.
   kUnclosed,  // The start of a value, or a damaged one.
 };
@@ -43,7 +43,7 @@ LineShape ShapeOfLine(const char* p) {
     return *next == *p || (*p == '{' && *next == '[') ? LineShape::kSeveral : LineShape::kText;
   if (first == '}' || first == ']') return LineShape::kEmptyValue;
   if (*p == '{') return LineShape::kObject;
-  if (alike && first == '{') return LineShape::kObjects;
+  if (first == '{') return alike ? LineShape::kObjects : LineShape::kArrays;
   return alike && first == '[' ? LineShape::kArrays : LineShape::kTuple;
 }
 
@@ -51,7 +51,7 @@ LineShape ShapeOfLine(const char* p) {
 // first value on. It is empty if there is none.
 std::string_view TakeLine(std::string_view& text) {
   while (!text.empty()) {
-    const std::string_view line = LineAt(SkipJsonFiller(text.data()));
+    const std::string_view line = JsonLineAt(SkipJsonFiller(text.data()));
     text.remove_prefix(line.data() + line.size() - text.data());
     if (line.size() > 1 && !IsJsonComment(line)) return line;
   }
@@ -87,7 +87,7 @@ JsonShape ShapeOfMostLines(std::string_view text) {
   size_t arrays = 0;
   size_t prefixed = 0;
   size_t empty = 0;
-  const std::string_view first_line = LineAt(text.data());
+  const std::string_view first_line = JsonLineAt(text.data());
   for (std::string_view line = TakeLine(text); !line.empty(); line = TakeLine(text), ++lines) {
     const LineShape shape = ShapeOfLine(line.data());
     const bool indented = line.data() != first_line.data() && *(line.data() - 1) != '\n';

@@ -18,7 +18,7 @@ void ForEachJsonRecord(const DecodeSpec& spec, const Morsel& morsel, JsonRecordV
   }
   JsonLineParser parser(spec);
   for (const char* p = morsel.text.data(); p < morsel.text.data() + morsel.text.size();) {
-    const std::string_view line = LineAt(parser.Start(p));
+    const std::string_view line = JsonLineAt(parser.Start(p));
     p = line.data() + line.size();
     if (!IsUtf8(line) || parser.Parse(line.data()) != JsonLineParser::Verdict::kRecords) continue;
     for (const std::string_view record : parser.records()) visit(record, {});

@@ -194,9 +194,9 @@ class JsonSplitter final : public TextSplitter {
   }
 
   void Text(std::string_view text) {
-    at_ = std::min(text.find('\n', at_), text.size());
+    at_ = std::min(text.find_first_of("\r\n", at_), text.size());
     if (at_ == text.size()) return;
-    if (abandoning_ || !IsJsonComment(text.substr(record_begin_)))
+    if (abandoning_ || !IsJsonComment(text.substr(record_begin_, at_ - record_begin_)))
       return Break("not JSON", InArray() ? Morsel::Kind::kBad : Morsel::Kind::kPlain);
     ReleaseUpTo(record_begin_);
     Emit(Morsel::Kind::kSkipped, std::exchange(at_, 0));
