@@ -24,8 +24,9 @@ absl::Status CheckQuery(const TableInfo& table, const std::string& query) {
 }
 
 // For a table elsewhere.
-absl::Status CheckQueryOfColumns(const std::string& columns, const std::string& query) {
+absl::Status CheckQueryOfColumns(const std::string& columns, bool is_open, const std::string& query) {
   MR_ASSIGN_OR_RETURN(Schema schema, ParseSchema(columns));
+  schema.SetOpen(is_open);
   return CheckQuery({std::move(schema)}, query);
 }
 
@@ -165,7 +166,7 @@ class BoundEngine {
 
 EMSCRIPTEN_BINDINGS(engine) {
   Conversion<Splitter::Edge>::Register();
-  emscripten::function("checkQuery(columns, query)", &CheckQueryOfColumns);
+  emscripten::function("checkQuery(columns, isOpen, query)", &CheckQueryOfColumns);
   emscripten::class_<BoundEngine>("Engine")
       .constructor<uint32_t, std::optional<double>>()
       .function("createStream(options)", &BoundEngine::CreateStream)

@@ -7,6 +7,7 @@
 #include "core/base/text/number_text.h"
 #include "core/base/text/text.h"
 #include "core/base/time/time_text.h"
+#include "core/parser/expression/lexer.h"
 
 namespace millrace {
 namespace {
@@ -120,6 +121,10 @@ Binder::Binder(std::string_view source, const Schema& schema, BindContext contex
     if (index ? schema.trait(*index) == Schema::Trait::kUntyped : schema.is_open())
       return BoundExpression();
     if (index) return BoundExpression::Column(schema.types()[*index], *index);
+    if (const std::string_view whole = HyphenatedNameAt(source, syntax.offset); schema.Find(whole) && !whole.empty()) {
+      return BadExpression(source, syntax.offset,
+                           absl::StrCat(whole, " is read as a subtraction; for the column, write ", NameAsExpression(whole)));
+    }
     return BadExpression(
         source, syntax.offset,
         absl::StrCat("unknown column ", Quoted(syntax.text), Suggest(syntax.text, schema.names())));
@@ -293,9 +298,8 @@ Binder::Bound Binder::BindConditional(const ParsedExpression& syntax) const {
 Binder::Bound Binder::BindCall(const ParsedExpression& call) const {
   const ScalarSignature* function = context_.functions.FindScalar(call.text);
   if (function == nullptr) {
-    const std::string_view meant = call.text == "avg" ? "mean" : std::string_view(call.text);
     return Error(call, absl::StrCat("unknown function ", Quoted(call.text),
-                                    Suggest(meant, context_.functions.Names())));
+                                    Suggest(call.text, context_.functions.Names())));
   }
   MR_RETURN_IF_ERROR(CheckArgumentCount(call, function->parameters));
   BoundExpression bound{.kind = Node::kCall, .type = function->result, .name = call.text};

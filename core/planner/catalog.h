@@ -20,6 +20,7 @@ class Binder;
 //   n  a number; an integer is cast      x  a number or an integer, left as it is
 //   d  a date, or else as n              t  a date, or else as x
 //   s  a string                          a  anything
+//   o  anything that has an order
 //
 // The last may be followed by ? if it is optional, or * if it can repeat.
 struct Parameters {

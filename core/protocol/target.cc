@@ -59,7 +59,7 @@ absl::StatusOr<Json> CheckTarget(const Json& target, bool binary) {
     if (binary && overflow > 0)
       return BadOption(
           "a binary feed's 'overflow' can only be 'error', since a dropped frame may hold labels "
-          "that later ones use");
+          "that later ones use; for text, name the stream's 'format'");
     checked.Add("overflow", kOverflowPolicies[overflow]);
   } else if (kind == "http") {
     const Json& headers = options.Object("headers");

@@ -232,6 +232,7 @@ Task<Json> StreamState::Statistics() const {
   for (const auto& [name, named] : windows_) windows.Add(name, named.definition);
 
   Json statistics = account.ToJson(spec_->schema());
+  if (spec_->is_open()) statistics.Add("columns", spec_->schema().ToJson());
   AddWarnings(columns_.FindWarnings(account.coverage), statistics);
   statistics.Add("perWorker", array_of(std::vector{account.counters.ToJson()}));
   statistics.Add("errors", array_of(errors_));

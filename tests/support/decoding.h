@@ -7,8 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "core/runtime/ingest/morsel_decoder.h"
+#include "core/formats/common/decoder.h"
 #include "core/runtime/ingest/record_framer.h"
+#include "core/runtime/stream_spec.h"
 #include "core/vector/row_key.h"
 #include "tests/support/random.h"
 
@@ -61,9 +62,10 @@ inline Decoded Decode(const Json& options, std::string_view input, const Way& wa
   const absl::StatusOr<StreamSpec> spec = StreamSpec::Parse(options);
   if (!spec.ok()) return {.fault = spec.status()};
   Decoded decoded;
-  MorselDecoder decoder(
-      *spec, [&](const Batch& batch, const Mask& /*passed*/) { AppendRows(batch, decoded.rows); });
-  if (way.general_only) decoder.decoder().UseGeneralPathOnly();
+  RejectLog rejects(spec->schema());
+  RowBuilder rows(spec->decode, [&](const Batch& batch) { AppendRows(batch, decoded.rows); });
+  const std::unique_ptr<Decoder> decoder = Decoder::Create(spec->decode, rows, rejects);
+  if (way.general_only) decoder->UseGeneralPathOnly();
 
   RecordFramer framer(spec->decode, /*resumes=*/false);
   framer.ExpectEvents(way.events);
@@ -75,15 +77,14 @@ inline Decoded Decode(const Json& options, std::string_view input, const Way& wa
     std::vector<Morsel> morsels;
     const auto edge = input.empty() ? Splitter::Edge::kEnd : Splitter::Edge::kMore;
     decoded.fault.Update(framer.Split(push.size(), edge, morsels));
-    decoder.Decode(morsels);
-    decoder.Flush();
+    for (const Morsel& morsel : morsels) DecodeMorsel(morsel, *decoder, rejects);
+    rows.Flush();
   } while (!input.empty());
 
-  const RejectLog& rejects = decoder.rejects();
   decoded.counts = {rejects.bad_lines(), rejects.unmatched(), rejects.skipped_lines()};
   decoded.counts.insert(decoded.counts.end(), rejects.bad_values().begin(),
                         rejects.bad_values().end());
-  decoded.unfamiliar_records = decoder.decoder().unfamiliar_records();
+  decoded.unfamiliar_records = decoder->unfamiliar_records();
   return decoded;
 }
 

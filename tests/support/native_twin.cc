@@ -106,7 +106,7 @@ absl::StatusOr<Json> Answer(Cluster& cluster, const Json& request, std::string_v
     MR_RETURN_IF_ERROR(Push(engine, request, data));
   } else if (op == "openInput") {
     const bool events = request["events"].is_true();
-    MR_RETURN_IF_ERROR(cluster.worker(index).OpenInput(id, id, events, false).status());
+    MR_RETURN_IF_ERROR(cluster.worker(index).OpenInput(id, id, {events}).status());
   } else if (op == "feed") {
     MR_RETURN_IF_ERROR(Feed(cluster.worker(index), request, data));
   } else if (op == "kill") {

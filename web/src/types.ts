@@ -7,10 +7,10 @@ import type { Scope } from './flow/api.js';
 export type { Duration };
 
 export type ColumnType = 'number' | 'integer' | 'date' | 'category' | 'text' | 'bool';
-/** A `hugeint` has 128 bits, and is what a sum of integers gives. */
+/** A `hugeint` has 128 bits. A sum of integers gives one, and a binary format cannot carry one. */
 export type ResultType = ColumnType | 'hugeint';
 export type BinaryFormat = 'vectro' | 'arrow';
-export type Format = 'ndjson' | 'json' | 'csv' | BinaryFormat;
+export type Format = 'auto' | 'ndjson' | 'json' | 'csv' | BinaryFormat;
 export type Chunk = string | Uint8Array | ArrayBuffer;
 
 /** A date is milliseconds since 1970. An integer is a bigint only from 2^53 in size. Missing is `null`. */
@@ -33,25 +33,30 @@ export type Keys = string | readonly string[] | Record<string, string>;
 export type Aggregates = Record<string, string>;
 
 export interface ColumnOptions {
-  type: ColumnType;
+  type: ResultType;
   path?: string;
-  unit?: 's' | 'ms' | 'us' | 'ns';
+  unit?: 'auto' | 's' | 'ms' | 'us' | 'ns' | 'serial';
   pattern?: string;
+  decimal?: '.' | ',' | 'auto';
   exact?: boolean;
 }
 
 export interface FormatOptions {
   format?: Format;
+  encoding?: string;
   rows?: string;
   skipPrefix?: boolean;
   header?: boolean | 'auto';
   delimiter?: string;
+  quote?: '"' | "'" | 'none' | 'auto';
   decimal?: '.' | ',' | 'auto';
 }
 
 export interface StreamOptions extends FormatOptions {
-  format: Format;
-  columns: Record<string, ColumnType | ColumnOptions>;
+  /** Without these, the stream infers them from its input. */
+  columns?: Record<string, ResultType | ColumnOptions>;
+  /** Whether fields beyond `columns` become columns too. */
+  infer?: boolean;
   where?: string;
   params?: Params;
   dedup?: { key: string | readonly string[]; last: number };
@@ -60,6 +65,11 @@ export interface StreamOptions extends FormatOptions {
   keepBytes?: number;
   timeColumn?: string;
   maxAhead?: Duration | false;
+}
+
+export interface InferredOptions extends FormatOptions {
+  format: Format;
+  columns: Record<string, ResultType | ColumnOptions>;
 }
 
 export interface EngineOptions {
@@ -135,6 +145,7 @@ export interface Counters {
   duplicates: number;
   unmatched: number;
   skippedLines: number;
+  shortRows: number;
   badLines: number;
   future: number;
   bytesIn: number;
@@ -149,6 +160,8 @@ export interface StreamStats extends Counters {
   perWorker: Counters[];
   errors: { code: ErrorCode; message: string }[];
   samples: { reason: string; column: string | null; text: string }[];
+  /** Only while there are any: reasons to doubt its answers, such as a column that no record has had. */
+  warnings?: string[];
 }
 
 /** Text and bytes are sent as they are, and anything else as JSON. */

@@ -136,6 +136,7 @@ class Loads::Load {
     WholeFileReader reader(path.value_or(""), WholeFileReader::IfChanged::kFail);
     SourceWriter writer(journal_, *stream_, reader,
                         {.key = {Reader(), absl::StrCat(index)},
+                         .origin = Splitter::Origin::kFile,
                          .stop = stop_.get_token(),
                          .delivered = delivered});
     const absl::Status outcome = co_await Settled(writer.Run());

@@ -9,6 +9,7 @@
 #include "absl/strings/str_join.h"
 #include "core/formats/common/output/text_encoder.h"
 #include "core/storage/packed_rows.h"
+#include "native/server/stream_columns.h"
 
 namespace millrace {
 namespace {
@@ -38,14 +39,15 @@ TEST(IngestPipeline, GoesOnFromItsPrimerAtAnyByte) {
   };
   for (const auto& [format, input] : inputs) {
     const StreamSpec spec = SpecOfFormat(format);
-    IngestPipeline whole(spec, /*resumes=*/false);
+ StreamColumns columns(spec);
+    IngestPipeline whole(columns, /*resumes=*/false, Splitter::Origin::kFeed);
     ASSERT_TRUE(whole.Add(input, Splitter::Edge::kEnd).ok());
     StreamMetrics expected;
     const std::string rows = TakeAsText(whole, spec, expected);
 
     for (size_t cut = 0; cut <= input.size(); ++cut) {
-      IngestPipeline before(spec, /*resumes=*/false);
-      IngestPipeline after(spec, /*resumes=*/false);
+      IngestPipeline before(columns, /*resumes=*/false, Splitter::Origin::kFeed);
+      IngestPipeline after(columns, /*resumes=*/false, Splitter::Origin::kFeed);
       ASSERT_TRUE(before.Add(input.substr(0, cut), Splitter::Edge::kPause).ok());
       const std::optional<std::string> primer = before.framer().ReaderState();
       ASSERT_TRUE(primer) << input << " cut at " << cut;
@@ -63,9 +65,10 @@ TEST(IngestPipeline, GoesOnFromItsPrimerAtAnyByte) {
 
 TEST(Deduplicator, ForgetsWhatIsUndoneAndRemembersWhatThatPushedOut) {
   const StreamSpec spec = SpecOfFormat("csv");
+ StreamColumns columns(spec);
   Deduplicator deduplicator(2);
   const auto admitted = [&](std::string_view text) {
-    IngestPipeline pipeline(spec, /*resumes=*/false);
+    IngestPipeline pipeline(columns, /*resumes=*/false, Splitter::Origin::kFeed);
     EXPECT_TRUE(pipeline.Add(text, Splitter::Edge::kEnd).ok());
     WriteBatch batch = pipeline.Take();
     batch.RemoveDuplicates(std::array{size_t{0}}, deduplicator);

@@ -126,7 +126,7 @@ export class Connection extends Closeable {
 
   #check(target: Target): CheckedTarget {
     const { pool, id } = this.#source;
-    const checked = checkTarget(pool.core, target, pool.engine.isBinary(id));
+    const checked = checkTarget(pool.core, target, pool.engine.mayBeBinary(id));
     this.#mayReopen = checked.kind !== 'path' && checked.kind !== 'file' && checked.reconnect !== false;
     return checked;
   }

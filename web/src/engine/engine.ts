@@ -37,8 +37,8 @@ export class SplitEngine extends Closeable {
     return this.#pool.workers;
   }
 
-  async streamAsync(options: StreamOptions): Promise<Stream> {
-    const given = withKnownOrder(frozen(options));
+  async streamAsync(options?: StreamOptions): Promise<Stream> {
+    const given = withKnownOrder(frozen(options ?? {}));
     await this.#pool.ready;
     return Stream.open(this.#pool, given);
   }

@@ -7,13 +7,17 @@ import type { Pool } from './pool.js';
 export class PushedInput {
   readonly #pool: Pool;
   readonly #stream: number;
+  readonly #mark: string;
   readonly #half = new HalfCharacter();
+  #begun = false;
   #timer: ReturnType<typeof setTimeout> | undefined;
   #drained: Deferred<void> | undefined;
   /** Refuses pushes until this input is ended. */
   #failure: { error: MillraceError; thrown: boolean } | undefined;
 
-  constructor(pool: Pool, stream: number) {
+  /** `mark` goes before an input that starts with a string. */
+  constructor(pool: Pool, stream: number, mark: string) {
+    this.#mark = mark;
     this.#pool = pool;
     this.#stream = stream;
   }
@@ -22,6 +26,8 @@ export class PushedInput {
   push(chunk: string | Uint8Array): Promise<void> | undefined {
     this.throwFailure(true);
     const isText = typeof chunk === 'string';
+    if (isText && !this.#begun) this.#write(this.#mark);
+    this.#begun = true;
     if (!isText) this.#write(this.#half.abandon());
     const mustWait = this.#write(isText ? this.#half.join(chunk) : chunk);
     this.throwFailure(true);
@@ -38,6 +44,7 @@ export class PushedInput {
     clearTimeout(this.#timer);
     this.#timer = undefined;
     if (edge === 'end') this.#write(this.#half.abandon());
+    this.#begun &&= edge !== 'end';
     // Once a push has been refused, a last line may be only the start of one.
     this.#pool.engine.flush(this.#stream, edge === 'end' && this.#failure ? 'cut' : edge, Date.now());
     this.#pool.deliver();

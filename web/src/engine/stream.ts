@@ -2,6 +2,7 @@ import { textOrBytes } from '../chunks.js';
 import { closedError, fromFailure } from '../errors.js';
 import { toJson } from '../json.js';
 import { wholeNumber } from '../options.js';
+import { markOfText } from '../stream-options.js';
 import type { Chunk, StreamChange, StreamOptions, StreamStats, Target, TargetFunction } from '../types.js';
 import { Connection } from './connection.js';
 import type { Pool } from './pool.js';
@@ -18,13 +19,13 @@ export class Stream extends View {
   static async open(pool: Pool, options: StreamOptions): Promise<Stream> {
     const id = pool.engine.createStream(toJson(options));
     await pool.answer(id);
-    return new Stream(new RowSource(pool, id, 'stream'));
+    return new Stream(new RowSource(pool, id, 'stream'), options);
   }
 
-  private constructor(source: RowSource) {
+  private constructor(source: RowSource, options: StreamOptions) {
     super(source);
     const { pool, id, changes } = source;
-    const input = new PushedInput(pool, id);
+    const input = new PushedInput(pool, id, markOfText(options));
     this.#source = source;
     this.#input = input;
     pool.streams.set(id, {

@@ -1,4 +1,4 @@
-import { closedError } from '../errors.js';
+import { closedError, MillraceError } from '../errors.js';
 import type { ColumnInfo } from '../frames/unpack.js';
 import { Changes } from './changes.js';
 import type { Pool } from './pool.js';
@@ -8,17 +8,28 @@ export class TableHandle {
   readonly pool: Pool;
   readonly id: number;
   readonly kind: 'stream' | 'snapshot';
-  readonly columns: readonly ColumnInfo[];
   /** What must be closed with it. */
   readonly dependents = new Set<{ close(): Promise<void>; flush?(): Promise<void> }>();
   readonly changes = new Changes();
+  #columns: readonly ColumnInfo[] = [];
   #closed = false;
 
   constructor(pool: Pool, id: number, kind: 'stream' | 'snapshot') {
     this.pool = pool;
     this.id = id;
     this.kind = kind;
-    this.columns = pool.engine.columns(id);
+  }
+
+  /** A stream's may change with its input. The last that were seen outlive the table. */
+  get columns(): readonly ColumnInfo[] {
+    if (this.pool.closed || this.#closed) return this.#columns;
+    try {
+      const latest = this.pool.engine.columns(this.id);
+      if (JSON.stringify(latest) !== JSON.stringify(this.#columns)) this.#columns = latest;
+    } catch (error) {
+      if (!(error instanceof MillraceError)) throw error;
+    }
+    return this.#columns;
   }
 
   requireOpen(): void {
@@ -29,6 +40,7 @@ export class TableHandle {
   /** Returns false if it was closed already. */
   markClosed(): boolean {
     const wasOpen = !this.#closed;
+    this.#columns = this.columns;
     this.#closed = true;
     return wasOpen;
   }

@@ -16,7 +16,7 @@ import { type Attempt, ConnectionLoss, ConnectionSupervisor } from '../superviso
 import type { ServerOptions } from './types.js';
 
 export interface Hello {
-  streams: Record<string, { columns: ColumnInfo[]; durable: boolean }>;
+  streams: Record<string, { columns: ColumnInfo[]; durable: boolean; inferred?: true }>;
   topics: string[];
   staleAfterMs: number;
 }

@@ -49,7 +49,9 @@ export class ServerRows implements Rows<ServerWindow> {
 
   check(query: object): void {
     this.requireOpen();
-    this.#transport.core.module.checkQuery(JSON.stringify(this.columns), toJson(query));
+    // Only the server knows the columns that it has inferred by now.
+    const isOpen = !this.#held && this.#transport.hello.streams[this.#stream]?.inferred === true;
+    this.#transport.core.module.checkQuery(JSON.stringify(isOpen ? [] : this.columns), isOpen, toJson(query));
   }
 
   async run(query: object, signal: AbortSignal | undefined): Promise<Table> {

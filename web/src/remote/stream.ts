@@ -49,6 +49,9 @@ export class ServerStream extends View<ServerWindow> {
   }
 
   async statsAsync(): Promise<ServerStreamStats> {
-    return (await this.#transport.call<ServerStreamStats>({ op: 'stats', stream: this.name })).value;
+    const { value } = await this.#transport.call<ServerStreamStats>({ op: 'stats', stream: this.name });
+    const described = this.#transport.hello.streams[this.name];
+    if (described && value.columns) described.columns = value.columns;
+    return value;
   }
 }

@@ -1,3 +1,4 @@
+import type { ColumnInfo } from '../engine/table.js';
 import type { Failure } from '../errors.js';
 import type { Scope } from '../flow/api.js';
 import type { ConnectionState, Row, StreamStats, WindowOptions } from '../types.js';
@@ -21,6 +22,8 @@ export interface ServerWindowOptions extends WindowOptions {
 export interface ServerStreamStats extends StreamStats {
   sources: { source: string; state: ConnectionState; attempt: number; error: Failure | null }[];
   windows: Record<string, ServerWindowOptions>;
+  /** Only where they are inferred: those that it has now. */
+  columns?: ColumnInfo[];
 }
 
 /** Both included. */

@@ -26,9 +26,10 @@ export class Feed {
   constructor(host: WorkerHost, request: ConnectRequest, notify: (notice: Notice) => void) {
     const { core } = host;
     this.#limits = core.limits;
-    this.#input = new WorkerInput(host, request.id, request.stream, (error) =>
-      this.#open ? this.#open.buffer.fail(error) : this.#fail(error),
-    );
+    this.#input = new WorkerInput(host, request.id, request.stream, {
+      refused: (error) => (this.#open ? this.#open.buffer.fail(error) : this.#fail(error)),
+      unmatched: (records) => this.#passOn({ unmatched: records }),
+    });
     this.#request = request;
     this.#notify = notify;
     this.#lastEventId = request.resume?.lastEventId;
@@ -126,9 +127,9 @@ export class Feed {
   /** Throws unless a binary feed has ended cleanly, which only its last bytes can say. */
   #judgeBinaryEnd(needsMark: boolean, loss: Error | undefined): void {
     this.#open?.buffer.flush('pause');
-    const { stopped, waitingBytes = 0 } = this.#open?.fed ?? {};
-    if (stopped || !(loss || needsMark)) return;
-    if (waitingBytes === 0) throw loss ?? new ConnectionLoss('the feed closed without its end mark');
+    const { isBinary, stopped, waitingBytes = 0 } = this.#open?.fed ?? {};
+    if (stopped || !(loss || (needsMark && isBinary))) return;
+    if (waitingBytes === 0 || !isBinary) throw loss ?? new ConnectionLoss('the feed closed without its end mark');
     const message = `a frame was cut off after ${waitingBytes} bytes, when its connection was lost`;
     throw new ConnectionLoss(message, { code: 'BAD_INPUT' });
   }
@@ -151,6 +152,7 @@ export class Feed {
       framing,
       overflow: target.kind === 'websocket' ? target.overflow : 'error',
       stopsAtEndMark: target.endMark !== undefined,
+      isFile: target.kind === 'file' || (target.kind === 'path' ? !target.follow : target.kind === 'http' && framing === 'bytes'),
       setPaused:
         setPaused &&
         ((paused) => {
@@ -180,7 +182,7 @@ export class Feed {
     if (this.#fault) throw this.#fault;
   }
 
-  #passOn({ unmatched, lastEventId }: Fed): void {
+  #passOn({ unmatched, lastEventId }: Pick<Fed, 'unmatched' | 'lastEventId'>): void {
     const { id } = this.#request;
     if (unmatched.length > 0) this.#notify({ notice: 'unmatched', id, records: unmatched });
     if (lastEventId === undefined || lastEventId === this.#lastEventId) return;

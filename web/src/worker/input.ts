@@ -9,9 +9,16 @@ const MAX_WAITING_MORSELS = 4;
 export interface Fed {
   unmatched: string[];
   lastEventId?: string;
+  isBinary: boolean;
   /** A binary feed has given its end mark. */
   stopped: boolean;
   waitingBytes: number;
+}
+
+/** What comes of morsels that had to wait. */
+export interface InputEvents {
+  refused(error: MillraceError): void;
+  unmatched(records: string[]): void;
 }
 
 /** One connection's input in the core, through all its transports. */
@@ -21,19 +28,18 @@ export class WorkerInput implements Observer {
   readonly #host: WorkerHost;
   readonly #id: number;
   readonly #stream: number;
-  readonly #refused: (error: MillraceError) => void;
+  readonly #events: InputEvents;
   /** Morsels that are decoded, and wait for their place in the stream. */
   #waiting = 0;
   /** Those that have waited, and no longer do. */
   #placed = 0;
   #progress: Deferred<void> | undefined;
 
-  /** `refused` hears of a morsel that the stream would not take. */
-  constructor(host: WorkerHost, id: number, stream: number, refused: (error: MillraceError) => void) {
+  constructor(host: WorkerHost, id: number, stream: number, events: InputEvents) {
     this.#host = host;
     this.#id = id;
     this.#stream = stream;
-    this.#refused = refused;
+    this.#events = events;
     host.observers.add(this);
   }
 
@@ -42,8 +48,8 @@ export class WorkerInput implements Observer {
   }
 
   /** For each new transport. Gives the most bytes to feed at once. */
-  open(events: boolean, stopsAtEndMark: boolean): number {
-    return this.#host.worker.openInput(this.#id, this.#stream, events, stopsAtEndMark);
+  open(events: boolean, stopsAtEndMark: boolean, isFile: boolean): number {
+    return this.#host.worker.openInput(this.#id, this.#stream, events, stopsAtEndMark, isFile);
   }
 
   /** Room for the next bytes, until the next call into the core. */
@@ -94,10 +100,10 @@ export class WorkerInput implements Observer {
     this.#progress?.resolve();
     this.#progress = undefined;
     try {
-      this.#host.worker.takeRefusal(this.#id);
+      this.#events.unmatched(this.#host.worker.takeOutcome(this.#id, Date.now()) as string[]);
     } catch (error) {
       if (!(error instanceof MillraceError)) throw error;
-      this.#refused(error);
+      this.#events.refused(error);
     }
   }
 

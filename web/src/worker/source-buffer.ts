@@ -14,6 +14,8 @@ export interface SourceBufferOptions {
   framing: Framing;
   overflow: Overflow;
   stopsAtEndMark: boolean;
+  /** It has an end, and so can be refused as a whole. */
+  isFile: boolean;
   /** Absent if the source cannot be paused, in which case it can overflow. */
   setPaused: ((paused: boolean) => void) | undefined;
   fed(result: Fed): void;
@@ -41,7 +43,7 @@ export class SourceBuffer {
     this.#limits = limits;
     this.#input = input;
     this.#options = options;
-    this.#maxBatchBytes = input.open(options.framing === 'events', options.stopsAtEndMark);
+    this.#maxBatchBytes = input.open(options.framing === 'events', options.stopsAtEndMark, options.isFile);
     this.#batchBytes = Math.min(limits.decodeBytes, this.#maxBatchBytes);
   }
 

@@ -64,7 +64,7 @@ Look LookOf(std::string_view text, char decimal) {
   if (IsCode(text)) return Look::kCode;
   if (ReadAnyNumber(text, decimal)) return Look::kNumber;
   if (ReadValue(text, {.type = Type::kBool}, decimal)) return Look::kBool;
-  if (ParseTime(text)) return Look::kDate;
+  if (ParseTime(text) || HasAmbiguousZone(text)) return Look::kDate;
   return HasAmbiguousDayAndMonth(text) ? Look::kDayAndMonth : Look::kText;
 }
 
@@ -107,7 +107,8 @@ Signs SignsOf(double number, bool whole) {
 
 bool IsSpoiltAsNumber(std::string_view text) {
   text = absl::StripAsciiWhitespace(text);
-  return IsCode(text) || IsUnsafeInteger(text);
+  constexpr size_t kSafeDigits = 15;
+  return IsCode(text) || (text.size() > kSafeDigits && !ReadValue(text, {.exact = true}, kLikelyPoint));
 }
 
 std::string DayAndMonthPattern(std::string_view text, bool day_first) {
