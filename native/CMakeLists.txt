@@ -14,6 +14,7 @@ target_link_libraries(boost_headers INTERFACE Boost::headers)
 function(millrace_native_library target)
   list(TRANSFORM ARGN APPEND "/*.cc" OUTPUT_VARIABLE patterns)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
+  list(FILTER sources EXCLUDE REGEX "/iconv_transcoder.cc$")
   add_library(${target} STATIC ${sources})
   millrace_group_by_folder(${target} ${sources})
   target_link_libraries(${target} PUBLIC Threads::Threads PRIVATE boost_headers millrace_warnings)
@@ -23,6 +24,10 @@ millrace_native_library(millrace_native_base base)
 # The public headers have the same paths here as when they are installed.
 target_include_directories(millrace_native_base PUBLIC include/millrace)
 target_link_libraries(millrace_native_base PUBLIC millrace_core PRIVATE utf8proc::utf8proc ZLIB::ZLIB)
+
+# It uses the C library's iconv, whose header the folder of Boost's may hide.
+add_library(millrace_iconv STATIC base/iconv_transcoder.cc)
+target_link_libraries(millrace_iconv PUBLIC millrace_core PRIVATE millrace_warnings)
 
 millrace_native_library(millrace_flow flow)
 target_link_libraries(millrace_flow PUBLIC millrace_native_base)
@@ -60,7 +65,7 @@ include("${PROJECT_SOURCE_DIR}/cmake/page.cmake")
 millrace_embed_page("${CMAKE_CURRENT_BINARY_DIR}/page_files.cc")
 
 add_executable(millrace main.cc "${CMAKE_CURRENT_BINARY_DIR}/page_files.cc")
-target_link_libraries(millrace PRIVATE CLI11::CLI11 millrace_cli millrace_server millrace_warnings)
+target_link_libraries(millrace PRIVATE CLI11::CLI11 millrace_cli millrace_iconv millrace_server millrace_warnings)
 if(MILLRACE_PROGRAM_DIR)
   set_target_properties(millrace PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${MILLRACE_PROGRAM_DIR}")
 endif()

@@ -7,10 +7,10 @@ add_executable(millrace_tests ${sources} support/main.cc)
 set_target_properties(millrace_tests PROPERTIES UNITY_BUILD ${MILLRACE_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 set_source_files_properties(support/main.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(millrace_tests PRIVATE
-  GTest::gmock GTest::gtest boost_headers millrace_cli millrace_warnings simdjson::simdjson)
+  GTest::gmock GTest::gtest boost_headers millrace_cli millrace_iconv millrace_warnings simdjson::simdjson)
 
-add_executable(native_twin support/native_twin.cc ../native/base/iconv_transcoder.cc)
-target_link_libraries(native_twin PRIVATE millrace_core millrace_warnings)
+add_executable(native_twin support/native_twin.cc)
+target_link_libraries(native_twin PRIVATE millrace_core millrace_iconv millrace_warnings)
 
 add_executable(surfaces_twin support/surfaces_twin.cc)
 target_link_libraries(surfaces_twin PRIVATE boost_headers millrace_client millrace_warnings)

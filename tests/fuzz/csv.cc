@@ -13,6 +13,7 @@ const std::vector<Json>& CsvStreams() {
           "columns": {"s": "text", "n": "number", "t": "date", "x": "bool"}})",
       R"({"format": "csv", "header": true, "decimal": ",", "columns": {"n": "number"}})",
       R"({"format": "csv", "columns": {"s": "text", "n": "integer", "t": "integer", "x": "text"}})",
+      R"({"format": "csv", "quote": "'", "columns": {"s": "text", "n": "number"}})",
   });
   return kStreams;
 }
@@ -31,6 +32,8 @@ Seeds CsvSeeds() {
        "s,n,t,x\n\"q\"\"\n\",-2,1790000000123,\n",
        "s,n,t,x\na,-9223372036854775808,9223372036854775807,b\nc,12.0,1e3,d\n",
        "Title\r\n\r\nS; N; T; X\r\na; 1,5; 5; no\r\nb; 1.234; 6; yes\r\nS; N; T; X\r\n",
+       "# note\n\"s\",\"n\",\"t\",\"x\"\n\"1\",a,\"1,200\",5,=\"01\"\n\"2\",'b'',',2\n",
+       "s\tn\tt\tx\n\tkg\t\t\n\"a\t1\t5\t\"b\nc\"\t2\t6\td\nTotal\t3\t\t\nThe end\x1A",
        "\xEF\xBB\xBFsep=|\rs|n|t|x\ra|1e2|1|0\r", "\xFF\xFEn\0\t\0s\0\n\0\x31\0\t\0a\0\n\0"s});
 }
 

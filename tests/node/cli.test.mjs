@@ -223,7 +223,6 @@ for (const [build, path] of [
           [{ t: 0, count: 1 }],
           /does not look like a time/,
         ],
-        ['n;v\na;1.234\nb;9\n', ['--agg', 'v=sum(v)'], [{ v: 9 }], /set 'decimal'/],
         ['price\n1,5\n2,25\n', ['--decimal', ',', '--agg', 'v=sum(price)'], [{ v: 3.75 }], /^$/],
         [Buffer.concat([gzipSync('v\n1\n'), Buffer.alloc(9)]), [], [{ v: 1 }], /^$/],
       ]) {
@@ -232,6 +231,7 @@ for (const [build, path] of [
         assert.match(result.errors, message);
       }
       for (const [input, args, message] of [
+        ['n;v\na;1.234\nb;9\n', ['--agg', 'v=sum(v)'], /decimal/],
         ['name,city,\nann,Rome,x\nbob,Oslo,y\n', [], /expected 2 fields but found 3/],
         ['{"data":[{"a":1}]}', ['--agg', 'sum(a)'], /--rows 'data\[\]'/],
         ['{"data":[{"a":1}]}', ['--rows', 'dta[]'], /no array at the path/],

@@ -50,7 +50,7 @@ export const TRIALS = {
   'JSON nesting': [[() => badLine(jsonLines(`{"b":${'['.repeat(MIB)}\n{"a":"next"}\n`)), '1,024']],
   'A quoted CSV field': [[() => badLine(csv({ a: 'text' }, `a\n"${'x'.repeat(2 * MIB)}"\nnext\n`)), '1 MiB']],
   'Titles before a CSV header': [
-    [() => csv({ a: 'text' }, `${'title\n'.repeat(21)}a\nx\n`), "no column 'a'"],
+    [() => csv({ a: 'text' }, `${'title\n'.repeat(1001)}a\nx\n`), "no column 'a'"],
   ],
   'A binary frame': [[() => frames(schemaFrame({ a: 'category' }), u32(256 * MIB, 2)), '256 MiB']],
   "A binary schema's names": [[() => frames(frame(1, u32(5 * MIB), Buffer.alloc(5 * MIB, ' '))), '4 MiB']],

@@ -28,16 +28,6 @@ std::string SpellRows(const std::vector<PathSteps>& rows) {
   return path;
 }
 
-// The text that `bytes` begin, or nothing while their encoding is in doubt. An encoding that is
-// named is taken to agree with ASCII, which is all that tells formats apart.
-absl::StatusOr<std::optional<std::string>> SampleText(std::string_view bytes, bool ended) {
-  MR_ASSIGN_OR_RETURN(const std::optional<Encoding> encoding, DetectEncoding(bytes, ended));
-  if (!encoding) return std::nullopt;
-  bytes.remove_prefix(encoding->mark_bytes);
-  if (encoding->kind == Encoding::Kind::kUtf8) return std::string(bytes);
-  return Utf16Converter(encoding->kind == Encoding::Kind::kUtf16Big).Convert(bytes);
-}
-
 }  // namespace
 
 FormatDetector::FormatDetector(const DecodeSpec& spec)
@@ -86,7 +76,7 @@ absl::StatusOr<FormatDetector::Finding> FormatDetector::Detect(std::string_view 
   if (const Format* binary = Format::DetectBinary(start); Allows(binary)) return Finding{binary};
 
   const bool final = need >= Need::kGuess;
-  absl::StatusOr<std::optional<std::string>> sample = SampleText(start, final);
+  absl::StatusOr<std::optional<std::string>> sample = StartAsUtf8(start, given_.encoding, final);
   // A binary format's signature may be shorter than what it takes to detect it.
   if (!final && (sample.ok() ? !*sample : start.size() < kSectionAlignment)) return Finding{};
   MR_RETURN_IF_ERROR(sample.status());

@@ -107,11 +107,11 @@ class CsvDecoder final : public Decoder {
     return {cell.form == Form::kDate && runs_on ? Form::kOther : cell.form, mark, point, &cell};
   }
 
-  // Whether a record could be blank or a repeat of the header, going by its start.
+  // Whether a record could be blank, a comment or a repeat of the header, going by its start.
   bool MayBeSpecial(const char* p) const {
     p += syntax_.IsQuote(*p);
-    return static_cast<uint8_t>(*p) <= '#' || *p == syntax_.delimiter || *p == kByteOrderMark[0] ||
-           *p == syntax_.quote || header_start_.MayMatch(p);
+    return static_cast<uint8_t>(p[*p == '#']) <= '#' || *p == '`' || *p == syntax_.delimiter ||
+           *p == kByteOrderMark[0] || *p == syntax_.quote || header_start_.MayMatch(p);
   }
 
   // Stops at the first record that it cannot read, or that reaches `invalid`.
@@ -199,7 +199,7 @@ class CsvDecoder final : public Decoder {
       rejects_.BadLine(text, whole ? kNotUtf8 : record_.fault);
     } else if (record_.blank()) {
       return next;
-    } else if (RepeatsHeader() || (!fits && IsComment(text))) {
+    } else if (RepeatsHeader() || (IsComment(text) && (!fits || LacksNumbers()))) {
       rejects_.SkippedLine();
     } else if (fits) {
       StoreRecord();
@@ -221,15 +221,18 @@ class CsvDecoder final : public Decoder {
     return std::ranges::equal(HeaderNames(record_), names, {}, ToLower, ToLower);
   }
 
+  bool LacksNumbers() const {
+    return record_.CountTyped() == 0 &&
+           std::ranges::any_of(dialect_.fields, &CsvDialect::Field::typed);
+  }
+
   // Notes under a table are short too. They have words where it has numbers or dates, or are one
   // field of words where it has any.
   bool IsShortRow() const {
     if (record_.width >= fields_.size()) return false;
-    const bool lone = record_.width == 1;
-    for (size_t i = 0; i < (lone ? fields_.size() : record_.width); ++i) {
-      if (dialect_.fields[i].typed &&
-          (lone ? !record_.fields.front().IsTyped() : record_.fields[i].IsWord()))
-        return false;
+    if (record_.width == 1) return !LacksNumbers();
+    for (size_t i = 0; i < record_.width; ++i) {
+      if (dialect_.fields[i].typed && record_.fields[i].IsWord()) return false;
     }
     return true;
   }
@@ -245,7 +248,8 @@ class CsvDecoder final : public Decoder {
       const std::string_view content = field.Content(scratch_);
       const std::string_view text = field.quoted ? content : Unspaced(content);
       if (Store(text, rows_.cell(column), rows_.row(), fields_[index].mark)) continue;
-      rejects_.BadValue(record_.text, column, text, WhyUnreadable(text, spec_.columns[column]));
+      rejects_.BadValue(record_.text, column, text,
+                        WhyUnreadable(text, spec_.columns[column], fields_[index].mark));
     }
     rows_.Commit();
   }

@@ -41,6 +41,7 @@ CsvDialect CsvDialect::Create(const DecodeSpec& spec, char delimiter, size_t wid
 CsvDialect CsvDialect::FromHeader(const DecodeSpec& spec, char delimiter, const CsvRecord& header) {
   CsvDialect dialect = Create(spec, delimiter, header.filled);
   dialect.has_header = true;
+  dialect.has_spare_field = header.width > header.filled;
   dialect.names = HeaderNames(header);
   const auto fields = std::span(header.fields).first(header.filled);
   dialect.spaced = fields.size() > 1 && std::ranges::all_of(fields.subspan(1), [](CsvField field) {
@@ -67,6 +68,7 @@ std::string CsvDialect::ToNote() const {
   out.Put<uint8_t>(has_row_names);
   out.Put<uint8_t>(spaced);
   out.Put<uint8_t>(quotes_names);
+  out.Put<uint8_t>(has_spare_field);
   out.PutVector(fields);
   for (const std::string& name : names) out.PutText(name);
   out.Put('\0');
@@ -80,6 +82,7 @@ CsvDialect CsvDialect::FromNote(std::string_view note) {
                      .has_row_names = in.Get<uint8_t>() != 0,
                      .spaced = in.Get<uint8_t>() != 0,
                      .quotes_names = in.Get<uint8_t>() != 0,
+                     .has_spare_field = in.Get<uint8_t>() != 0,
                      .fields = in.GetVector<Field>()};
   while (in.remaining() > 1) dialect.names.emplace_back(in.GetText());
   return dialect;

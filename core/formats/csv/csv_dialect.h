@@ -37,6 +37,7 @@ struct CsvDialect {
   bool has_row_names = false;
   bool spaced = false;  // The header has a space after each delimiter, so rows do too.
   bool quotes_names = false;
+  bool has_spare_field = false;  // The header ends with a delimiter.
   std::vector<Field> fields;
   std::vector<std::string> names;  // Empty if the fields are the declared columns, in order.
 };

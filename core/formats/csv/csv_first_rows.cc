@@ -93,7 +93,7 @@ bool IsUnitsRow(const CsvRecord& row, const CsvRecord& next) {
     const UnitLook look = LookAsUnit(row.fields[i]);
     dashes += look == UnitLook::kDashes;
     if (next.fields[i].IsWord()) {
-      labelled |= look == UnitLook::kWord;
+      labelled |= look == UnitLook::kWord || look == UnitLook::kPossible;
       continue;
     }
     units += look >= UnitLook::kPossible;
@@ -121,7 +121,8 @@ std::optional<size_t> ReadFirstRows(const DecodeSpec& spec, std::string_view lin
   const size_t width = dialect.fields.size();
   const auto is_wider = [&](const CsvRecord& row) { return row.HasWidth(width + 1); };
   const CsvRecord& first = rows.front();
-  if (dialect.has_header && first.filled == width + 1 && width < kMaxColumns) {
+  if (dialect.has_header && !dialect.has_spare_field && first.filled == width + 1 &&
+      width < kMaxColumns) {
     const bool quoted = first.fields.front().quoted && dialect.quotes_names;
     const bool wider = std::ranges::all_of(rows, [&](const CsvRecord& row) {
       return is_wider(row) && (row.filled > width || row.width == first.width);

@@ -41,14 +41,17 @@ bool IsTypedAt(const CsvRecord& record, size_t field) {
   return field < record.fields.size() && record.fields[field].IsTyped();
 }
 
-// Whether `rows` have numbers or dates in a field, and no words.
+// Whether `rows` have numbers or dates in a field, from the first on, and at most a stray word.
 bool IsTypedField(Records rows, size_t field) {
-  bool typed = false;
+  size_t typed = 0;
+  size_t words = 0;
   for (const CsvRecord& row : rows) {
-    if (field < row.fields.size() && row.fields[field].IsWord()) return false;
-    typed = typed || IsTypedAt(row, field);
+    if (field >= row.fields.size() || IsComment(row.text)) continue;
+    typed += row.fields[field].IsTyped();
+    words += row.fields[field].IsWord();
+    if (words > typed) return false;
   }
-  return typed;
+  return typed > 2 * words;
 }
 
 // The rows in view under the first of `records`, past any units.
@@ -175,7 +178,8 @@ size_t FindNamingLine(std::span<const ColumnSpec> columns, Records records, size
     if (MostOf(rows, [&](const CsvRecord& row) { return row.filled > room; })) continue;
     // One name alone may be just a value of some row.
     if (named == 1 && i > guess && line.filled <= records[guess].filled &&
-        !(HasOnlyNames(line) && (IsSetOff(records, i) || HeadsTypedField(records.subspan(i)))))
+        !(HasOnlyNames(line) && (!HasOnlyNames(records[guess]) || IsSetOff(records, i) ||
+                                 HeadsTypedField(records.subspan(i)))))
       continue;
     most = named;
     start = i;
@@ -237,6 +241,7 @@ auto RankLayout(const CsvLayout& layout, char decimal) {
   int fit = 0;
   size_t exact = 0;
   for (const CsvRecord& record : layout.records) {
+    if (IsComment(record.text)) continue;
     const bool fits = record.filled <= layout.width + (layout.has_header && layout.width > 1) &&
                       (record.width > 1 || layout.width == 1);
     fit += fits ? 1 : -3;

@@ -21,9 +21,8 @@ size_t CountWords(std::string_view text, bool lower_case_only) {
 }
 
 bool HasClock(std::string_view text) {
-  for (size_t i = 1; i + 5 < text.size(); ++i) {
-    if (text[i] == ':' && text[i + 3] == ':' && IsDigit(text[i - 1]) && IsDigit(text[i + 1]) &&
-        IsDigit(text[i + 2]) && IsDigit(text[i + 4]))
+  for (size_t i = 1; i + 2 < text.size(); ++i) {
+    if (text[i] == ':' && IsDigit(text[i - 1]) && IsDigit(text[i + 1]) && IsDigit(text[i + 2]))
       return true;
   }
   return false;

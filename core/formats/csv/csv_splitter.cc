@@ -47,9 +47,12 @@ class CsvSplitter final : public TextSplitter {
     // Nobody waits on a file's rows, so its pauses need decide nothing.
     edge_ = edge == Edge::kPause && origin() == Origin::kFile ? Edge::kMore : edge;
     more_may_follow_ = edge == Edge::kMore || edge == Edge::kPause;
-    may_hold_ = edge != Edge::kEnd && edge != Edge::kCut && waiting().size() <= kMaxRecordBytes;
+
     const size_t old_lines = line_bytes_;
     const bool has_news = NoteArrivals(waiting().substr(seen), seen);
+    // Nothing may wait in front of a record that is too long, or it would be dropped with it.
+    const bool overflows = waiting().size() > kMaxRecordBytes && line_bytes_ < kMaxRecordBytes / 2;
+    may_hold_ = edge != Edge::kEnd && edge != Edge::kCut && !overflows;
     if (edge == Edge::kEnd) NoteEnd();
     CheckEncoding(std::min(old_lines, line_bytes_));
     if (origin() == Origin::kFile || (edge == Edge::kEnd && !gave_rows_))
@@ -95,6 +98,7 @@ class CsvSplitter final : public TextSplitter {
     if (dialect_.fields.empty()) return "";
     WireWriter out;
     out.Put(stage_);
+    out.PutText(encoding_fault_.message());
     out.PutText(dialect_.ToNote());
     if (stage_ == Stage::kRecords) {
       marks_.Save(out);
@@ -106,6 +110,10 @@ class CsvSplitter final : public TextSplitter {
   bool LoadState(std::string_view state) override {
     WireReader in(state);
     stage_ = in.Get<Stage>();
+    gave_rows_ = stage_ == Stage::kRecords;
+    const std::string_view fault = in.GetText();
+    is_utf8_ = fault.empty();
+    if (!is_utf8_) encoding_fault_ = BadInput(fault);
     dialect_ = CsvDialect::FromNote(in.GetText());
     const size_t names = dialect_.names.size();
     in.Require(stage_ <= Stage::kRecords && !dialect_.fields.empty() &&

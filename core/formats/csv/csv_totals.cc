@@ -6,6 +6,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 #include "core/base/limits.h"
+#include "core/base/text/number_text.h"
 #include "core/base/text/utf8.h"
 #include "core/formats/common/value_text.h"
 
@@ -20,9 +21,11 @@ bool IsTotalLabel(const CsvField& field) {
   constexpr size_t kLongestLabel = 40;
   constexpr std::string_view kWords =
       " total totals totale totaal totalt totaux totales sum summe summa suma soma somme gesamt "
-      "gesamtsumme gesamtergebnis insgesamt overall all razem celkem yhteensä toplam итого всего "
+      "gesamtsumme gesamtergebnis insgesamt overall razem celkem yhteensä toplam итого всего "
       "合计 总计 合計 総計 總計 합계 ";
-  if (field.text.size() > kLongestLabel) return false;
+  if (field.text.empty() || field.text.size() > kLongestLabel || IsDigit(field.text[0]))
+    return false;
+  if (field.text == "All") return true;  // As pandas has it.
   const std::string label = ToLower(field.text);
   for (const std::string_view word : absl::StrSplit(label, absl::ByAnyChar(" :.*()"))) {
     if (absl::StrContains(kWords, absl::StrCat(" ", word, " "))) return true;
@@ -81,6 +84,7 @@ void CsvTotals::AddUp() {
       ++(std::isnan(with_point) && std::isnan(with_comma) ? sum.others : sum.numbers);
       if (!std::isnan(with_point)) sum.with_point += with_point;
       if (!std::isnan(with_comma)) sum.with_comma += with_comma;
+      sum.largest = std::fmax(sum.largest, std::fmin(std::abs(with_point), std::abs(with_comma)));
       sum.negatives += with_point < 0 || with_comma < 0;
       sum.has_fractions |= has_mark;
     }
@@ -90,8 +94,12 @@ void CsvTotals::AddUp() {
 
 bool CsvTotals::Matches(const Sum& sum, double total, double expected) const {
   if (expected == 0) return false;
-  if (partial_)
-    return (sum.negatives == 0 || sum.negatives == sum.numbers) && total / expected >= 1;
+  if (partial_) {
+    // The whole is at least its part, and larger than a row could well be.
+    constexpr double kOutsize = 10;
+    const bool one_sign = sum.negatives == 0 || sum.negatives == sum.numbers;
+    return std::abs(total) > kOutsize * sum.largest && (!one_sign || total / expected >= 1);
+  }
   // A spreadsheet adds what it holds, and shows less.
   const double rounding =
       sum.has_fractions != 0 ? std::min(0.005 * (sum.numbers + 1), std::abs(expected) / 1000) : 0;
@@ -129,7 +137,7 @@ bool CsvTotals::IsTotal(std::string_view lines) {
     }
   }
   unlike_rows &= words == 1;
-  if (partial_) return words == 1 && (matches > misses || (unlike_rows && matches == misses));
+  if (partial_) return matches > misses || (unlike_rows && matches == misses);
   return matches > misses || (unlike_rows && (matches > 0 || misses == 0));
 }
 

@@ -36,6 +36,7 @@ class CsvTotals {
   struct Sum {
     double with_point = 0;  // As the decimal mark.
     double with_comma = 0;
+    double largest = 0;  // In size.
     uint32_t numbers = 0;
     uint32_t others = 0;
     uint32_t negatives = 0;
