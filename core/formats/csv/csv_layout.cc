@@ -88,6 +88,17 @@ size_t CountValues(const CsvRecord& record) {
   return std::ranges::count_if(record.fields, [](CsvField field) { return !field.text.empty(); });
 }
 
+// Whether `line` has a word of its own for every field, of which several are typed in `rows`.
+bool NamesTypedFields(const CsvRecord& line, Records rows) {
+  size_t typed = 0;
+  for (size_t i = 0; i < std::min(line.filled, line.fields.size()); ++i) {
+    if (!line.fields[i].IsWord() || (i > 0 && line.fields[i].text == line.fields[i - 1].text))
+      return false;
+    typed += IsTypedField(rows, i);
+  }
+  return typed > 1;
+}
+
 // Whether blank lines set a record off from the one before, as they do not from the one after.
 bool IsSetOff(Records records, size_t i) {
   const auto follows_gap = [&](size_t at) {
@@ -131,6 +142,7 @@ bool StartsTable(Records records, size_t i) {
       (heads ? !old.fields[0].text.empty() || values + 1 < line.filled : 2 * values <= line.filled))
     return true;
   if (!heads) return false;
+  if (i == 1 && line.filled >= old.filled && NamesTypedFields(line, rows)) return true;
   if (old.text.starts_with('#') && old.fields[0].text.size() > 1 && old_rows == 0) return true;
   if (line.filled > 1 && line.width < old.width && old_rows == 0 &&
       std::ranges::all_of(rows, [&](const CsvRecord& row) { return row.width == line.width; }))

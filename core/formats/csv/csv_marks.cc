@@ -43,17 +43,19 @@ CsvMarks::CsvMarks(const DecodeSpec& spec, const CsvDialect& dialect)
 }
 
 void CsvMarks::Search(std::string_view records) {
+  // At first, lines with no mark help to show what each field holds.
+  constexpr size_t kWhollySearchedBytes = 4 * kKiB;
   const char* p = records.data();
   const char* const end = p + records.size();
   while (p < end && !done_) {
-    const char* line = FindLineWithMark(p, end);
+    const char* line = examined_bytes_ < kWhollySearchedBytes ? p : FindLineWithMark(p, end);
     const bool whole =
         line != end && record_.Read({line, end}, syntax_, false) == CsvRecord::Outcome::kWhole;
     const size_t bytes = line != end ? record_.text.size() : 0;
     Hold(line - p + bytes);
     p = line + bytes;
     if (done_) break;
-    examined_bytes_ += bytes;
+    examined_bytes_ += record_.text.substr(0, bytes).find_last_not_of("\r\n") + 1;
     if (whole && record_.filled <= fields_.size() && !IsComment(record_.text)) Examine();
     held_bytes_ = InDoubt() ? std::max(held_bytes_, bytes) : 0;
     const auto is_sought = [&](const Field& field) {
@@ -92,13 +94,16 @@ void CsvMarks::Examine() {
     } else {
       ++field.words;
     }
+    field.wholes += is_number && clue.mark == kAuto && text != "0";
     changed_ |= field.shown && field.use != Use::kNumber;
     if (clue.mark == kAuto || field.mark != kAuto) continue;
     if (!clue.ambiguous) {
       field.mark = clue.mark;
       field.shown = changed_ = true;
       doubts_[i].clear();
-    } else if (field.use != Use::kUnread && (doubts_[i].empty() || absl::StrContains(text, ','))) {
+    } else if (field.use != Use::kUnread &&
+               (doubts_[i].empty() || absl::StrContains(text, ',') ||
+                (text.ends_with('0') && !absl::StrContains(doubts_[i], ',')))) {
       doubts_[i] = text;
     }
   }
@@ -118,8 +123,10 @@ void CsvMarks::Settle(bool no_more) {
   const auto choose = [&](size_t i) {
     if (fields_[i].fallback != kAuto) return fields_[i].fallback;
     if (shared != kAuto) return shared;
-    const bool likely = UsualMark() == kLikelyPoint ||
-                        (UsualMark() == kAuto && !absl::StrContains(doubts_[i], ','));
+    // Whatever writes decimals as 1.200 does not write 35.
+    const bool may_group =
+        absl::StrContains(doubts_[i], ',') || (doubts_[i].ends_with('0') && fields_[i].wholes > 0);
+    const bool likely = UsualMark() == kLikelyPoint || (UsualMark() == kAuto && !may_group);
     return likely ? '.' : kAuto;
   };
   for (size_t i = 0; i < fields_.size(); ++i) {

@@ -51,6 +51,7 @@ class CsvMarks {
   struct Field {
     uint32_t numbers = 0;
     uint32_t words = 0;
+    uint32_t wholes = 0;  // Numbers with no mark, other than 0.
     char mark = kAuto;
     char fallback = kAuto;  // Its column's.
     bool shown = false;     // The mark came from its own values.

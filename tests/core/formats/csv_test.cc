@@ -73,6 +73,7 @@ TEST(CsvSplitter, FindsTheHeaderWithNoNameToGoBy) {
       {"k,n\na,1\n\nk,n\nb,2\n", "k/n"},
       {"name\tplace\nAnn\t1,2,3\nBo\t4,5,6\n", "name/place"},
       {"name,city,\nAnn,Rome,x\nBo,Oslo,y\n", "name/city"},
+      {"Details,More,Values\nshop,n,sum\nA,1,2\n", "shop/n/sum"},
       {"temp\n1,5\n2,5\n", "temp"},
       {"name\nAnn\nLee, Bo\nCy\n", "name"},
       {"address\n1 High St, Leeds\n2 Low Rd, York\n", "address"},
