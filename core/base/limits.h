@@ -82,8 +82,8 @@ inline constexpr size_t kFormatSearchBytes = 64 * kKiB;
 // Bounds how far one stray quote can delay the CSV lines behind it.
 inline constexpr size_t kMaxQuotedBytes = kMiB;
 
-// Lines of title or comment that may precede a CSV header. Where columns are not declared, they and
-// the rows that show the header are held, up to the second limit.
+// Lines of title or comment that may precede a CSV header. They, and the rows that show which is
+// the header, are held up to the second limit.
 inline constexpr size_t kMaxTitleLines = 1000;
 inline constexpr size_t kHeaderSearchBytes = 256 * kKiB;
 

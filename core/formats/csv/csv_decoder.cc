@@ -6,6 +6,7 @@
 #include "absl/strings/ascii.h"
 #include "core/base/simd/byte_kernels.h"
 #include "core/base/simd/byte_probe.h"
+#include "core/base/text/number_text.h"
 #include "core/base/text/plain_number.h"
 #include "core/base/text/utf8.h"
 #include "core/formats/common/value_text.h"
@@ -34,6 +35,27 @@ class TextStart {
   uint64_t mask_ = 0;
   uint64_t bits_ = 1;
 };
+
+// The usual quoted amount, such as 1,234.50 or 95, where the decimal mark is a point. Returns false
+// to leave the text to ReadValue().
+bool ReadUsualAmount(std::string_view text, double& out) {
+  if (text.empty() || text.size() >= ByteProbe::kBytes || text[0] == '0') return false;
+  uint32_t stops = ByteProbe(text.data()).NonDigits();
+  size_t at = std::countr_zero(stops);
+  if (at == 0 || at > 3) return false;
+  uint64_t digits = DigitWord(text.data()).Value(at);
+  size_t places = 0;
+  while (at < text.size() && places == 0) {
+    stops &= stops - 1;
+    const size_t count = std::countr_zero(stops) - at - 1;
+    if (text[at] == '.') places = count;
+    if (places == 0 ? text[at] != ',' || count != 3 : places > 8) return false;
+    digits = (digits * kIntegerPowers[count]) + DigitWord(&text[at] + 1).Value(count);
+    at += count + 1;
+  }
+  out = static_cast<double>(digits) / kExactPowers[places];
+  return at == text.size();
+}
 
 // The header gives the layout, so the quick path reads each field in place, as
 // its column's type. It leaves anything unusual to the general path, which alone
@@ -167,6 +189,13 @@ class CsvDecoder final : public Decoder {
     if (*p == '=') return nullptr;
     if (quoted) {
       if (*stop != syntax_.quote || text.size() > kMaxQuotedBytes) return nullptr;
+      if (field.form == Form::kNumber && field.mark == '.' &&
+          ReadUsualAmount(text, field.cell->numbers[row]))
+        return stop + 1;
+      if (field.form == Form::kString && !text.empty()) {
+        field.cell->SetPaddedString(row, text);
+        return stop + 1;
+      }
     } else if (*p == ' ' || *p == '\t') {
       if (absl::StripLeadingAsciiWhitespace(text).starts_with(syntax_.quote)) return nullptr;
       text = Unspaced(text);

@@ -85,16 +85,16 @@ Format::Fit RecogniseCsv(std::string_view sample, FormatOptions& options) {
     bytes += record.text.size();
     if (IsProseLine(record)) prose_bytes += record.text.size();
   }
-  // A heading in prose has a blank line under it, or more than a word or two.
   const CsvRecord& first = records[0];
+  const bool starts_log = IsLogLine(first, layout.delimiter) && HasClock(first.text);
+  // A heading in prose has a blank line under it, or more than one word.
   const bool is_named =
-      layout.has_header && records.size() > 1 && !IsLogLine(first, layout.delimiter) &&
+      layout.has_header && records.size() > 1 && !starts_log &&
       (layout.width > 1 ? !IsProseLine(first) && 2 * fitting > records.size() + 1
                         : CountWords(first.text, false) == 1 &&
                               first.text.data() + first.text.size() == records[1].text.data());
   // A stack trace may outnumber the lines that it follows.
-  const bool is_log =
-      2 * logged > records.size() || (logged > 0 && IsLogLine(first, layout.delimiter));
+  const bool is_log = 2 * logged > records.size() || starts_log;
   if (is_log && !is_named) return Format::Fit::kNone;
   const bool is_typed = layout.width > 1 && layout.HasTypedField();
   const bool is_even = fitting == records.size();

@@ -215,7 +215,8 @@ class CsvSplitter final : public TextSplitter {
     using Kind = CsvSniffer::Verdict::Kind;
     while (stage_ == Stage::kHeader) {
       const bool at_end = judged_bytes_ == line_bytes_;
-      if (judged_bytes_ > 0 && ((at_end && !may_hold_) || judged_lines_ > kMaxTitleLines)) {
+      const bool too_far = judged_lines_ > kMaxTitleLines || judged_bytes_ > kHeaderSearchBytes;
+      if (judged_bytes_ > 0 && ((at_end && !may_hold_) || too_far)) {
         sniffer_.StopWaitingForHeader();
         judged_bytes_ = 0;
       } else if (at_end) {
@@ -248,7 +249,7 @@ class CsvSplitter final : public TextSplitter {
   // Extends the sample over the lines in hand. Returns whether it is as long as it will get.
   bool GrowSample() {
     const char* const begin = lines().data();
-    while (judged_lines_ < kSampleLines &&
+    while (judged_lines_ < kSampleLines && judged_bytes_ < kMaxDoubtfulBytes &&
            (judged_bytes_ < kHeaderSearchBytes || judged_lines_ < kFewestSampleLines)) {
       if (judged_bytes_ == line_bytes_) return !may_hold_;
       const size_t end = FindEither(begin + judged_bytes_, begin + line_bytes_, '\n', '\r') - begin;
@@ -260,8 +261,11 @@ class CsvSplitter final : public TextSplitter {
 
   absl::Status FindLayout() {
     while (stage_ == Stage::kHeader && !lines().empty()) {
-      const size_t first = lines().find_first_not_of("\r\n");
-      if (first != std::string_view::npos && ContinuesEarlierInput(lines().substr(first))) {
+      if (IsLineEnd(lines().front())) {
+        Discard(1);
+        continue;
+      }
+      if (ContinuesEarlierInput(lines())) {
         BeginRecords();
         break;
       }

@@ -193,6 +193,18 @@ TEST(CsvSplitter, GoesOnFromItsPrimer) {
             CsvOutcome(spec, "k\n\x93\x8C\n", 9, false));
 }
 
+TEST(CsvDecoder, ReadsQuotedAmountsAlikeOnEitherPath) {
+  const DecodeSpec spec = CsvSpec(R"({"n": "number"})", Openness::kDeclared);
+  Random random(1);
+  std::string text = "n\n1.5\n";
+  for (int i = 0; i < 20'000; ++i) {
+    std::string amount = random.Pick({"1,234.50", "95", "12,345,678.9012", "999.125", "7,000"});
+    while (random.OneIn(2)) random.Mutate(amount, ",.019e- ");
+    absl::StrAppend(&text, "\"", amount, "\"\n");
+  }
+  EXPECT_TRUE(CsvOutcome(spec, text, 4096, false) == CsvOutcome(spec, text, SIZE_MAX, false));
+}
+
 TEST(CsvSplitter, CutsChangeNothingInDamagedTables) {
   for (const Openness openness : {Openness::kDeclared, Openness::kNamed}) {
     const DecodeSpec spec = CsvSpec(R"({"k": "text", "n": "number"})", openness);
