@@ -24,7 +24,8 @@ absl::Status CheckQuery(const TableInfo& table, const std::string& query) {
 }
 
 // For a table elsewhere.
-absl::Status CheckQueryOfColumns(const std::string& columns, bool is_open, const std::string& query) {
+absl::Status CheckQueryOfColumns(const std::string& columns, bool is_open,
+                                 const std::string& query) {
   MR_ASSIGN_OR_RETURN(Schema schema, ParseSchema(columns));
   schema.SetOpen(is_open);
   return CheckQuery({std::move(schema)}, query);

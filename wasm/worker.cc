@@ -29,7 +29,8 @@ class BoundWorker {
   BytesView message() const { return envelopes_.parts().front(); }
   BytesView attachment() const { return envelopes_.attachment(); }
 
-  absl::StatusOr<uint32_t> OpenInput(uint32_t input, double stream, bool events, bool stops, bool is_file) {
+  absl::StatusOr<uint32_t> OpenInput(uint32_t input, double stream, bool events, bool stops,
+                                     bool is_file) {
     return worker_.OpenInput(input, ToId(stream), {events, stops, is_file});
   }
 

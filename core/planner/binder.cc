@@ -121,9 +121,11 @@ Binder::Binder(std::string_view source, const Schema& schema, BindContext contex
     if (index ? schema.trait(*index) == Schema::Trait::kUntyped : schema.is_open())
       return BoundExpression();
     if (index) return BoundExpression::Column(schema.types()[*index], *index);
-    if (const std::string_view whole = HyphenatedNameAt(source, syntax.offset); schema.Find(whole) && !whole.empty()) {
+    if (const std::string_view whole = HyphenatedNameAt(source, syntax.offset);
+        schema.Find(whole) && !whole.empty()) {
       return BadExpression(source, syntax.offset,
-                           absl::StrCat(whole, " is read as a subtraction; for the column, write ", NameAsExpression(whole)));
+                           absl::StrCat(whole, " is read as a subtraction; for the column, write ",
+                                        NameAsExpression(whole)));
     }
     return BadExpression(
         source, syntax.offset,

@@ -92,7 +92,8 @@ absl::StatusOr<std::vector<NameUse>> FindNameUses(const QuerySpec& query,
                                                   const FunctionCatalog& functions) {
   const ColumnNeed condition{.type = Type::kBool, .verbatim = false};
   UseFinder finder(functions);
-  for (const NamedText& key : query.keys) MR_RETURN_IF_ERROR(finder.Add(key.text, {.matched = true}));
+  for (const NamedText& key : query.keys)
+    MR_RETURN_IF_ERROR(finder.Add(key.text, {.matched = true}));
   for (const NamedText& aggregate : query.aggregates)
     MR_RETURN_IF_ERROR(finder.Add(aggregate.text, {}, /*of_groups=*/true));
   if (query.modifiers.having)

@@ -22,12 +22,11 @@ Json StreamStats::ToJson(const Schema& schema) const {
 }
 
 Coordinator::Coordinator(const StreamSpec& spec, const StreamSettings& settings, uint32_t workers)
-    : spec_(spec),
-      shares_(workers),
-      position_(settings.start) {}
+    : spec_(spec), shares_(workers), position_(settings.start) {}
 
 std::optional<std::vector<Id>> Coordinator::Update(uint32_t worker, Report report) {
-  history_.Add({.samples = std::exchange(report.metrics.samples, {}), .coverage = std::exchange(report.metrics.coverage, {})});
+  history_.Add({.samples = std::exchange(report.metrics.samples, {}),
+                .coverage = std::exchange(report.metrics.coverage, {})});
   if (std::pair(report.position.version, report.position.end_row) >
       std::pair(position_.version, position_.end_row))
     position_ = report.position;

@@ -17,9 +17,9 @@ struct StreamStats {
   std::vector<Counters> per_worker;
   std::vector<absl::Status> errors;
   std::vector<Warning> warnings;
-  bool has_restarted = false;  // Its standing query has, and so lacks some rows.
-  double time = -kInfinity;              // As agreed, by the time column.
-  double next_expiry = kInfinity;        // The time that would free some memory.
+  bool has_restarted = false;      // Its standing query has, and so lacks some rows.
+  double time = -kInfinity;        // As agreed, by the time column.
+  double next_expiry = kInfinity;  // The time that would free some memory.
 };
 
 // The engine's view of a stream's shards, from their reports alone.

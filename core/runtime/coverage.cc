@@ -63,10 +63,10 @@ std::vector<Warning> FindWarnings(const Coverage& coverage, const Schema& schema
   using enum Warning::Kind;
   std::vector<Warning> warnings;
   if (IsMuch(coverage.bad_records, coverage.records)) {
-    warnings.push_back({kMisread, "",
-                        absl::StrCat(coverage.bad_records, " of ",
-                                     coverage.bad_records + coverage.records,
-                                     " records cannot be read", Cause(coverage, ""))});
+    warnings.push_back(
+        {kMisread, "",
+         absl::StrCat(coverage.bad_records, " of ", coverage.bad_records + coverage.records,
+                      " records cannot be read", Cause(coverage, ""))});
   }
   if (coverage.records == 0) return warnings;
 

@@ -211,7 +211,8 @@ absl::StatusOr<Id> Engine::TakeSnapshot(Id table, const SnapshotSpec& spec) {
     for (size_t i = info.schema.size(); i < plan.names.size(); ++i)
       MR_RETURN_IF_ERROR(info.schema.Add(plan.names[i], plan.root.types[i]));
     snapshots_.at(id).table = std::move(info);
-    return Operation{id, runtime::TakeSnapshot{std::make_shared<QueryPlan>(std::move(plan)), spec.newest}};
+    return Operation{
+        id, runtime::TakeSnapshot{std::make_shared<QueryPlan>(std::move(plan)), spec.newest}};
   });
 }
 

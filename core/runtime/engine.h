@@ -214,7 +214,7 @@ class Engine {
   void Order(Id table, uint64_t number, Operation operation);
   absl::StatusOr<Id> OrderBound(Id table, Id call, Binding bind);
   static absl::StatusOr<PlanPtr> PlanStandingQuery(const InferenceSettings& inference,
- const StreamSpec& spec);
+                                                   const StreamSpec& spec);
   void OrderWindows(Id stream, Id call);
   void ServeWaiting(Id stream);
   void Learn(Id stream, const Surveyed& surveyed);

@@ -152,7 +152,8 @@ void Engine::ReplaceWorker(uint32_t worker, const absl::Status& cause) {
     stream->coordinator.NoteError(
         Continued(cause, "", "; its rows are lost, and so is its share of window totals"));
     // The last revision may have been lost, and the dead worker's surveys will be made again.
-    std::erase_if(stream->answers, [&](const auto& entry) { return entry.second.worker == worker; });
+    std::erase_if(stream->answers,
+                  [&](const auto& entry) { return entry.second.worker == worker; });
     std::erase_if(stream->waiting, [&](const auto& entry) {
       const auto* surveyed = std::get_if<Surveyed>(&entry.second);
       return surveyed != nullptr && surveyed->worker == worker;

@@ -291,8 +291,8 @@ struct Report {
   // Otherwise it has no revisions, and rows evicted since the last such are counted as kept.
   bool is_full = false;
   std::vector<Revision> revisions;
-  MR_FIELDS(metrics, position, begin_row, end_row, table_bytes, next_expiry, has_restarted,
-            is_full, revisions)
+  MR_FIELDS(metrics, position, begin_row, end_row, table_bytes, next_expiry, has_restarted, is_full,
+            revisions)
 };
 
 struct SavedWindow {

@@ -22,6 +22,7 @@ enum class Counter : uint8_t {
   kSkippedLines,
   kShortRows,
   kBadLines,
+  kPlainLines,  // Those of the bad lines that do not even try to be records.
   kFuture,
   kBytesIn,
   kBatches,
@@ -30,9 +31,9 @@ enum class Counter : uint8_t {
   kMemoryBytes,
 };
 
-inline constexpr std::array<std::string_view, 16> kCounterNames = {
+inline constexpr std::array<std::string_view, 17> kCounterNames = {
     "rows",      "rowsIn",       "evicted",       "lostRows",     "filtered",   "duplicates",
-    "unmatched", "skippedLines", "shortRows",     "badLines",     "future",
+    "unmatched", "skippedLines", "shortRows",     "badLines",     "plainLines", "future",
     "bytesIn",   "batches",      "unparsedBytes", "droppedBytes", "memoryBytes"};
 
 struct Counters {

@@ -20,7 +20,7 @@ struct StreamSpec {
   // What inference needs beyond a user's options.
   struct Inference {
     Typing typing = Typing::kLive;
-    bool gains_columns = true;     // Otherwise it has only those that are named.
+    bool gains_columns = true;      // Otherwise it has only those that are named.
     std::span<const NameUse> uses;  // Each of these has a column from the start.
   };
 

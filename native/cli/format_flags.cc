@@ -62,17 +62,19 @@ absl::StatusOr<Json> GivenColumns(const QueryOptions& options) {
 }
 
 std::string WithFlagNames(std::string_view message) {
-  std::vector<std::pair<std::string, std::string>> phrases = {{"set the format to", "set --format"}};
+  std::vector<std::pair<std::string, std::string>> phrases = {
+      {"set the format to", "set --format"}};
   constexpr std::pair<std::string_view, std::string_view> kFlags[] = {
-      {"decimal", "--decimal"}, {"dedup", "--dedup"},        {"delimiter", "--delimiter"},
-      {"encoding", "--encoding"}, {"every", "--every"},      {"format", "--format"},
-      {"header", "--header"},   {"maxAhead", "--max-ahead"}, {"quote", "--quote"},
-      {"rows", "--rows"},       {"select", "--select"},      {"skipPrefix", "--skip-prefix"},
-      {"sort", "--sort"},       {"timeColumn", "--time"}};
+      {"decimal", "--decimal"},   {"dedup", "--dedup"},        {"delimiter", "--delimiter"},
+      {"encoding", "--encoding"}, {"every", "--every"},        {"format", "--format"},
+      {"header", "--header"},     {"maxAhead", "--max-ahead"}, {"quote", "--quote"},
+      {"rows", "--rows"},         {"select", "--select"},      {"skipPrefix", "--skip-prefix"},
+      {"sort", "--sort"},         {"timeColumn", "--time"}};
   // A field may have such a name too, so only these ways of naming an option are changed.
   constexpr std::pair<std::string_view, std::string_view> kPhrases[] = {
-      {"set ", ""}, {"raise ", ""},  {"path in ", ""}, {"array of ", ""}, {"array in ", ""},
-      {"belongs in ", ""}, {"", " names the"}, {"", " must be"}, {"", " is only for"}};
+      {"set ", ""},       {"raise ", ""},    {"path in ", ""},
+      {"array of ", ""},  {"array in ", ""}, {"belongs in ", ""},
+      {"", " names the"}, {"", " must be"},  {"", " is only for"}};
   for (const auto& [option, flag] : kFlags) {
     for (const auto& [before, after] : kPhrases) {
       phrases.emplace_back(absl::StrCat(before, "'", option, "'", after),

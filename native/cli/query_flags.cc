@@ -43,7 +43,8 @@ absl::StatusOr<std::vector<NamedText>> ReadKeys(const QueryOptions& options) {
   }
   for (const std::string& argument : options.by) {
     const NamedText key = SplitNamed(argument);
-    MR_ASSIGN_OR_RETURN(const std::vector<NameUse> uses, FindNameUses({.keys = {key}}, BuiltinCatalog()));
+    MR_ASSIGN_OR_RETURN(const std::vector<NameUse> uses,
+                        FindNameUses({.keys = {key}}, BuiltinCatalog()));
     if (uses.empty()) {
       return BadOption("--by ", Quoted(argument),
                        " names no column; compare with ==, and put an odd name in `backticks`");

@@ -53,7 +53,8 @@ Json LayoutOf(const StreamSpec& spec) {
   const Json inferred = SchemaInferrer::Save(spec.revision);
   Json layout = Json::Array();
   for (size_t i = 0; i < spec.schema().size(); ++i) {
-    Json column = Json::Object({{"name", spec.schema().names()[i]}, {"type", TypeName(spec.schema().types()[i])}});
+    Json column = Json::Object(
+        {{"name", spec.schema().names()[i]}, {"type", TypeName(spec.schema().types()[i])}});
     if (!inferred.items()[i].is_null()) column.Add("inferred", inferred.items()[i]);
     layout.Push(std::move(column));
   }
@@ -107,7 +108,9 @@ bool StreamLog::CheckColumns(Database& database, const StreamSpec& spec) const {
     const Schema then = SchemaOf(layouts.Parsed(0));
     for (size_t i = 0; i < then.size(); ++i) {
       const std::optional<size_t> now = spec.schema().Find(then.names()[i]);
-      if (!now || then.trait(i) == Schema::Trait::kUntyped || ReadsAs(then.types()[i], spec.schema().types()[*now])) continue;
+      if (!now || then.trait(i) == Schema::Trait::kUntyped ||
+          ReadsAs(then.types()[i], spec.schema().types()[*now]))
+        continue;
       throw Failure(BadOption("the column ", Quoted(then.names()[i]), " of the stream ",
                               Quoted(name_), " is stored as ", TypeName(then.types()[i]),
                               " and cannot become ", TypeName(spec.schema().types()[*now]),
@@ -196,7 +199,9 @@ StreamLog::Checkpoint StreamLog::LoadCheckpoint(Database& database, StreamSpecPt
   Checkpoint checkpoint{
       saved["parcel"].count(),
       CheckpointMetadata::FromJson(saved["standing"], spec->schema(), saved["timeColumn"].text()),
-      StreamMetrics::FromJson(saved["account"], spec->schema()), {}, spec};
+      StreamMetrics::FromJson(saved["account"], spec->schema()),
+      {},
+      spec};
 
   for (Rows parts = database.Query("SELECT id, checksum, bytes FROM windows JOIN totals ON "
                                    "window_id = id WHERE stream = ? ORDER BY name, part",

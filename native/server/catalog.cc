@@ -41,7 +41,8 @@ Json Catalog::Describe() const {
   Json streams = Json::Object();
   for (const ServedStream& stream : streams_) {
     const StreamSpecPtr spec = stream.spec();
-    Json about = Json::Object({{"columns", spec->schema().ToJson()}, {"durable", stream.config().durable}});
+    Json about =
+        Json::Object({{"columns", spec->schema().ToJson()}, {"durable", stream.config().durable}});
     if (spec->is_open()) about.Add("inferred", true);
     streams.Add(stream.config().name, std::move(about));
   }

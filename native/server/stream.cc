@@ -48,7 +48,8 @@ ServedStream::ServedStream(ServerContext& context, const StreamConfig& config,
 // What a command did to a window stands until the configuration says something new about it.
 void ServedStream::Restore() {
   Database& database = context_.journal().database();
-  const StreamLog::Inferred inferred = config_.durable ? log_.LoadInferred(database) : StreamLog::Inferred();
+  const StreamLog::Inferred inferred =
+      config_.durable ? log_.LoadInferred(database) : StreamLog::Inferred();
   const StreamSpecPtr at_checkpoint = columns_.Restore(inferred.at_checkpoint);
   const StreamSpecPtr latest = columns_.Restore(inferred.latest);
   const bool same_clock = log_.CheckColumns(database, *latest);
@@ -78,7 +79,8 @@ void ServedStream::Restore() {
     to_define_.push_back({.name = name, .definition = definition, .configured = definition});
 
   if (config_.durable) {
-    state_.Restore(database, log_, at_checkpoint, std::move(standing), deduplicator_ ? &*deduplicator_ : nullptr);
+    state_.Restore(database, log_, at_checkpoint, std::move(standing),
+                   deduplicator_ ? &*deduplicator_ : nullptr);
     last_written_time_ = state_.last_arrival();
   } else {
     state_.Create(latest, {});
@@ -166,7 +168,8 @@ void ServedStream::Write(Database& database, Change& change) {
   if (config_.durable) {
     // The time is stored as it will be used, which is never before the last.
     change.time = last_written_time_ = std::max(change.time, last_written_time_);
-    if (change.batch.spec->revision.number != revision_written_) log_.Declare(database, *change.batch.spec);
+    if (change.batch.spec->revision.number != revision_written_)
+      log_.Declare(database, *change.batch.spec);
     change.appended = log_.Append(database, change.batch, change.time);
   }
   if (change.receipt.record) change.receipt.record(database, change.batch.account);

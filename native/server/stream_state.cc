@@ -70,7 +70,8 @@ void StreamState::Revise(const StreamSpecPtr& spec) {
 }
 
 // Saved totals are of the columns as they stood at the checkpoint, so later ones come in after.
-void StreamState::Restore(Database& database, const StreamLog& log, const StreamSpecPtr& at_checkpoint,
+void StreamState::Restore(Database& database, const StreamLog& log,
+                          const StreamSpecPtr& at_checkpoint,
                           std::deque<StreamLog::WindowEntry> windows, Deduplicator* deduplicator) {
   const StreamSpecPtr today = columns_.Latest();
   StreamLog::Checkpoint checkpoint = log.LoadCheckpoint(database, at_checkpoint);

@@ -33,14 +33,15 @@ class StreamState {
   };
 
   // Both must outlive this.
-  StreamState(StreamColumns& columns, ThreadedEngine& engine) : columns_(columns), engine_(engine) {}
+  StreamState(StreamColumns& columns, ThreadedEngine& engine)
+      : columns_(columns), engine_(engine) {}
 
   // One of these two comes first, and blocks. Restore() reads the checkpoint and then the row
   // groups, which `deduplicator` also sees if there is one. Of the windows, only those given come
   // back.
   void Create(StreamSpecPtr spec, runtime::StreamSettings settings);
-  void Restore(Database& database, const StreamLog& log, const StreamSpecPtr& at_checkpoint, std::deque<StreamLog::WindowEntry> windows,
-               Deduplicator* deduplicator);
+  void Restore(Database& database, const StreamLog& log, const StreamSpecPtr& at_checkpoint,
+               std::deque<StreamLog::WindowEntry> windows, Deduplicator* deduplicator);
 
   // `stored` is called for each row group, on any thread. `last_group` is 0 if there is no journal.
   void Apply(WriteBatch& batch, double arrival_time, uint64_t last_group,

@@ -19,7 +19,8 @@ inline EndMark EndMarkOf(const Json& target) {
   return target["endMark"].text() == "required" ? EndMark::kRequired : EndMark::kFinal;
 }
 
-// The verdict on an input that has closed cleanly, by its Splitter or RecordFramer. Text has no mark.
+// The verdict on an input that has closed cleanly, by its Splitter or RecordFramer. Text has no
+// mark.
 template <typename Input>
 absl::Status CheckEnd(EndMark mark, const Input& input) {
   return mark == EndMark::kRequired && input.is_binary() && !input.stopped() ? MissingEndMark()

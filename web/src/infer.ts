@@ -9,6 +9,9 @@ export async function inferColumns(sample: Chunk, options?: FormatOptions): Prom
   const given = textOrBytes(sample, 'a sample');
   const core = await sharedCore();
   const most = core.limits.inferenceBytes;
-  const bytes = typeof given === 'string' ? encoder.encode(markOfText(options) + given.slice(0, most)) : given.subarray(0, most);
+  const bytes =
+    typeof given === 'string'
+      ? encoder.encode(markOfText(options) + given.slice(0, most))
+      : given.subarray(0, most);
   return core.module.inferColumns(bytes, toJson(options, "'options'")) as InferredOptions;
 }

@@ -147,6 +147,7 @@ export interface Counters {
   skippedLines: number;
   shortRows: number;
   badLines: number;
+  plainLines: number;
   future: number;
   bytesIn: number;
   batches: number;

@@ -47,8 +47,8 @@ class AggregateHashTable {
   // `other` must have been created alike.
   void Merge(const AggregateHashTable& other);
 
-  // For one of another plan. Its group i is `targets[i]` here, and its state `sources[j]` is state j
-  // here. A state of another type has had no value, and is passed over.
+  // For one of another plan. Its group i is `targets[i]` here, and its state `sources[j]` is state
+  // j here. A state of another type has had no value, and is passed over.
   void Absorb(const AggregateHashTable& other, std::span<const uint32_t> targets,
               std::span<const uint32_t> sources);
 

@@ -25,7 +25,8 @@ RecordBatch ColumnsOfKeys(const LogicalAggregate& aggregate) {
 }
 
 // A part whose type has changed was missing, unless a default such as coalesce(x, 0) stood in.
-std::string Retyped(std::string_view key, const LogicalAggregate& from, const LogicalAggregate& to) {
+std::string Retyped(std::string_view key, const LogicalAggregate& from,
+                    const LogicalAggregate& to) {
   const RecordBatch old = ColumnsOfKeys(from);
   DecodeRowKey(key, old.columns);
   const RecordBatch fresh = ColumnsOfKeys(to);
@@ -49,7 +50,8 @@ void Window::Succeed(const Window& earlier) {
   const LogicalAggregate& from = earlier.plan_.aggregate;
   const LogicalAggregate& to = plan_.aggregate;
   std::vector<uint32_t> sources(to.states.size());
-  for (size_t i = 0; i < to.outputs.size(); ++i) sources[to.outputs[i].state] = from.outputs[i].state;
+  for (size_t i = 0; i < to.outputs.size(); ++i)
+    sources[to.outputs[i].state] = from.outputs[i].state;
 
   for (const auto& [slice, old] : earlier.tree_.slices()) {
     tree_.Modify(slice, [&](AggregateHashTable& groups) {

@@ -45,7 +45,8 @@ struct Cell {
     } else if (numbers != nullptr) {
       numbers[to] = numbers[from];
     } else {
-      huge_integers != nullptr ? huge_integers[to] = huge_integers[from] : integers[to] = integers[from];
+      huge_integers != nullptr ? huge_integers[to] = huge_integers[from]
+                               : integers[to] = integers[from];
       nulls[to] = nulls[from];
     }
   }

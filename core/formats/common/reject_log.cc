@@ -41,7 +41,8 @@ void RejectLog::BadValue(std::string_view record, size_t column, std::string_vie
                          std::string_view reason) {
   if (rows_ != nullptr && morsel_is_text_) {
     return held_.push_back({rows_->row(), column, PlaceOf(record),
-                            std::string(value.substr(0, 2 * kMaxSampleBytes)), std::string(reason)});
+                            std::string(value.substr(0, 2 * kMaxSampleBytes)),
+                            std::string(reason)});
   }
   ++bad_values_[column];
   AddSample(PlaceOf(record), schema_.names()[column], value, reason);
@@ -75,11 +76,12 @@ void RejectLog::AddSample(const Place& place, std::string_view column, std::stri
     if (morsel_line_ != 0) return;
     samples_.pop_front();
   }
-  samples_.push_back(
-      {.reason = std::string(reason),
-       .column = std::string(column),
-       .text = Excerpt(text, kMaxSampleBytes),
-       .line = place.morsel_line == 0 ? 0 : place.morsel_line + CountLineEnds(place.morsel, place.record)});
+  samples_.push_back({.reason = std::string(reason),
+                      .column = std::string(column),
+                      .text = Excerpt(text, kMaxSampleBytes),
+                      .line = place.morsel_line == 0
+                                  ? 0
+                                  : place.morsel_line + CountLineEnds(place.morsel, place.record)});
 }
 
 }  // namespace millrace

@@ -96,7 +96,9 @@ class RejectLog {
     std::string reason;
   };
 
-  Place PlaceOf(std::string_view record) const { return {morsel_begin_, record.data(), morsel_line_}; }
+  Place PlaceOf(std::string_view record) const {
+    return {morsel_begin_, record.data(), morsel_line_};
+  }
   void AddSample(const Place& place, std::string_view column, std::string_view text,
                  std::string_view reason);
 

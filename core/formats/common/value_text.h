@@ -25,7 +25,8 @@ std::optional<ExactInteger> ReadInteger(std::string_view text, const ColumnSpec&
                                         char decimal);
 
 // For a hugeint column. It gives nothing for a spelling of missing too.
-std::optional<Int128> ReadHugeInteger(std::string_view text, const ColumnSpec& column, char decimal);
+std::optional<Int128> ReadHugeInteger(std::string_view text, const ColumnSpec& column,
+                                      char decimal);
 
 inline constexpr std::string_view kUnsafeInteger =
     "an integer that float64 would round; make the column a category, or an integer";

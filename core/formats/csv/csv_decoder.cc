@@ -6,6 +6,7 @@
 #include "absl/strings/ascii.h"
 #include "core/base/simd/byte_kernels.h"
 #include "core/base/simd/byte_probe.h"
+#include "core/base/text/number_text.h"
 #include "core/base/text/plain_number.h"
 #include "core/base/text/utf8.h"
 #include "core/formats/common/value_text.h"
@@ -34,6 +35,27 @@ class TextStart {
   uint64_t mask_ = 0;
   uint64_t bits_ = 1;
 };
+
+// The usual quoted amount, such as 1,234.50 or 95, where the decimal mark is a point. Returns false
+// to leave the text to ReadValue().
+bool ReadUsualAmount(std::string_view text, double& out) {
+  if (text.empty() || text.size() >= ByteProbe::kBytes || text[0] == '0') return false;
+  uint32_t stops = ByteProbe(text.data()).NonDigits();
+  size_t at = std::countr_zero(stops);
+  if (at == 0 || at > 3) return false;
+  uint64_t digits = DigitWord(text.data()).Value(at);
+  size_t places = 0;
+  while (at < text.size() && places == 0) {
+    stops &= stops - 1;
+    const size_t count = std::countr_zero(stops) - at - 1;
+    if (text[at] == '.') places = count;
+    if (places == 0 ? text[at] != ',' || count != 3 : places > 8) return false;
+    digits = (digits * kIntegerPowers[count]) + DigitWord(&text[at] + 1).Value(count);
+    at += count + 1;
+  }
+  out = static_cast<double>(digits) / kExactPowers[places];
+  return at == text.size();
+}
 
 // The header gives the layout, so the quick path reads each field in place, as
 // its column's type. It leaves anything unusual to the general path, which alone
@@ -107,11 +129,11 @@ class CsvDecoder final : public Decoder {
     return {cell.form == Form::kDate && runs_on ? Form::kOther : cell.form, mark, point, &cell};
   }
 
-  // Whether a record could be blank or a repeat of the header, going by its start.
+  // Whether a record could be blank, a comment or a repeat of the header, going by its start.
   bool MayBeSpecial(const char* p) const {
     p += syntax_.IsQuote(*p);
-    return static_cast<uint8_t>(*p) <= '#' || *p == syntax_.delimiter || *p == kByteOrderMark[0] ||
-           *p == syntax_.quote || header_start_.MayMatch(p);
+    return static_cast<uint8_t>(p[*p == '#']) <= '#' || *p == '`' || *p == syntax_.delimiter ||
+           *p == kByteOrderMark[0] || *p == syntax_.quote || header_start_.MayMatch(p);
   }
 
   // Stops at the first record that it cannot read, or that reaches `invalid`.
@@ -167,6 +189,13 @@ class CsvDecoder final : public Decoder {
     if (*p == '=') return nullptr;
     if (quoted) {
       if (*stop != syntax_.quote || text.size() > kMaxQuotedBytes) return nullptr;
+      if (field.form == Form::kNumber && field.mark == '.' &&
+          ReadUsualAmount(text, field.cell->numbers[row]))
+        return stop + 1;
+      if (field.form == Form::kString && !text.empty()) {
+        field.cell->SetPaddedString(row, text);
+        return stop + 1;
+      }
     } else if (*p == ' ' || *p == '\t') {
       if (absl::StripLeadingAsciiWhitespace(text).starts_with(syntax_.quote)) return nullptr;
       text = Unspaced(text);
@@ -199,7 +228,7 @@ class CsvDecoder final : public Decoder {
       rejects_.BadLine(text, whole ? kNotUtf8 : record_.fault);
     } else if (record_.blank()) {
       return next;
-    } else if (RepeatsHeader() || (!fits && IsComment(text))) {
+    } else if (RepeatsHeader() || (IsComment(text) && (!fits || LacksNumbers()))) {
       rejects_.SkippedLine();
     } else if (fits) {
       StoreRecord();
@@ -221,15 +250,18 @@ class CsvDecoder final : public Decoder {
     return std::ranges::equal(HeaderNames(record_), names, {}, ToLower, ToLower);
   }
 
+  bool LacksNumbers() const {
+    return record_.CountTyped() == 0 &&
+           std::ranges::any_of(dialect_.fields, &CsvDialect::Field::typed);
+  }
+
   // Notes under a table are short too. They have words where it has numbers or dates, or are one
   // field of words where it has any.
   bool IsShortRow() const {
     if (record_.width >= fields_.size()) return false;
-    const bool lone = record_.width == 1;
-    for (size_t i = 0; i < (lone ? fields_.size() : record_.width); ++i) {
-      if (dialect_.fields[i].typed &&
-          (lone ? !record_.fields.front().IsTyped() : record_.fields[i].IsWord()))
-        return false;
+    if (record_.width == 1) return !LacksNumbers();
+    for (size_t i = 0; i < record_.width; ++i) {
+      if (dialect_.fields[i].typed && record_.fields[i].IsWord()) return false;
     }
     return true;
   }
@@ -245,7 +277,8 @@ class CsvDecoder final : public Decoder {
       const std::string_view content = field.Content(scratch_);
       const std::string_view text = field.quoted ? content : Unspaced(content);
       if (Store(text, rows_.cell(column), rows_.row(), fields_[index].mark)) continue;
-      rejects_.BadValue(record_.text, column, text, WhyUnreadable(text, spec_.columns[column]));
+      rejects_.BadValue(record_.text, column, text,
+                        WhyUnreadable(text, spec_.columns[column], fields_[index].mark));
     }
     rows_.Commit();
   }

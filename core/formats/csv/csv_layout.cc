@@ -41,14 +41,17 @@ bool IsTypedAt(const CsvRecord& record, size_t field) {
   return field < record.fields.size() && record.fields[field].IsTyped();
 }
 
-// Whether `rows` have numbers or dates in a field, and no words.
+// Whether `rows` have numbers or dates in a field, from the first on, and at most a stray word.
 bool IsTypedField(Records rows, size_t field) {
-  bool typed = false;
+  size_t typed = 0;
+  size_t words = 0;
   for (const CsvRecord& row : rows) {
-    if (field < row.fields.size() && row.fields[field].IsWord()) return false;
-    typed = typed || IsTypedAt(row, field);
+    if (field >= row.fields.size() || IsComment(row.text)) continue;
+    typed += row.fields[field].IsTyped();
+    words += row.fields[field].IsWord();
+    if (words > typed) return false;
   }
-  return typed;
+  return typed > 2 * words;
 }
 
 // The rows in view under the first of `records`, past any units.
@@ -83,6 +86,17 @@ bool HasOnlyNames(const CsvRecord& record) {
 
 size_t CountValues(const CsvRecord& record) {
   return std::ranges::count_if(record.fields, [](CsvField field) { return !field.text.empty(); });
+}
+
+// Whether `line` has a word of its own for every field, of which several are typed in `rows`.
+bool NamesTypedFields(const CsvRecord& line, Records rows) {
+  size_t typed = 0;
+  for (size_t i = 0; i < std::min(line.filled, line.fields.size()); ++i) {
+    if (!line.fields[i].IsWord() || (i > 0 && line.fields[i].text == line.fields[i - 1].text))
+      return false;
+    typed += IsTypedField(rows, i);
+  }
+  return typed > 1;
 }
 
 // Whether blank lines set a record off from the one before, as they do not from the one after.
@@ -128,6 +142,7 @@ bool StartsTable(Records records, size_t i) {
       (heads ? !old.fields[0].text.empty() || values + 1 < line.filled : 2 * values <= line.filled))
     return true;
   if (!heads) return false;
+  if (i == 1 && line.filled >= old.filled && NamesTypedFields(line, rows)) return true;
   if (old.text.starts_with('#') && old.fields[0].text.size() > 1 && old_rows == 0) return true;
   if (line.filled > 1 && line.width < old.width && old_rows == 0 &&
       std::ranges::all_of(rows, [&](const CsvRecord& row) { return row.width == line.width; }))
@@ -175,7 +190,8 @@ size_t FindNamingLine(std::span<const ColumnSpec> columns, Records records, size
     if (MostOf(rows, [&](const CsvRecord& row) { return row.filled > room; })) continue;
     // One name alone may be just a value of some row.
     if (named == 1 && i > guess && line.filled <= records[guess].filled &&
-        !(HasOnlyNames(line) && (IsSetOff(records, i) || HeadsTypedField(records.subspan(i)))))
+        !(HasOnlyNames(line) && (!HasOnlyNames(records[guess]) || IsSetOff(records, i) ||
+                                 HeadsTypedField(records.subspan(i)))))
       continue;
     most = named;
     start = i;
@@ -237,6 +253,7 @@ auto RankLayout(const CsvLayout& layout, char decimal) {
   int fit = 0;
   size_t exact = 0;
   for (const CsvRecord& record : layout.records) {
+    if (IsComment(record.text)) continue;
     const bool fits = record.filled <= layout.width + (layout.has_header && layout.width > 1) &&
                       (record.width > 1 || layout.width == 1);
     fit += fits ? 1 : -3;

@@ -47,9 +47,12 @@ class CsvSplitter final : public TextSplitter {
     // Nobody waits on a file's rows, so its pauses need decide nothing.
     edge_ = edge == Edge::kPause && origin() == Origin::kFile ? Edge::kMore : edge;
     more_may_follow_ = edge == Edge::kMore || edge == Edge::kPause;
-    may_hold_ = edge != Edge::kEnd && edge != Edge::kCut && waiting().size() <= kMaxRecordBytes;
+
     const size_t old_lines = line_bytes_;
     const bool has_news = NoteArrivals(waiting().substr(seen), seen);
+    // Nothing may wait in front of a record that is too long, or it would be dropped with it.
+    const bool overflows = waiting().size() > kMaxRecordBytes && line_bytes_ < kMaxRecordBytes / 2;
+    may_hold_ = edge != Edge::kEnd && edge != Edge::kCut && !overflows;
     if (edge == Edge::kEnd) NoteEnd();
     CheckEncoding(std::min(old_lines, line_bytes_));
     if (origin() == Origin::kFile || (edge == Edge::kEnd && !gave_rows_))
@@ -95,6 +98,7 @@ class CsvSplitter final : public TextSplitter {
     if (dialect_.fields.empty()) return "";
     WireWriter out;
     out.Put(stage_);
+    out.PutText(encoding_fault_.message());
     out.PutText(dialect_.ToNote());
     if (stage_ == Stage::kRecords) {
       marks_.Save(out);
@@ -106,6 +110,10 @@ class CsvSplitter final : public TextSplitter {
   bool LoadState(std::string_view state) override {
     WireReader in(state);
     stage_ = in.Get<Stage>();
+    gave_rows_ = stage_ == Stage::kRecords;
+    const std::string_view fault = in.GetText();
+    is_utf8_ = fault.empty();
+    if (!is_utf8_) encoding_fault_ = BadInput(fault);
     dialect_ = CsvDialect::FromNote(in.GetText());
     const size_t names = dialect_.names.size();
     in.Require(stage_ <= Stage::kRecords && !dialect_.fields.empty() &&
@@ -207,7 +215,8 @@ class CsvSplitter final : public TextSplitter {
     using Kind = CsvSniffer::Verdict::Kind;
     while (stage_ == Stage::kHeader) {
       const bool at_end = judged_bytes_ == line_bytes_;
-      if (judged_bytes_ > 0 && ((at_end && !may_hold_) || judged_lines_ > kMaxTitleLines)) {
+      const bool too_far = judged_lines_ > kMaxTitleLines || judged_bytes_ > kHeaderSearchBytes;
+      if (judged_bytes_ > 0 && ((at_end && !may_hold_) || too_far)) {
         sniffer_.StopWaitingForHeader();
         judged_bytes_ = 0;
       } else if (at_end) {
@@ -240,7 +249,7 @@ class CsvSplitter final : public TextSplitter {
   // Extends the sample over the lines in hand. Returns whether it is as long as it will get.
   bool GrowSample() {
     const char* const begin = lines().data();
-    while (judged_lines_ < kSampleLines &&
+    while (judged_lines_ < kSampleLines && judged_bytes_ < kMaxDoubtfulBytes &&
            (judged_bytes_ < kHeaderSearchBytes || judged_lines_ < kFewestSampleLines)) {
       if (judged_bytes_ == line_bytes_) return !may_hold_;
       const size_t end = FindEither(begin + judged_bytes_, begin + line_bytes_, '\n', '\r') - begin;
@@ -252,8 +261,11 @@ class CsvSplitter final : public TextSplitter {
 
   absl::Status FindLayout() {
     while (stage_ == Stage::kHeader && !lines().empty()) {
-      const size_t first = lines().find_first_not_of("\r\n");
-      if (first != std::string_view::npos && ContinuesEarlierInput(lines().substr(first))) {
+      if (IsLineEnd(lines().front())) {
+        Discard(1);
+        continue;
+      }
+      if (ContinuesEarlierInput(lines())) {
         BeginRecords();
         break;
       }

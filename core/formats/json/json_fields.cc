@@ -48,7 +48,8 @@ class FieldFinder {
       return scanner_.SkipValue(value, 0);
     };
     if (*p == '"') {
-      if (const PaddedBuffer inner = Embedded(p); inner.size() > 0) Descend(inner.data(), steps, level);
+      if (const PaddedBuffer inner = Embedded(p); inner.size() > 0)
+        Descend(inner.data(), steps, level);
     } else if (steps.empty() && *p == '[') {
       scanner_.ReadArray(p, 0, [&](const char* element) {
         Find(element, level + 1);
@@ -94,15 +95,16 @@ class FieldFinder {
   // Each of these returns the end of the value.
 
   const char* Visit(const char* p, const Place& place, std::string_view parent, int depth) {
-    const bool has_room = survey_.fields().size() < kMaxInferredPlaces &&
-                          place.name.size() <= kMaxInferredNameBytes;
+    const bool has_room =
+        survey_.fields().size() < kMaxInferredPlaces && place.name.size() <= kMaxInferredNameBytes;
     if (!has_room && survey_.Find(place.name) == nullptr) return scanner_.SkipValue(p, 0);
     ColumnGuess& field = survey_.Field(place.name, parent);
     if (place.needs_path) field.path = place.path;
     const bool may_descend = depth < kDeepestInferredColumn;
     if (may_descend && (*p == '{' || *p == '[')) return VisitMembers(p, place, depth);
 
-    if (const PaddedBuffer inner = may_descend && *p == '"' && p[1] == '{' ? Embedded(p) : PaddedBuffer();
+    if (const PaddedBuffer inner =
+            may_descend && *p == '"' && p[1] == '{' ? Embedded(p) : PaddedBuffer();
         inner.size() > 0) {
       VisitMembers(inner.data(), place, depth);
     } else if (*p != 'n' && !std::exchange(field.shape.scalar, true)) {
@@ -137,12 +139,13 @@ void FindJsonFields(const DecodeSpec& spec, const Morsel& morsel, Survey& survey
   survey.found.format = spec.format;
   FieldFinder finder(spec.rows, survey);
   bool has_heads = false;
-  ForEachJsonRecord(spec, morsel, [&](std::string_view record, std::span<const PaddedBuffer> heads) {
-    for (size_t level = 0; !has_heads && level < heads.size(); ++level)
-      finder.Find(heads[level].data(), level);
-    has_heads = true;
-    finder.Find(record.data(), heads.size());
-  });
+  ForEachJsonRecord(spec, morsel,
+                    [&](std::string_view record, std::span<const PaddedBuffer> heads) {
+                      for (size_t level = 0; !has_heads && level < heads.size(); ++level)
+                        finder.Find(heads[level].data(), level);
+                      has_heads = true;
+                      finder.Find(record.data(), heads.size());
+                    });
 }
 
 }  // namespace millrace

@@ -96,6 +96,7 @@ void MorselDecoder::KeepRejects() {
   kept.counters[Counter::kSkippedLines] = rejects_.skipped_lines();
   kept.counters[Counter::kShortRows] = rejects_.short_rows();
   kept.counters[Counter::kBadLines] = rejects_.bad_lines();
+  kept.counters[Counter::kPlainLines] = rejects_.plain_lines();
   kept.coverage.bad_records = rejects_.bad_lines() - rejects_.plain_lines();
   std::span<const uint64_t> bad_values = rejects_.bad_values();
   while (!bad_values.empty() && bad_values.back() == 0)

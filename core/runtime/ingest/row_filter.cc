@@ -9,8 +9,9 @@ using Node = BoundExpression::Kind;
 
 bool ReadsColumn(const BoundExpression& expression, size_t column) {
   return (expression.kind == Node::kColumn && expression.column == column) ||
-         std::ranges::any_of(expression.operands,
-                             [&](const BoundExpression& each) { return ReadsColumn(each, column); });
+         std::ranges::any_of(expression.operands, [&](const BoundExpression& each) {
+           return ReadsColumn(each, column);
+         });
 }
 
 void AddPartsWithout(size_t column, const BoundExpression& condition, BoundExpressions& parts) {

@@ -13,8 +13,7 @@ Sequencer::Sequencer(Id stream, const Open& open, MemoryBudget& budget, Outbox& 
       position_(open.settings.start),
       end_of_lost_(open.end_number),
       outstanding_(open.outstanding) {
-  if (spec_->dedup_last > 0 && !open.settings.is_decoded)
-    deduplicator_.emplace(spec_->dedup_last);
+  if (spec_->dedup_last > 0 && !open.settings.is_decoded) deduplicator_.emplace(spec_->dedup_last);
 }
 
 void Sequencer::Receive(uint32_t from, Submit submit) {

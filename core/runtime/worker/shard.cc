@@ -156,7 +156,9 @@ std::optional<Survey> Shard::DecodeMorsels(Pending& pending) {
 void Shard::AwaitRevision(Pending& pending, Survey survey) {
   if (has_turn_ && is_sequenced()) sequencer_->Suspend();
   // What is still in hand can be decoded again, rather than lose values whose type changes.
-  const auto is_dictionary = [](const Morsel& each) { return each.kind == Morsel::Kind::kDictionary; };
+  const auto is_dictionary = [](const Morsel& each) {
+    return each.kind == Morsel::Kind::kDictionary;
+  };
   if (open_.settings.answers_each_morsel && pending.attempt.rows_done > 0 &&
       pending.next_morsel == 0 && std::ranges::none_of(pending.payload.morsels, is_dictionary)) {
     pending.parts.clear();
@@ -184,7 +186,8 @@ void Shard::Receive(const Revise& revise) {
   }
   for (const auto& [worker, ticket, refusal] : revise.answers) {
     for (std::deque<Pending>* queue : {&inbox_, &of_connections_}) {
-      if (worker != context_.outbox.from || queue->empty() || queue->front().survey_ticket != ticket)
+      if (worker != context_.outbox.from || queue->empty() ||
+          queue->front().survey_ticket != ticket)
         continue;
       queue->front().survey_ticket = 0;
       queue->front().status.Update(refusal);
@@ -301,8 +304,7 @@ void Shard::Conclude(Pending& pending) {
       context_.outbox.Send(kEngine, stream_, Reply{.report = TakeReport(/*full=*/false)});
     return;
   }
-  Reply reply{.call = pending.call,
-              .status = pending.status, .report = TakeReport(/*full=*/false)};
+  Reply reply{.call = pending.call, .status = pending.status, .report = TakeReport(/*full=*/false)};
   if (open_.settings.answers_each_morsel) {
     absl::StatusOr<Result> result = standing_query_->Finish();
     reply.status.Update(result.status());
@@ -339,7 +341,8 @@ void Shard::SetHostCounters(const Counters& counters) {
 
 Report Shard::TakeReport(bool full) {
   const Table& table = store_.table();
-  Report report{{metrics_.counters, metrics_.bad_values, std::exchange(metrics_.samples, {}), std::exchange(metrics_.coverage, {})},
+  Report report{{metrics_.counters, metrics_.bad_values, std::exchange(metrics_.samples, {}),
+                 std::exchange(metrics_.coverage, {})},
                 store_.position(),
                 table.begin_ordinal(),
                 table.end_ordinal(),

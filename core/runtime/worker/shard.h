@@ -58,7 +58,8 @@ class Shard {
   void CountStaged(Staged& of_engine, Staged& of_connections) const;
 
   // A connection's morsels are decoded at once, or else copied.
-  void Decode(std::vector<Morsel> morsels, double now, const std::shared_ptr<Admissions>& admissions);
+  void Decode(std::vector<Morsel> morsels, double now,
+              const std::shared_ptr<Admissions>& admissions);
 
   // Decodes the next of those that were copied, unless it must wait. Returns whether it did.
   bool DecodeReleased();

@@ -22,7 +22,9 @@ absl::StatusOr<std::unique_ptr<ParallelReader>> FiniteReader::ReadUntilSettled(
   ParallelReader::Hooks keeping = hooks;
   keeping.read = [&](uint64_t turn, const Chunk& chunk) {
     // A binary input states its types, and so may need no copy.
-    const auto is_final = [&](const auto& /*stats*/) { return !CanChange(plan_.inferrer->revision()); };
+    const auto is_final = [&](const auto& /*stats*/) {
+      return !CanChange(plan_.inferrer->revision());
+    };
     if (turn == 0 && !plan_.flags.streams_rows && current_->With(is_final)) spool_.Close();
     spool_.Keep(turn, chunk);
     if (hooks.read) hooks.read(turn, chunk);
@@ -54,7 +56,8 @@ bool FiniteReader::MustReadAgain(ParallelReader& reader) const {
   bool has_changed = false;
   for (size_t i = 0; i < std::min(columns.size(), stats.total.coverage.columns.size()); ++i) {
     const Coverage::Column& column = stats.total.coverage.columns[i];
-    if (column.bad_values > column.values) has_changed |= plan_.inferrer->KeepAsText(columns[i].name);
+    if (column.bad_values > column.values)
+      has_changed |= plan_.inferrer->KeepAsText(columns[i].name);
   }
   return has_changed;
 }

@@ -83,8 +83,9 @@ runtime::Payload ParallelReader::Route(uint32_t worker, const Chunk& chunk) {
   std::shared_ptr<Relay>& relay = relays_[key];
   if (relay == nullptr) relay = std::make_shared<Relay>();
   runtime::Payload payload{chunk.morsels};
-  payload.owner = std::make_shared<std::pair<DictionaryRelay::SharedBuffers, std::shared_ptr<Relay>>>(
-      relay->relay.Route(worker, payload.morsels), relay);
+  payload.owner =
+      std::make_shared<std::pair<DictionaryRelay::SharedBuffers, std::shared_ptr<Relay>>>(
+          relay->relay.Route(worker, payload.morsels), relay);
   for (Morsel& morsel : payload.morsels) morsel.dictionaries = &relay->by_worker[worker];
   if (chunk.ends_input) relays_.erase(key);
   return payload;

@@ -18,8 +18,8 @@
 namespace millrace {
 
 // One reading of the input: an engine with one stream, which keeps no rows, and a thread for each
-// worker that reads into it. They take chunks in strict rotation, so a file's sums round the same on
-// every run.
+// worker that reads into it. They take chunks in strict rotation, so a file's sums round the same
+// on every run.
 class ParallelReader {
  public:
   struct Settings {
@@ -51,7 +51,8 @@ class ParallelReader {
   // Calls `look(statistics)` while neither they nor the plan's inferrer can change.
   template <typename Look>
   auto With(Look look) {
-    return engine_.With([&](const runtime::Engine& engine) { return look(*engine.Statistics(stream_)); });
+    return engine_.With(
+        [&](const runtime::Engine& engine) { return look(*engine.Statistics(stream_)); });
   }
 
   runtime::StreamStats Statistics();

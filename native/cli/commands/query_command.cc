@@ -73,7 +73,8 @@ class QueryRun {
     progress_.reset();
     if (to_print > 0) {
       MR_RETURN_IF_ERROR(Review(*reader));
-    } else if (const absl::Status unseen = CheckFieldsTurnedUp(plan_, reader->Statistics()); !unseen.ok()) {
+    } else if (const absl::Status unseen = CheckFieldsTurnedUp(plan_, reader->Statistics());
+               !unseen.ok()) {
       Log(absl::StrCat("as far as --limit let it read, ", WithFlagNames(unseen.message())));
     }
     return Conclude(*reader);
@@ -103,10 +104,10 @@ class QueryRun {
     open_.input().SetPatience(Input::Patience::kMoment);
     const bool has_one_thread = limit != kNoLimit || !open_.input().can_rewind();
     absl::Status outcome;
-    MR_ASSIGN_OR_RETURN(
-        const std::unique_ptr<ParallelReader> reader,
-        finite_.ReadUntilSettled({QuerySpec{.aggregates = {{"n", "count()"}}}, false, has_one_thread},
-                                 {may_read, read}, outcome));
+    MR_ASSIGN_OR_RETURN(const std::unique_ptr<ParallelReader> reader,
+                        finite_.ReadUntilSettled(
+                            {QuerySpec{.aggregates = {{"n", "count()"}}}, false, has_one_thread},
+                            {may_read, read}, outcome));
     // The rows before a fault are printed, unless it shows that they too were misread.
     if (reader->Statistics().total.counters[Counter::kRowsIn] == 0 || !CheckHeader(plan_).ok() ||
         IsEncodingFault(outcome))
@@ -136,7 +137,8 @@ class QueryRun {
 
   absl::StatusOr<ExitStatus> Conclude(ParallelReader& reader) {
     MR_RETURN_IF_ERROR(printer_.Finish());
-    if (!plan_.options.quiet) std::ranges::for_each(DescribeInferences(plan_, reader.Statistics()), Log);
+    if (!plan_.options.quiet)
+      std::ranges::for_each(DescribeInferences(plan_, reader.Statistics()), Log);
     return reader.Summarise().Conclude(plan_.options, open_.addresses());
   }
 

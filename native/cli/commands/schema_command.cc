@@ -35,7 +35,8 @@ absl::Status ReadForFields(const InputPlan& plan, Spool& input, bool is_file) {
   using Clock = std::chrono::steady_clock;
   constexpr std::chrono::seconds kQuietEnough(3);
   constexpr std::chrono::milliseconds kLookEvery(100);
-  MR_ASSIGN_OR_RETURN(const std::unique_ptr<ParallelReader> reader, ParallelReader::Create(plan, {}));
+  MR_ASSIGN_OR_RETURN(const std::unique_ptr<ParallelReader> reader,
+                      ParallelReader::Create(plan, {}));
   // A pipe's first rows are enough for a second look.
   const auto keep = [&](uint64_t turn, const Chunk& chunk) {
     if (turn < kMostChunksKept) input.Keep(turn, chunk);
@@ -59,12 +60,14 @@ absl::Status ReadForFields(const InputPlan& plan, Spool& input, bool is_file) {
 
 absl::StatusOr<ExitStatus> PrintSchema(QueryOptions options) {
   const QueryFlags everything{.wants_all_columns = true};
-  MR_ASSIGN_OR_RETURN(const InputPlan of_records, InputPlan::Create(options, everything, Typing::kFinite));
+  MR_ASSIGN_OR_RETURN(const InputPlan of_records,
+                      InputPlan::Create(options, everything, Typing::kFinite));
   InputPlan plan = of_records;
   MR_ASSIGN_OR_RETURN(const std::vector<Address> addresses, Address::ParseAll(options));
   const bool is_file = addresses.front().IsFile();
-  MR_ASSIGN_OR_RETURN(const std::unique_ptr<OpenInput> open,
-                      OpenInput::Create(options, is_file ? std::nullopt : std::optional(Liveness())));
+  MR_ASSIGN_OR_RETURN(
+      const std::unique_ptr<OpenInput> open,
+      OpenInput::Create(options, is_file ? std::nullopt : std::optional(Liveness())));
   Spool input(open->input());
   MR_RETURN_IF_ERROR(ReadForFields(plan, input, is_file));
   if (!options.rows && (options.rows = LikelyRows(plan.inferrer->seen()))) {

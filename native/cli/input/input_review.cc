@@ -25,8 +25,8 @@ std::vector<std::string> FieldNames(const Survey& seen) {
 
 bool IsInExpressions(const QueryOptions& options, std::string_view text) {
   const auto has_it = [&](const std::string& source) { return absl::StrContains(source, text); };
-  return std::ranges::any_of(options.by, has_it) || std::ranges::any_of(options.aggregates, has_it) ||
-         has_it(options.where.value_or(""));
+  return std::ranges::any_of(options.by, has_it) ||
+         std::ranges::any_of(options.aggregates, has_it) || has_it(options.where.value_or(""));
 }
 
 // x-request-id is a subtraction, and sum(2019) adds up a constant. Beside a field of that name,
@@ -97,7 +97,8 @@ absl::Status CheckHeader(const InputPlan& plan) {
   for (const InferredColumn& column : plan.inferrer->revision().columns) {
     const Json options = Json::Parse(column.options).value_or(Json());
     const std::string& heading = options["path"].is_null() ? column.name : options["path"].text();
-    if (!plan.Uses(column.name) || std::ranges::count(names, ToLower(heading), ToLower) > 0) continue;
+    if (!plan.Uses(column.name) || std::ranges::count(names, ToLower(heading), ToLower) > 0)
+      continue;
     return BadInput("read as ", format->description,
                     seen.found.header == false ? " with no header (--header says otherwise)"
                                                : " (--format says otherwise)",
@@ -109,7 +110,8 @@ absl::Status CheckHeader(const InputPlan& plan) {
 absl::Status CheckFieldsTurnedUp(const InputPlan& plan, const runtime::StreamStats& stats) {
   MR_RETURN_IF_ERROR(CheckNamesAreQuoted(plan));
   for (const Warning& warning : stats.warnings) {
-    if (warning.kind == Kind::kUnseen && plan.Uses(warning.column)) return BadInput(warning.message);
+    if (warning.kind == Kind::kUnseen && plan.Uses(warning.column))
+      return BadInput(warning.message);
     if (warning.kind == Kind::kLeftOut)
       return LimitExceeded(warning.message, "; name those that you want with --select");
   }
@@ -124,7 +126,8 @@ std::vector<std::string> DescribeMisreading(const runtime::StreamStats& stats) {
     if (remedy.empty() && warning.kind == Kind::kMisread) {
       remedy = warning.column.empty()
                    ? "; if it is of another form, --format, --delimiter and the like say which"
-                   : absl::StrCat("; --column ", Quoted(warning.column + ":TYPE"), " gives it another type");
+                   : absl::StrCat("; --column ", Quoted(warning.column + ":TYPE"),
+                                  " gives it another type");
     }
     lines.push_back(WithFlagNames(warning.message) + remedy);
   }

@@ -23,7 +23,8 @@ std::vector<std::string> DescribeMisreading(const runtime::StreamStats& stats);
 absl::Status CheckWasRead(const InputPlan& plan, const runtime::StreamStats& stats);
 
 // Inferences that change values, and likely slips, which the user should hear of.
-std::vector<std::string> DescribeInferences(const InputPlan& plan, const runtime::StreamStats& stats);
+std::vector<std::string> DescribeInferences(const InputPlan& plan,
+                                            const runtime::StreamStats& stats);
 
 // Unlike most faults, it shows that what came before it was misread too.
 bool IsEncodingFault(const absl::Status& fault);

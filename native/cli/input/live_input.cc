@@ -57,7 +57,8 @@ class LiveInput final : public Input {
     chunk.sender = arrival->sender.number;
     chunk.ends_input = EndsInput(*arrival);
     const Address& address = sources_.address(source);
-    Splitting& splitting = senders_.try_emplace(arrival->sender, spec, address.origin()).first->second;
+    Splitting& splitting =
+        senders_.try_emplace(arrival->sender, spec, address.origin()).first->second;
     if (sources_.end_mark(source) != EndMark::kIgnored) splitting.framer.StopAtEndMark();
     absl::Status fault = Split(*arrival, splitting, chunk);
     // A feed that ends with a mark need not close its socket.
@@ -96,14 +97,16 @@ class LiveInput final : public Input {
 
   // After Stop(), one sender's whole records that were held back to settle a doubt.
   bool ReleaseHeld(Chunk& chunk) {
-    auto sender = senders_.empty() ? decltype(senders_)::node_type() : senders_.extract(senders_.begin());
+    auto sender =
+        senders_.empty() ? decltype(senders_)::node_type() : senders_.extract(senders_.begin());
     if (sender.empty()) return false;
     chunk.source = sender.key().source;
     chunk.sender = sender.key().number;
     RecordFramer& framer = sender.mapped().framer;
     if (framer.waiting_bytes() == 0) return true;
     framer.Reserve(0);
-    chunk.failure = sources_.address(chunk.source).About(framer.Split(0, Splitter::Edge::kCut, chunk.morsels));
+    chunk.failure =
+        sources_.address(chunk.source).About(framer.Split(0, Splitter::Edge::kCut, chunk.morsels));
     // The last record may be cut short by the stop itself, which is no fault of the input.
     if (!chunk.morsels.empty() && chunk.morsels.back().kind == Morsel::Kind::kBad)
       chunk.morsels.pop_back();

@@ -15,7 +15,8 @@ namespace {
 constexpr uint64_t kMostSpooledInMemory = 8 * kMiB;
 
 auto HeadOf(auto& chunk) {
-  return std::tie(chunk.source, chunk.sender, chunk.ends_input, chunk.discarded_bytes, chunk.failure);
+  return std::tie(chunk.source, chunk.sender, chunk.ends_input, chunk.discarded_bytes,
+                  chunk.failure);
 }
 
 }  // namespace
@@ -50,7 +51,8 @@ void Spool::Keep(uint64_t turn, const Chunk& chunk) {
 
   const auto write = [&](std::string_view bytes) {
     written = written && std::cmp_equal(pwrite(file_.get(), bytes.data(), bytes.size(),
-                                               static_cast<off_t>(offset)), bytes.size());
+                                               static_cast<off_t>(offset)),
+                                        bytes.size());
     offset += bytes.size();
   };
   write(own_head);
@@ -94,7 +96,8 @@ absl::Status Spool::Load(const Entry& entry, Chunk& chunk) const {
   chunk.bytes.Append(entry.bytes);
   if (entry.size > 0) {
     if (std::cmp_not_equal(pread(file_.get(), chunk.bytes.Reserve(entry.size), entry.size,
-                                 static_cast<off_t>(entry.offset)), entry.size))
+                                 static_cast<off_t>(entry.offset)),
+                           entry.size))
       return BadInput("the temporary copy of the input cannot be read");
     chunk.bytes.Commit(entry.size);
   }

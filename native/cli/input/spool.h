@@ -12,7 +12,8 @@
 namespace millrace {
 
 // Makes any input one that can be read again, by keeping its chunks. The first few stay in memory,
-// and the rest go to a temporary file that has no name, which may take half of the disk's free space.
+// and the rest go to a temporary file that has no name, which may take half of the disk's free
+// space.
 class Spool final : public Input {
  public:
   // `source` must outlive this.

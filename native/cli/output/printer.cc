@@ -134,7 +134,8 @@ absl::Status CheckSameColumns(const Schema& earlier, const Schema& later, bool m
     const std::string& name = later.names()[i];
     const std::optional<size_t> known = earlier.Find(name);
     if (known != i) {
-      return BadInput("the field ", Quoted(name), " came after the output's columns were written; "
+      return BadInput("the field ", Quoted(name),
+                      " came after the output's columns were written; "
                       "name them all with --select, or use --output ndjson");
     }
     const Type was = earlier.types()[i];
@@ -149,7 +150,8 @@ absl::Status CheckSameColumns(const Schema& earlier, const Schema& later, bool m
              : BadInput("the input's columns have changed; name them with --select");
 }
 
-std::unique_ptr<Printer> Printer::Create(std::string_view format, std::FILE* out, bool keeps_formulas) {
+std::unique_ptr<Printer> Printer::Create(std::string_view format, std::FILE* out,
+                                         bool keeps_formulas) {
   if (format == "table") return std::make_unique<TablePrinter>(out);
   return std::make_unique<EncodingPrinter>(*Format::Find(format), out, keeps_formulas);
 }

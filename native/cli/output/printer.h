@@ -21,7 +21,8 @@ class Printer {
  public:
   // `format` is "table", or the name of a writable one. Failing to write gives Closed if the
   // reader has gone, and otherwise BadInput.
-  static std::unique_ptr<Printer> Create(std::string_view format, std::FILE* out, bool keeps_formulas);
+  static std::unique_ptr<Printer> Create(std::string_view format, std::FILE* out,
+                                         bool keeps_formulas);
 
   virtual ~Printer() = default;
 

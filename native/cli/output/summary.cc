@@ -39,10 +39,12 @@ std::vector<std::string> Summary::Describe(std::span<const Address> addresses) c
     parts.push_back(absl::StrCat(Counted(counters[kUnmatched], "record"), " without the rows"));
   if (counters[kDuplicates] > 0) parts.push_back(Counted(counters[kDuplicates], "duplicate"));
   if (counters[kSkippedLines] > addresses.size())
-    parts.push_back(absl::StrCat(counters[kSkippedLines], " lines of title, header, units or totals"));
+    parts.push_back(
+        absl::StrCat(counters[kSkippedLines], " lines of title, header, units or totals"));
   std::vector<std::string> lines;
   if (counters[kShortRows] > 0)
-    lines.push_back(absl::StrCat("kept ", Counted(counters[kShortRows], "short row"), ", whose last fields are missing"));
+    lines.push_back(absl::StrCat("kept ", Counted(counters[kShortRows], "short row"),
+                                 ", whose last fields are missing"));
   if (parts.empty()) return lines;
 
   lines.push_back(absl::StrCat("read ", Counted(counters[kRowsIn] + counters[kFiltered], "row"),
@@ -56,7 +58,8 @@ std::vector<std::string> Summary::Describe(std::span<const Address> addresses) c
     lines.push_back(
         absl::StrCat(addresses[source].name, sample.line > 0 ? absl::StrCat(":", sample.line) : "",
                      ": ", sample.column.empty() ? "" : absl::StrCat(Quoted(sample.column), ": "),
-                     WithFlagNames(sample.reason), RemedyOf(sample.column, sample.reason), ": ", Excerpt(sample.text, 100)));
+                     WithFlagNames(sample.reason), RemedyOf(sample.column, sample.reason), ": ",
+                     Excerpt(sample.text, 100)));
   }
   return lines;
 }

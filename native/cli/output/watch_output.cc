@@ -75,7 +75,8 @@ class TextOutput final : public WatchOutput {
     std::string line = absl::StrCat(
         R"({"end":)", IsMissing(glance.end) ? "null" : FormatNumber(glance.end), R"(,"rows":[)",
         absl::StrJoin(JsonRows(result.schema, result.frame), ","), "]",
-        glance.warnings.empty() ? "" : R"(,"warnings":)" + Json::Array(glance.warnings).Write(), "}\n");
+        glance.warnings.empty() ? "" : R"(,"warnings":)" + Json::Array(glance.warnings).Write(),
+        "}\n");
     if (line == last_line_) return absl::OkStatus();
     last_line_ = std::move(line);
     if (format_ == "ndjson") return WriteAll(stdout, {last_line_});

@@ -38,8 +38,9 @@ Task<Json> PushedInput::Add(uint64_t turn, std::string_view bytes, bool last) {
     return pipeline->Take();
   });
   const auto write = [&](Database& database, const StreamMetrics& account) {
-    record = Json::Object(
-        {{"turn", turn}, {"counts", CountsOf(account, stream_.spec()->schema())}, {"primer", primer}});
+    record = Json::Object({{"turn", turn},
+                           {"counts", CountsOf(account, stream_.spec()->schema())},
+                           {"primer", primer}});
     RecordCommand(database, key_, record, /*finished=*/true, WallClockMs());
   };
   co_await stream_.Deliver(std::move(batch), {is_next, write});

@@ -39,7 +39,7 @@ TEST(IngestPipeline, GoesOnFromItsPrimerAtAnyByte) {
   };
   for (const auto& [format, input] : inputs) {
     const StreamSpec spec = SpecOfFormat(format);
- StreamColumns columns(spec);
+    StreamColumns columns(spec);
     IngestPipeline whole(columns, /*resumes=*/false, Splitter::Origin::kFeed);
     ASSERT_TRUE(whole.Add(input, Splitter::Edge::kEnd).ok());
     StreamMetrics expected;
@@ -65,7 +65,7 @@ TEST(IngestPipeline, GoesOnFromItsPrimerAtAnyByte) {
 
 TEST(Deduplicator, ForgetsWhatIsUndoneAndRemembersWhatThatPushedOut) {
   const StreamSpec spec = SpecOfFormat("csv");
- StreamColumns columns(spec);
+  StreamColumns columns(spec);
   Deduplicator deduplicator(2);
   const auto admitted = [&](std::string_view text) {
     IngestPipeline pipeline(columns, /*resumes=*/false, Splitter::Origin::kFeed);

@@ -129,7 +129,8 @@ export class Feed {
     this.#open?.buffer.flush('pause');
     const { isBinary, stopped, waitingBytes = 0 } = this.#open?.fed ?? {};
     if (stopped || !(loss || (needsMark && isBinary))) return;
-    if (waitingBytes === 0 || !isBinary) throw loss ?? new ConnectionLoss('the feed closed without its end mark');
+    if (waitingBytes === 0 || !isBinary)
+      throw loss ?? new ConnectionLoss('the feed closed without its end mark');
     const message = `a frame was cut off after ${waitingBytes} bytes, when its connection was lost`;
     throw new ConnectionLoss(message, { code: 'BAD_INPUT' });
   }
@@ -152,7 +153,9 @@ export class Feed {
       framing,
       overflow: target.kind === 'websocket' ? target.overflow : 'error',
       stopsAtEndMark: target.endMark !== undefined,
-      isFile: target.kind === 'file' || (target.kind === 'path' ? !target.follow : target.kind === 'http' && framing === 'bytes'),
+      isFile:
+        target.kind === 'file' ||
+        (target.kind === 'path' ? !target.follow : target.kind === 'http' && framing === 'bytes'),
       setPaused:
         setPaused &&
         ((paused) => {

@@ -39,15 +39,17 @@ bool NamesATime(std::string_view name, DateUnit unit) {
 
 // Stricter, since many a count or duration is the size of a spreadsheet's date.
 bool NamesADate(std::string_view name) {
-  constexpr std::string_view kWords[] = {"date", "day",   "datetime", "dt",  "dob",
-                                         "yyyymmdd", "datum", "fecha"};
+  constexpr std::string_view kWords[] = {"date", "day",      "datetime", "dt",
+                                         "dob",  "yyyymmdd", "datum",    "fecha"};
   const std::vector<std::string> words = WordsOf(name);
   return !words.empty() &&
          (words.front() == "date" || std::ranges::count(kWords, words.back()) != 0) &&
          (words.size() == 1 || words.back() != "day");
 }
 
-Signs FirstOf(const ColumnGuess& guess) { return guess.first.empty() ? kZero : guess.first.front(); }
+Signs FirstOf(const ColumnGuess& guess) {
+  return guess.first.empty() ? kZero : guess.first.front();
+}
 
 // Whether its name and all its values say that these numbers are days.
 bool CountsDays(const ColumnGuess& guess, Signs against) {
@@ -178,7 +180,8 @@ class Chooser {
   // Whether its numbers are times.
   bool IsTime() const {
     if (CountsDays(guess_, kNotCompactDate) || CountsDays(guess_, kNotSerialDate)) return true;
-    if (need_.type == Type::kDate && guess_.Has(kNumber) && !guess_.Has(kNotCompactDate)) return true;
+    if (need_.type == Type::kDate && guess_.Has(kNumber) && !guess_.Has(kNotCompactDate))
+      return true;
     const std::optional<DateUnit> unit = UsualUnit(guess_);
     if (!unit || guess_.Has(kCode)) return false;
     // Milliseconds need no other evidence, since reading them as a date changes no value. But a
@@ -328,7 +331,8 @@ std::optional<DateUnit> UsualUnit(const ColumnGuess& guess) {
     return std::nullopt;
   for (const Signs signs : guess.first) {
     if ((signs & kAnyEpoch) != 0)
-      return static_cast<DateUnit>(std::countr_zero(signs & kAnyEpoch) - std::countr_zero(kSeconds));
+      return static_cast<DateUnit>(std::countr_zero(signs & kAnyEpoch) -
+                                   std::countr_zero(kSeconds));
   }
   return std::nullopt;
 }

@@ -22,9 +22,9 @@ struct ColumnNeed {
 
   std::optional<Type> type;  // What an expression requires.
   bool ordered = false;
-  bool matched = false;   // It is a key, or is compared with another field.
-  bool verbatim = true;   // It is only shown, or matched whole.
-  bool as_text = false;   // Most of it has proved unreadable as anything else.
+  bool matched = false;  // It is a key, or is compared with another field.
+  bool verbatim = true;  // It is only shown, or matched whole.
+  bool as_text = false;  // Most of it has proved unreadable as anything else.
 };
 
 struct ColumnChoice {

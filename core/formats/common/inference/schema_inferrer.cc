@@ -61,7 +61,8 @@ void SchemaInferrer::Absorb(const Survey& survey) {
   }
   for (const ColumnGuess& field : survey.fields()) {
     const bool is_known = seen_.Find(field.name) != nullptr;
-    const bool is_spare = revision_.openness == Openness::kDeclared && !by_name_.contains(field.name);
+    const bool is_spare =
+        revision_.openness == Openness::kDeclared && !by_name_.contains(field.name);
     const ColumnGuess* parent = field.parent.empty() ? nullptr : seen_.Find(field.parent);
     if (!is_known && (is_spare || (!field.is_field && field.signs == 0) ||
                       (!folded.empty() && field.is_field && folded.contains(ToLower(field.name))) ||
@@ -115,7 +116,8 @@ void SchemaInferrer::AddColumns() {
 void SchemaInferrer::Revise() {
   ColumnRevision next{revision_.number + 1, revision_.openness};
   if (is_full_ && next.openness == Openness::kGaining) next.openness = Openness::kNamed;
-  next.surveys_first_rows = next.openness != Openness::kDeclared && seen_.found.format == nullptr && seen_.fields().empty();
+  next.surveys_first_rows = next.openness != Openness::kDeclared && seen_.found.format == nullptr &&
+                            seen_.fields().empty();
   next.surveys_all_fields = next.surveys_first_rows && (typing_ == Typing::kLive || needs_.empty());
   for (Entry& entry : entries_) {
     const ColumnGuess* found = seen_.Find(entry.field);

@@ -108,7 +108,8 @@ Signs SignsOf(double number, bool whole) {
 bool IsSpoiltAsNumber(std::string_view text) {
   text = absl::StripAsciiWhitespace(text);
   constexpr size_t kSafeDigits = 15;
-  return IsCode(text) || (text.size() > kSafeDigits && !ReadValue(text, {.exact = true}, kLikelyPoint));
+  return IsCode(text) ||
+         (text.size() > kSafeDigits && !ReadValue(text, {.exact = true}, kLikelyPoint));
 }
 
 std::string DayAndMonthPattern(std::string_view text, bool day_first) {

@@ -50,7 +50,8 @@ inline constexpr Signs kPast128Bits = 1 << 12;
 inline constexpr Signs kNotOneOrZero = 1 << 13;
 inline constexpr Signs kNotCompactDate = 1 << 14;  // As 20310304 is.
 inline constexpr Signs kNotSerialDate = 1 << 15;
-inline constexpr Signs kSeconds = 1 << 16;  // It is a time in that unit, or in one of the next three.
+inline constexpr Signs kSeconds = 1
+                                  << 16;  // It is a time in that unit, or in one of the next three.
 inline constexpr Signs kAnyEpoch = 15 * kSeconds;
 
 // Of a number whose input does not know its decimal mark.
