@@ -50,13 +50,28 @@ bool IsLogLine(const CsvRecord& record, char delimiter) {
 
 // In a sentence, a space follows each comma or semicolon.
 bool IsProseLine(const CsvRecord& record) {
-  constexpr size_t kWordsOfPhrase = 4;
+  constexpr size_t kWordsOfPhrase = 4;  // In lower case.
+  constexpr size_t kWordsOfAddress = 10;
   const auto is_cell = [](const CsvField& field) {
     return !field.text.empty() && !field.text.starts_with(' ') && !IsDigit(field.text[0]);
   };
   return !(record.fields[0].quoted && record.width == 1) &&
          std::ranges::none_of(std::span(record.fields).subspan(1), is_cell) &&
-         CountWords(record.text, true) > kWordsOfPhrase;
+         (CountWords(record.text, true) > kWordsOfPhrase ||
+          CountWords(record.text, false) > kWordsOfAddress);
+}
+
+// Whether it has a header that prose would hardly have, given how many of its first records fit.
+bool HasPlainHeader(const CsvLayout& layout, size_t fitting, size_t records) {
+  if (!layout.has_header || records < 2) return false;
+  const std::string_view header = layout.records[0].text;
+  // A heading has a blank line under it, or more than one word.
+  if (layout.width == 1) {
+    return CountWords(header, false) == 1 &&
+           header.data() + header.size() == layout.records[1].text.data();
+  }
+  if (!layout.records[0].fields[1].text.starts_with(' ')) return 2 * fitting >= records;
+  return fitting == records && (layout.HasTypedField() || !IsProseLine(layout.records[0]));
 }
 
 }  // namespace
@@ -79,27 +94,33 @@ Format::Fit RecogniseCsv(std::string_view sample, FormatOptions& options) {
   size_t fitting = 0;
   size_t bytes = 0;
   size_t prose_bytes = 0;
+  const auto weigh = [&](const CsvRecord& record) {
+    bytes += record.text.size();
+    if (IsProseLine(record)) prose_bytes += record.text.size();
+  };
   for (const CsvRecord& record : records) {
     logged += IsLogLine(record, layout.delimiter);
     fitting += record.HasWidth(layout.width);
-    bytes += record.text.size();
-    if (IsProseLine(record)) prose_bytes += record.text.size();
+    weigh(record);
   }
   const CsvRecord& first = records[0];
-  const bool starts_log = IsLogLine(first, layout.delimiter) && HasClock(first.text);
-  // A heading in prose has a blank line under it, or more than one word.
-  const bool is_named =
-      layout.has_header && records.size() > 1 && !starts_log &&
-      (layout.width > 1 ? !IsProseLine(first) && 2 * fitting > records.size() + 1
-                        : CountWords(first.text, false) == 1 &&
-                              first.text.data() + first.text.size() == records[1].text.data());
-  // A stack trace may outnumber the lines that it follows.
-  const bool is_log = 2 * logged > records.size() || starts_log;
-  if (is_log && !is_named) return Format::Fit::kNone;
   const bool is_typed = layout.width > 1 && layout.HasTypedField();
   const bool is_even = fitting == records.size();
-  if (2 * prose_bytes > bytes && !is_named && !(is_typed && (is_even || !IsProseLine(first))))
-    return Format::Fit::kNone;
+  const bool starts_log = IsLogLine(first, layout.delimiter) && HasClock(first.text);
+  const bool is_named = !starts_log && HasPlainHeader(layout, fitting, records.size());
+
+  // A stack trace may outnumber the lines that it follows.
+  if (!is_named && (starts_log || 2 * logged > records.size())) return Format::Fit::kNone;
+  if (!is_named && !(is_typed && is_even && (records.size() > 2 || !IsProseLine(first)))) {
+    // What was taken for a preamble may be most of the text.
+    CsvRecord line;
+    for (std::string_view rest(sample.data(), first.text.data()); !rest.empty();
+         rest.remove_prefix(line.text.size())) {
+      line.Read(rest, {layout.delimiter, '\0'}, false);
+      if (!IsComment(line.text)) weigh(line);
+    }
+    if (2 * prose_bytes > bytes) return Format::Fit::kNone;
+  }
   const bool is_table = layout.width > 1 ? is_typed || is_even : layout.HasTypedField();
   return is_table && layout.IsClear(spec) ? Format::Fit::kClear : Format::Fit::kPossible;
 }

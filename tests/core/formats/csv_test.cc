@@ -111,6 +111,10 @@ TEST(CsvFormat, TellsTablesFromProseAndLogs) {
       {"comment\nit was the best of all the ones that we tried\n", kPossible},
       {"It was late, and the rain had not stopped.\nWe waited, as we always did, for news.\n",
        kNone},
+      {"Leave is given to anyone who has a copy of this work to do as they\nplease, use, copy, or "
+       "sell\n"
+       "it, lend it, give it, and so on\nas long as this notice goes with all of the copies.\n",
+       kNone},
       {"Chapter\n\nThe rain had not stopped for three days.\n", kNone},
       {"10.0.0.1 - - [04/Mar/2031:10:00:00 +0000] \"GET / HTTP/1.1\" 200 5 \"-\" \"M (a, b)\"\n"
        "10.0.0.2 - - [04/Mar/2031:10:00:01 +0000] \"GET /a HTTP/1.1\" 200 7 \"-\" \"M (a, b)\"\n",
