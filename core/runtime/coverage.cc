@@ -79,7 +79,9 @@ std::vector<Warning> FindWarnings(const Coverage& coverage, const Schema& schema
       warnings.push_back(Unseen(name, coverage));
     if (bad == 0) continue;
     const auto example = std::ranges::find(coverage.examples, name, &Sample::column);
-    const bool in_doubt = example != coverage.examples.end() && NeedsOption(*example);
+    const bool in_doubt =
+        example != coverage.examples.end() &&
+        (NeedsOption(*example) || (example->reason == kAmbiguousZone && values == 0));
     if (!in_doubt && !IsMuch(bad, values)) continue;
     warnings.push_back({in_doubt ? kInDoubt : kMisread, name,
                         absl::StrCat(bad, " of the ", bad + values, " values of ", Quoted(name),

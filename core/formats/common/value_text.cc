@@ -114,7 +114,9 @@ std::optional<Int128> ReadHugeInteger(std::string_view text, const ColumnSpec& c
   WrittenNumber number;
   if (!number.Read(Trimmed(text)) || !Settle(number, column, decimal).empty()) return std::nullopt;
   const ExactInteger integer = ToInteger(number);
-  return integer.present() ? integer.value : ParseInteger(number.Plain());
+  if (integer.present()) return integer.value;
+  const std::string plain = number.Plain();
+  return number.is_integer() ? ParseInteger(plain.substr(0, plain.find('e'))) : std::nullopt;
 }
 
 std::string_view WhyUnreadable(std::string_view text, const ColumnSpec& column, char decimal) {

@@ -124,8 +124,10 @@ void GeneralReader::StoreColumn(std::string_view record, uint32_t column) {
     if (values_.Store(*place.node, cell, row)) return;
     const std::string_view text = place.node->token.Content(scratch_);
     source.unreadable = text.substr(0, 2 * kMaxSampleBytes);
-    source.fault = place.node->in_broken_json ? "the string that holds it is not valid JSON"
-                                              : WhyUnreadable(text, spec_.columns[column]);
+    source.fault = place.node->in_broken_json
+                       ? "the string that holds it is not valid JSON"
+                       : WhyUnreadable(text, spec_.columns[column],
+                                       spec_.decimal != kAuto ? spec_.decimal : kLikelyPoint);
   }
   if (!source.fault.empty()) rejects_.BadValue(record, column, source.unreadable, source.fault);
 }
