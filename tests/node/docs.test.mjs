@@ -25,7 +25,7 @@ function checkProgram(code, adapt = (same) => same) {
   assert.equal(printed.trim(), /console\.log.* \/\/ (.*)/.exec(code)[1]);
 }
 
-for (const page of ['README.md', 'docs/queries.md', 'docs/binary-feeds.md'])
+for (const page of ['README.md', 'docs/inference.md', 'docs/queries.md', 'docs/binary-feeds.md'])
   test(`the example in ${page} prints what it says`, () => checkExample(page));
 
 for (const page of ['docs/flows.md', 'docs/scopes.md']) {
