@@ -99,6 +99,7 @@ test('paste an address, ask, see a bad line, lose the feed, export, and share', 
   await page.getByLabel('Subscribe message').fill('{"subscribe":"trades"}');
   await page.getByRole('button', { name: 'Connect' }).click();
   await page.locator('#rows td', { hasText: MARKUP }).waitFor();
+  assert.equal(feed.connections, 1);
   await page.getByText('Columns', { exact: true }).click();
   assert.equal(await page.getByLabel('Type of data.price').inputValue(), 'number');
 
@@ -226,6 +227,33 @@ test('drop a file, and correct a date that could be read in two ways', async (t)
 
   await drop(page, 'sales.zst', Buffer.from('28b52ffd0000', 'hex'));
   await page.locator('#feed-problem', { hasText: 'zstd; decompress it first' }).waitFor();
+});
+
+test('a feed is read over one connection, whose greeting settles nothing and whose doubts are shown', async (t) => {
+  const sockets = [];
+  const url = await webSocketFeed(t, (_, socket) => {
+    sockets.push(socket);
+    socket.send('{"type":"hello"}');
+  });
+  const page = await plainPage(t);
+  await page.getByLabel('Address').fill(url);
+  await page.keyboard.press('Enter');
+  await shows(page, 'groups', [['hello', '1']]);
+
+  sockets[0].send('{"ts":1769853600,"side":"buy","price":"9"}\n{"ts":1769853601,"side":"buy","price":"10"}');
+  await shows(page, 'groups', [
+    ['buy', '2', '9.50'],
+    ['–', '1', '–'],
+  ]);
+  await page.locator('#rows td', { hasText: '2026-01-31 10:00:01' }).waitFor();
+
+  await page.getByLabel('Aggregates').fill('count(), sum(fee)');
+  await page.locator('#warnings', { hasText: "No record has a value for 'fee'" }).waitFor();
+  await page.getByLabel('Aggregates').fill('count(), sum(price)');
+  await page.locator('#warnings').waitFor({ state: 'hidden' });
+  sockets[0].send('{"side":"buy","price":"soon"}\n'.repeat(4));
+  await page.locator('#warnings', { hasText: "4 of the 6 values of 'price' cannot be read" }).waitFor();
+  assert.equal(sockets.length, 1);
 });
 
 test('a wrong address gets a message beside its box, and an event stream is read', async (t) => {

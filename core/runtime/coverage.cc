@@ -1,10 +1,13 @@
 #include "core/runtime/coverage.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/base/text/text.h"
+#include "core/execution/expression/builtin_catalog.h"
 #include "core/formats/common/inference/schema_inferrer.h"
 #include "core/formats/common/value_text.h"
+#include "core/runtime/stream_spec.h"
 
 namespace millrace {
 namespace {
@@ -33,6 +36,18 @@ Warning Unseen(const std::string& name, const Coverage& coverage) {
                                           Quoted(inner->substr(0, inner->rfind("[0].")) + "[]")))};
 }
 
+std::vector<std::string> UnknownNames(std::span<const QuerySpec> questions,
+                                      const SchemaInferrer& inferrer) {
+  std::vector<std::string> names;
+  for (const QuerySpec& question : questions) {
+    for (NameUse& use : FindNameUses(question, BuiltinCatalog()).value_or(std::vector<NameUse>())) {
+      if (!inferrer.Knows(use.name) && std::ranges::count(names, use.name) == 0)
+        names.push_back(std::move(use.name));
+    }
+  }
+  return names;
+}
+
 }  // namespace
 
 void Coverage::Add(const Coverage& other) {
@@ -58,9 +73,10 @@ void Coverage::Add(const Coverage& other) {
   }
 }
 
-std::vector<Warning> FindWarnings(const Coverage& coverage, const Schema& schema,
-                                  const SchemaInferrer& inferrer) {
+std::vector<Warning> FindWarnings(const Coverage& coverage, const StreamSpec& spec,
+                                  const SchemaInferrer& inferrer, std::vector<QuerySpec> questions) {
   using enum Warning::Kind;
+  const Schema& schema = spec.schema();
   std::vector<Warning> warnings;
   if (IsMuch(coverage.bad_records, coverage.records)) {
     warnings.push_back(
@@ -87,8 +103,12 @@ std::vector<Warning> FindWarnings(const Coverage& coverage, const Schema& schema
                         absl::StrCat(bad, " of the ", bad + values, " values of ", Quoted(name),
                                      " cannot be read", Cause(coverage, name))});
   }
-  Coverage named{.fields = schema.names()};
-  for (const std::string& name : inferrer.UnknownNames()) warnings.push_back(Unseen(name, named));
+  if (!spec.is_open()) return warnings;
+
+  if (spec.filter) questions.push_back({.filters = {*spec.filter}});
+  const Coverage named{.fields = schema.names()};
+  for (const std::string& name : UnknownNames(questions, inferrer))
+    warnings.push_back(Unseen(name, named));
   if (inferrer.is_full())
     warnings.push_back({kLeftOut, "", "the input has more fields than the limit of 4,096 columns"});
   return warnings;

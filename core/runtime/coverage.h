@@ -43,9 +43,12 @@ struct Warning {
 };
 
 class SchemaInferrer;
+struct QuerySpec;
+struct StreamSpec;
 
-std::vector<Warning> FindWarnings(const Coverage& coverage, const Schema& schema,
-                                  const SchemaInferrer& inferrer);
+// `questions` are those of the stream's windows, which may name fields that are yet to come.
+std::vector<Warning> FindWarnings(const Coverage& coverage, const StreamSpec& spec,
+                                  const SchemaInferrer& inferrer, std::vector<QuerySpec> questions);
 
 // Adds their messages to a stream's statistics, unless there are none.
 void AddWarnings(std::span<const Warning> warnings, Json& statistics);

@@ -284,8 +284,13 @@ absl::StatusOr<Id> Engine::TakeCensus(Id stream, bool saves_windows) {
 absl::StatusOr<StreamStats> Engine::Statistics(Id stream) const {
   MR_ASSIGN_OR_RETURN(const Stream* found, FindStream(stream));
   StreamStats stats = found->coordinator.Statistics(found->dispatcher.counters());
-  if (const auto& inferrer = found->inference.inferrer)
-    stats.warnings = FindWarnings(stats.total.coverage, found->table.schema, *inferrer);
+  if (found->inference.inferrer == nullptr) return stats;
+  std::vector<QuerySpec> questions;
+  for (const auto& [id, window] : windows_) {
+    if (window.stream == stream) questions.push_back(window.spec.query);
+  }
+  stats.warnings = FindWarnings(stats.total.coverage, *found->open.spec,
+                                *found->inference.inferrer, std::move(questions));
   return stats;
 }
 

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "core/runtime/window_definition.h"
 #include "native/base/failure.h"
 
 namespace millrace {
@@ -29,9 +30,15 @@ StreamSpecPtr StreamColumns::Restore(const Json& saved) {
   return Must(Revise());
 }
 
-std::vector<Warning> StreamColumns::FindWarnings(const Coverage& coverage) const {
+std::vector<Warning> StreamColumns::FindWarnings(const Coverage& coverage, const Json& windows) const {
   const std::scoped_lock lock(mutex_);
-  return millrace::FindWarnings(coverage, latest_->schema(), inferrer_);
+  std::vector<QuerySpec> questions;
+  for (const Json& definition : windows.items()) {
+    if (!latest_->is_open()) break;
+    if (absl::StatusOr<WindowDefinition> parsed = WindowDefinition::Parse(definition, *latest_); parsed.ok())
+      questions.push_back(std::move(parsed->window.query));
+  }
+  return millrace::FindWarnings(coverage, *latest_, inferrer_, std::move(questions));
 }
 
 absl::StatusOr<StreamSpecPtr> StreamColumns::Revise() {

@@ -19,7 +19,8 @@ class StreamColumns final : public SharedColumns {
   StreamSpecPtr Want(const WindowSpec& window);
   StreamSpecPtr Restore(const Json& saved);
 
-  std::vector<Warning> FindWarnings(const Coverage& coverage) const;
+  // `windows` has each one's definition.
+  std::vector<Warning> FindWarnings(const Coverage& coverage, const Json& windows) const;
 
  private:
   absl::StatusOr<StreamSpecPtr> Revise();

@@ -234,7 +234,7 @@ Task<Json> StreamState::Statistics() const {
 
   Json statistics = account.ToJson(spec_->schema());
   if (spec_->is_open()) statistics.Add("columns", spec_->schema().ToJson());
-  AddWarnings(columns_.FindWarnings(account.coverage), statistics);
+  AddWarnings(columns_.FindWarnings(account.coverage, windows), statistics);
   statistics.Add("perWorker", array_of(std::vector{account.counters.ToJson()}));
   statistics.Add("errors", array_of(errors_));
   statistics.Add("sources", array_of(sources_));

@@ -384,11 +384,10 @@ describe('the command line', () => {
   test('loses neither a long id that comes late nor a field whose path is a name', async () => {
     const ids = BigInt64Array.from({ length: 5000 }, (_, row) => (row < 4999 ? 1n : 2n ** 60n + 1n));
     const late = await query(
-      ['--agg', 'max(id)', '--strict'],
+      ['--agg', 'id=max(id)', '--strict'],
       arrowJs.tableToIPC(arrowJs.tableFromArrays({ id: ids })),
     );
-    assert.equal(late.status, 1);
-    assert.match(late.errors, /would round.*1152921504606846977/);
+    assert.deepEqual([late.status, late.out], [0, '{"id":1152921504606846977}\n']);
     const clash = arrowJs.tableFromJSON([{ 'a.b': 1, a: { b: 10 } }]);
     assert.deepEqual((await query([], arrowJs.tableToIPC(clash))).rows, [{ 'a.b': 1, '$.a.b': 10 }]);
   });
@@ -415,7 +414,7 @@ describe('the command line', () => {
     assert.match((await query([join(folder, 'lz4.arrow')])).errors, /lz4 compression/);
     assert.match(
       (await query([join(folder, 'types.arrow'), '--by', 'flga'])).errors,
-      /no column 'flga'.*'flag'/,
+      /'flga'; did you mean 'flag'/,
     );
   });
 });

@@ -65,14 +65,12 @@ for (const [build, path] of [
 
     test('says what a likely slip would otherwise hide', async () => {
       const years = 'country,2019,2020\nNO,1,2\nSE,3,4\n';
-      const late = `${'{"a":1}\n'.repeat(40_000)}{"a":2,"error":{"code":5}}\n`;
       for (const [args, input, status, message] of [
         [['--agg', 'sum(2019)'], years, 2, /write `2019`/],
         [['--by', 'price=2'], ORDERS, 2, /compare with ==/],
         [['--by', 'region', '--column', 'regoin:text'], ORDERS, 0, /not used.*did you mean 'region'/],
         [['--where', 'stauts != 5', '--limit', '1'], '{"status":5}\n', 0, /did you mean 'status'/],
         [['--agg', 'count()'], 'Ann,Oslo\nBo,Bergen\n', 0, /taken for a header/],
-        [[], late, 0, /not printed.*'error\.code'/],
       ]) {
         const result = await query(args, input);
         assert.match(result.errors, message);
@@ -154,7 +152,7 @@ for (const [build, path] of [
       assert.deepEqual((await query([...sources, '--agg', 'sum=sum(price)'])).rows, [{ sum: 22.75 }]);
     });
 
-    test('a field that the sample lacks is typed from its use, and is an error if it never comes', async () => {
+    test('a field may come late, and is an error if it never does', async () => {
       const input = `${lines(80_000, () => '{"request":{"method":"GET"}}')}{"late":{"ms":"2.5"},"ok":true}\n`;
       assert.deepEqual((await query(['--where', 'ok', '--agg', 'ms=sum(late.ms)'], input)).rows, [
         { ms: 2.5 },
@@ -170,9 +168,9 @@ for (const [build, path] of [
         { zip: '00501', count: 150_000 },
       ]);
       assert.deepEqual((await query(['--agg', 'max=max(zip)'], input)).rows, [{ max: 10_001 }]);
-      assert.match(
-        (await query(['--by', 'id'], input)).errors,
-        /:150002: 'id': an integer that float64 would round/,
+      assert.equal(
+        (await query(['--by', 'id', '--output', 'csv'], input)).out,
+        'id,count\n1,150000\n31000000000000000001,1\n',
       );
     });
 
@@ -195,18 +193,18 @@ for (const [build, path] of [
         ['v\n9\n100\n#N/A\n', ['--sort=-v', '--limit', '1'], [{ v: 100 }], /1 bad value/],
         [
           'id\n31234567890123456789\n31234567890123456788\n',
-          ['--where', 'id == 31234567890123456789'],
-          [],
-          /would round/,
+          ['--where', 'id == 31234567890123456789', '--agg', 'count()'],
+          [{ count: 1 }],
+          /^$/,
         ],
         [
           `zip\n${'10001\n'.repeat(60_000)}02134\n`,
           ['--by', 'zip'],
           [
-            { zip: 10_001, count: 60_000 },
-            { zip: null, count: 1 },
+            { zip: '02134', count: 1 },
+            { zip: '10001', count: 60_000 },
           ],
-          /leading zeros/,
+          /^$/,
         ],
         [
           'start\n1704448800\n0\n',
@@ -217,12 +215,7 @@ for (const [build, path] of [
           ],
           /date in s/,
         ],
-        [
-          'day\n20240105\n',
-          ['--every', '1d', '--time', 'day'],
-          [{ t: 0, count: 1 }],
-          /does not look like a time/,
-        ],
+        ['day\n20240105\n', ['--every', '1d', '--time', 'day'], [{ t: Date.UTC(2024, 0, 5), count: 1 }], /^$/],
         ['price\n1,5\n2,25\n', ['--decimal', ',', '--agg', 'v=sum(price)'], [{ v: 3.75 }], /^$/],
         [Buffer.concat([gzipSync('v\n1\n'), Buffer.alloc(9)]), [], [{ v: 1 }], /^$/],
       ]) {

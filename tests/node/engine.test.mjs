@@ -206,7 +206,7 @@ test('misuse is a MillraceError that names the cause', async (t) => {
   const circular = {};
   circular.self = circular;
   for (const attempt of [
-    () => engine.streamAsync(),
+    () => engine.streamAsync({ columns: {} }),
     () => engine.streamAsync({ ...ORDERS, keepRows: 10n }),
     () => engine.streamAsync({ ...ORDERS, keepRows: NaN }),
     () => engine.streamAsync({ ...ORDERS, params: circular }),

@@ -17,7 +17,7 @@ const CASES = {
         'data.xy[0]': 'number',
         'data.xy[1]': 'number',
         'data.tags': 'category',
-        'a.b': { type: 'category', path: '["a.b"]' },
+        'a.b': 'category',
         created_at: { type: 'date', unit: 's' },
         views: 'number',
       },
@@ -25,7 +25,7 @@ const CASES = {
   ],
   'codes, long ids and nanoseconds': [
     'zip,id,time_ns\n00501,1790000000000000001,1790000000000000001\n10001,5,1790000000000000002\n',
-    csv({ zip: 'category', id: 'category', time_ns: { type: 'date', unit: 'ns' } }),
+    csv({ zip: 'category', id: 'integer', time_ns: { type: 'date', unit: 'ns' } }),
   ],
   'a spreadsheet with titles and decimal commas': [
     'Report;;\r\n;;\r\nDay;Total;Paid\r\n31.01.2031;1,5;yes\r\n01.02.2031;NA;no\r\n',
@@ -111,6 +111,6 @@ test('ids that float64 would merge stay apart', async (t) => {
   await stream.flushAsync();
   assert.deepEqual(
     (await stream.groupBy('id').aggAsync({ n: 'count()' })).toColumns().id,
-    text.split('\n').slice(1, 3),
+    text.split('\n').slice(1, 3).map(BigInt),
   );
 });

@@ -7,7 +7,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { after, describe, test } from 'node:test';
-import { fromJson, toJson } from '../../dist/internal.js';
+import { fromJson } from '../../dist/internal.js';
 import { programOf } from '../../tools/paths.mjs';
 import { lines, openStream, until } from '../support/engines.mjs';
 import { query, startQuery } from '../support/program.mjs';
@@ -37,7 +37,9 @@ function lateRecords(random, rows, conflicts) {
 }
 
 const dollars = (cents) => (cents === undefined ? cents : `$${(cents / 4).toLocaleString('en-US')}`);
-const asLines = (records) => lines(records.length, (i) => toJson({ ...records[i], cents: dollars(records[i].cents) }));
+const asJson = (record) =>
+  JSON.stringify(record, (_, value) => (typeof value === 'bigint' ? JSON.rawJSON(String(value)) : value));
+const asLines = (records) => lines(records.length, (i) => asJson({ ...records[i], cents: dollars(records[i].cents) }));
 
 function asCsv(records) {
   const cells = ({ i, sym, ts, cents, inner, code, id, zip }) =>
@@ -54,6 +56,9 @@ const AGGREGATES = {
   ids: 'sum(id)',
   zips: 'countDistinct(zip)',
 };
+
+const withoutDistinct = ({ codes, zips, ...rest }) => rest;
+const IN_WINDOWS = withoutDistinct(AGGREGATES);
 
 function model(records) {
   const symbols = [...new Set(records.map(({ sym }) => sym))].sort();
@@ -167,6 +172,15 @@ describe('a misread input', () => {
     assert.match((await among('{"a":')).errors, /10 of 20 records cannot be read/);
   });
 
+  test('takes no type from a line that is skipped', async () => {
+    for (const input of [
+      `n,m\n${lines(40, (i) => (i === 30 ? 'oops,1,2' : `${i},1`))}`,
+      lines(40, (i) => (i === 30 ? '{"n":"oops","m":' : `{"n":${i},"m":1}`)),
+    ]) {
+      assert.deepEqual((await query(['--select=n'], input)).rows.at(-1), { n: 39 });
+    }
+  });
+
   test('is not what a few numbers among names make of a sort', async () => {
     const names = `name\n1984\n2001\n${lines(60, (i) => (i < 20 ? i : `film ${i}`))}`;
     assert.deepEqual((await query(['--sort=-name', '--limit=1'], names)).rows, [{ name: 'film 59' }]);
@@ -185,7 +199,7 @@ for (const [index, { name }] of twins.entries()) {
         const input = Buffer.from((seed % 2 === 0 ? asLines : asCsv)(records));
         for (const rig of rigsByTwin[index]) {
           const stream = await rig.stream({ dedup: { key: 'i', last: 10 } });
-          const read = await stream.window({ by: 'sym', agg: AGGREGATES });
+          const read = await stream.window({ by: 'sym', agg: IN_WINDOWS });
           const isFed = random.chance(0.3);
           for (const piece of random.cut(input, 1 + input.length / random.pick([1, 12]))) {
             const how = { edge: random.pick(['more', 'pause']), moves: random.below(8) };
@@ -193,7 +207,7 @@ for (const [index, { name }] of twins.entries()) {
           }
           await (isFed ? stream.feed(rig.workers - 1, '', { edge: 'end' }) : stream.push('', { edge: 'end', moves: 0 }));
           assert.deepEqual(await stream.query({ by: 'sym', agg: AGGREGATES }), model(records), `seed ${seed}`);
-          assert.deepEqual((await read()).rows, model(records), `seed ${seed}`);
+          assert.deepEqual((await read()).rows, model(records).map(withoutDistinct), `seed ${seed}`);
           assert.equal((await stream.stats()).warnings, undefined);
           await stream.close();
         }
@@ -239,7 +253,7 @@ describe('on a live stream', () => {
   test('a slip in a name is an error in a query, and a warning for a window or a declared column', async (t) => {
     const { stream, engine } = await openStream(t);
     assert.deepEqual([await stream.sumAsync('prize'), await stream.toRowsAsync(), stream.columns], [0, [], []]);
-    await stream.windowAsync({ agg: { total: 'sum(prize)' } });
+    const window = await stream.windowAsync({ agg: { total: 'sum(prize)' } });
     const declared = await engine.streamAsync({ columns: { prize: 'number' } });
     for (const each of [stream, declared]) {
       await each.push('{"price":5,"x-id":1}\n');
@@ -247,6 +261,16 @@ describe('on a live stream', () => {
     }
     await assert.rejects(stream.sumAsync('prize'), /did you mean 'price'/);
     await assert.rejects(stream.aggAsync({ v: 'sum(x-id)' }), /write `x-id`/);
+    await window.close();
+    assert.equal((await stream.statsAsync()).warnings, undefined);
+  });
+
+  test('a column that is declared beside inferred ones is found wherever they would be', async (t) => {
+    const columns = { symbol: 'text', 'a[b]': 'category' };
+    const { stream } = await openStream(t, { infer: true, rows: 'data[]', columns });
+    await stream.push('{"symbol":"AB","data":[{"p":"1.5","a[b]":2}]}\n');
+    await stream.flushAsync();
+    assert.deepEqual(await stream.toRowsAsync(), [{ symbol: 'AB', 'a[b]': '2', p: 1.5 }]);
   });
 
   test('a window by a time that has not come yet starts when it does', async (t) => {

@@ -156,12 +156,12 @@ async function drawChart(
 
 /** Until the scope closes. */
 export async function drawRows(scope: Scope, rows: Rows): Promise<void> {
-  const clock = rows.columns.find(({ type }) => type === 'date')?.name;
-  const headings = rows.columns.map((column) => ({ ...column, exact: true }));
   const refresh = async () => {
+    if (rows.columns.length === 0) return;
     const newest = await rows.snapshotAsync({ newest: SEARCHED_ROWS });
     try {
-      // Workers' rows have no order among them but that of a time.
+      const clock = newest.columns.find(({ type }) => type === 'date')?.name;
+      const headings = newest.columns.map((column) => ({ ...column, exact: true }));
       const shown = clock
         ? (await newest.topAsync(SHOWN_ROWS, `-${clock}`)).toRows()
         : await lastRows(newest);

@@ -1,15 +1,15 @@
-// The inferred columns, and the user's corrections to them.
+// A stream's columns, and the user's corrections to them.
 
-import { element, make } from './dom.js';
-import type { ColumnOptions, ColumnType, StreamOptions, StreamStats } from './millrace/index.js';
+import { element, type Heading, make } from './dom.js';
+import type { ColumnOptions, ColumnType, ResultType, StreamOptions, StreamStats } from './millrace/index.js';
 
-const TYPES: ColumnType[] = ['number', 'integer', 'date', 'category', 'text', 'bool'];
+const TYPES: ResultType[] = ['number', 'integer', 'hugeint', 'date', 'category', 'text', 'bool'];
 const UNITS = ['s', 'ms', 'us', 'ns'];
 
 /** By column: its type, and for a date a pattern or a unit. */
 type Corrections = Record<string, [ColumnType, string]>;
 
-export function inFull(column: ColumnType | ColumnOptions): ColumnOptions {
+export function inFull(column: ResultType | ColumnOptions): ColumnOptions {
   return typeof column === 'string' ? { type: column } : column;
 }
 
@@ -21,17 +21,16 @@ function parsed(json: string): Corrections {
   }
 }
 
+/** A column that has been corrected is a declared one. */
 export function corrected(options: StreamOptions, json: string): StreamOptions {
-  const corrections = parsed(json);
-  const correct = ([name, column]: [string, ColumnType | ColumnOptions]) => {
-    const correction = corrections[name];
-    if (!Array.isArray(correction)) return [name, column];
-    const [type, detail] = correction;
-    const spelling =
-      type === 'date' && detail ? { [UNITS.includes(detail) ? 'unit' : 'pattern']: detail } : {};
-    return [name, { type, path: inFull(column).path, ...spelling }];
-  };
-  return { ...options, columns: Object.fromEntries(Object.entries(options.columns).map(correct)) };
+  const declared = Object.entries(parsed(json))
+    .filter(([name]) => options.infer || Object.hasOwn(options.columns ?? {}, name))
+    .filter(([, correction]) => Array.isArray(correction))
+    .map(([name, [type, detail]]) => {
+      const spelling = type === 'date' && detail && { [UNITS.includes(detail) ? 'unit' : 'pattern']: detail };
+      return [name, { type, ...spelling }];
+    });
+  return { ...options, columns: { ...options.columns, ...Object.fromEntries(declared) } };
 }
 
 /** The corrections so far, and that of the column whose control has just changed. */
@@ -41,10 +40,10 @@ export function withCorrection(json: string, control: EventTarget | null): strin
   return JSON.stringify({ ...parsed(json), [row?.dataset.name ?? '']: correction });
 }
 
-export function showColumns({ columns }: StreamOptions): void {
+export function showColumns(columns: readonly Heading[], { columns: declared = {} }: StreamOptions): void {
   const focused = element('columns').contains(document.activeElement) && document.activeElement?.ariaLabel;
-  const rows = Object.entries(columns).map(([name, column]) => {
-    const { type, pattern, unit } = inFull(column);
+  const rows = columns.map(({ name, type }) => {
+    const { pattern, unit } = inFull((Object.hasOwn(declared, name) && declared[name]) || type);
     const types = TYPES.map((each) => new Option(each, each, false, each === type));
     const spelling = make('input', {
       ariaLabel: `Pattern of ${name}`,

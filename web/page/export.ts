@@ -14,7 +14,7 @@ function cell(value: Value, isDate = false): string {
     /^ *[=+\-@\t\r]/.test(value) && !/^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i.test(value)
       ? `'${value}`
       : value;
-  return text === '' || /[,;\t"\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+  return text === '' || /^ (.* )?$|[,;\t"\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
 
 export function toCsv(table: Table): string {

@@ -1,7 +1,7 @@
 // Opens each kind of feed. All that it starts, from the workers to the sockets, ends with its scope.
 
 import { corrected } from './columns.js';
-import { element, setChoices, setText } from './dom.js';
+import { element, setChoices } from './dom.js';
 import {
   type ColumnType,
   type ConnectionStatus,
@@ -15,7 +15,6 @@ import {
   type StreamOptions,
   type Target,
 } from './millrace/index.js';
-import { sampleAddress, sampleFile } from './sample.js';
 import { OWN_WINDOW, type View } from './view.js';
 
 const KEPT_ROWS = 1_000_000;
@@ -48,7 +47,13 @@ export type Feed = OwnFeed | ServedFeed;
 export function openFeed(scope: Scope, view: View, file: File | undefined): Promise<Feed> {
   if (view.source === 'demo') return openDemo(scope, view);
   if (view.source === 'server') return openServer(scope, view);
-  return file && view.source === 'file' ? openFile(scope, view, file) : openAddress(scope, view);
+  return file && view.source === 'file'
+    ? read(scope, view, file.name, inferring(view), [{ file }])
+    : openAddress(scope, view);
+}
+
+function inferring({ within }: View): StreamOptions {
+  return { infer: true, ...(within && { rows: within }) };
 }
 
 /** Each worker reads its own target, so no row passes through this thread. */
@@ -73,25 +78,24 @@ const forEachWorker = (target: (part: number, parts: number) => Target) => {
 };
 
 function openDemo(scope: Scope, view: View): Promise<Feed> {
-  const format = (new URLSearchParams(location.search).get('format') ?? 'ndjson') as Format;
-  const url = demoAddress(format);
+  const url = demoAddress();
   const columns = { ts: 'date', cust: 'number', price: 'number', region: 'category' } as const;
   const title = 'Made-up orders, decoded and aggregated in this tab';
   return read(
     scope,
     view,
     title,
-    { format, columns },
+    { format: demoFormat(), columns },
     forEachWorker(() => ({ url, reconnect: true })),
   );
 }
 
-export function demoAddress(format: Format): string {
-  return new URL(`feed?format=${format}`, location.href.replace(/^http/, 'ws')).href;
+function demoFormat(): Format {
+  return (new URLSearchParams(location.search).get('format') ?? 'ndjson') as Format;
 }
 
-async function openFile(scope: Scope, view: View, file: File): Promise<Feed> {
-  return read(scope, view, file.name, await sampleFile(file, view, scope.signal), [{ file }]);
+export function demoAddress(): string {
+  return new URL(`feed?format=${demoFormat()}`, location.href.replace(/^http/, 'ws')).href;
 }
 
 async function openAddress(scope: Scope, view: View): Promise<Feed> {
@@ -100,15 +104,15 @@ async function openAddress(scope: Scope, view: View): Promise<Feed> {
     throw new Error('A browser cannot read TCP. Relay it with millrace serve.');
   if (!/^(ws|http)s?:\/\//i.test(url) || !URL.canParse(url))
     throw new Error('Give an address that starts with ws://, wss://, http:// or https://.');
-  setText('feed-note', 'Waiting for its first records, which only show its columns…');
-  const { options, endless } = await sampleAddress(view, scope.signal);
-  const target = {
-    url,
-    ...(/^ws/i.test(url) && send && { send: [send] }),
-    ...(endless && { reconnect: true }),
-  };
+  const isSocket = /^ws/i.test(url);
+  const target = { url, ...(isSocket && { reconnect: true }), ...(isSocket && send && { send: [send] }) };
   const { host, pathname } = new URL(url);
-  return read(scope, view, host + pathname, options, [target]);
+  return read(scope, view, host + pathname, inferring(view), [target]).catch((error) => {
+    if (error.code !== 'CONNECT_FAILED') throw error;
+    // A browser hides the reason.
+    const also = isSocket ? '' : ", and that its server allows this page's origin (CORS)";
+    throw new Error(`${error.message}. Check the address${also}.`);
+  });
 }
 
 async function openServer(scope: Scope, view: View): Promise<Feed> {

@@ -26,6 +26,12 @@ export function showStale(message: string): void {
   document.body.classList.toggle('stale', message !== '');
 }
 
+/** Reasons to doubt the figures, such as a column that is mostly unreadable. */
+export function showWarnings(warnings: readonly string[]): void {
+  setText('warnings', warnings.map((text) => `${text[0]?.toUpperCase()}${text.slice(1)}.`).join('\n'));
+  element('warnings').hidden = warnings.length === 0;
+}
+
 function size(bytes: number): string {
   return bytes < 2 ** 20 ? `${Math.round(bytes / 1024)} KiB` : `${(bytes / 2 ** 20).toFixed(1)} MiB`;
 }
@@ -92,6 +98,7 @@ export async function showHealth(
       showTable('samples', SAMPLE_HEADINGS, faults.toReversed());
     element('faults').dataset.shown = JSON.stringify(faults);
     showBadValues(latest);
+    showWarnings(latest.warnings ?? []);
     leftOut = await askLeftOut();
   };
 

@@ -95,22 +95,35 @@ export async function openWindow(stream: Stream, view: View): Promise<{ rows: Ro
   const rows = await blaming('filter', () => (view.filter ? stream.filter(view.filter) : stream));
   const options = windowOptions(view);
   const { by } = options;
-  if (by) await blaming('by', () => stream.filter('false').groupBy(by).aggAsync({}));
+  // A window takes an unknown name for a field that is yet to come, and a query takes it for a slip.
+  const none = stream.filter('false');
+  if (view.filter) await blaming('filter', () => none.filter(view.filter).countAsync());
+  if (by) await blaming('by', () => none.groupBy(by).aggAsync({}));
   return { rows, window: await blaming('agg', () => rows.windowAsync(options)) };
 }
 
-/** A first question, for a feed that has just been opened. */
-export function suggest(view: View, columns: readonly Heading[]): void {
-  if (view.source === 'demo') {
+/** Those in which the newest row has a value, and so not those of a feed's greeting. */
+async function columnsInUse(stream: Stream): Promise<Heading[]> {
+  if (stream.columns.length === 0) return [];
+  const newest = await stream.snapshotAsync({ newest: 1 });
+  const rows = await newest.toRowsAsync().finally(() => newest.close());
+  return newest.columns.filter(({ name }) => rows.some((row) => row[name] !== null));
+}
+
+/** A first question, for a feed of which the user has asked none. */
+export async function suggest(source: string, stream: Stream): Promise<Partial<View>> {
+  if (source === 'demo') {
     const agg = 'orders=count(), revenue=round(sum(price)), p99=p99(price), customers=approxDistinct(cust)';
-    Object.assign(view, { by: 'region', agg, last: '30s', time: 'ts', sort: '-revenue' });
-    return;
+    return { by: 'region', agg, last: '30s', time: 'ts', sort: '-revenue' };
   }
+  const columns = source === 'url' ? await columnsInUse(stream) : stream.columns;
   const first = (type: string) => columns.find((column) => column.type === type)?.name;
   const [key, number] = [first('category'), first('number')];
-  view.by = key === undefined ? '' : `${key === 't' ? 'key=' : ''}${asName(key)}`;
-  view.agg = `${key === 'count' ? 'n=' : ''}count()${number === undefined ? '' : `, mean(${asName(number)})`}`;
-  view.last = view.source === 'file' ? '' : '1m';
-  view.time = view.source === 'file' ? (first('date') ?? '') : '';
-  view.sort = key === 'count' ? '-n' : '-count';
+  return {
+    by: key === undefined ? '' : `${key === 't' ? 'key=' : ''}${asName(key)}`,
+    agg: `${key === 'count' ? 'n=' : ''}count()${number === undefined ? '' : `, mean(${asName(number)})`}`,
+    last: source === 'file' ? '' : '1m',
+    time: source === 'file' ? (first('date') ?? '') : '',
+    sort: key === 'count' ? '-n' : '-count',
+  };
 }

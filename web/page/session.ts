@@ -4,14 +4,15 @@ import { clearBoard, drawRows, drawWindow, type Shown } from './board.js';
 import { showColumns } from './columns.js';
 import { element, setChoices, setProblem, setText } from './dom.js';
 import { type Feed, type OwnFeed, openFeed } from './feed.js';
-import { type LeftOut, showHealth, showStale } from './health.js';
-import type { Scope } from './millrace/index.js';
+import { type LeftOut, showHealth, showStale, showWarnings } from './health.js';
+import type { Flow, Scope, Stream } from './millrace/index.js';
 import { BOXES, BoxError, openWindow, suggest, windowOptions } from './question.js';
 import { replacing } from './replacing.js';
 import { asCommand, asScript } from './snippets.js';
 import { fillControls, readControls, shareable, type View } from './view.js';
 
 const TYPING_MS = 150;
+const COLUMNS_MS = 100;
 
 export class Session {
   readonly #scope: Scope;
@@ -27,11 +28,12 @@ export class Session {
     clearBoard();
     showStale('');
     setText('title', 'Live analytics in this tab');
+    setText('feed-note', '');
+    showWarnings([]);
     for (const id of ['health', 'columns']) element(id).replaceChildren();
     element('faults').hidden = true;
     const feed = await openFeed(this.#scope, this.#view, file);
     setText('title', feed.title);
-    setText('feed-note', '');
     document.body.classList.toggle('wall', 'client' in feed);
     enableActions(true);
     this.#scope.defer(() => enableActions(false));
@@ -58,27 +60,44 @@ export class Session {
     return this.#shown?.window.statsAsync().catch(() => undefined);
   }
 
-  /** A question with a fault in it leaves the last good one on show. */
+  /** A question with a fault in it leaves the last good one on show. It is asked again as columns come. */
   async #followQuestion({ stream, options }: OwnFeed): Promise<void> {
     const [scope, view] = [this.#scope, this.#view];
-    showColumns(options);
-    if (view.agg === '') suggest(view, stream.columns);
-    const clocks = stream.columns.filter(({ type, name }) => type === 'date' || name === view.time);
-    setChoices(
-      'time',
-      [['', 'Arrival'], ...clocks.map(({ name }): [string, string] => [name, name])],
-      view.time,
-    );
+    let suggests = view.agg === '';
     fillControls(view, BOXES);
+    const showClocks = () => {
+      const dates = stream.columns.filter(({ type }) => type === 'date').map(({ name }) => name);
+      const names = [...new Set(['', ...dates, view.time])];
+      setChoices(
+        'time',
+        names.map((name) => [name, name || 'Arrival']),
+        view.time,
+      );
+    };
 
-    const typed = [...BOXES, 'time'].map((box) => scope.uiStream(box, 'input', { overflow: 'dropOldest' }));
-    const changes = scope.from(['start']).merge(
+    const onInput = () => {
+      suggests = false;
+      return 'question';
+    };
+    const typed = [...BOXES, 'time'].map((box) =>
+      scope.uiStream(box, 'input', { overflow: 'dropOldest', project: onInput }),
+    );
+    const changes = columnChanges(scope, stream).merge(
       scope
         .from<string>([])
         .merge(...typed)
         .debounce(TYPING_MS),
     );
+    let isAnswered = false;
     await replacing(scope, changes, async (change) => {
+      if (change === 'columns') {
+        showColumns(stream.columns, options);
+        const suggestion = suggests && (await suggest(view.source, stream));
+        if (suggests && suggestion) fillControls(Object.assign(view, suggestion), BOXES);
+        showClocks();
+        // A window follows new columns by itself, and keeps the totals of rows that have left.
+        if (isAnswered && !suggests) return undefined;
+      }
       const asked = { ...view };
       readControls(asked, [...BOXES, 'time']);
       const opened = await openWindow(stream, asked).catch((error) =>
@@ -86,6 +105,7 @@ export class Session {
       );
       for (const box of BOXES)
         setProblem(box, opened instanceof BoxError && opened.box === box ? opened.message : '');
+      isAnswered = !(opened instanceof BoxError);
       if (opened instanceof BoxError) return undefined;
       return async (own) => {
         own.defer(() => opened.window.close());
@@ -101,10 +121,9 @@ export class Session {
           finite: view.source === 'file',
         };
         const { evicted, rows } = await stream.statsAsync();
-        const partial = change !== 'start' && evicted > 0;
         setText(
           'feed-note',
-          partial ? `This question started from the ${rows.toLocaleString()} rows still kept.` : '',
+          evicted > 0 ? `This question started from the ${rows.toLocaleString()} rows still kept.` : '',
         );
         await Promise.all([this.#draw(own, shown), drawRows(own, opened.rows)]);
       };
@@ -122,6 +141,21 @@ export class Session {
       );
     });
   }
+}
+
+/** An item at once, and one whenever the stream's columns have changed. */
+function columnChanges(scope: Scope, stream: Stream): Flow<string> {
+  let known: Stream['columns'] | undefined;
+  const isNew = () => {
+    const earlier = known;
+    known = stream.columns;
+    return known !== earlier;
+  };
+  return scope
+    .from([0])
+    .merge(scope.timerStream(COLUMNS_MS))
+    .filter(isNew)
+    .map(() => 'columns');
 }
 
 /** Those that need a running feed. */

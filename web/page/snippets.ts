@@ -8,7 +8,7 @@ import type { View } from './view.js';
 const literal = (value: unknown) => JSON.stringify(value, null, 2);
 
 function addressOf(view: View, feed: OwnFeed): string {
-  if (view.source === 'demo') return demoAddress(feed.options.format);
+  if (view.source === 'demo') return demoAddress();
   return view.source === 'server' ? rowsAddress(view) : view.url;
 }
 
@@ -62,13 +62,13 @@ function ownWords(view: View, feed: OwnFeed): string[] {
   const { idle } = windowOptions(view);
   if (idle) add('--idle', `${inMs(idle)}ms`);
   // Frames do not say which numbers are dates, and otherwise only corrections need be given.
-  for (const [name, column] of Object.entries(feed.options.columns)) {
-    const { type, pattern, unit, path } = inFull(column);
+  for (const [name, column] of Object.entries(feed.options.columns ?? {})) {
+    const { type, pattern, unit } = inFull(column);
     const needed =
       view.columns.includes(JSON.stringify(name)) ||
       (view.source === 'server' && (type === 'date' || type === 'bool'));
     const detail = pattern ?? unit;
-    if (needed) add('--column', `${name}:${type}${detail ? `(${detail})` : ''}${path ? `=${path}` : ''}`);
+    if (needed) add('--column', `${name}:${type}${detail ? `(${detail})` : ''}`);
   }
   return words;
 }

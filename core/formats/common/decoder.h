@@ -23,7 +23,7 @@ class Decoder {
   // `morsel` is of kind kRecords or kDictionary, from a Splitter with the same spec.
   virtual void Decode(const Morsel& morsel) = 0;
 
-  // For tests, which check the quick paths against the general one.
+  // The quick paths store a record's values before they know that it is sound. This one does not.
   void UseGeneralPathOnly() { general_only_ = true; }
 
   // The records that fitted no known layout, which shows when a feed changes.

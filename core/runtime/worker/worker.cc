@@ -67,7 +67,7 @@ void Worker::Handle(Message message) {
   constexpr size_t kCancellationsKept = 64;
   if (message.from == kEngine && !first_epoch_) first_epoch_ = message.epoch;
   // It was meant for the worker that this one replaces.
-  if (message.epoch < first_epoch_) return;
+  if (!first_epoch_ || message.epoch < *first_epoch_) return;
   Message::Body& body = message.body;
   const auto answer = [&](Id call) {
     TellMemory(0);

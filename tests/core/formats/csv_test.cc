@@ -38,8 +38,8 @@ std::string CsvFields(std::string_view text) {
     if (morsel.kind == Morsel::Kind::kRecords) kCsvFormat.find_fields(spec, morsel, survey);
   }
   std::vector<std::string> names;
-  names.reserve(survey.fields.size());
-  for (const ColumnGuess& field : survey.fields) names.push_back(field.name());
+  names.reserve(survey.fields().size());
+  for (const ColumnGuess& field : survey.fields()) names.push_back(field.name);
   return status.ok() ? absl::StrJoin(names, "/") : std::string(status.message());
 }
 

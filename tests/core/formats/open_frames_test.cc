@@ -97,9 +97,9 @@ class OpenFrames : public testing::TestWithParam<std::string_view>, public Value
     }
     EXPECT_EQ(survey.found.format, spec_.format);
     std::vector<std::string> fields;
-    fields.reserve(survey.fields.size());
-    for (const ColumnGuess& field : survey.fields)
-      fields.push_back(field.name() + (field.has_values() ? "" : "?"));
+    fields.reserve(survey.fields().size());
+    for (const ColumnGuess& field : survey.fields())
+      fields.push_back(field.name + (field.values > 0 ? "" : "?"));
     return fields;
   }
 

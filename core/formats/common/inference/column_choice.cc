@@ -130,7 +130,9 @@ class Chooser {
       return guess_.Has(kBool) || !guess_.Has(kNotOneOrZero | kAnyText) ? Kind::kBool : usual;
     // A date can be compared with a string, and a number cannot.
     if (need_.type) return usual == Kind::kDate || IsTime() ? usual : Kind::kText;
-    const bool stays_quoted = need_.verbatim && guess_.shape.quoted && !IsTime();
+    // A live stream may yet be asked anything, so there only a key's digits are left as text.
+    const bool stays_quoted = need_.verbatim && guess_.shape.quoted && !IsTime() &&
+                              (typing_ != Typing::kLive || need_.matched);
     return stays_quoted && usual != Kind::kDate ? Kind::kText : usual;
   }
 
@@ -281,7 +283,7 @@ ColumnChoice ChooseColumn(const ColumnGuess& guess, const ColumnNeed& need, Typi
   choice.options = Json::Object({{"type", TypeName(choice.type)}});
   if (!guess.path.empty()) choice.options.Add("path", guess.path);
   if (choice.type == Type::kDate) {
-    if (!stands) ChooseUnit(guess, choice.options);
+    if (!stands && guess.stated != Type::kDate) ChooseUnit(guess, choice.options);
     const std::optional<std::string> pattern = chooser.Pattern();
     if (pattern && (FirstOf(guess) & kDayAndMonth) != 0) choice.options.Set("pattern", *pattern);
     for (const std::string_view settled : {"unit", "pattern"}) {

@@ -32,7 +32,7 @@ SchemaInferrer::Entry* SchemaInferrer::AddEntry(std::string name, std::string fi
 void SchemaInferrer::Want(std::string_view name, const ColumnNeed& need, bool at_once) {
   if (revision_.openness == Openness::kDeclared) return;
   const auto [known, is_new] = needs_.try_emplace(name, need);
-  is_new ? void(wanted_.emplace_back(name)) : known->second.Add(need);
+  if (!is_new) known->second.Add(need);
   if (at_once && !by_name_.contains(name)) AddEntry(std::string(name), std::string(name));
   Revise();
 }
@@ -103,8 +103,8 @@ void SchemaInferrer::AddColumns() {
     const ColumnGuess* inner = name != field.name ? seen_.Find(name) : nullptr;
     const auto known = by_name_.find(name);
     if (known != by_name_.end() && name != field.name && inner == nullptr &&
-        entries_[known->second].field == name && entries_[known->second].declared.is_null()) {
-      entries_[known->second].field = field.name;  // It was wanted before its place was known.
+        entries_[known->second].field == name && entries_[known->second].declared["path"].is_null()) {
+      entries_[known->second].field = field.name;  // It was named before its place was known.
     } else if (revision_.openness == Openness::kGaining) {
       if (known != by_name_.end() || inner != nullptr)
         name = name != field.name ? field.name : "@." + name;
@@ -129,8 +129,9 @@ void SchemaInferrer::Revise() {
                                       typing_, entry.choice ? &*entry.choice : nullptr)
                        : CompleteColumn(guess, entry.declared, has_marks_);
     ColumnChoice& choice = *entry.choice;
-    if (entry.name != entry.field && choice.options["path"].is_null())
-      choice.options.Add("path", entry.field);
+    const std::string& path = guess.path.empty() ? entry.field : guess.path;
+    if (next.openness != Openness::kDeclared && path != entry.name && choice.options["path"].is_null())
+      choice.options.Add("path", path);
     if (rewound_) choice.watch.known |= guess.signs;
     const InferredColumn& column = next.columns.emplace_back(
         entry.name, entry.field, choice.options.Write(), choice.trait,
@@ -178,14 +179,6 @@ const ColumnGuess* SchemaInferrer::GuessOf(std::string_view column) const {
   const auto found = by_name_.find(column);
   if (found == by_name_.end() || !entries_[found->second].declared.is_null()) return nullptr;
   return seen_.Find(entries_[found->second].field);
-}
-
-std::vector<std::string> SchemaInferrer::UnknownNames() const {
-  std::vector<std::string> names = wanted_;
-  std::erase_if(names, [&](const std::string& name) {
-    return by_name_.contains(name) || seen_.Find(name) != nullptr;
-  });
-  return names;
 }
 
 Json SchemaInferrer::Declaration() const {

@@ -50,8 +50,10 @@ class SchemaInferrer {
   // What has been seen for a column. Null if it is declared, or nothing has.
   const ColumnGuess* GuessOf(std::string_view column) const;
 
-  // The names that are wanted, and are neither a column nor a field.
-  std::vector<std::string> UnknownNames() const;
+  // Whether it is that of a column or a field.
+  bool Knows(std::string_view name) const {
+    return by_name_.contains(name) || seen_.Find(name) != nullptr;
+  }
 
   // Whether a field has been left out, as there were kMaxColumns already.
   bool is_full() const { return is_full_; }
@@ -84,8 +86,7 @@ class SchemaInferrer {
   bool is_full_ = false;
   Survey seen_;
   absl::flat_hash_map<std::string, ColumnNeed> needs_;
-  std::vector<std::string> wanted_;  // The keys of those, in order.
-  std::vector<Entry> entries_;       // One for each column.
+  std::vector<Entry> entries_;  // One for each column.
   absl::flat_hash_map<std::string, size_t> by_name_;
   ColumnRevision revision_;
   std::string last_changed_;

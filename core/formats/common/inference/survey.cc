@@ -72,7 +72,9 @@ Survey Survey::OfValues(const DecodeSpec& spec, const ColumnRevision& revision,
     if (!names[i].empty())
       rows.Observe(i, observers.emplace_back(survey.Field(names[i])), /*every_value=*/true);
   }
-  Decoder::Create(observing, rows, rejects)->Decode(morsel);
+  const std::unique_ptr<Decoder> decoder = Decoder::Create(observing, rows, rejects);
+  decoder->UseGeneralPathOnly();
+  decoder->Decode(morsel);
   return survey;
 }
 
