@@ -20,7 +20,7 @@ void ChooseTarget() {
       {"times", TimesTarget},      {"expressions", ExpressionsTarget},
       {"frames", FramesTarget},    {"arrow", ArrowTarget},
       {"events", EventsTarget},    {"states", StatesTarget},
-      {"protocol", ProtocolTarget}};
+      {"protocol", ProtocolTarget}, {"inference", InferenceTarget}};
   const char* name = std::getenv("FUZZ_TARGET");
   const auto found = targets.find(name != nullptr ? name : "");
   if (found == targets.end()) {

@@ -44,10 +44,8 @@ Decoded DecodeEveryWay(const Json& options, std::string_view input, bool events)
 }
 
 void DecodeAsInferred(std::string_view input, const Format* format) {
-  const absl::StatusOr<Inference> inference = Infer(input, {.format = format});
-  if (!inference.ok()) return;
-  if (const absl::StatusOr<Json> options = inference->ToStreamOptions(); options.ok())
-    DecodeEveryWay(*options, input);
+  const absl::StatusOr<Json> options = InferStreamOptions(input, FormatOptions{.format = format}.ToJson());
+  if (options.ok()) DecodeEveryWay(*options, input);
 }
 
 const Schema& SampleSchema() {

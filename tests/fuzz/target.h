@@ -23,6 +23,7 @@ struct Target {
 
 Target JsonTarget();
 Target CsvTarget();
+Target InferenceTarget();
 Target TimesTarget();
 Target ExpressionsTarget();
 Target FramesTarget();

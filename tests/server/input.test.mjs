@@ -54,6 +54,7 @@ const CASES = {
     { agg: { sum: 'sum(amount)', max: 'max(amount)' } },
     [{ sum: 195.5, max: 120 }],
   ],
+  'full-width digits': ['v\n１２００．５\n－２\n＄５\n', sum('v'), 1203.5],
   'a decimal comma that shows late in JSON': ['{"p":"1.200"}\n{"p":"2,5"}\n', sum('p'), 1202.5],
   'a long id after small ones': [
     '{"id":5}\n{"id":9007199254740993}\n{"id":9007199254740992}\n',

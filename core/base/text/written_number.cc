@@ -13,7 +13,7 @@ namespace {
 constexpr std::string_view kCurrencyWords =
     " USD EUR GBP JPY CHF CAD AUD NZD CNY RMB HKD SGD TWD KRW INR PKR IDR MYR THB VND SEK NOK DKK "
     "ISK PLN CZK HUF RON BGN RUB UAH ILS AED SAR EGP ZAR NGN KES BRL MXN ARS CLP BTC "
-    "kr Kr Rs Rp Fr Ft TL lei zł Kč руб грн лв 元 円 원 ฿ ￥ ￡ ＄ ";
+    "kr Kr Rs Rp Fr Ft TL lei zł Kč руб грн лв 元 円 원 ฿ ￥ ￡ ";
 
 // These also start names, as in PHP 8 and COP26, so they count only with cents or separators.
 constexpr std::string_view kDoubtfulCurrencyWords = " PHP COP PEN TRY RM ";

@@ -5,6 +5,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "core/base/text/number_text.h"
 #include "core/base/text/written_number.h"
 #include "core/base/time/time_text.h"
@@ -34,11 +35,18 @@ bool IsAnyOf(std::string_view text, std::span<const std::string_view> words) {
 
 bool IsKnownMark(char decimal) { return decimal == '.' || decimal == ','; }
 
-// The usual value has no spaces, and is not worth a call.
-std::string_view Trimmed(std::string_view text) {
-  return !text.empty() && text.front() > ' ' && text.back() > ' '
-             ? text
-             : absl::StripAsciiWhitespace(text);
+// Without its padding, and with ASCII for the full-width forms that East Asian keyboards type.
+// The usual value has neither, and is not worth a call.
+std::string_view Tidied(std::string_view text, std::string& scratch) {
+  const auto is_plain = [](char c) { return c > ' ' && absl::ascii_isascii(c); };
+  if (!text.empty() && is_plain(text.front()) && is_plain(text.back())) return text;
+  constexpr std::string_view kFullWidth = "\xEF\xBC";  // U+FF00 to U+FF3F, in the order of ASCII.
+  for (size_t at = text.find(kFullWidth); at != std::string_view::npos && at + 2 < text.size(); at = text.find(kFullWidth)) {
+    absl::StrAppend(&scratch, text.substr(0, at));
+    scratch += static_cast<char>(' ' + (text[at + 2] & 0x3F));
+    text.remove_prefix(at + 3);
+  }
+  return absl::StripAsciiWhitespace(scratch.empty() ? text : scratch.append(text));
 }
 
 // Reads `number` by the decimal mark. Returns why the column cannot take it, or nothing if it can.
@@ -86,7 +94,8 @@ bool IsZeroPadded(std::string_view text) {
 bool SpellsMissing(std::string_view text) { return IsAnyOf(text, kMissingWords); }
 
 std::optional<double> ReadValue(std::string_view text, const ColumnSpec& column, char decimal) {
-  text = Trimmed(text);
+  std::string scratch;
+  text = Tidied(text, scratch);
   if (column.type == Type::kBool) {
     if (IsAnyOf(text, kTrueWords)) return 1;
     if (IsAnyOf(text, kFalseWords)) return 0;
@@ -101,7 +110,8 @@ std::optional<double> ReadValue(std::string_view text, const ColumnSpec& column,
 
 std::optional<ExactInteger> ReadInteger(std::string_view text, const ColumnSpec& column,
                                         char decimal) {
-  text = Trimmed(text);
+  std::string scratch;
+  text = Tidied(text, scratch);
   WrittenNumber number;
   if (!number.Read(text)) return SpellsMissing(text) ? std::optional(ExactInteger{}) : std::nullopt;
   if (!Settle(number, column, decimal).empty()) return std::nullopt;
@@ -111,8 +121,9 @@ std::optional<ExactInteger> ReadInteger(std::string_view text, const ColumnSpec&
 
 std::optional<Int128> ReadHugeInteger(std::string_view text, const ColumnSpec& column,
                                       char decimal) {
+  std::string scratch;
   WrittenNumber number;
-  if (!number.Read(Trimmed(text)) || !Settle(number, column, decimal).empty()) return std::nullopt;
+  if (!number.Read(Tidied(text, scratch)) || !Settle(number, column, decimal).empty()) return std::nullopt;
   const ExactInteger integer = ToInteger(number);
   if (integer.present()) return integer.value;
   const std::string plain = number.Plain();
@@ -120,7 +131,8 @@ std::optional<Int128> ReadHugeInteger(std::string_view text, const ColumnSpec& c
 }
 
 std::string_view WhyUnreadable(std::string_view text, const ColumnSpec& column, char decimal) {
-  text = Trimmed(text);
+  std::string scratch;
+  text = Tidied(text, scratch);
   // Among them is #N/A, which is a lookup that failed.
   if (text.starts_with('#') && (absl::StrContains("!?#", text.back()) || text == "#N/A"))
     return "a spreadsheet's error, which stands where a value should be";
@@ -141,8 +153,9 @@ std::string_view WhyUnreadable(std::string_view text, const ColumnSpec& column, 
 }
 
 DecimalClue FindDecimalClue(std::string_view text) {
+  std::string scratch;
   WrittenNumber number;
-  return number.Read(Trimmed(text)) ? DecimalClue{number.mark, number.ambiguous} : DecimalClue{};
+  return number.Read(Tidied(text, scratch)) ? DecimalClue{number.mark, number.ambiguous} : DecimalClue{};
 }
 
 }  // namespace millrace
