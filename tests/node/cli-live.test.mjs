@@ -406,6 +406,17 @@ test("watch follows a server's window through a restart, and query reads it", as
   assert.match((await finish(t, ['watch', address])).errors, /status 401/);
 });
 
+test('a greeting settles nothing for watch, which says beside its figures what it cannot read', async (t) => {
+  const aggregates = ['--agg', 'n=sum(n)', '--agg', 'crossed=count(bid > ask)', '--agg', 'all=count()'];
+  const run = start(t, ['watch', '--time', 'ts', '--last', '1m', ...aggregates]);
+  run.child.stdin.write('{"type":"hello"}\n');
+  await run.out.until((line) => JSON.parse(line).end === null);
+  run.child.stdin.write('{"ts":1769853600,"n":1}\n{"ts":1769857200,"n":2,"bid":9,"ask":10}\n');
+  await run.shows([{ n: 2, crossed: 0, all: 1 }]);
+  run.child.stdin.write('{"ts":1769857201,"n":"many"}\n'.repeat(4));
+  await run.out.until((line) => /4 of the 6 values of 'n' cannot be read/.test(JSON.parse(line).warnings));
+});
+
 test("schema prints options that an engine and a server's configuration accept", async (t) => {
   const text = 'Report\nday;zip;total\n03/04/2026;01234;1,5\n';
   const { out } = await finish(t, ['schema', '--column', 'day:date(%d/%m/%Y)'], text);

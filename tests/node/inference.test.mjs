@@ -148,6 +148,14 @@ describe('rows that are printed', () => {
   });
 });
 
+test('codes that turn to text late are all counted, and piped CSV can be left as it is', async () => {
+  const codes = `code\n${lines(60_001, (i) => 100_000 + i)}X77\nY88\n`;
+  assert.deepEqual((await query(['--agg=n=countDistinct(code)', '--strict'], codes)).rows, [{ n: 60_003 }]);
+  assert.equal((await query(['--output=csv'], 'user\n@bob\n')).out, "user\n'@bob\n");
+  assert.equal((await query(['--output=csv', '--raw-text'], 'user\n@bob\n')).out, 'user\n@bob\n');
+  assert.deepEqual((await query(['--agg=a=sum(a)'], '#a,b\n1,2\n')).rows, [{ a: 1 }]);
+});
+
 describe('a misread input', () => {
   const amounts = (bad) => `k,v\n${lines(100, (i) => `${i < 50 ? 'a' : 'b'},${i < bad ? 'oops' : 1}`)}`;
 

@@ -122,6 +122,11 @@ const CASES = {
     [{ symbol: 'AB', v: 3 }],
     { rows: 'data[]' },
   ],
+  'one line of 3,000 other keys': [
+    `${lines(20_000, (v) => `{"v":${v + 1}}`)}{${Array.from({ length: 3000 }, (_, k) => `"k${k}":1`)}}\n`,
+    { agg: { v: 'sum(v) + sum(k2999)' } },
+    200_010_001,
+  ],
   'a map': [
     lines(5000, (i) => `{"v":${i},"m":{"u${i}":1}}`),
     { sort: '-v', limit: 1 },
@@ -134,6 +139,8 @@ const CASES = {
   'a row of units and a total': ['city,rain\n,mm\nOslo,5\nBergen,20\nTotal,25\n', sum('rain'), 25],
   'Windows-1252': [latin('city;n\nParis;1\nOrléans;2\n'), sum('n'), /encoding/],
   'Windows-1252, as named': [latin('city;n\nParis;1\nOrléans;2\n'), sum('n'), 3, { encoding: 'windows-1252' }],
+  'a header that is itself a comment': ['#day,temp\n2031-03-04,5\n', sum('temp'), 5],
+  'a web page': ['\n<!DOCTYPE html>\n<p>a, b</p>\n<p>c, d</p>\n', count, /web page/],
   'a log of unknown form': [
     lines(50, (i) => `10.0.0.${i} - - [04/Mar/2031:10:00:00 +0000] "GET /a?x=1,2 HTTP/1.1" 200 ${i} "-" "curl/8"`),
     count,

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "core/base/padded_buffer.h"
 #include "core/base/text/text.h"
 #include "core/formats/auto/auto_format.h"
@@ -26,6 +27,14 @@ std::string SpellRows(const std::vector<PathSteps>& rows) {
     path += "[]";
   }
   return path;
+}
+
+// Its lines would pass for a table of one column.
+bool IsMarkup(std::string_view text) {
+  constexpr std::string_view kStarts[] = {"<!doctype ", "<html", "<?xml "};
+  return std::ranges::any_of(kStarts, [&](std::string_view start) {
+    return absl::StartsWithIgnoreCase(absl::StripLeadingAsciiWhitespace(text), start);
+  });
 }
 
 }  // namespace
@@ -81,6 +90,7 @@ absl::StatusOr<FormatDetector::Finding> FormatDetector::Detect(std::string_view 
   if (!final && (sample.ok() ? !*sample : start.size() < kSectionAlignment)) return Finding{};
   MR_RETURN_IF_ERROR(sample.status());
   PaddedBuffer text(sample->value_or(""));
+  if (IsMarkup(text.view())) return Unsupported("the input is a web page or XML, and not rows of data");
   const size_t whole_lines = text.view().find_last_of("\r\n") + 1;
   const bool ends_line = text.view().ends_with('\n');
   text.Append("\n");

@@ -18,11 +18,11 @@ namespace {
 
 std::string PositionalName(size_t field) { return absl::StrCat("column", field + 1); }
 
+}  // namespace
+
 std::string FoldName(std::string_view name) {
   return ToLower(absl::StripLeadingAsciiWhitespace(absl::StripPrefix(name, "#")));
 }
-
-}  // namespace
 
 CsvSyntax ChooseSyntax(const DecodeSpec& spec, char delimiter, size_t width) {
   const bool in_doubt = delimiter == '\t' && !spec.quote;

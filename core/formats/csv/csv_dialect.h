@@ -48,8 +48,11 @@ CsvSyntax ChooseSyntax(const DecodeSpec& spec, char delimiter, size_t width = 1)
 // The names in a header, trimmed. An empty or repeated one gets a name of its own.
 std::vector<std::string> HeaderNames(const CsvRecord& record);
 
-// Where each column is in a header, ignoring case and a leading # unless that is all that
-// tells two names apart. With no header they are in order.
+// A heading without its case, or a leading #.
+std::string FoldName(std::string_view name);
+
+// Where each column is in a header. Names are folded, unless nothing else tells two apart. With no
+// header they are in order.
 std::vector<std::optional<size_t>> FindFields(std::span<const ColumnSpec> columns,
                                               std::span<const std::string> header);
 

@@ -6,8 +6,8 @@
 #include "absl/strings/str_join.h"
 #include "core/base/text/number_text.h"
 #include "core/base/text/text.h"
-#include "core/base/text/utf8.h"
 #include "core/formats/common/value_text.h"
+#include "core/formats/csv/csv_dialect.h"
 #include "native/cli/format_flags.h"
 
 namespace millrace {
@@ -97,7 +97,7 @@ absl::Status CheckHeader(const InputPlan& plan) {
   for (const InferredColumn& column : plan.inferrer->revision().columns) {
     const Json options = Json::Parse(column.options).value_or(Json());
     const std::string& heading = options["path"].is_null() ? column.name : options["path"].text();
-    if (!plan.Uses(column.name) || std::ranges::count(names, ToLower(heading), ToLower) > 0)
+    if (!plan.Uses(column.name) || std::ranges::count(names, FoldName(heading), FoldName) > 0)
       continue;
     return BadInput("read as ", format->description,
                     seen.found.header == false ? " with no header (--header says otherwise)"
