@@ -5,6 +5,7 @@ import { backpressure } from './backpressure.mjs';
 import { browser } from './browser.mjs';
 import { decode, workers } from './decode.mjs';
 import { endurance } from './endurance.mjs';
+import { fairness } from './fairness.mjs';
 import { flowCost, flowOverlap, flowPool } from './flows.mjs';
 import { frames, sockets } from './frames.mjs';
 import { native, simdjson } from './native.mjs';
@@ -37,6 +38,7 @@ const TABLES = {
   durable,
   watchers,
   restart,
+  fairness,
 };
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(TABLES);
 if (!chosen.every((name) => Object.hasOwn(TABLES, name))) {

@@ -79,6 +79,8 @@ void AddSourceOptions(CLI::App& command, QueryOptions& options, const std::strin
                 "Sent on each connection of a socket; repeatable");
   AddRepeatable(command, "-H", options.headers, "'NAME: VALUE'",
                 "A header for HTTP or a WebSocket; repeatable");
+  command.add_flag("--open", options.open,
+                   "listen:// beyond loopback: take senders that do not start with MILLRACE_TOKEN");
 }
 
 void AddRowOptions(CLI::App& command, QueryOptions& options) {
@@ -128,6 +130,11 @@ void AddWindowOptions(CLI::App& command, QueryOptions& options, WatchOptions& wa
   add("--max-ahead", watching.max_ahead,
       "Times further ahead than this are not believed: 10m, or off");
   command
+      .add_option("--max-groups", watching.max_groups, "Fail once a thread holds more than this")
+      ->type_name("N")
+      ->check(CLI::Range(1LL, 1LL << 53).description(""))
+      ->capture_default_str();
+  command
       .add_flag_callback(
           "--no-reconnect", [&] { watching.reconnect = false; }, "End when a socket does")
       ->group("Sources");
@@ -143,6 +150,8 @@ void AddServingOptions(CLI::App& command, EmitOptions& options) {
       .add_option("--rate", options.rate, "Rows a second, over all receivers; by default flat out")
       ->type_name("N")
       ->check(CLI::Range(0.001, 1e12).description(""));
+  AddRepeatable(command, "--origin", options.origins, "ORIGIN",
+                "A site whose pages may connect, beside loopback's; repeatable");
   command.add_option("--wait-for", options.wait_for, "Receivers to wait for before the first row")
       ->type_name("N")
       ->check(CLI::Range(1, 65536).description(""))

@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 
+#include "core/base/web_page.h"
 #include "core/formats/feed_options.h"
 #include "core/vector/batch_bytes.h"
 #include "wasm/bridge.h"
@@ -40,6 +41,13 @@ class BoundFanout {
   const std::string& host() const { return options_.host; }
   uint32_t port() const { return options_.port; }
   EmitterOptions::Transport transport() const { return options_.transport; }
+
+  bool AllowsOrigin(const std::string& origin) const {
+    return MayReadFeed(origin, options_.origins);
+  }
+  static bool IsHttp(const Input& greeting) {
+    return JudgeGreeting(greeting.view()) == Greeting::kHttp;
+  }
 
   absl::Status Add(const Input& rows) {
     MR_ASSIGN_OR_RETURN(const RecordBatch batch, BatchFromBytes(rows.view(), schema()));
@@ -93,6 +101,8 @@ EMSCRIPTEN_BINDINGS(fanout) {
       .function("host", &BoundFanout::host)
       .function("port", &BoundFanout::port)
       .function("transport", &BoundFanout::transport)
+      .function("allowsOrigin(origin)", &BoundFanout::AllowsOrigin)
+      .class_function("isHttp(greeting)", &BoundFanout::IsHttp)
       .function("add(rows)", &BoundFanout::Add)
       .function("join(receiver)", &BoundFanout::Join)
       .function("end(receiver)", &BoundFanout::End)

@@ -53,6 +53,11 @@ class BoundWorker {
 
   uint32_t CountWaiting(uint32_t input) const { return worker_.CountWaiting(input); }
 
+  bool is_held_up() const { return worker_.is_held_up(); }
+  bool IsInputHeldUp(uint32_t input) const { return worker_.IsHeldUp(input); }
+  void AskForRoom(double now) { worker_.AskForRoom(now); }
+  void StopWaiting(uint32_t input) { worker_.StopWaiting(input); }
+
   absl::StatusOr<Json> TakeOutcome(uint32_t input, double now) {
     MR_ASSIGN_OR_RETURN(const std::vector<std::string> unmatched, worker_.TakeOutcome(input, now));
     return Json::Array(unmatched);
@@ -100,6 +105,10 @@ EMSCRIPTEN_BINDINGS(worker) {
       .function("feed(input, count, edge, now)", &BoundWorker::Feed)
       .function("feedMessages(input, ends, now)", &BoundWorker::FeedMessages)
       .function("countWaiting(input)", &BoundWorker::CountWaiting)
+      .function("isHeldUp", &BoundWorker::is_held_up)
+      .function("isInputHeldUp(input)", &BoundWorker::IsInputHeldUp)
+      .function("askForRoom(now)", &BoundWorker::AskForRoom)
+      .function("stopWaiting(input)", &BoundWorker::StopWaiting)
       .function("takeOutcome(input, now)", &BoundWorker::TakeOutcome)
       .function("countBytes(stream, received, waiting, dropped)", &BoundWorker::CountBytes);
 }

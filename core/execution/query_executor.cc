@@ -5,17 +5,21 @@
 
 #include "core/execution/operators/hash_aggregate.h"
 #include "core/execution/operators/top_n.h"
+#include "core/execution/plan_cost.h"
 #include "core/execution/window/window_reading.h"
 
 namespace millrace {
 
-QueryExecutor::QueryExecutor(std::shared_ptr<const QueryPlan> plan) : plan_(std::move(plan)) {
+QueryExecutor::QueryExecutor(std::shared_ptr<const QueryPlan> plan)
+    : plan_(std::move(plan)), passes_(CountPasses(plan_->root)) {
   AddStages(plan_->root, nullptr, {});
 }
 
 QueryExecutor::QueryExecutor(std::shared_ptr<const QueryPlan> plan, Window& window,
-                             const WindowTime& time)
-    : plan_(std::move(plan)), context_{.now = time.now, .fault = window.fault()} {
+                             const WindowTime& time, uint64_t max_bytes)
+    : plan_(std::move(plan)),
+      passes_(CountPasses(plan_->root)),
+      context_{.now = time.now, .max_bytes = max_bytes, .fault = window.fault()} {
   AddStages(plan_->root, &window, time);
 }
 
@@ -26,7 +30,7 @@ void QueryExecutor::AddStages(const LogicalPlan& top, Window* window, const Wind
     stage.sink = CreateHashAggregate(top, context_);
     stage.exchange = aggregate->exchange;
   } else if (std::holds_alternative<LogicalWindow>(top.op)) {
-    stage.sink = CreateWindowReading(top, *window, time, context_);
+    stage.sink = CreateWindowReading(plan_->root, *window, time, context_);
   } else {
     stage.sink = CreateTopN(top);
   }
@@ -39,22 +43,37 @@ void QueryExecutor::Push(Stage& stage, Batch& batch, Mask& rows) {
   if (!rows.Empty()) stage.sink->Add(batch, rows);
 }
 
-absl::StatusOr<bool> QueryExecutor::Scan(const Snapshot& snapshot, size_t max_bytes) {
-  constexpr size_t kRowsPerStep = 256 * kKiB;
+uint64_t QueryExecutor::MemoryBytes() const {
+  uint64_t bytes = ScratchBytes(passes_) + context_.computed_label_bytes;
+  for (const Stage& stage : stages_) bytes += stage.sink->MemoryBytes();
+  return bytes;
+}
+
+absl::Status QueryExecutor::Check() const {
+  return context_.fault.ok() ? context_.CheckSize(MemoryBytes()) : context_.fault;
+}
+
+absl::StatusOr<bool> QueryExecutor::Scan(const Snapshot& snapshot) {
+  constexpr uint64_t kValuesPerStep = kMiB;
+  // A narrow plan grows too slowly to be worth a look after each batch.
+  constexpr uint64_t kValuesPerCheck = 64 * kKiB;
   Stage& first = stages_.front();
-  for (size_t rows = 0; next_block_ < snapshot.blocks.size() && !first.sink->satisfied();
-       ++next_block_) {
-    if (rows >= kRowsPerStep) return false;
+  uint64_t values = 0;
+  uint64_t checked_values = 0;
+  for (; next_block_ < snapshot.blocks.size() && !first.sink->satisfied(); ++next_block_) {
     const Block& block = *snapshot.blocks[next_block_];
-    if (!first.pipeline.MayMatch(block.columns)) continue;
-    for (size_t offset = 0; offset < block.rows;) {
-      const Batch batch = reader_.BatchAt(block, offset, block.rows);
-      offset += batch.size;
+    if (next_row_ == 0 && !first.pipeline.MayMatch(block.columns)) continue;
+    while (next_row_ < block.rows) {
+      if (values >= kValuesPerStep) return false;
+      const Batch batch = reader_.BatchAt(block, next_row_, block.rows);
+      next_row_ += batch.size;
       Add(batch, snapshot.LiveRows(block, batch));
+      values += batch.size * (1 + passes_);
+      if (next_row_ < block.rows && values < checked_values + kValuesPerCheck) continue;
+      checked_values = values;
+      MR_RETURN_IF_ERROR(Check());
     }
-    MR_RETURN_IF_ERROR(context_.fault);
-    if (first.sink->MemoryBytes() > max_bytes) return QueryTooLarge(max_bytes);
-    rows += block.rows;
+    next_row_ = 0;
     ++blocks_read_;
   }
   return true;
@@ -68,15 +87,18 @@ absl::StatusOr<std::vector<std::string>> QueryExecutor::TakePartials(size_t part
 }
 
 absl::Status QueryExecutor::Merge(std::span<const std::string> partials) {
-  return stages_[stage_].sink->Merge(partials);
+  MR_RETURN_IF_ERROR(stages_[stage_].sink->Merge(partials));
+  return context_.CheckSize(MemoryBytes());
 }
 
 absl::Status QueryExecutor::FinishStage() {
   MR_ASSIGN_OR_RETURN(const RecordBatch output, stages_[stage_].sink->Finish(info_));
   Stage& next = stages_[++stage_];
   output.ForEachBatch([&](Batch batch) {
+    if (!context_.fault.ok()) return;
     Mask rows = Mask::All(batch.size);
     Push(next, batch, rows);
+    context_.fault = Check();
   });
   return context_.fault;
 }
@@ -86,13 +108,6 @@ absl::StatusOr<Result> QueryExecutor::Finish() {
   while (stage_ + 1 < stages_.size()) MR_RETURN_IF_ERROR(FinishStage());
   MR_ASSIGN_OR_RETURN(RecordBatch rows, stages_.back().sink->Finish(info_));
   return Result{plan_->MakeSchema(), std::move(rows), info_};
-}
-
-absl::Status QueryTooLarge(size_t max_bytes) {
-  return LimitExceeded(
-      "a query's groups or rows pass the limit of ",
-      max_bytes == kMaxPartialBytes ? "4 GiB a worker" : absl::StrCat(max_bytes / kMiB, " MiB"),
-      "; add a filter or a limit");
 }
 
 }  // namespace millrace

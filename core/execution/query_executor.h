@@ -21,16 +21,21 @@ class QueryExecutor {
   explicit QueryExecutor(std::shared_ptr<const QueryPlan> plan);
 
   // For a reading of `window`, which is read here and now. Its first stage needs no input.
-  QueryExecutor(std::shared_ptr<const QueryPlan> plan, Window& window, const WindowTime& time);
+  QueryExecutor(std::shared_ptr<const QueryPlan> plan, Window& window, const WindowTime& time,
+                uint64_t max_bytes = UINT64_MAX);
 
   QueryExecutor(const QueryExecutor&) = delete;
+
+  // Whatever takes it past this fails. At first there is no limit.
+  void SetLimit(uint64_t max_bytes) { context_.max_bytes = max_bytes; }
+  uint64_t MemoryBytes() const;
 
   // The first stage's input: either rows as they come, or a snapshot.
   void Add(Batch batch, Mask rows) { Push(stages_.front(), batch, rows); }
 
   // Scans for about a millisecond, and returns whether that was all. Every call must be given the
-  // same snapshot. The state may take `max_bytes`.
-  absl::StatusOr<bool> Scan(const Snapshot& snapshot, size_t max_bytes);
+  // same snapshot.
+  absl::StatusOr<bool> Scan(const Snapshot& snapshot);
 
   Exchange exchange(size_t stage) const { return stages_[stage].exchange; }
 
@@ -56,8 +61,10 @@ class QueryExecutor {
 
   void AddStages(const LogicalPlan& top, Window* window, const WindowTime& time);
   static void Push(Stage& stage, Batch& batch, Mask& rows);
+  absl::Status Check() const;
 
   std::shared_ptr<const QueryPlan> plan_;
+  uint64_t passes_;
   EvaluationContext context_;
   std::vector<Stage> stages_;
   size_t stage_ = 0;
@@ -65,9 +72,8 @@ class QueryExecutor {
 
   BlockReader reader_;
   size_t next_block_ = 0;
+  size_t next_row_ = 0;  // Of that block.
   size_t blocks_read_ = 0;
 };
-
-absl::Status QueryTooLarge(size_t max_bytes);
 
 }  // namespace millrace

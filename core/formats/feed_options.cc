@@ -4,6 +4,7 @@
 
 #include "core/base/options.h"
 #include "core/base/text/text.h"
+#include "core/base/web_page.h"
 #include "core/formats/common/decode_spec.h"
 #include "core/formats/vectro/vectro_format.h"
 
@@ -50,12 +51,15 @@ absl::StatusOr<EmitterOptions> EmitterOptions::Read(const Json& given) {
   std::string host = options.Text("host").value_or("127.0.0.1");
   if (host.empty()) options.Refuse("host", "a name or an address");
   const size_t transport = options.Choice("transport", kTransportNames).value_or(0);
+  const std::vector<std::string> given_origins = options.Texts("origins");
   MR_RETURN_IF_ERROR(options.Finish());
+  MR_ASSIGN_OR_RETURN(std::vector<std::string> origins, ReadOrigins(given_origins));
   MR_ASSIGN_OR_RETURN(Schema schema, ReadSentColumns(columns));
   return EmitterOptions{.feed = {format, std::move(schema)},
                         .host = std::move(host),
                         .port = static_cast<uint16_t>(port.value_or(0)),
-                        .transport = static_cast<Transport>(transport)};
+                        .transport = static_cast<Transport>(transport),
+                        .origins = std::move(origins)};
 }
 
 absl::StatusOr<FrameReaderOptions> FrameReaderOptions::Read(const Json& given) {

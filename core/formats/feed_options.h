@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/base/json.h"
 #include "core/formats/common/format.h"
@@ -33,6 +34,7 @@ struct EmitterOptions {
   std::string host;
   uint16_t port = 0;  // Zero for any that is free.
   Transport transport = Transport::kTcp;
+  std::vector<std::string> origins;
 };
 
 struct FrameReaderOptions {

@@ -63,7 +63,7 @@ absl::StatusOr<WindowSpec> WindowSpec::Parse(const Json& json) {
   const std::optional<double> last = options.Duration("last");
   spec.time_column = options.Text("timeColumn");
   spec.idle = options.Duration("idle");
-  spec.max_groups = options.Count("maxGroups", 1).value_or(kDefaultMaxGroups);
+  spec.max_groups = options.Count("maxGroups", 1).value_or(kNoLimit);
   MR_RETURN_IF_ERROR(options.Finish());
   MR_RETURN_IF_ERROR(spec.SetLengths(every, last));
   return spec;

@@ -53,7 +53,7 @@ struct WindowSpec {
   std::optional<std::string> time_column;
   Slicing slicing;
   std::optional<double> idle;
-  uint64_t max_groups = kDefaultMaxGroups;
+  uint64_t max_groups = kNoLimit;
 };
 
 // Which slices one reading of a window gives, and how.

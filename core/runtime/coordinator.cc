@@ -60,6 +60,8 @@ void Coordinator::Lose(uint32_t worker, const Counters& unstored) {
 }
 
 void Coordinator::NoteError(const absl::Status& error) {
+  // A stream that is full time and again must not push out all the others.
+  if (IsMemoryFull(error) && !errors_.empty() && IsMemoryFull(errors_.back())) return;
   if (errors_.size() == kMaxSamples) errors_.erase(errors_.begin());
   errors_.push_back(error);
 }

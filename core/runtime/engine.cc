@@ -3,11 +3,23 @@
 
 #include "core/runtime/engine.h"
 
+#include <cmath>
 #include <utility>
 
 #include "core/execution/expression/builtin_catalog.h"
+#include "core/execution/plan_cost.h"
 
 namespace millrace::runtime {
+namespace {
+
+// Before any worker makes its evaluators.
+absl::Status CheckScratchSpace(const QueryPlan& plan, uint64_t max_bytes) {
+  if (ScratchBytes(CountPasses(plan.root)) <= max_bytes) return absl::OkStatus();
+  return LimitExceeded("the expressions have too many steps for a query's limit of ",
+                       max_bytes / kMiB, " MiB");
+}
+
+}  // namespace
 
 Engine::Stream::Stream(Open opened, InferenceSettings inference, const EngineOptions& options)
     : first_spec(opened.spec),
@@ -18,7 +30,9 @@ Engine::Stream::Stream(Open opened, InferenceSettings inference, const EngineOpt
       inference(std::move(inference)) {}
 
 Engine::Engine(const EngineOptions& options)
-    : options_(options), outbox_{kEngine, options.workers} {}
+    : options_(options),
+      outbox_{kEngine, options.workers},
+      memory_(options.memory_bytes, options.workers) {}
 
 Id Engine::Begin(Call call) {
   calls_[++last_id_] = std::move(call);
@@ -75,6 +89,7 @@ absl::StatusOr<Id> Engine::CreateStream(StreamSpecPtr spec, StreamSettings setti
   if (!failure_.ok()) return id;
   Open open{id, std::move(spec), std::move(settings), streams_made_++ % options_.workers};
   outbox_.SendToAll(id, open);
+  memory_.Hear(0, Holding{id});
   streams_[id] = std::make_unique<Stream>(std::move(open), std::move(inference), options_);
   return id;
 }
@@ -105,6 +120,7 @@ Id Engine::Close(Id id) {
 void Engine::Discard(Id table, Id call) {
   streams_.erase(table);
   snapshots_.erase(table);
+  if (table != 0) memory_.Forget(table);
   outbox_.SendToAll(table, runtime::Discard{call});
 }
 
@@ -132,6 +148,10 @@ absl::Status Engine::Flush(Id stream, Splitter::Edge edge, double now) {
   Work work{.arrival_time = now};
   const absl::Status framed = dispatcher.Frame(edge, worker, work.payload);
   if (!work.payload.morsels.empty()) {
+    if (memory_.IsFull(stream) && std::abs(now - found->last_shed_time) >= kReportDelayMs) {
+      found->last_shed_time = now;
+      Order(stream, {++last_id_, runtime::Shed{now, runtime::Shed::Cause::kPush}});
+    }
     work.call = ++last_id_;
     SendWork(stream, worker, std::move(work));
   }
@@ -172,6 +192,7 @@ absl::StatusOr<Id> Engine::BeginQuery(Id table, RunQuery query,
   return OrderBound(table, call, [=, this]() mutable -> absl::StatusOr<Operation> {
     if (plan) {
       MR_ASSIGN_OR_RETURN(QueryPlan planned, plan());
+      MR_RETURN_IF_ERROR(CheckScratchSpace(planned, options_.query_bytes));
       query.plan = std::make_shared<QueryPlan>(std::move(planned));
     }
     calls_.at(call).plan = plan ? query.plan : streams_.at(table)->open.settings.standing_query;
@@ -287,6 +308,25 @@ absl::StatusOr<StreamStats> Engine::Statistics(Id stream) const {
   if (const auto& inferrer = found->inference.inferrer)
     stats.warnings = FindWarnings(stats.total.coverage, found->table.schema, *inferrer);
   return stats;
+}
+
+absl::StatusOr<Id> Engine::Shed(Id stream, double now) {
+  MR_RETURN_IF_ERROR(FindStream(stream).status());
+  const Id call = Begin({.table = stream, .replies_due = options_.workers});
+  Order(stream, {call, runtime::Shed{now}});
+  return call;
+}
+
+Id Engine::ShedSnapshot() {
+  const auto oldest = std::ranges::find_if(snapshots_, [&](const auto& entry) {
+    return entry.second.loss.ok() && !calls_.contains(entry.first);
+  });
+  const bool frees =
+      oldest != snapshots_.end() && memory_.SnapshotBytes() > memory_.LeastSnapshotAllowance();
+  if (frees) oldest->second.loss = LimitExceeded("this snapshot was freed to make room for input");
+  const Id call = Begin({.replies_due = options_.workers});
+  outbox_.SendToAll(frees ? oldest->first : 0, runtime::Discard{call});
+  return call;
 }
 
 void Engine::NoteError(Id stream, const absl::Status& error) {

@@ -123,6 +123,14 @@ class Engine {
   absl::StatusOr<Id> TakeCensus(Id stream, bool saves_windows = false);
   absl::StatusOr<StreamStats> Statistics(Id stream) const;
 
+  // As the workers last reported. A host that decodes asks it before it sends rows.
+  const MemoryBudget& memory() const { return memory_; }
+
+  // For such a host, while a stream is full. The first is the operation of that name. The second
+  // frees the oldest snapshot, which fails from then on, unless they are small.
+  absl::StatusOr<Id> Shed(Id stream, double now);
+  Id ShedSnapshot();
+
   // For a failure of one of its sources.
   void NoteError(Id stream, const absl::Status& error);
 
@@ -175,6 +183,7 @@ class Engine {
     std::map<std::pair<uint32_t, bool>, runtime::Revise::Answer> answers;
     uint64_t next_number = 0;
     double last_push_time = 0;
+    double last_shed_time = -kInfinity;
     bool holds_pushes_back = false;
     bool closing = false;
   };
@@ -231,6 +240,7 @@ class Engine {
 
   EngineOptions options_;
   Outbox outbox_;
+  MemoryBudget memory_;
   std::vector<Event> events_;
   Id last_id_ = 0;
   uint32_t streams_made_ = 0;

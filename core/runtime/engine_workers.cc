@@ -28,7 +28,10 @@ void Engine::Receive(Message message) {
     stream->second->waiting[number] = std::move(surveyed);
     return ServeWaiting(table);
   }
+  if (const auto* news = std::get_if<MemoryNews>(&message.body))
+    return memory_.Hear(message.from, news->held.front());
   auto& reply = std::get<Reply>(message.body);
+  if (reply.call == 0 && !reply.status.ok()) return NoteError(table, reply.status);
   const auto call = calls_.find(reply.call);
   if (call != calls_.end()) NoteReply(call->second, message.from, reply);
   if (reply.report && streams_.contains(table))
@@ -37,6 +40,7 @@ void Engine::Receive(Message message) {
   if (const auto found = streams_.find(table);
       found != streams_.end() && found->second->dispatcher.NoteDone(reply.call)) {
     Stream& stream = *found->second;
+    if (IsMemoryFull(reply.status)) NoteError(table, reply.status);
     if (call == calls_.end() && !reply.status.ok())
       events_.push_back({Event::Kind::kInputRefused, table, reply.status});
     if (stream.dispatcher.IsDue()) CatchUp(table);
@@ -73,6 +77,7 @@ void Engine::NoteReply(Call& call, uint32_t worker, Reply& reply) const {
 
 void Engine::Update(Id id, uint32_t worker, Report report) {
   Stream& stream = *streams_.at(id);
+  memory_.Hear(worker, Holding{id, report.metrics.counters[Counter::kMemoryBytes]});
   if (std::optional<std::vector<Id>> windows = stream.coordinator.Update(worker, std::move(report)))
     events_.push_back({.kind = Event::Kind::kChanged, .id = id, .windows = *std::move(windows)});
   if (const std::optional<uint64_t> begin_row = stream.coordinator.TakeEviction();
@@ -126,6 +131,7 @@ void Engine::Fail(const absl::Status& cause) {
 void Engine::ReplaceWorker(uint32_t worker, const absl::Status& cause) {
   const Replaced replaced{worker, last_id_ + 1};
   ++outbox_.epoch;
+  memory_.Hear(worker, Holdings());
   for (auto& [id, snapshot] : snapshots_)
     snapshot.loss.Update(Continued(cause, "part of this snapshot is lost, since ", ""));
   for (const auto& [id, stream] : streams_) {

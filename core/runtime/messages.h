@@ -17,6 +17,7 @@
 #include "core/formats/common/morsel.h"
 #include "core/planner/logical_plan.h"
 #include "core/runtime/ingest/morsel_decoder.h"
+#include "core/runtime/memory_budget.h"
 #include "core/runtime/stream_metrics.h"
 #include "core/runtime/stream_position.h"
 #include "core/runtime/stream_spec.h"
@@ -131,9 +132,22 @@ struct Revise {
   MR_FIELDS(spec, standing_query, windows, answers)
 };
 
+// For a stream that is full, and so takes no row that could move its time: what has outstayed its
+// `keepMs` or its window by the clock leaves all the same.
+struct Shed {
+  enum class Cause : uint8_t {
+    kHost,
+    kPush,        // The morsel that follows is judged by what is then left.
+    kConnection,  // It comes from a worker, and takes no turn.
+  };
+
+  double now = 0;
+  Cause cause = Cause::kHost;
+};
+
 struct Operation {
   Id call = 0;
-  std::variant<Count, RunQuery, TakeSnapshot, SetWindows, Resume, Revise> what;
+  std::variant<Count, RunQuery, TakeSnapshot, SetWindows, Resume, Revise, Shed> what;
   MR_FIELDS(call, what)
 };
 
@@ -198,10 +212,11 @@ struct Submit {
   uint64_t ticket = 0;
   std::optional<uint64_t> number;  // A connection's morsels have none, and wait for no other.
   double arrival_time = 0;
-  uint64_t held_bytes = 0;  // All that the worker has, before and
-  uint64_t bytes = 0;       // in this morsel.
+  Holdings held;       // All that the worker has, before and
+  uint64_t bytes = 0;  // in this morsel.
+  bool may_be_refused = false;
   std::vector<Part> parts;
-  MR_FIELDS(ticket, number, arrival_time, held_bytes, bytes, parts)
+  MR_FIELDS(ticket, number, arrival_time, held, bytes, may_be_refused, parts)
 };
 
 struct Admit {
@@ -260,8 +275,10 @@ struct Partial {
   MR_FIELDS(call, stage, status, blocks_read, bytes)
 };
 
+// The engine has it too, for the snapshots.
 struct MemoryNews {
-  uint64_t held_bytes = 0;
+  Holdings held;
+  MR_FIELDS(held)
 };
 
 // ---- To the engine.
@@ -301,7 +318,7 @@ struct SavedWindow {
   MR_FIELDS(window, bytes)
 };
 
-// With a `call` of 0, it is only a report.
+// With a `call` of 0, it is only a report, or says why connections are held up.
 struct Reply {
   Id call = 0;
   absl::Status status;

@@ -46,6 +46,11 @@ Mask Snapshot::LiveRows(const Block& block, const Batch& batch) const {
   return live;
 }
 
+void Snapshot::KeepNewest(uint64_t rows) {
+  begin_ordinal = std::max(begin_ordinal, end_ordinal - std::min(rows, end_ordinal));
+  std::erase_if(blocks, [&](const auto& block) { return block->end_ordinal() <= begin_ordinal; });
+}
+
 uint64_t Snapshot::CountRows() const {
   uint64_t count = 0;
   for (const auto& block : blocks) {

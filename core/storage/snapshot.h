@@ -56,6 +56,9 @@ struct Snapshot {
 
   uint64_t CountRows() const;
 
+  // Leaves out all but the stream's last `rows`.
+  void KeepNewest(uint64_t rows);
+
   std::vector<std::shared_ptr<const Block>> blocks;
   // These are the whole stream's, and so the same on every worker.
   uint64_t begin_ordinal = 0;

@@ -238,6 +238,15 @@ void Table::Evict() {
   }
 }
 
+void Table::EvictByArrival(double now) {
+  if (!retention_.ms) return;
+  const auto has_outstayed = [&](const Block& block) {
+    return block.arrivals.back().time + *retention_.ms <= now;
+  };
+  if (open_ != nullptr && has_outstayed(*open_)) FinishBlock();
+  while (!finished_.empty() && has_outstayed(*finished_.front().block)) DropOldestBlock();
+}
+
 void Table::DropOldestBlock() {
   finished_bytes_ -= finished_.front().bytes;
   finished_.pop_front();

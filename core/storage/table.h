@@ -50,6 +50,9 @@ class Table {
   // ahead leaves with the rows that came just before it, or it might never.
   void Settle(const TimeRuling& ruling);
 
+  // Drops the blocks whose rows all came longer ago than rows are kept, whatever their own times.
+  void EvictByArrival(double now);
+
   Snapshot TakeSnapshot() const;
 
   // The rows that may still be kept here lie between these.

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdint>
 #include <string>
 #include <system_error>
 #include <utility>
@@ -28,6 +30,13 @@ class Descriptor {
  private:
   int number_;
 };
+
+// No descriptor has this number. A new one has the lowest that is free, and so shows how near the
+// process has come.
+inline uint64_t DescriptorLimit() {
+  rlimit limit{};
+  return getrlimit(RLIMIT_NOFILE, &limit) == 0 ? limit.rlim_cur : UINT64_MAX;
+}
 
 // What errno says.
 inline std::string LastSystemError() { return std::generic_category().message(errno); }

@@ -13,6 +13,7 @@ struct QueryOptions {
   bool follow = false;
   std::vector<std::string> send;
   std::vector<std::string> headers;
+  bool open = false;
 
   std::optional<std::string> where;
   std::vector<std::string> by;
@@ -49,6 +50,8 @@ struct WatchOptions {
   std::optional<std::string> last;
   std::optional<std::string> idle;
   std::optional<std::string> max_ahead;
+  // For each thread. Nothing else bounds the command line's memory.
+  uint64_t max_groups = 10'000'000;
   bool reconnect = true;
 };
 

@@ -5,6 +5,7 @@
 #include <system_error>
 
 #include "absl/crc/crc32c.h"
+#include "absl/strings/match.h"
 
 namespace millrace {
 namespace {
@@ -14,6 +15,12 @@ constexpr std::string_view kDamagedCode = "JOURNAL_DAMAGED";
 
 // Someone may be looking at the journal with sqlite3.
 constexpr int kBusyMs = 2000;
+
+// SQLite has one code for a journal that lacks a table or column, and for much that is no damage.
+bool IsOfLayout(std::string_view cause) {
+  return cause.starts_with("no such table") || cause.starts_with("no such column") ||
+         absl::StrContains(cause, "has no column") || cause.starts_with("unsupported file format");
+}
 
 }  // namespace
 
@@ -133,8 +140,9 @@ void Database::Check(int result) const {
   switch (result) {
     case SQLITE_CORRUPT:
     case SQLITE_NOTADB:
-    case SQLITE_CONSTRAINT:
-    case SQLITE_ERROR: throw Failure(JournalDamaged(cause));
+    case SQLITE_CONSTRAINT: throw Failure(JournalDamaged(cause));
+    case SQLITE_ERROR:
+      throw Failure(IsOfLayout(cause) ? JournalDamaged(cause) : JournalFailed(cause));
     case SQLITE_FULL: throw Failure(JournalFailed("the disk is full"));
     case SQLITE_IOERR:
     case SQLITE_CANTOPEN:

@@ -2,6 +2,7 @@
 
 #include "native/journal/records.h"
 #include "native/server/names.h"
+#include "native/server/redaction.h"
 
 namespace millrace {
 namespace {
@@ -51,10 +52,11 @@ Json Catalog::Describe() const {
   return Json::Object({{"streams", std::move(streams)}, {"topics", std::move(topics)}});
 }
 
-Task<Json> Catalog::Statistics() {
+Task<Json> Catalog::Statistics(bool redacted) {
   Json all = Json::Object();
   for (ServedStream& stream : streams_) {
-    all.Add(stream.config().name, co_await stream.Statistics());
+    Json statistics = co_await stream.Statistics();
+    all.Add(stream.config().name, redacted ? Redacted(statistics) : std::move(statistics));
   }
   co_return all;
 }

@@ -42,7 +42,7 @@ class Catalog {
   Json Describe() const;
 
   // Each stream's, by its name.
-  Task<Json> Statistics();
+  Task<Json> Statistics(bool redacted);
 
  private:
   std::deque<ServedStream> streams_;

@@ -6,13 +6,12 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/strip.h"
 #include "core/base/failure.h"
 #include "core/base/text/text.h"
 #include "core/base/text/utf8.h"
+#include "core/base/web_page.h"
 #include "core/runtime/window_definition.h"
-#include "native/net/url.h"
 #include "native/server/names.h"
 #include "native/sources/byte_source.h"
 #include "native/sources/listen_source.h"
@@ -95,21 +94,6 @@ absl::Status ReadLimits(const Json& json, Config& config) {
   return options.Finish();
 }
 
-absl::Status ReadOrigins(const std::vector<std::string>& origins, Config& config) {
-  for (const std::string& origin : origins) {
-    const absl::StatusOr<Url> url = Url::Parse(origin);
-    if (!url.ok() || url->target != "/" || absl::StrContains(origin, '*')) {
-      return BadOption("each of 'origins' must be like 'https://example.com:8443', not ",
-                       Quoted(origin));
-    }
-    // As a browser writes it.
-    const std::string_view authority =
-        absl::StripSuffix(url->authority, url->secure() ? ":443" : ":80");
-    config.origins.push_back(absl::StrCat(url->endpoint.scheme, "://", authority));
-  }
-  return absl::OkStatus();
-}
-
 absl::Status ReadRoots(const std::vector<std::string>& roots, Config& config) {
   for (const std::string& root : roots) {
     std::error_code error;
@@ -158,7 +142,7 @@ absl::Status ReadConfig(const Json& json, Config& config) {
 
   MR_ASSIGN_OR_RETURN(config.listen, ReadListen("http", listen));
   MR_RETURN_IF_ERROR(ReadRoots(roots, config));
-  MR_RETURN_IF_ERROR(ReadOrigins(origins, config));
+  MR_ASSIGN_OR_RETURN(config.origins, ReadOrigins(origins));
   MR_RETURN_IF_ERROR(ReadLimits(limits, config));
   MR_RETURN_IF_ERROR(ForEachNamed(
       "stream", streams,

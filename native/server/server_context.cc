@@ -17,7 +17,7 @@ ServerContext::ServerContext(Config config)
       engine_(
           {static_cast<uint32_t>(config_.workers > 0 ? config_.workers
                                                      : std::min<size_t>(CoreCount(), kMaxWorkers)),
-           UINT64_MAX},
+           config_.memory_bytes},
           [this](runtime::Id stream) {
             const std::scoped_lock lock(observers_mutex_);
             if (const auto found = observers_.find(stream); found != observers_.end())
@@ -41,6 +41,7 @@ void ServerContext::Halt() {
   front_.Stop();
   for (Loop& loop : inputs_) loop.Stop();
   for (Loop& loop : stream_loops_) loop.Stop();
+  answer_loop_.Stop();
   engine_.Stop();
   journal_.Leave();
 }

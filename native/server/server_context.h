@@ -12,6 +12,7 @@
 #include "native/flow/scope.h"
 #include "native/journal/journal.h"
 #include "native/server/config.h"
+#include "native/server/query/turns.h"
 
 namespace millrace {
 
@@ -41,8 +42,15 @@ class ServerContext {
   // Its flows run on the front loop.
   const Scope& flows() const { return *flows_; }
 
-  // What all streams take.
-  std::atomic<uint64_t>& memory_bytes() { return memory_bytes_; }
+  // Writes large answers, which must not keep an input loop from its writers.
+  Loop& answer_loop() { return answer_loop_; }
+
+  // Of large answers that their clients have yet to take.
+  std::atomic<uint64_t>& unsent_bytes() { return unsent_bytes_; }
+
+  // A window is read for one caller at a time, since each reading copies it. Only on the front
+  // loop.
+  Turns& readings() { return readings_; }
 
   // A text that no earlier run has given, and no other call.
   std::string NewGeneration();
@@ -52,6 +60,8 @@ class ServerContext {
 
  private:
   Config config_;
+  std::atomic<uint64_t> unsent_bytes_ = 0;
+  Turns readings_;
   Journal journal_;
   std::mutex observers_mutex_;
   std::map<runtime::Id, std::function<void()>> observers_;
@@ -59,11 +69,11 @@ class ServerContext {
   Loop front_;
   std::deque<Loop> inputs_;
   std::deque<Loop> stream_loops_;
+  Loop answer_loop_;
   std::unique_ptr<Host> flows_;
   std::string run_;
   std::atomic<size_t> inputs_given_ = 0;
   std::atomic<size_t> stream_loops_given_ = 0;
-  std::atomic<uint64_t> memory_bytes_ = 0;
   std::atomic<uint64_t> generations_ = 0;
 };
 

@@ -2,14 +2,20 @@
 
 #include "absl/strings/str_join.h"
 #include "core/base/time/calendar.h"
+#include "native/server/memory_keeper.h"
 
 namespace millrace {
 
 Services::Services(ServerContext& context)
     : context_(context),
-      status_(context, kStatusMs, [this] { return ComposeStatus(); }),
+      status_(context, kStatusMs, [this] { return ComposeStatus(/*redacted=*/false); }),
+      redacted_status_(context, kStatusMs, [this] { return ComposeStatus(/*redacted=*/true); }),
       alerts_(context, /*interval_ms=*/1, [this] { return ComposeAlerts(); }),
-      catalog_(context, [this] { status_.Changed(); }),
+      catalog_(context,
+               [this] {
+                 status_.Changed();
+                 redacted_status_.Changed();
+               }),
       commands_(context, catalog_),
       windows_(context),
       sources_(context) {
@@ -25,6 +31,7 @@ Task<> Services::Start() {
   for (size_t i = 0; i < keepers_.size(); ++i)
     catalog_.streams()[i].loop().Spawn(keepers_[i].Run());
   context_.front().Spawn(ForgetOldCommandsForEver());
+  context_.front().Spawn(KeepMemory(catalog_));
   co_await sources_.Start();
   co_await commands_.loads().Resume();
 }
@@ -37,7 +44,9 @@ Task<> Services::Stop() {
   Must(loss);
 }
 
-Task<std::string> Services::ComposeStatus() { co_return (co_await catalog_.Statistics()).Write(); }
+Task<std::string> Services::ComposeStatus(bool redacted) {
+  co_return (co_await catalog_.Statistics(redacted)).Write();
+}
 
 Task<std::string> Services::ComposeAlerts() {
   co_return co_await context_.journal().Read([this](Database& database) {

@@ -26,16 +26,17 @@ class Services {
   Catalog& catalog() { return catalog_; }
   Commands& commands() { return commands_; }
   WindowFeeds& windows() { return windows_; }
-  StatusPublisher& status() { return status_; }
+  StatusPublisher& status(bool redacted) { return redacted ? redacted_status_ : status_; }
   StatusPublisher& alerts() { return alerts_; }
 
  private:
-  Task<std::string> ComposeStatus();
+  Task<std::string> ComposeStatus(bool redacted);
   Task<std::string> ComposeAlerts();
   Task<> ForgetOldCommandsForEver();
 
   ServerContext& context_;
   StatusPublisher status_;
+  StatusPublisher redacted_status_;
   StatusPublisher alerts_;
   Catalog catalog_;
   Commands commands_;

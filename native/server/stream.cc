@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "absl/strings/cord.h"
 #include "core/base/text/text.h"
 #include "core/formats/common/output/encoder.h"
 #include "core/formats/vectro/vectro_format.h"
@@ -11,16 +10,6 @@
 #include "native/server/names.h"
 
 namespace millrace {
-
-namespace {
-
-constexpr std::string_view kMemoryFullPayload = "millrace/memoryFull";
-
-}  // namespace
-
-bool IsMemoryFull(const absl::Status& status) {
-  return status.GetPayload(kMemoryFullPayload).has_value();
-}
 
 // A delivery on its way from thread to thread.
 struct ServedStream::Change {
@@ -137,22 +126,31 @@ Task<StreamMetrics> ServedStream::Deliver(WriteBatch batch, Receipt receipt) {
   co_return account;
 }
 
-void ServedStream::CheckMemory(const WriteBatch& batch) const {
-  const uint64_t limit = context_.config().memory_bytes;
-  if (context_.memory_bytes() < limit) return;
-  // Only a later time makes rows leave under keepMs, so refusing one would be for ever.
-  if (const std::optional<size_t> column = config_.spec.time_column) {
-    const double horizon = batch.spec->Horizon(*column, WallClockMs());
-    const auto frees = [&](double time) { return time >= frees_memory_at_ && time <= horizon; };
-    for (const WriteBatch::RowGroup& group : batch.groups) {
-      if (std::ranges::any_of(group.rows.columns[*column]->numbers, frees)) return;
-    }
+bool ServedStream::IsFull(uint64_t more_bytes) {
+  return engine().With([&](const auto& core) { return core.memory().IsFull(id(), more_bytes); });
+}
+
+absl::Status ServedStream::Refusal() {
+  return engine().With([&](const auto& core) { return core.memory().Refusal(config_.name); });
+}
+
+void ServedStream::CheckMemory(const WriteBatch& batch) {
+  if (!batch.groups.empty() && IsFull() && !FreesMemory(batch)) throw Failure(Refusal());
+}
+
+// Whether most of its rows are so late that `keepMs` would evict the oldest block.
+bool ServedStream::FreesMemory(const WriteBatch& batch) {
+  const std::optional<size_t> column = config_.spec.time_column;
+  if (!column || engine().With([](const auto& core) { return core.memory().IsOverrun(); }))
+    return false;
+  const double earliest = frees_memory_at_;
+  const double horizon = batch.spec->Horizon(*column, WallClockMs());
+  int64_t lead = 0;
+  for (const WriteBatch::RowGroup& group : batch.groups) {
+    for (const double time : group.rows.columns[*column]->numbers)
+      lead += time >= earliest && time <= horizon ? 1 : -1;
   }
-  absl::Status full = LimitExceeded("the server has reached its memoryBytes of ", limit,
-                                    ", and takes no more input; set or lower keepRows, keepMs or "
-                                    "keepBytes, or raise it");
-  full.SetPayload(kMemoryFullPayload, absl::Cord());
-  throw Failure(full);
+  return lead > 0;
 }
 
 void ServedStream::Write(Database& database, Change& change) {
@@ -176,9 +174,12 @@ void ServedStream::Write(Database& database, Change& change) {
 }
 
 void ServedStream::Apply(Change& change) {
-  groups_in_flight_ += change.batch.groups.size();
+  const std::vector<WriteBatch::RowGroup>& groups = change.batch.groups;
+  uint64_t group_bytes = 0;  // On average.
+  for (const auto& group : groups) group_bytes += group.rows.MemoryBytes() / groups.size();
+  bytes_in_flight_ += group_bytes * groups.size();
   state_.Apply(change.batch, change.time, change.appended.last_group,
-               [this] { loop_.Post([this] { NoteStored(); }); });
+               [=, this] { loop_.Post([=, this] { NoteStored(group_bytes); }); });
   if (listeners_.use_count() > 1) PublishRows(change.batch);
   Changed();
   bytes_since_checkpoint_ += change.appended.bytes;
@@ -186,17 +187,22 @@ void ServedStream::Apply(Change& change) {
   if (!std::exchange(checkpointing_, true)) loop_.Spawn(SaveCheckpoint());
 }
 
-void ServedStream::NoteStored() {
-  --groups_in_flight_;
+void ServedStream::NoteStored(uint64_t bytes) {
+  bytes_in_flight_ -= bytes;
   Changed();
   ResumeWriters();
 }
 
-// Writers go on while their rows go in, since any reading will be behind them. But they wait while
-// every worker has a row group in hand, or while memory must be known exactly.
+// Writers go on while their rows go in, since any reading will be behind them. So small ones do not
+// wait for a worker that is busy with a query. But they do once every worker has full row groups in
+// hand, or while memory must be known exactly.
 void ServedStream::ResumeWriters() {
-  const bool has_room = context_.memory_bytes() < context_.config().memory_bytes / 2;
-  if (groups_in_flight_ > (has_room ? 2 * context_.engine().workers() : 0)) return;
+  // Rows can take far more in windows than they do themselves, and a first row takes a whole block.
+  constexpr uint64_t kGrowth = 16;
+  const uint64_t workers = engine().workers();
+  if (bytes_in_flight_ > 2 * workers * kRowGroupBytes) return;
+  if (bytes_in_flight_ > 0 && IsFull((kGrowth * bytes_in_flight_) + (workers * kMaxBlockBytes)))
+    return;
   for (const Resume& resume : std::exchange(waiting_writers_, {})) resume(absl::OkStatus());
 }
 
@@ -215,11 +221,14 @@ void ServedStream::PublishRows(const WriteBatch& batch) {
 }
 
 void ServedStream::Changed() {
-  const runtime::StreamStats stats = state_.EngineStatistics();
-  const uint64_t bytes = stats.total.counters[Counter::kMemoryBytes];
-  context_.memory_bytes() += bytes - std::exchange(counted_bytes_, bytes);
-  frees_memory_at_ = stats.next_expiry;
+  frees_memory_at_ = state_.EngineStatistics().next_expiry;
   context_.front().Post(changed_);
+}
+
+Task<Json> ServedStream::Statistics() {
+  Json statistics = co_await loop_.Run(state_.Statistics());
+  if (IsFull()) statistics.Add("full", true);
+  co_return statistics;
 }
 
 void ServedStream::Note(std::function<void(StreamState&)> note) {

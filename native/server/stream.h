@@ -12,9 +12,6 @@
 
 namespace millrace {
 
-// Whether a delivery was refused for that reason.
-bool IsMemoryFull(const absl::Status& status);
-
 // One of a server's streams: the way by which changes reach its state. Each goes through the
 // journal first, so nothing can be seen that a crash could take back. Any thread may use it.
 class ServedStream {
@@ -55,7 +52,11 @@ class ServedStream {
   Task<> Checkpoint();
 
   // As users see them.
-  Task<Json> Statistics() { return loop_.Run(state_.Statistics()); }
+  Task<Json> Statistics();
+
+  // Whether it takes no input for want of memory, or would not with `more_bytes`.
+  bool IsFull(uint64_t more_bytes = 0);
+  absl::Status Refusal();
 
   // Has the stream's own thread do `work(state)`.
   template <typename Work>
@@ -81,10 +82,11 @@ class ServedStream {
  private:
   struct Change;
 
-  void CheckMemory(const WriteBatch& batch) const;
+  void CheckMemory(const WriteBatch& batch);
+  bool FreesMemory(const WriteBatch& batch);
   void Write(Database& database, Change& change);
   void Apply(Change& change);
-  void NoteStored();
+  void NoteStored(uint64_t bytes);
   void ResumeWriters();
   void PublishRows(const WriteBatch& batch);
   void Changed();
@@ -111,9 +113,8 @@ class ServedStream {
 
   // The stream's own thread has these.
   StreamState state_;
-  size_t groups_in_flight_ = 0;
+  uint64_t bytes_in_flight_ = 0;  // Of the rows that the workers have yet to store.
   std::vector<Resume> waiting_writers_;
-  uint64_t counted_bytes_ = 0;
   uint64_t groups_published_ = 0;
   uint64_t bytes_since_checkpoint_ = 0;
   uint64_t checkpoint_due_bytes_ = kCheckpointBytes;

@@ -64,6 +64,9 @@ class StreamState {
   // Rises whenever a window may have changed.
   uint64_t revision() const { return revision_; }
 
+  // For a window that has changed although no row has come.
+  void NoteChange() { ++revision_; }
+
   // For what sources have to say, which is not kept.
   void NoteError(const absl::Status& error);
   void NoteSource(size_t index, Json status);

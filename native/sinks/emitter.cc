@@ -19,8 +19,10 @@ using boost::asio::ip::tcp;
 // All but the public methods run on the emitter's thread, which alone touches the members.
 class SocketEmitter final : public Emitter {
  public:
-  SocketEmitter(Endpoint endpoint, const Format& format, const Schema& schema)
+  SocketEmitter(Endpoint endpoint, std::vector<std::string> origins, const Format& format,
+                const Schema& schema)
       : endpoint_(std::move(endpoint)),
+        origins_(std::move(origins)),
         binary_(format.binary),
         fanout_([&format, schema] { return Encoder::Create(format, schema); }) {}
 
@@ -101,8 +103,9 @@ class SocketEmitter final : public Emitter {
     if (socket.set_option(tcp::no_delay(true), error)) return;
     const uint64_t id = ++last_id_;
     const std::shared_ptr<EmitterConnection> outlet =
-        endpoint_.scheme == "ws" ? EmitterConnection::OverWebSocket(std::move(socket), binary_)
-                                 : EmitterConnection::OverTcp(std::move(socket));
+        endpoint_.scheme == "ws"
+            ? EmitterConnection::OverWebSocket(std::move(socket), binary_, origins_)
+            : EmitterConnection::OverTcp(std::move(socket));
     peers_[id].outlet = outlet;
     outlet->Start(
         [this, id] {
@@ -174,6 +177,7 @@ class SocketEmitter final : public Emitter {
   };
 
   Endpoint endpoint_;
+  std::vector<std::string> origins_;
   bool binary_;
   boost::asio::io_context context_;
   tcp::acceptor acceptor_{context_};
@@ -190,9 +194,10 @@ class SocketEmitter final : public Emitter {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Emitter>> Emitter::Listen(const Endpoint& endpoint,
+                                                         std::vector<std::string> origins,
                                                          const Format& format,
                                                          const Schema& schema) {
-  auto emitter = std::make_unique<SocketEmitter>(endpoint, format, schema);
+  auto emitter = std::make_unique<SocketEmitter>(endpoint, std::move(origins), format, schema);
   MR_RETURN_IF_ERROR(emitter->Start());
   return emitter;
 }

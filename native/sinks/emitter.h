@@ -1,6 +1,8 @@
 #pragma once
 
 #include <memory>
+#include <string>
+#include <vector>
 
 #include "core/formats/common/output/fanout.h"
 #include "native/net/endpoint.h"
@@ -11,7 +13,9 @@ namespace millrace {
 // It has a thread of its own. One other thread may use it at a time.
 class Emitter {
  public:
+  // Pages may connect from loopback, and from `origins`, which are as ReadOrigins() gives them.
   static absl::StatusOr<std::unique_ptr<Emitter>> Listen(const Endpoint& endpoint,
+                                                         std::vector<std::string> origins,
                                                          const Format& format,
                                                          const Schema& schema);
 

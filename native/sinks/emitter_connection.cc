@@ -2,13 +2,19 @@
 
 #include <array>
 #include <boost/asio/write.hpp>
+#include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/core/stream_traits.hpp>
+#include <boost/beast/http/empty_body.hpp>
+#include <boost/beast/http/read.hpp>
 #include <boost/beast/websocket/stream.hpp>
 #include <utility>
+
+#include "core/base/web_page.h"
 
 namespace millrace {
 namespace {
 
+namespace http = boost::beast::http;
 namespace websocket = boost::beast::websocket;
 using boost::system::error_code;
 
@@ -17,7 +23,8 @@ template <typename Stream>
 class StreamOutlet final : public EmitterConnection,
                            public std::enable_shared_from_this<StreamOutlet<Stream>> {
  public:
-  explicit StreamOutlet(Socket socket) : stream_(std::move(socket)) {}
+  explicit StreamOutlet(Socket socket, std::vector<std::string> origins = {})
+      : stream_(std::move(socket)), origins_(std::move(origins)) {}
 
   Stream& stream() { return stream_; }
 
@@ -31,7 +38,12 @@ class StreamOutlet final : public EmitterConnection,
     if constexpr (kIsSocket) {
       begin({});
     } else {
-      stream_.async_accept(std::move(begin));
+      http::async_read(stream_.next_layer(), received_, request_,
+                       [self = this->shared_from_this(), begin](error_code error, size_t) {
+                         if (error) return self->Abort();
+                         if (self->IsForeign()) return self->Forbid();
+                         self->stream_.async_accept(self->request_, begin);
+                       });
     }
   }
 
@@ -64,14 +76,38 @@ class StreamOutlet final : public EmitterConnection,
  private:
   static constexpr bool kIsSocket = std::is_same_v<Stream, Socket>;
 
+  bool IsForeign() const {
+    const auto origin = request_.find(http::field::origin);
+    return origin != request_.end() && !MayReadFeed(origin->value(), origins_);
+  }
+
+  void Forbid() {
+    static constexpr std::string_view kAnswer =
+        "HTTP/1.1 403 Forbidden\r\nConnection: close\r\nContent-Length: 0\r\n\r\n";
+    boost::asio::async_write(
+        boost::beast::get_lowest_layer(stream_), boost::asio::buffer(kAnswer),
+        [self = this->shared_from_this()](error_code, size_t) { self->Abort(); });
+  }
+
   void Drain() {
-    stream_.async_read_some(boost::asio::buffer(ignored_),
-                            [self = this->shared_from_this()](error_code error, size_t) {
-                              error ? self->Abort() : self->Drain();
-                            });
+    stream_.async_read_some(boost::asio::buffer(ignored_), [self = this->shared_from_this()](
+                                                               error_code error, size_t size) {
+      error || (kIsSocket && self->SpeaksHttp(size)) ? self->Abort() : self->Drain();
+    });
+  }
+
+  bool SpeaksHttp(size_t size) {
+    if (greeting_ == Greeting::kUndecided)
+      greeting_ = JudgeGreeting(first_bytes_.append(ignored_.data(), size));
+    return greeting_ == Greeting::kHttp;
   }
 
   Stream stream_;
+  std::vector<std::string> origins_;
+  boost::beast::flat_buffer received_;
+  http::request<http::empty_body> request_;
+  Greeting greeting_ = Greeting::kUndecided;
+  std::string first_bytes_;
   Callback closed_;
   std::array<char, 1024> ignored_{};
 };
@@ -82,10 +118,11 @@ std::shared_ptr<EmitterConnection> EmitterConnection::OverTcp(Socket socket) {
   return std::make_shared<StreamOutlet<Socket>>(std::move(socket));
 }
 
-std::shared_ptr<EmitterConnection> EmitterConnection::OverWebSocket(Socket socket, bool binary) {
+std::shared_ptr<EmitterConnection> EmitterConnection::OverWebSocket(
+    Socket socket, bool binary, std::vector<std::string> origins) {
   auto outlet =
       std::make_shared<StreamOutlet<websocket::stream<Socket, /*deflateSupported=*/false>>>(
-          std::move(socket));
+          std::move(socket), std::move(origins));
   outlet->stream().binary(binary);
   outlet->stream().auto_fragment(false);
   return outlet;

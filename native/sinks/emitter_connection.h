@@ -3,7 +3,9 @@
 #include <boost/asio/ip/tcp.hpp>
 #include <functional>
 #include <memory>
+#include <string>
 #include <string_view>
+#include <vector>
 
 namespace millrace {
 
@@ -14,8 +16,10 @@ class EmitterConnection {
   using Socket = boost::asio::ip::tcp::socket;
   using Callback = std::function<void()>;
 
+  // The first drops a peer that speaks HTTP. The second refuses a page of a foreign origin.
   static std::shared_ptr<EmitterConnection> OverTcp(Socket socket);
-  static std::shared_ptr<EmitterConnection> OverWebSocket(Socket socket, bool binary);
+  static std::shared_ptr<EmitterConnection> OverWebSocket(Socket socket, bool binary,
+                                                          std::vector<std::string> origins);
 
   virtual ~EmitterConnection() = default;
 

@@ -168,6 +168,7 @@ struct SourceFlags {
   bool follow = false;
   std::vector<std::string> send;
   Json headers = Json::Object();
+  bool open = false;  // Senders from beyond loopback need no token.
 };
 
 // A source as it was typed or configured.

@@ -339,6 +339,20 @@ test("a key may be called t, and a sort's brackets may hold any text", async (t)
   );
 });
 
+test('watch gives the right top of very many keys, or fails', async (t) => {
+  const input = (keys) => `k\n${lines(keys, (i) => `k${i}`)}${'hot\n'.repeat(5)}`;
+  const top = ['watch', '--format', 'csv', '--header', '--by', 'k', '--sort=-count', '--limit', '1', '--threads', '1'];
+  const right = await finish(t, [...top, '--strict'], input(1_000_100));
+  assert.deepEqual([right.status, JSON.parse(right.out.at(-1)).rows], [0, [{ k: 'hot', count: 5 }]]);
+
+  const failed = await finish(t, [...top, '--max-groups', '100'], input(100));
+  assert.equal(failed.status, 1);
+  assert.match(failed.errors, /5 rows found no room in the window.*--max-groups/);
+  const lenient = await finish(t, [...top, '--max-groups', '100', '--lenient'], input(100));
+  assert.equal(lenient.status, 0);
+  assert.match(lenient.errors, /5 rows past the limit on groups/);
+});
+
 test('listen:// takes any number of senders, each with its own labels, until Ctrl-C', async (t) => {
   const run = start(t, ['watch', 'listen://127.0.0.1:0', '--by', 'region', '--threads', '3']);
   const port = await run.port();

@@ -376,6 +376,42 @@ test('rows are dealt over the parts, and a reader that stalls is told so and dro
   });
 });
 
+test('requests and answers are as RFC 9110 and RFC 9112 have them', async (t) => {
+  const server = await serve(t, { ...BASIC, origins: ['https://dash.example'] });
+  const host = `127.0.0.1:${server.port}`;
+  for (const [head, status] of [
+    ['GET /healthz HTTP/1.0', 200],
+    ['GET /healthz HTTP/1.1', 400],
+    [`GET /healthz HTTP/1.1\r\nHost: ${host}\r\nHost: ${host}`, 400],
+    [`GET http://${host}/streams/orders/windows/totals?limit=1 HTTP/1.1\r\nHost: evil.example`, 200],
+    [`GET http://evil.example/healthz HTTP/1.1\r\nHost: ${host}`, 403],
+  ])
+    assert.equal(await statusOf(server, head), status, head);
+
+  const { status, headers } = await server.request('/streams/orders', {
+    method: 'OPTIONS',
+    headers: { origin: 'https://dash.example' },
+  });
+  assert.deepEqual(
+    [status, headers.get('content-length'), headers.get('access-control-expose-headers')],
+    [204, null, 'Retry-After'],
+  );
+  assert.equal(new Date(headers.get('date')).toUTCString(), headers.get('date'));
+  const unchanged = await server.request('/', {
+    headers: { 'if-none-match': (await server.request('/')).headers.get('etag') },
+  });
+  assert.deepEqual([unchanged.status, unchanged.headers.get('content-length')], [304, null]);
+});
+
+test('an Idempotency-Key goes by the rows, however they are packed', async (t) => {
+  const server = await serve(t, BASIC);
+  const rows = order('EU').repeat(100);
+  const statuses = [];
+  for (const body of [gzipSync(rows, { level: 1 }), gzipSync(rows, { level: 9 }), rows, gzipSync(order('US'))])
+    statuses.push((await server.post('orders', body, 'key')).status);
+  assert.deepEqual([statuses, (await server.stats('orders')).rowsIn], [[200, 200, 200, 422], 100]);
+});
+
 test('at its memoryBytes the server refuses input, and still answers', async (t) => {
   const server = await serve(t, { ...BASIC, memoryBytes: 300_000 });
   const refused = await eventually(

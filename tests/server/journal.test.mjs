@@ -345,7 +345,7 @@ test('a load that runs out of room is resumed by its id, and never by itself', a
 
 test('full memory still answers a key that it knows, and takes a time that frees some', async (t) => {
   const server = await serve(t, {
-    streams: { orders: { ...ORDERS, timeColumn: 'ts', keepMs: 1000 } },
+    streams: { orders: { ...ORDERS, timeColumn: 'ts', keepMs: '1h' } },
     memoryBytes: 400_000,
   });
   const send = (ts, key) => server.post('orders', order('EU', 1, ts).repeat(5000), key);
@@ -354,8 +354,18 @@ test('full memory still answers a key that it knows, and takes a time that frees
     () => send(0),
     ({ status }) => status === 507,
   );
-  assert.deepEqual([(await send(0, 'first')).status, (await send(5000)).status], [200, 200]);
+  assert.deepEqual([(await send(0, 'first')).status, (await send(5 * 3_600_000)).status], [200, 200]);
   assert.equal((await server.stats('orders')).rows, 5000);
+});
+
+test('an error of SQLite that is no damage fails one write, and the server goes on', async (t) => {
+  const server = await serve(t, { streams: { orders: ORDERS } });
+  const overflow = 'SELECT abs(-9223372036854775807 - 1)';
+  await server.stop();
+  sql(`CREATE TRIGGER meddling BEFORE INSERT ON commands BEGIN ${overflow}; END`)(server);
+  const { status, body } = await (await server.start()).post('orders', order('EU'), 'key');
+  assert.deepEqual([status, body.error.code], [507, 'JOURNAL_FAILED']);
+  assert.equal((await server.post('orders', order('EU'))).status, 200);
 });
 
 test('another time column brings its own clock', async (t) => {

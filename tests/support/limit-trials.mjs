@@ -90,7 +90,7 @@ export const TRIALS = {
           (inner) => `replace(${inner}, 'x', '${'x'.repeat(240)}')`,
           'a',
         );
-        return stream.maxAsync(`length(${grown})`);
+        return (await stream.windowAsync({ agg: { most: `max(length(${grown}))` } })).readAsync();
       },
       '512 MiB',
     ],

@@ -52,8 +52,8 @@ export class Server {
     return path;
   }
 
-  write(name, content) {
-    writeFileSync(this.path(name), content);
+  write(name, content, options) {
+    writeFileSync(this.path(name), content, options);
   }
 
   #spawn() {

@@ -34,6 +34,7 @@ export interface Failure {
   message: string;
   position?: number;
   lost?: { first: number; last: number };
+  memoryFull?: true;
 }
 
 /** Every failure of Millrace. The message names the cause and, where there is one, the remedy. */
@@ -44,6 +45,8 @@ export class MillraceError extends Error {
   declare readonly position?: number;
   /** For `CURSOR_GAP`: the events that are no longer kept, both included. */
   declare readonly lost?: { first: number; last: number };
+  /** For `LIMIT_EXCEEDED`: the stream is full, and takes input again once there is room. */
+  declare readonly memoryFull?: true;
   /** From a flow or a scope: what else failed while it was cleaning up. */
   declare readonly cleanupErrors?: readonly unknown[];
 
@@ -54,12 +57,12 @@ export class MillraceError extends Error {
   }
 }
 
-export function fromFailure({ code, message, position, lost }: Failure): MillraceError {
-  return Object.assign(new MillraceError(code, message, { position }), lost && { lost });
+export function fromFailure({ code, message, position, lost, memoryFull }: Failure): MillraceError {
+  return Object.assign(new MillraceError(code, message, { position }), lost && { lost }, memoryFull && { memoryFull });
 }
 
-export function toFailure({ code, message, position }: MillraceError): Failure {
-  return position === undefined ? { code, message } : { code, message, position };
+export function toFailure({ code, message, position, memoryFull }: MillraceError): Failure {
+  return { code, message, ...(position !== undefined && { position }), ...(memoryFull && { memoryFull }) };
 }
 
 export function closedError(what: string): MillraceError {

@@ -228,6 +228,8 @@ export interface EmitterOptions extends EncoderOptions {
   /** Defaults to 127.0.0.1. */
   host?: string;
   transport?: 'tcp' | 'ws';
+  /** Sites whose pages may connect, beside those on loopback. */
+  origins?: string[];
 }
 
 /** Every row written is in one of the four counts of rows. */

@@ -145,6 +145,7 @@ class RowCall final : public Evaluator {
       context_.fault.Update(
           LimitExceeded("the texts that an expression makes pass the limit of 512 MiB"));
     }
+    context_.fault.Update(context_.CheckSize(context_.computed_label_bytes));
     return code;
   }
 

@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "core/execution/query_limit.h"
 #include "core/planner/bound_expression.h"
 #include "core/vector/column.h"
 
@@ -10,7 +11,13 @@ namespace millrace {
 
 // What the evaluators of one query, window or stream share. It must outlive them.
 struct EvaluationContext {
+  // For whatever is about to hold that much, or has just come to.
+  absl::Status CheckSize(uint64_t bytes) const {
+    return bytes > max_bytes ? QueryTooLarge(max_bytes) : absl::OkStatus();
+  }
+
   double now = kMissing;
+  uint64_t max_bytes = UINT64_MAX;
   size_t computed_label_bytes = 0;  // What functions of strings hold of their results.
   absl::Status fault;               // Once it is set, results are not to be used.
 };

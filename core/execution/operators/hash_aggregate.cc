@@ -12,6 +12,7 @@ class HashAggregate final : public Sink {
  public:
   HashAggregate(const LogicalPlan& plan, EvaluationContext& context)
       : types_(plan.types),
+        context_(context),
         aggregator_(std::get<LogicalAggregate>(plan.op), context),
         groups_(aggregator_.MakeTable()),
         direct_(aggregator_.MakeDirectGroups()) {}
@@ -53,6 +54,7 @@ class HashAggregate final : public Sink {
   absl::StatusOr<RecordBatch> Finish(ResultInfo& /*info*/) override {
     AggregateHashTable groups = TakeGroups();
     if (!aggregator_.keyed()) groups.EnsureOneGroup();
+    MR_RETURN_IF_ERROR(context_.CheckSize(LeastBytesOfRows(groups.size(), types_)));
     RecordBatch rows(types_);
     MR_RETURN_IF_ERROR(aggregator_.Read(groups, kMissing, rows.columns));
     return rows;
@@ -70,6 +72,7 @@ class HashAggregate final : public Sink {
   }
 
   std::span<const Type> types_;
+  const EvaluationContext& context_;
   Aggregator aggregator_;
   AggregateHashTable groups_;
   std::unique_ptr<DirectGroups> direct_;  // While there are any, `groups_` is empty.

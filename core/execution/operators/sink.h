@@ -34,6 +34,13 @@ class Sink {
   virtual absl::StatusOr<RecordBatch> Finish(ResultInfo& info) = 0;
 };
 
+// Without their labels.
+inline uint64_t LeastBytesOfRows(uint64_t rows, std::span<const Type> types) {
+  uint64_t row_bytes = 0;
+  for (const Type type : types) row_bytes += IsString(type) ? sizeof(uint32_t) : sizeof(double);
+  return rows * row_bytes;
+}
+
 inline absl::Status CheckPartialWasRead(const WireReader& in) {
   return in.ok() && in.done() ? absl::OkStatus() : BadInput("a partial result is damaged");
 }

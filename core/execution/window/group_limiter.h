@@ -7,6 +7,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "core/base/hash.h"
 #include "core/execution/operators/aggregate_hash_table.h"
+#include "core/planner/query_spec.h"
 
 namespace millrace {
 
@@ -19,6 +20,7 @@ class GroupLimiter {
 
   // Asked when `slice` first meets the key.
   bool Admit(std::string_view key, int64_t slice) {
+    if (max_groups_ == kNoLimit) return true;
     const uint64_t hash = HashText(key);
     if (last_slices_.size() >= max_groups_ && !last_slices_.contains(hash)) return false;
     int64_t& last = last_slices_.try_emplace(hash, slice).first->second;
@@ -28,10 +30,11 @@ class GroupLimiter {
 
   // Forgets the groups that no later slice has, as `slice` leaves the window.
   void Retire(const AggregateHashTable& groups, int64_t slice) {
-    for (uint32_t group = 0; group < groups.size(); ++group) {
+    for (uint32_t group = 0; group < groups.size() && !last_slices_.empty(); ++group) {
       const auto found = last_slices_.find(HashText(groups.key(group)));
       if (found != last_slices_.end() && found->second == slice) last_slices_.erase(found);
     }
+    if (last_slices_.empty()) last_slices_.rehash(0);
   }
 
   size_t MemoryBytes() const {

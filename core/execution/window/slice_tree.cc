@@ -39,10 +39,16 @@ void SliceTree::DropBefore(int64_t slice) {
     while (!nodes.empty() && nodes.begin()->first << (kLevelBits * level) < slice)
       Erase(level, nodes.begin());
   }
-  if (saved_range_ && saved_range_->first < slice) {
-    saved_range_.reset();
-    saved_ = std::string();
+  if (saved_range_ && saved_range_->first < slice) saved_range_.reset();
+  if (!saved_range_) std::string().swap(saved_);
+}
+
+void SliceTree::DropMerges() {
+  for (size_t level = 1; level < kLevels; ++level) {
+    while (!levels_[level].empty()) Erase(level, levels_[level].begin());
   }
+  saved_range_.reset();
+  std::string().swap(saved_);
 }
 
 const AggregateHashTable* SliceTree::Node(size_t level, int64_t index) {

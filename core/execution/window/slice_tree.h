@@ -36,6 +36,7 @@ class SliceTree {
 
   void Drop(int64_t slice);
   void DropBefore(int64_t slice);
+  void DropMerges();
 
   // Only those that have had rows.
   const Slices& slices() const { return levels_.front(); }

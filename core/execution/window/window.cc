@@ -1,6 +1,7 @@
 #include "core/execution/window/window.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 #include <vector>
 
@@ -126,6 +127,20 @@ void Window::MoveTo(int64_t slice) {
   for (auto it = slices.begin(); it != slices.end() && it->first < range_.first; ++it)
     limiter_.Retire(it->second, it->first);
   tree_.DropBefore(range_.first);
+}
+
+void Window::Shed(double time) {
+  tree_.DropMerges();
+  const SliceTree::Slices& slices = tree_.slices();
+  if (slicing_.running() || slices.empty() || !(std::abs(time) <= kMaxTime)) return;
+  const int64_t first = slicing_.EndingWith(slicing_.SliceOf(time)).first;
+  if (slices.begin()->first >= first) return;
+  ++revision_;
+  for (auto it = slices.begin(); it != slices.end() && it->first < first; ++it)
+    limiter_.Retire(it->second, it->first);
+  waiting_.erase(waiting_.begin(), waiting_.lower_bound(first));
+  tree_.DropBefore(first);
+  folding_into_.reset();
 }
 
 uint64_t Window::RowsAfter(int64_t slice) const {

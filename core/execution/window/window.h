@@ -38,6 +38,9 @@ class Window {
 
   void AdvanceTo(double agreed_time);
 
+  // Frees its caches, and the slices that would have left by `time`, but does not move there.
+  void Shed(double time);
+
   // Whether a Window of that plan would gather just what this one does.
   bool GathersLike(const QueryPlan& plan) const;
 

@@ -4,6 +4,8 @@
 #include <map>
 #include <utility>
 
+#include "core/execution/window/key_filter.h"
+
 namespace millrace {
 namespace {
 
@@ -18,8 +20,9 @@ struct ShareHeader {
 class WindowReading final : public Sink {
  public:
   WindowReading(const LogicalPlan& plan, Window& window, const WindowTime& time,
-                EvaluationContext& context)
-      : types_(plan.types),
+                EvaluationContext& context, KeyFilter& keys)
+      : context_(context),
+        types_(plan.types),
         plan_(std::get<LogicalWindow>(plan.op)),
         aggregator_(plan_.aggregate, context),
         newest_time_(time.agreed) {
@@ -33,12 +36,14 @@ class WindowReading final : public Sink {
     slices_.last -= plan_.selection.complete;
     if (slices_.last - slices_.first >= plan_.selection.newest)
       slices_.first = slices_.last - plan_.selection.newest + 1;
-    own_share_.push_back(SaveShare(header, window.tree()));
+    own_share_.push_back(SaveShare(header, window.tree(), keys));
   }
 
   void Add(const Batch& /*batch*/, const Mask& /*rows*/) override {}
 
-  size_t MemoryBytes() const override { return own_share_.empty() ? 0 : own_share_.front().size(); }
+  size_t MemoryBytes() const override {
+    return totals_bytes_ + (own_share_.empty() ? 0 : own_share_.front().size());
+  }
 
   std::vector<std::string> TakePartials(size_t /*parts*/) override {
     return std::exchange(own_share_, {});
@@ -55,7 +60,7 @@ class WindowReading final : public Sink {
         const auto slice = in.Get<int64_t>();
         AggregateHashTable part = aggregator_.MakeTable();
         part.Load(in);
-        if (in.ok()) TotalsOf(slice).Merge(part);
+        if (in.ok()) MR_RETURN_IF_ERROR(Change(slice, [&](auto& groups) { groups.Merge(part); }));
       }
       MR_RETURN_IF_ERROR(CheckPartialWasRead(in));
     }
@@ -65,6 +70,8 @@ class WindowReading final : public Sink {
   absl::StatusOr<RecordBatch> Finish(ResultInfo& info) override {
     MR_RETURN_IF_ERROR(Merge(TakePartials(1)));
     if (plan_.selection.fill) MR_RETURN_IF_ERROR(Fill());
+    MR_RETURN_IF_ERROR(context_.CheckSize(LeastBytesOfRows(total_groups_, types_)));
+    totals_bytes_ = total_groups_ = 0;
     RecordBatch rows(types_);
     for (const auto& [slice, groups] : std::exchange(totals_, {})) {
       const SliceRange range = plan_.selection.series ? SliceRange{slice, slice} : slices_;
@@ -84,7 +91,7 @@ class WindowReading final : public Sink {
   }
 
  private:
-  std::string SaveShare(const ShareHeader& header, SliceTree& tree) const {
+  std::string SaveShare(const ShareHeader& header, SliceTree& tree, KeyFilter& keys) const {
     const bool series = plan_.selection.series;
     WireWriter out;
     out.Put(header);
@@ -98,7 +105,10 @@ class WindowReading final : public Sink {
     for (auto it = tree.slices().lower_bound(singly.first);
          it != tree.slices().end() && it->first <= singly.last; ++it) {
       out.Put<int64_t>(series ? it->first : 0);
-      it->second.Save(out);
+      series && !keys.passes_all() ? it->second.Save(keys.Choose(it->second), out)
+                                   : it->second.Save(out);
+      context_.fault.Update(context_.CheckSize(out.size()));
+      if (!context_.fault.ok()) return "";
     }
     return std::move(out).Take();
   }
@@ -107,6 +117,19 @@ class WindowReading final : public Sink {
     const auto found = totals_.find(slice);
     if (found != totals_.end()) return found->second;
     return totals_.emplace(slice, aggregator_.MakeTable()).first->second;
+  }
+
+  // Calls `edit(groups)` on a slice's totals, and fails if all of them are then too large.
+  template <typename Edit>
+  absl::Status Change(int64_t slice, Edit edit) {
+    const bool is_new = !totals_.contains(slice);
+    AggregateHashTable& groups = TotalsOf(slice);
+    totals_bytes_ -= is_new ? 0 : groups.MemoryBytes();
+    total_groups_ -= groups.size();
+    edit(groups);
+    totals_bytes_ += groups.MemoryBytes();
+    total_groups_ += groups.size();
+    return context_.CheckSize(totals_bytes_);
   }
 
   // Gives every slice every group that any of them has.
@@ -121,9 +144,10 @@ class WindowReading final : public Sink {
     if ((keys.size() - 1) * slices > kMaxFilledRows)
       return LimitExceeded("'fill' would make more rows than the limit of 10,000,000");
     for (int64_t slice = slices_.first; slice <= slices_.last; ++slice) {
-      AggregateHashTable& groups = TotalsOf(slice);
-      for (uint32_t code = 1; code < keys.size(); ++code) groups.FindOrAdd(keys[code]);
-      groups.FitStates();
+      MR_RETURN_IF_ERROR(Change(slice, [&](AggregateHashTable& groups) {
+        for (uint32_t code = 1; code < keys.size(); ++code) groups.FindOrAdd(keys[code]);
+        groups.FitStates();
+      }));
     }
     return absl::OkStatus();
   }
@@ -135,6 +159,7 @@ class WindowReading final : public Sink {
     return ms > 0 ? ms / kSecondMs : kMissing;
   }
 
+  EvaluationContext& context_;
   std::span<const Type> types_;
   const LogicalWindow& plan_;
   Aggregator aggregator_;
@@ -143,13 +168,16 @@ class WindowReading final : public Sink {
   std::vector<std::string> own_share_;
   ShareHeader merged_;
   std::map<int64_t, AggregateHashTable> totals_;
+  size_t totals_bytes_ = 0;
+  size_t total_groups_ = 0;
 };
 
 }  // namespace
 
 std::unique_ptr<Sink> CreateWindowReading(const LogicalPlan& plan, Window& window,
                                           const WindowTime& time, EvaluationContext& context) {
-  return std::make_unique<WindowReading>(plan, window, time, context);
+  KeyFilter keys(plan, time.now);
+  return std::make_unique<WindowReading>(*plan.Find<LogicalWindow>(), window, time, context, keys);
 }
 
 }  // namespace millrace

@@ -7,8 +7,8 @@
 
 namespace millrace {
 
-// For a LogicalWindow. It starts with this worker's share of `window` as that is now, and takes no
-// rows. `plan` and `context` must outlive the result.
+// For the LogicalWindow in `plan`. It starts with this worker's share of `window` as that is now,
+// and takes no rows. `plan` and `context` must outlive the result.
 std::unique_ptr<Sink> CreateWindowReading(const LogicalPlan& plan, Window& window,
                                           const WindowTime& time, EvaluationContext& context);
 

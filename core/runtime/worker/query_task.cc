@@ -22,17 +22,35 @@ void QueryTask::Start(const RunQuery& query, std::unique_ptr<QueryExecutor> exec
   finisher_ = query.finisher;
   executor_ = std::move(executor);
   snapshot_ = std::move(snapshot);
-  scanning() ? Step() : SendPartials();
+  phase_ = snapshot_ ? Phase::kScanning : Phase::kSending;
+  executor_bytes_ = executor_->MemoryBytes();
 }
 
-void QueryTask::Step() {
-  const absl::StatusOr<bool> finished =
-      status_.ok() ? executor_->Scan(*snapshot_, max_bytes_) : true;
+bool QueryTask::finishing() const {
+  if (phase_ == Phase::kMerging) return received_.contains({stage_, merged_});
+  return phase_ != Phase::kUnstarted && !done() && !scanning();
+}
+
+void QueryTask::Step(const QueryLimits& limits) {
+  const bool is_part = phase_ == Phase::kScanning || phase_ == Phase::kSending || by_hash();
+  const uint64_t max_bytes = is_part && outbox_.workers > 1 ? limits.of_part : limits.of_whole;
+  executor_->SetLimit(max_bytes);
+  switch (phase_) {
+    case Phase::kScanning: Scan(); break;
+    case Phase::kSending: SendPartials(); break;
+    case Phase::kMerging: MergeNext(max_bytes); break;
+    default: EndStage();
+  }
+  executor_bytes_ = done() ? 0 : executor_->MemoryBytes();
+}
+
+void QueryTask::Scan() {
+  const absl::StatusOr<bool> finished = status_.ok() ? executor_->Scan(*snapshot_) : true;
   status_.Update(finished.status());
   if (!finished.value_or(true)) return;
   snapshot_.reset();
   blocks_read_ = executor_->blocks_read();
-  SendPartials();
+  phase_ = Phase::kSending;
 }
 
 void QueryTask::Cancel() { status_.Update(WithCode("CANCELLED", "the query was cancelled")); }
@@ -48,38 +66,38 @@ void QueryTask::SendPartials() {
                  Partial{call_, stage_, status_, std::exchange(blocks_read_, 0),
                          status_.ok() ? std::move((*partials)[part]) : ""});
   }
-  awaiting_ = true;
-  done_ = !by_hash() && finisher_ != outbox_.from;
-  MergeIfComplete();
+  phase_ = by_hash() || finisher_ == outbox_.from ? Phase::kMerging : Phase::kDone;
 }
 
+// After a failure, only that a partial has come matters.
 void QueryTask::Receive(uint32_t from, Partial partial) {
+  if (!status_.ok()) partial.bytes = std::string();
+  received_bytes_ += partial.bytes.size();
   const uint32_t stage = partial.stage;
-  received_[stage][from] = std::move(partial);
-  MergeIfComplete();
+  received_[{stage, from}] = std::move(partial);
 }
 
-void QueryTask::MergeIfComplete() {
-  if (!awaiting_ || received_[stage_].size() < outbox_.workers) return;
-  awaiting_ = false;
-  std::vector<std::string> partials;
-  uint64_t bytes = 0;
-  for (auto& [worker, partial] : std::exchange(received_[stage_], {})) {
-    status_.Update(partial.status);
-    blocks_read_ += partial.blocks_read;
-    bytes += partials.emplace_back(std::move(partial.bytes)).size();
-  }
-  if (bytes > max_bytes_ && max_bytes_ < kMaxPartialBytes)
-    status_.Update(QueryTooLarge(max_bytes_));
-  if (status_.ok()) status_ = executor_->Merge(std::exchange(partials, {}));
+// In the workers' order, which fixes how sums round.
+void QueryTask::MergeNext(uint64_t max_bytes) {
+  if (received_bytes_ > max_bytes) status_.Update(QueryTooLarge(max_bytes));
+  const Partial partial = std::move(received_.extract({stage_, merged_}).mapped());
+  received_bytes_ -= partial.bytes.size();
+  status_.Update(partial.status);
+  blocks_read_ += partial.blocks_read;
+  if (status_.ok()) status_ = executor_->Merge({&partial.bytes, 1});
+  merged_ = (merged_ + 1) % outbox_.workers;
+  if (merged_ == 0) phase_ = Phase::kEnding;
+}
+
+void QueryTask::EndStage() {
   if (!by_hash()) return SendResult();
   if (status_.ok()) status_ = executor_->FinishStage();
   ++stage_;
-  SendPartials();
+  phase_ = Phase::kSending;
 }
 
 void QueryTask::SendResult() {
-  done_ = true;
+  phase_ = Phase::kDone;
   Reply reply{.call = call_};
   std::string attachment;
   reply.status = [&]() -> absl::Status {

@@ -27,7 +27,10 @@ void Sequencer::Receive(uint32_t from, Submit submit) {
 }
 
 void Sequencer::Receive(Request request) {
-  if (std::holds_alternative<Revise>(request.operation.what)) {
+  const auto* shed = std::get_if<Shed>(&request.operation.what);
+  if (shed != nullptr && shed->cause == Shed::Cause::kConnection) {
+    if (!syncing()) Run(std::move(request.operation));
+  } else if (std::holds_alternative<Revise>(request.operation.what)) {
     revisions_.push_back(std::move(request));
   } else {
     numbered_.insert_or_assign(request.number, std::move(request.operation));
@@ -71,16 +74,33 @@ void Sequencer::SkipLostNumbers() {
 
 void Sequencer::Answer(Submitted& submitted) {
   auto& [from, submit] = submitted;
-  budget_.Expect(from, submit.held_bytes);
-  absl::Status refusal = submit.bytes > 0 ? budget_.Admit() : absl::OkStatus();
+  budget_.Expect(from, submit.held);
+  const bool is_refused = submit.may_be_refused && budget_.IsFull(stream_) && !OutlivesAll(submit);
+  absl::Status refusal = is_refused ? budget_.Refusal() : absl::OkStatus();
   if (refusal.ok()) {
-    budget_.Expect(from, submit.held_bytes + submit.bytes);
+    BytesOf(stream_, submit.held) += submit.bytes;
+    budget_.Expect(from, submit.held);
   } else {
     submit.parts.clear();
   }
   Admit admit = Place(from, submit);
   admit.refusal = std::move(refusal);
   outbox_.Send(from, stream_, std::move(admit));
+}
+
+// Whether most of its rows are so much later that `keepMs` would evict all that is kept.
+bool Sequencer::OutlivesAll(const Submit& submit) const {
+  if (!spec_->retention.ms || budget_.IsOverrun()) return false;
+  const StreamPosition::Clock* clock = position_.FindClock(*spec_->time_column);
+  const double earliest = clock->agreed.time + *spec_->retention.ms;
+  const double horizon = spec_->Horizon(clock->column, submit.arrival_time);
+  int64_t lead = 0;
+  for (const Submit::Part& part : submit.parts) {
+    const size_t first = static_cast<size_t>(clock - position_.clocks.data()) * part.rows;
+    for (const double time : std::span(part.times).subspan(first, part.rows))
+      lead += time >= earliest && time <= horizon ? 1 : -1;
+  }
+  return lead > 0;
 }
 
 Admit Sequencer::Place(uint32_t from, Submit& submit) {
@@ -150,8 +170,11 @@ void Sequencer::Run(Operation operation) {
     }
   }
   if (const auto* revise = std::get_if<Revise>(&operation.what)) spec_ = revise->spec;
+  const auto* shed = std::get_if<Shed>(&operation.what);
+  const bool awaits_memory_news = shed != nullptr && shed->cause == Shed::Cause::kPush;
   version_sent_ = ++position_.version;
   outbox_.SendToAll(stream_, Execute{position_, std::move(operation)});
+  if (awaits_memory_news) StartSync({}, 0);
 }
 
 void Sequencer::SendProgress() {

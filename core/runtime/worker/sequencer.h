@@ -56,6 +56,7 @@ class Sequencer {
   void Drain();
   void SkipLostNumbers();
   void Answer(Submitted& submitted);
+  bool OutlivesAll(const Submit& submit) const;
   void ObserveTimes(Submit::Part& part, const Mask& duplicates, std::optional<TimeRuling>& ruling);
   bool StartClocks(const Operation& operation);
   void Run(Operation operation);

@@ -82,25 +82,33 @@ void Shard::Decode(std::vector<Morsel> morsels, double now,
                              .arrival_time = now,
                              .input_bytes = BytesOfRecords(morsels),
                              .payload = {std::move(morsels)}});
-  if (of_connections_.size() == 1) DecodeFirst(of_connections_);
+  if (of_connections_.size() == 1) DecodeReleased();
   if (!of_connections_.empty()) of_connections_.back().payload.CopyBytes();
+}
+
+bool Shard::IsFull(bool with_staged) const {
+  context_.budget.Hear(context_.outbox.from, context_.holdings(with_staged));
+  return context_.budget.IsFull(stream_);
+}
+
+// By the sequencer. A connection's morsels are judged before they are decoded, and a host that
+// decodes judges its own.
+bool Shard::MayBeRefused(const Pending& pending) const {
+  return is_sequenced() && pending.admissions == nullptr && pending.input_bytes > 0;
 }
 
 void Shard::DecodeFirst(std::deque<Pending>& queue) {
   Pending& pending = queue.front();
   next_ordinal_ = std::max(next_ordinal_, pending.least_ordinal);
+  const bool is_in_doubt = sequencer_ && MayBeRefused(pending) && IsFull(/*with_staged=*/false);
   // Rows that go back with their morsel's receipt must all be of one revision.
-  has_turn_ = !open_.settings.answers_each_morsel &&
+  has_turn_ = !open_.settings.answers_each_morsel && !is_in_doubt &&
               (!is_sequenced() || (sequencer_ && sequencer_->Begin(pending.number)));
   decoding_ = &pending;
 
   if (std::optional<RecordBatch> rows = std::exchange(pending.payload.rows, std::nullopt)) {
     Stage(pending, *std::move(rows));
     Conform(pending);
-  }
-  if (has_turn_ || (!is_sequenced() && pending.parts.empty())) {
-    context_.budget.Hear(context_.outbox.from, context_.held_bytes());
-    if (pending.input_bytes > 0) pending.status.Update(context_.budget.Admit());
   }
   if (has_turn_) TakeStaged(pending);
   if (std::optional<Survey> survey = DecodeMorsels(pending))
@@ -110,7 +118,7 @@ void Shard::DecodeFirst(std::deque<Pending>& queue) {
   queue.pop_front();
   decoded.payload = {};
   if (is_sequenced() && !has_turn_) {
-    SendSubmit(++last_ticket_, decoded, context_.staged_bytes());
+    SendSubmit(++last_ticket_, decoded, context_.holdings(/*with_staged=*/true));
     staged_.emplace(last_ticket_, std::move(decoded));
     return;
   }
@@ -197,8 +205,37 @@ void Shard::Receive(const Revise& revise) {
 
 bool Shard::DecodeReleased() {
   if (of_connections_.empty() || of_connections_.front().survey_ticket != 0) return false;
+  const bool is_full = of_connections_.front().input_bytes > 0 && IsFull(/*with_staged=*/true);
+  const auto refused = std::ranges::find_if(
+      of_connections_, [](const Pending& each) { return !each.admissions->waits_for_room; });
+  const bool was_held_up = std::exchange(is_held_up_, is_full && refused == of_connections_.end());
+  if (is_held_up_ && !was_held_up)
+    context_.outbox.Send(kEngine, stream_, Reply{.status = context_.budget.Refusal()});
+  if (is_held_up_) return false;
+  if (is_full) {
+    std::rotate(of_connections_.begin(), refused, refused + 1);
+    of_connections_.front().status.Update(context_.budget.Refusal());
+  }
   DecodeFirst(of_connections_);
   return true;
+}
+
+void Shard::AskForRoom(double now) {
+  for (Pending& pending : of_connections_) pending.arrival_time = now;
+  context_.outbox.Send(open_.sequencer, stream_,
+                       Request{.operation = {.what = Shed{now, Shed::Cause::kConnection}}});
+}
+
+uint64_t Shard::WaitingBytesOfConnections() const {
+  uint64_t bytes = 0;
+  for (const Pending& pending : of_connections_) bytes += pending.input_bytes;
+  return bytes;
+}
+
+void Shard::Receive(const Shed& shed) {
+  const uint64_t before = MemoryBytes();
+  store_.Shed(shed.now);
+  changed_ |= MemoryBytes() != before;
 }
 
 // A host's rows can overtake the revision that they are of.
@@ -246,9 +283,9 @@ Submit::Part Shard::Summarize(const Batch& batch) const {
   return part;
 }
 
-void Shard::SendSubmit(uint64_t ticket, const Pending& pending, uint64_t earlier_bytes) {
-  Submit submit{ticket, pending.number, pending.arrival_time, context_.held_bytes() + earlier_bytes,
-                std::max(pending.bytes, pending.input_bytes > 0 ? uint64_t{1} : 0)};
+void Shard::SendSubmit(uint64_t ticket, const Pending& pending, Holdings held) {
+  Submit submit{ticket,          pending.number, pending.arrival_time,
+                std::move(held), pending.bytes,  MayBeRefused(pending)};
   for (const RecordBatch& part : pending.parts)
     part.ForEachBatch([&](const Batch& batch) { submit.parts.push_back(Summarize(batch)); });
   context_.outbox.Send(open_.sequencer, stream_, std::move(submit));
@@ -329,9 +366,11 @@ void Shard::Receive(const Sync& sync) {
     synced.times.push_back(is_new ? store_.TakeStockOf(column, sync.now) : Synced::Times());
   }
   context_.outbox.Send(open_.sequencer, stream_, std::move(synced));
-  uint64_t earlier_bytes = 0;
-  for (const auto& [ticket, pending] : staged_)
-    SendSubmit(ticket, pending, std::exchange(earlier_bytes, earlier_bytes + pending.bytes));
+  Holdings held = context_.holdings(/*with_staged=*/false);
+  for (const auto& [ticket, pending] : staged_) {
+    SendSubmit(ticket, pending, held);
+    BytesOf(stream_, held) += pending.bytes;
+  }
 }
 
 void Shard::SetHostCounters(const Counters& counters) {

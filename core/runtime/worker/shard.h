@@ -19,13 +19,13 @@ namespace millrace::runtime {
 struct WorkerContext {
   Outbox outbox;
   MemoryBudget budget;
-  std::function<uint64_t()> held_bytes;    // Of them all.
-  std::function<uint64_t()> staged_bytes;  // Likewise.
+  std::function<Holdings(bool with_staged)> holdings;  // Of them all.
 };
 
 // What has become of the morsels of one connection.
 struct Admissions {
   size_t waiting = 0;
+  bool waits_for_room = false;  // While the stream is full. Otherwise they are refused.
   absl::Status refusal;
   std::vector<std::string> unmatched;  // The first few such records.
   Dictionaries dictionaries;           // Those that its morsels refer to.
@@ -64,6 +64,12 @@ class Shard {
   // Decodes the next of those that were copied, unless it must wait. Returns whether it did.
   bool DecodeReleased();
 
+  // Whether those wait because the stream is full. Time passes for them only by AskForRoom().
+  bool is_held_up() const { return is_held_up_; }
+  void AskForRoom(double now);
+  uint64_t WaitingBytesOfConnections() const;
+
+  void Receive(const Shed& shed);
   void Receive(const Revise& revise);
   void Receive(Admit admit);
   void Receive(const Progress& progress);
@@ -114,6 +120,8 @@ class Shard {
   bool is_sequenced() const { return open_.settings.NeedsSequencer(*spec()); }
 
   void MakeDecoder();
+  bool IsFull(bool with_staged) const;
+  bool MayBeRefused(const Pending& pending) const;
   void DecodeFirst(std::deque<Pending>& queue);
   std::optional<Survey> DecodeMorsels(Pending& pending);
   void AwaitRevision(Pending& pending, Survey survey);
@@ -122,7 +130,7 @@ class Shard {
   void TakeStaged(Pending& pending);
   void TakeBatch(const Batch& batch, const Mask& passed);
   Submit::Part Summarize(const Batch& batch) const;
-  void SendSubmit(uint64_t ticket, const Pending& pending, uint64_t earlier_bytes);
+  void SendSubmit(uint64_t ticket, const Pending& pending, Holdings held);
   void Commit(const Batch& batch, const Admit& admit, size_t part);
   void Keep(Batch batch, const Mask& rows);
   void Conclude(Pending& pending);
@@ -137,7 +145,8 @@ class Shard {
   std::unique_ptr<QueryExecutor> standing_query_;
 
   std::deque<Pending> inbox_;
-  std::deque<Pending> of_connections_;  // Empty unless the first awaits a revision.
+  std::deque<Pending> of_connections_;  // Empty unless the first awaits a revision, or room.
+  bool is_held_up_ = false;
   Pending* decoding_ = nullptr;
   bool has_turn_ = false;               // The rows being decoded go straight in.
   std::map<uint64_t, Pending> staged_;  // By ticket.

@@ -157,6 +157,12 @@ Synced::Times Store::TakeStockOf(size_t column, double now) {
   return stock;
 }
 
+void Store::Shed(double now) {
+  table_.EvictByArrival(now);
+  const double waited = std::max(0.0, now - position_.last_arrival);
+  for (const auto& [id, window] : windows_) window->Shed(AgreedTimeOf(*window) + waited);
+}
+
 uint64_t Store::MemoryBytes() const {
   uint64_t bytes = table_.MemoryBytes();
   for (const auto& [id, window] : windows_) bytes += window->MemoryBytes();

@@ -23,6 +23,9 @@ class Store {
 
   void Settle(const TimeRuling& ruling) { table_.Settle(ruling); }
 
+  // As the operation of that name says. The stream's time stays where it is.
+  void Shed(double now);
+
   // For the operation of that name, before its position is adopted.
   void Resume(const StreamPosition& saved);
 

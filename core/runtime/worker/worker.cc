@@ -3,16 +3,14 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/execution/operators/derive.h"
-
 namespace millrace::runtime {
 
 Worker::Worker(const EngineOptions& options, uint32_t index)
     : query_bytes_(options.query_bytes),
       context_{{index, options.workers},
                MemoryBudget(options.memory_bytes, options.workers),
-               [this] { return HeldBytes(); },
-               [this] { return StagedBytes(); }} {}
+               [this](bool with_staged) { return Held(with_staged); }},
+      queries_(options.query_bytes, context_.budget, context_.outbox) {}
 
 void Worker::Receive(Message message) {
   if (message.from != kEngine && message.epoch > context_.outbox.epoch)
@@ -38,10 +36,9 @@ void Worker::Settle() {
                             [](auto& entry) { return entry.second.shard->DecodeReleased(); }))
       continue;
     Shard* const ready = NextToDecode();
-    if (ready == nullptr) break;
-    ready->DecodeNext();
+    if (ready == nullptr && context_.outbox.envelopes.empty()) break;
+    if (ready != nullptr) ready->DecodeNext();
   }
-  std::erase_if(tasks_, [](const auto& entry) { return entry.second.done(); });
   TellMemory(context_.budget.step());
 }
 
@@ -79,19 +76,19 @@ void Worker::Handle(Message message) {
     answer(call);
   } else if (const auto* discard = std::get_if<Discard>(&body)) {
     streams_.erase(message.table);
-    snapshots_.erase(message.table);
+    snapshots_.Erase(message.table);
     answer(discard->call);
   } else if (auto* execute = std::get_if<runtime::Execute>(&body)) {
     Execute(message.table, std::move(*execute));
   } else if (auto* partial = std::get_if<Partial>(&body)) {
     if (const Id call = partial->call; call >= first_call_)
-      TaskOf(call).Receive(message.from, std::move(*partial));
+      queries_.TaskOf(call).Receive(message.from, std::move(*partial));
   } else if (const auto* cancel = std::get_if<Cancel>(&body)) {
-    if (const auto task = tasks_.find(cancel->call); task != tasks_.end()) task->second.Cancel();
+    queries_.Cancel(cancel->call);
     cancelled_.push_back(cancel->call);
     if (cancelled_.size() > kCancellationsKept) cancelled_.pop_front();
   } else if (const auto* news = std::get_if<MemoryNews>(&body)) {
-    context_.budget.Hear(message.from, news->held_bytes);
+    context_.budget.Hear(message.from, news->held);
   } else if (const auto* replaced = std::get_if<Replaced>(&body)) {
     context_.outbox.epoch = message.epoch;
     Replace(*replaced);
@@ -125,6 +122,12 @@ void Worker::Execute(Id table, runtime::Execute execute) {
     if (const auto* resume = std::get_if<Resume>(&what)) store.Resume(resume->saved);
     if (execute.position.version > 0) shard->Receive(Progress{std::move(execute.position)});
     if (const auto* revise = std::get_if<Revise>(&what)) return shard->Receive(*revise);
+    if (const auto* shed = std::get_if<Shed>(&what)) {
+      shard->Receive(*shed);
+      // The sequencer may expect more than this has, even if that has not changed.
+      if (shed->cause == Shed::Cause::kPush) told_.clear();
+      if (shed->cause != Shed::Cause::kHost) return TellMemory(0);
+    }
     if (const auto* set = std::get_if<SetWindows>(&what))
       reply.status = store.SetWindows(set->windows, context_.outbox.from, context_.outbox.workers);
   }
@@ -136,9 +139,9 @@ void Worker::Execute(Id table, runtime::Execute execute) {
       context_.outbox.Send(kEngine, table, Reply{.report = shard->TakeReport(/*full=*/false)});
     return StartQuery(table, call, *query);
   }
-  if (const auto* take = std::get_if<runtime::TakeSnapshot>(&what)) {
-    reply.status = TakeSnapshot(table, call, *take);
-  } else if (shard != nullptr) {
+  if (const auto* take = std::get_if<TakeSnapshot>(&what))
+    return snapshots_.Begin(call, table, *take, RowsOf(table));
+  if (shard != nullptr) {
     UpdateHostCounters(table);
     reply.report = shard->TakeReport(/*full=*/true);
     TellMemory(0);
@@ -151,7 +154,7 @@ void Worker::Execute(Id table, runtime::Execute execute) {
 }
 
 void Worker::StartQuery(Id table, Id call, const RunQuery& query) {
-  QueryTask& task = TaskOf(call);
+  QueryTask& task = queries_.TaskOf(call);
   if (std::ranges::count(cancelled_, call) > 0) task.Cancel();
   if (query.plan == nullptr)
     return task.Start(query, streams_.at(table).shard->TakeStandingQuery(), std::nullopt);
@@ -160,30 +163,32 @@ void Worker::StartQuery(Id table, Id call, const RunQuery& query) {
   Store& store = streams_.at(table).shard->store();
   Window& window = *store.windows().at(query.window);
   task.Start(query,
-             std::make_unique<QueryExecutor>(query.plan, window, store.TimeOf(window, query.now)),
+             std::make_unique<QueryExecutor>(query.plan, window, store.TimeOf(window, query.now),
+                                             queries_.LimitsOf(call).of_part),
              std::nullopt);
 }
 
-absl::Status Worker::TakeSnapshot(Id table, Id call, const runtime::TakeSnapshot& take) {
-  Snapshot& rows = snapshots_[call] = RowsOf(table);
-  return Derive(std::get<LogicalProject>(take.plan->root.op), take.newest, rows);
+void Worker::StepSnapshots() {
+  const MemoryBudget& budget = context_.budget;
+  const uint32_t self = context_.outbox.from;
+  const uint64_t allowance = budget.PartOf(budget.SnapshotAllowance(), self);
+  std::optional<Reply> reply = snapshots_.Step(allowance - std::min(allowance, SnapshotBytes()),
+                                               budget.PartOf(query_bytes_, self));
+  if (!reply) return;
+  TellMemory(0);
+  context_.outbox.Send(kEngine, 0, *std::move(reply));
 }
 
 Snapshot Worker::RowsOf(Id table) {
-  const auto snapshot = snapshots_.find(table);
-  if (snapshot != snapshots_.end()) return snapshot->second;
+  if (const Snapshot* rows = snapshots_.Find(table)) return *rows;
   return streams_.at(table).shard->store().table().TakeSnapshot();
-}
-
-QueryTask& Worker::TaskOf(Id call) {
-  return tasks_.try_emplace(call, call, query_bytes_, context_.outbox).first->second;
 }
 
 void Worker::Replace(const Replaced& replaced) {
   first_call_ = replaced.first_call;
-  tasks_.clear();
-  context_.budget.Hear(replaced.worker, 0);
-  context_.outbox.Send(replaced.worker, 0, MemoryNews{told_bytes_});
+  queries_.Clear();
+  context_.budget.Hear(replaced.worker, Holdings());
+  context_.outbox.Send(replaced.worker, 0, MemoryNews{told_});
   for (const auto& [id, stream] : streams_) {
     if (Sequencer* sequencer = stream.shard->sequencer()) sequencer->Receive(replaced);
   }
@@ -194,14 +199,9 @@ void Worker::Replace(const Replaced& replaced) {
   }
 }
 
-bool Worker::busy() const {
-  return std::ranges::any_of(tasks_, [](const auto& entry) { return entry.second.scanning(); });
-}
-
 void Worker::Step() {
-  for (auto& [call, task] : tasks_) {
-    if (task.scanning()) task.Step();
-  }
+  queries_.Step();
+  if (snapshots_.busy()) StepSnapshots();
   Settle();
 }
 
@@ -224,29 +224,41 @@ void Worker::SendNews() {
   Settle();
 }
 
-uint64_t Worker::HeldBytes() const {
-  uint64_t bytes = 0;
-  for (const auto& [id, stream] : streams_) bytes += stream.shard->MemoryBytes();
-  return bytes;
+uint64_t Worker::SnapshotBytes() const {
+  return snapshots_.MemoryBytes([&](Id id) {
+    const auto found = streams_.find(id);
+    return found == streams_.end() ? UINT64_MAX
+                                   : found->second.shard->store().table().begin_ordinal();
+  });
 }
 
-uint64_t Worker::StagedBytes() const {
-  Shard::Staged staged;
-  for (const auto& [id, stream] : streams_) stream.shard->CountStaged(staged, staged);
-  return staged.bytes;
+Holdings Worker::Held(bool with_staged) const {
+  Holdings held = {{Holding::kSnapshots, SnapshotBytes()}};
+  for (const auto& [id, stream] : streams_) {
+    Shard::Staged staged;
+    if (with_staged) stream.shard->CountStaged(staged, staged);
+    held.push_back({id, stream.shard->MemoryBytes() + staged.bytes});
+  }
+  return held;
 }
 
 void Worker::TellMemory(uint64_t least_change) {
   const Outbox& outbox = context_.outbox;
-  if (outbox.workers == 1) return;
-  const uint64_t held = HeldBytes();
+  Holdings held = Held(/*with_staged=*/false);
   context_.budget.Hear(outbox.from, held);
-  if (std::max(held, told_bytes_) - std::min(held, told_bytes_) <= least_change) return;
-  told_bytes_ = held;
-  for (uint32_t worker = 0; worker < outbox.workers; ++worker) {
-    if (worker != outbox.from)
-      outgoing_.push_back({worker, {outbox.from, outbox.epoch, 0, MemoryNews{held}}});
+  if (std::ranges::equal(held, told_, {}, &Holding::holder, &Holding::holder)) {
+    uint64_t change = 0;
+    for (size_t i = 0; i < held.size(); ++i)
+      change += std::max(held[i].bytes, told_[i].bytes) - std::min(held[i].bytes, told_[i].bytes);
+    if (change <= least_change) return;
   }
+  const Message news{outbox.from, outbox.epoch, 0, MemoryNews{held}};
+  // It hears of streams in their reports.
+  if (told_.empty() || held.front() != told_.front()) outgoing_.push_back({kEngine, news});
+  for (uint32_t worker = 0; worker < outbox.workers; ++worker) {
+    if (worker != outbox.from) outgoing_.push_back({worker, news});
+  }
+  told_ = std::move(held);
 }
 
 }  // namespace millrace::runtime

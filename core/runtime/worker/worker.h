@@ -9,15 +9,16 @@
 #include <vector>
 
 #include "core/runtime/ingest/record_framer.h"
-#include "core/runtime/worker/query_task.h"
+#include "core/runtime/worker/query_scheduler.h"
 #include "core/runtime/worker/shard.h"
+#include "core/runtime/worker/snapshot_keeper.h"
 
 namespace millrace::runtime {
 
 struct EngineOptions {
   uint32_t workers = 1;
   uint64_t memory_bytes = kDefaultMemoryBytes;
-  size_t query_bytes = kMaxQueryBytes;  // What one query may hold on one worker.
+  size_t query_bytes = kMaxQueryBytes;  // The most that one query may hold on one worker.
 };
 
 // All that one of an engine's workers does. It has no thread, clock or channel of its own. Its host
@@ -25,7 +26,8 @@ struct EngineOptions {
 //
 //   - delivers what TakeEnvelopes() gives;
 //   - while it is busy(), calls Step(), letting messages in between;
-//   - if it has_news(), calls SendNews() within kReportDelayMs.
+//   - if it has_news(), calls SendNews() within kReportDelayMs;
+//   - if it is_held_up(), calls AskForRoom() after as long.
 //
 // One thread may use it at a time.
 class Worker {
@@ -35,8 +37,8 @@ class Worker {
 
   void Receive(Message message);
 
-  // Takes each scan on by about a millisecond.
-  bool busy() const;
+  // Takes its queries and snapshots on a little.
+  bool busy() const { return queries_.busy() || snapshots_.busy(); }
   void Step();
 
   bool has_news() const;
@@ -72,7 +74,14 @@ class Worker {
   // Its morsels that still wait for their place in the stream.
   size_t CountWaiting(Id input) const;
 
-  // Fails, once, if one of those has been refused. Otherwise gives their unmatched records.
+  // While a stream is full, its connections' morsels wait for room. A file's are refused instead,
+  // and so are those of an input after StopWaiting().
+  bool is_held_up() const;
+  bool IsHeldUp(Id input) const;
+  void AskForRoom(double now);
+  void StopWaiting(Id input);
+
+  // Fails, once, if one of its morsels has been refused. Otherwise gives their unmatched records.
   absl::StatusOr<std::vector<std::string>> TakeOutcome(Id input, double now);
 
   // For what only the host can count: bytes received, waiting or dropped. A count may wrap to fall.
@@ -97,24 +106,23 @@ class Worker {
   static void HandleForShard(Shard& shard, Message& message);
   void Execute(Id table, runtime::Execute execute);
   void StartQuery(Id table, Id call, const RunQuery& query);
-  absl::Status TakeSnapshot(Id table, Id call, const runtime::TakeSnapshot& take);
+  void StepSnapshots();
   Snapshot RowsOf(Id table);
   void Replace(const Replaced& replaced);
-  QueryTask& TaskOf(Id call);
   absl::StatusOr<Input*> FindInput(Id input);
   absl::StatusOr<Fed> Decode(Input& input, absl::Status split, std::vector<Morsel> morsels,
                              double now);
   static std::vector<std::string> TakeUnmatched(Input& input, double now);
   void UpdateHostCounters(Id id);
-  uint64_t HeldBytes() const;
-  uint64_t StagedBytes() const;
+  uint64_t SnapshotBytes() const;
+  Holdings Held(bool with_staged) const;
   void TellMemory(uint64_t least_change);
 
   size_t query_bytes_;
   WorkerContext context_;
   std::map<Id, Stream> streams_;
-  std::map<Id, Snapshot> snapshots_;
-  std::map<Id, QueryTask> tasks_;
+  SnapshotKeeper snapshots_;
+  QueryScheduler queries_;
   std::map<Id, Input> inputs_;
 
   std::deque<Message> own_messages_;
@@ -123,7 +131,7 @@ class Worker {
   std::optional<uint32_t> first_epoch_;  // That in which this worker was started.
   Id first_call_ = 0;                    // Of this epoch.
   std::deque<Id> cancelled_;             // The last few calls that were, before they came.
-  uint64_t told_bytes_ = 0;
+  Holdings told_;
 };
 
 }  // namespace millrace::runtime

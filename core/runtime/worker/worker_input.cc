@@ -1,5 +1,6 @@
 // A worker's connections.
 
+#include <algorithm>
 #include <utility>
 
 #include "core/runtime/worker/worker.h"
@@ -12,6 +13,7 @@ absl::StatusOr<size_t> Worker::OpenInput(Id input, Id stream, const InputOptions
   const StreamSpecPtr& spec = found->second.shard->spec();
   const auto origin = options.is_file ? Splitter::Origin::kFile : Splitter::Origin::kFeed;
   Input fresh{stream, spec, RecordFramer(spec->decode, /*resumes=*/true, origin)};
+  fresh.admissions->waits_for_room = !options.is_file;
   RecordFramer& framer = inputs_.try_emplace(input, std::move(fresh)).first->second.framer;
   framer.ExpectEvents(options.events);
   if (options.stops_at_end_mark) framer.StopAtEndMark();
@@ -67,6 +69,29 @@ size_t Worker::CountWaiting(Id input) const {
   return found->second.admissions->waiting;
 }
 
+bool Worker::is_held_up() const {
+  return std::ranges::any_of(streams_,
+                             [](const auto& entry) { return entry.second.shard->is_held_up(); });
+}
+
+bool Worker::IsHeldUp(Id input) const {
+  return CountWaiting(input) > 0 && streams_.at(inputs_.at(input).stream).shard->is_held_up();
+}
+
+void Worker::AskForRoom(double now) {
+  for (const auto& [id, stream] : streams_) {
+    if (stream.shard->is_held_up()) stream.shard->AskForRoom(now);
+  }
+  Settle();
+}
+
+void Worker::StopWaiting(Id input) {
+  const absl::StatusOr<Input*> found = FindInput(input);
+  if (!found.ok()) return;
+  (*found)->admissions->waits_for_room = false;
+  Settle();
+}
+
 absl::StatusOr<std::vector<std::string>> Worker::TakeOutcome(Id input, double now) {
   MR_ASSIGN_OR_RETURN(Input* const found, FindInput(input));
   MR_RETURN_IF_ERROR(std::exchange(found->admissions->refusal, {}));
@@ -89,6 +114,7 @@ void Worker::AddHostCounters(Id stream, const Counters& change) {
 void Worker::UpdateHostCounters(Id id) {
   Stream& stream = streams_.at(id);
   Counters counters = stream.of_host;
+  counters[Counter::kUnparsedBytes] += stream.shard->WaitingBytesOfConnections();
   for (const auto& [input_id, input] : inputs_) {
     if (input.stream == id) counters[Counter::kUnparsedBytes] += input.framer.waiting_bytes();
   }

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "core/base/text/text.h"
+#include "core/base/web_page.h"
 #include "core/execution/expression/builtin_catalog.h"
 #include "core/execution/query_executor.h"
 #include "core/planner/planner.h"
@@ -22,8 +23,10 @@ namespace {
 // Listens once the first result has shown the columns, and serves the rows at a pace.
 class EmittingPrinter final : public Printer {
  public:
-  EmittingPrinter(Endpoint endpoint, const Format& format, const EmitOptions& options)
+  EmittingPrinter(Endpoint endpoint, std::vector<std::string> origins, const Format& format,
+                  const EmitOptions& options)
       : endpoint_(std::move(endpoint)),
+        origins_(std::move(origins)),
         format_(format),
         wait_for_(options.wait_for),
         pace_(options.rate) {}
@@ -58,7 +61,7 @@ class EmittingPrinter final : public Printer {
   absl::Status Open(const Schema& schema) {
     if (emitter_ != nullptr) return absl::OkStatus();
     schema_ = schema;
-    MR_ASSIGN_OR_RETURN(emitter_, Emitter::Listen(endpoint_, format_, schema));
+    MR_ASSIGN_OR_RETURN(emitter_, Emitter::Listen(endpoint_, origins_, format_, schema));
     std::cout << Json::Object({{"listening", emitter_->endpoint().ToString()}}).Write() << '\n'
               << std::flush;
     emitter_->AwaitReceivers(wait_for_);
@@ -78,6 +81,7 @@ class EmittingPrinter final : public Printer {
 
  private:
   Endpoint endpoint_;
+  std::vector<std::string> origins_;
   const Format& format_;
   size_t wait_for_;
   Pace pace_;
@@ -124,7 +128,10 @@ ExitStatus RunEmitCommand(const QueryOptions& query, const EmitOptions& options)
   if (format == nullptr || !IsWritable(*format))
     return Fail(BadOption("the format must be one of ", QuotedList(Format::Names(IsWritable))));
 
-  EmittingPrinter printer(*endpoint, *format, options);
+  const absl::StatusOr<std::vector<std::string>> origins = ReadOrigins(options.origins);
+  if (!origins.ok()) return Fail(origins.status());
+
+  EmittingPrinter printer(*endpoint, *origins, *format, options);
   if (!demo) return ExitWith(RunQuery(query, printer));
   const absl::Status status = EmitDemo(query, printer);
   return status.ok() ? kDone : Fail(status);

@@ -76,6 +76,7 @@ class LocalWindowReader final : public WindowReader {
     MR_ASSIGN_OR_RETURN(reader_, ParallelReader::Create(plan_, {}));
 
     window_.query = flags.query;
+    window_.max_groups = watching.max_groups;
     read_.modifiers = std::exchange(window_.query.modifiers, {});
     const auto add = [&](runtime::Engine& engine) {
       return engine.AddWindow(reader_->stream(), window_, 0);
@@ -174,6 +175,12 @@ class LocalWindowReader final : public WindowReader {
   absl::Status ReadWindow(size_t slices, WindowResult& glance) {
     MR_ASSIGN_OR_RETURN(glance.result, Ask(read_));
     last_info_ = glance.result.info;
+    // Any group that was left out could have been the first of them.
+    if (last_info_.left_out.overflow > 0 && !options_.lenient) {
+      return LimitExceeded(Counted(last_info_.left_out.overflow, "row"),
+                           " found no room in the window, so its figures would be wrong; group by "
+                           "less, raise --max-groups, or go on without them with --lenient");
+    }
     glance.end = last_info_.end;
     const Slicing& slicing = window_.slicing;
     if (slices == 0 || slicing.running() || IsMissing(glance.end)) return absl::OkStatus();

@@ -63,6 +63,7 @@ absl::StatusOr<Address> ParseAddress(const std::string& text, SourceFlags flags)
 
 absl::StatusOr<std::vector<Address>> Address::ParseAll(const QueryOptions& options) {
   SourceFlags flags{options.follow, options.send};
+  flags.open = options.open;
   MR_ASSIGN_OR_RETURN(flags.headers, ReadHeaders(options.headers));
   std::vector<Address> addresses;
   for (const std::string& text :

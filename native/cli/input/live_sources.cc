@@ -83,6 +83,10 @@ class LiveSources::Running final : public SourceHost {
     Log(absl::StrCat("listening on ", bound.ToString(), "; Ctrl-C ends the input"));
   }
 
+  void NoteSenderError(const absl::Status& error) override {
+    if (!absl::IsUnavailable(error)) owner_.NoteTrouble(index_, std::string(error.message()));
+  }
+
  private:
   LiveSources& owner_;
   size_t index_;

@@ -8,6 +8,7 @@
 
 #include "native/flow/scope.h"
 #include "native/server/http/exchange.h"
+#include "native/server/redaction.h"
 
 namespace millrace {
 
@@ -28,22 +29,28 @@ OwnedScope Listen(const Scope& flows, const Hub<T>& hub, std::shared_ptr<Peer> p
 // One request on /ws, from its arrival until its last answer.
 class Call {
  public:
-  Call(std::shared_ptr<Peer> peer, Json request, std::string body)
-      : peer_(std::move(peer)), request_(std::move(request)), body_(std::move(body)) {}
+  Call(std::shared_ptr<Peer> peer, Json request, std::string body, bool may_write)
+      : peer_(std::move(peer)),
+        request_(std::move(request)),
+        body_(std::move(body)),
+        may_write_(may_write) {}
 
   const std::shared_ptr<Peer>& peer() const { return peer_; }
   uint64_t id() const { return request_["id"].count(); }
   const std::string& body() const { return body_; }
   const Json& operator[](std::string_view field) const { return request_[field]; }
 
+  // Statistics or progress, as its client may see them.
+  Json Shown(const Json& json) const { return may_write_ ? json : Redacted(json); }
+
   // These do nothing once it is cancelled.
   void Send(Push push) const {
     if (!cancelled()) peer_->Send(absl::StrCat(R"({"id":)", id(), ","), std::move(push), false);
   }
-  void SendWithBody(const Json& result, std::string body) const {
+  void SendWithBody(const Json& result, Push body) const {
     if (cancelled()) return;
-    peer_->Send(Json::Object({{"id", id()}, {"result", result}}).Write() + "\n",
-                std::make_shared<const std::string>(std::move(body)), true);
+    peer_->Send(Json::Object({{"id", id()}, {"result", result}}).Write() + "\n", std::move(body),
+                true);
   }
 
   void Cancel() {
@@ -71,6 +78,7 @@ class Call {
   std::shared_ptr<Peer> peer_;
   Json request_;
   std::string body_;
+  bool may_write_;
   std::stop_source stop_;
   bool pulled_ = false;
   AsyncEvent woken_;

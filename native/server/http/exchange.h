@@ -57,6 +57,7 @@ struct Response {
   std::string body;
   std::vector<std::pair<std::string_view, std::string>> headers;
   bool closes = false;
+  std::shared_ptr<void> held;  // Until it has been sent.
 };
 
 // One request, whose head has been read.
@@ -65,6 +66,8 @@ class HttpExchange {
   virtual ~HttpExchange() = default;
 
   virtual std::string_view method() const = 0;
+
+  // A path and a query. If it came as a whole address, the rest of that is now the Host.
   virtual std::string_view target() const = 0;
 
   // Repeats are joined with commas.

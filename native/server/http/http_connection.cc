@@ -1,3 +1,4 @@
+#include <array>
 #include <boost/asio/as_tuple.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/use_awaitable.hpp>
@@ -11,6 +12,7 @@
 #include <boost/beast/http/write.hpp>
 #include <boost/beast/websocket/rfc6455.hpp>
 #include <chrono>
+#include <ctime>
 
 #include "absl/strings/match.h"
 #include "native/server/http/websocket_peer.h"
@@ -30,6 +32,14 @@ constexpr double kLingerMs = 2000;
 
 // A body may fall silent for a while, but must come at this rate on the whole.
 constexpr double kSlowestBytesPerMs = 1;
+
+std::string HttpDate() {
+  const std::time_t now = std::time(nullptr);
+  std::tm parts{};
+  std::array<char, 32> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), "%a, %d %b %Y %H:%M:%S GMT",
+                                     gmtime_r(&now, &parts))};
+}
 
 class HttpConnection final : public HttpExchange,
                              public std::enable_shared_from_this<HttpConnection> {
@@ -59,6 +69,8 @@ class HttpConnection final : public HttpExchange,
       if (error) {
         response = ErrorResponse(BadInput("the request is malformed: ", error.message()),
                                  error == http::error::header_limit ? 431 : 400);
+      } else if (!SettleHost()) {
+        response = ErrorResponse(BadInput("the request must have one Host"));
       } else {
         response = co_await handler(*this);
       }
@@ -122,6 +134,24 @@ class HttpConnection final : public HttpExchange,
     return error.category() == make_error_code(http::error::bad_method).category();
   }
 
+  bool is_old() const { return parser_->get().version() < 11; }
+
+  // RFC 9112, section 3.2. A request that names no host has come by no foreign name.
+  bool SettleHost() {
+    auto& request = parser_->get();
+    const size_t hosts = request.count(http::field::host);
+    if (hosts > 1 || (hosts == 0 && !is_old())) return false;
+    if (hosts == 0) request.set(http::field::host, "localhost");
+    const std::string whole(request.target());
+    for (const std::string_view scheme : {"http://", "https://"}) {
+      if (!absl::StartsWithIgnoreCase(whole, scheme)) continue;
+      const size_t path = std::min(whole.find_first_of("/?", scheme.size()), whole.size());
+      request.set(http::field::host, whole.substr(scheme.size(), path - scheme.size()));
+      request.target((whole[path] == '/' ? "" : "/") + whole.substr(path));
+    }
+    return true;
+  }
+
   void CheckBodySize(uint64_t bytes) const {
     if (bytes <= premises_.config.body_bytes) return;
     throw Failure(LimitExceeded("the body is larger than the limit of ",
@@ -137,7 +167,8 @@ class HttpConnection final : public HttpExchange,
         std::min<uint64_t>(kDecodeBytes, parser_->content_length().value_or(kDecodeBytes));
     body_.resize(std::max<size_t>(room, 1));
     received_.reserve(room);
-    if (!absl::EqualsIgnoreCase(header("Expect").value_or(""), "100-continue")) co_return;
+    if (is_old() || !absl::EqualsIgnoreCase(header("Expect").value_or(""), "100-continue"))
+      co_return;
     constexpr std::string_view kContinue = "HTTP/1.1 100 Continue\r\n\r\n";
     CloseAfter(premises_.config.silence_ms);
     co_await asio::async_write(socket_, asio::buffer(kContinue), asio::use_awaitable);
@@ -148,11 +179,13 @@ class HttpConnection final : public HttpExchange,
     http::response<http::string_body> response(static_cast<http::status>(given.status), 11,
                                                std::move(given.body));
     if (!response.body().empty()) response.set(http::field::content_type, given.type);
+    response.set(http::field::date, HttpDate());
     response.set(http::field::cache_control, "no-store");
     response.set("X-Content-Type-Options", "nosniff");
     for (const auto& [name, value] : given.headers) response.set(name, value);
     response.keep_alive(keep_alive);
-    response.prepare_payload();
+    if (keep_alive && is_old()) response.set(http::field::connection, "keep-alive");
+    if (given.status != 204 && given.status != 304) response.prepare_payload();
     if (method() == "HEAD") response.body().clear();
     for (http::response_serializer<http::string_body> rest(response); !rest.is_done();) {
       CloseAfter(premises_.config.silence_ms);

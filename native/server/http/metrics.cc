@@ -69,6 +69,10 @@ void ExposeStreams(const Json& streams, Exposition& out) {
       out.Add(statistics[metric.statistic].count(), {{"stream", name}});
     });
   }
+  out.Begin("memory_full", "Whether a stream takes no input for want of memory");
+  for_each_stream([&](const std::string& name, const Json& statistics) {
+    out.Add(statistics["full"].is_true(), {{"stream", name}});
+  });
   out.Begin("bad_values_total", "Values that could not be read");
   for_each_stream([&](const std::string& name, const Json& statistics) {
     const Json& columns = statistics["badValues"];
@@ -88,9 +92,14 @@ void ExposeStreams(const Json& streams, Exposition& out) {
 
 }  // namespace
 
-Task<std::string> ComposeMetrics(Services& services, const Traffic& traffic) {
+Task<std::string> ComposeMetrics(Services& services, const Traffic& traffic, bool redacted) {
   Exposition out;
-  ExposeStreams(co_await services.catalog().Statistics(), out);
+  ExposeStreams(co_await services.catalog().Statistics(redacted), out);
+  out.AddAlone("memory_limit_bytes", "The server's memoryBytes",
+               services.context().config().memory_bytes);
+  out.AddAlone("snapshot_bytes", "Memory that only snapshots hold",
+               services.context().engine().With(
+                   [](const runtime::Engine& core) { return core.memory().SnapshotBytes(); }));
   Journal& journal = services.context().journal();
   out.Begin("events_total", "Events appended");
   co_await journal.Read([&](Database& database) {

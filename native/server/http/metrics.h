@@ -8,6 +8,6 @@
 namespace millrace {
 
 // In Prometheus's text format.
-Task<std::string> ComposeMetrics(Services& services, const Traffic& traffic);
+Task<std::string> ComposeMetrics(Services& services, const Traffic& traffic, bool redacted);
 
 }  // namespace millrace

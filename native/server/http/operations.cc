@@ -11,7 +11,7 @@
 namespace millrace {
 namespace {
 
-// Each may hold kMaxQueryBytes.
+// So that one client does not have all the turns at the workers.
 constexpr size_t kScansOfClient = 2;
 
 void Answer(const Call& call, const Json& result) { call.Send(MakePush("result", result.Write())); }
@@ -77,11 +77,13 @@ Task<> Session::Acknowledge(CallPtr call) {
   Answer(*call, Json());
 }
 
-Task<> Session::Statistics(CallPtr call) { Answer(*call, co_await StreamOf(*call).Statistics()); }
+Task<> Session::Statistics(CallPtr call) {
+  Answer(*call, call->Shown(co_await StreamOf(*call).Statistics()));
+}
 
 Task<> Session::Replay(CallPtr call) {
   const Json events = co_await services_.commands().Replay((*call)["key"].text());
-  Answer(*call, events.is_null() ? Json::Array() : events);
+  Answer(*call, events.is_null() ? Json::Array() : call->Shown(events));
 }
 
 Task<> Session::Ask(CallPtr call) {
@@ -96,20 +98,27 @@ Task<> Session::Ask(CallPtr call) {
 }
 
 Task<> Session::Read(CallPtr call) {
-  const Result result =
-      co_await ReadWindow(StreamOf(*call), (*call)["window"].text(), (*call)["options"]);
+  ServedStream& stream = StreamOf(*call);
+  const std::string& window = (*call)["window"].text();
+  const Turns::Turn of_client = co_await readings_.Take("");
+  const Turns::Turn of_window = co_await TurnToRead(services_.context(), stream, window);
+  if (call->cancelled()) co_return;
+  const Result result = co_await ReadWindow(stream, window, (*call)["options"]);
   co_await SendResult(*call, result, Json::Object({{"stats", result.info.ToJson()}}));
 }
 
 Task<> Session::SendResult(const Call& call, const Result& result, Json head) {
   const bool packed = call["packed"].is_true();
-  std::string rows = co_await services_.context().NextInputLoop().Call(
-      [&] { return packed ? AsPackedRows(result) : AsJsonArray(result); });
+  ServerContext& context = services_.context();
   head.Add("columns", result.schema.ToJson());
-  if (packed) co_return call.SendWithBody(head, std::move(rows));
-  std::string text = head.Write();
-  text.pop_back();
-  call.Send(MakePush("result", absl::StrCat(text, R"(,"rows":)", rows, "}")));
+  Push answer = co_await LoopToWrite(context, result).Call([&] {
+    if (packed) return AsCountedPush(context, AsPackedRows(result));
+    std::string text = R"("result":)" + head.Write();
+    text.pop_back();
+    AppendJsonArray(result, text += R"(,"rows":)");
+    return AsCountedPush(context, std::move(text += "}}"));
+  });
+  packed ? call.SendWithBody(head, std::move(answer)) : call.Send(std::move(answer));
 }
 
 Task<> Session::Hold(CallPtr call) {
@@ -130,7 +139,7 @@ Task<> Session::Hold(CallPtr call) {
 
 Task<> Session::Watch(CallPtr call) { return WatchWindow(services_, std::move(call)); }
 Task<> Session::Status(CallPtr call) {
-  return ReadBulletin(services_, services_.status(), std::move(call));
+  return ReadBulletin(services_, services_.status(access_ != Access::kWrite), std::move(call));
 }
 Task<> Session::RaisedAlerts(CallPtr call) {
   return ReadBulletin(services_, services_.alerts(), std::move(call));

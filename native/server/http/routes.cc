@@ -91,10 +91,13 @@ Task<std::optional<Response>> Routes::Handle(HttpExchange& exchange) {
   } catch (const std::exception&) {
     const absl::Status error = StatusOf(std::current_exception());
     response = ErrorResponse(error, IsMemoryFull(error) ? std::optional(507) : std::nullopt);
+    if (IsMemoryFull(error)) response->headers.emplace_back("Retry-After", "1");
   }
   if (request.upgraded) co_return std::nullopt;
-  if (const std::optional<std::string> origin = exchange.header("Origin"))
+  if (const std::optional<std::string> origin = exchange.header("Origin")) {
     response->headers.emplace_back("Access-Control-Allow-Origin", *origin);
+    response->headers.emplace_back("Access-Control-Expose-Headers", "Retry-After");
+  }
   response->headers.emplace_back("Vary", "Origin");
   co_return response;
 }
@@ -118,13 +121,25 @@ Task<std::optional<Response>> Routes::Route(Request& request) {
                           "this server needs its token, as a bearer header or the option 'token'"),
                  {"WWW-Authenticate", "Bearer"});
   }
-  if (request.path != "healthz") co_return ServePage(request);
+  co_return request.path == "healthz" ? ServeHealth(request) : ServePage(request);
+}
+
+// A full stream is no failure, since a restart would not mend it and would stop all the others.
+Response Routes::ServeHealth(const Request& request) {
   request.Require("GET");
-  co_return Response{.type = "text/plain", .body = "ok\n"};
+  const bool shows_names = AccessOf(request.exchange, premises_.config) != Access::kNone;
+  std::string text;
+  for (ServedStream& stream : services_.catalog().streams()) {
+    if (stream.IsFull())
+      absl::StrAppend(&text, "memory is full for ",
+                      shows_names ? Quoted(stream.config().name) : "a stream", "\n");
+  }
+  return {.type = "text/plain", .body = text.empty() ? "ok\n" : text};
 }
 
 Task<std::optional<Response>> Routes::RouteGuarded(Request& request) {
   const std::vector<std::string>& steps = request.steps;
+  const bool redacted = request.access != Access::kWrite;
   if (request.path == "ws") {
     co_await ServeSession(request);
     co_return std::nullopt;
@@ -132,11 +147,11 @@ Task<std::optional<Response>> Routes::RouteGuarded(Request& request) {
   if (request.path == "metrics") {
     request.Require("GET");
     co_return Response{.type = "text/plain; version=0.0.4; charset=utf-8",
-                       .body = co_await ComposeMetrics(services_, premises_.traffic)};
+                       .body = co_await ComposeMetrics(services_, premises_.traffic, redacted)};
   }
   if (request.path == "streams") {
     request.Require("GET");
-    co_return Response{.body = (co_await services_.catalog().Statistics()).Write() + "\n"};
+    co_return Response{.body = (co_await services_.catalog().Statistics(redacted)).Write() + "\n"};
   }
   if (steps.size() >= 2 && steps[0] == "streams") {
     ServedStream& stream = services_.catalog().Stream(steps[1]);
@@ -204,9 +219,15 @@ Task<Response> Routes::TakePost(Request& request, ServedStream& stream) {
 
 Task<Response> Routes::ServeWindow(Request& request, ServedStream& stream) {
   request.Require("GET");
+  ServerContext& context = services_.context();
+  const Turns::Turn turn = co_await TurnToRead(context, stream, request.steps[3]);
   const Result result = co_await ReadWindow(stream, request.steps[3], request.query);
-  co_return Response{.body = co_await services_.context().NextInputLoop().Call(
-                         [&] { return AsJsonArray(result) + "\n"; })};
+  Response response;
+  co_await LoopToWrite(context, result).Call([&] {
+    AppendJsonArray(result, response.body);
+    response.held = CountUnsent(context, (response.body += '\n').size());
+  });
+  co_return response;
 }
 
 Task<> Routes::ServeRows(Request& request, ServedStream& stream) {

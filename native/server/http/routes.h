@@ -23,6 +23,7 @@ class Routes {
 
   Task<std::optional<Response>> Route(Request& request);
   Task<std::optional<Response>> RouteGuarded(Request& request);
+  Response ServeHealth(const Request& request);
   Response ServePage(const Request& request) const;
   Task<Response> TakePost(Request& request, ServedStream& stream);
   Task<Response> ServeWindow(Request& request, ServedStream& stream);

@@ -12,6 +12,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/match.h"
 #include "core/base/failure.h"
+#include "native/base/descriptor.h"
 #include "native/net/channel.h"
 #include "native/server/http/routes.h"
 
@@ -23,6 +24,10 @@ constexpr double kGoodbyeMs = 2000;
 
 // Past the limit on connections, this many more are told so before the rest are just closed.
 constexpr size_t kConnectionsToRefuse = 64;
+
+// Clients leave this many descriptors for the journal and the sources' files. Those that are being
+// refused leave half as many.
+constexpr uint64_t kReservedDescriptors = 32;
 
 class Server {
  public:
@@ -52,9 +57,11 @@ class Server {
   Task<> Accept() {
     while (std::optional socket = co_await AcceptNext(acceptor_, context_.front().executor())) {
       const uint64_t limit = context_.config().connections;
-      const bool has_room = traffic_.connections - refusing_ < limit;
+      const uint64_t spare = DescriptorLimit() - socket->native_handle();
+      const bool has_room =
+          traffic_.connections - refusing_ < limit && spare > kReservedDescriptors;
       traffic_.turned_away += !has_room;
-      if (has_room || refusing_ < kConnectionsToRefuse)
+      if (has_room || (refusing_ < kConnectionsToRefuse && spare > kReservedDescriptors / 2))
         context_.front().Spawn(Attend(*std::move(socket), has_room));
     }
   }
@@ -71,9 +78,11 @@ class Server {
   }
 
   Task<std::optional<Response>> Refuse() {
-    Response response = ErrorResponse(LimitExceeded("the server has its limit of ",
-                                                    context_.config().connections, " connections"),
-                                      503);
+    Response response =
+        ErrorResponse(LimitExceeded("the server has its limit of ", context_.config().connections,
+                                    " connections, or of descriptors"),
+                      503);
+    response.headers.emplace_back("Retry-After", "1");
     response.closes = true;
     co_return response;
   }

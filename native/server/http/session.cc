@@ -92,7 +92,8 @@ void Session::Begin(Json request, std::string_view body) {
     throw Failure(
         LimitExceeded("this client has the limit of ", kMaxSubscriptions, " subscriptions"));
 
-  const auto call = std::make_shared<Call>(peer_, std::move(request), std::string(body));
+  const auto call = std::make_shared<Call>(peer_, std::move(request), std::string(body),
+                                           access_ == Access::kWrite);
   open_[id] = {call, lasts};
   tasks_.Start(Serve(operation, call));
 }

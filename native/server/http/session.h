@@ -73,6 +73,7 @@ class Session {
   std::map<uint64_t, std::pair<ServedStream*, std::shared_ptr<const HeldRows>>> snapshots_;
   std::map<ServedStream*, std::pair<std::string, std::unique_ptr<PushedInput>>> pushed_;
   size_t scans_ = 0;
+  Turns readings_;
   bool pushing_ = false;
 };
 

@@ -107,7 +107,7 @@ Task<> FollowProgress(Services& services, CallPtr call) {
     for (const Json& event : std::exchange(events, {})) {
       if (event["seq"].count() > sent) {
         sent = event["seq"].count();
-        call->Send(MakePush("item", event.Write()));
+        call->Send(MakePush("item", call->Shown(event).Write()));
       }
       if (IsTerminal(event)) co_return;
     }
@@ -120,7 +120,8 @@ Task<> FollowSourceProgress(Services& services, CallPtr call) {
   do {
     for (const Progress::Event& live : inbox.Take()) {
       if (IsTerminal(live.event)) co_return;
-      if (live.event["seq"].is_null()) call->Send(MakePush("item", live.event.Write()));
+      if (live.event["seq"].is_null())
+        call->Send(MakePush("item", call->Shown(live.event).Write()));
     }
     if (!kept.items().empty() && IsTerminal(kept.items().back())) co_return;
   } while (co_await call->Until([&] { return !inbox.empty(); }));

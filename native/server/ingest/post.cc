@@ -16,7 +16,6 @@ Post::Post(ServerContext& context, ServedStream& stream)
 
 Task<> Post::Add(std::string_view bytes) {
   staged_bytes_ = co_await loop_.Call([&] {
-    checksum_ = static_cast<uint32_t>(absl::ExtendCrc32c(absl::crc32c_t{checksum_}, bytes));
     unpacker_.Give(bytes);
     for (std::string_view text; !(text = Must(unpacker_.Next())).empty();)
       Decode(text, Splitter::Edge::kMore);
@@ -25,6 +24,7 @@ Task<> Post::Add(std::string_view bytes) {
 }
 
 void Post::Decode(std::string_view text, Splitter::Edge edge) {
+  checksum_ = static_cast<uint32_t>(absl::ExtendCrc32c(absl::crc32c_t{checksum_}, text));
   text_bytes_ += text.size();
   if (text_bytes_ > kMaxDecodedBodyBytes)
     throw Failure(LimitExceeded("it unpacks to more than the limit of 512 MiB; send it in parts"));

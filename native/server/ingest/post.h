@@ -31,7 +31,7 @@ class Post {
   Unpacker unpacker_;
   size_t text_bytes_ = 0;
   size_t staged_bytes_ = 0;
-  uint32_t checksum_ = 0;
+  uint32_t checksum_ = 0;  // Of the text, since gzip may pack the same differently each time.
 };
 
 }  // namespace millrace

@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "absl/strings/str_join.h"
 #include "core/formats/common/output/text_encoder.h"
 #include "core/storage/packed_rows.h"
 
@@ -18,8 +17,10 @@ void CheckAnswerSize(size_t bytes) {
 
 HeldRows::HeldRows(ThreadedEngine& engine, runtime::Id id)
     : id(id),
-      schema(
-          engine.With([&](const runtime::Engine& core) { return (*core.FindTable(id))->schema; })),
+      schema(engine.With([&](const runtime::Engine& core) {
+        const absl::StatusOr<const TableInfo*> table = core.FindTable(id);
+        return table.ok() ? (*table)->schema : Schema();  // It may have been shed already.
+      })),
       engine_(engine) {}
 
 HeldRows::~HeldRows() {
@@ -48,23 +49,64 @@ Task<Result> RunQuery(ServedStream& stream, std::shared_ptr<const HeldRows> from
   co_return (co_await Ask(stream.engine(), call, std::move(stop))).result;
 }
 
+Task<Turns::Turn> TurnToRead(ServerContext& context, const ServedStream& stream,
+                             const std::string& window) {
+  return context.readings().Take(absl::StrCat(stream.id(), " ", window));
+}
+
 Task<Result> ReadWindow(ServedStream& stream, std::string window, Json options) {
   co_return co_await stream.loop().Run(
       stream.state().Read(std::move(window), Must(ReadSpec::Parse(options))));
 }
 
-std::string AsJsonArray(const Result& result) {
-  CheckAnswerSize(result.frame.MemoryBytes());
-  std::string array =
-      absl::StrCat("[", absl::StrJoin(JsonRows(result.schema, result.frame), ","), "]");
-  CheckAnswerSize(array.size());
-  return array;
+Loop& LoopToWrite(ServerContext& context, const Result& result) {
+  const bool is_small = result.frame.MemoryBytes() < 64 * kKiB;
+  return is_small ? context.NextInputLoop() : context.answer_loop();
+}
+
+void AppendJsonArray(const Result& result, std::string& text) {
+  const JsonRowWriter writer(result.schema, /*marks_floats=*/true);
+  text += '[';
+  for (size_t row = 0; row < result.frame.rows(); ++row) {
+    if (row > 0) text += ',';
+    writer.Append(result.frame, row, SIZE_MAX, text);
+    CheckAnswerSize(text.size());
+  }
+  text += ']';
+}
+
+std::vector<std::string> AsJsonRows(const Result& result) {
+  const JsonRowWriter writer(result.schema, /*marks_floats=*/true);
+  std::vector<std::string> rows;
+  for (size_t bytes = 0; rows.size() < result.frame.rows();) {
+    const size_t row = rows.size();
+    writer.Append(result.frame, row, SIZE_MAX, rows.emplace_back());
+    CheckAnswerSize(bytes += rows.back().size());
+  }
+  return rows;
 }
 
 std::string AsPackedRows(const Result& result) {
   std::string packed = PackRows(result.frame);
   CheckAnswerSize(packed.size());
   return packed;
+}
+
+std::shared_ptr<void> CountUnsent(ServerContext& context, size_t bytes) {
+  if (bytes <= kMaxPushBytes) return nullptr;
+  std::atomic<uint64_t>& unsent = context.unsent_bytes();
+  const uint64_t of_others = unsent.fetch_add(bytes);
+  std::shared_ptr<void> counted(nullptr, [&unsent, bytes](void* /*nothing*/) { unsent -= bytes; });
+  if (of_others > 2 * kMaxAnswerBytes)
+    throw Failure(LimitExceeded("too many large results are on their way; try again"));
+  return counted;
+}
+
+Push AsCountedPush(ServerContext& context, std::string answer) {
+  std::shared_ptr<void> counted = CountUnsent(context, answer.size());
+  const auto both = std::make_shared<std::pair<std::string, std::shared_ptr<void>>>(
+      std::move(answer), std::move(counted));
+  return {both, &both->first};
 }
 
 }  // namespace millrace

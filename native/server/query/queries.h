@@ -30,10 +30,22 @@ Task<std::shared_ptr<const HeldRows>> HoldRows(ServedStream& stream,
 Task<Result> RunQuery(ServedStream& stream, std::shared_ptr<const HeldRows> from, Json query,
                       std::stop_token stop);
 
+// The turn must be held until the result has been written and freed.
+Task<Turns::Turn> TurnToRead(ServerContext& context, const ServedStream& stream,
+                             const std::string& window);
 Task<Result> ReadWindow(ServedStream& stream, std::string window, Json options);
 
+// Where a result is to be written, which is never the front loop.
+Loop& LoopToWrite(ServerContext& context, const Result& result);
+
 // These refuse a result past kMaxAnswerBytes.
-std::string AsJsonArray(const Result& result);
+void AppendJsonArray(const Result& result, std::string& text);
+std::vector<std::string> AsJsonRows(const Result& result);
 std::string AsPackedRows(const Result& result);
+
+// Counts an answer until what it gives goes. A large one is refused while others wait for clients
+// that do not take them.
+std::shared_ptr<void> CountUnsent(ServerContext& context, size_t bytes);
+Push AsCountedPush(ServerContext& context, std::string answer);
 
 }  // namespace millrace

@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "core/base/text/text.h"
-#include "core/formats/common/output/text_encoder.h"
 #include "native/server/query/pacer.h"
+#include "native/server/query/queries.h"
 
 namespace millrace {
 namespace {
@@ -22,19 +22,21 @@ WindowFeed::WindowFeed(ServerContext& context, ServedStream& stream, std::string
       options_(std::move(options)),
       updates_(Must(context.flows().MakeHub<Update>())) {}
 
-Task<WindowFeed::Update> WindowFeed::Snapshot() { return stream_.loop().Run(RefreshedSnapshot()); }
-
-Task<WindowFeed::Update> WindowFeed::RefreshedSnapshot() {
+Task<WindowFeed::Update> WindowFeed::Snapshot() {
+  const Turns::Turn turn = co_await TurnToRead(context_, stream_, window_);
   co_await Refresh();
-  co_return Update{last_update_, MakeSnapshot()};
+  Loop& loop = is_large_ ? context_.answer_loop() : context_.NextInputLoop();
+  Push snapshot = co_await loop.Call([this] { return MakeSnapshot(); });
+  co_return Update{last_update_, std::move(snapshot)};
 }
 
 Task<> WindowFeed::Run(std::shared_ptr<WindowFeed> feed, size_t& feeds) {
   ++feeds;
   double last_found_ms = SteadyClockMs();
   for (Pacer pacer; feed.use_count() > 1; co_await Sleep(pacer.wait_ms(feeds))) {
+    const Turns::Turn turn = co_await TurnToRead(feed->context_, feed->stream_, feed->window_);
     pacer.Begin();
-    absl::Status fault = co_await Settled(feed->stream_.loop().Run(feed->Refresh()));
+    absl::Status fault = co_await Settled(feed->Refresh());
     pacer.End();
     if (!absl::IsNotFound(fault)) {
       last_found_ms = SteadyClockMs();
@@ -48,31 +50,30 @@ Task<> WindowFeed::Run(std::shared_ptr<WindowFeed> feed, size_t& feeds) {
   --feeds;
 }
 
+// A window that is redefined between the first two steps is found to have been next time.
 Task<> WindowFeed::Refresh() {
-  const StreamState& state = stream_.state();
-  const uint64_t window_id = state.FindWindow(window_).id;
-  const uint64_t revision = state.revision();
-  if (window_id == window_id_ && revision == revision_read_ && !follows_clock_) co_return;
   const ReadSpec read = Must(ReadSpec::Parse(options_));
-  const bool follows_clock = state.FollowsClock(window_, read);
-  const uint64_t reading = ++readings_begun_;
-  const Result result = co_await state.Read(window_, read);
-  if (reading < reading_shown_) co_return;
+  const std::optional<Standing> standing =
+      co_await stream_.Call([&](const StreamState& state) -> std::optional<Standing> {
+        const uint64_t id = state.FindWindow(window_).id;
+        if (id == shown_.window_id && state.revision() == shown_.revision && !shown_.follows_clock)
+          return std::nullopt;
+        return Standing{id, state.revision(), state.FollowsClock(window_, read)};
+      });
+  if (!standing) co_return;
+  const Result result = co_await stream_.loop().Run(stream_.state().Read(window_, read));
+  Loop& loop = LoopToWrite(context_, result);
+  is_large_ = &loop == &context_.answer_loop();
+  co_await loop.Call([&] { Publish(*standing, result); });
+}
+
+void WindowFeed::Publish(const Standing& standing, const Result& result) {
   // A key's type is not known until its field has come.
   std::string columns = result.schema.ToJson().Write();
-  const bool redefined = window_id != window_id_ || columns != columns_;
-
-  std::vector<std::string> rows = JsonRows(result.schema, result.frame);
-  size_t bytes = 0;
-  for (const std::string& row : rows) bytes += row.size();
-  if (bytes > kMaxAnswerBytes)
-    throw Failure(LimitExceeded("the window's rows pass the limit of 64 MiB; give a 'limit'"));
-
+  const bool redefined = standing.window_id != shown_.window_id || columns != columns_;
+  std::vector<std::string> rows = AsJsonRows(result);
   if (redefined) revisions_.emplace(context_.NewGeneration());
-  reading_shown_ = reading;
-  window_id_ = window_id;
-  revision_read_ = revision;
-  follows_clock_ = follows_clock;
+  shown_ = standing;
   const std::optional<std::string> frame = revisions_->Revise(std::move(rows));
   if (redefined) {
     columns_ = std::move(columns);

@@ -30,9 +30,16 @@ class WindowFeed {
   static Task<> Run(std::shared_ptr<WindowFeed> feed, size_t& feeds);
 
  private:
-  // These run on the stream's loop, and only they use the last group of members.
+  // The window as the stream has it at one moment.
+  struct Standing {
+    uint64_t window_id = 0;
+    uint64_t revision = 0;
+    bool follows_clock = false;
+  };
+
+  // Only who has the turn to read the window may call these, or use the last group of members.
   Task<> Refresh();
-  Task<Update> RefreshedSnapshot();
+  void Publish(const Standing& standing, const Result& result);
   Push MakeSnapshot() const;
 
   ServerContext& context_;
@@ -42,11 +49,8 @@ class WindowFeed {
   Hub<Update> updates_;
 
   uint64_t last_update_ = 0;
-  uint64_t window_id_ = 0;
-  uint64_t revision_read_ = 0;
-  bool follows_clock_ = false;
-  uint64_t readings_begun_ = 0;
-  uint64_t reading_shown_ = 0;
+  Standing shown_;
+  bool is_large_ = false;
   std::string columns_;
   std::optional<Revisions> revisions_;
 };

@@ -12,7 +12,7 @@ export class PushedInput {
   #begun = false;
   #timer: ReturnType<typeof setTimeout> | undefined;
   #drained: Deferred<void> | undefined;
-  /** Refuses pushes until this input is ended. */
+  /** Refuses pushes until this input is ended or, if the stream was only full, until it has room. */
   #failure: { error: MillraceError; thrown: boolean } | undefined;
 
   /** `mark` goes before an input that starts with a string. */
@@ -24,12 +24,15 @@ export class PushedInput {
 
   /** Copies the chunk before it returns. Gives a promise if the caller should wait. */
   push(chunk: string | Uint8Array): Promise<void> | undefined {
-    this.throwFailure(true);
+    const wasFull = this.#failure?.error.memoryFull;
+    if (!wasFull) this.throwFailure(true);
+    else if (this.#failure?.thrown) this.#failure = undefined;
     const isText = typeof chunk === 'string';
     if (isText && !this.#begun) this.#write(this.#mark);
     this.#begun = true;
     if (!isText) this.#write(this.#half.abandon());
     const mustWait = this.#write(isText ? this.#half.join(chunk) : chunk);
+    if (wasFull) return this.#learnOutcome();
     this.throwFailure(true);
     this.#timer ??= setTimeout(() => this.flush('pause'), this.#pool.core.limits.decodeDelayMs);
     if (mustWait) this.#drained ??= deferred();
@@ -67,7 +70,7 @@ export class PushedInput {
   }
 
   noteRefusal(error: MillraceError): void {
-    if (!this.#failure) this.#pool.engine.noteError(this.#stream, error.code, error.message);
+    if (!this.#failure && !error.memoryFull) this.#pool.engine.noteError(this.#stream, error.code, error.message);
     this.#failure ??= { error, thrown: this.#drained !== undefined };
     this.stop(error);
   }
@@ -77,6 +80,13 @@ export class PushedInput {
     if (reason.code === 'CLOSED' || reason.code === 'WORKER_DIED') clearTimeout(this.#timer);
     this.#drained?.reject(reason);
     this.#drained = undefined;
+  }
+
+  /** For a push to a stream that was full: rejects if it still is. */
+  async #learnOutcome(): Promise<void> {
+    this.flush('pause');
+    await this.#pool.answer(this.#pool.engine.takeCensus(this.#stream));
+    this.throwFailure(true);
   }
 
   #write(chunk: string | Uint8Array): boolean {

@@ -8,7 +8,7 @@ import { toJson } from '../json.js';
 import { wholeNumber } from '../options.js';
 import { isNode, nextTask } from '../platform.js';
 import type { Batch, EmitterOptions, EmitterStats } from '../types.js';
-import { type Listener, listen, type Outlet } from './listener.js';
+import { type Listener, listen, type Outlet, type Screen } from './listener.js';
 import { packBatch } from './pack.js';
 import type { ColumnInfo } from './unpack.js';
 
@@ -37,7 +37,11 @@ export class Emitter extends Closeable {
     const fanout = core.module.Fanout.create(toJson(options, "'options'"));
     const emitter = new Emitter(core, fanout);
     const address = { host: fanout.host(), port: fanout.port(), transport: fanout.transport() };
-    emitter.#listener = await listen(address, (outlet) => emitter.#join(outlet));
+    const screen: Screen = {
+      allowsOrigin: (origin) => fanout.allowsOrigin(origin),
+      isHttp: (greeting) => core.module.Fanout.isHttp(greeting),
+    };
+    emitter.#listener = await listen(address, screen, (outlet) => emitter.#join(outlet));
     return emitter;
   }
 

@@ -19,6 +19,12 @@ export interface Address {
   transport: 'tcp' | 'ws';
 }
 
+/** Keeps the pages of other sites from taking rows. */
+export interface Screen {
+  allowsOrigin(origin: string): boolean;
+  isHttp(greeting: Uint8Array): boolean;
+}
+
 export interface Listener {
   port: number;
   /** Takes no more connections, and leaves the outlets to their owner. */
@@ -27,6 +33,7 @@ export interface Listener {
 
 export async function listen(
   { host, port, transport }: Address,
+  screen: Screen,
   accept: (outlet: Outlet) => void,
 ): Promise<Listener> {
   const strangers = new Set<Socket>();
@@ -34,7 +41,7 @@ export async function listen(
     strangers.delete(outlet.socket);
     accept(outlet);
   };
-  const server = transport === 'ws' ? webSocketServer(welcome) : tcpServer(welcome);
+  const server = transport === 'ws' ? webSocketServer(screen, welcome) : tcpServer(screen, welcome);
   server.prependListener('connection', (socket) => {
     strangers.add(socket.on('error', ignore).on('close', () => strangers.delete(socket)));
   });
@@ -59,21 +66,22 @@ function unlessFailed(socket: Socket, sent: (() => void) | undefined): (error?: 
   return (error) => !error && !socket.destroyed && sent?.();
 }
 
-function tcpServer(accept: (outlet: Outlet) => void): Server {
+function tcpServer(screen: Screen, accept: (outlet: Outlet) => void): Server {
   return nodeModule('node:net').createServer({ noDelay: true, keepAlive: true }, (socket) =>
     accept({
-      socket: socket.resume(),
+      socket: socket.once('data', (greeting: Buffer) => screen.isHttp(greeting) && socket.destroy()).resume(),
       send: (message, sent) => socket.write(message, unlessFailed(socket, sent)),
       finish: () => socket.end(),
     }),
   );
 }
 
-function webSocketServer(accept: (outlet: Outlet) => void): Server {
+function webSocketServer(screen: Screen, accept: (outlet: Outlet) => void): Server {
   const upgrader = new (loadWs().WebSocketServer)({
     noServer: true,
     clientTracking: false,
     maxPayload: 1 << 20,
+    verifyClient: ({ origin }, judge) => judge(origin === undefined || screen.allowsOrigin(origin), 403),
   });
   return nodeModule('node:http')
     .createServer((_request, response) => response.writeHead(426).end('This feed is a WebSocket.\n'))

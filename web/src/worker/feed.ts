@@ -82,6 +82,7 @@ export class Feed {
   }
 
   close(): Promise<void> {
+    this.#input.stopWaiting();
     this.#supervisor.close();
     return this.#finished.promise;
   }

@@ -25,6 +25,7 @@ export class WorkerHost {
   readonly #peers: MessagePort[] = [];
   #spares: Bytes[] = [];
   #newsTimer: ReturnType<typeof setTimeout> | undefined;
+  #roomTimer: ReturnType<typeof setTimeout> | undefined;
   #scanning = false;
 
   constructor(
@@ -57,6 +58,14 @@ export class WorkerHost {
     if (!this.#scanning && this.worker.busy()) void this.#scan();
     if (this.#newsTimer === undefined && this.worker.hasNews())
       this.#newsTimer = setTimeout(() => this.sendNews(), this.core.limits.reportDelayMs);
+    if (this.#roomTimer === undefined && this.worker.isHeldUp())
+      this.#roomTimer = setTimeout(() => this.#askForRoom(), this.core.limits.reportDelayMs);
+  }
+
+  /** For a change that can let any connection's morsels go on. */
+  settleAll(): void {
+    this.settle();
+    for (const observer of this.observers) observer.check();
   }
 
   sendNews(): void {
@@ -64,14 +73,19 @@ export class WorkerHost {
     this.#newsTimer = undefined;
     for (const observer of this.observers) observer.tellCounts();
     this.worker.sendNews();
-    this.settle();
+    this.settleAll();
   }
 
   #receive(bytes: Bytes): void {
     for (const observer of this.observers) observer.tellCounts();
     this.worker.receive(bytes);
-    this.settle();
-    for (const observer of this.observers) observer.check();
+    this.settleAll();
+  }
+
+  #askForRoom(): void {
+    this.#roomTimer = undefined;
+    this.worker.askForRoom(Date.now());
+    this.settleAll();
   }
 
   #deliver(): void {
@@ -104,5 +118,6 @@ export class WorkerHost {
       turnEnd = performance.now() + TURN_MS;
     }
     this.#scanning = false;
+    this.settleAll();
   }
 }

@@ -72,14 +72,20 @@ export class WorkerInput implements Observer {
     while (this.isBackedUp) await this.#nextProgress();
   }
 
-  /** Resolves once all that has been fed so far is stored or refused. */
+  /** Resolves once all that has been fed so far is stored or refused, or has to wait for room. */
   async stored(): Promise<void> {
     const all = this.#placed + this.#waiting;
-    while (this.#placed < all) await this.#nextProgress();
+    while (this.#placed < all && !this.#host.worker.isInputHeldUp(this.#id)) await this.#nextProgress();
+  }
+
+  /** From now on, what a full stream cannot take is refused. */
+  stopWaiting(): void {
+    this.#host.worker.stopWaiting(this.#id);
+    this.#host.settleAll();
   }
 
   async close(): Promise<void> {
-    await this.stored();
+    while (this.#waiting > 0) await this.#nextProgress();
     this.#host.worker.closeInput(this.#id);
     this.#host.sendNews();
     this.#host.observers.delete(this);

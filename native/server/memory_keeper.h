@@ -1,0 +1,11 @@
+#pragma once
+
+#include "native/server/catalog.h"
+
+namespace millrace {
+
+// Looks for streams that are full, says so on standard error, and frees what can be: snapshots that
+// crowd them, and what has outstayed its time. It runs on the front loop, for ever.
+Task<> KeepMemory(Catalog& catalog);
+
+}  // namespace millrace
