@@ -19,7 +19,8 @@ const SLICES = 1000;
 const SPELL_MS = 3000;
 const POST_EVERY_MS = 5;
 
-const named = (count, make) => Object.fromEntries(Array.from({ length: count }, (_, i) => [`c${i}`, make(i)]));
+const named = (count, make) =>
+  Object.fromEntries(Array.from({ length: count }, (_, i) => [`c${i}`, make(i)]));
 const many = (count, ask) => Array.from({ length: count }, ask);
 
 /** Each begins some requests at once. */
@@ -77,6 +78,7 @@ async function waitsDuring(server, work) {
   return (await once(poster, 'message'))[0];
 }
 
+/** A third stream takes all the memory that it may. */
 async function withFilledServer(work) {
   const cleanups = [];
   const agg = { n: 'count()' };
@@ -87,13 +89,24 @@ async function withFilledServer(work) {
     windows: { keys: { by: 'key', agg }, series: { by: 'g', every: 1, last: SLICES, agg } },
   };
   const small = { format: 'csv', columns: { n: 'number' }, keepRows: 1000 };
-  const config = { streams: { big, small }, memoryBytes: MEMORY_BYTES };
+  const filler = { format: 'csv', columns: { n: 'number' } };
+  const config = { streams: { big, small, filler }, memoryBytes: MEMORY_BYTES };
   const server = new Server({ after: (cleanup) => cleanups.push(cleanup) }, config);
   try {
     await server.start();
     const groups = ROWS / SLICES;
     const row = (i) => `${Math.floor(i / groups)},${i},${i % GROUPS},${i % groups}`;
-    assert.equal((await server.post('big', lines(ROWS, row))).body.rows, ROWS);
+    for (let first = 0; first < ROWS; first += GROUPS)
+      assert.equal(
+        (
+          await server.post(
+            'big',
+            lines(GROUPS, (i) => row(first + i)),
+          )
+        ).body.rows,
+        GROUPS,
+      );
+    while ((await server.post('filler', '1\n'.repeat(500_000))).status === 200);
     return await work(server, await server.connect());
   } finally {
     for (const cleanup of cleanups) await cleanup();
@@ -109,7 +122,15 @@ const percentile99 = (values) => values.toSorted((a, b) => a - b)[Math.floor(0.9
 
 export async function* fairness() {
   const allowed = mebibytes(MEMORY_BYTES + QUERY_BYTES);
-  yield ['One client asks', 'Answered', 'Refused', `Peak memory, of ${allowed}`, 'A POST waits', 'Against idle', 'p99'];
+  yield [
+    'One client asks',
+    'Answered',
+    'Refused',
+    `Peak memory, of ${allowed}`,
+    'A POST waits',
+    'Against idle',
+    'p99',
+  ];
   for (const [name, ask] of Object.entries(QUESTIONS)) {
     yield await withFilledServer(async (server, client) => {
       const idle = await waitsDuring(server, () => sleep(SPELL_MS / 3));

@@ -223,6 +223,11 @@ absl::StatusOr<Id> Engine::FinishStandingQuery(Id stream) {
 
 absl::StatusOr<Id> Engine::TakeSnapshot(Id table, const SnapshotSpec& spec) {
   MR_RETURN_IF_ERROR(FindTable(table).status());
+  // It takes nothing yet, but will as its rows are evicted.
+  if (memory_.SnapshotBytes() > memory_.SnapshotAllowance()) {
+    return LimitExceeded("snapshots hold their limit of ", memory_.SnapshotAllowance() / kMiB,
+                         " MiB; close some, or raise memoryBytes");
+  }
   CatchUp(table);
   const Id id = Begin({Call::Kind::kCreate, table, options_.workers});
   snapshots_[id].finisher = static_cast<uint32_t>(id % options_.workers);

@@ -341,7 +341,19 @@ test("a key may be called t, and a sort's brackets may hold any text", async (t)
 
 test('watch gives the right top of very many keys, or fails', async (t) => {
   const input = (keys) => `k\n${lines(keys, (i) => `k${i}`)}${'hot\n'.repeat(5)}`;
-  const top = ['watch', '--format', 'csv', '--header', '--by', 'k', '--sort=-count', '--limit', '1', '--threads', '1'];
+  const top = [
+    'watch',
+    '--format',
+    'csv',
+    '--header',
+    '--by',
+    'k',
+    '--sort=-count',
+    '--limit',
+    '1',
+    '--threads',
+    '1',
+  ];
   const right = await finish(t, [...top, '--strict'], input(1_000_100));
   assert.deepEqual([right.status, JSON.parse(right.out.at(-1)).rows], [0, [{ k: 'hot', count: 5 }]]);
 

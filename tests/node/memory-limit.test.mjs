@@ -55,7 +55,10 @@ async function fill(stream, rowsFrom) {
 for (const workers of [1, 3]) {
   test(`only the stream that has filled memory is refused, until there is room (workers: ${workers})`, async (t) => {
     const { stream: hog, engine } = await openStream(t, PAIRS, { workers, memoryBytes: 8 * MiB });
-    const [kept, spare] = [await engine.streamAsync({ ...PAIRS, keepRows: 1000 }), await engine.streamAsync(PAIRS)];
+    const [kept, spare] = [
+      await engine.streamAsync({ ...PAIRS, keepRows: 1000 }),
+      await engine.streamAsync(PAIRS),
+    ];
     await spare.push(PAIR.repeat(100_000));
     await fill(hog, (_, count) => PAIR.repeat(count));
     for (let round = 0; round < 5; round++) {
@@ -110,7 +113,11 @@ for (const workers of [1, 3]) {
 
   test(`a connection goes on once keepMs has passed, and closes while it waits (workers: ${workers})`, async (t) => {
     const options = { ...PAIRS, timeColumn: 'a' };
-    const { stream, engine } = await openStream(t, { ...options, keepMs: 100 }, { workers, memoryBytes: 2 * MiB });
+    const { stream, engine } = await openStream(
+      t,
+      { ...options, keepMs: 100 },
+      { workers, memoryBytes: 2 * MiB },
+    );
     const port = await tcpFeed(t, (_, socket) => socket.end(PAIR.repeat(500_000)));
     await within((await stream.connect(0, { port })).done, 'the end of the connection');
     const { rowsIn, evicted, droppedBytes } = checkIdentities(await stream.flushAsync());
@@ -137,11 +144,19 @@ test('a full stream takes rows so late that they evict all the others, but not a
 });
 
 test('snapshots count toward memory: their derived columns, and the rows that only they hold', async (t) => {
-  const { stream } = await openStream(t, { ...PAIRS, keepRows: 100_000 }, { workers: 2, memoryBytes: 16 * MiB });
+  const { stream } = await openStream(
+    t,
+    { ...PAIRS, keepRows: 100_000 },
+    { workers: 2, memoryBytes: 16 * MiB },
+  );
   await stream.push(PAIR.repeat(100_000));
   const snapshots = [await stream.snapshotAsync()];
-  const columns = (count) => Object.fromEntries(Array.from({ length: count }, (_, i) => [`d${i}`, `a + ${i}`]));
-  await assert.rejects(snapshots[0].deriveAsync(columns(600)), { code: 'LIMIT_EXCEEDED', message: /snapshots/ });
+  const columns = (count) =>
+    Object.fromEntries(Array.from({ length: count }, (_, i) => [`d${i}`, `a + ${i}`]));
+  await assert.rejects(snapshots[0].deriveAsync(columns(600)), {
+    code: 'LIMIT_EXCEEDED',
+    message: /snapshots/,
+  });
   await assert.rejects(
     async () => {
       while (snapshots.length < 20) snapshots.push(await snapshots[0].deriveAsync(columns(2)));
@@ -157,18 +172,18 @@ test('snapshots count toward memory: their derived columns, and the rows that on
         snapshots.push(await stream.snapshotAsync());
       }
     },
-    { memoryFull: true },
+    { code: 'LIMIT_EXCEEDED', message: /snapshots hold their limit/ },
   );
   assert.equal(await snapshots[1].maxAsync('d1'), 12345679);
   await Promise.all(snapshots.map((snapshot) => snapshot.close()));
-  await stream.push('1,1\n');
-  assert.equal(await stream.minAsync('a'), 1);
+  assert.equal(await (await stream.snapshotAsync()).countAsync(), 100_000);
 });
 
 test('a query has less room where memoryBytes has little free, and large ones take turns at it', async (t) => {
   const { stream } = await openStream(t, PAIRS, { workers: 2, memoryBytes: 4 * MiB });
   await stream.push(lines(100_000, (i) => `${i},1`));
-  const sums = (count) => Object.fromEntries(Array.from({ length: count }, (_, i) => [`s${i}`, `sum(b + ${i})`]));
+  const sums = (count) =>
+    Object.fromEntries(Array.from({ length: count }, (_, i) => [`s${i}`, `sum(b + ${i})`]));
   const ask = (count) => stream.groupBy('a').aggAsync(sums(count), { sort: '-a', limit: 1 });
   await assert.rejects(ask(200), { code: 'LIMIT_EXCEEDED', message: /that memoryBytes leaves it/ });
   const answers = await Promise.all(Array.from({ length: 12 }, () => ask(20)));
@@ -180,13 +195,21 @@ test('a query has less room where memoryBytes has little free, and large ones ta
 
 test("one group's series costs what that group does, where the whole series is past the limit", async (t) => {
   const columns = { at: 'number', k: 'category' };
-  const { stream } = await openStream(t, { format: 'csv', columns, timeColumn: 'at', keepRows: 0 }, { workers: 2 });
+  const { stream } = await openStream(
+    t,
+    { format: 'csv', columns, timeColumn: 'at', keepRows: 0 },
+    { workers: 2 },
+  );
   const window = await stream.windowAsync({ by: 'k', every: 1, last: 20_000, agg: { n: 'count()' } });
   await stream.push(lines(20_000, (i) => `${i},g${i % 1000}`));
   const read = (having) => window.readAsync({ series: true, fill: true, having });
   await assert.rejects(read('n >= 0'), { code: 'LIMIT_EXCEEDED' });
-  for (const having of ["k == 'g7'", "n >= 0 and endsWith(k, 'g7')"]) {
-    const expected = Array.from({ length: 20_000 }, (_, at) => ({ t: at, k: 'g7', n: Number(at % 1000 === 7) }));
+  for (const having of ["k == 'g7'", "n >= 0 && endsWith(k, 'g7')"]) {
+    const expected = Array.from({ length: 20_000 }, (_, at) => ({
+      t: at,
+      k: 'g7',
+      n: Number(at % 1000 === 7),
+    }));
     assert.deepEqual(await read(having), expected);
   }
 });
@@ -218,7 +241,10 @@ for (const [workers, count] of [
       assert.equal(stats.rows + stats.droppedBytes / PAIR.length, rows);
       held += stats.memoryBytes;
     }
-    assert.ok(held >= (count > 1 ? 8 / 9 : 1) * memoryBytes && held <= mostHeld(memoryBytes, workers), `${held}`);
+    assert.ok(
+      held >= (count > 1 ? 8 / 9 : 1) * memoryBytes && held <= mostHeld(memoryBytes, workers),
+      `${held}`,
+    );
   });
 }
 

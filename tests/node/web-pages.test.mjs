@@ -16,7 +16,12 @@ const ALLOWED = 'https://Dash.example:443';
 
 const EMITTERS = {
   async 'an Emitter'(t, transport) {
-    const emitter = await Emitter.listen({ port: 0, columns: { n: 'number' }, transport, origins: [ALLOWED] });
+    const emitter = await Emitter.listen({
+      port: 0,
+      columns: { n: 'number' },
+      transport,
+      origins: [ALLOWED],
+    });
     t.after(() => emitter.close());
     return emitter.port;
   },

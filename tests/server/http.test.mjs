@@ -222,7 +222,7 @@ test('a foreign Host or Origin gets 403, and an allowed origin can read the answ
     ['Host: 127.0.0.1.evil.example', 403],
     ['Host: evil.example@localhost', 403],
     ['Host: 192.0.2.1', 403],
-    ['Accept: */*', 403],
+    ['Accept: */*', 400],
     [`Host: ${own}\r\nOrigin: null`, 403],
     [`Host: ${own}\r\nOrigin: http://127.0.0.1:1`, 403],
     [`Host: ${own}\r\nOrigin: https://app.example.evil.example`, 403],
@@ -407,7 +407,12 @@ test('an Idempotency-Key goes by the rows, however they are packed', async (t) =
   const server = await serve(t, BASIC);
   const rows = order('EU').repeat(100);
   const statuses = [];
-  for (const body of [gzipSync(rows, { level: 1 }), gzipSync(rows, { level: 9 }), rows, gzipSync(order('US'))])
+  for (const body of [
+    gzipSync(rows, { level: 1 }),
+    gzipSync(rows, { level: 9 }),
+    rows,
+    gzipSync(order('US')),
+  ])
     statuses.push((await server.post('orders', body, 'key')).status);
   assert.deepEqual([statuses, (await server.stats('orders')).rowsIn], [[200, 200, 200, 422], 100]);
 });

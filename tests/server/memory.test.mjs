@@ -73,7 +73,8 @@ test('a stream with no keep option fills only its own part, and all can see that
   const { status, headers, body } = await fill(server, 'hog');
   assert.deepEqual([status, headers.get('retry-after'), body.error.memoryFull], [507, '1', true]);
   assert.match(body.error.message, /the stream 'hog' has filled/);
-  for (let round = 0; round < 10; round++) assert.equal((await server.post('kept', pairs(0, 5000))).status, 200);
+  for (let round = 0; round < 10; round++)
+    assert.equal((await server.post('kept', pairs(0, 5000))).status, 200);
 
   const health = (headers) => server.request('/healthz', { headers });
   assert.deepEqual(
@@ -94,7 +95,8 @@ test('derived columns count toward memory, and too many are refused', async (t) 
   const server = await serve(t, { streams: { s: PAIRS }, memoryBytes: 16 * MiB, workers: 2 }, { env });
   await server.post('s', pairs(0, 50_000));
   const snapshot = await (await server.connect({ token: 'read' })).stream('s').snapshotAsync();
-  const columns = (count) => Object.fromEntries(Array.from({ length: count }, (_, i) => [`d${i}`, `k + ${i}`]));
+  const columns = (count) =>
+    Object.fromEntries(Array.from({ length: count }, (_, i) => [`d${i}`, `k + ${i}`]));
   await assert.rejects(snapshot.deriveAsync(columns(600)), { code: 'LIMIT_EXCEEDED', message: /snapshots/ });
   assert.equal(await server.metric('snapshot_bytes'), 0);
 
@@ -107,18 +109,22 @@ test('derived columns count toward memory, and too many are refused', async (t) 
 });
 
 test('snapshots that hold evicted rows are freed before a writer is shut out', async (t) => {
-  const server = await serve(t, { streams: { s: { ...PAIRS, keepRows: 30_000 } }, memoryBytes: 2 * MiB });
+  const server = await serve(t, {
+    streams: { s: { ...PAIRS, keepRows: 150_000 } },
+    memoryBytes: 4 * MiB,
+    workers: 2,
+  });
   const stream = (await server.connect()).stream('s');
-  const snapshots = [];
-  for (let round = 0; round < 8; round++) {
+  await server.post('s', pairs(0, 150_000));
+  const snapshot = await stream.snapshotAsync();
+  for (let round = 0; round < 6; round++) {
     await eventually(
       () => server.post('s', pairs(0, 30_000)),
       ({ status }) => status === 200,
     );
-    snapshots.push(await stream.snapshotAsync());
   }
-  await assert.rejects(snapshots[0].countAsync(), { code: 'LIMIT_EXCEEDED', message: /was freed/ });
-  assert.equal(await snapshots.at(-1).countAsync(), 30_000);
+  await assert.rejects(snapshot.countAsync(), { code: 'LIMIT_EXCEEDED', message: /was freed/ });
+  assert.equal(await (await stream.snapshotAsync()).countAsync(), 150_000);
 });
 
 test('writers go on, and every reader gets its answer, while a large window is read many times', async (t) => {
@@ -126,7 +132,8 @@ test('writers go on, and every reader gets its answer, while a large window is r
   const server = await serve(t, { streams: { big: { ...PAIRS, windows }, small: PAIRS }, workers: 2 });
   await server.post('big', pairs(0, 5000) + pairs(7, 1));
   const readings = Array.from({ length: 40 }, () => server.window('big', 'keys', '?sort=-n&limit=1'));
-  for (let post = 0; post < 20; post++) assert.equal((await server.post('small', pairs(post, 1))).status, 200);
+  for (let post = 0; post < 20; post++)
+    assert.equal((await server.post('small', pairs(post, 1))).status, 200);
   assert.deepEqual(await Promise.all(readings), Array(40).fill([{ k: 7, n: 2 }]));
   assert.equal((await server.stats('small')).rows, 20);
 });
@@ -135,8 +142,8 @@ test('a small writer is answered while the workers are in the middle of a query'
   const server = await serve(t, { streams: { big: PAIRS, small: PAIRS }, workers: 1 });
   await server.post('big', pairs(0, 300_000));
   const client = await rawClient(t, server);
-  // It takes minutes, and is withdrawn.
-  const slow = Array(400).fill('ln(k + t)').join('+');
+  // It is a billion logarithms, and is withdrawn long before its end.
+  const slow = Array(400).fill('log(k + t)').join('+');
   const agg = Object.fromEntries(Array.from({ length: 8 }, (_, i) => [`s${i}`, `sum(${slow} + ${i})`]));
   client.socket.send(JSON.stringify({ id: 99, op: 'query', stream: 'big', query: { agg } }));
   await client.ask({ op: 'stats', stream: 'big' });

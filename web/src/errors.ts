@@ -58,7 +58,11 @@ export class MillraceError extends Error {
 }
 
 export function fromFailure({ code, message, position, lost, memoryFull }: Failure): MillraceError {
-  return Object.assign(new MillraceError(code, message, { position }), lost && { lost }, memoryFull && { memoryFull });
+  return Object.assign(
+    new MillraceError(code, message, { position }),
+    lost && { lost },
+    memoryFull && { memoryFull },
+  );
 }
 
 export function toFailure({ code, message, position, memoryFull }: MillraceError): Failure {

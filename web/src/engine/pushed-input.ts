@@ -70,7 +70,8 @@ export class PushedInput {
   }
 
   noteRefusal(error: MillraceError): void {
-    if (!this.#failure && !error.memoryFull) this.#pool.engine.noteError(this.#stream, error.code, error.message);
+    if (!this.#failure && !error.memoryFull)
+      this.#pool.engine.noteError(this.#stream, error.code, error.message);
     this.#failure ??= { error, thrown: this.#drained !== undefined };
     this.stop(error);
   }
