@@ -60,6 +60,11 @@ where millrace.json is, for one:
       "windows": { "live": {
         "by": "region", "every": "1s", "last": "60s", "agg": { "revenue": "sum(price)" } } } } } })help";
 
+constexpr const char* kBackupExamples = R"(Examples:
+  millrace backup millrace.json /backups/monday.sqlite
+
+To restore it, put it in an empty data folder as journal.sqlite.)";
+
 constexpr const char* kSourceHelp =
     "A file (gzip or plain), - or nothing for standard input, tcp://HOST:PORT, listen://HOST:PORT, "
     "ws://, wss://, http:// or https://";
@@ -121,10 +126,10 @@ void AddWindowOptions(CLI::App& command, QueryOptions& options, WatchOptions& wa
   };
   add("--last", watching.last,
       "Its length, such as 30s or 5m; by default totals run from the start");
-  add("--every", options.every, "The length of a slice; by default a sixtieth of --last");
+  add("--every", options.every, "The length of a slice; by default a round one that suits --last");
   add("--time", options.time, "The column of the rows' time; by default they go by arrival")
       ->type_name("COLUMN");
-  add("--idle", watching.idle, "After this much silence, move on with the clock");
+  add("--idle", watching.idle, "After this much silence, move on with the clock; or off. By default a live feed soon does");
   add("--max-ahead", watching.max_ahead,
       "Times further ahead than this are not believed: 10m, or off");
   command
@@ -273,6 +278,15 @@ int Main(int argc, char** argv) {
   CLI::App& serve =
       add_command("serve", "Keep streams and windows, and serve them to pages", kServeExamples);
   serve.add_option("config", config, "A JSON file")->type_name("")->required();
+  std::vector<std::string> discarded_totals;
+  serve.add_flag("--discard-totals{*}", discarded_totals,
+                 "Let changed windows lose their stored totals; add =STREAM/WINDOW for only one");
+
+  std::string copy;
+  CLI::App& backup =
+      add_command("backup", "Copy a server's journal, even while it runs", kBackupExamples);
+  backup.add_option("config", config, "The server's JSON file")->type_name("")->required();
+  backup.add_option("file", copy, "The copy, which must not exist yet")->type_name("")->required();
 
   try {
     program.parse(argc, argv);
@@ -281,15 +295,19 @@ int Main(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     const std::vector<CLI::App*> chosen = program.get_subcommands();
     if (chosen.empty() && argc > 1 && argv[1][0] != '-') {
-      const std::vector<std::string> known = {"query", "watch", "schema", "emit", "serve"};
+      const std::vector<std::string> known = {"query", "watch", "schema", "emit", "serve", "backup"};
       return Fail(BadOption("there is no command ", Quoted(argv[1]), Suggest(argv[1], known)));
     }
     Log(absl::StrCat(error.what(), "; see millrace ",
                      chosen.empty() ? "" : chosen.front()->get_name() + " ", "--help"));
     return kWrongUsage;
   }
+  if (backup) {
+    const absl::Status outcome = BackUp(config, copy);
+    return outcome.ok() ? kDone : Fail(outcome);
+  }
   if (serve) {
-    const absl::Status outcome = Serve(config, PageFiles());
+    const absl::Status outcome = Serve(config, PageFiles(), std::move(discarded_totals));
     std::_Exit(outcome.ok() ? kDone : Fail(outcome));
   }
   options.sort = SplitLists(options.sort);

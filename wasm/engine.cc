@@ -42,6 +42,7 @@ Json EventToJson(const runtime::Event& event) {
     json.Add("columns", result.schema.ToJson());
     json.Add("stats", result.info.ToJson());
     json.Add("blocksRead", result.info.blocks_read);
+    json.Add("steadyMs", std::min(result.info.steady_ms, kMaxTime));
   }
   return json;
 }

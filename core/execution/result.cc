@@ -10,6 +10,10 @@ Json ResultInfo::ToJson() const {
                             {"noTime", left_out.no_time},
                             {"overflow", left_out.overflow}});
   if (ahead > 0) json.Add("ahead", ahead);
+  if (partial) json.Add("partial", true);
+  Json aggregates = Json::Object();
+  for (const auto& [name, own] : own_starts) aggregates.Add(name, Json::Object({{"start", own}}));
+  if (!own_starts.empty()) json.Add("aggregates", std::move(aggregates));
   return json;
 }
 

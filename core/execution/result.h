@@ -1,7 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
+#include <vector>
 
+#include "core/base/archive.h"
 #include "core/base/json.h"
 #include "core/vector/record_batch.h"
 
@@ -23,6 +26,12 @@ struct LeftOutRows {
 
 // What is known of a result beside its rows.
 struct ResultInfo {
+  struct OwnStart {
+    std::string aggregate;
+    double start = 0;
+    MR_FIELDS(aggregate, start)
+  };
+
   // A window's statistics, as users see them.
   Json ToJson() const;
 
@@ -35,6 +44,15 @@ struct ResultInfo {
   double end = kMissing;
   LeftOutRows left_out;
   uint64_t ahead = 0;  // Rows that wait in slices which time has not reached.
+
+  // It lacks rows of the span that it should have, and `start` is where it really begins.
+  bool partial = false;
+  double gap_end = -kInfinity;       // As in History, even if that is before the span.
+  std::vector<OwnStart> own_starts;  // Of the aggregates that begin later still.
+
+  // With no new row, a reading would have the same rows for at least this long.
+  double steady_ms = kInfinity;
+  MR_FIELDS(groups, blocks_read, start, end, left_out, ahead, partial, gap_end, own_starts, steady_ms)
 };
 
 // The finished answer of a query or a window.

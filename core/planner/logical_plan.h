@@ -60,13 +60,22 @@ struct LogicalAggregate {
 // An aggregate that is kept up slice by slice as rows arrive. It gives the aggregate's columns
 // after the start of their slice. Rows that a filter below it drops still move its time.
 struct LogicalWindow {
+  // One of the user's aggregates, and the states that it is worked out from.
+  struct Named {
+    std::string name;
+    std::vector<uint32_t> states;
+    MR_FIELDS(name, states)
+  };
+
   LogicalAggregate aggregate;
   std::optional<uint32_t> time_column;  // Without one, time is arrival.
   Slicing slicing;
-  std::optional<double> idle;
+  std::optional<double> idle;  // As in WindowSpec.
   uint64_t max_groups = 0;
   SliceSelection selection;
-  MR_FIELDS(aggregate, time_column, slicing, idle, max_groups, selection)
+  std::vector<Named> names;
+  bool asks_the_time = false;  // The reading does, by now().
+  MR_FIELDS(aggregate, time_column, slicing, idle, max_groups, selection, names, asks_the_time)
 };
 
 struct SortKey {

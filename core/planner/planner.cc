@@ -1,5 +1,6 @@
 #include "core/planner/planner.h"
 
+#include <set>
 #include <utility>
 
 #include "core/base/text/text.h"
@@ -88,6 +89,30 @@ absl::StatusOr<QueryPlan> PlanOverGroups(AggregateBinder::Bound groups, size_t k
   return Conclude(std::move(sort), groups.visible, std::move(plan));
 }
 
+// The grouping's columns are its keys, then its outputs, and then those projected from them.
+std::vector<LogicalWindow::Named> NameStates(const AggregateBinder::Bound& groups) {
+  const auto& outputs = groups.aggregate.outputs;
+  std::vector<std::set<uint32_t>> behind(groups.aggregate_types.size() - outputs.size());
+  for (const LogicalAggregate::Output& output : outputs) behind.push_back({output.state});
+  for (const BoundExpression& projected : groups.project.columns) {
+    std::set<uint32_t> states;
+    for (std::vector open = {&projected}; !open.empty();) {
+      const BoundExpression& part = *open.back();
+      open.pop_back();
+      if (part.kind == BoundExpression::Kind::kColumn)
+        states.insert(behind[part.column].begin(), behind[part.column].end());
+      for (const BoundExpression& operand : part.operands) open.push_back(&operand);
+    }
+    behind.push_back(std::move(states));
+  }
+  std::vector<LogicalWindow::Named> names;
+  for (size_t i = 0; i < groups.columns.size(); ++i) {
+    const std::set<uint32_t>& states = behind[groups.columns[i]];
+    if (!states.empty()) names.push_back({groups.visible.names()[i], {states.begin(), states.end()}});
+  }
+  return names;
+}
+
 Json Overridden(Json parameters, const Json& overrides) {
   if (parameters.is_null()) return overrides;
   for (size_t i = 0; i < overrides.keys().size(); ++i)
@@ -140,14 +165,15 @@ absl::StatusOr<QueryPlan> PlanReading(const WindowSpec& window, const ReadSpec& 
   }
   AggregateBinder::Bound groups = std::move(binder).Finish();
   const bool asks_the_time = groups.having && groups.having->Contains(BoundExpression::Kind::kNow);
+  std::vector<LogicalWindow::Named> names = NameStates(groups);
   Stack(LogicalWindow{std::move(groups.aggregate), time, window.slicing, window.idle,
-                      window.max_groups, read.slices},
+                      window.max_groups, read.slices, std::move(names), asks_the_time},
         groups.aggregate_types, plan);
 
   const size_t keys = window.query.keys.size() + read.slices.series;
   MR_ASSIGN_OR_RETURN(QueryPlan whole,
                       PlanOverGroups(std::move(groups), keys, read.modifiers, std::move(plan)));
-  whole.follows_clock = window.idle || asks_the_time;
+  whole.follows_clock = asks_the_time || (window.idle ? *window.idle != kInfinity : !window.slicing.running());
   return whole;
 }
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/base/time/calendar.h"
 #include "core/parser/expression/parsed_expression.h"
 
 namespace millrace {
@@ -27,6 +28,25 @@ void ReadGroups(Options& options, QuerySpec& spec) {
   }
   spec.aggregates = options.NamedTexts("agg");
   if (!spec.groups()) options.Refuse("agg", "an object such as { n: 'count()' }");
+}
+
+// The longest round length that gives sixty slices or more. A somewhat shorter one is better, if it
+// makes up `last` exactly.
+double RoundSliceLength(double last) {
+  constexpr double kUsualSlices = 60;
+  constexpr double kMostSlices = 600;
+  constexpr double kLengths[] = {
+      kDayMs, 12 * kHourMs, 6 * kHourMs, 3 * kHourMs, 2 * kHourMs, kHourMs, 30 * kMinuteMs, 15 * kMinuteMs,
+      10 * kMinuteMs, 5 * kMinuteMs, 2 * kMinuteMs, kMinuteMs, 30 * kSecondMs, 15 * kSecondMs, 10 * kSecondMs,
+      5 * kSecondMs, 2 * kSecondMs, kSecondMs, 500, 200, 100, 50, 20, 10, 5, 2, 1};
+  std::optional<double> longest;
+  for (const double length : kLengths) {
+    if (last / length < kUsualSlices) continue;
+    if (longest && last / length > kMostSlices) break;
+    if (std::fmod(last, length) == 0) return length;
+    longest = longest.value_or(length);
+  }
+  return longest.value_or(1);
 }
 
 ResultModifiers ReadModifiers(Options& options, bool groups) {
@@ -62,17 +82,25 @@ absl::StatusOr<WindowSpec> WindowSpec::Parse(const Json& json) {
   const std::optional<double> every = options.Duration("every");
   const std::optional<double> last = options.Duration("last");
   spec.time_column = options.Text("timeColumn");
-  spec.idle = options.Duration("idle");
+  spec.idle = ReadIdle(options, "idle");
   spec.max_groups = options.Count("maxGroups", 1).value_or(kDefaultMaxGroups);
   MR_RETURN_IF_ERROR(options.Finish());
   MR_RETURN_IF_ERROR(spec.SetLengths(every, last));
   return spec;
 }
 
+std::optional<double> WindowSpec::ReadIdle(Options& options, std::string_view name) {
+  const Json& given = options.Any(name);
+  return given.is_bool() && !given.is_true() ? kInfinity : options.Duration(name);
+}
+
 absl::Status WindowSpec::SetLengths(std::optional<double> every, std::optional<double> last) {
   if (!every && !last) return absl::OkStatus();
-  if (!every || !last)
-    return BadOption("a window needs both 'every' and 'last', or neither for a running total");
+  if (!last) {
+    return BadOption(
+        "a window needs both 'every' and 'last', or only 'last', or neither for a running total");
+  }
+  if (!every) every = RoundSliceLength(*last);
   const double slices = std::ceil(*last / *every);
   if (slices > kMaxWindowSlices) {
     return LimitExceeded("the window has ", static_cast<int64_t>(slices),

@@ -46,13 +46,16 @@ struct QuerySpec {
 struct WindowSpec {
   static absl::StatusOr<WindowSpec> Parse(const Json& json);
 
-  // Sets `slicing`. Both lengths are given, or neither for a running total.
+  // Sets `slicing`. With neither length it is a running total, and `every` is a round one by default.
   absl::Status SetLengths(std::optional<double> every, std::optional<double> last);
+
+  // Reads `idle`, which is a duration or false.
+  static std::optional<double> ReadIdle(Options& options, std::string_view name);
 
   QuerySpec query;  // It groups, and has no modifiers.
   std::optional<std::string> time_column;
   Slicing slicing;
-  std::optional<double> idle;
+  std::optional<double> idle;  // Infinite if turned off.
   uint64_t max_groups = kDefaultMaxGroups;
 };
 

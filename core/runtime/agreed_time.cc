@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 #include <vector>
 
 #include "core/planner/slicing.h"
@@ -15,6 +16,9 @@ constexpr uint64_t kStrideRows = 64;
 
 // A jump needs a vote for this many rows that the stream has had, up to kJumpVotes.
 constexpr uint64_t kRowsPerVote = 8;
+
+// And it is on trial for one row in this many that the stream has had.
+constexpr uint64_t kRowsPerBacker = 4;
 
 // Of two or more times in rising order.
 double MedianGap(std::span<const double> times) {
@@ -51,9 +55,13 @@ TimedRows AgreedTime::Observe(std::span<const double> times, uint64_t ordinal, d
       const size_t row = first + index;
       const bool was_voting = votes > 0;
       const bool taken = Take(times[row], ordinal + row, arrival);
-      if (!taken) timed.ahead.Add(row);
-      if (votes == 0 && (was_voting || (!taken && IsMissing(dictated))))
+      const bool lost = trial.IsLost();
+      if (!taken || lost) timed.ahead.Add(row);
+      if (lost) {
+        timed.rulings.push_back(TakeBack(ordinal + row, arrival));
+      } else if (votes == 0 && (was_voting || (!taken && IsMissing(dictated)))) {
         timed.rulings.push_back({ordinal + row, time});
+      }
     });
   }
   return timed;
@@ -66,13 +74,27 @@ double AgreedTime::Presumed(uint64_t end_ordinal) const {
   return jumped.time;
 }
 
-void AgreedTime::KeepSeedTimes(std::vector<double>& times) {
-  std::ranges::sort(times);
-  times.erase(times.begin(), times.end() - std::min<ptrdiff_t>(std::ssize(times), 2 * kJumpVotes));
+double AgreedTime::Rival() const {
+  return trial.IsDoubted() ? AgreedTime(*this).LandingOfRival() : kMissing;
 }
 
+AgreedTime AgreedTime::ForReplay() const {
+  AgreedTime replaying;
+  replaying.dictated = time;
+  if (trial.open()) replaying.trial = {.settled = trial.settled, .closes_at = 1};
+  return replaying;
+}
+
+void AgreedTime::KeepSeedTimes(std::vector<double>& times) {
+  std::ranges::sort(times);
+  times.erase(times.begin(),
+              times.end() - std::min<ptrdiff_t>(std::ssize(times), TimeTrial::kLeastQuorum));
+}
+
+// If there were more rows than these, a quorum has reached the first of them.
 void AgreedTime::Seed(std::span<const double> newest, uint64_t total_rows, double arrival) {
   rows = total_rows - newest.size();
+  if (rows > 0) MoveTo(first_time = newest.front(), arrival);
   if (newest.size() > 1) NoteStride(MedianGap(newest));
   for (const double each : newest) Take(each, 0, arrival);
 }
@@ -81,6 +103,7 @@ void AgreedTime::Seed(std::span<const double> newest, uint64_t total_rows, doubl
 bool AgreedTime::TakeAll(const Bounds& bounds, size_t count, double arrival) {
   if (bounds.empty()) return true;
   if (votes > 0 || bounds.max > time + kTimeStepMs || bounds.max > dictated) return false;
+  if (trial.open() && IsMissing(dictated)) return false;
   MoveTo(bounds.max, arrival);
   rows += count;
   return true;
@@ -89,20 +112,28 @@ bool AgreedTime::TakeAll(const Bounds& bounds, size_t count, double arrival) {
 // Returns false for a row that is ahead.
 bool AgreedTime::Take(double row_time, uint64_t ordinal, double arrival) {
   if (row_time > dictated) return false;
+  const bool is_judged = IsMissing(dictated);
   const double step = row_time - time - (arrival - moved_at);  // Beyond the clock's own.
   const bool on_the_clock =
       std::abs(row_time - arrival) <= kTimeStepMs && arrival - heard_at >= kTimeStepMs;
+  uint64_t quorum = 0;
   if (time == -kInfinity) {
     first_time = row_time;
+    quorum = Quorum();
   } else if (step <= LongestStep()) {
     NoteStride(step);
-  } else if (!on_the_clock && IsMissing(dictated)) {
+    if (step > kTimeStepMs) quorum = TimeTrial::kStepQuorum;
+  } else if (on_the_clock) {
+    quorum = Quorum();
+  } else if (is_judged) {
     if (votes == 0) first_vote = ordinal;
     voted_times[votes++] = row_time;
     if (votes >= std::min<uint64_t>(kJumpVotes, 1 + (rows / kRowsPerVote))) Jump(arrival);
     return false;
   }
+  if (is_judged && quorum > 0) trial.Leap(time, row_time, quorum);
   MoveTo(row_time, arrival);
+  if (is_judged) trial.Hear(row_time, time, arrival);
   ++rows;
   votes -= votes > 0;
   return true;
@@ -121,17 +152,46 @@ void AgreedTime::NoteStride(double step) {
   stride_until_row = rows + kStrideRows;
 }
 
-// Most of the voters have reached their median. From there it goes on by ordinary steps, which
-// leaves out any stray among them.
 void AgreedTime::Jump(double arrival) {
   const std::span<double> voted = std::span(voted_times).first(std::exchange(votes, 0));
-  std::ranges::sort(voted);
   rows += voted.size();
-  NoteStride(voted.size() > 1 ? MedianGap(voted) : voted.front() - time);
-  const size_t median = (voted.size() - 1) / 2;
-  MoveTo(voted[median], arrival);
-  for (size_t i = median + 1; i < voted.size() && voted[i] - time <= LongestStep(); ++i)
-    MoveTo(voted[i], arrival);
+  if (voted.size() == 1) NoteStride(voted.front() - time);
+  const double landing = Landing(voted);
+  trial.Leap(time, landing, Quorum());
+  MoveTo(landing, arrival);
+  for (size_t i = 0; i < voted.size(); ++i) trial.Hear(landing, time, arrival);
+}
+
+// Most of `times` have reached their median. From there it goes on by ordinary steps, which leaves
+// out any stray among them.
+double AgreedTime::Landing(std::span<double> times) {
+  std::ranges::sort(times);
+  if (times.size() > 1) NoteStride(MedianGap(times));
+  size_t last = (times.size() - 1) / 2;
+  while (last + 1 < times.size() && times[last + 1] - times[last] <= LongestStep()) ++last;
+  return times[last];
+}
+
+// The stride is forgotten, since it may be that of the wrong rows.
+double AgreedTime::LandingOfRival() {
+  stride_until_row = 0;
+  std::array times = trial.rival.times;
+  const auto heard = static_cast<size_t>(std::min<uint64_t>(trial.rival.heard, kJumpVotes));
+  return std::clamp(Landing(std::span(times).first(heard)), trial.settled, time);
+}
+
+TimeRuling AgreedTime::TakeBack(uint64_t ordinal, double arrival) {
+  time = LandingOfRival();
+  moved_at = heard_at = arrival;
+  votes = 0;
+  const double error_time = std::clamp(trial.TimeBeforeError(), trial.settled, time);
+  if (first_time > time) first_time = error_time;
+  trial.Concede(time);
+  return {ordinal, time, error_time};
+}
+
+uint64_t AgreedTime::Quorum() const {
+  return std::clamp(rows / kRowsPerBacker, TimeTrial::kLeastQuorum, TimeTrial::kMostQuorum);
 }
 
 double AgreedTime::LongestStep() const {

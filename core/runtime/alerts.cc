@@ -27,7 +27,6 @@ absl::StatusOr<Alerts> Alerts::Create(const std::vector<NamedText>& conditions,
     const ReadSpec& read = alerts.readings_[name] = {{.having = condition}};
     const absl::StatusOr<QueryPlan> plan = PlanReading(window, read, table, BuiltinCatalog());
     MR_RETURN_IF_ERROR(Within(absl::StrCat("the alert ", Quoted(name)), plan.status()));
-    alerts.follows_clock_ |= plan->follows_clock;
   }
   return alerts;
 }

@@ -43,9 +43,6 @@ class Alerts {
   // For each alert, the reading that gives the groups which meet it.
   const std::map<std::string, ReadSpec>& readings() const { return readings_; }
 
-  // Whether there may be changes although no row has come.
-  bool follows_clock() const { return follows_clock_; }
-
   // How the results of those readings differ from `raised`, which must be sorted. A group that no
   // longer meets its alert is taken to have left.
   std::vector<Event> Compare(const std::map<std::string, Result>& meeting,
@@ -59,7 +56,6 @@ class Alerts {
 
   std::map<std::string, ReadSpec> readings_;
   size_t keys_ = 0;
-  bool follows_clock_ = false;
 };
 
 }  // namespace millrace

@@ -1,12 +1,55 @@
 #include "core/runtime/checkpoint.h"
 
 #include <algorithm>
+#include <type_traits>
 #include <utility>
 
 namespace millrace {
 namespace {
 
 constexpr uint8_t kSharesFormat = 2;
+
+// Shows `visit` each of a trial's numbers with its stored name.
+template <typename Trial, typename Visit>
+void ForEachNumber(Trial& trial, Visit visit) {
+  visit("settled", trial.settled);
+  visit("nextSettled", trial.next_settled);
+  visit("credit", trial.credit);
+  visit("settlesAt", trial.settles_at);
+  visit("closesAt", trial.closes_at);
+  visit("quorum", trial.quorum);
+  visit("creditedAt", trial.credited_at);
+  visit("before", trial.before);
+  visit("landing", trial.landing);
+  visit("backers", trial.backers);
+  visit("allBackers", trial.all_backers);
+  visit("lean", trial.lean);
+  visit("rivalFirst", trial.rival.first);
+  visit("rivalLatest", trial.rival.latest);
+  visit("rivalRows", trial.rival.rows);
+  visit("rivalHeard", trial.rival.heard);
+  for (size_t i = 0; i < kJumpVotes; ++i) visit(absl::StrCat("rival", i), trial.rival.times[i]);
+}
+
+Json TrialToJson(const TimeTrial& trial) {
+  if (!trial.open()) return {};
+  Json json = Json::Object();
+  ForEachNumber(trial, [&](const std::string& name, auto number) { json.Add(name, number); });
+  return json;
+}
+
+TimeTrial TrialFromJson(const Json& json) {
+  TimeTrial trial;
+  if (json.is_null()) return trial;
+  ForEachNumber(trial, [&]<typename Number>(const std::string& name, Number& number) {
+    if constexpr (std::is_integral_v<Number>) {
+      number = json[name].count();
+    } else {
+      number = json[name].number();
+    }
+  });
+  return trial;
+}
 
 Json ClockToJson(const AgreedTime& agreed) {
   Json votes = Json::Array();
@@ -19,7 +62,8 @@ Json ClockToJson(const AgreedTime& agreed) {
                        {"stride", agreed.stride},
                        {"strideUntil", agreed.stride_until_row},
                        {"firstVote", agreed.first_vote},
-                       {"votes", std::move(votes)}});
+                       {"votes", std::move(votes)},
+{"trial", TrialToJson(agreed.trial)}});
 }
 
 AgreedTime ClockFromJson(const Json& json) {
@@ -35,6 +79,7 @@ AgreedTime ClockFromJson(const Json& json) {
   agreed.votes = std::min(json["votes"].items().size(), kJumpVotes - 1);
   for (size_t i = 0; i < agreed.votes; ++i)
     agreed.voted_times[i] = json["votes"].items()[i].number();
+  agreed.trial = TrialFromJson(json["trial"]);
   return agreed;
 }
 
@@ -48,6 +93,7 @@ Json CheckpointMetadata::ToJson(const Schema& schema) const {
                        {"end", position.end_row},
                        {"future", future_rows},
                        {"lastArrival", position.last_arrival},
+{"expiredBefore", position.expired_before},
                        {"clocks", std::move(clocks)}});
 }
 
@@ -57,6 +103,8 @@ CheckpointMetadata CheckpointMetadata::FromJson(const Json& json, const Schema& 
       json["begin"].count(),
       json["future"].count(),
       {.end_row = json["end"].count(), .last_arrival = json["lastArrival"].number()}};
+  if (const double expired = json["expiredBefore"].number(); !IsMissing(expired))
+    metadata.position.expired_before = expired;
   const Json& clocks = json["clocks"];
   for (size_t i = 0; i < clocks.keys().size(); ++i) {
     if (const absl::StatusOr<size_t> column = schema.RequireTime(clocks.keys()[i]); column.ok())
@@ -67,6 +115,12 @@ CheckpointMetadata CheckpointMetadata::FromJson(const Json& json, const Schema& 
       column.ok() && newest > -kInfinity)
     metadata.AdoptClock(*column, {std::min(newest, kMaxTime), metadata.position.last_arrival});
   return metadata;
+}
+
+void CheckpointMetadata::NoteExpiry(const StreamSpec& spec) {
+  if (!spec.retention.ms) return;
+  const double settled = position.FindClock(*spec.time_column)->agreed.Settled();
+  position.expired_before = std::max(position.expired_before, settled - *spec.retention.ms);
 }
 
 void CheckpointMetadata::AdoptClock(size_t column, const WindowTime& time) {

@@ -9,7 +9,7 @@
 #include "core/base/json.h"
 #include "core/execution/window/window.h"
 #include "core/runtime/stream_position.h"
-#include "core/vector/schema.h"
+#include "core/runtime/stream_spec.h"
 
 namespace millrace {
 
@@ -19,6 +19,9 @@ struct CheckpointMetadata {
   Json ToJson(const Schema& schema) const;
   static CheckpointMetadata FromJson(const Json& json, const Schema& schema,
                                      std::string_view time_column);
+
+  // Records how far `keepMs` has evicted, since the stream may come back with a longer one.
+  void NoteExpiry(const StreamSpec& spec);
 
   // For a column whose time only a window of format 1 kept. It does nothing if there is a clock.
   void AdoptClock(size_t column, const WindowTime& time);

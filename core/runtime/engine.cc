@@ -218,10 +218,24 @@ absl::StatusOr<Id> Engine::TakeSnapshot(Id table, const SnapshotSpec& spec) {
 
 absl::StatusOr<Id> Engine::AddWindow(Id stream, WindowSpec spec, double now,
                                      std::vector<std::string> saved_shares) {
+  return BeginWindow(stream, std::move(spec), {.made_at = now}, std::move(saved_shares));
+}
+
+absl::StatusOr<Id> Engine::AddHeir(Id earlier, WindowSpec spec, const Inheritance& inheritance,
+                                   double now) {
+  const auto found = windows_.find(earlier);
+  if (found == windows_.end()) return Closed("this window is closed");
+  return BeginWindow(found->second.stream, std::move(spec),
+                     {.made_at = now, .heir_to = earlier, .inheritance = inheritance}, {});
+}
+
+absl::StatusOr<Id> Engine::BeginWindow(Id stream, WindowSpec spec, WindowEntry entry,
+                                       std::vector<std::string> saved_shares) {
   MR_ASSIGN_OR_RETURN(const Stream* found, FindStream(stream));
   CatchUp(stream);
   const Id id = Begin({Call::Kind::kCreate, stream, options_.workers});
-  windows_[id] = {stream, std::move(spec), {id, nullptr, now}};
+  entry.id = id;
+  windows_[id] = {stream, std::move(spec), std::move(entry)};
   const auto shares = std::make_shared<const std::vector<std::string>>(std::move(saved_shares));
   return OrderBound(stream, id, [=, this]() -> absl::StatusOr<Operation> {
     const auto window = windows_.find(id);
@@ -260,11 +274,11 @@ absl::StatusOr<QueryPlan> Engine::PlanReading(Id window, const ReadSpec& read) c
   return millrace::PlanReading(found->second.spec, read, stream->table, BuiltinCatalog());
 }
 
-absl::StatusOr<Id> Engine::Read(Id window, const ReadSpec& read, double now, ResultForm form) {
+absl::StatusOr<Id> Engine::Read(Id window, const ReadSpec& read, double now, ResultForm form, double clock_lead) {
   MR_RETURN_IF_ERROR(failure_);
   const auto found = windows_.find(window);
   if (found == windows_.end()) return Closed("this window is closed");
-  return BeginQuery(found->second.stream, {nullptr, window, now, form},
+  return BeginQuery(found->second.stream, {.window = window, .now = now, .form = form, .clock_lead = clock_lead},
                     [=, this] { return PlanReading(window, read); });
 }
 
@@ -298,11 +312,8 @@ void Engine::NoteError(Id stream, const absl::Status& error) {
 StreamSettings Engine::ReplaySettings(const CheckpointMetadata& checkpoint) {
   StreamSettings settings{
       .start = {.begin_row = checkpoint.begin_row, .end_row = checkpoint.begin_row}};
-  for (const auto& [column, agreed] : checkpoint.position.clocks) {
-    AgreedTime replaying;
-    replaying.dictated = agreed.time;
-    settings.start.clocks.push_back({column, replaying});
-  }
+  for (const auto& [column, agreed] : checkpoint.position.clocks)
+    settings.start.clocks.push_back({column, agreed.ForReplay()});
   return settings;
 }
 

@@ -110,9 +110,16 @@ class Engine {
   // With `saved_shares`, from a census, it goes on from those and not from the rows kept.
   absl::StatusOr<Id> AddWindow(Id stream, WindowSpec spec, double now,
                                std::vector<std::string> saved_shares = {});
+
+  // A window that takes over the totals of `earlier`, as Window::Inherit() does.
+  absl::StatusOr<Id> AddHeir(Id earlier, WindowSpec spec, const Inheritance& inheritance,
+                             double now);
+
   absl::StatusOr<QueryPlan> PlanReading(Id window, const ReadSpec& read) const;
+
+  // `clock_lead` is for a host that decodes: that of its ArrivalClock over `now`.
   absl::StatusOr<Id> Read(Id window, const ReadSpec& read, double now,
-                          ResultForm form = ResultForm::kRows);
+                          ResultForm form = ResultForm::kRows, double clock_lead = 0);
 
   // A query then ends soon, most likely as CANCELLED.
   void Cancel(Id call);
@@ -215,6 +222,8 @@ class Engine {
   absl::StatusOr<Id> OrderBound(Id table, Id call, Binding bind);
   static absl::StatusOr<PlanPtr> PlanStandingQuery(const InferenceSettings& inference,
                                                    const StreamSpec& spec);
+  absl::StatusOr<Id> BeginWindow(Id stream, WindowSpec spec, WindowEntry entry,
+ std::vector<std::string> saved_shares);
   void OrderWindows(Id stream, Id call);
   void ServeWaiting(Id stream);
   void Learn(Id stream, const Surveyed& surveyed);

@@ -14,6 +14,7 @@
 
 #include "core/base/padded_buffer.h"
 #include "core/execution/result.h"
+#include "core/execution/window/history.h"
 #include "core/formats/common/morsel.h"
 #include "core/planner/logical_plan.h"
 #include "core/runtime/ingest/morsel_decoder.h"
@@ -52,7 +53,10 @@ struct WindowEntry {
   // It goes on from these, if there are any, and not from the rows kept. Share i is for worker i,
   // counting round.
   std::shared_ptr<const std::vector<std::string>> saved_shares;
-  MR_FIELDS(id, plan, made_at, saved_shares)
+  // Or it takes over what it can of the totals of the window `heir_to`.
+  Id heir_to = 0;
+  Inheritance inheritance;
+  MR_FIELDS(id, plan, made_at, saved_shares, heir_to, inheritance)
 };
 
 // How a host wants a stream to be run, beyond its options.
@@ -62,7 +66,8 @@ struct StreamSettings {
   PlanPtr standing_query;
   bool answers_each_morsel = false;
   MorselDecoder::Options decoding;
-  // The host sends only rows, which it has deduplicated too, and says when the columns change.
+  // The host sends only rows, which it has deduplicated too, and says when the columns change. It
+  // also keeps the stream's ArrivalClock.
   bool is_decoded = false;
   StreamPosition start;
   MR_FIELDS(standing_query, answers_each_morsel, decoding, is_decoded, start)
@@ -87,7 +92,8 @@ struct RunQuery {
   double now = kMissing;
   ResultForm form = ResultForm::kRows;
   uint32_t finisher = 0;  // The worker that ends up with the result.
-  MR_FIELDS(plan, window, now, form, finisher)
+  double clock_lead = 0;  // Of the stream's ArrivalClock over `now`.
+  MR_FIELDS(plan, window, now, form, finisher, clock_lead)
 };
 
 // The snapshot has the call's id.
@@ -213,9 +219,14 @@ struct Admit {
 };
 
 struct Progress {
+  struct Ruling {
+    uint64_t column = 0;
+    TimeRuling ruling;
+  };
+
   StreamPosition position;
-  std::optional<TimeRuling> ruling;  // On rows that any worker may have.
-  MR_FIELDS(position, ruling)
+  std::vector<Ruling> rulings;  // On rows that any worker may have.
+  MR_FIELDS(position, rulings)
 };
 
 // Also straight from the engine, for what has no sequencer.

@@ -6,6 +6,7 @@
 
 #include "core/base/archive.h"
 #include "core/runtime/agreed_time.h"
+#include "core/runtime/arrival_clock.h"
 
 namespace millrace {
 
@@ -28,8 +29,11 @@ struct StreamPosition {
   uint64_t begin_row = 0;    // Rows with lower ordinals are to go, whatever else would keep them.
   uint64_t end_row = 0;      // The next row's ordinal.
   double last_arrival = -kInfinity;
+  ArrivalClock arrival_clock;
+  double expired_before = -kInfinity;  // How far `keepMs` had evicted when the stream was restored.
   std::vector<Clock> clocks;
-  MR_FIELDS(version, next_number, begin_row, end_row, last_arrival, clocks)
+  MR_FIELDS(version, next_number, begin_row, end_row, last_arrival, arrival_clock, expired_before,
+            clocks)
 };
 
 }  // namespace millrace

@@ -30,9 +30,15 @@ absl::StatusOr<WindowDefinition> WindowDefinition::Parse(const Json& json,
 
 bool WindowDefinition::GatherAlike(const Json& a, const Json& b) {
   const auto same = [&](const std::string& key) {
-    return key == "alerts" || a[key].Write() == b[key].Write();
+    return key == "alerts" || key == "idle" || a[key].Write() == b[key].Write();
   };
   return std::ranges::all_of(a.keys(), same) && std::ranges::all_of(b.keys(), same);
+}
+
+bool WindowDefinition::IsRebuiltWhole(const ResultInfo& rebuilt, const ResultInfo* earlier) {
+  if (!rebuilt.partial) return true;
+  if (earlier == nullptr) return false;
+  return earlier->partial ? rebuilt.gap_end <= earlier->gap_end : rebuilt.gap_end < earlier->start;
 }
 
 }  // namespace millrace

@@ -12,6 +12,10 @@ struct WindowDefinition {
   // Whether two definitions gather the same totals.
   static bool GatherAlike(const Json& a, const Json& b);
 
+  // Whether a window that is made from the rows kept lacks nothing that `earlier` could give it.
+  // Each is known by a reading, and `earlier` may be null if it cannot be read.
+  static bool IsRebuiltWhole(const ResultInfo& rebuilt, const ResultInfo* earlier);
+
   WindowSpec window;
   Alerts alerts;
 };

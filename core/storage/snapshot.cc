@@ -11,6 +11,11 @@ size_t Block::RowsBefore(uint64_t ordinal) const {
   return run->end_row - std::min<uint64_t>(length, run->end_ordinal - ordinal);
 }
 
+size_t Block::RowsArrivedBy(double time) const {
+  const auto later = std::ranges::upper_bound(arrivals, time, {}, &Arrival::time);
+  return later == arrivals.begin() ? 0 : std::prev(later)->end_row;
+}
+
 // A batch ends with its run, unless runs are so short that listing the ordinals costs less.
 Batch BlockReader::BatchAt(const Block& block, size_t offset, size_t end) {
   constexpr size_t kShortRun = kBatchRows / 8;
@@ -43,13 +48,19 @@ Mask Snapshot::LiveRows(const Block& block, const Batch& batch) const {
     live &= Compare(Comparison::kGreater,
                     std::span(block.expiry->numbers).subspan(batch.offset, batch.size), cutoff);
   }
-  return live;
+  if (block.undated.empty()) return live;
+  const size_t end = std::min(block.RowsArrivedBy(arrival_cutoff), batch.offset + batch.size);
+  Mask stale;
+  for (auto row = std::ranges::lower_bound(block.undated, batch.offset);
+       row != block.undated.end() && *row < end; ++row)
+    stale.Add(*row - batch.offset);
+  return live ^ (live & stale);
 }
 
 uint64_t Snapshot::CountRows() const {
   uint64_t count = 0;
   for (const auto& block : blocks) {
-    if (block->expiry == nullptr || !(block->expiry->zone.min <= cutoff)) {
+    if (block->expiry == nullptr || (!(block->expiry->zone.min <= cutoff) && block->undated.empty())) {
       count += block->RowsBefore(end_ordinal) - block->RowsBefore(begin_ordinal);
       continue;
     }

@@ -29,6 +29,9 @@ struct Block {
   // The number of its rows whose ordinal is less.
   size_t RowsBefore(uint64_t ordinal) const;
 
+  // The number of its rows that had come by then.
+  size_t RowsArrivedBy(double time) const;
+
   size_t rows = 0;
   Columns columns;
   std::vector<Run> runs;
@@ -36,6 +39,8 @@ struct Block {
   // In a table that keeps rows by time, the time by which each one leaves.
   // Usually this is the time column itself.
   std::shared_ptr<Column> expiry;
+  // Its rows that have no usable time, in order. They also leave by their arrival.
+  std::vector<uint32_t> undated;
 };
 
 // Cuts a block into batches.
@@ -61,6 +66,7 @@ struct Snapshot {
   uint64_t begin_ordinal = 0;
   uint64_t end_ordinal = 0;
   double cutoff = kMissing;  // Rows that expire at or before it have left.
+  double arrival_cutoff = kMissing;  // So have undated rows that came at or before this.
 };
 
 }  // namespace millrace

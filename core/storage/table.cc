@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <map>
 #include <utility>
 
@@ -20,7 +21,7 @@ size_t ChooseBlockRows(std::span<const Type> types, const Retention& retention) 
 
 uint64_t BytesWithoutLabels(const Block& block, std::optional<size_t> time_column) {
   uint64_t bytes = sizeof(block) + (block.arrivals.capacity() * sizeof(Block::Arrival)) +
-                   (block.runs.capacity() * sizeof(Block::Run));
+                   (block.runs.capacity() * sizeof(Block::Run)) + (block.undated.capacity() * sizeof(uint32_t));
   for (const auto& column : block.columns) bytes += column->MemoryBytes();
   if (block.expiry != nullptr && time_column && block.expiry != block.columns[*time_column]) {
     bytes += block.expiry->MemoryBytes();
@@ -167,7 +168,8 @@ void Table::RecordExpiries(const Batch& part, size_t first, const TimedRows& tim
   }
   Column& expiry = *block.expiry;
   for (size_t i = 0, row = first; i < part.size; ++i, ++row) {
-    if (timed.ahead.Has(row) && IsFarAhead(timed.times[row], agreed_times_[row]))
+    if (!timed.dated.Has(row)) block.undated.push_back(static_cast<uint32_t>(expiry.size()));
+    if (timed.ahead.Has(row) && (agreed_times_[row] == kInfinity || IsFarAhead(timed.times[row], agreed_times_[row])))
       strays_.push_back({part.ordinal + i, block.expiry, expiry.size(), agreed_times_[row]});
     expiry.numbers.push_back(timed.dated.Has(row) ? timed.times[row] : agreed_times_[row]);
     expiry.zone.Include(expiry.numbers.back());
@@ -179,14 +181,46 @@ bool Table::IsFarAhead(double time, double agreed_time) const {
 }
 
 void Table::Settle(const TimeRuling& ruling) {
+  if (ruling.takes_back()) {
+    std::erase_if(strays_, [&](const Stray& stray) { return stray.ordinal <= ruling.ordinal; });
+    for (Entry& entry : finished_) {
+      const uint64_t bytes = BytesWithoutLabels(*entry.block, time_column_);
+      Redate(entry.block, ruling);
+      const uint64_t growth = BytesWithoutLabels(*entry.block, time_column_) - bytes;
+      entry.bytes += growth;
+      finished_bytes_ += growth;
+    }
+    if (open_ != nullptr) Redate(open_, ruling);
+    return;
+  }
   const auto end = std::ranges::upper_bound(strays_, ruling.ordinal, {}, &Stray::ordinal);
   for (const Stray& stray : std::span(strays_.begin(), end)) {
     double& expiry = stray.expiry->numbers[stray.row];
     if (!IsFarAhead(expiry, ruling.time)) continue;
-    expiry = stray.agreed_time;
+    // In a replay, one may come before any row that is believed.
+    expiry = stray.agreed_time != kInfinity ? stray.agreed_time : std::fmin(progress_.first_time, ruling.time);
     if (std::ranges::count(unzoned_, stray.expiry) == 0) unzoned_.push_back(stray.expiry);
   }
   strays_.erase(strays_.begin(), end);
+}
+
+// Snapshots may still show those rows by their old times, so the block is copied.
+void Table::Redate(std::shared_ptr<Block>& block, const TimeRuling& ruling) {
+  if (block->expiry->zone.max <= ruling.time) return;
+  block = std::make_shared<Block>(*block);
+  const std::shared_ptr<Column> old =
+      std::exchange(block->expiry, std::make_shared<Column>(*block->expiry));
+  for (Stray& stray : strays_) {
+    if (stray.expiry == old) stray.expiry = block->expiry;
+  }
+  for (uint32_t row = 0, end = block->RowsBefore(ruling.ordinal + 1); row < end; ++row) {
+    double& expiry = block->expiry->numbers[row];
+    const bool is_wrong = std::ranges::binary_search(block->undated, row)
+                              ? expiry > ruling.time && expiry != kInfinity
+                              : IsFarAhead(expiry, ruling.time);
+    if (is_wrong) expiry = ruling.error_time;
+  }
+  unzoned_.push_back(block->expiry);
 }
 
 // Rows that came before any time at all leave with the first that had one.
@@ -216,7 +250,8 @@ void Table::Advance(const Progress& progress) {
 void Table::Evict() {
   const auto all_gone = [&](const Block& block) {
     return block.end_ordinal() <= progress_.begin_ordinal ||
-           (block.expiry != nullptr && block.expiry->zone.max <= cutoff());
+           (block.expiry != nullptr && block.expiry->zone.max <= Cutoff(progress_.settled_time)) ||
+           (block.undated.size() == block.rows && block.arrivals.back().time <= Cutoff(progress_.arrival));
   };
   if (open_ != nullptr && all_gone(*open_)) FinishBlock();
   while (!finished_.empty() && all_gone(*finished_.front().block)) DropOldestBlock();
@@ -245,8 +280,8 @@ void Table::DropOldestBlock() {
   for (ColumnState& state : columns_) state.labels = nullptr;
 }
 
-double Table::cutoff() const {
-  return retention_.ms && progress_.time != -kInfinity ? progress_.time - *retention_.ms : kMissing;
+double Table::Cutoff(double time) const {
+  return retention_.ms && time != -kInfinity ? time - *retention_.ms : kMissing;
 }
 
 uint64_t Table::begin_ordinal() const {
@@ -268,7 +303,8 @@ double Table::NextExpiry() const {
 Snapshot Table::TakeSnapshot() const {
   Snapshot snapshot{.begin_ordinal = progress_.begin_ordinal,
                     .end_ordinal = progress_.end_ordinal,
-                    .cutoff = cutoff()};
+                    .cutoff = Cutoff(std::fmin(progress_.time, progress_.rival_time)),
+.arrival_cutoff = Cutoff(progress_.arrival)};
   for (const Entry& entry : finished_) snapshot.blocks.push_back(entry.block);
   if (open_ != nullptr) snapshot.blocks.push_back(open_);
   return snapshot;

@@ -39,15 +39,20 @@ class Table {
   struct Progress {
     uint64_t begin_ordinal = 0;  // Rows before it are to go.
     uint64_t end_ordinal = 0;
+    double arrival = -kInfinity;
+    // Rows are hidden by the rival time, or else the agreed one, and freed by the settled time.
     double time = -kInfinity;
+    double rival_time = kMissing;
+    double settled_time = -kInfinity;
     double first_time = kMissing;
   };
 
   // Evicts what no longer fits.
   void Advance(const Progress& progress);
 
-  // A row that was ahead leaves by its own time. But once the vote is over, one that is still far
-  // ahead leaves with the rows that came just before it, or it might never.
+  // A row that was ahead leaves by its own time. But once the vote is over or the jump is taken
+  // back, one that is still far ahead leaves with the rows that came just before it, or it might
+  // never.
   void Settle(const TimeRuling& ruling);
 
   Snapshot TakeSnapshot() const;
@@ -55,6 +60,9 @@ class Table {
   // The rows that may still be kept here lie between these.
   uint64_t begin_ordinal() const;
   uint64_t end_ordinal() const;
+
+  // How many it has been given, unless it keeps none.
+  uint64_t rows_in() const { return rows_in_; }
 
   // The time that would free a block, or infinity.
   double NextExpiry() const;
@@ -82,10 +90,11 @@ class Table {
   void FindExpiries(const Batch& batch, const TimedRows& timed);
   void RecordExpiries(const Batch& part, size_t first, const TimedRows& timed);
   bool IsFarAhead(double time, double agreed_time) const;
+  void Redate(std::shared_ptr<Block>& block, const TimeRuling& ruling) ;
   void DateUndatedRows(double time);
   void Evict();
   void DropOldestBlock();
-  double cutoff() const;
+  double Cutoff(double time) const;
 
   std::vector<Type> types_;
   Retention retention_;

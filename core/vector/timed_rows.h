@@ -8,10 +8,14 @@
 
 namespace millrace {
 
-// The end of a vote on a jump in time: the row that ended it, and the agreed time after that.
+// The end of a vote on a jump in time, or a jump taken back: the row that decided it, and the
+// agreed time after that.
 struct TimeRuling {
+  bool takes_back() const { return !IsMissing(error_time); }
+
   uint64_t ordinal = 0;
   double time = 0;
+  double error_time = kMissing;  // The agreed time when the rows that were wrong began to come.
 };
 
 // One time column of a batch, as runtime/agreed_time.h has judged it. A dated row that is not

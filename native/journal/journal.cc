@@ -17,8 +17,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// A commit is on disk when it returns. The log is merged into the main file at 16 MiB.
+// A commit is on disk when it returns. The log is merged into the main file at 16 MiB. A copy
+// that has been restored has no log yet, and without one a reader would block every write.
 constexpr const char* kSettings = R"(
+PRAGMA journal_mode = WAL;
 PRAGMA synchronous = FULL;
 PRAGMA foreign_keys = ON;
 PRAGMA secure_delete = OFF;

@@ -82,7 +82,7 @@ class StreamLog {
   WindowEntry Define(Database& database, std::string_view name, const Json& definition,
                      const std::optional<Json>& configured, double now) const;
 
-  // For a change that leaves the totals true.
+  // For a change that leaves the totals true, or that is written together with new ones.
   static void Amend(Database& database, uint64_t window, const Json& definition);
 
  private:

@@ -23,6 +23,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr const char* kDefaultDataFolder = "millrace-data";
+
 absl::StatusOr<Json> ReadJsonFile(const fs::path& file) {
   const absl::StatusOr<std::unique_ptr<ByteSource>> source = OpenFile(file);
   if (!source.ok()) return BadOption(source.status().message());
@@ -143,7 +145,7 @@ absl::Status ReadConfig(const Json& json, Config& config) {
   if (!json.is_object()) return BadOption("the configuration must be a JSON object");
   Options options(json, "the server");
   const std::string listen = options.Text("listen").value_or("127.0.0.1:7070");
-  config.data = config.folder / options.Text("data").value_or("millrace-data");
+  config.data = config.folder / options.Text("data").value_or(kDefaultDataFolder);
   const std::vector<std::string> roots = options.Texts("roots");
   const std::vector<std::string> origins = options.Texts("origins");
   for (const std::string& host : options.Texts("hosts"))
@@ -170,6 +172,13 @@ absl::Status ReadConfig(const Json& json, Config& config) {
 }
 
 }  // namespace
+
+absl::StatusOr<fs::path> Config::FindData(const fs::path& file) {
+  const absl::StatusOr<Json> json = ReadJsonFile(file);
+  MR_RETURN_IF_ERROR(Within(file.string(), json.status()));
+  const Json& data = (*json)["data"];
+  return fs::absolute(file).parent_path() / (data.is_string() ? data.text() : kDefaultDataFolder);
+}
 
 absl::StatusOr<Config> Config::Load(const fs::path& file) {
   Config config;

@@ -27,6 +27,9 @@ struct Config {
   // The tokens come from the environment.
   static absl::StatusOr<Config> Load(const std::filesystem::path& file);
 
+  // Reads no more than where its journal is.
+  static absl::StatusOr<std::filesystem::path> FindData(const std::filesystem::path& file);
+
   Endpoint listen;
   std::optional<std::string> token;
   std::optional<std::string> read_token;
@@ -47,6 +50,9 @@ struct Config {
 
   std::vector<StreamConfig> streams;
   std::map<std::string, uint64_t> topics;  // With the events that each keeps.
+
+  // From the command line: the windows that may lose their totals, as STREAM/WINDOW, or "*".
+  std::vector<std::string> discarded_totals;
 };
 
 }  // namespace millrace

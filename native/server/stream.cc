@@ -55,25 +55,34 @@ void ServedStream::Restore() {
   const bool same_clock = log_.CheckColumns(database, *latest);
   std::map<std::string, Json> configured = config_.windows;
   std::deque<StreamLog::WindowEntry> standing;
-  for (StreamLog::WindowEntry& entry : log_.Windows(database)) {
+  std::vector<StreamLog::WindowEntry> changed;  // Those whose stored totals are at stake.
+  for (const StreamLog::WindowEntry& stored : log_.Windows(database)) {
+    StreamLog::WindowEntry entry = stored;
     const auto node = configured.extract(entry.name);
     const Json now = node.empty() ? Json() : node.mapped();
-    bool totals_hold = same_clock;
     const bool reconfigured = now.Write() != entry.configured.Write();
-    if (reconfigured) {
-      totals_hold &= !now.is_null() && WindowDefinition::GatherAlike(entry.definition, now);
-      entry.definition = entry.configured = now;
-    }
+    if (reconfigured) entry.definition = entry.configured = now;
     const absl::Status fault = WindowDefinition::Parse(entry.definition, *latest).status();
     if (!entry.definition.is_null() && !fault.ok()) {
       Log(absl::StrCat("the window ", Quoted(entry.name), " of ", Quoted(config_.name),
                        " is dropped, as it no longer fits its stream: ", fault.message(),
                        "; it was ", entry.definition.Write()));
       entry.definition = entry.configured;
-      totals_hold = false;
+      to_define_.push_back(entry);
+      continue;
     }
-    if (totals_hold && reconfigured) to_amend_.push_back(entry);
-    totals_hold ? standing.push_back(entry) : to_define_.push_back(entry);
+    const bool has_its_clock = same_clock || !stored.definition["timeColumn"].is_null();
+    if (has_its_clock && !(reconfigured && now.is_null()) &&
+        WindowDefinition::GatherAlike(stored.definition, entry.definition)) {
+      standing.push_back(entry);
+      if (reconfigured) to_amend_.push_back(entry);
+    } else if (!config_.durable || stored.definition.is_null() || entry.definition.is_null()) {
+      to_define_.push_back(entry);
+    } else {
+      changed.push_back(entry);
+      if (has_its_clock && WindowDefinition::Parse(stored.definition, *latest).ok())
+        standing.push_back(stored);
+    }
   }
   for (const auto& [name, definition] : configured)
     to_define_.push_back({.name = name, .definition = definition, .configured = definition});
@@ -82,6 +91,7 @@ void ServedStream::Restore() {
     state_.Restore(database, log_, at_checkpoint, std::move(standing),
                    deduplicator_ ? &*deduplicator_ : nullptr);
     last_written_time_ = state_.last_arrival();
+    for (const StreamLog::WindowEntry& entry : changed) CarryOver(entry);
   } else {
     state_.Create(latest, {});
     for (const StreamLog::WindowEntry& entry : standing) state_.Define(entry);
@@ -89,12 +99,38 @@ void ServedStream::Restore() {
   context_.Observe(state_.id(), [this] { loop_.Post([this] { Changed(); }); });
 }
 
+void ServedStream::CarryOver(const StreamLog::WindowEntry& entry) {
+  if (state_.windows().contains(entry.name) && state_.Amend(entry)) {
+    to_amend_.push_back(entry);
+    has_new_totals_ = true;
+    return;
+  }
+  to_define_.push_back(entry);
+  if (state_.CanRebuild(entry)) return;
+  const std::string address = absl::StrCat(config_.name, "/", entry.name);
+  const std::string window =
+      absl::StrCat("the window ", Quoted(entry.name), " of ", Quoted(config_.name));
+  const auto is_meant = [&](const std::string& each) { return each == address || each == "*"; };
+  if (std::ranges::none_of(context_.config().discarded_totals, is_meant)) {
+    throw Failure(BadOption(window,
+                            " has changed in a way that cannot keep its totals, and the rows kept "
+                            "cannot rebuild them; undo the change, make it in a window of another "
+                            "name, or start once with --discard-totals=",
+                            address));
+  }
+  Log(absl::StrCat(window, " starts again from the rows kept"));
+}
+
+// New definitions and the totals that go with them are written together.
 Task<> ServedStream::Declare() {
-  co_await context_.journal().Write([this](Database& database) {
+  std::optional<StreamLog::Checkpoint> checkpoint;
+  if (has_new_totals_) checkpoint = co_await loop_.Run(state_.TakeCheckpoint());
+  co_await context_.journal().Write([&](Database& database) {
     log_.Declare(database, *columns_.Latest());
+    if (checkpoint) log_.Save(database, *checkpoint);
     for (const auto& entry : to_amend_) StreamLog::Amend(database, entry.id, entry.definition);
     for (auto& entry : to_define_)
-      entry = log_.Define(database, entry.name, entry.definition, entry.configured, WallClockMs());
+      entry = log_.Define(database, entry.name, entry.definition, entry.configured, state_.Now());
   });
   co_await Call([this](StreamState& state) {
     for (const auto& entry : to_define_) state.Define(entry);
@@ -113,7 +149,7 @@ std::unique_ptr<IngestPipeline> ServedStream::MakePipeline(bool resumes, Splitte
 Task<StreamMetrics> ServedStream::Deliver(WriteBatch batch, Receipt receipt) {
   const bool journalled = config_.durable || deduplicator_ || receipt.record;
   if (!journalled) CheckMemory(batch);
-  Change change{std::move(batch), std::move(receipt), WallClockMs()};
+  Change change{std::move(batch), std::move(receipt), state_.Now()};
   StreamMetrics account;
   co_await Await([&](const Resume& resume) {
     const auto apply = [&, resume] {
@@ -242,7 +278,7 @@ Task<> ServedStream::Define(std::string name, Json definition, Receipt receipt) 
     if (is_new && names.size() >= kMaxWindowsOfStream)
       throw Failure(LimitExceeded("the stream has the limit of ", kMaxWindowsOfStream, " windows"));
     if (!definition.is_null()) Must(WindowDefinition::Parse(definition, *spec()));
-    entry = log_.Define(database, name, definition, std::nullopt, WallClockMs());
+    entry = log_.Define(database, name, definition, std::nullopt, state_.Now());
     receipt.record(database, {});
   };
   co_await Await([&](const Resume& resume) {

@@ -81,6 +81,7 @@ class ServedStream {
  private:
   struct Change;
 
+  void CarryOver(const StreamLog::WindowEntry& entry);
   void CheckMemory(const WriteBatch& batch) const;
   void Write(Database& database, Change& change);
   void Apply(Change& change);
@@ -103,6 +104,7 @@ class ServedStream {
   // From Restore() to Declare().
   std::vector<StreamLog::WindowEntry> to_define_;
   std::vector<StreamLog::WindowEntry> to_amend_;
+  bool has_new_totals_ = false;  // Some of those amended hold only with a new checkpoint.
 
   // The journal's thread has these. What dedup drops is never written.
   std::optional<Deduplicator> deduplicator_;

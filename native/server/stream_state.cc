@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "core/base/failure.h"
-#include "native/base/clock.h"
+#include "core/execution/expression/builtin_catalog.h"
 #include "native/server/names.h"
 
 namespace millrace {
@@ -111,6 +111,7 @@ void StreamState::Restore(Database& database, const StreamLog& log,
     batch.RemoveDuplicates(today->dedup_columns, *deduplicator);
   });
   come_to(UINT64_MAX);
+  TickClock(last_arrival_);
   for (const auto& [name, named] : windows_)
     columns_.Want(Must(WindowDefinition::Parse(named.definition, *today)).window);
   Revise(columns_.Latest());
@@ -143,9 +144,7 @@ void StreamState::Apply(WriteBatch& batch, double arrival_time, uint64_t last_gr
 
 void StreamState::Define(const StreamLog::WindowEntry& entry, std::string_view saved_totals) {
   ++revision_;
-  if (const auto old = windows_.extract(entry.name))
-    Must(engine_.Start([&](Engine& engine) { return engine.Close(old.mapped().engine_id); },
-                       Ignore));
+  if (const auto old = windows_.extract(entry.name)) CloseWindow(old.mapped().engine_id);
   if (entry.definition.is_null()) return;
 
   WindowDefinition parsed = Must(WindowDefinition::Parse(entry.definition, *spec_));
@@ -165,6 +164,63 @@ void StreamState::Define(const StreamLog::WindowEntry& entry, std::string_view s
     throw Failure(JournalDamaged("a window's totals do not match its definition"));
 }
 
+void StreamState::CloseWindow(runtime::Id window) {
+  Must(engine_.Start([&](Engine& engine) { return engine.Close(window); }, Ignore));
+}
+
+// With no clock, it stands where its rows have brought it.
+ResultInfo StreamState::Describe(runtime::Id window) const {
+  const ReadSpec read{{.limit = 0}};
+  return Must(engine_.Run([&](Engine& engine) { return engine.Read(window, read, kMissing); }))
+      .result.info;
+}
+
+ResultInfo StreamState::DescribeRebuilt(const WindowSpec& window) {
+  Revise(columns_.Want(window));
+  runtime::Id trial = 0;
+  Must(engine_.Run([&](Engine& engine) { return engine.AddWindow(id_, window, Now()); },
+                   [&](runtime::Id id) { trial = id; }));
+  ResultInfo info = Describe(trial);
+  CloseWindow(trial);
+  return info;
+}
+
+bool StreamState::Amend(const StreamLog::WindowEntry& entry) {
+  NamedWindow& named = windows_.at(entry.name);
+  WindowDefinition parsed = Must(WindowDefinition::Parse(entry.definition, *spec_));
+  Revise(columns_.Want(parsed.window));
+  const QueryPlan earlier = Must(
+      engine_.With([&](const Engine& engine) { return engine.PlanReading(named.engine_id, {}); }));
+  if (!Window::CanInherit(earlier, Must(PlanReading(parsed.window, {}, spec_->table(), BuiltinCatalog()))))
+    return false;
+
+  const Inheritance inheritance{Describe(named.engine_id).gap_end,
+                                DescribeRebuilt(parsed.window).gap_end};
+  runtime::Id heir = 0;
+  Must(engine_.Run(
+      [&](Engine& engine) { return engine.AddHeir(named.engine_id, parsed.window, inheritance, Now()); },
+      [&](runtime::Id id) { heir = id; }));
+  CloseWindow(named.engine_id);
+  named = {entry.id, entry.definition, std::move(parsed.alerts), heir};
+  ++revision_;
+  return true;
+}
+
+bool StreamState::CanRebuild(const StreamLog::WindowEntry& entry) {
+  const ResultInfo rebuilt =
+      DescribeRebuilt(Must(WindowDefinition::Parse(entry.definition, *spec_)).window);
+  const auto named = windows_.find(entry.name);
+  if (named == windows_.end()) return WindowDefinition::IsRebuiltWhole(rebuilt, nullptr);
+  const ResultInfo earlier = Describe(named->second.engine_id);
+  return WindowDefinition::IsRebuiltWhole(rebuilt, &earlier);
+}
+
+ArrivalClock StreamState::TickClock(double now) const {
+  const std::scoped_lock lock(clock_mutex_);
+  clock_.Tick(now);
+  return clock_;
+}
+
 Task<StreamLog::Checkpoint> StreamState::TakeCheckpoint() const {
   StreamLog::Checkpoint checkpoint{.group = last_group_, .account = metrics_, .spec = spec_};
   std::map<runtime::Id, uint64_t> journal_ids;
@@ -174,6 +230,7 @@ Task<StreamLog::Checkpoint> StreamState::TakeCheckpoint() const {
   checkpoint.metadata = {census.begin_row,
                          restored_future_rows_ + census.counters[Counter::kFuture],
                          std::move(census.position)};
+  checkpoint.metadata.NoteExpiry(*checkpoint.spec);
   for (auto& [window, shares] : census.saved_windows)
     checkpoint.totals[journal_ids.at(window)] = JoinShares(std::exchange(shares, {}));
   co_return checkpoint;
@@ -181,14 +238,11 @@ Task<StreamLog::Checkpoint> StreamState::TakeCheckpoint() const {
 
 Task<Result> StreamState::Read(std::string window, ReadSpec read) const {
   const runtime::Id id = FindWindow(window).engine_id;
-  const auto call = [&](Engine& engine) { return engine.Read(id, read, WallClockMs()); };
+  const auto call = [&](Engine& engine) {
+    const double now = WallClockMs();
+    return engine.Read(id, read, now, runtime::ResultForm::kRows, TickClock(now).lead);
+  };
   co_return (co_await Ask(engine_, call)).result;
-}
-
-bool StreamState::FollowsClock(std::string_view window, const ReadSpec& read) const {
-  const runtime::Id id = FindWindow(window).engine_id;
-  return Must(engine_.With([&](const Engine& engine) { return engine.PlanReading(id, read); }))
-      .follows_clock;
 }
 
 runtime::StreamStats StreamState::EngineStatistics() const {

@@ -3,11 +3,13 @@
 #include <deque>
 #include <functional>
 #include <map>
+#include <mutex>
 #include <stop_token>
 #include <string>
 #include <vector>
 
 #include "core/runtime/window_definition.h"
+#include "native/base/clock.h"
 #include "native/base/task.h"
 #include "native/base/threaded_engine.h"
 #include "native/journal/stream_log.h"
@@ -50,16 +52,24 @@ class StreamState {
   // Replaces any of that name. With a null definition, it drops it. It blocks if given totals.
   void Define(const StreamLog::WindowEntry& entry, std::string_view saved_totals = "");
 
+  // These two block, and are for the start. Amend() gives a window a new definition and keeps its
+  // totals, or else returns false and changes nothing. CanRebuild() says whether Define() would
+  // lose nothing. A window that is not here is taken to have had all the stream's rows.
+  bool Amend(const StreamLog::WindowEntry& entry);
+  bool CanRebuild(const StreamLog::WindowEntry& entry);
+
   Task<StreamLog::Checkpoint> TakeCheckpoint() const;
 
   // These throw if there is no such window.
   const NamedWindow& FindWindow(std::string_view name) const;
   Task<Result> Read(std::string window, ReadSpec read) const;
-  bool FollowsClock(std::string_view window, const ReadSpec& read) const;
 
   const std::map<std::string, NamedWindow, std::less<>>& windows() const { return windows_; }
   runtime::Id id() const { return id_; }
   double last_arrival() const { return last_arrival_; }
+
+  // The time of arrival, which never goes back, even across a restart. Any thread may ask.
+  double Now() const { return TickClock(WallClockMs()).latest; }
 
   // Rises whenever a window may have changed.
   uint64_t revision() const { return revision_; }
@@ -75,6 +85,10 @@ class StreamState {
   runtime::StreamStats EngineStatistics() const;
 
  private:
+  ArrivalClock TickClock(double now) const;
+  ResultInfo Describe(runtime::Id window) const;
+  ResultInfo DescribeRebuilt(const WindowSpec& window);
+  void CloseWindow(runtime::Id window);
   void Revise(const StreamSpecPtr& spec);
   void SendRows(RecordBatch rows, uint64_t seq, double arrival_time,
                 const std::function<void()>& stored);
@@ -90,6 +104,9 @@ class StreamState {
   uint64_t last_group_ = 0;
   double last_arrival_ = -kInfinity;
   uint64_t restored_future_rows_ = 0;
+
+  mutable std::mutex clock_mutex_;
+  mutable ArrivalClock clock_;
 
   std::deque<Json> errors_;
   std::vector<Json> sources_;

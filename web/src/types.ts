@@ -97,10 +97,12 @@ export interface WindowOptions {
   name?: string;
   by?: Keys;
   agg: Aggregates;
+  /** By default a round length that suits `last`. */
   every?: Duration;
   last?: Duration;
   timeColumn?: string;
-  idle?: Duration;
+  /** By default a live feed moves on with the clock after a few quiet seconds, and a replay never does. */
+  idle?: Duration | false;
   maxGroups?: number;
   params?: Params;
 }
@@ -134,6 +136,10 @@ export interface WindowStats {
   overflow: number;
   /** Only while there are any: rows that wait for the stream's time to reach them. */
   ahead?: number;
+  /** Only while it lacks rows that were evicted before it was made. `start` is where it really begins. */
+  partial?: true;
+  /** Only on a server: the aggregates that were added later, while they lack some of the window. */
+  aggregates?: Record<string, { start: number }>;
 }
 
 export interface Counters {

@@ -32,7 +32,7 @@ void AggregateHashTable::Absorb(const AggregateHashTable& other, std::span<const
                                 std::span<const uint32_t> sources) {
   FitStates();
   for (size_t i = 0; i < states_.size(); ++i) {
-    if (types_[i] == other.types_[sources[i]])
+    if (sources[i] != kNoSource && types_[i] == other.types_[sources[i]])
       states_[i]->Merge(*other.states_[sources[i]], targets);
   }
 }

@@ -48,7 +48,8 @@ class AggregateHashTable {
   void Merge(const AggregateHashTable& other);
 
   // For one of another plan. Its group i is `targets[i]` here, and its state `sources[j]` is state
-  // j here. A state of another type has had no value, and is passed over.
+  // j here. A state of another type has had no value, and is passed over, as is kNoSource.
+  static constexpr uint32_t kNoSource = UINT32_MAX;
   void Absorb(const AggregateHashTable& other, std::span<const uint32_t> targets,
               std::span<const uint32_t> sources);
 

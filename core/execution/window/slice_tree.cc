@@ -28,6 +28,12 @@ void SliceTree::Erase(size_t level, Slices::iterator node) {
   levels_[level].erase(node);
 }
 
+SliceTree::Slices SliceTree::TakeSlices() {
+  bytes_ = 0;
+  saved_range_.reset();
+  return std::move(std::exchange(levels_, {}).front());
+}
+
 void SliceTree::Drop(int64_t slice) {
   Open(slice);  // Which forgets the merges that have it.
   Erase(0, levels_.front().find(slice));

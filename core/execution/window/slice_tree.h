@@ -34,6 +34,9 @@ class SliceTree {
     bytes_ += groups.MemoryBytes();
   }
 
+  // Leaves the tree empty.
+  Slices TakeSlices();
+
   void Drop(int64_t slice);
   void DropBefore(int64_t slice);
 

@@ -14,7 +14,7 @@ Window::Window(std::shared_ptr<const QueryPlan> plan)
       aggregator_(plan_.aggregate, context_),
       tree_(aggregator_),
       limiter_(plan_.max_groups) {
-  if (slicing_.running()) range_ = slicing_.EndingWith(0);
+  if (slicing_.running()) settled_ = range_ = slicing_.EndingWith(0);
 }
 
 // Gives the rows that pass the filters.
@@ -66,7 +66,7 @@ void Window::AddByTime(const Batch& batch, const Mask& dated, const Mask& usable
     run_begin = row;
     slice = slicing_.SliceOf(time);
     for (; ruling != timed.rulings.end() && ruling->ordinal <= batch.ordinal + row; ++ruling)
-      AdvanceTo(ruling->time);
+      ruling->takes_back() ? TakeBack(ruling->time) : AdvanceTo(ruling->time);
     if (!ahead) MoveTo(*slice);
     run_times = ahead ? Bounds() : Bounds{slicing_.StartOf(*slice), slicing_.EndOf(*slice)};
   });
@@ -75,20 +75,22 @@ void Window::AddByTime(const Batch& batch, const Mask& dated, const Mask& usable
 
 void Window::AddToSlice(int64_t slice, const Mask& rows) {
   if (rows.Empty()) return;
-  if (slice < range_.first) {
+  const bool is_late = slice < range_.first;
+  if (is_late) {
     left_out_.late += rows.Count();
-    return;
+    if (slice < settled_.first) return;
+    late_[slice] += rows.Count();
   }
   ++revision_;
   if (std::exchange(folding_into_, slice) != slice) aggregator_.ChangeTable();
   size_t refused = 0;
   tree_.Modify(slice, [&](AggregateHashTable& groups) {
-    refused = aggregator_.Fold(rows, groups,
-                               [&](std::string_view key) { return limiter_.Admit(key, slice); });
+    refused = aggregator_.Fold(
+        rows, groups, [&](std::string_view key) { return is_late || limiter_.Admit(key, slice); });
   });
   left_out_.overflow += refused;
-  if (slice <= range_.last) return;
-  Waiting& waiting = waiting_[slice];
+  if (slice <= settled_.last) return;
+  Waiting& waiting = (slice <= range_.last ? reached_ : waiting_)[slice];
   waiting = {waiting.rows + rows.Count() - refused, revision_};
   if (waiting_.size() > kMaxWaitingSlices) DropStaleWaitingSlices();
 }
@@ -120,17 +122,64 @@ void Window::AdvanceTo(double agreed_time) {
 void Window::MoveTo(int64_t slice) {
   if (slice <= range_.last) return;
   ++revision_;
-  range_ = slicing_.EndingWith(slice);
-  waiting_.erase(waiting_.begin(), waiting_.upper_bound(slice));
+  const int64_t first = std::exchange(range_, slicing_.EndingWith(slice)).first;
+  while (!waiting_.empty() && waiting_.begin()->first <= slice)
+    reached_.insert(waiting_.extract(waiting_.begin()));
   const SliceTree::Slices& slices = tree_.slices();
-  for (auto it = slices.begin(); it != slices.end() && it->first < range_.first; ++it)
+  for (auto it = slices.lower_bound(first); it != slices.end() && it->first < range_.first; ++it)
     limiter_.Retire(it->second, it->first);
-  tree_.DropBefore(range_.first);
+}
+
+void Window::TakeBack(double agreed_time) {
+  const int64_t slice = slicing_.SliceOf(agreed_time);
+  history_.gap_end = std::min(history_.gap_end, agreed_time);
+  if (slice >= range_.last) return;
+  ++revision_;
+  range_ = slicing_.EndingWith(slice);
+  while (!reached_.empty() && reached_.rbegin()->first > slice)
+    waiting_.insert(reached_.extract(std::prev(reached_.end())));
+  left_out_ = LeftOutBefore(range_.first);
+  late_.erase(late_.lower_bound(range_.first), late_.end());
+  CountGroupsAgain();
+}
+
+void Window::CountGroupsAgain() {
+  limiter_ = GroupLimiter(plan_.max_groups);
+  const SliceTree::Slices& slices = tree_.slices();
+  for (auto it = slices.lower_bound(range_.first); it != slices.end(); ++it) {
+    for (uint32_t group = 0; group < it->second.size(); ++group)
+      limiter_.Admit(it->second.key(group), it->first);
+  }
+}
+
+// It is behind only if the ruling was lost with a worker.
+void Window::StandAt(double agreed_time, double settled_time) {
+  if (agreed_time == -kInfinity) return;
+  slicing_.SliceOf(agreed_time) < range_.last ? TakeBack(agreed_time) : AdvanceTo(agreed_time);
+  if (settled_time == -kInfinity || slicing_.SliceOf(settled_time) <= settled_.last) return;
+  settled_ = slicing_.EndingWith(slicing_.SliceOf(settled_time));
+  reached_.erase(reached_.begin(), reached_.upper_bound(settled_.last));
+  late_.erase(late_.begin(), late_.lower_bound(settled_.first));
+  tree_.DropBefore(settled_.first);
+}
+
+void Window::EndBackfill(History history) {
+  left_out_.late = 0;
+  late_.clear();
+  history_ = std::move(history);
+}
+
+LeftOutRows Window::LeftOutBefore(int64_t slice) const {
+  LeftOutRows left_out = left_out_;
+  for (auto it = late_.lower_bound(slice); it != late_.end(); ++it) left_out.late -= it->second;
+  return left_out;
 }
 
 uint64_t Window::RowsAfter(int64_t slice) const {
   uint64_t rows = 0;
-  for (auto it = waiting_.upper_bound(slice); it != waiting_.end(); ++it) rows += it->second.rows;
+  for (const auto* slices : {&reached_, &waiting_}) {
+    for (auto it = slices->upper_bound(slice); it != slices->end(); ++it) rows += it->second.rows;
+  }
   return rows;
 }
 

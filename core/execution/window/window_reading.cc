@@ -1,6 +1,7 @@
 #include "core/execution/window/window_reading.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <utility>
 
@@ -13,7 +14,19 @@ struct ShareHeader {
   double earliest_time = kInfinity;
   LeftOutRows left_out;
   uint64_t ahead = 0;
+  History history;
+  MR_FIELDS(earliest_time, left_out, ahead, history)
 };
+
+// How long a window waits for a row before it moves on with the clock. By default only that of a
+// live feed does, which is one whose time was near the clock's.
+double IdleMs(const LogicalWindow& plan, const WindowTime& time) {
+  if (plan.idle) return *plan.idle;
+  const Slicing& slicing = plan.slicing;
+  const bool is_live = time.skew <= std::max(kDefaultMaxAheadMs, slicing.every);
+  if (slicing.running() || !is_live) return kInfinity;
+  return std::clamp(slicing.every * static_cast<double>(slicing.count), kSecondMs, kTimeStepMs);
+}
 
 class WindowReading final : public Sink {
  public:
@@ -23,13 +36,11 @@ class WindowReading final : public Sink {
         plan_(std::get<LogicalWindow>(plan.op)),
         aggregator_(plan_.aggregate, context),
         newest_time_(time.agreed) {
-    if (const double quiet = time.now - time.heard_at;
-        plan_.idle && time.agreed != -kInfinity && quiet >= *plan_.idle)
-      newest_time_ = std::min(time.agreed + quiet, kMaxTime);
+    if (time.agreed != -kInfinity) FollowClock(time);
     if (newest_time_ != -kInfinity || plan_.slicing.running())
       slices_ = plan_.slicing.EndingWith(plan_.slicing.SliceOf(newest_time_));
-    const ShareHeader header{window.earliest_time(), window.left_out(),
-                             window.RowsAfter(slices_.last)};
+    const ShareHeader header{window.earliest_time(), window.LeftOutBefore(slices_.first),
+                             window.RowsAfter(slices_.last), window.history()};
     slices_.last -= plan_.selection.complete;
     if (slices_.last - slices_.first >= plan_.selection.newest)
       slices_.first = slices_.last - plan_.selection.newest + 1;
@@ -47,7 +58,10 @@ class WindowReading final : public Sink {
   absl::Status Merge(std::span<const std::string> partials) override {
     for (const std::string& partial : partials) {
       WireReader in(partial);
-      const auto header = in.Get<ShareHeader>();
+      ShareHeader header;
+      Unarchive(in, header);
+      in.Require(header.history.IsPossible());
+      if (in.ok()) merged_.history.Merge(header.history);
       merged_.earliest_time = std::min(merged_.earliest_time, header.earliest_time);
       merged_.left_out += header.left_out;
       merged_.ahead += header.ahead;
@@ -65,29 +79,79 @@ class WindowReading final : public Sink {
   absl::StatusOr<RecordBatch> Finish(ResultInfo& info) override {
     MR_RETURN_IF_ERROR(Merge(TakePartials(1)));
     if (plan_.selection.fill) MR_RETURN_IF_ERROR(Fill());
+    if (!aggregator_.keyed() && !plan_.selection.series) TotalsOf(0).EnsureOneGroup();
     RecordBatch rows(types_);
     for (const auto& [slice, groups] : std::exchange(totals_, {})) {
       const SliceRange range = plan_.selection.series ? SliceRange{slice, slice} : slices_;
-      rows.columns[0]->numbers.resize(rows.rows() + groups.size(),
+      const size_t first = rows.rows();
+      rows.columns[0]->numbers.resize(first + groups.size(),
                                       Canonical(plan_.slicing.StartOf(range.first)));
       MR_RETURN_IF_ERROR(
           aggregator_.Read(groups, SecondsCovered(range), std::span(rows.columns).subspan(1)));
+      BlankShortHistories(range, first, rows);
     }
-    info.left_out = merged_.left_out;
-    info.ahead = merged_.ahead;
-    if (newest_time_ != -kInfinity) {
-      const bool running = plan_.slicing.running();
-      info.start = running ? merged_.earliest_time : plan_.slicing.StartOf(slices_.first);
-      info.end = running ? newest_time_ : plan_.slicing.EndOf(slices_.last);
-    }
+    Describe(info);
     return rows;
   }
 
  private:
+  void FollowClock(const WindowTime& time) {
+    const double quiet = time.now - time.heard_at;
+    const double idle = IdleMs(plan_, time);
+    if (IsMissing(quiet)) return;
+    steady_ms_ = idle - quiet;
+    if (quiet < idle) return;
+    newest_time_ = std::min(time.agreed + quiet, kMaxTime);
+    steady_ms_ = plan_.slicing.EndOf(plan_.slicing.SliceOf(newest_time_)) - newest_time_;
+    // A rate falls all the time, until the last row has left.
+    const double last_row = plan_.slicing.EndOf(plan_.slicing.SliceOf(time.agreed) + plan_.slicing.count);
+    if (newest_time_ < last_row &&
+        std::ranges::any_of(plan_.aggregate.outputs, &LogicalAggregate::Output::per_second))
+      steady_ms_ = 0;
+  }
+
+  // Whether a state that was added later lacks rows of `range` that the others have.
+  bool IsShort(uint32_t state, SliceRange range) const {
+    const double gap_end = merged_.history.GapEndOfState(state);
+    return gap_end > merged_.history.GapEnd() && gap_end >= plan_.slicing.StartOf(range.first);
+  }
+
+  void BlankShortHistories(SliceRange range, size_t first_row, RecordBatch& rows) const {
+    const auto& outputs = plan_.aggregate.outputs;
+    const auto columns = std::span(rows.columns).last(outputs.size());
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      if (!IsShort(outputs[i].state, range)) continue;
+      columns[i]->Resize(first_row);
+      columns[i]->Resize(rows.rows());
+    }
+  }
+
+  void Describe(ResultInfo& info) const {
+    const Slicing& slicing = plan_.slicing;
+    info.left_out = merged_.left_out;
+    info.ahead = merged_.ahead;
+    info.steady_ms = plan_.asks_the_time ? 0 : steady_ms_;
+    info.gap_end = merged_.history.GapEnd();
+    info.partial = info.gap_end != -kInfinity && info.gap_end >= slicing.StartOf(slices_.first);
+    if (newest_time_ != -kInfinity) {
+      info.start = slicing.running() ? merged_.earliest_time : slicing.StartOf(slices_.first);
+      info.end = slicing.running() ? newest_time_ : slicing.EndOf(slices_.last);
+      if (info.partial) info.start = std::clamp(std::ceil(info.gap_end), std::min(info.start, info.end), info.end);
+    }
+    for (const auto& [name, states] : plan_.names) {
+      double gap_end = -kInfinity;
+      for (const uint32_t state : states) {
+        if (IsShort(state, slices_)) gap_end = std::max(gap_end, merged_.history.GapEndOfState(state));
+      }
+      if (gap_end == -kInfinity) continue;
+      info.own_starts.push_back({name, slicing.running() ? gap_end : slicing.EndOf(slicing.SliceOf(gap_end))});
+    }
+  }
+
   std::string SaveShare(const ShareHeader& header, SliceTree& tree) const {
     const bool series = plan_.selection.series;
     WireWriter out;
-    out.Put(header);
+    Archive(header, out);
     SliceRange singly = slices_;
     if (!series && singly.first < singly.last) {
       // All but the last slice, which is likely to change before the next reading.
@@ -131,7 +195,7 @@ class WindowReading final : public Sink {
   // The time within `range` that the feed has really been seen for.
   double SecondsCovered(SliceRange range) const {
     const double ms = std::min(newest_time_, plan_.slicing.EndOf(range.last)) -
-                      std::max(merged_.earliest_time, plan_.slicing.StartOf(range.first));
+                      std::max({merged_.earliest_time, plan_.slicing.StartOf(range.first), merged_.history.GapEnd()});
     return ms > 0 ? ms / kSecondMs : kMissing;
   }
 
@@ -139,6 +203,7 @@ class WindowReading final : public Sink {
   const LogicalWindow& plan_;
   Aggregator aggregator_;
   double newest_time_;
+  double steady_ms_ = kInfinity;
   SliceRange slices_;
   std::vector<std::string> own_share_;
   ShareHeader merged_;

@@ -1,5 +1,6 @@
 // Carrying a window's totals over to a new plan.
 
+#include <cmath>
 #include <utility>
 
 #include "core/execution/window/window.h"
@@ -8,13 +9,44 @@
 namespace millrace {
 namespace {
 
-// All that decides what is gathered. The scan's own columns do not.
-std::string BytesOfGathering(const QueryPlan& plan) {
+template <typename... Parts>
+std::string BytesOfParts(const Parts&... parts) {
   WireWriter out;
-  for (const LogicalPlan* step = plan.root.Find<LogicalWindow>(); !step->inputs.empty();
-       step = &step->inputs.front())
-    Archive(step->op, out);
+  (Archive(parts, out), ...);
   return std::move(out).Take();
+}
+
+const LogicalWindow& WindowOf(const QueryPlan& plan) {
+  return std::get<LogicalWindow>(plan.root.Find<LogicalWindow>()->op);
+}
+
+// All that decides which rows are gathered, and into which groups. The scan's own columns do not.
+std::string BytesOfGrouping(const QueryPlan& plan) {
+  const LogicalWindow& window = WindowOf(plan);
+  std::string bytes = BytesOfParts(window.aggregate.keys, window.time_column.value_or(UINT32_MAX));
+  for (const LogicalPlan* step = &plan.root.Find<LogicalWindow>()->inputs.front();
+       !step->inputs.empty(); step = &step->inputs.front())
+    bytes += BytesOfParts(step->op);
+  return bytes;
+}
+
+// For each state of `to`, the one of `from` that gathers the same.
+std::vector<uint32_t> MatchStates(const LogicalAggregate& from, const LogicalAggregate& to) {
+  std::map<std::string, uint32_t> known;
+  for (uint32_t i = 0; i < from.states.size(); ++i) known.emplace(BytesOfParts(from.states[i]), i);
+  std::vector<uint32_t> sources;
+  for (const LogicalAggregate::State& state : to.states) {
+    const auto found = known.find(BytesOfParts(state));
+    sources.push_back(found == known.end() ? AggregateHashTable::kNoSource : found->second);
+  }
+  return sources;
+}
+
+void AbsorbGroups(const AggregateHashTable& from, std::span<const uint32_t> sources,
+                  AggregateHashTable& to) {
+  std::vector<uint32_t> targets(from.size());
+  for (uint32_t group = 0; group < from.size(); ++group) targets[group] = to.FindOrAdd(from.key(group));
+  to.Absorb(from, targets, sources);
 }
 
 RecordBatch ColumnsOfKeys(const LogicalAggregate& aggregate) {
@@ -43,7 +75,8 @@ std::string Retyped(std::string_view key, const LogicalAggregate& from,
 }  // namespace
 
 bool Window::GathersLike(const QueryPlan& plan) const {
-  return BytesOfGathering(plan) == BytesOfGathering(*whole_plan_);
+  return BytesOfGrouping(plan) == BytesOfGrouping(*whole_plan_) &&
+ BytesOfParts(WindowOf(plan).aggregate) == BytesOfParts(plan_.aggregate);
 }
 
 void Window::Succeed(const Window& earlier) {
@@ -57,19 +90,78 @@ void Window::Succeed(const Window& earlier) {
     tree_.Modify(slice, [&](AggregateHashTable& groups) {
       std::vector<uint32_t> targets;
       for (uint32_t group = 0; group < old.size(); ++group) {
-        const std::string key = Retyped(old.key(group), from, to);
-        limiter_.Admit(key, slice);
-        targets.push_back(groups.FindOrAdd(key));
+        targets.push_back(groups.FindOrAdd(Retyped(old.key(group), from, to)));
       }
       groups.Absorb(old, targets, sources);
     });
   }
   range_ = earlier.range_;
+  settled_ = earlier.settled_;
   waiting_ = earlier.waiting_;
+  reached_ = earlier.reached_;
+  late_ = earlier.late_;
+  history_ = earlier.history_;
+  history_.state_gap_ends.clear();
+  for (const uint32_t source : sources)
+    history_.state_gap_ends.push_back(earlier.history_.GapEndOfState(source));
+  CountGroupsAgain();
   earliest_time_ = earlier.earliest_time_;
   left_out_ = earlier.left_out_;
   revision_ = earlier.revision_ + 1;
   context_.fault = earlier.context_.fault;
+}
+
+bool Window::CanInherit(const QueryPlan& from, const QueryPlan& to) {
+  const Slicing& old = WindowOf(from).slicing;
+  const Slicing& fresh = WindowOf(to).slicing;
+  return BytesOfGrouping(from) == BytesOfGrouping(to) &&
+         (fresh.running() || (!old.running() && std::fmod(fresh.every, old.every) == 0));
+}
+
+void Window::Inherit(const Window& earlier, const Inheritance& inheritance) {
+  const std::vector<uint32_t> sources = MatchStates(earlier.plan_.aggregate, plan_.aggregate);
+  const auto slice_of = [&](int64_t old) { return slicing_.SliceOf(earlier.slicing_.StartOf(old)); };
+
+  const bool has_slid = !earlier.slicing_.running() && earlier.settled_.first != INT64_MIN;
+  const double begin = has_slid ? earlier.slicing_.StartOf(earlier.settled_.first) : -kInfinity;
+  const double gap_end = std::max(inheritance.earlier_gap_end, std::nextafter(begin, -kInfinity));
+  const double rebuilt = inheritance.rebuilt_gap_end;
+  // If the rows kept reach back further, they fill the slices that the earlier totals lack.
+  int64_t first_inherited = INT64_MIN;
+  if (rebuilt < gap_end && (slicing_.running() || rebuilt < slicing_.StartOf(slicing_.SliceOf(gap_end))))
+    first_inherited = slicing_.SliceOf(gap_end) + 1;
+
+  std::vector<uint32_t> new_states(sources.size(), AggregateHashTable::kNoSource);
+  History history{0, gap_end, inheritance.earlier_gap_end != -kInfinity || earlier.earliest_time_ < begin};
+  if (first_inherited != INT64_MIN) history = {0, rebuilt, rebuilt != -kInfinity};
+  for (uint32_t i = 0; i < sources.size(); ++i) {
+    const bool is_new = sources[i] == AggregateHashTable::kNoSource;
+    if (is_new) new_states[i] = i;
+    history.state_gap_ends.push_back(is_new ? rebuilt : earlier.history_.GapEndOfState(sources[i]));
+  }
+  history_ = std::move(history);
+
+  for (auto& [slice, kept] : tree_.TakeSlices()) {
+    tree_.Modify(slice, [&](AggregateHashTable& groups) {
+      slice < first_inherited ? void(groups = std::move(kept)) : AbsorbGroups(kept, new_states, groups);
+    });
+  }
+  for (const auto& [old, totals] : earlier.tree_.slices()) {
+    if (slice_of(old) < std::max(first_inherited, settled_.first)) continue;
+    tree_.Modify(slice_of(old), [&](AggregateHashTable& groups) { AbsorbGroups(totals, sources, groups); });
+  }
+  waiting_.clear();
+  reached_.clear();
+  for (const auto* slices : {&earlier.reached_, &earlier.waiting_}) {
+    for (const auto& [old, waiting] : *slices) {
+      if (const int64_t slice = slice_of(old); slice > settled_.last)
+        (slice <= range_.last ? reached_ : waiting_)[slice].rows += waiting.rows;
+    }
+  }
+  folding_into_.reset();
+  earliest_time_ = std::min(earliest_time_, earlier.earliest_time_);
+  left_out_ = earlier.left_out_;
+  CountGroupsAgain();
 }
 
 }  // namespace millrace

@@ -11,6 +11,7 @@ Sequencer::Sequencer(Id stream, const Open& open, MemoryBudget& budget, Outbox& 
       budget_(budget),
       outbox_(outbox),
       position_(open.settings.start),
+      keeps_clock_(!open.settings.is_decoded),
       end_of_lost_(open.end_number),
       outstanding_(open.outstanding) {
   if (spec_->dedup_last > 0 && !open.settings.is_decoded) deduplicator_.emplace(spec_->dedup_last);
@@ -91,25 +92,34 @@ Admit Sequencer::Place(uint32_t from, Submit& submit) {
     has_rows |= !deduplicator_ || admit.duplicates.back().Count() < part.rows;
   }
   ++position_.version;
-  if (has_rows) position_.last_arrival = std::max(position_.last_arrival, submit.arrival_time);
+  if (has_rows) position_.last_arrival = std::max(position_.last_arrival, Tick(submit.arrival_time));
   admit.position = position_;
 
-  std::optional<TimeRuling> ruling;
+  std::vector<Progress::Ruling> rulings;
   for (size_t i = 0; i < submit.parts.size(); ++i)
-    ObserveTimes(submit.parts[i], deduplicator_ ? admit.duplicates[i] : Mask(), ruling);
+    ObserveTimes(submit.parts[i], deduplicator_ ? admit.duplicates[i] : Mask(), rulings);
 
-  // If a vote was open, other workers may have rows in it. The submitter works it out for itself.
-  if (ruling && admit.position.FindClock(*spec_->time_column)->agreed.votes > 0) {
-    for (uint32_t worker = 0; worker < outbox_.workers; ++worker) {
-      if (worker != from) outbox_.Send(worker, stream_, Progress{position_, ruling});
-    }
+  // Other workers may have rows in a vote that was open, which matters to `keepMs`, and in any jump
+  // that is taken back. The submitter works it out for itself.
+  bool was_voting =
+      spec_->retention.ms && admit.position.FindClock(*spec_->time_column)->agreed.votes > 0;
+  std::vector<Progress::Ruling> news;
+  for (const Progress::Ruling& each : rulings) {
+    const bool ends_vote = each.column == spec_->time_column && std::exchange(was_voting, false);
+    if (ends_vote || each.ruling.takes_back()) news.push_back(each);
+  }
+  for (uint32_t worker = 0; worker < outbox_.workers && !news.empty(); ++worker) {
+    if (worker != from) outbox_.Send(worker, stream_, Progress{position_, news});
   }
   return admit;
 }
 
-// `ruling` gets the first that can matter to `keepMs`.
+double Sequencer::Tick(double host_time) {
+  return keeps_clock_ ? position_.arrival_clock.Tick(host_time) : host_time;
+}
+
 void Sequencer::ObserveTimes(Submit::Part& part, const Mask& duplicates,
-                             std::optional<TimeRuling>& ruling) {
+                             std::vector<Progress::Ruling>& rulings) {
   const Mask kept = Mask::All(part.rows) ^ duplicates;
   const size_t rows = kept.Count();
   double* times = part.times.data();
@@ -119,8 +129,7 @@ void Sequencer::ObserveTimes(Submit::Part& part, const Mask& duplicates,
     const double arrival = position_.last_arrival;
     const TimedRows timed =
         agreed.Observe({times, rows}, position_.end_row, arrival, spec_->Horizon(column, arrival));
-    if (!ruling && !timed.rulings.empty() && spec_->retention.ms && column == spec_->time_column)
-      ruling = timed.rulings.front();
+    for (const TimeRuling& ruling : timed.rulings) rulings.push_back({column, ruling});
     times += part.rows;
   }
   position_.end_row += rows;
@@ -145,9 +154,15 @@ void Sequencer::Run(Operation operation) {
     position_.begin_row = std::max(position_.begin_row, count->begin_row);
   if (const auto* resume = std::get_if<Resume>(&operation.what)) {
     position_.last_arrival = resume->saved.last_arrival;
+    position_.expired_before = resume->saved.expired_before;
     for (StreamPosition::Clock& clock : position_.clocks) {
       if (const auto* saved = resume->saved.FindClock(clock.column)) clock = *saved;
     }
+  }
+  if (auto* query = std::get_if<RunQuery>(&operation.what);
+      query != nullptr && keeps_clock_ && !IsMissing(query->now)) {
+    Tick(query->now);
+    query->clock_lead = position_.arrival_clock.lead;
   }
   if (const auto* revise = std::get_if<Revise>(&operation.what)) spec_ = revise->spec;
   version_sent_ = ++position_.version;

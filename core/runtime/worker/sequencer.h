@@ -56,7 +56,8 @@ class Sequencer {
   void Drain();
   void SkipLostNumbers();
   void Answer(Submitted& submitted);
-  void ObserveTimes(Submit::Part& part, const Mask& duplicates, std::optional<TimeRuling>& ruling);
+  void ObserveTimes(Submit::Part& part, const Mask& duplicates, std::vector<Progress::Ruling>& rulings);
+  double Tick(double host_time);
   bool StartClocks(const Operation& operation);
   void Run(Operation operation);
   void StartSync(std::vector<uint64_t> new_columns, double now);
@@ -67,6 +68,7 @@ class Sequencer {
   MemoryBudget& budget_;
   Outbox& outbox_;
   StreamPosition position_;
+  bool keeps_clock_;
   uint64_t version_sent_ = 0;
   std::optional<Deduplicator> deduplicator_;
 

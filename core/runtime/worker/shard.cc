@@ -316,7 +316,7 @@ void Shard::Conclude(Pending& pending) {
 
 void Shard::Receive(const Progress& progress) {
   changed_ |= progress.position.end_row != store_.position().end_row;
-  if (progress.ruling) store_.Settle(*progress.ruling);
+  for (const auto& [column, ruling] : progress.rulings) store_.Obey(column, ruling);
   store_.Adopt(progress.position);
 }
 

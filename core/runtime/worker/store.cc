@@ -1,6 +1,7 @@
 #include "core/runtime/worker/store.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace millrace::runtime {
@@ -19,14 +20,29 @@ void Store::Adopt(const StreamPosition& position) {
 }
 
 void Store::Advance() {
-  Table::Progress progress{position_.begin_row, position_.end_row};
+  Table::Progress progress{position_.begin_row, position_.end_row, position_.last_arrival};
   if (spec_->time_column) {
     const AgreedTime& agreed = position_.FindClock(*spec_->time_column)->agreed;
     progress.time = agreed.time;
+    progress.rival_time = agreed.Rival();
+    progress.settled_time = agreed.Settled();
     progress.first_time = agreed.first_time;
   }
   table_.Advance(progress);
-  for (const auto& [id, window] : windows_) window->AdvanceTo(AgreedTimeOf(*window));
+  for (const auto& [id, window] : windows_) Advance(*window);
+}
+
+void Store::Advance(Window& window) const {
+  const std::optional<uint32_t> column = window.plan().time_column;
+  const double time = AgreedTimeOf(window);
+  window.StandAt(time, column ? position_.FindClock(*column)->agreed.Settled() : time);
+}
+
+void Store::Obey(size_t column, const TimeRuling& ruling) {
+  if (spec_->retention.ms && column == spec_->time_column) table_.Settle(ruling);
+  for (const auto& [id, window] : windows_) {
+    if (ruling.takes_back() && window->plan().time_column == column) window->TakeBack(ruling.time);
+  }
 }
 
 double Store::AgreedTimeOf(const Window& window) const {
@@ -34,12 +50,22 @@ double Store::AgreedTimeOf(const Window& window) const {
   return column ? position_.FindClock(*column)->agreed.time : position_.last_arrival;
 }
 
-WindowTime Store::TimeOf(const Window& window, double now) const {
+WindowTime Store::TimeOf(const Window& window, const RunQuery& query) const {
+  const double arrival = position_.last_arrival;
+  // A feed may have stepped back with the host's clock, or not.
+  const auto at = [&](double time, double moved_at, double heard_at) {
+    const double lag = moved_at - time;
+    return WindowTime{time, heard_at - query.clock_lead, query.now,
+                      std::min(std::abs(lag), std::abs(lag - query.clock_lead))};
+  };
   const std::optional<uint32_t> column = window.plan().time_column;
-  if (!column) return {position_.last_arrival, position_.last_arrival, now};
+  if (!column) return at(arrival, arrival, arrival);
   const AgreedTime& agreed = position_.FindClock(*column)->agreed;
-  const double presumed = agreed.Presumed(position_.end_row);
-  return {presumed, presumed > agreed.time ? position_.last_arrival : agreed.heard_at, now};
+  if (const double ahead = agreed.Presumed(position_.end_row); ahead > agreed.time)
+    return at(ahead, arrival, arrival);
+  if (const double rival = agreed.Rival(); !IsMissing(rival) && window.IsLate(rival))
+    return at(rival, arrival, arrival);
+  return at(agreed.time, agreed.moved_at, agreed.heard_at);
 }
 
 void Store::Add(Batch batch) {
@@ -101,8 +127,11 @@ absl::Status Store::SetWindows(std::span<const WindowEntry> entries, uint32_t wo
     window = std::make_unique<Window>(entry.plan);
     if (entry.saved_shares == nullptr) {
       Backfill(*window, entry.made_at);
+      if (const auto earlier = windows_.find(entry.heir_to); earlier != windows_.end())
+        window->Inherit(*earlier->second, entry.inheritance);
       continue;
     }
+    Advance(*window);
     for (size_t share = worker; share < entry.saved_shares->size(); share += workers)
       status.Update(window->Restore((*entry.saved_shares)[share]));
   }
@@ -129,14 +158,36 @@ void Store::ForEachKeptBatch(Visit visit) const {
 void Store::Backfill(Window& window, double now) {
   const std::optional<uint32_t> column = window.plan().time_column;
   const double agreed = AgreedTimeOf(window);
-  window.AdvanceTo(agreed);
+  Advance(window);
+  std::optional<History> first_kept;
   ForEachKeptBatch([&](const Batch& batch, const Mask& rows, double arrival_time) {
-    if (!column) return window.Add(batch, rows, arrival_time);
+    const auto note = [&](size_t row, double time) {
+      if (!first_kept) first_kept = {batch.OrdinalAt(row), time};
+    };
+    if (!column) {
+      if (!first_kept) rows.ForEach([&](size_t row) { note(row, arrival_time); });
+      return window.Add(batch, rows, arrival_time);
+    }
     TimedRows timed = AgreedTime::Classify(batch.numbers(*column), spec_->Horizon(*column, now));
     timed.ahead = timed.dated & Compare(Comparison::kGreater, timed.times, agreed);
+    if (!first_kept)
+      (rows & (timed.dated ^ timed.ahead)).ForEach([&](size_t row) { note(row, timed.times[row]); });
     window.Add(batch, rows, timed);
   });
-  window.ForgiveLateRows();
+  window.EndBackfill(
+      HistoryOf(window, first_kept.value_or(History{position_.end_row, std::max(agreed, -kMaxTime)})));
+}
+
+// Rows that left by their number are taken to be no later than the first that stayed. Of those that
+// left by their time, more is known.
+History Store::HistoryOf(const Window& window, History first_kept) const {
+  const Retention& keep = spec_->retention;
+  const Snapshot kept = table_.TakeSnapshot();
+  first_kept.has_gap = kept.begin_ordinal > 0 || kept.CountRows() < table_.rows_in();
+  const bool by_number = keep.bytes || position_.end_row > keep.rows.value_or(UINT64_MAX);
+  if (!by_number && !IsMissing(kept.cutoff) && window.plan().time_column == spec_->time_column)
+    first_kept.gap_end = std::max(kept.cutoff, position_.expired_before);
+  return first_kept;
 }
 
 Synced::Times Store::TakeStockOf(size_t column, double now) {
@@ -151,7 +202,7 @@ Synced::Times Store::TakeStockOf(size_t column, double now) {
     const Mask dated = rows & timed.dated;
     stock.rows += dated.Count();
     dated.ForEach([&](size_t row) { stock.newest.push_back(timed.times[row]); });
-    if (stock.newest.size() > kBatchRows) AgreedTime::KeepSeedTimes(stock.newest);
+    if (stock.newest.size() > 4 * TimeTrial::kLeastQuorum) AgreedTime::KeepSeedTimes(stock.newest);
   });
   AgreedTime::KeepSeedTimes(stock.newest);
   return stock;

@@ -21,7 +21,8 @@ class Store {
   // The next rows after that position, which moves past them as the sequencer's did.
   void Add(Batch batch);
 
-  void Settle(const TimeRuling& ruling) { table_.Settle(ruling); }
+  // For a ruling on `column` that the rows of another worker brought about.
+  void Obey(size_t column, const TimeRuling& ruling);
 
   // For the operation of that name, before its position is adopted.
   void Resume(const StreamPosition& saved);
@@ -35,7 +36,7 @@ class Store {
 
   const std::map<Id, std::unique_ptr<Window>>& windows() const { return windows_; }
   // For a reading.
-  WindowTime TimeOf(const Window& window, double now) const;
+  WindowTime TimeOf(const Window& window, const RunQuery& query) const;
 
   // What a clock for `column` is to start from. Its future rows are counted from here on.
   Synced::Times TakeStockOf(size_t column, double now);
@@ -47,8 +48,10 @@ class Store {
 
  private:
   void Advance();
+  void Advance(Window& window) const;
   double AgreedTimeOf(const Window& window) const;
   void Backfill(Window& window, double now);
+  History HistoryOf(const Window& window, History first_kept) const;
 
   // Calls `visit(batch, live rows, arrival time)` over the rows kept.
   template <typename Visit>

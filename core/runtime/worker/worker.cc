@@ -160,7 +160,7 @@ void Worker::StartQuery(Id table, Id call, const RunQuery& query) {
   Store& store = streams_.at(table).shard->store();
   Window& window = *store.windows().at(query.window);
   task.Start(query,
-             std::make_unique<QueryExecutor>(query.plan, window, store.TimeOf(window, query.now)),
+             std::make_unique<QueryExecutor>(query.plan, window, store.TimeOf(window, query)),
              std::nullopt);
 }
 

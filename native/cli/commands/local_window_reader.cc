@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cmath>
 #include <future>
 #include <numeric>
 #include <set>
@@ -28,13 +27,12 @@ absl::StatusOr<WindowSpec> ReadLengths(const QueryOptions& options, const WatchO
   };
   const Json given = Json::Object({{"--every", text(options.every)},
                                    {"--last", text(watching.last)},
-                                   {"--idle", text(watching.idle)}});
+                                   {"--idle", watching.idle == "off" ? Json(false) : text(watching.idle)}});
   Options reader(given, "watch");
-  std::optional<double> every = reader.Duration("--every");
+  const std::optional<double> every = reader.Duration("--every");
   std::optional<double> last = reader.Duration("--last");
-  const std::optional<double> idle = reader.Duration("--idle");
+  const std::optional<double> idle = WindowSpec::ReadIdle(reader, "--idle");
   MR_RETURN_IF_ERROR(reader.Finish());
-  if (last && !every) every = std::ceil(*last / kUsualSlices);
   if (every && !last) last = *every * kUsualSlices;
   WindowSpec window{.idle = idle};
   MR_RETURN_IF_ERROR(window.SetLengths(every, last));
@@ -174,7 +172,9 @@ class LocalWindowReader final : public WindowReader {
   absl::Status ReadWindow(size_t slices, WindowResult& glance) {
     MR_ASSIGN_OR_RETURN(glance.result, Ask(read_));
     last_info_ = glance.result.info;
+    glance.start = last_info_.start;
     glance.end = last_info_.end;
+    glance.shows_span = !window_.slicing.running();
     const Slicing& slicing = window_.slicing;
     if (slices == 0 || slicing.running() || IsMissing(glance.end)) return absl::OkStatus();
     MR_ASSIGN_OR_RETURN(

@@ -75,7 +75,9 @@ class ServerWindowReader final : public WindowReader {
   absl::StatusOr<WindowResult> Read(size_t /*slices*/) override {
     const std::scoped_lock lock(mutex_);
     WindowResult glance = glance_;
-    const size_t aggregates = statistics_["windows"][address_.window->window]["agg"].keys().size();
+    const Json& definition = statistics_["windows"][address_.window->window];
+    const size_t aggregates = definition["agg"].keys().size();
+    glance.shows_span = glance.partial || !definition["last"].is_null();
     glance.keys = glance.result.schema.size() - std::min(aggregates, glance.result.schema.size());
     glance.rows_in = statistics_["rowsIn"].count();
     if (const uint64_t lines = statistics_["badLines"].count())
@@ -106,7 +108,16 @@ class ServerWindowReader final : public WindowReader {
     if (!rows->items().empty() && rows->items().front().keys() != schema.names())
       return absl::OkStatus();
     const std::scoped_lock lock(mutex_);
-    glance_ = {.result = ResultOf(schema, *rows), .end = (*about)["stats"]["end"].number()};
+    const Json& stats = (*about)["stats"];
+    glance_ = {.result = ResultOf(schema, *rows),
+               .start = stats["start"].number(),
+               .end = stats["end"].number(),
+               .partial = stats["partial"].is_true()};
+    const Json& late_starters = stats["aggregates"];
+    for (size_t i = 0; i < late_starters.keys().size(); ++i) {
+      glance_.facts.push_back(absl::StrCat(late_starters.keys()[i], " only since ",
+                                           Moment(late_starters.items()[i]["start"].number())));
+    }
     return absl::OkStatus();
   }
 

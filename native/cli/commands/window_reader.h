@@ -17,7 +17,10 @@ namespace millrace {
 struct WindowResult {
   Result result;
   size_t keys = 0;  // The first columns are these, and the next is the one that sparklines show.
+  double start = kMissing;
   double end = kMissing;
+  bool partial = false;
+  bool shows_span = false;  // It has slices, or is partial.
 
   // That column slice by slice, oldest first, by a group's keys as JsonRows() writes them. It is
   // empty if the window has no slices, or they were not asked for.

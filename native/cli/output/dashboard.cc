@@ -44,6 +44,11 @@ std::string Sparkline(std::span<const double> values) {
   return line;
 }
 
+std::string DescribeSpan(const WindowResult& glance) {
+  const std::string since = IsMissing(glance.start) ? "" : "since " + Moment(glance.start);
+  return glance.partial ? absl::StrCat("partial: it has only the rows kept ", since) : since;
+}
+
 std::vector<std::string> Dashboard::Draw(const WindowResult& glance, TerminalSize size,
                                          double now_ms) {
   const Result& result = glance.result;
@@ -117,6 +122,7 @@ std::string Dashboard::Health(const WindowResult& glance, double now_ms) const {
     parts.push_back(
         Roughly(static_cast<double>(glance.rows_in - ticks_.front().rows_in) / seconds) + "/s");
   }
+  if (glance.shows_span && (glance.partial || !IsMissing(glance.start))) parts.push_back(DescribeSpan(glance));
   parts.insert(parts.end(), glance.facts.begin(), glance.facts.end());
   return absl::StrJoin(parts, " · ");
 }

@@ -14,6 +14,9 @@ namespace millrace {
 // One character a value, from a floor of zero or of the least value. A missing one is a gap.
 std::string Sparkline(std::span<const double> values);
 
+// What the window really covers, such as "since 2026-01-31T10:00:00Z".
+std::string DescribeSpan(const WindowResult& glance);
+
 // Lays out glances at a window: a table with a sparkline for each group, and a line of health.
 class Dashboard {
  public:

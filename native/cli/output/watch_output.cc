@@ -7,6 +7,7 @@
 #include "absl/strings/str_join.h"
 #include "core/formats/common/output/text_encoder.h"
 #include "native/base/clock.h"
+#include "native/base/terminal_text.h"
 #include "native/cli/output/dashboard.h"
 #include "native/cli/output/printer.h"
 
@@ -73,13 +74,17 @@ class TextOutput final : public WatchOutput {
   absl::Status Show(const WindowResult& glance) override {
     const Result& result = glance.result;
     std::string line = absl::StrCat(
-        R"({"end":)", IsMissing(glance.end) ? "null" : FormatNumber(glance.end), R"(,"rows":[)",
+        R"({"end":)", Json(glance.end).Write(),
+        glance.partial ? absl::StrCat(R"(,"start":)", Json(glance.start).Write(), R"(,"partial":true)") : "",
+        R"(,"rows":[)",
         absl::StrJoin(JsonRows(result.schema, result.frame), ","), "]",
         glance.warnings.empty() ? "" : R"(,"warnings":)" + Json::Array(glance.warnings).Write(),
         "}\n");
     if (line == last_line_) return absl::OkStatus();
     last_line_ = std::move(line);
     if (format_ == "ndjson") return WriteAll(stdout, {last_line_});
+
+    if (glance.partial && !std::exchange(told_of_gap_, true)) Log(DescribeSpan(glance));
 
     // The other formats have only rows, so each row says which glance it is from.
     Result dated;
@@ -106,6 +111,7 @@ class TextOutput final : public WatchOutput {
   std::string format_;
   std::unique_ptr<Printer> printer_;
   std::string last_line_;
+  bool told_of_gap_ = false;
   std::vector<std::string> columns_;
 };
 

@@ -1,7 +1,9 @@
 #include "native/server/alerts/alert_keeper.h"
 
+#include <algorithm>
 #include <utility>
 
+#include "core/base/time/calendar.h"
 #include "native/server/query/pacer.h"
 
 namespace millrace {
@@ -44,12 +46,14 @@ Task<std::vector<AlertKeeper::Finding>> AlertKeeper::Look() {
       findings.push_back({window, {subject, Alerts::Change::kRemoved, "null"}});
   }
   const bool changed = std::exchange(revision_seen_, state.revision()) != state.revision();
+  if (changed) stale_at_ms_.clear();
   std::vector<std::string> due;
   for (const auto& [name, named] : state.windows()) {
-    if (changed || named.alerts.follows_clock()) due.push_back(name);
+    if (SteadyClockMs() >= stale_at_ms_[name]) due.push_back(name);
   }
-  for (std::string& window : due) {
-    const absl::Status fault = co_await Settled(LookAt(std::move(window), findings));
+  for (const std::string& window : due) {
+    const absl::Status fault = co_await Settled(LookAt(window, findings));
+    if (!fault.ok()) stale_at_ms_[window] = SteadyClockMs() + kSecondMs;
     if (!fault.ok() && !absl::IsNotFound(fault) && std::exchange(fault_, fault) != fault)
       state.NoteError(fault);
   }
@@ -61,9 +65,12 @@ Task<> AlertKeeper::LookAt(std::string window, std::vector<Finding>& findings) {
   const StreamState& state = stream_.state();
   const StreamState::NamedWindow named = state.FindWindow(window);
   const auto stands = [&] { return state.FindWindow(window).id == named.id; };
+  const double begun_ms = SteadyClockMs();
+  stale_at_ms_[window] = kInfinity;
   std::map<std::string, Result> meeting;
   for (const auto& [alert, read] : named.alerts.readings()) {
     meeting[alert] = co_await state.Read(window, read);
+    stale_at_ms_[window] = std::min(stale_at_ms_[window], begun_ms + meeting[alert].info.steady_ms);
     if (!stands()) co_return;
   }
   std::vector<Alerts::Event> events = named.alerts.Compare(meeting, raised_[window]);

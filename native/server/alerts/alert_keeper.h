@@ -38,6 +38,7 @@ class AlertKeeper {
   std::function<void()> changed_;
   RaisedAlerts raised_;
   std::optional<uint64_t> revision_seen_;
+  std::map<std::string, double> stale_at_ms_;  // When the clock alone may change each window.
   absl::Status fault_;
 };
 

@@ -12,6 +12,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/match.h"
 #include "core/base/failure.h"
+#include "native/journal/backup.h"
 #include "native/net/channel.h"
 #include "native/server/http/routes.h"
 
@@ -101,8 +102,9 @@ void PrepareProcess() {
 
 }  // namespace
 
-absl::Status Serve(const std::filesystem::path& config_file, std::vector<PageFile> page) {
+absl::Status Serve(const std::filesystem::path& config_file, std::vector<PageFile> page, std::vector<std::string> discarded_totals) {
   MR_ASSIGN_OR_RETURN(Config config, Config::Load(config_file));
+  config.discarded_totals = std::move(discarded_totals);
   const std::string journal = Journal::FileIn(config.data).lexically_normal();
   PrepareProcess();
   const absl::Status outcome = Catching([&] {
@@ -112,6 +114,11 @@ absl::Status Serve(const std::filesystem::path& config_file, std::vector<PageFil
     Must(context->front().Block(server->Run()));
   });
   return absl::StrContains(outcome.message(), "journal") ? Within(journal, outcome) : outcome;
+}
+
+absl::Status BackUp(const std::filesystem::path& config_file, const std::filesystem::path& copy) {
+  MR_ASSIGN_OR_RETURN(const std::filesystem::path data, Config::FindData(config_file));
+  return Catching([&] { BackUpJournal(data, copy); });
 }
 
 }  // namespace millrace

@@ -52,9 +52,9 @@ Task<> WindowFeed::Refresh() {
   const StreamState& state = stream_.state();
   const uint64_t window_id = state.FindWindow(window_).id;
   const uint64_t revision = state.revision();
-  if (window_id == window_id_ && revision == revision_read_ && !follows_clock_) co_return;
+  if (window_id == window_id_ && revision == revision_read_ && SteadyClockMs() < stale_at_ms_) co_return;
   const ReadSpec read = Must(ReadSpec::Parse(options_));
-  const bool follows_clock = state.FollowsClock(window_, read);
+  const double begun_ms = SteadyClockMs();
   const uint64_t reading = ++readings_begun_;
   const Result result = co_await state.Read(window_, read);
   if (reading < reading_shown_) co_return;
@@ -72,7 +72,7 @@ Task<> WindowFeed::Refresh() {
   reading_shown_ = reading;
   window_id_ = window_id;
   revision_read_ = revision;
-  follows_clock_ = follows_clock;
+  stale_at_ms_ = begun_ms + result.info.steady_ms;
   const std::optional<std::string> frame = revisions_->Revise(std::move(rows));
   if (redefined) {
     columns_ = std::move(columns);

@@ -44,7 +44,7 @@ class WindowFeed {
   uint64_t last_update_ = 0;
   uint64_t window_id_ = 0;
   uint64_t revision_read_ = 0;
-  bool follows_clock_ = false;
+  double stale_at_ms_ = 0;  // The clock alone may have changed the rows by then.
   uint64_t readings_begun_ = 0;
   uint64_t reading_shown_ = 0;
   std::string columns_;

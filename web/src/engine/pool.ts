@@ -14,6 +14,8 @@ import type { EngineOwner } from './owner.js';
 export interface Answer {
   columns: ColumnInfo[];
   stats: WindowStats;
+  /** With no new row, a reading would give the same rows for at least this long. */
+  steadyMs: number;
   bytes: Bytes;
 }
 

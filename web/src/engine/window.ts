@@ -63,11 +63,7 @@ export class LiveWindow extends Closeable {
   }
 
   async tableAsync(options?: ReadOptions): Promise<Table> {
-    const { signal, ...read } = optionsObject(options, "a window's reading");
-    this.#requireOpen();
-    const { core } = this.#source.pool;
-    const { columns, bytes } = await cancellable(signal, () => this.#read(read));
-    return new Table(columns, bytes, core);
+    return (await this.#table(options)).table;
   }
 
   /** The current reading at once, and then one after each change. It ends when the window closes. */
@@ -76,12 +72,26 @@ export class LiveWindow extends Closeable {
     const read = frozen(given);
     this.#requireOpen();
     const followsClock = this.#source.pool.engine.followsClock(this.#id, toJson(read));
+    // The last reading, while neither a change nor the clock can have outdated it.
+    let steady: { table: Table; from: number; until: number } | undefined;
+    let changes = 0;
     return watchReadings({
       scope: this.#scope,
       interval,
       followsClock,
-      onChange: (listener) => this.#source.changes.listeners.add(listener),
-      read: (signal) => this.tableAsync({ ...read, signal }),
+      onChange: (listener) =>
+        this.#source.changes.listeners.add(() => {
+          changes++;
+          steady = undefined;
+          listener();
+        }),
+      read: async (signal) => {
+        const [from, seen] = [Date.now(), changes];
+        if (steady && from >= steady.from && from < steady.until) return steady.table;
+        const { table, steadyMs } = await this.#table({ ...read, signal });
+        steady = seen === changes ? { table, from, until: from + steadyMs } : undefined;
+        return table;
+      },
     });
   }
 
@@ -111,6 +121,14 @@ export class LiveWindow extends Closeable {
   #requireOpen(): void {
     this.#source.requireOpen();
     if (this.#closed) throw closedError('window');
+  }
+
+  async #table(options: ReadOptions | undefined): Promise<{ table: Table; steadyMs: number }> {
+    const { signal, ...read } = optionsObject(options, "a window's reading");
+    this.#requireOpen();
+    const { core } = this.#source.pool;
+    const { columns, bytes, steadyMs } = await cancellable(signal, () => this.#read(read));
+    return { table: new Table(columns, bytes, core), steadyMs };
   }
 
   #read(read: ReadOptions): Promise<Answer> {
