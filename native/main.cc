@@ -129,7 +129,8 @@ void AddWindowOptions(CLI::App& command, QueryOptions& options, WatchOptions& wa
   add("--every", options.every, "The length of a slice; by default a round one that suits --last");
   add("--time", options.time, "The column of the rows' time; by default they go by arrival")
       ->type_name("COLUMN");
-  add("--idle", watching.idle, "After this much silence, move on with the clock; or off. By default a live feed soon does");
+  add("--idle", watching.idle,
+      "After this much silence, move on with the clock; or off. By default a live feed soon does");
   add("--max-ahead", watching.max_ahead,
       "Times further ahead than this are not believed: 10m, or off");
   command
@@ -295,7 +296,8 @@ int Main(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     const std::vector<CLI::App*> chosen = program.get_subcommands();
     if (chosen.empty() && argc > 1 && argv[1][0] != '-') {
-      const std::vector<std::string> known = {"query", "watch", "schema", "emit", "serve", "backup"};
+      const std::vector<std::string> known = {"query", "watch", "schema",
+                                              "emit",  "serve", "backup"};
       return Fail(BadOption("there is no command ", Quoted(argv[1]), Suggest(argv[1], known)));
     }
     Log(absl::StrCat(error.what(), "; see millrace ",

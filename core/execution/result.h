@@ -52,7 +52,8 @@ struct ResultInfo {
 
   // With no new row, a reading would have the same rows for at least this long.
   double steady_ms = kInfinity;
-  MR_FIELDS(groups, blocks_read, start, end, left_out, ahead, partial, gap_end, own_starts, steady_ms)
+  MR_FIELDS(groups, blocks_read, start, end, left_out, ahead, partial, gap_end, own_starts,
+            steady_ms)
 };
 
 // The finished answer of a query or a window.

@@ -108,7 +108,8 @@ std::vector<LogicalWindow::Named> NameStates(const AggregateBinder::Bound& group
   std::vector<LogicalWindow::Named> names;
   for (size_t i = 0; i < groups.columns.size(); ++i) {
     const std::set<uint32_t>& states = behind[groups.columns[i]];
-    if (!states.empty()) names.push_back({groups.visible.names()[i], {states.begin(), states.end()}});
+    if (!states.empty())
+      names.push_back({groups.visible.names()[i], {states.begin(), states.end()}});
   }
   return names;
 }
@@ -173,7 +174,8 @@ absl::StatusOr<QueryPlan> PlanReading(const WindowSpec& window, const ReadSpec& 
   const size_t keys = window.query.keys.size() + read.slices.series;
   MR_ASSIGN_OR_RETURN(QueryPlan whole,
                       PlanOverGroups(std::move(groups), keys, read.modifiers, std::move(plan)));
-  whole.follows_clock = asks_the_time || (window.idle ? *window.idle != kInfinity : !window.slicing.running());
+  whole.follows_clock =
+      asks_the_time || (window.idle ? *window.idle != kInfinity : !window.slicing.running());
   return whole;
 }
 

@@ -35,10 +35,33 @@ void ReadGroups(Options& options, QuerySpec& spec) {
 double RoundSliceLength(double last) {
   constexpr double kUsualSlices = 60;
   constexpr double kMostSlices = 600;
-  constexpr double kLengths[] = {
-      kDayMs, 12 * kHourMs, 6 * kHourMs, 3 * kHourMs, 2 * kHourMs, kHourMs, 30 * kMinuteMs, 15 * kMinuteMs,
-      10 * kMinuteMs, 5 * kMinuteMs, 2 * kMinuteMs, kMinuteMs, 30 * kSecondMs, 15 * kSecondMs, 10 * kSecondMs,
-      5 * kSecondMs, 2 * kSecondMs, kSecondMs, 500, 200, 100, 50, 20, 10, 5, 2, 1};
+  constexpr double kLengths[] = {kDayMs,
+                                 12 * kHourMs,
+                                 6 * kHourMs,
+                                 3 * kHourMs,
+                                 2 * kHourMs,
+                                 kHourMs,
+                                 30 * kMinuteMs,
+                                 15 * kMinuteMs,
+                                 10 * kMinuteMs,
+                                 5 * kMinuteMs,
+                                 2 * kMinuteMs,
+                                 kMinuteMs,
+                                 30 * kSecondMs,
+                                 15 * kSecondMs,
+                                 10 * kSecondMs,
+                                 5 * kSecondMs,
+                                 2 * kSecondMs,
+                                 kSecondMs,
+                                 500,
+                                 200,
+                                 100,
+                                 50,
+                                 20,
+                                 10,
+                                 5,
+                                 2,
+                                 1};
   std::optional<double> longest;
   for (const double length : kLengths) {
     if (last / length < kUsualSlices) continue;

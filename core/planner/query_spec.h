@@ -46,7 +46,8 @@ struct QuerySpec {
 struct WindowSpec {
   static absl::StatusOr<WindowSpec> Parse(const Json& json);
 
-  // Sets `slicing`. With neither length it is a running total, and `every` is a round one by default.
+  // Sets `slicing`. With neither length it is a running total, and `every` is a round one by
+  // default.
   absl::Status SetLengths(std::optional<double> every, std::optional<double> last);
 
   // Reads `idle`, which is a duration or false.

@@ -20,8 +20,8 @@ namespace millrace {
 // is so short that those would be no small minority. It also counts if it lands on the clock's own
 // time after the old time has gone quiet.
 //
-// So `time` follows a feed closely, and can be wrong. It says what is shown. What is deleted goes by
-// Settled(), which never goes back: see TimeTrial.
+// So `time` follows a feed closely, and can be wrong. It says what is shown. What is deleted goes
+// by Settled(), which never goes back: see TimeTrial.
 //
 // It is plain bytes, so a copy carries on exactly as the original would.
 struct AgreedTime {

@@ -63,7 +63,7 @@ Json ClockToJson(const AgreedTime& agreed) {
                        {"strideUntil", agreed.stride_until_row},
                        {"firstVote", agreed.first_vote},
                        {"votes", std::move(votes)},
-{"trial", TrialToJson(agreed.trial)}});
+                       {"trial", TrialToJson(agreed.trial)}});
 }
 
 AgreedTime ClockFromJson(const Json& json) {
@@ -93,7 +93,7 @@ Json CheckpointMetadata::ToJson(const Schema& schema) const {
                        {"end", position.end_row},
                        {"future", future_rows},
                        {"lastArrival", position.last_arrival},
-{"expiredBefore", position.expired_before},
+                       {"expiredBefore", position.expired_before},
                        {"clocks", std::move(clocks)}});
 }
 

@@ -274,11 +274,13 @@ absl::StatusOr<QueryPlan> Engine::PlanReading(Id window, const ReadSpec& read) c
   return millrace::PlanReading(found->second.spec, read, stream->table, BuiltinCatalog());
 }
 
-absl::StatusOr<Id> Engine::Read(Id window, const ReadSpec& read, double now, ResultForm form, double clock_lead) {
+absl::StatusOr<Id> Engine::Read(Id window, const ReadSpec& read, double now, ResultForm form,
+                                double clock_lead) {
   MR_RETURN_IF_ERROR(failure_);
   const auto found = windows_.find(window);
   if (found == windows_.end()) return Closed("this window is closed");
-  return BeginQuery(found->second.stream, {.window = window, .now = now, .form = form, .clock_lead = clock_lead},
+  return BeginQuery(found->second.stream,
+                    {.window = window, .now = now, .form = form, .clock_lead = clock_lead},
                     [=, this] { return PlanReading(window, read); });
 }
 
@@ -303,8 +305,8 @@ absl::StatusOr<StreamStats> Engine::Statistics(Id stream) const {
   for (const auto& [id, window] : windows_) {
     if (window.stream == stream) questions.push_back(window.spec.query);
   }
-  stats.warnings = FindWarnings(stats.total.coverage, *found->open.spec,
-                                *found->inference.inferrer, std::move(questions));
+  stats.warnings = FindWarnings(stats.total.coverage, *found->open.spec, *found->inference.inferrer,
+                                std::move(questions));
   return stats;
 }
 

@@ -223,7 +223,7 @@ class Engine {
   static absl::StatusOr<PlanPtr> PlanStandingQuery(const InferenceSettings& inference,
                                                    const StreamSpec& spec);
   absl::StatusOr<Id> BeginWindow(Id stream, WindowSpec spec, WindowEntry entry,
- std::vector<std::string> saved_shares);
+                                 std::vector<std::string> saved_shares);
   void OrderWindows(Id stream, Id call);
   void ServeWaiting(Id stream);
   void Learn(Id stream, const Surveyed& surveyed);

@@ -12,7 +12,8 @@ namespace millrace {
 // nothing is deleted by it. The trial closes once a quorum of rows has gone along with the leap,
 // and is lost if more rows than backed it agree on an earlier time.
 //
-// A feed that leaps again and again is always on trial, and `settled` follows a quorum or two behind.
+// A feed that leaps again and again is always on trial, and `settled` follows a quorum or two
+// behind.
 struct TimeTrial {
   // Rows from before the leap's landing that agree with each other.
   struct Rival {

@@ -60,7 +60,8 @@ Mask Snapshot::LiveRows(const Block& block, const Batch& batch) const {
 uint64_t Snapshot::CountRows() const {
   uint64_t count = 0;
   for (const auto& block : blocks) {
-    if (block->expiry == nullptr || (!(block->expiry->zone.min <= cutoff) && block->undated.empty())) {
+    if (block->expiry == nullptr ||
+        (!(block->expiry->zone.min <= cutoff) && block->undated.empty())) {
       count += block->RowsBefore(end_ordinal) - block->RowsBefore(begin_ordinal);
       continue;
     }

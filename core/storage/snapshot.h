@@ -65,7 +65,7 @@ struct Snapshot {
   // These are the whole stream's, and so the same on every worker.
   uint64_t begin_ordinal = 0;
   uint64_t end_ordinal = 0;
-  double cutoff = kMissing;  // Rows that expire at or before it have left.
+  double cutoff = kMissing;          // Rows that expire at or before it have left.
   double arrival_cutoff = kMissing;  // So have undated rows that came at or before this.
 };
 

@@ -21,7 +21,8 @@ size_t ChooseBlockRows(std::span<const Type> types, const Retention& retention) 
 
 uint64_t BytesWithoutLabels(const Block& block, std::optional<size_t> time_column) {
   uint64_t bytes = sizeof(block) + (block.arrivals.capacity() * sizeof(Block::Arrival)) +
-                   (block.runs.capacity() * sizeof(Block::Run)) + (block.undated.capacity() * sizeof(uint32_t));
+                   (block.runs.capacity() * sizeof(Block::Run)) +
+                   (block.undated.capacity() * sizeof(uint32_t));
   for (const auto& column : block.columns) bytes += column->MemoryBytes();
   if (block.expiry != nullptr && time_column && block.expiry != block.columns[*time_column]) {
     bytes += block.expiry->MemoryBytes();
@@ -169,7 +170,8 @@ void Table::RecordExpiries(const Batch& part, size_t first, const TimedRows& tim
   Column& expiry = *block.expiry;
   for (size_t i = 0, row = first; i < part.size; ++i, ++row) {
     if (!timed.dated.Has(row)) block.undated.push_back(static_cast<uint32_t>(expiry.size()));
-    if (timed.ahead.Has(row) && (agreed_times_[row] == kInfinity || IsFarAhead(timed.times[row], agreed_times_[row])))
+    if (timed.ahead.Has(row) &&
+        (agreed_times_[row] == kInfinity || IsFarAhead(timed.times[row], agreed_times_[row])))
       strays_.push_back({part.ordinal + i, block.expiry, expiry.size(), agreed_times_[row]});
     expiry.numbers.push_back(timed.dated.Has(row) ? timed.times[row] : agreed_times_[row]);
     expiry.zone.Include(expiry.numbers.back());
@@ -198,7 +200,8 @@ void Table::Settle(const TimeRuling& ruling) {
     double& expiry = stray.expiry->numbers[stray.row];
     if (!IsFarAhead(expiry, ruling.time)) continue;
     // In a replay, one may come before any row that is believed.
-    expiry = stray.agreed_time != kInfinity ? stray.agreed_time : std::fmin(progress_.first_time, ruling.time);
+    expiry = stray.agreed_time != kInfinity ? stray.agreed_time
+                                            : std::fmin(progress_.first_time, ruling.time);
     if (std::ranges::count(unzoned_, stray.expiry) == 0) unzoned_.push_back(stray.expiry);
   }
   strays_.erase(strays_.begin(), end);
@@ -251,7 +254,8 @@ void Table::Evict() {
   const auto all_gone = [&](const Block& block) {
     return block.end_ordinal() <= progress_.begin_ordinal ||
            (block.expiry != nullptr && block.expiry->zone.max <= Cutoff(progress_.settled_time)) ||
-           (block.undated.size() == block.rows && block.arrivals.back().time <= Cutoff(progress_.arrival));
+           (block.undated.size() == block.rows &&
+            block.arrivals.back().time <= Cutoff(progress_.arrival));
   };
   if (open_ != nullptr && all_gone(*open_)) FinishBlock();
   while (!finished_.empty() && all_gone(*finished_.front().block)) DropOldestBlock();
@@ -304,7 +308,7 @@ Snapshot Table::TakeSnapshot() const {
   Snapshot snapshot{.begin_ordinal = progress_.begin_ordinal,
                     .end_ordinal = progress_.end_ordinal,
                     .cutoff = Cutoff(std::fmin(progress_.time, progress_.rival_time)),
-.arrival_cutoff = Cutoff(progress_.arrival)};
+                    .arrival_cutoff = Cutoff(progress_.arrival)};
   for (const Entry& entry : finished_) snapshot.blocks.push_back(entry.block);
   if (open_ != nullptr) snapshot.blocks.push_back(open_);
   return snapshot;

@@ -90,7 +90,7 @@ class Table {
   void FindExpiries(const Batch& batch, const TimedRows& timed);
   void RecordExpiries(const Batch& part, size_t first, const TimedRows& timed);
   bool IsFarAhead(double time, double agreed_time) const;
-  void Redate(std::shared_ptr<Block>& block, const TimeRuling& ruling) ;
+  void Redate(std::shared_ptr<Block>& block, const TimeRuling& ruling);
   void DateUndatedRows(double time);
   void Evict();
   void DropOldestBlock();

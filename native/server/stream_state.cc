@@ -191,14 +191,17 @@ bool StreamState::Amend(const StreamLog::WindowEntry& entry) {
   Revise(columns_.Want(parsed.window));
   const QueryPlan earlier = Must(
       engine_.With([&](const Engine& engine) { return engine.PlanReading(named.engine_id, {}); }));
-  if (!Window::CanInherit(earlier, Must(PlanReading(parsed.window, {}, spec_->table(), BuiltinCatalog()))))
+  if (!Window::CanInherit(earlier,
+                          Must(PlanReading(parsed.window, {}, spec_->table(), BuiltinCatalog()))))
     return false;
 
   const Inheritance inheritance{Describe(named.engine_id).gap_end,
                                 DescribeRebuilt(parsed.window).gap_end};
   runtime::Id heir = 0;
   Must(engine_.Run(
-      [&](Engine& engine) { return engine.AddHeir(named.engine_id, parsed.window, inheritance, Now()); },
+      [&](Engine& engine) {
+        return engine.AddHeir(named.engine_id, parsed.window, inheritance, Now());
+      },
       [&](runtime::Id id) { heir = id; }));
   CloseWindow(named.engine_id);
   named = {entry.id, entry.definition, std::move(parsed.alerts), heir};

@@ -57,7 +57,7 @@ class SampleWindow {
 
   bool Restore(std::string_view bytes) {
     if (!window_.Restore(bytes).ok()) return false;
-    window_.AdvanceTo(kNow);
+    window_.StandAt(kNow, kNow);
     return true;
   }
 

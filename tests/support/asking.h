@@ -40,7 +40,7 @@ inline void AddRows(Window& window, const RecordBatch& rows, size_t time_column,
     batch.ordinal = agreed.rows;
     window.Add(batch, Mask::All(batch.size),
                agreed.Observe(batch.numbers(time_column), batch.ordinal, 0, kInfinity));
-    window.AdvanceTo(agreed.time);
+    window.StandAt(agreed.time, agreed.Settled());
   });
 }
 

@@ -28,7 +28,9 @@ struct History {
 
   // For one that was read from bytes.
   bool IsPossible() const {
-    const auto possible = [](double end) { return end == -kInfinity || std::abs(end) <= 4 * kMaxTime; };
+    const auto possible = [](double end) {
+      return end == -kInfinity || std::abs(end) <= 4 * kMaxTime;
+    };
     return possible(gap_end) && std::ranges::all_of(state_gap_ends, possible);
   }
 

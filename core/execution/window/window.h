@@ -41,10 +41,9 @@ class Window {
   // For one with a time column. Rows that are ahead wait in their slices until time gets there.
   void Add(const Batch& batch, const Mask& rows, const TimedRows& timed);
 
-  void AdvanceTo(double agreed_time);
   void TakeBack(double agreed_time);
 
-  // Does whichever of those is needed, and frees what `settled_time` has left behind.
+  // Also frees what `settled_time` has left behind.
   void StandAt(double agreed_time, double settled_time);
 
   bool IsLate(double time) const { return slicing_.SliceOf(time) < range_.first; }
@@ -59,8 +58,8 @@ class Window {
   // Rows that were kept from before the window was made are never late.
   void EndBackfill(History history);
 
-  // Whether a window of the plan `to` can go on from the totals of one of `from`. They must have the
-  // same rows and groups, and each old slice must lie within a new one.
+  // Whether a window of the plan `to` can go on from the totals of one of `from`. They must have
+  // the same rows and groups, and each old slice must lie within a new one.
   static bool CanInherit(const QueryPlan& from, const QueryPlan& to);
 
   // For a new one of that kind, which has had the rows kept. Those then serve only for the states
@@ -102,6 +101,7 @@ class Window {
   Mask Prepare(Batch batch, Mask rows, double arrival_time);
   void AddByTime(const Batch& batch, const Mask& dated, const Mask& usable, const TimedRows& timed);
   void AddToSlice(int64_t slice, const Mask& rows);
+  void AdvanceTo(double agreed_time);
   void MoveTo(int64_t slice);
   void DropStaleWaitingSlices();
   void CountGroupsAgain();
@@ -118,8 +118,9 @@ class Window {
   SliceRange range_ = {INT64_MIN, INT64_MIN};
   SliceRange settled_ = range_;
   std::map<int64_t, Waiting> waiting_;  // The slices after `range_`.
-  std::map<int64_t, Waiting> reached_;  // The others after `settled_`, which may have to wait again.
-  std::map<int64_t, uint64_t> late_;    // The rows counted as late in each slice that is held.
+  std::map<int64_t, Waiting>
+      reached_;                       // The others after `settled_`, which may have to wait again.
+  std::map<int64_t, uint64_t> late_;  // The rows counted as late in each slice that is held.
   History history_;
   std::optional<int64_t> folding_into_;
   double earliest_time_ = kInfinity;

@@ -2,8 +2,8 @@
 //
 //   format 3   f64 earliest time; u64 late, noTime and overflow;
 //              its History: u64 ordinal, f64 gap end, u8 has gap, u32 count of f64 state gap ends;
-//              then for each slice in rising order: i64 slice, u64 rows that wait in it or may again,
-//              u64 rows of it that are counted as late, its table
+//              then for each slice in rising order: i64 slice, u64 rows that wait in it or may
+//              again, u64 rows of it that are counted as late, its table
 //   format 2   the same, with no History and no late rows
 //   format 1   f64 earliest time, newest time and last arrival; i64 first and last slice;
 //              u64 late, noTime and overflow; then for each slice: i64 slice, its table untagged

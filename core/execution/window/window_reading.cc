@@ -104,7 +104,8 @@ class WindowReading final : public Sink {
     newest_time_ = std::min(time.agreed + quiet, kMaxTime);
     steady_ms_ = plan_.slicing.EndOf(plan_.slicing.SliceOf(newest_time_)) - newest_time_;
     // A rate falls all the time, until the last row has left.
-    const double last_row = plan_.slicing.EndOf(plan_.slicing.SliceOf(time.agreed) + plan_.slicing.count);
+    const double last_row =
+        plan_.slicing.EndOf(plan_.slicing.SliceOf(time.agreed) + plan_.slicing.count);
     if (newest_time_ < last_row &&
         std::ranges::any_of(plan_.aggregate.outputs, &LogicalAggregate::Output::per_second))
       steady_ms_ = 0;
@@ -136,15 +137,18 @@ class WindowReading final : public Sink {
     if (newest_time_ != -kInfinity) {
       info.start = slicing.running() ? merged_.earliest_time : slicing.StartOf(slices_.first);
       info.end = slicing.running() ? newest_time_ : slicing.EndOf(slices_.last);
-      if (info.partial) info.start = std::clamp(std::ceil(info.gap_end), std::min(info.start, info.end), info.end);
+      if (info.partial)
+        info.start = std::clamp(std::ceil(info.gap_end), std::min(info.start, info.end), info.end);
     }
     for (const auto& [name, states] : plan_.names) {
       double gap_end = -kInfinity;
       for (const uint32_t state : states) {
-        if (IsShort(state, slices_)) gap_end = std::max(gap_end, merged_.history.GapEndOfState(state));
+        if (IsShort(state, slices_))
+          gap_end = std::max(gap_end, merged_.history.GapEndOfState(state));
       }
       if (gap_end == -kInfinity) continue;
-      info.own_starts.push_back({name, slicing.running() ? gap_end : slicing.EndOf(slicing.SliceOf(gap_end))});
+      info.own_starts.push_back(
+          {name, slicing.running() ? gap_end : slicing.EndOf(slicing.SliceOf(gap_end))});
     }
   }
 
@@ -195,7 +199,8 @@ class WindowReading final : public Sink {
   // The time within `range` that the feed has really been seen for.
   double SecondsCovered(SliceRange range) const {
     const double ms = std::min(newest_time_, plan_.slicing.EndOf(range.last)) -
-                      std::max({merged_.earliest_time, plan_.slicing.StartOf(range.first), merged_.history.GapEnd()});
+                      std::max({merged_.earliest_time, plan_.slicing.StartOf(range.first),
+                                merged_.history.GapEnd()});
     return ms > 0 ? ms / kSecondMs : kMissing;
   }
 

@@ -45,7 +45,8 @@ std::vector<uint32_t> MatchStates(const LogicalAggregate& from, const LogicalAgg
 void AbsorbGroups(const AggregateHashTable& from, std::span<const uint32_t> sources,
                   AggregateHashTable& to) {
   std::vector<uint32_t> targets(from.size());
-  for (uint32_t group = 0; group < from.size(); ++group) targets[group] = to.FindOrAdd(from.key(group));
+  for (uint32_t group = 0; group < from.size(); ++group)
+    targets[group] = to.FindOrAdd(from.key(group));
   to.Absorb(from, targets, sources);
 }
 
@@ -76,7 +77,7 @@ std::string Retyped(std::string_view key, const LogicalAggregate& from,
 
 bool Window::GathersLike(const QueryPlan& plan) const {
   return BytesOfGrouping(plan) == BytesOfGrouping(*whole_plan_) &&
- BytesOfParts(WindowOf(plan).aggregate) == BytesOfParts(plan_.aggregate);
+         BytesOfParts(WindowOf(plan).aggregate) == BytesOfParts(plan_.aggregate);
 }
 
 void Window::Succeed(const Window& earlier) {
@@ -120,7 +121,9 @@ bool Window::CanInherit(const QueryPlan& from, const QueryPlan& to) {
 
 void Window::Inherit(const Window& earlier, const Inheritance& inheritance) {
   const std::vector<uint32_t> sources = MatchStates(earlier.plan_.aggregate, plan_.aggregate);
-  const auto slice_of = [&](int64_t old) { return slicing_.SliceOf(earlier.slicing_.StartOf(old)); };
+  const auto slice_of = [&](int64_t old) {
+    return slicing_.SliceOf(earlier.slicing_.StartOf(old));
+  };
 
   const bool has_slid = !earlier.slicing_.running() && earlier.settled_.first != INT64_MIN;
   const double begin = has_slid ? earlier.slicing_.StartOf(earlier.settled_.first) : -kInfinity;
@@ -128,11 +131,13 @@ void Window::Inherit(const Window& earlier, const Inheritance& inheritance) {
   const double rebuilt = inheritance.rebuilt_gap_end;
   // If the rows kept reach back further, they fill the slices that the earlier totals lack.
   int64_t first_inherited = INT64_MIN;
-  if (rebuilt < gap_end && (slicing_.running() || rebuilt < slicing_.StartOf(slicing_.SliceOf(gap_end))))
+  if (rebuilt < gap_end &&
+      (slicing_.running() || rebuilt < slicing_.StartOf(slicing_.SliceOf(gap_end))))
     first_inherited = slicing_.SliceOf(gap_end) + 1;
 
   std::vector<uint32_t> new_states(sources.size(), AggregateHashTable::kNoSource);
-  History history{0, gap_end, inheritance.earlier_gap_end != -kInfinity || earlier.earliest_time_ < begin};
+  History history{0, gap_end,
+                  inheritance.earlier_gap_end != -kInfinity || earlier.earliest_time_ < begin};
   if (first_inherited != INT64_MIN) history = {0, rebuilt, rebuilt != -kInfinity};
   for (uint32_t i = 0; i < sources.size(); ++i) {
     const bool is_new = sources[i] == AggregateHashTable::kNoSource;
@@ -143,12 +148,14 @@ void Window::Inherit(const Window& earlier, const Inheritance& inheritance) {
 
   for (auto& [slice, kept] : tree_.TakeSlices()) {
     tree_.Modify(slice, [&](AggregateHashTable& groups) {
-      slice < first_inherited ? void(groups = std::move(kept)) : AbsorbGroups(kept, new_states, groups);
+      slice < first_inherited ? void(groups = std::move(kept))
+                              : AbsorbGroups(kept, new_states, groups);
     });
   }
   for (const auto& [old, totals] : earlier.tree_.slices()) {
     if (slice_of(old) < std::max(first_inherited, settled_.first)) continue;
-    tree_.Modify(slice_of(old), [&](AggregateHashTable& groups) { AbsorbGroups(totals, sources, groups); });
+    tree_.Modify(slice_of(old),
+                 [&](AggregateHashTable& groups) { AbsorbGroups(totals, sources, groups); });
   }
   waiting_.clear();
   reached_.clear();

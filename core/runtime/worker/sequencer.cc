@@ -92,7 +92,8 @@ Admit Sequencer::Place(uint32_t from, Submit& submit) {
     has_rows |= !deduplicator_ || admit.duplicates.back().Count() < part.rows;
   }
   ++position_.version;
-  if (has_rows) position_.last_arrival = std::max(position_.last_arrival, Tick(submit.arrival_time));
+  if (has_rows)
+    position_.last_arrival = std::max(position_.last_arrival, Tick(submit.arrival_time));
   admit.position = position_;
 
   std::vector<Progress::Ruling> rulings;

@@ -56,7 +56,8 @@ class Sequencer {
   void Drain();
   void SkipLostNumbers();
   void Answer(Submitted& submitted);
-  void ObserveTimes(Submit::Part& part, const Mask& duplicates, std::vector<Progress::Ruling>& rulings);
+  void ObserveTimes(Submit::Part& part, const Mask& duplicates,
+                    std::vector<Progress::Ruling>& rulings);
   double Tick(double host_time);
   bool StartClocks(const Operation& operation);
   void Run(Operation operation);

@@ -171,11 +171,13 @@ void Store::Backfill(Window& window, double now) {
     TimedRows timed = AgreedTime::Classify(batch.numbers(*column), spec_->Horizon(*column, now));
     timed.ahead = timed.dated & Compare(Comparison::kGreater, timed.times, agreed);
     if (!first_kept)
-      (rows & (timed.dated ^ timed.ahead)).ForEach([&](size_t row) { note(row, timed.times[row]); });
+      (rows & (timed.dated ^ timed.ahead)).ForEach([&](size_t row) {
+        note(row, timed.times[row]);
+      });
     window.Add(batch, rows, timed);
   });
-  window.EndBackfill(
-      HistoryOf(window, first_kept.value_or(History{position_.end_row, std::max(agreed, -kMaxTime)})));
+  window.EndBackfill(HistoryOf(
+      window, first_kept.value_or(History{position_.end_row, std::max(agreed, -kMaxTime)})));
 }
 
 // Rows that left by their number are taken to be no later than the first that stayed. Of those that

@@ -25,9 +25,10 @@ absl::StatusOr<WindowSpec> ReadLengths(const QueryOptions& options, const WatchO
   const auto text = [](const std::optional<std::string>& given) {
     return given ? Json(*given) : Json();
   };
-  const Json given = Json::Object({{"--every", text(options.every)},
-                                   {"--last", text(watching.last)},
-                                   {"--idle", watching.idle == "off" ? Json(false) : text(watching.idle)}});
+  const Json given =
+      Json::Object({{"--every", text(options.every)},
+                    {"--last", text(watching.last)},
+                    {"--idle", watching.idle == "off" ? Json(false) : text(watching.idle)}});
   Options reader(given, "watch");
   const std::optional<double> every = reader.Duration("--every");
   std::optional<double> last = reader.Duration("--last");

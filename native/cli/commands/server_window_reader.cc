@@ -3,6 +3,7 @@
 #include <thread>
 #include <utility>
 
+#include "core/formats/common/output/text_encoder.h"
 #include "native/cli/commands/window_reader.h"
 #include "native/cli/input/address.h"
 #include "native/cli/output/figures.h"
@@ -116,7 +117,7 @@ class ServerWindowReader final : public WindowReader {
     const Json& late_starters = stats["aggregates"];
     for (size_t i = 0; i < late_starters.keys().size(); ++i) {
       glance_.facts.push_back(absl::StrCat(late_starters.keys()[i], " only since ",
-                                           Moment(late_starters.items()[i]["start"].number())));
+                                           FormatDate(late_starters.items()[i]["start"].number())));
     }
     return absl::OkStatus();
   }

@@ -45,7 +45,7 @@ std::string Sparkline(std::span<const double> values) {
 }
 
 std::string DescribeSpan(const WindowResult& glance) {
-  const std::string since = IsMissing(glance.start) ? "" : "since " + Moment(glance.start);
+  const std::string since = IsMissing(glance.start) ? "" : "since " + FormatDate(glance.start);
   return glance.partial ? absl::StrCat("partial: it has only the rows kept ", since) : since;
 }
 
@@ -122,7 +122,8 @@ std::string Dashboard::Health(const WindowResult& glance, double now_ms) const {
     parts.push_back(
         Roughly(static_cast<double>(glance.rows_in - ticks_.front().rows_in) / seconds) + "/s");
   }
-  if (glance.shows_span && (glance.partial || !IsMissing(glance.start))) parts.push_back(DescribeSpan(glance));
+  if (glance.shows_span && (glance.partial || !IsMissing(glance.start)))
+    parts.push_back(DescribeSpan(glance));
   parts.insert(parts.end(), glance.facts.begin(), glance.facts.end());
   return absl::StrJoin(parts, " · ");
 }

@@ -75,9 +75,10 @@ class TextOutput final : public WatchOutput {
     const Result& result = glance.result;
     std::string line = absl::StrCat(
         R"({"end":)", Json(glance.end).Write(),
-        glance.partial ? absl::StrCat(R"(,"start":)", Json(glance.start).Write(), R"(,"partial":true)") : "",
-        R"(,"rows":[)",
-        absl::StrJoin(JsonRows(result.schema, result.frame), ","), "]",
+        glance.partial
+            ? absl::StrCat(R"(,"start":)", Json(glance.start).Write(), R"(,"partial":true)")
+            : "",
+        R"(,"rows":[)", absl::StrJoin(JsonRows(result.schema, result.frame), ","), "]",
         glance.warnings.empty() ? "" : R"(,"warnings":)" + Json::Array(glance.warnings).Write(),
         "}\n");
     if (line == last_line_) return absl::OkStatus();

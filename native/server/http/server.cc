@@ -102,7 +102,8 @@ void PrepareProcess() {
 
 }  // namespace
 
-absl::Status Serve(const std::filesystem::path& config_file, std::vector<PageFile> page, std::vector<std::string> discarded_totals) {
+absl::Status Serve(const std::filesystem::path& config_file, std::vector<PageFile> page,
+                   std::vector<std::string> discarded_totals) {
   MR_ASSIGN_OR_RETURN(Config config, Config::Load(config_file));
   config.discarded_totals = std::move(discarded_totals);
   const std::string journal = Journal::FileIn(config.data).lexically_normal();

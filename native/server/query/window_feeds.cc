@@ -52,7 +52,8 @@ Task<> WindowFeed::Refresh() {
   const StreamState& state = stream_.state();
   const uint64_t window_id = state.FindWindow(window_).id;
   const uint64_t revision = state.revision();
-  if (window_id == window_id_ && revision == revision_read_ && SteadyClockMs() < stale_at_ms_) co_return;
+  if (window_id == window_id_ && revision == revision_read_ && SteadyClockMs() < stale_at_ms_)
+    co_return;
   const ReadSpec read = Must(ReadSpec::Parse(options_));
   const double begun_ms = SteadyClockMs();
   const uint64_t reading = ++readings_begun_;

@@ -48,15 +48,16 @@ TEST_F(WindowOfTimes, RefusesACheckpointWithATimeOrSliceThatCannotBe) {
   EXPECT_TRUE(Window(plan).Restore(saved).ok());
 
   const size_t earliest = 1;
-  const size_t slice = earliest + sizeof(double) + sizeof(LeftOutRows);
-  for (const size_t word : {earliest, slice}) {
+  const size_t gap_end = earliest + sizeof(double) + sizeof(LeftOutRows) + sizeof(uint64_t);
+  const size_t slice = gap_end + sizeof(double) + sizeof(uint8_t) + sizeof(uint32_t);
+  for (const size_t word : {earliest, gap_end, slice}) {
     std::string damaged = saved;
     damaged[word + 7] = 0x7F;
     EXPECT_FALSE(Window(plan).Restore(damaged).ok()) << word;
   }
   EXPECT_FALSE(Window(plan).Restore(saved + saved.substr(slice)).ok()) << "a slice twice";
-  EXPECT_THAT(Window(plan).Restore("\3" + saved.substr(1)).message(),
-              testing::HasSubstr("format 3"));
+  EXPECT_THAT(Window(plan).Restore("\4" + saved.substr(1)).message(),
+              testing::HasSubstr("format 4"));
 }
 
 // These states have one size, so only their tags tell them apart.
