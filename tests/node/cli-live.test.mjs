@@ -224,11 +224,31 @@ test('watch says what it left out of its window, and with --idle a dead feed emp
     ).getUTCFullYear(),
     2999,
   );
-  assert.deepEqual((await finish(t, args)).out.map(JSON.parse), [{ end: null, rows: [] }]);
+  assert.deepEqual((await finish(t, args)).out.map(JSON.parse), [{ end: null, rows: [{ count: 0 }] }]);
 
   const run = start(t, [...args, '--idle', '100ms']);
   run.child.stdin.write(row('2026-01-01T10:00:00Z'));
-  await run.out.until((line) => JSON.parse(line).rows.length === 0);
+  await run.shows([{ count: 0 }]);
+});
+
+test('watch outvotes a wrong first time, chooses round slices, and shows a live feed die', async (t) => {
+  const row = (time) => `${JSON.stringify({ time })}\n`;
+  const days = lines(365, (day) => row(new Date(Date.UTC(2025, 0, 1 + day))).trim());
+  const year = ['watch', '--last', '365d', '--time', 'time'];
+  const whole = { end: Date.UTC(2026, 0, 1), rows: [{ count: 365 }] };
+  assert.deepEqual(JSON.parse((await finish(t, year, days)).out.at(-1)), whole);
+
+  const stray = row('2025-04-01T10:00:00Z') + row('2025-03-01T10:00:00Z').repeat(200);
+  const minute = await finish(t, ['watch', '--last', '1m', '--time', 'time'], stray);
+  assert.deepEqual(JSON.parse(minute.out.at(-1)).rows, [{ count: 200 }]);
+
+  const [live, held] = [[], ['--idle', 'off']].map((more) => start(t, ['watch', '--last', '1s', ...more]));
+  held.child.stdin.write(row(1));
+  await held.shows([{ count: 1 }]);
+  live.child.stdin.write(row(1));
+  await live.shows([{ count: 0 }]);
+  await held.interrupt();
+  assert.deepEqual(JSON.parse(held.out.items.at(-1)).rows, [{ count: 1 }]);
 });
 
 test('--strict ends a live watch at its first bad line, and a closed pipe ends it quietly', async (t) => {

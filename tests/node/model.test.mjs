@@ -50,7 +50,7 @@ function modelWindow(stored, { every, last }, filter, aggregation, series) {
           .of(inside.filter((row) => slice(row.t) === index))
           .map((row) => ({ t: index * every + 0, ...row })),
       )
-    : aggregation.of(inside);
+    : aggregation.of(inside, true);
   return { rows, late, noTime: wanted.filter((row) => row.t === null).length };
 }
 

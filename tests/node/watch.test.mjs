@@ -87,11 +87,11 @@ describe('watch', () => {
     ]);
     await stream.push('1\n');
     await stream.flushAsync();
-    assert.deepEqual(await idle.watch({ interval: 1 }).find((rows) => rows.length === 0), []);
+    assert.deepEqual(await idle.watch({ interval: 1 }).find(([row]) => row.total === 0), [{ total: 0 }]);
     const emptied = total
       .watch({ interval: 1 })
-      .find(async (rows) => rows.length === 0 || !(await engine.workers[0].terminate()));
-    assert.deepEqual(await emptied, []);
+      .find(async ([row]) => row.total === 0 || !(await engine.workers[0].terminate()));
+    assert.deepEqual(await emptied, [{ total: 0 }]);
   });
 });
 

@@ -115,7 +115,7 @@ for (const keep of [{ keepRows: 500 }, { keepRows: 0 }, {}]) {
 }
 
 test('windows by arrival time read the same after a crash', async (t) => {
-  const windows = { arrivals: { every: 1, last: '90s', agg: { n: 'count()' } } };
+  const windows = { arrivals: { every: 1, last: '90s', idle: false, agg: { n: 'count()' } } };
   const server = await serve(t, { streams: { orders: { ...ORDERS, keepRows: 3, windows } } });
   for (let i = 0; i < 20; i++) await server.post('orders', order('EU'));
   const before = await server.window('orders', 'arrivals', '?series');
@@ -133,7 +133,7 @@ test('a stream that is not durable starts empty, with its windows', async (t) =>
   assert.deepEqual(await server.window('orders', 'made'), [{ n: 1 }]);
 });
 
-test('a changed window is rebuilt from the rows kept, and the others keep their totals', async (t) => {
+test('windows keep their totals through a change of the configuration', async (t) => {
   const count = { agg: { n: 'count()' } };
   const windows = { same: count, changed: count, alerted: count, gone: count, dropped: count };
   const server = await serve(t, { streams: { orders: { ...ORDERS, keepRows: 4, windows } } });
@@ -159,7 +159,7 @@ test('a changed window is rebuilt from the rows kept, and the others keep their 
     await server.start();
     assert.deepEqual(await server.window('orders', 'same'), [{ n: 10 }]);
     assert.deepEqual(await server.window('orders', 'alerted'), [{ n: 10 }]);
-    assert.deepEqual(await server.window('orders', 'changed'), [{ n: 4, sum: 30 }]);
+    assert.deepEqual(await server.window('orders', 'changed'), [{ n: 10, sum: null }]);
     assert.deepEqual(Object.keys((await server.stats('orders')).windows), ['alerted', 'changed', 'same']);
     assert.deepEqual(await (await server.connect()).stream('orders').toRowsAsync(1), [
       { region: 'EU', added: null, price: 6 },

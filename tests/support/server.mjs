@@ -29,6 +29,8 @@ export const order = (region, price = 1, ts = 0) => `${JSON.stringify({ ts, pric
 export class Server {
   #cleanups = [];
   errors = '';
+  /** For the next start. */
+  flags = [];
 
   /** `t` is anything with `after`. */
   constructor(t, config, { env = {}, wrapper = [], program = serverProgram } = {}) {
@@ -58,7 +60,7 @@ export class Server {
 
   #spawn() {
     this.write('millrace.json', typeof this.config === 'string' ? this.config : JSON.stringify(this.config));
-    const [command, ...args] = [...this.command, 'serve', this.path('millrace.json')];
+    const [command, ...args] = [...this.command, 'serve', this.path('millrace.json'), ...this.flags];
     const { MILLRACE_TOKEN, MILLRACE_READ_TOKEN, ...env } = process.env;
     const child = spawn(command, args, { env: { ...env, ...this.env }, stdio: ['ignore', 'pipe', 'pipe'] });
     const run = { child, errors: '', closed: exitOf(child, () => run.errors) };
