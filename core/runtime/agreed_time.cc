@@ -81,7 +81,11 @@ double AgreedTime::Rival() const {
 AgreedTime AgreedTime::ForReplay() const {
   AgreedTime replaying;
   replaying.dictated = time;
-  if (trial.open()) replaying.trial = {.settled = trial.settled, .closes_at = 1};
+  if (trial.open())
+    replaying.trial = {.settled = trial.settled,
+                       .closes_at = 1,
+                       .before = trial.before,
+                       .leap_row = trial.leap_row};
   return replaying;
 }
 
@@ -111,19 +115,19 @@ bool AgreedTime::TakeAll(const Bounds& bounds, size_t count, double arrival) {
 
 // Returns false for a row that is ahead.
 bool AgreedTime::Take(double row_time, uint64_t ordinal, double arrival) {
-  if (row_time > dictated) return false;
   const bool is_judged = IsMissing(dictated);
+  if (!is_judged && row_time > (ordinal < trial.leap_row ? trial.before : dictated)) return false;
   const double step = row_time - time - (arrival - moved_at);  // Beyond the clock's own.
-  const bool on_the_clock =
-      std::abs(row_time - arrival) <= kTimeStepMs && arrival - heard_at >= kTimeStepMs;
+  const bool on_the_clock = std::abs(row_time - arrival) <= kTimeStepMs;
   uint64_t quorum = 0;
   if (time == -kInfinity) {
     first_time = row_time;
     quorum = Quorum();
   } else if (step <= LongestStep()) {
     NoteStride(step);
-    if (step > kTimeStepMs) quorum = TimeTrial::kStepQuorum;
-  } else if (on_the_clock) {
+    // Only the clock's own time can vouch for a long step.
+    if ((on_the_clock ? step : row_time - time) > kTimeStepMs) quorum = TimeTrial::kStepQuorum;
+  } else if (on_the_clock && arrival - heard_at >= kTimeStepMs) {
     quorum = Quorum();
   } else if (is_judged) {
     if (votes == 0) first_vote = ordinal;
@@ -131,7 +135,7 @@ bool AgreedTime::Take(double row_time, uint64_t ordinal, double arrival) {
     if (votes >= std::min<uint64_t>(kJumpVotes, 1 + (rows / kRowsPerVote))) Jump(arrival);
     return false;
   }
-  if (is_judged && quorum > 0) trial.Leap(time, row_time, quorum);
+  if (is_judged && quorum > 0) trial.Leap(time, row_time, time == -kInfinity ? 0 : ordinal, quorum);
   MoveTo(row_time, arrival);
   if (is_judged) trial.Hear(row_time, time, arrival);
   ++rows;
@@ -157,7 +161,7 @@ void AgreedTime::Jump(double arrival) {
   rows += voted.size();
   if (voted.size() == 1) NoteStride(voted.front() - time);
   const double landing = Landing(voted);
-  trial.Leap(time, landing, Quorum());
+  trial.Leap(time, landing, first_vote, Quorum());
   MoveTo(landing, arrival);
   for (size_t i = 0; i < voted.size(); ++i) trial.Hear(landing, time, arrival);
 }

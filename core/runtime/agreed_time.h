@@ -42,7 +42,8 @@ struct AgreedTime {
 
   double Settled() const { return trial.open() ? trial.settled : time; }
 
-  // For a replay of rows that have had their say: it follows them up to where this one stands.
+  // For a replay of rows that have had their say: it follows them up to where this one stands,
+  // or for those before a leap that is on trial, up to where it stood then.
   AgreedTime ForReplay() const;
 
   // Leaves as many of the latest `times` as Seed() needs, in rising order.

@@ -21,6 +21,7 @@ void ForEachNumber(Trial& trial, Visit visit) {
   visit("creditedAt", trial.credited_at);
   visit("before", trial.before);
   visit("landing", trial.landing);
+  visit("leapRow", trial.leap_row);
   visit("backers", trial.backers);
   visit("allBackers", trial.all_backers);
   visit("lean", trial.lean);

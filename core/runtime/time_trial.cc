@@ -22,13 +22,14 @@ double HalfWay(double from, double to) { return std::max(kTimeStepMs, (to - from
 
 }  // namespace
 
-void TimeTrial::Leap(double from, double to, uint64_t rows_needed) {
+void TimeTrial::Leap(double from, double to, uint64_t ordinal, uint64_t rows_needed) {
   if (!open()) *this = {.settled = from, .next_settled = to, .settles_at = rows_needed};
   closes_at = std::max(closes_at, credit + rows_needed);
   quorum = closes_at - credit;
   if (IsDoubted()) return;
   before = from;
   landing = to;
+  leap_row = ordinal;
   backers = lean = 0;
   rival = {};
 }
@@ -96,6 +97,7 @@ void TimeTrial::Concede(double time) {
   next_settled = std::min(next_settled, time);
   before = -kInfinity;
   landing = time;
+  leap_row = 0;
   backers = all_backers = rival.rows;
   lean = 0;
   rival = {};

@@ -31,8 +31,8 @@ struct TimeTrial {
 
   bool open() const { return credit < closes_at; }
 
-  // Opens the trial, or prolongs it by that many rows.
-  void Leap(double from, double to, uint64_t rows_needed);
+  // Opens the trial, or prolongs it by `rows_needed`. `ordinal` is of the first row that leapt.
+  void Leap(double from, double to, uint64_t ordinal, uint64_t rows_needed);
 
   // For each row that is not ahead, once the stream's time has come to `time`.
   void Hear(double row_time, double time, double arrival);
@@ -60,6 +60,7 @@ struct TimeTrial {
   // The latest leap that was not in doubt.
   double before = -kInfinity;
   double landing = -kInfinity;
+  uint64_t leap_row = 0;
   uint64_t backers = 0;
   uint64_t all_backers = 0;  // Since the trial opened.
 

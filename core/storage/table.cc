@@ -209,7 +209,8 @@ void Table::Settle(const TimeRuling& ruling) {
 
 // Snapshots may still show those rows by their old times, so the block is copied.
 void Table::Redate(std::shared_ptr<Block>& block, const TimeRuling& ruling) {
-  if (block->expiry->zone.max <= ruling.time) return;
+  const double latest = block->expiry->zone.max;
+  if (block->undated.empty() ? !IsFarAhead(latest, ruling.time) : latest <= ruling.time) return;
   block = std::make_shared<Block>(*block);
   const std::shared_ptr<Column> old =
       std::exchange(block->expiry, std::make_shared<Column>(*block->expiry));

@@ -1,5 +1,6 @@
 // Carrying a window's totals over to a new plan.
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -9,10 +10,26 @@
 namespace millrace {
 namespace {
 
-template <typename... Parts>
-std::string BytesOfParts(const Parts&... parts) {
+// Archive() would not do for comparing, since it copies the padding of plain members.
+void WriteExpression(const BoundExpression& expression, WireWriter& out) {
+  const Constant& value = expression.value;
+  out.Put(expression.kind);
+  out.Put(expression.type);
+  out.Put(expression.comparison);
+  out.Put(expression.column);
+  out.PutText(expression.name);
+  out.Put(Canonical(value.number));
+  Archive(value.text, out);
+  out.Put(value.integer.has_value());
+  out.Put(value.integer.value_or(0));
+  out.PutSize(expression.operands.size());
+  for (const BoundExpression& operand : expression.operands) WriteExpression(operand, out);
+}
+
+std::string BytesOfState(const LogicalAggregate::State& state) {
   WireWriter out;
-  (Archive(parts, out), ...);
+  out.PutText(state.tag);
+  for (const BoundExpression& argument : state.arguments) WriteExpression(argument, out);
   return std::move(out).Take();
 }
 
@@ -23,20 +40,22 @@ const LogicalWindow& WindowOf(const QueryPlan& plan) {
 // All that decides which rows are gathered, and into which groups. The scan's own columns do not.
 std::string BytesOfGrouping(const QueryPlan& plan) {
   const LogicalWindow& window = WindowOf(plan);
-  std::string bytes = BytesOfParts(window.aggregate.keys, window.time_column.value_or(UINT32_MAX));
-  for (const LogicalPlan* step = &plan.root.Find<LogicalWindow>()->inputs.front();
-       !step->inputs.empty(); step = &step->inputs.front())
-    bytes += BytesOfParts(step->op);
-  return bytes;
+  WireWriter out;
+  out.Put(window.time_column.value_or(UINT32_MAX));
+  out.PutSize(window.aggregate.keys.size());
+  for (const BoundExpression& key : window.aggregate.keys) WriteExpression(key, out);
+  if (const LogicalPlan* filter = plan.root.Find<LogicalWindow>()->Find<LogicalFilter>())
+    WriteExpression(std::get<LogicalFilter>(filter->op).condition, out);
+  return std::move(out).Take();
 }
 
 // For each state of `to`, the one of `from` that gathers the same.
 std::vector<uint32_t> MatchStates(const LogicalAggregate& from, const LogicalAggregate& to) {
   std::map<std::string, uint32_t> known;
-  for (uint32_t i = 0; i < from.states.size(); ++i) known.emplace(BytesOfParts(from.states[i]), i);
+  for (uint32_t i = 0; i < from.states.size(); ++i) known.emplace(BytesOfState(from.states[i]), i);
   std::vector<uint32_t> sources;
   for (const LogicalAggregate::State& state : to.states) {
-    const auto found = known.find(BytesOfParts(state));
+    const auto found = known.find(BytesOfState(state));
     sources.push_back(found == known.end() ? AggregateHashTable::kNoSource : found->second);
   }
   return sources;
@@ -76,8 +95,9 @@ std::string Retyped(std::string_view key, const LogicalAggregate& from,
 }  // namespace
 
 bool Window::GathersLike(const QueryPlan& plan) const {
+  const LogicalAggregate& other = WindowOf(plan).aggregate;
   return BytesOfGrouping(plan) == BytesOfGrouping(*whole_plan_) &&
-         BytesOfParts(WindowOf(plan).aggregate) == BytesOfParts(plan_.aggregate);
+         std::ranges::equal(other.states, plan_.aggregate.states, {}, BytesOfState, BytesOfState);
 }
 
 void Window::Succeed(const Window& earlier) {

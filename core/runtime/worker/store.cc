@@ -100,6 +100,7 @@ void Store::Resume(const StreamPosition& saved) {
   const auto* clock = spec_->time_column ? saved.FindClock(*spec_->time_column) : nullptr;
   if (clock == nullptr) return;
   const AgreedTime& agreed = clock->agreed;
+  if (agreed.trial.leap_row > 0) table_.Settle({agreed.trial.leap_row - 1, agreed.trial.before});
   table_.Settle({agreed.votes > 0 ? agreed.first_vote - 1 : UINT64_MAX, agreed.time});
 }
 
