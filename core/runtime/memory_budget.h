@@ -60,7 +60,9 @@ class MemoryBudget {
   bool IsFull(uint64_t stream, uint64_t more_bytes = 0) const;
 
   // Then not even input that promises to evict more than it brings is taken.
-  bool IsOverrun() const { return Total() / 2 >= limit_; }
+  bool IsOverrun() const {
+    return Total() - std::min(Total(), limit_) > std::max<uint64_t>(limit_ / 8, 4 * kMiB);
+  }
 
   // The refusal of a full stream. `name` is empty if it has none.
   absl::Status Refusal(std::string_view name = "") const;

@@ -18,8 +18,7 @@ Task<> MakeRoom(ServedStream& stream) {
         [&](const runtime::Engine& core) { return core.memory().TotalOf(stream.id()); });
   };
   const uint64_t before = held_bytes();
-  co_await Ask(engine,
-               [&](runtime::Engine& core) { return core.Shed(stream.id(), WallClockMs()); });
+  co_await Ask(engine, [&](runtime::Engine& core) { return core.Shed(stream.id(), stream.Now()); });
   if (held_bytes() != before) stream.Note([](StreamState& state) { state.NoteChange(); });
   if (stream.IsFull())
     co_await Ask(engine, [](runtime::Engine& core) { return core.ShedSnapshot(); });

@@ -76,12 +76,14 @@ class ServedStream {
   StreamSpecPtr spec() const { return columns_.Latest(); }
   ThreadedEngine& engine() { return context_.engine(); }
   runtime::Id id() const { return state_.id(); }
+  double Now() const { return state_.Now(); }
   Loop& loop() { return loop_; }
   StreamState& state() { return state_; }  // Only on that loop.
 
  private:
   struct Change;
 
+  void CarryOver(const StreamLog::WindowEntry& entry);
   void CheckMemory(const WriteBatch& batch);
   bool FreesMemory(const WriteBatch& batch);
   void Write(Database& database, Change& change);
@@ -105,6 +107,7 @@ class ServedStream {
   // From Restore() to Declare().
   std::vector<StreamLog::WindowEntry> to_define_;
   std::vector<StreamLog::WindowEntry> to_amend_;
+  bool has_new_totals_ = false;  // Some of those amended hold only with a new checkpoint.
 
   // The journal's thread has these. What dedup drops is never written.
   std::optional<Deduplicator> deduplicator_;

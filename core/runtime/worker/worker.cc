@@ -64,7 +64,7 @@ void Worker::Handle(Message message) {
   constexpr size_t kCancellationsKept = 64;
   if (message.from == kEngine && !first_epoch_) first_epoch_ = message.epoch;
   // It was meant for the worker that this one replaces.
-  if (message.epoch < first_epoch_) return;
+  if (!first_epoch_ || message.epoch < *first_epoch_) return;
   Message::Body& body = message.body;
   const auto answer = [&](Id call) {
     TellMemory(0);
@@ -163,7 +163,7 @@ void Worker::StartQuery(Id table, Id call, const RunQuery& query) {
   Store& store = streams_.at(table).shard->store();
   Window& window = *store.windows().at(query.window);
   task.Start(query,
-             std::make_unique<QueryExecutor>(query.plan, window, store.TimeOf(window, query.now),
+             std::make_unique<QueryExecutor>(query.plan, window, store.TimeOf(window, query),
                                              queries_.LimitsOf(call).of_part),
              std::nullopt);
 }

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cmath>
 #include <future>
 #include <numeric>
 #include <set>
@@ -26,15 +25,15 @@ absl::StatusOr<WindowSpec> ReadLengths(const QueryOptions& options, const WatchO
   const auto text = [](const std::optional<std::string>& given) {
     return given ? Json(*given) : Json();
   };
-  const Json given = Json::Object({{"--every", text(options.every)},
-                                   {"--last", text(watching.last)},
-                                   {"--idle", text(watching.idle)}});
+  const Json given =
+      Json::Object({{"--every", text(options.every)},
+                    {"--last", text(watching.last)},
+                    {"--idle", watching.idle == "off" ? Json(false) : text(watching.idle)}});
   Options reader(given, "watch");
-  std::optional<double> every = reader.Duration("--every");
+  const std::optional<double> every = reader.Duration("--every");
   std::optional<double> last = reader.Duration("--last");
-  const std::optional<double> idle = reader.Duration("--idle");
+  const std::optional<double> idle = WindowSpec::ReadIdle(reader, "--idle");
   MR_RETURN_IF_ERROR(reader.Finish());
-  if (last && !every) every = std::ceil(*last / kUsualSlices);
   if (every && !last) last = *every * kUsualSlices;
   WindowSpec window{.idle = idle};
   MR_RETURN_IF_ERROR(window.SetLengths(every, last));
@@ -181,7 +180,9 @@ class LocalWindowReader final : public WindowReader {
                            " found no room in the window, so its figures would be wrong; group by "
                            "less, raise --max-groups, or go on without them with --lenient");
     }
+    glance.start = last_info_.start;
     glance.end = last_info_.end;
+    glance.shows_span = !window_.slicing.running();
     const Slicing& slicing = window_.slicing;
     if (slices == 0 || slicing.running() || IsMissing(glance.end)) return absl::OkStatus();
     MR_ASSIGN_OR_RETURN(

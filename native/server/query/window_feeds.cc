@@ -56,9 +56,10 @@ Task<> WindowFeed::Refresh() {
   const std::optional<Standing> standing =
       co_await stream_.Call([&](const StreamState& state) -> std::optional<Standing> {
         const uint64_t id = state.FindWindow(window_).id;
-        if (id == shown_.window_id && state.revision() == shown_.revision && !shown_.follows_clock)
+        if (id == shown_.window_id && state.revision() == shown_.revision &&
+            SteadyClockMs() < stale_at_ms_)
           return std::nullopt;
-        return Standing{id, state.revision(), state.FollowsClock(window_, read)};
+        return Standing{id, state.revision(), SteadyClockMs()};
       });
   if (!standing) co_return;
   const Result result = co_await stream_.loop().Run(stream_.state().Read(window_, read));
@@ -74,6 +75,7 @@ void WindowFeed::Publish(const Standing& standing, const Result& result) {
   std::vector<std::string> rows = AsJsonRows(result);
   if (redefined) revisions_.emplace(context_.NewGeneration());
   shown_ = standing;
+  stale_at_ms_ = standing.at_ms + result.info.steady_ms;
   const std::optional<std::string> frame = revisions_->Revise(std::move(rows));
   if (redefined) {
     columns_ = std::move(columns);

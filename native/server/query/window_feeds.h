@@ -34,7 +34,7 @@ class WindowFeed {
   struct Standing {
     uint64_t window_id = 0;
     uint64_t revision = 0;
-    bool follows_clock = false;
+    double at_ms = 0;
   };
 
   // Only who has the turn to read the window may call these, or use the last group of members.
@@ -51,6 +51,7 @@ class WindowFeed {
   uint64_t last_update_ = 0;
   Standing shown_;
   bool is_large_ = false;
+  double stale_at_ms_ = 0;  // The clock alone may have changed the rows by then.
   std::string columns_;
   std::optional<Revisions> revisions_;
 };
