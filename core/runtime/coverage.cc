@@ -74,7 +74,8 @@ void Coverage::Add(const Coverage& other) {
 }
 
 std::vector<Warning> FindWarnings(const Coverage& coverage, const StreamSpec& spec,
-                                  const SchemaInferrer& inferrer, std::vector<QuerySpec> questions) {
+                                  const SchemaInferrer& inferrer,
+                                  std::vector<QuerySpec> questions) {
   using enum Warning::Kind;
   const Schema& schema = spec.schema();
   std::vector<Warning> warnings;

@@ -3,11 +3,23 @@
 
 #include "core/runtime/engine.h"
 
+#include <cmath>
 #include <utility>
 
 #include "core/execution/expression/builtin_catalog.h"
+#include "core/execution/plan_cost.h"
 
 namespace millrace::runtime {
+namespace {
+
+// Before any worker makes its evaluators.
+absl::Status CheckScratchSpace(const QueryPlan& plan, uint64_t max_bytes) {
+  if (ScratchBytes(CountPasses(plan.root)) <= max_bytes) return absl::OkStatus();
+  return LimitExceeded("the expressions have too many steps for a query's limit of ",
+                       max_bytes / kMiB, " MiB");
+}
+
+}  // namespace
 
 Engine::Stream::Stream(Open opened, InferenceSettings inference, const EngineOptions& options)
     : first_spec(opened.spec),
@@ -18,7 +30,9 @@ Engine::Stream::Stream(Open opened, InferenceSettings inference, const EngineOpt
       inference(std::move(inference)) {}
 
 Engine::Engine(const EngineOptions& options)
-    : options_(options), outbox_{kEngine, options.workers} {}
+    : options_(options),
+      outbox_{kEngine, options.workers},
+      memory_(options.memory_bytes, options.workers) {}
 
 Id Engine::Begin(Call call) {
   calls_[++last_id_] = std::move(call);
@@ -75,6 +89,7 @@ absl::StatusOr<Id> Engine::CreateStream(StreamSpecPtr spec, StreamSettings setti
   if (!failure_.ok()) return id;
   Open open{id, std::move(spec), std::move(settings), streams_made_++ % options_.workers};
   outbox_.SendToAll(id, open);
+  memory_.Hear(0, Holding{id});
   streams_[id] = std::make_unique<Stream>(std::move(open), std::move(inference), options_);
   return id;
 }
@@ -105,6 +120,7 @@ Id Engine::Close(Id id) {
 void Engine::Discard(Id table, Id call) {
   streams_.erase(table);
   snapshots_.erase(table);
+  if (table != 0) memory_.Forget(table);
   outbox_.SendToAll(table, runtime::Discard{call});
 }
 
@@ -132,6 +148,10 @@ absl::Status Engine::Flush(Id stream, Splitter::Edge edge, double now) {
   Work work{.arrival_time = now};
   const absl::Status framed = dispatcher.Frame(edge, worker, work.payload);
   if (!work.payload.morsels.empty()) {
+    if (memory_.IsFull(stream) && std::abs(now - found->last_shed_time) >= kReportDelayMs) {
+      found->last_shed_time = now;
+      Order(stream, {++last_id_, runtime::Shed{now, runtime::Shed::Cause::kPush}});
+    }
     work.call = ++last_id_;
     SendWork(stream, worker, std::move(work));
   }
@@ -172,6 +192,7 @@ absl::StatusOr<Id> Engine::BeginQuery(Id table, RunQuery query,
   return OrderBound(table, call, [=, this]() mutable -> absl::StatusOr<Operation> {
     if (plan) {
       MR_ASSIGN_OR_RETURN(QueryPlan planned, plan());
+      MR_RETURN_IF_ERROR(CheckScratchSpace(planned, options_.query_bytes));
       query.plan = std::make_shared<QueryPlan>(std::move(planned));
     }
     calls_.at(call).plan = plan ? query.plan : streams_.at(table)->open.settings.standing_query;
@@ -202,6 +223,11 @@ absl::StatusOr<Id> Engine::FinishStandingQuery(Id stream) {
 
 absl::StatusOr<Id> Engine::TakeSnapshot(Id table, const SnapshotSpec& spec) {
   MR_RETURN_IF_ERROR(FindTable(table).status());
+  // It takes nothing yet, but will as its rows are evicted.
+  if (memory_.SnapshotBytes() > memory_.SnapshotAllowance()) {
+    return LimitExceeded("snapshots hold their limit of ", memory_.SnapshotAllowance() / kMiB,
+                         " MiB; close some, or raise memoryBytes");
+  }
   CatchUp(table);
   const Id id = Begin({Call::Kind::kCreate, table, options_.workers});
   snapshots_[id].finisher = static_cast<uint32_t>(id % options_.workers);
@@ -218,10 +244,24 @@ absl::StatusOr<Id> Engine::TakeSnapshot(Id table, const SnapshotSpec& spec) {
 
 absl::StatusOr<Id> Engine::AddWindow(Id stream, WindowSpec spec, double now,
                                      std::vector<std::string> saved_shares) {
+  return BeginWindow(stream, std::move(spec), {.made_at = now}, std::move(saved_shares));
+}
+
+absl::StatusOr<Id> Engine::AddHeir(Id earlier, WindowSpec spec, const Inheritance& inheritance,
+                                   double now) {
+  const auto found = windows_.find(earlier);
+  if (found == windows_.end()) return Closed("this window is closed");
+  return BeginWindow(found->second.stream, std::move(spec),
+                     {.made_at = now, .heir_to = earlier, .inheritance = inheritance}, {});
+}
+
+absl::StatusOr<Id> Engine::BeginWindow(Id stream, WindowSpec spec, WindowEntry entry,
+                                       std::vector<std::string> saved_shares) {
   MR_ASSIGN_OR_RETURN(const Stream* found, FindStream(stream));
   CatchUp(stream);
   const Id id = Begin({Call::Kind::kCreate, stream, options_.workers});
-  windows_[id] = {stream, std::move(spec), {id, nullptr, now}};
+  entry.id = id;
+  windows_[id] = {stream, std::move(spec), std::move(entry)};
   const auto shares = std::make_shared<const std::vector<std::string>>(std::move(saved_shares));
   return OrderBound(stream, id, [=, this]() -> absl::StatusOr<Operation> {
     const auto window = windows_.find(id);
@@ -260,11 +300,13 @@ absl::StatusOr<QueryPlan> Engine::PlanReading(Id window, const ReadSpec& read) c
   return millrace::PlanReading(found->second.spec, read, stream->table, BuiltinCatalog());
 }
 
-absl::StatusOr<Id> Engine::Read(Id window, const ReadSpec& read, double now, ResultForm form) {
+absl::StatusOr<Id> Engine::Read(Id window, const ReadSpec& read, double now, ResultForm form,
+                                double clock_lead) {
   MR_RETURN_IF_ERROR(failure_);
   const auto found = windows_.find(window);
   if (found == windows_.end()) return Closed("this window is closed");
-  return BeginQuery(found->second.stream, {nullptr, window, now, form},
+  return BeginQuery(found->second.stream,
+                    {.window = window, .now = now, .form = form, .clock_lead = clock_lead},
                     [=, this] { return PlanReading(window, read); });
 }
 
@@ -289,9 +331,28 @@ absl::StatusOr<StreamStats> Engine::Statistics(Id stream) const {
   for (const auto& [id, window] : windows_) {
     if (window.stream == stream) questions.push_back(window.spec.query);
   }
-  stats.warnings = FindWarnings(stats.total.coverage, *found->open.spec,
-                                *found->inference.inferrer, std::move(questions));
+  stats.warnings = FindWarnings(stats.total.coverage, *found->open.spec, *found->inference.inferrer,
+                                std::move(questions));
   return stats;
+}
+
+absl::StatusOr<Id> Engine::Shed(Id stream, double now) {
+  MR_RETURN_IF_ERROR(FindStream(stream).status());
+  const Id call = Begin({.table = stream, .replies_due = options_.workers});
+  Order(stream, {call, runtime::Shed{now}});
+  return call;
+}
+
+Id Engine::ShedSnapshot() {
+  const auto oldest = std::ranges::find_if(snapshots_, [&](const auto& entry) {
+    return entry.second.loss.ok() && !calls_.contains(entry.first);
+  });
+  const bool frees =
+      oldest != snapshots_.end() && memory_.SnapshotBytes() > memory_.LeastSnapshotAllowance();
+  if (frees) oldest->second.loss = LimitExceeded("this snapshot was freed to make room for input");
+  const Id call = Begin({.replies_due = options_.workers});
+  outbox_.SendToAll(frees ? oldest->first : 0, runtime::Discard{call});
+  return call;
 }
 
 void Engine::NoteError(Id stream, const absl::Status& error) {
@@ -303,11 +364,8 @@ void Engine::NoteError(Id stream, const absl::Status& error) {
 StreamSettings Engine::ReplaySettings(const CheckpointMetadata& checkpoint) {
   StreamSettings settings{
       .start = {.begin_row = checkpoint.begin_row, .end_row = checkpoint.begin_row}};
-  for (const auto& [column, agreed] : checkpoint.position.clocks) {
-    AgreedTime replaying;
-    replaying.dictated = agreed.time;
-    settings.start.clocks.push_back({column, replaying});
-  }
+  for (const auto& [column, agreed] : checkpoint.position.clocks)
+    settings.start.clocks.push_back({column, agreed.ForReplay()});
   return settings;
 }
 

@@ -110,9 +110,16 @@ class Engine {
   // With `saved_shares`, from a census, it goes on from those and not from the rows kept.
   absl::StatusOr<Id> AddWindow(Id stream, WindowSpec spec, double now,
                                std::vector<std::string> saved_shares = {});
+
+  // A window that takes over the totals of `earlier`, as Window::Inherit() does.
+  absl::StatusOr<Id> AddHeir(Id earlier, WindowSpec spec, const Inheritance& inheritance,
+                             double now);
+
   absl::StatusOr<QueryPlan> PlanReading(Id window, const ReadSpec& read) const;
+
+  // `clock_lead` is for a host that decodes: that of its ArrivalClock over `now`.
   absl::StatusOr<Id> Read(Id window, const ReadSpec& read, double now,
-                          ResultForm form = ResultForm::kRows);
+                          ResultForm form = ResultForm::kRows, double clock_lead = 0);
 
   // A query then ends soon, most likely as CANCELLED.
   void Cancel(Id call);
@@ -122,6 +129,14 @@ class Engine {
   // Answers with a census, after which Statistics() is up to date.
   absl::StatusOr<Id> TakeCensus(Id stream, bool saves_windows = false);
   absl::StatusOr<StreamStats> Statistics(Id stream) const;
+
+  // As the workers last reported. A host that decodes asks it before it sends rows.
+  const MemoryBudget& memory() const { return memory_; }
+
+  // For such a host, while a stream is full. The first is the operation of that name. The second
+  // frees the oldest snapshot, which fails from then on, unless they are small.
+  absl::StatusOr<Id> Shed(Id stream, double now);
+  Id ShedSnapshot();
 
   // For a failure of one of its sources.
   void NoteError(Id stream, const absl::Status& error);
@@ -175,6 +190,7 @@ class Engine {
     std::map<std::pair<uint32_t, bool>, runtime::Revise::Answer> answers;
     uint64_t next_number = 0;
     double last_push_time = 0;
+    double last_shed_time = -kInfinity;
     bool holds_pushes_back = false;
     bool closing = false;
   };
@@ -215,6 +231,8 @@ class Engine {
   absl::StatusOr<Id> OrderBound(Id table, Id call, Binding bind);
   static absl::StatusOr<PlanPtr> PlanStandingQuery(const InferenceSettings& inference,
                                                    const StreamSpec& spec);
+  absl::StatusOr<Id> BeginWindow(Id stream, WindowSpec spec, WindowEntry entry,
+                                 std::vector<std::string> saved_shares);
   void OrderWindows(Id stream, Id call);
   void ServeWaiting(Id stream);
   void Learn(Id stream, const Surveyed& surveyed);
@@ -231,6 +249,7 @@ class Engine {
 
   EngineOptions options_;
   Outbox outbox_;
+  MemoryBudget memory_;
   std::vector<Event> events_;
   Id last_id_ = 0;
   uint32_t streams_made_ = 0;

@@ -14,9 +14,11 @@
 
 #include "core/base/padded_buffer.h"
 #include "core/execution/result.h"
+#include "core/execution/window/history.h"
 #include "core/formats/common/morsel.h"
 #include "core/planner/logical_plan.h"
 #include "core/runtime/ingest/morsel_decoder.h"
+#include "core/runtime/memory_budget.h"
 #include "core/runtime/stream_metrics.h"
 #include "core/runtime/stream_position.h"
 #include "core/runtime/stream_spec.h"
@@ -52,7 +54,10 @@ struct WindowEntry {
   // It goes on from these, if there are any, and not from the rows kept. Share i is for worker i,
   // counting round.
   std::shared_ptr<const std::vector<std::string>> saved_shares;
-  MR_FIELDS(id, plan, made_at, saved_shares)
+  // Or it takes over what it can of the totals of the window `heir_to`.
+  Id heir_to = 0;
+  Inheritance inheritance;
+  MR_FIELDS(id, plan, made_at, saved_shares, heir_to, inheritance)
 };
 
 // How a host wants a stream to be run, beyond its options.
@@ -62,7 +67,8 @@ struct StreamSettings {
   PlanPtr standing_query;
   bool answers_each_morsel = false;
   MorselDecoder::Options decoding;
-  // The host sends only rows, which it has deduplicated too, and says when the columns change.
+  // The host sends only rows, which it has deduplicated too, and says when the columns change. It
+  // also keeps the stream's ArrivalClock.
   bool is_decoded = false;
   StreamPosition start;
   MR_FIELDS(standing_query, answers_each_morsel, decoding, is_decoded, start)
@@ -87,7 +93,8 @@ struct RunQuery {
   double now = kMissing;
   ResultForm form = ResultForm::kRows;
   uint32_t finisher = 0;  // The worker that ends up with the result.
-  MR_FIELDS(plan, window, now, form, finisher)
+  double clock_lead = 0;  // Of the stream's ArrivalClock over `now`.
+  MR_FIELDS(plan, window, now, form, finisher, clock_lead)
 };
 
 // The snapshot has the call's id.
@@ -131,9 +138,22 @@ struct Revise {
   MR_FIELDS(spec, standing_query, windows, answers)
 };
 
+// For a stream that is full, and so takes no row that could move its time: what has outstayed its
+// `keepMs` or its window by the clock leaves all the same.
+struct Shed {
+  enum class Cause : uint8_t {
+    kHost,
+    kPush,        // The morsel that follows is judged by what is then left.
+    kConnection,  // It comes from a worker, and takes no turn.
+  };
+
+  double now = 0;
+  Cause cause = Cause::kHost;
+};
+
 struct Operation {
   Id call = 0;
-  std::variant<Count, RunQuery, TakeSnapshot, SetWindows, Resume, Revise> what;
+  std::variant<Count, RunQuery, TakeSnapshot, SetWindows, Resume, Revise, Shed> what;
   MR_FIELDS(call, what)
 };
 
@@ -198,10 +218,11 @@ struct Submit {
   uint64_t ticket = 0;
   std::optional<uint64_t> number;  // A connection's morsels have none, and wait for no other.
   double arrival_time = 0;
-  uint64_t held_bytes = 0;  // All that the worker has, before and
-  uint64_t bytes = 0;       // in this morsel.
+  Holdings held;       // All that the worker has, before and
+  uint64_t bytes = 0;  // in this morsel.
+  bool may_be_refused = false;
   std::vector<Part> parts;
-  MR_FIELDS(ticket, number, arrival_time, held_bytes, bytes, parts)
+  MR_FIELDS(ticket, number, arrival_time, held, bytes, may_be_refused, parts)
 };
 
 struct Admit {
@@ -213,9 +234,14 @@ struct Admit {
 };
 
 struct Progress {
+  struct Ruling {
+    uint64_t column = 0;
+    TimeRuling ruling;
+  };
+
   StreamPosition position;
-  std::optional<TimeRuling> ruling;  // On rows that any worker may have.
-  MR_FIELDS(position, ruling)
+  std::vector<Ruling> rulings;  // On rows that any worker may have.
+  MR_FIELDS(position, rulings)
 };
 
 // Also straight from the engine, for what has no sequencer.
@@ -260,8 +286,10 @@ struct Partial {
   MR_FIELDS(call, stage, status, blocks_read, bytes)
 };
 
+// The engine has it too, for the snapshots.
 struct MemoryNews {
-  uint64_t held_bytes = 0;
+  Holdings held;
+  MR_FIELDS(held)
 };
 
 // ---- To the engine.
@@ -301,7 +329,7 @@ struct SavedWindow {
   MR_FIELDS(window, bytes)
 };
 
-// With a `call` of 0, it is only a report.
+// With a `call` of 0, it is only a report, or says why connections are held up.
 struct Reply {
   Id call = 0;
   absl::Status status;

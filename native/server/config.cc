@@ -6,13 +6,12 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/strip.h"
 #include "core/base/failure.h"
 #include "core/base/text/text.h"
 #include "core/base/text/utf8.h"
+#include "core/base/web_page.h"
 #include "core/runtime/window_definition.h"
-#include "native/net/url.h"
 #include "native/server/names.h"
 #include "native/sources/byte_source.h"
 #include "native/sources/listen_source.h"
@@ -22,6 +21,8 @@ namespace millrace {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr const char* kDefaultDataFolder = "millrace-data";
 
 absl::StatusOr<Json> ReadJsonFile(const fs::path& file) {
   const absl::StatusOr<std::unique_ptr<ByteSource>> source = OpenFile(file);
@@ -95,21 +96,6 @@ absl::Status ReadLimits(const Json& json, Config& config) {
   return options.Finish();
 }
 
-absl::Status ReadOrigins(const std::vector<std::string>& origins, Config& config) {
-  for (const std::string& origin : origins) {
-    const absl::StatusOr<Url> url = Url::Parse(origin);
-    if (!url.ok() || url->target != "/" || absl::StrContains(origin, '*')) {
-      return BadOption("each of 'origins' must be like 'https://example.com:8443', not ",
-                       Quoted(origin));
-    }
-    // As a browser writes it.
-    const std::string_view authority =
-        absl::StripSuffix(url->authority, url->secure() ? ":443" : ":80");
-    config.origins.push_back(absl::StrCat(url->endpoint.scheme, "://", authority));
-  }
-  return absl::OkStatus();
-}
-
 absl::Status ReadRoots(const std::vector<std::string>& roots, Config& config) {
   for (const std::string& root : roots) {
     std::error_code error;
@@ -143,7 +129,7 @@ absl::Status ReadConfig(const Json& json, Config& config) {
   if (!json.is_object()) return BadOption("the configuration must be a JSON object");
   Options options(json, "the server");
   const std::string listen = options.Text("listen").value_or("127.0.0.1:7070");
-  config.data = config.folder / options.Text("data").value_or("millrace-data");
+  config.data = config.folder / options.Text("data").value_or(kDefaultDataFolder);
   const std::vector<std::string> roots = options.Texts("roots");
   const std::vector<std::string> origins = options.Texts("origins");
   for (const std::string& host : options.Texts("hosts"))
@@ -158,7 +144,7 @@ absl::Status ReadConfig(const Json& json, Config& config) {
 
   MR_ASSIGN_OR_RETURN(config.listen, ReadListen("http", listen));
   MR_RETURN_IF_ERROR(ReadRoots(roots, config));
-  MR_RETURN_IF_ERROR(ReadOrigins(origins, config));
+  MR_ASSIGN_OR_RETURN(config.origins, ReadOrigins(origins));
   MR_RETURN_IF_ERROR(ReadLimits(limits, config));
   MR_RETURN_IF_ERROR(ForEachNamed(
       "stream", streams,
@@ -170,6 +156,13 @@ absl::Status ReadConfig(const Json& json, Config& config) {
 }
 
 }  // namespace
+
+absl::StatusOr<fs::path> Config::FindData(const fs::path& file) {
+  const absl::StatusOr<Json> json = ReadJsonFile(file);
+  MR_RETURN_IF_ERROR(Within(file.string(), json.status()));
+  const Json& data = (*json)["data"];
+  return fs::absolute(file).parent_path() / (data.is_string() ? data.text() : kDefaultDataFolder);
+}
 
 absl::StatusOr<Config> Config::Load(const fs::path& file) {
   Config config;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "absl/strings/cord.h"
 #include "core/base/text/text.h"
 #include "core/formats/common/output/encoder.h"
 #include "core/formats/vectro/vectro_format.h"
@@ -11,16 +10,6 @@
 #include "native/server/names.h"
 
 namespace millrace {
-
-namespace {
-
-constexpr std::string_view kMemoryFullPayload = "millrace/memoryFull";
-
-}  // namespace
-
-bool IsMemoryFull(const absl::Status& status) {
-  return status.GetPayload(kMemoryFullPayload).has_value();
-}
 
 // A delivery on its way from thread to thread.
 struct ServedStream::Change {
@@ -55,25 +44,34 @@ void ServedStream::Restore() {
   const bool same_clock = log_.CheckColumns(database, *latest);
   std::map<std::string, Json> configured = config_.windows;
   std::deque<StreamLog::WindowEntry> standing;
-  for (StreamLog::WindowEntry& entry : log_.Windows(database)) {
+  std::vector<StreamLog::WindowEntry> changed;  // Those whose stored totals are at stake.
+  for (const StreamLog::WindowEntry& stored : log_.Windows(database)) {
+    StreamLog::WindowEntry entry = stored;
     const auto node = configured.extract(entry.name);
     const Json now = node.empty() ? Json() : node.mapped();
-    bool totals_hold = same_clock;
     const bool reconfigured = now.Write() != entry.configured.Write();
-    if (reconfigured) {
-      totals_hold &= !now.is_null() && WindowDefinition::GatherAlike(entry.definition, now);
-      entry.definition = entry.configured = now;
-    }
+    if (reconfigured) entry.definition = entry.configured = now;
     const absl::Status fault = WindowDefinition::Parse(entry.definition, *latest).status();
     if (!entry.definition.is_null() && !fault.ok()) {
       Log(absl::StrCat("the window ", Quoted(entry.name), " of ", Quoted(config_.name),
                        " is dropped, as it no longer fits its stream: ", fault.message(),
                        "; it was ", entry.definition.Write()));
       entry.definition = entry.configured;
-      totals_hold = false;
+      to_define_.push_back(entry);
+      continue;
     }
-    if (totals_hold && reconfigured) to_amend_.push_back(entry);
-    totals_hold ? standing.push_back(entry) : to_define_.push_back(entry);
+    const bool has_its_clock = same_clock || !stored.definition["timeColumn"].is_null();
+    if (has_its_clock && !(reconfigured && now.is_null()) &&
+        WindowDefinition::GatherAlike(stored.definition, entry.definition)) {
+      standing.push_back(entry);
+      if (reconfigured) to_amend_.push_back(entry);
+    } else if (!config_.durable || stored.definition.is_null() || entry.definition.is_null()) {
+      to_define_.push_back(entry);
+    } else {
+      changed.push_back(entry);
+      if (has_its_clock && WindowDefinition::Parse(stored.definition, *latest).ok())
+        standing.push_back(stored);
+    }
   }
   for (const auto& [name, definition] : configured)
     to_define_.push_back({.name = name, .definition = definition, .configured = definition});
@@ -82,6 +80,7 @@ void ServedStream::Restore() {
     state_.Restore(database, log_, at_checkpoint, std::move(standing),
                    deduplicator_ ? &*deduplicator_ : nullptr);
     last_written_time_ = state_.last_arrival();
+    for (const StreamLog::WindowEntry& entry : changed) CarryOver(entry);
   } else {
     state_.Create(latest, {});
     for (const StreamLog::WindowEntry& entry : standing) state_.Define(entry);
@@ -89,12 +88,38 @@ void ServedStream::Restore() {
   context_.Observe(state_.id(), [this] { loop_.Post([this] { Changed(); }); });
 }
 
+void ServedStream::CarryOver(const StreamLog::WindowEntry& entry) {
+  if (state_.windows().contains(entry.name) && state_.Amend(entry)) {
+    to_amend_.push_back(entry);
+    has_new_totals_ = true;
+    return;
+  }
+  to_define_.push_back(entry);
+  if (state_.CanRebuild(entry)) return;
+  const std::string address = absl::StrCat(config_.name, "/", entry.name);
+  const std::string window =
+      absl::StrCat("the window ", Quoted(entry.name), " of ", Quoted(config_.name));
+  const auto is_meant = [&](const std::string& each) { return each == address || each == "*"; };
+  if (std::ranges::none_of(context_.config().discarded_totals, is_meant)) {
+    throw Failure(BadOption(window,
+                            " has changed in a way that cannot keep its totals, and the rows kept "
+                            "cannot rebuild them; undo the change, make it in a window of another "
+                            "name, or start once with --discard-totals=",
+                            address));
+  }
+  Log(absl::StrCat(window, " starts again from the rows kept"));
+}
+
+// New definitions and the totals that go with them are written together.
 Task<> ServedStream::Declare() {
-  co_await context_.journal().Write([this](Database& database) {
+  std::optional<StreamLog::Checkpoint> checkpoint;
+  if (has_new_totals_) checkpoint = co_await loop_.Run(state_.TakeCheckpoint());
+  co_await context_.journal().Write([&](Database& database) {
     log_.Declare(database, *columns_.Latest());
+    if (checkpoint) log_.Save(database, *checkpoint);
     for (const auto& entry : to_amend_) StreamLog::Amend(database, entry.id, entry.definition);
     for (auto& entry : to_define_)
-      entry = log_.Define(database, entry.name, entry.definition, entry.configured, WallClockMs());
+      entry = log_.Define(database, entry.name, entry.definition, entry.configured, state_.Now());
   });
   co_await Call([this](StreamState& state) {
     for (const auto& entry : to_define_) state.Define(entry);
@@ -113,7 +138,7 @@ std::unique_ptr<IngestPipeline> ServedStream::MakePipeline(bool resumes, Splitte
 Task<StreamMetrics> ServedStream::Deliver(WriteBatch batch, Receipt receipt) {
   const bool journalled = config_.durable || deduplicator_ || receipt.record;
   if (!journalled) CheckMemory(batch);
-  Change change{std::move(batch), std::move(receipt), WallClockMs()};
+  Change change{std::move(batch), std::move(receipt), state_.Now()};
   StreamMetrics account;
   co_await Await([&](const Resume& resume) {
     const auto apply = [&, resume] {
@@ -137,22 +162,31 @@ Task<StreamMetrics> ServedStream::Deliver(WriteBatch batch, Receipt receipt) {
   co_return account;
 }
 
-void ServedStream::CheckMemory(const WriteBatch& batch) const {
-  const uint64_t limit = context_.config().memory_bytes;
-  if (context_.memory_bytes() < limit) return;
-  // Only a later time makes rows leave under keepMs, so refusing one would be for ever.
-  if (const std::optional<size_t> column = config_.spec.time_column) {
-    const double horizon = batch.spec->Horizon(*column, WallClockMs());
-    const auto frees = [&](double time) { return time >= frees_memory_at_ && time <= horizon; };
-    for (const WriteBatch::RowGroup& group : batch.groups) {
-      if (std::ranges::any_of(group.rows.columns[*column]->numbers, frees)) return;
-    }
+bool ServedStream::IsFull(uint64_t more_bytes) {
+  return engine().With([&](const auto& core) { return core.memory().IsFull(id(), more_bytes); });
+}
+
+absl::Status ServedStream::Refusal() {
+  return engine().With([&](const auto& core) { return core.memory().Refusal(config_.name); });
+}
+
+void ServedStream::CheckMemory(const WriteBatch& batch) {
+  if (!batch.groups.empty() && IsFull() && !FreesMemory(batch)) throw Failure(Refusal());
+}
+
+// Whether most of its rows are so late that `keepMs` would evict the oldest block.
+bool ServedStream::FreesMemory(const WriteBatch& batch) {
+  const std::optional<size_t> column = config_.spec.time_column;
+  if (!column || engine().With([](const auto& core) { return core.memory().IsOverrun(); }))
+    return false;
+  const double earliest = frees_memory_at_;
+  const double horizon = batch.spec->Horizon(*column, WallClockMs());
+  int64_t lead = 0;
+  for (const WriteBatch::RowGroup& group : batch.groups) {
+    for (const double time : group.rows.columns[*column]->numbers)
+      lead += time >= earliest && time <= horizon ? 1 : -1;
   }
-  absl::Status full = LimitExceeded("the server has reached its memoryBytes of ", limit,
-                                    ", and takes no more input; set or lower keepRows, keepMs or "
-                                    "keepBytes, or raise it");
-  full.SetPayload(kMemoryFullPayload, absl::Cord());
-  throw Failure(full);
+  return lead > 0;
 }
 
 void ServedStream::Write(Database& database, Change& change) {
@@ -176,9 +210,12 @@ void ServedStream::Write(Database& database, Change& change) {
 }
 
 void ServedStream::Apply(Change& change) {
-  groups_in_flight_ += change.batch.groups.size();
+  const std::vector<WriteBatch::RowGroup>& groups = change.batch.groups;
+  uint64_t group_bytes = 0;  // On average.
+  for (const auto& group : groups) group_bytes += group.rows.MemoryBytes() / groups.size();
+  bytes_in_flight_ += group_bytes * groups.size();
   state_.Apply(change.batch, change.time, change.appended.last_group,
-               [this] { loop_.Post([this] { NoteStored(); }); });
+               [=, this] { loop_.Post([=, this] { NoteStored(group_bytes); }); });
   if (listeners_.use_count() > 1) PublishRows(change.batch);
   Changed();
   bytes_since_checkpoint_ += change.appended.bytes;
@@ -186,17 +223,22 @@ void ServedStream::Apply(Change& change) {
   if (!std::exchange(checkpointing_, true)) loop_.Spawn(SaveCheckpoint());
 }
 
-void ServedStream::NoteStored() {
-  --groups_in_flight_;
+void ServedStream::NoteStored(uint64_t bytes) {
+  bytes_in_flight_ -= bytes;
   Changed();
   ResumeWriters();
 }
 
-// Writers go on while their rows go in, since any reading will be behind them. But they wait while
-// every worker has a row group in hand, or while memory must be known exactly.
+// Writers go on while their rows go in, since any reading will be behind them. So small ones do not
+// wait for a worker that is busy with a query. But they do once every worker has full row groups in
+// hand, or while memory must be known exactly.
 void ServedStream::ResumeWriters() {
-  const bool has_room = context_.memory_bytes() < context_.config().memory_bytes / 2;
-  if (groups_in_flight_ > (has_room ? 2 * context_.engine().workers() : 0)) return;
+  // Rows can take far more in windows than they do themselves, and a first row takes a whole block.
+  constexpr uint64_t kGrowth = 16;
+  const uint64_t workers = engine().workers();
+  if (bytes_in_flight_ > 2 * workers * kRowGroupBytes) return;
+  if (bytes_in_flight_ > 0 && IsFull((kGrowth * bytes_in_flight_) + (workers * kMaxBlockBytes)))
+    return;
   for (const Resume& resume : std::exchange(waiting_writers_, {})) resume(absl::OkStatus());
 }
 
@@ -215,11 +257,14 @@ void ServedStream::PublishRows(const WriteBatch& batch) {
 }
 
 void ServedStream::Changed() {
-  const runtime::StreamStats stats = state_.EngineStatistics();
-  const uint64_t bytes = stats.total.counters[Counter::kMemoryBytes];
-  context_.memory_bytes() += bytes - std::exchange(counted_bytes_, bytes);
-  frees_memory_at_ = stats.next_expiry;
+  frees_memory_at_ = state_.EngineStatistics().next_expiry;
   context_.front().Post(changed_);
+}
+
+Task<Json> ServedStream::Statistics() {
+  Json statistics = co_await loop_.Run(state_.Statistics());
+  if (IsFull()) statistics.Add("full", true);
+  co_return statistics;
 }
 
 void ServedStream::Note(std::function<void(StreamState&)> note) {
@@ -242,7 +287,7 @@ Task<> ServedStream::Define(std::string name, Json definition, Receipt receipt) 
     if (is_new && names.size() >= kMaxWindowsOfStream)
       throw Failure(LimitExceeded("the stream has the limit of ", kMaxWindowsOfStream, " windows"));
     if (!definition.is_null()) Must(WindowDefinition::Parse(definition, *spec()));
-    entry = log_.Define(database, name, definition, std::nullopt, WallClockMs());
+    entry = log_.Define(database, name, definition, std::nullopt, state_.Now());
     receipt.record(database, {});
   };
   co_await Await([&](const Resume& resume) {

@@ -30,12 +30,14 @@ StreamSpecPtr StreamColumns::Restore(const Json& saved) {
   return Must(Revise());
 }
 
-std::vector<Warning> StreamColumns::FindWarnings(const Coverage& coverage, const Json& windows) const {
+std::vector<Warning> StreamColumns::FindWarnings(const Coverage& coverage,
+                                                 const Json& windows) const {
   const std::scoped_lock lock(mutex_);
   std::vector<QuerySpec> questions;
   for (const Json& definition : windows.items()) {
     if (!latest_->is_open()) break;
-    if (absl::StatusOr<WindowDefinition> parsed = WindowDefinition::Parse(definition, *latest_); parsed.ok())
+    if (absl::StatusOr<WindowDefinition> parsed = WindowDefinition::Parse(definition, *latest_);
+        parsed.ok())
       questions.push_back(std::move(parsed->window.query));
   }
   return millrace::FindWarnings(coverage, *latest_, inferrer_, std::move(questions));

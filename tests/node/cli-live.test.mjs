@@ -224,11 +224,31 @@ test('watch says what it left out of its window, and with --idle a dead feed emp
     ).getUTCFullYear(),
     2999,
   );
-  assert.deepEqual((await finish(t, args)).out.map(JSON.parse), [{ end: null, rows: [] }]);
+  assert.deepEqual((await finish(t, args)).out.map(JSON.parse), [{ end: null, rows: [{ count: 0 }] }]);
 
   const run = start(t, [...args, '--idle', '100ms']);
   run.child.stdin.write(row('2026-01-01T10:00:00Z'));
-  await run.out.until((line) => JSON.parse(line).rows.length === 0);
+  await run.shows([{ count: 0 }]);
+});
+
+test('watch outvotes a wrong first time, chooses round slices, and shows a live feed die', async (t) => {
+  const row = (time) => `${JSON.stringify({ time })}\n`;
+  const days = lines(365, (day) => row(new Date(Date.UTC(2025, 0, 1 + day))).trim());
+  const year = ['watch', '--last', '365d', '--time', 'time'];
+  const whole = { end: Date.UTC(2026, 0, 1), rows: [{ count: 365 }] };
+  assert.deepEqual(JSON.parse((await finish(t, year, days)).out.at(-1)), whole);
+
+  const stray = row('2025-04-01T10:00:00Z') + row('2025-03-01T10:00:00Z').repeat(200);
+  const minute = await finish(t, ['watch', '--last', '1m', '--time', 'time'], stray);
+  assert.deepEqual(JSON.parse(minute.out.at(-1)).rows, [{ count: 200 }]);
+
+  const [live, held] = [[], ['--idle', 'off']].map((more) => start(t, ['watch', '--last', '1s', ...more]));
+  held.child.stdin.write(row(1));
+  await held.shows([{ count: 1 }]);
+  live.child.stdin.write(row(1));
+  await live.shows([{ count: 0 }]);
+  await held.interrupt();
+  assert.deepEqual(JSON.parse(held.out.items.at(-1)).rows, [{ count: 1 }]);
 });
 
 test('--strict ends a live watch at its first bad line, and a closed pipe ends it quietly', async (t) => {
@@ -337,6 +357,32 @@ test("a key may be called t, and a sort's brackets may hold any text", async (t)
     sorted.rows.map(({ s }) => s),
     ['a', 'b', '('],
   );
+});
+
+test('watch gives the right top of very many keys, or fails', async (t) => {
+  const input = (keys) => `k\n${lines(keys, (i) => `k${i}`)}${'hot\n'.repeat(5)}`;
+  const top = [
+    'watch',
+    '--format',
+    'csv',
+    '--header',
+    '--by',
+    'k',
+    '--sort=-count',
+    '--limit',
+    '1',
+    '--threads',
+    '1',
+  ];
+  const right = await finish(t, [...top, '--strict'], input(1_000_100));
+  assert.deepEqual([right.status, JSON.parse(right.out.at(-1)).rows], [0, [{ k: 'hot', count: 5 }]]);
+
+  const failed = await finish(t, [...top, '--max-groups', '100'], input(100));
+  assert.equal(failed.status, 1);
+  assert.match(failed.errors, /5 rows found no room in the window.*--max-groups/);
+  const lenient = await finish(t, [...top, '--max-groups', '100', '--lenient'], input(100));
+  assert.equal(lenient.status, 0);
+  assert.match(lenient.errors, /5 rows past the limit on groups/);
 });
 
 test('listen:// takes any number of senders, each with its own labels, until Ctrl-C', async (t) => {

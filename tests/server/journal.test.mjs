@@ -115,7 +115,7 @@ for (const keep of [{ keepRows: 500 }, { keepRows: 0 }, {}]) {
 }
 
 test('windows by arrival time read the same after a crash', async (t) => {
-  const windows = { arrivals: { every: 1, last: '90s', agg: { n: 'count()' } } };
+  const windows = { arrivals: { every: 1, last: '90s', idle: false, agg: { n: 'count()' } } };
   const server = await serve(t, { streams: { orders: { ...ORDERS, keepRows: 3, windows } } });
   for (let i = 0; i < 20; i++) await server.post('orders', order('EU'));
   const before = await server.window('orders', 'arrivals', '?series');
@@ -133,7 +133,7 @@ test('a stream that is not durable starts empty, with its windows', async (t) =>
   assert.deepEqual(await server.window('orders', 'made'), [{ n: 1 }]);
 });
 
-test('a changed window is rebuilt from the rows kept, and the others keep their totals', async (t) => {
+test('windows keep their totals through a change of the configuration', async (t) => {
   const count = { agg: { n: 'count()' } };
   const windows = { same: count, changed: count, alerted: count, gone: count, dropped: count };
   const server = await serve(t, { streams: { orders: { ...ORDERS, keepRows: 4, windows } } });
@@ -159,7 +159,7 @@ test('a changed window is rebuilt from the rows kept, and the others keep their 
     await server.start();
     assert.deepEqual(await server.window('orders', 'same'), [{ n: 10 }]);
     assert.deepEqual(await server.window('orders', 'alerted'), [{ n: 10 }]);
-    assert.deepEqual(await server.window('orders', 'changed'), [{ n: 4, sum: 30 }]);
+    assert.deepEqual(await server.window('orders', 'changed'), [{ n: 10, sum: null }]);
     assert.deepEqual(Object.keys((await server.stats('orders')).windows), ['alerted', 'changed', 'same']);
     assert.deepEqual(await (await server.connect()).stream('orders').toRowsAsync(1), [
       { region: 'EU', added: null, price: 6 },
@@ -345,7 +345,7 @@ test('a load that runs out of room is resumed by its id, and never by itself', a
 
 test('full memory still answers a key that it knows, and takes a time that frees some', async (t) => {
   const server = await serve(t, {
-    streams: { orders: { ...ORDERS, timeColumn: 'ts', keepMs: 1000 } },
+    streams: { orders: { ...ORDERS, timeColumn: 'ts', keepMs: '1h' } },
     memoryBytes: 400_000,
   });
   const send = (ts, key) => server.post('orders', order('EU', 1, ts).repeat(5000), key);
@@ -354,8 +354,18 @@ test('full memory still answers a key that it knows, and takes a time that frees
     () => send(0),
     ({ status }) => status === 507,
   );
-  assert.deepEqual([(await send(0, 'first')).status, (await send(5000)).status], [200, 200]);
+  assert.deepEqual([(await send(0, 'first')).status, (await send(5 * 3_600_000)).status], [200, 200]);
   assert.equal((await server.stats('orders')).rows, 5000);
+});
+
+test('an error of SQLite that is no damage fails one write, and the server goes on', async (t) => {
+  const server = await serve(t, { streams: { orders: ORDERS } });
+  const overflow = 'SELECT abs(-9223372036854775807 - 1)';
+  await server.stop();
+  sql(`CREATE TRIGGER meddling BEFORE INSERT ON commands BEGIN ${overflow}; END`)(server);
+  const { status, body } = await (await server.start()).post('orders', order('EU'), 'key');
+  assert.deepEqual([status, body.error.code], [507, 'JOURNAL_FAILED']);
+  assert.equal((await server.post('orders', order('EU'))).status, 200);
 });
 
 test('another time column brings its own clock', async (t) => {

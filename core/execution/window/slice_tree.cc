@@ -28,6 +28,12 @@ void SliceTree::Erase(size_t level, Slices::iterator node) {
   levels_[level].erase(node);
 }
 
+SliceTree::Slices SliceTree::TakeSlices() {
+  bytes_ = 0;
+  saved_range_.reset();
+  return std::move(std::exchange(levels_, {}).front());
+}
+
 void SliceTree::Drop(int64_t slice) {
   Open(slice);  // Which forgets the merges that have it.
   Erase(0, levels_.front().find(slice));
@@ -39,10 +45,16 @@ void SliceTree::DropBefore(int64_t slice) {
     while (!nodes.empty() && nodes.begin()->first << (kLevelBits * level) < slice)
       Erase(level, nodes.begin());
   }
-  if (saved_range_ && saved_range_->first < slice) {
-    saved_range_.reset();
-    saved_ = std::string();
+  if (saved_range_ && saved_range_->first < slice) saved_range_.reset();
+  if (!saved_range_) std::string().swap(saved_);
+}
+
+void SliceTree::DropMerges() {
+  for (size_t level = 1; level < kLevels; ++level) {
+    while (!levels_[level].empty()) Erase(level, levels_[level].begin());
   }
+  saved_range_.reset();
+  std::string().swap(saved_);
 }
 
 const AggregateHashTable* SliceTree::Node(size_t level, int64_t index) {

@@ -34,8 +34,12 @@ class SliceTree {
     bytes_ += groups.MemoryBytes();
   }
 
+  // Leaves the tree empty.
+  Slices TakeSlices();
+
   void Drop(int64_t slice);
   void DropBefore(int64_t slice);
+  void DropMerges();
 
   // Only those that have had rows.
   const Slices& slices() const { return levels_.front(); }

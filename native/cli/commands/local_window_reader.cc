@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cmath>
 #include <future>
 #include <numeric>
 #include <set>
@@ -26,15 +25,15 @@ absl::StatusOr<WindowSpec> ReadLengths(const QueryOptions& options, const WatchO
   const auto text = [](const std::optional<std::string>& given) {
     return given ? Json(*given) : Json();
   };
-  const Json given = Json::Object({{"--every", text(options.every)},
-                                   {"--last", text(watching.last)},
-                                   {"--idle", text(watching.idle)}});
+  const Json given =
+      Json::Object({{"--every", text(options.every)},
+                    {"--last", text(watching.last)},
+                    {"--idle", watching.idle == "off" ? Json(false) : text(watching.idle)}});
   Options reader(given, "watch");
-  std::optional<double> every = reader.Duration("--every");
+  const std::optional<double> every = reader.Duration("--every");
   std::optional<double> last = reader.Duration("--last");
-  const std::optional<double> idle = reader.Duration("--idle");
+  const std::optional<double> idle = WindowSpec::ReadIdle(reader, "--idle");
   MR_RETURN_IF_ERROR(reader.Finish());
-  if (last && !every) every = std::ceil(*last / kUsualSlices);
   if (every && !last) last = *every * kUsualSlices;
   WindowSpec window{.idle = idle};
   MR_RETURN_IF_ERROR(window.SetLengths(every, last));
@@ -76,6 +75,7 @@ class LocalWindowReader final : public WindowReader {
     MR_ASSIGN_OR_RETURN(reader_, ParallelReader::Create(plan_, {}));
 
     window_.query = flags.query;
+    window_.max_groups = watching.max_groups;
     read_.modifiers = std::exchange(window_.query.modifiers, {});
     const auto add = [&](runtime::Engine& engine) {
       return engine.AddWindow(reader_->stream(), window_, 0);
@@ -174,7 +174,15 @@ class LocalWindowReader final : public WindowReader {
   absl::Status ReadWindow(size_t slices, WindowResult& glance) {
     MR_ASSIGN_OR_RETURN(glance.result, Ask(read_));
     last_info_ = glance.result.info;
+    // Any group that was left out could have been the first of them.
+    if (last_info_.left_out.overflow > 0 && !options_.lenient) {
+      return LimitExceeded(Counted(last_info_.left_out.overflow, "row"),
+                           " found no room in the window, so its figures would be wrong; group by "
+                           "less, raise --max-groups, or go on without them with --lenient");
+    }
+    glance.start = last_info_.start;
     glance.end = last_info_.end;
+    glance.shows_span = !window_.slicing.running();
     const Slicing& slicing = window_.slicing;
     if (slices == 0 || slicing.running() || IsMissing(glance.end)) return absl::OkStatus();
     MR_ASSIGN_OR_RETURN(

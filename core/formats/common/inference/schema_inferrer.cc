@@ -103,7 +103,8 @@ void SchemaInferrer::AddColumns() {
     const ColumnGuess* inner = name != field.name ? seen_.Find(name) : nullptr;
     const auto known = by_name_.find(name);
     if (known != by_name_.end() && name != field.name && inner == nullptr &&
-        entries_[known->second].field == name && entries_[known->second].declared["path"].is_null()) {
+        entries_[known->second].field == name &&
+        entries_[known->second].declared["path"].is_null()) {
       entries_[known->second].field = field.name;  // It was named before its place was known.
     } else if (revision_.openness == Openness::kGaining) {
       if (known != by_name_.end() || inner != nullptr)
@@ -130,7 +131,8 @@ void SchemaInferrer::Revise() {
                        : CompleteColumn(guess, entry.declared, has_marks_);
     ColumnChoice& choice = *entry.choice;
     const std::string& path = guess.path.empty() ? entry.field : guess.path;
-    if (next.openness != Openness::kDeclared && path != entry.name && choice.options["path"].is_null())
+    if (next.openness != Openness::kDeclared && path != entry.name &&
+        choice.options["path"].is_null())
       choice.options.Add("path", path);
     if (rewound_) choice.watch.known |= guess.signs;
     const InferredColumn& column = next.columns.emplace_back(
