@@ -79,6 +79,8 @@ void AddSourceOptions(CLI::App& command, QueryOptions& options, const std::strin
                 "Sent on each connection of a socket; repeatable");
   AddRepeatable(command, "-H", options.headers, "'NAME: VALUE'",
                 "A header for HTTP or a WebSocket; repeatable");
+  AddRepeatable(command, "--events", options.events, "NAME",
+                "Read only the server-sent events of this name; repeatable");
 }
 
 void AddRowOptions(CLI::App& command, QueryOptions& options) {

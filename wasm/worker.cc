@@ -2,6 +2,7 @@
 
 #include "core/runtime/worker/worker.h"
 
+#include "core/base/failure.h"
 #include "wasm/envelopes.h"
 
 namespace millrace::wasm {
@@ -30,8 +31,11 @@ class BoundWorker {
   BytesView attachment() const { return envelopes_.attachment(); }
 
   absl::StatusOr<uint32_t> OpenInput(uint32_t input, double stream, bool events, bool stops,
-                                     bool is_file) {
-    return worker_.OpenInput(input, ToId(stream), {events, stops, is_file});
+                                     bool is_file, const std::string& wanted_events) {
+    runtime::Worker::InputOptions options = {events, stops, is_file};
+    MR_ASSIGN_OR_RETURN(const Json names, Json::Parse(wanted_events));
+    for (const Json& name : names.items()) options.wanted_events.push_back(name.text());
+    return worker_.OpenInput(input, ToId(stream), options);
   }
 
   void CloseInput(uint32_t input) { worker_.CloseInput(input); }
@@ -71,9 +75,13 @@ class BoundWorker {
     MR_RETURN_IF_ERROR(fed.status());
     Json json = Json::Object({{"unmatched", Json::Array(fed->unmatched)},
                               {"isBinary", fed->is_binary},
+                              {"isUnfinished", fed->is_unfinished},
                               {"stopped", fed->stopped},
                               {"waitingBytes", fed->waiting_bytes}});
-    if (fed->last_event_id) json.Add("lastEventId", *fed->last_event_id);
+    const EventProgress& events = fed->events;
+    if (events.last_id || events.retry_ms || !events.names.empty())
+      json.Add("events", events.ToJson());
+    if (!fed->warning.ok()) json.Add("warning", FailureToJson(fed->warning));
     return json;
   }
 
@@ -94,7 +102,8 @@ EMSCRIPTEN_BINDINGS(worker) {
       .function("nextEnvelope", &BoundWorker::NextEnvelope)
       .function("viewMessage", &BoundWorker::message)
       .function("viewAttachment", &BoundWorker::attachment)
-      .function("openInput(input, stream, events, stopsAtEndMark, isFile)", &BoundWorker::OpenInput)
+      .function("openInput(input, stream, events, stopsAtEndMark, isFile, wantedEvents)",
+                &BoundWorker::OpenInput)
       .function("closeInput(input)", &BoundWorker::CloseInput)
       .function("reserve(input, count)", &BoundWorker::Reserve)
       .function("feed(input, count, edge, now)", &BoundWorker::Feed)

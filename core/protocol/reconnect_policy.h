@@ -26,6 +26,9 @@ class ReconnectPolicy {
   // For a failing status: 408, 429 and the 500s are worth another try.
   static Ending EndingOfHttpStatus(int status);
 
+  // For a WebSocket's close code, which is 1005 if its peer gave none.
+  static Ending EndingOfCloseCode(int code);
+
   // With `retry_first_attempt`, it goes on although no attempt has ever succeeded.
   explicit ReconnectPolicy(bool retry_first_attempt) : retry_first_attempt_(retry_first_attempt) {}
 
@@ -33,6 +36,14 @@ class ReconnectPolicy {
   void BeginAttempt();
 
   void Opened(double now_ms);
+
+  // The peer's wishes, which are heeded up to an hour: an event stream's `retry`, from which all
+  // later waits start, and a Retry-After, which is for the next wait alone.
+  void SetRetryTime(double ms);
+  void HoldOff(double ms);
+
+  // The attempt got further than those before it, so the waits start over.
+  void Progressed() { last_wait_ms_ = 0; }
 
   // Returns the milliseconds to wait before the next attempt, if there is to be
   // one. Unless `reconnect` says otherwise, a loss is retried and a clean end is
@@ -53,6 +64,8 @@ class ReconnectPolicy {
   uint64_t attempt_ = 0;
   std::optional<double> opened_at_ms_;
   double last_wait_ms_ = 0;
+  std::optional<double> retry_time_ms_;
+  double hold_off_ms_ = 0;
 };
 
 }  // namespace millrace

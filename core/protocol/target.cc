@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "core/base/options.h"
+#include "core/protocol/pulse.h"
 
 namespace millrace {
 namespace {
@@ -39,13 +41,30 @@ absl::Status ReadSocketOptions(Options& options, Json& checked) {
   return ping.Finish();
 }
 
+absl::Status ReadRequestOptions(Options& options, Json& checked) {
+  checked.Add("url", options.Text("url").value_or(""));
+  const Json& given = options.Object("headers");
+  Json headers = Json::Object();
+  for (size_t i = 0; i < given.keys().size(); ++i) {
+    const Json& value = given.items()[i];
+    if (!value.is_string() || value.text().find_first_of("\r\n") != std::string::npos)
+      return BadOption("each of 'headers' must be a string of one line");
+    headers.Set(absl::AsciiStrToLower(given.keys()[i]), value);
+  }
+  checked.Add("headers", std::move(headers));
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<Json> CheckTarget(const Json& target, bool binary) {
   MR_ASSIGN_OR_RETURN(const std::string_view kind, KindOf(target));
   Options options(target, absl::StrCat("a ", kind, " target"));
   Json checked = Json::Object({{"kind", kind}});
-  if (kind == "websocket" || kind == "http") checked.Add("url", options.Text("url").value_or(""));
+  if (kind == "websocket" || kind == "http")
+    MR_RETURN_IF_ERROR(ReadRequestOptions(options, checked));
+  if (kind != "path" && kind != "file")
+    checked.Add("keepAlive", options.Duration("keepAlive").value_or(kDefaultKeepAliveMs));
   if (kind == "websocket" || kind == "tcp") MR_RETURN_IF_ERROR(ReadSocketOptions(options, checked));
 
   if (kind == "websocket") {
@@ -62,13 +81,7 @@ absl::StatusOr<Json> CheckTarget(const Json& target, bool binary) {
           "that later ones use; for text, name the stream's 'format'");
     checked.Add("overflow", kOverflowPolicies[overflow]);
   } else if (kind == "http") {
-    const Json& headers = options.Object("headers");
-    const auto one_line = [](const Json& value) {
-      return value.is_string() && value.text().find_first_of("\r\n") == std::string::npos;
-    };
-    if (!std::ranges::all_of(headers.items(), one_line))
-      return BadOption("each of 'headers' must be a string of one line");
-    checked.Add("headers", headers.is_null() ? Json::Object() : headers);
+    checked.Add("events", Json::Array(options.Texts("events")));
   } else if (kind == "tcp") {
     const uint64_t port = options.Count("port", 1).value_or(0);
     if (port > UINT16_MAX) options.Refuse("port", "from 1 to 65535");
@@ -87,8 +100,8 @@ absl::StatusOr<Json> CheckTarget(const Json& target, bool binary) {
         "'reconnect' and 'staleAfter' would read a file again and repeat its rows; to wait for "
         "more, use 'follow'");
   }
-  // A file may hold one stream after another, and FIN alone may be a sender's crash.
-  if (binary && kind != "path" && kind != "file")
+  // A file or a body may hold one stream after another, and FIN alone may be a sender's crash.
+  if (binary && (kind == "tcp" || kind == "websocket"))
     checked.Add("endMark", kind == "tcp" ? "required" : "final");
   if (const std::optional<bool> reconnect = options.Flag("reconnect"))
     checked.Add("reconnect", *reconnect);

@@ -11,8 +11,8 @@ inline constexpr std::string_view kTokenProtocolPrefix = "millrace.token.";
 
 // Checks what connect() was given, and returns it in the form that hosts use:
 // with a `kind` of "websocket", "http", "tcp", "path" or "file", defaults filled
-// in, and durations in milliseconds. For a `binary` feed over a socket, `endMark` says
-// whether that mark is "final" or even "required".
+// in, headers' names in lower case, and durations in milliseconds. For a `binary` feed over a
+// socket, `endMark` says whether that mark is "final" or even "required", in a format that ends so.
 //
 // A host replaces what JSON cannot hold, a Blob or a binary message, with true.
 absl::StatusOr<Json> CheckTarget(const Json& target, bool binary);

@@ -3,11 +3,13 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
+#include "absl/strings/ascii.h"
+
 namespace millrace {
 
 Inflater::Inflater() : stream_(std::make_unique<z_stream>()) {
-  constexpr int kGzipWrapper = 16;
-  inflateInit2(stream_.get(), MAX_WBITS + kGzipWrapper);
+  constexpr int kGzipOrZlibWrapper = 32;
+  inflateInit2(stream_.get(), MAX_WBITS + kGzipOrZlibWrapper);
 }
 
 Inflater::~Inflater() { inflateEnd(stream_.get()); }
@@ -24,7 +26,8 @@ absl::StatusOr<size_t> Inflater::Inflate(std::span<char> room) {
   stream.next_out = reinterpret_cast<Bytef*>(room.data());
   stream.avail_out = static_cast<uInt>(room.size());
   while (stream.avail_out == room.size() && !hungry()) {
-    if (stream.total_in == 0 && *stream.next_in == 0) {  // Padding after a member.
+    // Tapes and shells leave padding after a member.
+    if (stream.total_in == 0 && (*stream.next_in == 0 || absl::ascii_isspace(*stream.next_in))) {
       ++stream.next_in;
       --stream.avail_in;
       continue;

@@ -12,7 +12,8 @@ namespace millrace {
 
 inline constexpr std::string_view kGzipMagic = "\x1F\x8B";
 
-// Decompresses one gzip member after another, as `cat a.gz b.gz` makes, cut anywhere.
+// Decompresses one gzip member after another, as `cat a.gz b.gz` makes, cut anywhere. It also
+// reads zlib's format, which HTTP calls deflate.
 class Inflater {
  public:
   Inflater();

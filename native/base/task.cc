@@ -54,6 +54,13 @@ Task<> Sleep(double ms) {
   co_await silent.Wait(ms);
 }
 
+Task<bool> Elapse(double ms, std::stop_token stop) {
+  AsyncEvent stopped;
+  const std::stop_callback wake(stop, [&] { stopped.Notify(); });
+  if (!stop.stop_requested()) co_await stopped.Wait(ms);
+  co_return !stop.stop_requested();
+}
+
 Task<> AsyncEvent::Wait(double ms) {
   asio::steady_timer timer(co_await asio::this_coro::executor, DurationOf(ms));
   const auto waker = wakers_.insert(wakers_.end(), [&] { timer.cancel(); });

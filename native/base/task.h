@@ -6,6 +6,7 @@
 #include <functional>
 #include <list>
 #include <optional>
+#include <stop_token>
 #include <type_traits>
 #include <utility>
 
@@ -43,6 +44,9 @@ Task<std::invoke_result_t<Work>> Delegate(Work work, Run run) {
 Task<> Yield();
 
 Task<> Sleep(double ms);
+
+// Returns false, and sooner, if `stop` is stopped, which must be on this thread.
+Task<bool> Elapse(double ms, std::stop_token stop);
 
 // Wakes the tasks of one thread that wait for something to change. It must outlive them.
 class AsyncEvent {

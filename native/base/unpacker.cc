@@ -6,15 +6,18 @@
 
 namespace millrace {
 
+void Unpacker::ExpectCompressed() {
+  undecided_ = false;
+  inflater_.emplace();
+  inflated_.resize(kDecodeBytes);
+}
+
 void Unpacker::Give(std::string_view part) {
   if (undecided_) {
     if (!start_.empty() || part.size() < kGzipMagic.size()) part = start_.append(part);
     if (part.size() < kGzipMagic.size()) return;
     undecided_ = false;
-    if (part.starts_with(kGzipMagic)) {
-      inflater_.emplace();
-      inflated_.resize(kDecodeBytes);
-    }
+    if (part.starts_with(kGzipMagic)) ExpectCompressed();
   }
   if (inflater_) {
     inflater_->Give(part);

@@ -12,6 +12,10 @@ namespace millrace {
 // does.
 class Unpacker {
  public:
+  // Before any part, says that the input is compressed however it starts.
+  void ExpectCompressed();
+  bool inflates() const { return inflater_.has_value(); }
+
   // Only once Next() has given nothing. `part` must last until it does again.
   void Give(std::string_view part);
 

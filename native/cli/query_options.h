@@ -13,6 +13,7 @@ struct QueryOptions {
   bool follow = false;
   std::vector<std::string> send;
   std::vector<std::string> headers;
+  std::vector<std::string> events;
 
   std::optional<std::string> where;
   std::vector<std::string> by;

@@ -65,10 +65,14 @@ void ClientTransport::WakeWriter() {
 }
 
 Task<> ClientTransport::Run(ConnectionSupervisor::Attempt& attempt) {
-  const ChannelPtr channel = co_await OpenChannel(target_, {attempt.stop_token()});
+  co_await UseChannel(target_, {attempt.stop_token()},
+                      [&](Channel& channel) { return Converse(channel, attempt); });
+}
+
+Task<> ClientTransport::Converse(Channel& channel, ConnectionSupervisor::Attempt& attempt) {
   TaskGroup writing(loop_.executor());
-  writing.Start(WriteAll(*channel, attempt.stop_token()));
-  const absl::Status outcome = co_await Settled(ReadAll(*channel, attempt));
+  writing.Start(WriteAll(channel, attempt.stop_token()));
+  const absl::Status outcome = co_await Settled(ReadAll(channel, attempt));
   attempt.Abort(outcome);
   outgoing_.Notify();
   (co_await writing.Join()).IgnoreError();

@@ -40,6 +40,7 @@ class ClientTransport {
 
  private:
   Task<> Run(ConnectionSupervisor::Attempt& attempt);
+  Task<> Converse(Channel& channel, ConnectionSupervisor::Attempt& attempt);
   Task<> ReadAll(Channel& channel, ConnectionSupervisor::Attempt& attempt);
   Task<> WriteAll(Channel& channel, std::stop_token stop);
   void Changed(const ConnectionSupervisor::Status& status);

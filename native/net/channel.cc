@@ -7,12 +7,16 @@
 
 #include "core/base/limits.h"
 #include "native/net/client_socket.h"
+#include "native/net/dialer.h"
 
 namespace millrace {
 namespace {
 
 namespace asio = boost::asio;
 using asio::ip::tcp;
+
+// How long a WebSocket's peer has to answer its close.
+constexpr double kGoodbyeMs = 500;
 
 class TcpChannel final : public Channel {
  public:
@@ -42,15 +46,43 @@ Endpoint TcpEndpointOf(const Json& target) {
   return {"tcp", target["host"].text(), absl::StrCat(target["port"].count())};
 }
 
-}  // namespace
-
 Task<ChannelPtr> OpenChannel(Json target, ChannelOptions options) {
   if (target["kind"].text() == "websocket") co_return co_await OpenWebSocket(target, options);
-  if (target["kind"].text() == "http") co_return co_await OpenHttp(target, options);
   auto channel =
       std::make_unique<TcpChannel>(tcp::socket(co_await asio::this_coro::executor), options.stop);
-  co_await channel->wire().Connect(TcpEndpointOf(target));
+  co_await channel->wire().Connect(TcpEndpointOf(target), target);
   co_return channel;
+}
+
+Task<> SayGoodbyeAndClose(Channel& channel, std::stop_source wire) {
+  (co_await Settled(channel.SayGoodbye())).IgnoreError();
+  wire.request_stop();
+}
+
+Task<> HangUpWhenDone(Channel& channel, std::stop_token done, std::stop_source wire) {
+  co_await Elapse(kInfinity, std::move(done));
+  TaskGroup goodbye(co_await asio::this_coro::executor);
+  goodbye.Start(SayGoodbyeAndClose(channel, wire));
+  co_await Elapse(kGoodbyeMs, wire.get_token());
+  wire.request_stop();
+  Must(co_await goodbye.Join());
+}
+
+}  // namespace
+
+Task<> UseChannel(Json target, ChannelOptions options, std::function<Task<>(Channel&)> use) {
+  const std::stop_source wire;
+  const std::stop_source done;
+  ChannelPtr channel;
+  const std::stop_callback relay(options.stop,
+                                 [&] { (channel != nullptr ? done : wire).request_stop(); });
+  channel = co_await OpenChannel(std::move(target), {wire.get_token(), std::move(options.pinged)});
+  TaskGroup closing(co_await asio::this_coro::executor);
+  closing.Start(HangUpWhenDone(*channel, done.get_token(), wire));
+  const absl::Status outcome = co_await Settled(use(*channel));
+  done.request_stop();
+  Must(co_await closing.Join());
+  Must(outcome);
 }
 
 std::string ShownTarget(const Json& target) {
@@ -78,7 +110,7 @@ Task<std::optional<tcp::socket>> AcceptNext(tcp::acceptor& acceptor, asio::any_i
   while (acceptor.is_open()) {
     auto [error, socket] =
         co_await acceptor.async_accept(home, asio::as_tuple(asio::use_awaitable));
-    if (!error) error = socket.set_option(asio::socket_base::keep_alive(true), error);
+    if (!error) KeepAlive(socket);
     if (!error) error = socket.set_option(tcp::no_delay(true), error);
     if (!error && acceptor.is_open()) co_return std::move(socket);
     // Most likely the process is out of descriptors, and trying at once would only spin.

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <boost/asio/ip/tcp.hpp>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <stop_token>
@@ -31,18 +32,25 @@ class Channel {
 
   // A WebSocket sends what is UTF-8 as text, and anything else as binary.
   virtual Task<> Write(std::string_view bytes) = 0;
+
+  // A WebSocket's own frames: a ping, and a close that is answered. Others have nothing to send.
+  virtual Task<> Ping() { co_return; }
+  virtual Task<> SayGoodbye() { co_return; }
+
+  // Of a WebSocket, a count that grows whenever anything arrives.
+  virtual uint64_t activity() const { return 0; }
 };
 
 using ChannelPtr = std::unique_ptr<Channel>;
 
 struct ChannelOptions {
   std::stop_token stop;
-  std::optional<std::string> last_event_id;
+  std::function<void()> pinged;  // By a WebSocket's peer, during a Read().
 };
 
-// `target` is from CheckTarget(), and of the kind "tcp", "websocket" or "http". For a WebSocket
-// it may have `headers` too.
-Task<ChannelPtr> OpenChannel(Json target, ChannelOptions options);
+// Opens `target`, which is from CheckTarget() and of the kind "tcp" or "websocket", for `use`. When
+// that ends or is stopped, a WebSocket has a moment to say goodbye before its socket is closed.
+Task<> UseChannel(Json target, ChannelOptions options, std::function<Task<>(Channel&)> use);
 
 // The target as a message may show it.
 std::string ShownTarget(const Json& target);
@@ -57,8 +65,6 @@ Task<std::optional<boost::asio::ip::tcp::socket>> AcceptNext(
 
 ChannelPtr OverSocket(boost::asio::ip::tcp::socket socket, const std::stop_token& stop);
 
-// The kinds of Channel.
 Task<ChannelPtr> OpenWebSocket(Json target, ChannelOptions options);
-Task<ChannelPtr> OpenHttp(Json target, ChannelOptions options);
 
 }  // namespace millrace

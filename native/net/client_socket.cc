@@ -3,17 +3,25 @@
 #include <boost/asio/as_tuple.hpp>
 #include <boost/asio/ssl/context.hpp>
 #include <boost/asio/use_awaitable.hpp>
+#include <boost/beast/core/flat_buffer.hpp>
+#include <boost/beast/http/buffer_body.hpp>
+#include <boost/beast/http/read.hpp>
+#include <boost/beast/http/write.hpp>
 #include <cstdlib>
 #include <filesystem>
 
 #include "absl/base/no_destructor.h"
 #include "absl/strings/escaping.h"
+#include "core/base/failure.h"
+#include "core/protocol/route.h"
+#include "native/net/dialer.h"
 #include "native/net/supervisor.h"
 
 namespace millrace {
 namespace {
 
 namespace asio = boost::asio;
+namespace http = boost::beast::http;
 namespace ssl = asio::ssl;
 
 // OpenSSL looks where it was built to, which is not where this machine keeps its own.
@@ -39,25 +47,49 @@ void ExpectHost(SSL* tls, const std::string& host) {
     throw Failure(ConnectRefused("the host's name cannot be checked against a certificate"));
 }
 
-}  // namespace
-
-Task<> ClientSocket::Connect(Endpoint endpoint) {
-  asio::ip::tcp::resolver resolver(get_executor());
-  const auto addresses =
-      co_await resolver.async_resolve(endpoint.host, endpoint.port, asio::use_awaitable);
-  boost::system::error_code error = asio::error::operation_aborted;
-  for (auto address = addresses.begin(); error && address != addresses.end(); ++address) {
-    if (stop_.stop_requested()) break;
-    Close();
-    std::tie(error) = co_await socket_.async_connect(*address, asio::as_tuple(asio::use_awaitable));
+Json ProxyVariables() {
+  Json variables = Json::Object();
+  for (const char* name : {"HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy"}) {
+    if (const char* value = std::getenv(name)) variables.Add(name, value);
   }
-  if (error) throw Failure(ConnectFailed("cannot connect: ", error.message()));
-  socket_.set_option(asio::socket_base::keep_alive(true));
-  socket_.set_option(asio::ip::tcp::no_delay(true));
+  return variables;
 }
 
-Task<> ClientSocket::Connect(Url url) {
-  co_await Connect(url.endpoint);
+}  // namespace
+
+Task<> ClientSocket::Connect(Endpoint endpoint, const Json& target) {
+  socket_ = co_await Dial(std::move(endpoint), stop_);
+  socket_.set_option(asio::ip::tcp::no_delay(true));
+  KeepAlive(socket_, target["keepAlive"].number());
+  if (target["pingEvery"].is_number()) LimitRetransmission(socket_, target["keepAlive"].number());
+}
+
+Task<> ClientSocket::Send(const http::request<http::empty_body>& request) {
+  co_await http::async_write(*this, request, asio::use_awaitable);
+}
+
+Task<> ClientSocket::Tunnel(Url proxy, Endpoint endpoint) {
+  const std::string address = endpoint.ToString();
+  const std::string authority = address.substr(address.rfind('/') + 1);
+  http::request<http::empty_body> request(http::verb::connect, authority, /*version=*/11);
+  request.set(http::field::host, authority);
+  if (!proxy.credentials.empty())
+    request.set(http::field::proxy_authorization, "Basic " + absl::Base64Escape(proxy.credentials));
+  co_await Send(request);
+  // Nothing follows the answer until TLS is begun from this side.
+  boost::beast::flat_buffer received;
+  http::response_parser<http::buffer_body> answer;
+  co_await http::async_read_header(*this, received, answer, asio::use_awaitable);
+  const auto status = static_cast<int>(answer.get().result_int());
+  if (status / 100 != 2) throw Failure(Within("its proxy", HttpFailure(status)));
+}
+
+Task<> ClientSocket::Connect(Url url, const Json& target) {
+  const std::string proxy =
+      url.secure() ? Must(ProxyFor(url.endpoint.host, url.endpoint.port, ProxyVariables())) : "";
+  const Url first = proxy.empty() ? url : Must(Url::Parse(proxy));
+  co_await Connect(first.endpoint, target);
+  if (!proxy.empty()) co_await Tunnel(first, url.endpoint);
   if (!url.secure()) co_return;
   static absl::NoDestructor<ssl::context> context(MakeTlsContext());
   ssl::stream<Socket&>& tls = tls_.emplace(socket_, *context);
@@ -83,6 +115,15 @@ void SetRequestHeaders(const Url& url, const Json& given, boost::beast::http::fi
     headers.set("Authorization", "Basic " + absl::Base64Escape(url.credentials));
   for (size_t i = 0; i < given.keys().size(); ++i)
     headers.set(given.keys()[i], given.items()[i].text());
+}
+
+void FollowRedirect(std::string_view location, int count, Url& url, Json& target) {
+  Url next = Must(url.Follow(location));
+  const Json kept =
+      Must(Redirected(target, url.endpoint.ToString(), next.endpoint.ToString(), count));
+  target.Set("headers", kept["headers"]);
+  target.Set("protocols", kept["protocols"]);
+  url = std::move(next);
 }
 
 }  // namespace millrace

@@ -5,7 +5,9 @@
 #include <boost/asio/post.hpp>
 #include <boost/asio/ssl/stream.hpp>
 #include <boost/beast/core/role.hpp>
+#include <boost/beast/http/empty_body.hpp>
 #include <boost/beast/http/fields.hpp>
+#include <boost/beast/http/message.hpp>
 #include <functional>
 #include <optional>
 #include <stop_token>
@@ -27,10 +29,14 @@ class ClientSocket {
   ClientSocket(Socket socket, const std::stop_token& stop)
       : socket_(std::move(socket)), stop_(stop), closer_(stop, [this] { Close(); }) {}
 
-  Task<> Connect(Endpoint endpoint);
+  // `target` is from CheckTarget(), and says how the peer is watched.
+  Task<> Connect(Endpoint endpoint, const Json& target);
 
-  // Also shakes hands if the address asks for TLS, and verifies the certificate.
-  Task<> Connect(Url url);
+  // If the address asks for TLS, also goes through any proxy, shakes hands and verifies the
+  // certificate.
+  Task<> Connect(Url url, const Json& target);
+
+  Task<> Send(const boost::beast::http::request<boost::beast::http::empty_body>& request);
 
   void Close();
 
@@ -63,6 +69,8 @@ class ClientSocket {
   }
 
  private:
+  Task<> Tunnel(Url proxy, Endpoint endpoint);
+
   template <typename Token, typename Start>
   auto Transfer(Token&& token, const Start& start) {
     return boost::asio::async_initiate<Token, void(boost::system::error_code, size_t)>(
@@ -80,5 +88,8 @@ class ClientSocket {
 
 // The User-Agent, the address's credentials, and then `given`, an object that may replace them.
 void SetRequestHeaders(const Url& url, const Json& given, boost::beast::http::fields& headers);
+
+// Moves `url` to `location`, and leaves `target` only what may go there, or throws.
+void FollowRedirect(std::string_view location, int count, Url& url, Json& target);
 
 }  // namespace millrace

@@ -1,18 +1,22 @@
+#include "native/net/http_channel.h"
+
+#include <algorithm>
 #include <boost/asio/as_tuple.hpp>
+#include <boost/asio/ssl/error.hpp>
 #include <boost/asio/use_awaitable.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http/buffer_body.hpp>
-#include <boost/beast/http/empty_body.hpp>
 #include <boost/beast/http/read.hpp>
-#include <boost/beast/http/write.hpp>
+#include <deque>
 #include <vector>
 
-#include "absl/strings/match.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_split.h"
 #include "core/base/limits.h"
+#include "core/base/text/text.h"
+#include "core/protocol/route.h"
 #include "native/base/unpacker.h"
-#include "native/net/channel.h"
 #include "native/net/client_socket.h"
-#include "native/net/supervisor.h"
 
 namespace millrace {
 namespace {
@@ -20,47 +24,64 @@ namespace {
 namespace asio = boost::asio;
 namespace http = boost::beast::http;
 
-constexpr int kMaxRedirects = 10;
+constexpr size_t kMaxContentCodings = 4;
 
-// A response's body, decompressed if it starts as gzip does.
-class HttpChannel final : public Channel {
+class HttpAnswer final : public HttpChannel {
  public:
-  HttpChannel(ClientSocket::Socket socket, const std::stop_token& stop)
+  HttpAnswer(ClientSocket::Socket socket, const std::stop_token& stop)
       : wire_(std::move(socket), stop) {
-    parser_.body_limit(UINT64_MAX);
-    parser_.header_limit(4 * kMaxHeaderBytes);
     received_.reserve(kDecodeBytes);
   }
 
-  Task<> Request(const Url& url, const Json& headers) {
-    co_await wire_.Connect(url);
+  Task<> Request(const Url& url, const Json& target, const Json& added) {
+    co_await wire_.Connect(url, target);
     http::request<http::empty_body> request(http::verb::get, url.target, /*version=*/11);
     request.set(http::field::host, url.authority);
-    SetRequestHeaders(url, headers, request);
-    co_await http::async_write(wire_, request, asio::use_awaitable);
-    co_await http::async_read_header(wire_, received_, parser_, asio::use_awaitable);
+    request.set(http::field::accept_encoding, "identity");
+    SetRequestHeaders(url, target["headers"], request);
+    for (size_t i = 0; i < added.keys().size(); ++i)
+      request.set(added.keys()[i], added.items()[i].text());
+    co_await wire_.Send(request);
+    // An answer such as 103 Early Hints comes before the real one.
+    do {
+      parser_.emplace();
+      parser_->body_limit(UINT64_MAX);
+      parser_->header_limit(4 * kMaxHeaderBytes);
+      co_await http::async_read_header(wire_, received_, *parser_, asio::use_awaitable);
+    } while (status() / 100 == 1);
+    for (const auto& field : parser_->get()) {
+      headers_.Set(absl::AsciiStrToLower(std::string_view(field.name_string())),
+                   std::string_view(field.value()));
+    }
   }
 
-  int status() const { return static_cast<int>(parser_.get().result_int()); }
-  std::string_view header(http::field name) const { return parser_.get()[name]; }
-
-  Framing framing() const override {
-    // With no content, a server of events says that it is not to be asked again.
-    return parser_.get().result() != http::status::no_content &&
-                   absl::StartsWithIgnoreCase(header(http::field::content_type),
-                                              "text/event-stream")
-               ? Framing::kEvents
-               : Framing::kBytes;
+  void UndoContentCodings() {
+    const std::string codings = absl::AsciiStrToLower(headers_["content-encoding"].text());
+    for (const std::string_view coding :
+         absl::StrSplit(codings, absl::ByAnyChar(", "), absl::SkipEmpty())) {
+      if (coding == "identity") continue;
+      if ((coding != "gzip" && coding != "x-gzip" && coding != "deflate") ||
+          layers_.size() == kMaxContentCodings)
+        throw Failure(Unsupported("its Content-Encoding ", Quoted(codings), " cannot be read"));
+      layers_.emplace_back().ExpectCompressed();
+    }
   }
+
+  int status() const override { return static_cast<int>(parser_->get().result_int()); }
+  const Json& headers() const override { return headers_; }
+  Framing framing() const override { return Framing::kBytes; }
+  void DetectGzip() override { layers_.emplace_back(); }
+  bool is_compressed() const override { return std::ranges::any_of(layers_, &Unpacker::inflates); }
+  bool has_unverified_end() const override { return has_unverified_end_; }
 
   Task<std::optional<std::string_view>> Read() override {
     while (true) {
-      if (const std::string_view text = Must(unpacker_.Next()); !text.empty()) co_return text;
-      const std::string_view bytes = co_await ReadBody();
-      if (bytes.empty()) break;
-      unpacker_.Give(bytes);
+      if (const std::string_view text = Unpacked(layers_.size()); !text.empty()) co_return text;
+      packed_ = co_await ReadBody();
+      if (packed_.empty()) break;
     }
-    const std::string_view last = Must(unpacker_.Finish());
+    std::string_view last;
+    for (Unpacker& layer : layers_) last = Must(layer.Finish());
     co_return last.empty() ? std::nullopt : std::optional(last);
   }
 
@@ -69,15 +90,28 @@ class HttpChannel final : public Channel {
   }
 
  private:
+  // What comes out of the first `depth` layers. Empty if they need more of the body.
+  std::string_view Unpacked(size_t depth) {
+    if (depth == 0) return std::exchange(packed_, {});
+    Unpacker& layer = layers_[depth - 1];
+    while (true) {
+      if (const std::string_view text = Must(layer.Next()); !text.empty()) return text;
+      const std::string_view part = Unpacked(depth - 1);
+      if (part.empty()) return part;
+      layer.Give(part);
+    }
+  }
+
   // Empty at the end.
   Task<std::string_view> ReadBody() {
-    http::buffer_body::value_type& room = parser_.get().body();
+    http::buffer_body::value_type& room = parser_->get().body();
     room.data = body_.data();
     room.size = body_.size();
-    while (room.size == body_.size() && !parser_.is_done()) {
+    while (room.size == body_.size() && !parser_->is_done() && !has_unverified_end_) {
       const auto [error, ignored] = co_await http::async_read_some(
-          wire_, received_, parser_, asio::as_tuple(asio::use_awaitable));
-      if (error && error != http::error::need_buffer)
+          wire_, received_, *parser_, asio::as_tuple(asio::use_awaitable));
+      has_unverified_end_ = error == asio::ssl::error::stream_truncated && parser_->need_eof();
+      if (error && error != http::error::need_buffer && !has_unverified_end_)
         throw Failure(ConnectFailed("the connection was lost: ", error.message()));
     }
     co_return std::string_view(body_.data(), body_.size() - room.size);
@@ -85,34 +119,27 @@ class HttpChannel final : public Channel {
 
   ClientSocket wire_;
   boost::beast::flat_buffer received_;
-  http::response_parser<http::buffer_body> parser_;
+  std::optional<http::response_parser<http::buffer_body>> parser_;
+  Json headers_ = Json::Object();
   std::vector<char> body_ = std::vector<char>(kDecodeBytes);
-  Unpacker unpacker_;
+  std::string_view packed_;      // Of `body_`, what no layer has had.
+  std::deque<Unpacker> layers_;  // Outermost first.
+  bool has_unverified_end_ = false;
 };
 
 }  // namespace
 
-Task<ChannelPtr> OpenHttp(Json target, ChannelOptions options) {
+Task<std::unique_ptr<HttpChannel>> OpenHttp(Json target, Json added, ChannelOptions options) {
   Url url = Must(Url::Parse(target["url"].text()));
-  Json headers = target["headers"];
-  if (options.last_event_id) headers.Set("Last-Event-ID", *options.last_event_id);
-  for (int redirects = 0; redirects <= kMaxRedirects; ++redirects) {
-    auto channel = std::make_unique<HttpChannel>(
+  for (int redirects = 1;; ++redirects) {
+    auto answer = std::make_unique<HttpAnswer>(
         ClientSocket::Socket(co_await asio::this_coro::executor), options.stop);
-    co_await channel->Request(url, headers);
-    if (channel->status() / 100 == 2) co_return channel;
-    const std::string_view location = channel->header(http::field::location);
-    if (channel->status() / 100 != 3 || location.empty())
-      throw Failure(HttpFailure(channel->status()));
-
-    const Url next = Must(url.Follow(location));
-    if (next.endpoint.scheme != "https" && next.endpoint.scheme != url.endpoint.scheme)
-      throw Failure(ConnectRefused("it redirects to an address that is not https"));
-    // The caller's headers may hold a secret, which is for the host that it named.
-    if (next.endpoint.ToString() != url.endpoint.ToString()) headers = Json::Object();
-    url = next;
+    co_await answer->Request(url, target, added);
+    const std::string& location = answer->headers()["location"].text();
+    if (answer->status() / 100 == 2) answer->UndoContentCodings();
+    if (!IsRedirect(answer->status()) || location.empty()) co_return answer;
+    FollowRedirect(location, redirects, url, target);
   }
-  throw Failure(ConnectRefused("it redirects more than 10 times"));
 }
 
 }  // namespace millrace

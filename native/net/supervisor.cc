@@ -3,16 +3,26 @@
 #include <random>
 #include <utility>
 
+#include "absl/strings/cord.h"
 #include "core/base/limits.h"
 #include "core/base/time/calendar.h"
+#include "core/protocol/http_feed.h"
 
 namespace millrace {
 namespace {
+
+constexpr std::string_view kRetryAfterPayload = "retry-after";
 
 ReconnectPolicy::Ending EndingOf(const absl::Status& outcome) {
   using enum ReconnectPolicy::Ending;
   if (outcome.ok()) return kClean;
   return absl::IsUnavailable(outcome) ? kLost : kRefused;
+}
+
+absl::Status StatusOfEnding(ReconnectPolicy::Ending ending, std::string_view message) {
+  if (ending == ReconnectPolicy::Ending::kClean) return absl::OkStatus();
+  return ending == ReconnectPolicy::Ending::kLost ? ConnectFailed(message)
+                                                  : ConnectRefused(message);
 }
 
 double RandomFraction() {
@@ -26,11 +36,17 @@ absl::Status ConnectRefused(std::string_view message) {
   return WithCode("CONNECT_FAILED", message);
 }
 
-absl::Status HttpFailure(int status) {
-  const std::string message = absl::StrCat("it answered with status ", status);
-  return ReconnectPolicy::EndingOfHttpStatus(status) == ReconnectPolicy::Ending::kRefused
-             ? ConnectRefused(message)
-             : ConnectFailed(message);
+absl::Status HttpFailure(int status, std::string_view retry_after) {
+  absl::Status failure = StatusOfEnding(ReconnectPolicy::EndingOfHttpStatus(status),
+                                        absl::StrCat("it answered with status ", status));
+  if (!retry_after.empty()) failure.SetPayload(kRetryAfterPayload, absl::Cord(retry_after));
+  return failure;
+}
+
+absl::Status ClosureStatus(int code, std::string_view reason) {
+  return StatusOfEnding(
+      ReconnectPolicy::EndingOfCloseCode(code),
+      absl::StrCat("it closed with code ", code, reason.empty() ? "" : ": ", reason));
 }
 
 void ConnectionSupervisor::Attempt::Opened(std::optional<double> stale_after_ms) {
@@ -70,12 +86,16 @@ Task<> ConnectionSupervisor::Run() {
     outcome = co_await Settled(options_.run(attempt));
     attempt.Abort(outcome);
     outcome = attempt.cause_;
+    const std::optional<bool> reconnect =
+        attempt.reconnect ? attempt.reconnect : options_.reconnect;
     ClearTimer();
     attempt_.reset();
     if (closing_) break;
 
-    const std::optional<double> wait_ms = policy_.Ended(EndingOf(outcome), options_.reconnect,
-                                                        options_.clock->Now(), options_.random());
+    if (const auto retry_after = outcome.GetPayload(kRetryAfterPayload))
+      policy_.HoldOff(RetryAfterMs(std::string(*retry_after), WallClockMs()));
+    const std::optional<double> wait_ms =
+        policy_.Ended(EndingOf(outcome), reconnect, options_.clock->Now(), options_.random());
     if (wait_ms) SetTimer(*wait_ms, [this] { woken_.Notify(); });
     Report(outcome);
     if (!wait_ms) co_return;

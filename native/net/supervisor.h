@@ -15,8 +15,11 @@ namespace millrace {
 // and no other code is.
 absl::Status ConnectRefused(std::string_view message);
 
-// One or the other, by the status that a server answered with.
-absl::Status HttpFailure(int status);
+// One or the other, by the status that a server answered with. Its Retry-After is heeded.
+absl::Status HttpFailure(int status, std::string_view retry_after = "");
+
+// Likewise by the code with which a WebSocket closed, or OK.
+absl::Status ClosureStatus(int code, std::string_view reason);
 
 // Owns one connection: opens its transport, watches it, and retries as the core's policy says.
 // It belongs to one loop, on which its clock must fire.
@@ -48,9 +51,16 @@ class ConnectionSupervisor {
     // Silence is counted only from Listening() until Heard(), so a pause is not.
     void Listening() { listening_since_ = supervisor_.options_.clock->Now(); }
     void Heard() { listening_since_.reset(); }
+    bool is_listening() const { return listening_since_.has_value(); }
+
+    // For what the peer has said about the next attempt.
+    ReconnectPolicy& policy() { return supervisor_.policy_; }
 
     // Ends it with this cause, whatever the transport then says.
     void Abort(absl::Status cause);
+
+    // If set, this decides in place of the supervisor's option.
+    std::optional<bool> reconnect;
 
    private:
     friend class ConnectionSupervisor;

@@ -23,8 +23,7 @@ inline EndMark EndMarkOf(const Json& target) {
 // mark.
 template <typename Input>
 absl::Status CheckEnd(EndMark mark, const Input& input) {
-  return mark == EndMark::kRequired && input.is_binary() && !input.stopped() ? MissingEndMark()
-                                                                             : absl::OkStatus();
+  return mark == EndMark::kRequired && input.is_unfinished() ? MissingEndMark() : absl::OkStatus();
 }
 
 }  // namespace millrace

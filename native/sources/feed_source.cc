@@ -2,11 +2,15 @@
 
 #include <utility>
 
+#include "core/protocol/pulse.h"
 #include "core/protocol/target.h"
+#include "native/base/unpacker.h"
 #include "native/net/url.h"
 
 namespace millrace {
 namespace {
+
+using FeedAttempt = ConnectionSupervisor::Attempt;
 
 std::string MessageText(const Json& message) {
   return message.is_string() ? message.text() : message.Write();
@@ -15,84 +19,77 @@ std::string MessageText(const Json& message) {
 Task<> KeepTalking(const Json& target, Channel& channel, std::stop_token stop) {
   for (const Json& message : target["send"].items()) co_await channel.Write(message.text());
   if (!target["pingEvery"].is_number()) co_return;
-  AsyncEvent stopped;
-  const std::stop_callback wake(stop, [&] { stopped.Notify(); });
-  while (!stop.stop_requested()) {
-    co_await stopped.Wait(target["pingEvery"].number());
+  while (co_await Elapse(target["pingEvery"].number(), stop))
     co_await channel.Write(target["ping"].text());
-  }
 }
 
-Task<> ReadUntilEnd(Channel& channel, SourceSink& sink, ConnectionSupervisor::Attempt* attempt) {
-  while (true) {
-    if (attempt != nullptr) attempt->Listening();
-    const std::optional<std::string_view> bytes = co_await channel.Read();
-    if (attempt != nullptr) attempt->Heard();
-    if (!bytes) co_return;
-    if (channel.framing() == Channel::Framing::kMessages) {
-      sink.Add(*bytes);
-      co_await sink.Room();
-    } else {
-      co_await AddInSteps(*bytes, sink);
-    }
-    if (sink.finished()) co_return;
+// A ping may wait behind a write that is stuck, and must not hold up the verdict.
+Task<> WatchPulse(double every_ms, Channel& channel, FeedAttempt& attempt) {
+  Pulse pulse;
+  TaskGroup pinging(co_await boost::asio::this_coro::executor);
+  while (co_await Elapse(every_ms, attempt.stop_token())) {
+    const Pulse::Verdict verdict =
+        pulse.Beat(static_cast<double>(channel.activity()), attempt.is_listening());
+    if (verdict == Pulse::Verdict::kGone) attempt.Abort(ConnectFailed("it answers no pings"));
+    if (verdict == Pulse::Verdict::kPing && pinging.size() == 0) pinging.Start(channel.Ping());
   }
+  Must(co_await pinging.Join());
 }
 
-// One attempt: opens the target, sends its `send` and `ping`, and reads.
-Task<> RunFeed(const Json& target, SourceSink& sink, ConnectionSupervisor::Attempt& attempt) {
-  const ChannelPtr channel =
-      co_await OpenChannel(target, {attempt.stop_token(), sink.last_event_id()});
-  const Json& stale_after = target["staleAfter"];
-  attempt.Opened(stale_after.is_number() ? std::optional(stale_after.number()) : std::nullopt);
-
-  TaskGroup talking(co_await boost::asio::this_coro::executor);
-  talking.Start(KeepTalking(target, *channel, attempt.stop_token()));
-  const absl::Status outcome = co_await Settled(ReadAll(*channel, sink, &attempt));
+// Sends the target's `send` and `ping`, and reads.
+Task<> Converse(const Json& target, Channel& channel, SourceSink& sink, FeedAttempt& attempt) {
+  attempt.Opened(StaleAfterOf(target));
+  TaskGroup beside(co_await boost::asio::this_coro::executor);
+  beside.Start(KeepTalking(target, channel, attempt.stop_token()));
+  if (channel.framing() == Channel::Framing::kMessages)
+    beside.Start(WatchPulse(target["keepAlive"].number(), channel, attempt));
+  const absl::Status outcome = co_await Settled(ReadAll(channel, sink, &attempt));
   attempt.Abort(outcome);
   // A write fails only with the connection, of which the reader has the better account.
-  (co_await talking.Join()).IgnoreError();
+  (co_await beside.Join()).IgnoreError();
   Must(outcome);
-  // A server of events ends its response, and expects to be asked again.
-  if (channel->framing() == Channel::Framing::kEvents && !target["reconnect"].is_bool())
-    throw Failure(ConnectFailed("the event stream ended"));
+}
+
+// A message that only starts as gzip does is left to its format, which will count it as bad.
+std::optional<std::string> Gunzipped(std::string_view message) {
+  if (!message.starts_with(kGzipMagic)) return std::nullopt;
+  Unpacker unpacker;
+  unpacker.Give(message);
+  std::string text;
+  while (text.size() <= kMaxFrameBytes) {
+    const absl::StatusOr<std::string_view> more = unpacker.Next();
+    if (!more.ok()) break;
+    if (more->empty())
+      return unpacker.Finish().ok() ? std::optional(std::move(text)) : std::nullopt;
+    text += *more;
+  }
+  return std::nullopt;
 }
 
 class FeedReader final : public SourceReader {
  public:
-  FeedReader(Json target, SourceHost& host) : target_(std::move(target)), host_(host) {
-    if (host.retry() == SourceHost::Retry::kNever) target_.Set("reconnect", false);
-  }
+  FeedReader(Json target, SourceHost& host) : target_(std::move(target)), host_(host) {}
 
   Task<> Read(SourceSink& sink, std::stop_token stop) override {
-    ConnectionSupervisor supervisor(
-        {.run = [&](auto& attempt) { return RunFeed(target_, sink, attempt); },
-         .changed = [this](const auto& status) { host_.Report(status); },
-         .retry_first_attempt = host_.retry() != SourceHost::Retry::kNever,
-         .reconnect = Reconnects(),
-         .clock = Clock::Steady(host_.loop().context())});
-    const std::stop_callback close(stop, [&] { supervisor.Close(); });
-    co_await supervisor.Run();
+    co_await Supervise(host_, std::move(stop), [&](FeedAttempt& attempt) {
+      attempt.reconnect = host_.retry() >= SourceHost::Retry::kConnections &&
+                          (target_["reconnect"].is_null() || target_["reconnect"].is_true());
+      return UseChannel(
+          target_, {attempt.stop_token(), [&] { attempt.Listening(); }},
+          [&](Channel& channel) { return Converse(target_, channel, sink, attempt); });
+    });
   }
 
  private:
-  std::optional<bool> Reconnects() const {
-    if (target_["reconnect"].is_bool()) return target_["reconnect"].is_true();
-    // A body that has ended is whole, and asking again would only repeat its rows.
-    if (target_["kind"].text() == "http" && host_.retry() != SourceHost::Retry::kAlways)
-      return std::nullopt;
-    return true;
-  }
-
   Json target_;
   SourceHost& host_;
 };
 
 class FeedSource final : public Source {
  public:
-  FeedSource(Json target, Extent extent, bool is_plain = false)
+  explicit FeedSource(Json target, bool is_plain = false)
       : Source({.name = ShownTarget(target),
-                .extent = extent,
+                .extent = Extent::kConnection,
                 .end_mark = EndMarkOf(target),
                 .is_plain = is_plain}),
         target_(std::move(target)) {}
@@ -121,24 +118,17 @@ absl::StatusOr<Json> TcpTargetOf(const SourceSpec& spec) {
 absl::StatusOr<SourcePtr> CreateTcpSource(const SourceSpec& spec) {
   MR_ASSIGN_OR_RETURN(const Json given, TcpTargetOf(spec));
   MR_ASSIGN_OR_RETURN(Json target, CheckFeedTarget(given, spec.may_be_binary));
-  return std::make_shared<FeedSource>(std::move(target), Source::Extent::kConnection,
+  return std::make_shared<FeedSource>(std::move(target),
                                       /*is_plain=*/spec.typed() && spec.flags.send.empty());
 }
 
 absl::StatusOr<SourcePtr> CreateWebSocketSource(const SourceSpec& spec) {
-  const Json typed = Json::Object({{"url", spec.address}, {"send", Json::Array(spec.flags.send)}});
+  const Json typed = Json::Object({{"url", spec.address},
+                                   {"send", Json::Array(spec.flags.send)},
+                                   {"headers", spec.flags.headers}});
   MR_ASSIGN_OR_RETURN(Json target,
                       CheckFeedTarget(spec.typed() ? typed : spec.config, spec.may_be_binary));
-  target.Set("headers", spec.flags.headers);
-  return std::make_shared<FeedSource>(std::move(target), Source::Extent::kConnection);
-}
-
-absl::StatusOr<SourcePtr> CreateHttpSource(const SourceSpec& spec) {
-  const Json typed = Json::Object({{"url", spec.address}, {"headers", spec.flags.headers}});
-  // The command line reads a body as it does a file, past any end mark.
-  MR_ASSIGN_OR_RETURN(Json target, spec.typed() ? CheckFeedTarget(typed, /*binary=*/false)
-                                                : CheckFeedTarget(spec.config, spec.may_be_binary));
-  return std::make_shared<FeedSource>(std::move(target), Source::Extent::kOneInput);
+  return std::make_shared<FeedSource>(std::move(target));
 }
 
 absl::StatusOr<Json> CheckFeedTarget(const Json& given, bool binary) {
@@ -155,6 +145,39 @@ absl::StatusOr<Json> CheckFeedTarget(const Json& given, bool binary) {
   target.Set("send", std::move(messages));
   target.Set("ping", MessageText(given["ping"]["message"]));
   return target;
+}
+
+std::optional<double> StaleAfterOf(const Json& target) {
+  const Json& stale_after = target["staleAfter"];
+  return stale_after.is_number() ? std::optional(stale_after.number()) : std::nullopt;
+}
+
+Task<> Supervise(SourceHost& host, std::stop_token stop,
+                 std::function<Task<>(ConnectionSupervisor::Attempt&)> run) {
+  ConnectionSupervisor supervisor(
+      {.run = std::move(run),
+       .changed = [&host](const auto& status) { host.Report(status); },
+       .retry_first_attempt = host.retry() >= SourceHost::Retry::kConnections,
+       .clock = Clock::Steady(host.loop().context())});
+  const std::stop_callback close(stop, [&] { supervisor.Close(); });
+  co_await supervisor.Run();
+}
+
+Task<> ReadUntilEnd(Channel& channel, SourceSink& sink, ConnectionSupervisor::Attempt* attempt) {
+  while (true) {
+    if (attempt != nullptr) attempt->Listening();
+    const std::optional<std::string_view> bytes = co_await channel.Read();
+    if (attempt != nullptr) attempt->Heard();
+    if (!bytes) co_return;
+    if (channel.framing() == Channel::Framing::kMessages) {
+      const std::optional<std::string> text = Gunzipped(*bytes);
+      sink.Add(text ? *text : *bytes);
+      co_await sink.Room();
+    } else {
+      co_await AddInSteps(*bytes, sink);
+    }
+    if (sink.finished()) co_return;
+  }
 }
 
 Task<> ReadAll(Channel& channel, SourceSink& sink, ConnectionSupervisor::Attempt* attempt) {

@@ -9,6 +9,7 @@
 #include "absl/strings/str_join.h"
 #include "core/base/text/text.h"
 #include "native/sources/feed_source.h"
+#include "native/sources/http_source.h"
 #include "native/sources/listen_source.h"
 #include "native/sources/path_source.h"
 
@@ -21,6 +22,7 @@ struct SourceType {
   std::string_view key = "url";  // The member that names it in a configuration.
   bool takes_send = false;
   bool takes_headers = false;
+  bool takes_events = false;
 };
 
 constexpr SourceType kSourceTypes[] = {
@@ -32,8 +34,8 @@ constexpr SourceType kSourceTypes[] = {
      .create = CreateWebSocketSource,
      .takes_send = true,
      .takes_headers = true},
-    {.scheme = "http://", .create = CreateHttpSource, .takes_headers = true},
-    {.scheme = "https://", .create = CreateHttpSource, .takes_headers = true},
+    {.scheme = "http://", .create = CreateHttpSource, .takes_headers = true, .takes_events = true},
+    {.scheme = "https://", .create = CreateHttpSource, .takes_headers = true, .takes_events = true},
 };
 
 std::string SchemeOf(std::string_view address) {
@@ -88,6 +90,7 @@ absl::Status CheckFlagsApply(std::span<const std::string> addresses, const Sourc
   };
   if (!flags.send.empty()) MR_RETURN_IF_ERROR(check("--send", &SourceType::takes_send));
   if (!flags.headers.keys().empty()) MR_RETURN_IF_ERROR(check("-H", &SourceType::takes_headers));
+  if (!flags.events.empty()) MR_RETURN_IF_ERROR(check("--events", &SourceType::takes_events));
   return absl::OkStatus();
 }
 

@@ -17,6 +17,7 @@
 #include <vector>
 
 #include "core/base/json.h"
+#include "core/formats/common/event_stream.h"
 #include "core/formats/common/splitter.h"
 #include "native/base/loop.h"
 #include "native/net/channel.h"
@@ -69,8 +70,9 @@ class SourceSink {
   // Whether the input has shown its end mark, so that no more of it is wanted.
   virtual bool finished() const { return false; }
 
-  // For server-sent events to resume from.
-  virtual std::optional<std::string> last_event_id() const = 0;
+  // For server-sent events to resume from. It may lag, until Drain() has followed an End().
+  virtual EventProgress event_progress() const = 0;
+  virtual Task<> Drain() { co_return; }
 
   // Records a fault in an input that reading goes on from.
   virtual void NoteFault(const absl::Status& /*fault*/) {}
@@ -103,8 +105,9 @@ class SourceHost {
  public:
   enum class Retry : uint8_t {
     kNever,
+    kDownloads,    // A body that is cut, for as long as it gets further.
     kConnections,  // But a body that has ended is not asked for again.
-    kAlways,       // That too, and a log that is missing is waited for.
+    kAlways,       // That too if it is a live feed, and a log that is missing is waited for.
   };
 
   virtual ~SourceHost() = default;
@@ -146,6 +149,8 @@ class Source {
     bool has_position = false;  // What is not stored can be read again.
     bool has_senders = false;   // Each input has a reader of its own.
     bool is_plain = false;      // ByteSource::Open() reads the same from its address.
+    std::vector<std::string>
+        wanted_events;  // Of server-sent ones, the names to read, or none for all.
   };
 
   explicit Source(Traits traits) : traits_(std::move(traits)) {}
@@ -168,6 +173,7 @@ struct SourceFlags {
   bool follow = false;
   std::vector<std::string> send;
   Json headers = Json::Object();
+  std::vector<std::string> events;
 };
 
 // A source as it was typed or configured.

@@ -1,7 +1,8 @@
-#include <boost/asio/connect.hpp>
+#include <boost/asio/co_spawn.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
 
+#include "native/net/dialer.h"
 #include "native/sources/byte_source.h"
 
 namespace millrace {
@@ -12,13 +13,12 @@ using asio::ip::tcp;
 
 class TcpSource final : public ByteSource {
  public:
-  absl::Status Connect(const std::string& host, const std::string& port) {
-    boost::system::error_code error;
-    const tcp::resolver::results_type endpoints =
-        tcp::resolver(context_).resolve(host, port, error);
-    if (!error) asio::connect(socket_, endpoints, error);
-    if (!error) error = socket_.set_option(asio::socket_base::keep_alive(true), error);
-    return error ? ConnectFailed("cannot connect: ", error.message()) : absl::OkStatus();
+  absl::Status Connect(const Endpoint& endpoint) {
+    absl::Status outcome;
+    asio::co_spawn(context_, Open(endpoint),
+                   [&](const std::exception_ptr& thrown) { outcome = StatusOf(thrown); });
+    context_.run();
+    return outcome;
   }
 
   absl::StatusOr<size_t> Read(std::span<char> room) override {
@@ -34,6 +34,11 @@ class TcpSource final : public ByteSource {
   }
 
  private:
+  Task<> Open(Endpoint endpoint) {
+    socket_ = co_await Dial(std::move(endpoint), {});
+    KeepAlive(socket_);
+  }
+
   asio::io_context context_;
   tcp::socket socket_{context_};
 };
@@ -42,7 +47,7 @@ class TcpSource final : public ByteSource {
 
 absl::StatusOr<std::unique_ptr<ByteSource>> ConnectTcp(const Endpoint& endpoint) {
   auto source = std::make_unique<TcpSource>();
-  MR_RETURN_IF_ERROR(source->Connect(endpoint.host, endpoint.port));
+  MR_RETURN_IF_ERROR(source->Connect(endpoint));
   return source;
 }
 

@@ -17,8 +17,9 @@ const std::vector<Json>& EventStreams() {
 
 void RunEvents(std::string_view input) {
   const size_t choice = TakeChoice(input, EventStreams().size());
-  EventStream whole(/*single_line=*/choice == 0);
-  EventStream cut(/*single_line=*/choice == 0);
+  const EventStream::Options options = {.single_line = choice == 0, .shows_names = choice == 1};
+  EventStream whole(options);
+  EventStream cut(options);
   const EventStream::Messages expected = whole.Read(input);
   EventStream::Messages gathered;
   for (const char& byte : input) {
@@ -27,7 +28,7 @@ void RunEvents(std::string_view input) {
     gathered.bytes += more.bytes;
   }
   Expect(gathered.bytes == expected.bytes && gathered.ends == expected.ends);
-  Expect(cut.last_event_id() == whole.last_event_id());
+  Expect(cut.progress().ToJson().Write() == whole.progress().ToJson().Write());
   Expect(cut.TakeUnfinished() == whole.TakeUnfinished());
   DecodeEveryWay(EventStreams()[choice], input, /*events=*/true);
 }

@@ -163,7 +163,7 @@ describe('transports', { concurrency: true }, () => {
     for (const [target, message] of [
       [{ port }, /ECONNREFUSED/],
       [{ url: `ws://127.0.0.1:${port}/?token=secret` }, /ECONNREFUSED/],
-      [{ url: `http://user:secret@127.0.0.1:${port}/` }, /credentials/],
+      [{ url: `http://user:secret@127.0.0.1:${port}/` }, /ECONNREFUSED/],
       [{ url: `${missing}?token=secret` }, /status 404/],
       [{ path: join(scratchFolder(t), 'absent') }, /no such file/],
       [() => Promise.reject(new Error('no token')), /target function failed: no token/],

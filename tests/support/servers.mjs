@@ -8,7 +8,8 @@ import { join } from 'node:path';
 import { WebSocketServer } from 'ws';
 import { nextEvent } from './waiting.mjs';
 
-async function listen(t, server) {
+/** Gives the port. */
+export async function listen(t, server) {
   const sockets = new Set();
   server.on('connection', (socket) => sockets.add(socket.on('error', () => socket.destroy())));
   t.after(() => {

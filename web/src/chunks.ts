@@ -44,6 +44,11 @@ export class HalfCharacter {
   }
 }
 
+/** The UTF-8 of `text`, with a character for each byte. */
+export function binaryString(text: string): string {
+  return Array.from(encoder.encode(text), (byte) => String.fromCharCode(byte)).join('');
+}
+
 export function totalBytes(parts: readonly Uint8Array[]): number {
   return parts.reduce((sum, part) => sum + part.length, 0);
 }

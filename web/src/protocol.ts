@@ -7,6 +7,21 @@ import type { ConnectionState, Overflow } from './types.js';
 
 export type Outgoing = string | Bytes;
 
+interface Request {
+  url: string;
+  headers: Record<string, string>;
+  keepAlive: number;
+  redirect?: 'error';
+}
+
+/** As core/formats/common/event_stream.h has it. */
+export interface EventProgress {
+  firstId?: string;
+  lastId?: string;
+  retryMs?: number;
+  names: string[];
+}
+
 /** A target as core/protocol/target.h returns it, with what JSON cannot hold put back. */
 export type CheckedTarget = {
   reconnect?: boolean;
@@ -16,9 +31,9 @@ export type CheckedTarget = {
   pingMessage?: Outgoing;
   send: Outgoing[];
 } & (
-  | { kind: 'websocket'; url: string; protocols: string[]; overflow: Overflow }
-  | { kind: 'http'; url: string; headers: Record<string, string>; redirect?: 'error' }
-  | { kind: 'tcp'; host: string; port: number }
+  | (Request & { kind: 'websocket'; protocols: string[]; overflow: Overflow })
+  | (Request & { kind: 'http'; events: string[] })
+  | { kind: 'tcp'; host: string; port: number; keepAlive: number }
   | { kind: 'path'; path: string; follow: boolean }
   | { kind: 'file'; file: Blob }
 );
@@ -29,7 +44,7 @@ export interface ConnectRequest {
   /** Without one, the worker asks for it before each attempt. */
   target: CheckedTarget | undefined;
   /** Set when a dead worker's connection is taken up. */
-  resume: { lastEventId: string | undefined } | undefined;
+  resume: { events: EventProgress | undefined } | undefined;
 }
 
 /** What an engine can ask of a worker's connections. */
@@ -74,7 +89,8 @@ export interface ToEngine {
 export type Notice = { id: number } & (
   | { notice: 'status'; state: ConnectionState; attempt: number; failure: Failure | null }
   | { notice: 'unmatched'; records: string[] }
-  | { notice: 'eventId'; lastEventId: string }
+  | { notice: 'events'; events: EventProgress }
+  | { notice: 'warning'; failure: Failure }
   | { notice: 'needTarget'; attempt: number }
 );
 

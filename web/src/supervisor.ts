@@ -36,19 +36,27 @@ export interface SupervisorOptions {
 export class ConnectionLoss extends MillraceError {
   readonly final: boolean;
   readonly httpStatus: number | undefined;
+  /** That header of the answer, which the next attempt waits for. */
+  readonly retryAfter: string | undefined;
 
   constructor(
     message: string,
-    options: { final?: boolean; httpStatus?: number | undefined; code?: ErrorCode } = {},
+    options: {
+      final?: boolean;
+      httpStatus?: number | undefined;
+      retryAfter?: string | undefined;
+      code?: ErrorCode;
+    } = {},
   ) {
     super(options.code ?? 'CONNECT_FAILED', message);
     this.final = options.final ?? false;
     this.httpStatus = options.httpStatus;
+    this.retryAfter = options.retryAfter;
   }
 }
 
 const OPEN_TIMEOUT_MS = 30_000;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** Owns one connection: opens its transport, watches it, and retries as the core's policy says. */
 export class ConnectionSupervisor {
@@ -97,6 +105,11 @@ export class ConnectionSupervisor {
   /** Ends the connection for good, in the state `error`. */
   fail(error: MillraceError): void {
     if (this.#current) this.#end(this.#current, error);
+  }
+
+  /** @internal Tells the policy what the peer has said or done. */
+  advise(tell: (policy: ReconnectPolicy) => void): void {
+    if (!this.#finished) tell(this.#policy);
   }
 
   get #finished(): boolean {
@@ -162,6 +175,9 @@ export class ConnectionSupervisor {
     const error = this.#stop(cause === null) ?? cause;
     const ending = this.#endingOf(error);
     const reconnect = typeof attempt?.reconnect === 'boolean' ? attempt.reconnect : undefined;
+    const retryAfter = error instanceof ConnectionLoss && error.retryAfter;
+    if (retryAfter)
+      this.advise((policy) => policy.holdOff(this.#core.module.retryAfterMs(retryAfter, Date.now())));
     const random = (this.#options.random ?? Math.random)();
     this.#advance((policy) => policy.ended(ending, reconnect, this.#clock.now(), random), error);
   }

@@ -173,7 +173,12 @@ interface AnyTarget {
   staleAfter?: Duration;
 }
 
-interface SocketTarget extends AnyTarget {
+interface NetworkTarget extends AnyTarget {
+  /** How often a quiet peer is probed, except in a browser. Defaults to 15 s. */
+  keepAlive?: Duration;
+}
+
+interface SocketTarget extends NetworkTarget {
   send?: Message | readonly Message[];
   ping?: { every: Duration; message: Message };
 }
@@ -185,9 +190,16 @@ export type Target =
       url: string | URL;
       protocols?: string | readonly string[];
       token?: string;
+      /** Not in a browser. */
+      headers?: Record<string, string>;
       overflow?: Overflow;
     })
-  | (AnyTarget & { url: string | URL; headers?: Record<string, string> })
+  | (NetworkTarget & {
+      url: string | URL;
+      headers?: Record<string, string>;
+      /** The names of the server-sent events to read. By default all are. */
+      events?: string | readonly string[];
+    })
   | (SocketTarget & { port: number; host?: string })
   | (AnyTarget & { path: string; follow?: boolean })
   | (AnyTarget & { file: Blob });

@@ -154,6 +154,8 @@ class ArrowParser final : public FrameParser {
                : BadInput("an Arrow file is damaged, or was cut off before its end");
   }
 
+  bool ends_by_mark() const override { return false; }
+
   absl::Status ReadDictionary(const arrow::DictionaryBatch& dictionary, std::string_view body) {
     for (size_t column = 0; column < chosen().size(); ++column) {
       const size_t field = chosen()[column];

@@ -102,6 +102,7 @@ class AutoSplitter final : public Splitter {
   }
 
   bool stopped() const override { return inner_ && inner_->stopped(); }
+  bool is_unfinished() const override { return inner_ && inner_->is_unfinished(); }
   bool is_binary() const override { return inner_ && inner_->is_binary(); }
 
  private:

@@ -5,6 +5,7 @@
 #include "absl/strings/ascii.h"
 #include "core/base/text/text.h"
 #include "core/base/time/time_text.h"
+#include "core/formats/common/event_stream.h"
 #include "core/formats/common/transcoder.h"
 
 namespace millrace {
@@ -71,6 +72,10 @@ absl::StatusOr<ColumnSpec> ReadColumn(std::string_view name, const Json& given,
   if (pattern) MR_RETURN_IF_ERROR(CheckTimePattern(*pattern));
   if (!spec.format->tabular) {
     MR_ASSIGN_OR_RETURN(column.paths, ReadPaths(name, path, spec.rows.size()));
+  }
+  // An event's name is that of its whole record.
+  for (JsonPath& place : column.paths) {
+    if (place.steps == PathSteps{std::string(kEventNamePath)}) place.level = 0;
   }
   return column;
 }

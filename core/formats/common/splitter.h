@@ -84,9 +84,13 @@ class Splitter {
   // In a text format, fills in Morsel::line, at the cost of a pass over the input.
   virtual void CountLines() {}
 
-  // Makes a binary feed's end mark final, where otherwise another schema may follow.
+  // Makes a binary feed's end mark final, where otherwise another schema may follow. Arrow's never
+  // is: it ends one stream of any number, and the last needs none.
   virtual void StopAtEndMark() {}
   virtual bool stopped() const { return false; }
+
+  // Whether a binary feed that closed now would lack its end mark, or the rest of a frame.
+  virtual bool is_unfinished() const { return false; }
   virtual bool is_binary() const { return false; }
 
  protected:

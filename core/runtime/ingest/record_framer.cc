@@ -10,9 +10,18 @@ namespace millrace {
 RecordFramer::RecordFramer(const DecodeSpec& spec, bool resumes, Splitter::Origin origin)
     : spec_(spec), splitter_(Splitter::Create(spec, origin)), resumes_(resumes), origin_(origin) {}
 
-void RecordFramer::ExpectEvents(bool events) {
+void RecordFramer::ExpectEvents(bool events, std::vector<std::string> wanted) {
   events_.reset();
-  if (events) events_.emplace(spec_.format->line_delimited || spec_.format == &kAutoFormat);
+  if (!events) return;
+  const auto is_name = [](const ColumnSpec& column) {
+    return std::ranges::count(column.paths, PathSteps{std::string(kEventNamePath)},
+                              &JsonPath::steps) > 0;
+  };
+  events_.emplace(EventStream::Options{.single_line = spec_.format->line_delimited ||
+                                                      spec_.format == &kAutoFormat,
+                                       .shows_names = std::ranges::any_of(spec_.columns, is_name),
+                                       .wanted = std::move(wanted)},
+                  event_progress_);
 }
 
 void RecordFramer::StopAtEndMark() {
@@ -61,8 +70,11 @@ absl::Status RecordFramer::SplitEvents(size_t count, bool last, std::vector<Mors
   const EventStream::Messages messages = events_->Read(side_buffer_.view());
   std::ranges::copy(messages.bytes, splitter_->Reserve(messages.bytes.size()));
   MR_RETURN_IF_ERROR(splitter_->SplitMessages(messages.ends, morsels));
+  morsels.insert(morsels.end(), messages.unwanted,
+                 {.kind = Morsel::Kind::kSkipped, .text = side_buffer_.view().substr(0, 0)});
+  if (last) MR_RETURN_IF_ERROR(splitter_->EndMessages(morsels));
+  if (last || splitter_->waiting_bytes() == 0) event_progress_ = events_->progress();
   if (!last) return absl::OkStatus();
-  MR_RETURN_IF_ERROR(splitter_->EndMessages(morsels));
   side_buffer_.Clear();
   side_buffer_.Append(events_->TakeUnfinished());
   if (side_buffer_.size() > 0)
@@ -91,10 +103,6 @@ std::optional<std::string> RecordFramer::ReaderState() const {
 absl::Status RecordFramer::Resume(std::string_view primer) {
   Reserve(0);
   return Note(splitter_->Resume(primer));
-}
-
-std::optional<std::string> RecordFramer::last_event_id() const {
-  return events_ ? events_->last_event_id() : std::nullopt;
 }
 
 size_t RecordFramer::AllowUnmatched(size_t count, double now) {

@@ -21,8 +21,9 @@ class RecordFramer {
   RecordFramer(const DecodeSpec& spec, bool resumes,
                Splitter::Origin origin = Splitter::Origin::kFeed);
 
-  // Says, between inputs, whether the next bytes are server-sent events.
-  void ExpectEvents(bool events);
+  // Says, between inputs, whether the next bytes are server-sent events. If any names are
+  // `wanted`, other events count as skipped lines.
+  void ExpectEvents(bool events, std::vector<std::string> wanted = {});
 
   // As Splitter::CountLines(), for this input and each later one.
   void CountLines();
@@ -30,6 +31,7 @@ class RecordFramer {
   // Makes a binary feed's end mark the end of this input and of each later one.
   void StopAtEndMark();
   bool stopped() const { return splitter_->stopped(); }
+  bool is_unfinished() const { return splitter_->is_unfinished(); }
   bool is_binary() const { return splitter_->is_binary(); }
 
   // Room for the next bytes. Ends the life of earlier morsels.
@@ -51,8 +53,9 @@ class RecordFramer {
 
   uint64_t TakeDroppedBytes() { return std::exchange(dropped_bytes_, 0); }
 
-  // The id of the last server-sent event to have had one.
-  std::optional<std::string> last_event_id() const;
+  // Its `last_id` is that of an event whose records are all in morsels.
+  const EventProgress& event_progress() const { return event_progress_; }
+  absl::Status TakeWarning() { return events_ ? events_->TakeWarning() : absl::OkStatus(); }
 
   // How many of `count` unmatched records may be passed on to the user at `now`.
   size_t AllowUnmatched(size_t count, double now);
@@ -72,6 +75,7 @@ class RecordFramer {
   uint64_t dropped_bytes_ = 0;
 
   std::optional<EventStream> events_;
+  EventProgress event_progress_;
   PaddedBuffer side_buffer_;  // For bytes that do not go straight to the splitter.
 
   double allowance_ = kMaxSamples;

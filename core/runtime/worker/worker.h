@@ -48,8 +48,10 @@ class Worker {
 
   struct Fed {
     std::vector<std::string> unmatched;  // Records to pass on to the user.
-    std::optional<std::string> last_event_id;
+    EventProgress events;
+    absl::Status warning;
     bool is_binary = false;
+    bool is_unfinished = false;
     bool stopped = false;  // A binary feed has given its end mark.
     size_t waiting_bytes = 0;
   };
@@ -58,6 +60,7 @@ class Worker {
     bool events = false;
     bool stops_at_end_mark = false;
     bool is_file = false;
+    std::vector<std::string> wanted_events;
   };
 
   // May be called again for each new transport. Gives the most bytes to feed at once.

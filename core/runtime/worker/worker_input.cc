@@ -13,7 +13,7 @@ absl::StatusOr<size_t> Worker::OpenInput(Id input, Id stream, const InputOptions
   const auto origin = options.is_file ? Splitter::Origin::kFile : Splitter::Origin::kFeed;
   Input fresh{stream, spec, RecordFramer(spec->decode, /*resumes=*/true, origin)};
   RecordFramer& framer = inputs_.try_emplace(input, std::move(fresh)).first->second.framer;
-  framer.ExpectEvents(options.events);
+  framer.ExpectEvents(options.events, options.wanted_events);
   if (options.stops_at_end_mark) framer.StopAtEndMark();
   return MaxMorselBytes(spec->schema().size(), context_.budget.limit());
 }
@@ -52,7 +52,8 @@ absl::StatusOr<Worker::Fed> Worker::Decode(Input& input, absl::Status split,
   RecordFramer& framer = input.framer;
   stream.of_host[Counter::kDroppedBytes] += framer.TakeDroppedBytes();
   stream.shard->Decode(std::move(morsels), now, input.admissions);
-  Fed fed{TakeUnmatched(input, now), framer.last_event_id(), framer.is_binary(), framer.stopped(),
+  Fed fed{TakeUnmatched(input, now), framer.event_progress(), framer.TakeWarning(),
+          framer.is_binary(),        framer.is_unfinished(),  framer.stopped(),
           framer.waiting_bytes()};
   UpdateHostCounters(input.stream);
   Settle();

@@ -62,7 +62,7 @@ absl::StatusOr<Address> ParseAddress(const std::string& text, SourceFlags flags)
 }  // namespace
 
 absl::StatusOr<std::vector<Address>> Address::ParseAll(const QueryOptions& options) {
-  SourceFlags flags{options.follow, options.send};
+  SourceFlags flags{.follow = options.follow, .send = options.send, .events = options.events};
   MR_ASSIGN_OR_RETURN(flags.headers, ReadHeaders(options.headers));
   std::vector<Address> addresses;
   for (const std::string& text :

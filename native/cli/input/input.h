@@ -85,6 +85,7 @@ std::unique_ptr<Input> ReadInSequence(std::vector<Address> addresses);
 struct Liveness {
   bool together = false;  // Otherwise each waits for the one before to end.
   bool reconnect = false;
+  bool resumes_downloads = false;  // Even so.
 };
 absl::StatusOr<std::unique_ptr<Input>> ReadLive(std::vector<Address> addresses, Liveness liveness);
 

@@ -31,6 +31,9 @@ absl::StatusOr<InputPlan> InputPlan::Create(const QueryOptions& options, const Q
   for (const std::string& name : std::vector(columns.keys())) {
     if (!flags.wants_all_columns && !plan.Uses(name)) columns.Set(name, "text");
   }
+  // Events show their names only to a column that is there from the start.
+  if (plan.Uses(kEventNamePath) && columns[kEventNamePath].is_null())
+    columns.Add(kEventNamePath, "category");
   // Rows need a column even if they are only counted.
   if (!flags.wants_all_columns && flags.uses.empty())
     columns.Add("", Json::Object({{"type", "category"}, {"path", R"(["\u0000"])"}}));

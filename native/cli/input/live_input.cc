@@ -63,8 +63,10 @@ class LiveInput final : public Input {
     absl::Status fault = Split(*arrival, splitting, chunk);
     // A feed that ends with a mark need not close its socket.
     if (sources_.IsSingle(source) && splitting.framer.stopped()) sources_.HangUp(source);
-    if (const std::optional<std::string> id = splitting.framer.last_event_id())
-      sources_.NoteEventId(source, *id);
+    if (arrival->framing == Channel::Framing::kEvents) {
+      sources_.Warn(source, splitting.framer.TakeWarning());
+      if (chunk.ends_input) sources_.NoteEventsEnded(source, splitting.framer.event_progress());
+    }
     if (!fault.ok() && !sources_.IsSingle(source)) {
       if (!std::exchange(splitting.faulted, true))
         chunk.morsels.push_back({.kind = Morsel::Kind::kBad, .note = std::string(fault.message())});
@@ -82,7 +84,8 @@ class LiveInput final : public Input {
     RecordFramer& framer = splitting.framer;
     if (!std::exchange(splitting.begun, !EndsInput(arrival))) {
       splitting.faulted = false;
-      framer.ExpectEvents(arrival.framing == Channel::Framing::kEvents);
+      framer.ExpectEvents(arrival.framing == Channel::Framing::kEvents,
+                          sources_.address(arrival.sender.source).source->traits().wanted_events);
     }
     std::ranges::copy(arrival.bytes, framer.Reserve(arrival.bytes.size()));
     const Splitter::Edge unended = patience() == Patience::kEndless ? kMore : kPause;

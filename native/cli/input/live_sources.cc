@@ -29,17 +29,27 @@ class LiveSources::Sink final : public SourceSink {
                           .edge = whole ? Splitter::Edge::kEnd : Splitter::Edge::kCut});
   }
 
-  std::optional<std::string> last_event_id() const override {
-    const std::scoped_lock lock(owner_.mutex_);
-    const auto found = owner_.event_ids_.find(sender_.source);
-    return found == owner_.event_ids_.end() ? std::nullopt : std::optional(found->second);
+  EventProgress event_progress() const override { return event_progress_; }
+
+  Task<> Drain() override {
+    while (!TakeEventProgress() && !owner_.arrivals_.closed()) co_await Sleep(1);
   }
 
+  void NoteFault(const absl::Status& fault) override { owner_.Warn(sender_.source, fault); }
+
  private:
+  bool TakeEventProgress() {
+    const std::scoped_lock lock(owner_.mutex_);
+    const auto ended = owner_.ended_events_.extract(sender_.source);
+    if (ended) event_progress_ = std::move(ended.mapped());
+    return !ended.empty();
+  }
+
   LiveSources& owner_;
   Sender sender_;
   SourceReader& reader_;
   Channel::Framing framing_ = Channel::Framing::kBytes;
+  EventProgress event_progress_;
 };
 
 class LiveSources::Running final : public SourceHost {
@@ -60,7 +70,8 @@ class LiveSources::Running final : public SourceHost {
   Loop& loop() override { return owner_.loop_; }
   std::stop_token stop_token() const override { return stop_.get_token(); }
   Retry retry() const override {
-    return owner_.liveness_.reconnect ? Retry::kConnections : Retry::kNever;
+    if (owner_.liveness_.reconnect) return Retry::kConnections;
+    return owner_.liveness_.resumes_downloads ? Retry::kDownloads : Retry::kNever;
   }
 
   Task<> Run(SourceReader& reader, std::stop_token stop) override {
@@ -73,10 +84,11 @@ class LiveSources::Running final : public SourceHost {
     if (status.state == kError) failure_ = status.error;
     if (status.state == kOnline) owner_.NoteTrouble(index_, "");
     if (status.state != kOffline) return;
-    owner_.NoteTrouble(index_,
-                       absl::StrCat(owner_.address(index_).name, ": ",
-                                    status.error.ok() ? "it has closed" : status.error.message(),
-                                    "; trying again (--no-reconnect gives up)"));
+    owner_.NoteTrouble(
+        index_,
+        absl::StrCat(owner_.address(index_).name, ": ",
+                     status.error.ok() ? "it has closed" : status.error.message(), "; trying again",
+                     owner_.liveness_.reconnect ? " (--no-reconnect gives up)" : ""));
   }
 
   void Listening(const Endpoint& bound) override {
@@ -134,9 +146,17 @@ void LiveSources::HangUp(size_t source) {
   loop_.Post([this, source] { running_[source]->Stop(); });
 }
 
-void LiveSources::NoteEventId(size_t source, std::string id) {
+void LiveSources::NoteEventsEnded(size_t source, EventProgress progress) {
   const std::scoped_lock lock(mutex_);
-  event_ids_[source] = std::move(id);
+  ended_events_[source] = std::move(progress);
+}
+
+void LiveSources::Warn(size_t source, const absl::Status& fault) {
+  if (fault.ok()) return;
+  std::string warning(addresses_[source].About(fault).message());
+  const std::scoped_lock lock(mutex_);
+  if (tells_troubles_ && warning != warnings_[source]) Log(warning);
+  warnings_[source] = std::move(warning);
 }
 
 void LiveSources::NoteTrouble(size_t source, std::string trouble) {
@@ -152,6 +172,7 @@ std::vector<std::string> LiveSources::TakeOverTroubles() {
   for (const auto& [source, trouble] : troubles_) {
     if (!trouble.empty()) lines.push_back(trouble);
   }
+  for (const auto& [source, warning] : warnings_) lines.push_back(warning);
   return lines;
 }
 

@@ -32,7 +32,10 @@ class LiveSources {
   void HangUp(size_t source);
 
   // For a feed of events to resume from.
-  void NoteEventId(size_t source, std::string id);
+  void NoteEventsEnded(size_t source, EventProgress progress);
+
+  // Tells once of a fault, if it is one, that reading goes on from.
+  void Warn(size_t source, const absl::Status& fault);
 
   std::vector<std::string> TakeOverTroubles();
 
@@ -48,7 +51,8 @@ class LiveSources {
   Arrivals arrivals_;
 
   std::mutex mutex_;
-  std::map<size_t, std::string> event_ids_;
+  std::map<size_t, EventProgress> ended_events_;  // Until their sinks take them.
+  std::map<size_t, std::string> warnings_;
   std::map<size_t, std::string> troubles_;
   bool tells_troubles_ = true;
 

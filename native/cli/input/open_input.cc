@@ -15,7 +15,8 @@ absl::StatusOr<std::unique_ptr<OpenInput>> OpenInput::Create(const QueryOptions&
     return open;
   }
   open->signals_ = std::make_unique<Signals>();
-  const Liveness needed{.together = std::ranges::any_of(open->addresses_, &Address::endless)};
+  const Liveness needed{.together = std::ranges::any_of(open->addresses_, &Address::endless),
+                        .resumes_downloads = true};
   MR_ASSIGN_OR_RETURN(open->input_, ReadLive(open->addresses_, liveness.value_or(needed)));
   open->signals_->OnInterrupt([&input = *open->input_] { input.Stop(); });
   return open;

@@ -38,7 +38,10 @@ std::vector<std::string> Summary::Describe(std::span<const Address> addresses) c
   if (counters[kUnmatched] > 0)
     parts.push_back(absl::StrCat(Counted(counters[kUnmatched], "record"), " without the rows"));
   if (counters[kDuplicates] > 0) parts.push_back(Counted(counters[kDuplicates], "duplicate"));
-  if (counters[kSkippedLines] > addresses.size())
+  const bool picks_events = std::ranges::any_of(addresses, [](const Address& address) {
+    return !address.source->traits().wanted_events.empty();
+  });
+  if (counters[kSkippedLines] > addresses.size() && !picks_events)
     parts.push_back(
         absl::StrCat(counters[kSkippedLines], " lines of title, header, units or totals"));
   std::vector<std::string> lines;

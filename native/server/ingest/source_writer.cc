@@ -37,7 +37,7 @@ Task<> SourceWriter::Run() {
 
 void SourceWriter::Begin(Channel::Framing framing) {
   by_message_ = framing == Channel::Framing::kMessages;
-  pipeline_->framer().ExpectEvents(framing == Channel::Framing::kEvents);
+  pipeline_->framer().ExpectEvents(framing == Channel::Framing::kEvents, options_.wanted_events);
 }
 
 void SourceWriter::Add(std::string_view bytes) {
@@ -47,7 +47,6 @@ void SourceWriter::Add(std::string_view bytes) {
 void SourceWriter::End(bool whole) {
   using enum Splitter::Edge;
   const RecordFramer& framer = pipeline_->framer();
-  if (std::optional<std::string> id = framer.last_event_id()) last_event_id_ = std::move(id);
   const absl::Status verdict = whole ? CheckEnd(options_.end_mark, framer) : absl::OkStatus();
   Added(pipeline_->Add("", whole && verdict.ok() ? kEnd : kCut));
   Must(verdict);
@@ -57,6 +56,8 @@ void SourceWriter::Added(const absl::Status& outcome) {
   const bool first = !std::exchange(staged_, true);
   hurried_ |= pipeline_->staged_bytes() >= kRowGroupBytes;
   if (first || hurried_) work_.Notify();
+  if (const absl::Status warning = pipeline_->framer().TakeWarning(); !warning.ok())
+    NoteFault(warning);
   Must(outcome);
 }
 

@@ -28,6 +28,8 @@ class SourceWriter final : private SourceSink, private PositionStore {
     bool patient = false;
 
     std::function<Task<>(const StreamMetrics& so_far)> delivered;
+
+    std::vector<std::string> wanted_events;
   };
 
   SourceWriter(Journal& journal, ServedStream& stream, SourceReader& reader, Options options);
@@ -45,7 +47,7 @@ class SourceWriter final : private SourceSink, private PositionStore {
   Task<> Room() override;
   void End(bool whole) override;
   bool finished() const override { return pipeline_->framer().stopped(); }
-  std::optional<std::string> last_event_id() const override { return last_event_id_; }
+  EventProgress event_progress() const override { return pipeline_->framer().event_progress(); }
   void NoteFault(const absl::Status& fault) override;
   PositionStore* store() override;
 
@@ -70,7 +72,6 @@ class SourceWriter final : private SourceSink, private PositionStore {
   StreamMetrics metrics_;
 
   bool by_message_ = false;
-  std::optional<std::string> last_event_id_;
   size_t reported_unparsed_ = 0;
 
   bool staged_ = false;

@@ -1,5 +1,7 @@
 #include "native/server/ingest/sources.h"
 
+#include <algorithm>
+#include <span>
 #include <utility>
 
 #include "core/base/failure.h"
@@ -40,10 +42,11 @@ class Sources::Running final : public SourceHost {
 
   Task<> Run(SourceReader& reader, std::stop_token stop) override {
     SourceWriter writer(context_.journal(), stream_, reader,
-                        {.key = {"source " + stream_.config().name, source_.traits().name},
+                        {.key = {"source " + stream_.config().name, PositionKey()},
                          .end_mark = source_.traits().end_mark,
                          .stop = std::move(stop),
-                         .patient = true});
+                         .patient = true,
+                         .wanted_events = source_.traits().wanted_events});
     co_await writer.Run();
   }
 
@@ -75,6 +78,15 @@ class Sources::Running final : public SourceHost {
 
  private:
   using State = ConnectionSupervisor::State;
+
+  // Addresses that differ only in their queries have one name.
+  std::string PositionKey() const {
+    const std::string& name = source_.traits().name;
+    const auto namesakes =
+        std::ranges::count(std::span(stream_.config().sources).first(index_), name,
+                           [](const SourcePtr& source) { return source->traits().name; });
+    return namesakes == 0 ? name : absl::StrCat(name, " #", namesakes + 1);
+  }
 
   Task<> RunToItsEnd() {
     const absl::Status outcome = co_await Settled(std::move(reading_));

@@ -10,7 +10,7 @@ import {
   toFailure,
 } from '../errors.js';
 import { Listeners } from '../listeners.js';
-import type { CheckedTarget, ConnectRequest, Notice } from '../protocol.js';
+import type { CheckedTarget, ConnectRequest, EventProgress, Notice } from '../protocol.js';
 import type { ConnectionState, ConnectionStatus, Message, Target, TargetFunction } from '../types.js';
 import type { Link } from './link.js';
 import type { TableHandle } from './table-handle.js';
@@ -31,7 +31,7 @@ export class Connection extends Closeable {
   #status: ConnectionStatus = { state: 'idle', attempt: 0, error: null };
   /** A file is not opened again: its place is lost, and starting over would repeat rows. */
   #mayReopen = false;
-  #lastEventId: string | undefined;
+  #events: EventProgress | undefined;
   /** Those made by workers that have since died. */
   #earlierAttempts = 0;
   #closing = false;
@@ -138,8 +138,10 @@ export class Connection extends Closeable {
       this.#change(notice.state, error, this.#earlierAttempts + notice.attempt);
     } else if (notice.notice === 'unmatched') {
       for (const record of notice.records) this.#unmatchedListeners.notify(record);
-    } else if (notice.notice === 'eventId') {
-      this.#lastEventId = notice.lastEventId;
+    } else if (notice.notice === 'events') {
+      this.#events = notice.events;
+    } else if (notice.notice === 'warning') {
+      this.#noteError(notice.failure);
     } else if (notice.notice === 'needTarget') {
       void this.#supplyTarget(notice.attempt);
     }
@@ -174,7 +176,7 @@ export class Connection extends Closeable {
     } else {
       this.#earlierAttempts = this.#status.attempt;
       const link = this.#link;
-      const resumed = link.ask('connect', { ...this.#request, resume: { lastEventId: this.#lastEventId } });
+      const resumed = link.ask('connect', { ...this.#request, resume: { events: this.#events } });
       resumed.catch((error) => link === this.#link && this.#change('error', error));
       this.#change('offline', cause);
     }

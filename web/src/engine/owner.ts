@@ -53,6 +53,6 @@ export class EngineOwner {
       context: { scope: this.#host, phase: 'connect' },
     });
     // A redirect would lead to an address that nobody has allowed.
-    if (target.kind === 'http') target.redirect = 'error';
+    if ('url' in target) target.redirect = 'error';
   }
 }

@@ -46,6 +46,11 @@ export function checkTarget(core: Core, target: Target, binary: boolean): Checke
     ? checked.kind === 'file' && "'file' is for a browser's Blob; in Node, use 'path'"
     : NODE_ONLY[checked.kind];
   if (refusal) throw new MillraceError('UNSUPPORTED', refusal);
+  if (!isNode && checked.kind === 'websocket' && Object.keys(checked.headers).length > 0)
+    throw new MillraceError(
+      'UNSUPPORTED',
+      "a browser cannot set a WebSocket's 'headers'; use 'token' or 'protocols'",
+    );
   if (checked.kind === 'file') {
     if (!(file instanceof Blob)) throw new MillraceError('BAD_OPTION', "'file' must be a File or a Blob");
     checked.file = file;

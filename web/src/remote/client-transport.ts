@@ -128,7 +128,7 @@ export class ClientTransport {
     try {
       await runWebSocket(this.#target, {
         signal,
-        lastEventId: undefined,
+        core: this.core,
         maxMessageBytes: this.core.limits.maxFrameBytes,
         opened: (_framing, { send }) => {
           opened = true;

@@ -1,31 +1,140 @@
-import { encoder } from '../chunks.js';
-import { shown } from '../net.js';
+// Moves bytes as core/protocol/http_feed.h says.
+
+import { binaryString } from '../chunks.js';
+import type { HttpFeed } from '../core-module.js';
+import { type Failure, fromFailure, ignore } from '../errors.js';
+import { toJson } from '../json.js';
 import { isNode } from '../platform.js';
-import { ConnectionLoss } from '../supervisor.js';
+import { runEventSource } from './event-source.js';
+import { requestInNode } from './node-request.js';
 import { gunzipped, pour } from './readable.js';
-import { type Sink, socketLoss, statusLoss, type TargetOf } from './transport.js';
+import {
+  type Answer,
+  type FeedSink,
+  socketLoss,
+  statusLoss,
+  type TargetOf,
+  withoutCredentials,
+} from './transport.js';
 
-/** A streamed body, or server-sent events. */
-export async function runHttp({ url, headers, redirect }: TargetOf<'http'>, sink: Sink): Promise<void> {
+/** A download, a streamed body, or server-sent events. */
+export async function runHttp(target: TargetOf<'http'>, sink: FeedSink): Promise<void> {
   try {
-    const sent = new Headers(headers);
-    // Node's fetch discards what it has not yet decompressed when a connection is lost.
-    if (isNode && !sent.has('Accept-Encoding')) sent.set('Accept-Encoding', 'identity');
-    // A header's value is bytes, and the standard has this one in UTF-8.
-    if (sink.lastEventId)
-      sent.set(
-        'Last-Event-ID',
-        Array.from(encoder.encode(sink.lastEventId), (byte) => String.fromCharCode(byte)).join(''),
-      );
-    const response = await fetch(url, { headers: sent, redirect, signal: sink.signal });
-    if (!response.ok) throw statusLoss(url, response.status);
-
-    const body = response.body ?? new Blob().stream();
-    const events =
-      response.body !== null && /^text\/event-stream\b/i.test(response.headers.get('content-type') ?? '');
-    await pour(events ? body : gunzipped(body), sink, events ? 'events' : 'bytes');
-    if (events) throw new ConnectionLoss(`the event stream of ${shown(url)} ended`);
+    await exchange(target, sink.http, sink);
   } catch (error) {
-    throw socketLoss(url, error);
+    throw socketLoss(target.url, error);
   }
+}
+
+async function exchange(target: TargetOf<'http'>, feed: HttpFeed, sink: FeedSink): Promise<void> {
+  const added = feed.request(toJson(target), sink.events?.lastId ?? '') as Record<string, string>;
+  // A header's value is bytes, and the standard has this one in UTF-8.
+  if (added['last-event-id']) added['last-event-id'] = binaryString(added['last-event-id']);
+  let answer: Answer;
+  try {
+    answer = await (isNode ? requestInNode : requestInBrowser)(target, added, sink);
+  } catch (error) {
+    if (!added['last-event-id'] || !(await lacksPreflight(target, added, sink))) throw error;
+    await runEventSource(target, sink);
+    // An EventSource does not say why it has given up.
+    const { status, headers } = await peek(target, sink);
+    if (status >= 300) throw statusLoss(target.url, status, headers['retry-after']);
+    return sink.asksAgain(false);
+  }
+
+  // The feed is deleted when its connection closes.
+  sink.signal.throwIfAborted();
+  const { status, headers } = answer;
+  if (!feed.accepts(status)) throw statusLoss(target.url, status, headers['retry-after']);
+  const content = feed.answered(status, toJson(headers));
+  if (content === 'events') await pour(answer.body(), sink, 'events');
+  else if (content === 'nothing') sink.opened('body', {});
+  else await readBody(answer, content === 'body', feed, sink);
+  if (!sink.signal.aborted) sink.asksAgain(feed.asksAgain());
+}
+
+async function readBody(answer: Answer, isFromStart: boolean, feed: HttpFeed, sink: FeedSink): Promise<void> {
+  /** After a failure, what had been read of the body goes no further. */
+  const tell = <Result>(step: () => Result): Result => {
+    sink.signal.throwIfAborted();
+    try {
+      const result = step();
+      const warning = feed.takeWarning() as Failure | null;
+      if (warning) sink.warn(fromFailure(warning));
+      return result;
+    } catch (error) {
+      sink.startOver('cut');
+      throw error;
+    }
+  };
+  const received = (arrival: string | Uint8Array) => {
+    const text = arrival as Uint8Array;
+    const repeated = tell(() => feed.read(text));
+    if (feed.isOther()) {
+      sink.startOver('cut');
+      sink.received(feed.lead());
+    }
+    sink.received(text.subarray(repeated));
+  };
+  const body = isFromStart
+    ? gunzipped(answer.body(), () => tell(() => feed.forgetValidator()))
+    : answer.body();
+  await pour(body, { ...sink, received }, 'body');
+  tell(() => {
+    feed.ended();
+    if (answer.hasUnverifiedEnd) feed.noteUnverifiedEnd();
+  });
+  sink.startOver(answer.hasUnverifiedEnd ? 'cut' : 'end');
+}
+
+async function requestInBrowser(
+  target: TargetOf<'http'>,
+  added: Record<string, string>,
+  { signal }: FeedSink,
+): Promise<Answer> {
+  const { url, headers: given, redirect } = withoutCredentials(target);
+  const response = await fetch(url, { headers: { ...given, ...added }, redirect, signal, cache: 'no-store' });
+  const headers = Object.fromEntries(response.headers as unknown as Iterable<[string, string]>);
+  // Another origin may hide its Content-Encoding, and If-Range would need a preflight. So its
+  // validators are made too weak for a Range.
+  if (response.type === 'cors') {
+    if (headers.etag) headers.etag = `W/${headers.etag}`;
+    delete headers.date;
+  }
+  return {
+    status: response.status,
+    headers,
+    isCrossOrigin: response.type === 'cors',
+    // Only a page's own origin shows these.
+    hasUnverifiedEnd:
+      response.url.startsWith('https:') &&
+      headers.connection === 'close' &&
+      !headers['content-length'] &&
+      !headers['transfer-encoding'],
+    body: () => response.body ?? new Blob().stream(),
+  };
+}
+
+/** Asks with no Last-Event-ID, and reads no body. */
+async function peek(target: TargetOf<'http'>, sink: FeedSink): Promise<Answer> {
+  const answer = await requestInBrowser(target, { accept: 'text/event-stream' }, sink);
+  answer.body().cancel().catch(ignore);
+  return answer;
+}
+
+/** A browser does not say why a request failed. The header is to blame if all goes well without it. */
+async function lacksPreflight(
+  target: TargetOf<'http'>,
+  added: Record<string, string>,
+  sink: FeedSink,
+): Promise<boolean> {
+  // An EventSource sends no headers of ours, and follows any redirect.
+  if (isNode || target.redirect || Object.keys(withoutCredentials(target).headers).length > 0) return false;
+  const { status, isCrossOrigin } = await peek(target, sink);
+  if (status !== 200 || !isCrossOrigin) return false;
+  // The server may merely have come back between the two requests.
+  return requestInBrowser(target, added, sink).then(
+    () => false,
+    () => true,
+  );
 }

@@ -1,14 +1,15 @@
 import type { CheckedTarget } from '../protocol.js';
 import { runBlob, runPath } from './file.js';
+import { withGunzippedMessages } from './gzipped-messages.js';
 import { runHttp } from './http.js';
 import { runTcp } from './tcp.js';
-import type { Sink } from './transport.js';
+import type { FeedSink } from './transport.js';
 import { runWebSocket } from './websocket.js';
 
-export function runTransport(target: CheckedTarget, sink: Sink): Promise<void> {
+export function runTransport(target: CheckedTarget, sink: FeedSink): Promise<void> {
   switch (target.kind) {
     case 'websocket':
-      return runWebSocket(target, sink);
+      return withGunzippedMessages(sink, (plain) => runWebSocket(target, plain));
     case 'http':
       return runHttp(target, sink);
     case 'tcp':

@@ -29,21 +29,22 @@ export function startsAsGzip(bytes: ArrayLike<number>): boolean {
 }
 
 /** The same bytes, decompressed if they turn out to be gzip. Nothing is read until they are wanted. */
-export function gunzipped(stream: ReadableStream<Uint8Array>): ReadableStream<Uint8Array> {
+export function gunzipped(
+  stream: ReadableStream<Uint8Array>,
+  onGzip?: () => void,
+): ReadableStream<Uint8Array> {
   const source = stream.getReader();
-  let decided: ReadableStreamDefaultReader<Uint8Array> | undefined;
+  const chunks = textOf(source, onGzip);
   return pulled(
-    async () => {
-      decided ??= await decide(source);
-      return (await decided.read()).value;
-    },
+    async () => (await chunks.next()).value ?? undefined,
     () => source.cancel(),
   );
 }
 
-async function decide(
+async function* textOf(
   source: ReadableStreamDefaultReader<Uint8Array>,
-): Promise<ReadableStreamDefaultReader<Uint8Array>> {
+  onGzip: (() => void) | undefined,
+): AsyncGenerator<Uint8Array, void> {
   const peeked: Uint8Array[] = [];
   const start: number[] = [];
   while (start.length < GZIP_MAGIC.length) {
@@ -52,9 +53,11 @@ async function decide(
     peeked.push(value);
     start.push(...value.subarray(0, GZIP_MAGIC.length));
   }
-  const whole = pulled(async () => peeked.shift() ?? (await source.read()).value, ignore);
-  if (!startsAsGzip(start)) return whole.getReader();
-  return (whole as ReadableStream<BufferSource>).pipeThrough(new DecompressionStream('gzip')).getReader();
+  if (startsAsGzip(start)) onGzip?.();
+  const gunzip = startsAsGzip(start) ? new (await import('./gzip.js')).Gunzip() : undefined;
+  const next = async () => peeked.shift() ?? (await source.read()).value;
+  for (let chunk = await next(); chunk; chunk = await next()) yield* gunzip?.push(chunk) ?? [chunk];
+  gunzip?.end();
 }
 
 /** A stream of what `next` gives, until that is nothing. */

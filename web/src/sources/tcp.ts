@@ -1,10 +1,10 @@
 import { nodeModule } from '../platform.js';
+import { keepAliveOptions } from './node-dial.js';
 import { type Sink, socketLoss, type TargetOf } from './transport.js';
 
-const KEEP_ALIVE_AFTER_MS = 15_000;
 const READ_BYTES = 256 * 1024;
 
-export function runTcp({ host, port }: TargetOf<'tcp'>, sink: Sink): Promise<void> {
+export function runTcp({ host, port, keepAlive }: TargetOf<'tcp'>, sink: Sink): Promise<void> {
   return new Promise((resolve, reject) => {
     const buffer = new Uint8Array(READ_BYTES);
     const callback = (count: number) => {
@@ -14,8 +14,8 @@ export function runTcp({ host, port }: TargetOf<'tcp'>, sink: Sink): Promise<voi
     const socket = nodeModule('node:net').connect({
       host,
       port,
-      keepAlive: true,
-      keepAliveInitialDelay: KEEP_ALIVE_AFTER_MS,
+      ...keepAliveOptions(keepAlive),
+      autoSelectFamily: true,
       onread: { buffer, callback },
     });
     sink.signal.addEventListener('abort', () => socket.destroy());

@@ -1,10 +1,15 @@
+import type { IncomingMessage } from 'node:http';
+import type { Socket } from 'node:net';
 import { ignore } from '../errors.js';
 import { NORMAL_CLOSURE, shown } from '../net.js';
 import { isNode, loadWs } from '../platform.js';
 import type { Outgoing } from '../protocol.js';
-import { ConnectionLoss } from '../supervisor.js';
+import { ConnectionLoss, LONGEST_TIMER_MS } from '../supervisor.js';
+import { followRedirects, type Route } from './node-dial.js';
 import { pour } from './readable.js';
 import { type Sink, socketLoss, statusLoss, type TargetOf } from './transport.js';
+
+const NO_CODE = 1005;
 
 interface Closure {
   code: number | null;
@@ -28,18 +33,47 @@ export async function runWebSocket(target: TargetOf<'websocket'>, sink: Sink): P
   const { code, reason } = await run(target, sink).catch((error) =>
     Promise.reject(socketLoss(target.url, error)),
   );
-  if (code === NORMAL_CLOSURE) return;
-  throw new ConnectionLoss(`${shown(target.url)} closed with code ${code}${reason && `: ${reason}`}`);
+  const ending = sink.core.module.ReconnectPolicy.endingOfCloseCode(code ?? NO_CODE);
+  if (ending === 'clean') return;
+  throw new ConnectionLoss(`${shown(target.url)} closed with code ${code}${reason && `: ${reason}`}`, {
+    final: ending === 'refused',
+  });
 }
 
-function runInNode({ url, protocols }: TargetOf<'websocket'>, sink: Sink): Promise<Closure> {
+async function runInNode(target: TargetOf<'websocket'>, sink: Sink): Promise<Closure> {
+  const { response, closure } = await followRedirects(target, sink, (route, wire) =>
+    converse(route, wire, sink),
+  );
+  if (closure) return closure;
+  throw statusLoss(target.url, response?.statusCode, response?.headers['retry-after']);
+}
+
+/** Gives how the WebSocket closed, or else the answer with which it was not opened. */
+function converse(
+  { url, protocols, headers, keepAlive }: Route,
+  wire: Socket,
+  sink: Sink,
+): Promise<{ closure?: Closure; response?: IncomingMessage }> {
   return new Promise((resolve, reject) => {
     // The core checks UTF-8 line by line, so that a bad byte costs only its own.
     const socket = new (loadWs().WebSocket)(url, protocols, {
+      createConnection: (() => wire) as never,
+      headers,
       skipUTF8Validation: true,
       maxPayload: sink.maxMessageBytes,
     });
+    const pulse = new sink.core.module.Pulse();
+    const beats = setInterval(
+      () => {
+        const verdict = pulse.beat(wire.bytesRead, socket.readyState === socket.OPEN && !socket.isPaused);
+        if (verdict === 'ping') socket.ping();
+        if (verdict === 'gone') reject(new Error('it answers no pings'));
+      },
+      Math.min(keepAlive, LONGEST_TIMER_MS),
+    );
     sink.signal.addEventListener('abort', () => {
+      clearInterval(beats);
+      pulse.delete();
       socket.close(NORMAL_CLOSURE);
       socket.terminate();
     });
@@ -51,9 +85,10 @@ function runInNode({ url, protocols }: TargetOf<'websocket'>, sink: Sink): Promi
         }),
       )
       .on('message', (data) => sink.received(data as Uint8Array))
-      .on('unexpected-response', (_request, response) => reject(statusLoss(url, response.statusCode)))
+      .on('ping', () => sink.pinged?.())
+      .on('unexpected-response', (_request, response) => resolve({ response }))
       .on('error', reject)
-      .on('close', (code, reason) => resolve({ code, reason: reason.toString() }));
+      .on('close', (code, reason) => resolve({ closure: { code, reason: reason.toString() } }));
   });
 }
 

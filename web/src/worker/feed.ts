@@ -1,9 +1,10 @@
-import type { Limits } from '../core.js';
+import type { Core } from '../core.js';
+import type { HttpFeed } from '../core-module.js';
 import { type Deferred, deferred } from '../deferred.js';
 import { fromFailure, MillraceError, toFailure } from '../errors.js';
-import type { Args, CheckedTarget, ConnectRequest, Notice, Outgoing } from '../protocol.js';
+import type { Args, CheckedTarget, ConnectRequest, EventProgress, Notice, Outgoing } from '../protocol.js';
 import { runTransport } from '../sources/index.js';
-import type { Controls, Sink } from '../sources/transport.js';
+import type { Controls, FeedSink } from '../sources/transport.js';
 import { type Attempt, ConnectionLoss, ConnectionSupervisor } from '../supervisor.js';
 import type { WorkerHost } from './host.js';
 import { type Fed, WorkerInput } from './input.js';
@@ -11,28 +12,33 @@ import { type Framing, SourceBuffer } from './source-buffer.js';
 
 /** A connection as its worker has it: a supervisor, and each attempt's transport and intake. */
 export class Feed {
-  readonly #limits: Limits;
+  readonly #core: Core;
+  /** Deleted once the connection has ended. */
+  readonly #http: HttpFeed;
   readonly #input: WorkerInput;
   readonly #request: ConnectRequest;
   readonly #notify: (notice: Notice) => void;
   readonly #supervisor: ConnectionSupervisor;
   #awaited: { attempt: number; target: Deferred<CheckedTarget> } | undefined;
-  #open: { buffer: SourceBuffer; controls: Controls; fed?: Fed } | undefined;
-  #lastEventId: string | undefined;
+  #open: { buffer: SourceBuffer; framing: Framing; controls: Controls; fed?: Fed } | undefined;
+  /** That which has had a part of a body, whose rest may come by another attempt. */
+  #body: SourceBuffer | undefined;
+  #events: EventProgress | undefined;
   #fault: MillraceError | undefined;
 
   readonly #finished = deferred();
 
   constructor(host: WorkerHost, request: ConnectRequest, notify: (notice: Notice) => void) {
     const { core } = host;
-    this.#limits = core.limits;
+    this.#core = core;
+    this.#http = new core.module.HttpFeed();
     this.#input = new WorkerInput(host, request.id, request.stream, {
       refused: (error) => (this.#open ? this.#open.buffer.fail(error) : this.#fail(error)),
       unmatched: (records) => this.#passOn({ unmatched: records }),
     });
     this.#request = request;
     this.#notify = notify;
-    this.#lastEventId = request.resume?.lastEventId;
+    this.#events = request.resume?.events;
     this.#supervisor = new ConnectionSupervisor(core, {
       run: (attempt) => this.#run(attempt),
       ended: (clean) => this.#endInput(clean),
@@ -46,7 +52,11 @@ export class Feed {
     this.#supervisor.subscribe(async (status) => {
       let { state, error } = status;
       const ends = state === 'closed' || state === 'error';
-      if (ends) await this.#input.close();
+      if (ends) {
+        this.#endBody('cut');
+        this.#http.delete();
+        await this.#input.close();
+      }
       if (state === 'closed' && this.#fault) [state, error] = ['error', this.#fault];
       const failure = error && toFailure(error);
       this.#notify({ notice: 'status', id: this.#request.id, state, attempt: status.attempt, failure });
@@ -101,22 +111,36 @@ export class Feed {
         if (!attempt.signal.aborted) act(...given);
       };
     const marked = deferred();
-    const sink: Sink = {
+    const sink: FeedSink = {
       signal: attempt.signal,
-      lastEventId: this.#lastEventId,
-      maxMessageBytes: this.#limits.maxFrameBytes,
+      core: this.#core,
+      http: this.#http,
+      events: this.#events,
+      maxMessageBytes: this.#core.limits.maxFrameBytes,
       opened: whileCurrent((framing, controls) =>
         this.#beginInput(attempt, target, framing, controls, marked.resolve),
       ),
       received: whileCurrent((arrival) => {
         attempt.heard();
-        this.#open?.buffer.accept(arrival);
+        const open = this.#open;
+        if (open?.framing === 'body') {
+          if (arrival.length === 0) return;
+          this.#body = open.buffer;
+        }
+        open?.buffer.accept(arrival);
       }),
       lent: whileCurrent((bytes) => {
         attempt.heard();
         this.#open?.buffer.borrow(bytes);
       }),
-      startOver: whileCurrent((edge) => this.#open?.buffer.flush(edge)),
+      startOver: whileCurrent((edge) =>
+        this.#open?.framing === 'body' ? this.#endBody(edge) : this.#open?.buffer.flush(edge),
+      ),
+      pinged: attempt.heard,
+      asksAgain: (again) => {
+        attempt.reconnect = again;
+      },
+      warn: (error) => this.#passOn({ unmatched: [], warning: toFailure(error) }),
     };
     const transport = runTransport(target, sink);
     if (!target.endMark) return transport;
@@ -127,8 +151,8 @@ export class Feed {
   /** Throws unless a binary feed has ended cleanly, which only its last bytes can say. */
   #judgeBinaryEnd(needsMark: boolean, loss: Error | undefined): void {
     this.#open?.buffer.flush('pause');
-    const { isBinary, stopped, waitingBytes = 0 } = this.#open?.fed ?? {};
-    if (stopped || !(loss || (needsMark && isBinary))) return;
+    const { isBinary, isUnfinished, stopped, waitingBytes = 0 } = this.#open?.fed ?? {};
+    if (stopped || !(loss || (needsMark && isUnfinished))) return;
     if (waitingBytes === 0 || !isBinary)
       throw loss ?? new ConnectionLoss('the feed closed without its end mark');
     const message = `a frame was cut off after ${waitingBytes} bytes, when its connection was lost`;
@@ -149,13 +173,13 @@ export class Feed {
     marked: () => void,
   ): void {
     const { setPaused } = controls;
-    const buffer = new SourceBuffer(this.#limits, this.#input, {
+    if (framing !== 'body') this.#endBody('cut');
+    const buffer = new SourceBuffer(this.#core.limits, this.#input, {
       framing,
+      wantedEvents: target.kind === 'http' ? target.events : [],
       overflow: target.kind === 'websocket' ? target.overflow : 'error',
       stopsAtEndMark: target.endMark !== undefined,
-      isFile:
-        target.kind === 'file' ||
-        (target.kind === 'path' ? !target.follow : target.kind === 'http' && framing === 'bytes'),
+      isFile: target.kind === 'file' || (target.kind === 'path' ? !target.follow : framing === 'body'),
       setPaused:
         setPaused &&
         ((paused) => {
@@ -169,7 +193,7 @@ export class Feed {
       },
       failed: (error) => this.#fail(error),
     });
-    this.#open = { buffer, controls };
+    this.#open = { buffer, framing, controls };
     for (const message of target.send) this.send(message);
     const { staleAfter, pingEvery, pingMessage = '' } = target;
     attempt.opened({
@@ -179,17 +203,28 @@ export class Feed {
   }
 
   #endInput(clean: boolean): void {
-    const buffer = this.#open?.buffer;
+    const open = this.#open;
     this.#open = undefined;
-    buffer?.flush(clean ? 'end' : 'cut');
+    if (open?.framing !== 'body') open?.buffer.flush(clean ? 'end' : 'cut');
+    else if (this.#body) open.buffer.flush('pause');
+    if (open && this.#http.hasAdvanced()) this.#supervisor.advise((policy) => policy.progressed());
     if (this.#fault) throw this.#fault;
   }
 
-  #passOn({ unmatched, lastEventId }: Pick<Fed, 'unmatched' | 'lastEventId'>): void {
+  #endBody(edge: 'end' | 'cut'): void {
+    const buffer = this.#body;
+    this.#body = undefined;
+    buffer?.flush(edge);
+  }
+
+  #passOn({ unmatched, events, warning }: Pick<Fed, 'unmatched' | 'events' | 'warning'>): void {
     const { id } = this.#request;
     if (unmatched.length > 0) this.#notify({ notice: 'unmatched', id, records: unmatched });
-    if (lastEventId === undefined || lastEventId === this.#lastEventId) return;
-    this.#lastEventId = lastEventId;
-    this.#notify({ notice: 'eventId', id, lastEventId });
+    if (warning) this.#notify({ notice: 'warning', id, failure: warning });
+    if (!events) return;
+    this.#events = { ...this.#events, ...events };
+    this.#notify({ notice: 'events', id, events: this.#events });
+    const { retryMs } = events;
+    if (retryMs !== undefined) this.#supervisor.advise((policy) => policy.setRetryTime(retryMs));
   }
 }

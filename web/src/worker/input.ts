@@ -1,6 +1,8 @@
 import type { Bytes } from '../core.js';
 import { type Deferred, deferred } from '../deferred.js';
-import { MillraceError } from '../errors.js';
+import { type Failure, MillraceError } from '../errors.js';
+import { toJson } from '../json.js';
+import type { EventProgress } from '../protocol.js';
 import type { Observer, WorkerHost } from './host.js';
 
 /** Enough to stay busy while the stream's sequencer, on another worker, is. */
@@ -8,8 +10,11 @@ const MAX_WAITING_MORSELS = 4;
 
 export interface Fed {
   unmatched: string[];
-  lastEventId?: string;
+  events?: EventProgress;
+  warning?: Failure;
   isBinary: boolean;
+  /** A binary feed could not end cleanly here. */
+  isUnfinished: boolean;
   /** A binary feed has given its end mark. */
   stopped: boolean;
   waitingBytes: number;
@@ -48,8 +53,15 @@ export class WorkerInput implements Observer {
   }
 
   /** For each new transport. Gives the most bytes to feed at once. */
-  open(events: boolean, stopsAtEndMark: boolean, isFile: boolean): number {
-    return this.#host.worker.openInput(this.#id, this.#stream, events, stopsAtEndMark, isFile);
+  open(events: boolean, stopsAtEndMark: boolean, isFile: boolean, wantedEvents: string[]): number {
+    return this.#host.worker.openInput(
+      this.#id,
+      this.#stream,
+      events,
+      stopsAtEndMark,
+      isFile,
+      toJson(wantedEvents),
+    );
   }
 
   /** Room for the next bytes, until the next call into the core. */

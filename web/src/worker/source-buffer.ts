@@ -8,10 +8,12 @@ import type { Fed, WorkerInput } from './input.js';
 
 const LINE_FEED = 0x0a;
 
-export type Framing = 'bytes' | 'messages' | 'events';
+/** A body is bytes whose input outlasts a loss, and is ended by its transport. */
+export type Framing = 'bytes' | 'body' | 'messages' | 'events';
 
 export interface SourceBufferOptions {
   framing: Framing;
+  wantedEvents?: string[];
   overflow: Overflow;
   stopsAtEndMark: boolean;
   /** It has an end, and so can be refused as a whole. */
@@ -43,7 +45,12 @@ export class SourceBuffer {
     this.#limits = limits;
     this.#input = input;
     this.#options = options;
-    this.#maxBatchBytes = input.open(options.framing === 'events', options.stopsAtEndMark, options.isFile);
+    this.#maxBatchBytes = input.open(
+      options.framing === 'events',
+      options.stopsAtEndMark,
+      options.isFile,
+      options.wantedEvents ?? [],
+    );
     this.#batchBytes = Math.min(limits.decodeBytes, this.#maxBatchBytes);
   }
 

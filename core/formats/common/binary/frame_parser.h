@@ -64,6 +64,9 @@ class FrameParser {
   // Fails if the input cannot end here, with `waiting` bytes unread.
   virtual absl::Status CheckEnd(size_t waiting) const;
 
+  // Whether an end mark is the end of a whole feed, which must then have one.
+  virtual bool ends_by_mark() const { return true; }
+
  protected:
   virtual absl::StatusOr<Step> ReadFrame(std::string_view bytes) = 0;
 

@@ -37,9 +37,13 @@ class FrameSplitter final : public Splitter {
     return absl::OkStatus();
   }
 
-  void StopAtEndMark() override { stops_at_end_mark_ = true; }
+  void StopAtEndMark() override { stops_at_end_mark_ = parser_->ends_by_mark(); }
   bool is_binary() const override { return true; }
   bool stopped() const override { return stopped_; }
+
+  bool is_unfinished() const override {
+    return parser_->ends_by_mark() ? !stopped_ : !parser_->CheckEnd(waiting_bytes()).ok();
+  }
 
  private:
   absl::Status ReadUpTo(size_t end, std::vector<Morsel>& morsels) {

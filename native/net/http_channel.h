@@ -1,0 +1,29 @@
+#pragma once
+
+#include <memory>
+
+#include "native/net/channel.h"
+
+namespace millrace {
+
+// An answer to a GET. Read() gives its body, with any Content-Encoding undone.
+class HttpChannel : public Channel {
+ public:
+  virtual int status() const = 0;
+
+  // An object, with names in lower case.
+  virtual const Json& headers() const = 0;
+
+  // Before any Read(), has the body decompressed if it starts as gzip does.
+  virtual void DetectGzip() = 0;
+  virtual bool is_compressed() const = 0;
+
+  // After the end: whether only the loss of a TLS connection marked it.
+  virtual bool has_unverified_end() const = 0;
+};
+
+// Follows redirects, and gives the answer after them whatever its status. Unlike the target's
+// headers, `added` go to every origin.
+Task<std::unique_ptr<HttpChannel>> OpenHttp(Json target, Json added, ChannelOptions options);
+
+}  // namespace millrace
