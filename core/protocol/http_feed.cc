@@ -23,9 +23,10 @@ constexpr int kMaxAttemptsWithoutNews = 4;
 std::string StrongValidator(const Json& headers) {
   const std::string& coding = headers["content-encoding"].text();
   if (!coding.empty() && coding != "identity") return "";
-  if (const std::string& tag = headers["etag"].text(); !tag.empty())
-    return tag.starts_with('"') ? tag : "";
+  const std::string& tag = headers["etag"].text();
   const std::string& modified = headers["last-modified"].text();
+  if (!std::ranges::all_of(tag + modified, absl::ascii_isprint)) return "";
+  if (!tag.empty()) return tag.starts_with('"') ? tag : "";
   return ParseTime(modified) < ParseTime(headers["date"].text()) ? modified : "";
 }
 
@@ -58,7 +59,10 @@ bool HttpFeed::Accepts(int status) const {
 }
 
 absl::StatusOr<HttpFeed::Content> HttpFeed::Answered(int status, const Json& headers) {
-  if (status == kNoContent) return content_ = Content::kNothing;
+  if (status == kNoContent) {
+    if (download_.length() > 0 && !has_ended_) MR_RETURN_IF_ERROR(NoteChange());
+    return content_ = Content::kNothing;
+  }
   if (asked_for_range_ && (status == kPartialContent || status == kRangeNotSatisfiable)) {
     if (!ContinuesBody(headers)) {
       validator_.clear();

@@ -52,8 +52,8 @@ class HttpFeed {
   absl::StatusOr<Download::Reading> Read(std::string_view text);
   const Download& download() const { return download_; }
 
-  // Whether this attempt has got further in a file.
-  bool has_advanced() const { return is_file_ && attempts_without_news_ == 0; }
+  // Whether this attempt has got further in a file, and left more to get.
+  bool has_advanced() const { return is_file_ && !has_ended_ && attempts_without_news_ == 0; }
 
   absl::Status Ended();
   bool has_ended() const { return has_ended_; }

@@ -31,6 +31,7 @@ async function readByCommand(_, { target, env, options, live }) {
     live ? 'watch' : 'query',
     target.url ?? `tcp://127.0.0.1:${target.port}`,
     ...['--format', options.format, '--by', 'n', '--output', 'ndjson'],
+    ...(options.rows ? ['--rows', options.rows] : []),
     ...(options.where ? ['--where', options.where] : []),
     ...Object.entries(target.headers ?? {}).flatMap((header) => ['-H', header.join(': ')]),
     ...(target.events ?? []).flatMap((name) => ['--events', name]),

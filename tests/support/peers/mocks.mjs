@@ -40,11 +40,11 @@ export function cut(response, part, taken) {
   });
 }
 
-/** Serves a file as RFC 9110 says, but only up to the byte `until`. */
+/** Serves a file as RFC 9110 says, but only up to the byte `until`. `tag` may be a date. */
 export function sendFile(request, response, body, { tag, until = body.length, taken } = {}) {
   const resumes = tag && request.headers['if-range'] === tag;
   const from = resumes ? Number(/\d+/.exec(request.headers.range)) : 0;
-  if (tag) response.setHeader('etag', tag);
+  if (tag) response.setHeader(tag.startsWith('"') ? 'etag' : 'last-modified', tag);
   if (resumes && from >= body.length) return response.writeHead(416).end();
   if (resumes) response.setHeader('content-range', `bytes ${from}-${body.length - 1}/${body.length}`);
   response.writeHead(resumes ? 206 : 200, { 'content-length': body.length - from });

@@ -71,7 +71,7 @@ const changedTo = (later) => ({
             until: records(1, 900).length,
             taken: () => taken(900),
           })
-        : sendFile(request, response, later, { tag: '"b"' }),
+        : response.writeHead(later ? 200 : 204, { etag: '"b"' }).end(later),
     ),
   rows: range(1, 900),
   fails: true,
@@ -131,6 +131,18 @@ const DOWNLOADS = {
     rows: ALL,
     reports: LOSS,
   },
+  'a download that has only a date resumes by that': {
+    serve: watched(
+      (t) =>
+        site(t, (count, request, response) =>
+          sendFile(request, response, BODY, { tag: new Date(0).toUTCString(), until: [4500][count - 1] }),
+        ),
+      ([, second]) => assert.equal(second.range, 'bytes=4500-'),
+    ),
+    rows: ALL,
+    reports: LOSS,
+    not: ['browser'],
+  },
   'with no Range, what a CSV had given is passed over': {
     serve: (t) =>
       site(t, (count, request, response) =>
@@ -164,6 +176,7 @@ const DOWNLOADS = {
     Buffer.concat([records(1, 500), records(2501, 3000)]),
   ),
   'a download that is cut becomes shorter': changedTo(records(1, 10)),
+  'a download that is cut then has no content': changedTo(),
   'a live body is cut, and goes on with other records': {
     serve: (t, taken) =>
       site(t, (count, _, response) => {
@@ -319,6 +332,13 @@ const EVENT_STREAMS = {
       where: "`#event` == 'message' || `#event` == 'delete'",
     },
     rows: [1, 91],
+  },
+  '#event is a column of each row in an event': {
+    serve: eventsOnce(
+      `event: a\ndata: {"all":[${record(1)},${record(2)}]}\n\ndata: {"all":[${record(3)}]}\n\n`,
+    ),
+    stream: { rows: 'all[]', columns: { n: 'number', '#event': 'category' }, where: "`#event` == 'a'" },
+    rows: [1, 2],
   },
 };
 

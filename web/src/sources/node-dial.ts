@@ -39,7 +39,11 @@ export async function followRedirects<Answer extends { response?: IncomingMessag
     sink.signal.throwIfAborted();
     const answer = await ask(route, socket);
     const { statusCode = 0, headers } = answer.response ?? {};
-    if (!module.isRedirect(statusCode) || !headers?.location || route.redirect === 'error') return answer;
+    if (!module.isRedirect(statusCode) || !headers?.location) return answer;
+    if (route.redirect === 'error')
+      throw new ConnectionLoss('a redirect leads to an address that its host has not allowed', {
+        final: true,
+      });
     socket.destroy();
     const next = new URL(headers.location, url);
     next.hash = '';
