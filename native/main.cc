@@ -86,6 +86,8 @@ void AddSourceOptions(CLI::App& command, QueryOptions& options, const std::strin
                 "A header for HTTP or a WebSocket; repeatable");
   command.add_flag("--open", options.open,
                    "listen:// beyond loopback: take senders that do not start with MILLRACE_TOKEN");
+  AddRepeatable(command, "--events", options.events, "NAME",
+                "Read only the server-sent events of this name; repeatable");
 }
 
 void AddRowOptions(CLI::App& command, QueryOptions& options) {

@@ -14,6 +14,7 @@ struct QueryOptions {
   std::vector<std::string> send;
   std::vector<std::string> headers;
   bool open = false;
+  std::vector<std::string> events;
 
   std::optional<std::string> where;
   std::vector<std::string> by;
