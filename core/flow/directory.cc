@@ -1,5 +1,6 @@
 #include "core/flow/directory.h"
 
+#include <functional>
 #include <utility>
 
 #include "core/base/text/text.h"
@@ -16,11 +17,13 @@ class Directory::Provision final : public Owned {
 
   Id provider() const { return provider_; }
 
-  void Watch(Scope& user) {
-    user.WhenClosed([this, place = users_.insert(users_.end(), &user)] {
-      users_.erase(place);
-      if (withdrawn_ && users_.empty()) Settle();
-    });
+  void Watch(Scope& user, std::function<void()> when_closed) {
+    user.WhenClosed(
+        [this, place = users_.insert(users_.end(), &user), when_closed = std::move(when_closed)] {
+          users_.erase(place);
+          if (withdrawn_ && users_.empty()) Settle();
+          when_closed();
+        });
   }
 
   void Cancel(const Cause& /*cause*/) override {
@@ -54,9 +57,12 @@ class Directory::Requirement final : public Owned {
   Requirement(MachineState& machine, Directory& directory, Scope& scope, std::string name)
       : Owned(machine), directory_(directory), scope_(scope), name_(std::move(name)) {}
 
+  // A name can be provided again while the last body is still cleaning up. The next waits for that.
   void Enter(Provision& provision) {
+    is_due_ = std::exchange(is_inside_, true);
+    if (is_due_) return;
     Scope& user = **scope_.CreateChild(Json());
-    provision.Watch(user);
+    provision.Watch(user, [this] { Exit(); });
     Post(Op::kEnter, {}, user.id(), provision.provider());
   }
 
@@ -70,9 +76,17 @@ class Directory::Requirement final : public Owned {
   void Undo() override { Settle(); }
 
  private:
+  void Exit() {
+    is_inside_ = false;
+    if (!is_due_ || scope_.closing()) return;
+    if (Provision* provision = directory_.entries_[name_].provision) Enter(*provision);
+  }
+
   Directory& directory_;
   Scope& scope_;
   std::string name_;
+  bool is_inside_ = false;
+  bool is_due_ = false;
   bool cancelled_ = false;
 };
 

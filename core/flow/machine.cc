@@ -23,6 +23,7 @@ Reply CreateHost(MachineState& machine, const Json& request) {
   const Limits& limits = root->host_state().limits;
   return Json::Object({{"id", root->id()},
                        {"queue", limits.queue},
+                       {"graceMs", limits.grace_ms},
                        {"chunkBytes", limits.chunk_bytes},
                        {"streamBytes", limits.stream_bytes},
                        {"timeSliceMs", kTimeSliceMs},

@@ -156,6 +156,11 @@ std::vector<absl::Status> Subject::cleanup_errors() {
   return cleanup_errors_;
 }
 
+void Subject::NoteCleanupError(absl::Status error) {
+  const std::scoped_lock lock(mutex_);
+  if (cleanup_errors_.size() < kMaxCleanupErrors) cleanup_errors_.push_back(std::move(error));
+}
+
 void Subject::WhenSettled(std::function<void()> callback) {
   std::unique_lock lock(mutex_);
   if (!settled_) return when_settled_.push_back(std::move(callback));

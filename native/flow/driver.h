@@ -97,6 +97,9 @@ class Subject : public std::enable_shared_from_this<Subject> {
   absl::Status error();
   std::vector<absl::Status> cleanup_errors();
 
+  // For a failure that the machine knows nothing of. Only the first few are kept.
+  void NoteCleanupError(absl::Status error);
+
   // Runs `callback` once it has settled, at once if it has.
   void WhenSettled(std::function<void()> callback);
 

@@ -105,6 +105,7 @@ void Call::AnswerWithKey(const std::string& key) {
 std::shared_ptr<Launch> Launch::Start(const std::shared_ptr<Lifetime>& owner,
                                       const std::shared_ptr<Link>& last) {
   auto launch = std::make_shared<Launch>(owner->driver());
+  launch->owner_ = owner;
   absl::Status refusal = last->refusal;
   const std::vector<std::shared_ptr<Link>> links = InOrder(last);
   for (const auto& link : links) {
@@ -137,6 +138,17 @@ std::shared_ptr<Launch> Launch::Start(const std::shared_ptr<Lifetime>& owner,
   for (Link* link : newly_claimed) link->claimed = false;
   launch->Obey({.op = Op::kSettle, .slot = 1}, Box(refusal));
   return launch;
+}
+
+void Launch::Then(std::function<void()> callback) {
+  WhenSettled([owner = owner_, callback = std::move(callback)] {
+    const absl::Status status = Guarded([&] {
+      callback();
+      return absl::OkStatus();
+    });
+    if (const auto scope = owner.lock(); scope != nullptr && !status.ok())
+      scope->NoteCleanupError(status);
+  });
 }
 
 Json Launch::Status() {

@@ -82,6 +82,9 @@ class Launch final : public Subject {
   Json Status();
   bool undecided();
 
+  // As WhenSettled(), for a user's callback. What that throws goes to the flow's scope.
+  void Then(std::function<void()> callback);
+
   // All that has reached the terminal and has not been taken.
   std::deque<Boxed> TakePublished();
 
@@ -102,6 +105,7 @@ class Launch final : public Subject {
   void ObeyStep(Stage& stage, const Command& command, const Boxed& value);
   void Change(const std::function<void()>& change);
 
+  std::weak_ptr<Lifetime> owner_;
   std::vector<Stage> stages_;
   Json last_status_;  // Under the driver's lock.
 

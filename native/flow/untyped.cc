@@ -40,7 +40,7 @@ std::shared_ptr<Launch> Start(const std::shared_ptr<Lifetime>& owner,
 bool AwaitSettled(Launch& launch) { return launch.AwaitSettled(); }
 
 void WhenSettled(Launch& launch, std::function<void()> callback) {
-  launch.WhenSettled(std::move(callback));
+  launch.Then(std::move(callback));
 }
 
 absl::Status OutcomeOf(Launch& launch) {

@@ -204,6 +204,48 @@ TEST_F(NativeFlow, ARequirementFollowsItsProvider) {
   EXPECT_THAT(seen, ElementsAre(1, 0, 2, 0));
 }
 
+TEST_F(NativeFlow, WhatThenThrowsIsReportedByItsScope) {
+  const OwnedScope scope = *host_->Child();
+  const auto throwing = [](const absl::StatusOr<uint64_t>&) { throw std::runtime_error("then"); };
+  const Queue<int> queue = *scope.MakeQueue<int>();
+  scope.From<int>({1}).Count().Then(throwing);
+  scope.From<int>({1}).Chunk(0).Count().Then(throwing);  // Refused, and so settled already.
+  queue.Read().Count().Then(throwing);                   // Settled by the close.
+  host_->AwaitIdle();
+  EXPECT_EQ(*host_->From<int>({1, 2}).Count().Wait(), 2);
+  const absl::Status closed = scope.Close();
+  EXPECT_EQ(ErrorCode(closed), "EXCEPTION");
+  EXPECT_EQ(closed.message(), "then");
+  EXPECT_EQ(scope.cleanup_errors().size(), 3);
+}
+
+TEST_F(NativeFlow, ARequirementsBodiesDoNotOverlap) {
+  std::vector<std::string> seen;
+  const auto body = [&](const Flow<int>&, const Scope& scope) {
+    seen.emplace_back("begun");
+    const auto undo = [&] {
+      seen.emplace_back("undone");
+      return absl::OkStatus();
+    };
+    EXPECT_TRUE(scope.Defer(undo).ok());
+  };
+  ASSERT_TRUE(host_->Require<int>("numbers", body).ok());
+  const OwnedScope first = *host_->Child();
+  const OwnedScope second = *host_->Child();
+  const Queue<int> queue = *host_->MakeQueue<int>();
+  ASSERT_TRUE(first.Provide("numbers", queue).ok());
+  host_->AwaitIdle();
+  // Within a callback, so that no cleanup comes between the two.
+  const auto hand_over = [&](int) {
+    first.RequestClose();
+    EXPECT_TRUE(second.Provide("numbers", queue).ok());
+  };
+  ASSERT_TRUE(host_->From<int>({1}).ForEach(hand_over).Wait().ok());
+  host_->AwaitIdle();
+  EXPECT_TRUE(second.Close().ok());
+  EXPECT_THAT(seen, ElementsAre("begun", "undone", "begun", "undone"));
+}
+
 TEST(NativeFlowInRealTime, AnEndlessSourceLetsATimerRun) {
   const std::unique_ptr<Host> host = *Host::Create();
   const auto endless = host->FromPull<int>([](const Emit<int>& emit) { emit(1); });

@@ -296,6 +296,40 @@ describe('every, provide and require', () => {
     host.provide('ticks', host.hub());
     await assert.rejects(host.require('ticks', throwing(new Error('body'))).done, { message: 'body' });
   });
+
+  /** Each is given `sleep` and the function that ends it. The next body must begin at that time. */
+  const LINGERERS = {
+    'its scope has closed': [100, (_, scope, sleep, end) => scope.defer(() => sleep(100).then(end))],
+    'it has returned': [
+      100,
+      (flow, _, sleep, end) => flow.forEach(() => {}).finally(() => sleep(100).then(end)),
+    ],
+    'the grace period of one that never returns': [5000, (_flow, _scope, _sleep, end) => never(end())],
+  };
+  for (const [what, [due, linger]] of Object.entries(LINGERERS)) {
+    test(`a name that is provided again at once waits for the last body: until ${what}`, async (t) => {
+      const { host, clock, sleep } = await fakeHost(t);
+      const events = [];
+      host.require('ticks', (flow, scope) => {
+        if (events.push(`begun@${clock.now()}`) === 1)
+          return linger(flow, scope, sleep, () => events.push('ended'));
+        return flow.forEach((tick) => events.push(tick));
+      });
+      const closings = [];
+      for (const tick of ['first', 'passed over']) {
+        const scope = host.scope();
+        scope.provide('ticks', scope.queue());
+        if (tick === 'first') await clock.advance(0);
+        closings.push(scope.close());
+      }
+      const queue = host.queue();
+      host.provide('ticks', queue);
+      queue.offer('last');
+      await clock.advance(10_000);
+      await Promise.all(closings);
+      assert.deepEqual(events, ['begun@0', 'ended', `begun@${due}`, 'last']);
+    });
+  }
 });
 
 describe('a pool', () => {

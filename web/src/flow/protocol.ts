@@ -57,7 +57,7 @@ export const Word = { subject: 3, step: 4, job: 5, slot: 6, members: 7 } as cons
 /** What a host is told of its limits. */
 export interface HostLimits {
   queue: number;
-
+  graceMs: number;
   chunkBytes: number;
   streamBytes: number;
   timeSliceMs: number;

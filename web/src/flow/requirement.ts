@@ -1,8 +1,10 @@
+import { deferred } from '../deferred.js';
+import { ignore } from '../errors.js';
 import type { RequireBody } from './api.js';
 import { Lifetime, type Owner } from './lifetime.js';
 import { Op } from './protocol.js';
 import { Provider } from './providers.js';
-import { Subject, type Thrown } from './subject.js';
+import { isThenable, Subject, type Thrown } from './subject.js';
 
 /** Runs a body whenever its name is provided. */
 export class Requirement<Value> extends Subject {
@@ -10,6 +12,8 @@ export class Requirement<Value> extends Subject {
   readonly done: Promise<void>;
   readonly #scope: Owner;
   readonly #body: RequireBody<Value>;
+  /** The last body, until it returns. It may outlast its scope. */
+  #running: PromiseLike<unknown> | undefined;
   #resolve!: () => void;
   #reject!: (error: unknown) => void;
 
@@ -34,7 +38,11 @@ export class Requirement<Value> extends Subject {
     const scope = this.#scope.over(lifetime);
     const run = async (): Promise<Thrown | undefined> => {
       try {
-        await this.#body(provider.flow(scope), scope);
+        if (this.#running) {
+          await this.#awaitEarlier(this.#running, lifetime);
+          if (lifetime.cancelled) return undefined;
+        }
+        await this.#runBody(provider.flow(scope), scope);
       } catch (error) {
         // What a body throws because it was withdrawn is no failure of its own.
         if (!lifetime.cancelled) return { error };
@@ -46,5 +54,25 @@ export class Requirement<Value> extends Subject {
       // A scope that is itself closing reports its children's cleanup.
       if (!this.#scope.lifetime.cancelled) throw error;
     });
+  }
+
+  async #runBody(...given: Parameters<RequireBody<Value>>): Promise<void> {
+    const running = this.#body(...given);
+    if (!isThenable(running)) return;
+    this.#running = running;
+    try {
+      await running;
+    } finally {
+      if (this.#running === running) this.#running = undefined;
+    }
+  }
+
+  /** A body that takes no notice of its scope's close has the grace period, as any cleanup has. */
+  async #awaitEarlier(earlier: PromiseLike<unknown>, lifetime: Lifetime): Promise<void> {
+    const { clock, limits } = this.hostState;
+    const grace = deferred();
+    const timer = clock.setTimeout(grace.resolve, limits.graceMs);
+    await Promise.race([earlier, grace.promise, lifetime.done]).catch(ignore);
+    clock.clearTimeout(timer);
   }
 }

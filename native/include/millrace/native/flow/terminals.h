@@ -56,8 +56,8 @@ class [[nodiscard]] Running : public FlowHandle {
     return Outcome(*launch_, result_);
   }
 
-  // Leaves the flow to its scope, and gives `callback`, which must not throw, the result when there
-  // is one.
+  // Leaves the flow to its scope, and gives `callback` the result when there is one. What that
+  // throws is reported by the scope's Close().
   void Then(std::function<void(absl::StatusOr<Result>)> callback) && {
     const std::shared_ptr<flow::Launch> launch = std::move(launch_);
     flow::WhenSettled(*launch,

@@ -93,7 +93,7 @@ std::shared_ptr<Launch> Start(const std::shared_ptr<Lifetime>& owner,
 // Waits until it has settled, except on the host's own thread. Returns whether it has.
 bool AwaitSettled(Launch& launch);
 
-// Runs `callback` once it has settled, at once if it has.
+// Runs `callback` once it has settled, at once if it has. What that throws goes to its scope.
 void WhenSettled(Launch& launch, std::function<void()> callback);
 
 // Of one that has settled.
