@@ -4,7 +4,8 @@ import assert from 'node:assert/strict';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { ORDERS, order, serve } from '../tests/support/server.mjs';
+import { ORDERS, order, Seen, serve } from '../tests/support/server.mjs';
+import { webSocketFeed } from '../tests/support/servers.mjs';
 import { root } from '../tools/paths.mjs';
 import { serveFolders } from '../tools/static-server.mjs';
 import { openPage } from './browser.mjs';
@@ -92,4 +93,45 @@ test("the server's own page shows its streams, and recovers from a restart witho
   await server.post('orders', order('after'));
   await page.getByRole('cell', { name: 'after' }).waitFor();
   assert.deepEqual([await page.evaluate(() => loadedOnce), await page.locator('img').count()], [true, 0]);
+});
+
+test('a client that is closed while it writes leaves its tab alive', async (t) => {
+  const { server, page } = await pageBeside(t, ORDERS);
+  const states = await page.evaluate(async (url) => {
+    const { connectServer } = await import('/dist/index.js');
+    const states = [];
+    for (let round = 0; round < 8; round++) {
+      const client = await connectServer(url, { token: 'write' });
+      for (let asked = 0; asked < 20; asked++)
+        client
+          .stream('orders')
+          .countAsync()
+          .catch(() => {});
+      await client.close();
+      states.push(client.state);
+    }
+    return states;
+  }, server.url);
+  assert.deepEqual(states, Array(8).fill('closed'));
+});
+
+test("a worker's socket that is closed while it writes sends all that it was given, and then a clean close", async (t) => {
+  const ends = new Seen();
+  const url = await webSocketFeed(t, (_, socket) => {
+    const sizes = [];
+    socket.on('message', (message) => sizes.push(message.length));
+    socket.on('close', (code) => ends.add({ code, sizes }));
+  });
+  const { page } = await pageBeside(t, ORDERS);
+  const sizes = [1, 3_000_000, 2, 3_000_000, 3];
+  await page.evaluate(
+    async ({ url, sizes }) => {
+      const { SplitEngine } = await import('/dist/index.js');
+      const stream = await new SplitEngine({ workers: 1 }).streamAsync({ format: 'ndjson' });
+      const connection = await stream.connect(0, { url, send: sizes.map((size) => 'x'.repeat(size)) });
+      await connection.close();
+    },
+    { url, sizes },
+  );
+  assert.deepEqual(await ends.until(Boolean), { code: 1000, sizes });
 });

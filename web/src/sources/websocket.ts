@@ -3,8 +3,8 @@ import { NORMAL_CLOSURE, shown } from '../net.js';
 import { isNode, loadWs } from '../platform.js';
 import type { Outgoing } from '../protocol.js';
 import { ConnectionLoss } from '../supervisor.js';
-import { pour } from './readable.js';
-import { type Sink, socketLoss, statusLoss, type TargetOf } from './transport.js';
+import { SocketWriter } from './socket-writer.js';
+import { Gate, type Sink, socketLoss, statusLoss, type TargetOf } from './transport.js';
 
 interface Closure {
   code: number | null;
@@ -18,7 +18,10 @@ declare const WebSocketStream:
       url: string,
       options: { protocols: string[]; signal: AbortSignal },
     ) => {
-      opened: Promise<{ readable: ReadableStream<string | Uint8Array>; writable: WritableStream<Outgoing> }>;
+      opened: Promise<{
+        readable: ReadableStream<string | Uint8Array | ArrayBuffer>;
+        writable: WritableStream<Outgoing>;
+      }>;
       closed: Promise<{ closeCode: number | null; reason: string }>;
       close(options: { closeCode: number }): void;
     });
@@ -64,9 +67,22 @@ async function runPausable({ url, protocols }: TargetOf<'websocket'>, sink: Sink
   });
   socket.closed.catch(ignore);
   const { readable, writable } = await socket.opened;
-  sink.signal.addEventListener('abort', () => socket.close({ closeCode: NORMAL_CLOSURE }));
-  const writer = writable.getWriter();
-  await pour(readable, sink, 'messages', { send: (message) => void writer.write(message).catch(ignore) });
+  const { send, close } = new SocketWriter(writable, () => socket.close({ closeCode: NORMAL_CLOSURE }));
+  const gate = new Gate();
+  const hangUp = () => {
+    gate.setPaused(false);
+    close();
+  };
+  sink.signal.addEventListener('abort', hangUp);
+  if (sink.signal.aborted) hangUp();
+  else sink.opened('messages', { send, setPaused: gate.setPaused });
+  // It is read to its end even then, since the peer's answer to a close comes after its messages.
+  const reader = readable.getReader();
+  for (let next = await reader.read(); !next.done; next = await reader.read()) {
+    if (sink.signal.aborted) continue;
+    sink.received(next.value instanceof ArrayBuffer ? new Uint8Array(next.value) : next.value);
+    if (gate.opened) await gate.opened;
+  }
   const { closeCode, reason } = await socket.closed;
   return { code: closeCode, reason };
 }
