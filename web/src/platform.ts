@@ -10,7 +10,10 @@ export const isNode =
 /** @internal One of Node's own modules, fetched so that no bundler sees an import of it. */
 export const nodeModule: NodeJS.Process['getBuiltinModule'] = (name: string) => {
   if (!process.getBuiltinModule) {
-    throw new MillraceError('UNSUPPORTED', `Millrace needs Node 20.16 or later, not ${process.version}`);
+    throw new MillraceError(
+      'UNSUPPORTED',
+      `Millrace needs Node 22.3 or later, or Node 20 from 20.16, not ${process.version}`,
+    );
   }
   return process.getBuiltinModule(name) as never;
 };
