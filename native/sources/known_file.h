@@ -3,37 +3,26 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
-#include <span>
 #include <string>
+#include <utility>
 
-#include "core/base/json.h"
+#include "core/protocol/log/file_fingerprint.h"
+#include "core/protocol/log/log_host.h"
 #include "native/base/descriptor.h"
 
 namespace millrace {
 
-// Tells a file by its content, at little cost: it stands for the first `length` bytes by those
-// at either end of them. It is stored.
-struct FileFingerprint {
-  static FileFingerprint FromJson(const Json& json);
-  Json ToJson() const;
-
-  uint64_t length = 0;
-  std::string hash;
-};
-
 // An open regular file, which stays the same one whatever is renamed. Its reads throw.
 class KnownFile {
  public:
-  // Fails for what is missing, unreadable or no regular file.
+  // Fails for what is missing, unreadable or no regular file. `errno` is left as the system set it.
   static absl::StatusOr<KnownFile> Open(const std::filesystem::path& path);
 
-  const std::filesystem::path& path() const { return path_; }
+  // Nothing unless it is a regular file.
+  static std::optional<FileStatus> StatusAt(const std::filesystem::path& path);
 
-  // As text, since JSON would round it.
-  const std::string& inode() const { return inode_; }
-
-  uint64_t Size() const;
-  int64_t ModifiedNs() const;
+  FileStatus Status() const;
+  uint64_t Size() const { return Status().size; }
   bool IsCompressed() const;
 
   // Fewer than `count` only at the end.
@@ -43,30 +32,9 @@ class KnownFile {
   bool Has(const FileFingerprint& landmark) const;
 
  private:
-  KnownFile(std::filesystem::path path, Descriptor descriptor, std::string inode)
-      : path_(std::move(path)), descriptor_(std::move(descriptor)), inode_(std::move(inode)) {}
+  explicit KnownFile(Descriptor descriptor) : descriptor_(std::move(descriptor)) {}
 
-  std::filesystem::path path_;
   Descriptor descriptor_;
-  std::string inode_;
-};
-
-// Follows the bytes read from a file, to give their FileFingerprint even if the file has since
-// changed.
-class FingerprintTracker {
- public:
-  FingerprintTracker() = default;
-  FingerprintTracker(const KnownFile& file, uint64_t length);
-
-  void Pass(std::string_view bytes);
-
-  uint64_t length() const { return length_; }
-  FileFingerprint landmark() const;
-
- private:
-  uint64_t length_ = 0;
-  std::string head_;
-  std::string tail_;
 };
 
 }  // namespace millrace

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "core/base/limits.h"
+#include "native/base/clock.h"
+#include "native/sources/known_file.h"
 
 namespace millrace {
 namespace {
@@ -12,7 +14,7 @@ Json AsPositionInLog(Json position, const std::filesystem::path& path) {
   if (position["file"].is_null()) return position;
   const absl::StatusOr<KnownFile> file = KnownFile::Open(path);
   if (!file.ok() || !file->Has(FileFingerprint::FromJson(position["file"]))) return {};
-  position.Set("inode", file->inode());
+  position.Set("inode", file->Status().inode);
   position.Set("read", file->FingerprintAt(position["offset"].count()).ToJson());
   return position;
 }
@@ -23,26 +25,25 @@ Task<> LogReader::Read(SourceSink& sink, std::stop_token stop) {
   store_ = sink.store();
   Json position;
   if (store_ != nullptr) position = AsPositionInLog(co_await store_->Recall(), path_);
-  log_.emplace(path_, position);
+  log_.emplace(disk_, position);
   if (position.is_null() && store_ != nullptr) {
-    Take(log_->Next(sink.step_bytes()), sink);
+    TakeStep(sink);
     co_await store_->Flush();
   }
   host_.Started();
   if (!position.is_null()) co_await ComeBackTo(position, stop);
 
   while (!stop.stop_requested()) {
-    const FollowedFile::Step step = log_->Next(sink.step_bytes());
+    const bool is_idle = TakeStep(sink) == LogFollower::Step::Kind::kNothing;
     ReportAbsence();
-    Take(step, sink);
-    co_await (step.kind == FollowedFile::Step::Kind::kNothing ? Sleep(kFollowMs) : Yield());
+    co_await (is_idle ? Sleep(kFollowMs) : Yield());
     co_await sink.Room();
   }
 }
 
 Json LogReader::Position() {
   if (store_ == nullptr) return {};
-  Json position = log_->place();
+  Json position = log_->Position();
   position.Add("primer", store_->SaveFramer());
   position.Add("earlier", earlier_);
   return position;
@@ -56,25 +57,30 @@ Task<> LogReader::ComeBackTo(const Json& position, std::stop_token stop) {
   if (!ended && store_->RestoreFramer(position["primer"])) co_return;
   for (uint64_t done = 0; done < log_->offset() && !stop.stop_requested();) {
     const size_t count = std::min<uint64_t>(kDecodeBytes, log_->offset() - done);
-    store_->Skip(log_->file()->Read(done, count), kMore).IgnoreError();
-    done += count;
-    co_await Yield();
+    const std::optional<std::string> bytes = log_->Reread(done, count, WallClockMs());
+    Must(disk_.error());
+    if (bytes && bytes->empty()) break;
+    if (bytes) {
+      store_->Skip(*bytes, kMore).IgnoreError();
+      done += bytes->size();
+    }
+    co_await (bytes ? Yield() : Sleep(kFollowMs));
   }
   store_->FinishSkipping(ended).IgnoreError();
 }
 
 // A file that cannot be read costs only itself: what is left of it is counted as dropped.
-void LogReader::Take(const FollowedFile::Step& step, SourceSink& sink) {
-  using enum FollowedFile::Step::Kind;
-  if (step.kind == kNothing) return;
-  if (step.kind == kCut) {
-    sink.NoteFault(
-        BadInput("it was truncated or removed, and lines not yet read may have gone with it"));
-  }
+LogFollower::Step::Kind LogReader::TakeStep(SourceSink& sink) {
+  using enum LogFollower::Step::Kind;
+  const LogFollower::Step step = log_->Next(sink.step_bytes(), WallClockMs());
+  Must(disk_.error());
+  for (const absl::Status& gap : step.gaps) sink.NoteFault(gap);
+  if (step.kind == kNothing || (step.kind == kBytes && step.bytes.empty())) return step.kind;
   if (step.kind != kBytes && store_ != nullptr) earlier_ = store_->SaveFramer();
   const absl::Status fault =
       Catching([&] { step.kind == kBytes ? sink.Add(step.bytes) : sink.End(step.kind == kEnd); });
   if (std::exchange(fault_, fault) != fault && !fault.ok()) sink.NoteFault(fault);
+  return step.kind;
 }
 
 // For a host that does not wait for a missing log, this one was there, and is only being rotated.

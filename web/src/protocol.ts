@@ -73,6 +73,7 @@ export interface ToEngine {
 /** What a worker says unasked about the connection `id`. */
 export type Notice = { id: number } & (
   | { notice: 'status'; state: ConnectionState; attempt: number; failure: Failure | null }
+  | { notice: 'fault'; failure: Failure }
   | { notice: 'unmatched'; records: string[] }
   | { notice: 'eventId'; lastEventId: string }
   | { notice: 'needTarget'; attempt: number }

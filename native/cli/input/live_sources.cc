@@ -35,6 +35,12 @@ class LiveSources::Sink final : public SourceSink {
     return found == owner_.event_ids_.end() ? std::nullopt : std::optional(found->second);
   }
 
+  void NoteFault(const absl::Status& fault) override {
+    owner_.NoteTrouble(sender_.source, "");  // The same again is another fault, and is told too.
+    owner_.NoteTrouble(sender_.source,
+                       absl::StrCat(owner_.address(sender_.source).name, ": ", fault.message()));
+  }
+
  private:
   LiveSources& owner_;
   Sender sender_;

@@ -136,6 +136,8 @@ export class Connection extends Closeable {
       const error = notice.failure && fromFailure(notice.failure);
       if (error && notice.state !== 'connecting') this.#noteError(error);
       this.#change(notice.state, error, this.#earlierAttempts + notice.attempt);
+    } else if (notice.notice === 'fault') {
+      this.#noteError(notice.failure);
     } else if (notice.notice === 'unmatched') {
       for (const record of notice.records) this.#unmatchedListeners.notify(record);
     } else if (notice.notice === 'eventId') {

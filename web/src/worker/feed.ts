@@ -3,6 +3,7 @@ import { type Deferred, deferred } from '../deferred.js';
 import { fromFailure, MillraceError, toFailure } from '../errors.js';
 import type { Args, CheckedTarget, ConnectRequest, Notice, Outgoing } from '../protocol.js';
 import { runTransport } from '../sources/index.js';
+import type { LogContext } from '../sources/log.js';
 import type { Controls, Sink } from '../sources/transport.js';
 import { type Attempt, ConnectionLoss, ConnectionSupervisor } from '../supervisor.js';
 import type { WorkerHost } from './host.js';
@@ -16,6 +17,7 @@ export class Feed {
   readonly #request: ConnectRequest;
   readonly #notify: (notice: Notice) => void;
   readonly #supervisor: ConnectionSupervisor;
+  readonly #logContext: LogContext;
   #awaited: { attempt: number; target: Deferred<CheckedTarget> } | undefined;
   #open: { buffer: SourceBuffer; controls: Controls; fed?: Fed } | undefined;
   #lastEventId: string | undefined;
@@ -32,6 +34,10 @@ export class Feed {
     });
     this.#request = request;
     this.#notify = notify;
+    this.#logContext = {
+      core,
+      noteFault: (fault) => notify({ notice: 'fault', id: request.id, failure: toFailure(fault) }),
+    };
     this.#lastEventId = request.resume?.lastEventId;
     this.#supervisor = new ConnectionSupervisor(core, {
       run: (attempt) => this.#run(attempt),
@@ -118,7 +124,7 @@ export class Feed {
       }),
       startOver: whileCurrent((edge) => this.#open?.buffer.flush(edge)),
     };
-    const transport = runTransport(target, sink);
+    const transport = runTransport(target, sink, this.#logContext);
     if (!target.endMark) return transport;
     const loss = await Promise.race([transport, marked.promise]).catch((error: Error) => error);
     if (!attempt.signal.aborted) this.#judgeBinaryEnd(target.endMark === 'required', loss ?? undefined);

@@ -1,0 +1,41 @@
+#include "core/protocol/log/log_file.h"
+
+#include <utility>
+
+#include "core/base/limits.h"
+#include "core/formats/common/encoding.h"
+
+namespace millrace {
+
+LogFile::LogFile(std::unique_ptr<HostFile> file, LogPath path)
+    : file_(std::move(file)), path_(std::move(path)), inode_(file_->Status().inode) {
+  const std::string start = file_->Read(0, 8);
+  if (start.starts_with("\x1F\x8B")) {
+    packing_ = Packing::kGzip;
+  } else if (LooksCompressed(start) || start.starts_with("PK\x03\x04")) {
+    packing_ = Packing::kOpaque;
+  }
+}
+
+std::string LogFile::Read(uint64_t offset, size_t count) const {
+  if (count == 0 || packing_ == Packing::kOpaque) return "";
+  return is_plain() ? file_->Read(offset, count) : file_->Unzip(offset, count);
+}
+
+FileFingerprint LogFile::FingerprintAt(uint64_t length) const {
+  return FingerprintTracker(*this, length).landmark();
+}
+
+bool LogFile::Has(const FileFingerprint& landmark) const {
+  return FingerprintAt(landmark.length).hash == landmark.hash;
+}
+
+bool LogFile::IsCopyOf(const LogFile& original) const {
+  if (inode_ == original.inode_) return false;
+  if (is_plain()) return original.Has(FingerprintAt(Status().size));
+  // Its end is costly to reach, so it is judged by more than any header.
+  const std::string start = Read(0, 64 * kKiB);
+  return !start.empty() && !IsDamaged() && start == original.Read(0, start.size());
+}
+
+}  // namespace millrace
