@@ -35,7 +35,12 @@ class LiveSources::Sink final : public SourceSink {
     while (!TakeEventProgress() && !owner_.arrivals_.closed()) co_await Sleep(1);
   }
 
-  void NoteFault(const absl::Status& fault) override { owner_.Warn(sender_.source, fault); }
+  // The same again is another fault, and is told too.
+  void NoteFault(const absl::Status& fault) override {
+    owner_.Warn(sender_.source, fault);
+    const std::scoped_lock lock(owner_.mutex_);
+    owner_.warnings_[sender_.source].clear();
+  }
 
  private:
   bool TakeEventProgress() {
