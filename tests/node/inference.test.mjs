@@ -39,7 +39,8 @@ function lateRecords(random, rows, conflicts) {
 const dollars = (cents) => (cents === undefined ? cents : `$${(cents / 4).toLocaleString('en-US')}`);
 const asJson = (record) =>
   JSON.stringify(record, (_, value) => (typeof value === 'bigint' ? JSON.rawJSON(String(value)) : value));
-const asLines = (records) => lines(records.length, (i) => asJson({ ...records[i], cents: dollars(records[i].cents) }));
+const asLines = (records) =>
+  lines(records.length, (i) => asJson({ ...records[i], cents: dollars(records[i].cents) }));
 
 function asCsv(records) {
   const cells = ({ i, sym, ts, cents, inner, code, id, zip }) =>
@@ -127,7 +128,10 @@ describe('rows that are printed', () => {
     assert.equal((await query([first, second, '--output=csv'])).out, 'k,n,fee\nx,1,\ny,2,0.5\n');
     writeFileSync(first, LATE);
     const { rows } = await query([first]);
-    assert.deepEqual([rows.length, rows[0], rows.at(-1)], [40_001, { n: '1', err: null }, { n: 'x', err: 'disk' }]);
+    assert.deepEqual(
+      [rows.length, rows[0], rows.at(-1)],
+      [40_001, { n: '1', err: null }, { n: 'x', err: 'disk' }],
+    );
   });
 
   test('gain columns on a live pipe, or fail by name where the header is fixed', async () => {
@@ -161,13 +165,20 @@ describe('a misread input', () => {
 
   test('is judged by the rows that --where keeps, or would keep if they could be read', async () => {
     const ask = (where, bad) => query(['--agg=v=sum(v)', `--where=${where}`], amounts(bad));
-    assert.deepEqual([(await ask("k == 'b'", 40)).rows, (await ask("k == 'b'", 40)).errors], [[{ v: 50 }], '']);
+    assert.deepEqual(
+      [(await ask("k == 'b'", 40)).rows, (await ask("k == 'b'", 40)).errors],
+      [[{ v: 50 }], ''],
+    );
     assert.equal((await ask("k == 'a'", 6)).status, 1);
     assert.equal((await ask("k == 'a' && v > 0", 6)).status, 1);
   });
 
   test('counts damaged records, but not plain lines among JSON', async () => {
-    const among = (line) => query(['--agg=count()'], lines(20, (i) => (i % 2 ? line : '{"a":1}')));
+    const among = (line) =>
+      query(
+        ['--agg=count()'],
+        lines(20, (i) => (i % 2 ? line : '{"a":1}')),
+      );
     assert.deepEqual((await among('  at main (app.js:3)')).rows, [{ count: 10 }]);
     assert.match((await among('{"a":')).errors, /10 of 20 records cannot be read/);
   });
@@ -205,8 +216,14 @@ for (const [index, { name }] of twins.entries()) {
             const how = { edge: random.pick(['more', 'pause']), moves: random.below(8) };
             await (isFed ? stream.feed(rig.workers - 1, piece, how) : stream.push(piece, how));
           }
-          await (isFed ? stream.feed(rig.workers - 1, '', { edge: 'end' }) : stream.push('', { edge: 'end', moves: 0 }));
-          assert.deepEqual(await stream.query({ by: 'sym', agg: AGGREGATES }), model(records), `seed ${seed}`);
+          await (isFed
+            ? stream.feed(rig.workers - 1, '', { edge: 'end' })
+            : stream.push('', { edge: 'end', moves: 0 }));
+          assert.deepEqual(
+            await stream.query({ by: 'sym', agg: AGGREGATES }),
+            model(records),
+            `seed ${seed}`,
+          );
           assert.deepEqual((await read()).rows, model(records).map(withoutDistinct), `seed ${seed}`);
           assert.equal((await stream.stats()).warnings, undefined);
           await stream.close();
@@ -223,14 +240,20 @@ for (const [index, { name }] of twins.entries()) {
         const death = random.below(30);
         for (let round = 0; round < 40; round++) {
           const field = `f${Math.floor(round / 4)}`;
-          await stream.push(lines(5, () => `{"round":${round},"${field}":1}`), { moves: random.below(9) });
+          await stream.push(
+            lines(5, () => `{"round":${round},"${field}":1}`),
+            { moves: random.below(9) },
+          );
           if (random.chance(0.2)) await rig.call('query', { id: stream.id, options: { limit: 1 } });
           if (round === death) await rig.call('kill', { worker: random.below(rig.workers) });
         }
         const { rowsIn, rows } = await stream.end();
         const kept = await stream.query({});
         assert.deepEqual([rowsIn, kept.length], [200, rows], `seed ${seed}`);
-        assert.ok(kept.every((row) => row[`f${Math.floor(row.round / 4)}`] === 1), `seed ${seed}`);
+        assert.ok(
+          kept.every((row) => row[`f${Math.floor(row.round / 4)}`] === 1),
+          `seed ${seed}`,
+        );
         assert.deepEqual((await read()).rows, [{ n: rows, late: 20 }], `seed ${seed}`);
         rig.close();
       }
@@ -252,12 +275,17 @@ describe('on a live stream', () => {
 
   test('a slip in a name is an error in a query, and a warning for a window or a declared column', async (t) => {
     const { stream, engine } = await openStream(t);
-    assert.deepEqual([await stream.sumAsync('prize'), await stream.toRowsAsync(), stream.columns], [0, [], []]);
+    assert.deepEqual(
+      [await stream.sumAsync('prize'), await stream.toRowsAsync(), stream.columns],
+      [0, [], []],
+    );
     const window = await stream.windowAsync({ agg: { total: 'sum(prize)' } });
     const declared = await engine.streamAsync({ columns: { prize: 'number' } });
     for (const each of [stream, declared]) {
       await each.push('{"price":5,"x-id":1}\n');
-      assert.deepEqual((await each.flushAsync()).warnings, ["no record has a value for 'prize'; did you mean 'price'?"]);
+      assert.deepEqual((await each.flushAsync()).warnings, [
+        "no record has a value for 'prize'; did you mean 'price'?",
+      ]);
     }
     await assert.rejects(stream.sumAsync('prize'), /did you mean 'price'/);
     await assert.rejects(stream.aggAsync({ v: 'sum(x-id)' }), /write `x-id`/);
@@ -275,7 +303,12 @@ describe('on a live stream', () => {
 
   test('a window by a time that has not come yet starts when it does', async (t) => {
     const { stream } = await openStream(t);
-    const window = await stream.windowAsync({ timeColumn: 'ts', every: '1s', last: '1m', agg: { n: 'sum(n)' } });
+    const window = await stream.windowAsync({
+      timeColumn: 'ts',
+      every: '1s',
+      last: '1m',
+      agg: { n: 'sum(n)' },
+    });
     await stream.push('{"type":"hello"}\n');
     await stream.flushAsync();
     const early = await stream.snapshotAsync();

@@ -44,7 +44,8 @@ for (const twin of twins) {
           [countRight(rows, 30_000, 1000), countRight(rows, 60_000)],
           `seed ${seed}`,
         );
-        for (const rig of rigs.slice(1)) assert.deepEqual(await follow(rig, parts, random), seen, `seed ${seed}`);
+        for (const rig of rigs.slice(1))
+          assert.deepEqual(await follow(rig, parts, random), seen, `seed ${seed}`);
       }
     });
 

@@ -49,7 +49,7 @@ const CASES = {
     ],
   ],
   'separators of thousands': ['shop,amount\nA,95.50\nB,"1,200.00"\n', sum('amount'), 1295.5],
-  'dollars': [
+  dollars: [
     'amount\n$95.50\n$120.00\n-$20.00\n',
     { agg: { sum: 'sum(amount)', max: 'max(amount)' } },
     [{ sum: 195.5, max: 120 }],
@@ -95,13 +95,21 @@ const CASES = {
     { where: "day >= '2031-01-01'", ...count },
     /%d\/%m\/%Y/,
   ],
-  'day and month in doubt, sorted': ['day\n01/02/2031\n12/01/2030\n', { sort: 'day', limit: 1 }, /%d\/%m\/%Y/],
+  'day and month in doubt, sorted': [
+    'day\n01/02/2031\n12/01/2030\n',
+    { sort: 'day', limit: 1 },
+    /%d\/%m\/%Y/,
+  ],
   'day and month that one value settles': [
     'day\n01/02/2031\n13/01/2030\n',
     { where: "day >= '2031-01-01'", ...count },
     1,
   ],
-  'digits too fine for a date': ['t\n2031-03-04T23:59:59.9999999Z\n', byDay('t'), [{ day: day('2031-03-04'), n: 1 }]],
+  'digits too fine for a date': [
+    't\n2031-03-04T23:59:59.9999999Z\n',
+    byDay('t'),
+    [{ day: day('2031-03-04'), n: 1 }],
+  ],
   "Java's zone": [...timeIn('2026-01-31T10:00:00Z[UTC]'), day('2026-01-31') + 36e6],
   "a zone's name": [...timeIn('2026-01-31 01:30:00 EST'), day('2026-01-31') + 234e5],
   "Go's monotonic clock": [...timeIn('2026-01-31 10:00:00 +0000 UTC m=+0.001'), day('2026-01-31') + 36e6],
@@ -113,7 +121,10 @@ const CASES = {
     '{"event":"hello"}\n[7,[["1.5","2"],["1.6","3"]],"trade","AB/CD"]\n[7,"hb"]\n',
     { by: { pair: 'pair' }, ...sum('q') },
     [{ pair: 'AB/CD', v: 5 }],
-    { rows: '[1][]', columns: { q: { type: 'number', path: '[1]' }, pair: { type: 'category', path: '$[3]' } } },
+    {
+      rows: '[1][]',
+      columns: { q: { type: 'number', path: '[1]' }, pair: { type: 'category', path: '$[3]' } },
+    },
   ],
   'a field outside the rows': [
     '{"symbol":"AB","data":[{"p":1},{"p":2}]}\n',
@@ -126,15 +137,27 @@ const CASES = {
     { sort: '-v', limit: 1 },
     [{ v: 4999, m: '{"u4999":1}' }],
   ],
-  'a comment before the header': ['# station 4, north\nday,temp\n2031-03-04,5\n', { agg: { v: 'mean(temp)' } }, 5],
+  'a comment before the header': [
+    '# station 4, north\nday,temp\n2031-03-04,5\n',
+    { agg: { v: 'mean(temp)' } },
+    5,
+  ],
   "R's row names": ['"day","temp"\n"1","2031-03-04",5\n', { agg: { v: 'mean(temp)' } }, 5],
   'short rows': ['a,b,note\n1,2\n3,4,hi\n5,6\n', sum('a'), 9],
   'quotes between tabs': ['n\ts\tm\n1\t"open\t1\n2\tmid\t2\n3\tscreen 36"\t4\n', count, 3],
   'a row of units and a total': ['city,rain\n,mm\nOslo,5\nBergen,20\nTotal,25\n', sum('rain'), 25],
   'Windows-1252': [latin('city;n\nParis;1\nOrléans;2\n'), sum('n'), /encoding/],
-  'Windows-1252, as named': [latin('city;n\nParis;1\nOrléans;2\n'), sum('n'), 3, { encoding: 'windows-1252' }],
+  'Windows-1252, as named': [
+    latin('city;n\nParis;1\nOrléans;2\n'),
+    sum('n'),
+    3,
+    { encoding: 'windows-1252' },
+  ],
   'a log of unknown form': [
-    lines(50, (i) => `10.0.0.${i} - - [04/Mar/2031:10:00:00 +0000] "GET /a?x=1,2 HTTP/1.1" 200 ${i} "-" "curl/8"`),
+    lines(
+      50,
+      (i) => `10.0.0.${i} - - [04/Mar/2031:10:00:00 +0000] "GET /a?x=1,2 HTTP/1.1" 200 ${i} "-" "curl/8"`,
+    ),
     count,
     /format/,
   ],
@@ -143,7 +166,9 @@ const CASES = {
 function asFlags({ where, by = {}, agg = {}, sort, limit }, { columns = {}, ...options } = {}) {
   const column = ([name, given]) => `${name}:${given.type ?? given}${given.path ? `=${given.path}` : ''}`;
   return [
-    ...Object.entries({ where, sort, limit, ...options }).map(([name, value]) => value && `--${name}=${value}`),
+    ...Object.entries({ where, sort, limit, ...options }).map(
+      ([name, value]) => value && `--${name}=${value}`,
+    ),
     ...Object.entries(by).map(([name, text]) => `--by=${name}=${text}`),
     ...Object.entries(agg).map(([name, text]) => `--agg=${name}=${text}`),
     ...Object.entries(columns).map((entry) => `--column=${column(entry)}`),
@@ -177,8 +202,14 @@ const nameOf = (index) => `s${index}`;
 
 before(async () => {
   engine = new SplitEngine({ workers: 2 });
-  const streams = Object.values(CASES).map(([, , , options], index) => [nameOf(index), { ...options, durable: true }]);
-  const server = await serve({ after: (cleanup) => cleanups.push(cleanup) }, { streams: Object.fromEntries(streams) });
+  const streams = Object.values(CASES).map(([, , , options], index) => [
+    nameOf(index),
+    { ...options, durable: true },
+  ]);
+  const server = await serve(
+    { after: (cleanup) => cleanups.push(cleanup) },
+    { streams: Object.fromEntries(streams) },
+  );
   client = await server.connect();
 });
 after(() => Promise.all([engine.close(), ...cleanups.map((cleanup) => cleanup())]));
