@@ -16,10 +16,10 @@ Target chosen;
 // Without a known name, it lists them all.
 void ChooseTarget() {
   const std::map<std::string_view, Target (*)()> targets = {
-      {"json", JsonTarget},        {"csv", CsvTarget},
-      {"times", TimesTarget},      {"expressions", ExpressionsTarget},
-      {"frames", FramesTarget},    {"arrow", ArrowTarget},
-      {"events", EventsTarget},    {"states", StatesTarget},
+      {"json", JsonTarget},         {"csv", CsvTarget},
+      {"times", TimesTarget},       {"expressions", ExpressionsTarget},
+      {"frames", FramesTarget},     {"arrow", ArrowTarget},
+      {"events", EventsTarget},     {"states", StatesTarget},
       {"protocol", ProtocolTarget}, {"inference", InferenceTarget}};
   const char* name = std::getenv("FUZZ_TARGET");
   const auto found = targets.find(name != nullptr ? name : "");

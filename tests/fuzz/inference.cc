@@ -37,8 +37,9 @@ std::optional<Counters> Ingest(const Json& options, std::string_view input, size
 }
 
 const std::vector<Json>& OpenStreams() {
-  static const std::vector<Json> kStreams = ParseEach(
-      {"{}", R"({"rows": "l[]"})", R"({"timeColumn": "t", "infer": true, "columns": {"n": "number"}})"});
+  static const std::vector<Json> kStreams =
+      ParseEach({"{}", R"({"rows": "l[]"})",
+                 R"({"timeColumn": "t", "infer": true, "columns": {"n": "number"}})"});
   return kStreams;
 }
 
@@ -54,7 +55,8 @@ void RunInference(std::string_view input) {
 Seeds InferenceSeeds() {
   return UnderEachChoice(
       OpenStreams().size(),
-      {"{\"type\":\"hello\"}\n{\"t\":1790000000,\"n\":\"1,200.5\"}\n{\"n\":[1],\"m\":{\"a\":null}}\n",
+      {"{\"type\":\"hello\"}\n{\"t\":1790000000,\"n\":\"1,200.5\"}\n{\"n\":[1],\"m\":{\"a\":null}}"
+       "\n",
        "{\"s\":\"AB\",\"l\":[{\"p\":1},{\"p\":\"x\",\"q\":true}]}\n[{\"l\":[2]}]\n",
        "# title\nt;n;s\n31.01.2031;1,5;007\n01.02.2031;NA\nTotal;1,5;\n",
        "[\n {\"t\": \"2031-03-04\", \"id\": 9007199254740993},\n {\"id\": 1.5}\n]\n"});

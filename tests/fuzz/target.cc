@@ -44,7 +44,8 @@ Decoded DecodeEveryWay(const Json& options, std::string_view input, bool events)
 }
 
 void DecodeAsInferred(std::string_view input, const Format* format) {
-  const absl::StatusOr<Json> options = InferStreamOptions(input, FormatOptions{.format = format}.ToJson());
+  const absl::StatusOr<Json> options =
+      InferStreamOptions(input, FormatOptions{.format = format}.ToJson());
   if (options.ok()) DecodeEveryWay(*options, input);
 }
 

@@ -90,7 +90,8 @@ absl::StatusOr<FormatDetector::Finding> FormatDetector::Detect(std::string_view 
   if (!final && (sample.ok() ? !*sample : start.size() < kSectionAlignment)) return Finding{};
   MR_RETURN_IF_ERROR(sample.status());
   PaddedBuffer text(sample->value_or(""));
-  if (IsMarkup(text.view())) return Unsupported("the input is a web page or XML, and not rows of data");
+  if (IsMarkup(text.view()))
+    return Unsupported("the input is a web page or XML, and not rows of data");
   const size_t whole_lines = text.view().find_last_of("\r\n") + 1;
   const bool ends_line = text.view().ends_with('\n');
   text.Append("\n");

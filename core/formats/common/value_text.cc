@@ -41,7 +41,8 @@ std::string_view Tidied(std::string_view text, std::string& scratch) {
   const auto is_plain = [](char c) { return c > ' ' && absl::ascii_isascii(c); };
   if (!text.empty() && is_plain(text.front()) && is_plain(text.back())) return text;
   constexpr std::string_view kFullWidth = "\xEF\xBC";  // U+FF00 to U+FF3F, in the order of ASCII.
-  for (size_t at = text.find(kFullWidth); at != std::string_view::npos && at + 2 < text.size(); at = text.find(kFullWidth)) {
+  for (size_t at = text.find(kFullWidth); at != std::string_view::npos && at + 2 < text.size();
+       at = text.find(kFullWidth)) {
     absl::StrAppend(&scratch, text.substr(0, at));
     scratch += static_cast<char>(' ' + (text[at + 2] & 0x3F));
     text.remove_prefix(at + 3);
@@ -123,7 +124,8 @@ std::optional<Int128> ReadHugeInteger(std::string_view text, const ColumnSpec& c
                                       char decimal) {
   std::string scratch;
   WrittenNumber number;
-  if (!number.Read(Tidied(text, scratch)) || !Settle(number, column, decimal).empty()) return std::nullopt;
+  if (!number.Read(Tidied(text, scratch)) || !Settle(number, column, decimal).empty())
+    return std::nullopt;
   const ExactInteger integer = ToInteger(number);
   if (integer.present()) return integer.value;
   const std::string plain = number.Plain();
@@ -155,7 +157,8 @@ std::string_view WhyUnreadable(std::string_view text, const ColumnSpec& column, 
 DecimalClue FindDecimalClue(std::string_view text) {
   std::string scratch;
   WrittenNumber number;
-  return number.Read(Tidied(text, scratch)) ? DecimalClue{number.mark, number.ambiguous} : DecimalClue{};
+  return number.Read(Tidied(text, scratch)) ? DecimalClue{number.mark, number.ambiguous}
+                                            : DecimalClue{};
 }
 
 }  // namespace millrace

@@ -62,8 +62,10 @@ absl::StatusOr<Address> ParseAddress(const std::string& text, SourceFlags flags)
 }  // namespace
 
 absl::StatusOr<std::vector<Address>> Address::ParseAll(const QueryOptions& options) {
-  SourceFlags flags{
-      .follow = options.follow, .send = options.send, .open = options.open, .events = options.events};
+  SourceFlags flags{.follow = options.follow,
+                    .send = options.send,
+                    .open = options.open,
+                    .events = options.events};
   MR_ASSIGN_OR_RETURN(flags.headers, ReadHeaders(options.headers));
   std::vector<Address> addresses;
   for (const std::string& text :
