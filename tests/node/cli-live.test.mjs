@@ -103,7 +103,7 @@ test('watch redraws in a terminal, fits a resize, and on Ctrl-C leaves its last 
     'EU              15  ▂▃▅█',
     'US               5     █',
   ]);
-  assert.match(first[3], /1 bad line · time is the column 'ts'/);
+  assert.match(first[3], /since 1970-01-01T00:00:00Z · 1 bad line · time is the column 'ts'/);
 
   run.input.write(order(hostile, 1, 3000) + lines(20, (i) => order(`é${i}`, 1, 3000).trim()));
   await run.screen((screen) => /26 rows/.test(screen.at(-1)));
