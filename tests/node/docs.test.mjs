@@ -88,3 +88,17 @@ test('the frame that docs/binary-feeds.md spells out is a true one', () => {
   const expected = batchFrame([1, 2], { labels: ['oak', 'elm'], codes: [0, 1] });
   assert.equal(listing.match(/\b[0-9a-f]{8}\b/g).join(''), expected.toString('hex'));
 });
+
+test('`engines` admits just the versions of Node that have process.getBuiltinModule, and the manual agrees', () => {
+  const ranges = [...JSON.parse(read('package.json')).engines.node.matchAll(/(\^|>=)(\d+)\.(\d+)/g)];
+  const admits = ([major, minor]) =>
+    ranges.some(([, how, first, least]) =>
+      major === +first ? minor >= +least : how === '>=' && major > +first,
+    );
+  const versions = ['18.20', '20.15', '20.16', '20.19', '21.7', '22.2', '22.3', '23.0', '24.0'];
+  assert.deepEqual(
+    versions.filter((version) => admits(version.split('.').map(Number))),
+    ['20.16', '20.19', '22.3', '23.0', '24.0'],
+  );
+  for (const [, , major, minor] of ranges) assert.ok(read('docs/install.md').includes(`${major}.${minor}`));
+});

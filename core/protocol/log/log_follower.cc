@@ -79,7 +79,7 @@ LogFollower::Step LogFollower::Next(size_t max_bytes, double now_ms) {
 std::optional<std::string> LogFollower::Reread(uint64_t from, size_t count, double now_ms) {
   std::string bytes;
   const auto read = [&](LogSurvey& survey) {
-    if (file_ || FindAgain(survey)) bytes = file_->Read(from, count);
+    if (file_ || FindAgain(survey, Search::kAnywhere)) bytes = file_->Read(from, count);
   };
   return Attempt(now_ms, read) ? std::optional(std::move(bytes)) : std::nullopt;
 }
@@ -162,6 +162,8 @@ LogFollower::Step LogFollower::AtEnd(LogSurvey& survey, size_t max_bytes) {
       own != kin.end() && survey.Names(path_).KinshipOf(own->path) >= Kinship::kPossible;
   if (own != kin.end()) path_ = own->path;
 
+  if (!is_rotated && FindAgain(survey, Search::kElsewhere)) return {Kind::kBytes};
+
   std::vector<LogEntry> copies;
   size_t later_files = 0;
   for (LogEntry& entry : ListUnread(survey, Kinship::kRotated)) {
@@ -173,19 +175,15 @@ LogFollower::Step LogFollower::AtEnd(LogSurvey& survey, size_t max_bytes) {
       ++later_files;
     }
   }
-  if (!is_rotated && later_files == 0 && log.ok()) {
-    if (HasPosition(*log)) {
-      Resume(*log);
-      return {Kind::kBytes};
-    }
-    if (IsBeingRewritten(survey)) return {};
-  }
+  if (!is_rotated && later_files == 0 && IsBeingRewritten(survey)) return {};
 
   // Until a later file has bytes, the writer may still be finishing this one. Once two have, to
   // wait is to risk that the first is deleted.
   if (log.ok() && log->Status().size > 0) ++later_files;
   if (later_files == 0) return {};
   if (later_files == 1 && file_->is_plain() && AwaitsQuiet(*file_, survey.now_ms())) return {};
+  const FileStatus status =
+      file_->Status();  // Before the last read, so that any later write shows.
   if (std::string last = file_->Read(offset(), max_bytes); !last.empty())
     return Give(std::move(last));
 
@@ -200,7 +198,7 @@ LogFollower::Step LogFollower::AtEnd(LogSurvey& survey, size_t max_bytes) {
   if (is_damaged)
     gaps_.push_back(
         BadInput("the last lines of ", Quoted(path_.name), " are missing: it is damaged"));
-  history_.AddRead(*file_, read_);
+  history_.AddRead(status, read_);
   for (const LogEntry& copy : copies) history_.AddUnread(copy, survey);
   Leave();
   return {is_damaged ? Kind::kCut : Kind::kEnd};
@@ -208,7 +206,7 @@ LogFollower::Step LogFollower::AtEnd(LogSurvey& survey, size_t max_bytes) {
 
 // What was being read is not in `file_`, or no longer.
 LogFollower::Step LogFollower::Recover(LogSurvey& survey) {
-  if (FindAgain(survey)) return {Kind::kBytes};
+  if (FindAgain(survey, Search::kAnywhere)) return {Kind::kBytes};
   absence_ = survey.Log().status();
   const std::vector<LogEntry> unread = ListUnread(survey, Kinship::kRotated);
   if (unread.empty() && IsBeingRewritten(survey)) return {};
@@ -253,11 +251,16 @@ LogFollower::Step LogFollower::ReadLateLines(LogSurvey& survey, size_t max_bytes
 
 // Best is the same file under another name. Next is a rotated one that the log has since parted
 // from, then the log, and then any copy. Of copies, the longest is the latest.
-bool LogFollower::FindAgain(LogSurvey& survey) {
+bool LogFollower::FindAgain(LogSurvey& survey, Search search) {
   const absl::StatusOr<LogFile>& log = survey.Log();
+  // Asked before the listing, which then has the copy of a log that has been truncated.
+  const bool is_in_log = log.ok() && HasPosition(*log);
   const LogNames names = survey.Names(path_);
-  std::vector<LogEntry> entries = ListUnread(survey, Kinship::kAlike);
-  if (!log.ok() || log->inode() != inode_) {
+  std::vector<LogEntry> entries =
+      ListUnread(survey, search == Search::kAnywhere ? Kinship::kAlike : Kinship::kRotated);
+  if (search == Search::kElsewhere) {
+    std::erase_if(entries, [&](const LogEntry& entry) { return entry.status.inode == inode_; });
+  } else if (!log.ok() || log->inode() != inode_) {
     if (std::optional<LogEntry> same = survey.FindInode(names, inode_))
       entries.push_back(*std::move(same));
   }
@@ -270,7 +273,7 @@ bool LogFollower::FindAgain(LogSurvey& survey) {
     best = file;
     best_rank = rank;
   };
-  if (log.ok() && HasPosition(*log)) consider(*log, 1);
+  if (is_in_log) consider(*log, 1);
   for (const LogEntry& entry : entries) {
     const absl::StatusOr<LogFile> file = survey.Open(entry);
     if (!file.ok() || !HasPosition(*file)) continue;
@@ -280,6 +283,7 @@ bool LogFollower::FindAgain(LogSurvey& survey) {
   }
   if (!best) return false;
   Resume(*best);
+  if (read_.landmark().hash != landmark_.hash) survey.Spoil();
   return true;
 }
 

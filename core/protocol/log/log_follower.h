@@ -52,6 +52,11 @@ class LogFollower {
  private:
   using Kind = Step::Kind;
 
+  enum class Search : uint8_t {
+    kAnywhere,
+    kElsewhere,  // For a longer copy that has taken the file's place.
+  };
+
   // Runs `step`, and undoes it unless all that it saw can be trusted.
   bool Attempt(double now_ms, absl::FunctionRef<void(LogSurvey&)> step);
 
@@ -63,7 +68,7 @@ class LogFollower {
   Step Recover(LogSurvey& survey);
   Step ReadLateLines(LogSurvey& survey, size_t max_bytes);
 
-  bool FindAgain(LogSurvey& survey);
+  bool FindAgain(LogSurvey& survey, Search search);
   bool HasPosition(const LogFile& file) const;
   void Resume(const LogFile& file);
   void Leave();

@@ -55,12 +55,10 @@ Json LogHistory::ToJson() const {
   return json;
 }
 
-void LogHistory::AddRead(const LogFile& file, const FingerprintTracker& read) {
-  FileStatus status = file.Status();
-  if (file.is_plain()) status.size = read.length();
+void LogHistory::AddRead(const FileStatus& status, const FingerprintTracker& read) {
   FingerprintTracker start;
   start.Pass(read.head());
-  passed_.push_back({std::move(status), start.landmark(), read.landmark(), /*was_read=*/true});
+  passed_.push_back({status, start.landmark(), read.landmark(), /*was_read=*/true});
 }
 
 void LogHistory::AddUnread(const LogEntry& entry, LogSurvey& survey) {

@@ -28,7 +28,7 @@ class LogHistory {
   static LogHistory FromJson(const Json& json);
   Json ToJson() const;
 
-  void AddRead(const LogFile& file, const FingerprintTracker& read);
+  void AddRead(const FileStatus& status, const FingerprintTracker& read);
   void AddUnread(const LogEntry& entry, LogSurvey& survey);
 
   bool HasRead() const;

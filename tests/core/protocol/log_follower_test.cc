@@ -231,7 +231,7 @@ class LogFollowing : public testing::Test {
 };
 
 TEST_F(LogFollowing, EachLineIsReadOnceThroughAnyRotationsAndRestarts) {
-  for (uint64_t seed = 1; seed <= (getenv("SEEDS") ? atoi(getenv("SEEDS")) : 100); ++seed) {
+  for (uint64_t seed = 1; seed <= 100; ++seed) {
     SCOPED_TRACE(seed);
     SetUp();
     FakeLogger logger(*disk_, seed);
