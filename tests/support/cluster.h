@@ -16,7 +16,8 @@ namespace millrace {
 
 class Cluster {
  public:
-  Cluster(uint32_t workers, uint64_t seed) : options_{workers}, engine_(options_), random_(seed) {
+  Cluster(uint32_t workers, uint64_t seed, uint64_t memory_bytes = kDefaultMemoryBytes)
+      : options_{workers, memory_bytes}, engine_(options_), random_(seed) {
     for (uint32_t index = 0; index < workers; ++index)
       workers_.push_back(std::make_unique<runtime::Worker>(options_, index));
   }
@@ -36,6 +37,18 @@ class Cluster {
       const size_t move = random_.Below(channels_.size() + busy.size());
       move < busy.size() ? busy[move]->Step() : Deliver(move - busy.size());
     }
+  }
+
+  // What the workers' hosts do on their timers. Returns whether any connection waits for room.
+  bool Tick(double now) {
+    bool is_held_up = false;
+    for (const auto& worker : workers_) {
+      if (worker->has_news()) worker->SendNews();
+      if (!worker->is_held_up()) continue;
+      is_held_up = true;
+      worker->AskForRoom(now);
+    }
+    return is_held_up;
   }
 
   // Some of what the dead worker had sent may never arrive.

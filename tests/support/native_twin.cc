@@ -98,6 +98,7 @@ absl::StatusOr<Json> Answer(Cluster& cluster, const Json& request, std::string_v
     cluster.Run(request["moves"].count());
     return TakeEvents(engine);
   }
+  if (op == "tick") return Json(cluster.Tick(request["now"].number()));
   if (op == "statistics") {
     MR_ASSIGN_OR_RETURN(const runtime::StreamStats stats, engine.Statistics(id));
     return stats.ToJson((*engine.FindTable(id))->schema);
@@ -140,7 +141,9 @@ void Serve() {
     const std::string data = Read(sizes[1]);
     absl::StatusOr<Json> answer = request;
     if (!cluster) {
-      cluster.emplace((*request)["workers"].count(), (*request)["seed"].count());
+      const Json& memory = (*request)["memoryBytes"];
+      cluster.emplace((*request)["workers"].count(), (*request)["seed"].count(),
+                      memory.is_null() ? kDefaultMemoryBytes : memory.count());
     } else if (request.ok()) {
       answer = Answer(*cluster, *request, data);
     }

@@ -20,9 +20,11 @@ const ALL_MOVES = 2 ** 50;
 
 export class Rig {
   now = 0;
+  /** If this is a list, refusals of input are added to it, and not thrown. */
+  refusals;
 
-  static async open(twin, workers = 1, seed = workers) {
-    return Object.assign(new Rig(), { workers, cluster: await twin.open(workers, seed) });
+  static async open(twin, workers = 1, seed = workers, memoryBytes = undefined) {
+    return Object.assign(new Rig(), { workers, cluster: await twin.open(workers, seed, memoryBytes) });
   }
 
   close() {
@@ -36,8 +38,9 @@ export class Rig {
   /** Delivers that many messages. Throws if some input was refused, and gives the other events. */
   async run(moves = ALL_MOVES) {
     const events = await this.call('run', { moves });
-    const refusal = events.find(({ kind }) => kind === 'inputRefused');
-    if (refusal) throw fromFailure(refusal.failure);
+    const refusals = events.filter(({ kind }) => kind === 'inputRefused');
+    if (this.refusals) this.refusals.push(...refusals);
+    else if (refusals.length > 0) throw fromFailure(refusals[0].failure);
     return events;
   }
 

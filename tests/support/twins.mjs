@@ -1,7 +1,7 @@
 // Both builds of the core behind one interface: an engine and its workers on one thread, whose
 // messages are delivered in a seeded random order.
 //
-//   const cluster = await twin.open(workers, seed);
+//   const cluster = await twin.open(workers, seed, memoryBytes);
 //   await cluster.call({ op, … }, data) → the reply
 //
 // The ops are the methods of WasmCluster. Nothing is delivered but by `run`, which gives the engine's
@@ -17,8 +17,8 @@ const NOTHING = new Uint8Array();
 
 export const wasmTwin = {
   name: 'WebAssembly',
-  async open(workers, seed) {
-    const cluster = await WasmCluster.open(workers, seed);
+  async open(workers, seed, memoryBytes) {
+    const cluster = await WasmCluster.open(workers, seed, memoryBytes);
     return Object.assign(cluster, {
       call: async (request, data) => cluster[request.op](request, data),
       end() {},
@@ -29,7 +29,7 @@ export const wasmTwin = {
 const twinProgram = (preset) => testProgram(preset, 'native_twin');
 
 function nativeTwin(name, preset, args) {
-  async function open(workers, seed) {
+  async function open(workers, seed, memoryBytes) {
     const child = spawn(twinProgram(preset), args, { stdio: ['pipe', 'pipe', 'inherit'] });
     const chunks = child.stdout[Symbol.asyncIterator]();
     let received = Buffer.alloc(0);
@@ -58,7 +58,7 @@ function nativeTwin(name, preset, args) {
       },
       end: () => child.stdin.end(),
     };
-    await cluster.call({ workers, seed });
+    await cluster.call({ workers, seed, memoryBytes });
     return cluster;
   }
   return { name, open };

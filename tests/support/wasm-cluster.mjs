@@ -13,17 +13,19 @@ export class WasmCluster {
   #engine;
   #workers;
   #random;
+  #memoryBytes;
 
-  static async open(workers, seed) {
-    return new WasmCluster((await Core.create(await coreModule())).module, workers, seed);
+  static async open(workers, seed, memoryBytes) {
+    return new WasmCluster((await Core.create(await coreModule())).module, workers, seed, memoryBytes);
   }
 
-  constructor(module, workers, seed) {
+  constructor(module, workers, seed, memoryBytes) {
     this.#module = module;
-    this.#engine = new module.Engine(workers, undefined);
+    this.#memoryBytes = memoryBytes;
+    this.#engine = new module.Engine(workers, memoryBytes);
     this.#workers = Array.from(
       { length: workers },
-      (_, index) => new module.Worker(index, workers, undefined),
+      (_, index) => new module.Worker(index, workers, memoryBytes),
     );
     this.#random = new Random(seed);
   }
@@ -54,13 +56,20 @@ export class WasmCluster {
     this.#workers[worker].feed(id, data.length, edge, now);
   }
 
+  tick({ now }) {
+    for (const worker of this.#workers) if (worker.hasNews()) worker.sendNews();
+    const heldUp = this.#workers.filter((worker) => worker.isHeldUp());
+    for (const worker of heldUp) worker.askForRoom(now);
+    return heldUp.length > 0;
+  }
+
   kill({ worker }) {
     this.#collect();
     for (const [key, { from, to }] of this.#channels) {
       if (from === worker || to === worker) this.#channels.delete(key);
     }
     this.#workers[worker].delete();
-    this.#workers[worker] = new this.#module.Worker(worker, this.#workers.length, undefined);
+    this.#workers[worker] = new this.#module.Worker(worker, this.#workers.length, this.#memoryBytes);
     this.#engine.replaceWorker(worker, 'a worker died');
   }
 
