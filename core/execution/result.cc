@@ -9,6 +9,7 @@ Json ResultInfo::ToJson() const {
                             {"late", left_out.late},
                             {"noTime", left_out.no_time},
                             {"overflow", left_out.overflow}});
+  if (!IsMissing(every)) json.Add("every", every);
   if (ahead > 0) json.Add("ahead", ahead);
   if (partial) json.Add("partial", true);
   Json aggregates = Json::Object();

@@ -42,6 +42,7 @@ struct ResultInfo {
   // for a running total the times seen.
   double start = kMissing;
   double end = kMissing;
+  double every = kMissing;  // The length of a slice. A running total has none.
   LeftOutRows left_out;
   uint64_t ahead = 0;  // Rows that wait in slices which time has not reached.
 
@@ -52,7 +53,7 @@ struct ResultInfo {
 
   // With no new row, a reading would have the same rows for at least this long.
   double steady_ms = kInfinity;
-  MR_FIELDS(groups, blocks_read, start, end, left_out, ahead, partial, gap_end, own_starts,
+  MR_FIELDS(groups, blocks_read, start, end, every, left_out, ahead, partial, gap_end, own_starts,
             steady_ms)
 };
 

@@ -153,18 +153,9 @@ const CASES = {
   'quotes between tabs': ['n\ts\tm\n1\t"open\t1\n2\tmid\t2\n3\tscreen 36"\t4\n', count, 3],
   'a row of units and a total': ['city,rain\n,mm\nOslo,5\nBergen,20\nTotal,25\n', sum('rain'), 25],
   'Windows-1252': [latin('city;n\nParis;1\nOrléans;2\n'), sum('n'), /encoding/],
-<<<<<<< HEAD
   'Windows-1252, as named': [latin('city;n\nParis;1\nOrléans;2\n'), sum('n'), 3, { encoding: 'windows-1252' }],
   'a header that is itself a comment': ['#day,temp\n2031-03-04,5\n', sum('temp'), 5],
   'a web page': ['\n<!DOCTYPE html>\n<p>a, b</p>\n<p>c, d</p>\n', count, /web page/],
-=======
-  'Windows-1252, as named': [
-    latin('city;n\nParis;1\nOrléans;2\n'),
-    sum('n'),
-    3,
-    { encoding: 'windows-1252' },
-  ],
->>>>>>> time
   'a log of unknown form': [
     lines(
       50,

@@ -11,6 +11,7 @@ import type {
   Scope,
   ServerWindow,
   WindowOptions,
+  WindowStats,
 } from './millrace/index.js';
 import { asName, inMs } from './question.js';
 import { replacing } from './replacing.js';
@@ -51,7 +52,6 @@ export async function drawWindow(scope: Scope, shown: Shown, view: View): Promis
   );
   if (!columns.some(({ name }) => view.sort === name || view.sort === `-${name}`)) view.sort = '';
   const sort = () => view.sort || undefined;
-  setText('groups-title', definition.last ? `The last ${spelt(inMs(definition.last))}` : 'All time');
 
   const exports = ['csv', 'arrow'].map((format) =>
     scope.uiStream(`groups-${format}`, 'click', { overflow: 'dropNewest', project: () => format }),
@@ -72,7 +72,9 @@ export async function drawWindow(scope: Scope, shown: Shown, view: View): Promis
     const more =
       groups.length > SHOWN_GROUPS ? `These are the first ${SHOWN_GROUPS}. An export has them all.` : '';
     setText('groups-note', groups.length === 0 ? 'No rows in the window.' : more);
-    await drawChart(shown, keys, groups.slice(0, MOST_LINES));
+    const stats = await window.statsAsync();
+    setText('groups-title', spanOf(definition, stats));
+    await drawChart(shown, stats, keys, groups.slice(0, MOST_LINES));
   };
   const drawing = replacing(scope, scope.from([undefined]).merge(choices), (name) => {
     if (name !== undefined) view.sort = nextSort(view.sort, name, keys);
@@ -101,6 +103,14 @@ function spelt(ms: number): string {
   return ms === size ? unit : `${ms / size} ${unit}s`;
 }
 
+/** A window is whole slices, and may lack old rows, so its length alone does not say where it starts. */
+function spanOf({ last }: WindowOptions, { start, partial }: WindowStats): string {
+  const length = last ? `The last ${spelt(inMs(last))}` : 'All time';
+  if (start === null || !(last || partial)) return length;
+  const since = asText(start, { type: 'date' }).replace(/( 00:00:00)?\.000Z$/, ' UTC');
+  return `${length}, ${partial ? 'but only ' : ''}since ${since}`;
+}
+
 function whyNoChart(every: number, figure: string, names: string[]): string {
   if (every === 0) return 'Give the window a length to see it over time.';
   if (names.includes('t')) return "A chart needs the name 't' for its time, and this window has taken it.";
@@ -110,11 +120,11 @@ function whyNoChart(every: number, figure: string, names: string[]): string {
 /** A line for each of these groups. */
 async function drawChart(
   { window, definition, finite }: Shown,
+  { start, end, every = 0 }: WindowStats,
   keys: readonly Heading[],
   groups: Row[],
 ): Promise<void> {
   const figure = element('charted').value;
-  const every = inMs(definition.every ?? 0);
   const lack = whyNoChart(every, figure, [...keys.map(({ name }) => name), ...Object.keys(definition.agg)]);
   setText('chart-note', lack || (groups.length === 0 ? 'No rows in the window.' : ''));
   setText('chart-title', every === 0 ? 'Over time' : `Each ${spelt(every)}`);
@@ -129,15 +139,12 @@ async function drawChart(
       })
       .join(' && ');
   const having = keys.length > 0 ? groups.map(isGroup).join(' || ') : undefined;
-  const [series, { start, end }] = await Promise.all([
-    window.readAsync({ series: true, having, params }),
-    window.statsAsync(),
-  ]);
+  const series = await window.readAsync({ series: true, having, params });
   if (start === null || end === null) return;
 
   // A feed's newest slice is still filling, and would look like a fall.
   const drawnEnd = finite ? end : Math.max(start + every, end - every);
-  const length = Math.min((drawnEnd - start) / every, MOST_POINTS);
+  const length = Math.min(Math.ceil((drawnEnd - start) / every), MOST_POINTS);
   const times = Array.from({ length }, (_, index) => drawnEnd - (length - index) * every);
   const idOf = (row: Row) => JSON.stringify(keys.map(({ name }) => row[name]?.toString()));
   const heightOf = (row: Row) => (row[figure] === null ? null : Number(row[figure]));

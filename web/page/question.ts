@@ -11,7 +11,6 @@ import {
 } from './millrace/index.js';
 import type { View } from './view.js';
 
-const SLICES = 60;
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 
 export const BOXES = ['filter', 'by', 'agg', 'last'] as const;
@@ -77,9 +76,8 @@ export function windowOptions(view: View): WindowOptions {
   const last = inMs(view.last);
   if (!(last >= 1) || !/[a-z]$/.test(view.last))
     throw new BoxError('last', 'Give a length such as 30s, 5m, 1h or 7d, or nothing for all time.');
-  const every = Math.ceil(last / SLICES);
-  // A feed that has died must not look healthy. A file has only ended.
-  return { ...options, every, last, ...(view.source !== 'file' && { idle: view.time ? '5s' : every }) };
+  // A file that has ended is no dead feed, however recent its times.
+  return { ...options, last, ...(view.source === 'file' && { idle: false }) };
 }
 
 /** Throws a BoxError for a fault in the question. */

@@ -2,7 +2,7 @@
 
 import { inFull } from './columns.js';
 import { demoAddress, type Feed, type OwnFeed, rowsAddress, streamAddress } from './feed.js';
-import { inMs, namedList, windowOptions } from './question.js';
+import { namedList, windowOptions } from './question.js';
 import type { View } from './view.js';
 
 const literal = (value: unknown) => JSON.stringify(value, null, 2);
@@ -59,8 +59,6 @@ function ownWords(view: View, feed: OwnFeed): string[] {
   }
   add('--last', view.last.replace(' ', ''));
   add('--time', view.time);
-  const { idle } = windowOptions(view);
-  if (idle) add('--idle', `${inMs(idle)}ms`);
   // Frames do not say which numbers are dates, and otherwise only corrections need be given.
   for (const [name, column] of Object.entries(feed.options.columns ?? {})) {
     const { type, pattern, unit } = inFull(column);

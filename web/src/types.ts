@@ -130,6 +130,8 @@ export interface StreamChange {
 export interface WindowStats {
   start: number | null;
   end: number | null;
+  /** The length of a slice. A running total has none. */
+  every?: number;
   groups: number;
   late: number;
   noTime: number;

@@ -136,6 +136,7 @@ class WindowReading final : public Sink {
 
   void Describe(ResultInfo& info) const {
     const Slicing& slicing = plan_.slicing;
+    if (!slicing.running()) info.every = slicing.every;
     info.left_out = merged_.left_out;
     info.ahead = merged_.ahead;
     info.steady_ms = plan_.asks_the_time ? 0 : steady_ms_;
