@@ -60,12 +60,12 @@ void WriteMark(const Descriptor& lock, uint64_t commits) {
 Journal::Journal(const fs::path& folder) : folder_(folder) {
   Hold();
   const fs::path file = FileIn(folder);
-  const bool has_log = SizeOrZero(Beside(file, "-wal")) > 0;
-  if (!fs::exists(file) && !has_log) Create();
+  was_left_open_ = SizeOrZero(Beside(file, "-wal")) > 0;
+  if (!fs::exists(file) && !was_left_open_) Create();
   // SQLite would take this for a new database, and delete its log.
   if (SizeOrZero(file) == 0) throw Failure(JournalDamaged("its file is empty or missing"));
   database_ = std::make_unique<Database>(file, /*create=*/false);
-  database_->MergeLogOnClose(!has_log);
+  database_->MergeLogOnClose(!was_left_open_);
   Verify();
   database_->RunScript(kSettings);
 }

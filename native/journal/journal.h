@@ -63,6 +63,9 @@ class Journal {
   // Lets go of it as it is, for a server that could not start.
   void Leave();
 
+  // Whether the last server to write it did not stop cleanly.
+  bool was_left_open() const { return was_left_open_; }
+
   uint64_t commits() const { return commits_; }
   uint64_t failures() const { return failures_; }
   uint64_t FileBytes() const;
@@ -84,6 +87,7 @@ class Journal {
 
   std::filesystem::path folder_;
   Descriptor lock_;
+  bool was_left_open_ = false;
   std::unique_ptr<Database> database_;
   std::vector<Job> waiting_;
   bool commit_posted_ = false;

@@ -90,6 +90,15 @@ RecordBatch WithColumns(const Schema& wanted, const RecordBatch& rows, const Sch
   return result;
 }
 
+void SaveTotals(Database& database, uint64_t window, std::string_view totals) {
+  database.Run("DELETE FROM totals WHERE window_id = ?", window);
+  for (size_t start = 0; start < totals.size(); start += kTotalsPartBytes) {
+    const std::string_view part = totals.substr(start, kTotalsPartBytes);
+    database.Run("INSERT INTO totals VALUES (?, ?, ?, ?)", window, start / kTotalsPartBytes,
+                 Checksum({part}), Blob{part});
+  }
+}
+
 }  // namespace
 
 StreamLog::Inferred StreamLog::LoadInferred(Database& database) const {
@@ -168,13 +177,8 @@ void StreamLog::Save(Database& database, const Checkpoint& checkpoint) const {
                Checksum({text}), name_);
   for (const auto& [window, totals] : checkpoint.totals) {
     // It may have been dropped since.
-    if (database.Count("SELECT 1 FROM windows WHERE id = ?", window) == 0) continue;
-    database.Run("DELETE FROM totals WHERE window_id = ?", window);
-    for (size_t start = 0; start < totals.size(); start += kTotalsPartBytes) {
-      const std::string_view part = std::string_view(totals).substr(start, kTotalsPartBytes);
-      database.Run("INSERT INTO totals VALUES (?, ?, ?, ?)", window, start / kTotalsPartBytes,
-                   Checksum({part}), Blob{part});
-    }
+    if (database.Count("SELECT 1 FROM windows WHERE id = ?", window) > 0)
+      SaveTotals(database, window, totals);
   }
 
   // Dedup learns its keys again from the newest rows, kept or not.
@@ -187,6 +191,13 @@ void StreamLog::Save(Database& database, const Checkpoint& checkpoint) const {
       name_, needed, checkpoint.group);
   database.Run("DELETE FROM parcels WHERE stream = ? AND seq > ? AND seq <= ? AND rows = 0", name_,
                previous, checkpoint.group);
+}
+
+void StreamLog::SaveWithHeir(Database& database, const Checkpoint& checkpoint,
+                             uint64_t window) const {
+  Save(database, checkpoint);
+  SaveTotals(database, window, checkpoint.totals.at(kHeir));
+  database.Run("UPDATE windows SET since = ? WHERE id = ?", checkpoint.group, window);
 }
 
 StreamLog::Checkpoint StreamLog::LoadCheckpoint(Database& database, StreamSpecPtr spec) const {
@@ -283,9 +294,9 @@ StreamLog::WindowEntry StreamLog::Define(Database& database, std::string_view na
   return entry;
 }
 
-void StreamLog::Amend(Database& database, uint64_t window, const Json& definition) {
-  database.Run("UPDATE windows SET definition = ?1, configured = ?1 WHERE id = ?2", definition,
-               window);
+void StreamLog::Amend(Database& database, const WindowEntry& entry) {
+  database.Run("UPDATE windows SET name = ?, definition = ?, configured = ? WHERE id = ?",
+               entry.name, entry.definition, entry.configured, entry.id);
 }
 
 }  // namespace millrace

@@ -17,6 +17,9 @@ namespace millrace {
 // that changes, so a transaction that fails leaves nothing to put right.
 class StreamLog {
  public:
+  // Stands for a window that has no id yet.
+  static constexpr uint64_t kHeir = 0;
+
   // The stream as it stood after one row group.
   struct Checkpoint {
     uint64_t group = 0;
@@ -69,6 +72,10 @@ class StreamLog {
 
   // Also forgets the row groups that are no longer needed.
   void Save(Database& database, const Checkpoint& checkpoint) const;
+
+  // For a window just defined, which has the checkpoint's totals under kHeir.
+  void SaveWithHeir(Database& database, const Checkpoint& checkpoint, uint64_t window) const;
+
   Checkpoint LoadCheckpoint(Database& database, StreamSpecPtr spec) const;
 
   // Shows `visit` each row group that is kept, in order: with the columns of `checkpoint` up to
@@ -83,7 +90,7 @@ class StreamLog {
                      const std::optional<Json>& configured, double now) const;
 
   // For a change that leaves the totals true, or that is written together with new ones.
-  static void Amend(Database& database, uint64_t window, const Json& definition);
+  static void Amend(Database& database, const WindowEntry& entry);
 
  private:
   std::string name_;

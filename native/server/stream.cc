@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
 #include "core/base/text/text.h"
 #include "core/formats/common/output/encoder.h"
 #include "core/formats/vectro/vectro_format.h"
@@ -10,6 +11,12 @@
 #include "native/server/names.h"
 
 namespace millrace {
+namespace {
+
+// Checkpoints and changes of windows take turns, so that they are written in the order made.
+constexpr const char* kTotals = "totals";
+
+}  // namespace
 
 // A delivery on its way from thread to thread.
 struct ServedStream::Change {
@@ -34,7 +41,6 @@ ServedStream::ServedStream(ServerContext& context, const StreamConfig& config,
   if (config.spec.dedup_last > 0) deduplicator_.emplace(config.spec.dedup_last);
 }
 
-// What a command did to a window stands until the configuration says something new about it.
 void ServedStream::Restore() {
   Database& database = context_.journal().database();
   const StreamLog::Inferred inferred =
@@ -42,72 +48,42 @@ void ServedStream::Restore() {
   const StreamSpecPtr at_checkpoint = columns_.Restore(inferred.at_checkpoint);
   const StreamSpecPtr latest = columns_.Restore(inferred.latest);
   const bool same_clock = log_.CheckColumns(database, *latest);
-  std::map<std::string, Json> configured = config_.windows;
-  std::deque<StreamLog::WindowEntry> standing;
-  std::vector<StreamLog::WindowEntry> changed;  // Those whose stored totals are at stake.
-  for (const StreamLog::WindowEntry& stored : log_.Windows(database)) {
-    StreamLog::WindowEntry entry = stored;
-    const auto node = configured.extract(entry.name);
-    const Json now = node.empty() ? Json() : node.mapped();
-    const bool reconfigured = now.Write() != entry.configured.Write();
-    if (reconfigured) entry.definition = entry.configured = now;
-    const absl::Status fault = WindowDefinition::Parse(entry.definition, *latest).status();
-    if (!entry.definition.is_null() && !fault.ok()) {
-      Log(absl::StrCat("the window ", Quoted(entry.name), " of ", Quoted(config_.name),
-                       " is dropped, as it no longer fits its stream: ", fault.message(),
-                       "; it was ", entry.definition.Write()));
-      entry.definition = entry.configured;
-      to_define_.push_back(entry);
-      continue;
-    }
-    const bool has_its_clock = same_clock || !stored.definition["timeColumn"].is_null();
-    if (has_its_clock && !(reconfigured && now.is_null()) &&
-        WindowDefinition::GatherAlike(stored.definition, entry.definition)) {
-      standing.push_back(entry);
-      if (reconfigured) to_amend_.push_back(entry);
-    } else if (!config_.durable || stored.definition.is_null() || entry.definition.is_null()) {
-      to_define_.push_back(entry);
-    } else {
-      changed.push_back(entry);
-      if (has_its_clock && WindowDefinition::Parse(stored.definition, *latest).ok())
-        standing.push_back(stored);
-    }
-  }
-  for (const auto& [name, definition] : configured)
-    to_define_.push_back({.name = name, .definition = definition, .configured = definition});
+  changes_ = WindowChanges::Between(log_.Windows(database), config_, *latest, same_clock);
 
   if (config_.durable) {
-    state_.Restore(database, log_, at_checkpoint, std::move(standing),
+    state_.Restore(database, log_, at_checkpoint, changes_.to_restore,
                    deduplicator_ ? &*deduplicator_ : nullptr);
     last_written_time_ = state_.last_arrival();
-    for (const StreamLog::WindowEntry& entry : changed) CarryOver(entry);
+    for (const StreamLog::WindowEntry& entry : changes_.at_risk) CarryOver(entry);
   } else {
     state_.Create(latest, {});
-    for (const StreamLog::WindowEntry& entry : standing) state_.Define(entry);
+    for (const StreamLog::WindowEntry& entry : changes_.to_restore) state_.Define(entry);
   }
   context_.Observe(state_.id(), [this] { loop_.Post([this] { Changed(); }); });
 }
 
 void ServedStream::CarryOver(const StreamLog::WindowEntry& entry) {
-  if (state_.windows().contains(entry.name) && state_.Amend(entry)) {
-    to_amend_.push_back(entry);
+  if (std::optional<NamedWindow> heir = state_.MakeHeir(entry.name, entry.definition)) {
+    heir->id = entry.id;
+    state_.Replace(entry.name, *std::move(heir));
+    changes_.to_amend.push_back(entry);
     has_new_totals_ = true;
     return;
   }
-  to_define_.push_back(entry);
+  changes_.to_define.push_back(entry);
   if (state_.CanRebuild(entry)) return;
   const std::string address = absl::StrCat(config_.name, "/", entry.name);
   const std::string window =
       absl::StrCat("the window ", Quoted(entry.name), " of ", Quoted(config_.name));
+  const bool goes = entry.definition.is_null();
   const auto is_meant = [&](const std::string& each) { return each == address || each == "*"; };
   if (std::ranges::none_of(context_.config().discarded_totals, is_meant)) {
-    throw Failure(BadOption(window,
-                            " has changed in a way that cannot keep its totals, and the rows kept "
-                            "cannot rebuild them; undo the change, make it in a window of another "
-                            "name, or start once with --discard-totals=",
-                            address));
+    throw Failure(BadOption(window, goes ? " would be dropped" : " has changed",
+                            " and lose totals that the rows kept cannot rebuild; undo the change, ",
+                            goes ? "" : "make it in a window of another name, ",
+                            "or start once with --discard-totals=", address));
   }
-  Log(absl::StrCat(window, " starts again from the rows kept"));
+  Log(absl::StrCat(window, goes ? " is dropped" : " starts again from the rows kept"));
 }
 
 // New definitions and the totals that go with them are written together.
@@ -117,12 +93,12 @@ Task<> ServedStream::Declare() {
   co_await context_.journal().Write([&](Database& database) {
     log_.Declare(database, *columns_.Latest());
     if (checkpoint) log_.Save(database, *checkpoint);
-    for (const auto& entry : to_amend_) StreamLog::Amend(database, entry.id, entry.definition);
-    for (auto& entry : to_define_)
+    for (const auto& entry : changes_.to_amend) StreamLog::Amend(database, entry);
+    for (auto& entry : changes_.to_define)
       entry = log_.Define(database, entry.name, entry.definition, entry.configured, state_.Now());
   });
   co_await Call([this](StreamState& state) {
-    for (const auto& entry : to_define_) state.Define(entry);
+    for (const auto& entry : changes_.to_define) state.Define(entry);
     // However little comes before the next crash, what was replayed is not replayed for ever.
     bytes_since_checkpoint_ = checkpoint_due_bytes_;
     Changed();
@@ -275,27 +251,53 @@ void ServedStream::Note(std::function<void(StreamState&)> note) {
 }
 
 Task<> ServedStream::Define(std::string name, Json definition, Receipt receipt) {
+  return loop_.Run(Redefine(std::move(name), std::move(definition), std::move(receipt)));
+}
+
+// An heir to a window's totals is written together with a checkpoint that has them. Until that is
+// on disk, the old window is the one that is read.
+Task<> ServedStream::Redefine(std::string name, Json definition, Receipt receipt) {
+  const Turns::Turn turn = co_await turns_.Take(kTotals);
+  std::optional<NamedWindow> heir =
+      config_.durable ? state_.MakeHeir(name, definition) : std::nullopt;
+  absl::Cleanup close_heir = [&] {
+    if (heir) state_.CloseWindow(heir->engine_id);
+  };
+  std::optional<StreamLog::Checkpoint> checkpoint;
+  if (heir) checkpoint = co_await state_.TakeCheckpoint();
+
   std::optional<StreamLog::WindowEntry> entry;
   const auto write = [&](Database& database) {
     if (!receipt.wanted(database)) return;
-    std::vector<std::string> names;
-    for (const StreamLog::WindowEntry& each : log_.Windows(database)) {
-      if (!each.definition.is_null()) names.push_back(each.name);
-    }
-    const bool is_new = std::ranges::count(names, name) == 0;
-    if (definition.is_null() && is_new) throw Failure(NoSuch("window", name, names));
-    if (is_new && names.size() >= kMaxWindowsOfStream)
-      throw Failure(LimitExceeded("the stream has the limit of ", kMaxWindowsOfStream, " windows"));
-    if (!definition.is_null()) Must(WindowDefinition::Parse(definition, *spec()));
+    CheckDefinition(database, name, definition);
     entry = log_.Define(database, name, definition, std::nullopt, state_.Now());
+    if (checkpoint) log_.SaveWithHeir(database, *checkpoint, entry->id);
     receipt.record(database, {});
+  };
+  const auto apply = [&](StreamState& state) {
+    if (!heir) return state.Define(*entry);
+    heir->id = entry->id;
+    state.Replace(name, *std::exchange(heir, std::nullopt));
   };
   co_await Await([&](const Resume& resume) {
     context_.journal().Submit(write, [&, resume](const absl::Status& outcome) {
       if (!outcome.ok() || !entry) return resume(outcome);
-      Note([&, resume](StreamState& state) { resume(Catching([&] { state.Define(*entry); })); });
+      Note([&, resume](StreamState& state) { resume(Catching([&] { apply(state); })); });
     });
   });
+}
+
+void ServedStream::CheckDefinition(Database& database, const std::string& name,
+                                   const Json& definition) const {
+  std::vector<std::string> names;
+  for (const StreamLog::WindowEntry& each : log_.Windows(database)) {
+    if (!each.definition.is_null()) names.push_back(each.name);
+  }
+  const bool is_new = std::ranges::count(names, name) == 0;
+  if (definition.is_null() && is_new) throw Failure(NoSuch("window", name, names));
+  if (is_new && names.size() >= kMaxWindowsOfStream)
+    throw Failure(LimitExceeded("the stream has the limit of ", kMaxWindowsOfStream, " windows"));
+  if (!definition.is_null()) Must(WindowDefinition::Parse(definition, *spec()));
 }
 
 Task<> ServedStream::Checkpoint() {
@@ -304,6 +306,7 @@ Task<> ServedStream::Checkpoint() {
 
 // A failure loses nothing: the row groups stay until a later checkpoint is written.
 Task<> ServedStream::SaveCheckpoint() {
+  Turns::Turn turn = co_await turns_.Take(kTotals);
   bytes_since_checkpoint_ = 0;
   const StreamLog::Checkpoint checkpoint = co_await state_.TakeCheckpoint();
   uint64_t bytes = 0;
@@ -313,6 +316,7 @@ Task<> ServedStream::SaveCheckpoint() {
     context_.journal().Submit([&](Database& database) { log_.Save(database, checkpoint); },
                               [resume](const absl::Status&) { resume(absl::OkStatus()); },
                               Journal::Haste::kWithTheNext);
+    turn = nullptr;
   });
   checkpointing_ = false;
 }

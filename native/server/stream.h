@@ -7,8 +7,10 @@
 #include <vector>
 
 #include "native/server/push.h"
+#include "native/server/query/turns.h"
 #include "native/server/server_context.h"
 #include "native/server/stream_state.h"
+#include "native/server/window_changes.h"
 
 namespace millrace {
 
@@ -45,7 +47,8 @@ class ServedStream {
   // Returns once the rows can be read, or throws with none of them stored.
   Task<StreamMetrics> Deliver(WriteBatch batch, Receipt receipt);
 
-  // Makes, redefines or, with null, drops a window. It does nothing unless `receipt` wants it.
+  // Makes, redefines or, with null, drops a window. It does nothing unless `receipt` wants it. A
+  // durable window keeps what totals its new definition can use.
   Task<> Define(std::string name, Json definition, Receipt receipt);
 
   // Makes the next start as short as it can be.
@@ -82,8 +85,11 @@ class ServedStream {
 
  private:
   struct Change;
+  using NamedWindow = StreamState::NamedWindow;
 
   void CarryOver(const StreamLog::WindowEntry& entry);
+  Task<> Redefine(std::string name, Json definition, Receipt receipt);
+  void CheckDefinition(Database& database, const std::string& name, const Json& definition) const;
   void CheckMemory(const WriteBatch& batch);
   bool FreesMemory(const WriteBatch& batch);
   void Write(Database& database, Change& change);
@@ -105,8 +111,7 @@ class ServedStream {
   std::atomic<double> frees_memory_at_ = kInfinity;  // A row of this time evicts the oldest block.
 
   // From Restore() to Declare().
-  std::vector<StreamLog::WindowEntry> to_define_;
-  std::vector<StreamLog::WindowEntry> to_amend_;
+  WindowChanges changes_;
   bool has_new_totals_ = false;  // Some of those amended hold only with a new checkpoint.
 
   // The journal's thread has these. What dedup drops is never written.
@@ -116,6 +121,7 @@ class ServedStream {
 
   // The stream's own thread has these.
   StreamState state_;
+  Turns turns_;
   uint64_t bytes_in_flight_ = 0;  // Of the rows that the workers have yet to store.
   std::vector<Resume> waiting_writers_;
   uint64_t groups_published_ = 0;

@@ -165,7 +165,7 @@ void StreamState::Define(const StreamLog::WindowEntry& entry, std::string_view s
 }
 
 void StreamState::CloseWindow(runtime::Id window) {
-  Must(engine_.Start([&](Engine& engine) { return engine.Close(window); }, Ignore));
+  engine_.Start([&](Engine& engine) { return engine.Close(window); }, Ignore).IgnoreError();
 }
 
 // With no clock, it stands where its rows have brought it.
@@ -185,15 +185,18 @@ ResultInfo StreamState::DescribeRebuilt(const WindowSpec& window) {
   return info;
 }
 
-bool StreamState::Amend(const StreamLog::WindowEntry& entry) {
-  NamedWindow& named = windows_.at(entry.name);
-  WindowDefinition parsed = Must(WindowDefinition::Parse(entry.definition, *spec_));
+std::optional<StreamState::NamedWindow> StreamState::MakeHeir(const std::string& name,
+                                                              const Json& definition) {
+  if (definition.is_null() || !windows_.contains(name)) return std::nullopt;
+  const NamedWindow& named = windows_.at(name);
+  Revise(columns_.Latest());
+  WindowDefinition parsed = Must(WindowDefinition::Parse(definition, *spec_));
   Revise(columns_.Want(parsed.window));
   const QueryPlan earlier = Must(
       engine_.With([&](const Engine& engine) { return engine.PlanReading(named.engine_id, {}); }));
   if (!Window::CanInherit(earlier,
                           Must(PlanReading(parsed.window, {}, spec_->table(), BuiltinCatalog()))))
-    return false;
+    return std::nullopt;
 
   const Inheritance inheritance{Describe(named.engine_id).gap_end,
                                 DescribeRebuilt(parsed.window).gap_end};
@@ -203,17 +206,24 @@ bool StreamState::Amend(const StreamLog::WindowEntry& entry) {
         return engine.AddHeir(named.engine_id, parsed.window, inheritance, Now());
       },
       [&](runtime::Id id) { heir = id; }));
-  CloseWindow(named.engine_id);
-  named = {entry.id, entry.definition, std::move(parsed.alerts), heir};
+  return NamedWindow{StreamLog::kHeir, definition, std::move(parsed.alerts), heir};
+}
+
+void StreamState::Replace(const std::string& name, NamedWindow heir) {
+  CloseWindow(std::exchange(windows_.at(name), std::move(heir)).engine_id);
   ++revision_;
-  return true;
 }
 
 bool StreamState::CanRebuild(const StreamLog::WindowEntry& entry) {
-  const ResultInfo rebuilt =
-      DescribeRebuilt(Must(WindowDefinition::Parse(entry.definition, *spec_)).window);
   const auto named = windows_.find(entry.name);
-  if (named == windows_.end()) return WindowDefinition::IsRebuiltWhole(rebuilt, nullptr);
+  const bool is_here = named != windows_.end();
+  if (entry.definition.is_null() && !is_here)
+    return Must(engine_.Run([&](Engine& engine) { return engine.TakeCensus(id_); }))
+               .census.begin_row == 0;
+  const Json& definition = entry.definition.is_null() ? named->second.definition : entry.definition;
+  const ResultInfo rebuilt =
+      DescribeRebuilt(Must(WindowDefinition::Parse(definition, *spec_)).window);
+  if (!is_here) return WindowDefinition::IsRebuiltWhole(rebuilt, nullptr);
   const ResultInfo earlier = Describe(named->second.engine_id);
   return WindowDefinition::IsRebuiltWhole(rebuilt, &earlier);
 }
@@ -234,8 +244,10 @@ Task<StreamLog::Checkpoint> StreamState::TakeCheckpoint() const {
                          restored_future_rows_ + census.counters[Counter::kFuture],
                          std::move(census.position)};
   checkpoint.metadata.NoteExpiry(*checkpoint.spec);
-  for (auto& [window, shares] : census.saved_windows)
-    checkpoint.totals[journal_ids.at(window)] = JoinShares(std::exchange(shares, {}));
+  for (auto& [window, shares] : census.saved_windows) {
+    const uint64_t id = journal_ids.contains(window) ? journal_ids[window] : StreamLog::kHeir;
+    checkpoint.totals[id] = JoinShares(std::exchange(shares, {}));
+  }
   co_return checkpoint;
 }
 

@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <stop_token>
 #include <string>
 #include <vector>
@@ -52,12 +53,17 @@ class StreamState {
   // Replaces any of that name. With a null definition, it drops it. It blocks if given totals.
   void Define(const StreamLog::WindowEntry& entry, std::string_view saved_totals = "");
 
-  // These two block, and are for the start. Amend() gives a window a new definition and keeps its
-  // totals, or else returns false and changes nothing. CanRebuild() says whether Define() would
-  // lose nothing. A window that is not here is taken to have had all the stream's rows.
-  bool Amend(const StreamLog::WindowEntry& entry);
+  // A window of the new definition that has the totals of the one so named, if it can use them.
+  // The caller gives it to Replace() or closes it. It blocks, so that no row comes meanwhile.
+  std::optional<NamedWindow> MakeHeir(const std::string& name, const Json& definition);
+  void Replace(const std::string& name, NamedWindow heir);
+  void CloseWindow(runtime::Id window);
+
+  // Whether Define() would lose nothing that the rows kept lack. A window that is not here is taken
+  // to have had all the stream's rows. It blocks.
   bool CanRebuild(const StreamLog::WindowEntry& entry);
 
+  // An heir that has yet to replace its window has its totals under StreamLog::kHeir.
   Task<StreamLog::Checkpoint> TakeCheckpoint() const;
 
   // These throw if there is no such window.
@@ -91,7 +97,6 @@ class StreamState {
   ArrivalClock TickClock(double now) const;
   ResultInfo Describe(runtime::Id window) const;
   ResultInfo DescribeRebuilt(const WindowSpec& window);
-  void CloseWindow(runtime::Id window);
   void Revise(const StreamSpecPtr& spec);
   void SendRows(RecordBatch rows, uint64_t seq, double arrival_time,
                 const std::function<void()>& stored);

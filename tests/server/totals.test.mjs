@@ -171,6 +171,67 @@ for (const changes of [{ by: 'price' }, { every: '1h' }, { where: 'price > 1' },
   });
 }
 
+test('a renamed window keeps its totals, and a removed one loses them only when told to', async (t) => {
+  const { server } = await history(t, 300);
+  const { orders } = server.config.streams;
+  await server.stop('SIGKILL');
+  orders.windows = { annual: YEAR };
+  await server.start();
+  await server.crashAndRestart();
+  assert.deepEqual(Object.keys((await server.stats('orders')).windows), ['annual']);
+  assert.equal((await server.window('orders', 'annual'))[0].n, 3000);
+
+  await server.stop();
+  orders.windows = {};
+  const { errors } = await server.refusal();
+  assert.match(errors, /'annual' of 'orders' would be dropped .* --discard-totals=orders\/annual/);
+  server.flags = ['--discard-totals=orders/annual'];
+  await server.start();
+  assert.deepEqual((await server.stats('orders')).windows, {});
+});
+
+test('a window that the rows kept can rebuild is simply removed', async (t) => {
+  const { server } = await history(t, 5);
+  await server.stop();
+  server.config.streams.orders.windows = {};
+  await server.start();
+  assert.deepEqual((await server.stats('orders')).windows, {});
+});
+
+test('making a window again keeps its totals, while rows come and through a crash', async (t) => {
+  const { server, post, read } = await history(t, 300);
+  const make = async (changes) =>
+    (await server.connect()).stream('orders').windowAsync({ name: 'year', ...YEAR, ...changes });
+  let day = 300;
+  for (const changes of [{}, { last: '730d' }, { last: '730d', agg: { n: 'count()' } }]) {
+    const posting = (async () => {
+      for (const end = day + 10; day < end; day++) await post(day, day + 1);
+    })();
+    await Promise.all([posting, make(changes)]);
+    assert.equal((await read()).rows[0].n, 10 * day);
+    await server.crashAndRestart();
+    assert.equal((await read()).rows[0].n, 10 * day);
+  }
+  await make({ by: 'price' });
+  const { rows, partial } = await read();
+  assert.deepEqual([rows[0].n, partial], [50, true]);
+});
+
+test('a start after a crash says which sources may have lost rows', async (t) => {
+  const orders = { ...ORDERS, sources: [{ listen: '127.0.0.1:0' }] };
+  const server = await serve(t, { streams: { orders } });
+  const restart = async (signal) => {
+    await server.post('orders', order('EU'));
+    await server.stop(signal);
+    await server.start();
+    await server.stop();
+    await server.start();
+    return server.errors;
+  };
+  assert.doesNotMatch(await restart('SIGTERM'), /cleanly/);
+  assert.match(await restart('SIGKILL'), /stream 'orders': .*127.0.0.1.* did not stop cleanly/);
+});
+
 test('a window made after eviction says so, after a restart too, and so does watch', async (t) => {
   const { server } = await history(t, 300);
   await (await server.connect())

@@ -130,10 +130,12 @@ class Loads::Load {
   Task<> ReadFile(size_t index, Reading& reading) {
     ServerContext& context = owner_.context_;
     const auto path = ResolveUnderRoots(context.config(), files_[index].given);
+    const absl::StatusOr<Descriptor> file = path.ok() ? path->Open() : path.status();
     const auto delivered = [&](const StreamMetrics& so_far) {
       return context.front().Run(NoteDelivered(index, so_far));
     };
-    WholeFileReader reader(path.value_or(""), WholeFileReader::IfChanged::kFail);
+    WholeFileReader reader(file.ok() ? absl::StrCat("/dev/fd/", file->get()) : "",
+                           WholeFileReader::IfChanged::kFail);
     SourceWriter writer(journal_, *stream_, reader,
                         {.key = {Reader(), absl::StrCat(index)},
                          .origin = Splitter::Origin::kFile,
@@ -142,7 +144,7 @@ class Loads::Load {
     const absl::Status outcome = co_await Settled(writer.Run());
     reading.account = writer.account();
     // A file that was finished before a restart need not be there any more.
-    if (!outcome.ok()) Must(path.status());
+    if (!outcome.ok()) Must(file.status());
     Must(outcome);
     reading.ended = reader.ended();
   }

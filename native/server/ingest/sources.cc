@@ -24,6 +24,12 @@ class Sources::Running final : public SourceHost {
         reading_(source_.Open(*this)) {}
 
   Task<> Start() {
+    if (context_.journal().was_left_open() && stream_.config().durable &&
+        !source_.traits().has_position) {
+      Log(absl::StrCat("stream ", Quoted(stream_.config().name), ": ", name_,
+                       ": the server did not stop cleanly, so rows that it had read and not yet "
+                       "stored are lost, unless the source sends them again"));
+    }
     Report({listening_ ? State::kOnline : State::kConnecting, 1});
     tasks_.Start(RunToItsEnd());
     // A full disk must not keep the server from starting.
