@@ -12,8 +12,10 @@
 namespace millrace {
 namespace {
 
-bool NeedsOption(const Sample& sample) {
-  return sample.reason == kNeedsPattern || sample.reason == kAmbiguousMark;
+// Whether it casts doubt on the input around it, however rare it is.
+bool CastsDoubt(const Sample& sample) {
+  return sample.reason == kNeedsPattern || sample.reason == kAmbiguousMark ||
+         sample.reason == kOtherHeader;
 }
 
 // More than a tenth, and more than three.
@@ -63,7 +65,7 @@ void Coverage::Add(const Coverage& other) {
     const auto known = std::ranges::find(examples, sample.column, &Sample::column);
     if (known == examples.end()) {
       examples.push_back(sample);
-    } else if (NeedsOption(sample) && !NeedsOption(*known)) {
+    } else if (CastsDoubt(sample) && !CastsDoubt(*known)) {
       *known = sample;
     }
   }
@@ -85,6 +87,9 @@ std::vector<Warning> FindWarnings(const Coverage& coverage, const StreamSpec& sp
          absl::StrCat(coverage.bad_records, " of ", coverage.bad_records + coverage.records,
                       " records cannot be read", Cause(coverage, ""))});
   }
+  const auto line = std::ranges::find(coverage.examples, "", &Sample::column);
+  if (line != coverage.examples.end() && CastsDoubt(*line))
+    warnings.push_back({kContradicted, "", absl::StrCat(Quoted(line->text), " is ", line->reason)});
   if (coverage.records == 0) return warnings;
 
   for (size_t i = 0; i < std::min(schema.size(), coverage.columns.size()); ++i) {
@@ -94,11 +99,15 @@ std::vector<Warning> FindWarnings(const Coverage& coverage, const StreamSpec& sp
     if (!was_seen && (field == nullptr || !field->is_field) &&
         std::ranges::count(coverage.fields, name) == 0)
       warnings.push_back(Unseen(name, coverage));
+    if (std::string contradiction = inferrer.FindContradiction(i); !contradiction.empty()) {
+      warnings.push_back({kContradicted, name, std::move(contradiction)});
+      continue;
+    }
     if (bad == 0) continue;
     const auto example = std::ranges::find(coverage.examples, name, &Sample::column);
     const bool in_doubt =
         example != coverage.examples.end() &&
-        (NeedsOption(*example) || (example->reason == kAmbiguousZone && values == 0));
+        (CastsDoubt(*example) || (example->reason == kAmbiguousZone && values == 0));
     if (!in_doubt && !IsMuch(bad, values)) continue;
     warnings.push_back({in_doubt ? kInDoubt : kMisread, name,
                         absl::StrCat(bad, " of the ", bad + values, " values of ", Quoted(name),

@@ -309,6 +309,36 @@ describe('on a live stream', () => {
     assert.deepEqual(await stream.toRowsAsync(), [{ symbol: 'AB', 'a[b]': '2', p: 1.5 }]);
   });
 
+  test('a greeting whose time is 0 settles neither the type nor the unit', async (t) => {
+    // The second is an uptime, which passes the size of a time in seconds.
+    for (const [times, n] of [
+      [[START, START + 3600], 1],
+      [[5, 2e9, 2e9 + 3600], 2],
+    ]) {
+      const { stream } = await openStream(t, { timeColumn: 'T', maxAhead: false });
+      const window = await stream.windowAsync({ every: '1s', last: '1m', agg: { n: 'count(q)' } });
+      for (const line of ['{"event":"hello","T":0}', ...times.map((T) => `{"T":${T},"q":1}`)]) {
+        await stream.push(`${line}\n`);
+        await stream.flushAsync();
+      }
+      assert.deepEqual(await window.readAsync(), [{ n }]);
+    }
+  });
+
+  test('input that contradicts how earlier input was read is a warning', async (t) => {
+    for (const [first, then, warning] of [
+      ['{"v":"1.200"}', '{"v":"2,50"}', /'v' has a decimal comma/],
+      ['{"d":"13/04/2031"}', '{"d":"04/13/2031"}', /day first and others the month/],
+      ['k,qty,price\na,1,100\nb,2,200', 'k,price,qty\nc,300,3', /'k,price,qty' is another header/],
+    ]) {
+      const { stream } = await openStream(t);
+      await stream.push(`${first}\n`);
+      assert.equal((await stream.flushAsync()).warnings, undefined);
+      await stream.push(`${then}\n`);
+      assert.match((await stream.endAsync()).warnings.join(), warning);
+    }
+  });
+
   test('a window by a time that has not come yet starts when it does', async (t) => {
     const { stream } = await openStream(t);
     const window = await stream.windowAsync({

@@ -15,6 +15,10 @@
 
 namespace millrace {
 
+inline constexpr std::string_view kOtherHeader =
+    "another header, whose rows would be read under the first; give each table as an input of its "
+    "own";
+
 struct Sample {
   std::string reason;
   std::string column;  // Empty for a whole record.

@@ -4,6 +4,7 @@
 
 #include "absl/base/optimization.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "core/base/simd/byte_kernels.h"
 #include "core/base/simd/byte_probe.h"
 #include "core/base/text/number_text.h"
@@ -84,6 +85,8 @@ class CsvDecoder final : public Decoder {
  private:
   // Never in UTF-8, so that the quick path takes whole numbers only.
   static constexpr char kNoPoint = '\xFF';
+
+  static constexpr size_t kMostNamesCompared = 64;
 
   using Form = Cell::Form;
 
@@ -230,6 +233,8 @@ class CsvDecoder final : public Decoder {
       return next;
     } else if (RepeatsHeader() || (IsComment(text) && (!fits || LacksNumbers()))) {
       rejects_.SkippedLine();
+    } else if (IsOtherHeader()) {
+      rejects_.BadLine(text, kOtherHeader);
     } else if (fits) {
       StoreRecord();
     } else if (IsShortRow() && !(lacks_line_end_ && text.size() == input.size())) {
@@ -248,6 +253,21 @@ class CsvDecoder final : public Decoder {
     const char* first = absl::StripLeadingAsciiWhitespace(record_.fields.front().text).data();
     if (names.front() != "column1" && *first != '#' && !header_start_.MayMatch(first)) return false;
     return std::ranges::equal(HeaderNames(record_), names, {}, ToLower, ToLower);
+  }
+
+  // As where files were joined that have their columns in another order, or more of them.
+  bool IsOtherHeader() const {
+    const std::span<const std::string> names = dialect_.names;
+    const auto is_name = [&](const CsvField& field) {
+      return std::ranges::any_of(names, [&](std::string_view name) {
+        return absl::EqualsIgnoreCase(name, absl::StripAsciiWhitespace(field.text));
+      });
+    };
+    if (!dialect_.has_header || names.size() > kMostNamesCompared ||
+        2 * record_.filled <= names.size() || record_.filled > 2 * kMostNamesCompared)
+      return false;
+    const auto named = static_cast<size_t>(std::ranges::count_if(record_.fields, is_name));
+    return named > 1 && 2 * named > names.size() && LacksNumbers();
   }
 
   bool LacksNumbers() const {

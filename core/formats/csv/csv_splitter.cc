@@ -349,14 +349,17 @@ class CsvSplitter final : public TextSplitter {
   }
 
   void GiveRecordsButTotal() {
-    if (edge_ != Edge::kMessage) {
+    while (edge_ != Edge::kMessage) {
       const std::string_view simple = lines().substr(simple_start_, whole_bytes_ - simple_start_);
       const size_t labelled = totals_.FindLabelledRow(simple);
+      if (labelled == simple.size()) break;
       GiveRecords(simple_start_ + labelled);
-      if (labelled < simple.size() && totals_.IsTotal(lines().substr(0, whole_bytes_))) {
+      if (totals_.IsTotal(lines().substr(0, whole_bytes_))) {
         if (!may_hold_) Skip(whole_bytes_, dialect_.syntax);
         return;
       }
+      record_.Read(lines(), dialect_.syntax, false);
+      GiveRecords(record_.text.size());
     }
     GiveRecords(whole_bytes_);
   }

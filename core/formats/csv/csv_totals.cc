@@ -17,20 +17,28 @@ namespace {
 constexpr int kMostFooterNotes = 8;
 constexpr size_t kMostFooterBytes = 16 * kKiB;
 
-bool IsTotalLabel(const CsvField& field) {
+constexpr std::string_view kTotalWords =
+    " total totals totale totaal totalt totaux totales sum summe summa suma soma somme gesamt "
+    "gesamtsumme gesamtergebnis insgesamt overall razem celkem yhteensä toplam итого всего "
+    "合计 总计 合計 総計 總計 합계 subtotal zwischensumme ";
+
+// Of the figures that stand beside a total.
+constexpr std::string_view kSummaryWords =
+    " average avg mean median count min minimum max maximum vat tax gst discount shipping net "
+    "gross balance mittelwert durchschnitt anzahl mwst ust saldo moyenne tva promedio iva btw ";
+
+bool HasLabel(const CsvRecord& record, std::string_view words) {
   constexpr size_t kLongestLabel = 40;
-  constexpr std::string_view kWords =
-      " total totals totale totaal totalt totaux totales sum summe summa suma soma somme gesamt "
-      "gesamtsumme gesamtergebnis insgesamt overall razem celkem yhteensä toplam итого всего "
-      "合计 总计 合計 総計 總計 합계 ";
-  if (field.text.empty() || field.text.size() > kLongestLabel || IsDigit(field.text[0]))
+  return std::ranges::any_of(record.fields, [&](const CsvField& field) {
+    if (field.text.empty() || field.text.size() > kLongestLabel || IsDigit(field.text[0]))
+      return false;
+    if (field.text == "All") return words == kTotalWords;  // As pandas has it.
+    const std::string label = ToLower(field.text);
+    for (const std::string_view word : absl::StrSplit(label, absl::ByAnyChar(" :.*()"))) {
+      if (absl::StrContains(words, absl::StrCat(" ", word, " "))) return true;
+    }
     return false;
-  if (field.text == "All") return true;  // As pandas has it.
-  const std::string label = ToLower(field.text);
-  for (const std::string_view word : absl::StrSplit(label, absl::ByAnyChar(" :.*()"))) {
-    if (absl::StrContains(kWords, absl::StrCat(" ", word, " "))) return true;
-  }
-  return false;
+  });
 }
 
 // NaN unless it is a number.
@@ -43,6 +51,7 @@ double ReadAmount(std::string_view text, char mark) {
 size_t CsvTotals::FindLabelledRow(std::string_view lines) {
   if (sums_.size() < 2) return lines.size();
   size_t end = lines.size();
+  size_t found = lines.size();
   for (int notes = 0; notes <= kMostFooterNotes;) {
     const size_t last = lines.substr(0, end).find_last_not_of("\r\n");
     if (last == std::string_view::npos) break;
@@ -52,12 +61,15 @@ size_t CsvTotals::FindLabelledRow(std::string_view lines) {
     if (record_.blank()) continue;
     if (record_.filled > 1 && std::ranges::any_of(record_.fields, &CsvField::IsTyped)) {
       const bool narrow = record_.filled == 2 && sums_.size() > 3 && record_.fields[0].IsWord();
-      if (std::ranges::any_of(record_.fields, IsTotalLabel)) return end;
-      if (!narrow) break;
+      if (HasLabel(record_, kTotalWords)) {
+        found = end;
+      } else if (!narrow && !HasLabel(record_, kSummaryWords)) {
+        break;
+      }
     }
     ++notes;
   }
-  return lines.size();
+  return found;
 }
 
 void CsvTotals::Add(std::string_view records) {

@@ -19,8 +19,8 @@ class CsvTotals {
   explicit CsvTotals(const CsvDialect& dialect)
       : syntax_(dialect.syntax), sums_(dialect.fields.size()) {}
 
-  // Of lines that are one record each: the start of the last row if it has such a label, and only
-  // blank lines and notes follow it. Otherwise their size.
+  // Of lines that are one record each: the start of the first row with such a label, of those that
+  // only blank lines, notes and other summaries follow. Otherwise their size.
   size_t FindLabelledRow(std::string_view lines);
 
   // Takes the input's next whole records.

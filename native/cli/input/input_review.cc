@@ -121,7 +121,7 @@ absl::Status CheckFieldsTurnedUp(const InputPlan& plan, const runtime::StreamSta
 std::vector<std::string> DescribeMisreading(const runtime::StreamStats& stats) {
   std::vector<std::string> lines;
   for (const Warning& warning : stats.warnings) {
-    if (warning.kind != Kind::kMisread && warning.kind != Kind::kInDoubt) continue;
+    if (warning.kind == Kind::kUnseen || warning.kind == Kind::kLeftOut) continue;
     std::string remedy = RemedyOf(warning.column, warning.message);
     if (remedy.empty() && warning.kind == Kind::kMisread) {
       remedy = warning.column.empty()

@@ -92,6 +92,7 @@ class Chooser {
     ColumnWatch watch{Reach::kUnusual, guess_.signs};
     if (guess_.stated) return {};
     if (type == Type::kDate && guess_.Has(kDayAndMonth) && !Pattern()) watch.reach = Reach::kEvery;
+    if (type == Type::kDate && HasOnlyZeros()) return {Reach::kEvery, guess_.signs};
     if (typing_ != Typing::kFinite) return watch;
 
     const bool may_be_time = guess_.CountFirst(kAnyEpoch) > 0 || type == Type::kDate;
@@ -113,6 +114,9 @@ class Chooser {
   }
 
  private:
+  // As a feed's greeting may have, in place of a time.
+  bool HasOnlyZeros() const { return guess_.first.empty() && guess_.Has(kZero); }
+
   bool computes() const { return need_.ordered || (need_.type && IsNumeric(*need_.type)); }
 
   Kind KindAsStated(Type stated) const {
@@ -184,6 +188,7 @@ class Chooser {
     if (CountsDays(guess_, kNotCompactDate) || CountsDays(guess_, kNotSerialDate)) return true;
     if (need_.type == Type::kDate && guess_.Has(kNumber) && !guess_.Has(kNotCompactDate))
       return true;
+    if (need_.type == Type::kDate && typing_ == Typing::kLive && HasOnlyZeros()) return true;
     const std::optional<DateUnit> unit = UsualUnit(guess_);
     if (!unit || guess_.Has(kCode)) return false;
     // Milliseconds need no other evidence, since reading them as a date changes no value. But a
@@ -283,7 +288,8 @@ ColumnChoice ChooseColumn(const ColumnGuess& guess, const ColumnNeed& need, Typi
   choice.options = Json::Object({{"type", TypeName(choice.type)}});
   if (!guess.path.empty()) choice.options.Add("path", guess.path);
   if (choice.type == Type::kDate) {
-    if (!stands && guess.stated != Type::kDate) ChooseUnit(guess, choice.options);
+    const bool has_unit = stands && earlier->watch.reach != Reach::kEvery;
+    if (!has_unit && guess.stated != Type::kDate) ChooseUnit(guess, choice.options);
     const std::optional<std::string> pattern = chooser.Pattern();
     if (pattern && (FirstOf(guess) & kDayAndMonth) != 0) choice.options.Set("pattern", *pattern);
     for (const std::string_view settled : {"unit", "pattern"}) {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
+#include "core/base/text/text.h"
 #include "core/base/text/utf8.h"
 
 namespace millrace {
@@ -125,11 +126,15 @@ void SchemaInferrer::Revise() {
     const ColumnGuess unseen{.name = entry.field};
     const ColumnGuess& guess = found != nullptr ? *found : unseen;
     const auto need = needs_.find(entry.name);
+    const bool assumed_point = typing_ == Typing::kLive && entry.choice &&
+                               entry.choice->options["decimal"].text() != "," &&
+                               (entry.choice->watch.known & sign::kMarkAssumed) != 0;
     entry.choice = entry.declared.is_null()
                        ? ChooseColumn(guess, need != needs_.end() ? need->second : ColumnNeed(),
                                       typing_, entry.choice ? &*entry.choice : nullptr)
                        : CompleteColumn(guess, entry.declared, has_marks_);
     ColumnChoice& choice = *entry.choice;
+    entry.changed_mark |= assumed_point && choice.options["decimal"].text() == ",";
     const std::string& path = guess.path.empty() ? entry.field : guess.path;
     if (next.openness != Openness::kDeclared && path != entry.name &&
         choice.options["path"].is_null())
@@ -181,6 +186,21 @@ const ColumnGuess* SchemaInferrer::GuessOf(std::string_view column) const {
   const auto found = by_name_.find(column);
   if (found == by_name_.end() || !entries_[found->second].declared.is_null()) return nullptr;
   return seen_.Find(entries_[found->second].field);
+}
+
+std::string SchemaInferrer::FindContradiction(size_t column) const {
+  const Entry& entry = entries_[column];
+  if (entry.changed_mark) {
+    return absl::StrCat(Quoted(entry.name),
+                        " has a decimal comma, but numbers such as '1.200' came before that showed "
+                        "and were read with a point; set 'decimal'");
+  }
+  const ColumnGuess* guess = GuessOf(entry.name);
+  if (guess == nullptr || entry.choice->type != Type::kDate || !guess->Has(sign::kNotDayFirst) ||
+      !guess->Has(sign::kNotMonthFirst))
+    return "";
+  return absl::StrCat("some dates of ", Quoted(entry.name),
+                      " have the day first and others the month; read the two kinds apart");
 }
 
 Json SchemaInferrer::Declaration() const {
@@ -245,6 +265,8 @@ void SchemaInferrer::Restore(const Json& saved) {
       guess.path = options["path"].text();
       guess.shape.scalar = true;
       if (options["decimal"].text() == ",") guess.signs |= sign::kShowsComma;
+      if (const std::string& pattern = options["pattern"].text(); !pattern.empty())
+        guess.signs |= pattern.starts_with("%d") ? sign::kNotMonthFirst : sign::kNotDayFirst;
       entry.choice = {options, TypeNamed(options["type"].text())};
     } else if (entry.choice->watch.reach == ColumnWatch::Reach::kEvery) {
       entry.declared.Set("unit", options["unit"]);

@@ -50,6 +50,9 @@ class SchemaInferrer {
   // What has been seen for a column. Null if it is declared, or nothing has.
   const ColumnGuess* GuessOf(std::string_view column) const;
 
+  // How a column's later values show that earlier ones are misread. Empty if they do not.
+  std::string FindContradiction(size_t column) const;
+
   // Whether it is that of a column or a field.
   bool Knows(std::string_view name) const {
     return by_name_.contains(name) || seen_.Find(name) != nullptr;
@@ -72,6 +75,7 @@ class SchemaInferrer {
     std::string field;
     Json declared;  // Null if it is inferred.
     std::optional<ColumnChoice> choice;
+    bool changed_mark = false;  // Values were stored with a point before a comma showed.
   };
 
   Entry* AddEntry(std::string name, std::string field);

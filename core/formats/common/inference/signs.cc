@@ -33,7 +33,8 @@ std::optional<double> ReadAnyNumber(std::string_view text, char decimal) {
 Signs SignsOfMark(std::string_view text, char decimal) {
   if (decimal == '.' || decimal == ',') return 0;
   const DecimalClue clue = FindDecimalClue(text);
-  if (clue.ambiguous) return ReadValue(text, {.type = Type::kNumber}, decimal) ? 0 : kMarkInDoubt;
+  if (clue.ambiguous)
+    return ReadValue(text, {.type = Type::kNumber}, decimal) ? kMarkAssumed : kMarkInDoubt;
   return clue.mark == kAuto ? 0 : (clue.mark == ',' ? kShowsComma : kShowsPoint);
 }
 

@@ -58,7 +58,8 @@ inline constexpr Signs kAnyEpoch = 15 * kSeconds;
 inline constexpr Signs kShowsPoint = 1 << 20;
 inline constexpr Signs kShowsComma = 1 << 21;
 inline constexpr Signs kMarkInDoubt = 1 << 22;  // It cannot be read until that is known.
-inline constexpr Signs kAnyMark = kShowsPoint | kShowsComma | kMarkInDoubt;
+inline constexpr Signs kMarkAssumed = 1 << 27;  // It could have either, and is read with a point.
+inline constexpr Signs kAnyMark = kShowsPoint | kShowsComma | kMarkInDoubt | kMarkAssumed;
 
 inline constexpr Signs kNotDayFirst = 1 << 23;
 inline constexpr Signs kNotMonthFirst = 1 << 24;
