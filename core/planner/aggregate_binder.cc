@@ -45,6 +45,7 @@ absl::Status AggregateBinder::AddKey(const NamedText& key, BindContext context) 
   MR_ASSIGN_OR_RETURN(bound_.aggregate.keys.emplace_back(),
                       BindExpression(key.text, input_, context));
   const Type type = bound_.aggregate_types.emplace_back(bound_.aggregate.keys.back().type);
+  if (bound_.aggregate.keys.back().is_null()) untyped_.insert(bound_.aggregate_types.size() - 1);
   return Show(key.name, type, bound_.aggregate_types.size() - 1);
 }
 
@@ -76,13 +77,23 @@ AggregateBinder::Bound AggregateBinder::Finish() && {
 
 Binder::Bound AggregateBinder::BindOverGroups(std::string_view source, BindContext context,
                                               bool having) {
+  bool waives_types = false;
   const auto resolve = [&](const ParsedExpression& syntax) {
-    return syntax.kind == ParsedExpression::Kind::kCall ? BindCall(source, syntax, context, having)
-                                                        : BindName(source, syntax, having);
+    const Binder::Bound column = syntax.kind == ParsedExpression::Kind::kCall
+                                     ? BindCall(source, syntax, context, having)
+                                     : BindName(source, syntax, having);
+    return waives_types && column.ok() && untyped_.contains(column->column) ? BoundExpression()
+                                                                            : column;
   };
   MR_ASSIGN_OR_RETURN(const ParsedExpression syntax, ParseExpression(source));
   const Binder binder(source, resolve, context);
-  return having ? binder.BindAs(syntax, Type::kBool) : binder.Bind(syntax);
+  const auto bind = [&] {
+    return having ? binder.BindAs(syntax, Type::kBool) : binder.Bind(syntax);
+  };
+  // The key or the last value of a field that is yet to come only passes for a number.
+  if (Binder::Bound bound = bind(); bound.ok() || untyped_.empty()) return bound;
+  waives_types = true;
+  return bind();
 }
 
 Binder::Bound AggregateBinder::BindName(std::string_view source, const ParsedExpression& name,
@@ -119,6 +130,7 @@ Binder::Bound AggregateBinder::BindCall(std::string_view source, const ParsedExp
   for (const ParsedExpression& operand : call.operands) {
     MR_ASSIGN_OR_RETURN(aggregate.arguments.emplace_back(), rows.Bind(operand));
   }
+  const bool is_untyped = !aggregate.arguments.empty() && aggregate.arguments.front().is_null();
   MR_RETURN_IF_ERROR(function.bind(rows, call, aggregate));
   if (aggregate.per_second && !for_window_)
     return rows.Error(call, absl::StrCat(call.text, "() is only for windows"));
@@ -131,6 +143,7 @@ Binder::Bound AggregateBinder::BindCall(std::string_view source, const ParsedExp
   bound_.aggregate.outputs.push_back(
       {FindOrAddState(call, aggregate), aggregate.finalizer, aggregate.per_second});
   columns_by_call_[key] = types.size();
+  if (is_untyped) untyped_.insert(types.size());
   types.push_back(aggregate.type);
   return BoundExpression::Column(aggregate.type, types.size() - 1);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -53,6 +54,7 @@ class AggregateBinder {
   Bound bound_;
   absl::flat_hash_map<std::string, size_t> columns_by_call_;
   absl::flat_hash_map<std::string, size_t> states_by_arguments_;
+  std::set<size_t> untyped_;  // The columns that come of fields with no type yet.
 };
 
 }  // namespace millrace

@@ -79,6 +79,13 @@ absl::StatusOr<HttpFeed::Content> HttpFeed::Answered(int status, const Json& hea
     Restore({});
     return content_ = Content::kEvents;
   }
+  // What an origin gives while it is down must not take the place of the text that is known.
+  const bool is_page = absl::StartsWithIgnoreCase(headers["content-type"].text(), "text/html");
+  if (download_.length() > 0 && is_page && !is_page_)
+    return ConnectFailed("it sent a web page in place of its data");
+  if (download_.length() > 0 && is_file_ && headers["content-length"].text() == "0")
+    return ConnectFailed("it sent an empty body in place of its data");
+  is_page_ = is_page;
   download_.Rewind();
   offered_validator_ = StrongValidator(headers);
   offers_file_ = !headers["content-length"].is_null() || !headers["etag"].is_null() ||
@@ -101,7 +108,8 @@ absl::StatusOr<Download::Reading> HttpFeed::Read(std::string_view text) {
   if (reading.match == Download::Match::kChanged)
     return ConnectFailed("the body has changed; it will be read again from its start");
   if (reading.match == Download::Match::kOther)
-    warning_ = ConnectFailed("the body is not the one read before, so all of it counts as new");
+    warning_ = ConnectFailed(
+        "the body is not the one read before, so all of it counts as new; 'dedup' drops repeats");
   if (reading.repeated < text.size()) {
     has_ended_ = false;
     attempts_without_news_ = 0;
@@ -155,6 +163,7 @@ Json HttpFeed::Position() const {
                        {"address", address_hash_},
                        {"validator", validator_},
                        {"isFile", is_file_},
+                       {"isPage", is_page_},
                        {"ended", has_ended_}});
 }
 
@@ -163,6 +172,7 @@ void HttpFeed::Restore(const Json& position) {
   address_hash_ = position["address"].text();
   validator_ = position["validator"].text();
   is_file_ = position["isFile"].is_true();
+  is_page_ = position["isPage"].is_true();
   has_ended_ = position["ended"].is_true();
 }
 

@@ -90,6 +90,7 @@ class HttpFeed {
   std::string offered_validator_;
   bool is_file_ = false;  // That body had a length or a validator, which a live feed has not.
   bool offers_file_ = false;
+  bool is_page_ = false;  // It was labelled as HTML, as a script's output often is.
   bool has_ended_ = false;
 };
 

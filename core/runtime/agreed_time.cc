@@ -161,7 +161,9 @@ void AgreedTime::Jump(double arrival) {
   rows += voted.size();
   if (voted.size() == 1) NoteStride(voted.front() - time);
   const double landing = Landing(voted);
-  trial.Leap(time, landing, first_vote, Quorum());
+  // One sender's batch can be large, and the clock says that it is the one that is wrong.
+  const bool passes_clock = time <= arrival + kTimeStepMs && landing > arrival + kTimeStepMs;
+  trial.Leap(time, landing, first_vote, passes_clock ? TimeTrial::kMostQuorum : Quorum());
   MoveTo(landing, arrival);
   for (size_t i = 0; i < voted.size(); ++i) trial.Hear(landing, time, arrival);
 }

@@ -65,8 +65,8 @@ void ServedStream::Restore() {
 void ServedStream::CarryOver(const StreamLog::WindowEntry& entry) {
   if (std::optional<NamedWindow> heir = state_.MakeHeir(entry.name, entry.definition)) {
     heir->id = entry.id;
+    changes_.to_amend.emplace_back(entry).definition = heir->definition;
     state_.Replace(entry.name, *std::move(heir));
-    changes_.to_amend.push_back(entry);
     has_new_totals_ = true;
     return;
   }
@@ -264,7 +264,10 @@ Task<> ServedStream::Redefine(std::string name, Json definition, Receipt receipt
     if (heir) state_.CloseWindow(heir->engine_id);
   };
   std::optional<StreamLog::Checkpoint> checkpoint;
-  if (heir) checkpoint = co_await state_.TakeCheckpoint();
+  if (heir) {
+    definition = heir->definition;
+    checkpoint = co_await state_.TakeCheckpoint();
+  }
 
   std::optional<StreamLog::WindowEntry> entry;
   const auto write = [&](Database& database) {

@@ -190,6 +190,20 @@ std::optional<StreamState::NamedWindow> StreamState::MakeHeir(const std::string&
   if (definition.is_null() || !windows_.contains(name)) return std::nullopt;
   const NamedWindow& named = windows_.at(name);
   Revise(columns_.Latest());
+  const Slicing earlier = Must(WindowDefinition::Parse(named.definition, *spec_)).window.slicing;
+  std::optional<NamedWindow> heir = Inherit(named, definition);
+  if (heir || earlier.running() || !definition["every"].is_null() ||
+      CanRebuild({.name = name, .definition = definition}))
+    return heir;
+  // The slices that its new length would choose may not be made of the old ones.
+  Json with_old_slices = definition;
+  with_old_slices.Set("every", earlier.every);
+  if (!WindowDefinition::Parse(with_old_slices, *spec_).ok()) return std::nullopt;
+  return Inherit(named, with_old_slices);
+}
+
+std::optional<StreamState::NamedWindow> StreamState::Inherit(const NamedWindow& named,
+                                                             const Json& definition) {
   WindowDefinition parsed = Must(WindowDefinition::Parse(definition, *spec_));
   Revise(columns_.Want(parsed.window));
   const QueryPlan earlier = Must(

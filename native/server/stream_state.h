@@ -95,6 +95,7 @@ class StreamState {
 
  private:
   ArrivalClock TickClock(double now) const;
+  std::optional<NamedWindow> Inherit(const NamedWindow& named, const Json& definition);
   ResultInfo Describe(runtime::Id window) const;
   ResultInfo DescribeRebuilt(const WindowSpec& window);
   void Revise(const StreamSpecPtr& spec);

@@ -86,3 +86,22 @@ test('event sources keep their ids through a crash, though only their queries di
   await server.crashAndRestart();
   assert.deepEqual((await outcome(server, 12)).values, range(1, 12));
 });
+
+for (const [name, headers, text] of [
+  ['a web page', { 'content-type': 'text/html' }, '<html>Back soon</html>'],
+  ['an empty body', { 'content-length': 0 }, ''],
+]) {
+  test(`a download is not counted again after ${name} has stood in its place`, async (t) => {
+    const { target } = await site(t, (count, request, response) =>
+      count === 2
+        ? response.writeHead(200, headers).end(text)
+        : sendFile(request, response, csv(count === 1 ? 100 : 150), { tag: `"${count}"` }),
+    );
+    const server = await serve(t, reading([target], 'csv'));
+    await outcome(server, 100);
+    await server.stop();
+    const { values, errors } = await outcome(await server.start(), 150);
+    assert.deepEqual(values, range(1, 150));
+    assert.match(errors[0].message, new RegExp(name));
+  });
+}

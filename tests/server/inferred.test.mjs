@@ -82,3 +82,15 @@ test('a declared column that no record has is reported, with the nearest field',
   await server.post('feed', '{"price":1}\n');
   assert.match((await server.stats('feed')).warnings[0], /'prize'; did you mean 'price'/);
 });
+
+test('an alert may compare with text a key or a value that is yet to come', async (t) => {
+  const agg = { n: 'count()', state: 'last(state)' };
+  const windows = { w: { by: 'route', agg, alerts: { down: "route == '/pay' && state == 'down'" } } };
+  const server = await serve(t, { streams: { s: { windows } } });
+  const having = `?having=${encodeURIComponent(windows.w.alerts.down)}`;
+  assert.deepEqual(await server.window('s', 'w', having), []);
+  await server.post('s', '{"route":"/pay","state":"down"}\n{"route":"/cart","state":"down"}\n');
+  assert.deepEqual(await server.window('s', 'w', having), [{ route: '/pay', n: 1, state: 'down' }]);
+  const raised = new Seen((await server.connect()).alerts());
+  await raised.until((all) => all.length === 1 && all[0].alert === 'down');
+});

@@ -120,6 +120,21 @@ test('a window keeps its slices when it grows, shrinks or gets longer slices', a
   assert.equal(totals[0].n, 10 * (300 - start / DAY));
 });
 
+test('a window with no `every` keeps its slices when it grows', async (t) => {
+  const orders = { ...ORDERS, timeColumn: 'ts', keepRows: 1, windows: {} };
+  const server = new Server(t, { streams: { orders } });
+  let n = 0;
+  for (const last of ['2h', '6h', '12h', '1d']) {
+    orders.windows.w = { last, agg: { n: 'count()' } };
+    await server.start();
+    await server.post('orders', order('EU', 1, 1000).repeat(10));
+    await server.crashAndRestart();
+    n += 10;
+    assert.deepEqual(await server.window('orders', 'w'), [{ n }], last);
+    await server.stop();
+  }
+});
+
 test('a new aggregate is null where it lacks history, and the others keep theirs', async (t) => {
   const { server, post, change, read } = await history(t, 300);
   await change({ agg: { revenue: 'sum(price)', orders: 'count()', each: 'revenue / orders' } });
@@ -243,6 +258,8 @@ test('a window made after eviction says so, after a restart too, and so does wat
     const { rows, partial, start } = await look(server, 'orders', 'made');
     assert.deepEqual([rows, partial, start], [[{ n: 50 }], true, 295 * DAY]);
   }
+  const { headers } = await server.request('/streams/orders/windows/made');
+  assert.equal(JSON.parse(headers.get('millrace-window')).start, 295 * DAY);
   const watching = run('watch', `${server.url}/streams/orders/windows/made`);
   watching.child.stdout.once('data', () => watching.child.kill('SIGINT'));
   assert.deepEqual(JSON.parse((await watching).stdout), {

@@ -108,6 +108,15 @@ export const ROTATIONS = {
     format: 'csv',
     steps: [(log) => log.write().copy('app.log.2').truncate().write().copy('app.log.1').truncate().write()],
   },
+  'copied and truncated in the middle of a line': {
+    steps: [
+      (log) => {
+        const line = log.lines(1);
+        appendFileSync(log.path(), line.slice(0, 4));
+        appendFileSync(log.copy('app.log.1').truncate().path(), line.slice(4));
+      },
+    ],
+  },
   'copied, truncated and compressed': {
     steps: [(log) => log.write(LOG, 40_000).copy('app.log.1').truncate().compress('app.log.1').write()],
   },

@@ -46,7 +46,8 @@ LogFollower::LogFollower(LogHost& host, const Json& position)
       has_begun_(!position["passed"].is_null()),
       inode_(position["inode"].text()),
       path_{position["folder"].text(), position["name"].text()},
-      landmark_(FileFingerprint::FromJson(position["read"])) {
+      landmark_(FileFingerprint::FromJson(position["read"])),
+      truncated_inode_(position["truncated"].text()) {
   if (std::string head; absl::Base64Unescape(position["head"].text(), &head)) read_.Pass(head);
 }
 
@@ -57,6 +58,7 @@ Json LogFollower::Position() const {
                        {"read", landmark_.ToJson()},
                        {"head", absl::Base64Escape(read_.head())},
                        {"oldest", oldest_ms_},
+                       {"truncated", truncated_inode_},
                        {"passed", has_begun_ ? history_.ToJson() : Json()}});
 }
 
@@ -200,8 +202,13 @@ LogFollower::Step LogFollower::AtEnd(LogSurvey& survey, size_t max_bytes) {
         BadInput("the last lines of ", Quoted(path_.name), " are missing: it is damaged"));
   history_.AddRead(status, read_);
   for (const LogEntry& copy : copies) history_.AddUnread(copy, survey);
+  // A writer does not notice that its log is copied and truncated, and so finishes its line.
+  const bool line_goes_on = log.ok() && log->inode() == truncated_inode_ &&
+                            !read_.tail().ends_with('\n') && !read_.tail().ends_with('\r') &&
+                            read_.head().find('\0') == std::string::npos;
   Leave();
-  return {is_damaged ? Kind::kCut : Kind::kEnd};
+  if (is_damaged) return {Kind::kCut};
+  return {line_goes_on ? Kind::kBytes : Kind::kEnd};
 }
 
 // What was being read is not in `file_`, or no longer.
@@ -282,6 +289,7 @@ bool LogFollower::FindAgain(LogSurvey& survey, Search search) {
     consider(*file, file->inode() == inode_ ? 3 : 2 * static_cast<int>(has_parted));
   }
   if (!best) return false;
+  if (log.ok() && log->inode() == inode_ && best->inode() != inode_) truncated_inode_ = inode_;
   Resume(*best);
   if (read_.landmark().hash != landmark_.hash) survey.Spoil();
   return true;

@@ -89,6 +89,7 @@ class LogFollower {
   FileFingerprint landmark_;
   std::optional<LogFile> file_;
   FingerprintTracker read_;  // Only its head, until the file is found.
+  std::string truncated_inode_;  // The log's, if it has been rotated by copying.
 
   std::optional<double> waiting_since_ms_;
   std::optional<double> hole_since_ms_;

@@ -96,7 +96,7 @@ Task<std::optional<Response>> Routes::Handle(HttpExchange& exchange) {
   if (request.upgraded) co_return std::nullopt;
   if (const std::optional<std::string> origin = exchange.header("Origin")) {
     response->headers.emplace_back("Access-Control-Allow-Origin", *origin);
-    response->headers.emplace_back("Access-Control-Expose-Headers", "Retry-After");
+    response->headers.emplace_back("Access-Control-Expose-Headers", "Retry-After, Millrace-Window");
   }
   response->headers.emplace_back("Vary", "Origin");
   co_return response;
@@ -223,6 +223,9 @@ Task<Response> Routes::ServeWindow(Request& request, ServedStream& stream) {
   const Turns::Turn turn = co_await TurnToRead(context, stream, request.steps[3]);
   const Result result = co_await ReadWindow(stream, request.steps[3], request.query);
   Response response;
+  // Only numbers, since a header cannot hold every name that an aggregate can have.
+  response.headers.emplace_back("Millrace-Window",
+                                result.info.ToJson().Without({"aggregates"}).Write());
   co_await LoopToWrite(context, result).Call([&] {
     AppendJsonArray(result, response.body);
     response.held = CountUnsent(context, (response.body += '\n').size());
