@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/base/limits.h"
 #include "core/base/word.h"
@@ -15,13 +16,20 @@ struct ArrivalClock {
     if (host_time >= latest) {
       lead = 0;
     } else if (host_time + lead < latest - kTimeStepMs) {
+      stepped_from = latest - lead;
       lead = latest - host_time;
+    } else if (host_time + lead > latest + kOldestStampMs &&
+               std::abs(host_time - stepped_from) <= kOldestStampMs) {
+      return latest;  // It was made before the step.
     }
     return latest = std::max(latest, host_time + lead);
   }
 
+  static constexpr double kOldestStampMs = 60'000;
+
   double latest = -kInfinity;
-  double lead = 0;  // Over the host's clock.
+  double lead = 0;                   // Over the host's clock.
+  double stepped_from = -kInfinity;  // The host's time at its last step back.
 };
 
 }  // namespace millrace

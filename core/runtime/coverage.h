@@ -31,11 +31,11 @@ struct Coverage {
 // Something that makes a stream's answers suspect.
 struct Warning {
   enum class Kind : uint8_t {
-    kUnseen,   // No record has had this column.
-    kMisread,  // Much of it, or of the records if there is no column, cannot be read.
-    kInDoubt,  // Some of it can be read in two ways, and an option must say which.
+    kUnseen,        // No record has had this column.
+    kMisread,       // Much of it, or of the records if there is no column, cannot be read.
+    kInDoubt,       // Some of it can be read in two ways, and an option must say which.
     kContradicted,  // Some of the input shows that another part is misread.
-    kLeftOut,  // Some fields have no column.
+    kLeftOut,       // Some fields have no column.
   };
 
   Kind kind = Kind::kUnseen;

@@ -258,7 +258,12 @@ void Table::Evict() {
            (block.undated.size() == block.rows &&
             block.arrivals.back().time <= Cutoff(progress_.arrival));
   };
-  if (open_ != nullptr && all_gone(*open_)) FinishBlock();
+  // A slow feed of long texts takes long to fill a block, which meanwhile holds all that has left.
+  const auto is_wasteful = [&](const Block& block) {
+    return block.expiry != nullptr && block.expiry->zone.min <= Cutoff(progress_.settled_time) &&
+           OpenTextBytes() > kMaxBlockBytes;
+  };
+  if (open_ != nullptr && (all_gone(*open_) || is_wasteful(*open_))) FinishBlock();
   while (!finished_.empty() && all_gone(*finished_.front().block)) DropOldestBlock();
 
   // One early-clocked row can hold the oldest block while later ones expire.
@@ -276,6 +281,15 @@ void Table::Evict() {
     if (finished_.empty()) FinishBlock();
     DropOldestBlock();
   }
+}
+
+uint64_t Table::OpenTextBytes() const {
+  uint64_t bytes = 0;
+  for (size_t i = 0; i < types_.size(); ++i) {
+    if (types_[i] == Type::kText && columns_[i].labels != nullptr)
+      bytes += columns_[i].labels->MemoryBytes();
+  }
+  return bytes;
 }
 
 void Table::EvictByArrival(double now) {

@@ -96,6 +96,7 @@ class Table {
   void Redate(std::shared_ptr<Block>& block, const TimeRuling& ruling);
   void DateUndatedRows(double time);
   void Evict();
+  uint64_t OpenTextBytes() const;
   void DropOldestBlock();
   double Cutoff(double time) const;
 

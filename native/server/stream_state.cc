@@ -232,8 +232,9 @@ bool StreamState::CanRebuild(const StreamLog::WindowEntry& entry) {
   const auto named = windows_.find(entry.name);
   const bool is_here = named != windows_.end();
   if (entry.definition.is_null() && !is_here)
-    return Must(engine_.Run([&](Engine& engine) { return engine.TakeCensus(id_); }))
-               .census.begin_row == 0;
+    return Must(engine_.Run([&](Engine& engine) {
+             return engine.TakeCensus(id_);
+           })).census.begin_row == 0;
   const Json& definition = entry.definition.is_null() ? named->second.definition : entry.definition;
   const ResultInfo rebuilt =
       DescribeRebuilt(Must(WindowDefinition::Parse(definition, *spec_)).window);

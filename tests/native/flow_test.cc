@@ -1,4 +1,4 @@
-// What only the native driver has. tests/node/flow-twins.test.mjs runs the shared rules through it.
+// What only the native driver has. tests/flow/flow-twins.test.mjs runs the shared rules through it.
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>

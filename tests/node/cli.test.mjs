@@ -215,7 +215,12 @@ for (const [build, path] of [
           ],
           /date in s/,
         ],
-        ['day\n20240105\n', ['--every', '1d', '--time', 'day'], [{ t: Date.UTC(2024, 0, 5), count: 1 }], /read as a date/],
+        [
+          'day\n20240105\n',
+          ['--every', '1d', '--time', 'day'],
+          [{ t: Date.UTC(2024, 0, 5), count: 1 }],
+          /read as a date/,
+        ],
         ['price\n1,5\n2,25\n', ['--decimal', ',', '--agg', 'v=sum(price)'], [{ v: 3.75 }], /^$/],
         [Buffer.concat([gzipSync('v\n1\n'), Buffer.alloc(9)]), [], [{ v: 1 }], /^$/],
       ]) {

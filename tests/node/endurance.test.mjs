@@ -47,7 +47,7 @@ test('a row with an early clock does not pin the rows behind it', async () => {
     keepMs: 10,
   });
   const { rows, memoryBytes } = await stream.end(`1e9\n${lines(500_000, (i) => i)}`);
-  assert.equal(rows, 1);
+  assert.equal(rows, 10);
   assert.ok(memoryBytes < 300_000, `${memoryBytes}`);
 });
 

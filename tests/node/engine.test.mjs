@@ -174,7 +174,15 @@ test('a window spans the workers', async (t) => {
   ]);
   assert.deepEqual(readings[0], [{ n: 20_000, prices: 100 }]);
   assert.deepEqual(readings[1].toColumns().t, new Float64Array([60_000, 90_000]));
-  assert.deepEqual(readings[2], { start: 60_000, end: 120_000, every: 60_000, groups: 1, late: 0, noTime: 0, overflow: 0 });
+  assert.deepEqual(readings[2], {
+    start: 60_000,
+    end: 120_000,
+    every: 30_000,
+    groups: 1,
+    late: 0,
+    noTime: 0,
+    overflow: 0,
+  });
   await window[Symbol.asyncDispose]();
   await assert.rejects(window.readAsync(), { code: 'CLOSED' });
 });

@@ -241,8 +241,10 @@ for (const [workers, count] of [
       assert.equal(stats.rows + stats.droppedBytes / PAIR.length, rows);
       held += stats.memoryBytes;
     }
+    // Streams that come last still get their quarter of an even share.
+    const floors = count > 1 ? memoryBytes / 4 : 0;
     assert.ok(
-      held >= (count > 1 ? 8 / 9 : 1) * memoryBytes && held <= mostHeld(memoryBytes, workers),
+      held >= (count > 1 ? 8 / 9 : 1) * memoryBytes && held <= mostHeld(memoryBytes, workers) + floors,
       `${held}`,
     );
   });

@@ -15,6 +15,7 @@ const SEEDS = SIMULATION_SEED
   : Array.from({ length: Number(SIMULATION_RUNS) }, (_, index) => index + 1);
 
 const [SECOND, MINUTE, HOUR] = [1000, 60_000, 3_600_000];
+const START = Date.UTC(2026, 0, 1);
 const KEEP_MS = MINUTE;
 const MEMORY_BYTES = 4 * 2 ** 20;
 const FEED = { format: 'ndjson', columns: { id: 'number', t: 'date', right: 'bool', pad: 'text' } };
@@ -33,8 +34,10 @@ function lineOf({ id, t, right }) {
 class Simulation {
   story = [];
   /** The true time. The machine's clock is `rig.now`. */
-  #time = Date.UTC(2026, 0, 1);
-  /** By id. Each has when it was last sent, by the machine's clock. */
+  #time = START;
+  /** As much as can seem to have passed, since a step forward looks like a long sleep. */
+  #elapsed = 0;
+  /** By id. Each has when it was last sent, by that measure. */
   #rows = [];
   /** The lines that the counters must add up to, and how many of those a dead worker may have taken uncounted. */
   #sent = 0;
@@ -44,7 +47,11 @@ class Simulation {
   #connections = new Map();
   /** What the counters had owned up to at the last check. */
   #admitted = 0;
+  #future = 0;
+  /** Rows that a jump had hidden when their worker died, which stay counted as evicted. */
+  #diedHidden = 0;
   #wasFull = false;
+  #wasSkewed = false;
   #isHeldUp = false;
   #hog;
 
@@ -58,7 +65,12 @@ class Simulation {
     const { rig, random } = this;
     this.live = await rig.stream({ ...FEED, timeColumn: 't', keepMs: KEEP_MS });
     this.small = await rig.stream({ ...FEED, keepRows: 5 });
-    this.recent = await this.live.window({ by: 'right', every: SECOND, last: 10 * SECOND, agg: { n: 'count()' } });
+    this.recent = await this.live.window({
+      by: 'right',
+      every: SECOND,
+      last: 10 * SECOND,
+      agg: { n: 'count()' },
+    });
     this.arrivals = await this.small.window({ every: SECOND, last: 10 * SECOND, agg: { n: 'count()' } });
     const troubles = ['skew', 'silence', 'stepClock', 'flood', 'toggleHog', 'cut', 'kill'];
     const chosen = random.shuffled(troubles).slice(0, 3 + random.below(5));
@@ -78,6 +90,7 @@ class Simulation {
   async skew() {
     const error = this.random.pick([9 * MINUTE, 720 * HOUR, -HOUR, 30 * SECOND]);
     const count = this.random.pick([1, 2, 16, 40]);
+    this.#wasSkewed ||= error > KEEP_MS / 4 && count >= 16;
     this.story.push(`${count} rows are ${error} ms out`);
     await this.#send(Array.from({ length: count }, () => this.#newRow(this.#time + error, false)));
   }
@@ -87,15 +100,21 @@ class Simulation {
     this.story.push(`silence for ${ms} ms`);
     await this.#flow(8, 25);
     await this.rig.run();
-    const isLive = Math.abs(this.rig.now - this.#time) < 9 * MINUTE && !this.#isFull;
+    const hasLeapt = START + this.#elapsed - this.#time > 9 * MINUTE;
+    const isLive = !hasLeapt && !this.#isClockSlow && !this.#isFull;
     for (let part = 0; part < 4; part++) await this.#pass(ms / 4);
-    if (isLive && ms >= 20 * SECOND) assert.deepEqual((await this.recent()).rows, [], 'a dead feed reads as empty');
+    if (isLive && ms >= 20 * SECOND)
+      assert.deepEqual((await this.recent()).rows, [], 'a dead feed reads as empty');
   }
 
   stepClock() {
-    const ms = this.random.pick([-HOUR, -5 * MINUTE, -SECOND, 20 * SECOND, HOUR]);
+    this.#stepClockBy(this.random.pick([-HOUR, -5 * MINUTE, -SECOND, 20 * SECOND, HOUR]));
+  }
+
+  #stepClockBy(ms) {
     this.story.push(`the clock steps by ${ms} ms`);
     this.rig.now += ms;
+    this.#elapsed += Math.max(0, ms);
   }
 
   async flood() {
@@ -135,6 +154,8 @@ class Simulation {
     const worker = this.random.below(this.rig.workers);
     this.story.push(`worker ${worker} dies`);
     await this.#flow(2, 25);
+    const { evicted } = (await this.rig.call('statistics', { id: this.live.id })).perWorker[worker];
+    if (this.#wasSkewed) this.#diedHidden += evicted;
     await this.rig.call('kill', { worker });
     this.#unsure += this.#connections.get(worker) ?? 0;
     this.#connections.delete(worker);
@@ -147,6 +168,11 @@ class Simulation {
     return this.#wasFull || this.rig.refusals.some(({ id }) => id === this.live.id);
   }
 
+  /** Then right rows may be past `maxAhead`, and have no usable time. */
+  get #isClockSlow() {
+    return this.#time - this.rig.now > 9 * MINUTE;
+  }
+
   #newRow(t, right) {
     const row = { id: this.#rows.length, t, right };
     this.#rows.push(row);
@@ -155,6 +181,7 @@ class Simulation {
 
   async #pass(ms) {
     this.#time += ms;
+    this.#elapsed += ms;
     this.rig.now += ms;
     this.#isHeldUp = await this.rig.call('tick');
     this.#wasFull ||= this.#isHeldUp;
@@ -173,7 +200,7 @@ class Simulation {
   }
 
   async #send(rows) {
-    for (const row of rows) row.sentAt = this.rig.now;
+    for (const row of rows) Object.assign(row, { sentAt: this.#elapsed, mayBeShed: this.#isClockSlow });
     this.#sent += rows.length;
     const text = rows.map(lineOf).join('');
     // A connection that waits for room reads no more.
@@ -212,14 +239,17 @@ class Simulation {
 
     const uncounted = this.#checkCounters(stats);
     const missing = this.#rows.filter((row) => this.#mustBeKept(row) && !ids.has(row.id));
-    const admitted = lostRows + Math.ceil(droppedBytes / LINE_BYTES);
+    const admitted = lostRows + this.#diedHidden + Math.ceil(droppedBytes / LINE_BYTES);
     assert.ok(
       missing.length <= admitted - this.#admitted + uncounted,
       `${missing.length} rows are missing, such as ${JSON.stringify(missing[0])}, and ${admitted - this.#admitted + uncounted} are accounted for`,
     );
     this.#admitted = admitted;
-    if (!this.#isFull) await this.#checkWindow(kept);
-    else for (const row of this.#rows) row.mayBeShed ||= this.rig.now - row.sentAt >= KEEP_MS;
+    const hasNoTime = this.#isClockSlow && stats.future > this.#future;
+    this.#future = stats.future;
+    if (!this.#isFull && !hasNoTime) await this.#checkWindow(kept);
+    if (this.#isFull) for (const row of this.#rows) row.mayBeShed ||= this.#elapsed - row.sentAt >= KEEP_MS;
+    this.#wasSkewed &&= this.#isFull;
     [this.#wasFull, this.rig.refusals] = [false, []];
 
     // Their source resumes.
@@ -234,7 +264,10 @@ class Simulation {
   #checkCounters({ rowsIn, badLines, droppedBytes }) {
     const uncounted = this.#sent + this.#cuts - rowsIn - badLines - Math.round(droppedBytes / LINE_BYTES);
     const slack = this.#unsure + (droppedBytes % LINE_BYTES === 0 ? 0 : this.#cuts);
-    assert.ok(uncounted >= this.#unsure - slack && uncounted <= slack, `${uncounted} lines are in no counter`);
+    assert.ok(
+      uncounted >= this.#unsure - slack && uncounted <= slack,
+      `${uncounted} lines are in no counter`,
+    );
     this.#sent -= uncounted;
     this.#unsure = 0;
     for (const worker of this.#connections.keys()) this.#connections.set(worker, 0);
@@ -243,7 +276,9 @@ class Simulation {
 
   /** A full stream also evicts by the machine's clock, however wrong that is. */
   #mustBeKept({ t, right, sentAt, mayBeShed }) {
-    return right && t > this.#time - KEEP_MS && !mayBeShed && !(this.#isFull && this.rig.now - sentAt >= KEEP_MS);
+    return (
+      right && t > this.#time - KEEP_MS && !mayBeShed && !(this.#isFull && this.#elapsed - sentAt >= KEEP_MS)
+    );
   }
 
   async #checkWindow(kept) {
@@ -254,7 +289,11 @@ class Simulation {
     );
     if (this.#rows.some(({ t, mayBeShed }) => mayBeShed && t >= start && t < end)) return;
     const inside = kept.filter(({ t, right }) => right && t >= start && t < end);
-    assert.equal(rows.find(({ right }) => right)?.n ?? 0, inside.length, 'the window has the rows in its span');
+    assert.equal(
+      rows.find(({ right }) => right)?.n ?? 0,
+      inside.length,
+      'the window has the rows in its span',
+    );
   }
 
   /** A small stream is never refused, and its window by arrival counts on. */
@@ -275,6 +314,7 @@ class Simulation {
   async #recover() {
     if (this.#hog) await this.toggleHog();
     this.story.push('calm');
+    if (this.#isClockSlow) this.#stepClockBy(this.#time - this.rig.now);
     // What is sent again may fill the stream once more.
     for (let minute = 0; minute < 2; minute++) {
       await this.#flow(75, 5, SECOND);
@@ -306,7 +346,8 @@ for (const twin of twins) {
         const rig = await Rig.open(twin, random.pick([1, 2, 3, 4]), seed, MEMORY_BYTES);
         const simulation = new Simulation(rig, random);
         t.after(() => rig.close());
-        if (SIMULATION_SEED) t.after(() => console.log(`${rig.workers} workers\n${simulation.story.join('\n')}`));
+        if (SIMULATION_SEED)
+          t.after(() => console.log(`${rig.workers} workers\n${simulation.story.join('\n')}`));
         await simulation.run();
       });
     }

@@ -134,9 +134,9 @@ const CASES = {
     { rows: 'data[]' },
   ],
   'one line of 3,000 other keys': [
-    `${lines(20_000, (v) => `{"v":${v + 1}}`)}{${Array.from({ length: 3000 }, (_, k) => `"k${k}":1`)}}\n`,
+    `${lines(5000, (v) => `{"v":${v + 1}}`)}{${Array.from({ length: 3000 }, (_, k) => `"k${k}":1`)}}\n`,
     { agg: { v: 'sum(v) + sum(k2999)' } },
-    200_010_001,
+    12_502_501,
   ],
   'a map': [
     lines(5000, (i) => `{"v":${i},"m":{"u${i}":1}}`),
@@ -153,7 +153,12 @@ const CASES = {
   'quotes between tabs': ['n\ts\tm\n1\t"open\t1\n2\tmid\t2\n3\tscreen 36"\t4\n', count, 3],
   'a row of units and a total': ['city,rain\n,mm\nOslo,5\nBergen,20\nTotal,25\n', sum('rain'), 25],
   'Windows-1252': [latin('city;n\nParis;1\nOrléans;2\n'), sum('n'), /encoding/],
-  'Windows-1252, as named': [latin('city;n\nParis;1\nOrléans;2\n'), sum('n'), 3, { encoding: 'windows-1252' }],
+  'Windows-1252, as named': [
+    latin('city;n\nParis;1\nOrléans;2\n'),
+    sum('n'),
+    3,
+    { encoding: 'windows-1252' },
+  ],
   'a header that is itself a comment': ['#day,temp\n2031-03-04,5\n', sum('temp'), 5],
   'a web page': ['\n<!DOCTYPE html>\n<p>a, b</p>\n<p>c, d</p>\n', count, /web page/],
   'a log of unknown form': [

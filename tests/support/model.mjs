@@ -87,7 +87,7 @@ export function encodeRows(random, format, columns, rows) {
   const lines = rows.map((row) => {
     const bad = random.chance(0.01);
     badLines += bad;
-    return encode(row) + lineEnd + (bad ? (format === 'csv' ? '1,"2"x' : '{"id":1,}') + lineEnd : '');
+    return encode(row) + lineEnd + (bad ? (format === 'csv' ? '1,"2"x' : '{"id":,}') + lineEnd : '');
   });
   return { head: format === 'csv' ? order.join(',') + lineEnd : '', lines, badLines };
 }

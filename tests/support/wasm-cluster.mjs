@@ -38,7 +38,7 @@ export class WasmCluster {
   takeCensus = ({ id }) => this.#engine.takeCensus(id);
   statistics = ({ id }) => this.#engine.statistics(id);
   close = ({ id }) => this.#engine.close(id);
-  openInput = ({ id, worker, events }) => this.#workers[worker].openInput(id, id, events, false, false);
+  openInput = ({ id, worker, events }) => this.#workers[worker].openInput(id, id, events, false, false, '[]');
 
   push({ id, edge, now }, data) {
     for (let rest = data; rest.length > 0; ) {

@@ -88,7 +88,7 @@ class LogFollower {
   LogPath path_;
   FileFingerprint landmark_;
   std::optional<LogFile> file_;
-  FingerprintTracker read_;  // Only its head, until the file is found.
+  FingerprintTracker read_;      // Only its head, until the file is found.
   std::string truncated_inode_;  // The log's, if it has been rotated by copying.
 
   std::optional<double> waiting_since_ms_;

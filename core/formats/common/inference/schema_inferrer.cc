@@ -8,11 +8,6 @@
 #include "core/base/text/utf8.h"
 
 namespace millrace {
-namespace {
-
-bool IsOutsideRows(std::string_view field) { return ShortName(field) != field; }
-
-}  // namespace
 
 SchemaInferrer::SchemaInferrer(const Json& declared, Openness openness, Typing typing,
                                bool has_marks)
@@ -166,6 +161,12 @@ bool SchemaInferrer::KeepAsText(std::string_view column) {
     return false;
   Revise();
   return true;
+}
+
+// In a table, a name that starts like such a path is only a name.
+bool SchemaInferrer::IsOutsideRows(std::string_view field) const {
+  const Format* format = seen_.found.format;
+  return ShortName(field) != field && (format == nullptr || !(format->binary || format->tabular));
 }
 
 std::vector<std::string> SchemaInferrer::ListedColumns() const {

@@ -83,6 +83,7 @@ class SchemaInferrer {
   void NameFieldsInOrder();
   void AddColumns();
   void Revise();
+  bool IsOutsideRows(std::string_view field) const;
 
   Typing typing_;
   bool has_marks_;
