@@ -18,8 +18,8 @@ struct ArrivalClock {
     } else if (host_time + lead < latest - kTimeStepMs) {
       stepped_from = latest - lead;
       lead = latest - host_time;
-    } else if (host_time + lead > latest + kOldestStampMs &&
-               std::abs(host_time - stepped_from) <= kOldestStampMs) {
+    } else if (host_time + lead > latest + kTimeStepMs &&
+               std::abs(host_time - stepped_from) <= std::min(kOldestStampMs, lead / 2)) {
       return latest;  // It was made before the step.
     }
     return latest = std::max(latest, host_time + lead);

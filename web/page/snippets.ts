@@ -7,7 +7,7 @@ import type { View } from './view.js';
 
 const literal = (value: unknown) => JSON.stringify(value, null, 2);
 
-function addressOf(view: View, feed: OwnFeed): string {
+function addressOf(view: View): string {
   if (view.source === 'demo') return demoAddress();
   return view.source === 'server' ? rowsAddress(view) : view.url;
 }
@@ -16,7 +16,7 @@ export function asScript(view: View, feed: OwnFeed): string {
   const target =
     view.source === 'file'
       ? { path: feed.title }
-      : { url: addressOf(view, feed), ...(view.send && { send: view.send }) };
+      : { url: addressOf(view), ...(view.send && { send: view.send }) };
   return `import { SplitEngine } from 'millrace';
 
 const engine = new SplitEngine({ workers: 1 });
@@ -44,7 +44,7 @@ export function asCommand(view: View, feed: Feed): string {
 }
 
 function ownWords(view: View, feed: OwnFeed): string[] {
-  const words = [view.source === 'file' ? `./${feed.title}` : addressOf(view, feed)];
+  const words = [view.source === 'file' ? `./${feed.title}` : addressOf(view)];
   const add = (option: string, value: string) =>
     value && words.push(...(value.startsWith('-') ? [`${option}=${value}`] : [option, value]));
   add('--send', view.send);
