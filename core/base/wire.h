@@ -77,6 +77,7 @@ class WireReader {
 
   template <Plain T>
   T Get() {
+    if constexpr (std::is_same_v<T, bool>) return Get<uint8_t>() != 0;
     T value{};
     const std::string_view bytes = Skip(sizeof(T));
     if (!bytes.empty()) std::memcpy(&value, bytes.data(), sizeof(T));

@@ -123,8 +123,8 @@ absl::StatusOr<Download::Reading> HttpFeed::Read(std::string_view text) {
 absl::Status HttpFeed::NoteChange() {
   validator_.clear();
   const bool was_cut = !std::exchange(has_ended_, false);
-  if (!was_cut || !(reader_ == Reader::kQuery || (is_file_ && reconnect_ != true)))
-    return absl::OkStatus();
+  const bool needs_one_body = reader_ == Reader::kQuery || (is_file_ && reconnect_ != true);
+  if (!was_cut || !needs_one_body) return absl::OkStatus();
   download_ = {};
   return BadInput("the body changed while it was being downloaded, so only a part was read");
 }

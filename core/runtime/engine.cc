@@ -183,7 +183,7 @@ void Engine::CatchUp(Id table) {
 
 // With no `plan`, it is the standing query.
 absl::StatusOr<Id> Engine::BeginQuery(Id table, RunQuery query,
-                                      std::function<absl::StatusOr<QueryPlan>()> plan) {
+                                      const std::function<absl::StatusOr<QueryPlan>()>& plan) {
   CatchUp(table);
   const auto stream = streams_.find(table);
   const bool is_stream = stream != streams_.end();

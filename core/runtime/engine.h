@@ -224,7 +224,7 @@ class Engine {
   Id Begin(Call call);
   void CatchUp(Id table);
   absl::StatusOr<Id> BeginQuery(Id table, RunQuery query,
-                                std::function<absl::StatusOr<QueryPlan>()> plan);
+                                const std::function<absl::StatusOr<QueryPlan>()>& plan);
   TableInfo TableForQuery(Id table) const;
   void Order(Id table, Operation operation);
   void Order(Id table, uint64_t number, Operation operation);

@@ -107,12 +107,12 @@ void Window::Succeed(const Window& earlier) {
   for (size_t i = 0; i < to.outputs.size(); ++i)
     sources[to.outputs[i].state] = from.outputs[i].state;
 
-  for (const auto& [slice, old] : earlier.tree_.slices()) {
-    tree_.Modify(slice, [&](AggregateHashTable& groups) {
-      std::vector<uint32_t> targets;
-      for (uint32_t group = 0; group < old.size(); ++group) {
-        targets.push_back(groups.FindOrAdd(Retyped(old.key(group), from, to)));
-      }
+  for (const auto& slice : earlier.tree_.slices()) {
+    const AggregateHashTable& old = slice.second;
+    tree_.Modify(slice.first, [&](AggregateHashTable& groups) {
+      std::vector<uint32_t> targets(old.size());
+      for (uint32_t group = 0; group < old.size(); ++group)
+        targets[group] = groups.FindOrAdd(Retyped(old.key(group), from, to));
       groups.Absorb(old, targets, sources);
     });
   }
@@ -166,16 +166,16 @@ void Window::Inherit(const Window& earlier, const Inheritance& inheritance) {
   }
   history_ = std::move(history);
 
-  for (auto& [slice, kept] : tree_.TakeSlices()) {
-    tree_.Modify(slice, [&](AggregateHashTable& groups) {
-      slice < first_inherited ? void(groups = std::move(kept))
-                              : AbsorbGroups(kept, new_states, groups);
+  for (auto& kept : tree_.TakeSlices()) {
+    tree_.Modify(kept.first, [&](AggregateHashTable& groups) {
+      if (kept.first >= first_inherited) return AbsorbGroups(kept.second, new_states, groups);
+      groups = std::move(kept.second);
     });
   }
-  for (const auto& [old, totals] : earlier.tree_.slices()) {
-    if (slice_of(old) < std::max(first_inherited, settled_.first)) continue;
-    tree_.Modify(slice_of(old),
-                 [&](AggregateHashTable& groups) { AbsorbGroups(totals, sources, groups); });
+  for (const auto& old : earlier.tree_.slices()) {
+    if (slice_of(old.first) < std::max(first_inherited, settled_.first)) continue;
+    tree_.Modify(slice_of(old.first),
+                 [&](AggregateHashTable& groups) { AbsorbGroups(old.second, sources, groups); });
   }
   waiting_.clear();
   reached_.clear();

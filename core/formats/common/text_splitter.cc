@@ -68,7 +68,7 @@ std::optional<std::string> TextSplitter::ReaderState() const {
   if (!lead || (transcoder_ != nullptr && unfinished == nullptr)) return std::nullopt;
   const std::string state = SaveState();
   // The mark keeps what follows from being taken for the signature of another encoding.
-  const std::string text = absl::StrCat(kByteOrderMark, *lead, waiting());
+  std::string text = absl::StrCat(kByteOrderMark, *lead, waiting());
   if (state.empty() && unfinished == nullptr) return text;
   WireWriter out;
   out.PutArray<char>(kStatePrimer);

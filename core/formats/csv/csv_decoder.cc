@@ -237,7 +237,7 @@ class CsvDecoder final : public Decoder {
       rejects_.BadLine(text, kOtherHeader);
     } else if (fits) {
       StoreRecord();
-    } else if (IsShortRow() && !(lacks_line_end_ && text.size() == input.size())) {
+    } else if (IsShortRow() && (!lacks_line_end_ || text.size() < input.size())) {
       rejects_.ShortRow();
       StoreRecord();
     } else {

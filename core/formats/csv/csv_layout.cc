@@ -189,10 +189,11 @@ size_t FindNamingLine(std::span<const ColumnSpec> columns, Records records, size
     const size_t room = line.filled + (line.filled > 1);
     if (MostOf(rows, [&](const CsvRecord& row) { return row.filled > room; })) continue;
     // One name alone may be just a value of some row.
-    if (named == 1 && i > guess && line.filled <= records[guess].filled &&
-        !(HasOnlyNames(line) && (!HasOnlyNames(records[guess]) || IsSetOff(records, i) ||
-                                 HeadsTypedField(records.subspan(i)))))
-      continue;
+    const auto stands_out = [&] {
+      return HasOnlyNames(line) && (!HasOnlyNames(records[guess]) || IsSetOff(records, i) ||
+                                    HeadsTypedField(records.subspan(i)));
+    };
+    if (named == 1 && i > guess && line.filled <= records[guess].filled && !stands_out()) continue;
     most = named;
     start = i;
   }
@@ -322,7 +323,7 @@ bool CsvLayout::IsClear(const DecodeSpec& spec) const {
   const bool narrow = CountValues(records[0]) < 3;
   if (!has_header) return rows >= 3 || !narrow || records[0].fields[0].IsTyped();
   if (narrow && !spec.columns.empty()) return false;
-  return HasTypedField() || rows >= (width > 1 ? 2 : 4);
+  return HasTypedField() || rows >= (width > 1 ? 2U : 4U);
 }
 
 }  // namespace millrace

@@ -55,7 +55,7 @@ bool IsProseLine(const CsvRecord& record) {
   const auto is_cell = [](const CsvField& field) {
     return !field.text.empty() && !field.text.starts_with(' ') && !IsDigit(field.text[0]);
   };
-  return !(record.fields[0].quoted && record.width == 1) &&
+  return (!record.fields[0].quoted || record.width > 1) &&
          std::ranges::none_of(std::span(record.fields).subspan(1), is_cell) &&
          (CountWords(record.text, true) > kWordsOfPhrase ||
           CountWords(record.text, false) > kWordsOfAddress);
@@ -111,7 +111,8 @@ Format::Fit RecogniseCsv(std::string_view sample, FormatOptions& options) {
 
   // A stack trace may outnumber the lines that it follows.
   if (!is_named && (starts_log || 2 * logged > records.size())) return Format::Fit::kNone;
-  if (!is_named && !(is_typed && is_even && (records.size() > 2 || !IsProseLine(first)))) {
+  const bool is_regular = is_typed && is_even && (records.size() > 2 || !IsProseLine(first));
+  if (!is_named && !is_regular) {
     // What was taken for a preamble may be most of the text.
     CsvRecord line;
     for (std::string_view rest(sample.data(), first.text.data()); !rest.empty();

@@ -145,7 +145,8 @@ bool CsvTotals::IsTotal(std::string_view lines) {
     } else {
       // A zero or a mean shows nothing either way.
       const bool zero = with_point == 0 && std::abs(sum.with_point) < 1e-6;
-      misses += !zero && !(sum.numbers > 2 && is_part(sum.numbers));
+      const bool mean = sum.numbers > 2 && is_part(sum.numbers);
+      misses += !zero && !mean;
     }
   }
   unlike_rows &= words == 1;

@@ -27,7 +27,7 @@ class FieldFinder {
     }
     std::string anchor = "$";
     for (size_t outer = level; level > 0 && outer < rows_.size(); ++outer)
-      anchor = outer == level ? "^" : anchor + ".^";
+      anchor = outer == level ? "^" : absl::StrCat(anchor, ".^");
     ForEachMember(p, {anchor, anchor}, [&](const Place& member, const char* value) {
       if (*value != '{' && *value != '[') Visit(value, member, "", kDeepestInferredColumn);
       return scanner_.SkipValue(value, 0);

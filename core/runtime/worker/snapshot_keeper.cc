@@ -1,6 +1,7 @@
 #include "core/runtime/worker/snapshot_keeper.h"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 namespace millrace::runtime {
@@ -27,8 +28,8 @@ SnapshotKeeper::Part& SnapshotKeeper::Hold(PartKey key, Kept& kept) {
 // A dictionary goes with the last block that uses it.
 void SnapshotKeeper::HoldBlocks(Id stream, const Snapshot& rows, Kept& kept) {
   std::set<const StringDictionary*> counted;
-  for (auto it = rows.blocks.rbegin(); it != rows.blocks.rend(); ++it) {
-    const Block& block = **it;
+  for (const auto& shared : std::views::reverse(rows.blocks)) {
+    const Block& block = *shared;
     uint64_t bytes = 0;
     for (const auto& column : block.columns) {
       bytes += column->MemoryBytes();

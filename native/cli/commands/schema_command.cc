@@ -70,7 +70,8 @@ absl::StatusOr<ExitStatus> PrintSchema(QueryOptions options) {
       OpenInput::Create(options, is_file ? std::nullopt : std::optional(Liveness())));
   Spool input(open->input());
   MR_RETURN_IF_ERROR(ReadForFields(plan, input, is_file));
-  if (!options.rows && (options.rows = LikelyRows(plan.inferrer->seen()))) {
+  if (const auto rows = LikelyRows(plan.inferrer->seen()); rows && !options.rows) {
+    options.rows = rows;
     MR_ASSIGN_OR_RETURN(plan, InputPlan::Create(options, everything, Typing::kFinite));
     input.Rewind();
     MR_RETURN_IF_ERROR(ReadForFields(plan, input, is_file));

@@ -22,7 +22,7 @@ Json DedupOptions(const InputPlan& plan, Json& columns) {
 }  // namespace
 
 absl::StatusOr<InputPlan> InputPlan::Create(const QueryOptions& options, const QueryFlags& flags,
-                                            Typing typing, Json more) {
+                                            Typing typing, const Json& more) {
   // Without `rows`, a record that has none of the named fields is a row like any other.
   InputPlan plan{options, flags, nullptr, {.ignores_unmatched = !options.rows}};
   MR_ASSIGN_OR_RETURN(const FormatOptions format, ReadFormatFlags(options));

@@ -14,7 +14,7 @@ namespace millrace {
 struct InputPlan {
   // `more` has any other options of the stream.
   static absl::StatusOr<InputPlan> Create(const QueryOptions& options, const QueryFlags& flags,
-                                          Typing typing, Json more = Json::Object());
+                                          Typing typing, const Json& more = Json::Object());
 
   bool Uses(std::string_view name) const;
 

@@ -38,7 +38,8 @@ void Spool::Keep(uint64_t turn, const Chunk& chunk) {
   std::unique_lock lock(mutex_);
   Entry& entry = entries_[turn] = {std::move(head).Take()};
   // A JSON morsel's note grows with its records, so a head too may have to go to the file.
-  if ((bytes_in_memory_ += size + entry.head.size()) <= kMostSpooledInMemory) {
+  bytes_in_memory_ += size + entry.head.size();
+  if (bytes_in_memory_ <= kMostSpooledInMemory) {
     for (const Morsel& morsel : chunk.morsels) entry.bytes += morsel.text;
     return;
   }

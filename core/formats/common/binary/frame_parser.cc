@@ -125,7 +125,7 @@ absl::Status FrameParser::Describe(const std::vector<bool>& wanted, const Fields
 void FrameParser::ShowFieldsWithoutRows(std::vector<Morsel>& morsels) {
   static constexpr char kNoText[kPaddingBytes] = {};
   if (std::exchange(fields_unshown_, false))
-    morsels.push_back({.note = FrameNote{description_}.Write(), .text = {kNoText, 0}});
+    morsels.push_back({.note = FrameNote{description_}.Write(), .text = kNoText});
 }
 
 absl::Status FrameParser::AddDictionary(size_t column, bool replaces, ArrayLayout array,

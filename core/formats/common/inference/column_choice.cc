@@ -11,7 +11,7 @@
 namespace millrace {
 namespace {
 
-using namespace sign;
+using namespace sign;  // NOLINT(google-build-using-namespace): nearly every line here has one.
 using Reach = ColumnWatch::Reach;
 
 // Of a name in snake_case or camelCase.

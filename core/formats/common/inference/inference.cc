@@ -49,7 +49,8 @@ absl::StatusOr<Json> InferStreamOptions(std::string_view sample, const Json& opt
   FormatOptions given = FormatOptions::Read(reader);
   MR_RETURN_IF_ERROR(reader.Finish());
   MR_ASSIGN_OR_RETURN(SchemaInferrer inferrer, SurveySample(sample, given));
-  if (!given.rows && (given.rows = LikelyRows(inferrer.seen()))) {
+  if (const auto rows = LikelyRows(inferrer.seen()); rows && !given.rows) {
+    given.rows = rows;
     MR_ASSIGN_OR_RETURN(inferrer, SurveySample(sample, given));
   }
   return ToStreamOptions(inferrer, given);

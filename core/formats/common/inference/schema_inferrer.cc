@@ -104,7 +104,7 @@ void SchemaInferrer::AddColumns() {
       entries_[known->second].field = field.name;  // It was named before its place was known.
     } else if (revision_.openness == Openness::kGaining) {
       if (known != by_name_.end() || inner != nullptr)
-        name = name != field.name ? field.name : "@." + name;
+        name = name != field.name ? field.name : absl::StrCat("@.", name);
       AddEntry(std::move(name), field.name);
     }
   }

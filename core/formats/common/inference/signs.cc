@@ -14,7 +14,7 @@
 namespace millrace {
 namespace {
 
-using namespace sign;
+using namespace sign;  // NOLINT(google-build-using-namespace): nearly every line here has one.
 
 bool IsCode(std::string_view text) {
   constexpr size_t kFewestDigitsOfTelephone = 7;
@@ -35,7 +35,8 @@ Signs SignsOfMark(std::string_view text, char decimal) {
   const DecimalClue clue = FindDecimalClue(text);
   if (clue.ambiguous)
     return ReadValue(text, {.type = Type::kNumber}, decimal) ? kMarkAssumed : kMarkInDoubt;
-  return clue.mark == kAuto ? 0 : (clue.mark == ',' ? kShowsComma : kShowsPoint);
+  if (clue.mark == kAuto) return 0;
+  return clue.mark == ',' ? kShowsComma : kShowsPoint;
 }
 
 Signs SignsOfDigits(std::string_view text, char decimal) {
@@ -48,7 +49,8 @@ Signs SignsOfDigits(std::string_view text, char decimal) {
 Signs SignsOfDayAndMonth(std::string_view text) {
   const bool day_first = ParseTime(text, DayAndMonthPattern(text, true)).has_value();
   const bool month_first = ParseTime(text, DayAndMonthPattern(text, false)).has_value();
-  return day_first == month_first ? 0 : (day_first ? kNotMonthFirst : kNotDayFirst);
+  if (day_first == month_first) return 0;
+  return day_first ? kNotMonthFirst : kNotDayFirst;
 }
 
 bool HasNanoseconds(std::string_view time) {
