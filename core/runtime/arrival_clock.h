@@ -20,7 +20,7 @@ struct ArrivalClock {
       lead = latest - host_time;
     } else if (host_time + lead > latest + kTimeStepMs &&
                std::abs(host_time - stepped_from) <= std::min(kOldestStampMs, lead / 2)) {
-      return latest;  // It was made before the step.
+      lead = latest - host_time;  // The stamp is from before the step, or the step is undone.
     }
     return latest = std::max(latest, host_time + lead);
   }

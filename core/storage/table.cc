@@ -260,8 +260,8 @@ void Table::Evict() {
   };
   // A slow feed of long texts takes long to fill a block, which meanwhile holds all that has left.
   const auto is_wasteful = [&](const Block& block) {
-    return block.expiry != nullptr && block.expiry->zone.min <= Cutoff(progress_.settled_time) &&
-           OpenTextBytes() > kMaxBlockBytes;
+    return block.expiry != nullptr && block.expiry->zone.min <= Cutoff(progress_.time) &&
+           OpenTextBytes() > kMaxBlockBytes / 4;
   };
   if (open_ != nullptr && (all_gone(*open_) || is_wasteful(*open_))) FinishBlock();
   while (!finished_.empty() && all_gone(*finished_.front().block)) DropOldestBlock();

@@ -282,12 +282,13 @@ class Simulation {
   }
 
   async #checkWindow(kept) {
-    const { rows, start, end } = await this.recent();
+    const { rows, start, end, partial } = await this.recent();
     assert.ok(
       end > this.#time - LAG_MS && end <= this.#time + SECOND,
       `the window ends ${end - this.#time} ms from the true time`,
     );
-    if (this.#rows.some(({ t, mayBeShed }) => mayBeShed && t >= start && t < end)) return;
+    if (this.#rows.some(({ t, mayBeShed }) => mayBeShed && (partial || t >= start) && t >= end - 10 * SECOND))
+      return;
     const inside = kept.filter(({ t, right }) => right && t >= start && t < end);
     assert.equal(
       rows.find(({ right }) => right)?.n ?? 0,
@@ -334,7 +335,11 @@ class Simulation {
         .sort((a, b) => a - b),
       calm.filter(({ t }) => t > newest - KEEP_MS).map(({ id }) => id),
     );
-    assert.equal((await this.arrivals()).rows[0].n, 2, 'the window by arrival has slid');
+    for (let second = 0; second < 15; second++) {
+      await this.#pass(SECOND);
+      await this.#checkBystander();
+    }
+    assert.equal((await this.arrivals()).rows[0].n, 20, 'the window by arrival slides on');
   }
 }
 

@@ -56,6 +56,7 @@ for (const twin of twins) {
     ]) {
       test(`memory stays flat under a feed that ${name}`, async () => {
         const [rig] = rigs;
+        rig.now += Date.UTC(2026, 0, 1); // So these are replays, whose jumps do not pass the clock.
         const stream = await rig.stream({ ...SKEWED, keepMs: '1s' });
         await stream.window({ every: '1s', last: '2s', ...SUM });
         for (let part = 0; part < 20; part++) {

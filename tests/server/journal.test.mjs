@@ -155,6 +155,7 @@ test('windows keep their totals through a change of the configuration', async (t
       dropped: count,
     },
   };
+  server.flags = ['--discard-totals=orders/gone'];
   for (let start = 0; start < 2; start++) {
     await server.start();
     assert.deepEqual(await server.window('orders', 'same'), [{ n: 10 }]);

@@ -12,7 +12,8 @@ TEST(ArrivalClock, IgnoresAStampFromBeforeAStepBack) {
   clock.Tick(kNoon);
   EXPECT_EQ(clock.Tick(kNoon - kHour), kNoon);
   EXPECT_EQ(clock.Tick(kNoon - 1), kNoon);
-  EXPECT_EQ(clock.Tick(kNoon - kHour + 500), kNoon + 500);
+  EXPECT_EQ(clock.Tick(kNoon - kHour + 100), kNoon);
+  EXPECT_EQ(clock.Tick(kNoon - kHour + 600), kNoon + 500);
 }
 
 }  // namespace
