@@ -126,6 +126,7 @@ class Simulation {
   async toggleHog() {
     this.story.push(this.#hog ? 'the hog is closed' : 'a hog fills memory');
     if (this.#hog) {
+      this.#excuseOldRows();
       await this.#hog.close();
       this.#hog = undefined;
       return;
@@ -237,6 +238,7 @@ class Simulation {
     // Until those that wait are in, nobody can say which to send again.
     if (unparsedBytes > 0) return;
 
+    if (this.#hog || this.#isFull) this.#excuseOldRows();
     const uncounted = this.#checkCounters(stats);
     const missing = this.#rows.filter((row) => this.#mustBeKept(row) && !ids.has(row.id));
     const admitted = lostRows + this.#diedHidden + Math.ceil(droppedBytes / LINE_BYTES);
@@ -248,7 +250,6 @@ class Simulation {
     const hasNoTime = this.#isClockSlow && stats.future > this.#future;
     this.#future = stats.future;
     if (!this.#isFull && !hasNoTime) await this.#checkWindow(kept);
-    if (this.#isFull) for (const row of this.#rows) row.mayBeShed ||= this.#elapsed - row.sentAt >= KEEP_MS;
     this.#wasSkewed &&= this.#isFull;
     [this.#wasFull, this.rig.refusals] = [false, []];
 
@@ -274,11 +275,13 @@ class Simulation {
     return Math.max(0, uncounted);
   }
 
-  /** A full stream also evicts by the machine's clock, however wrong that is. */
-  #mustBeKept({ t, right, sentAt, mayBeShed }) {
-    return (
-      right && t > this.#time - KEEP_MS && !mayBeShed && !(this.#isFull && this.#elapsed - sentAt >= KEEP_MS)
-    );
+  /** A stream that is full, even for a moment, also evicts by the machine's clock, however wrong that is. */
+  #excuseOldRows() {
+    for (const row of this.#rows) row.mayBeShed ||= this.#elapsed - row.sentAt >= KEEP_MS;
+  }
+
+  #mustBeKept({ t, right, mayBeShed }) {
+    return right && t > this.#time - KEEP_MS && !mayBeShed;
   }
 
   async #checkWindow(kept) {
