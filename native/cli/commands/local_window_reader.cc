@@ -70,7 +70,7 @@ class LocalWindowReader final : public WindowReader {
     Json more = Json::Object();
     if (const auto& ahead = watching.max_ahead)
       more.Add("maxAhead", ahead == "off" ? Json(false) : Json(*ahead));
-    MR_ASSIGN_OR_RETURN(plan_, InputPlan::Create(options_, flags, Typing::kLive, std::move(more)));
+    MR_ASSIGN_OR_RETURN(plan_, InputPlan::Create(options_, flags, Typing::kLive, more));
     MR_ASSIGN_OR_RETURN(open_, OpenInput::Create(options_, Liveness{true, watching.reconnect}));
     MR_ASSIGN_OR_RETURN(reader_, ParallelReader::Create(plan_, {}));
 
