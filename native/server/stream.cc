@@ -71,7 +71,7 @@ void ServedStream::CarryOver(const StreamLog::WindowEntry& entry) {
     return;
   }
   changes_.to_define.push_back(entry);
-  if (state_.CanRebuild(entry)) return;
+  if (state_.CanRebuild(entry.name, entry.definition)) return;
   const std::string address = absl::StrCat(config_.name, "/", entry.name);
   const std::string window =
       absl::StrCat("the window ", Quoted(entry.name), " of ", Quoted(config_.name));

@@ -190,11 +190,10 @@ std::optional<StreamState::NamedWindow> StreamState::MakeHeir(const std::string&
   if (definition.is_null() || !windows_.contains(name)) return std::nullopt;
   const NamedWindow& named = windows_.at(name);
   Revise(columns_.Latest());
+  if (std::optional<NamedWindow> heir = Inherit(named, definition)) return heir;
+  if (!definition["every"].is_null()) return std::nullopt;
   const Slicing earlier = Must(WindowDefinition::Parse(named.definition, *spec_)).window.slicing;
-  std::optional<NamedWindow> heir = Inherit(named, definition);
-  if (heir || earlier.running() || !definition["every"].is_null() ||
-      CanRebuild({.name = name, .definition = definition}))
-    return heir;
+  if (earlier.running() || CanRebuild(name, definition)) return std::nullopt;
   // The slices that its new length would choose may not be made of the old ones.
   Json with_old_slices = definition;
   with_old_slices.Set("every", earlier.every);
@@ -228,19 +227,19 @@ void StreamState::Replace(const std::string& name, NamedWindow heir) {
   ++revision_;
 }
 
-bool StreamState::CanRebuild(const StreamLog::WindowEntry& entry) {
-  const auto named = windows_.find(entry.name);
-  const bool is_here = named != windows_.end();
-  if (entry.definition.is_null() && !is_here)
-    return Must(engine_.Run([&](Engine& engine) {
-             return engine.TakeCensus(id_);
-           })).census.begin_row == 0;
-  const Json& definition = entry.definition.is_null() ? named->second.definition : entry.definition;
-  const ResultInfo rebuilt =
-      DescribeRebuilt(Must(WindowDefinition::Parse(definition, *spec_)).window);
-  if (!is_here) return WindowDefinition::IsRebuiltWhole(rebuilt, nullptr);
-  const ResultInfo earlier = Describe(named->second.engine_id);
-  return WindowDefinition::IsRebuiltWhole(rebuilt, &earlier);
+bool StreamState::CanRebuild(const std::string& name, const Json& definition) {
+  const auto rebuild = [&](const Json& json) {
+    return DescribeRebuilt(Must(WindowDefinition::Parse(json, *spec_)).window);
+  };
+  if (const auto found = windows_.find(name); found != windows_.end()) {
+    const NamedWindow& named = found->second;
+    const ResultInfo rebuilt = rebuild(definition.is_null() ? named.definition : definition);
+    const ResultInfo earlier = Describe(named.engine_id);
+    return WindowDefinition::IsRebuiltWhole(rebuilt, &earlier);
+  }
+  if (!definition.is_null()) return WindowDefinition::IsRebuiltWhole(rebuild(definition), nullptr);
+  const auto take_census = [&](Engine& engine) { return engine.TakeCensus(id_); };
+  return Must(engine_.Run(take_census)).census.begin_row == 0;
 }
 
 ArrivalClock StreamState::TickClock(double now) const {

@@ -61,7 +61,7 @@ class StreamState {
 
   // Whether Define() would lose nothing that the rows kept lack. A window that is not here is taken
   // to have had all the stream's rows. It blocks.
-  bool CanRebuild(const StreamLog::WindowEntry& entry);
+  bool CanRebuild(const std::string& name, const Json& definition);
 
   // An heir that has yet to replace its window has its totals under StreamLog::kHeir.
   Task<StreamLog::Checkpoint> TakeCheckpoint() const;
