@@ -67,6 +67,11 @@ void FindAutoFields(const DecodeSpec& spec, const Morsel& morsel, Survey& survey
     morsel.format->find_fields(SpecFor(spec, *morsel.format, morsel.skip_prefix), morsel, survey);
 }
 
+std::optional<Morsel> TakeAutoHead(Morsel& morsel, size_t bytes) {
+  if (morsel.format == nullptr || morsel.format->take_head == nullptr) return std::nullopt;
+  return morsel.format->take_head(morsel, bytes);
+}
+
 }  // namespace
 
 DecodeSpec SpecFor(const DecodeSpec& spec, const Format& format, bool skip_prefix) {
@@ -81,6 +86,7 @@ constexpr Format kAutoFormat = {
     .description = "of any format",
     .options = kAutoOptions,
     .find_fields = FindAutoFields,
+    .take_head = TakeAutoHead,
     .create_splitter = CreateAutoSplitter,
     .create_decoder = CreateAutoDecoder,
 };

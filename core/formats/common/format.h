@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -70,6 +71,10 @@ struct Format {
 
   // Adds the fields of a morsel of records.
   void (*find_fields)(const DecodeSpec&, const Morsel&, Survey&) = nullptr;
+
+  // Takes about `bytes` of whole records off the front of a morsel, or gives nothing. It is null if
+  // morsels cannot be cut.
+  std::optional<Morsel> (*take_head)(Morsel& morsel, size_t bytes) = nullptr;
 
   std::unique_ptr<Splitter> (*create_splitter)(const DecodeSpec&) = nullptr;
   std::unique_ptr<Decoder> (*create_decoder)(const DecodeSpec&, RowBuilder&, RejectLog&) = nullptr;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/simd/byte_kernels.h"
 #include "core/formats/common/format.h"
 
 namespace millrace {
@@ -23,6 +24,14 @@ Morsel Morsel::Load(WireReader& in) {
   morsel.note = in.GetText();
   morsel.text = in.GetText();
   return morsel;
+}
+
+Morsel Morsel::TakeHead(size_t bytes) {
+  Morsel head = *this;
+  head.text = text.substr(0, bytes);
+  if (line != 0) line += CountLineEnds(text.data(), text.data() + bytes);
+  text.remove_prefix(bytes);
+  return head;
 }
 
 }  // namespace millrace

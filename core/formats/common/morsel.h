@@ -32,6 +32,9 @@ struct Morsel {
   // `text` is a view of the reader's input.
   static Morsel Load(WireReader& in);
 
+  // Removes and returns the first `bytes` of its text, which must end a line.
+  Morsel TakeHead(size_t bytes);
+
   Kind kind = Kind::kRecords;
   uint32_t rows = 0;  // Known only in a binary format.
   std::string note;

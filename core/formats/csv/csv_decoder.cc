@@ -1,6 +1,7 @@
 #include "core/formats/csv/csv_decoder.h"
 
 #include <algorithm>
+#include <array>
 
 #include "absl/base/optimization.h"
 #include "absl/strings/ascii.h"
@@ -31,6 +32,7 @@ class TextStart {
   }
 
   bool MayMatch(const char* p) const { return (LoadWord(p) & mask_) == bits_; }
+  bool MayStartWith(char c) const { return static_cast<uint8_t>((c & mask_) ^ bits_) == 0; }
 
  private:
   uint64_t mask_ = 0;
@@ -97,11 +99,18 @@ class CsvDecoder final : public Decoder {
     Cell* cell = nullptr;  // Null if it is not wanted.
   };
 
+  // What a byte is sure to be the start of.
+  struct Start {
+    bool plain_text = false;  // It is neither quoted nor empty.
+    bool plain_record = false;
+  };
+
+  Start StartAt(const char* p) const { return starts_[static_cast<uint8_t>(*p)]; }
+
   void AdoptDialect(std::string_view note) {
     note_ = note.substr(0, note.size() - 1);
     dialect_ = CsvDialect::FromNote(note);
     syntax_ = dialect_.syntax;
-    last_unusual_ = std::max('"', syntax_.quote);
     fields_.assign(dialect_.fields.size(), {});
     field_of_column_ = FindFields(spec_.columns, dialect_.names);
     absent_.clear();
@@ -120,6 +129,11 @@ class CsvDecoder final : public Decoder {
         std::ranges::any_of(fields_, [](const Field& field) { return field.cell == nullptr; });
     header_start_ =
         dialect_.has_header ? TextStart(dialect_.names[dialect_.has_row_names]) : TextStart();
+    for (size_t byte = 0; byte < starts_.size(); ++byte) {
+      const auto c = static_cast<char>(byte);
+      starts_[byte] = {.plain_text = byte > '"' && c != syntax_.quote && c != '=',
+                       .plain_record = !IsSpecialStart(c) && !header_start_.MayStartWith(c)};
+    }
   }
 
   Field ChooseField(Cell& cell, char mark) const {
@@ -132,19 +146,27 @@ class CsvDecoder final : public Decoder {
     return {cell.form == Form::kDate && runs_on ? Form::kOther : cell.form, mark, point, &cell};
   }
 
+  bool IsSpecialStart(char c) const {
+    return static_cast<uint8_t>(c) <= '#' || c == '`' || c == syntax_.delimiter ||
+           c == kByteOrderMark[0] || c == syntax_.quote;
+  }
+
   // Whether a record could be blank, a comment or a repeat of the header, going by its start.
   bool MayBeSpecial(const char* p) const {
     p += syntax_.IsQuote(*p);
-    return static_cast<uint8_t>(p[*p == '#']) <= '#' || *p == '`' || *p == syntax_.delimiter ||
-           *p == kByteOrderMark[0] || *p == syntax_.quote || header_start_.MayMatch(p);
+    return (*p == '#' ? static_cast<uint8_t>(p[1]) <= '#' : IsSpecialStart(*p)) ||
+           header_start_.MayMatch(p);
   }
 
   // Stops at the first record that it cannot read, or that reaches `invalid`.
   const char* ReadPlainRecords(const char* p, const char* invalid, const char* end) {
-    while (p < end && !MayBeSpecial(p)) {
+    const bool lacks_columns = !absent_.empty();
+    while (p < end && (ABSL_PREDICT_TRUE(StartAt(p).plain_record) || !MayBeSpecial(p))) {
       const char* line_end = ReadPlainRecord(p, rows_.row());
       if (line_end == nullptr || line_end > invalid) break;
-      for (const Cell* cell : absent_) cell->SetMissing(rows_.row());
+      if (ABSL_PREDICT_FALSE(lacks_columns)) {
+        for (const Cell* cell : absent_) cell->SetMissing(rows_.row());
+      }
       rows_.Commit();
       p = SkipLineEnd(line_end, end);
     }
@@ -154,16 +176,16 @@ class CsvDecoder final : public Decoder {
   // Returns the record's line end, or null.
   ABSL_ATTRIBUTE_ALWAYS_INLINE const char* ReadPlainRecord(const char* p, size_t row) {
     const char delimiter = syntax_.delimiter;
-    const uint8_t last_unusual = last_unusual_;
     const Field* const last = &fields_.back();
     for (const Field* field = fields_.data();; ++field) {
       Cell* const cell = field->cell;
       const char* stop = nullptr;
-      if (field->form <= Form::kDate) {
-        stop = field->form == Form::kDate && p[4] == '-' && p[7] == '-'
-                   ? cell->iso_times.Read(p, cell->numbers[row])
-                   : cell->SetPlainNumber(row, p, field->point);
-      } else if (static_cast<uint8_t>(*p) > last_unusual && *p != '=') {
+      if (field->form == Form::kNumber) {
+        stop = ReadPlainNumber(p, field->point, cell->numbers[row]);
+      } else if (field->form == Form::kDate) {
+        stop = p[4] == '-' && p[7] == '-' ? cell->iso_times.Read(p, cell->numbers[row])
+                                          : cell->SetPlainNumber(row, p, field->point);
+      } else if (StartAt(p).plain_text) {
         stop = FindAnyOf(p, delimiter, '\n', '\r');
         if (field->form == Form::kString && stop != p) {
           cell->SetPaddedString(row, {p, stop});
@@ -310,7 +332,7 @@ class CsvDecoder final : public Decoder {
   std::string note_;
   CsvDialect dialect_;
   CsvSyntax syntax_;
-  char last_unusual_ = '"';  // A field that starts with a byte up to this may be quoted or empty.
+  std::array<Start, 256> starts_;
   std::vector<Field> fields_;
   std::vector<std::optional<size_t>> field_of_column_;
   std::vector<const Cell*> absent_;  // Of the columns that the input lacks.

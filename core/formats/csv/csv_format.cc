@@ -32,6 +32,20 @@ void FindCsvFields(const DecodeSpec& spec, const Morsel& morsel, Survey& survey)
   if (comma != point && (comma || found.delimiter != ',')) found.decimal = comma ? ',' : '.';
 }
 
+std::optional<Morsel> TakeCsvRecords(Morsel& morsel, size_t bytes) {
+  const CsvSyntax syntax = CsvDialect::FromNote(morsel.note).syntax;
+  size_t taken = 0;
+  for (CsvRecord record; taken < std::min(bytes, morsel.text.size()); taken += record.text.size()) {
+    // Where a damaged one ends can depend on what follows it.
+    if (record.Read(morsel.text.substr(taken), syntax, false) != CsvRecord::Outcome::kWhole)
+      return std::nullopt;
+  }
+  if (taken == morsel.text.size()) return std::nullopt;
+  Morsel head = morsel.TakeHead(taken);
+  head.note.back() &= ~CsvDialect::kLacksLineEnd;
+  return head;
+}
+
 }  // namespace
 
 constexpr Format kCsvFormat = {
@@ -41,6 +55,7 @@ constexpr Format kCsvFormat = {
     .tabular = true,
     .recognise = RecogniseCsv,
     .find_fields = FindCsvFields,
+    .take_head = TakeCsvRecords,
     .create_splitter = CreateCsvSplitter,
     .create_decoder = CreateCsvDecoder,
     .create_encoder = kWritesText ? CreateCsvEncoder : nullptr,

@@ -1,5 +1,6 @@
 #include "core/formats/json/json_format.h"
 
+#include "core/formats/common/morsel.h"
 #include "core/formats/json/json_decoder.h"
 #include "core/formats/json/json_recognition.h"
 #include "core/formats/json/json_splitter.h"
@@ -11,6 +12,12 @@ namespace {
 constexpr std::string_view kNdjsonOptions[] = {"encoding", "rows", "skipPrefix", "decimal"};
 constexpr std::string_view kJsonOptions[] = {"encoding", "rows", "decimal"};
 
+std::optional<Morsel> TakeLines(Morsel& morsel, size_t bytes) {
+  const size_t line_end = morsel.text.find('\n', bytes);
+  if (line_end >= morsel.text.size() - 1) return std::nullopt;
+  return morsel.TakeHead(line_end + 1);
+}
+
 }  // namespace
 
 constexpr Format kNdjsonFormat = {
@@ -20,6 +27,7 @@ constexpr Format kNdjsonFormat = {
     .line_delimited = true,
     .recognise = RecogniseJsonLines,
     .find_fields = FindJsonFields,
+    .take_head = TakeLines,
     .create_splitter = CreateLineSplitter,
     .create_decoder = CreateJsonDecoder,
     .create_encoder = kWritesText ? CreateJsonEncoder : nullptr,

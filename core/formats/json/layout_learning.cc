@@ -93,9 +93,11 @@ LayoutTree::Action LayoutTree::ChooseAction(const PathNode* place, const char* v
   if (cell.form == Cell::Form::kString) return Action::kString;
   if (cell.form == Cell::Form::kInteger) return Action::kInteger;
   if (cell.form == Cell::Form::kOther) return Action::kAnyValue;
-  if (!quoted) return Action::kNumber;
+  const bool is_date = cell.form == Cell::Form::kDate;
+  if (!quoted) return is_date ? Action::kEpoch : Action::kNumber;
   if (LooksLikeIsoTime(value, cell)) return Action::kIsoTime;
-  return values_.ReadsQuotedPoint(cell) ? Action::kQuotedNumber : Action::kAnyValue;
+  if (!values_.ReadsQuotedPoint(cell)) return Action::kAnyValue;
+  return is_date ? Action::kQuotedEpoch : Action::kQuotedNumber;
 }
 
 void LayoutTree::Study(std::string_view record) {

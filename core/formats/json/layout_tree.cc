@@ -39,8 +39,12 @@ ABSL_ATTRIBUTE_ALWAYS_INLINE inline const char* LayoutTree::ReadRecord(const cha
     const char* end = nullptr;
     switch (step->action) {
       case Action::kNothing: continue;
-      case Action::kNumber: end = ReadBareNumber(p, *step->cell, row); break;
-      case Action::kQuotedNumber: end = ReadQuotedNumber(p, *step->cell, row); break;
+      case Action::kNumber: end = ReadPlainNumber(p, '.', step->cell->numbers[row]); break;
+      case Action::kQuotedNumber:
+        if (*p == '"') end = AfterQuote(ReadPlainNumber(p + 1, '.', step->cell->numbers[row]));
+        break;
+      case Action::kEpoch: end = ReadBareNumber(p, *step->cell, row); break;
+      case Action::kQuotedEpoch: end = ReadQuotedNumber(p, *step->cell, row); break;
       case Action::kInteger: end = ReadJsonInteger(p, *step->cell, row); break;
       case Action::kIsoTime: end = ReadIsoTime(p, *step->cell, row); break;
       case Action::kString: end = ReadPlainString(p, *step->cell, row); break;

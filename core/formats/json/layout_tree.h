@@ -53,6 +53,8 @@ class LayoutTree {
     kNothing,  // The literal goes on in the next step.
     kNumber,
     kQuotedNumber,
+    kEpoch,  // A date that is written as a number.
+    kQuotedEpoch,
     kInteger,
     kIsoTime,
     kString,

@@ -12,17 +12,27 @@ MorselDecoder::MorselDecoder(StreamSpecPtr spec, Options options, Sink sink)
       sink_(std::move(sink)),
       filter_(spec_->where),
       rejects_(spec_->schema()),
-      rows_(spec_->decode, [this](const Batch& batch) { Deliver(batch); }) {
+      rows_(spec_->decode, [this](const Batch& batch) { Deliver(batch); }),
+      is_seen_(rows_.columns()) {
   if (options.ignores_unmatched) rejects_.IgnoreUnmatched();
   if (spec_->where) rejects_.HoldBadValues(rows_);
   for (uint32_t i = 0; i < rows_.columns(); ++i) {
-    unseen_columns_.push_back(i);
     const ColumnWatch& watch = spec_->revision.columns[i].watch;
     if (watch.reach == ColumnWatch::Reach::kNone) continue;
     rows_.Observe(i, watchers_.emplace_back(i, watch, rows_, rejects_),
                   watch.reach == ColumnWatch::Reach::kEvery);
   }
   decoder_ = Decoder::Create(spec_->decode, rows_, rejects_);
+}
+
+void MorselDecoder::SplitOffSample(std::vector<Morsel>& morsels) const {
+  constexpr size_t kSampleBytes = 16 * kKiB;
+  const auto take_head = spec_->decode.format->take_head;
+  const auto first = std::ranges::find(morsels, Morsel::Kind::kRecords, &Morsel::kind);
+  if (take_head == nullptr || first == morsels.end() || first->text.size() < 2 * kSampleBytes)
+    return;
+  if (std::optional<Morsel> head = take_head(*first, kSampleBytes))
+    morsels.insert(first, *std::move(head));
 }
 
 std::optional<Survey> MorselDecoder::Decode(const Morsel& morsel, Attempt& attempt) {
@@ -79,13 +89,13 @@ void MorselDecoder::Measure(const Batch& batch, const Mask& rows, const Mask& pa
   Coverage& coverage = metrics_.coverage;
   coverage.records += rows.Count();
   coverage.columns.resize(rows_.columns());
-  std::erase_if(unseen_columns_, [&](size_t i) {
-    return coverage.columns[i].was_seen |= !(rows & batch.column(i).Present(batch.size)).Empty();
-  });
-  // Text is never unreadable.
   for (size_t i = 0; i < rows_.columns(); ++i) {
-    if (rows_.cell(i).labels == nullptr)
-      coverage.columns[i].values += (passed & batch.column(i).Present(batch.size)).Count();
+    const bool is_text = rows_.cell(i).labels != nullptr;  // Which is never unreadable.
+    if (is_text && is_seen_[i]) continue;
+    const Mask present = rows & batch.column(i).Present(batch.size);
+    if (present.Empty()) continue;
+    if (!is_seen_[i]) is_seen_[i] = coverage.columns[i].was_seen = true;
+    if (!is_text) coverage.columns[i].values += (passed & present).Count();
   }
 }
 
@@ -120,9 +130,9 @@ void MorselDecoder::KeepRejects() {
 
 // Finding a morsel's fields is slow, so it is done ever more rarely.
 void MorselDecoder::LookForUnseen(const Morsel& morsel) {
-  if (unseen_columns_.empty() || !std::has_single_bit(++morsels_)) return;
+  if (!std::has_single_bit(++morsels_) || std::ranges::count(is_seen_, false) == 0) return;
   Flush();
-  if (unseen_columns_.empty()) return;
+  if (std::ranges::count(is_seen_, false) == 0) return;
   Coverage found;
   const Survey survey = Survey::OfFields(spec_->decode, morsel);
   for (const ColumnGuess& field : survey.fields()) found.fields.push_back(field.name);

@@ -36,6 +36,10 @@ class MorselDecoder {
   MorselDecoder(StreamSpecPtr spec, Options options, Sink sink);
   MorselDecoder(const MorselDecoder&) = delete;
 
+  // For the first input. Surveying is some thirty times slower than decoding, and a few records
+  // mostly settle the columns, so this gives those a morsel of their own.
+  void SplitOffSample(std::vector<Morsel>& morsels) const;
+
   // Rows reach the sink as they fill a batch, and the rest at Flush().
   //
   // If the morsel has something that the columns do not provide for, it gives the morsel's survey,
@@ -74,7 +78,7 @@ class MorselDecoder {
 
   StreamMetrics metrics_;
   std::vector<std::string> unmatched_;
-  std::vector<uint32_t> unseen_columns_;
+  std::vector<bool> is_seen_;  // Whether each column has had a value.
   uint64_t morsels_ = 0;
 };
 

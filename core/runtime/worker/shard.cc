@@ -135,6 +135,9 @@ std::optional<Survey> Shard::DecodeMorsels(Pending& pending) {
   std::vector<Morsel>& morsels = pending.payload.morsels;
   if (morsels.empty()) return std::nullopt;
   const bool is_refused = !pending.status.ok();
+  if (!has_rows_ && !open_.settings.answers_each_morsel && pending.next_morsel == 0 &&
+      !pending.attempt.is_surveyed)
+    decoder_->SplitOffSample(morsels);
   std::optional<Survey> survey;
   for (; pending.next_morsel < morsels.size(); ++pending.next_morsel, pending.attempt = {}) {
     Morsel& morsel = morsels[pending.next_morsel];
