@@ -71,12 +71,15 @@ bool HeadsTypedField(Records records) {
 
 // As in country,2022,2023.
 bool HasRisingYears(const CsvRecord& record) {
-  std::vector<double> years;
+  size_t years = 0;
+  double last = 0;
   for (const CsvField& field : record.fields) {
-    if (field.IsTyped()) years.push_back(ParseNumber(field.text).value_or(0));
+    if (!field.IsTyped()) continue;
+    const double year = ParseNumber(field.text).value_or(0);
+    if (year < 1800 || year > 2200 || year <= std::exchange(last, year)) return false;
+    ++years;
   }
-  return years.size() > 1 && years.front() >= 1800 && years.back() <= 2200 &&
-         std::ranges::adjacent_find(years, std::greater_equal()) == years.end();
+  return years > 1;
 }
 
 bool HasOnlyNames(const CsvRecord& record) {

@@ -64,6 +64,7 @@ std::string_view CsvField::Content(std::string& scratch) const {
 
 bool CsvField::IsTyped() const {
   if (std::ranges::none_of(text, IsDigit)) return false;
+  if (std::ranges::all_of(text, IsDigit)) return true;
   std::string scratch;
   return LookOf(Content(scratch), kLikelyPoint) != Look::kText;
 }
