@@ -12,6 +12,7 @@ import { native, simdjson } from './native.mjs';
 import { csv, queries } from './rivals.mjs';
 import { scaling } from './scaling.mjs';
 import { durable, restart, watchers } from './server.mjs';
+import { sqlAndDuckDb, sqlAndFlags } from './sql.mjs';
 import { download, startup } from './startup.mjs';
 import { windowCost, windowReads } from './windows.mjs';
 
@@ -26,6 +27,8 @@ const TABLES = {
   startup,
   download,
   native,
+  sqlAndFlags,
+  sqlAndDuckDb,
   simdjson,
   scaling,
   endurance,

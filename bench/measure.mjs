@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 
 const ROUNDS = 7;
 
@@ -40,6 +41,18 @@ export async function timed(work) {
   const start = performance.now();
   const result = await work();
   return { ms: performance.now() - start, result };
+}
+
+/** A contender for `race`, from a program that prints its answer. */
+export async function runJsonLines(command, args) {
+  const { ms, result } = await timed(() => execFileSync(command, args, { encoding: 'utf8' }));
+  return {
+    ms,
+    answer: result
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line)),
+  };
 }
 
 /** A contender for `race`, from work that gives the answer. */

@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { program, root } from '../tools/paths.mjs';
 import { duckdbPath, pythonPath } from '../tools/toolchain.mjs';
 import { FEEDS, generate } from './feeds.mjs';
-import { mebibytes, milliseconds, race, rate, timed, times } from './measure.mjs';
+import { mebibytes, milliseconds, race, rate, runJsonLines, times } from './measure.mjs';
 import { ORDER_COLUMNS } from './peers/duckdb.mjs';
 
 const LINES = "format = 'newline_delimited'";
@@ -31,17 +31,6 @@ const WORK = [
       `read_json('${path}', ${LINES}, columns = {request: 'STRUCT(path VARCHAR)', ms: 'DOUBLE'})`,
   },
 ];
-
-async function runJsonLines(command, args) {
-  const { ms, result } = await timed(() => execFileSync(command, args, { encoding: 'utf8' }));
-  return {
-    ms,
-    answer: result
-      .trim()
-      .split('\n')
-      .map((line) => JSON.parse(line)),
-  };
-}
 
 /** For a program that times itself. */
 const selfTimed = (command, args) => () => JSON.parse(execFileSync(command, args));

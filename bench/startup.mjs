@@ -18,10 +18,11 @@ export async function* startup() {
 }
 
 const PARTS = [
-  ['The module', /\.wasm$/],
+  ['The module', /^core.*\.wasm$/],
   ["The workers' scripts", /worker/],
   ['The library', /^library/],
-  ['In all', /./],
+  ['In all', /^(?!regex)/],
+  ['RE2, only with a regular expression', /^regex/],
 ];
 
 /** As Vite builds a page that uses every export. */

@@ -1,6 +1,7 @@
 # The libraries that the core needs, as targets that suit either platform.
 
 include(cmake/abseil.cmake)
+include(cmake/re2.cmake)
 
 # Exposes one library's folder without the headers beside it, which may be those
 # of another platform's C library.

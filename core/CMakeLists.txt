@@ -25,13 +25,15 @@ if(EMSCRIPTEN)
     base/text/number_text base/text/plain_number base/text/written_number base/time/time_text
     formats/common/cell formats/common/date_number formats/common/value_text
     execution/expression/arithmetic execution/expression/conditions execution/operators/sort
+    execution/join/hash_join execution/join/join_index
     formats/common/binary/array_check formats/common/binary/array_view formats/csv/csv_record
     formats/csv/csv_splitter formats/json/json_decoder formats/json/json_splitter
     formats/json/general_reader formats/json/json_lines formats/json/row_filler
     formats/json/json_values formats/json/path_tree function/aggregate/count
     function/aggregate/distinct function/aggregate/min_max function/aggregate/moments
     function/aggregate/quantile function/aggregate/sum function/scalar/number_functions
-    function/sketch/distinct_sketch function/sketch/quantile_sketch vector/column_writer)
+    function/sketch/distinct_sketch function/sketch/quantile_sketch vector/column
+    vector/column_writer)
 endif()
 
 add_library(millrace_base STATIC ${base_sources})

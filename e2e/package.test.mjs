@@ -147,6 +147,27 @@ test('blobs, bodies, events and pushes, and refusals of what a browser lacks', a
   assert.match(refusals.join('\n'), /^UNSUPPORTED.*TCP.*\nUNSUPPORTED.*path/);
 });
 
+test('a page answers SQL in a time zone, and fetches RE2 only for a regular expression', async (t) => {
+  const page = await pageWithStream(t, { ...NUMBERS, name: 'numbers' });
+  const ask = (text) =>
+    page.evaluate(async (sql) => {
+      const table = await engine.sqlAsync(sql, { timeZone: 'Asia/Kathmandu' });
+      const fetched = performance
+        .getEntriesByType('resource')
+        .filter(({ name }) => name.includes('regex-module'));
+      return [table.toRows()[0].answer, fetched.length];
+    }, text);
+  await page.evaluate(() => stream.push('{"n":0}\n{"n":12}\n'));
+  assert.deepEqual(
+    await ask("SELECT min(to_timestamp(n))::VARCHAR AS answer FROM numbers WHERE 'a' LIKE '_'"),
+    ['1970-01-01 05:30:00+05:30', 0],
+  );
+  assert.deepEqual(
+    await ask("SELECT sum(n) AS answer FROM numbers WHERE regexp_matches(n::VARCHAR, '^1')"),
+    [12, 1],
+  );
+});
+
 test('a Web Worker that is terminated is replaced', async (t) => {
   const page = await pageWithStream(t, NUMBERS);
   const { rows, lostRows } = await page.evaluate(async () => {

@@ -14,7 +14,6 @@ target_link_libraries(boost_headers INTERFACE Boost::headers)
 function(millrace_native_library target)
   list(TRANSFORM ARGN APPEND "/*.cc" OUTPUT_VARIABLE patterns)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
-  list(FILTER sources EXCLUDE REGEX "/iconv_transcoder.cc$")
   add_library(${target} STATIC ${sources})
   millrace_group_by_folder(${target} ${sources})
   target_link_libraries(${target} PUBLIC Threads::Threads PRIVATE boost_headers millrace_warnings)
@@ -25,9 +24,10 @@ millrace_native_library(millrace_native_base base)
 target_include_directories(millrace_native_base PUBLIC include/millrace)
 target_link_libraries(millrace_native_base PUBLIC millrace_core PRIVATE utf8proc::utf8proc ZLIB::ZLIB)
 
-# It uses the C library's iconv, whose header the folder of Boost's may hide.
-add_library(millrace_iconv STATIC base/iconv_transcoder.cc)
-target_link_libraries(millrace_iconv PUBLIC millrace_core PRIVATE millrace_warnings)
+# These do not see the folder of Boost's headers, which may hide the C library's iconv.h.
+add_library(millrace_libraries STATIC
+  libraries/iconv_transcoder.cc libraries/re2_regex.cc libraries/system_zones.cc)
+target_link_libraries(millrace_libraries PUBLIC millrace_core PRIVATE re2 millrace_warnings)
 
 millrace_native_library(millrace_flow flow)
 target_link_libraries(millrace_flow PUBLIC millrace_native_base)
@@ -65,7 +65,7 @@ include("${PROJECT_SOURCE_DIR}/cmake/page.cmake")
 millrace_embed_page("${CMAKE_CURRENT_BINARY_DIR}/page_files.cc")
 
 add_executable(millrace main.cc "${CMAKE_CURRENT_BINARY_DIR}/page_files.cc")
-target_link_libraries(millrace PRIVATE CLI11::CLI11 millrace_cli millrace_iconv millrace_server millrace_warnings)
+target_link_libraries(millrace PRIVATE CLI11::CLI11 millrace_cli millrace_libraries millrace_server millrace_warnings)
 if(MILLRACE_PROGRAM_DIR)
   set_target_properties(millrace PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${MILLRACE_PROGRAM_DIR}")
 endif()

@@ -9,10 +9,10 @@
 #include "core/base/text/text.h"
 #include "core/formats/common/format.h"
 #include "core/parser/expression/parsed_expression.h"
-#include "native/base/iconv_transcoder.h"
 #include "native/base/terminal_text.h"
 #include "native/cli/commands/commands.h"
 #include "native/cli/commands/emit_command.h"
+#include "native/libraries/libraries.h"
 #include "native/server/http/server.h"
 
 namespace millrace {
@@ -23,6 +23,12 @@ constexpr const char* kQueryExamples = R"(Examples:
   millrace query access.log.gz --where 'status >= 500' --by request.path --sort=-count --limit 10
   millrace query sales.csv --every 1d --time date --agg 'p99(total)' --output csv
   cat quakes.json | millrace query --rows 'features[]' --sort=-properties.mag --limit 5)";
+
+constexpr const char* kSqlExamples = R"help(Examples:
+  millrace sql "SELECT region, sum(price) FROM 'orders.ndjson' GROUP BY ALL ORDER BY 2 DESC"
+  millrace sql 'FROM o JOIN r USING (region) WHERE price > $least' o=orders.csv r=regions.csv --param least=100
+  cat app.log | millrace sql "SELECT date_trunc('day', ts), count(*) FROM stdin GROUP BY 1" --time-zone Asia/Tokyo
+  millrace sql -f report.sql orders=orders.ndjson.gz --output csv)help";
 
 constexpr const char* kWatchExamples = R"(Examples:
   kubectl logs -f api | millrace watch --where 'status >= 500' --by host --agg 'p99(ms)' --last 1m
@@ -36,6 +42,7 @@ constexpr const char* kSchemaExamples = R"help(Examples:
   millrace schema sales.csv --column 'day:date(%d/%m/%Y)' --column zip:category)help";
 
 constexpr const char* kProgramExamples = R"(Examples:
+  millrace sql "SELECT region, count(*) FROM 'orders.ndjson' GROUP BY ALL"
   millrace query orders.ndjson --by region --agg 'n=count()' --agg 'revenue=sum(price)'
   tail -f access.log | millrace watch --by route --agg 'p99(ms)' --last 1m
   millrace schema orders.ndjson
@@ -75,11 +82,9 @@ CLI::Option* AddRepeatable(CLI::App& command, const char* name, std::vector<std:
   return command.add_option(name, values, help)->type_name(form)->allow_extra_args(false);
 }
 
-void AddSourceOptions(CLI::App& command, QueryOptions& options, const std::string& more_help = "") {
-  command.add_option("source", options.sources, kSourceHelp + more_help)->type_name("");
+void AddConnectionOptions(CLI::App& command, QueryOptions& options, const char* follow) {
   command.option_defaults()->group("Sources");
-  command.add_flag("-f,--follow", options.follow,
-                   "Go on reading a file as it grows and is rotated");
+  command.add_flag(follow, options.follow, "Go on reading a file as it grows and is rotated");
   AddRepeatable(command, "--send", options.send, "MESSAGE",
                 "Sent on each connection of a socket; repeatable");
   AddRepeatable(command, "-H", options.headers, "'NAME: VALUE'",
@@ -90,6 +95,32 @@ void AddSourceOptions(CLI::App& command, QueryOptions& options, const std::strin
                 "Read only the server-sent events of this name; repeatable");
 }
 
+void AddSourceOptions(CLI::App& command, QueryOptions& options, const std::string& more_help = "") {
+  command.add_option("source", options.sources, kSourceHelp + more_help)->type_name("");
+  AddConnectionOptions(command, options, "-f,--follow");
+}
+
+void AddZoneOption(CLI::App& command, QueryOptions& options) {
+  command
+      .add_option("--time-zone", options.time_zone,
+                  "For days, the parts of a date, constants and printing, such as Europe/Paris")
+      ->type_name("ZONE")
+      ->capture_default_str();
+}
+
+void AddSqlOptions(CLI::App& command, QueryOptions& options, SqlOptions& sql) {
+  command
+      .add_option("sql", options.sources,
+                  "The text, and then any NAME=SOURCE. In the text, FROM 'orders.csv', "
+                  "FROM 'wss://…' and FROM stdin need no name")
+      ->type_name("");
+  command.add_option("-f,--file", sql.file, "Read the text from this file")->type_name("FILE");
+  AddRepeatable(command, "--param", sql.parameters, "NAME=VALUE",
+                "What $NAME stands for; repeatable");
+  AddZoneOption(command, options);
+  AddConnectionOptions(command, options, "--follow");
+}
+
 void AddRowOptions(CLI::App& command, QueryOptions& options) {
   command.option_defaults()->group("Rows");
   command.add_option("--where", options.where, "Only rows that meet this condition")
@@ -97,12 +128,12 @@ void AddRowOptions(CLI::App& command, QueryOptions& options) {
   command.add_option("--limit", options.limit, "Give at most this many rows")
       ->type_name("N")
       ->check(CLI::Range(0LL, 1LL << 53).description(""));
+  AddZoneOption(command, options);
 }
 
 void AddSelectOption(CLI::App& command, QueryOptions& options) {
-  AddRepeatable(command, "--select", options.select, "NAME,...",
-                "The columns to give, unless rows are grouped")
-      ->delimiter(',');
+  AddRepeatable(command, "--select", options.select, "[NAME=]EXPR,...",
+                "The columns to give, unless rows are grouped");
 }
 
 void AddQuestionOptions(CLI::App& command, QueryOptions& options) {
@@ -179,8 +210,8 @@ void AddInputOptions(CLI::App& command, QueryOptions& options) {
       .add_option("--encoding", options.encoding, "Of text that is not UTF-8, such as windows-1252")
       ->type_name("NAME");
   AddRepeatable(command, "--column", options.columns, "NAME:TYPE[=PATH]",
-                "TYPE is number, integer, date, date(UNIT), date(PATTERN), bool, category or text; "
-                "repeatable");
+                "TYPE is number, integer, date, date(UNIT), date(PATTERN), date(ZONE), bool, "
+                "category or text; repeatable");
   command
       .add_option("--rows", options.rows,
                   "JSON: the array whose elements are the rows, such as 'data[]'")
@@ -205,14 +236,19 @@ void AddDedupOptions(CLI::App& command, QueryOptions& options) {
       ->capture_default_str();
 }
 
-void AddOutputOptions(CLI::App& command, QueryOptions& options,
-                      const std::vector<std::string>& formats, const char* by_default) {
+void AddFormatOption(CLI::App& command, QueryOptions& options,
+                     const std::vector<std::string>& formats, const char* by_default) {
   command.option_defaults()->group("Output");
   command
       .add_option("--output", options.output,
                   absl::StrCat(Alternatives(formats), "; by default ", by_default))
       ->type_name("FORMAT")
       ->check(CLI::IsMember(formats).description(""));
+}
+
+void AddOutputOptions(CLI::App& command, QueryOptions& options,
+                      const std::vector<std::string>& formats, const char* by_default) {
+  AddFormatOption(command, options, formats, by_default);
   command.add_option("--threads", options.threads, "By default one a core")
       ->type_name("N")
       ->check(CLI::Range(1U, kMaxWorkers).description(""));
@@ -249,6 +285,12 @@ int Main(int argc, char** argv) {
   constexpr const char* kOutputDefault = "a table on a terminal, otherwise ndjson";
 
   QueryOptions options;
+  SqlOptions sql_options;
+  CLI::App& sql = add_command("sql", "Answer a query in DuckDB's SQL", kSqlExamples);
+  AddSqlOptions(sql, options, sql_options);
+  AddInputOptions(sql, options);
+  AddOutputOptions(sql, options, outputs, kOutputDefault);
+
   CLI::App& query = add_command("query", "Read to the end and print one result", kQueryExamples);
   AddSourceOptions(query, options);
   AddRowOptions(query, options);
@@ -274,6 +316,10 @@ int Main(int argc, char** argv) {
   AddSourceOptions(schema, options);
 
   AddInputOptions(schema, options);
+
+  CLI::App& functions =
+      add_command("functions", "List the functions of SQL and of expressions", "");
+  AddFormatOption(functions, options, outputs, kOutputDefault);
 
   EmitOptions serving;
   CLI::App& emit =
@@ -307,8 +353,9 @@ int Main(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     const std::vector<CLI::App*> chosen = program.get_subcommands();
     if (chosen.empty() && argc > 1 && argv[1][0] != '-') {
-      const std::vector<std::string> known = {"query", "watch", "schema",
-                                              "emit",  "serve", "backup"};
+      std::vector<std::string> known;
+      for (const CLI::App* command : program.get_subcommands(nullptr))
+        known.push_back(command->get_name());
       return Fail(BadOption("there is no command ", Quoted(argv[1]), Suggest(argv[1], known)));
     }
     Log(absl::StrCat(error.what(), "; see millrace ",
@@ -323,7 +370,10 @@ int Main(int argc, char** argv) {
     const absl::Status outcome = Serve(config, PageFiles(), std::move(discarded_totals));
     std::_Exit(outcome.ok() ? kDone : Fail(outcome));
   }
+  if (sql) return RunSqlCommand(options, sql_options);
+  if (functions) return RunFunctionsCommand(options);
   options.sort = SplitLists(options.sort);
+  options.select = SplitLists(options.select);
   if (watch) return RunWatchCommand(options, watching);
   if (schema && options.sources.size() > 1) return Fail(BadOption("schema takes one source"));
   if (schema) return RunSchemaCommand(options);
@@ -334,7 +384,7 @@ int Main(int argc, char** argv) {
 }  // namespace millrace
 
 int main(int argc, char** argv) {
-  millrace::TranscodeWithIconv();
+  millrace::UseNativeLibraries();
   std::signal(SIGPIPE, SIG_IGN);  // A closed pipe is then an error that ends the run quietly.
   try {
     return millrace::Main(argc, argv);

@@ -7,11 +7,11 @@ add_executable(millrace_tests ${sources} support/main.cc)
 set_target_properties(millrace_tests PROPERTIES UNITY_BUILD ${MILLRACE_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 set_source_files_properties(support/main.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(millrace_tests PRIVATE
-  GTest::gmock GTest::gtest boost_headers millrace_cli millrace_iconv millrace_server millrace_warnings
+  GTest::gmock GTest::gtest boost_headers millrace_cli millrace_libraries millrace_server millrace_warnings
   simdjson::simdjson)
 
 add_executable(native_twin support/native_twin.cc)
-target_link_libraries(native_twin PRIVATE millrace_core millrace_iconv millrace_warnings)
+target_link_libraries(native_twin PRIVATE millrace_core millrace_libraries millrace_warnings)
 
 add_executable(surfaces_twin support/surfaces_twin.cc)
 target_link_libraries(surfaces_twin PRIVATE boost_headers millrace_client millrace_warnings)
@@ -33,7 +33,7 @@ endforeach()
 file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.cc)
 add_executable(fuzzer ${fuzz_sources})
 millrace_group_by_folder(fuzzer ${fuzz_sources})
-target_link_libraries(fuzzer PRIVATE boost_headers millrace_server millrace_warnings simdjson::simdjson)
+target_link_libraries(fuzzer PRIVATE boost_headers millrace_libraries millrace_server millrace_warnings simdjson::simdjson)
 target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
 if(NOT MILLRACE_FUZZ)
   set_target_properties(fuzzer PROPERTIES EXCLUDE_FROM_ALL ON)

@@ -25,7 +25,7 @@ export function buildPreset(env, preset, ...targets) {
 export function buildPackage(env, { quick = false } = {}) {
   const kind = quick ? 'quick' : 'release';
   const module = `build/wasm/wasm/${kind}/core-module`;
-  buildPreset(env, 'wasm', `module_${kind}`);
+  buildPreset(env, 'wasm', `module_${kind}`, 'regex_module');
   rmSync(join(root, 'dist'), { recursive: true, force: true });
   copy(`${module}.d.ts`, 'build/types/core-module.d.ts');
   run('tsc', ['-p', 'tsconfig.json'], { env });
@@ -33,6 +33,7 @@ export function buildPackage(env, { quick = false } = {}) {
   run('rolldown', ['--config', 'tools/rolldown.config.mjs', '--logLevel', 'warn'], { env });
   copy(`${module}.d.ts`, 'dist/core-module.d.ts');
   copy(`${module}.wasm`, 'dist/core-module.wasm');
+  copy('build/wasm/wasm/regex-module.wasm', 'dist/regex-module.wasm');
 }
 
 /** The page is static files: its own, the package and the chart library. */

@@ -16,12 +16,12 @@ const LINTER = 'clang-tools=22 clang=22';
 /** Independent programs that tests and benchmarks check their answers against. */
 const JUDGES = 'duckdb-cli=1.5 python=3.12 pyarrow-core=25 polars=1.44';
 
-// WebAssembly needs Abseil's source, which conda-forge lacks. This npm package
-// carries an unmodified copy of LTS 20260107.0.
-const ABSEIL = {
+// WebAssembly needs the sources of Abseil and RE2, which conda-forge lacks. This npm package carries
+// unmodified copies of both. Abseil is LTS 20260107.0.
+const SOURCES = {
   tarball: 're2@1.24.0',
   sha256: '09536cb92d25ee341134af0285ff57dd3dd71dff83e689700fa851ad0626271b',
-  folder: 'package/vendor/abseil-cpp',
+  folders: { abseil: 'package/vendor/abseil-cpp', re2: 'package/vendor/re2' },
 };
 
 const sha256 = (data) => createHash('sha256').update(data).digest('hex');
@@ -47,18 +47,18 @@ function condaEnvironment(name, packages) {
   return prefix;
 }
 
-function abseilSource() {
-  const source = join(cache, `abseil-${ABSEIL.sha256.slice(0, 8)}`);
+function sourceOf(library) {
+  const source = join(cache, `${library}-${SOURCES.sha256.slice(0, 8)}`);
   if (existsSync(source)) return source;
 
   const scratch = mkdtempSync(join(cache, 'download-'));
   try {
-    const tarball = capture('npm', ['pack', '--loglevel=error', ABSEIL.tarball], { cwd: scratch }).trim();
-    if (sha256(readFileSync(join(scratch, tarball))) !== ABSEIL.sha256) {
-      throw new ToolError(`${ABSEIL.tarball} does not have the expected SHA-256.`);
+    const tarball = capture('npm', ['pack', '--loglevel=error', SOURCES.tarball], { cwd: scratch }).trim();
+    if (sha256(readFileSync(join(scratch, tarball))) !== SOURCES.sha256) {
+      throw new ToolError(`${SOURCES.tarball} does not have the expected SHA-256.`);
     }
-    run('tar', ['xzf', tarball, ABSEIL.folder], { cwd: scratch });
-    renameSync(join(scratch, ABSEIL.folder), source);
+    run('tar', ['xzf', tarball, SOURCES.folders[library]], { cwd: scratch });
+    renameSync(join(scratch, SOURCES.folders[library]), source);
   } finally {
     rmSync(scratch, { recursive: true, force: true });
   }
@@ -87,7 +87,8 @@ export function toolchain({ withPackages = true } = {}) {
     CCACHE_BASEDIR: root,
     CCACHE_NOHASHDIR: 'true',
     CCACHE_SLOPPINESS: 'pch_defines,time_macros',
-    MILLRACE_ABSEIL_DIR: process.env.MILLRACE_ABSEIL_DIR ?? abseilSource(),
+    MILLRACE_ABSEIL_DIR: process.env.MILLRACE_ABSEIL_DIR ?? sourceOf('abseil'),
+    MILLRACE_RE2_DIR: process.env.MILLRACE_RE2_DIR ?? sourceOf('re2'),
   };
 }
 

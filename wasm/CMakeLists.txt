@@ -24,3 +24,10 @@ millrace_module(module_release release)
 
 # At -O1 the link skips wasm-opt, which is most of its time.
 millrace_module(module_quick quick -O1)
+
+# RE2 is a module of its own, which is fetched on first use. It needs no glue.
+add_executable(regex_module EXCLUDE_FROM_ALL regex/regex_module.cc)
+target_link_libraries(regex_module PRIVATE re2 millrace_warnings)
+set_target_properties(regex_module PROPERTIES OUTPUT_NAME regex-module SUFFIX .wasm)
+target_link_options(regex_module PRIVATE --no-entry -sSTANDALONE_WASM -sFILESYSTEM=0
+  -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB -sINITIAL_MEMORY=2MB -sSTACK_SIZE=1MB)

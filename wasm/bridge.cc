@@ -9,15 +9,14 @@
 namespace millrace::wasm {
 namespace {
 
-// The `Glue` of web/src/core.ts. None of its functions throws.
+void Attach(const val& glue) { Glue() = glue; }
+
+}  // namespace
+
 val& Glue() {
   static absl::NoDestructor<val> glue;
   return *glue;
 }
-
-void Attach(const val& glue) { Glue() = glue; }
-
-}  // namespace
 
 void FailWith(const absl::Status& status) {
   if (!status.ok()) Glue().call<void>("fail", FailureToJson(status));

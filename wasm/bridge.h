@@ -60,6 +60,9 @@ struct BytesView {
   std::string_view bytes;
 };
 
+// The `Glue` of web/src/core.ts. None of its functions throws.
+val& Glue();
+
 // Has the current call throw `status` when it returns, unless that is OK.
 void FailWith(const absl::Status& status);
 

@@ -93,6 +93,12 @@ class BoundEngine {
     return engine_.Query(ToId(table), spec, arrow ? kArrow : kSaved);
   }
 
+  Called Sql(std::string text, const std::string& options, double now) {
+    MR_ASSIGN_OR_RETURN(const Json parsed, Json::Parse(options));
+    MR_ASSIGN_OR_RETURN(const SqlSpec spec, SqlSpec::Parse(std::move(text), parsed));
+    return engine_.Sql(spec, now, runtime::ResultForm::kSaved);
+  }
+
   Called TakeSnapshot(double table, const std::string& options) {
     MR_ASSIGN_OR_RETURN(const SnapshotSpec spec, ParseSpec<SnapshotSpec>(options));
     return engine_.TakeSnapshot(ToId(table), spec);
@@ -180,6 +186,7 @@ EMSCRIPTEN_BINDINGS(engine) {
       .function("flush(stream, edge, now)", &BoundEngine::Flush)
       .function("check(table, query)", &BoundEngine::Check)
       .function("query(table, query, arrow)", &BoundEngine::Query)
+      .function("sql(text, options, now)", &BoundEngine::Sql)
       .function("takeSnapshot(table, options)", &BoundEngine::TakeSnapshot)
       .function("addWindow(stream, options, now)", &BoundEngine::AddWindow)
       .function("followsClock(window, options)", &BoundEngine::FollowsClock)

@@ -129,6 +129,12 @@ inline constexpr size_t kMaxAggregates = kMaxColumns;
 inline constexpr size_t kMaxExpressionBytes = 64 * kKiB;
 inline constexpr int kMaxExpressionDepth = 256;
 
+// Likewise for SQL, whose lists of values can be long. A name for an expression or a query stands
+// for a copy of it, so what they come to has limits too.
+inline constexpr size_t kMaxSqlBytes = kMiB;
+inline constexpr size_t kMaxSqlTerms = 200'000;
+inline constexpr size_t kMaxSqlOperators = 1000;
+
 // Nested calls of replace() could otherwise grow a text exponentially, and each
 // call keeps its result for every label.
 inline constexpr size_t kMaxComputedTextBytes = kMaxRecordBytes;

@@ -62,6 +62,12 @@ std::optional<double> Options::Duration(std::string_view name, double least) {
   return std::nullopt;
 }
 
+TimeZone Options::Zone(std::string_view name) {
+  const absl::StatusOr<TimeZone> zone = TimeZone::Find(Text(name).value_or("UTC"));
+  status_.Update(zone.status());
+  return zone.value_or(TimeZone());
+}
+
 std::optional<size_t> Options::Choice(std::string_view name,
                                       std::span<const std::string_view> choices) {
   const Json& value = Any(name);

@@ -9,6 +9,7 @@
 
 #include "core/base/json.h"
 #include "core/base/status.h"
+#include "core/base/time/time_zone.h"
 
 namespace millrace {
 
@@ -35,6 +36,9 @@ class Options {
 
   // Whole milliseconds.
   std::optional<double> Duration(std::string_view name, double least = 1);
+
+  // By its IANA name. It is UTC if the option is absent.
+  TimeZone Zone(std::string_view name);
 
   // The index of the choice made.
   std::optional<size_t> Choice(std::string_view name, std::span<const std::string_view> choices);

@@ -1,7 +1,9 @@
 #include "core/base/status.h"
 
+#include <algorithm>
 #include <string>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/cord.h"
 #include "absl/strings/numbers.h"
 #include "core/base/text/text.h"
@@ -20,6 +22,29 @@ absl::Status BadExpression(std::string_view source, size_t offset, std::string_v
   absl::Status status = absl::FailedPreconditionError(
       absl::StrCat(problem, " (at position ", position, " of ", Quoted(source), ")"));
   status.SetPayload(kPositionPayload, absl::Cord(absl::StrCat(position)));
+  return status;
+}
+
+absl::Status InSql(std::string_view source, size_t offset, const absl::Status& fault) {
+  constexpr size_t kShownCharacters = 60;  // On each side.
+  if (fault.ok() || absl::IsAborted(fault) || ErrorPosition(fault)) return fault;
+  const std::string_view earlier = source.substr(0, offset);
+  std::string_view before = earlier.substr(earlier.rfind('\n') + 1);
+  std::string_view after = source.substr(earlier.size());
+  after = after.substr(0, after.find_first_of("\r\n"));
+  const size_t column = CountCharacters(before);
+  before = DropCharacters(before, column - std::min(column, kShownCharacters));
+  std::string shown = absl::StrCat(column > kShownCharacters ? "…" : "", before);
+  const std::string indent(CountCharacters(shown), ' ');
+  shown += Excerpt(after, kShownCharacters);
+  std::ranges::replace_if(shown, absl::ascii_iscntrl, ' ');
+
+  const bool keeps_code = absl::IsUnimplemented(fault) || absl::IsResourceExhausted(fault);
+  absl::Status status(
+      keeps_code ? fault.code() : absl::StatusCode::kFailedPrecondition,
+      absl::StrCat(fault.message(), " (line ", std::ranges::count(earlier, '\n') + 1, ", column ",
+                   column + 1, ")\n  ", shown, "\n  ", indent, "^"));
+  status.SetPayload(kPositionPayload, absl::Cord(absl::StrCat(CountCharacters(earlier))));
   return status;
 }
 

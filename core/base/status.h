@@ -48,6 +48,10 @@ absl::Status Closed(const Parts&... parts) {
 // A fault at byte `offset` of the expression `source`.
 absl::Status BadExpression(std::string_view source, size_t offset, std::string_view problem);
 
+// Makes `fault` one at byte `offset` of SQL's `source`. Its message then has the line and column,
+// and after a line feed each, the text there and a caret.
+absl::Status InSql(std::string_view source, size_t offset, const absl::Status& fault);
+
 // A failure with a code beyond those above, as flows have.
 absl::Status WithCode(std::string_view code, std::string_view message);
 

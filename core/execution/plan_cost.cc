@@ -24,6 +24,9 @@ uint64_t CountPasses(const LogicalPlan& plan) {
     for (const LogicalAggregate::State& state : aggregate->states)
       passes += 1 + CountSteps(state.arguments);
   }
+  if (const auto* join = plan.As<LogicalJoin>())
+    passes = plan.types.size() + join->keys.size() + CountSteps(join->conditions);
+  if (plan.As<LogicalOver>() != nullptr) passes = plan.types.size();
   for (const LogicalPlan& input : plan.inputs) passes += CountPasses(input);
   return passes;
 }

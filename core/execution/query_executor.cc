@@ -3,111 +3,209 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/execution/operators/hash_aggregate.h"
-#include "core/execution/operators/top_n.h"
 #include "core/execution/plan_cost.h"
 #include "core/execution/window/window_reading.h"
 
 namespace millrace {
+namespace {
 
-QueryExecutor::QueryExecutor(std::shared_ptr<const QueryPlan> plan)
-    : plan_(std::move(plan)), passes_(CountPasses(plan_->root)) {
-  AddStages(plan_->root, nullptr, {});
+constexpr uint64_t kValuesPerRun = kMiB;
+
+// A narrow plan grows too slowly to be worth a look after each batch.
+constexpr uint64_t kValuesPerCheck = 64 * kKiB;
+
+RecordBatch RowsOfValues(const LogicalPlan& plan) {
+  RecordBatch rows(plan.types);
+  for (const std::vector<Constant>& row : std::get<LogicalValues>(plan.op).rows) {
+    for (size_t i = 0; i < row.size(); ++i) rows.columns[i]->Push(row[i].As(plan.types[i]));
+  }
+  return rows;
 }
+
+}  // namespace
+
+QueryExecutor::QueryExecutor(std::shared_ptr<const QueryPlan> plan, std::vector<Snapshot> tables)
+    : plan_(std::move(plan)),
+      passes_(CountPasses(plan_->root)),
+      physical_(plan_->root, context_, nullptr),
+      tables_(std::move(tables)),
+      has_one_source_(std::ranges::count_if(physical_.steps, [](const auto& step) {
+                        return std::holds_alternative<FeedStep>(step) &&
+                               std::get<FeedStep>(step).leaf != nullptr;
+                      }) == 1) {}
 
 QueryExecutor::QueryExecutor(std::shared_ptr<const QueryPlan> plan, Window& window,
                              const WindowTime& time, uint64_t max_bytes)
     : plan_(std::move(plan)),
       passes_(CountPasses(plan_->root)),
-      context_{.now = time.now, .max_bytes = max_bytes, .fault = window.fault()} {
-  AddStages(plan_->root, &window, time);
-}
-
-void QueryExecutor::AddStages(const LogicalPlan& top, Window* window, const WindowTime& time) {
-  if (std::holds_alternative<LogicalScan>(top.op)) return;
-  Stage stage{Pipeline(top.inputs.front(), context_)};
-  if (const auto* aggregate = std::get_if<LogicalAggregate>(&top.op)) {
-    stage.sink = CreateHashAggregate(top, context_);
-    stage.exchange = aggregate->exchange;
-  } else if (std::holds_alternative<LogicalWindow>(top.op)) {
-    stage.sink = CreateWindowReading(plan_->root, *window, time, context_);
-  } else {
-    stage.sink = CreateTopN(top);
-  }
-  AddStages(stage.pipeline.source(), window, time);
-  stages_.push_back(std::move(stage));
-}
-
-void QueryExecutor::Push(Stage& stage, Batch& batch, Mask& rows) {
-  stage.pipeline.Apply(batch, rows);
-  if (!rows.Empty()) stage.sink->Add(batch, rows);
-}
+      context_{.now = time.now, .max_bytes = max_bytes, .fault = window.fault()},
+      physical_(plan_->root, context_,
+                [&] { return CreateWindowReading(plan_->root, window, time, context_); }) {}
 
 uint64_t QueryExecutor::MemoryBytes() const {
-  uint64_t bytes = ScratchBytes(passes_) + context_.computed_label_bytes;
-  for (const Stage& stage : stages_) bytes += stage.sink->MemoryBytes();
-  return bytes;
+  return ScratchBytes(passes_) + context_.computed_label_bytes + physical_.MemoryBytes();
 }
 
-absl::Status QueryExecutor::Check() const {
-  return context_.fault.ok() ? context_.CheckSize(MemoryBytes()) : context_.fault;
+void QueryExecutor::CountWork(uint64_t rows) {
+  values_ += rows * (1 + passes_);
+  unchecked_values_ += rows * (1 + passes_);
+  if (unchecked_values_ < kValuesPerCheck || context_.max_bytes == UINT64_MAX) return;
+  unchecked_values_ = 0;
+  Fail(context_.CheckSize(MemoryBytes()));
 }
 
-absl::StatusOr<bool> QueryExecutor::Scan(const Snapshot& snapshot) {
-  constexpr uint64_t kValuesPerStep = kMiB;
-  // A narrow plan grows too slowly to be worth a look after each batch.
-  constexpr uint64_t kValuesPerCheck = 64 * kKiB;
-  Stage& first = stages_.front();
-  uint64_t values = 0;
-  uint64_t checked_values = 0;
-  for (; next_block_ < snapshot.blocks.size() && !first.sink->satisfied(); ++next_block_) {
-    const Block& block = *snapshot.blocks[next_block_];
-    if (next_row_ == 0 && !first.pipeline.MayMatch(block.columns)) continue;
-    while (next_row_ < block.rows) {
-      if (values >= kValuesPerStep) return false;
-      const Batch batch = reader_.BatchAt(block, next_row_, block.rows);
-      next_row_ += batch.size;
-      Add(batch, snapshot.LiveRows(block, batch));
-      values += batch.size * (1 + passes_);
-      if (next_row_ < block.rows && values < checked_values + kValuesPerCheck) continue;
-      checked_values = values;
-      MR_RETURN_IF_ERROR(Check());
+QueryExecutor::Stop QueryExecutor::Run() {
+  for (values_ = 0; !physical_.steps.empty(); NextStep()) {
+    if (const auto* finish = std::get_if<FinishStep>(&physical_.steps.front())) {
+      if (finish->exchange != Exchange::kNone && !has_exchanged_) return Stop::kExchange;
+      if (!FinishStage(*finish)) return Stop::kPause;
+      continue;
     }
-    next_row_ = 0;
-    ++blocks_read_;
+    const auto& feed = std::get<FeedStep>(physical_.steps.front());
+    if (feed.scan() != nullptr && tables_.empty()) return Stop::kRows;
+    if (!Feed(feed)) return Stop::kPause;
+  }
+  return Stop::kEnd;
+}
+
+// A table's blocks are let go after its last scan.
+void QueryExecutor::NextStep() {
+  if (status().ok()) Fail(context_.CheckSize(MemoryBytes()));
+  feeding_.reset();
+  has_exchanged_ = false;
+  physical_.steps.pop_front();
+  const auto is_scan = [](const auto& step) {
+    return std::holds_alternative<FeedStep>(step) && std::get<FeedStep>(step).scan() != nullptr;
+  };
+  if (!tables_.empty() && std::ranges::none_of(physical_.steps, is_scan)) tables_.clear();
+}
+
+void QueryExecutor::BeginFeed(const FeedStep& feed) {
+  if (feeding_) return;
+  feeding_.emplace(feed.MakePipeline(context_));
+  if (feed.leaf != nullptr && feed.scan() == nullptr && is_finisher_)
+    feeding_->values = RowsOfValues(*feed.leaf);
+}
+
+bool QueryExecutor::Feed(const FeedStep& feed) {
+  if (!status().ok()) return true;
+  BeginFeed(feed);
+  Batch batch;
+  Mask rows;
+  while (status().ok() && !feed.target->sink->satisfied()) {
+    if (values_ >= kValuesPerRun) return false;
+    if (!feeding_->pipeline.Continue(batch, rows)) {
+      if (!NextOfSource(feed, batch, rows)) break;
+      CountWork(batch.size);
+      Apply(feed, batch, rows);
+    } else {
+      CountWork(batch.size);
+    }
+    if (!rows.Empty() && status().ok()) feed.target->sink->Add(batch, rows);
   }
   return true;
 }
 
+bool QueryExecutor::NextOfSource(const FeedStep& feed, Batch& batch, Mask& rows) {
+  if (const LogicalScan* scan = feed.scan())
+    return NextOfTable(feed, tables_[scan->table], batch, rows);
+  const RecordBatch& source = feed.earlier != nullptr ? feed.earlier->output : feeding_->values;
+  size_t& row = feeding_->row;
+  batch = {&source.columns, row, std::min(kBatchRows, source.rows() - row), row};
+  rows = Mask::All(batch.size);
+  row += batch.size;
+  return batch.size > 0;
+}
+
+bool QueryExecutor::NextOfTable(const FeedStep& feed, const Snapshot& table, Batch& batch,
+                                Mask& rows) {
+  for (size_t& row = feeding_->row; feeding_->block < table.blocks.size();
+       ++feeding_->block, row = 0) {
+    const Block& block = *table.blocks[feeding_->block];
+    if (row >= block.rows || (row == 0 && !feed.MayMatch(block.columns))) continue;
+    blocks_read_ += row == 0;
+    batch = feeding_->reader.BatchAt(block, row, block.rows);
+    rows = table.LiveRows(block, batch);
+    row += batch.size;
+    return true;
+  }
+  return false;
+}
+
+void QueryExecutor::Apply(const FeedStep& feed, Batch& batch, Mask& rows) {
+  batch.ordinal += feed.first_ordinal;
+  if (batch.ordinals != nullptr && feed.first_ordinal > 0) {
+    std::vector<uint64_t>& ordinals = feeding_->ordinals;
+    ordinals.assign(batch.ordinals, batch.ordinals + batch.size);
+    for (uint64_t& ordinal : ordinals) ordinal += feed.first_ordinal;
+    batch.ordinals = ordinals.data();
+  }
+  feeding_->pipeline.Apply(batch, rows);
+}
+
+void QueryExecutor::Add(Batch batch, Mask rows) {
+  if (!status().ok()) return;
+  const auto& feed = std::get<FeedStep>(physical_.steps.front());
+  BeginFeed(feed);
+  Apply(feed, batch, rows);
+  do {
+    if (!rows.Empty() && status().ok()) feed.target->sink->Add(batch, rows);
+  } while (status().ok() && feeding_->pipeline.Continue(batch, rows));
+}
+
+void QueryExecutor::EndRows() { NextStep(); }
+
+absl::StatusOr<Result> QueryExecutor::TakeRows() {
+  MR_RETURN_IF_ERROR(status());
+  MR_ASSIGN_OR_RETURN(RecordBatch rows, physical_.result->sink->Finish(info_));
+  return Result{plan_->MakeSchema(), std::move(rows), info_};
+}
+
+const FinishStep& QueryExecutor::NextFinish() const {
+  return std::get<FinishStep>(*std::ranges::find_if(
+      physical_.steps, [](const auto& step) { return std::holds_alternative<FinishStep>(step); }));
+}
+
 absl::StatusOr<std::vector<std::string>> QueryExecutor::TakePartials(size_t parts) {
-  MR_RETURN_IF_ERROR(context_.fault);
-  Sink& sink = *stages_[stage_].sink;
-  if (sink.MemoryBytes() > kMaxPartialBytes) return QueryTooLarge(kMaxPartialBytes);
-  return sink.TakePartials(parts);
+  MR_RETURN_IF_ERROR(status());
+  Sink& sink = *NextFinish().stage->sink;
+  if (sink.MemoryBytes() > kMaxPartialBytes) Fail(QueryTooLarge(kMaxPartialBytes));
+  MR_RETURN_IF_ERROR(status());
+  std::vector<std::string> partials = sink.TakePartials(parts);
+  MR_RETURN_IF_ERROR(status());
+  return partials;
 }
 
 absl::Status QueryExecutor::Merge(std::span<const std::string> partials) {
-  MR_RETURN_IF_ERROR(stages_[stage_].sink->Merge(partials));
-  return context_.CheckSize(MemoryBytes());
+  if (status().ok()) Fail(NextFinish().stage->sink->Merge(partials));
+  if (status().ok()) Fail(context_.CheckSize(MemoryBytes()));
+  return status();
 }
 
-absl::Status QueryExecutor::FinishStage() {
-  MR_ASSIGN_OR_RETURN(const RecordBatch output, stages_[stage_].sink->Finish(info_));
-  Stage& next = stages_[++stage_];
-  output.ForEachBatch([&](Batch batch) {
-    if (!context_.fault.ok()) return;
-    Mask rows = Mask::All(batch.size);
-    Push(next, batch, rows);
-    context_.fault = Check();
-  });
-  return context_.fault;
+// Returns whether it is done.
+bool QueryExecutor::FinishStage(const FinishStep& step) {
+  const bool has_share = is_finisher_ || step.exchange > Exchange::kToOne;
+  if (!status().ok() || !has_share) return true;
+  Stage& stage = *step.stage;
+  if (!stage.sink->Prepare()) {
+    Fail(context_.CheckSize(MemoryBytes()));
+    return false;
+  }
+  absl::StatusOr<RecordBatch> output = stage.sink->Finish(info_);
+  Fail(output.status());
+  if (!output.ok()) return true;
+  stage.output = *std::move(output);
+  if (step.stage != physical_.result) stage.output_bytes = stage.output.MemoryBytes();
+  return true;
 }
 
 absl::StatusOr<Result> QueryExecutor::Finish() {
-  MR_RETURN_IF_ERROR(context_.fault);
-  while (stage_ + 1 < stages_.size()) MR_RETURN_IF_ERROR(FinishStage());
-  MR_ASSIGN_OR_RETURN(RecordBatch rows, stages_.back().sink->Finish(info_));
-  return Result{plan_->MakeSchema(), std::move(rows), info_};
+  for (Stop stop = Run(); stop != Stop::kEnd; stop = Run()) {
+    if (stop == Stop::kExchange) EndExchange();
+    if (stop == Stop::kRows) EndRows();
+  }
+  MR_RETURN_IF_ERROR(status());
+  return Result{plan_->MakeSchema(), std::move(physical_.result->output), info_};
 }
 
 }  // namespace millrace

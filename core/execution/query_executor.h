@@ -1,79 +1,110 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "core/execution/operators/pipeline.h"
-#include "core/execution/operators/sink.h"
+#include "core/execution/physical_plan.h"
 #include "core/execution/window/window.h"
 #include "core/storage/snapshot.h"
 
 namespace millrace {
 
-// One worker's part in answering a plan. The plan is cut into stages, each a pipeline and its sink,
-// and the output of each is the source of the next. Between a stage's input and its end, the
-// workers exchange partial results; how those travel is up to the caller.
+// One worker's part in answering a plan. It takes the steps of the physical plan, and stops for the
+// caller wherever it needs the other workers, or rows that are not kept.
+//
+// After a fault it does no more work, but stops in all the same places.
 class QueryExecutor {
  public:
-  // For a plan that scans.
-  explicit QueryExecutor(std::shared_ptr<const QueryPlan> plan);
+  enum class Stop : uint8_t {
+    kPause,     // It has worked for about a millisecond.
+    kExchange,  // See exchange().
+    kRows,      // See awaited_table().
+    kEnd,
+  };
 
-  // For a reading of `window`, which is read here and now. Its first stage needs no input.
+  // Its scans read `tables` or, if there are none, whatever they are given by Add().
+  explicit QueryExecutor(std::shared_ptr<const QueryPlan> plan, std::vector<Snapshot> tables = {});
+
+  // For a reading of `window`, which is read here and now.
   QueryExecutor(std::shared_ptr<const QueryPlan> plan, Window& window, const WindowTime& time,
                 uint64_t max_bytes = UINT64_MAX);
 
   QueryExecutor(const QueryExecutor&) = delete;
 
+  // Only one worker ends up with the result. At first this is taken to be it.
+  void SetIsFinisher(bool is_finisher) { is_finisher_ = is_finisher; }
+
   // Whatever takes it past this fails. At first there is no limit.
   void SetLimit(uint64_t max_bytes) { context_.max_bytes = max_bytes; }
   uint64_t MemoryBytes() const;
 
-  // The first stage's input: either rows as they come, or a snapshot.
-  void Add(Batch batch, Mask rows) { Push(stages_.front(), batch, rows); }
+  void Fail(const absl::Status& fault) { context_.fault.Update(fault); }
+  const absl::Status& status() const { return context_.fault; }
 
-  // Scans for about a millisecond, and returns whether that was all. Every call must be given the
-  // same snapshot.
-  absl::StatusOr<bool> Scan(const Snapshot& snapshot);
+  Stop Run();
 
-  Exchange exchange(size_t stage) const { return stages_[stage].exchange; }
+  // ---- At a scan of rows that are not kept. It is there at once if it has no other source.
 
-  // For the stage that has its input.
+  bool has_one_source() const { return has_one_source_; }
+  uint32_t awaited_table() const {
+    return std::get<FeedStep>(physical_.steps.front()).scan()->table;
+  }
+  void Add(Batch batch, Mask rows);
+  void EndRows();
+
+  // If they go straight to a result that has no order: that of the rows since the last call.
+  absl::StatusOr<Result> TakeRows();
+
+  // ---- At an exchange. With one worker, only the last of these is needed.
+
+  Exchange exchange() const { return NextFinish().exchange; }
   absl::StatusOr<std::vector<std::string>> TakePartials(size_t parts);
   absl::Status Merge(std::span<const std::string> partials);
+  void EndExchange() { has_exchanged_ = true; }
 
-  // Ends that stage, which must not be the last.
-  absl::Status FinishStage();
-
-  // Ends it and all the rest, with no more exchanges. A plan that does not group can then be given
-  // more rows, for another result.
+  // Goes on to the end, with no more rows or exchanges.
   absl::StatusOr<Result> Finish();
 
   size_t blocks_read() const { return blocks_read_; }
 
  private:
-  struct Stage {
+  // How far the first step has come, if it is a FeedStep.
+  struct Feeding {
     Pipeline pipeline;
-    std::unique_ptr<Sink> sink;
-    Exchange exchange = Exchange::kToOne;
+    RecordBatch values;
+    BlockReader reader;
+    size_t block = 0;
+    size_t row = 0;  // Of that block, or of the rows that are not a table's.
+    std::vector<uint64_t> ordinals;
   };
 
-  void AddStages(const LogicalPlan& top, Window* window, const WindowTime& time);
-  static void Push(Stage& stage, Batch& batch, Mask& rows);
-  absl::Status Check() const;
+  const FinishStep& NextFinish() const;
+  void BeginFeed(const FeedStep& feed);
+  bool NextOfSource(const FeedStep& feed, Batch& batch, Mask& rows);
+  bool NextOfTable(const FeedStep& feed, const Snapshot& table, Batch& batch, Mask& rows);
+  void Apply(const FeedStep& feed, Batch& batch, Mask& rows);
+  bool Feed(const FeedStep& feed);
+  bool FinishStage(const FinishStep& step);
+  void NextStep();
+  void CountWork(uint64_t rows);
 
   std::shared_ptr<const QueryPlan> plan_;
   uint64_t passes_;
   EvaluationContext context_;
-  std::vector<Stage> stages_;
-  size_t stage_ = 0;
-  ResultInfo info_;
+  PhysicalPlan physical_;
+  std::vector<Snapshot> tables_;
+  bool has_one_source_ = false;
+  bool is_finisher_ = true;
 
-  BlockReader reader_;
-  size_t next_block_ = 0;
-  size_t next_row_ = 0;  // Of that block.
+  std::optional<Feeding> feeding_;
+  bool has_exchanged_ = false;
+  uint64_t values_ = 0;            // Worked on in this call of Run(),
+  uint64_t unchecked_values_ = 0;  // and since memory was last checked.
   size_t blocks_read_ = 0;
+  ResultInfo info_;
 };
 
 }  // namespace millrace

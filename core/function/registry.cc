@@ -1,5 +1,7 @@
 #include "core/function/registry.h"
 
+#include "absl/strings/match.h"
+
 namespace millrace {
 
 // Each line names the one function that a file of aggregate/ or scalar/ defines.
@@ -11,12 +13,18 @@ namespace millrace {
   FAMILY(MomentAggregates)            \
   FAMILY(FirstLastAggregates)         \
   FAMILY(DistinctAggregates)          \
+  FAMILY(PickAggregates)              \
+  FAMILY(SequenceAggregates)          \
+  FAMILY(ExactQuantileAggregates)     \
   FAMILY(QuantileAggregates)
 
 #define MR_SCALAR_FAMILIES(FAMILY) \
   FAMILY(GenericFunctions)         \
   FAMILY(NumberFunctions)          \
   FAMILY(StringFunctions)          \
+  FAMILY(RegexFunctions)           \
+  FAMILY(JsonFunctions)            \
+  FAMILY(CastFunctions)            \
   FAMILY(TimeFunctions)
 // clang-format on
 
@@ -69,6 +77,7 @@ std::vector<std::string> FunctionNames() {
   for (const auto family : kScalarFamilies) {
     for (const ScalarFunction& function : family()) names.emplace_back(function.signature.name);
   }
+  std::erase_if(names, [](const std::string& name) { return absl::StrContains(name, ' '); });
   return names;
 }
 

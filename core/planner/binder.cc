@@ -108,6 +108,13 @@ void CastToNumber(BoundExpression& expression) {
   if (IsInteger(expression.type)) Cast(Type::kNumber, expression);
 }
 
+BoundExpression StartInGrid(BoundExpression time, const TimeGrid& grid, double later) {
+  BoundExpressions operands = Operands(std::move(time));
+  for (const double each : {grid.every, grid.months, grid.origin, later})
+    operands.push_back(BoundExpression::Number(each));
+  return BoundExpression::Call("grid start", Type::kDate, std::move(operands), grid.zone);
+}
+
 Binder::Binder(std::string_view source, const Schema& schema, BindContext context)
     : source_(source), context_(context) {
   resolver_ = [source, &schema](const ParsedExpression& syntax) -> Bound {
@@ -176,7 +183,7 @@ absl::StatusOr<Type> Binder::Unify(std::span<BoundExpression> operands,
     if (operand.is_null()) {
       operand.type = type;
     } else if (const auto& written = operand.value.text; type == Type::kDate && written) {
-      const std::optional<double> time = ParseTime(*written);
+      const std::optional<double> time = ParseTime(*written, "", context_.zone);
       if (!time)
         return Error(where, absl::StrCat(Quoted(*written), " is not a date such as '2026-01-31'"));
       operand = BoundExpression::Literal(type, {*time});
@@ -190,14 +197,8 @@ absl::StatusOr<Type> Binder::Unify(std::span<BoundExpression> operands,
 }
 
 absl::Status Binder::CheckArgumentCount(const ParsedExpression& call, Parameters parameters) const {
-  const size_t count = call.operands.size();
-  const size_t most = parameters.most();
-  if (count >= parameters.fewest() && count <= most) return absl::OkStatus();
-  std::string wanted = absl::StrCat(parameters.fewest());
-  if (most > parameters.fewest())
-    absl::StrAppend(&wanted, " or ", most == SIZE_MAX ? "more" : absl::StrCat(most));
-  return Error(call, absl::StrCat(call.text, "() takes ", wanted,
-                                  most == 1 ? " argument" : " arguments", ", not ", count));
+  const std::string problem = parameters.CheckCount(call.text, call.operands.size());
+  return problem.empty() ? absl::OkStatus() : Error(call, problem);
 }
 
 Binder::Bound Binder::BindUnfolded(const ParsedExpression& syntax) const {
@@ -307,6 +308,8 @@ Binder::Bound Binder::BindCall(const ParsedExpression& call) const {
   BoundExpression bound{.kind = Node::kCall, .type = function->result, .name = call.text};
   for (size_t i = 0; i < call.operands.size(); ++i)
     MR_RETURN_IF_ERROR(BindArgument(call, i, function->parameters, bound.operands));
+  if (function->parameters.letters.find_first_of("dt") != std::string_view::npos)
+    bound.zone = context_.zone;
   if (function->bind != nullptr) MR_RETURN_IF_ERROR(function->bind(*this, call, bound));
   return bound;
 }

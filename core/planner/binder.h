@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "core/base/json.h"
+#include "core/base/time/time_grid.h"
 #include "core/planner/catalog.h"
 #include "core/vector/schema.h"
 
@@ -14,6 +15,7 @@ namespace millrace {
 struct BindContext {
   const FunctionCatalog& functions;
   const Json& parameters;  // An object of the values of $names, or null.
+  TimeZone zone;
   bool has_clock = false;  // Whether now() is allowed.
 };
 
@@ -70,6 +72,9 @@ class Binder {
 
 // Makes an integer a float64, and leaves any other type alone.
 void CastToNumber(BoundExpression& expression);
+
+// The start of the stretch of `grid` that holds `time`, or of the one so many `later`.
+BoundExpression StartInGrid(BoundExpression time, const TimeGrid& grid, double later = 0);
 
 // Parses and binds an expression over rows of `schema`.
 Binder::Bound BindExpression(std::string_view source, const Schema& schema, BindContext context);

@@ -20,6 +20,43 @@ Scalar Constant::As(Type type) const {
   return IsInteger(type) ? Scalar{.integer = integer} : Scalar{number};
 }
 
+bool operator==(const Constant& a, const Constant& b) {
+  return OrderedBits(a.number) == OrderedBits(b.number) && a.text == b.text &&
+         a.integer == b.integer;
+}
+
+bool operator==(const BoundExpression& a, const BoundExpression& b) {
+  return a.Fields() == b.Fields();
+}
+
+BoundExpression BoundExpression::Of(Kind kind, Type type, BoundExpressions operands) {
+  return {.kind = kind, .type = type, .operands = std::move(operands), .is_three_valued = true};
+}
+
+BoundExpression BoundExpression::Call(std::string_view function, Type type,
+                                      BoundExpressions operands, const TimeZone& zone) {
+  BoundExpression call = Of(Kind::kCall, type, std::move(operands));
+  call.name = function;
+  call.zone = zone;
+  return call;
+}
+
+BoundExpression BoundExpression::Compare(Comparison comparison, BoundExpression left,
+                                         BoundExpression right) {
+  BoundExpression test =
+      Of(Kind::kComparison, Type::kBool, Operands(std::move(left), std::move(right)));
+  test.comparison = comparison;
+  return test;
+}
+
+BoundExpression BoundExpression::Arithmetic(char operation, BoundExpression left,
+                                            BoundExpression right) {
+  const Type type = left.type;
+  BoundExpression node = Of(Kind::kArithmetic, type, Operands(std::move(left), std::move(right)));
+  node.name = operation;
+  return node;
+}
+
 BoundExpression BoundExpression::Column(Type type, size_t index) {
   return {.kind = Kind::kColumn, .type = type, .column = static_cast<uint32_t>(index)};
 }

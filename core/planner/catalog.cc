@@ -5,7 +5,25 @@
 namespace millrace {
 
 char Parameters::Letter(size_t index) const {
-  return listed() == 0 ? 'a' : letters[std::min(index, listed() - 1)];
+  char letter = 'a';
+  for (const char c : letters) {
+    if (!absl::ascii_isalpha(c)) continue;
+    letter = c;
+    if (index-- == 0) break;
+  }
+  return letter;
+}
+
+std::string Parameters::CheckCount(std::string_view function, size_t count) const {
+  if (count >= fewest() && count <= most()) return "";
+  std::string wanted = absl::StrCat(fewest());
+  if (most() == SIZE_MAX) {
+    wanted += " or more";
+  } else if (most() > fewest()) {
+    absl::StrAppend(&wanted, most() == fewest() + 1 ? " or " : " to ", most());
+  }
+  return absl::StrCat(function, "() takes ", wanted, most() == 1 ? " argument" : " arguments",
+                      ", not ", count);
 }
 
 std::optional<Type> Parameters::TypeOf(size_t index) const {

@@ -2,12 +2,14 @@
 
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "absl/strings/ascii.h"
 #include "core/parser/expression/parsed_expression.h"
 #include "core/planner/bound_expression.h"
 
@@ -22,11 +24,14 @@ class Binder;
 //   s  a string                          a  anything
 //   o  anything that has an order
 //
-// The last may be followed by ? if it is optional, or * if it can repeat.
+// One that is optional is followed by ?, and the last by * if it can repeat.
 struct Parameters {
-  size_t fewest() const { return listed() - letters.ends_with('?'); }
+  size_t fewest() const { return listed() - std::ranges::count(letters, '?'); }
   size_t most() const { return letters.ends_with('*') ? SIZE_MAX : listed(); }
-  size_t listed() const { return letters.substr(0, letters.find_first_of("?*")).size(); }
+  size_t listed() const { return std::ranges::count_if(letters, absl::ascii_isalpha); }
+
+  // What is wrong with a call of `function` that has `count` arguments, if anything is.
+  std::string CheckCount(std::string_view function, size_t count) const;
 
   char Letter(size_t index) const;
 
@@ -37,6 +42,7 @@ struct Parameters {
 };
 
 struct ScalarSignature {
+  // One with a space in it is only for a binder to use.
   std::string_view name;
   Parameters parameters;
   Type result = Type::kNumber;
@@ -47,10 +53,26 @@ struct ScalarSignature {
 
 // Which value to take from a state that can give several.
 struct Finalizer {
-  enum class Kind : uint8_t { kOnly, kMean, kMin, kMax, kRows };
+  enum class Kind : uint8_t {
+    kOnly,
+    kMean,
+    kMin,
+    kMax,
+    kRows,
+    kSumOrNull,  // Of no values, it is not 0.
+    kVariance,
+    kPopulationVariance,
+    kPopulationDeviation,
+    kDiscrete,  // A quantile that is one of the values.
+    kEach,      // All of a group's distinct values, one after another.
+  };
+
+  friend bool operator==(const Finalizer&, const Finalizer&) = default;
 
   Kind kind = Kind::kOnly;
   double quantile = 0;
+  std::string separator;
+  MR_FIELDS(kind, quantile, separator)
 };
 
 // What a call such as p99(ms) keeps for each group, and what it reads from that.
@@ -69,6 +91,11 @@ struct BoundAggregate {
 inline constexpr std::string_view kRowCountState = "rows";
 inline constexpr std::string_view kSumState = "sum";
 inline constexpr std::string_view kSumAndRowCountState = "sum+rows";
+
+// Those that the executor knows too.
+inline constexpr std::string_view kDistinctState = "distinct values";
+inline constexpr std::string_view kValuesState = "values";
+inline constexpr std::string_view kIntegerValuesState = "integer values";
 
 struct AggregateSignature {
   std::string_view name;

@@ -98,14 +98,20 @@ absl::StatusOr<std::vector<NameUse>> FindNameUses(const QuerySpec& query,
     MR_RETURN_IF_ERROR(finder.Add(aggregate.text, {}, /*of_groups=*/true));
   if (query.modifiers.having)
     MR_RETURN_IF_ERROR(finder.Add(*query.modifiers.having, condition, /*of_groups=*/true));
-  for (const std::string& name : query.select) finder.uses.push_back(AsKey(name));
+  const auto is_computed = [&](const std::string& name) {
+    return std::ranges::count(query.computed, name, &NamedText::name) > 0;
+  };
+  for (const NamedText& column : query.computed) MR_RETURN_IF_ERROR(finder.Add(column.text, {}));
+  for (const std::string& name : query.select) {
+    if (!is_computed(name)) finder.uses.push_back(AsKey(name));
+  }
   for (const std::string& key : query.modifiers.sort) {
     const std::string name(absl::StripPrefix(key, "-"));
     // A key that is sorted is a number if all of it is, even in quotes. None of it may be lost.
     if (const auto group = std::ranges::find(query.keys, name, &NamedText::name);
         group != query.keys.end()) {
       MR_RETURN_IF_ERROR(finder.Add(group->text, {.verbatim = false}));
-    } else if (!query.groups()) {
+    } else if (!query.groups() && !is_computed(name)) {
       finder.uses.push_back({name, {.ordered = true, .matched = true, .verbatim = false}});
     }
   }

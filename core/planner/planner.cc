@@ -6,22 +6,15 @@
 #include "core/base/text/text.h"
 #include "core/formats/common/value_text.h"
 #include "core/planner/aggregate_binder.h"
-#include "core/planner/optimizer.h"
+#include "core/planner/optimizer/optimizer.h"
 
 namespace millrace {
 namespace {
 
-// Puts `op` on top of `plan`.
-void Stack(LogicalPlan::Operator op, std::vector<Type> types, LogicalPlan& plan) {
-  LogicalPlan top{std::move(op), std::move(types)};
-  top.inputs.push_back(std::move(plan));
-  plan = std::move(top);
-}
-
 void StackProject(LogicalProject project, LogicalPlan& plan) {
   std::vector<Type> types = plan.types;
   for (const BoundExpression& column : project.columns) types.push_back(column.type);
-  Stack(std::move(project), std::move(types), plan);
+  plan.Stack(std::move(project), std::move(types));
 }
 
 absl::StatusOr<LogicalPlan> PlanFilteredScan(const QuerySpec& spec, const Schema& schema,
@@ -30,9 +23,9 @@ absl::StatusOr<LogicalPlan> PlanFilteredScan(const QuerySpec& spec, const Schema
   BoundExpression all{BoundExpression::Kind::kAll, Type::kBool};
   for (const auto& [where, parameters] : spec.filters) {
     MR_ASSIGN_OR_RETURN(all.operands.emplace_back(),
-                        BindCondition(where, schema, {functions, parameters}));
+                        BindCondition(where, schema, {functions, parameters, spec.zone}));
   }
-  if (!all.operands.empty()) Stack(LogicalFilter{std::move(all)}, plan.types, plan);
+  if (!all.operands.empty()) plan.Stack(LogicalFilter{std::move(all)}, plan.types);
   return plan;
 }
 
@@ -50,13 +43,33 @@ absl::StatusOr<std::vector<SortKey>> BindSortKeys(std::span<const std::string> n
   return keys;
 }
 
-QueryPlan Conclude(LogicalSort sort, const Schema& output, LogicalPlan plan) {
-  Stack(std::move(sort), output.types(), plan);
+QueryPlan Conclude(LogicalSort sort, const Schema& output, const TimeZone& zone, LogicalPlan plan) {
+  plan.Stack(std::move(sort), output.types());
   Optimize(plan);
-  return {std::move(plan), output.names()};
+  return {std::move(plan), output.names(), zone};
 }
 
-absl::StatusOr<QueryPlan> PlanRows(const QuerySpec& spec, const Schema& schema, LogicalPlan plan) {
+// A computed column hides any field of its name.
+absl::StatusOr<QueryPlan> PlanRows(const QuerySpec& spec, const Schema& input,
+                                   const FunctionCatalog& functions, LogicalPlan plan) {
+  const auto is_hidden = [&](const std::string& name) {
+    return std::ranges::count(spec.computed, name, &NamedText::name) > 0;
+  };
+  Schema schema;
+  schema.SetOpen(input.is_open());
+  for (size_t i = 0; i < input.size(); ++i) {
+    const std::string& name = input.names()[i];
+    MR_RETURN_IF_ERROR(schema.Add(is_hidden(name) ? name + " as given" : name, input.types()[i]));
+    schema.SetTrait(i, input.trait(i));
+  }
+  LogicalProject project;
+  for (const auto& [name, text] : spec.computed) {
+    MR_ASSIGN_OR_RETURN(project.columns.emplace_back(),
+                        BindExpression(text, input, {functions, spec.parameters, spec.zone}));
+    MR_RETURN_IF_ERROR(schema.Add(name, project.columns.back().type));
+  }
+  StackProject(std::move(project), plan);
+
   LogicalSort sort{.limit = spec.modifiers.limit};
   Schema output;
   for (const std::string& name : spec.select.empty() ? schema.names() : spec.select) {
@@ -65,12 +78,12 @@ absl::StatusOr<QueryPlan> PlanRows(const QuerySpec& spec, const Schema& schema, 
     sort.columns.push_back(static_cast<uint32_t>(column));
   }
   MR_ASSIGN_OR_RETURN(sort.keys, BindSortKeys(spec.modifiers.sort, schema));
-  return Conclude(std::move(sort), output, std::move(plan));
+  return Conclude(std::move(sort), output, spec.zone, std::move(plan));
 }
 
 absl::Status BindGroups(const QuerySpec& spec, const FunctionCatalog& functions,
                         AggregateBinder& binder) {
-  const BindContext context{functions, spec.parameters};
+  const BindContext context{functions, spec.parameters, spec.zone};
   for (const NamedText& key : spec.keys) MR_RETURN_IF_ERROR(binder.AddKey(key, context));
   for (const NamedText& aggregate : spec.aggregates)
     MR_RETURN_IF_ERROR(binder.AddAggregate(aggregate, context));
@@ -79,14 +92,15 @@ absl::Status BindGroups(const QuerySpec& spec, const FunctionCatalog& functions,
 
 // All that lies above a grouping. The first `keys` visible columns break ties.
 absl::StatusOr<QueryPlan> PlanOverGroups(AggregateBinder::Bound groups, size_t keys,
-                                         const ResultModifiers& modifiers, LogicalPlan plan) {
+                                         const ResultModifiers& modifiers, const TimeZone& zone,
+                                         LogicalPlan plan) {
   StackProject(std::move(groups.project), plan);
-  if (groups.having) Stack(LogicalFilter{*std::move(groups.having)}, plan.types, plan);
+  if (groups.having) plan.Stack(LogicalFilter{*std::move(groups.having)}, plan.types);
   LogicalSort sort{.limit = modifiers.limit, .columns = groups.columns};
   MR_ASSIGN_OR_RETURN(sort.keys, BindSortKeys(modifiers.sort, groups.visible));
   for (uint32_t key = 0; key < keys; ++key) sort.keys.push_back({key});
   for (SortKey& key : sort.keys) key.column = groups.columns[key.column];
-  return Conclude(std::move(sort), groups.visible, std::move(plan));
+  return Conclude(std::move(sort), groups.visible, zone, std::move(plan));
 }
 
 // The grouping's columns are its keys, then its outputs, and then those projected from them.
@@ -123,24 +137,20 @@ Json Overridden(Json parameters, const Json& overrides) {
 
 }  // namespace
 
-Schema QueryPlan::MakeSchema() const {
-  Schema schema;
-  for (size_t i = 0; i < names.size(); ++i) schema.Add(names[i], root.types[i]).IgnoreError();
-  return schema;
-}
-
 absl::StatusOr<QueryPlan> PlanQuery(const QuerySpec& spec, const TableInfo& table,
                                     const FunctionCatalog& functions) {
   MR_ASSIGN_OR_RETURN(LogicalPlan plan, PlanFilteredScan(spec, table.schema, functions));
-  if (!spec.groups()) return PlanRows(spec, table.schema, std::move(plan));
+  if (!spec.groups()) return PlanRows(spec, table.schema, functions, std::move(plan));
 
   AggregateBinder binder(table.schema, table.time_column, std::nullopt);
   MR_RETURN_IF_ERROR(BindGroups(spec, functions, binder));
   if (spec.modifiers.having)
-    MR_RETURN_IF_ERROR(binder.AddHaving(*spec.modifiers.having, {functions, spec.parameters}));
+    MR_RETURN_IF_ERROR(
+        binder.AddHaving(*spec.modifiers.having, {functions, spec.parameters, spec.zone}));
   AggregateBinder::Bound groups = std::move(binder).Finish();
-  Stack(std::move(groups.aggregate), groups.aggregate_types, plan);
-  return PlanOverGroups(std::move(groups), spec.keys.size(), spec.modifiers, std::move(plan));
+  plan.Stack(std::move(groups.aggregate), groups.aggregate_types);
+  return PlanOverGroups(std::move(groups), spec.keys.size(), spec.modifiers, spec.zone,
+                        std::move(plan));
 }
 
 absl::StatusOr<QueryPlan> PlanReading(const WindowSpec& window, const ReadSpec& read,
@@ -161,19 +171,19 @@ absl::StatusOr<QueryPlan> PlanReading(const WindowSpec& window, const ReadSpec& 
   MR_RETURN_IF_ERROR(BindGroups(window.query, functions, binder));
   if (read.modifiers.having) {
     const Json parameters = Overridden(window.query.parameters, read.parameters);
-    MR_RETURN_IF_ERROR(
-        binder.AddHaving(*read.modifiers.having, {functions, parameters, /*has_clock=*/true}));
+    MR_RETURN_IF_ERROR(binder.AddHaving(
+        *read.modifiers.having, {functions, parameters, window.query.zone, /*has_clock=*/true}));
   }
   AggregateBinder::Bound groups = std::move(binder).Finish();
   const bool asks_the_time = groups.having && groups.having->Contains(BoundExpression::Kind::kNow);
   std::vector<LogicalWindow::Named> names = NameStates(groups);
-  Stack(LogicalWindow{std::move(groups.aggregate), time, window.slicing, window.idle,
-                      window.max_groups, read.slices, std::move(names), asks_the_time},
-        groups.aggregate_types, plan);
+  plan.Stack(LogicalWindow{std::move(groups.aggregate), time, window.slicing, window.idle,
+                           window.max_groups, read.slices, std::move(names), asks_the_time},
+             groups.aggregate_types);
 
   const size_t keys = window.query.keys.size() + read.slices.series;
-  MR_ASSIGN_OR_RETURN(QueryPlan whole,
-                      PlanOverGroups(std::move(groups), keys, read.modifiers, std::move(plan)));
+  MR_ASSIGN_OR_RETURN(QueryPlan whole, PlanOverGroups(std::move(groups), keys, read.modifiers,
+                                                      window.query.zone, std::move(plan)));
   whole.follows_clock =
       asks_the_time || (window.idle ? *window.idle != kInfinity : !window.slicing.running());
   return whole;
@@ -185,7 +195,7 @@ absl::StatusOr<QueryPlan> PlanSnapshot(const SnapshotSpec& spec, const TableInfo
   LogicalProject project;
   for (const auto& [name, text] : spec.columns) {
     MR_ASSIGN_OR_RETURN(project.columns.emplace_back(),
-                        BindExpression(text, schema, {functions, spec.parameters}));
+                        BindExpression(text, schema, {functions, spec.parameters, spec.zone}));
     MR_RETURN_IF_ERROR(schema.Add(name, project.columns.back().type));
   }
   LogicalPlan plan{LogicalScan(), table.schema.types()};

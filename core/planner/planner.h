@@ -13,6 +13,8 @@ namespace millrace {
 struct TableInfo {
   Schema schema;
   std::optional<size_t> time_column;
+  bool is_inferred = false;  // Its numbers may then have been written as integers.
+  uint64_t rows = 0;         // For SQL: roughly how many it has.
 };
 
 absl::StatusOr<QueryPlan> PlanQuery(const QuerySpec& spec, const TableInfo& table,

@@ -91,6 +91,7 @@ absl::StatusOr<QuerySpec> QuerySpec::Parse(const Json& json) {
     spec.select = options.Texts("select");
   }
   spec.parameters = options.Object("params");
+  spec.zone = options.Zone("timeZone");
   spec.modifiers = ReadModifiers(options, groups);
   MR_RETURN_IF_ERROR(options.Finish());
   return spec;
@@ -102,7 +103,8 @@ absl::StatusOr<WindowSpec> WindowSpec::Parse(const Json& json) {
   ReadGroups(options, spec.query);
   spec.query.parameters = options.Object("params");
   MR_ASSIGN_OR_RETURN(spec.query.filters, ReadFilters(options.Any("filters")));
-  const std::optional<double> every = options.Duration("every");
+  spec.query.zone = options.Zone("timeZone");
+  const std::optional<TimeGrid> every = ReadEvery(options, "every", spec.query.zone);
   const std::optional<double> last = options.Duration("last");
   spec.time_column = options.Text("timeColumn");
   spec.idle = ReadIdle(options, "idle");
@@ -117,14 +119,25 @@ std::optional<double> WindowSpec::ReadIdle(Options& options, std::string_view na
   return given.is_bool() && !given.is_true() ? kInfinity : options.Duration(name);
 }
 
-absl::Status WindowSpec::SetLengths(std::optional<double> every, std::optional<double> last) {
+std::optional<TimeGrid> WindowSpec::ReadEvery(Options& options, std::string_view name,
+                                              const TimeZone& zone) {
+  const std::optional<double> ms = options.Duration(name);
+  if (!ms) return std::nullopt;
+  const Json& given = options.Any(name);
+  if (!given.is_string()) return TimeGrid::Every(*ms, zone);
+  const std::optional<TimeGrid> grid = TimeGrid::Parse(given.text(), zone);
+  if (!grid) options.Refuse(name, "a whole number of months");
+  return grid;
+}
+
+absl::Status WindowSpec::SetLengths(std::optional<TimeGrid> every, std::optional<double> last) {
   if (!every && !last) return absl::OkStatus();
   if (!last) {
     return BadOption(
         "a window needs both 'every' and 'last', or only 'last', or neither for a running total");
   }
-  if (!every) every = RoundSliceLength(*last);
-  const double slices = std::ceil(*last / *every);
+  if (!every) every = TimeGrid::Every(RoundSliceLength(*last), query.zone);
+  const double slices = std::ceil(*last / every->every);
   if (slices > kMaxWindowSlices) {
     return LimitExceeded("the window has ", static_cast<int64_t>(slices),
                          " slices, past the limit of 100,000; raise 'every'");
@@ -146,10 +159,17 @@ absl::StatusOr<ReadSpec> ReadSpec::Parse(const Json& json) {
   return spec;
 }
 
+absl::StatusOr<SqlSpec> SqlSpec::Parse(std::string text, const Json& options) {
+  Options reader(options, "SQL");
+  SqlSpec spec{std::move(text), reader.Object("params"), reader.Zone("timeZone")};
+  MR_RETURN_IF_ERROR(reader.Finish());
+  return spec;
+}
+
 absl::StatusOr<SnapshotSpec> SnapshotSpec::Parse(const Json& json) {
   Options options(json, "derive");
   SnapshotSpec spec{options.NamedTexts("columns"), options.Object("params"),
-                    options.Count("newest").value_or(kNoLimit)};
+                    options.Zone("timeZone"), options.Count("newest").value_or(kNoLimit)};
   MR_RETURN_IF_ERROR(options.Finish());
   return spec;
 }

@@ -39,16 +39,20 @@ struct QuerySpec {
   std::vector<NamedText> keys;
   std::vector<NamedText> aggregates;
   std::vector<std::string> select;  // Empty for all.
+  std::vector<NamedText> computed;  // Names among those that stand for expressions.
   ResultModifiers modifiers;
   Json parameters;
+  TimeZone zone;
 };
 
 struct WindowSpec {
   static absl::StatusOr<WindowSpec> Parse(const Json& json);
 
-  // Sets `slicing`. With neither length it is a running total, and `every` is a round one by
-  // default.
-  absl::Status SetLengths(std::optional<double> every, std::optional<double> last);
+  // Sets `slicing`. With neither length it is a running total,
+  // and `every` is a round one by default.
+  absl::Status SetLengths(std::optional<TimeGrid> every, std::optional<double> last);
+  static std::optional<TimeGrid> ReadEvery(Options& options, std::string_view name,
+                                           const TimeZone& zone);
 
   // Reads `idle`, which is a duration or false.
   static std::optional<double> ReadIdle(Options& options, std::string_view name);
@@ -77,12 +81,22 @@ struct ReadSpec {
   std::string time_name = "t";  // Of a series' first column.
 };
 
+// A statement of SQL, and what goes with it.
+struct SqlSpec {
+  static absl::StatusOr<SqlSpec> Parse(std::string text, const Json& options);
+
+  std::string text;
+  Json parameters;
+  TimeZone zone;
+};
+
 // How a snapshot differs from its source. A column may use those before it.
 struct SnapshotSpec {
   static absl::StatusOr<SnapshotSpec> Parse(const Json& json);
 
   std::vector<NamedText> columns;
   Json parameters;
+  TimeZone zone;
   uint64_t newest = kNoLimit;
 };
 

@@ -1,9 +1,10 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <cstdint>
 
-#include "core/base/time/calendar.h"
-#include "core/base/word.h"
+#include "core/base/time/time_grid.h"
 
 namespace millrace {
 
@@ -19,21 +20,28 @@ struct SliceRange {
   int64_t last = -1;
 };
 
-// How a window cuts time: slice i starts at i * every. A running total is one endless slice.
-struct Slicing {
+// How a window cuts time. A running total is one endless slice.
+struct Slicing : TimeGrid {
   bool running() const { return every == kInfinity; }
 
   int64_t SliceOf(double time) const {
-    return running() ? 0 : static_cast<int64_t>(FloorDivide(time, every));
+    if (running()) return 0;
+    return static_cast<int64_t>(
+        IndexOf(is_plain() ? time : std::clamp(time, -kLastDate, kLastDate)));
   }
   double StartOf(int64_t slice) const {
-    return running() ? -kInfinity : static_cast<double>(slice) * every;
+    if (running()) return -kInfinity;
+    const double start = TimeOf(static_cast<double>(slice));
+    return IsMissing(start) ? std::copysign(kInfinity, slice) : start;
   }
   double EndOf(int64_t slice) const { return running() ? kInfinity : StartOf(slice + 1); }
   SliceRange EndingWith(int64_t slice) const { return {slice - count + 1, slice}; }
 
-  double every = kInfinity;
   int64_t count = 1;
+  MR_FIELDS(every, months, origin, zone, count)
+
+ private:
+  static constexpr double kLastDate = 8e15;
 };
 
 }  // namespace millrace

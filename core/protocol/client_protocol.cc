@@ -109,7 +109,8 @@ absl::StatusOr<ClientProtocol::Event> ClientProtocol::Greet(Json hello) {
   constexpr int kMostDoublings = 4;
   int tries = 0;
   for (auto& [id, request] : requests_) {
-    if (IsAmong(request.head, {"query", "read", "watch"})) tries = std::max(tries, request.tries++);
+    if (IsAmong(request.head, {"query", "sql", "read", "watch"}))
+      tries = std::max(tries, request.tries++);
     Put(id, request);
   }
   hello.Set("staleAfterMs",

@@ -1,25 +1,16 @@
-// What users ask of an engine. engine_workers.cc has what its workers tell it, and
-// engine_revisions.cc how a stream's columns change.
+// What users ask of an engine. engine_workers.cc has what its workers tell it,
+// engine_revisions.cc how a stream's columns change, and engine_sql.cc questions of several tables.
 
 #include "core/runtime/engine.h"
 
 #include <cmath>
 #include <utility>
 
+#include "core/base/text/text.h"
 #include "core/execution/expression/builtin_catalog.h"
 #include "core/execution/plan_cost.h"
 
 namespace millrace::runtime {
-namespace {
-
-// Before any worker makes its evaluators.
-absl::Status CheckScratchSpace(const QueryPlan& plan, uint64_t max_bytes) {
-  if (ScratchBytes(CountPasses(plan.root)) <= max_bytes) return absl::OkStatus();
-  return LimitExceeded("the expressions have too many steps for a query's limit of ",
-                       max_bytes / kMiB, " MiB");
-}
-
-}  // namespace
 
 Engine::Stream::Stream(Open opened, InferenceSettings inference, const EngineOptions& options)
     : first_spec(opened.spec),
@@ -77,12 +68,16 @@ absl::StatusOr<const StreamSpec*> Engine::FindSpec(Id stream) const {
 // Streams take turns at which worker has their sequencer.
 absl::StatusOr<Id> Engine::CreateStream(StreamSpecPtr spec, StreamSettings settings,
                                         InferenceSettings inference) {
+  for (const auto& [id, stream] : streams_) {
+    if (!spec->name.empty() && stream->first_spec->name == spec->name && !stream->closing)
+      return BadOption("there is a stream named ", Quoted(spec->name), " already");
+  }
   std::vector<StreamPosition::Clock>& clocks = settings.start.clocks;
   if (spec->time_column && settings.start.FindClock(*spec->time_column) == nullptr)
     clocks.push_back({*spec->time_column, spec->NewAgreedTime()});
   if (inference.inferrer == nullptr && !settings.is_decoded)
     inference.inferrer = std::make_shared<SchemaInferrer>(*spec->first_inferrer);
-  if (inference.standing_query) {
+  if (inference.plan_standing_query) {
     MR_ASSIGN_OR_RETURN(settings.standing_query, PlanStandingQuery(inference, *spec));
   }
   const Id id = Begin({Call::Kind::kCreate, last_id_ + 1, options_.workers});
@@ -181,6 +176,13 @@ void Engine::CatchUp(Id table) {
     Flush(table, Splitter::Edge::kMore, (*stream)->last_push_time).IgnoreError();
 }
 
+// Before any worker makes its evaluators.
+absl::Status Engine::CheckScratchSpace(const QueryPlan& plan) const {
+  if (ScratchBytes(CountPasses(plan.root)) <= options_.query_bytes) return absl::OkStatus();
+  return LimitExceeded("the expressions have too many steps for a query's limit of ",
+                       options_.query_bytes / kMiB, " MiB");
+}
+
 // With no `plan`, it is the standing query.
 absl::StatusOr<Id> Engine::BeginQuery(Id table, RunQuery query,
                                       const std::function<absl::StatusOr<QueryPlan>()>& plan) {
@@ -188,11 +190,13 @@ absl::StatusOr<Id> Engine::BeginQuery(Id table, RunQuery query,
   const auto stream = streams_.find(table);
   const bool is_stream = stream != streams_.end();
   query.finisher = is_stream ? stream->second->open.sequencer : snapshots_.at(table).finisher;
-  const Id call = Begin({.table = table, .replies_due = 1});
+  if (query.is_fed) query.finisher = 0;
+  const Id call = Begin(query.is_fed ? Call{Call::Kind::kFed, table, options_.workers}
+                                     : Call{.table = table, .replies_due = 1});
   return OrderBound(table, call, [=, this]() mutable -> absl::StatusOr<Operation> {
     if (plan) {
       MR_ASSIGN_OR_RETURN(QueryPlan planned, plan());
-      MR_RETURN_IF_ERROR(CheckScratchSpace(planned, options_.query_bytes));
+      MR_RETURN_IF_ERROR(CheckScratchSpace(planned));
       query.plan = std::make_shared<QueryPlan>(std::move(planned));
     }
     calls_.at(call).plan = plan ? query.plan : streams_.at(table)->open.settings.standing_query;
@@ -217,8 +221,8 @@ absl::StatusOr<Id> Engine::Query(Id table, const QuerySpec& query, ResultForm fo
 }
 
 absl::StatusOr<Id> Engine::FinishStandingQuery(Id stream) {
-  MR_RETURN_IF_ERROR(FindStream(stream).status());
-  return BeginQuery(stream, {}, nullptr);
+  MR_ASSIGN_OR_RETURN(const Stream* found, FindStream(stream));
+  return BeginQuery(stream, {.is_fed = found->open.settings.continues != 0}, nullptr);
 }
 
 absl::StatusOr<Id> Engine::TakeSnapshot(Id table, const SnapshotSpec& spec) {
@@ -228,6 +232,10 @@ absl::StatusOr<Id> Engine::TakeSnapshot(Id table, const SnapshotSpec& spec) {
     return LimitExceeded("snapshots hold their limit of ", memory_.SnapshotAllowance() / kMiB,
                          " MiB; close some, or raise memoryBytes");
   }
+  return BeginSnapshot(table, spec);
+}
+
+absl::StatusOr<Id> Engine::BeginSnapshot(Id table, const SnapshotSpec& spec) {
   CatchUp(table);
   const Id id = Begin({Call::Kind::kCreate, table, options_.workers});
   snapshots_[id].finisher = static_cast<uint32_t>(id % options_.workers);

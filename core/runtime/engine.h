@@ -14,6 +14,10 @@
 #include "core/runtime/dispatcher.h"
 #include "core/runtime/worker/worker.h"
 
+namespace millrace::sql {
+struct Statement;
+}  // namespace millrace::sql
+
 namespace millrace::runtime {
 
 // A whole stream at one point of its order.
@@ -29,6 +33,7 @@ struct Answer {
   Result result;
   Census census;
   std::vector<Sample> samples;
+  std::optional<uint32_t> awaited_table;
 };
 
 struct Event {
@@ -50,8 +55,8 @@ struct Event {
 struct InferenceSettings {
   // It goes on from this, and the host may look at it between calls.
   std::shared_ptr<SchemaInferrer> inferrer;
-  // It becomes the stream's standing query, and starts again when its columns change.
-  std::optional<QuerySpec> standing_query;
+  // Plans the stream's standing query, which starts again when its columns change.
+  std::function<absl::StatusOr<QueryPlan>(const TableInfo&)> plan_standing_query;
 };
 
 // Streams, snapshots, windows and queries over some Workers. The package, the command line and the
@@ -106,6 +111,14 @@ class Engine {
   absl::StatusOr<Id> Query(Id table, const QuerySpec& query, ResultForm form = ResultForm::kRows);
   absl::StatusOr<Id> FinishStandingQuery(Id stream);
   absl::StatusOr<Id> TakeSnapshot(Id table, const SnapshotSpec& spec);
+
+  // Over the streams that have names. It sees each as a query made now would.
+  absl::StatusOr<Id> Sql(const SqlSpec& spec, double now, ResultForm form = ResultForm::kRows);
+
+  // For a plan whose tables are not kept anywhere. It answers with its result, or with the table
+  // whose rows it awaits. The host then sends those to a stream that `continues` the call, and
+  // finishes that stream's standing query, which answers in the same way.
+  absl::StatusOr<Id> FeedQuery(QueryPlan plan);
 
   // With `saved_shares`, from a census, it goes on from those and not from the rows kept.
   absl::StatusOr<Id> AddWindow(Id stream, WindowSpec spec, double now,
@@ -209,7 +222,7 @@ class Engine {
   };
 
   struct Call {
-    enum class Kind : uint8_t { kPlain, kCreate, kCensus, kCloseStream };
+    enum class Kind : uint8_t { kPlain, kCreate, kCensus, kCloseStream, kFed };
 
     Kind kind = Kind::kPlain;
     Id table = 0;
@@ -218,6 +231,16 @@ class Engine {
     absl::Status status;
     Answer answer;
     int rounds = 0;  // Of a census.
+    Id parent = 0;   // The SQL that it is a snapshot for.
+  };
+
+  // It waits for a snapshot of each stream that it names.
+  struct UnboundSql {
+    std::shared_ptr<const sql::Statement> statement;
+    SqlSpec spec;
+    RunQuery query;
+    std::vector<std::string> names;  // Of `query.tables`.
+    size_t snapshots_due = 0;
   };
 
   absl::StatusOr<Stream*> FindStream(Id stream) const;
@@ -226,6 +249,11 @@ class Engine {
   absl::StatusOr<Id> BeginQuery(Id table, RunQuery query,
                                 const std::function<absl::StatusOr<QueryPlan>()>& plan);
   TableInfo TableForQuery(Id table) const;
+  absl::Status CheckScratchSpace(const QueryPlan& plan) const;
+  absl::StatusOr<Id> BeginSnapshot(Id table, const SnapshotSpec& spec);
+  void NoteSnapshotForSql(Id snapshot, const Call& call);
+  absl::Status RunSql(Id call, const UnboundSql& sql);
+  void EndWaitOfSql(Id call);
   void Order(Id table, Operation operation);
   void Order(Id table, uint64_t number, Operation operation);
   absl::StatusOr<Id> OrderBound(Id table, Id call, Binding bind);
@@ -258,6 +286,7 @@ class Engine {
   std::map<Id, KeptSnapshot> snapshots_;
   std::map<Id, KeptWindow> windows_;
   std::map<Id, Call> calls_;
+  std::map<Id, UnboundSql> unbound_sql_;
 };
 
 }  // namespace millrace::runtime

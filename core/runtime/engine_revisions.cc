@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/execution/expression/builtin_catalog.h"
 #include "core/runtime/engine.h"
 
 namespace millrace::runtime {
@@ -22,9 +21,7 @@ bool ReadAlike(const ColumnRevision& earlier, const ColumnRevision& later) {
 
 absl::StatusOr<PlanPtr> Engine::PlanStandingQuery(const InferenceSettings& inference,
                                                   const StreamSpec& spec) {
-  QuerySpec query = inference.standing_query.value_or(QuerySpec());
-  if (!query.groups() && query.select.empty()) query.select = inference.inferrer->ListedColumns();
-  MR_ASSIGN_OR_RETURN(QueryPlan plan, PlanQuery(query, spec.table(), BuiltinCatalog()));
+  MR_ASSIGN_OR_RETURN(QueryPlan plan, inference.plan_standing_query(spec.table()));
   return std::make_shared<QueryPlan>(std::move(plan));
 }
 

@@ -58,8 +58,13 @@ void Engine::Receive(Message message) {
 void Engine::NoteReply(Call& call, uint32_t worker, Reply& reply) const {
   Answer& answer = call.answer;
   call.status.Update(reply.status);
-  answer.result.frame = std::move(reply.rows);
-  answer.result.info = reply.info;
+  answer.awaited_table = reply.awaited_table;
+  if (call.kind == Call::Kind::kCreate) {
+    answer.result.info.groups += reply.info.groups;
+  } else if (call.kind != Call::Kind::kFed || worker == 0) {
+    answer.result.frame = std::move(reply.rows);
+    answer.result.info = reply.info;
+  }
   if (reply.plan != nullptr) call.plan = reply.plan;
   Census& census = answer.census;
   for (SavedWindow& saved : reply.saved) {
@@ -106,6 +111,10 @@ void Engine::End(Id id) {
       OrderWindows(call.table, ++last_id_);
     if (!call.status.ok() || (snapshot != snapshots_.end() && snapshot->second.closing))
       Discard(id, 0);
+  }
+  if (call.parent != 0) {
+    const auto node = calls_.extract(id);
+    return NoteSnapshotForSql(id, node.mapped());
   }
   if (call.plan != nullptr && call.status.ok()) call.answer.result.schema = call.plan->MakeSchema();
   events_.push_back({Event::Kind::kAnswered, id, std::move(call.status), std::move(call.answer)});

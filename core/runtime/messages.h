@@ -71,7 +71,9 @@ struct StreamSettings {
   // also keeps the stream's ArrivalClock.
   bool is_decoded = false;
   StreamPosition start;
-  MR_FIELDS(standing_query, answers_each_morsel, decoding, is_decoded, start)
+  // A call that ended with its query waiting for rows. That goes on here as the standing query.
+  Id continues = 0;
+  MR_FIELDS(standing_query, answers_each_morsel, decoding, is_decoded, start, continues)
 
   // Rows need no place in one order if nothing but the standing query sees them.
   bool NeedsSequencer(const StreamSpec& spec) const {
@@ -92,9 +94,11 @@ struct RunQuery {
   Id window = 0;
   double now = kMissing;
   ResultForm form = ResultForm::kRows;
-  uint32_t finisher = 0;  // The worker that ends up with the result.
-  double clock_lead = 0;  // Of the stream's ArrivalClock over `now`.
-  MR_FIELDS(plan, window, now, form, finisher, clock_lead)
+  uint32_t finisher = 0;   // The worker that ends up with the result.
+  double clock_lead = 0;   // Of the stream's ArrivalClock over `now`.
+  std::vector<Id> tables;  // The snapshots that it scans, if it is not sent to one table.
+  bool is_fed = false;     // It scans streams that keep nothing. Every worker then replies.
+  MR_FIELDS(plan, window, now, form, finisher, clock_lead, tables, is_fed)
 };
 
 // The snapshot has the call's id.
@@ -279,11 +283,11 @@ struct Synced {
 
 struct Partial {
   Id call = 0;
-  uint32_t stage = 0;
+  uint32_t exchange = 0;
   absl::Status status;
-  uint64_t blocks_read = 0;
+  uint64_t blocks_read = 0;  // So far.
   std::string bytes;
-  MR_FIELDS(call, stage, status, blocks_read, bytes)
+  MR_FIELDS(call, exchange, status, blocks_read, bytes)
 };
 
 // The engine has it too, for the snapshots.
@@ -336,9 +340,10 @@ struct Reply {
   std::optional<Report> report;
   ResultInfo info;
   std::vector<SavedWindow> saved;
+  std::optional<uint32_t> awaited_table;  // Of a query that is fed.
   RecordBatch rows;  // These cannot be saved, and nor can the plan of a morsel's.
   PlanPtr plan;
-  MR_FIELDS(call, status, report, info, saved)
+  MR_FIELDS(call, status, report, info, saved, awaited_table)
 };
 
 struct Message {

@@ -31,7 +31,9 @@ absl::StatusOr<StreamSpec> StreamSpec::Parse(const Json& json) { return Parse(js
 
 absl::StatusOr<StreamSpec> StreamSpec::Parse(const Json& json, const Inference& inference) {
   Options options(json, "a stream");
+  std::string name = options.Text("name").value_or("");
   MR_ASSIGN_OR_RETURN(StreamSpec spec, Read(options, inference));
+  spec.name = std::move(name);
   spec.given = json.Write();
   return spec;
 }
@@ -57,6 +59,7 @@ absl::StatusOr<StreamSpec> StreamSpec::Read(Options& options, const Inference& i
   const bool infers = options.Flag("infer").value_or(columns.is_null());
   const std::optional<std::string> where = options.Text("where");
   const Json& parameters = options.Object("params");
+  spec.zone = options.Zone("timeZone");
   const Json& dedup = options.Object("dedup");
   spec.retention = {options.Count("keepRows"), options.Duration("keepMs"),
                     options.Count("keepBytes", 1)};
@@ -110,7 +113,7 @@ absl::StatusOr<StreamSpec> StreamSpec::Revised(ColumnRevision next) const {
   spec.revision = std::move(next);
   if (filter) {
     MR_ASSIGN_OR_RETURN(spec.where, BindCondition(filter->where, spec.schema(),
-                                                  {BuiltinCatalog(), filter->parameters}));
+                                                  {BuiltinCatalog(), filter->parameters, zone}));
   }
   return spec;
 }

@@ -38,7 +38,7 @@ struct StreamSpec {
   static StreamSpec Load(WireReader& in);
 
   const Schema& schema() const { return decode.schema; }
-  TableInfo table() const { return {schema(), time_column}; }
+  TableInfo table() const { return {schema(), time_column, is_open()}; }
 
   // Whether a later revision can have other names or types.
   bool is_open() const { return revision.openness != Openness::kDeclared; }
@@ -49,9 +49,11 @@ struct StreamSpec {
   // For any of its time columns, before the first row.
   AgreedTime NewAgreedTime() const;
 
+  std::string name;  // By which SQL knows it. It may have none.
   DecodeSpec decode;
   ColumnRevision revision;
   std::optional<BoundExpression> where;
+  TimeZone zone;  // For that.
   std::vector<size_t> dedup_columns;
   uint64_t dedup_last = 0;
   Retention retention;

@@ -1,6 +1,17 @@
 #include "core/vector/column.h"
 
 namespace millrace {
+namespace {
+
+// With no `values`, it leaves `out` empty.
+template <typename T>
+void GatherFrom(const T* values, std::span<const uint32_t> rows, std::vector<T>& out) {
+  out.resize(values == nullptr ? 0 : rows.size());
+  if (values != nullptr)
+    std::ranges::transform(rows, out.begin(), [=](uint32_t row) { return values[row]; });
+}
+
+}  // namespace
 
 Column::Column(PhysicalType physical)
     : physical(physical), labels(is_string() ? std::make_shared<StringDictionary>() : nullptr) {}
@@ -48,6 +59,15 @@ void Column::PushInteger(std::optional<Int128> value) {
   if (!nulls.empty()) nulls.push_back(0);
   if (physical == PhysicalType::kInt128) return huge_integers.push_back(*value);
   integers.push_back(static_cast<int64_t>(*value));
+}
+
+void Column::Gather(const Vector& values, std::span<const uint32_t> rows) {
+  GatherFrom(values.numbers, rows, numbers);
+  GatherFrom(values.integers, rows, integers);
+  GatherFrom(values.huge_integers, rows, huge_integers);
+  GatherFrom(values.nulls, rows, nulls);
+  GatherFrom(values.codes, rows, codes);
+  labels = std::const_pointer_cast<StringDictionary>(values.labels);
 }
 
 size_t Column::MemoryBytes() const {

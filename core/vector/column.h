@@ -52,6 +52,9 @@ struct Column {
     codes.push_back(text ? labels->Append(*text) : kMissingCode);
   }
 
+  // Becomes those rows of `values`, and shares its labels.
+  void Gather(const Vector& values, std::span<const uint32_t> rows);
+
   // Without the labels.
   size_t MemoryBytes() const;
 

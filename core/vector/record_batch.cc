@@ -7,15 +7,6 @@
 namespace millrace {
 namespace {
 
-// An array that a column does not use stays empty.
-template <typename T>
-void GatherValues(const std::vector<T>& from, std::span<const uint32_t> chosen,
-                  std::vector<T>& to) {
-  if (from.empty()) return;
-  to.resize(chosen.size());
-  std::ranges::transform(chosen, to.begin(), [&](uint32_t row) { return from[row]; });
-}
-
 void LoadNulls(WireReader& in, Column& column) {
   column.nulls = in.GetVector<uint8_t>();
   in.Require(column.nulls.empty() || column.nulls.size() == column.size());
@@ -33,11 +24,10 @@ RecordBatch RecordBatch::Gather(std::span<const uint32_t> chosen) const {
   RecordBatch out;
   for (const auto& column : columns) {
     Column& copy = *out.columns.emplace_back(std::make_shared<Column>(column->physical));
-    GatherValues(column->numbers, chosen, copy.numbers);
-    GatherValues(column->integers, chosen, copy.integers);
-    GatherValues(column->huge_integers, chosen, copy.huge_integers);
-    GatherValues(column->nulls, chosen, copy.nulls);
-    if (!column->is_string()) continue;
+    if (!column->is_string()) {
+      copy.Gather(column->From(0), chosen);
+      continue;
+    }
     copy.Resize(chosen.size());
     std::vector<uint32_t> recoded(column->labels->size());
     std::ranges::transform(chosen, copy.codes.begin(), [&](uint32_t row) {

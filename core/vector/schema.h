@@ -9,6 +9,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "core/base/json.h"
 #include "core/base/status.h"
+#include "core/base/time/time_zone.h"
 #include "core/vector/type.h"
 
 namespace millrace {
@@ -49,12 +50,17 @@ class Schema {
   bool is_open() const { return is_open_; }
   void SetOpen(bool is_open) { is_open_ = is_open; }
 
+  // That in which its dates are shown.
+  const TimeZone& zone() const { return zone_; }
+  void SetZone(TimeZone zone) { zone_ = std::move(zone); }
+
  private:
   std::vector<std::string> names_;
   std::vector<Type> types_;
   std::vector<Trait> traits_;
   absl::flat_hash_map<std::string, size_t> indices_;
   bool is_open_ = false;
+  TimeZone zone_;
 };
 
 }  // namespace millrace

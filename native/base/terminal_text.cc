@@ -8,6 +8,8 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "core/base/text/utf8.h"
 
 namespace millrace {
@@ -50,6 +52,17 @@ size_t DisplayWidth(std::string_view text) {
 
 void Log(std::string_view line) {
   std::fputs(absl::StrCat("millrace: ", ForTerminal(line), "\n").c_str(), stderr);
+}
+
+void LogFailure(const absl::Status& failure) {
+  const std::vector<std::string_view> lines = absl::StrSplit(failure.message(), '\n');
+  if (lines.size() < 3 || !lines.back().ends_with('^')) return Log(failure.message());
+  const std::string_view sql = lines.end()[-2];
+  const std::string_view before =
+      sql.substr(0, sql.size() - DropCharacters(sql, lines.back().size() - 1).size());
+  Log(absl::StrJoin(lines.begin(), lines.end() - 2, "\n"));
+  const std::string indent(DisplayWidth(ForTerminal(before)), ' ');
+  std::fputs(absl::StrCat(ForTerminal(sql), "\n", indent, "^\n").c_str(), stderr);
 }
 
 }  // namespace millrace

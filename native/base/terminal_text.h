@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "core/base/status.h"
+
 namespace millrace {
 
 // Escapes whatever a terminal would obey rather than show.
@@ -15,5 +17,8 @@ size_t DisplayWidth(std::string_view text);
 
 // Writes a line to standard error, from any thread.
 void Log(std::string_view line);
+
+// Its message, which may end with a line of SQL and a caret under that.
+void LogFailure(const absl::Status& failure);
 
 }  // namespace millrace

@@ -14,7 +14,7 @@ enum ExitStatus : uint8_t { kDone = 0, kFailed = 1, kWrongUsage = 2 };
 // Tells of a failure, unless it is only that the output was closed.
 inline ExitStatus Fail(const absl::Status& failure) {
   if (absl::IsCancelled(failure)) return kDone;
-  Log(failure.message());
+  LogFailure(failure);
   const std::string code = ErrorCode(failure);
   return code == "BAD_OPTION" || code == "BAD_EXPRESSION" ? kWrongUsage : kFailed;
 }

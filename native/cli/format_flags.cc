@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
 #include "core/base/options.h"
@@ -11,7 +12,7 @@
 namespace millrace {
 namespace {
 
-// Reads NAME:TYPE[=PATH], where a date's TYPE may be date(UNIT) or date(PATTERN).
+// Reads NAME:TYPE[=PATH], where a date's TYPE may be followed by (UNIT), (PATTERN) and (ZONE).
 absl::StatusOr<std::pair<std::string, Json>> ParseColumn(std::string_view argument) {
   for (size_t colon = argument.find(':'); colon != std::string_view::npos;
        colon = argument.find(':', colon + 1)) {
@@ -20,11 +21,11 @@ absl::StatusOr<std::pair<std::string, Json>> ParseColumn(std::string_view argume
     if (std::ranges::count(kTypeNames, type) == 0) continue;
     rest.remove_prefix(type.size());
     Json column = Json::Object({{"type", type}});
-    if (const size_t close = rest.find(')');
-        rest.starts_with('(') && close != std::string_view::npos) {
-      const std::string_view detail = rest.substr(1, close - 1);
-      column.Add(absl::StrContains(detail, '%') ? "pattern" : "unit", detail);
-      rest.remove_prefix(close + 1);
+    while (rest.starts_with('(') && absl::StrContains(rest, ')')) {
+      const std::string_view detail = rest.substr(1, rest.find(')') - 1);
+      const bool is_zone = !detail.empty() && absl::ascii_isupper(detail.front());
+      column.Set(absl::StrContains(detail, '%') ? "pattern" : (is_zone ? "zone" : "unit"), detail);
+      rest.remove_prefix(detail.size() + 2);
     }
     if (rest.starts_with('=')) column.Add("path", rest.substr(1));
     if (rest.empty() || rest.starts_with('='))
@@ -32,7 +33,7 @@ absl::StatusOr<std::pair<std::string, Json>> ParseColumn(std::string_view argume
   }
   return BadOption("--column ", Quoted(argument),
                    " must be NAME:TYPE or NAME:TYPE=PATH, with a TYPE of number, integer, date, "
-                   "date(UNIT), date(PATTERN), bool, category or text");
+                   "date(UNIT), date(PATTERN), date(ZONE), bool, category or text");
 }
 
 }  // namespace

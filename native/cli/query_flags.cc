@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/str_format.h"
 #include "absl/strings/strip.h"
 #include "core/base/options.h"
 #include "core/base/text/text.h"
@@ -36,10 +35,10 @@ absl::StatusOr<std::vector<NamedText>> ReadKeys(const QueryOptions& options) {
     if (!options.time) return BadOption("--every needs --time, to say which column holds the time");
     const Json given = Json::Object({{"--every", *options.every}});
     Options reader(given, "query");
-    const double every = reader.Duration("--every").value_or(0);
+    WindowSpec::ReadEvery(reader, "--every", TimeZone());
     MR_RETURN_IF_ERROR(reader.Finish());
-    keys.push_back(
-        {"t", absl::StrFormat("bucket(%s, %.0f)", NameAsExpression(*options.time), every)});
+    keys.push_back({"t", absl::StrCat("bucket(", NameAsExpression(*options.time), ", '",
+                                      *options.every, "')")});
   }
   for (const std::string& argument : options.by) {
     const NamedText key = SplitNamed(argument);
@@ -65,9 +64,23 @@ absl::Status AskForGroups(const QueryOptions& options, QueryFlags& flags) {
   return absl::OkStatus();
 }
 
+// A field may be called "price (EUR)" or "x-id", so only what no one would give as a name is not.
+bool IsComputed(const ParsedExpression& syntax) {
+  using enum ParsedExpression::Kind;
+  if (syntax.kind == kCall) return BuiltinCatalog().FindScalar(syntax.text) != nullptr;
+  if (syntax.kind == kArithmetic) return syntax.text.find_first_of("*+%") != std::string::npos;
+  return syntax.kind == kComparison || syntax.kind == kLogical || syntax.kind == kConditional;
+}
+
 absl::Status AskForRows(const QueryOptions& options, QueryFlags& flags) {
   if (options.having) return BadOption("--having needs --by or --agg; to choose rows, use --where");
-  flags.query.select = options.select;
+  for (const std::string& argument : options.select) {
+    const NamedText column = SplitNamed(argument);
+    const absl::StatusOr<ParsedExpression> syntax = ParseExpression(argument);
+    const bool is_computed = column.text != argument || (syntax.ok() && IsComputed(*syntax));
+    if (is_computed) flags.query.computed.push_back(column);
+    flags.query.select.push_back(is_computed ? column.name : argument);
+  }
   flags.wants_all_columns = options.select.empty();
   flags.streams_rows = options.sort.empty();
   return absl::OkStatus();
@@ -78,6 +91,7 @@ absl::Status AskForRows(const QueryOptions& options, QueryFlags& flags) {
 absl::StatusOr<QueryFlags> QueryFlags::FromOptions(const QueryOptions& options) {
   QueryFlags flags{.aggregates =
                        !options.by.empty() || !options.aggregates.empty() || options.every};
+  MR_ASSIGN_OR_RETURN(flags.query.zone, TimeZone::Find(options.time_zone));
   MR_RETURN_IF_ERROR(flags.aggregates ? AskForGroups(options, flags) : AskForRows(options, flags));
   if (options.where) flags.query.filters.push_back({*options.where});
   flags.query.modifiers = {options.having, options.sort, options.limit.value_or(kNoLimit)};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -26,6 +27,9 @@ struct QueryFlags {
 
   // It prints rows in the order of the input, and so can as they come.
   bool streams_rows = false;
+
+  // Optional. It adds to a fault about a field the place where that is named.
+  std::function<absl::Status(std::string_view name, absl::Status fault)> place_fault;
 };
 
 }  // namespace millrace

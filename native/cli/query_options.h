@@ -25,6 +25,7 @@ struct QueryOptions {
   std::optional<uint64_t> limit;
   std::optional<std::string> every;
   std::optional<std::string> time;
+  std::string time_zone = "UTC";
 
   std::optional<std::string> format;
   std::optional<std::string> encoding;
@@ -44,6 +45,12 @@ struct QueryOptions {
   bool strict = false;
   bool lenient = false;
   bool quiet = false;
+};
+
+// Those that only `millrace sql` has.
+struct SqlOptions {
+  std::optional<std::string> file;
+  std::vector<std::string> parameters;
 };
 
 // Those that only `millrace watch` has.

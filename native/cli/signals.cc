@@ -7,6 +7,13 @@
 
 namespace millrace {
 
+std::shared_ptr<Signals> Signals::Shared() {
+  static std::weak_ptr<Signals> latest;
+  std::shared_ptr<Signals> signals = latest.lock();
+  if (signals == nullptr) latest = signals = std::make_shared<Signals>();
+  return signals;
+}
+
 Signals::Signals() {
   sigemptyset(&attended_);
   for (const int signal : {SIGINT, SIGTERM, SIGTSTP}) sigaddset(&attended_, signal);
@@ -23,10 +30,11 @@ Signals::~Signals() {
   thread_.join();
 }
 
-void Signals::OnInterrupt(std::function<void()> callback) {
+void Signals::OnInterrupt(const void* owner, std::function<void()> callback) {
   const std::scoped_lock lock(mutex_);
-  on_interrupt_ = std::move(callback);
-  if (interrupted_ && on_interrupt_) on_interrupt_();
+  if (!callback) return void(on_interrupt_.erase(owner));
+  if (interrupted_) callback();
+  on_interrupt_[owner] = std::move(callback);
 }
 
 void Signals::OnPause(std::function<void(bool)> callback) {
@@ -40,7 +48,7 @@ void Signals::Attend() {
     const std::scoped_lock lock(mutex_);
     if (ending_) return;
     if (signal != SIGTSTP && !std::exchange(interrupted_, true)) {
-      if (on_interrupt_) on_interrupt_();
+      for (const auto& [owner, callback] : on_interrupt_) callback();
       continue;
     }
     if (on_pause_) on_pause_(true);

@@ -160,6 +160,13 @@ absl::Status ServerClient::Push(std::string_view stream, std::string_view input,
   return absl::OkStatus();
 }
 
+absl::StatusOr<Json> ServerClient::Sql(std::string_view text, Json options,
+                                       const std::stop_token& stop) {
+  return AwaitAnswer(*transport_,
+                     Json::Object({{"op", "sql"}, {"sql", text}, {"options", std::move(options)}}),
+                     stop);
+}
+
 absl::StatusOr<Json> ServerClient::Query(std::string_view stream, Json query,
                                          const std::stop_token& stop) {
   return AwaitAnswer(

@@ -71,6 +71,7 @@ absl::Status ReadStream(const std::string& name, const Json& json, Config& confi
   if (!sources.is_array() && !sources.is_null()) options.Refuse("sources", "an array");
   const Json& windows = options.Object("windows");
   MR_ASSIGN_OR_RETURN(stream.spec, StreamSpec::Read(options, {}));
+  stream.spec.name = name;
   MR_RETURN_IF_ERROR(ReadSources(sources, config.folder, stream));
   if (windows.keys().size() > kMaxWindowsOfStream)
     return BadOption("there are more windows than the limit of ", kMaxWindowsOfStream);

@@ -6,6 +6,7 @@
 #include <iostream>
 #include <map>
 
+#include "native/libraries/libraries.h"
 #include "tests/fuzz/target.h"
 
 namespace millrace::fuzz {
@@ -15,12 +16,17 @@ Target chosen;
 
 // Without a known name, it lists them all.
 void ChooseTarget() {
-  const std::map<std::string_view, Target (*)()> targets = {
-      {"json", JsonTarget},         {"csv", CsvTarget},
-      {"times", TimesTarget},       {"expressions", ExpressionsTarget},
-      {"frames", FramesTarget},     {"arrow", ArrowTarget},
-      {"events", EventsTarget},     {"states", StatesTarget},
-      {"protocol", ProtocolTarget}, {"inference", InferenceTarget}};
+  const std::map<std::string_view, Target (*)()> targets = {{"json", JsonTarget},
+                                                            {"csv", CsvTarget},
+                                                            {"times", TimesTarget},
+                                                            {"expressions", ExpressionsTarget},
+                                                            {"frames", FramesTarget},
+                                                            {"arrow", ArrowTarget},
+                                                            {"events", EventsTarget},
+                                                            {"states", StatesTarget},
+                                                            {"protocol", ProtocolTarget},
+                                                            {"inference", InferenceTarget},
+                                                            {"sql", SqlTarget}};
   const char* name = std::getenv("FUZZ_TARGET");
   const auto found = targets.find(name != nullptr ? name : "");
   if (found == targets.end()) {
@@ -38,6 +44,7 @@ void WriteSeeds(const std::filesystem::path& folder) {
 }  // namespace
 
 extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
+  UseNativeLibraries();
   ChooseTarget();
   if (const char* folder = std::getenv("FUZZ_SEEDS")) WriteSeeds(folder);
   return 0;

@@ -21,8 +21,8 @@ std::string ValueAt(const Vector& values, size_t row) {
 }
 
 void EvaluateOverRows(std::string_view source) {
-  const Binder::Bound bound =
-      BindExpression(source, SampleSchema(), {BuiltinCatalog(), Parameters(), /*has_clock=*/true});
+  const Binder::Bound bound = BindExpression(
+      source, SampleSchema(), {BuiltinCatalog(), Parameters(), {}, /*has_clock=*/true});
   if (!bound.ok()) return Expect(ErrorPosition(bound.status()).value_or(0) <= source.size());
   EvaluationContext context{.now = 1'790'000'000'000};
   const EvaluatorPtr evaluator = Evaluator::Create(*bound, context);

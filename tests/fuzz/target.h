@@ -26,6 +26,7 @@ Target CsvTarget();
 Target InferenceTarget();
 Target TimesTarget();
 Target ExpressionsTarget();
+Target SqlTarget();
 Target FramesTarget();
 Target ArrowTarget();
 Target EventsTarget();

@@ -25,7 +25,13 @@ function checkProgram(code, adapt = (same) => same) {
   assert.equal(printed.trim(), /console\.log.* \/\/ (.*)/.exec(code)[1]);
 }
 
-for (const page of ['README.md', 'docs/inference.md', 'docs/queries.md', 'docs/binary-feeds.md'])
+for (const page of [
+  'README.md',
+  'docs/sql.md',
+  'docs/inference.md',
+  'docs/queries.md',
+  'docs/binary-feeds.md',
+])
   test(`the example in ${page} prints what it says`, () => checkExample(page));
 
 for (const page of ['docs/flows.md', 'docs/scopes.md']) {
@@ -42,7 +48,7 @@ test("the example of the server's client runs against that of the server", async
   checkExample('docs/server-client.md', (code) => code.replace(`http://${config.listen}`, server.url));
 });
 
-for (const page of ['README.md', 'docs/recipes.md']) {
+for (const page of ['README.md', 'docs/sql.md', 'docs/recipes.md']) {
   test(`the commands in ${page} print what it says`, (t) => {
     const cwd = scratchFolder(t);
     const sessions = [...read(page).matchAll(/```console\n\$ cat feed\n(.*?)\$ (.*?)\n(.*?)```/gs)];

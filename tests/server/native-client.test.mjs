@@ -71,6 +71,8 @@ test('the native client calls, watches and resumes, through a cut, a stall and a
     assert.deepEqual((await rows.until(({ item }) => item[0]?.n >= n)).item, [
       { region: 'EU', n, revenue: n },
     ]);
+    const counted = await client.call({ do: 'sql', sql: 'SELECT count(*) AS n FROM orders' });
+    assert.deepEqual(counted.result.rows, [{ n }]);
     await status.until(({ item }) => item.orders.rowsIn === n);
     await events.until(({ item }) => item === n);
   }

@@ -42,6 +42,7 @@ absl::StatusOr<Json> Perform(const Scope& scope, ServerClient& client, const Jso
   if (what == "command")
     return client.Command(call["name"].text(), call["args"], call["id"].text(), stop);
   if (what == "query") return client.Query(stream, call["query"], stop);
+  if (what == "sql") return client.Sql(call["sql"].text(), call["options"], stop);
   if (what == "read") return client.Read(stream, call["window"].text());
   if (what == "watch") return Drain(scope, client.Watch(stream, call["window"].text()), stop, show);
   if (what == "status") return Drain(scope, client.Status(), stop, show);

@@ -42,6 +42,11 @@ function* endlessRecord() {
   yield '"}\n{"a":"next"}\n';
 }
 
+function sql(text) {
+  engine = new SplitEngine({ workers: 1 });
+  return engine.sqlAsync(text);
+}
+
 const encode = async (columns, batch) => (await BatchEncoder.create({ columns })).encode(batch);
 
 /** By limit: each trial, and words that its refusal must have. */
@@ -72,7 +77,26 @@ export const TRIALS = {
     [async () => (await jsonLines()).filter(`a == '${'x'.repeat(MIB)}'`), '64 KiB'],
     [async () => (await jsonLines()).filter('('.repeat(60_000)), '256'],
   ],
-  'A text made by `replace`; all such texts': [
+  SQL: [
+    [() => sql(`SELECT '${'x'.repeat(MIB)}'`), '1 MiB'],
+    [() => sql(`SELECT ${'('.repeat(500_000)}`), '256'],
+    [() => sql(`SELECT 1${' + 1'.repeat(200_000)}`), '256'],
+    [
+      () =>
+        sql(
+          `SELECT n AS a0${numbered(60, (n) => `, a${n} + a${n} AS a${n + 1}`).join('')} FROM (SELECT 1 AS n)`,
+        ),
+      '200,000',
+    ],
+    [
+      () =>
+        sql(
+          `WITH t0 AS (SELECT 1)${numbered(60, (n) => `, t${n + 1} AS (FROM t${n} UNION ALL FROM t${n})`).join('')} FROM t60`,
+        ),
+      '1,000',
+    ],
+  ],
+  'A text made by a function; all such texts': [
     [
       async () => {
         const grown = numbered(9, () => {}).reduce(

@@ -1,9 +1,9 @@
 #include <gmock/gmock.h>
 
-#include "native/base/iconv_transcoder.h"
+#include "native/libraries/libraries.h"
 
 int main(int argc, char** argv) {
-  millrace::TranscodeWithIconv();
+  millrace::UseNativeLibraries();
   testing::InitGoogleMock(&argc, argv);
   return RUN_ALL_TESTS();
 }

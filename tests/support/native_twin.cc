@@ -13,7 +13,7 @@
 
 #include "core/base/failure.h"
 #include "hwy/targets.h"
-#include "native/base/iconv_transcoder.h"
+#include "native/libraries/libraries.h"
 #include "tests/support/cluster.h"
 
 namespace millrace {
@@ -55,6 +55,14 @@ absl::StatusOr<runtime::Id> Begin(runtime::Engine& engine, const Json& request) 
   if (op == "query") {
     MR_ASSIGN_OR_RETURN(const QuerySpec spec, QuerySpec::Parse(options));
     return engine.Query(id, spec, runtime::ResultForm::kSaved);
+  }
+  if (op == "sql") {
+    MR_ASSIGN_OR_RETURN(const SqlSpec spec, SqlSpec::Parse(request["text"].text(), options));
+    return engine.Sql(spec, now, runtime::ResultForm::kSaved);
+  }
+  if (op == "cancel") {
+    engine.Cancel(id);
+    return id;
   }
   if (op == "takeSnapshot") {
     MR_ASSIGN_OR_RETURN(const SnapshotSpec spec, SnapshotSpec::Parse(options));
@@ -157,7 +165,7 @@ void Serve() {
 }  // namespace millrace
 
 int main(int argc, char** argv) {
-  millrace::TranscodeWithIconv();
+  millrace::UseNativeLibraries();
   std::ios::sync_with_stdio(false);
   const std::string_view argument = argc > 1 ? argv[1] : "";
   for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {

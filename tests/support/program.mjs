@@ -7,19 +7,23 @@ import { within } from './waiting.mjs';
 /** Goes before a command that must stay within a minute of the processor and 3 GiB, of which Node reserves one. */
 export const CAPPED = ['sh', '-c', 'ulimit -d 3145728 && ulimit -t 60 && exec "$@"', 'sh'];
 
-export function startQuery(args, path = program) {
-  const child = spawn(path, ['query', ...args]);
+export function start(args, path = program) {
+  const child = spawn(path, args);
   child.stdin.on('error', () => child.stdin.destroy());
   return child;
 }
 
-/** Runs `millrace query` to its end. `rows` parses its output as JSON lines. */
-export async function query(args, input = '', path = program) {
-  const child = startQuery(args, path);
+export const startQuery = (args, path) => start(['query', ...args], path);
+export const query = (args, input, path) => run(['query', ...args], input, path);
+export const sql = (args, input, path) => run(['sql', ...args], input, path);
+
+/** Runs `millrace` to its end. `rows` parses its output as JSON lines. */
+export async function run(args, input = '', path = program) {
+  const child = start(args, path);
   child.stdin.end(input);
   const [out, errors, [status]] = await within(
     Promise.all([text(child.stdout), text(child.stderr), once(child, 'close')]),
-    `the end of millrace query ${args.join(' ')}`,
+    `the end of millrace ${args.join(' ')}`,
     () => ({ bytesPrinted: child.stdout.bytesRead }),
   ).finally(() => child.kill('SIGKILL'));
   return {
@@ -27,7 +31,7 @@ export async function query(args, input = '', path = program) {
     errors,
     status,
     get rows() {
-      if (status !== 0) throw new Error(`millrace query ${args.join(' ')} failed: ${errors}`);
+      if (status !== 0) throw new Error(`millrace ${args.join(' ')} failed: ${errors}`);
       return out
         .split('\n')
         .filter(Boolean)

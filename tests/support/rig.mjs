@@ -58,6 +58,10 @@ export class Rig {
     return { ...answer, rows: new Table(answer.columns, this.cluster.attachment).toRows() };
   }
 
+  async sql(text, options = {}) {
+    return (await this.askForRows('sql', { text, options })).rows;
+  }
+
   /** With `events`, its input is server-sent events, which only a connection can bring. */
   async stream(options, { events = false } = {}) {
     return new RigStream(this, (await this.ask('createStream', { options })).id, events);

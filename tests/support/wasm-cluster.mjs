@@ -1,6 +1,6 @@
 // The WebAssembly twin of cluster.h and native_twin.cc.
 
-import { Core, coreModule, toJson } from '../../dist/internal.js';
+import { Core, coreModule, regexModule, toJson } from '../../dist/internal.js';
 import { Random } from './random.mjs';
 
 const ENGINE = -1;
@@ -16,7 +16,9 @@ export class WasmCluster {
   #memoryBytes;
 
   static async open(workers, seed, memoryBytes) {
-    return new WasmCluster((await Core.create(await coreModule())).module, workers, seed, memoryBytes);
+    const core = await Core.create(await coreModule());
+    await core.useRegex(await regexModule());
+    return new WasmCluster(core.module, workers, seed, memoryBytes);
   }
 
   constructor(module, workers, seed, memoryBytes) {
@@ -32,6 +34,8 @@ export class WasmCluster {
 
   createStream = ({ options }) => this.#engine.createStream(toJson(options));
   query = ({ id, options }) => this.#engine.query(id, toJson(options), false);
+  sql = ({ text, options, now }) => this.#engine.sql(text, toJson(options), now);
+  cancel = ({ id }) => this.#engine.cancel(id);
   takeSnapshot = ({ id, options }) => this.#engine.takeSnapshot(id, toJson(options));
   addWindow = ({ id, options, now }) => this.#engine.addWindow(id, toJson(options), now);
   read = ({ id, options, now }) => this.#engine.read(id, toJson(options), now);

@@ -4,7 +4,8 @@ import { decoder, joinInto, totalBytes } from './chunks.js';
 import createModule, { type Limits, type MainModule } from './core-module.js';
 import { describe, type Failure, fromFailure, MillraceError } from './errors.js';
 import { fromJson } from './json.js';
-import { compileCore } from './platform.js';
+import { compileModule } from './platform.js';
+import { Re2 } from './regex.js';
 
 export type { Limits };
 export type Bytes = Uint8Array<ArrayBuffer>;
@@ -14,7 +15,7 @@ let shared: Promise<Core> | undefined;
 
 /** The module, compiled once for all engines and their workers. */
 export function coreModule(): Promise<WebAssembly.Module> {
-  compiled ??= compileCore().catch((cause) => {
+  compiled ??= compileModule(new URL('./core-module.wasm', import.meta.url)).catch((cause) => {
     compiled = shared = undefined;
     throw new MillraceError('UNSUPPORTED', `Millrace's WebAssembly module did not load: ${describe(cause)}`, {
       cause,
@@ -43,6 +44,20 @@ class Glue {
 
   parse(json: Bytes): unknown {
     return fromJson(decoder.decode(json));
+  }
+
+  /** Gives the zone's offset at an instant, or null if there is no such zone. */
+  zone(timeZone: string): ((instant: number) => number) | null {
+    try {
+      const format = new Intl.DateTimeFormat('en-US', { timeZone, timeZoneName: 'longOffset' });
+      return (instant) => {
+        const [, sign, hours = 0, minutes = 0, seconds = 0] =
+          /GMT([+-])(\d+):(\d+)(?::(\d+))?/.exec(format.format(instant)) ?? [];
+        return (sign === '-' ? -1000 : 1000) * (3600 * +hours + 60 * +minutes + +seconds);
+      };
+    } catch {
+      return null;
+    }
   }
 
   fail(failure: Failure): void {
@@ -92,6 +107,7 @@ export class Core {
   /** What wasm/ binds. A call that fails throws a MillraceError. */
   readonly module: MainModule;
   readonly limits: Limits;
+  #regex: Promise<void> | undefined;
 
   static create(compiledModule: WebAssembly.Module): Promise<Core> {
     return new Promise((resolve, reject) => {
@@ -112,5 +128,11 @@ export class Core {
     throwFailures(module, glue);
     this.module = module;
     this.limits = module.limits();
+  }
+
+  /** `compiled` is from `regexModule()`. It may be called again, and then only waits. */
+  useRegex(compiled: WebAssembly.Module): Promise<void> {
+    this.#regex ??= Re2.create(compiled).then((re2) => this.module.attachRe2(re2));
+    return this.#regex;
   }
 }

@@ -7,6 +7,7 @@ export { ask, values } from './flow/driver.js';
 export { Flow } from './flow/flow.js';
 export { END } from './flow/source.js';
 export { fromJson, toJson } from './json.js';
+export { regexModule } from './regex.js';
 export { WorkerHost } from './worker/host.js';
 export { WorkerInput } from './worker/input.js';
 export { SourceBuffer } from './worker/source-buffer.js';

@@ -34,8 +34,7 @@ export function parentPort<Sent, Received>(onMessage: (message: Received) => voi
   return self as unknown as Port<Sent>;
 }
 
-export async function compileCore(): Promise<WebAssembly.Module> {
-  const url = new URL('./core-module.wasm', import.meta.url);
+export async function compileModule(url: URL): Promise<WebAssembly.Module> {
   if (isNode) return WebAssembly.compile(await nodeModule('node:fs/promises').readFile(url));
   const response = await fetch(url);
   if (!response.ok) throw new Error(`${url} gave status ${response.status}`);

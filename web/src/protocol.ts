@@ -47,8 +47,9 @@ export interface ConnectRequest {
   resume: { events: EventProgress | undefined } | undefined;
 }
 
-/** What an engine can ask of a worker's connections. */
+/** What an engine can ask of a worker's host. All but the first are for its connections. */
 export interface Methods {
+  useRegex(args: { regex: WebAssembly.Module }): Promise<void>;
   connect(args: ConnectRequest): void;
   supplyTarget(args: { id: number; attempt: number; target?: CheckedTarget; failure?: Failure }): void;
   send(args: { id: number; message: Outgoing }): void;
@@ -66,6 +67,8 @@ export interface EngineSettings {
 
 export interface Start {
   module: WebAssembly.Module;
+  /** If the engine has come to need it. */
+  regex: WebAssembly.Module | undefined;
   settings: EngineSettings;
   index: number;
 }

@@ -37,6 +37,8 @@ export interface ColumnOptions {
   path?: string;
   unit?: 'auto' | 's' | 'ms' | 'us' | 'ns' | 'serial';
   pattern?: string;
+  /** For times that are written with no offset. By default they are UTC. */
+  zone?: string;
   decimal?: '.' | ',' | 'auto';
   exact?: boolean;
 }
@@ -53,12 +55,16 @@ export interface FormatOptions {
 }
 
 export interface StreamOptions extends FormatOptions {
+  /** What SQL calls it. */
+  name?: string;
   /** Without these, the stream infers them from its input. */
   columns?: Record<string, ResultType | ColumnOptions>;
   /** Whether fields beyond `columns` become columns too. */
   infer?: boolean;
   where?: string;
   params?: Params;
+  /** For `where`. */
+  timeZone?: string;
   dedup?: { key: string | readonly string[]; last: number };
   keepRows?: number;
   keepMs?: Duration;
@@ -84,7 +90,11 @@ export interface EngineOptions {
 export interface QueryOptions {
   signal?: AbortSignal;
   params?: Params;
+  /** An IANA name, such as `'Europe/Paris'`. Defaults to UTC. */
+  timeZone?: string;
 }
+
+export type SqlOptions = QueryOptions;
 
 export interface GroupOptions extends QueryOptions {
   having?: string;
@@ -104,10 +114,12 @@ export interface WindowOptions {
   /** By default a live feed moves on with the clock after a few quiet seconds, and a replay never does. */
   idle?: Duration | false;
   maxGroups?: number;
+  /** Slices of a day or more follow its calendar. Defaults to UTC. */
+  timeZone?: string;
   params?: Params;
 }
 
-export interface ReadOptions extends GroupOptions {
+export interface ReadOptions extends Omit<GroupOptions, 'timeZone'> {
   series?: boolean;
   fill?: boolean;
   complete?: boolean;

@@ -23,6 +23,7 @@ function receive(message: ToWorker): void {
 
 async function start(given: Start): Promise<void> {
   const core = await Core.create(given.module);
+  if (given.regex) await core.useRegex(given.regex);
   const host = new WorkerHost(core, given, (message, transfer) => port.postMessage(message, transfer));
   started = { host, methods: new WorkerMethods(host, (notice) => port.postMessage(notice, [])) };
   for (const message of waiting.splice(0)) receive(message);

@@ -1,6 +1,7 @@
 #include "core/base/text/number_text.h"
 
 #include <algorithm>
+#include <cstdio>
 #include <cstdlib>
 #include <string>
 #include <system_error>
@@ -68,6 +69,20 @@ bool IsUnsafeInteger(std::string_view text) {
   if (!std::ranges::all_of(text, IsDigit)) return false;
   return text.size() > kLargestSafe.size() ||
          (text.size() == kLargestSafe.size() && text > kLargestSafe);
+}
+
+// std::to_chars() would add 100 KB of tables to the module.
+std::string ShortestDigits(double value) {
+  const double size = std::abs(value);
+  const bool is_plain = size == 0 || (size >= 1e-4 && size < 1e16);
+  if (is_plain && value == std::trunc(value)) return absl::StrCat(static_cast<int64_t>(value));
+  std::array<char, 32> text{};
+  for (int digits = is_plain ? 15 : 1; digits <= 17; ++digits) {
+    std::snprintf(text.data(), text.size(), is_plain ? "%.*g" : "%.*e", digits - !is_plain, value);
+    std::ranges::replace(text, ',', '.');
+    if (ParseNumber(text.data()) == value) break;
+  }
+  return text.data();
 }
 
 }  // namespace millrace

@@ -26,6 +26,9 @@ std::optional<Int128> ParseInteger(std::string_view text);
 
 std::string FormatInteger(Int128 value);
 
+// The fewest that read back the same, with an exponent below 0.0001 and from 1e+16 up.
+std::string ShortestDigits(double value);
+
 // Whether `text` is an integer too large for float64 to tell from its
 // neighbours.
 bool IsUnsafeInteger(std::string_view text);

@@ -22,12 +22,10 @@ struct Synonyms {
 };
 constexpr Synonyms kSynonyms[] = {
     {"mean", " avg average "},
-    {"p50", " median "},
     {"stddev", " std sd stdev stddevsamp "},
     {"sum", " total "},
-    {"min", " minimum least "},
-    {"max", " maximum greatest "},
-    {"count", " countif "},
+    {"min", " minimum "},
+    {"max", " maximum "},
     {"countDistinct", " distinct distinctcount nunique ndistinct uniqexact "},
     {"approxDistinct", " approxcountdistinct uniq dcount "},
     {"approxQuantile", " quantile percentile approxpercentile "},

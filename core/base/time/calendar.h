@@ -3,8 +3,10 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <optional>
+#include <string_view>
 
 #include "absl/time/civil_time.h"
 
@@ -14,6 +16,14 @@ inline constexpr double kSecondMs = 1000;
 inline constexpr double kMinuteMs = 60 * kSecondMs;
 inline constexpr double kHourMs = 60 * kMinuteMs;
 inline constexpr double kDayMs = 24 * kHourMs;
+inline constexpr double kMeanMonthMs = 2'629'746 * kSecondMs;
+inline constexpr double kFirstMondayMs = 4 * kDayMs;
+
+inline constexpr std::array<std::string_view, 12> kMonths = {
+    "january", "february", "march",     "april",   "may",      "june",
+    "july",    "august",   "september", "october", "november", "december"};
+inline constexpr std::array<std::string_view, 7> kWeekdays = {
+    "monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"};
 
 // The number of whole `width`s from zero to `value`, rounded down.
 inline double FloorDivide(double value, double width) {

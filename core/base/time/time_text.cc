@@ -16,12 +16,6 @@
 namespace millrace {
 namespace {
 
-constexpr std::array<std::string_view, 12> kMonths = {
-    "january", "february", "march",     "april",   "may",      "june",
-    "july",    "august",   "september", "october", "november", "december"};
-constexpr std::array<std::string_view, 7> kWeekdays = {
-    "monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"};
-
 // Consumes a time part by part. Each part reports whether it was there.
 class TimeReader {
  public:
@@ -48,7 +42,7 @@ class TimeReader {
   }
 
   // Nothing if text is left over, or a field is out of range.
-  std::optional<double> Result() const {
+  std::optional<WrittenTime> Result() const {
     const absl::CivilDay day(year_, month_, day_);
     const bool end_of_day = hour_ == 24 && minute_ + second_ == 0 && fraction_ms_ == 0;
     if (!rest_.empty() || day.month() != month_ || day.day() != day_ ||
@@ -57,8 +51,8 @@ class TimeReader {
     }
     const absl::CivilDay counted = day + (day_of_year_ - 1);
     if (day_of_year_ < 1 || counted.year() != year_) return std::nullopt;
-    const int seconds = ((((hour_ * 60) + minute_) - offset_minutes_) * 60) + second_;
-    return AddFraction(StartOf(counted) + (seconds * kSecondMs), fraction_ms_);
+    const int seconds = (((hour_ * 60) + minute_) * 60) + second_;
+    return WrittenTime{StartOf(counted) + (seconds * kSecondMs), fraction_ms_, offset_minutes_};
   }
 
  private:
@@ -299,7 +293,7 @@ class TimeReader {
     const std::string_view before = rest_;
     const bool skipped = !rest_.empty() && absl::ascii_isupper(rest_[0])
                              ? ZoneName().size() > 2
-                             : Offset(2) == offset_minutes_;
+                             : Offset(2) == offset_minutes_.value_or(0);
     if (!skipped) rest_ = before;
     Spaces();
     if (StartsWith("m=") && ParseNumber(rest_.substr(2))) rest_ = {};
@@ -399,7 +393,7 @@ class TimeReader {
   int minute_ = 0;
   int second_ = 0;
   double fraction_ms_ = 0;
-  int offset_minutes_ = 0;
+  std::optional<int> offset_minutes_;
   bool has_clock_ = false;  // In its pattern.
   bool has_seconds_ = false;
   bool has_meridiem_ = false;
@@ -410,17 +404,6 @@ bool HasTwoDigits(const char* p) { return IsDigit(p[0]) && IsDigit(p[1]); }
 int TwoDigits(const char* p) { return ((p[0] - '0') * 10) + (p[1] - '0'); }
 
 }  // namespace
-
-std::optional<double> ParseTime(std::string_view text) {
-  // As .NET writes JSON. An offset there only says where the time was taken.
-  if (absl::ConsumePrefix(&text, "/Date(")) {
-    if (!absl::ConsumeSuffix(&text, ")/")) return std::nullopt;
-    const std::optional<Int128> ms = ParseInteger(text.substr(0, text.find_first_of("+-", 1)));
-    if (!ms || !FitsInt64(*ms)) return std::nullopt;
-    return static_cast<double>(static_cast<int64_t>(*ms));
-  }
-  return ParseTime(text, "");
-}
 
 bool HasAmbiguousZone(std::string_view text, std::string_view pattern) {
   TimeReader reader(text);
@@ -446,17 +429,38 @@ absl::Status CheckTimePattern(std::string_view pattern) {
   return absl::OkStatus();
 }
 
-std::optional<double> ParseTime(std::string_view text, std::string_view pattern) {
+double WrittenTime::Clock() const { return AddFraction(whole, fraction_ms); }
+
+double WrittenTime::Instant(const TimeZone& zone) const {
+  return AddFraction(offset_minutes ? whole - (*offset_minutes * kMinuteMs) : zone.ToInstant(whole),
+                     fraction_ms);
+}
+
+std::optional<WrittenTime> WrittenTime::Read(std::string_view text, std::string_view pattern) {
   TimeReader reader(text);
   return reader.Read(pattern) && !reader.has_ambiguous_zone() ? reader.Result() : std::nullopt;
 }
 
+std::optional<double> ParseTime(std::string_view text, std::string_view pattern,
+                                const TimeZone& zone) {
+  // As .NET writes JSON. An offset there only says where the time was taken.
+  if (pattern.empty() && absl::ConsumePrefix(&text, "/Date(")) {
+    if (!absl::ConsumeSuffix(&text, ")/")) return std::nullopt;
+    const std::optional<Int128> ms = ParseInteger(text.substr(0, text.find_first_of("+-", 1)));
+    if (!ms || !FitsInt64(*ms)) return std::nullopt;
+    return static_cast<double>(static_cast<int64_t>(*ms));
+  }
+  const std::optional<WrittenTime> written = WrittenTime::Read(text, pattern);
+  return written ? std::optional(written->Instant(zone)) : std::nullopt;
+}
+
 std::optional<double> ParseDuration(std::string_view text) {
   if (text.ends_with("ms")) return ParseNumber(text.substr(0, text.size() - 2));
-  constexpr std::pair<char, double> kUnits[] = {{'s', 1}, {'m', 60}, {'h', 3600}, {'d', 86400}};
+  constexpr std::pair<std::string_view, double> kUnits[] = {
+      {"s", 1}, {"m", 60}, {"h", 3600}, {"d", 86400}, {"w", 604800}, {"mo", kMeanMonthMs / 1000}};
   for (const auto& [suffix, seconds] : kUnits) {
-    if (!text.ends_with(suffix)) continue;
-    const std::optional<double> thousands = ParseNumber(text.substr(0, text.size() - 1), 3);
+    if (!absl::ConsumeSuffix(&text, suffix)) continue;
+    const std::optional<double> thousands = ParseNumber(text, 3);
     return thousands ? std::optional(*thousands * seconds) : std::nullopt;
   }
   return ParseNumber(text);

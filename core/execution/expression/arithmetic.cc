@@ -49,7 +49,7 @@ class FloatArithmetic final : public Evaluator {
   std::vector<double> result_;
 };
 
-// Overflow is a fault, and a remainder by zero is missing.
+// Overflow is a fault, and a quotient or remainder by zero is missing.
 template <typename Integer>
 class IntegerArithmetic final : public Evaluator {
  public:
@@ -68,7 +68,7 @@ class IntegerArithmetic final : public Evaluator {
       const char operation = i == 0 ? '=' : expression_.name[i - 1];
       present.ForEach([&](size_t row) {
         const auto right = static_cast<Integer>(operand.IntegerAt(row));
-        if (operation == '%' && right == 0) return present.Remove(row);
+        if ((operation == '%' || operation == '/') && right == 0) return present.Remove(row);
         if (!Apply(operation, right, result_[row])) overflowed.Add(row);
       });
     }
@@ -95,6 +95,10 @@ class IntegerArithmetic final : public Evaluator {
       case '-': return !__builtin_sub_overflow(left, right, &left);
       case '*': return !__builtin_mul_overflow(left, right, &left);
       case '%': left = right == -1 ? 0 : left % right; return true;
+      case '/':
+        if (right == -1) return !__builtin_sub_overflow(Integer{0}, left, &left);
+        left /= right;
+        return true;
       default: left = right; return true;
     }
   }

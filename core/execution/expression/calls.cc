@@ -14,19 +14,19 @@
 namespace millrace {
 namespace {
 
-// Those of ?: are each wanted only where they are chosen.
+// Those of a choice are each wanted only where they are reached.
 void EvaluateOperands(const BoundExpression& call, const Evaluators& operands, const Batch& batch,
                       const Mask& wanted, std::vector<Vector>& out) {
   out.clear();
-  Mask chosen;
+  const bool chooses = call.kind == BoundExpression::Kind::kIf;
+  Mask open = wanted;
   for (size_t i = 0; i < operands.size(); ++i) {
-    if (call.kind != BoundExpression::Kind::kIf || i == 0) {
-      out.push_back(operands[i] != nullptr ? operands[i]->Evaluate(batch, wanted) : Vector());
-      continue;
+    Mask rows = open;
+    if (chooses && i % 2 == 1) {
+      rows &= Compare(Comparison::kGreater, {out.back().numbers, batch.size}, 0.0);
+      open ^= rows;
     }
-    chosen = i == 1 ? wanted & Compare(Comparison::kGreater, {out[0].numbers, batch.size}, 0.0)
-                    : wanted ^ chosen;
-    out.push_back(operands[i]->Evaluate(batch, chosen));
+    out.push_back(operands[i] != nullptr ? operands[i]->Evaluate(batch, rows) : Vector());
   }
 }
 
@@ -40,7 +40,7 @@ class VectorCall final : public Evaluator {
     arguments_.clear();
     for (const Vector& input : inputs_) arguments_.push_back(input.numbers);
     result_.resize(batch.size);
-    kernel_(arguments_, result_);
+    kernel_({arguments_, call_.zone}, result_);
     return {.numbers = result_.data()};
   }
 
@@ -64,6 +64,7 @@ class RowCall final : public Evaluator {
         kernel_(std::move(kernel)),
         takes_missing_(takes_missing),
         context_(context),
+        by_code_(call.type),
         result_(call.type) {
     for (const BoundExpression* operand : operands) {
       const bool varies = !operand->is_constant() || call.kind == BoundExpression::Kind::kIf;
@@ -76,42 +77,62 @@ class RowCall final : public Evaluator {
 
   Vector Evaluate(const Batch& batch, const Mask& wanted) override {
     if (!by_label_) return EvaluateRows(batch, wanted);
-    result_.Resize(batch.size);
-    const Vector input = operands_[varying_.front()]->Evaluate(batch, wanted);
-    const std::span<const uint32_t> codes(input.codes, batch.size);
-    if (result_.is_string()) {
-      if (codes_.Follow(input.labels)) result_.labels->Clear();
-      const uint32_t* table = codes_.Computed(
-          input.labels, [&](uint32_t code) { return Intern(CallOnLabel(input, code)); });
-      std::ranges::transform(codes, result_.codes.begin(),
-                             [&](uint32_t code) { return table[code]; });
-    } else {
-      const double* table = NumbersByLabel(input);
-      std::ranges::transform(codes, result_.numbers.begin(),
-                             [&](uint32_t code) { return table[code]; });
-    }
+    const Vector input = EvaluateLabels(batch, wanted);
+    result_.Gather(by_code_.From(0), {input.codes, batch.size});
     return result_.From(0);
   }
 
   Mask Select(const Batch& batch, const Mask& wanted) override {
     if (!by_label_) return Evaluator::Select(batch, wanted);
-    const Vector input = operands_[varying_.front()]->Evaluate(batch, wanted);
-    const double* table = NumbersByLabel(input);
-    return wanted &
-           Mask::Where(batch.size, [&](size_t row) { return table[input.codes[row]] > 0; });
+    const uint32_t* codes = EvaluateLabels(batch, wanted).codes;
+    const double* table = by_code_.numbers.data();
+    return wanted & Mask::Where(batch.size, [&](size_t row) { return table[codes[row]] > 0; });
   }
 
  private:
   Scalar Call() {
     if (!context_.fault.ok() ||
         (!takes_missing_ && std::ranges::any_of(arguments_, &Scalar::missing)))
-      return call_.type == Type::kBool ? Truth(false) : Scalar{};
-    return kernel_({arguments_, scratch_, context_.fault});
+      return call_.type == Type::kBool && !call_.is_three_valued ? Truth(false) : Scalar{};
+    const Scalar value = kernel_({arguments_, call_.zone, state_, context_.fault});
+    if (call_.type == Type::kInteger && !FitsInt64(value.integer.value_or(0)))
+      context_.fault.Update(IntegerOverflow(call_.type));
+    return value;
   }
 
-  const double* NumbersByLabel(const Vector& input) {
-    return numbers_.Computed(input.labels,
-                             [&](uint32_t code) { return CallOnLabel(input, code).number; });
+  // Sees that `by_code_` has the label of each wanted row. Any other might cause a fault.
+  Vector EvaluateLabels(const Batch& batch, const Mask& wanted) {
+    Vector input = operands_[varying_.front()]->Evaluate(batch, wanted);
+    if (is_known_.Follow(input.labels)) {
+      by_code_.Resize(0);
+      if (by_code_.is_string()) by_code_.labels->Clear();
+      known_ = 0;
+    }
+    if (known_ == input.labels->size()) return input;
+    uint8_t* const is_known = is_known_.Blank(input.labels);
+    by_code_.Resize(input.labels->size());
+    const auto learn = [&](uint32_t code) {
+      if (std::exchange(is_known[code], true)) return;
+      ++known_;
+      Store(CallOnLabel(input, code), code, by_code_);
+    };
+    learn(kMissingCode);
+    wanted.ForEach([&](size_t row) { learn(input.codes[row]); });
+    return input;
+  }
+
+  // Over a missing value.
+  void Store(const Scalar& value, size_t row, Column& out) {
+    if (out.is_float()) {
+      out.numbers[row] = value.number;
+    } else if (out.is_string()) {
+      out.codes[row] = Intern(value, *out.labels);
+    } else if (value.integer) {
+      out.nulls[row] = 0;
+      if (out.physical == PhysicalType::kInt128) out.huge_integers[row] = *value.integer;
+      if (out.physical == PhysicalType::kInt64)
+        out.integers[row] = static_cast<int64_t>(*value.integer);
+    }
   }
 
   Scalar CallOnLabel(const Vector& input, uint32_t code) {
@@ -124,22 +145,18 @@ class RowCall final : public Evaluator {
     EvaluateOperands(call_, operands_, batch, wanted, inputs_);
     if (result_.is_string()) result_.labels->Clear();
     result_.Resize(0);
+    result_.Resize(batch.size);
     wanted.ForEach([&](size_t row) {
       for (const size_t i : varying_) arguments_[i] = inputs_[i].At(row);
-      const Scalar value = Call();
-      if (result_.size() < row) result_.Resize(row);
-      if (call_.type == Type::kInteger && !FitsInt64(value.integer.value_or(0)))
-        context_.fault.Update(IntegerOverflow(call_.type));
-      result_.is_string() ? result_.codes.push_back(Intern(value)) : result_.Push(value);
+      Store(Call(), row, result_);
     });
-    result_.Resize(batch.size);
     return result_.From(0);
   }
 
-  uint32_t Intern(const Scalar& value) {
+  uint32_t Intern(const Scalar& value, StringDictionary& labels) {
     if (!value.text) return kMissingCode;
-    const uint32_t code = result_.labels->Intern(*value.text);
-    const size_t held = result_.labels->MemoryBytes();
+    const uint32_t code = labels.Intern(*value.text);
+    const size_t held = labels.MemoryBytes();
     context_.computed_label_bytes += held - std::exchange(held_bytes_, held);
     if (context_.computed_label_bytes > kMaxComputedLabelBytes) {
       context_.fault.Update(
@@ -158,10 +175,11 @@ class RowCall final : public Evaluator {
   bool by_label_ = false;
   std::vector<Vector> inputs_;
   std::vector<Scalar> arguments_;
-  DictionaryCache<double> numbers_;
-  DictionaryCache<uint32_t> codes_;
+  DictionaryCache<uint8_t> is_known_;
+  uint32_t known_ = 0;
+  Column by_code_;  // The result for each label of the one operand that varies.
   Column result_;
-  std::string scratch_;
+  CallState state_;
   size_t held_bytes_ = 0;
 };
 
@@ -177,6 +195,8 @@ std::string_view ValueBytes(Scalar& value) {
 EvaluatorPtr CreateIn(const BoundExpression& in, EvaluationContext& context) {
   std::vector<const BoundExpression*> varying;
   auto listed = std::make_shared<StringDictionary>();
+  const Scalar unknown = in.is_three_valued ? Scalar{} : Truth(false);
+  const bool lists_null = std::ranges::any_of(in.operands, &BoundExpression::is_null);
   for (const BoundExpression& operand : in.operands) {
     if (!operand.is_constant() || varying.empty()) {
       varying.push_back(&operand);
@@ -184,14 +204,17 @@ EvaluatorPtr CreateIn(const BoundExpression& in, EvaluationContext& context) {
       listed->Intern(ValueBytes(value));
     }
   }
-  const auto test = [listed](const RowArguments& arguments) {
+  const auto test = [=](const RowArguments& arguments) {
     Scalar value = arguments.values[0];
-    if (value.missing()) return Truth(false);
+    if (value.missing()) return unknown;
     const std::string_view bytes = ValueBytes(value);
-    return Truth(listed->Find(bytes) != kMissingCode ||
-                 std::ranges::any_of(arguments.values.subspan(1), [&](Scalar other) {
-                   return !other.missing() && ValueBytes(other) == bytes;
-                 }));
+    if (listed->Find(bytes) != kMissingCode ||
+        std::ranges::any_of(arguments.values.subspan(1), [&](Scalar other) {
+          return !other.missing() && ValueBytes(other) == bytes;
+        }))
+      return Truth(true);
+    return lists_null || std::ranges::any_of(arguments.values, &Scalar::missing) ? unknown
+                                                                                 : Truth(false);
   };
   return std::make_unique<RowCall>(in, varying, test, /*takes_missing=*/true, context);
 }
@@ -203,14 +226,22 @@ void CheckOrder(std::string_view a, std::string_view b, absl::Status& fault) {
     fault.Update(BadInput(Quoted(a), " is text, and has no order as a date: ", kNeedsPattern));
 }
 
-constexpr ScalarFunction kIf = {
-    .on_vectors =
-        [](std::span<const double* const> in, std::span<double> out) {
-          for (size_t row = 0; row < out.size(); ++row)
-            out[row] = in[0][row] > 0 ? in[1][row] : in[2][row];
-        },
-    .on_rows = [](const RowArguments& in) { return in.values[in.values[0].number > 0 ? 1 : 2]; },
-    .takes_missing = true};
+constexpr ScalarFunction kIf = {.on_vectors =
+                                    [](const VectorArguments& in, std::span<double> out) {
+                                      std::copy_n(in.arrays.back(), out.size(), out.begin());
+                                      for (size_t i = in.size() - 1; i > 0; i -= 2) {
+                                        for (size_t row = 0; row < out.size(); ++row)
+                                          out[row] = in[i - 2][row] > 0 ? in[i - 1][row] : out[row];
+                                      }
+                                    },
+                                .on_rows =
+                                    [](const RowArguments& in) {
+                                      for (size_t i = 0; i + 1 < in.values.size(); i += 2) {
+                                        if (in.values[i].number > 0) return in.values[i + 1];
+                                      }
+                                      return in.values.back();
+                                    },
+                                .takes_missing = true};
 
 }  // namespace
 

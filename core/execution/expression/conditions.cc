@@ -13,9 +13,7 @@ struct Sides {
       : swapped(test.operands[0].is_constant()),
         left(test.operands[swapped]),
         right(test.operands[!swapped]),
-        comparison(swapped ? static_cast<Comparison>(static_cast<int>(Comparison::kGreater) -
-                                                     static_cast<int>(test.comparison))
-                           : test.comparison) {}
+        comparison(swapped ? Mirrored(test.comparison) : test.comparison) {}
 
   bool swapped;
   const BoundExpression& left;
@@ -23,15 +21,19 @@ struct Sides {
   Comparison comparison;
 };
 
-// A bool that is at home as a mask, and is never missing.
+// A bool that is at home as a mask.
 class Condition final : public Evaluator {
  public:
   Condition(const BoundExpression& expression, EvaluationContext& context)
       : expression_(expression), operands_(CreateEvaluators(expression.operands, context)) {}
 
   Vector Evaluate(const Batch& batch, const Mask& wanted) override {
+    Mask unknown;
+    const Mask holds =
+        expression_.is_three_valued ? Decide(batch, wanted, unknown) : Select(batch, wanted);
     flags_.assign(batch.size, 0);
-    Select(batch, wanted).ForEach([&](size_t row) { flags_[row] = 1; });
+    holds.ForEach([&](size_t row) { flags_[row] = 1; });
+    unknown.ForEach([&](size_t row) { flags_[row] = kMissing; });
     return {.numbers = flags_.data()};
   }
 
@@ -39,10 +41,12 @@ class Condition final : public Evaluator {
     switch (expression_.kind) {
       case Node::kAll: return SelectAll(batch, wanted);
       case Node::kAny: return SelectAny(batch, wanted);
-      case Node::kNot: return wanted ^ operands_[0]->Select(batch, wanted);
+      case Node::kNot:
+        if (Mask unknown; expression_.is_three_valued) return Decide(batch, wanted, unknown);
+        return wanted ^ operands_[0]->Select(batch, wanted);
       case Node::kIsPresent:
         return wanted & operands_[0]->Evaluate(batch, wanted).Present(batch.size);
-      default: return wanted & CompareSides(batch, wanted);
+      default: return wanted & CompareSides(batch, wanted, nullptr);
     }
   }
 
@@ -59,16 +63,38 @@ class Condition final : public Evaluator {
     return rows;
   }
 
-  Mask CompareSides(const Batch& batch, const Mask& wanted) {
+  // As Select(), and also finds the rows where it is unknown.
+  Mask Decide(const Batch& batch, const Mask& wanted, Mask& unknown) {
+    const Node kind = expression_.kind;
+    if (kind == Node::kIsPresent) return Select(batch, wanted);
+    if (Mask present; kind == Node::kComparison) {
+      const Mask holds = CompareSides(batch, wanted, &present);
+      unknown = wanted ^ (wanted & present);
+      return wanted & holds;
+    }
+    // One operand of this value settles it, whatever the others are.
+    const double deciding = kind == Node::kAny ? 1 : 0;
+    Mask open = wanted;
+    for (size_t i = 0; i < operands_.size() && !open.Empty(); ++i) {
+      const std::span<const double> values(operands_[i]->Evaluate(batch, open).numbers, batch.size);
+      open ^= open & Compare(Comparison::kEqual, values, deciding);
+      unknown = open & (unknown | (open ^ Present(values)));
+    }
+    return kind == Node::kAll ? open ^ unknown : wanted ^ open;
+  }
+
+  // If it is given `present`, that becomes the rows that have both sides.
+  Mask CompareSides(const Batch& batch, const Mask& wanted, Mask* present) {
     const Sides sides(expression_);
     const Vector left = operands_[sides.swapped]->Evaluate(batch, wanted);
-    if (left.is_float() && sides.right.is_constant())
+    if (left.is_float() && sides.right.is_constant() && present == nullptr)
       return Compare(sides.comparison, {left.numbers, batch.size}, sides.right.value.number);
     const Vector right = operands_[!sides.swapped]->Evaluate(batch, wanted);
+    const auto both = [&] { return left.Present(batch.size) & right.Present(batch.size); };
+    if (present != nullptr) *present = both();
     if (left.is_float())
       return Compare(sides.comparison, {left.numbers, batch.size}, right.numbers);
-    return left.Present(batch.size) & right.Present(batch.size) &
-           Mask::Where(batch.size, [&](size_t row) {
+    return both() & Mask::Where(batch.size, [&](size_t row) {
              return Holds(sides.comparison, left.IntegerAt(row) <=> right.IntegerAt(row));
            });
   }

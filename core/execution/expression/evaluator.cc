@@ -40,7 +40,14 @@ class IntegerCast final : public Evaluator {
     const Vector input = operand_->Evaluate(batch, wanted);
     result_.Resize(0);
     if (result_.is_integer()) {
-      for (size_t row = 0; row < batch.size; ++row) result_.Push(input.At(row));
+      for (size_t row = 0; row < batch.size; ++row) {
+        if (!wanted.Has(row) || !input.Has(row)) {
+          result_.Push({});
+        } else {
+          result_.PushInteger(input.is_float() ? static_cast<int64_t>(input.numbers[row])
+                                               : input.IntegerAt(row));
+        }
+      }
       return result_.From(0);
     }
     result_.Resize(batch.size);
@@ -57,6 +64,22 @@ class IntegerCast final : public Evaluator {
   Column result_;
 };
 
+// A row's ordinal, and then how many rows before it have the same.
+class Position final : public Evaluator {
+ public:
+  Vector Evaluate(const Batch& batch, const Mask& wanted) override {
+    result_.resize(batch.size);
+    wanted.ForEach([&](size_t row) {
+      result_[row] = last_ = std::max(last_ + 1, Int128{batch.OrdinalAt(row)} << 64);
+    });
+    return {.physical = PhysicalType::kInt128, .huge_integers = result_.data()};
+  }
+
+ private:
+  std::vector<Int128> result_;
+  Int128 last_ = -1;
+};
+
 }  // namespace
 
 EvaluatorPtr Evaluator::Create(const BoundExpression& expression, EvaluationContext& context) {
@@ -69,6 +92,7 @@ EvaluatorPtr Evaluator::Create(const BoundExpression& expression, EvaluationCont
     case kCast:
       return std::make_unique<IntegerCast>(expression.type,
                                            Create(expression.operands[0], context));
+    case kPosition: return std::make_unique<Position>();
     case kArithmetic: return CreateArithmetic(expression, context);
     case kIf:
     case kIn:

@@ -24,6 +24,10 @@ void AggregateHashTable::Merge(const AggregateHashTable& other) {
   std::vector<uint32_t> targets(other.size());
   for (uint32_t group = 0; group < other.size(); ++group)
     targets[group] = FindOrAdd(other.key(group));
+  Merge(other, targets);
+}
+
+void AggregateHashTable::Merge(const AggregateHashTable& other, std::span<const uint32_t> targets) {
   FitStates();
   for (size_t i = 0; i < states_.size(); ++i) states_[i]->Merge(*other.states_[i], targets);
 }

@@ -46,6 +46,7 @@ class AggregateHashTable {
 
   // `other` must have been created alike.
   void Merge(const AggregateHashTable& other);
+  void Merge(const AggregateHashTable& other, std::span<const uint32_t> targets);
 
   // For one of another plan. Its group i is `targets[i]` here, and its state `sources[j]` is state
   // j here. A state of another type has had no value, and is passed over, as is kNoSource.

@@ -13,6 +13,8 @@ Aggregator::Aggregator(const LogicalAggregate& plan, EvaluationContext& context)
   for (size_t i = 0; i < feeds_.size(); ++i) {
     state_types_.push_back(FindStateType(plan.states[i].tag));
     feeds_[i].arguments = CreateEvaluators(plan.states[i].arguments, context);
+    if (const auto& filter = plan.states[i].filter)
+      feeds_[i].filter = Evaluator::Create(*filter, context);
   }
 }
 
@@ -25,11 +27,12 @@ void Aggregator::SetBatch(const Batch& batch, const Mask& rows, double arrival_t
   }
   if (!IsMissing(arrival_time)) arrival_times_.assign(batch.size, arrival_time);
   for (size_t i = 0; i < feeds_.size(); ++i) {
-    auto& [arguments, label_hashes, input] = feeds_[i];
+    auto& [filter, passed, arguments, label_hashes, input] = feeds_[i];
+    passed = filter != nullptr ? filter->Select(batch, rows) : rows;
     input.batch = batch;
-    if (!arguments.empty()) input.values = arguments[0]->Evaluate(batch, rows);
+    if (!arguments.empty()) input.values = arguments[0]->Evaluate(batch, passed);
     if (arguments.size() > 1) {
-      input.order = arguments[1]->Evaluate(batch, rows);
+      input.order = arguments[1]->Evaluate(batch, passed);
     } else if (!IsMissing(arrival_time)) {
       input.order.numbers = arrival_times_.data();
     }
@@ -49,7 +52,8 @@ size_t Aggregator::Fold(Mask rows, AggregateHashTable& groups, GroupFinder::Admi
   } else {
     groups.EnsureOneGroup();
   }
-  for (size_t i = 0; i < feeds_.size(); ++i) groups.states(i).Add(feeds_[i].input, rows, found);
+  for (size_t i = 0; i < feeds_.size(); ++i)
+    groups.states(i).Add(feeds_[i].input, rows & feeds_[i].passed, found);
   return offered - rows.Count();
 }
 
@@ -59,6 +63,21 @@ bool Aggregator::Fold(const Mask& rows, DirectGroups& groups) {
     return false;
   for (size_t i = 0; i < feeds_.size(); ++i) groups.states(i).Add(feeds_[i].input, rows, indices);
   return true;
+}
+
+void Aggregator::ReadOverDistinct(const LogicalAggregate::Output& output,
+                                  const AggregateHashTable& groups, Column& out) const {
+  const Accumulator& distinct = groups.states(output.state);
+  const std::unique_ptr<Accumulator> states = FindStateType(output.over_distinct)->create(true);
+  states->Resize(1);
+  for (uint32_t group = 0; group < groups.size(); ++group) {
+    Column values(plan_.states[output.state].arguments.front().type);
+    distinct.ReadGroup({Finalizer::Kind::kEach}, group, values);
+    const AggregateInput input{.values = values.From(0)};
+    for (size_t row = 0; row < values.size(); ++row) states->AddRow(input, row, 0);
+    states->ReadGroup(output.finalizer, 0, out);
+    states->ClearGroup(0);
+  }
 }
 
 absl::Status Aggregator::Read(const AggregateHashTable& groups, double seconds_covered,
@@ -71,7 +90,8 @@ absl::Status Aggregator::Read(const AggregateHashTable& groups, double seconds_c
     const LogicalAggregate::Output& output = plan_.outputs[i];
     Column& column = *columns[keys_.size() + i];
     const size_t first = column.numbers.size();
-    groups.states(output.state).Read(output.finalizer, column);
+    output.over_distinct.empty() ? groups.states(output.state).Read(output.finalizer, column)
+                                 : ReadOverDistinct(output, groups, column);
     for (double& value : std::span(column.numbers).subspan(first))
       value = Canonical(output.per_second ? value / seconds_covered : value);
   }

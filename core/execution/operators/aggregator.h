@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <span>
 #include <vector>
@@ -22,7 +23,10 @@ class Aggregator {
 
   AggregateHashTable MakeTable() const { return {state_types_, keyed()}; }
   std::unique_ptr<DirectGroups> MakeDirectGroups() const {
-    return keys_.size() == 1 ? DirectGroups::Create(state_types_) : nullptr;
+    const auto is_filtered = [](const Feed& feed) { return feed.filter != nullptr; };
+    return keys_.size() == 1 && std::ranges::none_of(feeds_, is_filtered)
+               ? DirectGroups::Create(state_types_)
+               : nullptr;
   }
 
   // Evaluates keys and arguments, for any number of calls of Fold() on some of `rows`. An
@@ -45,10 +49,15 @@ class Aggregator {
  private:
   // What feeds one state.
   struct Feed {
+    EvaluatorPtr filter;
+    Mask passed;
     Evaluators arguments;
     DictionaryCache<uint64_t> label_hashes;
     AggregateInput input;
   };
+
+  void ReadOverDistinct(const LogicalAggregate::Output& output, const AggregateHashTable& groups,
+                        Column& out) const;
 
   const LogicalAggregate& plan_;
   Evaluators keys_;

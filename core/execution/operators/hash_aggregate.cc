@@ -1,5 +1,6 @@
 #include "core/execution/operators/hash_aggregate.h"
 
+#include <cstring>
 #include <utility>
 
 #include "core/base/hash.h"
@@ -12,6 +13,7 @@ class HashAggregate final : public Sink {
  public:
   HashAggregate(const LogicalPlan& plan, EvaluationContext& context)
       : types_(plan.types),
+        hop_(std::get<LogicalAggregate>(plan.op).hop),
         context_(context),
         aggregator_(std::get<LogicalAggregate>(plan.op), context),
         groups_(aggregator_.MakeTable()),
@@ -68,11 +70,36 @@ class HashAggregate final : public Sink {
   AggregateHashTable TakeGroups() {
     EndDirectGroups();
     aggregator_.ChangeTable();
-    return std::exchange(groups_, aggregator_.MakeTable());
+    AggregateHashTable groups = std::exchange(groups_, aggregator_.MakeTable());
+    // What is merged afterwards is in windows already.
+    const std::optional<LogicalAggregate::Hop> hop = std::exchange(hop_, std::nullopt);
+    return hop ? IntoWindows(groups, *hop) : std::move(groups);
+  }
+
+  // Each pass merges every slice into one more of its windows.
+  AggregateHashTable IntoWindows(const AggregateHashTable& slices, LogicalAggregate::Hop hop) {
+    AggregateHashTable windows = aggregator_.MakeTable();
+    std::vector<uint32_t> targets(slices.size());
+    std::string key;
+    for (int64_t pass = 0; static_cast<double>(pass) * hop.slide < hop.size && context_.fault.ok();
+         ++pass) {
+      for (uint32_t group = 0; group < slices.size(); ++group) {
+        key = slices.key(group);
+        const auto slice = LoadAs<double>(key.data());
+        const double start =
+            Canonical(FloorTo(slice, hop.slide) - (static_cast<double>(pass) * hop.slide));
+        std::memcpy(key.data(), &start, sizeof(start));
+        targets[group] = slice < start + hop.size ? windows.FindOrAdd(key) : Accumulator::kNowhere;
+      }
+      windows.Merge(slices, targets);
+      context_.fault.Update(context_.CheckSize(windows.MemoryBytes()));
+    }
+    return windows;
   }
 
   std::span<const Type> types_;
-  const EvaluationContext& context_;
+  std::optional<LogicalAggregate::Hop> hop_;
+  EvaluationContext& context_;
   Aggregator aggregator_;
   AggregateHashTable groups_;
   std::unique_ptr<DirectGroups> direct_;  // While there are any, `groups_` is empty.

@@ -16,7 +16,7 @@ class Sink {
  public:
   virtual ~Sink() = default;
 
-  // Ordinals must only rise.
+  // Ordinals must never fall. Rows that share one, as a join makes, are all on one worker.
   virtual void Add(const Batch& batch, const Mask& rows) = 0;
 
   // Whether further rows could no longer change the result.
@@ -29,6 +29,9 @@ class Sink {
 
   // Their order fixes how sums round. Rows may not be added afterwards.
   virtual absl::Status Merge(std::span<const std::string> partials) = 0;
+
+  // Does about a millisecond of what Finish() needs, and returns whether that was all.
+  virtual bool Prepare() { return true; }
 
   // Gives its output, and starts over.
   virtual absl::StatusOr<RecordBatch> Finish(ResultInfo& info) = 0;

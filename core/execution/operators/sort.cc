@@ -1,80 +1,179 @@
 #include "core/execution/operators/sort.h"
 
 #include <algorithm>
+#include <bit>
+#include <numeric>
+#include <ranges>
 #include <string_view>
 
 namespace millrace {
 namespace {
 
-constexpr uint64_t kMissingPrefix = UINT64_MAX;
-
-// An integer for each row that never sorts against the row's value. For a
-// number it is exact, for an integer exact but near the ends of 64 bits, and for a string it is the
-// first eight bytes.
-uint64_t Prefix(const Column& column, uint32_t row, bool descending) {
-  uint64_t prefix = 0;
-  if (column.is_string()) {
-    if (column.codes[row] == kMissingCode) return kMissingPrefix;
-    // Plus one, so that no descending string looks missing.
-    prefix = __builtin_bswap64(ShortWord((*column.labels)[column.codes[row]].substr(0, 8))) + 1;
-  } else if (column.is_integer()) {
-    if (!column.Has(row)) return kMissingPrefix;
-    prefix = static_cast<uint64_t>(
-        std::clamp<Int128>(column.IntegerAt(row), INT64_MIN + 1, INT64_MAX - 1) - INT64_MIN);
-  } else {
-    if (IsMissing(column.numbers[row])) return kMissingPrefix;
-    prefix = OrderedBits(column.numbers[row]);
+// Sorts by one key after another, the least significant first, each time keeping the order of ties.
+// A key that is in order already, as times mostly are, costs one look.
+class RadixSort {
+ public:
+  explicit RadixSort(size_t rows) : entries_(rows) {
+    for (uint32_t row = 0; row < rows; ++row) entries_[row].row = row;
   }
-  return descending ? ~prefix : prefix;
+
+  void By(const Column& column, SortKey key) {
+    const uint64_t flip = key.descending ? UINT64_MAX : 0;
+    constexpr uint64_t kSignBit = uint64_t{1} << 63;
+    switch (column.physical) {
+      case PhysicalType::kFloat64:
+        ByWord(column, [&](uint32_t row) { return OrderedBits(column.numbers[row]) ^ flip; });
+        break;
+      case PhysicalType::kInt64:
+        ByWord(column, [&](uint32_t row) { return column.integers[row] ^ kSignBit ^ flip; });
+        break;
+      case PhysicalType::kInt128:
+        for (const int shift : {0, 64}) {
+          ByWord(column, [&](uint32_t row) {
+            return static_cast<uint64_t>(column.huge_integers[row] >> shift) ^
+                   kSignBit * (shift / 64) ^ flip;
+          });
+        }
+        break;
+      case PhysicalType::kString: {
+        const std::vector<uint32_t> ranks = RankLabels(*column.labels);
+        ByWord(column, [&](uint32_t row) { return ranks[column.codes[row]] ^ flip; });
+      }
+    }
+    if (!has_nulls_) return;
+    for (Entry& entry : entries_) entry.word = column.Has(entry.row) == key.nulls_first;
+    Sort();
+  }
+
+  std::vector<uint32_t> First(size_t count) const {
+    std::vector<uint32_t> rows(count);
+    std::ranges::transform(std::span(entries_).first(count), rows.begin(), &Entry::row);
+    return rows;
+  }
+
+ private:
+  struct Entry {
+    uint64_t word;
+    uint32_t row;
+  };
+
+  // Two codes may have one text.
+  static std::vector<uint32_t> RankLabels(const StringDictionary& labels) {
+    std::vector<uint32_t> codes(labels.size());
+    std::iota(codes.begin(), codes.end(), 0);
+    std::ranges::sort(codes, {}, [&](uint32_t code) { return labels[code]; });
+    std::vector<uint32_t> ranks(labels.size());
+    for (size_t i = 1; i < codes.size(); ++i)
+      ranks[codes[i]] = ranks[codes[i - 1]] + (labels[codes[i]] != labels[codes[i - 1]]);
+    return ranks;
+  }
+
+  // Nulls all take the word of some value, so that they tie and do not widen the range.
+  template <typename Word>
+  void ByWord(const Column& column, Word word_of) {
+    const auto some =
+        std::ranges::find_if(entries_, [&](Entry each) { return column.Has(each.row); });
+    has_nulls_ = false;
+    if (some == entries_.end()) return;
+    const uint64_t of_nulls = word_of(some->row);
+    for (Entry& entry : entries_) {
+      const bool has_value = column.Has(entry.row);
+      entry.word = has_value ? word_of(entry.row) : of_nulls;
+      has_nulls_ |= !has_value;
+    }
+    Sort();
+  }
+
+  // It goes over only the bits in which the words differ.
+  void Sort() {
+    if (std::ranges::is_sorted(entries_, {}, &Entry::word)) return;
+    const uint64_t least = std::ranges::min(entries_, {}, &Entry::word).word;
+    uint64_t differing = 0;
+    for (Entry& entry : entries_) differing |= entry.word -= least;
+    const int digit_bits = entries_.size() < 4096 ? 8 : 11;
+    std::vector<uint32_t> starts(size_t{1} << digit_bits);
+    spare_.resize(entries_.size());
+    for (int shift = std::countr_zero(differing); shift < std::bit_width(differing);
+         shift += digit_bits) {
+      const auto digit_of = [&](const Entry& entry) {
+        return (entry.word >> shift) & (starts.size() - 1);
+      };
+      std::ranges::fill(starts, 0);
+      for (const Entry& entry : entries_) ++starts[digit_of(entry)];
+      std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), uint32_t{0});
+      for (const Entry& entry : entries_) spare_[starts[digit_of(entry)]++] = entry;
+      entries_.swap(spare_);
+    }
+  }
+
+  std::vector<Entry> entries_;
+  std::vector<Entry> spare_;
+  bool has_nulls_ = false;
+};
+
+std::strong_ordering CompareRows(const Vector& values, uint32_t a, uint32_t b, SortKey key) {
+  if (values.is_float() || !values.Has(a) || !values.Has(b)) {
+    if (values.Has(a) != values.Has(b))
+      return (values.Has(a) == key.nulls_first) <=> (values.Has(b) == key.nulls_first);
+    return SortPrefix(values, a, key) <=> SortPrefix(values, b, key);
+  }
+  if (key.descending) std::swap(a, b);
+  if (values.is_string()) return values.StringAt(a) <=> values.StringAt(b);
+  return values.IntegerAt(a) <=> values.IntegerAt(b);
 }
 
-int CompareRows(const Column& column, uint32_t a, uint32_t b, bool descending) {
-  if (!column.is_float() && column.Has(a) && column.Has(b)) {
-    if (descending) std::swap(a, b);
-    if (column.is_string()) return column.Text(a).compare(column.Text(b));
-    return (column.IntegerAt(a) > column.IntegerAt(b)) -
-           (column.IntegerAt(a) < column.IntegerAt(b));
-  }
-  const uint64_t left = Prefix(column, a, descending);
-  const uint64_t right = Prefix(column, b, descending);
-  return (left > right) - (left < right);
-}
-
-}  // namespace
-
-void SortRows(const RecordBatch& frame, std::span<const SortKey> keys, uint64_t limit,
-              std::vector<uint32_t>& rows) {
-  const auto kept = static_cast<size_t>(std::min<uint64_t>(limit, rows.size()));
-  if (keys.empty()) {
-    rows.resize(kept);
-    return;
-  }
-
-  // Most comparisons are settled by the first key's prefix, which lies at hand.
+// For a few rows of many. Most comparisons are settled by the first key's prefix, which is at hand.
+std::vector<uint32_t> SelectRows(const RecordBatch& frame, std::span<const SortKey> keys,
+                                 size_t count) {
   struct Entry {
     uint64_t prefix;
     uint32_t row;
   };
-  std::vector<Entry> entries;
-  entries.reserve(rows.size());
-  for (const uint32_t row : rows) {
-    entries.push_back({Prefix(*frame.columns[keys[0].column], row, keys[0].descending), row});
-  }
-  const auto break_tie = [&](uint32_t a, uint32_t b) {
-    for (const SortKey& key : keys) {
-      if (const int order = CompareRows(*frame.columns[key.column], a, b, key.descending))
+  std::vector<Vector> columns;
+  for (const SortKey& key : keys) columns.push_back(frame.columns[key.column]->From(0));
+  std::vector<Entry> entries(frame.rows());
+  for (uint32_t row = 0; row < entries.size(); ++row)
+    entries[row] = {SortPrefix(columns[0], row, keys[0]), row};
+  const auto before = [&](const Entry& a, const Entry& b) {
+    if (a.prefix != b.prefix) return a.prefix < b.prefix;
+    for (size_t i = 0; i < keys.size(); ++i) {
+      if (const auto order = CompareRows(columns[i], a.row, b.row, keys[i]); order != 0)
         return order < 0;
     }
-    return a < b;
+    return a.row < b.row;
   };
-  const auto before = [&](const Entry& a, const Entry& b) {
-    return a.prefix != b.prefix ? a.prefix < b.prefix : break_tie(a.row, b.row);
-  };
-  const auto cut = entries.begin() + static_cast<ptrdiff_t>(kept);
+  const auto cut = entries.begin() + static_cast<ptrdiff_t>(count);
   std::nth_element(entries.begin(), cut, entries.end(), before);
   std::sort(entries.begin(), cut, before);
-  rows.resize(kept);
+  std::vector<uint32_t> rows(count);
   std::transform(entries.begin(), cut, rows.begin(), [](const Entry& entry) { return entry.row; });
+  return rows;
+}
+
+}  // namespace
+
+uint64_t SortPrefix(const Vector& values, size_t row, SortKey key) {
+  if (!values.Has(row)) return key.nulls_first ? 0 : UINT64_MAX;
+  uint64_t prefix = 0;
+  if (values.is_string()) {
+    // Plus one, so that no string looks missing.
+    prefix = __builtin_bswap64(ShortWord(values.StringAt(row)->substr(0, 8))) + 1;
+  } else if (values.is_integer()) {
+    prefix = static_cast<uint64_t>(
+        std::clamp<Int128>(values.IntegerAt(row), INT64_MIN + 1, INT64_MAX - 1) - INT64_MIN);
+  } else {
+    prefix = OrderedBits(values.numbers[row]);
+  }
+  return key.descending ? ~prefix : prefix;
+}
+
+std::vector<uint32_t> SortRows(const RecordBatch& frame, std::span<const SortKey> keys,
+                               uint64_t limit) {
+  const size_t rows = frame.rows();
+  if (!keys.empty() && limit < rows / 2) return SelectRows(frame, keys, static_cast<size_t>(limit));
+  RadixSort sort(rows);
+  for (const SortKey& key : std::views::reverse(keys)) sort.By(*frame.columns[key.column], key);
+  return sort.First(static_cast<size_t>(std::min<uint64_t>(limit, rows)));
 }
 
 }  // namespace millrace

@@ -10,9 +10,13 @@
 
 namespace millrace {
 
-// Sorts `rows` of `frame` and keeps the first `limit`. Strings go by their
-// bytes, missing values come last either way, and ties keep the frame's order.
-void SortRows(const RecordBatch& frame, std::span<const SortKey> keys, uint64_t limit,
-              std::vector<uint32_t>& rows);
+// The first `limit` rows of `frame` in order. Strings go by their bytes, and ties keep the frame's
+// order.
+std::vector<uint32_t> SortRows(const RecordBatch& frame, std::span<const SortKey> keys,
+                               uint64_t limit = kNoLimit);
+
+// An integer that never sorts against the row's value. For a number it is exact, for an integer
+// exact but near the ends of 64 bits, and for a string it is the first eight bytes.
+uint64_t SortPrefix(const Vector& values, size_t row, SortKey key = {});
 
 }  // namespace millrace

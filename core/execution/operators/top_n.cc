@@ -10,28 +10,15 @@
 namespace millrace {
 namespace {
 
-// The order of rows whose ordinals come in long runs, as each worker's do.
-std::vector<uint32_t> MergeRuns(std::span<const int64_t> ordinals, uint64_t limit) {
-  std::vector<uint32_t> starts;
-  for (uint32_t row = 0; row < ordinals.size(); ++row) {
-    if (row == 0 || ordinals[row] != ordinals[row - 1] + 1) starts.push_back(row);
-  }
-  std::ranges::sort(starts, {}, [&](uint32_t row) { return ordinals[row]; });
-  std::vector<uint32_t> rows;
-  for (uint32_t row : starts) {
-    do {
-      if (rows.size() == limit) return rows;
-      rows.push_back(row++);
-    } while (row < ordinals.size() && ordinals[row] == ordinals[row - 1] + 1);
-  }
-  return rows;
-}
-
 // Holds the columns to show, then any others that it sorts by, then each row's ordinal.
 class TopN final : public Sink {
  public:
   TopN(const LogicalSort& plan, std::span<const Type> input)
-      : shown_(plan.columns.size()), sources_(plan.columns), keys_(plan.keys), limit_(plan.limit) {
+      : shown_(plan.columns.size()),
+        sources_(plan.columns),
+        keys_(plan.keys),
+        offset_(plan.offset),
+        limit_(plan.limit + std::min(plan.offset, kNoLimit - plan.limit)) {
     for (SortKey& key : keys_) {
       const size_t held = std::ranges::find(sources_, key.column) - sources_.begin();
       if (held == sources_.size()) sources_.push_back(key.column);
@@ -86,7 +73,12 @@ class TopN final : public Sink {
   absl::StatusOr<RecordBatch> Finish(ResultInfo& info) override {
     info.groups = std::exchange(offered_, 0);
     RecordBatch rows = Best(TakeHeld());
-    rows.columns.resize(shown_);
+    if (offset_ > 0) {
+      std::vector<uint32_t> rest(rows.rows() - std::min<uint64_t>(offset_, rows.rows()));
+      std::iota(rest.begin(), rest.end(), static_cast<uint32_t>(offset_));
+      rows = rows.Gather(rest);
+    }
+    rows.columns.resize(std::max<size_t>(shown_, 1));  // Even rows that are only counted need one.
     return rows;
   }
 
@@ -105,6 +97,7 @@ class TopN final : public Sink {
     const bool ties_may_win = keys_.size() > 2;
     const Scalar worst = held_.columns[key.column]->From(static_cast<size_t>(limit_ - 1)).At(0);
     const Vector values = batch.column(sources_[key.column]);
+    if (key.nulls_first) return Mask::All(batch.size);
     if (worst.missing()) return ties_may_win ? Mask::All(batch.size) : values.Present(batch.size);
 
     using enum Comparison;
@@ -119,21 +112,17 @@ class TopN final : public Sink {
   }
 
   RecordBatch Best(RecordBatch frame) const {
-    if (!sorted()) {
-      const std::vector<int64_t>& ordinals = frame.columns.back()->integers;
-      if (frame.rows() <= limit_ && std::ranges::is_sorted(ordinals)) return frame;
-      return frame.Gather(MergeRuns(ordinals, limit_));
-    }
-    std::vector<uint32_t> rows(frame.rows());
-    std::iota(rows.begin(), rows.end(), 0);
-    SortRows(frame, keys_, limit_, rows);
-    return frame.Gather(rows);
+    if (!sorted() && frame.rows() <= limit_ &&
+        std::ranges::is_sorted(frame.columns.back()->integers))
+      return frame;
+    return frame.Gather(SortRows(frame, keys_, limit_));
   }
 
   size_t shown_;
   std::vector<uint32_t> sources_;  // The input column behind each one held.
   std::vector<SortKey> keys_;
-  uint64_t limit_;
+  uint64_t offset_;
+  uint64_t limit_;  // With the offset.
   std::vector<Type> types_;
   std::vector<ColumnWriter> writers_;
   RecordBatch held_;

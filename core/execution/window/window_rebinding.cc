@@ -18,6 +18,7 @@ void WriteExpression(const BoundExpression& expression, WireWriter& out) {
   out.Put(expression.comparison);
   out.Put(expression.column);
   out.PutText(expression.name);
+  expression.zone.Save(out);
   out.Put(Canonical(value.number));
   Archive(value.text, out);
   out.Put(value.integer.has_value());
@@ -136,7 +137,7 @@ bool Window::CanInherit(const QueryPlan& from, const QueryPlan& to) {
   const Slicing& old = WindowOf(from).slicing;
   const Slicing& fresh = WindowOf(to).slicing;
   return BytesOfGrouping(from) == BytesOfGrouping(to) &&
-         (fresh.running() || (!old.running() && std::fmod(fresh.every, old.every) == 0));
+         (fresh.running() || (!old.running() && fresh.IsMadeOf(old)));
 }
 
 void Window::Inherit(const Window& earlier, const Inheritance& inheritance) {

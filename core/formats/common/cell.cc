@@ -9,7 +9,8 @@ namespace {
 Cell::Form FormOf(const ColumnSpec& column) {
   if (IsString(column.type)) return Cell::Form::kString;
   if (column.type == Type::kInteger) return Cell::Form::kInteger;
-  if (column.type == Type::kBool || column.type == Type::kHugeInt || !column.pattern.empty())
+  if (column.type == Type::kBool || column.type == Type::kHugeInt || !column.pattern.empty() ||
+      !column.zone.is_utc())
     return Cell::Form::kOther;
   return column.type == Type::kDate ? Cell::Form::kDate : Cell::Form::kNumber;
 }

@@ -58,17 +58,21 @@ absl::StatusOr<ColumnSpec> ReadColumn(std::string_view name, const Json& given,
                     .heading = path.value_or(std::string(name)),
                     .unit = unit ? static_cast<DateUnit>(*unit) : DateUnit::kAuto,
                     .pattern = pattern.value_or(""),
+                    .zone = options.Zone("zone"),
                     .decimal = ReadDecimalMark(options),
                     .exact = options.Flag("exact").value_or(false)};
   MR_RETURN_IF_ERROR(options.Finish());
 
-  if ((unit || pattern) && column.type != Type::kDate) {
+  if ((unit || pattern || !column.zone.is_utc()) && column.type != Type::kDate) {
     return BadOption("the column ", Quoted(name),
-                     " has a 'unit' or 'pattern', which only a date can have");
+                     " has a 'unit', 'pattern' or 'zone', which only a date can have");
   }
   if (pattern && spec.format->binary)
     return BadOption("the column ", Quoted(name),
                      " has a 'pattern', but a binary feed's dates are not text");
+  if (!column.zone.is_utc() && spec.format->binary)
+    return BadOption("the column ", Quoted(name),
+                     " has a 'zone', but a binary feed's dates are instants");
   if (pattern) MR_RETURN_IF_ERROR(CheckTimePattern(*pattern));
   if (!spec.format->tabular) {
     MR_ASSIGN_OR_RETURN(column.paths, ReadPaths(name, path, spec.rows.size()));

@@ -50,6 +50,7 @@ struct ColumnSpec {
   // A date: its unit, or its strftime pattern.
   DateUnit unit = DateUnit::kAuto;
   std::string pattern;
+  TimeZone zone;  // Of the times that have no offset.
 
   // The decimal mark to go by where an input does not know its own.
   char decimal = kAuto;

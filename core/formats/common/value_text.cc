@@ -73,11 +73,14 @@ ExactInteger ToInteger(const WrittenNumber& number) {
 }
 
 std::optional<double> ReadDate(std::string_view text, const ColumnSpec& column, char decimal) {
-  if (!column.pattern.empty()) return ParseTime(text, column.pattern);
+  if (!column.pattern.empty()) return ParseTime(text, column.pattern, column.zone);
   WrittenNumber number;
-  if (!number.Read(text) || number.is_amount) return ParseTime(text);
+  if (!number.Read(text) || number.is_amount) return ParseTime(text, "", column.zone);
   if (!Settle(number, column, decimal).empty()) return std::nullopt;
-  return DateFromDigits(number.leading, column.unit);
+  const double date = DateFromDigits(number.leading, column.unit);
+  const bool is_clock = !column.zone.is_utc() && (column.unit == DateUnit::kSerial ||
+                                                  CompactDate(number.leading.digits) == date);
+  return is_clock ? column.zone.ToInstant(date) : date;
 }
 
 std::string_view WhyNotADate(std::string_view text, const ColumnSpec& column) {

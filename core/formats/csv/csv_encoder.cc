@@ -29,8 +29,9 @@ class CsvEncoder final : public Encoder {
         const Column& column = *rows.columns[i];
         if (i > 0) text += ',';
         if (column.Has(row)) {
-          text += column.is_string() ? Field(column.Text(row))
-                                     : FormatValue(column, row, schema().types()[i]);
+          text += column.is_string()
+                      ? Field(column.Text(row))
+                      : FormatValue(column, row, schema().types()[i], schema().zone());
         } else if (schema().size() == 1) {
           text += "\"\"";  // The row would otherwise be a blank line.
         }

@@ -33,11 +33,18 @@ class Accumulator {
   // Adds each of `rows` to `groups[row]`, or to group 0 if that is null.
   virtual void Add(const AggregateInput& input, const Mask& rows, const uint32_t* groups) = 0;
 
-  // Merges group i of `other`, which was created alike, into `targets[i]`.
+  // Merges group i of `other`, which was created alike, into `targets[i]`, unless that is kNowhere.
+  static constexpr uint32_t kNowhere = UINT32_MAX;
   virtual void Merge(const Accumulator& other, std::span<const uint32_t> targets) = 0;
 
   // Appends a value for each group.
   virtual void Read(const Finalizer& finalizer, Column& out) const = 0;
+
+  // The same for single groups, as a frame that slides needs. It must have been created `keyed`.
+  virtual void AddRow(const AggregateInput& input, size_t row, uint32_t group) = 0;
+  virtual void MergeGroup(uint32_t from, uint32_t to) = 0;
+  virtual void ReadGroup(const Finalizer& finalizer, uint32_t group, Column& out) const = 0;
+  virtual void ClearGroup(uint32_t group) = 0;
 
   virtual size_t MemoryBytes() const = 0;
 
@@ -56,6 +63,7 @@ struct StateType {
   // Without `keyed` there is at most one group, which allows whole-batch kernels.
   std::unique_ptr<Accumulator> (*create)(bool keyed) = nullptr;
   bool hashes_labels = false;
+  bool grows = false;  // With the rows that it has had, so that copying one is costly.
 };
 
 // Some aggregates, and the states that they bind to.

@@ -44,7 +44,16 @@ absl::Status BindCount(const Binder& /*binder*/, const ParsedExpression& /*call*
   return absl::OkStatus();
 }
 
-constexpr AggregateSignature kCountFunctions[] = {{"count", {"a?"}, BindCount}};
+absl::Status BindCountIf(const Binder& binder, const ParsedExpression& call,
+                         BoundAggregate& bound) {
+  bound.state = "true";
+  return binder.Require(Type::kBool, call.operands[0], bound.arguments[0]);
+}
+
+constexpr AggregateSignature kCountFunctions[] = {
+    {"count", {"a?"}, BindCount},
+    {"countIf", {"a"}, BindCountIf},
+};
 
 }  // namespace
 

@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <vector>
+
 #include "core/base/hash.h"
 #include "core/function/aggregate/state_array.h"
 #include "core/function/sketch/distinct_sketch.h"
@@ -22,7 +25,20 @@ struct DistinctValuesState {
   void Merge(const DistinctValuesState& other) {
     for (uint32_t code = 1; code < other.seen.size(); ++code) seen.Intern(other.seen[code]);
   }
-  double Read(const Finalizer& /*finalizer*/) const { return seen.size() - 1; }
+  void Read(const Finalizer& finalizer, Column& out) const {
+    if (finalizer.kind != Finalizer::Kind::kEach) return out.numbers.push_back(seen.size() - 1);
+    std::vector<std::string_view> values;
+    for (uint32_t code = 1; code < seen.size(); ++code) values.push_back(seen[code]);
+    std::ranges::sort(values);  // So that their order does not depend on the workers.
+    for (const std::string_view bytes : values) {
+      switch (out.physical) {
+        case PhysicalType::kFloat64: out.numbers.push_back(LoadAs<double>(bytes.data())); break;
+        case PhysicalType::kInt64: out.PushInteger(LoadAs<int64_t>(bytes.data())); break;
+        case PhysicalType::kInt128: out.PushInteger(LoadAs<Int128>(bytes.data())); break;
+        case PhysicalType::kString: out.PushString(bytes);
+      }
+    }
+  }
   size_t HeapBytes() const { return seen.MemoryBytes() - sizeof(seen); }
   void Save(WireWriter& out) const { seen.Save(out); }
   void Load(WireReader& in, uint8_t /*version*/) { seen = StringDictionary::Load(in); }
@@ -41,13 +57,13 @@ struct DistinctSketchState : SketchState<DistinctSketch> {
 };
 
 constexpr StateType kDistinctStates[] = {
-    {"distinct values", 1, Accumulate<DistinctValuesState>},
-    {"distinct sketch", 1, Accumulate<DistinctSketchState>, /*hashes_labels=*/true},
+    {kDistinctState, 1, Accumulate<DistinctValuesState>, false, /*grows=*/true},
+    {"distinct sketch", 1, Accumulate<DistinctSketchState>, /*hashes_labels=*/true, /*grows=*/true},
 };
 
 absl::Status BindCountDistinct(const Binder& /*binder*/, const ParsedExpression& /*call*/,
                                BoundAggregate& bound) {
-  bound.state = "distinct values";
+  bound.state = kDistinctState;
   bound.window_substitute = "approxDistinct";
   return absl::OkStatus();
 }

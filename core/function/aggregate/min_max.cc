@@ -90,7 +90,16 @@ absl::Status BindBound(const Binder& /*binder*/, const ParsedExpression& /*call*
   return absl::OkStatus();
 }
 
+template <Finalizer::Kind kEnd>
+absl::Status BindBoundOfBools(const Binder& binder, const ParsedExpression& call,
+                              BoundAggregate& bound) {
+  MR_RETURN_IF_ERROR(binder.Require(Type::kBool, call.operands[0], bound.arguments[0]));
+  return BindBound<kEnd>(binder, call, bound);
+}
+
 constexpr AggregateSignature kBoundsFunctions[] = {
+    {"boolAnd", {"a"}, BindBoundOfBools<Finalizer::Kind::kMin>},
+    {"boolOr", {"a"}, BindBoundOfBools<Finalizer::Kind::kMax>},
     {"min", {"o"}, BindBound<Finalizer::Kind::kMin>},
     {"max", {"o"}, BindBound<Finalizer::Kind::kMax>},
 };

@@ -11,7 +11,8 @@ struct QuantileSketchState : SketchState<QuantileSketch> {
   double Read(const Finalizer& finalizer) const { return sketch.Quantile(finalizer.quantile); }
 };
 
-constexpr StateType kQuantileStates[] = {{"quantile sketch", 1, Accumulate<QuantileSketchState>}};
+constexpr StateType kQuantileStates[] = {
+    {"quantile sketch", 1, Accumulate<QuantileSketchState>, false, /*grows=*/true}};
 
 template <int kPercent>
 absl::Status BindPercentile(const Binder& binder, const ParsedExpression& call,
@@ -26,11 +27,7 @@ absl::Status BindPercentile(const Binder& binder, const ParsedExpression& call,
 absl::Status BindQuantile(const Binder& binder, const ParsedExpression& call,
                           BoundAggregate& bound) {
   MR_RETURN_IF_ERROR(BindPercentile<0>(binder, call, bound));
-  MR_RETURN_IF_ERROR(binder.Require(Type::kNumber, call.operands[1], bound.arguments[1]));
-  const double quantile = bound.finalizer.quantile = bound.arguments[1].value.number;
-  bound.arguments.pop_back();
-  if (quantile >= 0 && quantile <= 1) return absl::OkStatus();
-  return binder.Error(call.operands[1], "a quantile must be a constant from 0 to 1");
+  return TakeQuantile(binder, call, bound);
 }
 
 constexpr AggregateSignature kQuantileFunctions[] = {

@@ -2,7 +2,7 @@
 //
 //   Add(input, row)     or, to take a batch at once, AddRows(input, rows), or both
 //   Merge(other)
-//   Read(finalizer)     giving a double or a Scalar
+//   Read(finalizer)     giving a double or a Scalar; or Read(finalizer, column), which appends
 //
 // and, unless it is plain bytes with no padding, Save(out), Load(in, version) and HeapBytes(). It
 // skips missing values, and must not depend on how its rows were cut into batches.
@@ -23,6 +23,10 @@ const uint32_t* OnlyGroup();
 // Requires the first argument to be a number, date, integer or condition.
 absl::Status RequireNumbers(const Binder& binder, const ParsedExpression& call,
                             BoundAggregate& bound);
+
+// Moves the second argument into the finalizer.
+absl::Status TakeQuantile(const Binder& binder, const ParsedExpression& call,
+                          BoundAggregate& bound);
 
 template <typename State>
 class StateArray final : public Accumulator {
@@ -56,19 +60,31 @@ class StateArray final : public Accumulator {
   void Merge(const Accumulator& other, std::span<const uint32_t> targets) override {
     const std::vector<State>& sources = static_cast<const StateArray&>(other).states_;
     for (size_t i = 0; i < targets.size(); ++i) {
+      if (targets[i] == kNowhere) continue;
       State& state = states_[targets[i]];
       heap_bytes_ += Growth(state, [&] { state.Merge(sources[i]); });
     }
   }
 
   void Read(const Finalizer& finalizer, Column& out) const override {
-    for (const State& state : states_) {
-      if constexpr (std::is_same_v<decltype(state.Read(finalizer)), double>) {
-        out.numbers.push_back(state.Read(finalizer));
-      } else {
-        out.Push(state.Read(finalizer));
-      }
-    }
+    for (const State& state : states_) ReadState(state, finalizer, out);
+  }
+
+  void AddRow(const AggregateInput& input, size_t row, uint32_t group) override {
+    if constexpr (requires(State state) { state.Add(input, row); })
+      heap_bytes_ += Growth(states_[group], [&] { states_[group].Add(input, row); });
+  }
+
+  void MergeGroup(uint32_t from, uint32_t to) override {
+    heap_bytes_ += Growth(states_[to], [&] { states_[to].Merge(states_[from]); });
+  }
+
+  void ReadGroup(const Finalizer& finalizer, uint32_t group, Column& out) const override {
+    ReadState(states_[group], finalizer, out);
+  }
+
+  void ClearGroup(uint32_t group) override {
+    heap_bytes_ += Growth(states_[group], [&] { states_[group] = State(); });
   }
 
   size_t MemoryBytes() const override {
@@ -97,6 +113,16 @@ class StateArray final : public Accumulator {
   }
 
  private:
+  static void ReadState(const State& state, const Finalizer& finalizer, Column& out) {
+    if constexpr (requires { state.Read(finalizer, out); }) {
+      state.Read(finalizer, out);
+    } else if constexpr (std::is_same_v<decltype(state.Read(finalizer)), double>) {
+      out.numbers.push_back(state.Read(finalizer));
+    } else {
+      out.Push(state.Read(finalizer));
+    }
+  }
+
   // Runs `change`, and returns the bytes it added. Shrinking wraps, and so cancels.
   template <typename Change>
   static size_t Growth(const State& state, Change change) {

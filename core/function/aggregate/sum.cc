@@ -20,6 +20,7 @@ struct SumState {
     count += other.count;
   }
   double Read(const Finalizer& finalizer) const {
+    if (finalizer.kind == Finalizer::Kind::kSumOrNull && count == 0) return kMissing;
     return finalizer.kind == Finalizer::Kind::kMean ? sum / static_cast<double>(count) : sum;
   }
 
@@ -87,10 +88,11 @@ struct LaneSumState {
   uint64_t count = 0;
 };
 
-// It would take 2^64 rows to overflow.
+// It would take 2^64 rows to overflow, if they are of 64 bits. Whoever gives it wider ones must see
+// to their size.
 struct IntegerSumState {
   void Add(const AggregateInput& in, size_t row) {
-    sum += in.values.integers[row];
+    sum += in.values.IntegerAt(row);
     count += in.values.nulls == nullptr || in.values.nulls[row] == 0;
   }
   void Merge(const IntegerSumState& other) {
@@ -98,6 +100,7 @@ struct IntegerSumState {
     count += other.count;
   }
   Scalar Read(const Finalizer& finalizer) const {
+    if (finalizer.kind == Finalizer::Kind::kSumOrNull && count == 0) return {};
     if (finalizer.kind != Finalizer::Kind::kMean) return {.integer = sum};
     return {static_cast<double>(sum) / static_cast<double>(count)};
   }

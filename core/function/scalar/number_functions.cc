@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <utility>
 
 #include "core/base/text/number_text.h"
@@ -10,9 +11,9 @@ namespace {
 
 // Applies `kFunction` from left to right. Any missing argument gives missing.
 template <auto kFunction>
-void Reduce(std::span<const double* const> in, std::span<double> out) {
+void Reduce(const VectorArguments& in, std::span<double> out) {
   std::copy_n(in[0], out.size(), out.begin());
-  for (const double* values : in.subspan(1)) {
+  for (const double* values : in.arrays.subspan(1)) {
     std::transform(out.begin(), out.end(), values, out.begin(), [](double a, double b) {
       return IsMissing(a) || IsMissing(b) ? kMissing : kFunction(a, b);
     });
@@ -27,7 +28,7 @@ double RoundTo(double value, double digits) {
   return std::abs(value * scale) < 0x1p52 ? std::round(value * scale) / scale : value;
 }
 
-void RoundNumbers(std::span<const double* const> in, std::span<double> out) {
+void RoundNumbers(const VectorArguments& in, std::span<double> out) {
   in.size() == 2 ? Reduce<RoundTo>(in, out)
                  : EachValue<[](double x) { return std::round(x); }>(in, out);
 }
@@ -68,12 +69,24 @@ absl::Status BindExtreme(const Binder& binder, const ParsedExpression& call,
 
 Scalar Unchanged(const RowArguments& in) { return in.values[0]; }
 
+Scalar AbsoluteInteger(const RowArguments& in) {
+  if (in.Integer(0) == std::numeric_limits<Int128>::min())
+    return in.Fail(LimitExceeded("an integer result does not fit 128 bits"));
+  return {.integer = std::max(in.Integer(0), -in.Integer(0))};
+}
+
+// Gives its first argument, and fails with the fourth unless that is from the second to the third.
+// SQL has an error where the functions here would give missing or infinity.
+Scalar RequireRange(const RowArguments& in) {
+  const double value = in.values[0].number;
+  if (value >= in.values[1].number && value <= in.values[2].number) return in.values[0];
+  return in.Fail(BadInput(in.Text(3), " ", ShortestDigits(value)));
+}
+
 constexpr ScalarFunction kNumberFunctions[] = {
     {{"abs", {"x"}, Type::kNumber, KeepInteger},
      EachValue<[](double x) { return std::abs(x); }>,
-     [](const RowArguments& in) {
-       return Scalar{.integer = std::max(in.Integer(0), -in.Integer(0))};
-     }},
+     AbsoluteInteger},
     {{"sqrt", {"n"}}, EachValue<[](double x) { return std::sqrt(x); }>},
     {{"floor", {"x"}, Type::kNumber, KeepInteger},
      EachValue<[](double x) { return std::floor(x); }>,
@@ -83,6 +96,24 @@ constexpr ScalarFunction kNumberFunctions[] = {
      Unchanged},
     {{"round", {"xn?"}, Type::kNumber, KeepInteger}, RoundNumbers, RoundInteger},
     {{"log", {"n"}}, EachValue<[](double x) { return std::log(x); }>},
+    {{"log10", {"n"}}, EachValue<[](double x) { return std::log10(x); }>},
+    {{"log2", {"n"}}, EachValue<[](double x) { return std::log2(x); }>},
+    {{"cbrt", {"n"}}, EachValue<[](double x) { return std::cbrt(x); }>},
+    {{"sin", {"n"}}, EachValue<[](double x) { return std::sin(x); }>},
+    {{"cos", {"n"}}, EachValue<[](double x) { return std::cos(x); }>},
+    {{"tan", {"n"}}, EachValue<[](double x) { return std::tan(x); }>},
+    {{"asin", {"n"}}, EachValue<[](double x) { return std::asin(x); }>},
+    {{"acos", {"n"}}, EachValue<[](double x) { return std::acos(x); }>},
+    {{"atan", {"n"}}, EachValue<[](double x) { return std::atan(x); }>},
+    {{"atan2", {"nn"}}, Reduce<[](double y, double x) { return std::atan2(y, x); }>},
+    {{"sign", {"n"}},
+     EachValue<[](double x) { return x == 0 || IsMissing(x) ? x : std::copysign(1.0, x); }>},
+    {{"trunc", {"x"}, Type::kNumber, KeepInteger},
+     EachValue<[](double x) { return std::trunc(x); }>,
+     Unchanged},
+    {{"quotient or null", {"nn"}},
+     Reduce<[](double a, double b) { return b == 0 ? kMissing : a / b; }>},
+    OnRows("require range", "nnns", Type::kNumber, RequireRange),
     {{"exp", {"n"}}, EachValue<[](double x) { return std::exp(x); }>},
     {{"pow", {"nn"}}, Reduce<[](double a, double b) { return std::pow(a, b); }>},
     {{"min", {"xx*"}, Type::kNumber, BindExtreme},

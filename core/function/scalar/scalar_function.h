@@ -1,18 +1,36 @@
-// The functions of the expression language, other than aggregates.
+// Functions other than aggregates, under their names in the expression language. SQL's are bound to
+// these too.
 
 #pragma once
 
 #include <algorithm>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
 
+#include "core/base/text/regex.h"
 #include "core/planner/binder.h"
 
 namespace millrace {
 
-// Fills `out` from one array of float64 for each argument.
-using VectorKernel = void (*)(std::span<const double* const> arguments, std::span<double> out);
+// The arguments of a batch of calls: an array of float64 for each.
+struct VectorArguments {
+  const double* operator[](size_t index) const { return arrays[index]; }
+  size_t size() const { return arrays.size(); }
+
+  std::span<const double* const> arrays;
+  const TimeZone& zone;
+};
+
+using VectorKernel = void (*)(const VectorArguments& arguments, std::span<double> out);
+
+// What a call keeps from row to row.
+struct CallState {
+  std::string text;
+  std::string pattern;  // With its options, as `regex` was compiled from.
+  std::unique_ptr<Regex> regex;
+};
 
 // The arguments of one call.
 struct RowArguments {
@@ -25,11 +43,21 @@ struct RowArguments {
   }
 
   // A result that is not a view of an argument.
-  Scalar Keep(std::string text) const { return {.text = scratch = std::move(text)}; }
+  Scalar Keep(std::string text) const;
+
+  // Whether a result can be that long. If not, it fails the query.
+  bool HasRoomFor(uint64_t bytes) const;
+
+  // Fails the query.
+  Scalar Fail(const absl::Status& status) const {
+    fault.Update(status);
+    return {};
+  }
 
   std::span<const Scalar> values;
-  std::string& scratch;
-  absl::Status& fault;  // Setting it fails the query.
+  const TimeZone& zone;
+  CallState& state;
+  absl::Status& fault;
 };
 
 // It runs once a label if one string is all that varies, and otherwise once a row.
@@ -39,14 +67,21 @@ struct ScalarFunction {
   ScalarSignature signature;
   VectorKernel on_vectors = nullptr;  // Used if there is one, and every argument is a float64.
   RowKernel on_rows = nullptr;
-  // Otherwise a missing argument gives false for a condition and missing for all else, and
-  // `on_rows` is not asked.
+  // Otherwise a missing argument gives missing, or false for a condition that has only two
+  // values, and `on_rows` is not asked.
   bool takes_missing = false;
 };
 
 template <auto kFunction>
-void EachValue(std::span<const double* const> in, std::span<double> out) {
+void EachValue(const VectorArguments& in, std::span<double> out) {
   std::transform(in[0], in[0] + out.size(), out.begin(), kFunction);
+}
+
+inline Scalar Count(size_t count) { return {static_cast<double>(count)}; }
+
+constexpr ScalarFunction OnRows(std::string_view name, std::string_view parameters, Type result,
+                                RowKernel kernel, bool takes_missing = false) {
+  return {{name, {parameters}, result}, nullptr, kernel, takes_missing};
 }
 
 inline Scalar Truth(bool holds) { return {holds ? 1.0 : 0.0}; }

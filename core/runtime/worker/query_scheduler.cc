@@ -42,7 +42,15 @@ void QueryScheduler::StepOf(Id call) {
   if (call == 0) return;
   QueryTask& task = tasks_.at(call);
   task.Step(LimitsOf(call));
-  if (task.done()) tasks_.erase(call);
+  if (!task.done()) return;
+  if (std::unique_ptr<QueryExecutor> waiting = task.TakeWaiting())
+    waiting_[call] = std::move(waiting);
+  tasks_.erase(call);
+}
+
+std::unique_ptr<QueryExecutor> QueryScheduler::TakeWaiting(Id call) {
+  const auto node = waiting_.extract(call);
+  return node.empty() ? nullptr : std::move(node.mapped());
 }
 
 Id QueryScheduler::NextToFinish() const {

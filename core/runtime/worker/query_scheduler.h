@@ -23,6 +23,9 @@ class QueryScheduler {
   void Cancel(Id call);
   void Clear() { tasks_.clear(); }
 
+  // Of a call that ended with its query waiting for rows. Null for any other.
+  std::unique_ptr<QueryExecutor> TakeWaiting(Id call);
+
   QueryLimits LimitsOf(Id call) const;
 
   // A step is one of the oldest query that is finishing, and one of the next scan in turn.
@@ -39,6 +42,7 @@ class QueryScheduler {
   const MemoryBudget& budget_;
   Outbox& outbox_;
   std::map<Id, QueryTask> tasks_;
+  std::map<Id, std::unique_ptr<QueryExecutor>> waiting_;
   Id last_scanned_ = 0;
 };
 

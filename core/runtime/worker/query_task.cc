@@ -16,84 +16,95 @@ absl::StatusOr<std::string> ToBytes(const Result& result, ResultForm form) {
 
 }  // namespace
 
-void QueryTask::Start(const RunQuery& query, std::unique_ptr<QueryExecutor> executor,
-                      std::optional<Snapshot> snapshot) {
+void QueryTask::Start(const RunQuery& query, std::unique_ptr<QueryExecutor> executor) {
   form_ = query.form;
   finisher_ = query.finisher;
+  is_fed_ = query.is_fed;
   executor_ = std::move(executor);
-  snapshot_ = std::move(snapshot);
-  phase_ = snapshot_ ? Phase::kScanning : Phase::kSending;
+  executor_->SetIsFinisher(is_finisher());
+  if (is_cancelled_) Cancel();
+  phase_ = Phase::kRunning;
+  is_long_ = query.plan != nullptr && query.window == 0;
   executor_bytes_ = executor_->MemoryBytes();
 }
 
 bool QueryTask::finishing() const {
-  if (phase_ == Phase::kMerging) return received_.contains({stage_, merged_});
-  return phase_ != Phase::kUnstarted && !done() && !scanning();
+  if (phase_ == Phase::kMerging) return received_.contains({exchange_, merged_});
+  return phase_ == Phase::kRunning && !scanning();
 }
 
 void QueryTask::Step(const QueryLimits& limits) {
-  const bool is_part = phase_ == Phase::kScanning || phase_ == Phase::kSending || by_hash();
-  const uint64_t max_bytes = is_part && outbox_.workers > 1 ? limits.of_part : limits.of_whole;
+  const uint64_t max_bytes = has_whole_ || outbox_.workers == 1 ? limits.of_whole : limits.of_part;
   executor_->SetLimit(max_bytes);
-  switch (phase_) {
-    case Phase::kScanning: Scan(); break;
-    case Phase::kSending: SendPartials(); break;
-    case Phase::kMerging: MergeNext(max_bytes); break;
-    default: EndStage();
-  }
+  phase_ == Phase::kRunning ? Run() : MergeNext(max_bytes);
   executor_bytes_ = done() ? 0 : executor_->MemoryBytes();
 }
 
-void QueryTask::Scan() {
-  const absl::StatusOr<bool> finished = status_.ok() ? executor_->Scan(*snapshot_) : true;
-  status_.Update(finished.status());
-  if (!finished.value_or(true)) return;
-  snapshot_.reset();
-  blocks_read_ = executor_->blocks_read();
-  phase_ = Phase::kSending;
+void QueryTask::Cancel() {
+  is_cancelled_ = true;
+  if (executor_ != nullptr) executor_->Fail(WithCode("CANCELLED", "the query was cancelled"));
 }
 
-void QueryTask::Cancel() { status_.Update(WithCode("CANCELLED", "the query was cancelled")); }
+void QueryTask::Run() {
+  switch (executor_->Run()) {
+    case QueryExecutor::Stop::kPause: is_long_ = true; break;
+    case QueryExecutor::Stop::kExchange:
+      outbox_.workers == 1 ? EndExchange() : SendPartials();
+      break;
+    case QueryExecutor::Stop::kEnd: SendResult(); break;
+    case QueryExecutor::Stop::kRows:
+      phase_ = Phase::kDone;
+      outbox_.Send(kEngine, 0,
+                   Reply{.call = call_,
+                         .status = executor_->status(),
+                         .awaited_table = executor_->awaited_table()});
+  }
+}
 
 void QueryTask::SendPartials() {
-  if (outbox_.workers == 1) return SendResult();
-  const uint32_t parts = by_hash() ? outbox_.workers : 1;
-  absl::StatusOr<std::vector<std::string>> partials =
-      status_.ok() ? executor_->TakePartials(parts) : status_;
-  status_ = partials.status();
-  for (uint32_t part = 0; part < parts; ++part) {
-    outbox_.Send(by_hash() ? part : finisher_, 0,
-                 Partial{call_, stage_, status_, std::exchange(blocks_read_, 0),
-                         status_.ok() ? std::move((*partials)[part]) : ""});
+  const Exchange exchange = executor_->exchange();
+  const uint32_t parts = exchange == Exchange::kByHash ? outbox_.workers : 1;
+  std::vector<std::string> partials =
+      executor_->TakePartials(parts).value_or(std::vector<std::string>(parts));
+  for (uint32_t worker = 0; worker < outbox_.workers; ++worker) {
+    if (exchange == Exchange::kToOne && worker != finisher_) continue;
+    std::string& bytes = partials[worker % parts];
+    const bool is_needed_again = exchange == Exchange::kToAll && worker + 1 < outbox_.workers;
+    outbox_.Send(worker, 0,
+                 Partial{call_, exchange_, executor_->status(), executor_->blocks_read(),
+                         is_needed_again ? bytes : std::move(bytes)});
   }
-  phase_ = by_hash() || finisher_ == outbox_.from ? Phase::kMerging : Phase::kDone;
+  has_whole_ = exchange == Exchange::kToOne && is_finisher();
+  phase_ = Phase::kMerging;
+  if (exchange == Exchange::kToOne && !is_finisher()) EndExchange();
 }
 
 // After a failure, only that a partial has come matters.
 void QueryTask::Receive(uint32_t from, Partial partial) {
-  if (!status_.ok()) partial.bytes = std::string();
+  if (executor_ != nullptr && !executor_->status().ok()) partial.bytes = std::string();
   received_bytes_ += partial.bytes.size();
-  const uint32_t stage = partial.stage;
-  received_[{stage, from}] = std::move(partial);
+  const uint32_t exchange = partial.exchange;
+  received_[{exchange, from}] = std::move(partial);
 }
 
 // In the workers' order, which fixes how sums round.
 void QueryTask::MergeNext(uint64_t max_bytes) {
-  if (received_bytes_ > max_bytes) status_.Update(QueryTooLarge(max_bytes));
-  const Partial partial = std::move(received_.extract({stage_, merged_}).mapped());
+  if (received_bytes_ > max_bytes) executor_->Fail(QueryTooLarge(max_bytes));
+  const Partial partial = std::move(received_.extract({exchange_, merged_}).mapped());
   received_bytes_ -= partial.bytes.size();
-  status_.Update(partial.status);
-  blocks_read_ += partial.blocks_read;
-  if (status_.ok()) status_ = executor_->Merge({&partial.bytes, 1});
+  if (merged_ == 0) blocks_read_ = 0;
+  if (merged_ != outbox_.from) blocks_read_ += partial.blocks_read;
+  executor_->Fail(partial.status);
+  executor_->Merge({&partial.bytes, 1}).IgnoreError();
   merged_ = (merged_ + 1) % outbox_.workers;
-  if (merged_ == 0) phase_ = Phase::kEnding;
+  if (merged_ == 0) EndExchange();
 }
 
-void QueryTask::EndStage() {
-  if (!by_hash()) return SendResult();
-  if (status_.ok()) status_ = executor_->FinishStage();
-  ++stage_;
-  phase_ = Phase::kSending;
+void QueryTask::EndExchange() {
+  executor_->EndExchange();
+  ++exchange_;
+  is_long_ = false;
+  phase_ = Phase::kRunning;
 }
 
 void QueryTask::SendResult() {
@@ -101,11 +112,11 @@ void QueryTask::SendResult() {
   Reply reply{.call = call_};
   std::string attachment;
   reply.status = [&]() -> absl::Status {
-    MR_RETURN_IF_ERROR(status_);
-    MR_ASSIGN_OR_RETURN(Result result, executor_->Finish());
-    executor_.reset();
+    const uint64_t blocks_read = blocks_read_ + executor_->blocks_read();
+    MR_ASSIGN_OR_RETURN(Result result, std::exchange(executor_, nullptr)->Finish());
+    if (!is_finisher()) return absl::OkStatus();
     reply.info = result.info;
-    reply.info.blocks_read = blocks_read_;
+    reply.info.blocks_read = blocks_read;
     if (form_ == ResultForm::kRows) {
       reply.rows = std::move(result.frame);
     } else {
@@ -113,7 +124,7 @@ void QueryTask::SendResult() {
     }
     return absl::OkStatus();
   }();
-  outbox_.Send(kEngine, 0, std::move(reply), std::move(attachment));
+  if (is_finisher() || is_fed_) outbox_.Send(kEngine, 0, std::move(reply), std::move(attachment));
 }
 
 }  // namespace millrace::runtime

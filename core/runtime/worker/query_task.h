@@ -16,8 +16,8 @@ struct QueryLimits {
   uint64_t of_whole = UINT64_MAX;  // Once it has all come to this one.
 };
 
-// One worker's part in one call: it scans, and takes part in the exchange after each stage. It
-// works only in Step(), so that input goes on in between.
+// One worker's part in one call: it runs an executor, and takes part in its exchanges. It works
+// only in Step(), so that input goes on in between.
 //
 // Every worker sends to every exchange, if only word that it has failed. So none waits for ever,
 // and nothing is left behind by a failure or a cancellation.
@@ -26,12 +26,13 @@ class QueryTask {
   // `outbox` must outlive this. Partial results may come before Start().
   QueryTask(Id call, Outbox& outbox) : call_(call), outbox_(outbox) {}
 
-  // Without a snapshot, the executor has all its input.
-  void Start(const RunQuery& query, std::unique_ptr<QueryExecutor> executor,
-             std::optional<Snapshot> snapshot);
+  void Start(const RunQuery& query, std::unique_ptr<QueryExecutor> executor);
 
-  // A step may be taken while either holds. Only a scan can go on for long, and grow as it does.
-  bool scanning() const { return phase_ == Phase::kScanning && status_.ok(); }
+  // A step may be taken while either holds. Only a scan, or what has taken more than one step
+  // since an exchange, can go on for long and grow as it does.
+  bool scanning() const {
+    return phase_ == Phase::kRunning && is_long_ && executor_->status().ok();
+  }
   bool finishing() const;
   void Step(const QueryLimits& limits);
 
@@ -41,31 +42,36 @@ class QueryTask {
   bool done() const { return phase_ == Phase::kDone; }
   uint64_t MemoryBytes() const { return executor_bytes_ + received_bytes_; }
 
+  // Once it is done: its executor, if that waits for rows.
+  std::unique_ptr<QueryExecutor> TakeWaiting() { return std::move(executor_); }
+
  private:
-  enum class Phase : uint8_t { kUnstarted, kScanning, kSending, kMerging, kEnding, kDone };
+  enum class Phase : uint8_t { kUnstarted, kRunning, kMerging, kDone };
 
-  bool by_hash() const { return executor_->exchange(stage_) == Exchange::kByHash; }
+  bool is_finisher() const { return finisher_ == outbox_.from; }
 
-  void Scan();
+  void Run();
   void SendPartials();
   void MergeNext(uint64_t max_bytes);
-  void EndStage();
+  void EndExchange();
   void SendResult();
 
   Id call_;
   Outbox& outbox_;
   ResultForm form_ = ResultForm::kRows;
   uint32_t finisher_ = 0;
+  bool is_fed_ = false;
   std::unique_ptr<QueryExecutor> executor_;
-  std::optional<Snapshot> snapshot_;
-  absl::Status status_;
+  bool is_cancelled_ = false;
   Phase phase_ = Phase::kUnstarted;
-  uint32_t stage_ = 0;
-  std::map<std::pair<uint32_t, uint32_t>, Partial> received_;  // By stage, and then by worker.
-  uint32_t merged_ = 0;                                        // Of this stage's.
+  bool is_long_ = false;
+  bool has_whole_ = false;  // The last exchange brought everything here.
+  uint32_t exchange_ = 0;
+  std::map<std::pair<uint32_t, uint32_t>, Partial> received_;  // By exchange, and then by worker.
+  uint32_t merged_ = 0;                                        // Of this exchange's.
   uint64_t received_bytes_ = 0;
   uint64_t executor_bytes_ = 0;
-  uint64_t blocks_read_ = 0;
+  uint64_t blocks_read_ = 0;  // By the others.
 };
 
 }  // namespace millrace::runtime

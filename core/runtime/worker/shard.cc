@@ -33,21 +33,27 @@ Batch WholeOf(const RecordBatch& part) { return {.columns = &part.columns, .size
 
 }  // namespace
 
-Shard::Shard(Id stream, Open open, WorkerContext& context)
+Shard::Shard(Id stream, Open open, WorkerContext& context, std::unique_ptr<QueryExecutor> waiting)
     : stream_(stream),
       open_(std::move(open)),
       context_(context),
-      store_(spec(), open_.settings.start) {
+      store_(spec(), open_.settings.start),
+      standing_query_(std::move(waiting)) {
   const StreamSettings& settings = open_.settings;
   const Outbox& outbox = context.outbox;
   MakeDecoder();
-  if (settings.standing_query != nullptr)
+  if (settings.standing_query != nullptr && standing_query_ == nullptr)
     standing_query_ = std::make_unique<QueryExecutor>(settings.standing_query);
   if (is_sequenced() && open_.sequencer == outbox.from)
     sequencer_.emplace(stream, open_, context.budget, context.outbox);
   for (const StreamPosition::Clock& clock : settings.start.clocks)
     clock_columns_.push_back(clock.column);
   store_.SetWindows(open_.windows, outbox.from, outbox.workers).IgnoreError();
+}
+
+std::unique_ptr<QueryExecutor> Shard::TakeStandingQuery() {
+  standing_query_->EndRows();
+  return std::move(standing_query_);
 }
 
 void Shard::MakeDecoder() {
@@ -193,7 +199,11 @@ void Shard::Receive(const Revise& revise) {
   if (revise.standing_query != nullptr) {
     open_.settings.standing_query = revise.standing_query;
     standing_query_ = std::make_unique<QueryExecutor>(revise.standing_query);
-    has_restarted_ |= has_rows_;
+    has_restarted_ |= has_rows_ || !standing_query_->has_one_source();
+    if (!standing_query_->has_one_source()) {
+      standing_query_->Fail(
+          BadInput("a column changed its type while it was being joined; declare its type"));
+    }
   }
   for (const auto& [worker, ticket, refusal] : revise.answers) {
     for (std::deque<Pending>* queue : {&inbox_, &of_connections_}) {
@@ -346,7 +356,7 @@ void Shard::Conclude(Pending& pending) {
   }
   Reply reply{.call = pending.call, .status = pending.status, .report = TakeReport(/*full=*/false)};
   if (open_.settings.answers_each_morsel) {
-    absl::StatusOr<Result> result = standing_query_->Finish();
+    absl::StatusOr<Result> result = standing_query_->TakeRows();
     reply.status.Update(result.status());
     if (result.ok()) reply.rows = std::move(result->frame);
     reply.plan = open_.settings.standing_query;

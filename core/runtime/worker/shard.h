@@ -38,8 +38,8 @@ struct Admissions {
 // them. So do the later ones of its kind: the engine's, or the connections'.
 class Shard {
  public:
-  // `context` must outlive this.
-  Shard(Id stream, Open open, WorkerContext& context);
+  // `context` must outlive this. `waiting` is the query that it continues, if there is one.
+  Shard(Id stream, Open open, WorkerContext& context, std::unique_ptr<QueryExecutor> waiting);
   Shard(const Shard&) = delete;
 
   // The engine's morsels wait undecoded, until the worker asks for the next.
@@ -90,7 +90,7 @@ class Shard {
   const StreamSpecPtr& spec() const { return open_.spec; }
   Store& store() { return store_; }
   Sequencer* sequencer() { return sequencer_ ? &*sequencer_ : nullptr; }
-  std::unique_ptr<QueryExecutor> TakeStandingQuery() { return std::move(standing_query_); }
+  std::unique_ptr<QueryExecutor> TakeStandingQuery();
 
  private:
   // Some input, from its arrival until it is stored or refused.

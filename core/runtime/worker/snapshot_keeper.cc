@@ -51,8 +51,10 @@ std::optional<Reply> SnapshotKeeper::Step(uint64_t room, uint64_t max_bytes) {
     own->second.bytes = derivation.MemoryBytes();
   if (!finished.value_or(true)) return std::nullopt;
   kept_.at(snapshot).rows = derivation.rows();
+  Reply reply{snapshot, finished.status()};
+  reply.info.groups = derivation.rows().CountRows();
   finished.ok() ? void(unmade_.erase(snapshot)) : Erase(snapshot);
-  return Reply{snapshot, finished.status()};
+  return reply;
 }
 
 const Snapshot* SnapshotKeeper::Find(Id snapshot) const {

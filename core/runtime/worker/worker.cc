@@ -72,7 +72,9 @@ void Worker::Handle(Message message) {
   };
   if (auto* open = std::get_if<Open>(&body)) {
     const Id call = open->call;
-    streams_[message.table] = {std::make_unique<Shard>(message.table, std::move(*open), context_)};
+    std::unique_ptr<QueryExecutor> waiting = queries_.TakeWaiting(open->settings.continues);
+    streams_[message.table] = {
+        std::make_unique<Shard>(message.table, std::move(*open), context_, std::move(waiting))};
     answer(call);
   } else if (const auto* discard = std::get_if<Discard>(&body)) {
     streams_.erase(message.table);
@@ -157,15 +159,17 @@ void Worker::StartQuery(Id table, Id call, const RunQuery& query) {
   QueryTask& task = queries_.TaskOf(call);
   if (std::ranges::count(cancelled_, call) > 0) task.Cancel();
   if (query.plan == nullptr)
-    return task.Start(query, streams_.at(table).shard->TakeStandingQuery(), std::nullopt);
-  if (query.window == 0)
-    return task.Start(query, std::make_unique<QueryExecutor>(query.plan), RowsOf(table));
+    return task.Start(query, streams_.at(table).shard->TakeStandingQuery());
+  if (query.window == 0) {
+    std::vector<Snapshot> tables;
+    if (table != 0) tables.push_back(RowsOf(table));
+    for (const Id snapshot : query.tables) tables.push_back(RowsOf(snapshot));
+    return task.Start(query, std::make_unique<QueryExecutor>(query.plan, std::move(tables)));
+  }
   Store& store = streams_.at(table).shard->store();
   Window& window = *store.windows().at(query.window);
-  task.Start(query,
-             std::make_unique<QueryExecutor>(query.plan, window, store.TimeOf(window, query),
-                                             queries_.LimitsOf(call).of_part),
-             std::nullopt);
+  task.Start(query, std::make_unique<QueryExecutor>(query.plan, window, store.TimeOf(window, query),
+                                                    queries_.LimitsOf(call).of_part));
 }
 
 void Worker::StepSnapshots() {

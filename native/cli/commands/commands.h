@@ -10,6 +10,8 @@ namespace millrace {
 
 ExitStatus RunQueryCommand(const QueryOptions& options);
 ExitStatus RunWatchCommand(const QueryOptions& options, const WatchOptions& watching);
+ExitStatus RunSqlCommand(const QueryOptions& options, const SqlOptions& sql);
+ExitStatus RunFunctionsCommand(const QueryOptions& options);
 ExitStatus RunSchemaCommand(const QueryOptions& options);
 
 // As `millrace query`, with the results to `printer`.
@@ -17,5 +19,6 @@ absl::StatusOr<ExitStatus> RunQuery(const QueryOptions& options, Printer& printe
 
 // That of --output, or else the usual one. A binary one is refused on a terminal.
 absl::StatusOr<std::string> ChooseOutput(const QueryOptions& options);
+absl::StatusOr<std::unique_ptr<Printer>> OpenOutput(const QueryOptions& options);
 
 }  // namespace millrace

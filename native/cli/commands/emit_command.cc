@@ -98,7 +98,7 @@ absl::Status EmitDemo(const QueryOptions& options, EmittingPrinter& printer) {
   const auto choose = [&](const RecordBatch& rows) -> absl::StatusOr<Result> {
     if (!options.where && options.select.empty()) return Result{orders.schema(), rows};
     rows.ForEachBatch([&](const Batch& batch) { query.Add(batch, Mask::All(batch.size)); });
-    return query.Finish();
+    return query.TakeRows();
   };
 
   MR_ASSIGN_OR_RETURN(const Result none, choose(orders.Make(0, 0)));

@@ -19,30 +19,34 @@ bool CanChange(const ColumnRevision& revision) {
 absl::StatusOr<std::unique_ptr<ParallelReader>> FiniteReader::ReadUntilSettled(
     const ParallelReader::Settings& settings, const ParallelReader::Hooks& hooks,
     absl::Status& outcome) {
-  ParallelReader::Hooks keeping = hooks;
-  keeping.read = [&](uint64_t turn, const Chunk& chunk) {
-    // A binary input states its types, and so may need no copy.
-    const auto is_final = [&](const auto& /*stats*/) {
-      return !CanChange(plan_.inferrer->revision());
-    };
-    if (turn == 0 && !plan_.flags.streams_rows && current_->With(is_final)) spool_.Close();
-    spool_.Keep(turn, chunk);
-    if (hooks.read) hooks.read(turn, chunk);
-  };
   while (true) {
-    MR_ASSIGN_OR_RETURN(std::unique_ptr<ParallelReader> reader,
-                        ParallelReader::Create(plan_, settings));
-    current_ = reader.get();
-    outcome = reader->Run(spool_, keeping);
+    MR_ASSIGN_OR_RETURN(std::unique_ptr<ParallelReader> reader, Read(settings, hooks, outcome));
     if (!outcome.ok() || !MustReadAgain(*reader)) return reader;
     if (!spool_.can_rewind()) {
       return LimitExceeded(Quoted(plan_.inferrer->last_changed()),
                            " came or changed its type late in the input, and there was no room in "
                            "TMPDIR to keep that for another reading; declare it with --column");
     }
-    plan_.inferrer->Rewind();
-    spool_.Rewind();
+    MR_RETURN_IF_ERROR(Rewind());
   }
+}
+
+absl::StatusOr<std::unique_ptr<ParallelReader>> FiniteReader::Read(
+    const ParallelReader::Settings& settings, ParallelReader::Hooks hooks, absl::Status& outcome) {
+  hooks.read = [this, read = std::move(hooks.read)](uint64_t turn, const Chunk& chunk) {
+    // A binary input states its types, and so may need no copy.
+    const auto is_final = [&](const auto& /*stats*/) {
+      return !CanChange(plan_.inferrer->revision());
+    };
+    if (turn == 0 && !keeps_input_ && current_->With(is_final)) spool_.Close();
+    spool_.Keep(turn, chunk);
+    if (read) read(turn, chunk);
+  };
+  MR_ASSIGN_OR_RETURN(std::unique_ptr<ParallelReader> reader,
+                      ParallelReader::Create(plan_, settings));
+  current_ = reader.get();
+  outcome = reader->Run(spool_, hooks);
+  return reader;
 }
 
 bool FiniteReader::MustReadAgain(ParallelReader& reader) const {
@@ -62,12 +66,11 @@ bool FiniteReader::MustReadAgain(ParallelReader& reader) const {
   return has_changed;
 }
 
-absl::StatusOr<Input*> FiniteReader::Rewind() {
+absl::Status FiniteReader::Rewind() {
   if (!spool_.can_rewind()) return LimitExceeded("there is no room in TMPDIR to keep the input");
   plan_.inferrer->Rewind();
   spool_.Rewind();
-  spool_.Close();
-  return &spool_;
+  return absl::OkStatus();
 }
 
 }  // namespace millrace

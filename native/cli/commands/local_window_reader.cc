@@ -30,12 +30,13 @@ absl::StatusOr<WindowSpec> ReadLengths(const QueryOptions& options, const WatchO
                     {"--last", text(watching.last)},
                     {"--idle", watching.idle == "off" ? Json(false) : text(watching.idle)}});
   Options reader(given, "watch");
-  const std::optional<double> every = reader.Duration("--every");
+  MR_ASSIGN_OR_RETURN(const TimeZone zone, TimeZone::Find(options.time_zone));
+  const std::optional<TimeGrid> every = WindowSpec::ReadEvery(reader, "--every", zone);
   std::optional<double> last = reader.Duration("--last");
   const std::optional<double> idle = WindowSpec::ReadIdle(reader, "--idle");
   MR_RETURN_IF_ERROR(reader.Finish());
-  if (every && !last) last = *every * kUsualSlices;
-  WindowSpec window{.idle = idle};
+  if (every && !last) last = every->every * kUsualSlices;
+  WindowSpec window{.query = {.zone = zone}, .idle = idle};
   MR_RETURN_IF_ERROR(window.SetLengths(every, last));
   return window;
 }

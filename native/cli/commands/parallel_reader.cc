@@ -8,36 +8,35 @@
 #include "native/cli/input/input_review.h"
 
 namespace millrace {
-namespace {
 
-unsigned ThreadCount(const QueryOptions& options) {
-  return options.threads > 0 ? options.threads
-                             : std::clamp(std::thread::hardware_concurrency(), 1U, kMaxWorkers);
+std::shared_ptr<ThreadedEngine> ParallelReader::MakeEngine(const QueryOptions& options,
+                                                           bool has_one_thread) {
+  const unsigned cores = std::clamp(std::thread::hardware_concurrency(), 1U, kMaxWorkers);
+  const unsigned threads = options.threads > 0 ? options.threads : cores;
+  return std::make_shared<ThreadedEngine>(
+      runtime::EngineOptions{has_one_thread ? 1 : threads, UINT64_MAX, kMaxPartialBytes});
 }
-
-}  // namespace
-
-ParallelReader::ParallelReader(const InputPlan& plan, uint32_t workers)
-    : plan_(plan), engine_({workers, UINT64_MAX, kMaxPartialBytes}) {}
 
 absl::StatusOr<std::unique_ptr<ParallelReader>> ParallelReader::Create(const InputPlan& plan,
                                                                        Settings settings) {
   MR_ASSIGN_OR_RETURN(StreamSpec spec, plan.spec->Revised(plan.inferrer->revision()));
-  std::unique_ptr<ParallelReader> reader(
-      new ParallelReader(plan, settings.has_one_thread ? 1 : ThreadCount(plan.options)));
+  if (settings.engine == nullptr)
+    settings.engine = MakeEngine(plan.options, settings.has_one_thread);
+  std::unique_ptr<ParallelReader> reader(new ParallelReader(plan, settings.engine));
   const auto create = [&](runtime::Engine& engine) {
-    return engine.CreateStream(
-        std::make_shared<StreamSpec>(std::move(spec)),
-        {.answers_each_morsel = settings.answers_each_chunk, .decoding = plan.decoding},
-        {plan.inferrer, std::move(settings.query)});
+    return engine.CreateStream(std::make_shared<StreamSpec>(std::move(spec)),
+                               {.answers_each_morsel = settings.answers_each_chunk,
+                                .decoding = plan.decoding,
+                                .continues = settings.continues},
+                               {plan.inferrer, std::move(settings.plan)});
   };
   MR_RETURN_IF_ERROR(
-      reader->engine_.Run(create, [&](runtime::Id id) { reader->stream_ = id; }).status());
+      reader->engine_->Run(create, [&](runtime::Id id) { reader->stream_ = id; }).status());
   return reader;
 }
 
 absl::Status ParallelReader::Run(Input& input, const Hooks& hooks) {
-  std::vector<absl::Status> outcomes(engine_.workers());
+  std::vector<absl::Status> outcomes(engine_->workers());
   {
     std::vector<std::jthread> threads;
     threads.reserve(outcomes.size());
@@ -57,17 +56,17 @@ absl::Status ParallelReader::Run(Input& input, const Hooks& hooks) {
 
 absl::Status ParallelReader::Work(uint32_t worker, Input& input, const Hooks& hooks) {
   Chunk chunk;
-  for (uint64_t turn = worker; reading_.Await(turn); turn += engine_.workers()) {
+  for (uint64_t turn = worker; reading_.Await(turn); turn += engine_->workers()) {
     if (hooks.may_read && !hooks.may_read(turn)) break;
     if (!input.Next(plan_.spec->decode, chunk)) break;
     // One worker's ordinals just follow on, so that no cut of the input changes how a sum rounds.
-    const uint64_t least_ordinal = engine_.workers() > 1 ? chunk.offset : 0;
+    const uint64_t least_ordinal = engine_->workers() > 1 ? chunk.offset : 0;
     runtime::Payload payload = Route(worker, chunk);
     const auto send = [&](runtime::Engine& engine) {
       return engine.Send(stream_, worker, std::move(payload), WallClockMs(), least_ordinal);
     };
     const auto sent = [&](runtime::Id /*call*/) { reading_.Finish(); };
-    ThreadedEngine::Outcome receipt = engine_.Run(send, sent);
+    ThreadedEngine::Outcome receipt = engine_->Run(send, sent);
     if (hooks.read) hooks.read(turn, chunk);
     MR_RETURN_IF_ERROR(CheckHeaderOnce());
     MR_RETURN_IF_ERROR(receipt.status());
@@ -94,7 +93,7 @@ runtime::Payload ParallelReader::Route(uint32_t worker, const Chunk& chunk) {
 // So that a slip in a name does not cost a reading of the whole input.
 absl::Status ParallelReader::CheckHeaderOnce() {
   if (has_checked_header_) return absl::OkStatus();
-  return engine_.With([&](const runtime::Engine& /*engine*/) {
+  return engine_->With([&](const runtime::Engine& /*engine*/) {
     has_checked_header_ = !plan_.inferrer->revision().surveys_first_rows;
     return CheckHeader(plan_);
   });

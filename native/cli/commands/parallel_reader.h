@@ -23,9 +23,12 @@ namespace millrace {
 class ParallelReader {
  public:
   struct Settings {
-    std::optional<QuerySpec> query;   // It is given each row as it comes.
+    InputPlan::Planner plan;          // Optional. Its query is given each row as it comes.
     bool answers_each_chunk = false;  // Its rows then go to the hook `stored`.
     bool has_one_thread = false;
+    // Of a query that is under way and awaits these rows, if there is one.
+    std::shared_ptr<ThreadedEngine> engine;
+    runtime::Id continues = 0;
   };
 
   // Each is optional, and is called on the threads. A turn is one chunk, counted from 0.
@@ -40,7 +43,10 @@ class ParallelReader {
   static absl::StatusOr<std::unique_ptr<ParallelReader>> Create(const InputPlan& plan,
                                                                 Settings settings);
 
-  ThreadedEngine& engine() { return engine_; }
+  static std::shared_ptr<ThreadedEngine> MakeEngine(const QueryOptions& options,
+                                                    bool has_one_thread);
+
+  ThreadedEngine& engine() { return *engine_; }
   runtime::Id stream() const { return stream_; }
 
   // Reads to the end, or until `may_read` says no.
@@ -51,7 +57,7 @@ class ParallelReader {
   // Calls `look(statistics)` while neither they nor the plan's inferrer can change.
   template <typename Look>
   auto With(Look look) {
-    return engine_.With(
+    return engine_->With(
         [&](const runtime::Engine& engine) { return look(*engine.Statistics(stream_)); });
   }
 
@@ -65,7 +71,8 @@ class ParallelReader {
     std::map<uint32_t, Dictionaries> by_worker;
   };
 
-  ParallelReader(const InputPlan& plan, uint32_t workers);
+  ParallelReader(const InputPlan& plan, std::shared_ptr<ThreadedEngine> engine)
+      : plan_(plan), engine_(std::move(engine)) {}
 
   absl::Status Work(uint32_t worker, Input& input, const Hooks& hooks);
   runtime::Payload Route(uint32_t worker, const Chunk& chunk);
@@ -73,7 +80,7 @@ class ParallelReader {
   absl::Status CheckHeaderOnce();
 
   const InputPlan& plan_;
-  ThreadedEngine engine_;
+  std::shared_ptr<ThreadedEngine> engine_;
   runtime::Id stream_ = 0;
   Turnstile reading_;
   std::map<std::pair<size_t, uint64_t>, std::shared_ptr<Relay>> relays_;  // By source and sender.

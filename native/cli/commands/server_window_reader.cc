@@ -35,13 +35,13 @@ class ServerWindowReader final : public WindowReader {
       : address_(std::move(address)), on_screen_(on_screen) {}
 
   ~ServerWindowReader() override {
-    signals_.OnInterrupt(nullptr);
+    signals_.OnInterrupt(this, nullptr);
     ended_.request_stop();
   }
 
   absl::Status Open(Json read, bool reconnect) {
     const Address::ServerWindow& window = *address_.window;
-    signals_.OnInterrupt([this] { ended_.request_stop(); });
+    signals_.OnInterrupt(this, [this] { ended_.request_stop(); });
     const auto changed = [this, reconnect](std::string_view state, uint64_t,
                                            const absl::Status& error) {
       if (state == "online") NoteTrouble("");
@@ -160,7 +160,8 @@ absl::StatusOr<std::unique_ptr<WindowReader>> WindowReader::OnServer(const Query
                                                                      bool on_screen) {
   MR_ASSIGN_OR_RETURN(const std::vector<Address> addresses, Address::ParseAll(options));
   if (addresses.size() > 1 || options.where || !options.by.empty() || !options.aggregates.empty() ||
-      options.every || options.time || watching.last || watching.idle || watching.max_ahead) {
+      options.every || options.time || watching.last || watching.idle || watching.max_ahead ||
+      options.time_zone != "UTC") {
     return BadOption(
         "a server's window is watched alone and as it is defined there; only --having, --sort and "
         "--limit apply");

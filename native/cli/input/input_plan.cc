@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/execution/expression/builtin_catalog.h"
 #include "native/cli/format_flags.h"
 
 namespace millrace {
@@ -49,6 +50,7 @@ absl::StatusOr<InputPlan> InputPlan::Create(const QueryOptions& options, const Q
   // A row that is dropped must still move a window's time, and be remembered by --dedup.
   plan.decoding.keeps_filtered = typing == Typing::kLive || !options.dedup.empty();
   if (options.where) stream.Add("where", *options.where);
+  stream.Add("timeZone", options.time_zone);
   if (!plan.decoding.keeps_filtered) plan.flags.query.filters.clear();
 
   MR_ASSIGN_OR_RETURN(StreamSpec spec,
@@ -56,6 +58,14 @@ absl::StatusOr<InputPlan> InputPlan::Create(const QueryOptions& options, const Q
   plan.inferrer = std::make_shared<SchemaInferrer>(*spec.first_inferrer);
   plan.spec = std::make_shared<StreamSpec>(std::move(spec));
   return plan;
+}
+
+InputPlan::Planner InputPlan::PlannerOf(QuerySpec query) const {
+  return [query = std::move(query), inferrer = inferrer](const TableInfo& table) {
+    QuerySpec whole = query;
+    if (!whole.groups() && whole.select.empty()) whole.select = inferrer->ListedColumns();
+    return PlanQuery(whole, table, BuiltinCatalog());
+  };
 }
 
 bool InputPlan::Uses(std::string_view name) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -17,6 +18,10 @@ struct InputPlan {
                                           Typing typing, const Json& more = Json::Object());
 
   bool Uses(std::string_view name) const;
+
+  // Plans a query for the columns as they stand, whenever those change.
+  using Planner = std::function<absl::StatusOr<QueryPlan>(const TableInfo&)>;
+  Planner PlannerOf(QuerySpec query) const;
 
   QueryOptions options;
   QueryFlags flags;  // Its query is without what the stream sees to.

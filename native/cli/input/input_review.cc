@@ -111,9 +111,13 @@ absl::Status CheckFieldsTurnedUp(const InputPlan& plan, const runtime::StreamSta
   MR_RETURN_IF_ERROR(CheckNamesAreQuoted(plan));
   for (const Warning& warning : stats.warnings) {
     if (warning.kind == Kind::kUnseen && plan.Uses(warning.column))
-      return BadInput(warning.message);
+      return plan.flags.place_fault
+                 ? plan.flags.place_fault(warning.column, BadInput(warning.message))
+                 : BadInput(warning.message);
     if (warning.kind == Kind::kLeftOut)
-      return LimitExceeded(warning.message, "; name those that you want with --select");
+      return LimitExceeded(warning.message, plan.flags.place_fault
+                                                ? "; name those that you want"
+                                                : "; name those that you want with --select");
   }
   return absl::OkStatus();
 }

@@ -7,23 +7,29 @@ namespace millrace {
 
 absl::StatusOr<std::unique_ptr<OpenInput>> OpenInput::Create(const QueryOptions& options,
                                                              std::optional<Liveness> liveness) {
+  MR_ASSIGN_OR_RETURN(std::vector<Address> addresses, Address::ParseAll(options));
+  return Create(std::move(addresses), liveness);
+}
+
+absl::StatusOr<std::unique_ptr<OpenInput>> OpenInput::Create(std::vector<Address> addresses,
+                                                             std::optional<Liveness> liveness) {
   std::unique_ptr<OpenInput> open(new OpenInput);
-  MR_ASSIGN_OR_RETURN(open->addresses_, Address::ParseAll(options));
+  open->addresses_ = std::move(addresses);
   const auto is_plain = [](const Address& address) { return address.source->traits().is_plain; };
   if (!liveness && std::ranges::all_of(open->addresses_, is_plain)) {
     open->input_ = ReadInSequence(open->addresses_);
     return open;
   }
-  open->signals_ = std::make_unique<Signals>();
+  open->signals_ = Signals::Shared();
   const Liveness needed{.together = std::ranges::any_of(open->addresses_, &Address::endless),
                         .resumes_downloads = true};
   MR_ASSIGN_OR_RETURN(open->input_, ReadLive(open->addresses_, liveness.value_or(needed)));
-  open->signals_->OnInterrupt([&input = *open->input_] { input.Stop(); });
+  open->signals_->OnInterrupt(open.get(), [&input = *open->input_] { input.Stop(); });
   return open;
 }
 
 OpenInput::~OpenInput() {
-  if (signals_ != nullptr) signals_->OnInterrupt(nullptr);
+  if (signals_ != nullptr) signals_->OnInterrupt(this, nullptr);
 }
 
 std::optional<uint64_t> OpenInput::TotalBytes() const {

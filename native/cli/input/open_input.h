@@ -16,6 +16,8 @@ class OpenInput {
   // Without `liveness`, it is live only if some source needs that.
   static absl::StatusOr<std::unique_ptr<OpenInput>> Create(const QueryOptions& options,
                                                            std::optional<Liveness> liveness = {});
+  static absl::StatusOr<std::unique_ptr<OpenInput>> Create(std::vector<Address> addresses,
+                                                           std::optional<Liveness> liveness = {});
   ~OpenInput();
 
   Input& input() { return *input_; }
@@ -31,7 +33,7 @@ class OpenInput {
   OpenInput() = default;
 
   std::vector<Address> addresses_;
-  std::unique_ptr<Signals> signals_;
+  std::shared_ptr<Signals> signals_;
   std::unique_ptr<Input> input_;
 };
 

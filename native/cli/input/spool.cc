@@ -15,8 +15,8 @@ namespace {
 constexpr uint64_t kMostSpooledInMemory = 8 * kMiB;
 
 auto HeadOf(auto& chunk) {
-  return std::tie(chunk.source, chunk.sender, chunk.ends_input, chunk.discarded_bytes,
-                  chunk.failure);
+  return std::tie(chunk.source, chunk.sender, chunk.ends_input, chunk.is_paused,
+                  chunk.discarded_bytes, chunk.failure);
 }
 
 }  // namespace

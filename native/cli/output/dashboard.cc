@@ -45,7 +45,9 @@ std::string Sparkline(std::span<const double> values) {
 }
 
 std::string DescribeSpan(const WindowResult& glance) {
-  const std::string since = IsMissing(glance.start) ? "" : "since " + FormatDate(glance.start);
+  const std::string since = IsMissing(glance.start)
+                                ? ""
+                                : "since " + FormatDate(glance.start, glance.result.schema.zone());
   return glance.partial ? absl::StrCat("partial: it has only the rows kept ", since) : since;
 }
 

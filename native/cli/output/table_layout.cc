@@ -90,7 +90,7 @@ std::string TableLayout::Cell(const Result& result, size_t row, size_t column) c
   if (!values.Has(row)) return "null";
   if (values.is_string()) return ForTerminal(values.Text(row));
   const Type type = result.schema.types()[column];
-  if (type != Type::kNumber) return FormatValue(values, row, type);
+  if (type != Type::kNumber) return FormatValue(values, row, type, result.schema.zone());
   const double number = values.numbers[row];
   if (std::abs(number) >= 1e11 || number == std::floor(number)) return FormatNumber(number);
   const int whole_digits = static_cast<int>(std::log10(std::abs(number) + 1)) + 1;

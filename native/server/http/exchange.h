@@ -80,6 +80,9 @@ class HttpExchange {
   // throws past the limit.
   virtual Task<std::string_view> ReadBody() = 0;
 
+  // It stops if the client closes the connection. The whole body must have been read.
+  virtual std::stop_token WatchForClose() = 0;
+
   // Takes the connection over. `protocol` is the subprotocol to agree to, or empty.
   virtual std::shared_ptr<Peer> Upgrade(std::string protocol) = 0;
 };

@@ -123,6 +123,15 @@ class HttpConnection final : public HttpExchange,
     co_return std::string_view(body_.data(), body_.size() - room.size);
   }
 
+  std::stop_token WatchForClose() override {
+    const std::stop_source closed;
+    socket_.async_wait(asio::socket_base::wait_read, [self = shared_from_this(), closed = closed](
+                                                         beast::error_code error) mutable {
+      if (error || self->socket_.available(error) == 0) closed.request_stop();
+    });
+    return closed.get_token();
+  }
+
   std::shared_ptr<Peer> Upgrade(std::string protocol) override {
     return MakeWebSocketPeer(std::move(socket_),
                              http::request<http::empty_body>(parser_->get().base()), protocol,

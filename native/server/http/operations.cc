@@ -27,6 +27,7 @@ const Session::Operation& Session::FindOperation(const std::string& name) {
       {.name = "stats", .serve = &Session::Statistics},
       {.name = "replay", .serve = &Session::Replay},
       {.name = "query", .serve = &Session::Ask},
+      {.name = "sql", .serve = &Session::AskSql},
       {.name = "read", .serve = &Session::Read},
       {.name = "snapshot", .serve = &Session::Hold, .lasts = true},
       {.name = "watch", .serve = &Session::Watch, .lasts = true},
@@ -87,14 +88,23 @@ Task<> Session::Replay(CallPtr call) {
 }
 
 Task<> Session::Ask(CallPtr call) {
-  ServedStream& stream = StreamOf(*call);
-  const std::shared_ptr<const HeldRows> rows = SnapshotOf(*call);
+  co_await Scan(*call,
+                RunQuery(StreamOf(*call), SnapshotOf(*call), (*call)["query"], call->stop_token()));
+}
+
+Task<> Session::AskSql(CallPtr call) {
+  if (!(*call)["sql"].is_string()) throw Failure(BadOption("'sql' must be a string"));
+  co_await Scan(*call, RunSql(services_.context(), (*call)["sql"].text(), (*call)["options"],
+                              call->stop_token()));
+}
+
+Task<> Session::Scan(const Call& call, Task<Result> query) {
   while (scans_ == kScansOfClient) co_await changed_.Wait();
-  if (call->cancelled()) co_return;
+  if (call.cancelled()) co_return;
   ++scans_;
   const absl::Cleanup done = [this] { --scans_; };
-  const Result result = co_await RunQuery(stream, rows, (*call)["query"], call->stop_token());
-  co_await SendResult(*call, result, Json::Object());
+  const Result result = co_await std::move(query);
+  co_await SendResult(call, result, Json::Object());
 }
 
 Task<> Session::Read(CallPtr call) {

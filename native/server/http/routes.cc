@@ -113,7 +113,7 @@ Task<std::optional<Response>> Routes::Route(Request& request) {
                     {"Access-Control-Max-Age", "600"}}};
   }
   const std::string& first = request.steps.front();
-  if (first == "streams" || first == "metrics" || first == "ws") {
+  if (first == "streams" || first == "metrics" || first == "ws" || first == "sql") {
     request.access = AccessOf(request.exchange, premises_.config);
     if (request.access != Access::kNone) co_return co_await RouteGuarded(request);
     throw Rebuff(401,
@@ -144,6 +144,7 @@ Task<std::optional<Response>> Routes::RouteGuarded(Request& request) {
     co_await ServeSession(request);
     co_return std::nullopt;
   }
+  if (request.path == "sql") co_return co_await AnswerSql(request);
   if (request.path == "metrics") {
     request.Require("GET");
     co_return Response{.type = "text/plain; version=0.0.4; charset=utf-8",
@@ -222,10 +223,36 @@ Task<Response> Routes::ServeWindow(Request& request, ServedStream& stream) {
   ServerContext& context = services_.context();
   const Turns::Turn turn = co_await TurnToRead(context, stream, request.steps[3]);
   const Result result = co_await ReadWindow(stream, request.steps[3], request.query);
-  Response response;
+  Response response = co_await AsResponse(result);
   // Only numbers, since a header cannot hold every name that an aggregate can have.
   response.headers.emplace_back("Millrace-Window",
                                 result.info.ToJson().Without({"aggregates"}).Write());
+  co_return response;
+}
+
+Task<Response> Routes::AnswerSql(Request& request) {
+  request.Require("POST");
+  // One byte past the limit is enough for the parser to refuse it.
+  std::string text;
+  while (text.size() <= kMaxSqlBytes) {
+    const std::string_view part = co_await request.exchange.ReadBody();
+    if (part.empty()) break;
+    text += part;
+  }
+  try {
+    const Result result = co_await RunSql(services_.context(), std::move(text), request.query,
+                                          request.exchange.WatchForClose());
+    co_return co_await AsResponse(result);
+  } catch (const Failure& failure) {
+    // It is the text that is not supported, and not its media type.
+    if (absl::IsUnimplemented(failure.status())) co_return ErrorResponse(failure.status(), 400);
+    throw;
+  }
+}
+
+Task<Response> Routes::AsResponse(const Result& result) {
+  ServerContext& context = services_.context();
+  Response response;
   co_await LoopToWrite(context, result).Call([&] {
     AppendJsonArray(result, response.body);
     response.held = CountUnsent(context, (response.body += '\n').size());

@@ -26,7 +26,9 @@ class Routes {
   Response ServeHealth(const Request& request);
   Response ServePage(const Request& request) const;
   Task<Response> TakePost(Request& request, ServedStream& stream);
+  Task<Response> AnswerSql(Request& request);
   Task<Response> ServeWindow(Request& request, ServedStream& stream);
+  Task<Response> AsResponse(const Result& result);
   Task<> ServeRows(Request& request, ServedStream& stream);
   Task<> ServeSession(Request& request);
 

@@ -49,6 +49,7 @@ class Session {
   Task<> Statistics(CallPtr call);
   Task<> Replay(CallPtr call);
   Task<> Ask(CallPtr call);
+  Task<> AskSql(CallPtr call);
   Task<> Read(CallPtr call);
   Task<> Hold(CallPtr call);
   Task<> Watch(CallPtr call);
@@ -60,6 +61,7 @@ class Session {
 
   ServedStream& StreamOf(const Call& call);
   std::shared_ptr<const HeldRows> SnapshotOf(const Call& call);
+  Task<> Scan(const Call& call, Task<Result> query);
   Task<> SendResult(const Call& call, const Result& result, Json head);
 
   Services& services_;

@@ -4,6 +4,7 @@
 
 #include "core/formats/common/output/text_encoder.h"
 #include "core/storage/packed_rows.h"
+#include "native/base/clock.h"
 
 namespace millrace {
 namespace {
@@ -47,6 +48,12 @@ Task<Result> RunQuery(ServedStream& stream, std::shared_ptr<const HeldRows> from
   const runtime::Id table = from != nullptr ? from->id : stream.id();
   const auto call = [&](runtime::Engine& engine) { return engine.Query(table, spec); };
   co_return (co_await Ask(stream.engine(), call, std::move(stop))).result;
+}
+
+Task<Result> RunSql(ServerContext& context, std::string text, Json options, std::stop_token stop) {
+  const SqlSpec spec = Must(SqlSpec::Parse(std::move(text), options));
+  const auto call = [&](runtime::Engine& engine) { return engine.Sql(spec, WallClockMs()); };
+  co_return (co_await Ask(context.engine(), call, std::move(stop))).result;
 }
 
 Task<Turns::Turn> TurnToRead(ServerContext& context, const ServedStream& stream,

@@ -30,6 +30,9 @@ Task<std::shared_ptr<const HeldRows>> HoldRows(ServedStream& stream,
 Task<Result> RunQuery(ServedStream& stream, std::shared_ptr<const HeldRows> from, Json query,
                       std::stop_token stop);
 
+// It can name only the server's streams.
+Task<Result> RunSql(ServerContext& context, std::string text, Json options, std::stop_token stop);
+
 // The turn must be held until the result has been written and freed.
 Task<Turns::Turn> TurnToRead(ServerContext& context, const ServedStream& stream,
                              const std::string& window);

@@ -2,7 +2,7 @@ import type { Bytes } from '../core.js';
 import { type Deferred, deferred } from '../deferred.js';
 import { fromFailure, MillraceError } from '../errors.js';
 import type { Port } from '../platform.js';
-import type { Args, EngineSettings, FromWorker, Methods, Notice, ToEngine, ToWorker } from '../protocol.js';
+import type { Args, FromWorker, Methods, Notice, Start, ToEngine, ToWorker } from '../protocol.js';
 import { type EngineWorker, startWorker } from '../start-worker.js';
 
 export interface LinkEvents {
@@ -33,8 +33,8 @@ export class Link {
   }
 
   /** Must come before anything else. */
-  begin(module: WebAssembly.Module, settings: EngineSettings): void {
-    this.worker.postMessage({ module, settings, index: this.#index }, []);
+  begin(start: Omit<Start, 'index'>): void {
+    this.worker.postMessage({ ...start, index: this.#index }, []);
   }
 
   /** Gives it its channel to `peer`, in place of any to that one's predecessor. */
@@ -48,7 +48,7 @@ export class Link {
     if (!this.#ended) this.worker.postMessage({ bytes }, [bytes.buffer]);
   }
 
-  /** Asks something of its connections. The promise need not be handled. */
+  /** Asks something of its host. The promise need not be handled. */
   ask<Name extends keyof Methods>(method: Name, args: Args<Name>): Promise<void> {
     const answer = deferred();
     if (this.#ended) {

@@ -1,10 +1,12 @@
 import { BufferPool } from '../buffer-pool.js';
+import { cancellable } from '../cancel.js';
 import { type Bytes, Core, coreModule } from '../core.js';
 import type { Engine } from '../core-module.js';
 import { type Deferred, deferred } from '../deferred.js';
 import { closedError, type Failure, fromFailure, ignore, type MillraceError } from '../errors.js';
 import type { ColumnInfo } from '../frames/unpack.js';
 import type { EngineSettings, Notice, ToEngine } from '../protocol.js';
+import { regexModule } from '../regex.js';
 import type { EngineWorker } from '../start-worker.js';
 import type { WindowStats } from '../types.js';
 import { Link } from './link.js';
@@ -48,6 +50,8 @@ export class Pool {
   readonly #settings: EngineSettings;
   readonly #calls = new Map<number, Deferred<Answer>>();
   #module: WebAssembly.Module | undefined;
+  #regex: WebAssembly.Module | undefined;
+  #hasRegex = false;
   #loaded: { core: Core; engine: Engine; buffers: BufferPool } | undefined;
   #closing: Promise<void> | undefined;
 
@@ -71,8 +75,25 @@ export class Pool {
     return this.#loaded.engine;
   }
 
+  get isReady(): boolean {
+    return this.#loaded !== undefined;
+  }
+
   get closed(): boolean {
     return this.#closing !== undefined;
+  }
+
+  /** Makes a call, at once unless it `usesRegex` and RE2 has yet to be fetched. */
+  async withRegex<Value>(usesRegex: boolean, call: () => Promise<Value>): Promise<Value> {
+    if (usesRegex && !this.#hasRegex) {
+      const regex = await regexModule();
+      this.#regex = regex;
+      // The worker that replaces a dead one starts with it.
+      await Promise.allSettled(this.links.map((link) => link.ask('useRegex', { regex })));
+      await this.core.useRegex(regex);
+      this.#hasRegex = true;
+    }
+    return call();
   }
 
   /** For a call that the engine has just begun. The promise need not be handled. */
@@ -83,7 +104,22 @@ export class Pool {
     return answer.promise;
   }
 
-  cancel(call: number): void {
+  /** Begins a query and gives its answer. */
+  query(begin: () => number, usesRegex: boolean, signal: AbortSignal | undefined): Promise<Answer> {
+    let call = 0;
+    const work = () => {
+      signal?.throwIfAborted();
+      call = begin();
+      return this.answer(call);
+    };
+    return cancellable(
+      signal,
+      () => this.withRegex(usesRegex, work),
+      () => this.#cancel(call),
+    );
+  }
+
+  #cancel(call: number): void {
     this.#loaded?.engine.cancel(call);
     this.deliver();
   }
@@ -142,7 +178,7 @@ export class Pool {
 
   /** Workers pass bytes to each other over channels of their own, and never through this thread. */
   #begin(link: Link, module: WebAssembly.Module, peers: Link[]): void {
-    link.begin(module, this.#settings);
+    link.begin({ module, regex: this.#regex, settings: this.#settings });
     for (const peer of peers) {
       const { port1, port2 } = new MessageChannel();
       link.meet(peer, port1);

@@ -1,6 +1,7 @@
 import { cancellable } from '../cancel.js';
 import { ignore } from '../errors.js';
 import { toJson } from '../json.js';
+import { checkWithoutRegex, mayUseRegex } from '../regex.js';
 import type { WindowOptions } from '../types.js';
 import type { Answer } from './pool.js';
 import type { Clause, Rows } from './rows.js';
@@ -12,7 +13,7 @@ import { LiveWindow } from './window.js';
 export class RowSource extends TableHandle implements Rows<LiveWindow> {
   check(query: object): void {
     this.requireOpen();
-    this.pool.engine.check(this.id, toJson(query));
+    checkWithoutRegex(() => this.pool.engine.check(this.id, toJson(query)));
   }
 
   async run(query: object, signal: AbortSignal | undefined): Promise<Table> {
@@ -26,8 +27,13 @@ export class RowSource extends TableHandle implements Rows<LiveWindow> {
   }
 
   async snapshot(derive: object | undefined, signal: AbortSignal | undefined): Promise<RowSource> {
+    const options = toJson(derive);
+    return this.pool.withRegex(mayUseRegex(options), () => this.#snapshot(options, signal));
+  }
+
+  async #snapshot(options: string, signal: AbortSignal | undefined): Promise<RowSource> {
     const { pool } = this;
-    const id = pool.engine.takeSnapshot(this.id, toJson(derive));
+    const id = pool.engine.takeSnapshot(this.id, options);
     const rows = new RowSource(pool, id, 'snapshot');
     const made = pool.answer(id);
     try {
@@ -47,16 +53,12 @@ export class RowSource extends TableHandle implements Rows<LiveWindow> {
     if (this.markClosed()) await this.pool.release(this.id);
   }
 
-  #ask(query: object, signal: AbortSignal | undefined, arrow: boolean): Promise<Answer> {
+  async #ask(query: object, signal: AbortSignal | undefined, arrow: boolean): Promise<Answer> {
     this.requireOpen();
     const { pool } = this;
-    let call = 0;
-    const work = async () => {
-      call = pool.engine.query(this.id, toJson(query), arrow);
-      const answer = await pool.answer(call);
-      this.requireOpen();
-      return answer;
-    };
-    return cancellable(signal, work, () => pool.cancel(call));
+    const text = toJson(query);
+    const answer = await pool.query(() => pool.engine.query(this.id, text, arrow), mayUseRegex(text), signal);
+    this.requireOpen();
+    return answer;
   }
 }

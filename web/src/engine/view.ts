@@ -17,7 +17,7 @@ import type { Clause, Rows } from './rows.js';
 import type { ColumnInfo, Table } from './table.js';
 import type { LiveWindow } from './window.js';
 
-const QUERY_OPTIONS = ['signal', 'params'];
+const QUERY_OPTIONS = ['signal', 'params', 'timeZone'];
 
 export interface Grouping {
   /** A row for each group, by default in key order. */
@@ -129,8 +129,8 @@ export class View<Window = LiveWindow> extends Closeable {
         'a live stream cannot gain columns; call snapshotAsync() and derive from that',
       );
     }
-    const { signal, params } = onlyOptions(options, 'derive', QUERY_OPTIONS);
-    return this.#snapshot({ columns, params }, signal);
+    const { signal, params, timeZone } = onlyOptions(options, 'derive', QUERY_OPTIONS);
+    return this.#snapshot({ columns, params, timeZone }, signal);
   }
 
   /** Aggregates that stay current as rows arrive, starting from those already kept. */

@@ -5,6 +5,7 @@ import type { Flow } from '../flow/api.js';
 import type { Scope } from '../flow/scope.js';
 import { frozen, toJson } from '../json.js';
 import { optionsObject } from '../options.js';
+import { checkWithoutRegex, mayUseRegex } from '../regex.js';
 import type { ReadOptions, Row, WatchOptions, WindowOptions, WindowStats } from '../types.js';
 import type { Answer } from './pool.js';
 import type { Clause } from './rows.js';
@@ -32,7 +33,13 @@ export class LiveWindow extends Closeable {
     const { name, ...options } = optionsObject(given, 'a window');
     if (name !== undefined && typeof name !== 'string')
       throw new MillraceError('BAD_OPTION', "a window's 'name' must be a string");
-    const id = pool.engine.addWindow(source.id, toJson({ ...options, filters }), Date.now());
+    const text = toJson({ ...options, filters });
+    return pool.withRegex(mayUseRegex(text), () => LiveWindow.#add(source, text, name));
+  }
+
+  static async #add(source: TableHandle, options: string, name: string | undefined): Promise<LiveWindow> {
+    const { pool } = source;
+    const id = pool.engine.addWindow(source.id, options, Date.now());
     const made = pool.answer(id);
     let window: LiveWindow | undefined;
     try {
@@ -71,7 +78,8 @@ export class LiveWindow extends Closeable {
     const { interval, ...given } = optionsObject(options, 'watch()');
     const read = frozen(given);
     this.#requireOpen();
-    const followsClock = this.#source.pool.engine.followsClock(this.#id, toJson(read));
+    const followsClock =
+      checkWithoutRegex(() => this.#source.pool.engine.followsClock(this.#id, toJson(read))) ?? true;
     // The last reading, while neither a change nor the clock can have outdated it.
     let steady: { table: Table; from: number; until: number } | undefined;
     let changes = 0;
@@ -133,6 +141,7 @@ export class LiveWindow extends Closeable {
 
   #read(read: ReadOptions): Promise<Answer> {
     const { pool } = this.#source;
-    return pool.answer(pool.engine.read(this.#id, toJson(read), Date.now()));
+    const text = toJson(read);
+    return pool.withRegex(mayUseRegex(text), () => pool.answer(pool.engine.read(this.#id, text, Date.now())));
   }
 }

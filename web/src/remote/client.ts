@@ -3,16 +3,19 @@ import { sharedCore } from '../core.js';
 import { deferred } from '../deferred.js';
 import { Closeable } from '../disposable.js';
 import { EngineOwner } from '../engine/owner.js';
+import { readSqlCall } from '../engine/sql.js';
+import type { Table } from '../engine/table.js';
 import { ignore, MillraceError } from '../errors.js';
 import type { Flow } from '../flow/api.js';
 import type { Scope } from '../flow/scope.js';
 import { Listeners } from '../listeners.js';
 import { onlyOptions } from '../options.js';
 import type { ConnectionSupervisor } from '../supervisor.js';
-import type { ConnectionState, ConnectionStatus } from '../types.js';
+import type { ConnectionState, ConnectionStatus, SqlOptions } from '../types.js';
 import { ClientTransport } from './client-transport.js';
 import { runCommand } from './command.js';
 import { ServerStream } from './stream.js';
+import { askForTable } from './table.js';
 import { Topic } from './topic.js';
 import type {
   CommandOptions,
@@ -83,6 +86,12 @@ export class ServerClient extends Closeable {
     const stream = this.#streams.get(name) ?? new ServerStream(this.#transport, this.#scope, name);
     this.#streams.set(name, stream);
     return stream;
+  }
+
+  /** Answers DuckDB's `SELECT` over the rows that the server's streams keep now. */
+  async sqlAsync(text: string, given?: SqlOptions): Promise<Table> {
+    const { signal, options } = readSqlCall(text, given);
+    return (await askForTable(this.#transport, { op: 'sql', sql: text, options }, signal)).table;
   }
 
   topic<Data = unknown>(name: string): Topic<Data> {

@@ -6,6 +6,7 @@ import { closedError, MillraceError } from '../errors.js';
 import type { Scope } from '../flow/scope.js';
 import { toJson } from '../json.js';
 import { optionsObject } from '../options.js';
+import { checkWithoutRegex } from '../regex.js';
 import type { WindowOptions } from '../types.js';
 import type { ClientTransport } from './client-transport.js';
 import { runCommand } from './command.js';
@@ -51,7 +52,8 @@ export class ServerRows implements Rows<ServerWindow> {
     this.requireOpen();
     // Only the server knows the columns that it has inferred by now.
     const isOpen = !this.#held && this.#transport.hello.streams[this.#stream]?.inferred === true;
-    this.#transport.core.module.checkQuery(JSON.stringify(isOpen ? [] : this.columns), isOpen, toJson(query));
+    const columns = JSON.stringify(isOpen ? [] : this.columns);
+    checkWithoutRegex(() => this.#transport.core.module.checkQuery(columns, isOpen, toJson(query)));
   }
 
   async run(query: object, signal: AbortSignal | undefined): Promise<Table> {

@@ -14,6 +14,10 @@ export class WorkerMethods implements Methods {
     this.#notify = notify;
   }
 
+  useRegex({ regex }: Args<'useRegex'>): Promise<void> {
+    return this.#host.core.useRegex(regex);
+  }
+
   connect(request: Args<'connect'>): void {
     const feed = new Feed(this.#host, request, this.#notify);
     this.#feeds.set(request.id, feed);

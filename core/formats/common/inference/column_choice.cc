@@ -185,6 +185,7 @@ class Chooser {
 
   // Whether its numbers are times.
   bool IsTime() const {
+    if (need_.keeps_numbers && need_.type != Type::kDate) return false;
     if (CountsDays(guess_, kNotCompactDate) || CountsDays(guess_, kNotSerialDate)) return true;
     if (need_.type == Type::kDate && guess_.Has(kNumber) && !guess_.Has(kNotCompactDate))
       return true;
@@ -262,6 +263,7 @@ void ColumnNeed::Add(const ColumnNeed& other) {
   if (rank(other.type) > rank(type)) type = other.type;
   ordered |= other.ordered;
   matched |= other.matched;
+  keeps_numbers |= other.keeps_numbers;
   verbatim &= other.verbatim;
 }
 

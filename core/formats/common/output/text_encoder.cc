@@ -5,10 +5,9 @@
 #include <charconv>
 #include <cmath>
 
-#include "absl/time/time.h"
 #include "core/base/json.h"
 #include "core/base/text/number_text.h"
-#include "core/base/time/calendar.h"
+#include "core/base/time/time_format.h"
 
 namespace millrace {
 namespace {
@@ -29,19 +28,16 @@ std::string SpellNumber(double number, double plain_below) {
 
 std::string FormatNumber(double number) { return SpellNumber(number, 1e21); }
 
-std::string FormatDate(double ms) {
-  if (!DayOf(ms)) return FormatNumber(ms);
-  const double whole = std::floor(ms);
-  const absl::Time time = absl::FromUnixMillis(static_cast<int64_t>(whole)) +
-                          absl::Microseconds(MicrosecondsOf(ms - whole));
-  return absl::FormatTime("%E4Y-%m-%dT%H:%M:%E*SZ", time, absl::UTCTimeZone());
+std::string FormatDate(double ms, const TimeZone& zone) {
+  const std::string text = FormatTime(ms, zone.is_utc() ? "%FT%T%EZ" : "%FT%T%E%:z", zone);
+  return text.empty() ? FormatNumber(ms) : text;
 }
 
-std::string FormatValue(const Column& column, size_t row, Type type) {
+std::string FormatValue(const Column& column, size_t row, Type type, const TimeZone& zone) {
   if (column.is_integer()) return FormatInteger(column.IntegerAt(row));
   const double value = column.numbers[row];
   if (type == Type::kBool) return value != 0 ? "true" : "false";
-  return type == Type::kDate ? FormatDate(value) : FormatNumber(value);
+  return type == Type::kDate ? FormatDate(value, zone) : FormatNumber(value);
 }
 
 JsonRowWriter::JsonRowWriter(const Schema& schema, bool marks_floats)

@@ -14,11 +14,11 @@ namespace millrace {
 // The fewest digits that read back the same. Infinity is 1e999, which JSON allows.
 std::string FormatNumber(double number);
 
-// ISO 8601 in UTC, or as a number if it is beyond the calendar.
-std::string FormatDate(double ms);
+// ISO 8601, or as a number if it is beyond the calendar.
+std::string FormatDate(double ms, const TimeZone& zone = {});
 
 // A value that is neither a string nor missing.
-std::string FormatValue(const Column& column, size_t row, Type type);
+std::string FormatValue(const Column& column, size_t row, Type type, const TimeZone& zone = {});
 
 // Writes rows as JSON objects, with dates in milliseconds.
 class JsonRowWriter {

@@ -54,7 +54,9 @@ class ServerClient {
   absl::Status Push(std::string_view stream, std::string_view input,
                     const std::stop_token& stop = {});
 
-  // Both give {columns, rows}. `query` is as Query takes it.
+  // These give {columns, rows}. The options are as the protocol has them.
+  absl::StatusOr<Json> Sql(std::string_view text, Json options = {},
+                           const std::stop_token& stop = {});
   absl::StatusOr<Json> Query(std::string_view stream, Json query, const std::stop_token& stop = {});
   absl::StatusOr<Json> Read(std::string_view stream, std::string_view window, Json options = {},
                             const std::stop_token& stop = {});

@@ -1,5 +1,3 @@
-#include "native/base/iconv_transcoder.h"
-
 #include <iconv.h>
 
 #include <array>
@@ -7,6 +5,7 @@
 #include <cstdint>
 
 #include "core/formats/common/transcoder.h"
+#include "native/libraries/libraries.h"
 
 namespace millrace {
 namespace {

@@ -1,0 +1,21 @@
+// Times as text, by strftime's patterns.
+
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "core/base/status.h"
+#include "core/base/time/time_zone.h"
+
+namespace millrace {
+
+// Refuses a pattern that has an unknown conversion.
+absl::Status CheckTimeFormat(std::string_view pattern);
+
+// Beside C's conversions there are DuckDB's: %f is microseconds, %g milliseconds, and %-d has no
+// padding. %E is any part of a second after a point, with no zeros at its end, and %:z an offset
+// that always has its minutes. A time beyond the calendar gives nothing.
+std::string FormatTime(double instant, std::string_view pattern, const TimeZone& zone);
+
+}  // namespace millrace

@@ -1,0 +1,88 @@
+// Questions of several tables. Each stream has an order of its own, so SQL first takes a snapshot
+// of each, and is bound to the columns that those turn out to have.
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "core/execution/expression/builtin_catalog.h"
+#include "core/parser/sql/parser.h"
+#include "core/planner/sql/sql_planner.h"
+#include "core/runtime/engine.h"
+
+namespace millrace::runtime {
+
+absl::StatusOr<Id> Engine::Sql(const SqlSpec& spec, double now, ResultForm form) {
+  MR_RETURN_IF_ERROR(failure_);
+  MR_ASSIGN_OR_RETURN(sql::Statement statement, sql::Parse(spec.text));
+  const Id call = Begin({.replies_due = 1});
+  UnboundSql& sql = unbound_sql_[call] = {
+      std::make_shared<sql::Statement>(std::move(statement)), spec,
+      RunQuery{
+          .now = now, .form = form, .finisher = static_cast<uint32_t>(call % options_.workers)}};
+  for (const auto& [id, stream] : streams_) {
+    const std::string& name = stream->first_spec->name;
+    const auto names_it = [&](const sql::TableName& table) {
+      return absl::EqualsIgnoreCase(table.name, name);
+    };
+    if (name.empty() || stream->closing || std::ranges::none_of(sql.statement->tables, names_it))
+      continue;
+    // Only what it derives can make a snapshot fail at once.
+    const Id snapshot = BeginSnapshot(id, {}).value();
+    calls_.at(snapshot).parent = call;
+    sql.names.push_back(name);
+    sql.query.tables.push_back(snapshot);
+  }
+  sql.snapshots_due = sql.names.size();
+  if (sql.snapshots_due == 0) EndWaitOfSql(call);
+  return call;
+}
+
+void Engine::NoteSnapshotForSql(Id snapshot, const Call& call) {
+  if (const auto kept = snapshots_.find(snapshot); kept != snapshots_.end())
+    kept->second.table.rows = call.answer.result.info.groups;
+  if (const auto parent = calls_.find(call.parent); parent != calls_.end())
+    parent->second.status.Update(call.status);
+  if (--unbound_sql_.at(call.parent).snapshots_due == 0) EndWaitOfSql(call.parent);
+}
+
+// A worker keeps the rows of a query that it has begun, so the snapshots can go at once.
+void Engine::EndWaitOfSql(Id call) {
+  const auto node = unbound_sql_.extract(call);
+  if (const auto found = calls_.find(call); found != calls_.end()) {
+    absl::Status& status = found->second.status;
+    if (status.ok()) status = RunSql(call, node.mapped());
+    if (!status.ok()) End(call);
+  }
+  for (const Id snapshot : node.mapped().query.tables) Discard(snapshot, 0);
+}
+
+absl::Status Engine::RunSql(Id call, const UnboundSql& sql) {
+  sql::Catalog catalog;
+  for (size_t i = 0; i < sql.names.size(); ++i) {
+    MR_ASSIGN_OR_RETURN(const TableInfo* table, FindTable(sql.query.tables[i]));
+    catalog.tables.push_back({.name = sql.names[i], .info = *table});
+  }
+  for (const auto& [id, stream] : streams_) {
+    if (!stream->first_spec->name.empty() && !stream->closing)
+      catalog.other_names.push_back(stream->first_spec->name);
+  }
+  MR_ASSIGN_OR_RETURN(QueryPlan plan, sql::Plan(*sql.statement, sql.spec, catalog, sql.query.now,
+                                                BuiltinCatalog()));
+  MR_RETURN_IF_ERROR(CheckScratchSpace(plan));
+  RunQuery query = sql.query;
+  calls_.at(call).plan = query.plan = std::make_shared<QueryPlan>(std::move(plan));
+  Order(0, {call, std::move(query)});
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Id> Engine::FeedQuery(QueryPlan plan) {
+  MR_RETURN_IF_ERROR(failure_);
+  MR_RETURN_IF_ERROR(CheckScratchSpace(plan));
+  const PlanPtr shared = std::make_shared<QueryPlan>(std::move(plan));
+  const Id call = Begin({Call::Kind::kFed, 0, options_.workers, shared});
+  Order(0, {call, RunQuery{.plan = shared, .is_fed = true}});
+  return call;
+}
+
+}  // namespace millrace::runtime

@@ -1,0 +1,153 @@
+#include "native/cli/commands/sql_source.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "core/base/text/text.h"
+#include "native/cli/input/input_review.h"
+
+namespace millrace {
+namespace {
+
+struct NamedSource {
+  std::string table;
+  std::string source;
+};
+
+// A name that is given more than once stands for each of its sources in turn.
+absl::StatusOr<std::vector<NamedSource>> ListSources(const sql::Statement& statement,
+                                                     const SqlSpec& spec,
+                                                     std::span<const std::string> arguments) {
+  std::vector<NamedSource> sources;
+  for (const std::string& argument : arguments) {
+    const size_t equals = argument.find('=');
+    if (equals == std::string::npos || argument.find_first_of("/:") < equals) {
+      return BadOption(
+          "give each source a name, as in orders=orders.csv, or put it in the SQL, as "
+          "in FROM 'orders.csv'");
+    }
+    const std::string name = argument.substr(0, equals);
+    const auto named = std::ranges::find_if(statement.tables, [&](const sql::TableName& table) {
+      return absl::EqualsIgnoreCase(table.name, name);
+    });
+    sources.push_back(
+        {named != statement.tables.end() ? named->name : name, argument.substr(equals + 1)});
+  }
+  for (const sql::TableName& table : statement.tables) {
+    const bool is_stdin = absl::EqualsIgnoreCase(table.name, "stdin");
+    if ((!table.is_source && !is_stdin) ||
+        std::ranges::count(sources, table.name, &NamedSource::table) > 0)
+      continue;
+    sources.push_back({table.name, is_stdin ? "-" : table.name});
+    if (std::ranges::count(sources, "-", &NamedSource::source) > 1)
+      return InSql(spec.text, table.offset, BadOption("standard input can be only one table"));
+  }
+  return sources;
+}
+
+}  // namespace
+
+SqlSource::SqlSource(std::string name, QueryOptions options, std::unique_ptr<OpenInput> open)
+    : name_(std::move(name)),
+      options_(std::move(options)),
+      open_(std::move(open)),
+      spool_(open_->input()) {}
+
+absl::StatusOr<std::vector<std::unique_ptr<SqlSource>>> SqlSource::OpenAll(
+    const sql::Statement& statement, const SqlSpec& spec, const QueryOptions& options) {
+  MR_ASSIGN_OR_RETURN(const std::vector<NamedSource> sources,
+                      ListSources(statement, spec, options.sources));
+  QueryOptions of_all = options;
+  of_all.sources.clear();
+  for (const NamedSource& each : sources) of_all.sources.push_back(each.source);
+  MR_ASSIGN_OR_RETURN(const std::vector<Address> addresses, Address::ParseAll(of_all));
+
+  std::vector<std::unique_ptr<SqlSource>> tables;
+  for (const sql::TableName& table : statement.tables) {
+    if (std::ranges::count(tables, table.name, &SqlSource::name) > 0) continue;
+    QueryOptions own = options;
+    own.sources.clear();
+    std::vector<Address> own_addresses;
+    for (size_t i = 0; i < sources.size(); ++i) {
+      if (sources[i].table != table.name) continue;
+      own.sources.push_back(sources[i].source);
+      own_addresses.push_back(addresses[i]);
+    }
+    if (own.sources.empty()) continue;
+    MR_ASSIGN_OR_RETURN(std::unique_ptr<OpenInput> open, OpenInput::Create(own_addresses));
+    tables.emplace_back(new SqlSource(table.name, std::move(own), std::move(open)));
+  }
+  return tables;
+}
+
+absl::Status SqlSource::ReadFirstRows(const InputPlan& plan) {
+  FiniteReader finite(plan, spool_);
+  finite.SetKeepsInput(true);
+  const auto may_read = [&](uint64_t turn) {
+    return turn == 0 || plan.inferrer->revision().surveys_first_rows;
+  };
+  absl::Status outcome;
+  MR_ASSIGN_OR_RETURN(const std::unique_ptr<ParallelReader> reader,
+                      finite.Read({.has_one_thread = true}, {may_read}, outcome));
+  const uint64_t rows = reader->Statistics().total.counters[Counter::kRowsIn];
+  if (rows == 0 || IsEncodingFault(outcome)) MR_RETURN_IF_ERROR(outcome);
+  // What has no known size is taken to be large, and so is not the side that a join holds.
+  const double chunks = static_cast<double>(open_->TotalBytes().value_or(uint64_t{1} << 40)) /
+                        static_cast<double>(std::max<uint64_t>(spool_.bytes_read(), 1));
+  rows_ = static_cast<uint64_t>(chunks * static_cast<double>(rows));
+  return finite.Rewind();
+}
+
+absl::StatusOr<sql::Catalog::Table> SqlSource::FindNames(Input::Patience patience) {
+  MR_ASSIGN_OR_RETURN(of_names_,
+                      InputPlan::Create(options_, {.wants_all_columns = true}, Typing::kFinite));
+  spool_.SetPatience(patience);
+  MR_RETURN_IF_ERROR(ReadFirstRows(of_names_));
+  const SchemaInferrer& inferrer = *of_names_.inferrer;
+  sql::Catalog::Table table{.name = name_, .listed = inferrer.ListedColumns()};
+  Schema& schema = table.info.schema;
+  for (const InferredColumn& column : inferrer.revision().columns) {
+    // What is declared for one table need not be a field of the others.
+    const ColumnGuess* field = inferrer.seen().Find(column.field);
+    const bool has_path = !Json::Parse(column.options).value_or(Json())["path"].is_null();
+    if (!has_path && (field == nullptr || !field->is_field)) continue;
+    MR_RETURN_IF_ERROR(schema.Add(column.name, Type::kCategory));
+    schema.SetTrait(schema.size() - 1, Schema::Trait::kUntyped);
+  }
+  const Format* format = inferrer.seen().found.format;
+  schema.SetOpen(format == nullptr || !format->tabular || options_.sources.size() > 1 ||
+                 inferrer.is_full());
+  return table;
+}
+
+absl::Status SqlSource::FindTypes(const sql::TableUse& use, const SqlSpec& spec,
+                                  std::vector<std::string> columns) {
+  QueryFlags flags{.uses = use.uses, .wants_all_columns = use.wants_all_columns};
+  flags.place_fault = [&spec, places = use.places](std::string_view name, absl::Status fault) {
+    const auto place = places.find(name);
+    return place == places.end() ? fault : InSql(spec.text, place->second, fault);
+  };
+  options_.columns = std::move(columns);
+  MR_ASSIGN_OR_RETURN(plan_, InputPlan::Create(options_, flags, Typing::kFinite));
+  for (const std::string& name : of_names_.inferrer->ListedColumns())
+    plan_.inferrer->Want(name, {.keeps_numbers = true}, /*at_once=*/false);
+  run_.emplace(plan_, *open_, spool_);
+  return ReadFirstRows(plan_);
+}
+
+absl::StatusOr<sql::Catalog::Table> SqlSource::Describe() const {
+  MR_ASSIGN_OR_RETURN(const StreamSpec spec, plan_.spec->Revised(plan_.inferrer->revision()));
+  return Describe(spec.table());
+}
+
+// It has only the columns that are used, and the statement's names have been checked.
+sql::Catalog::Table SqlSource::Describe(TableInfo info) const {
+  info.rows = rows_;
+  info.schema.SetOpen(true);
+  sql::Catalog::Table table{name_, std::move(info)};
+  if (plan_.flags.wants_all_columns) table.listed = plan_.inferrer->ListedColumns();
+  return table;
+}
+
+}  // namespace millrace

@@ -1,0 +1,18 @@
+// What the core leaves to its host, and a page gets from JavaScript.
+
+#pragma once
+
+namespace millrace {
+
+void TranscodeWithIconv();
+void MatchWithRe2();
+void LoadZonesFromSystem();
+
+// A program calls this before it starts any thread.
+inline void UseNativeLibraries() {
+  TranscodeWithIconv();
+  MatchWithRe2();
+  LoadZonesFromSystem();
+}
+
+}  // namespace millrace

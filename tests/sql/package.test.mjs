@@ -1,0 +1,88 @@
+// `sqlAsync` with real workers, and RE2, which they fetch on first use.
+
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { SplitEngine } from '../../dist/index.js';
+import { lines, openStream } from '../support/engines.mjs';
+import { eventually } from '../support/waiting.mjs';
+
+const LOG = { name: 'log', format: 'ndjson', columns: { path: 'text', ms: 'number' } };
+const requests = (count) => lines(count, (ms) => JSON.stringify({ path: `/users/${ms}`, ms }));
+
+test('sqlAsync gives a table of the rows pushed before it, and not of those after', async (t) => {
+  const { engine, stream } = await openStream(t, LOG);
+  void stream.push(requests(10));
+  const asked = engine.sqlAsync('SELECT count(*) AS n, $big + 1 AS next FROM log', {
+    params: { big: 2n ** 60n },
+  });
+  await stream.push(requests(5));
+  const table = await asked;
+  assert.deepEqual(table.toRows(), [{ n: 10, next: 2n ** 60n + 1n }]);
+  assert.ok(table.toArrow().length > 0);
+});
+
+test('sqlAsync needs no stream, checks its arguments, and ends with its engine', async () => {
+  const engine = new SplitEngine({ workers: 2 });
+  const noon = await engine.sqlAsync("SELECT TIMESTAMPTZ '2026-07-01 12:00' AS t", {
+    timeZone: 'Asia/Tokyo',
+  });
+  assert.deepEqual(noon.toRows(), [{ t: Date.parse('2026-07-01T03:00Z') }]);
+  for (const call of [[5], ['SELECT 1', { zone: 'UTC' }], ['SELECT 1', { timeZone: 'Paris' }]])
+    await assert.rejects(engine.sqlAsync(...call), { code: 'BAD_OPTION' });
+  await engine.close();
+  await assert.rejects(engine.sqlAsync('SELECT 1'), { code: 'CLOSED' });
+});
+
+test('a signal stops SQL that would never end', async (t) => {
+  const { engine, stream } = await openStream(t, LOG);
+  await stream.push(requests(20_000));
+  const stop = new AbortController();
+  const endless = engine.sqlAsync('SELECT sum(a.ms * b.ms * c.ms) FROM log a, log b, log c', {
+    signal: stop.signal,
+  });
+  assert.equal(await stream.countAsync(), 20_000);
+  stop.abort();
+  await assert.rejects(endless, { code: 'CANCELLED' });
+  assert.equal((await engine.sqlAsync('FROM log ORDER BY ms LIMIT 3')).numRows, 3);
+});
+
+const ROUTE = "regexpReplace(path, '[0-9]+', ':id')";
+const FIRST_USES = {
+  SQL: async (engine) =>
+    (await engine.sqlAsync("SELECT count(*) AS n FROM log WHERE path ~ '.*/[12]'")).toRows()[0].n,
+  filter: (_, stream) => stream.filter("regexpMatches(path, '/[12]$')").countAsync(),
+  window: async (_, stream) =>
+    (await (await stream.windowAsync({ by: { route: ROUTE }, agg: { n: 'count(ms < 2)' } })).readAsync())[0]
+      .n,
+  having: async (_, stream) => {
+    const window = await stream.windowAsync({ by: 'path', agg: { n: 'count()' } });
+    return (await window.watch({ having: "regexpMatches(path, '/[12]$')" }).first()).length;
+  },
+  derive: async (_, stream) =>
+    (await (await stream.snapshotAsync({ newest: 2 })).deriveAsync({ route: ROUTE }))
+      .filter("route == '/users/:id'")
+      .countAsync(),
+  where: async (engine) => {
+    const inferred = await engine.streamAsync({ where: "regexpMatches(path, '/[12]$')" });
+    await inferred.push(requests(30));
+    return inferred.countAsync();
+  },
+};
+
+for (const [name, use] of Object.entries(FIRST_USES)) {
+  test(`SQL's regular expressions are fetched by the first use: ${name}`, async (t) => {
+    const { engine, stream } = await openStream(t, LOG);
+    await stream.push(requests(30));
+    assert.equal(await use(engine, stream), 2);
+  });
+}
+
+test("the worker that replaces a dead one has SQL's regular expressions", async (t) => {
+  const { engine, stream } = await openStream(t, LOG, { workers: 1 });
+  const [first] = engine.workers;
+  await FIRST_USES.SQL(engine);
+  await first.terminate();
+  await eventually(() => engine.workers[0] !== first);
+  await stream.push(requests(30));
+  assert.equal(await FIRST_USES.SQL(engine), 2);
+});
