@@ -49,9 +49,9 @@ const TABLES = {
   shifts: [
     "columns = {opens: 'BIGINT', closes: 'BIGINT', crew: 'VARCHAR'}",
     () =>
-      json(1000, (_, i) => ({
-        opens: START + 3000 * i,
-        closes: START + 3000 * i + 2500,
+      json(100, (_, i) => ({
+        opens: START + 30_000 * i,
+        closes: START + 30_000 * i + 25_000,
         crew: `crew ${i % 7}`,
       })),
   ],
@@ -65,6 +65,9 @@ const TABLES = {
       })),
   ],
 };
+
+/** DuckDB takes a file whose columns it is given for a small one, and would run an ASOF join as two loops. */
+const SETTINGS = 'SET asof_loop_join_threshold = 0;';
 
 /** Writes each table when it is first named. */
 function scratchTables() {
@@ -87,7 +90,7 @@ function scratchTables() {
         (name) =>
           `CREATE VIEW ${name} AS FROM read_json('${pathOf(name)}', format = 'newline_delimited', ${TABLES[name][0]});`,
       );
-      return () => runJsonLines(duckdbPath(), ['-jsonlines', '-c', views.join('') + sql]);
+      return () => runJsonLines(duckdbPath(), ['-jsonlines', '-c', SETTINGS + views.join('') + sql]);
     },
     remove: () => rmSync(folder, { recursive: true }),
   };
@@ -138,7 +141,7 @@ const AGAINST_DUCKDB = {
   '3M orders joined to 1M refunds': [
     'SELECT region AS key, count(*) AS n, sum(amount) AS sum FROM orders JOIN refunds USING (ts) GROUP BY 1',
   ],
-  '3M orders joined to 1,000 ranges': [
+  '3M orders joined to 100 ranges': [
     `SELECT crew AS key, ${TOTALS} JOIN shifts ON ts >= opens AND ts < closes GROUP BY 1`,
   ],
   '1M trades as of 2M quotes': [

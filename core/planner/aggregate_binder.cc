@@ -41,7 +41,7 @@ absl::Status AggregateBinder::ShowSliceStart(std::string_view name) {
   return Show(name, bound_.aggregate_types.front(), 0);
 }
 
-absl::Status AggregateBinder::AddKey(const NamedText& key, BindContext context) {
+absl::Status AggregateBinder::AddKey(const NamedText& key, const BindContext& context) {
   MR_ASSIGN_OR_RETURN(bound_.aggregate.keys.emplace_back(),
                       BindExpression(key.text, input_, context));
   const Type type = bound_.aggregate_types.emplace_back(bound_.aggregate.keys.back().type);
@@ -49,7 +49,7 @@ absl::Status AggregateBinder::AddKey(const NamedText& key, BindContext context) 
   return Show(key.name, type, bound_.aggregate_types.size() - 1);
 }
 
-absl::Status AggregateBinder::AddAggregate(const NamedText& aggregate, BindContext context) {
+absl::Status AggregateBinder::AddAggregate(const NamedText& aggregate, const BindContext& context) {
   MR_ASSIGN_OR_RETURN(BoundExpression expression,
                       BindOverGroups(aggregate.text, context, /*having=*/false));
   if (expression.kind == BoundExpression::Kind::kColumn)
@@ -59,7 +59,7 @@ absl::Status AggregateBinder::AddAggregate(const NamedText& aggregate, BindConte
   return Show(aggregate.name, projected.back().type, kFirstProjected + projected.size() - 1);
 }
 
-absl::Status AggregateBinder::AddHaving(std::string_view source, BindContext context) {
+absl::Status AggregateBinder::AddHaving(std::string_view source, const BindContext& context) {
   MR_ASSIGN_OR_RETURN(bound_.having, BindOverGroups(source, context, /*having=*/true));
   return absl::OkStatus();
 }
@@ -75,7 +75,7 @@ AggregateBinder::Bound AggregateBinder::Finish() && {
   return std::move(bound_);
 }
 
-Binder::Bound AggregateBinder::BindOverGroups(std::string_view source, BindContext context,
+Binder::Bound AggregateBinder::BindOverGroups(std::string_view source, const BindContext& context,
                                               bool having) {
   bool waives_types = false;
   const auto resolve = [&](const ParsedExpression& syntax) {
@@ -112,7 +112,7 @@ Binder::Bound AggregateBinder::BindName(std::string_view source, const ParsedExp
 }
 
 Binder::Bound AggregateBinder::BindCall(std::string_view source, const ParsedExpression& call,
-                                        BindContext context, bool having) {
+                                        const BindContext& context, bool having) {
   std::vector<Type>& types = bound_.aggregate_types;
   const std::string key = call.Fingerprint() + ValuesOfParameters(call, context.parameters);
   if (const auto known = columns_by_call_.find(key); known != columns_by_call_.end())

@@ -31,9 +31,9 @@ class AggregateBinder {
 
   // These come in this order. A window's `having` can use only the calls that it already keeps.
   absl::Status ShowSliceStart(std::string_view name);
-  absl::Status AddKey(const NamedText& key, BindContext context);
-  absl::Status AddAggregate(const NamedText& aggregate, BindContext context);
-  absl::Status AddHaving(std::string_view source, BindContext context);
+  absl::Status AddKey(const NamedText& key, const BindContext& context);
+  absl::Status AddAggregate(const NamedText& aggregate, const BindContext& context);
+  absl::Status AddHaving(std::string_view source, const BindContext& context);
   Bound Finish() &&;
 
  private:
@@ -42,10 +42,10 @@ class AggregateBinder {
   static constexpr uint32_t kFirstProjected = uint32_t{1} << 30;
 
   absl::Status Show(std::string_view name, Type type, size_t column);
-  Binder::Bound BindOverGroups(std::string_view source, BindContext context, bool having);
+  Binder::Bound BindOverGroups(std::string_view source, const BindContext& context, bool having);
   Binder::Bound BindName(std::string_view source, const ParsedExpression& name, bool having) const;
-  Binder::Bound BindCall(std::string_view source, const ParsedExpression& call, BindContext context,
-                         bool having);
+  Binder::Bound BindCall(std::string_view source, const ParsedExpression& call,
+                         const BindContext& context, bool having);
   uint32_t FindOrAddState(const ParsedExpression& call, BoundAggregate& aggregate);
 
   const Schema& input_;

@@ -116,7 +116,7 @@ BoundExpression StartInGrid(BoundExpression time, const TimeGrid& grid, double l
 }
 
 Binder::Binder(std::string_view source, const Schema& schema, BindContext context)
-    : source_(source), context_(context) {
+    : source_(source), context_(std::move(context)) {
   resolver_ = [source, &schema](const ParsedExpression& syntax) -> Bound {
     if (syntax.kind != Parsed::kName) {
       return BadExpression(
@@ -141,7 +141,7 @@ Binder::Binder(std::string_view source, const Schema& schema, BindContext contex
 }
 
 Binder::Binder(std::string_view source, Resolver resolver, BindContext context)
-    : source_(source), resolver_(std::move(resolver)), context_(context) {}
+    : source_(source), resolver_(std::move(resolver)), context_(std::move(context)) {}
 
 Binder::Bound Binder::Bind(const ParsedExpression& syntax) const {
   MR_ASSIGN_OR_RETURN(BoundExpression bound, BindUnfolded(syntax));
@@ -331,12 +331,14 @@ absl::Status Binder::BindArgument(const ParsedExpression& call, size_t index, Pa
   return absl::OkStatus();
 }
 
-Binder::Bound BindExpression(std::string_view source, const Schema& schema, BindContext context) {
+Binder::Bound BindExpression(std::string_view source, const Schema& schema,
+                             const BindContext& context) {
   MR_ASSIGN_OR_RETURN(const ParsedExpression syntax, ParseExpression(source));
   return Binder(source, schema, context).Bind(syntax);
 }
 
-Binder::Bound BindCondition(std::string_view source, const Schema& schema, BindContext context) {
+Binder::Bound BindCondition(std::string_view source, const Schema& schema,
+                            const BindContext& context) {
   MR_ASSIGN_OR_RETURN(const ParsedExpression syntax, ParseExpression(source));
   return Binder(source, schema, context).BindAs(syntax, Type::kBool);
 }

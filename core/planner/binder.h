@@ -77,9 +77,11 @@ void CastToNumber(BoundExpression& expression);
 BoundExpression StartInGrid(BoundExpression time, const TimeGrid& grid, double later = 0);
 
 // Parses and binds an expression over rows of `schema`.
-Binder::Bound BindExpression(std::string_view source, const Schema& schema, BindContext context);
+Binder::Bound BindExpression(std::string_view source, const Schema& schema,
+                             const BindContext& context);
 
 // The same for one that must be a condition.
-Binder::Bound BindCondition(std::string_view source, const Schema& schema, BindContext context);
+Binder::Bound BindCondition(std::string_view source, const Schema& schema,
+                            const BindContext& context);
 
 }  // namespace millrace

@@ -38,7 +38,7 @@ struct Slicing : TimeGrid {
   SliceRange EndingWith(int64_t slice) const { return {slice - count + 1, slice}; }
 
   int64_t count = 1;
-  MR_FIELDS(every, months, origin, zone, count)
+  MR_FIELDS(every, months, origin, zone, count)  // NOLINT(bugprone-derived-method-shadowing-*)
 
  private:
   static constexpr double kLastDate = 8e15;

@@ -22,6 +22,14 @@ class Schema {
     kNone,
     kUntyped,      // It has had no value, so its type only holds its place.
     kDayAndMonth,  // Text such as 03/04/2031, which has no order until it has a pattern.
+    // How its values were written, which gives it its type in SQL. A journal has these numbers.
+    kDays,     // Dates with no time of day.
+    kClocks,   // Times with no offset.
+    kSeconds,  // Numbers since 1970, in this unit or in one of the next two.
+    kMilliseconds,
+    kMicroseconds,
+    kLongIntegers,  // Some are past 2^53.
+    kJson,          // Arrays or objects, as text.
   };
 
   // Refuses a repeated name, and a column past kMaxColumns.

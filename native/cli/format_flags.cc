@@ -24,7 +24,8 @@ absl::StatusOr<std::pair<std::string, Json>> ParseColumn(std::string_view argume
     while (rest.starts_with('(') && absl::StrContains(rest, ')')) {
       const std::string_view detail = rest.substr(1, rest.find(')') - 1);
       const bool is_zone = !detail.empty() && absl::ascii_isupper(detail.front());
-      column.Set(absl::StrContains(detail, '%') ? "pattern" : (is_zone ? "zone" : "unit"), detail);
+      const std::string_view option = is_zone ? "zone" : "unit";
+      column.Set(absl::StrContains(detail, '%') ? "pattern" : option, detail);
       rest.remove_prefix(detail.size() + 2);
     }
     if (rest.starts_with('=')) column.Add("path", rest.substr(1));

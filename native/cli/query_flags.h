@@ -29,7 +29,7 @@ struct QueryFlags {
   bool streams_rows = false;
 
   // Optional. It adds to a fault about a field the place where that is named.
-  std::function<absl::Status(std::string_view name, absl::Status fault)> place_fault;
+  std::function<absl::Status(std::string_view name, const absl::Status& fault)> place_fault;
 };
 
 }  // namespace millrace

@@ -54,6 +54,7 @@ void RunSql(std::string_view input) {
   plan.ok() ? Execute(*plan) : ExpectPlace(plan.status(), input);
 }
 
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): most take several lines.
 Seeds SqlSeeds() {
   return {
       "SELECT DISTINCT ON (c) * EXCLUDE (s), n + 1 AS m, m * $a FROM r WHERE ok AND c <> $b ORDER "
@@ -82,6 +83,7 @@ Seeds SqlSeeds() {
       "MONTH) y USING (window_start)",
       "DESCRIBE SELECT \"n\", r.s.a[1], 1e3, .5, 'it''s' FROM recent(r, t, INTERVAL '1 hour') r"};
 }
+// NOLINTEND(bugprone-suspicious-missing-comma)
 
 }  // namespace
 

@@ -24,7 +24,8 @@ class TimeWriter {
         text += pattern[i];
         continue;
       }
-      const bool has_flag = absl::StrContains("-:", pattern[++i]) && i + 1 < pattern.size();
+      ++i;
+      const bool has_flag = absl::StrContains("-:", pattern[i]) && i + 1 < pattern.size();
       flag_ = has_flag ? pattern[i++] : '\0';
       Convert(pattern[i]);
     }

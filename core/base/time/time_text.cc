@@ -236,12 +236,12 @@ class TimeReader {
     // A lone digit is an offset only from UTC, since EST+5 has its sign the other way round.
     const bool is_utc = named == 0 && !name.starts_with("Etc/");
     if (const std::optional<int> offset = Offset(is_utc ? 1 : 2)) {
-      offset_minutes_ = *offset;
+      offset_minutes_ = offset;
       if (name.starts_with("Etc/")) return false;
     } else if (name.empty()) {
       return true;
     } else if (named) {
-      offset_minutes_ = *named;
+      offset_minutes_ = named;
       if (name != "Z") return true;
     } else {
       has_ambiguous_zone_ = true;

@@ -22,6 +22,7 @@ Evaluators EvaluateSides(const LogicalJoin& join, BoundExpression LogicalJoin::P
 std::vector<Type> TypesToBuild(const LogicalPlan& plan) {
   const auto& join = std::get<LogicalJoin>(plan.op);
   std::vector<Type> types;
+  types.reserve(join.right_columns.size());
   for (const uint32_t column : join.right_columns) types.push_back(plan.inputs[1].types[column]);
   for (const LogicalJoin::Predicate& key : join.keys)
     types.push_back(IsString(key.right.type) ? Type::kCategory : key.right.type);
@@ -206,6 +207,7 @@ JoinBuild::JoinBuild(const LogicalPlan& plan, EvaluationContext& context)
 
 void JoinBuild::Add(const Batch& batch, const Mask& rows) {
   std::vector<Vector> columns;
+  columns.reserve(join_.right_columns.size() + sides_.size());
   for (const uint32_t column : join_.right_columns) columns.push_back(batch.column(column));
   for (const EvaluatorPtr& side : sides_) columns.push_back(side->Evaluate(batch, rows));
   std::array<int64_t, kBatchRows> ordinals{};

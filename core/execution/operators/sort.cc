@@ -9,6 +9,10 @@
 namespace millrace {
 namespace {
 
+uint64_t TextPrefix(std::string_view text) {
+  return __builtin_bswap64(ShortWord(text.substr(0, 8)));
+}
+
 // Sorts by one key after another, the least significant first, each time keeping the order of ties.
 // A key that is in order already, as times mostly are, costs one look.
 class RadixSort {
@@ -57,14 +61,21 @@ class RadixSort {
     uint32_t row;
   };
 
-  // Two codes may have one text.
+  // Many codes may have one text, so each text is found by its hash and sorted only once.
   static std::vector<uint32_t> RankLabels(const StringDictionary& labels) {
-    std::vector<uint32_t> codes(labels.size());
-    std::iota(codes.begin(), codes.end(), 0);
-    std::ranges::sort(codes, {}, [&](uint32_t code) { return labels[code]; });
+    StringDictionary distinct;
     std::vector<uint32_t> ranks(labels.size());
-    for (size_t i = 1; i < codes.size(); ++i)
-      ranks[codes[i]] = ranks[codes[i - 1]] + (labels[codes[i]] != labels[codes[i - 1]]);
+    for (uint32_t code = 1; code < ranks.size(); ++code)
+      ranks[code] = distinct.Intern(labels[code]);
+    std::vector<Entry> texts;
+    for (uint32_t code = 1; code < distinct.size(); ++code)
+      texts.push_back({TextPrefix(distinct[code]), code});
+    std::ranges::sort(texts, [&](const Entry& a, const Entry& b) {
+      return a.word != b.word ? a.word < b.word : distinct[a.row] < distinct[b.row];
+    });
+    std::vector<uint32_t> of_distinct(distinct.size());
+    for (uint32_t rank = 0; rank < texts.size(); ++rank) of_distinct[texts[rank].row] = rank;
+    for (uint32_t& rank : ranks) rank = of_distinct[rank];
     return ranks;
   }
 
@@ -157,7 +168,7 @@ uint64_t SortPrefix(const Vector& values, size_t row, SortKey key) {
   uint64_t prefix = 0;
   if (values.is_string()) {
     // Plus one, so that no string looks missing.
-    prefix = __builtin_bswap64(ShortWord(values.StringAt(row)->substr(0, 8))) + 1;
+    prefix = TextPrefix(*values.StringAt(row)) + 1;
   } else if (values.is_integer()) {
     prefix = static_cast<uint64_t>(
         std::clamp<Int128>(values.IntegerAt(row), INT64_MIN + 1, INT64_MAX - 1) - INT64_MIN);

@@ -20,6 +20,7 @@ bool DiffersFromLast(const Column& column, size_t row) {
 
 SortedRows::SortedRows(const LogicalOver& over, RecordBatch unsorted) : rows(std::move(unsorted)) {
   std::vector<SortKey> keys;
+  keys.reserve(over.partition.size());
   for (const uint32_t column : over.partition) keys.push_back({column});
   keys.insert(keys.end(), over.order.begin(), over.order.end());
   const size_t breaking = keys.size();

@@ -71,6 +71,15 @@ Scalar ToIntegerInRange(const RowArguments& in) {
                                                                      : CannotCast(in);
 }
 
+Scalar RequireWhole(const RowArguments& in) {
+  const double number = in.values[0].number;
+  if (number == std::trunc(number) && std::abs(number) < 0x1p63)
+    return {.integer = WholeNumber(number)};
+  return in.Fail(BadInput(ShortestDigits(number),
+                          " is not whole, and meets a column of integers that are too long for "
+                          "DOUBLE; cast one of the two"));
+}
+
 Scalar TextToBool(const RowArguments& in) {
   const std::string word = absl::StrCat(" ", absl::AsciiStrToLower(in.Text(0)), " ");
   if (absl::StrContains(in.Text(0), ' ')) return CannotCast(in);
@@ -132,6 +141,7 @@ constexpr ScalarFunction kCastFunctions[] = {
     OnRows("text to instant", "ssa", Type::kDate, TextToTime<true>),
     OnRows("text to clock", "ssa", Type::kDate, TextToTime<false>),
     OnRows("to integer", "axxsa", Type::kInteger, ToIntegerInRange),
+    OnRows("whole number", "n", Type::kInteger, RequireWhole),
     OnRows("number to text", "xs", Type::kCategory, NumberToText),
     OnRows("interval to text", "nn", Type::kCategory, IntervalToText),
     OnRows("bool to text", "a", Type::kCategory,

@@ -43,7 +43,8 @@ std::optional<std::vector<JsonStep>> ParseJsonSteps(std::string_view path) {
     path.remove_prefix(taken);
     JsonStep& step = steps.emplace_back();
     if (!is_index) step.key = part;
-    if (is_index && !(step.index = ParseInteger(absl::StripPrefix(part, "#")))) return std::nullopt;
+    if (is_index) step.index = ParseInteger(absl::StripPrefix(part, "#"));
+    if (is_index && !step.index) return std::nullopt;
   }
   return steps;
 }

@@ -54,8 +54,8 @@ Scalar Substring(const RowArguments& in) {
   const int64_t start = in.Position(1) + (in.Position(1) < 0 ? LengthOf(in.Text(0)) : -1);
   if (in.values.size() < 3) return Characters(in.Text(0), start, INT64_MAX);
   const int64_t end = start + in.Position(2);
-  return kGoesBack && end < start ? Characters(in.Text(0), end, start)
-                                  : Characters(in.Text(0), start, end);
+  if (kGoesBack) return Characters(in.Text(0), std::min(start, end), std::max(start, end));
+  return Characters(in.Text(0), start, end);
 }
 
 // A negative count is of the characters to leave out.

@@ -27,7 +27,8 @@ void ByClock(const double* times, const TimeZone& zone, TimeUnit unit, Times out
   double value = kMissing;
   for (size_t row = 0; row < out.size(); ++row) {
     const double local = zone.ToLocal(times[row]);
-    if (!(local >= day_start && local < day_start + kDayMs)) {
+    const bool is_same_day = local >= day_start && local < day_start + kDayMs;
+    if (!is_same_day) {
       if (is_daily) day_start = FloorTo(local, kDayMs);
       value = function(local, times[row]);
     }
@@ -125,7 +126,8 @@ void GridStarts(const VectorArguments& in, Times out) {
   double start = kMissing;
   for (size_t row = 0; row < out.size(); ++row) {
     const double time = in[0][row];
-    if (!(time >= stretch.min && time < stretch.max)) {
+    const bool is_inside = time >= stretch.min && time < stretch.max;
+    if (!is_inside) {
       const double index = grid.IndexOf(time);
       stretch = {grid.TimeOf(index), grid.TimeOf(index + 1)};
       start = in[4][0] == 0 ? stretch.min : grid.TimeOf(index + in[4][0]);

@@ -32,9 +32,10 @@ void FindKeys(LogicalPlan& plan) {
   const ColumnSet right = ColumnsGivenBy(plan.inputs[1]);
   std::erase_if(join.conditions, [&](const BoundExpression& test) {
     std::optional<LogicalJoin::Predicate> sides = SidesOf(test, left, right);
-    if (sides && (IsEquality(test) || !IsString(sides->left.type)))
+    if (!sides) return false;
+    if (IsEquality(test) || !IsString(sides->left.type))
       (IsEquality(test) ? join.keys : join.bounds).push_back(*std::move(sides));
-    return sides && IsEquality(test);
+    return IsEquality(test);
   });
 }
 

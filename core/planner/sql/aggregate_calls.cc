@@ -75,6 +75,7 @@ void BindSum(Aggregation& in) {
                                          : AsNumeric(in.context, std::move(value));
   if (value.is(kHugeInt)) value = Summable(in.context, std::move(value));
   in.out.type = value.is(kDate) ? kTimestamp : value.type;
+  in.out.type.written = Schema::Trait::kNone;
   if (value.type.is_integer()) {
     in.out.state.tag = "integer sum";
     in.out.type = kHugeInt;
@@ -153,7 +154,7 @@ void BindQuantile(Aggregation& in) {
   if (in.call.arguments.size() == 2) {
     const Value given = AsDouble(context, std::move(in.call.arguments[1]));
     quantile = RequireConstant(context, given, "a quantile").value_or(Constant()).number;
-    if (!(quantile >= 0 && quantile <= 1))
+    if (std::clamp(quantile, 0.0, 1.0) != quantile)
       context.Mistake(given.offset, "a quantile must be from 0 to 1");
     in.call.arguments.pop_back();
   }

@@ -21,7 +21,7 @@ constexpr std::string_view kFunctionsLacked =
     "str_split string_split translate try typeof unnest uuid yearweek";
 
 bool IsLacked(std::string_view name) {
-  constexpr std::string_view kFamilies[] = {"array_", "list_", "map_", "regr_", "struct_"};
+  constexpr std::string_view kFamilies[] = {"array_", "json_", "list_", "map_", "regr_", "struct_"};
   return IsAmong(name, kFunctionsLacked) ||
          std::ranges::any_of(kFamilies,
                              [&](std::string_view start) { return name.starts_with(start); });

@@ -4,6 +4,7 @@
 #include <limits>
 #include <utility>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "core/base/text/number_text.h"
 #include "core/base/text/text.h"
@@ -15,6 +16,7 @@ namespace millrace::sql {
 namespace {
 
 using Bound = BoundExpression;
+using Trait = Schema::Trait;
 using enum SqlType::Id;
 
 struct IntegerRange {
@@ -65,7 +67,10 @@ Value Retyped(Value value, SqlType type) {
 Value CallThatMayFail(Context& context, std::string_view function, SqlType type,
                       BoundExpressions operands, std::string_view type_name, bool tries,
                       size_t offset) {
-  operands.push_back(TextLiteral(type_name));
+  const Context::Origin* origin = context.OriginOf({operands.front()});
+  operands.push_back(TextLiteral(origin != nullptr
+                                     ? absl::StrCat(type_name, ", in ", Quoted(origin->name))
+                                     : std::string(type_name)));
   operands.push_back(Bound::Number(tries));
   return context.Call(function, type, std::move(operands), offset, ZoneOf(context, type));
 }
@@ -137,6 +142,40 @@ Value BetweenTimes(Context& context, Value value, SqlType type) {
   return context.Fold({std::move(value.bound), type, offset});
 }
 
+Value EpochToTime(Context& context, Value number) {
+  if (number.type.written == Trait::kSeconds)
+    return context.Call("toTimestamp", kTimestampTz, Operands(std::move(number.bound)),
+                        number.offset);
+  if (number.type.written == Trait::kMicroseconds)
+    number.bound = Bound::Arithmetic('/', std::move(number.bound), Bound::Number(1000));
+  return Retyped(std::move(number), kTimestampTz);
+}
+
+// Where that is a column, a comparison takes it as it is stored, and so can pass over blocks.
+Value EpochToComparedTime(Context& context, Value number) {
+  const BoundExpressions& operands = number.bound.operands;
+  if (operands.empty() || !operands[0].is_column() || operands[0].type != Type::kDate)
+    return EpochToTime(context, std::move(number));
+  return {operands[0], kTimestampTz, number.offset};
+}
+
+bool SpellsTime(const Value& value) {
+  const std::optional<std::string>& text = value.bound.value.text;
+  return text && !ParseNumber(*text) && ParseTime(*text);
+}
+
+// As float64, a long integer would lose its last digits to a column that is most likely whole.
+void KeepLongIntegers(Context& context, std::span<Value> values) {
+  const auto is_long = [](const Value& each) { return each.type.written == Trait::kLongIntegers; };
+  if (std::ranges::none_of(values, is_long) ||
+      std::ranges::any_of(values, [](const Value& each) { return each.is(kDouble); }))
+    return;
+  for (Value& value : values) {
+    if (value.is(kNumber))
+      value = context.Call("whole number", kBigInt, Operands(std::move(value.bound)), value.offset);
+  }
+}
+
 Value InMilliseconds(Context& context, Value interval) {
   const auto [months, days, ms] = interval.type.unit;
   if (months != 0)
@@ -160,6 +199,9 @@ std::optional<SqlType> Merged(SqlType a, SqlType b, Meeting meeting) {
   if (a.id > b.id) std::swap(a, b);
   if (a.id == kNull || a == b) return b;
   if (a.id == kInterval) return SqlType::IntervalOf({.ms = 1});
+  if (b.written != Trait::kLongIntegers)
+    b.written = a.written == Trait::kLongIntegers && b.is_integer() ? a.written : Trait::kNone;
+  if (a.id == b.id) return b;
   if (b.is_numeric() || (a.is_time() && b.is_time())) return b;
   return b.id == kVarchar && meeting == Meeting::kEquality ? std::optional(a) : std::nullopt;
 }
@@ -168,8 +210,7 @@ std::optional<SqlType> Merged(SqlType a, SqlType b, Meeting meeting) {
 ColumnNeed NeedAmong(std::span<const Value> values, SqlType type, Meeting meeting) {
   for (const Value& value : values) {
     const Constant& constant = value.bound.value;
-    if (meeting == Meeting::kOrder && constant.text && ParseTime(*constant.text))
-      return {Type::kDate};
+    if (meeting != Meeting::kEquality && SpellsTime(value)) return {Type::kDate};
     if (value.type.is_integer() && constant.integer && std::abs(constant.number) >= 0x1p53 &&
         meeting == Meeting::kEquality)
       return {Type::kInteger};
@@ -198,6 +239,14 @@ TimeZone ZoneOf(const Context& context, SqlType type) {
   return type.id == kTimestampTz ? context.spec.zone : TimeZone();
 }
 
+Bound InOwnUnit(const Context& context, const Value& column) {
+  const Trait unit = column.type.written;
+  Bound number = Bound::Arithmetic(unit == Trait::kSeconds ? '/' : '*', column.bound,
+                                   Bound::Number(unit == Trait::kMilliseconds ? 1 : 1000));
+  number.type = Type::kNumber;
+  return unit == Trait::kMicroseconds ? Rounded(context, {std::move(number)}, 0).bound : number;
+}
+
 Value Rounded(const Context& context, Value value, size_t scale) {
   Value decimal = context.Call(
       "round", kDouble, Operands(std::move(value.bound), Bound::Number(static_cast<double>(scale))),
@@ -211,6 +260,9 @@ Value Cast(Context& context, Value value, SqlType type, bool tries) {
   if (value.is(kNull) || !context.ok()) return NullOf(type, offset);
   if (value.type == type || (value.is(kInterval) && type == kInterval))
     return {std::move(value.bound), value.type, offset};
+  if (value.is(type.id) && type.id != kInterval) return {std::move(value.bound), type, offset};
+  if (value.type.is_epoch() && type.is_time())
+    return Cast(context, EpochToTime(context, std::move(value)), type);
   if (type.id == kVarchar) return ToText(context, std::move(value));
   if (value.is(kBigInt) && type.id == kHugeInt)
     return context.Fold(
@@ -270,6 +322,15 @@ Value CastAsWritten(Context& context, Value value, const Expression& cast) {
 }
 
 SqlType Unify(Context& context, std::span<Value> values, Meeting meeting, size_t offset) {
+  if (std::ranges::any_of(
+          values, [](const Value& each) { return each.type.is_time() || SpellsTime(each); })) {
+    for (Value& value : values) {
+      if (value.type.is_epoch())
+        value = (meeting == Meeting::kChoice ? EpochToTime : EpochToComparedTime)(context,
+                                                                                  std::move(value));
+    }
+  }
+  if (meeting == Meeting::kChoice) KeepLongIntegers(context, values);
   SqlType type;
   for (const Value& value : values) {
     if (value.adapts) continue;
@@ -309,6 +370,9 @@ Value AsCondition(Context& context, Value value) {
 }
 
 Value AsText(Context& context, Value value) {
+  if (value.type.written == Trait::kJson)
+    return context.Refuse(value.offset, "a function of a list or a struct",
+                          "name one element, or cast it to VARCHAR for its JSON");
   const bool fits = value.is(kVarchar);
   return Cast(context, Require(context, std::move(value), fits, kVarchar, "text"), kVarchar);
 }
@@ -321,6 +385,7 @@ Value AsNumeric(Context& context, Value value) {
 }
 
 Value AsTime(Context& context, Value value) {
+  if (value.type.is_epoch()) return EpochToTime(context, std::move(value));
   const bool fits = value.type.is_time();
   const bool is_number = value.type.is_numeric();
   return Require(context, std::move(value), fits, kTimestampTz, "a time",
@@ -356,7 +421,13 @@ std::optional<Constant> RequireConstant(Context& context, const Value& value,
   const Value settled = context.Evaluate(value);
   if (!settled.is_constant())
     context.Refuse(value.offset, absl::StrCat(what, " that is not constant"));
-  if (settled.bound.is_null()) context.Mistake(value.offset, what, " cannot be NULL");
+  if (settled.bound.is_null())
+    context.Mistake(
+        value.offset, what, " cannot be NULL",
+        context.spec.text.size() > value.offset &&
+                absl::AsciiStrToLower(context.spec.text.substr(value.offset, 4)) != "null"
+            ? "; if this is text, put it in single quotes"
+            : "");
   return context.ok() ? std::optional(settled.bound.value) : std::nullopt;
 }
 

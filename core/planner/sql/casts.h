@@ -56,4 +56,7 @@ Interval RequireInterval(Context& context, Value value, std::string_view what);
 // As a decimal of that many places. Halves go away from zero.
 Value Rounded(const Context& context, Value value, size_t scale);
 
+// From the milliseconds that a column of epoch numbers is stored in.
+BoundExpression InOwnUnit(const Context& context, const Value& column);
+
 }  // namespace millrace::sql

@@ -63,11 +63,11 @@ const Context::Origin* Context::OriginOf(const Value& value) const {
   return found == origins_.end() ? nullptr : &found->second;
 }
 
-void Context::Need(const Value& value, ColumnNeed need) {
+void Context::Need(const Value& value, ColumnNeed need) const {
   const Origin* origin = OriginOf(value);
   if (uses == nullptr || origin == nullptr) return;
   need.verbatim = !need.type && !need.ordered;
-  need.keeps_numbers = true;
+  need.is_for_sql = true;
   (*uses)[origin->table].uses.push_back({origin->name, need});
 }
 

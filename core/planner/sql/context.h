@@ -67,7 +67,7 @@ class Context {
   const Origin* OriginOf(const Value& value) const;
 
   // Says what is asked of it, if it is one.
-  void Need(const Value& value, ColumnNeed need);
+  void Need(const Value& value, ColumnNeed need) const;
 
   // ---- Making values. Any whose operands are all constant is worked out, unless that fails.
 

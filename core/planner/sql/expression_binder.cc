@@ -139,10 +139,18 @@ Value ExpressionBinder::BindName(const Expression& name) {
   if (!has_table) std::ranges::copy(std::views::keys(aliases_), std::back_inserter(known));
   const bool is_quoted = context_.spec.text[name.offset] == '"';
   const std::string written = ToString(name.path, has_table);
-  return context_.Mistake(
-      name.offset, "unknown column ", Quoted(ToString(name.path)),
-      is_quoted && FindMeant(written, known) == nullptr ? " (text goes in single quotes)" : "",
-      Suggest(written, known));
+  if (const auto field = std::ranges::find_if(
+          known, [&](const std::string& each) { return LiesIn(each, written); });
+      field != known.end())
+    return context_.Refuse(name.offset, "a whole record or list",
+                           "name one of its columns, such as " + Quoted(*field));
+  const std::string* meant = FindMeant(written, known);
+  return context_.Mistake(name.offset, "unknown column ", Quoted(ToString(name.path)),
+                          is_quoted && meant == nullptr ? " (text goes in single quotes)" : "",
+                          Suggest(written, known),
+                          meant != nullptr && absl::StrContains(*meant, ' ')
+                              ? absl::StrCat(" Write it as \"", *meant, "\"")
+                              : "");
 }
 
 // Among the candidates of IN, a parameter that is an array gives its elements.
@@ -206,9 +214,9 @@ Value ExpressionBinder::BindSubquery(const Expression& syntax) {
 
 void ExpressionBinder::ProvideToEither(const Value& condition, Relation& left, Relation& right) {
   for (const auto& [column, subquery] : subqueries_) {
+    const std::vector<LogicalJoin::Predicate>& keys = subquery.join.keys;
     const auto suits = [&](const Relation& side) {
-      return subquery.join.keys.empty() ||
-             ReadsOnly(subquery.join.keys[0].left, ColumnsGivenBy(side.plan));
+      return keys.empty() || ReadsOnly(keys[0].left, ColumnsGivenBy(side.plan));
     };
     if (!suits(left) && !suits(right))
       context_.Refuse(condition.offset, "in ON, a subquery that needs both sides");

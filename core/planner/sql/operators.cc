@@ -132,6 +132,8 @@ Value ComputeWithNumbers(Context& context, std::string_view operation, Value lef
                              context.catalog.tables[origin->table].info.is_inferred;
     if (operation == "/" || operation == "^" || is_too_long)
       each = AsDouble(context, std::move(each));
+    // A product is a measure, and no sum of two times is a time.
+    if (operation == "*" || each.type.is_epoch()) each.type.written = Schema::Trait::kNone;
   }
   const SqlType type = Unify(context, both, Meeting::kChoice, offset);
   const auto call = [&](std::string_view function) {
@@ -249,6 +251,10 @@ Value Compute(Context& context, std::string_view operation, Value left, Value ri
     return ComputeWithNumbers(context, operation, std::move(left), std::move(right), offset);
   const std::string problem =
       absl::StrCat(operation, " does not take ", left.type.name(), " and ", right.type.name());
+  for (Value* each : {&left, &right}) {
+    if (each->type.is_epoch() && (operation == "+" || operation == "-"))
+      *each = AsTime(context, std::move(*each));
+  }
   std::optional<Value> result;
   if (operation.size() == 1)
     result = ComputeWithTimes(context, operation[0], std::move(left), std::move(right), offset);

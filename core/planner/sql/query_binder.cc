@@ -15,6 +15,13 @@ namespace {
 
 using Syntax = Expression::Kind;
 
+// A record's name stands for all its fields.
+bool Names(const Expression& name, const Scope::Column& column) {
+  return (!name.SimpleName().empty() && absl::EqualsIgnoreCase(name.SimpleName(), column.name)) ||
+         LiesIn(column.name, ToString(name.path)) ||
+         LiesIn(absl::StrCat(column.table, ".", column.name), ToString(name.path));
+}
+
 // One SELECT, with the ORDER BY that may use its FROM.
 class SelectBinder {
  public:
@@ -71,18 +78,14 @@ class SelectBinder {
     for (const Expression& name : star.operands) {
       if (name.kind != Syntax::kName)
         context_.Mistake(name.offset, "EXCLUDE takes names of columns");
-      if (name.SimpleName().empty() || std::ranges::none_of(from_.columns, [&](const auto& each) {
-            return absl::EqualsIgnoreCase(each.name, name.SimpleName());
-          }))
+      if (std::ranges::none_of(from_.columns, [&](const auto& each) { return Names(name, each); }))
         excluded.push_back(binder_.Bind(name).bound);
     }
     bool is_known = table.empty() && select_.from.has_value();
     for (const Scope::Column& column : from_.columns) {
       if (!is_of_table(column.table)) continue;
       is_known = true;
-      const auto names_it = [&](const Expression& name) {
-        return absl::EqualsIgnoreCase(name.SimpleName(), column.name);
-      };
+      const auto names_it = [&](const Expression& name) { return Names(name, column); };
       if (!column.is_listed || (table.empty() && column.needs_table) ||
           std::ranges::any_of(star.operands, names_it) ||
           std::ranges::count(excluded, column.value.bound) > 0)
@@ -95,6 +98,9 @@ class SelectBinder {
       is_known |= is_of_table(open.alias);
       if (is_of_table(open.alias)) relation_.scope.open.push_back(open);
     }
+    if (!is_known && std::ranges::any_of(
+                         from_.columns, [&](const auto& each) { return LiesIn(each.name, table); }))
+      context_.Refuse(star.offset, "a star after a field");
     if (!is_known)
       context_.Mistake(star.offset,
                        table.empty() ? "* needs a FROM" : "unknown table " + Quoted(table));
@@ -126,7 +132,7 @@ class SelectBinder {
         syntax.kind == Syntax::kNumber ? ParseInteger(syntax.text) : std::nullopt;
     if (!place) return std::nullopt;
     WantAllColumns(context_, relation_.scope);
-    if (*place >= 1 && *place <= outputs().size())
+    if (*place >= 1 && *place <= Int128{outputs().size()})
       return context_.Copy(outputs()[static_cast<size_t>(*place) - 1].value, syntax.offset);
     return context_.Mistake(syntax.offset, "a number in ", clause, " must be from 1 to ",
                             outputs().size());

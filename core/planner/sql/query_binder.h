@@ -6,7 +6,7 @@ namespace millrace::sql {
 
 // The scope of the result has its columns in order, each of which is a column of the plan. Their
 // names may repeat.
-Relation BindQuery(Context& context, const Query& query, const NamedQueries& named);
+Relation BindQuery(Context& context, const Query& query, const NamedQueries& outer);
 
 // A table, a subquery, a join or a window over one of those. It has no limit that is yet to apply.
 Relation BindTable(Context& context, const TableReference& table, const NamedQueries& named);

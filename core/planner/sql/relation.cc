@@ -52,6 +52,11 @@ const Scope::Column* Lookup(Context& context, const Scope& scope, std::span<cons
 
 }  // namespace
 
+bool LiesIn(std::string_view column, std::string_view whole) {
+  return !whole.empty() && column.size() > whole.size() &&
+         absl::StartsWithIgnoreCase(column, whole) && absl::StrContains(".[", column[whole.size()]);
+}
+
 void Scope::Append(Scope other) {
   std::ranges::move(other.columns, std::back_inserter(columns));
   std::ranges::move(other.open, std::back_inserter(open));
@@ -80,6 +85,7 @@ std::optional<Value> Scope::FindWithin(Context& context, const Expression& name)
       candidates = {{"", origin->table}};
       break;
     }
+    if (whole->value.is(SqlType::kNull)) return NullOf(SqlType::kNull, name.offset);
     if (!whole->value.is(SqlType::kVarchar)) break;
     std::string steps = "$";
     for (const NamePart& part : path.subspan(length))
@@ -93,7 +99,7 @@ std::optional<Value> Scope::FindWithin(Context& context, const Expression& name)
   if (candidates.empty() || (context.uses != nullptr && candidates.size() > 1)) return std::nullopt;
   if (context.uses != nullptr) {
     TableUse& table = (*context.uses)[candidates[0].table];
-    table.uses.push_back({FieldName(path.subspan(named != open.end())), {.keeps_numbers = true}});
+    table.uses.push_back({FieldName(path.subspan(named != open.end())), {.is_for_sql = true}});
     table.places.try_emplace(table.uses.back().name, name.offset);
   }
   return NullOf(SqlType::kNull, name.offset);

@@ -84,4 +84,7 @@ class Relation {
   bool is_total_ = false;
 };
 
+// Whether `column` is a field or an element of `whole`, at any depth.
+bool LiesIn(std::string_view column, std::string_view whole);
+
 }  // namespace millrace::sql

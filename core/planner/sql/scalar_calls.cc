@@ -177,7 +177,7 @@ constexpr SqlFunction kSqlFunctions[] = {
     {"regexp_full_match", {"sss?"}, "regexpFullMatch", kBoolean, WithPattern<2>},
     {"regexp_extract", {"ssn?s?"}, "regexpExtract", kVarchar, WithPattern<3>},
     {"regexp_replace", {"ssss?"}, "regexpReplace", kVarchar, WithPattern<3>},
-    {"json_extract_string", {"sa"}, "jsonExtractString", kVarchar, ExtractFromJson},
+    {"json_extract_string", {"ca"}, "jsonExtractString", kVarchar, ExtractFromJson},
 };
 
 Value Conformed(Context& context, Value value, char letter) {

@@ -26,12 +26,14 @@ Relation BindScan(Context& context, size_t index) {
   std::vector<Scope::Column> columns;
   for (size_t i = 0; i < schema.size(); ++i) {
     const std::string& name = schema.names()[i];
-    Value value{relation.AddColumn(schema.types()[i], name)};
-    if (schema.trait(i) != Schema::Trait::kUntyped)
-      value.type = SqlType::OfColumn(schema.types()[i], info.is_inferred);
+    Value value{relation.AddColumn(schema.types()[i], name),
+                SqlType::OfColumn(schema.types()[i], schema.trait(i), info.is_inferred)};
     context.SetOrigin(value.bound.column,
                       {index, name, schema.trait(i) == Schema::Trait::kDayAndMonth});
-    if (info.time_column == i) relation.scope.time = value;
+    if (info.time_column == i)
+      relation.scope.time = {value.bound,
+                             value.type.is_epoch() ? SqlType::kTimestampTz : value.type};
+    if (value.type.is_epoch()) value.bound = InOwnUnit(context, value);
     columns.push_back({.name = name, .value = std::move(value), .is_listed = !listed});
   }
   for (const std::string& name : listed.value_or(std::vector<std::string>())) {

@@ -25,14 +25,15 @@ class TableFunctionBinder {
 
   Relation Bind() && {
     const std::string& name = call_.name;
-    const bool is_session = name == "session";
-    const Parameters parameters{name == "tumble" ? "aaa" : (name == "hop" ? "aaaa" : "aaaa?")};
+    Parameters parameters{"aaaa?"};
+    if (name == "tumble") parameters = {"aaa"};
+    if (name == "hop") parameters = {"aaaa"};
     if (!CheckArgumentCount(context_, name, parameters, call_.arguments.size() + 1, call_.offset))
       return std::move(relation_);
     BindTime();
     if (name == "tumble") Tumble();
     if (name == "hop") Hop();
-    if (is_session) Session();
+    if (name == "session") Session();
     if (name == "recent") Recent();
     return std::move(relation_);
   }
@@ -55,9 +56,12 @@ class TableFunctionBinder {
     if (time_.is(SqlType::kNull)) time_ = NullOf(SqlType::kNull, 0);
   }
 
-  // A number is milliseconds.
+  // A number is in the time's own unit or, as a parameter, in milliseconds.
   TimeGrid BindLength(size_t index) {
     const Value value = BindPlain(call_.arguments[index]);
+    if (value.type.is_numeric() && !value.adapts && time_.type.is_time())
+      context_.Mistake(value.offset,
+                       "a window of time needs a length such as INTERVAL '30 minutes'");
     const Interval length =
         value.type.is_numeric()
             ? Interval{.ms = RequireConstant(context_, value, "a window's length")
@@ -70,7 +74,7 @@ class TableFunctionBinder {
       return {length.months * kMeanMonthMs, length.months, 0, zone};
     if (length.months != 0)
       context_.Refuse(value.offset, absl::StrCat("a length with months in ", call_.name, "()"));
-    if (!(ms >= 1 && ms <= kMaxTime && ms == std::floor(ms)))
+    if (ms != std::floor(std::clamp(ms, 1.0, kMaxTime)))
       context_.Mistake(value.offset,
                        "a window's length must be whole milliseconds, and above zero");
     return TimeGrid::Every(context_.ok() ? ms : 1, zone);

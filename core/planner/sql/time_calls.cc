@@ -167,8 +167,13 @@ Value FormatTimes(ScalarCall& call) {
   return call.Finish();
 }
 
+// A stream's column may have been read as a time already.
 Value ParseTimes(ScalarCall& call) {
   const std::string pattern = TakePattern(call, CheckTimePattern);
+  Value& text = call.arguments[0];
+  if (text.is(kDate)) text.type = kTimestamp;
+  if (text.type.is_time()) return std::move(text);
+  text = AsText(call.context, std::move(text));
   call.arguments[1].bound = TextLiteral(pattern);
   if (call.name == "strptime") call.arguments.push_back(IntegerValue(1, 0));
   return call.Finish(absl::StrContains(pattern, "%z") || absl::StrContains(pattern, "%Z")
@@ -224,7 +229,7 @@ constexpr SqlFunction kSqlTimeFunctions[] = {
      }},
     {"strftime", {"aa"}, "strftime", kVarchar, FormatTimes},
     {"dayname monthname", {"t"}, "strftime", kVarchar, FormatTimes},
-    {"strptime try_strptime", {"ss"}, "strptime", kTimestamp, ParseTimes},
+    {"strptime try_strptime", {"as"}, "strptime", kTimestamp, ParseTimes},
     {"timezone",
      {"st"},
      "",

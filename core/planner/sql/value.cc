@@ -2,15 +2,18 @@
 
 namespace millrace::sql {
 
-SqlType SqlType::OfColumn(Type type, bool is_inferred) {
-  switch (type) {
-    case Type::kNumber: return is_inferred ? kNumber : kDouble;
-    case Type::kDate: return kTimestampTz;
-    case Type::kBool: return kBoolean;
-    case Type::kInteger: return kBigInt;
-    case Type::kHugeInt: return kHugeInt;
-    default: return kVarchar;
-  }
+SqlType SqlType::OfColumn(Type type, Schema::Trait trait, bool is_inferred) {
+  using enum Schema::Trait;
+  if (trait == kUntyped) return kNull;
+  if (trait == kDays || trait == kClocks) return trait == kDays ? kDate : kTimestamp;
+  SqlType column(kVarchar);
+  column.written = trait;
+  if (type == Type::kNumber) column.id = is_inferred ? kNumber : kDouble;
+  if (type == Type::kDate) column.id = column.is_epoch() ? kNumber : kTimestampTz;
+  if (type == Type::kBool) column.id = kBoolean;
+  if (type == Type::kInteger) column.id = kBigInt;
+  if (type == Type::kHugeInt) column.id = kHugeInt;
+  return column;
 }
 
 SqlType SqlType::IntervalOf(Interval unit, bool has_days) {

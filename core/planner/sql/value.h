@@ -5,6 +5,7 @@
 
 #include "core/base/time/time_unit.h"
 #include "core/planner/bound_expression.h"
+#include "core/vector/schema.h"
 
 namespace millrace::sql {
 
@@ -28,12 +29,17 @@ struct SqlType {
   // NOLINTNEXTLINE(google-explicit-constructor): all but intervals are no more than their id.
   SqlType(Id id = kNull) : id(id) {}
 
-  static SqlType OfColumn(Type type, bool is_inferred);
+  static SqlType OfColumn(Type type, Schema::Trait trait, bool is_inferred);
   static SqlType IntervalOf(Interval unit, bool has_days = false);
 
   bool is_integer() const { return id == kBigInt || id == kHugeInt; }
   bool is_numeric() const { return id >= kBigInt && id <= kDouble; }
   bool is_time() const { return id >= kDate && id <= kTimestampTz; }
+
+  // It is a number as it was written, and serves as a time too.
+  bool is_epoch() const {
+    return written >= Schema::Trait::kSeconds && written <= Schema::Trait::kMicroseconds;
+  }
 
   Type stored() const;
   std::string_view name() const;
@@ -41,7 +47,9 @@ struct SqlType {
   friend bool operator==(const SqlType&, const SqlType&) = default;
 
   Id id;
+  Schema::Trait written = Schema::Trait::kNone;  // If it is a value of an inferred column.
   Interval unit;
+
   bool has_days =
       false;  // It is in milliseconds, of which each 24 hours are a day of the calendar.
 };

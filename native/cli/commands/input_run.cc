@@ -61,7 +61,8 @@ absl::Status InputRun::Review(ParallelReader& reader) {
 
 void InputRun::ReviewPart(ParallelReader& reader, std::string_view limit_name) const {
   if (const absl::Status unseen = CheckFieldsTurnedUp(plan_, reader.Statistics()); !unseen.ok())
-    Log(absl::StrCat("as far as ", limit_name, " let it read, ", WithFlagNames(unseen.message())));
+    LogFailure(
+        BadInput("as far as ", limit_name, " let it read, ", WithFlagNames(unseen.message())));
 }
 
 ExitStatus InputRun::Conclude(ParallelReader& reader) const {

@@ -44,11 +44,13 @@ class SqlRun {
     MR_ASSIGN_OR_RETURN(sources_, SqlSource::OpenAll(statement_, spec_, options_));
     MR_RETURN_IF_ERROR(FindColumns());
     if (statement_.kind == sql::Statement::Kind::kDescribe) MR_RETURN_IF_ERROR(LookAhead());
-    MR_ASSIGN_OR_RETURN(const QueryPlan plan, PlanAsKnown());
-    streams_rows_ = StreamsRows(plan);
-    limit_ = streams_rows_ ? std::get<LogicalSort>(plan.root.op).limit : kNoLimit;
-    MR_RETURN_IF_ERROR(streams_rows_ && limit_ == kNoLimit ? PrintAsTheyCome()
-                                                           : PrintOnceSettled());
+    absl::Status printed = Print();
+    // The types that it could not be planned with may not be those of the whole input.
+    if (!printed.ok() && !was_planned_ && !has_looked_ahead_ && RewindAll().ok()) {
+      MR_RETURN_IF_ERROR(LookAhead());
+      printed = Print();
+    }
+    MR_RETURN_IF_ERROR(printed);
     MR_RETURN_IF_ERROR(printer_.Finish());
     ExitStatus status = kDone;
     for (const auto& [table, reader] : readers_)
@@ -90,10 +92,20 @@ class SqlRun {
     return columns;
   }
 
+  absl::Status Print() {
+    streams_rows_ = false;
+    MR_ASSIGN_OR_RETURN(const QueryPlan plan, PlanAsKnown());
+    streams_rows_ = StreamsRows(plan);
+    limit_ = streams_rows_ ? std::get<LogicalSort>(plan.root.op).limit : kNoLimit;
+    return streams_rows_ && limit_ == kNoLimit ? PrintAsTheyCome() : PrintOnceSettled();
+  }
+
   // A limit on rows that are passed on is kept by their relay.
-  absl::StatusOr<QueryPlan> Plan() const {
+  absl::StatusOr<QueryPlan> Plan() {
+    was_planned_ = false;
     MR_ASSIGN_OR_RETURN(QueryPlan plan,
                         sql::Plan(statement_, spec_, catalog_, now_, BuiltinCatalog()));
+    was_planned_ = true;
     if (!streams_rows_) return plan;
     if (!StreamsRows(plan))
       return BadInput("a column changed its type while rows were being printed; declare its type");
@@ -108,7 +120,14 @@ class SqlRun {
     return Plan();
   }
 
+  absl::Status RewindAll() {
+    for (const auto& [table, reader] : std::exchange(readers_, {}))
+      MR_RETURN_IF_ERROR(sources_[table]->run().finite().Rewind());
+    return absl::OkStatus();
+  }
+
   absl::Status LookAhead() {
+    if (std::exchange(has_looked_ahead_, true)) return absl::OkStatus();
     for (const auto& source : sources_) {
       InputRun& run = source->run();
       if (IsRegularFile(STDOUT_FILENO)) run.ShowProgress();
@@ -145,8 +164,7 @@ class SqlRun {
 
   // Returns false if a table's later rows changed its columns, so that it must all be done again.
   absl::StatusOr<bool> Execute(const RowRelay::Receiver& receiver) {
-    for (const auto& [table, reader] : std::exchange(readers_, {}))
-      MR_RETURN_IF_ERROR(sources_[table]->run().finite().Rewind());
+    MR_RETURN_IF_ERROR(RewindAll());
     MR_ASSIGN_OR_RETURN(const QueryPlan plan, PlanAsKnown());
     ParallelReader::Settings settings{.answers_each_chunk = streams_rows_,
                                       .engine = ParallelReader::MakeEngine(options_, is_live_)};
@@ -201,7 +219,7 @@ class SqlRun {
   }
 
   static size_t CountScans(const LogicalPlan& plan, std::optional<size_t> table = std::nullopt) {
-    const LogicalScan* scan = plan.As<LogicalScan>();
+    const auto* scan = plan.As<LogicalScan>();
     size_t count = scan != nullptr && scan->table == table.value_or(scan->table) ? 1 : 0;
     for (const LogicalPlan& input : plan.inputs) count += CountScans(input, table);
     return count;
@@ -216,6 +234,8 @@ class SqlRun {
   sql::Catalog catalog_;
   std::map<size_t, std::unique_ptr<ParallelReader>> readers_;  // Each table's latest.
 
+  bool was_planned_ = false;  // When that was last tried.
+  bool has_looked_ahead_ = false;
   bool streams_rows_ = false;
   bool prints_at_once_ = false;
   bool is_live_ = false;

@@ -124,14 +124,14 @@ absl::StatusOr<sql::Catalog::Table> SqlSource::FindNames(Input::Patience patienc
 absl::Status SqlSource::FindTypes(const sql::TableUse& use, const SqlSpec& spec,
                                   std::vector<std::string> columns) {
   QueryFlags flags{.uses = use.uses, .wants_all_columns = use.wants_all_columns};
-  flags.place_fault = [&spec, places = use.places](std::string_view name, absl::Status fault) {
+  flags.place_fault = [&spec, places = use.places](std::string_view name,
+                                                   const absl::Status& fault) {
     const auto place = places.find(name);
     return place == places.end() ? fault : InSql(spec.text, place->second, fault);
   };
   options_.columns = std::move(columns);
   MR_ASSIGN_OR_RETURN(plan_, InputPlan::Create(options_, flags, Typing::kFinite));
-  for (const std::string& name : of_names_.inferrer->ListedColumns())
-    plan_.inferrer->Want(name, {.keeps_numbers = true}, /*at_once=*/false);
+  plan_.inferrer->WantOthers({.is_for_sql = true});
   run_.emplace(plan_, *open_, spool_);
   return ReadFirstRows(plan_);
 }

@@ -13,6 +13,7 @@ namespace {
 
 using namespace sign;  // NOLINT(google-build-using-namespace): nearly every line here has one.
 using Reach = ColumnWatch::Reach;
+using Trait = Schema::Trait;
 
 // Of a name in snake_case or camelCase.
 std::vector<std::string> WordsOf(std::string_view name) {
@@ -107,6 +108,20 @@ class Chooser {
     return watch;
   }
 
+  Trait HowWritten(Type type) const {
+    if (guess_.stated || (typing_ == Typing::kFinite && !need_.is_for_sql)) return Trait::kNone;
+    if (type == Type::kInteger || type == Type::kHugeInt) return Trait::kLongIntegers;
+    if (type != Type::kDate || (FirstOf(guess_) & kOffset) != 0) return Trait::kNone;
+    if (CountsDays(guess_, kNotCompactDate) || CountsDays(guess_, kNotSerialDate))
+      return Trait::kClocks;
+    if ((FirstOf(guess_) & kAnyDate) != 0)
+      return guess_.Has(kTimeOfDay | kNumber) ? Trait::kClocks : Trait::kDays;
+    constexpr Trait kOfUnits[] = {Trait::kSeconds, Trait::kMilliseconds, Trait::kMicroseconds,
+                                  Trait::kNone};
+    const std::optional<DateUnit> unit = UsualUnit(guess_);
+    return unit ? kOfUnits[static_cast<size_t>(*unit)] : Trait::kNone;
+  }
+
   // If just one order of day and month reads all that has been seen.
   std::optional<std::string> Pattern() const {
     if (guess_.Has(kNotDayFirst) == guess_.Has(kNotMonthFirst)) return std::nullopt;
@@ -117,7 +132,8 @@ class Chooser {
   // As a feed's greeting may have, in place of a time.
   bool HasOnlyZeros() const { return guess_.first.empty() && guess_.Has(kZero); }
 
-  bool computes() const { return need_.ordered || (need_.type && IsNumeric(*need_.type)); }
+  bool orders() const { return need_.ordered && !need_.is_for_sql; }
+  bool computes() const { return orders() || (need_.type && IsNumeric(*need_.type)); }
 
   Kind KindAsStated(Type stated) const {
     const bool converts = stated == Type::kInteger || guess_.stated_whole;
@@ -129,9 +145,10 @@ class Chooser {
   Kind KindAsNeeded() const {
     if (need_.as_text) return Kind::kText;
     if (need_.type && IsNumeric(*need_.type)) return NumberOrDate();
-    const Kind usual = need_.ordered ? KindForOrder() : KindOfValues();
+    const Kind usual = orders() ? KindForOrder() : KindOfValues();
     if (need_.type == Type::kBool)
       return guess_.Has(kBool) || !guess_.Has(kNotOneOrZero | kAnyText) ? Kind::kBool : usual;
+    if (need_.type && need_.is_for_sql) return Kind::kText;
     // A date can be compared with a string, and a number cannot.
     if (need_.type) return usual == Kind::kDate || IsTime() ? usual : Kind::kText;
     // A live stream may yet be asked anything, so there only a key's digits are left as text.
@@ -185,7 +202,7 @@ class Chooser {
 
   // Whether its numbers are times.
   bool IsTime() const {
-    if (need_.keeps_numbers && need_.type != Type::kDate) return false;
+    if (need_.is_for_sql && need_.type != Type::kDate) return false;
     if (CountsDays(guess_, kNotCompactDate) || CountsDays(guess_, kNotSerialDate)) return true;
     if (need_.type == Type::kDate && guess_.Has(kNumber) && !guess_.Has(kNotCompactDate))
       return true;
@@ -213,7 +230,7 @@ class Chooser {
     if (IsTime() && !KeepsFineDigits() && need_.type != Type::kInteger) return Type::kDate;
     // Codes of one length are in the same order as text.
     const bool sorts_as_text = need_.matched && !need_.type && std::has_single_bit(guess_.lengths);
-    if (guess_.Has(kCode) && (!computes() || sorts_as_text)) return TextType();
+    if (guess_.Has(kCode) && (!computes() || sorts_as_text || need_.is_for_sql)) return TextType();
     const bool is_long = guess_.Has(kPast53Bits) || need_.type == Type::kInteger ||
                          (guess_.stated_long && typing_ != Typing::kSample);
     if (!is_long || need_.type == Type::kDate) return Type::kNumber;
@@ -244,6 +261,16 @@ void ChooseUnit(const ColumnGuess& guess, Json& options) {
   }
 }
 
+// That of a live column stands, as its type does, except that days can turn out to have times.
+void SetTrait(const ColumnGuess& guess, Trait seen, const ColumnChoice* standing,
+              ColumnChoice& choice) {
+  const bool may_change =
+      standing == nullptr || (standing->trait == Trait::kDays && guess.Has(kAnyValue));
+  choice.trait = may_change ? seen : standing->trait;
+  if (choice.trait == Trait::kDays && choice.watch.reach != Reach::kEvery)
+    choice.watch = {.reach = Reach::kEvery, .known = guess.signs, .only_for_clocks = true};
+}
+
 // Where both marks have shown, each value is read as it shows.
 void ChooseMark(const ColumnGuess& guess, Json& options) {
   if (guess.Has(kShowsComma) == guess.Has(kShowsPoint)) return;
@@ -263,7 +290,7 @@ void ColumnNeed::Add(const ColumnNeed& other) {
   if (rank(other.type) > rank(type)) type = other.type;
   ordered |= other.ordered;
   matched |= other.matched;
-  keeps_numbers |= other.keeps_numbers;
+  is_for_sql |= other.is_for_sql;
   verbatim &= other.verbatim;
 }
 
@@ -271,26 +298,28 @@ ColumnChoice ChooseColumn(const ColumnGuess& guess, const ColumnNeed& need, Typi
                           const ColumnChoice* earlier) {
   const Chooser chooser(guess, need, typing);
   ColumnChoice choice;
-  const bool was_typed = earlier != nullptr && earlier->trait != Schema::Trait::kUntyped;
+  const bool was_typed = earlier != nullptr && earlier->trait != Trait::kUntyped;
   const bool stands = was_typed && typing == Typing::kLive;
   if (!stands && !guess.stated && !guess.Has(kAnyValue)) {
     // A word such as NA is text if nothing else comes, which only a finite input can take back.
     const bool is_text = typing == Typing::kFinite && guess.Has(kBlank) && !need.ordered &&
                          IsString(need.type.value_or(Type::kText));
     choice.type = need.type == Type::kDate ? Type::kDate : Type::kCategory;
-    choice.trait = is_text ? Schema::Trait::kNone : Schema::Trait::kUntyped;
+    choice.trait = is_text ? Trait::kNone : Trait::kUntyped;
     choice.watch = {Reach::kEvery, guess.signs};
   } else {
     choice.type = chooser.ChooseType();
     if (stands || (was_typed && IsString(choice.type) && IsString(earlier->type)))
       choice.type = earlier->type;
     choice.watch = chooser.Watch(choice.type);
+    SetTrait(guess, chooser.HowWritten(choice.type), stands ? earlier : nullptr, choice);
   }
 
   choice.options = Json::Object({{"type", TypeName(choice.type)}});
   if (!guess.path.empty()) choice.options.Add("path", guess.path);
   if (choice.type == Type::kDate) {
-    const bool has_unit = stands && earlier->watch.reach != Reach::kEvery;
+    const bool has_unit =
+        stands && (earlier->watch.reach != Reach::kEvery || earlier->watch.only_for_clocks);
     if (!has_unit && guess.stated != Type::kDate) ChooseUnit(guess, choice.options);
     const std::optional<std::string> pattern = chooser.Pattern();
     if (pattern && (FirstOf(guess) & kDayAndMonth) != 0) choice.options.Set("pattern", *pattern);
@@ -301,7 +330,7 @@ ColumnChoice ChooseColumn(const ColumnGuess& guess, const ColumnNeed& need, Typi
   } else if (IsNumeric(choice.type)) {
     ChooseMark(guess, choice.options);
   } else if (IsString(choice.type) && (FirstOf(guess) & kDayAndMonth) != 0 && !need.as_text) {
-    choice.trait = Schema::Trait::kDayAndMonth;
+    choice.trait = Trait::kDayAndMonth;
   }
   // An id must not be merged with its neighbour, though it came too late to set the type.
   if (choice.type == Type::kNumber) {

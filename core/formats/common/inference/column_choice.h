@@ -22,10 +22,11 @@ struct ColumnNeed {
 
   std::optional<Type> type;  // What an expression requires.
   bool ordered = false;
-  bool matched = false;        // It is a key, or is compared with another field.
-  bool verbatim = true;        // It is only shown, or matched whole.
-  bool keeps_numbers = false;  // As in SQL, a number is not taken for a time unless it must be one.
-  bool as_text = false;        // Most of it has proved unreadable as anything else.
+  bool matched = false;  // It is a key, or is compared with another field.
+  bool verbatim = true;  // It is only shown, or matched whole.
+  // It is named in SQL, where a type follows from the values unless a use leaves no choice.
+  bool is_for_sql = false;
+  bool as_text = false;  // Most of it has proved unreadable as anything else.
 };
 
 struct ColumnChoice {

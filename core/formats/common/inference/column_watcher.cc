@@ -4,6 +4,8 @@ namespace millrace {
 
 // Finding a value's signs costs many times as much as reading it, so most are ruled out first.
 void ColumnWatcher::Observe(std::string_view text, char decimal, bool readable) {
+  constexpr size_t kLongestPlainDay = 10;
+  if (readable && watch_.only_for_clocks && text.size() <= kLongestPlainDay) return;
   if (readable && watch_.reach != ColumnWatch::Reach::kEvery) {
     if (rows_.cell(column_).labels != nullptr) {
       if (!text.starts_with('{') && !text.starts_with('[')) return;

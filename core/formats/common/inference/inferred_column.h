@@ -26,6 +26,8 @@ struct ColumnWatch {
   Signs known = 0;  // A value with no other sign changes nothing.
   // It was taken for a number before a value came that a number spoils. Each such is counted.
   bool counts_spoilt = false;
+  // It has had only days, and is watched for a time of day.
+  bool only_for_clocks = false;
 };
 
 struct InferredColumn {

@@ -125,10 +125,15 @@ void SchemaInferrer::Revise() {
                                entry.choice->options["decimal"].text() != "," &&
                                (entry.choice->watch.known & sign::kMarkAssumed) != 0;
     entry.choice = entry.declared.is_null()
-                       ? ChooseColumn(guess, need != needs_.end() ? need->second : ColumnNeed(),
+                       ? ChooseColumn(guess, need != needs_.end() ? need->second : need_of_others_,
                                       typing_, entry.choice ? &*entry.choice : nullptr)
                        : CompleteColumn(guess, entry.declared, has_marks_);
     ColumnChoice& choice = *entry.choice;
+    const bool is_json =
+        seen_.found.format != nullptr && !seen_.found.format->tabular && !guess.stated;
+    if (is_json && entry.declared.is_null() && IsString(choice.type) &&
+        guess.Has(sign::kContainer) && !guess.shape.scalar)
+      choice.trait = Schema::Trait::kJson;
     entry.changed_mark |= assumed_point && choice.options["decimal"].text() == ",";
     const std::string& path = guess.path.empty() ? entry.field : guess.path;
     if (next.openness != Openness::kDeclared && path != entry.name &&
@@ -231,21 +236,23 @@ Json SchemaInferrer::Declaration() const {
   return columns;
 }
 
-// For each column, {name, field, options, typed}; or null if its declaration says all there is.
+// For each column, {name, field, options, typed, trait}; or null if its declaration says all there
+// is.
 Json SchemaInferrer::Save(const ColumnRevision& revision) {
   Json saved = Json::Array();
   for (const InferredColumn& column : revision.columns) {
     Json options = Json::Parse(column.options).value_or(Json());
     const bool is_date = options["type"].text() == "date";
     if (is_date && options["unit"].is_null() && options["pattern"].is_null() &&
-        column.watch.reach != ColumnWatch::Reach::kEvery)
+        (column.watch.reach != ColumnWatch::Reach::kEvery || column.watch.only_for_clocks))
       options.Add("unit", "auto");
     const bool says_more =
         revision.openness != Openness::kDeclared || (is_date && !options["unit"].is_null());
     saved.Push(says_more ? Json::Object({{"name", column.name},
                                          {"field", column.field},
                                          {"options", std::move(options)},
-                                         {"typed", column.trait != Schema::Trait::kUntyped}})
+                                         {"typed", column.trait != Schema::Trait::kUntyped},
+                                         {"trait", static_cast<uint64_t>(column.trait)}})
                          : Json());
   }
   return saved;
@@ -268,7 +275,9 @@ void SchemaInferrer::Restore(const Json& saved) {
       if (options["decimal"].text() == ",") guess.signs |= sign::kShowsComma;
       if (const std::string& pattern = options["pattern"].text(); !pattern.empty())
         guess.signs |= pattern.starts_with("%d") ? sign::kNotMonthFirst : sign::kNotDayFirst;
-      entry.choice = {options, TypeNamed(options["type"].text())};
+      entry.choice = {
+          options, TypeNamed(options["type"].text()),
+          static_cast<Schema::Trait>(column["trait"].is_null() ? 0 : column["trait"].count())};
     } else if (entry.choice->watch.reach == ColumnWatch::Reach::kEvery) {
       entry.declared.Set("unit", options["unit"]);
     }

@@ -24,6 +24,9 @@ class SchemaInferrer {
   // Says what a question asks of a field. With `at_once`, it gets a column even before it is seen.
   void Want(std::string_view name, const ColumnNeed& need, bool at_once);
 
+  // Likewise of each field that is not named.
+  void WantOthers(const ColumnNeed& need) { need_of_others_ = need; }
+
   void Learn(const Survey& survey);
 
   const ColumnRevision& revision() const { return revision_; }
@@ -91,6 +94,7 @@ class SchemaInferrer {
   bool is_full_ = false;
   Survey seen_;
   absl::flat_hash_map<std::string, ColumnNeed> needs_;
+  ColumnNeed need_of_others_;
   std::vector<Entry> entries_;  // One for each column.
   absl::flat_hash_map<std::string, size_t> by_name_;
   ColumnRevision revision_;

@@ -7,6 +7,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
 #include "core/base/text/number_text.h"
+#include "core/base/time/calendar.h"
 #include "core/base/time/time_text.h"
 #include "core/formats/common/date_number.h"
 #include "core/formats/common/value_text.h"
@@ -59,6 +60,14 @@ bool HasNanoseconds(std::string_view time) {
   return std::ranges::find_if_not(fraction, IsDigit) - fraction.begin() > ptrdiff_t{kHeldDigits};
 }
 
+Signs SignsOfTime(std::string_view text) {
+  const std::optional<WrittenTime> time = WrittenTime::Read(text);
+  const bool has_clock =
+      absl::StrContains(text, ':') || (time && std::fmod(time->Clock(), kDayMs) != 0);
+  return (has_clock ? kTimeOfDay : 0) | (time && time->offset_minutes ? kOffset : 0) |
+         (HasNanoseconds(text) ? kFinerThanADate : 0);
+}
+
 }  // namespace
 
 Look LookOf(std::string_view text, char decimal) {
@@ -81,8 +90,9 @@ Signs SignsOf(std::string_view text, char decimal) {
     case Look::kBool: return signs | (absl::EqualsIgnoreCase(text, "no") ? 0 : kNotNo);
     case Look::kNumber: return SignsOfDigits(text, decimal);
     case Look::kCode: return signs | (SignsOfDigits(text, decimal) & ~(kDigits | kAnyEpoch));
-    case Look::kDate: return signs | (HasNanoseconds(text) ? kFinerThanADate : 0);
-    case Look::kDayAndMonth: return signs | SignsOfDayAndMonth(text);
+    case Look::kDate: return signs | SignsOfTime(text);
+    case Look::kDayAndMonth:
+      return signs | SignsOfDayAndMonth(text) | (absl::StrContains(text, ':') ? kTimeOfDay : 0);
     default: return signs;
   }
 }

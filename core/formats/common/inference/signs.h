@@ -65,6 +65,8 @@ inline constexpr Signs kNotDayFirst = 1 << 23;
 inline constexpr Signs kNotMonthFirst = 1 << 24;
 inline constexpr Signs kFinerThanADate = 1 << 25;  // A time with more digits than a date holds.
 inline constexpr Signs kNotNo = 1 << 26;           // "NO" alone is likelier Norway than false.
+inline constexpr Signs kTimeOfDay = 1 << 28;
+inline constexpr Signs kOffset = 1 << 29;
 
 }  // namespace sign
 
