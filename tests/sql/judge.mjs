@@ -133,7 +133,7 @@ const isNear = (a, b) =>
   (typeof a === 'number' && typeof b === 'number' && Math.abs(a - b) <= 1e-9 * Math.max(1, Math.abs(b)));
 
 function byValues(a, b) {
-  const at = a.findIndex((value, index) => !isNear(value, b[index]));
+  const at = a.findIndex((value, index) => value !== b[index]);
   if (at < 0) return 0;
   return a[at] === null || (b[at] !== null && a[at] < b[at]) ? -1 : 1;
 }
@@ -163,7 +163,9 @@ export function findDifference(ours, theirs, { ordered, timeZone = 'UTC' }) {
     });
   }
   if (!ordered) for (const rows of [actual, expected]) rows.sort(byValues);
-  const at = actual.findIndex((row, index) => byValues(row, expected[index]) !== 0);
+  const at = actual.findIndex(
+    (row, index) => !row.every((value, column) => isNear(value, expected[index][column])),
+  );
   return at < 0 ? undefined : `row ${at} is ${show(actual[at])}, and DuckDB's ${show(expected[at])}`;
 }
 

@@ -108,7 +108,13 @@ export class Expressions {
       () => `concat_ws('/', ${next()}, ${next()})`,
       () => `${random.pick(['upper', 'lower', 'trim', 'ltrim', 'rtrim'])}(${next()})`,
       () => `${random.pick(['left', 'right'])}(${next()}, ${count()})`,
-      () => `substr(${next()}, ${count()}${random.chance(0.5) ? `, ${random.below(5)}` : ''})`,
+      // For a length from before the text, DuckDB's answer depends on whether the column is all ASCII.
+      () => {
+        const [text, start] = [next(), count()];
+        return random.chance(0.5)
+          ? `substr(${text}, ${Math.max(start, -1)}, ${random.below(5)})`
+          : `substr(${text}, ${start})`;
+      },
       () => `split_part(${next()}, ${random.pick(["'/'", "' '", "'a'"])}, ${count()})`,
       () => `replace(${next()}, ${next()}, 'x')`,
       () => `${random.pick(['lpad', 'rpad'])}(${next()}, ${random.below(6)}, '.o')`,

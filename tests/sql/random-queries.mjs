@@ -9,6 +9,16 @@ const BASE = { id: 'int', k: 'int', big: 'big', x: 'num', s: 'text', c: 'text', 
 const SIZES = { a: 140, b: 23, one: 1, nil: 0, wide: 2500 };
 const LARGEST = 4000;
 
+/** For a frame that ends before it starts, DuckDB 1.5 can give a count of -1, or read stray memory. */
+function forward(frame) {
+  const [, start, side, end] = /^BETWEEN (.*\d.*) (PRECEDING|FOLLOWING) AND (.*\d.*) \2$/.exec(frame) ?? [];
+  if (!side) return frame;
+  const growth = /\d+/.exec(end) - /\d+/.exec(start);
+  return (side === 'FOLLOWING' ? growth : -growth) < 0
+    ? `BETWEEN ${end} ${side} AND ${start} ${side}`
+    : frame;
+}
+
 class QueryMaker {
   #names = 0;
   #with = [];
@@ -209,12 +219,13 @@ class QueryMaker {
       ]);
     const total = `${partition}ORDER BY ${this.#totalOrder(columns)}`;
     const tied = `${partition}ORDER BY ${over.leaf(random.pick(TYPES))} ${this.#direction()}`;
-    const rows = `${total} ROWS ${edges(() => random.below(5))}`;
+    const rows = `${total} ROWS ${forward(edges(() => random.below(5)))}`;
     const by = random.pick(columns);
-    const distance = () =>
-      by.type === 'time' ? `INTERVAL '${random.below(4) * 30} minutes'` : random.below(4);
+    // With a distance of 0, DuckDB 1.5 can give rows that tie different frames.
+    const steps = () => random.below(4) || 4;
+    const distance = () => (by.type === 'time' ? `INTERVAL '${steps() * 30} minutes'` : steps());
     const range = ['int', 'num', 'time'].includes(by.type)
-      ? `${partition}ORDER BY ${by.sql}${this.#direction()} RANGE ${edges(distance)}`
+      ? `${partition}ORDER BY ${by.sql}${this.#direction()} RANGE ${forward(edges(distance))}`
       : tied;
     const aggregate = `${this.#aggregate(type, columns, true)} OVER (${random.pick([partition, tied, rows, rows, range, range])})`;
     if (type === 'rough')
