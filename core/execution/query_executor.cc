@@ -92,7 +92,12 @@ bool QueryExecutor::Feed(const FeedStep& feed) {
   BeginFeed(feed);
   Batch batch;
   Mask rows;
-  while (status().ok() && !feed.target->sink->satisfied()) {
+  // Groups are counted even past a limit, for a window's statistics.
+  const bool counts_all =
+      feed.earlier != nullptr && std::ranges::none_of(feed.links, [](const FeedStep::Link& link) {
+        return link.build != nullptr;
+      });
+  while (status().ok() && (counts_all || !feed.target->sink->satisfied())) {
     if (values_ >= kValuesPerRun) return false;
     if (!feeding_->pipeline.Continue(batch, rows)) {
       if (!NextOfSource(feed, batch, rows)) break;
