@@ -31,8 +31,8 @@ function(millrace_group_by_folder target)
     get_filename_component(parent "${folder}" DIRECTORY)
     get_filename_component(parent "${parent}" NAME)
     get_filename_component(folder "${folder}" NAME)
-    if(folder STREQUAL "sql")
-      set(folder "${parent}_sql")  # Each of the two is large.
+    if(folder MATCHES "^(sql|live)$")
+      set(folder "${parent}_sql")  # Each of those is large.
     endif()
     get_source_file_property(own_options "${source}" COMPILE_OPTIONS)
     if(NOT includes_itself AND NOT own_options)

@@ -25,7 +25,8 @@ if(EMSCRIPTEN)
     base/text/number_text base/text/plain_number base/text/written_number base/time/time_text
     formats/common/cell formats/common/date_number formats/common/value_text
     execution/expression/arithmetic execution/expression/conditions execution/operators/sort
-    execution/join/hash_join execution/join/join_index
+    execution/join/hash_join execution/join/join_index execution/live/as_of_join
+    execution/live/lookup_join storage/key_index storage/keyed_table storage/row_pool vector/row_key
     formats/common/binary/array_check formats/common/binary/array_view formats/csv/csv_record
     formats/csv/csv_splitter formats/json/json_decoder formats/json/json_splitter
     formats/json/general_reader formats/json/json_lines formats/json/row_filler

@@ -32,14 +32,16 @@ absl::Status CheckQueryOfColumns(const std::string& columns, bool is_open,
 }
 
 Json EventToJson(const runtime::Event& event) {
-  constexpr std::string_view kKinds[] = {"answered", "changed", "drained", "inputRefused"};
+  constexpr std::string_view kKinds[] = {"answered", "changed", "drained", "inputRefused", "rows"};
   Json json = Json::Object({{"kind", kKinds[static_cast<size_t>(event.kind)]}, {"id", event.id}});
   if (!event.status.ok()) json.Add("failure", FailureToJson(event.status));
   Json windows = Json::Array();
   for (const runtime::Id window : event.windows) windows.Push(window);
   json.Add("windows", std::move(windows));
-  if (const Result& result = event.answer.result; event.kind == runtime::Event::Kind::kAnswered) {
-    json.Add("columns", result.schema.ToJson());
+  const Result& result = event.answer.result;
+  json.Add("columns", result.schema.ToJson());
+  if (const std::optional<ViewInfo>& view = result.info.view) json.Add("revision", view->revision);
+  if (event.kind == runtime::Event::Kind::kAnswered) {
     json.Add("stats", result.info.ToJson());
     json.Add("blocksRead", result.info.blocks_read);
     json.Add("steadyMs", std::min(result.info.steady_ms, kMaxTime));
@@ -65,7 +67,7 @@ class BoundEngine {
   }
 
   absl::StatusOr<bool> MayBeFedBinary(double stream) const {
-    MR_ASSIGN_OR_RETURN(const StreamSpec* spec, engine_.FindSpec(ToId(stream)));
+    MR_ASSIGN_OR_RETURN(const StreamSpecPtr spec, engine_.FindSpec(ToId(stream)));
     return MayBeBinary(*spec->decode.format);
   }
 
@@ -119,6 +121,37 @@ class BoundEngine {
     MR_ASSIGN_OR_RETURN(const ReadSpec read, ParseSpec<ReadSpec>(options));
     return engine_.Read(ToId(window), read, now, runtime::ResultForm::kSaved);
   }
+
+  Called AddView(std::string text, const std::string& options, double now) {
+    MR_ASSIGN_OR_RETURN(const Json parsed, Json::Parse(options));
+    MR_ASSIGN_OR_RETURN(ViewSpec spec, ViewSpec::Parse(std::move(text), parsed));
+    return engine_.AddView(std::move(spec), now);
+  }
+
+  Called StartQuery(double stream, double now) { return engine_.StartQuery(ToId(stream), now); }
+
+  Called SetParameters(double view, const std::string& parameters, double now) {
+    MR_ASSIGN_OR_RETURN(const Json parsed, Json::Parse(parameters));
+    return engine_.SetParameters(ToId(view), parsed, now);
+  }
+
+  Called ReadView(double view, const std::string& options, double now, double known_revision) {
+    MR_ASSIGN_OR_RETURN(const Json parsed, Json::Parse(options));
+    MR_ASSIGN_OR_RETURN(ReadSpec read, ReadSpec::ParseForView(parsed));
+    return engine_.ReadView(ToId(view), {std::move(read), now, runtime::ResultForm::kSaved, ToId(known_revision)});
+  }
+
+  Called Delete(double stream, std::string condition, const std::string& parameters) {
+    MR_ASSIGN_OR_RETURN(Json parsed, Json::Parse(parameters));
+    return engine_.Delete(ToId(stream), {std::move(condition), std::move(parsed)});
+  }
+
+  Called SetTail(double stream, bool is_on) {
+    return engine_.SetTail(ToId(stream), is_on ? std::optional(runtime::ResultForm::kSaved) : std::nullopt);
+  }
+
+  Called Release(double stream, double now) { return engine_.Release(ToId(stream), now); }
+  void TickAll(double now) { engine_.TickAll(now); }
 
   void Cancel(double call) { engine_.Cancel(ToId(call)); }
 
@@ -191,6 +224,14 @@ EMSCRIPTEN_BINDINGS(engine) {
       .function("addWindow(stream, options, now)", &BoundEngine::AddWindow)
       .function("followsClock(window, options)", &BoundEngine::FollowsClock)
       .function("read(window, options, now)", &BoundEngine::Read)
+      .function("addView(text, options, now)", &BoundEngine::AddView)
+      .function("startQuery(stream, now)", &BoundEngine::StartQuery)
+      .function("setParameters(view, parameters, now)", &BoundEngine::SetParameters)
+      .function("readView(view, options, now, knownRevision)", &BoundEngine::ReadView)
+      .function("deleteRows(stream, condition, parameters)", &BoundEngine::Delete)
+      .function("setTail(stream, isOn)", &BoundEngine::SetTail)
+      .function("release(stream, now)", &BoundEngine::Release)
+      .function("tickAll(now)", &BoundEngine::TickAll)
       .function("cancel(call)", &BoundEngine::Cancel)
       .function("takeCensus(stream)", &BoundEngine::TakeCensus)
       .function("statistics(stream)", &BoundEngine::Statistics)

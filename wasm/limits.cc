@@ -15,6 +15,7 @@ struct HostLimits {
   double max_backlog_bytes = kMaxBacklogBytes;
   double inference_bytes = kMaxRecordBytes;
   double report_delay_ms = kReportDelayMs;
+  double tick_ms = kTickMs;
   double linger_ms = kEmitterLingerMs;
   double max_frame_bytes = kMaxFrameBytes;
   double max_batch_bytes = kMaxSentBatchBytes;
@@ -33,6 +34,7 @@ EMSCRIPTEN_BINDINGS(limits) {
       .field("maxBacklogBytes", &HostLimits::max_backlog_bytes)
       .field("inferenceBytes", &HostLimits::inference_bytes)
       .field("reportDelayMs", &HostLimits::report_delay_ms)
+      .field("tickMs", &HostLimits::tick_ms)
       .field("lingerMs", &HostLimits::linger_ms)
       .field("maxFrameBytes", &HostLimits::max_frame_bytes)
       .field("maxBatchBytes", &HostLimits::max_batch_bytes)

@@ -13,4 +13,8 @@ void Unarchive(WireReader& in, absl::Status& status) {
     status = FailureFromJson(Json::Parse(text).value_or(Json()));
 }
 
+void Archive(const Json& json, WireWriter& out) { out.PutText(json.Write()); }
+
+void Unarchive(WireReader& in, Json& json) { json = Json::Parse(in.GetText()).value_or(Json()); }
+
 }  // namespace millrace

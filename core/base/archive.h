@@ -12,6 +12,7 @@
 #include <variant>
 #include <vector>
 
+#include "core/base/json.h"
 #include "core/base/status.h"
 #include "core/base/wire.h"
 
@@ -30,6 +31,8 @@ inline constexpr bool kIsInstance<Template<Arguments...>, Template> = true;
 
 void Archive(const absl::Status& status, WireWriter& out);
 void Unarchive(WireReader& in, absl::Status& status);
+void Archive(const Json& json, WireWriter& out);
+void Unarchive(WireReader& in, Json& json);
 
 template <typename T>
 void Archive(const T& value, WireWriter& out) {

@@ -144,6 +144,15 @@ inline constexpr size_t kMaxComputedLabelBytes = 512 * kMiB;
 inline constexpr int64_t kMaxWindowSlices = 100'000;
 inline constexpr uint64_t kDefaultMaxGroups = 1'000'000;
 
+// A view that lists windows keeps the newest this many of their times, unless it is told otherwise.
+inline constexpr uint64_t kDefaultKeptWindows = 10'000;
+
+// How long the watermark waits for a row that is out of order, and for an input that is silent.
+inline constexpr double kDefaultLatenessMs = 5000;
+
+// A keyed stream with versions remembers this many deleted keys, or as many as it has live ones.
+inline constexpr size_t kLeastTombstones = 10'000;
+
 // `fill` multiplies slices by groups, however few rows there were.
 inline constexpr uint64_t kMaxFilledRows = 10'000'000;
 
@@ -170,6 +179,9 @@ inline constexpr size_t kMaxWaitingSlices = 8192;
 
 // How soon a worker tells of a change that nobody has asked about.
 inline constexpr int kReportDelayMs = 50;
+
+// How often a host lets silence have its effect.
+inline constexpr int kTickMs = 100;
 
 // Ordinary skew between machines stays far below this.
 inline constexpr double kDefaultMaxAheadMs = 10 * 60 * 1000;

@@ -57,6 +57,13 @@ struct Mask {
     return std::ranges::all_of(words, [](uint64_t word) { return word == 0; });
   }
 
+  // It must not be empty.
+  size_t First() const {
+    size_t index = 0;
+    while (words[index] == 0) ++index;
+    return (index * 64) + std::countr_zero(words[index]);
+  }
+
   // Calls `visit(row)` in rising order. It may remove the row it is given. A visit of only a few
   // instructions gains from `kUnroll`.
   template <size_t kUnroll = 1, typename Visit>

@@ -10,10 +10,6 @@
 namespace millrace {
 namespace {
 
-// No source has more rows, or bytes, than this many bits can count.
-constexpr int kOrdinalBits = 52;
-static_assert(2 * kMaxSqlOperators < 1 << (63 - kOrdinalBits));
-
 class StepMaker {
  public:
   StepMaker(PhysicalPlan& physical, EvaluationContext& context,
@@ -89,6 +85,23 @@ class StepMaker {
 };
 
 }  // namespace
+
+Batch WithLaterOrdinals(Batch batch, uint64_t more, std::vector<uint64_t>& storage) {
+  batch.ordinal += more;
+  if (batch.ordinals == nullptr || more == 0) return batch;
+  storage.assign(batch.ordinals, batch.ordinals + batch.size);
+  for (uint64_t& ordinal : storage) ordinal += more;
+  batch.ordinals = storage.data();
+  return batch;
+}
+
+RecordBatch RowsOfValues(const LogicalPlan& plan) {
+  RecordBatch rows(plan.types);
+  for (const std::vector<Constant>& row : std::get<LogicalValues>(plan.op).rows) {
+    for (size_t i = 0; i < row.size(); ++i) rows.columns[i]->Push(row[i].As(plan.types[i]));
+  }
+  return rows;
+}
 
 Pipeline FeedStep::MakePipeline(EvaluationContext& context) const {
   Pipeline pipeline;

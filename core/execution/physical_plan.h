@@ -15,6 +15,15 @@
 
 namespace millrace {
 
+// No source has more rows, or bytes, than this many bits can count.
+inline constexpr int kOrdinalBits = 52;
+static_assert(2 * kMaxSqlOperators < 1 << (63 - kOrdinalBits));
+
+// The result may be a view of `storage`.
+Batch WithLaterOrdinals(Batch batch, uint64_t more, std::vector<uint64_t>& storage);
+
+RecordBatch RowsOfValues(const LogicalPlan& plan);
+
 // A sink, and then its output. It is freed with the last step that needs it.
 struct Stage {
   size_t MemoryBytes() const { return output_bytes + (sink != nullptr ? sink->MemoryBytes() : 0); }

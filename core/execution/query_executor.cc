@@ -14,14 +14,6 @@ constexpr uint64_t kValuesPerRun = kMiB;
 // A narrow plan grows too slowly to be worth a look after each batch.
 constexpr uint64_t kValuesPerCheck = 64 * kKiB;
 
-RecordBatch RowsOfValues(const LogicalPlan& plan) {
-  RecordBatch rows(plan.types);
-  for (const std::vector<Constant>& row : std::get<LogicalValues>(plan.op).rows) {
-    for (size_t i = 0; i < row.size(); ++i) rows.columns[i]->Push(row[i].As(plan.types[i]));
-  }
-  return rows;
-}
-
 }  // namespace
 
 QueryExecutor::QueryExecutor(std::shared_ptr<const QueryPlan> plan, std::vector<Snapshot> tables)
@@ -138,13 +130,7 @@ bool QueryExecutor::NextOfTable(const FeedStep& feed, const Snapshot& table, Bat
 }
 
 void QueryExecutor::Apply(const FeedStep& feed, Batch& batch, Mask& rows) {
-  batch.ordinal += feed.first_ordinal;
-  if (batch.ordinals != nullptr && feed.first_ordinal > 0) {
-    std::vector<uint64_t>& ordinals = feeding_->ordinals;
-    ordinals.assign(batch.ordinals, batch.ordinals + batch.size);
-    for (uint64_t& ordinal : ordinals) ordinal += feed.first_ordinal;
-    batch.ordinals = ordinals.data();
-  }
+  batch = WithLaterOrdinals(batch, feed.first_ordinal, feeding_->ordinals);
   feeding_->pipeline.Apply(batch, rows);
 }
 

@@ -37,6 +37,12 @@ class QueryExecutor {
   // Only one worker ends up with the result. At first this is taken to be it.
   void SetIsFinisher(bool is_finisher) { is_finisher_ = is_finisher; }
 
+  // For a reading of a view: what the result's info starts from, which also has what now() gives.
+  void SetInfo(const ResultInfo& info) {
+    info_ = info;
+    context_.now = info.view->now;
+  }
+
   // Whatever takes it past this fails. At first there is no limit.
   void SetLimit(uint64_t max_bytes) { context_.max_bytes = max_bytes; }
   uint64_t MemoryBytes() const;

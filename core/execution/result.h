@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,22 @@ struct LeftOutRows {
   uint64_t overflow = 0;
 };
 
+// What a reading of a view says, beyond what a window's does.
+struct ViewInfo {
+  bool is_kept_up = true;
+  uint64_t pending = 0;
+  double watermark = kMissing;
+  double now = kMissing;  // What now() gave, if it was asked.
+  uint64_t memory_bytes = 0;
+  std::vector<std::string> unseen_fields;
+  std::vector<uint32_t> group_columns;
+
+  uint64_t revision = 0;      // It changes whenever the rows may have, other than by the clock.
+  bool is_unchanged = false;  // The reader had that revision, and so there are no rows.
+  MR_FIELDS(is_kept_up, pending, watermark, now, memory_bytes, unseen_fields, group_columns,
+            revision, is_unchanged)
+};
+
 // What is known of a result beside its rows.
 struct ResultInfo {
   struct OwnStart {
@@ -32,7 +49,7 @@ struct ResultInfo {
     MR_FIELDS(aggregate, start)
   };
 
-  // A window's statistics, as users see them.
+  // A window's or a view's statistics, as users see them.
   Json ToJson() const;
 
   uint64_t groups = 0;       // Before any limit.
@@ -53,8 +70,9 @@ struct ResultInfo {
 
   // With no new row, a reading would have the same rows for at least this long.
   double steady_ms = kInfinity;
-  MR_FIELDS(groups, blocks_read, start, end, every, left_out, ahead, partial, gap_end, own_starts,
-            steady_ms)
+  
+  std::optional<ViewInfo> view;
+  MR_FIELDS(groups, blocks_read, start, end, every, left_out, ahead, partial, gap_end, own_starts, steady_ms, view)
 };
 
 // The finished answer of a query or a window.

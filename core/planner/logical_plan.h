@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <variant>
@@ -234,6 +235,8 @@ struct LogicalHop {
   MR_FIELDS(time, hop)
 };
 
+struct Upkeep;
+
 struct LogicalPlan {
   using Operator =
       std::variant<LogicalScan, LogicalFilter, LogicalProject, LogicalAggregate, LogicalWindow,
@@ -269,9 +272,10 @@ struct LogicalPlan {
 
   // While SQL is planned, operators can move freely, since each refers to a column by a number that
   // is the same throughout the plan. These are the numbers of those that it makes. `types` are then
-  // theirs alone.
+  // theirs alone. Once columns are resolved, both are of all that it gives.
   std::vector<uint32_t> made;
   double rows = 0;  // An estimate.
+  std::shared_ptr<Upkeep> upkeep;  // In a view, whose plan never leaves its worker.
 };
 
 // A whole question.

@@ -15,6 +15,11 @@ struct TableInfo {
   std::optional<size_t> time_column;
   bool is_inferred = false;  // Its numbers may then have been written as integers.
   uint64_t rows = 0;         // For SQL: roughly how many it has.
+
+  // For a view.
+  std::vector<uint32_t> key;  // Empty unless it is a keyed stream.
+  bool keeps_rows = true;
+  bool awaits_first_record = false;
 };
 
 absl::StatusOr<QueryPlan> PlanQuery(const QuerySpec& spec, const TableInfo& table,

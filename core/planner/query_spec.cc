@@ -30,8 +30,14 @@ void ReadGroups(Options& options, QuerySpec& spec) {
   if (!spec.groups()) options.Refuse("agg", "an object such as { n: 'count()' }");
 }
 
-// The longest round length that gives sixty slices or more. A somewhat shorter one is better, if it
-// makes up `last` exactly.
+ResultModifiers ReadModifiers(Options& options, bool groups) {
+  return {.having = groups ? options.Text("having") : std::nullopt,
+          .sort = options.Texts("sort"),
+          .limit = options.Count("limit").value_or(kNoLimit)};
+}
+
+}  // namespace
+
 double RoundSliceLength(double last) {
   constexpr double kUsualSlices = 60;
   constexpr double kMostSlices = 600;
@@ -71,14 +77,6 @@ double RoundSliceLength(double last) {
   }
   return longest.value_or(1);
 }
-
-ResultModifiers ReadModifiers(Options& options, bool groups) {
-  return {.having = groups ? options.Text("having") : std::nullopt,
-          .sort = options.Texts("sort"),
-          .limit = options.Count("limit").value_or(kNoLimit)};
-}
-
-}  // namespace
 
 absl::StatusOr<QuerySpec> QuerySpec::Parse(const Json& json) {
   Options options(json, "a query");
@@ -156,6 +154,26 @@ absl::StatusOr<ReadSpec> ReadSpec::Parse(const Json& json) {
   MR_RETURN_IF_ERROR(options.Finish());
   if (spec.slices.fill && !spec.slices.series)
     return BadOption("'fill' adds empty slices to a series; set 'series' too");
+  return spec;
+}
+
+absl::StatusOr<ViewSpec> ViewSpec::Parse(std::string text, const Json& options) {
+  Options reader(options, "a view");
+  ViewSpec spec = Read(std::move(text), reader);
+  spec.name = reader.Text("name").value_or("");
+  MR_RETURN_IF_ERROR(reader.Finish());
+  return spec;
+}
+
+ViewSpec ViewSpec::Read(std::string text, Options& options) {
+  return {.sql = {std::move(text), options.Object("params"), options.Zone("timeZone")},
+          .keep_windows = options.Count("keepWindows", 1).value_or(kDefaultKeptWindows)};
+}
+
+absl::StatusOr<ReadSpec> ReadSpec::ParseForView(const Json& json) {
+  Options options(json, "a view's reading");
+  ReadSpec spec{ReadModifiers(options, /*groups=*/true), options.Object("params")};
+  MR_RETURN_IF_ERROR(options.Finish());
   return spec;
 }
 

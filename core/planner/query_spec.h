@@ -20,6 +20,7 @@ inline constexpr uint64_t kNoLimit = UINT64_MAX;
 struct FilterSpec {
   std::string where;
   Json parameters;
+  MR_FIELDS(where, parameters)
 };
 
 // Which rows or groups to give, in what order.
@@ -27,6 +28,7 @@ struct ResultModifiers {
   std::optional<std::string> having;
   std::vector<std::string> sort;  // Each is a name, after a "-" if it is to descend.
   uint64_t limit = kNoLimit;
+  MR_FIELDS(having, sort, limit)
 };
 
 // With keys or aggregates it gives groups, and otherwise rows of the `select` columns.
@@ -44,6 +46,10 @@ struct QuerySpec {
   Json parameters;
   TimeZone zone;
 };
+
+// The longest round length that gives sixty slices or more. A somewhat shorter one is better, if it
+// makes up `last` exactly.
+double RoundSliceLength(double last);
 
 struct WindowSpec {
   static absl::StatusOr<WindowSpec> Parse(const Json& json);
@@ -74,11 +80,13 @@ struct SliceSelection {
 
 struct ReadSpec {
   static absl::StatusOr<ReadSpec> Parse(const Json& json);
+  static absl::StatusOr<ReadSpec> ParseForView(const Json& json);
 
   ResultModifiers modifiers;
   Json parameters;  // These override the window's.
   SliceSelection slices;
   std::string time_name = "t";  // Of a series' first column.
+  MR_FIELDS(modifiers, parameters, slices, time_name)
 };
 
 // A statement of SQL, and what goes with it.
@@ -88,6 +96,19 @@ struct SqlSpec {
   std::string text;
   Json parameters;
   TimeZone zone;
+  MR_FIELDS(text, parameters, zone)
+};
+
+struct ViewSpec {
+  static absl::StatusOr<ViewSpec> Parse(std::string text, const Json& options);
+
+  // All but its name, for a host that has options of its own.
+  static ViewSpec Read(std::string text, Options& options);
+
+  std::string name;
+  SqlSpec sql;
+  uint64_t keep_windows = kDefaultKeptWindows;
+  MR_FIELDS(name, sql, keep_windows)
 };
 
 // How a snapshot differs from its source. A column may use those before it.

@@ -52,6 +52,8 @@ TimeTrial TrialFromJson(const Json& json) {
   return trial;
 }
 
+}  // namespace
+
 Json ClockToJson(const AgreedTime& agreed) {
   Json votes = Json::Array();
   for (size_t i = 0; i < agreed.votes; ++i) votes.Push(agreed.voted_times[i]);
@@ -83,8 +85,6 @@ AgreedTime ClockFromJson(const Json& json) {
   agreed.trial = TrialFromJson(json["trial"]);
   return agreed;
 }
-
-}  // namespace
 
 Json CheckpointMetadata::ToJson(const Schema& schema) const {
   Json clocks = Json::Object();

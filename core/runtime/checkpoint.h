@@ -13,6 +13,9 @@
 
 namespace millrace {
 
+Json ClockToJson(const AgreedTime& agreed);
+AgreedTime ClockFromJson(const Json& json);
+
 struct CheckpointMetadata {
   // Columns go by name, so `schema` may have changed between. One from a journal of format 1 has no
   // clocks but the newest time, which was that of `time_column`.

@@ -15,6 +15,10 @@ Json StreamStats::ToJson(const Schema& schema) const {
   Json failures = Json::Array();
   for (const absl::Status& error : errors) failures.Push(FailureToJson(error));
   Json json = total.ToJson(schema);
+  if (left_out) {
+    json.Add("late", left_out->late);
+    json.Add("noTime", left_out->no_time);
+  }
   json.Add("perWorker", std::move(workers));
   json.Add("errors", std::move(failures));
   AddWarnings(warnings, json);
@@ -102,6 +106,7 @@ StreamStats Coordinator::Statistics(const Counters& own) const {
     stats.next_expiry = std::min(stats.next_expiry, report.next_expiry);
     stats.has_restarted |= report.has_restarted;
   }
+  if (spec_.query) stats.left_out = shares_[kViewWorker].report.left_out;
   if (spec_.time_column) stats.time = position_.FindClock(*spec_.time_column)->agreed.time;
   return stats;
 }

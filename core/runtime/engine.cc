@@ -1,5 +1,6 @@
 // What users ask of an engine. engine_workers.cc has what its workers tell it,
-// engine_revisions.cc how a stream's columns change, and engine_sql.cc questions of several tables.
+// engine_revisions.cc how a stream's columns change, engine_sql.cc questions of several tables,
+// and engine_views.cc those that are kept current.
 
 #include "core/runtime/engine.h"
 
@@ -20,6 +21,10 @@ Engine::Stream::Stream(Open opened, InferenceSettings inference, const EngineOpt
       dispatcher(*open.spec, options.workers, options.memory_bytes),
       inference(std::move(inference)) {}
 
+uint64_t Engine::Stream::FirstOutstanding() const {
+  return std::min(dispatcher.first_outstanding(), waits.empty() ? UINT64_MAX : waits.begin()->second);
+}
+
 Engine::Engine(const EngineOptions& options)
     : options_(options),
       outbox_{kEngine, options.workers},
@@ -32,6 +37,7 @@ Id Engine::Begin(Call call) {
 }
 
 void Engine::Order(Id table, Operation operation) {
+  TakeTurn(table);
   const auto found = streams_.find(table);
   Order(table, found != streams_.end() ? found->second->next_number++ : 0, std::move(operation));
 }
@@ -60,17 +66,31 @@ absl::StatusOr<const TableInfo*> Engine::FindTable(Id table) const {
   return &stream->table;
 }
 
-absl::StatusOr<const StreamSpec*> Engine::FindSpec(Id stream) const {
+absl::StatusOr<StreamSpecPtr> Engine::FindSpec(Id stream) const {
   MR_ASSIGN_OR_RETURN(const Stream* found, FindStream(stream));
-  return found->open.spec.get();
+  return found->open.spec;
 }
 
-// Streams take turns at which worker has their sequencer.
+absl::Status Engine::CheckNameIsFree(std::string_view name) const {
+  if (name.empty()) return absl::OkStatus();
+  for (const auto& [id, stream] : streams_) {
+    if (stream->first_spec->name == name && !stream->closing)
+      return BadOption("there is a stream named ", Quoted(name), " already");
+  }
+  for (const auto& [id, view] : views_) {
+    if (view.definition.spec.name == name && view.loss.ok())
+      return BadOption("there is a view named ", Quoted(name), " already");
+  }
+  return absl::OkStatus();
+}
+
+// Streams that have no name take turns at which worker has their sequencer.
 absl::StatusOr<Id> Engine::CreateStream(StreamSpecPtr spec, StreamSettings settings,
                                         InferenceSettings inference) {
-  for (const auto& [id, stream] : streams_) {
-    if (!spec->name.empty() && stream->first_spec->name == spec->name && !stream->closing)
-      return BadOption("there is a stream named ", Quoted(spec->name), " already");
+  MR_RETURN_IF_ERROR(CheckNameIsFree(spec->name));
+  if (spec->query) {
+    MR_ASSIGN_OR_RETURN(spec, WithColumnsOfQuery(*spec, last_id_ + 1));
+    settings.is_decoded = true;
   }
   std::vector<StreamPosition::Clock>& clocks = settings.start.clocks;
   if (spec->time_column && settings.start.FindClock(*spec->time_column) == nullptr)
@@ -82,7 +102,8 @@ absl::StatusOr<Id> Engine::CreateStream(StreamSpecPtr spec, StreamSettings setti
   }
   const Id id = Begin({Call::Kind::kCreate, last_id_ + 1, options_.workers});
   if (!failure_.ok()) return id;
-  Open open{id, std::move(spec), std::move(settings), streams_made_++ % options_.workers};
+  const uint32_t sequencer = spec->name.empty() ? streams_made_++ % options_.workers : kViewWorker;
+  Open open{id, std::move(spec), std::move(settings), sequencer};
   outbox_.SendToAll(id, open);
   memory_.Hear(0, Holding{id});
   streams_[id] = std::make_unique<Stream>(std::move(open), std::move(inference), options_);
@@ -91,6 +112,7 @@ absl::StatusOr<Id> Engine::CreateStream(StreamSpecPtr spec, StreamSettings setti
 
 // A stream goes only once its workers have done all that came before.
 Id Engine::Close(Id id) {
+  if (views_.contains(id) && failure_.ok()) return DropView(id, absl::OkStatus());
   if (const auto window = windows_.extract(id)) {
     const Id stream = window.mapped().stream;
     const Id call = Begin({.table = stream, .replies_due = options_.workers});
@@ -98,6 +120,7 @@ Id Engine::Close(Id id) {
     return call;
   }
   if (const absl::StatusOr<Stream*> stream = FindStream(id); stream.ok()) {
+    DropViewsOf(id);
     (*stream)->closing = true;
     std::erase_if(windows_, [&](const auto& entry) { return entry.second.stream == id; });
     const Id call = Begin({Call::Kind::kCloseStream, id, options_.workers});
@@ -121,6 +144,8 @@ void Engine::Discard(Id table, Id call) {
 
 absl::StatusOr<std::span<char>> Engine::Room(Id stream) {
   MR_ASSIGN_OR_RETURN(Stream* const found, FindStream(stream));
+  MR_RETURN_IF_ERROR(found->first_spec->CheckTakesInput());
+  TakeTurn(stream);
   return found->dispatcher.Room();
 }
 
@@ -143,6 +168,7 @@ absl::Status Engine::Flush(Id stream, Splitter::Edge edge, double now) {
   Work work{.arrival_time = now};
   const absl::Status framed = dispatcher.Frame(edge, worker, work.payload);
   if (!work.payload.morsels.empty()) {
+    TakeTurn(stream);
     if (memory_.IsFull(stream) && std::abs(now - found->last_shed_time) >= kReportDelayMs) {
       found->last_shed_time = now;
       Order(stream, {++last_id_, runtime::Shed{now, runtime::Shed::Cause::kPush}});
@@ -157,6 +183,7 @@ absl::Status Engine::Flush(Id stream, Splitter::Edge edge, double now) {
 absl::StatusOr<Id> Engine::Send(Id stream, uint32_t worker, Payload payload, double now,
                                 uint64_t least_ordinal) {
   MR_ASSIGN_OR_RETURN(const Stream* found, FindStream(stream));
+  TakeTurn(stream);
   const Id call = Begin({.table = stream, .replies_due = 1});
   SendWork(stream, worker % options_.workers,
            {call, 0, now, least_ordinal, found->open.spec->revision.number, std::move(payload)});
@@ -266,6 +293,7 @@ absl::StatusOr<Id> Engine::AddHeir(Id earlier, WindowSpec spec, const Inheritanc
 absl::StatusOr<Id> Engine::BeginWindow(Id stream, WindowSpec spec, WindowEntry entry,
                                        std::vector<std::string> saved_shares) {
   MR_ASSIGN_OR_RETURN(const Stream* found, FindStream(stream));
+  MR_RETURN_IF_ERROR(found->first_spec->CheckCanHaveWindows());
   CatchUp(stream);
   const Id id = Begin({Call::Kind::kCreate, stream, options_.workers});
   entry.id = id;
@@ -377,12 +405,12 @@ StreamSettings Engine::ReplaySettings(const CheckpointMetadata& checkpoint) {
   return settings;
 }
 
-absl::StatusOr<Id> Engine::Resume(Id stream, StreamPosition position) {
+absl::StatusOr<Id> Engine::Resume(Id stream, StreamPosition position, std::string keyed_rows) {
   MR_ASSIGN_OR_RETURN(const Stream* found, FindStream(stream));
   for (auto& [column, agreed] : position.clocks)
     agreed.dictated = found->open.spec->NewAgreedTime().dictated;
   const Id call = Begin({.table = stream, .replies_due = options_.workers});
-  Order(stream, {call, runtime::Resume{std::move(position)}});
+  Order(stream, {call, runtime::Resume{std::move(position), std::move(keyed_rows)}});
   return call;
 }
 

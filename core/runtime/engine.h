@@ -39,9 +39,10 @@ struct Answer {
 struct Event {
   enum class Kind : uint8_t {
     kAnswered,      // The call `id` is over, with `status` and `answer`.
-    kChanged,       // The stream `id` has, and with it these `windows`.
+    kChanged,       // The view or stream `id` has, and with it these `windows`.
     kDrained,       // Its pushes need wait no longer.
     kInputRefused,  // Some of its pushed input was, for `status`.
+    kRows,  // It has the new rows in `answer`, and has a tail.
   };
 
   Kind kind = Kind::kAnswered;
@@ -59,7 +60,7 @@ struct InferenceSettings {
   std::function<absl::StatusOr<QueryPlan>(const TableInfo&)> plan_standing_query;
 };
 
-// Streams, snapshots, windows and queries over some Workers. The package, the command line and the
+// Streams, snapshots, windows, views and queries over some Workers. The package, the command line and the
 // server are all hosts of this.
 //
 // It touches nothing itself. After any call the host delivers what TakeEnvelopes() gives, and acts
@@ -79,13 +80,13 @@ class Engine {
   // For a host that decodes: the rows that it sends from now on have these columns.
   absl::StatusOr<Id> Revise(Id stream, StreamSpecPtr spec);
 
-  // Frees a stream with its windows, a snapshot or a window. Any other id is ignored.
+  // Frees a stream with its windows, a snapshot, a window or a view. Any other id is ignored.
   Id Close(Id id);
 
-  // Of a stream or snapshot. A stream's, like its spec, lasts until the engine is next used.
+  // Of a stream or snapshot. A stream's lasts until the engine is next used.
   absl::StatusOr<const TableInfo*> FindTable(Id table) const;
 
-  absl::StatusOr<const StreamSpec*> FindSpec(Id stream) const;
+  absl::StatusOr<StreamSpecPtr> FindSpec(Id stream) const;
 
   // ---- Input.
 
@@ -112,7 +113,7 @@ class Engine {
   absl::StatusOr<Id> FinishStandingQuery(Id stream);
   absl::StatusOr<Id> TakeSnapshot(Id table, const SnapshotSpec& spec);
 
-  // Over the streams that have names. It sees each as a query made now would.
+  // Over the streams and views that have names. It sees each as a query made now would.
   absl::StatusOr<Id> Sql(const SqlSpec& spec, double now, ResultForm form = ResultForm::kRows);
 
   // For a plan whose tables are not kept anywhere. It answers with its result, or with the table
@@ -137,6 +138,33 @@ class Engine {
   // A query then ends soon, most likely as CANCELLED.
   void Cancel(Id call);
 
+  // ---- Views. Calls take effect in the order they were made across all the streams that a view
+  // joins, and across a stream and those that are made from it.
+
+  absl::StatusOr<Id> AddView(ViewSpec spec, double now, ViewStart start = {});
+
+  // For a stream that has a query, which does nothing until this. It makes a view.
+  absl::StatusOr<Id> StartQuery(Id stream, double now, ViewStart start = {});
+
+  // The view starts again, with these in place of those of the same names.
+  absl::StatusOr<Id> SetParameters(Id view, const Json& parameters, double now);
+  absl::StatusOr<Id> ReadView(Id view, ViewRead how);
+
+  // Of a keyed stream. The answer's `groups` are the rows that went.
+  absl::StatusOr<Id> Delete(Id stream, FilterSpec filter);
+
+  // With a form, the stream's new rows come as events.
+  absl::StatusOr<Id> SetTail(Id stream, std::optional<ResultForm> form);
+
+  // Says that a stream's input has ended, so that no view need wait for more of it.
+  absl::StatusOr<Id> Release(Id stream, double now);
+
+  // Lets silence have its effect. A host calls TickAll() every kTickMs or, to record each tick, the
+  // other two.
+  void TickAll(double now);
+  bool IsTickDue(Id stream, double now) const;
+  absl::StatusOr<Id> Tick(Id stream, double now);
+
   // ---- Accounts.
 
   // Answers with a census, after which Statistics() is up to date.
@@ -157,7 +185,7 @@ class Engine {
   // To restore a stream: create it with ReplaySettings(), Send() the rows from the checkpoint's
   // `begin_row` up to its position, Resume(), and add the windows with their saved shares.
   static StreamSettings ReplaySettings(const CheckpointMetadata& checkpoint);
-  absl::StatusOr<Id> Resume(Id stream, StreamPosition position);
+  absl::StatusOr<Id> Resume(Id stream, StreamPosition position, std::string keyed_rows = "");
 
   // ---- The workers.
 
@@ -191,6 +219,12 @@ class Engine {
   struct Stream {
     Stream(Open open, InferenceSettings inference, const EngineOptions& options);
 
+    // Whether its columns come of input that the engine sends, to it or to its query's sources.
+    bool learns_columns() const { return inference.inferrer != nullptr || first_spec->query; }
+
+    // The number of the first turn that may yet change them.
+    uint64_t FirstOutstanding() const;
+
     StreamSpecPtr first_spec;  // The coordinator's and the dispatcher's.
     Open open;
     TableInfo table;
@@ -206,6 +240,18 @@ class Engine {
     double last_shed_time = -kInfinity;
     bool holds_pushes_back = false;
     bool closing = false;
+
+    // Shared by the streams that keep one order among them: the one that had the last turn.
+    std::shared_ptr<Id> last_of_group;
+    std::map<Id, uint64_t> waits;  // The number of each Await that is to reply, by its call.
+    double next_tick = kInfinity;
+    std::optional<ResultForm> tail;
+  };
+
+  struct KeptView {
+    ViewDefinition definition;
+    double set_at = 0;
+    absl::Status loss;
   };
 
   struct KeptSnapshot {
@@ -221,8 +267,14 @@ class Engine {
     WindowEntry entry;  // It has no plan until it is bound.
   };
 
+  struct ViewReading {
+    SqlSpec sql;
+    ViewRead how;
+    std::optional<ResultInfo> info;  // Once it turns out that it must be run again.
+  };
+
   struct Call {
-    enum class Kind : uint8_t { kPlain, kCreate, kCensus, kCloseStream, kFed };
+    enum class Kind : uint8_t { kPlain, kCreate, kCensus, kCloseStream, kFed, kAddView };
 
     Kind kind = Kind::kPlain;
     Id table = 0;
@@ -232,6 +284,7 @@ class Engine {
     Answer answer;
     int rounds = 0;  // Of a census.
     Id parent = 0;   // The SQL that it is a snapshot for.
+    std::optional<ViewReading> view_read;
   };
 
   // It waits for a snapshot of each stream that it names.
@@ -251,6 +304,7 @@ class Engine {
   TableInfo TableForQuery(Id table) const;
   absl::Status CheckScratchSpace(const QueryPlan& plan) const;
   absl::StatusOr<Id> BeginSnapshot(Id table, const SnapshotSpec& spec);
+  absl::Status BeginSql(Id call, const SqlSpec& spec, double now, ResultForm form);
   void NoteSnapshotForSql(Id snapshot, const Call& call);
   absl::Status RunSql(Id call, const UnboundSql& sql);
   void EndWaitOfSql(Id call);
@@ -274,6 +328,21 @@ class Engine {
   void End(Id id);
   void Discard(Id table, Id call);
   void FailCalls(const absl::Status& cause);
+  absl::Status CheckNameIsFree(std::string_view name) const;
+
+  absl::StatusOr<KeptView*> FindView(Id view);
+  absl::StatusOr<LivePlan> PlanLive(const ViewSpec& spec, Id output, std::vector<Id>& streams) const;
+  absl::StatusOr<Id> BeginView(ViewDefinition definition, double now, ViewStart start);
+  void OrderForView(const ViewDefinition& view, Id call, LiveOperation operation);
+  absl::StatusOr<Id> OrderLive(Id stream, LiveOperation operation);
+  Id DropView(Id id, const absl::Status& cause);
+  void DropViewsOf(Id stream);
+  absl::StatusOr<StreamSpecPtr> WithColumnsOfQuery(const StreamSpec& spec, Id stream) const;
+  void ReviseStreamOf(const KeptView& view);
+  void RestartViews();
+  void Link(std::span<const Id> streams);
+  void TakeTurn(Id stream);
+  void OrderWait(Id stream, Id earlier);
 
   EngineOptions options_;
   Outbox outbox_;
@@ -285,6 +354,7 @@ class Engine {
   std::map<Id, std::unique_ptr<Stream>> streams_;
   std::map<Id, KeptSnapshot> snapshots_;
   std::map<Id, KeptWindow> windows_;
+  std::map<Id, KeptView> views_;
   std::map<Id, Call> calls_;
   std::map<Id, UnboundSql> unbound_sql_;
 };

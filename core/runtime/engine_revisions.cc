@@ -27,10 +27,11 @@ absl::StatusOr<PlanPtr> Engine::PlanStandingQuery(const InferenceSettings& infer
 
 // A `call` of 0 is one that nobody waits for.
 absl::StatusOr<Id> Engine::OrderBound(Id table, Id call, Binding bind) {
+  TakeTurn(table);
   const auto found = streams_.find(table);
   if (Stream* stream = found != streams_.end() ? found->second.get() : nullptr;
-      stream != nullptr && stream->inference.inferrer != nullptr && stream->open.spec->is_open() &&
-      (!stream->waiting.empty() || stream->dispatcher.first_outstanding() != UINT64_MAX)) {
+      stream != nullptr && stream->learns_columns() && stream->open.spec->is_open() &&
+      (!stream->waiting.empty() || stream->FirstOutstanding() != UINT64_MAX)) {
     stream->waiting[stream->next_number++] = Unbound{call, std::move(bind)};
     return call;
   }
@@ -48,7 +49,7 @@ absl::StatusOr<Id> Engine::OrderBound(Id table, Id call, Binding bind) {
 void Engine::ServeWaiting(Id stream) {
   for (auto found = streams_.find(stream); found != streams_.end(); found = streams_.find(stream)) {
     auto& waiting = found->second->waiting;
-    if (waiting.empty() || waiting.begin()->first > found->second->dispatcher.first_outstanding())
+    if (waiting.empty() || waiting.begin()->first > found->second->FirstOutstanding())
       return;
     // It stays listed meanwhile, so that any revision which it makes goes before it.
     const auto& [number, what] = *waiting.begin();
@@ -108,6 +109,10 @@ void Engine::Adopt(Id stream, StreamSpecPtr spec) {
     if (absl::StatusOr<QueryPlan> plan = PlanReading(id, {}); plan.ok())
       window.entry.plan = std::make_shared<QueryPlan>(*std::move(plan));
   }
+  for (auto next = views_.begin(); next != views_.end();) {
+    const KeptView& view = next++->second;
+    if (std::ranges::count(view.definition.streams, stream) > 0) ReviseStreamOf(view);
+  }
 }
 
 // It goes in after every operation that has been bound, and before any that has not.
@@ -117,8 +122,8 @@ void Engine::SendRevision(Id stream, runtime::Revise revise) {
   revise.windows = WindowsOf(stream);
   for (const auto& [asker, answer] : found.answers) revise.answers.push_back(answer);
   uint64_t number = found.next_number;
-  if (found.inference.inferrer != nullptr) {
-    number = std::min(number, found.dispatcher.first_outstanding());
+  if (found.learns_columns()) {
+    number = std::min(number, found.FirstOutstanding());
     if (!found.waiting.empty()) number = std::min(number, found.waiting.begin()->first);
   }
   Order(stream, number, {0, std::move(revise)});

@@ -2,47 +2,70 @@
 // of each, and is bound to the columns that those turn out to have.
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
-#include "absl/strings/match.h"
 #include "core/execution/expression/builtin_catalog.h"
 #include "core/parser/sql/parser.h"
-#include "core/planner/sql/sql_planner.h"
+#include "core/planner/live/live_planner.h"
 #include "core/runtime/engine.h"
 
 namespace millrace::runtime {
 
 absl::StatusOr<Id> Engine::Sql(const SqlSpec& spec, double now, ResultForm form) {
   MR_RETURN_IF_ERROR(failure_);
-  MR_ASSIGN_OR_RETURN(sql::Statement statement, sql::Parse(spec.text));
   const Id call = Begin({.replies_due = 1});
+  const absl::Status begun = BeginSql(call, spec, now, form);
+  if (begun.ok()) return call;
+  calls_.erase(call);
+  return begun;
+}
+
+absl::Status Engine::BeginSql(Id call, const SqlSpec& spec, double now, ResultForm form) {
+  MR_ASSIGN_OR_RETURN(sql::Statement statement, sql::Parse(spec.text));
   UnboundSql& sql = unbound_sql_[call] = {
       std::make_shared<sql::Statement>(std::move(statement)), spec,
       RunQuery{
           .now = now, .form = form, .finisher = static_cast<uint32_t>(call % options_.workers)}};
-  for (const auto& [id, stream] : streams_) {
-    const std::string& name = stream->first_spec->name;
-    const auto names_it = [&](const sql::TableName& table) {
-      return absl::EqualsIgnoreCase(table.name, name);
-    };
-    if (name.empty() || stream->closing || std::ranges::none_of(sql.statement->tables, names_it))
-      continue;
-    // Only what it derives can make a snapshot fail at once.
-    const Id snapshot = BeginSnapshot(id, {}).value();
+  const auto add = [&](const std::string& name, Id snapshot) {
     calls_.at(snapshot).parent = call;
     sql.names.push_back(name);
     sql.query.tables.push_back(snapshot);
+  };
+  for (const auto& [id, stream] : streams_) {
+    const std::string& name = stream->first_spec->name;
+    // Only what it derives can make a snapshot fail at once.
+    if (!name.empty() && !stream->closing && sql.statement->Names(name)) add(name, BeginSnapshot(id, {}).value());
+  }
+  for (const auto& [id, view] : views_) {
+    const std::string& name = view.definition.spec.name;
+    if (name.empty() || !view.loss.ok() || calls_.at(call).view_read || !sql.statement->Names(name)) continue;
+    const bool lets_time_pass = std::ranges::none_of(view.definition.streams, [&](Id stream) {
+      const Open& open = streams_.at(stream)->open;
+      return open.settings.is_decoded;
+    });
+    const Id reading = ReadView(id, {.now = now, .form = ResultForm::kSnapshot, .lets_time_pass = lets_time_pass}).value();
+    snapshots_[reading];
+    add(name, reading);
   }
   sql.snapshots_due = sql.names.size();
   if (sql.snapshots_due == 0) EndWaitOfSql(call);
-  return call;
+  return absl::OkStatus();
 }
 
 void Engine::NoteSnapshotForSql(Id snapshot, const Call& call) {
-  if (const auto kept = snapshots_.find(snapshot); kept != snapshots_.end())
-    kept->second.table.rows = call.answer.result.info.groups;
-  if (const auto parent = calls_.find(call.parent); parent != calls_.end())
+  const ResultInfo& info = call.answer.result.info;
+  if (const auto kept = snapshots_.find(snapshot); kept != snapshots_.end()) {
+    kept->second.table.rows = info.groups;
+    if (call.view_read) kept->second.table.schema = call.answer.result.schema;
+  }
+  if (const auto parent = calls_.find(call.parent); parent != calls_.end()) {
     parent->second.status.Update(call.status);
+    if (std::optional<ViewReading>& read = parent->second.view_read; read && info.partial) {
+      read->info->partial = true;
+      read->info->start = std::fmax(read->info->start, info.start);
+    }
+  }
   if (--unbound_sql_.at(call.parent).snapshots_due == 0) EndWaitOfSql(call.parent);
 }
 
@@ -69,6 +92,10 @@ absl::Status Engine::RunSql(Id call, const UnboundSql& sql) {
   }
   MR_ASSIGN_OR_RETURN(QueryPlan plan, sql::Plan(*sql.statement, sql.spec, catalog, sql.query.now,
                                                 BuiltinCatalog()));
+  sql::ExplainView(*sql.statement, sql.spec, catalog, BuiltinCatalog(), plan);
+  if (const std::optional<ViewReading>& read = calls_.at(call).view_read) {
+    MR_ASSIGN_OR_RETURN(plan, sql::ModifyResult(std::move(plan), read->how.options, sql.query.now, BuiltinCatalog()));
+  }
   MR_RETURN_IF_ERROR(CheckScratchSpace(plan));
   RunQuery query = sql.query;
   calls_.at(call).plan = query.plan = std::make_shared<QueryPlan>(std::move(plan));

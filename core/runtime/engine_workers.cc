@@ -1,6 +1,7 @@
 // What an engine's workers tell it, and what it does when one dies.
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "core/runtime/engine.h"
@@ -30,6 +31,10 @@ void Engine::Receive(Message message) {
   }
   if (const auto* news = std::get_if<MemoryNews>(&message.body))
     return memory_.Hear(message.from, news->held.front());
+  if (auto* news = std::get_if<NewRows>(&message.body)) {
+    return events_.push_back({.kind = Event::Kind::kRows, .id = table,
+                              .answer = {{std::move(news->schema), std::move(news->rows)}}});
+  }
   auto& reply = std::get<Reply>(message.body);
   if (reply.call == 0 && !reply.status.ok()) return NoteError(table, reply.status);
   const auto call = calls_.find(reply.call);
@@ -51,6 +56,7 @@ void Engine::Receive(Message message) {
       events_.push_back({Event::Kind::kDrained, table});
     }
   }
+  if (const auto found = streams_.find(table); found != streams_.end()) found->second->waits.erase(reply.call);
   if (call != calls_.end() && --call->second.replies_due == 0) End(call->first);
   ServeWaiting(table);
 }
@@ -60,11 +66,15 @@ void Engine::NoteReply(Call& call, uint32_t worker, Reply& reply) const {
   call.status.Update(reply.status);
   answer.awaited_table = reply.awaited_table;
   if (call.kind == Call::Kind::kCreate) {
-    answer.result.info.groups += reply.info.groups;
+    ResultInfo& info = answer.result.info;
+    info.groups += reply.info.groups;
+    info.partial |= reply.info.partial;
+    info.start = std::fmin(info.start, reply.info.start);
   } else if (call.kind != Call::Kind::kFed || worker == 0) {
     answer.result.frame = std::move(reply.rows);
     answer.result.info = reply.info;
   }
+  if (reply.schema) answer.result.schema = *std::move(reply.schema);
   if (reply.plan != nullptr) call.plan = reply.plan;
   Census& census = answer.census;
   for (SavedWindow& saved : reply.saved) {
@@ -82,9 +92,14 @@ void Engine::NoteReply(Call& call, uint32_t worker, Reply& reply) const {
 
 void Engine::Update(Id id, uint32_t worker, Report report) {
   Stream& stream = *streams_.at(id);
-  memory_.Hear(worker, Holding{id, report.metrics.counters[Counter::kMemoryBytes]});
-  if (std::optional<std::vector<Id>> windows = stream.coordinator.Update(worker, std::move(report)))
-    events_.push_back({.kind = Event::Kind::kChanged, .id = id, .windows = *std::move(windows)});
+  memory_.Hear(worker, Holding{id, report.held_bytes});
+  if (worker == stream.open.sequencer) stream.next_tick = report.next_tick;
+  if (std::optional<std::vector<Id>> changed = stream.coordinator.Update(worker, std::move(report))) {
+    std::vector<Id> windows;
+    for (const Id each : *changed)
+      views_.contains(each) ? events_.push_back({Event::Kind::kChanged, each}) : windows.push_back(each);
+    events_.push_back({.kind = Event::Kind::kChanged, .id = id, .windows = std::move(windows)});
+  }
   if (const std::optional<uint64_t> begin_row = stream.coordinator.TakeEviction();
       begin_row && !stream.closing)
     Order(id, {++last_id_, Count{*begin_row}});
@@ -112,11 +127,26 @@ void Engine::End(Id id) {
     if (!call.status.ok() || (snapshot != snapshots_.end() && snapshot->second.closing))
       Discard(id, 0);
   }
+  if (call.kind == Call::Kind::kAddView && !call.status.ok() && views_.contains(id)) {
+    OrderForView(views_.at(id).definition, 0, runtime::DropView{id});
+    views_.erase(id);
+  }
+  if (std::optional<ViewReading>& read = call.view_read; read && call.status.ok()) {
+    ResultInfo& info = call.answer.result.info;
+    if (read->info) {
+      read->info->groups = info.groups;
+      info = *read->info;
+    } else if (!info.view->is_kept_up) {
+      read->info = info;
+      call.replies_due = 1;
+      return BeginSql(id, SqlSpec(read->sql), read->how.now, read->how.form).IgnoreError();
+    }
+  }
+  if (call.plan != nullptr && call.status.ok()) call.answer.result.schema = call.plan->MakeSchema();
   if (call.parent != 0) {
     const auto node = calls_.extract(id);
     return NoteSnapshotForSql(id, node.mapped());
   }
-  if (call.plan != nullptr && call.status.ok()) call.answer.result.schema = call.plan->MakeSchema();
   events_.push_back({Event::Kind::kAnswered, id, std::move(call.status), std::move(call.answer)});
   calls_.erase(id);
 }
@@ -173,9 +203,12 @@ void Engine::ReplaceWorker(uint32_t worker, const absl::Status& cause) {
       const auto* surveyed = std::get_if<Surveyed>(&entry.second);
       return surveyed != nullptr && surveyed->worker == worker;
     });
+    if (worker == stream->open.sequencer) stream->waits.clear();
     SendRevision(id, {});
     OrderWindows(id, ++last_id_);
+    if (worker == stream->open.sequencer && stream->tail) Order(id, {0, LiveOperation(runtime::SetTail{stream->tail})});
   }
+  if (worker == kViewWorker) RestartViews();
   for (auto& [call, sent] : again) outbox_.Send(worker, sent.first, std::move(sent.second));
 }
 

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "core/base/text/text.h"
+
 namespace millrace::runtime {
 namespace {
 
@@ -33,6 +35,11 @@ void Payload::CopyBytes() {
     morsel.text = bytes->view().substr(bytes->size() - morsel.text.size());
   }
   owner = bytes;
+}
+
+std::string ViewDefinition::Title() const {
+  if (output != 0) return "its query has stopped";
+  return spec.name.empty() ? "the view of " + Quoted(Excerpt(spec.sql.text, 60)) : "the view " + Quoted(spec.name);
 }
 
 std::string Message::ToBytes() const {

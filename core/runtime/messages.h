@@ -18,6 +18,7 @@
 #include "core/formats/common/morsel.h"
 #include "core/planner/logical_plan.h"
 #include "core/runtime/ingest/morsel_decoder.h"
+#include "core/runtime/live/shipped_rows.h"
 #include "core/runtime/memory_budget.h"
 #include "core/runtime/stream_metrics.h"
 #include "core/runtime/stream_position.h"
@@ -30,6 +31,9 @@ using Id = uint64_t;
 
 // Where a worker's index would be.
 inline constexpr uint32_t kEngine = UINT32_MAX;
+
+// It has the sequencer of every stream that has a name, and so all views.
+inline constexpr uint32_t kViewWorker = 0;
 
 using PlanPtr = std::shared_ptr<const QueryPlan>;
 
@@ -87,6 +91,7 @@ enum class ResultForm : uint8_t {
   kRows,
   kSaved,  // An attachment, as RecordBatch::Save() writes it.
   kArrow,  // An attachment that is an Arrow stream.
+  kSnapshot,  // It stays where it is, under the id of its call.
 };
 
 struct RunQuery {
@@ -123,7 +128,8 @@ struct Count {
 // Ends a replay of kept rows: time stands as it did in `saved`.
 struct Resume {
   StreamPosition saved;
-  MR_FIELDS(saved)
+  std::string keyed_rows;  // Empty if none were saved.
+  MR_FIELDS(saved, keyed_rows)
 };
 
 // Brings in the stream's latest columns, and lets go of the morsels that waited for them.
@@ -155,9 +161,86 @@ struct Shed {
   Cause cause = Cause::kHost;
 };
 
+// Holds up its stream until another has had all its turns before `number`. Only the sequencer sees
+// it, and replies if it has a call.
+struct Await {
+  Id stream = 0;
+  uint64_t number = 0;
+};
+
+// ---- Operations that only the sequencer's own worker does.
+
+struct ViewDefinition {
+  // "the view 'top'", for a message.
+  std::string Title() const;
+
+  Id id = 0;
+  ViewSpec spec;
+  std::vector<Id> streams;  // In the order of their names.
+  Id output = 0;            // The stream that it is the query of.
+  bool is_saved = false;    // With the windows of its first stream.
+  MR_FIELDS(id, spec, streams, output, is_saved)
+};
+
+// By default a view starts from the rows kept.
+struct ViewStart {
+  bool is_saved = false;
+  std::shared_ptr<const std::string> saved;  // From a census. It goes on from this instead.
+  bool has_rows = false;       // Its stream has, from an earlier query, so it takes only new ones.
+  bool has_lost_rows = false;  // With a worker.
+  MR_FIELDS(is_saved, saved, has_rows, has_lost_rows)
+};
+
+// Replaces any of that id.
+struct SetView {
+  ViewDefinition definition;
+  ViewStart start;
+  double now = 0;
+  MR_FIELDS(definition, start, now)
+};
+
+struct DropView {
+  Id view = 0;
+  absl::Status cause;  // If it was not asked for.
+  MR_FIELDS(view, cause)
+};
+
+struct ViewRead {
+  ReadSpec options;
+  double now = 0;
+  ResultForm form = ResultForm::kRows;
+  uint64_t known_revision = 0;  // If the view still has it, there is no result.
+  bool lets_time_pass = true;   // Otherwise only a Tick can find that a stream is silent.
+  MR_FIELDS(options, now, form, known_revision, lets_time_pass)
+};
+
+struct ReadView {
+  Id view = 0;
+  ViewRead how;
+  MR_FIELDS(view, how)
+};
+
+// Time has passed, or the stream's input has ended.
+struct Tick {
+  double now = 0;
+  bool ends = false;
+};
+
+struct Delete {
+  FilterSpec filter;
+  MR_FIELDS(filter)
+};
+
+// With a form, the stream's new rows go to the engine.
+struct SetTail {
+  std::optional<ResultForm> form;
+};
+
+using LiveOperation = std::variant<SetView, DropView, ReadView, Tick, Delete, SetTail>;
+
 struct Operation {
   Id call = 0;
-  std::variant<Count, RunQuery, TakeSnapshot, SetWindows, Resume, Revise, Shed> what;
+  std::variant<Count, RunQuery, TakeSnapshot, SetWindows, Resume, Revise, Shed, Await, LiveOperation> what;
   MR_FIELDS(call, what)
 };
 
@@ -226,7 +309,8 @@ struct Submit {
   uint64_t bytes = 0;  // in this morsel.
   bool may_be_refused = false;
   std::vector<Part> parts;
-  MR_FIELDS(ticket, number, arrival_time, held, bytes, may_be_refused, parts)
+  ShippedRows shipped;  // Of all the parts, as the last Sync asked.
+  MR_FIELDS(ticket, number, arrival_time, held, bytes, may_be_refused, parts, shipped)
 };
 
 struct Admit {
@@ -256,13 +340,15 @@ struct Execute {
 };
 
 // The sequencer has forgotten what was submitted. Each worker answers, and submits it all again
-// with the times of these columns.
+// with the times of `columns` and the values of `shipped`.
 struct Sync {
   uint64_t serial = 0;
   StreamPosition position;
   std::vector<uint64_t> columns;
   double now = 0;
-  MR_FIELDS(serial, position, columns, now)
+  std::vector<uint32_t> shipped;
+  bool wants_kept = false;
+  MR_FIELDS(serial, position, columns, now, shipped, wants_kept)
 };
 
 struct Synced {
@@ -276,7 +362,8 @@ struct Synced {
   uint64_t serial = 0;
   StreamPosition position;
   std::vector<Times> times;  // For each column.
-  MR_FIELDS(serial, position, times)
+  KeptRows kept;
+  MR_FIELDS(serial, position, times, kept)
 };
 
 // ---- Between any workers.
@@ -288,6 +375,13 @@ struct Partial {
   uint64_t blocks_read = 0;  // So far.
   std::string bytes;
   MR_FIELDS(call, exchange, status, blocks_read, bytes)
+};
+
+// From a worker to itself: a result whose form is kSnapshot.
+struct KeepResult {
+  Id call = 0;
+  RecordBatch rows;
+  MR_FIELDS(call)
 };
 
 // The engine has it too, for the snapshots.
@@ -322,11 +416,14 @@ struct Report {
   bool has_restarted = false;  // Its standing query has, and so lacks the rows before.
   // Otherwise it has no revisions, and rows evicted since the last such are counted as kept.
   bool is_full = false;
-  std::vector<Revision> revisions;
-  MR_FIELDS(metrics, position, begin_row, end_row, table_bytes, next_expiry, has_restarted, is_full,
-            revisions)
+  std::vector<Revision> revisions;  // Of its windows and views.
+  uint64_t held_bytes = 0;       // What counts against it in the MemoryBudget.
+  double next_tick = kInfinity;  // When silence would make a difference.
+  LeftOutRows left_out;          // By its query, if it has one.
+  MR_FIELDS(metrics, position, begin_row, end_row, table_bytes, next_expiry, has_restarted, is_full, revisions, held_bytes, next_tick, left_out)
 };
 
+// Or a view, or under a stream's own id its keyed rows.
 struct SavedWindow {
   Id window = 0;
   std::string bytes;
@@ -341,14 +438,22 @@ struct Reply {
   ResultInfo info;
   std::vector<SavedWindow> saved;
   std::optional<uint32_t> awaited_table;  // Of a query that is fed.
+  std::optional<Schema> schema;  // Of a result that the worker planned.
   RecordBatch rows;  // These cannot be saved, and nor can the plan of a morsel's.
   PlanPtr plan;
-  MR_FIELDS(call, status, report, info, saved, awaited_table)
+  MR_FIELDS(call, status, report, info, saved, awaited_table, schema)
+};
+
+// For a stream's tail. They are here or in the attachment, by its form.
+struct NewRows {
+  Schema schema;
+  RecordBatch rows;
+  MR_FIELDS(schema)
 };
 
 struct Message {
   using Body = std::variant<Open, Discard, Work, Request, Cancel, Replaced, Submit, Admit, Progress,
-                            Execute, Sync, Synced, Partial, MemoryNews, Novelty, Reply>;
+                            Execute, Sync, Synced, Partial, KeepResult, MemoryNews, Novelty, Reply, NewRows>;
 
   std::string ToBytes() const;
 

@@ -11,7 +11,7 @@
 #include "core/planner/name_uses.h"
 #include "core/planner/planner.h"
 #include "core/runtime/agreed_time.h"
-#include "core/storage/table.h"
+#include "core/storage/keyed_table.h"
 
 namespace millrace {
 
@@ -33,12 +33,22 @@ struct StreamSpec {
   // It fails if `where` does not suit the types that its fields have turned out to have.
   absl::StatusOr<StreamSpec> Revised(ColumnRevision next) const;
 
+  // For a stream from a query: with the columns of its result. `next` says how open they are. The
+  // revision's number stays if nothing has changed.
+  absl::StatusOr<StreamSpec> WithResult(const Schema& result, ColumnRevision next) const;
+
+  absl::Status CheckTakesInput() const;
+  absl::Status CheckCanHaveWindows() const;
+  absl::Status CheckCanDelete() const;
+  absl::StatusOr<BoundExpression> BindDeletion(const FilterSpec& condition) const;
+
   // Only one from Parse() can be saved.
   void Save(WireWriter& out) const;
   static StreamSpec Load(WireReader& in);
 
   const Schema& schema() const { return decode.schema; }
-  TableInfo table() const { return {schema(), time_column, is_open()}; }
+  TableInfo table() const;
+  bool is_keyed() const { return !named.key.empty(); }
 
   // Whether a later revision can have other names or types.
   bool is_open() const { return revision.openness != Openness::kDeclared; }
@@ -59,6 +69,13 @@ struct StreamSpec {
   Retention retention;
   std::optional<size_t> time_column;
   std::optional<double> max_ahead;  // Infinite if turned off.
+  double lateness = kDefaultLatenessMs;
+  std::optional<ViewSpec> query;  // If its rows come from one.
+
+  // Of a keyed stream, whose `retention` keeps no row.
+  KeyedTable::Rules keys;
+  Retention keyed_retention;
+  std::optional<BoundExpression> deletes;
 
   // As it is before any input. Whoever keeps the stream's columns starts from a copy.
   std::shared_ptr<const SchemaInferrer> first_inferrer;
@@ -66,6 +83,13 @@ struct StreamSpec {
   // What each revision is made from.
   FormatOptions format;
   std::optional<FilterSpec> filter;
+  std::optional<FilterSpec> delete_when;
+  struct {
+    std::vector<std::string> dedup;
+    std::vector<std::string> key;
+    std::optional<std::string> version;
+    std::optional<std::string> time;
+  } named;
   std::string given;  // The options as they were parsed.
 };
 

@@ -9,6 +9,7 @@ namespace millrace {
 
 absl::StatusOr<WindowDefinition> WindowDefinition::Parse(const Json& json,
                                                          const StreamSpec& stream) {
+  MR_RETURN_IF_ERROR(stream.CheckCanHaveWindows());
   if (!json.is_object()) return BadOption("a window must be an object of options");
   const Json own = Json::Object({{"where", json["where"]}, {"alerts", json["alerts"]}});
   Options options(own, "a window");

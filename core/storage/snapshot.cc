@@ -38,6 +38,14 @@ Batch BlockReader::BatchAt(const Block& block, size_t offset, size_t end) {
   return batch;
 }
 
+Snapshot Snapshot::Of(Columns columns, size_t rows) {
+  if (rows == 0) return {};
+  const auto end = static_cast<uint32_t>(rows);
+  return {{std::make_shared<Block>(Block{rows, std::move(columns), {{end, rows}}, {{end, 0}}})},
+          0,
+          rows};
+}
+
 Mask Snapshot::LiveRows(const Block& block, const Batch& batch) const {
   const auto row_at = [&](uint64_t ordinal) {
     return std::clamp(block.RowsBefore(ordinal), batch.offset, batch.offset + batch.size) -

@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "core/vector/column.h"
+#include "core/vector/record_batch.h"
 
 namespace millrace {
 
@@ -56,6 +56,10 @@ class BlockReader {
 // The rows that a table had at one moment. It shares the table's blocks, and
 // tells which of their rows were evicted or had not come yet.
 struct Snapshot {
+  // Of rows that are in no table. Their ordinals count from 0.
+  static Snapshot Of(const RecordBatch& rows) { return Of(rows.columns, rows.rows()); }
+  static Snapshot Of(Columns columns, size_t rows);
+
   // The rows of a batch of `block` that belong to this snapshot.
   Mask LiveRows(const Block& block, const Batch& batch) const;
 

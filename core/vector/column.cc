@@ -1,5 +1,7 @@
 #include "core/vector/column.h"
 
+#include <numeric>
+
 namespace millrace {
 namespace {
 
@@ -49,6 +51,17 @@ void Column::Reserve(size_t rows) {
   }
 }
 
+void Column::SetMissing(size_t row) {
+  switch (physical) {
+    case PhysicalType::kFloat64: numbers[row] = kMissing; return;
+    case PhysicalType::kString: codes[row] = kMissingCode; return;
+    case PhysicalType::kInt64: integers[row] = 0; break;
+    case PhysicalType::kInt128: huge_integers[row] = 0;
+  }
+  nulls.resize(size(), 0);
+  nulls[row] = 1;
+}
+
 void Column::Push(const Scalar& value) {
   if (is_float()) return numbers.push_back(value.number);
   is_string() ? PushString(value.text) : PushInteger(value.integer);
@@ -68,6 +81,12 @@ void Column::Gather(const Vector& values, std::span<const uint32_t> rows) {
   GatherFrom(values.nulls, rows, nulls);
   GatherFrom(values.codes, rows, codes);
   labels = std::const_pointer_cast<StringDictionary>(values.labels);
+}
+
+std::vector<uint32_t> FirstColumns(size_t count) {
+  std::vector<uint32_t> columns(count);
+  std::iota(columns.begin(), columns.end(), 0);
+  return columns;
 }
 
 size_t Column::MemoryBytes() const {

@@ -45,6 +45,8 @@ struct Column {
   void Resize(size_t rows);
   void Reserve(size_t rows);
 
+  void SetMissing(size_t row);
+
   // `value` must be null, or suit the physical type and fit it.
   void Push(const Scalar& value);
   void PushInteger(std::optional<Int128> value);
@@ -71,6 +73,9 @@ struct Column {
 };
 
 using Columns = std::vector<std::shared_ptr<Column>>;
+
+// 0, 1, 2 and so on.
+std::vector<uint32_t> FirstColumns(size_t count);
 
 // At most kBatchRows consecutive rows of some columns.
 struct Batch {

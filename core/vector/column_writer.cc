@@ -41,6 +41,13 @@ void AppendSharingLabels(const Vector& values, size_t size, const Mask& rows, Co
   AppendRows(values.codes, size, rows, out.codes);
 }
 
+std::shared_ptr<Column> ColumnFromStart(const Batch& batch, size_t index) {
+  if (batch.offset == 0) return (*batch.columns)[index];
+  auto copy = std::make_shared<Column>((*batch.columns)[index]->physical);
+  AppendSharingLabels(batch.column(index), batch.size, Mask::All(batch.size), *copy);
+  return copy;
+}
+
 void ColumnWriter::Append(const Vector& values, size_t size, const Mask& rows, Column& out) {
   if (!values.is_string()) return AppendSharingLabels(values, size, rows, out);
 

@@ -27,4 +27,7 @@ class ColumnWriter {
 // that, which must then not be cleared while the column is in use.
 void AppendSharingLabels(const Vector& values, size_t size, const Mask& rows, Column& out);
 
+// A column that has the batch's rows first: its own, or else a copy that shares its labels.
+std::shared_ptr<Column> ColumnFromStart(const Batch& batch, size_t index);
+
 }  // namespace millrace

@@ -10,6 +10,7 @@
 #include "core/base/json.h"
 #include "core/base/status.h"
 #include "core/base/time/time_zone.h"
+#include "core/base/wire.h"
 #include "core/vector/type.h"
 
 namespace millrace {
@@ -46,6 +47,12 @@ class Schema {
   // [{name, type}, ...]
   Json ToJson() const;
   static absl::StatusOr<Schema> FromJson(const Json& columns);
+
+  // Only its names and types.
+  void Save(WireWriter& out) const { out.PutText(ToJson().Write()); }
+  static Schema Load(WireReader& in) {
+    return FromJson(Json::Parse(in.GetText()).value_or(Json())).value_or(Schema());
+  }
 
   size_t size() const { return names_.size(); }
   const std::vector<std::string>& names() const { return names_; }

@@ -76,6 +76,18 @@ absl::StatusOr<runtime::Id> Begin(runtime::Engine& engine, const Json& request) 
     MR_ASSIGN_OR_RETURN(const ReadSpec spec, ReadSpec::Parse(options));
     return engine.Read(id, spec, now, runtime::ResultForm::kSaved);
   }
+  if (op == "addView") {
+    MR_ASSIGN_OR_RETURN(ViewSpec spec, ViewSpec::Parse(request["text"].text(), options));
+    return engine.AddView(std::move(spec), now);
+  }
+  if (op == "readView") {
+    MR_ASSIGN_OR_RETURN(ReadSpec spec, ReadSpec::ParseForView(options));
+    return engine.ReadView(id, {std::move(spec), now, runtime::ResultForm::kSaved});
+  }
+  if (op == "startQuery") return engine.StartQuery(id, now);
+  if (op == "setParameters") return engine.SetParameters(id, options, now);
+  if (op == "deleteRows") return engine.Delete(id, {request["text"].text(), options});
+  if (op == "release") return engine.Release(id, now);
   if (op == "takeCensus") return engine.TakeCensus(id);
   return engine.Close(id);
 }
@@ -118,6 +130,8 @@ absl::StatusOr<Json> Answer(Cluster& cluster, const Json& request, std::string_v
     MR_RETURN_IF_ERROR(cluster.worker(index).OpenInput(id, id, {events}).status());
   } else if (op == "feed") {
     MR_RETURN_IF_ERROR(Feed(cluster.worker(index), request, data));
+  } else if (op == "tickAll") {
+    engine.TickAll(request["now"].number());
   } else if (op == "kill") {
     cluster.Kill(index);
   } else {

@@ -1,7 +1,7 @@
 // An engine with no threads and a clock that the test sets, on either twin.
 
 import assert from 'node:assert/strict';
-import { fromFailure, Table } from '../../dist/internal.js';
+import { fromFailure, Table, toJson } from '../../dist/internal.js';
 
 /** Nothing vanishes uncounted. */
 export function checkIdentities(stats) {
@@ -64,7 +64,46 @@ export class Rig {
 
   /** With `events`, its input is server-sent events, which only a connection can bring. */
   async stream(options, { events = false } = {}) {
-    return new RigStream(this, (await this.ask('createStream', { options })).id, events);
+    const { id } = await this.ask('createStream', { options });
+    if (options.sql) await this.ask('startQuery', { id });
+    return new RigStream(this, id, events);
+  }
+
+  async view(text, options = {}) {
+    return new RigView(this, (await this.ask('addView', { text, options })).id);
+  }
+
+  /** Moves the clock on, and lets silence have its effect, down through streams from queries. */
+  async wait(ms) {
+    this.now += ms;
+    for (const op of ['tick', 'tickAll', 'tick', 'tickAll']) {
+      await this.call(op);
+      await this.run();
+    }
+  }
+}
+
+class RigView {
+  constructor(rig, id) {
+    this.rig = rig;
+    this.id = id;
+  }
+
+  /** Gives { columns, rows, stats }. */
+  read(options = {}) {
+    return this.rig.askForRows('readView', { id: this.id, options });
+  }
+
+  async rows(options) {
+    return (await this.read(options)).rows;
+  }
+
+  async setParams(options) {
+    await this.rig.ask('setParameters', { id: this.id, options });
+  }
+
+  async close() {
+    await this.rig.ask('close', { id: this.id });
   }
 }
 
@@ -117,6 +156,20 @@ class RigStream extends RigTable {
   async end(input = '') {
     await this.push(input, { edge: 'end' });
     return this.stats();
+  }
+
+  /** Pushes objects as JSON lines. */
+  add(rows, options) {
+    return this.push(rows.map((row) => `${toJson(row)}\n`).join(''), { edge: 'pause', ...options });
+  }
+
+  /** As `endAsync()` does for views. */
+  async release() {
+    await this.rig.ask('release', { id: this.id });
+  }
+
+  async delete(text, options = {}) {
+    return (await this.rig.ask('deleteRows', { id: this.id, text, options })).stats.groups;
   }
 
   async stats() {

@@ -39,6 +39,13 @@ export class WasmCluster {
   takeSnapshot = ({ id, options }) => this.#engine.takeSnapshot(id, toJson(options));
   addWindow = ({ id, options, now }) => this.#engine.addWindow(id, toJson(options), now);
   read = ({ id, options, now }) => this.#engine.read(id, toJson(options), now);
+  addView = ({ text, options, now }) => this.#engine.addView(text, toJson(options), now);
+  readView = ({ id, options, now }) => this.#engine.readView(id, toJson(options), now, 0);
+  startQuery = ({ id, now }) => this.#engine.startQuery(id, now);
+  setParameters = ({ id, options, now }) => this.#engine.setParameters(id, toJson(options), now);
+  deleteRows = ({ id, text, options }) => this.#engine.deleteRows(id, text, toJson(options));
+  release = ({ id, now }) => this.#engine.release(id, now);
+  tickAll = ({ now }) => this.#engine.tickAll(now);
   takeCensus = ({ id }) => this.#engine.takeCensus(id);
   statistics = ({ id }) => this.#engine.statistics(id);
   close = ({ id }) => this.#engine.close(id);

@@ -70,7 +70,8 @@ class Position final : public Evaluator {
   Vector Evaluate(const Batch& batch, const Mask& wanted) override {
     result_.resize(batch.size);
     wanted.ForEach([&](size_t row) {
-      result_[row] = last_ = std::max(last_ + 1, Int128{batch.OrdinalAt(row)} << 64);
+      const Int128 ordinal = batch.OrdinalAt(row);
+      result_[row] = last_ = last_ >> 64 == ordinal ? last_ + 1 : ordinal << 64;
     });
     return {.physical = PhysicalType::kInt128, .huge_integers = result_.data()};
   }

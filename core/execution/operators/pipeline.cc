@@ -1,7 +1,6 @@
 #include "core/execution/operators/pipeline.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "core/vector/column_writer.h"
 
@@ -62,8 +61,7 @@ Pipeline::OperatorPtr Pipeline::CreateOperator(const LogicalPlan& plan,
   if (const auto* filter = plan.As<LogicalFilter>())
     return std::make_unique<Filter>(Evaluator::Create(filter->condition, context));
   const auto& project = std::get<LogicalProject>(plan.op);
-  std::vector<uint32_t> all(plan.types.size() - project.columns.size());
-  std::iota(all.begin(), all.end(), 0);
+  std::vector<uint32_t> all = FirstColumns(plan.types.size() - project.columns.size());
   return std::make_unique<Projection>(project.kept.value_or(std::move(all)),
                                       CreateEvaluators(project.columns, context));
 }

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "core/vector/cleared.h"
+
 namespace millrace {
 namespace {
 
@@ -32,10 +34,15 @@ void RowBuilder::Observe(size_t column, ValueObserver& observer, bool every_valu
   if (every_value) cell.form = Cell::Form::kOther;
 }
 
+void RowBuilder::MarkNulls() {
+  for (const auto& [column, row] : nulls_) MarkCleared(*staged_.columns[column], row);
+}
+
 void RowBuilder::Flush() {
   shared_.resize(cells_.size());
   const size_t rows = std::exchange(row_, 0);
   if (rows > 0) sink_({.columns = &staged_.columns, .size = rows});
+  nulls_.clear();
   for (size_t i = 0; i < cells_.size(); ++i) {
     StringDictionary* labels = cells_[i].labels;
     if (labels == nullptr) continue;

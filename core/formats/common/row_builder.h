@@ -44,6 +44,15 @@ class RowBuilder {
   bool has_novelty() const { return has_novelty_; }
   bool TakeNovelty() { return std::exchange(has_novelty_, false); }
 
+  // A decoder's general path says which cells of the record in hand were written as null.
+  void NoteNull(size_t column) {
+    if (marks_nulls_) nulls_.emplace_back(column, row_);
+  }
+  void TrackNulls() { marks_nulls_ = true; }
+
+  // For the sink: marks those of its batch, as vector/cleared.h says.
+  void MarkNulls();
+
   // Comes before any decoder is made. `observer` must outlive this.
   void Observe(size_t column, ValueObserver& observer, bool every_value);
 
@@ -54,6 +63,8 @@ class RowBuilder {
   std::vector<uint8_t> shared_;        // Whether those are.
   size_t row_ = 0;
   bool has_novelty_ = false;
+  bool marks_nulls_ = false;
+  std::vector<std::pair<size_t, size_t>> nulls_;  // Each is a column and a row.
   Sink sink_;
 };
 

@@ -113,6 +113,7 @@ void GeneralReader::StoreColumn(std::string_view record, uint32_t column) {
   const Cell& cell = rows_.cell(column);
   const size_t row = rows_.row();
   const uint64_t reading = levels_[place.level].readings;
+  if (place.node->token.is_null()) rows_.NoteNull(column);
 
   // A value from outside an array may be long, so it is not read again for each element.
   if (row > 0 && source.node == place.node && source.reading == reading) {

@@ -155,6 +155,10 @@ struct TableName {
 struct Statement {
   enum class Kind : uint8_t { kSelect, kDescribe, kExplain };
 
+  // Whether it has a table of that name, and whether its outermost WITH has one.
+  bool Names(std::string_view table) const;
+  bool Defines(std::string_view table) const;
+
   Kind kind = Kind::kSelect;
   Query query;
   std::vector<TableName> tables;  // Wherever one is named. Some may be those of WITH.

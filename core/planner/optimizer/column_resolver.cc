@@ -12,6 +12,7 @@ namespace {
 struct Layout {
   void Add(uint32_t column, Type type) {
     places[column] = static_cast<uint32_t>(types.size());
+    numbers.push_back(column);
     types.push_back(type);
   }
 
@@ -29,12 +30,11 @@ struct Layout {
 
   void Resolve(uint32_t& column) const { column = places.at(column); }
   void Resolve(BoundExpression& expression) const {
-    expression.ForEachPart([&](BoundExpression& part) {
-      if (part.is_column()) Resolve(part.column);
-    });
+    ForEachColumnOf(expression, [&](uint32_t& column) { Resolve(column); });
   }
 
   std::map<uint32_t, uint32_t> places;
+  std::vector<uint32_t> numbers;
   std::vector<Type> types;
 };
 
@@ -72,7 +72,7 @@ Layout ResolveOperator(LogicalPlan& plan) {
   own.AddMade(plan);
   if (read != nullptr) ForEachReference(plan.op, [&](uint32_t& column) { read->Resolve(column); });
   plan.types = own.types;
-  plan.made.clear();
+  plan.made = own.numbers;
   return own;
 }
 

@@ -25,8 +25,8 @@ void Append(BoundExpressions more, BoundExpressions& conditions) {
 BoundExpressions Renamed(BoundExpressions conditions, std::span<const uint32_t> from,
                          std::span<const uint32_t> to) {
   for (BoundExpression& condition : conditions) {
-    condition.ForEachPart([&](BoundExpression& part) {
-      if (part.is_column()) part.column = to[std::ranges::find(from, part.column) - from.begin()];
+    ForEachColumnOf(condition, [&](uint32_t& column) {
+      column = to[std::ranges::find(from, column) - from.begin()];
     });
   }
   return conditions;

@@ -9,16 +9,6 @@ namespace {
 using Node = BoundExpression::Kind;
 using VisitColumn = absl::FunctionRef<void(uint32_t&)>;
 
-void VisitColumnsOf(BoundExpression& expression, VisitColumn visit) {
-  expression.ForEachPart([&](BoundExpression& part) {
-    if (part.is_column()) visit(part.column);
-  });
-}
-
-void VisitColumnsOf(BoundExpressions& expressions, VisitColumn visit) {
-  for (BoundExpression& each : expressions) VisitColumnsOf(each, visit);
-}
-
 void VisitColumnsOf(LogicalOver& over, VisitColumn visit) {
   std::ranges::for_each(over.partition, visit);
   std::ranges::for_each(over.order, visit, &SortKey::column);
@@ -31,11 +21,6 @@ void VisitColumnsOf(LogicalOver& over, VisitColumn visit) {
       if (edge->kind == LogicalOver::Edge::Kind::kValue) visit(edge->column);
     }
   }
-}
-
-BoundExpression AllOf(BoundExpressions parts) {
-  return parts.size() == 1 ? std::move(parts[0])
-                           : BoundExpression::Of(Node::kAll, Type::kBool, std::move(parts));
 }
 
 // (a AND b) OR (a AND c) has a, which may be all that joins two tables.
@@ -74,31 +59,46 @@ bool ReadsOnly(const BoundExpression& expression, const ColumnSet& columns) {
                              [&](const BoundExpression& part) { return ReadsOnly(part, columns); });
 }
 
+void ForEachColumnOf(BoundExpression& expression, VisitColumn visit) {
+  expression.ForEachPart([&](BoundExpression& part) {
+    if (part.is_column()) visit(part.column);
+  });
+}
+
+void ForEachExpression(LogicalPlan::Operator& op, absl::FunctionRef<void(BoundExpression&)> visit) {
+  if (auto* filter = std::get_if<LogicalFilter>(&op)) visit(filter->condition);
+  if (auto* project = std::get_if<LogicalProject>(&op)) std::ranges::for_each(project->columns, visit);
+  if (auto* aggregate = std::get_if<LogicalAggregate>(&op)) {
+    std::ranges::for_each(aggregate->keys, visit);
+    for (LogicalAggregate::State& state : aggregate->states) {
+      std::ranges::for_each(state.arguments, visit);
+      if (state.filter) visit(*state.filter);
+    }
+  }
+  if (auto* join = std::get_if<LogicalJoin>(&op)) {
+    std::ranges::for_each(join->conditions, visit);
+    for (auto* predicates : {&join->keys, &join->bounds}) {
+      for (LogicalJoin::Predicate& each : *predicates) {
+        visit(each.left);
+        visit(each.right);
+      }
+    }
+  }
+}
+
 void ForEachReference(LogicalPlan::Operator& op, VisitColumn visit) {
-  if (auto* filter = std::get_if<LogicalFilter>(&op)) VisitColumnsOf(filter->condition, visit);
-  if (auto* project = std::get_if<LogicalProject>(&op)) VisitColumnsOf(project->columns, visit);
+  ForEachExpression(op, [&](BoundExpression& expression) { ForEachColumnOf(expression, visit); });
   if (auto* sort = std::get_if<LogicalSort>(&op))
     std::ranges::for_each(sort->keys, visit, &SortKey::column);
   if (auto* over = std::get_if<LogicalOver>(&op)) VisitColumnsOf(*over, visit);
   if (auto* all = std::get_if<LogicalUnion>(&op)) {
     for (std::vector<uint32_t>& columns : all->columns) std::ranges::for_each(columns, visit);
   }
-  if (auto* aggregate = std::get_if<LogicalAggregate>(&op)) {
-    VisitColumnsOf(aggregate->keys, visit);
-    for (LogicalAggregate::State& state : aggregate->states) {
-      VisitColumnsOf(state.arguments, visit);
-      if (state.filter) VisitColumnsOf(*state.filter, visit);
-    }
-  }
-  if (auto* join = std::get_if<LogicalJoin>(&op)) {
-    VisitColumnsOf(join->conditions, visit);
-    for (auto* predicates : {&join->keys, &join->bounds}) {
-      for (LogicalJoin::Predicate& each : *predicates) {
-        VisitColumnsOf(each.left, visit);
-        VisitColumnsOf(each.right, visit);
-      }
-    }
-  }
+}
+
+BoundExpression AllOf(BoundExpressions parts) {
+  return parts.size() == 1 ? std::move(parts[0])
+                           : BoundExpression::Of(Node::kAll, Type::kBool, std::move(parts));
 }
 
 void SplitConjuncts(BoundExpression condition, BoundExpressions& parts) {

@@ -36,11 +36,17 @@ ColumnSet ColumnsGivenBy(const LogicalPlan& plan);
 void AddColumnsOf(const BoundExpression& expression, ColumnSet& columns);
 bool ReadsOnly(const BoundExpression& expression, const ColumnSet& columns);
 
+void ForEachColumnOf(BoundExpression& expression, absl::FunctionRef<void(uint32_t&)> visit);
+void ForEachExpression(LogicalPlan::Operator& op, absl::FunctionRef<void(BoundExpression&)> visit);
+
 // Calls `visit` for each place where the operator itself names a column that it reads.
 void ForEachReference(LogicalPlan::Operator& op, absl::FunctionRef<void(uint32_t&)> visit);
 
 // Appends the parts of `condition` that are joined by AND, with any that all sides of an OR have.
 void SplitConjuncts(BoundExpression condition, BoundExpressions& parts);
+
+// There must be at least one.
+BoundExpression AllOf(BoundExpressions parts);
 
 // If `test` compares something of the `left` columns with something of the `right`.
 std::optional<LogicalJoin::Predicate> SidesOf(const BoundExpression& test, const ColumnSet& left,

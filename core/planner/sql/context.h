@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -10,6 +11,9 @@
 #include "core/planner/sql/value.h"
 
 namespace millrace::sql {
+
+// A call with the time, and a place among `recent_slicings`. It is never evaluated.
+inline constexpr std::string_view kRecentCondition = "is recent";
 
 // What all the binders of one statement share.
 //
@@ -82,6 +86,13 @@ class Context {
   const Catalog& catalog;
   const double now;
   std::vector<TableUse>* const uses;
+
+  // The fields that are named and have had no value, so that they are taken for null.
+  std::set<std::string> unseen_fields;
+
+  // For a view, now() is left to each reading, and recent() over a stream is a kRecentCondition.
+  bool is_live = false;
+  std::vector<Slicing> recent_slicings;
 
  private:
   const FunctionCatalog& functions_;

@@ -13,12 +13,14 @@ constexpr std::string_view kComparisonSigns[] = {" < ", " <= ", " = ", " >= ", "
 
 class Explainer {
  public:
-  explicit Explainer(const Context& context) : context_(context) {}
+  Explainer(const Context& context, const Annotator& annotate)
+      : context_(context), annotate_(annotate) {}
 
   void Add(const LogicalPlan& plan, size_t depth) {
     plan_ = &plan;
     std::string line = std::visit([this](const auto& op) { return this->Describe(op); }, plan.op);
     if (plan.exchange == Exchange::kByHash) line += " [shared among the workers by key]";
+    if (annotate_) absl::StrAppend(&line, " [", annotate_(plan), "]");
     lines.push_back(std::string(2 * depth, ' ') + line);
     for (const LogicalPlan& input : plan.inputs) Add(input, depth + 1);
   }
@@ -66,6 +68,7 @@ class Explainer {
       case kIsPresent: return absl::StrCat("(", Text(node.operands[0]), " IS NOT NULL)");
       case kIf: return "case" + joined(", ");
       case kIn: return "in" + Excerpt(joined(", "), 200);
+      case kNow: return "now()";
       case kPosition: return "the row's place";
       default: return node.name + joined(", ");
     }
@@ -129,7 +132,8 @@ class Explainer {
     return absl::StrCat(kKinds[static_cast<size_t>(join.kind)], join.is_as_of ? " ASOF" : "",
                         " join", Clause(" by hash of ", join.keys, " AND "),
                         Clause(" by range of ", join.bounds, " AND "),
-                        Clause(" where ", join.conditions, " AND "), " [built on the second]");
+                        Clause(" where ", join.conditions, " AND "), 
+ annotate_ ? "" : " [built on the second]");
   }
 
   std::string Describe(const LogicalOver& over) const {
@@ -142,13 +146,15 @@ class Explainer {
   static std::string Describe(const LogicalHop& /*hop*/) { return "Hop"; }
 
   const Context& context_;
+  const Annotator& annotate_;
   const LogicalPlan* plan_ = nullptr;
 };
 
 }  // namespace
 
-std::vector<std::string> Explain(const Context& context, const LogicalPlan& plan) {
-  Explainer explainer(context);
+std::vector<std::string> Explain(const Context& context, const LogicalPlan& plan,
+ const Annotator& annotate) {
+  Explainer explainer(context, annotate);
   explainer.Add(plan, 0);
   return std::move(explainer.lines);
 }

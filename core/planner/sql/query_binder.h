@@ -20,4 +20,16 @@ void WantAllColumns(Context& context, const Scope& result);
 // Gives each later column of one name a number, as DuckDB does.
 void MakeNamesUnique(Scope& scope);
 
+// A query whose plan has been rewritten, and whose columns still have numbers of their own.
+struct BoundStatement {
+  LogicalPlan plan;
+  std::vector<std::string> names;
+  std::vector<Type> types;
+  std::vector<Schema::Trait> traits;
+};
+
+// With `keeps_epochs`, a time that was written as a number is given as a stream would hold it.
+absl::StatusOr<BoundStatement> BindStatement(Context& context, const Statement& statement,
+                                             bool keeps_epochs = false);
+
 }  // namespace millrace::sql

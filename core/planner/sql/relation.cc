@@ -67,6 +67,8 @@ std::optional<Value> Scope::Find(Context& context, const Expression& name) const
   const Column* column = Lookup(context, *this, name.path, name.offset);
   if (column == nullptr) return std::nullopt;
   context.Need(column->value, {});
+  if (column->value.is(SqlType::kNull) && context.OriginOf(column->value) != nullptr)
+    context.unseen_fields.insert(column->name);
   return context.Copy(column->value, name.offset);
 }
 
@@ -97,6 +99,7 @@ std::optional<Value> Scope::FindWithin(Context& context, const Expression& name)
     return member;
   }
   if (candidates.empty() || (context.uses != nullptr && candidates.size() > 1)) return std::nullopt;
+  context.unseen_fields.insert(ToString(name.path));
   if (context.uses != nullptr) {
     TableUse& table = (*context.uses)[candidates[0].table];
     table.uses.push_back({FieldName(path.subspan(named != open.end())), {.is_for_sql = true}});

@@ -42,26 +42,44 @@ Relation BindResult(Context& context, const Statement& statement) {
 
 }  // namespace
 
+absl::StatusOr<BoundStatement> BindStatement(Context& context, const Statement& statement,
+                                             bool keeps_epochs) {
+  Relation result = BindResult(context, statement);
+  MR_RETURN_IF_ERROR(context.status());
+  LogicalSort sort = result.TakeSort();
+  BoundStatement bound;
+  for (Scope::Column& column : result.scope.columns) {
+    Value& value = column.value;
+    Schema::Trait& trait = bound.traits.emplace_back();
+    if (value.is(SqlType::kNull)) trait = Schema::Trait::kUntyped;
+    if (keeps_epochs && value.type.is_epoch()) {
+      trait = value.type.written;
+      value = AsTime(context, std::move(value));
+    }
+    BoundExpression shown = AsResult(context, std::move(value)).bound;
+    bound.types.push_back(shown.type);
+    sort.columns.push_back(result.Compute(std::move(shown), column.name));
+    bound.names.push_back(std::move(column.name));
+  }
+  if (bound.names.empty()) sort.limit = 0;
+  result.Stack(std::move(sort));
+  MR_RETURN_IF_ERROR(context.status());
+  bound.plan = std::move(result.plan);
+  Rewrite(bound.plan, [&] { return context.NewColumn("shift"); });
+  return bound;
+}
+
 absl::StatusOr<QueryPlan> Plan(const Statement& statement, const SqlSpec& spec,
                                const Catalog& catalog, double now,
                                const FunctionCatalog& functions) {
   Context context(spec, catalog, now, functions, nullptr);
-  Relation result = BindResult(context, statement);
-  MR_RETURN_IF_ERROR(context.status());
-  if (statement.kind == Statement::Kind::kDescribe) return Describe(result.scope);
-
-  LogicalSort sort = result.TakeSort();
-  std::vector<std::string> names;
-  for (Scope::Column& column : result.scope.columns) {
-    sort.columns.push_back(
-        result.Compute(AsResult(context, std::move(column.value)).bound, column.name));
-    names.push_back(std::move(column.name));
+  if (statement.kind == Statement::Kind::kDescribe) {
+    const Relation result = BindResult(context, statement);
+    MR_RETURN_IF_ERROR(context.status());
+    return Describe(result.scope);
   }
-  if (names.empty()) sort.limit = 0;
-  result.Stack(std::move(sort));
-  MR_RETURN_IF_ERROR(context.status());
-  LogicalPlan& plan = result.plan;
-  Rewrite(plan, [&] { return context.NewColumn("shift"); });
+  MR_ASSIGN_OR_RETURN(BoundStatement bound, BindStatement(context, statement));
+  LogicalPlan& plan = bound.plan;
   Optimize(plan);
   if (statement.kind == Statement::Kind::kExplain) {
     LogicalValues lines;
@@ -70,7 +88,7 @@ absl::StatusOr<QueryPlan> Plan(const Statement& statement, const SqlSpec& spec,
     return PlanOfTexts({"plan"}, std::move(lines));
   }
   ResolveColumns(plan);
-  return QueryPlan{std::move(plan), std::move(names), spec.zone};
+  return QueryPlan{std::move(plan), std::move(bound.names), spec.zone};
 }
 
 // It is bound once to find the fields that are yet to come, and again to find what is asked of

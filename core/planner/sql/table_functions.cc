@@ -149,7 +149,6 @@ class TableFunctionBinder {
     Show("window_end", Later(calls[1].result, gap));
   }
 
-  // The newest slice is that of the latest time, which a second reading of the input finds.
   void Recent() {
     WindowSpec lengths{.query = {.zone = ZoneOf(context_, time_.type)}};
     const double last = BindLength(1).every;
@@ -157,20 +156,42 @@ class TableFunctionBinder {
         call_.offset,
         lengths.SetLengths(call_.arguments.size() > 2 ? std::optional(BindLength(2)) : std::nullopt,
                            last));
+    if (!context_.ok()) return;
+    const Slicing& slicing = lengths.slicing;
+    relation_.Filter(context_.is_live && IsWholeStream(relation_.plan) && !time_.is_constant()
+                         ? LeaveToView(slicing)
+                         : JoinWithLatest(slicing));
+    Show("window_start", StartInGrid(time_.bound, slicing));
+  }
+
+  bool IsWholeStream(const LogicalPlan& plan) const {
+    if (plan.As<LogicalProject>() != nullptr) return IsWholeStream(plan.inputs[0]);
+    const auto* scan = plan.As<LogicalScan>();
+    return scan != nullptr && context_.catalog.tables[scan->table].info.key.empty();
+  }
+
+  // These two give the condition.
+  BoundExpression LeaveToView(const Slicing& slicing) {
+    const auto place = static_cast<double>(context_.recent_slicings.size());
+    context_.recent_slicings.push_back(slicing);
+    return BoundExpression::Call(kRecentCondition, Type::kBool,
+                                 Operands(time_.bound, BoundExpression::Number(place)));
+  }
+
+  // The newest slice is that of the latest time, which a second reading of the input finds.
+  BoundExpression JoinWithLatest(const Slicing& slicing) {
     TableFunctionBinder again(context_, call_, named_);
     again.BindTime();
-    if (!context_.ok()) return;
+    if (!context_.ok()) return {};
     again.relation_.Stack(LogicalAggregate{.states = {{"bounds", {again.time_.bound}}},
                                            .outputs = {{0, {Finalizer::Kind::kMax}}}});
     const BoundExpression latest = again.relation_.AddColumn(Type::kDate, "latest");
-    const Slicing& slicing = lengths.slicing;
     const uint32_t start = again.relation_.Compute(
         StartInGrid(latest, slicing, static_cast<double>(1 - slicing.count)), "start");
     relation_.Stack(LogicalJoin{.kind = LogicalJoin::Kind::kSingle});
     relation_.plan.inputs.push_back(std::move(again.relation_.plan));
-    relation_.Filter(BoundExpression::Compare(Comparison::kGreaterOrEqual, time_.bound,
-                                              BoundExpression::Column(Type::kDate, start)));
-    Show("window_start", StartInGrid(time_.bound, slicing));
+    return BoundExpression::Compare(Comparison::kGreaterOrEqual, time_.bound,
+                                    BoundExpression::Column(Type::kDate, start));
   }
 
   Context& context_;

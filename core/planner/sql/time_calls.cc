@@ -182,8 +182,10 @@ Value ParseTimes(ScalarCall& call) {
 }
 
 Value Now(ScalarCall& call) {
-  const Value now{BoundExpression::Literal(Type::kDate, {call.context.now}), kTimestampTz,
-                  call.offset};
+  const Value now{call.context.is_live
+                      ? BoundExpression{.kind = BoundExpression::Kind::kNow, .type = Type::kDate}
+                      : BoundExpression::Literal(Type::kDate, {call.context.now}),
+                  kTimestampTz, call.offset};
   return Cast(call.context, now, call.function.result);
 }
 

@@ -23,6 +23,9 @@ MorselDecoder::MorselDecoder(StreamSpecPtr spec, Options options, Sink sink)
                   watch.reach == ColumnWatch::Reach::kEvery);
   }
   decoder_ = Decoder::Create(spec_->decode, rows_, rejects_);
+  if (!spec_->keys.merges) return;
+  rows_.TrackNulls();
+  decoder_->UseGeneralPathOnly();
 }
 
 void MorselDecoder::SplitOffSample(std::vector<Morsel>& morsels) const {
@@ -82,6 +85,7 @@ void MorselDecoder::Deliver(const Batch& batch) {
   Measure(batch, rows, passed);
   const Mask& kept = options_.keeps_filtered ? rows : passed;
   metrics_.counters[Counter::kFiltered] += rows.Count() - kept.Count();
+  rows_.MarkNulls();
   if (!kept.Empty() && rows_.columns() > 0) sink_(batch, kept);
 }
 

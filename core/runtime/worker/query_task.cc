@@ -3,15 +3,14 @@
 #include <utility>
 
 #include "core/formats/arrow/arrow_stream.h"
+#include "core/vector/batch_bytes.h"
 
 namespace millrace::runtime {
 namespace {
 
 absl::StatusOr<std::string> ToBytes(const Result& result, ResultForm form) {
   if (form == ResultForm::kArrow) return ToArrowStream(result.schema, result.frame);
-  WireWriter out;
-  result.frame.Save(out);
-  return std::move(out).Take();
+  return BatchToBytes(result.frame);
 }
 
 }  // namespace
@@ -28,13 +27,18 @@ void QueryTask::Start(const RunQuery& query, std::unique_ptr<QueryExecutor> exec
   executor_bytes_ = executor_->MemoryBytes();
 }
 
+void QueryTask::StartAlone(ResultForm form, std::unique_ptr<QueryExecutor> executor) {
+  is_alone_ = true;
+  Start({.form = form, .finisher = outbox_.from}, std::move(executor));
+}
+
 bool QueryTask::finishing() const {
   if (phase_ == Phase::kMerging) return received_.contains({exchange_, merged_});
   return phase_ == Phase::kRunning && !scanning();
 }
 
 void QueryTask::Step(const QueryLimits& limits) {
-  const uint64_t max_bytes = has_whole_ || outbox_.workers == 1 ? limits.of_whole : limits.of_part;
+  const uint64_t max_bytes = has_whole_ || !has_peers() ? limits.of_whole : limits.of_part;
   executor_->SetLimit(max_bytes);
   phase_ == Phase::kRunning ? Run() : MergeNext(max_bytes);
   executor_bytes_ = done() ? 0 : executor_->MemoryBytes();
@@ -49,7 +53,7 @@ void QueryTask::Run() {
   switch (executor_->Run()) {
     case QueryExecutor::Stop::kPause: is_long_ = true; break;
     case QueryExecutor::Stop::kExchange:
-      outbox_.workers == 1 ? EndExchange() : SendPartials();
+      has_peers() ? SendPartials() : EndExchange();
       break;
     case QueryExecutor::Stop::kEnd: SendResult(); break;
     case QueryExecutor::Stop::kRows:
@@ -117,8 +121,11 @@ void QueryTask::SendResult() {
     if (!is_finisher()) return absl::OkStatus();
     reply.info = result.info;
     reply.info.blocks_read = blocks_read;
+    if (is_alone_) reply.schema = result.schema;
     if (form_ == ResultForm::kRows) {
       reply.rows = std::move(result.frame);
+    } else if (form_ == ResultForm::kSnapshot) {
+      outbox_.Send(outbox_.from, 0, KeepResult{call_, std::move(result.frame)});
     } else {
       MR_ASSIGN_OR_RETURN(attachment, ToBytes(result, form_));
     }

@@ -28,6 +28,9 @@ class QueryTask {
 
   void Start(const RunQuery& query, std::unique_ptr<QueryExecutor> executor);
 
+  // For a plan whose rows are all on this worker, and which no other has heard of.
+  void StartAlone(ResultForm form, std::unique_ptr<QueryExecutor> executor);
+
   // A step may be taken while either holds. Only a scan, or what has taken more than one step
   // since an exchange, can go on for long and grow as it does.
   bool scanning() const {
@@ -49,6 +52,7 @@ class QueryTask {
   enum class Phase : uint8_t { kUnstarted, kRunning, kMerging, kDone };
 
   bool is_finisher() const { return finisher_ == outbox_.from; }
+  bool has_peers() const { return outbox_.workers > 1 && !is_alone_; }
 
   void Run();
   void SendPartials();
@@ -61,6 +65,7 @@ class QueryTask {
   ResultForm form_ = ResultForm::kRows;
   uint32_t finisher_ = 0;
   bool is_fed_ = false;
+  bool is_alone_ = false;
   std::unique_ptr<QueryExecutor> executor_;
   bool is_cancelled_ = false;
   Phase phase_ = Phase::kUnstarted;

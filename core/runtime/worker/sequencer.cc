@@ -3,13 +3,16 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/vector/column_writer.h"
+
 namespace millrace::runtime {
 
-Sequencer::Sequencer(Id stream, const Open& open, MemoryBudget& budget, Outbox& outbox)
+Sequencer::Sequencer(Id stream, const Open& open, MemoryBudget& budget, Outbox& outbox, RowObserver& observer)
     : stream_(stream),
       spec_(open.spec),
       budget_(budget),
       outbox_(outbox),
+      observer_(observer),
       position_(open.settings.start),
       keeps_clock_(!open.settings.is_decoded),
       end_of_lost_(open.end_number),
@@ -39,31 +42,62 @@ void Sequencer::Receive(Request request) {
   Drain();
 }
 
+bool Sequencer::NeedsSync() const {
+  const RowDemand& demand = observer_.DemandOf(stream_);
+  return demand.wants_kept || demand.columns != sync_.shipped;
+}
+
+bool Sequencer::IsReady() const {
+  return !syncing() && !is_paused_ && !NeedsSync() && !observer_.DemandOf(stream_).holds_input;
+}
+
+bool Sequencer::Resume() {
+  if (syncing()) return false;
+  const std::pair before(position_.version, position_.next_number);
+  const bool was_paused = std::exchange(is_paused_, false);
+  NeedsSync() ? StartSync({}, 0) : Drain();
+  return was_paused || syncing() || before != std::pair(position_.version, position_.next_number);
+}
+
 bool Sequencer::Begin(std::optional<uint64_t> number) {
-  if (syncing() || number > position_.next_number) return false;
+  if (!IsReady() || number > position_.next_number) return false;
   has_taken_turn_ = number == position_.next_number;
+  is_repeat_ = number && !has_taken_turn_;
   position_.next_number += has_taken_turn_;
   return true;
 }
 
 void Sequencer::Suspend() { position_.next_number -= has_taken_turn_; }
 
-// A number that has had its turn is that of a morsel whose first worker died. It goes in at once.
 void Sequencer::Drain() {
-  for (; !syncing() && !unnumbered_.empty(); unnumbered_.pop_front()) Answer(unnumbered_.front());
-  while (!syncing()) {
-    SkipLostNumbers();
-    for (; !revisions_.empty() && revisions_.front().number <= position_.next_number;
-         revisions_.pop_front())
-      Run(std::move(revisions_.front().operation));
-    const auto next = numbered_.begin();
-    if (next == numbered_.end() || next->first > position_.next_number) return;
-    auto* operation = std::get_if<Operation>(&next->second);
-    if (operation != nullptr && StartClocks(*operation)) return;
-    Begin(next->first);
-    operation != nullptr ? Run(std::move(*operation)) : Answer(std::get<Submitted>(next->second));
-    numbered_.erase(next);
+  for (; !unnumbered_.empty() && Begin(std::nullopt); unnumbered_.pop_front()) Answer(unnumbered_.front());
+  while (IsReady() && TakeNextTurn()) {
   }
+}
+
+// A number that has had its turn is that of a morsel whose first worker died. It goes in at once.
+bool Sequencer::TakeNextTurn() {
+  SkipLostNumbers();
+  if (!revisions_.empty() && revisions_.front().number <= position_.next_number) {
+    Run(std::move(revisions_.front().operation));
+    revisions_.pop_front();
+    return true;
+  }
+  const auto next = numbered_.begin();
+  if (next == numbered_.end() || next->first > position_.next_number) return false;
+  auto* operation = std::get_if<Operation>(&next->second);
+  const auto* wait = operation != nullptr ? std::get_if<Await>(&operation->what) : nullptr;
+  if ((wait != nullptr && !observer_.HasReached(wait->stream, wait->number)) ||
+      (operation != nullptr && StartClocks(*operation)))
+    return false;
+  Begin(next->first);
+  if (wait == nullptr) {
+    operation != nullptr ? Run(std::move(*operation)) : Answer(std::get<Submitted>(next->second));
+  } else if (operation->call != 0) {
+    outbox_.Send(kEngine, stream_, Reply{operation->call});
+  }
+  numbered_.erase(next);
+  return true;
 }
 
 void Sequencer::SkipLostNumbers() {
@@ -86,7 +120,36 @@ void Sequencer::Answer(Submitted& submitted) {
   }
   Admit admit = Place(from, submit);
   admit.refusal = std::move(refusal);
-  outbox_.Send(from, stream_, std::move(admit));
+  outbox_.Send(from, stream_, admit);
+  ShowShipped(submit, admit);
+}
+
+void Sequencer::ShowShipped(const Submit& submit, const Admit& admit) {
+  const std::vector<Type>& types = spec_->schema().types();
+  size_t rows = 0;
+  for (const Submit::Part& part : submit.parts) rows += part.rows;
+  const Columns columns = submit.shipped.Spread(
+      types, spec_->is_keyed() ? FirstColumns(types.size()) : sync_.shipped, rows);
+  Batch batch{&columns};
+  for (size_t part = 0; part < submit.parts.size(); ++part) {
+    batch.offset += std::exchange(batch.size, submit.parts[part].rows);
+    Show(batch, admit, part);
+  }
+}
+
+void Sequencer::Show(Batch batch, const Admit& admit, size_t part) {
+  if (part == 0) shown_until_ = admit.position.end_row;
+  Columns fresh;
+  if (!admit.duplicates.empty() && !admit.duplicates[part].Empty()) {
+    const Mask rows = Mask::All(batch.size) ^ admit.duplicates[part];
+    for (const auto& column : *batch.columns) {
+      fresh.push_back(column != nullptr ? std::make_shared<Column>(column->physical) : nullptr);
+      if (column != nullptr) AppendSharingLabels(column->From(batch.offset), batch.size, rows, *fresh.back());
+    }
+    batch = {&fresh, 0, rows.Count()};
+  }
+  batch.ordinal = std::exchange(shown_until_, shown_until_ + batch.size);
+  if (batch.size > 0 && !is_repeat_) observer_.Observe(stream_, batch, position_.last_arrival);
 }
 
 // Whether most of its rows are so much later that `keepMs` would evict all that is kept.
@@ -173,7 +236,7 @@ bool Sequencer::StartClocks(const Operation& operation) {
 void Sequencer::Run(Operation operation) {
   if (const auto* count = std::get_if<Count>(&operation.what))
     position_.begin_row = std::max(position_.begin_row, count->begin_row);
-  if (const auto* resume = std::get_if<Resume>(&operation.what)) {
+  if (const auto* resume = std::get_if<runtime::Resume>(&operation.what)) {
     position_.last_arrival = resume->saved.last_arrival;
     position_.expired_before = resume->saved.expired_before;
     for (StreamPosition::Clock& clock : position_.clocks) {
@@ -188,6 +251,13 @@ void Sequencer::Run(Operation operation) {
   if (const auto* revise = std::get_if<Revise>(&operation.what)) spec_ = revise->spec;
   auto* shed = std::get_if<Shed>(&operation.what);
   if (shed != nullptr) shed->now = Tick(shed->now);
+  is_paused_ = true;
+  if (auto* live = std::get_if<LiveOperation>(&operation.what)) {
+    if (auto* set = std::get_if<SetView>(live)) set->now = Tick(set->now);
+    if (auto* read = std::get_if<ReadView>(live)) read->how.now = Tick(read->how.now);
+    if (auto* tick = std::get_if<runtime::Tick>(live)) tick->now = Tick(tick->now);
+    return outbox_.Send(outbox_.from, stream_, Execute{{}, std::move(operation)});
+  }
   const bool awaits_memory_news = shed != nullptr && shed->cause == Shed::Cause::kPush;
   version_sent_ = ++position_.version;
   outbox_.SendToAll(stream_, Execute{position_, std::move(operation)});
@@ -209,7 +279,8 @@ void Sequencer::StartSync(std::vector<uint64_t> new_columns, double now) {
   unnumbered_.clear();
   std::erase_if(numbered_,
                 [](const auto& entry) { return std::holds_alternative<Submitted>(entry.second); });
-  sync_ = {std::max(sync_.serial, uint64_t{outbox_.epoch} << 32) + 1, position_, {}, now};
+  const RowDemand& demand = observer_.DemandOf(stream_);
+  sync_ = {std::max(sync_.serial, uint64_t{outbox_.epoch} << 32) + 1, position_, {}, now, demand.columns, demand.wants_kept};
   for (const StreamPosition::Clock& clock : position_.clocks) sync_.columns.push_back(clock.column);
   sync_.columns.insert(sync_.columns.end(), new_columns.begin(), new_columns.end());
   answers_.assign(outbox_.workers, std::nullopt);
@@ -225,7 +296,7 @@ void Sequencer::Receive(uint32_t from, Synced synced) {
 
 // A worker may have heard more from an earlier sequencer than this one started with.
 void Sequencer::FinishSync() {
-  const std::vector<std::optional<Synced>> answers = std::exchange(answers_, {});
+  std::vector<std::optional<Synced>> answers = std::exchange(answers_, {});
   for (const std::optional<Synced>& answer : answers) {
     const StreamPosition& heard = answer->position;
     if (std::pair(heard.version, heard.end_row) > std::pair(position_.version, position_.end_row))
@@ -243,6 +314,11 @@ void Sequencer::FinishSync() {
     AgreedTime::KeepSeedTimes(all.newest);
     position_.clocks.push_back({sync_.columns[i], spec_->NewAgreedTime()});
     position_.clocks.back().agreed.Seed(all.newest, all.rows, position_.last_arrival);
+  }
+  if (sync_.wants_kept && sync_.shipped == observer_.DemandOf(stream_).columns) {
+    KeptRows kept;
+    for (std::optional<Synced>& answer : answers) std::ranges::move(answer->kept, std::back_inserter(kept));
+    observer_.TakeKept(stream_, std::move(kept));
   }
   Drain();
 }

@@ -12,6 +12,31 @@
 
 namespace millrace::runtime {
 
+// What is wanted of a stream's rows, on the worker that has its sequencer.
+struct RowDemand {
+  std::vector<uint32_t> columns;  // A keyed stream's are all sent, and none is listed.
+  bool wants_kept = false;
+  bool holds_input = false;  // A view is starting, so nothing may have its turn.
+};
+
+// Is shown the rows of streams as they take their places.
+class RowObserver {
+ public:
+  virtual ~RowObserver() = default;
+
+  virtual const RowDemand& DemandOf(Id stream) = 0;
+
+  // Of its columns, only those in demand are sure to be there.
+  virtual void Observe(Id stream, const Batch& batch, double arrival) = 0;
+  virtual void TakeKept(Id stream, KeptRows kept) = 0;
+
+  // Whether all is done that had a turn before `number`.
+  virtual bool HasReached(Id stream, uint64_t number) const = 0;
+
+  virtual uint64_t MemoryBytes(Id stream) const = 0;
+  virtual void AddToReport(Id stream, Report& report) const = 0;
+};
+
 // Gives a stream its one order. Each stream has one, on one of the workers.
 //
 // Workers decode side by side, and submit only the times and `dedup` keys of what they have. All
@@ -22,8 +47,16 @@ namespace millrace::runtime {
 // go in as they come.
 class Sequencer {
  public:
-  // The last two must outlive this.
-  Sequencer(Id stream, const Open& open, MemoryBudget& budget, Outbox& outbox);
+  // The last three must outlive this.
+  Sequencer(Id stream, const Open& open, MemoryBudget& budget, Outbox& outbox, RowObserver& observer);
+
+  // After an operation it waits until its own worker has done that, and it may wait for another
+  // stream. So the worker calls this whenever it is idle. Returns whether anything came of it.
+  bool Resume();
+
+  // Whether rows can take their places now.
+  bool IsReady() const;
+  const StreamPosition& position() const { return position_; }
 
   void Receive(uint32_t from, Submit submit);
   void Receive(Request request);
@@ -31,9 +64,11 @@ class Sequencer {
   void Receive(const Replaced& replaced);
 
   // For its own worker, which need not hold on to rows whose turn it is. Once Begin() has said yes,
-  // the morsel is given to Place() in any number of steps, and then End() is called.
+  // the morsel is given to Place() in any number of steps, and then End() is called. Each step's
+  // rows are shown to the observer by Show().
   bool Begin(std::optional<uint64_t> number);
   Admit Place(uint32_t from, Submit& submit);
+  void Show(Batch batch, const Admit& admit, size_t part);
   void End() { Drain(); }
 
   // Instead of End(), for a morsel that has more to come and so must have its turn again.
@@ -53,7 +88,10 @@ class Sequencer {
 
   bool syncing() const { return !answers_.empty(); }
 
+  bool NeedsSync() const;
   void Drain();
+  bool TakeNextTurn();
+  void ShowShipped(const Submit& submit, const Admit& admit);
   void SkipLostNumbers();
   void Answer(Submitted& submitted);
   bool OutlivesAll(const Submit& submit) const;
@@ -69,6 +107,7 @@ class Sequencer {
   StreamSpecPtr spec_;
   MemoryBudget& budget_;
   Outbox& outbox_;
+  RowObserver& observer_;
   StreamPosition position_;
   bool keeps_clock_;
   uint64_t version_sent_ = 0;
@@ -78,6 +117,9 @@ class Sequencer {
   std::deque<Submitted> unnumbered_;
   std::deque<Request> revisions_;
   bool has_taken_turn_ = false;  // Of the morsel last begun.
+  bool is_repeat_ = false;       // It has had a turn before, and its rows have been shown.
+  bool is_paused_ = false;
+  uint64_t shown_until_ = 0;  // The ordinal of the next row to be shown.
   // Of the numbers below this, only these will come. The rest went with an earlier sequencer.
   uint64_t end_of_lost_;
   std::vector<uint64_t> outstanding_;

@@ -37,7 +37,7 @@ Shard::Shard(Id stream, Open open, WorkerContext& context, std::unique_ptr<Query
     : stream_(stream),
       open_(std::move(open)),
       context_(context),
-      store_(spec(), open_.settings.start),
+      store_(spec(), open_.settings.start, open_.sequencer == context.outbox.from),
       standing_query_(std::move(waiting)) {
   const StreamSettings& settings = open_.settings;
   const Outbox& outbox = context.outbox;
@@ -45,7 +45,7 @@ Shard::Shard(Id stream, Open open, WorkerContext& context, std::unique_ptr<Query
   if (settings.standing_query != nullptr && standing_query_ == nullptr)
     standing_query_ = std::make_unique<QueryExecutor>(settings.standing_query);
   if (is_sequenced() && open_.sequencer == outbox.from)
-    sequencer_.emplace(stream, open_, context.budget, context.outbox);
+    sequencer_.emplace(stream, open_, context.budget, context.outbox, *context.observer);
   for (const StreamPosition::Clock& clock : settings.start.clocks)
     clock_columns_.push_back(clock.column);
   store_.SetWindows(open_.windows, outbox.from, outbox.workers).IgnoreError();
@@ -277,12 +277,22 @@ void Shard::TakeBatch(const Batch& batch, const Mask& passed) {
   if (!is_sequenced()) return Keep(batch, passed);
   const bool whole = passed.Count() == batch.size;
   const RecordBatch some = whole ? RecordBatch() : CopyRows(batch, passed);
-  const Batch rows = whole ? batch : WholeOf(some);
-  Submit submit{.arrival_time = decoding_->arrival_time};
+  Place(whole ? batch : WholeOf(some), decoding_->arrival_time);
+}
+
+void Shard::Insert(const RecordBatch& rows, double arrival) {
+  changed_ = true;
+  sequencer_->Begin(std::nullopt);
+  rows.ForEachBatch([&](const Batch& batch) { Place(batch, arrival); });
+}
+
+void Shard::Place(const Batch& rows, double arrival) {
+  Submit submit{.arrival_time = arrival};
   submit.parts.push_back(Summarize(rows));
   const Admit admit = sequencer_->Place(open_.sequencer, submit);
   store_.Adopt(admit.position);
   Commit(rows, admit, 0);
+  sequencer_->Show(rows, admit, 0);
 }
 
 Submit::Part Shard::Summarize(const Batch& batch) const {
@@ -301,6 +311,8 @@ void Shard::SendSubmit(uint64_t ticket, const Pending& pending, Holdings held) {
                 std::move(held), pending.bytes,  MayBeRefused(pending)};
   for (const RecordBatch& part : pending.parts)
     part.ForEachBatch([&](const Batch& batch) { submit.parts.push_back(Summarize(batch)); });
+  const size_t width = pending.parts.empty() ? 0 : pending.parts.front().columns.size();
+  submit.shipped = ShippedRows::Copy(spec()->is_keyed() ? FirstColumns(width) : shipped_columns_, pending.parts);
   context_.outbox.Send(open_.sequencer, stream_, std::move(submit));
 }
 
@@ -373,7 +385,9 @@ void Shard::Receive(const Progress& progress) {
 void Shard::Receive(const Sync& sync) {
   store_.Adopt(sync.position);
   clock_columns_ = sync.columns;
+  shipped_columns_ = sync.shipped;
   Synced synced{sync.serial, store_.position()};
+  if (sync.wants_kept) synced.kept = ShipKeptRows(store_.table().TakeSnapshot(), sync.shipped, /*copies=*/!sequencer_);
   for (const size_t column : sync.columns) {
     const bool is_new = store_.position().FindClock(column) == nullptr;
     synced.times.push_back(is_new ? store_.TakeStockOf(column, sync.now) : Synced::Times());
@@ -403,9 +417,15 @@ Report Shard::TakeReport(bool full) {
                 has_restarted_,
                 full};
   Counters& counters = report.metrics.counters;
+  if (spec()->is_keyed()) {
+    const KeyedStore* keyed = store_.keyed();
+    counters[kRowsIn] = keyed != nullptr ? keyed->rows_in() : 0;
+    evicted_ = keyed != nullptr ? keyed->rows_in() - keyed->table().size() : 0;
+  } else if (full) {
+    evicted_ = counters[kRowsIn] - table.TakeSnapshot().CountRows();
+  }
   if (full) {
     changed_ = false;
-    evicted_ = counters[kRowsIn] - table.TakeSnapshot().CountRows();
     for (const auto& [id, window] : store_.windows())
       report.revisions.push_back({id, window->revision()});
   }
@@ -414,11 +434,14 @@ Report Shard::TakeReport(bool full) {
   counters[kFuture] = store_.future_rows();
   counters[kMemoryBytes] = MemoryBytes();
   counters += host_counters_;
+  Holdings held = context_.holdings(/*with_staged=*/false);
+  report.held_bytes = BytesOf(stream_, held);
+  if (sequencer_) context_.observer->AddToReport(stream_, report);
   return report;
 }
 
 uint64_t Shard::MemoryBytes() const {
-  return store_.MemoryBytes() + (sequencer_ ? sequencer_->MemoryBytes() : 0);
+  return store_.MemoryBytes() + (sequencer_ ? sequencer_->MemoryBytes() + context_.observer->MemoryBytes(stream_) : 0);
 }
 
 }  // namespace millrace::runtime

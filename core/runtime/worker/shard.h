@@ -20,6 +20,7 @@ struct WorkerContext {
   Outbox outbox;
   MemoryBudget budget;
   std::function<Holdings(bool with_staged)> holdings;  // Of them all.
+  RowObserver* observer = nullptr;
 };
 
 // What has become of the morsels of one connection.
@@ -69,6 +70,9 @@ class Shard {
   void AskForRoom(double now);
   uint64_t WaitingBytesOfConnections() const;
 
+  // For a stream from a query, whose sequencer is here and ready.
+  void Insert(const RecordBatch& rows, double arrival);
+
   void Receive(const Shed& shed);
   void Receive(const Revise& revise);
   void Receive(Admit admit);
@@ -80,6 +84,7 @@ class Shard {
 
   // Whether there has been a change since the last full report.
   bool changed() const { return changed_; }
+  void NoteChange() { changed_ = true; }
   bool has_news() const { return changed_ || (sequencer_ && sequencer_->has_news()); }
 
   // For what only the host can count: bytes received, waiting or dropped.
@@ -129,6 +134,7 @@ class Shard {
   static void Stage(Pending& pending, RecordBatch rows);
   void TakeStaged(Pending& pending);
   void TakeBatch(const Batch& batch, const Mask& passed);
+  void Place(const Batch& rows, double arrival);
   Submit::Part Summarize(const Batch& batch) const;
   void SendSubmit(uint64_t ticket, const Pending& pending, Holdings held);
   void Commit(const Batch& batch, const Admit& admit, size_t part);
@@ -151,7 +157,8 @@ class Shard {
   bool has_turn_ = false;               // The rows being decoded go straight in.
   std::map<uint64_t, Pending> staged_;  // By ticket.
   uint64_t last_ticket_ = 0;
-  std::vector<uint64_t> clock_columns_;  // As the sequencer last asked for them.
+  std::vector<uint64_t> clock_columns_;  // These two as the sequencer last asked for them.
+  std::vector<uint32_t> shipped_columns_;
   uint64_t next_ordinal_ = 0;            // If there is no sequencer.
 
   StreamMetrics metrics_;

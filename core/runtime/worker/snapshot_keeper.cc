@@ -6,9 +6,10 @@
 
 namespace millrace::runtime {
 
-void SnapshotKeeper::Begin(Id snapshot, Id table, const TakeSnapshot& take, Snapshot rows) {
+void SnapshotKeeper::Begin(Id snapshot, Id table, const TakeSnapshot& take, Snapshot rows, ResultInfo info) {
   rows.KeepNewest(take.newest);
   Kept& kept = kept_[snapshot];
+  kept.info = std::move(info);
   const bool derives = !std::get<LogicalProject>(take.plan->root.op).columns.empty();
   if (const auto parent = kept_.find(table); parent != kept_.end()) {
     for (const PartKey& key : parent->second.parts) Hold(key, kept);
@@ -51,7 +52,7 @@ std::optional<Reply> SnapshotKeeper::Step(uint64_t room, uint64_t max_bytes) {
     own->second.bytes = derivation.MemoryBytes();
   if (!finished.value_or(true)) return std::nullopt;
   kept_.at(snapshot).rows = derivation.rows();
-  Reply reply{snapshot, finished.status()};
+  Reply reply{.call = snapshot, .status = finished.status(), .info = kept_.at(snapshot).info};
   reply.info.groups = derivation.rows().CountRows();
   finished.ok() ? void(unmade_.erase(snapshot)) : Erase(snapshot);
   return reply;

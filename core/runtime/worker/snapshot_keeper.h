@@ -15,8 +15,12 @@ namespace millrace::runtime {
 // which their streams no longer keep.
 class SnapshotKeeper {
  public:
-  // `rows` are of `table`, a stream or another snapshot. Step() then makes it.
-  void Begin(Id snapshot, Id table, const TakeSnapshot& take, Snapshot rows);
+  // `rows` are of `table`, a stream or another snapshot. Step() then makes it, and replies
+  // with `info`.
+  void Begin(Id snapshot, Id table, const TakeSnapshot& take, Snapshot rows, ResultInfo info);
+
+  // For a result that another query is to read at once.
+  void Adopt(Id snapshot, Snapshot rows) { kept_[snapshot].rows = std::move(rows); }
 
   bool busy() const { return !unmade_.empty(); }
 
@@ -45,6 +49,7 @@ class SnapshotKeeper {
   struct Kept {
     Snapshot rows;
     std::vector<PartKey> parts;
+    ResultInfo info;
   };
 
   Part& Hold(PartKey key, Kept& kept);

@@ -6,11 +6,36 @@
 
 namespace millrace::runtime {
 
-Store::Store(StreamSpecPtr spec, StreamPosition start)
+Store::Store(StreamSpecPtr spec, StreamPosition start, bool has_sequencer)
     : spec_(std::move(spec)),
       position_(std::move(start)),
       table_(spec_->schema().types(), spec_->retention, spec_->time_column) {
+  if (spec_->is_keyed() && has_sequencer) keyed_ = std::make_unique<KeyedStore>(spec_);
   Advance();
+}
+
+Snapshot Store::TakeSnapshot() const {
+  return keyed_ != nullptr ? keyed_->table().TakeSnapshot() : table_.TakeSnapshot();
+}
+
+ResultInfo Store::DescribeKept() const {
+  const Snapshot kept = table_.TakeSnapshot();
+  ResultInfo info{.partial = !spec_->is_keyed() && (kept.begin_ordinal > 0 || kept.CountRows() < table_.rows_in())};
+  BlockReader reader;
+  for (const auto& block : kept.blocks) {
+    for (size_t offset = 0; offset < block->rows;) {
+      const Batch batch = reader.BatchAt(*block, offset, block->rows);
+      const Mask rows = kept.LiveRows(*block, batch);
+      offset += batch.size;
+      if (rows.Empty()) continue;
+      const size_t row = batch.offset + rows.First();
+      info.start = spec_->time_column
+                       ? block->columns[*spec_->time_column]->numbers[row]
+                       : std::ranges::upper_bound(block->arrivals, row, {}, &Block::Arrival::end_row)->time;
+      return info;
+    }
+  }
+  return info;
 }
 
 void Store::Adopt(const StreamPosition& position) {
@@ -107,6 +132,7 @@ void Store::Resume(const StreamPosition& saved) {
 void Store::Revise(StreamSpecPtr spec, std::span<const WindowEntry> entries) {
   spec_ = std::move(spec);
   table_.SetTypes(spec_->schema().types());
+  if (keyed_ != nullptr) keyed_->Revise(spec_);
   for (const WindowEntry& entry : entries) {
     const auto made = windows_.find(entry.id);
     if (made == windows_.end() || made->second->GathersLike(*entry.plan)) continue;
@@ -218,7 +244,7 @@ void Store::Shed(double now) {
 }
 
 uint64_t Store::MemoryBytes() const {
-  uint64_t bytes = table_.MemoryBytes();
+  uint64_t bytes = table_.MemoryBytes() + (keyed_ != nullptr ? keyed_->table().MemoryBytes() : 0);
   for (const auto& [id, window] : windows_) bytes += window->MemoryBytes();
   return bytes;
 }

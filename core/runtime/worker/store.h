@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/execution/window/window.h"
+#include "core/runtime/live/keyed_store.h"
 #include "core/runtime/messages.h"
 #include "core/storage/table.h"
 
@@ -13,7 +14,8 @@ namespace millrace::runtime {
 // Where one worker's rows of a stream go once they have their place: its table and its windows.
 class Store {
  public:
-  Store(StreamSpecPtr spec, StreamPosition start);
+  // A keyed stream's rows are all with its sequencer.
+  Store(StreamSpecPtr spec, StreamPosition start, bool has_sequencer);
 
   // Moves on to a position that the sequencer has reached, unless it is an older one.
   void Adopt(const StreamPosition& position);
@@ -46,6 +48,11 @@ class Store {
 
   const StreamPosition& position() const { return position_; }
   const Table& table() const { return table_; }
+  KeyedStore* keyed() const { return keyed_.get(); }
+  Snapshot TakeSnapshot() const;
+
+  // Whether it has had rows that have left, and the time of the first that it keeps.
+  ResultInfo DescribeKept() const;
   uint64_t future_rows() const { return future_rows_; }
   uint64_t MemoryBytes() const;
 
@@ -63,6 +70,7 @@ class Store {
   StreamSpecPtr spec_;
   StreamPosition position_;
   Table table_;
+  std::unique_ptr<KeyedStore> keyed_;
   std::map<Id, std::unique_ptr<Window>> windows_;
   std::vector<TimedRows> timed_;  // Of the batch in hand, for each clock.
   uint64_t future_rows_ = 0;

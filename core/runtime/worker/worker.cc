@@ -10,7 +10,15 @@ Worker::Worker(const EngineOptions& options, uint32_t index)
       context_{{index, options.workers},
                MemoryBudget(options.memory_bytes, options.workers),
                [this](bool with_staged) { return Held(with_staged); }},
-      queries_(options.query_bytes, context_.budget, context_.outbox) {}
+      views_(context_, [this](Id stream) { return FindShard(stream); }),
+      queries_(options.query_bytes, context_.budget, context_.outbox) {
+  context_.observer = &views_;
+}
+
+Shard* Worker::FindShard(Id stream) const {
+  const auto found = streams_.find(stream);
+  return found != streams_.end() ? found->second.shard.get() : nullptr;
+}
 
 void Worker::Receive(Message message) {
   if (message.from != kEngine && message.epoch > context_.outbox.epoch)
@@ -32,8 +40,12 @@ void Worker::Settle() {
       Handle(std::move(next));
       continue;
     }
-    if (std::ranges::any_of(streams_,
-                            [](auto& entry) { return entry.second.shard->DecodeReleased(); }))
+    const auto resumes = [](auto& entry) {
+      Sequencer* const sequencer = entry.second.shard->sequencer();
+      return sequencer != nullptr && sequencer->Resume();
+    };
+    const auto decodes = [](auto& entry) { return entry.second.shard->DecodeReleased(); };
+    if (views_.Deliver() || std::ranges::any_of(streams_, resumes) || std::ranges::any_of(streams_, decodes))
       continue;
     Shard* const ready = NextToDecode();
     if (ready == nullptr && context_.outbox.envelopes.empty()) break;
@@ -79,12 +91,15 @@ void Worker::Handle(Message message) {
   } else if (const auto* discard = std::get_if<Discard>(&body)) {
     streams_.erase(message.table);
     snapshots_.Erase(message.table);
+    views_.Forget(message.table);
     answer(discard->call);
   } else if (auto* execute = std::get_if<runtime::Execute>(&body)) {
     Execute(message.table, std::move(*execute));
   } else if (auto* partial = std::get_if<Partial>(&body)) {
     if (const Id call = partial->call; call >= first_call_)
       queries_.TaskOf(call).Receive(message.from, std::move(*partial));
+  } else if (const auto* result = std::get_if<KeepResult>(&body)) {
+    snapshots_.Adopt(result->call, Snapshot::Of(result->rows));
   } else if (const auto* cancel = std::get_if<Cancel>(&body)) {
     queries_.Cancel(cancel->call);
     cancelled_.push_back(cancel->call);
@@ -116,14 +131,23 @@ void Worker::HandleForShard(Shard& shard, Message& message) {
 
 void Worker::Execute(Id table, runtime::Execute execute) {
   const auto& [call, what] = execute.operation;
-  const auto stream = streams_.find(table);
-  Shard* shard = stream != streams_.end() ? stream->second.shard.get() : nullptr;
+  if (const auto* live = std::get_if<LiveOperation>(&what)) return ExecuteLive(table, call, *live);
+  Shard* const shard = FindShard(table);
   Reply reply{call};
   if (shard != nullptr) {
     Store& store = shard->store();
-    if (const auto* resume = std::get_if<Resume>(&what)) store.Resume(resume->saved);
+    if (const auto* resume = std::get_if<Resume>(&what)) {
+      store.Resume(resume->saved);
+      if (store.keyed() != nullptr && !resume->keyed_rows.empty())
+        reply.status = store.keyed()->Restore(resume->keyed_rows);
+    }
     if (execute.position.version > 0) shard->Receive(Progress{std::move(execute.position)});
-    if (const auto* revise = std::get_if<Revise>(&what)) return shard->Receive(*revise);
+    if (const auto* revise = std::get_if<Revise>(&what)) {
+      const StreamSpecPtr earlier = shard->spec();
+      shard->Receive(*revise);
+      if (shard->spec() != earlier) views_.Revise(table);
+      return;
+    }
     if (const auto* shed = std::get_if<Shed>(&what)) {
       shard->Receive(*shed);
       // The sequencer may expect more than this has, even if that has not changed.
@@ -142,7 +166,7 @@ void Worker::Execute(Id table, runtime::Execute execute) {
     return StartQuery(table, call, *query);
   }
   if (const auto* take = std::get_if<TakeSnapshot>(&what))
-    return snapshots_.Begin(call, table, *take, RowsOf(table));
+    return snapshots_.Begin(call, table, *take, RowsOf(table), shard != nullptr ? shard->store().DescribeKept() : ResultInfo());
   if (shard != nullptr) {
     UpdateHostCounters(table);
     reply.report = shard->TakeReport(/*full=*/true);
@@ -151,13 +175,27 @@ void Worker::Execute(Id table, runtime::Execute execute) {
   if (const auto* count = std::get_if<Count>(&what); count != nullptr && count->saves_windows) {
     for (const auto& [id, window] : shard->store().windows())
       reply.saved.push_back({id, window->Save()});
+    std::ranges::move(views_.Save(table), std::back_inserter(reply.saved));
   }
   context_.outbox.Send(kEngine, table, std::move(reply));
 }
 
-void Worker::StartQuery(Id table, Id call, const RunQuery& query) {
+void Worker::ExecuteLive(Id stream, Id call, const LiveOperation& operation) {
+  std::optional<View::Reading> reading = views_.Execute(stream, call, operation);
+  if (!reading || call < first_call_) return;
+  auto executor = std::make_unique<QueryExecutor>(std::make_shared<QueryPlan>(std::move(reading->plan)), std::move(reading->tables));
+  executor->SetInfo(reading->info);
+  BeginTask(call).StartAlone(std::get<ReadView>(operation).how.form, std::move(executor));
+}
+
+QueryTask& Worker::BeginTask(Id call) {
   QueryTask& task = queries_.TaskOf(call);
   if (std::ranges::count(cancelled_, call) > 0) task.Cancel();
+  return task;
+}
+
+void Worker::StartQuery(Id table, Id call, const RunQuery& query) {
+  QueryTask& task = BeginTask(call);
   if (query.plan == nullptr)
     return task.Start(query, streams_.at(table).shard->TakeStandingQuery());
   if (query.window == 0) {
@@ -183,9 +221,11 @@ void Worker::StepSnapshots() {
   context_.outbox.Send(kEngine, 0, *std::move(reply));
 }
 
+// A result that has been kept is all on one worker.
 Snapshot Worker::RowsOf(Id table) {
   if (const Snapshot* rows = snapshots_.Find(table)) return *rows;
-  return streams_.at(table).shard->store().table().TakeSnapshot();
+  Shard* const shard = FindShard(table);
+  return shard != nullptr ? shard->store().TakeSnapshot() : Snapshot();
 }
 
 void Worker::Replace(const Replaced& replaced) {
@@ -243,6 +283,7 @@ Holdings Worker::Held(bool with_staged) const {
     if (with_staged) stream.shard->CountStaged(staged, staged);
     held.push_back({id, stream.shard->MemoryBytes() + staged.bytes});
   }
+  views_.ChargeSources(held);
   return held;
 }
 

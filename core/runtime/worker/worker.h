@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/runtime/ingest/record_framer.h"
+#include "core/runtime/live/view_keeper.h"
 #include "core/runtime/worker/query_scheduler.h"
 #include "core/runtime/worker/shard.h"
 #include "core/runtime/worker/snapshot_keeper.h"
@@ -108,6 +109,9 @@ class Worker {
   void Handle(Message message);
   static void HandleForShard(Shard& shard, Message& message);
   void Execute(Id table, runtime::Execute execute);
+  void ExecuteLive(Id stream, Id call, const LiveOperation& operation);
+  Shard* FindShard(Id stream) const;
+  QueryTask& BeginTask(Id call);
   void StartQuery(Id table, Id call, const RunQuery& query);
   void StepSnapshots();
   Snapshot RowsOf(Id table);
@@ -124,6 +128,7 @@ class Worker {
   size_t query_bytes_;
   WorkerContext context_;
   std::map<Id, Stream> streams_;
+  ViewKeeper views_;
   SnapshotKeeper snapshots_;
   QueryScheduler queries_;
   std::map<Id, Input> inputs_;

@@ -11,6 +11,7 @@ absl::StatusOr<size_t> Worker::OpenInput(Id input, Id stream, const InputOptions
   const auto found = streams_.find(stream);
   if (found == streams_.end()) return Closed("this stream is closed");
   const StreamSpecPtr& spec = found->second.shard->spec();
+  MR_RETURN_IF_ERROR(spec->CheckTakesInput());
   const auto origin = options.is_file ? Splitter::Origin::kFile : Splitter::Origin::kFeed;
   Input fresh{stream, spec, RecordFramer(spec->decode, /*resumes=*/true, origin)};
   fresh.admissions->waits_for_room = !options.is_file;
