@@ -18,7 +18,7 @@ install(CODE "file(RPATH_SET FILE \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/bin/m
   NEW_RPATH \"$ORIGIN/../${private_libraries}\")")
 install(FILES "${root}/LICENSE" "${root}/NOTICE.md" DESTINATION share/doc/millrace)
 
-millrace_find_archives(millrace_client)
+millrace_find_archives(millrace_client millrace_engine)
 set(archive_names "")
 foreach(archive IN LISTS archives)
   install(FILES "$<TARGET_FILE:${archive}>" DESTINATION ${private_libraries})

@@ -32,6 +32,9 @@ target_link_libraries(millrace_libraries PUBLIC millrace_core PRIVATE re2 millra
 millrace_native_library(millrace_flow flow)
 target_link_libraries(millrace_flow PUBLIC millrace_native_base)
 
+millrace_native_library(millrace_engine engine)
+target_link_libraries(millrace_engine PUBLIC millrace_flow millrace_libraries)
+
 millrace_native_library(millrace_io net sinks sources)
 target_compile_definitions(millrace_io PUBLIC MILLRACE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(millrace_io PUBLIC millrace_core millrace_flow
@@ -49,7 +52,7 @@ endif()
 
 # Rows are worked on in the core. These only move them, and would take twice as long to compile.
 # The builds with sanitizers have no type.
-foreach(target millrace_native_base millrace_io millrace_client millrace_server)
+foreach(target millrace_native_base millrace_engine millrace_io millrace_client millrace_server)
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1> $<$<CONFIG:None>:-O0>)
 endforeach()
 

@@ -28,6 +28,7 @@ constexpr const char* kSqlExamples = R"help(Examples:
   millrace sql "SELECT region, sum(price) FROM 'orders.ndjson' GROUP BY ALL ORDER BY 2 DESC"
   millrace sql 'FROM o JOIN r USING (region) WHERE price > $least' o=orders.csv r=regions.csv --param least=100
   cat app.log | millrace sql "SELECT date_trunc('day', ts), count(*) FROM stdin GROUP BY 1" --time-zone Asia/Tokyo
+  millrace sql --watch "SELECT s, sum(q) FROM 'wss://example.com/trades' WHERE t > now() - INTERVAL 1 MINUTE GROUP BY s"
   millrace sql -f report.sql orders=orders.ndjson.gz --output csv)help";
 
 constexpr const char* kWatchExamples = R"(Examples:
@@ -119,6 +120,23 @@ void AddSqlOptions(CLI::App& command, QueryOptions& options, SqlOptions& sql) {
                 "What $NAME stands for; repeatable");
   AddZoneOption(command, options);
   AddConnectionOptions(command, options, "--follow");
+}
+
+void AddViewOptions(CLI::App& command, SqlOptions& sql) {
+  command.option_defaults()->group("A live view");
+  CLI::Option* watch = command.add_flag("--watch", sql.watches, "Keep the result current as rows come");
+  const auto count = CLI::Range(1LL, 1LL << 53).description("");
+  for (CLI::Option* option : {
+           AddRepeatable(command, "--key", sql.keys, "[TABLE=]NAME,...", "The table has only the latest row for each key"),
+           AddRepeatable(command, "--key-version", sql.versions, "[TABLE=]NAME", "The row with the highest wins, and not the latest"),
+           AddRepeatable(command, "--delete-when", sql.deletions, "[TABLE=]EXPR", "Such a row removes its key"),
+           AddRepeatable(command, "--merge", sql.merged, "TABLE", "A field that a row lacks keeps its value"),
+           AddRepeatable(command, "--time", sql.times, "[TABLE=]NAME", "The column of its time, if that is a plain number"),
+           command.add_option("--lateness", sql.lateness, "How far out of order a live source may be; by default 5s")->type_name("DURATION"),
+           command.add_option("--keep-rows", sql.keep_rows, "Of a live source, if the query must be run again")->type_name("N")->check(count)->capture_default_str(),
+           command.add_option("--keep-windows", sql.keep_windows, "The most window times to list; by default 10000")->type_name("N")->check(count),
+           command.add_flag_callback("--no-reconnect", [&] { sql.reconnect = false; }, "End when a socket does")})
+    option->needs(watch);
 }
 
 void AddRowOptions(CLI::App& command, QueryOptions& options) {
@@ -288,6 +306,7 @@ int Main(int argc, char** argv) {
   SqlOptions sql_options;
   CLI::App& sql = add_command("sql", "Answer a query in DuckDB's SQL", kSqlExamples);
   AddSqlOptions(sql, options, sql_options);
+  AddViewOptions(sql, sql_options);
   AddInputOptions(sql, options);
   AddOutputOptions(sql, options, outputs, kOutputDefault);
 
@@ -338,7 +357,7 @@ int Main(int argc, char** argv) {
   serve.add_option("config", config, "A JSON file")->type_name("")->required();
   std::vector<std::string> discarded_totals;
   serve.add_flag("--discard-totals{*}", discarded_totals,
-                 "Let changed windows lose their stored totals; add =STREAM/WINDOW for only one");
+                 "Let changed windows and views lose what is stored; add =STREAM/WINDOW or =NAME for one");
 
   std::string copy;
   CLI::App& backup =
@@ -370,7 +389,7 @@ int Main(int argc, char** argv) {
     const absl::Status outcome = Serve(config, PageFiles(), std::move(discarded_totals));
     std::_Exit(outcome.ok() ? kDone : Fail(outcome));
   }
-  if (sql) return RunSqlCommand(options, sql_options);
+  if (sql) return (sql_options.watches ? RunSqlWatchCommand : RunSqlCommand)(options, sql_options);
   if (functions) return RunFunctionsCommand(options);
   options.sort = SplitLists(options.sort);
   options.select = SplitLists(options.select);

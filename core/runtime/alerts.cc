@@ -31,9 +31,22 @@ absl::StatusOr<Alerts> Alerts::Create(const std::vector<NamedText>& conditions,
   return alerts;
 }
 
+Alerts Alerts::OfView(const std::vector<NamedText>& conditions, const ViewSpec& view) {
+  Alerts alerts;
+  for (const auto& [name, condition] : conditions)
+    alerts.readings_[name] = {{.having = condition}, view.sql.parameters};
+  return alerts;
+}
+
 Alerts::Rows Alerts::ByGroup(const Result& result) const {
   std::vector<std::string> rows = JsonRows(result.schema, result.frame);
-  std::vector<std::string> groups = JsonRows(result.schema, result.frame, keys_);
+  Result keys;
+  for (const uint32_t column : result.info.view ? result.info.view->group_columns : FirstColumns(keys_)) {
+    keys.schema.Add(result.schema.names()[column], result.schema.types()[column]).IgnoreError();
+    keys.frame.columns.push_back(result.frame.columns[column]);
+  }
+  std::vector<std::string> groups = JsonRows(keys.schema, keys.frame);
+  groups.resize(rows.size(), "{}");
   Rows by_group;
   for (size_t i = 0; i < rows.size(); ++i) by_group[std::move(groups[i])] = std::move(rows[i]);
   return by_group;

@@ -10,7 +10,7 @@
 
 namespace millrace {
 
-// Conditions on a window's rows. The host reads the window, this finds what has changed, and the
+// Conditions on the rows of a window or a view. The host reads it, this finds what has changed, and the
 // host records that.
 class Alerts {
  public:
@@ -39,6 +39,9 @@ class Alerts {
   // `conditions` are checked against the window.
   static absl::StatusOr<Alerts> Create(const std::vector<NamedText>& conditions,
                                        const WindowSpec& window, const TableInfo& table);
+
+  // Those of a view are checked only by reading it.
+  static Alerts OfView(const std::vector<NamedText>& conditions, const ViewSpec& view);
 
   // For each alert, the reading that gives the groups which meet it.
   const std::map<std::string, ReadSpec>& readings() const { return readings_; }

@@ -89,7 +89,7 @@ absl::StatusOr<Id> Engine::CreateStream(StreamSpecPtr spec, StreamSettings setti
                                         InferenceSettings inference) {
   MR_RETURN_IF_ERROR(CheckNameIsFree(spec->name));
   if (spec->query) {
-    MR_ASSIGN_OR_RETURN(spec, WithColumnsOfQuery(*spec, last_id_ + 1));
+    MR_ASSIGN_OR_RETURN(spec, FindColumnsOfQuery(*spec));
     settings.is_decoded = true;
   }
   std::vector<StreamPosition::Clock>& clocks = settings.start.clocks;

@@ -143,6 +143,11 @@ class Engine {
 
   absl::StatusOr<Id> AddView(ViewSpec spec, double now, ViewStart start = {});
 
+  // Those that CreateStream() would now give a stream that has a query.
+  absl::StatusOr<StreamSpecPtr> FindColumnsOfQuery(const StreamSpec& spec) const {
+    return WithColumnsOfQuery(spec, last_id_ + 1);
+  }
+
   // For a stream that has a query, which does nothing until this. It makes a view.
   absl::StatusOr<Id> StartQuery(Id stream, double now, ViewStart start = {});
 
@@ -158,6 +163,7 @@ class Engine {
 
   // Says that a stream's input has ended, so that no view need wait for more of it.
   absl::StatusOr<Id> Release(Id stream, double now);
+  bool HasViews(Id stream) const;
 
   // Lets silence have its effect. A host calls TickAll() every kTickMs or, to record each tick, the
   // other two.

@@ -194,6 +194,12 @@ absl::StatusOr<Id> Engine::Release(Id stream, double now) {
   return OrderLive(stream, runtime::Tick{now, /*ends=*/true});
 }
 
+bool Engine::HasViews(Id stream) const {
+  return std::ranges::any_of(views_, [&](const auto& entry) {
+    return std::ranges::count(entry.second.definition.streams, stream) > 0;
+  });
+}
+
 bool Engine::IsTickDue(Id stream, double now) const {
   const absl::StatusOr<Stream*> found = FindStream(stream);
   return found.ok() && now + (*found)->coordinator.position().arrival_clock.lead >= (*found)->next_tick;

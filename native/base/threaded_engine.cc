@@ -100,9 +100,8 @@ class ThreadedEngine::WorkerThread {
   std::thread thread_;
 };
 
-ThreadedEngine::ThreadedEngine(const runtime::EngineOptions& options,
-                               std::function<void(Id)> changed)
-    : changed_(std::move(changed)), engine_(options) {
+ThreadedEngine::ThreadedEngine(const runtime::EngineOptions& options, Observer observer)
+    : observer_(std::move(observer)), engine_(options) {
   for (uint32_t index = 0; index < options.workers; ++index)
     threads_.push_back(std::make_unique<WorkerThread>(*this, options, index));
 }
@@ -136,12 +135,6 @@ ThreadedEngine::Outcome ThreadedEngine::Run(Call call, absl::FunctionRef<void(Id
   return outcome.get();
 }
 
-void ThreadedEngine::Cancel(Id call) {
-  std::unique_lock lock(mutex_);
-  engine_.Cancel(call);
-  Flush(std::move(lock), nullptr);
-}
-
 absl::StatusOr<Id> ThreadedEngine::Begin(Call call, std::function<void(Outcome)> done,
                                          WorkerThread** claimed) {
   std::unique_lock lock(mutex_);
@@ -172,7 +165,7 @@ void ThreadedEngine::Flush(std::unique_lock<std::mutex> lock, WorkerThread** cla
   std::vector<runtime::Event> events = engine_.TakeEvents();
   std::vector<std::function<void(Outcome)>> callbacks;
   for (const runtime::Event& event : events) {
-    const bool answers = event.kind == runtime::Event::Kind::kAnswered;
+    const bool answers = event.kind == runtime::Event::Kind::kAnswered && callbacks_.contains(event.id);
     callbacks.push_back(answers ? std::move(callbacks_.extract(event.id).mapped()) : nullptr);
   }
   lock.unlock();
@@ -180,7 +173,7 @@ void ThreadedEngine::Flush(std::unique_lock<std::mutex> lock, WorkerThread** cla
     runtime::Event& event = events[i];
     if (callbacks[i])
       callbacks[i](event.status.ok() ? Outcome(std::move(event.answer)) : event.status);
-    if (event.kind == runtime::Event::Kind::kChanged && changed_) changed_(event.id);
+    if (event.kind != runtime::Event::Kind::kAnswered && observer_) observer_(event);
   }
 }
 

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/functional/function_ref.h"
 #include "core/runtime/engine.h"
 
@@ -20,9 +21,10 @@ class ThreadedEngine {
   // Makes one call of the engine, and gives its id.
   using Call = absl::FunctionRef<absl::StatusOr<runtime::Id>(runtime::Engine&)>;
 
-  // `changed` hears of each stream that has, on a worker's thread.
-  explicit ThreadedEngine(const runtime::EngineOptions& options,
-                          std::function<void(runtime::Id stream)> changed = nullptr);
+  // Hears each event that is no answer, on any thread, and must not block.
+  using Observer = std::function<void(runtime::Event&)>;
+
+  explicit ThreadedEngine(const runtime::EngineOptions& options, Observer observer = nullptr);
   ~ThreadedEngine();
 
   uint32_t workers() const { return static_cast<uint32_t>(threads_.size()); }
@@ -42,7 +44,17 @@ class ThreadedEngine {
     return use(std::as_const(engine_));
   }
 
-  void Cancel(runtime::Id call);
+  // For what changes it and is no call, such as a push.
+  template <typename Use>
+  auto Update(Use use) {
+    std::unique_lock lock(mutex_);
+    const absl::Cleanup flush = [&] { Flush(std::move(lock), nullptr); };
+    return use(engine_);
+  }
+
+  void Cancel(runtime::Id call) {
+    Update([&](runtime::Engine& engine) { engine.Cancel(call); });
+  }
 
   // Ends the threads. Calls under way are never answered.
   void Stop();
@@ -55,7 +67,7 @@ class ThreadedEngine {
   void Deliver(runtime::Envelope envelope);
   void Flush(std::unique_lock<std::mutex> lock, WorkerThread** claimed);
 
-  std::function<void(runtime::Id)> changed_;
+  Observer observer_;
   std::mutex mutex_;  // Guards the next three.
   bool stopped_ = false;
   runtime::Engine engine_;

@@ -51,6 +51,18 @@ struct QueryOptions {
 struct SqlOptions {
   std::optional<std::string> file;
   std::vector<std::string> parameters;
+
+  // The rest are for --watch. Each of these four is [TABLE=]VALUE.
+  std::vector<std::string> keys;
+  std::vector<std::string> versions;
+  std::vector<std::string> deletions;
+  std::vector<std::string> times;
+  std::vector<std::string> merged;  // Names of tables.
+  bool watches = false;
+  std::optional<std::string> lateness;
+  uint64_t keep_rows = 1'000'000;
+  std::optional<uint64_t> keep_windows;
+  bool reconnect = true;
 };
 
 // Those that only `millrace watch` has.

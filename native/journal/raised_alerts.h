@@ -1,4 +1,5 @@
-// The alerts that are now raised, each with the event that raised it.
+// The alerts that are now raised, each with the event that raised it. A view counts as a window of no
+// stream.
 
 #pragma once
 

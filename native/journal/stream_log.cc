@@ -5,12 +5,10 @@
 
 #include "core/base/text/text.h"
 #include "core/storage/packed_rows.h"
+#include "native/journal/saved_states.h"
 
 namespace millrace {
 namespace {
-
-// Far below SQLite's limit on one value.
-constexpr size_t kTotalsPartBytes = 64 * kMiB;
 
 // What a row group costs to store and to replay, apart from its rows.
 constexpr size_t kRowGroupOverheadBytes = kKiB;
@@ -90,15 +88,6 @@ RecordBatch WithColumns(const Schema& wanted, const RecordBatch& rows, const Sch
   return result;
 }
 
-void SaveTotals(Database& database, uint64_t window, std::string_view totals) {
-  database.Run("DELETE FROM totals WHERE window_id = ?", window);
-  for (size_t start = 0; start < totals.size(); start += kTotalsPartBytes) {
-    const std::string_view part = totals.substr(start, kTotalsPartBytes);
-    database.Run("INSERT INTO totals VALUES (?, ?, ?, ?)", window, start / kTotalsPartBytes,
-                 Checksum({part}), Blob{part});
-  }
-}
-
 }  // namespace
 
 StreamLog::Inferred StreamLog::LoadInferred(Database& database) const {
@@ -141,9 +130,11 @@ void StreamLog::Declare(Database& database, const StreamSpec& spec) const {
 }
 
 StreamLog::Appended StreamLog::Append(Database& database, const WriteBatch& batch,
-                                      double arrival_time) const {
+                                      double arrival_time, const Json& event) const {
   Appended appended;
-  std::string account = Brief(batch.account.ToJson(batch.spec->schema())).Write();
+  Json brief = Brief(batch.account.ToJson(batch.spec->schema()));
+  if (!event.is_null()) brief.Add("event", event);
+  std::string account = brief.Write();
   const auto append = [&](size_t rows, std::string_view packed) {
     Rows stream = database.Query(
         "UPDATE streams SET parcels = parcels + 1, rows = rows + ? WHERE name = ? "
@@ -161,6 +152,14 @@ StreamLog::Appended StreamLog::Append(Database& database, const WriteBatch& batc
   for (const auto& [group, packed] : batch.groups)
     packed.empty() ? append(group.rows(), PackRows(group)) : append(group.rows(), packed);
   return appended;
+}
+
+uint64_t StreamLog::CountRows(Database& database) const {
+  return database.Count("SELECT rows FROM streams WHERE name = ?", name_);
+}
+
+uint64_t StreamLog::CountGroups(Database& database) const {
+  return database.Count("SELECT parcels FROM streams WHERE name = ?", name_);
 }
 
 void StreamLog::Save(Database& database, const Checkpoint& checkpoint) const {
@@ -193,19 +192,16 @@ void StreamLog::Save(Database& database, const Checkpoint& checkpoint) const {
                previous, checkpoint.group);
 }
 
-void StreamLog::SaveWithHeir(Database& database, const Checkpoint& checkpoint,
-                             uint64_t window) const {
-  Save(database, checkpoint);
+void StreamLog::SaveHeir(Database& database, const Checkpoint& checkpoint, uint64_t window) {
   SaveTotals(database, window, checkpoint.totals.at(kHeir));
   database.Run("UPDATE windows SET since = ? WHERE id = ?", checkpoint.group, window);
 }
 
 StreamLog::Checkpoint StreamLog::LoadCheckpoint(Database& database, StreamSpecPtr spec) const {
-  const Failure changed(JournalDamaged(
-      absl::StrCat("the checkpoint of the stream ", Quoted(name_), " fails its checksum")));
   Rows stream = database.Query("SELECT checkpoint, checksum FROM streams WHERE name = ?", name_);
   if (!stream.Next() || stream.IsNull(0)) return {.spec = std::move(spec)};
-  if (Checksum({stream.Bytes(0)}) != stream.Count(1)) throw Failure(changed);
+  if (Checksum({stream.Bytes(0)}) != stream.Count(1)) throw Failure(JournalDamaged(
+      absl::StrCat("the checkpoint of the stream ", Quoted(name_), " fails its checksum")));
   const Json saved = stream.Parsed(0);
   Checkpoint checkpoint{
       saved["parcel"].count(),
@@ -214,55 +210,53 @@ StreamLog::Checkpoint StreamLog::LoadCheckpoint(Database& database, StreamSpecPt
       {},
       spec};
 
-  for (Rows parts = database.Query("SELECT id, checksum, bytes FROM windows JOIN totals ON "
-                                   "window_id = id WHERE stream = ? ORDER BY name, part",
-                                   name_);
-       parts.Next();) {
-    if (Checksum({parts.Bytes(2)}) != parts.Count(1)) throw Failure(changed);
-    checkpoint.totals[parts.Count(0)] += parts.Bytes(2);
-  }
+  for (const WindowEntry& window : Windows(database))
+    checkpoint.totals[window.id] = LoadTotals(database, window.id);
   return checkpoint;
 }
 
-void StreamLog::Replay(Database& database, const Checkpoint& checkpoint, const Schema& today,
-                       const std::function<void(const RowGroup&)>& visit) const {
-  const auto require = [&](bool sound, std::string_view fault) {
-    if (!sound)
-      throw Failure(JournalDamaged(absl::StrCat("rows of the stream ", Quoted(name_), fault)));
-  };
-  std::map<uint64_t, Schema> layouts;
+StreamLog::Reader::Reader(const StreamLog& log, Database& database, const Checkpoint& checkpoint,
+                          const Schema& today)
+    : name_(log.name_), database_(database), checkpoint_(checkpoint), today_(today) {
   for (Rows rows = database.Query("SELECT id, columns FROM layouts"); rows.Next();)
-    layouts[rows.Count(0)] = OrDamaged(Schema::FromJson(rows.Parsed(1)));
+    layouts_[rows.Count(0)] = OrDamaged(Schema::FromJson(rows.Parsed(1)));
+}
 
-  std::optional<uint64_t> next_row;
-  uint64_t next_seq = checkpoint.group + 1;
-  for (Rows rows = database.Query("SELECT seq, end_row, time, layout, account, checksum, packed "
-                                  "FROM parcels WHERE stream = ? ORDER BY seq",
-                                  name_);
-       rows.Next();) {
-    const uint64_t end_row = rows.Count(1);
-    const std::string_view packed = rows.Bytes(6);
-    require(RowGroupChecksum(end_row, rows.Number(2), rows.Bytes(4), packed) == rows.Count(5),
-            " fail their checksum");
-    RowGroup group{.seq = rows.Count(0),
-                   .arrival_time = rows.Number(2),
-                   .account = StreamMetrics::FromJson(rows.Parsed(4), today)};
-    const Schema& then = layouts[rows.Count(3)];
-    const Schema& wanted = group.seq > checkpoint.group ? today : checkpoint.spec->schema();
-    if (!packed.empty())
-      group.rows = WithColumns(wanted, OrDamaged(UnpackRows(packed, then.types())), then);
-    group.first_row = end_row - group.rows.rows();
-    require(
-        next_row ? group.first_row == *next_row : group.first_row <= checkpoint.metadata.begin_row,
-        " are missing");
-    require(group.seq <= checkpoint.group || group.seq == next_seq++, " are missing");
-    next_row = end_row;
-    visit(group);
+void StreamLog::Reader::Require(bool sound, std::string_view fault) const {
+  if (!sound) throw Failure(JournalDamaged(absl::StrCat("rows of the stream ", Quoted(name_), fault)));
+}
+
+std::optional<StreamLog::RowGroup> StreamLog::Reader::Next() {
+  const uint64_t begin_row = checkpoint_.metadata.begin_row;
+  const uint64_t next_seq = std::max(last_seq_, checkpoint_.group) + 1;
+  Rows rows = database_.Query("SELECT seq, end_row, time, layout, account, checksum, packed, rowid "
+                              "FROM parcels WHERE stream = ? AND seq > ? ORDER BY seq LIMIT 1",
+                              name_, last_seq_);
+  if (!rows.Next()) {
+    const StreamLog log(name_);
+    Require(next_row_.value_or(begin_row) == log.CountRows(database_) && next_seq - 1 == log.CountGroups(database_), " are missing");
+    return std::nullopt;
   }
-  require(next_row.value_or(checkpoint.metadata.begin_row) ==
-                  database.Count("SELECT rows FROM streams WHERE name = ?", name_) &&
-              next_seq - 1 == database.Count("SELECT parcels FROM streams WHERE name = ?", name_),
-          " are missing");
+  const uint64_t end_row = rows.Count(1);
+  const std::string_view packed = rows.Bytes(6);
+  Require(RowGroupChecksum(end_row, rows.Number(2), rows.Bytes(4), packed) == rows.Count(5),
+          " fail their checksum");
+  const Json account = rows.Parsed(4);
+  RowGroup group{.seq = rows.Count(0),
+                 .order = rows.Count(7),
+                 .arrival_time = rows.Number(2),
+                 .account = StreamMetrics::FromJson(account, today_),
+                 .event = account["event"]};
+  const Schema& then = layouts_[rows.Count(3)];
+  const Schema& wanted = group.seq > checkpoint_.group ? today_ : checkpoint_.spec->schema();
+  if (!packed.empty())
+    group.rows = WithColumns(wanted, OrDamaged(UnpackRows(packed, then.types())), then);
+  group.first_row = end_row - group.rows.rows();
+  Require(next_row_ ? group.first_row == *next_row_ : group.first_row <= begin_row, " are missing");
+  Require(group.seq <= next_seq, " are missing");
+  next_row_ = end_row;
+  last_seq_ = group.seq;
+  return group;
 }
 
 std::vector<StreamLog::WindowEntry> StreamLog::Windows(Database& database) const {
@@ -288,7 +282,7 @@ StreamLog::WindowEntry StreamLog::Define(Database& database, std::string_view na
   }
   if (configured) entry.configured = *configured;
   if (definition.is_null() && entry.configured.is_null()) return entry;
-  entry.since = database.Count("SELECT parcels FROM streams WHERE name = ?", name_);
+  entry.since = CountGroups(database);
   entry.id = database.Count("INSERT INTO windows VALUES (NULL, ?, ?, ?, ?, ?, ?) RETURNING id",
                             name_, name, definition, entry.configured, entry.since, now);
   return entry;

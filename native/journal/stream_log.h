@@ -31,10 +31,33 @@ class StreamLog {
 
   struct RowGroup {
     uint64_t seq = 0;
+    uint64_t order = 0;  // Among those of all streams.
     uint64_t first_row = 0;
     double arrival_time = 0;
     StreamMetrics account;
     RecordBatch rows;
+    Json event;  // If it has that instead of rows.
+  };
+
+  // Gives each row group that is kept, in order: with the columns of the checkpoint up to that, and
+  // then with today's. It throws if one that the checkpoint needs is missing or changed.
+  class Reader {
+   public:
+    // All must outlive this.
+    Reader(const StreamLog& log, Database& database, const Checkpoint& checkpoint, const Schema& today);
+
+    std::optional<RowGroup> Next();
+
+   private:
+    void Require(bool sound, std::string_view fault) const;
+
+    const std::string& name_;
+    Database& database_;
+    const Checkpoint& checkpoint_;
+    const Schema& today_;
+    std::map<uint64_t, Schema> layouts_;
+    uint64_t last_seq_ = 0;
+    std::optional<uint64_t> next_row_;
   };
 
   struct WindowEntry {
@@ -68,20 +91,20 @@ class StreamLog {
   // batch that has other columns.
   void Declare(Database& database, const StreamSpec& spec) const;
 
-  Appended Append(Database& database, const WriteBatch& batch, double arrival_time) const;
+  Appended Append(Database& database, const WriteBatch& batch, double arrival_time,
+ const Json& event = {}) const;
+
+  // How many have ever been appended.
+  uint64_t CountRows(Database& database) const;
+  uint64_t CountGroups(Database& database) const;
 
   // Also forgets the row groups that are no longer needed.
   void Save(Database& database, const Checkpoint& checkpoint) const;
 
-  // For a window just defined, which has the checkpoint's totals under kHeir.
-  void SaveWithHeir(Database& database, const Checkpoint& checkpoint, uint64_t window) const;
+  // After that, for a window just defined, which has the checkpoint's totals under kHeir.
+  static void SaveHeir(Database& database, const Checkpoint& checkpoint, uint64_t window);
 
   Checkpoint LoadCheckpoint(Database& database, StreamSpecPtr spec) const;
-
-  // Shows `visit` each row group that is kept, in order: with the columns of `checkpoint` up to
-  // that, and then with `today`'s. It throws if one that `checkpoint` needs is missing or changed.
-  void Replay(Database& database, const Checkpoint& checkpoint, const Schema& today,
-              const std::function<void(const RowGroup&)>& visit) const;
 
   std::vector<WindowEntry> Windows(Database& database) const;
 

@@ -7,7 +7,8 @@
 #include <utility>
 
 #include "native/journal/topic_log.h"
-#include "native/server/stream.h"
+#include "native/server/query/served_view.h"
+#include "native/server/stream_group.h"
 
 namespace millrace {
 
@@ -25,26 +26,41 @@ struct ServedTopic {
   std::map<std::string, const Reader*> cursors;
 };
 
-// The streams and topics, by name. They are fixed while the server runs.
+// The streams, views and topics, by name. They are fixed while the server runs.
 class Catalog {
  public:
   // Restores each from the journal, and throws if that is damaged. `changed` is as for a stream.
   Catalog(ServerContext& context, const std::function<void()>& changed);
 
+  // Records the configuration, and lets time pass.
+  Task<> Start();
+
+  // Makes the next start as short as it can be.
+  Task<> Close();
+
   // These throw if there is none.
   ServedStream& Stream(std::string_view name);
+  std::shared_ptr<ServedView> View(std::string_view name) const;
   ServedTopic& Topic(std::string_view name);
 
   std::deque<ServedStream>& streams() { return streams_; }
   std::deque<ServedTopic>& topics() { return topics_; }
 
-  // {streams: {name: {columns, durable}}, topics: [name]}
+  // {streams: {name: {columns, durable}}, views: [name], topics: [name]}
   Json Describe() const;
 
   // Each stream's, by its name.
   Task<Json> Statistics(bool redacted);
 
  private:
+  void FindDroppedQueries();
+  void OpenView(const ViewConfig& config, ConfiguredQuery& query);
+
+  ServerContext& context_;
+  std::deque<StreamGroup> groups_;
+  std::deque<ConfiguredQuery> queries_;  // Of the views.
+  std::vector<std::string> dropped_queries_;
+  std::map<std::string, std::shared_ptr<ServedView>, std::less<>> views_;
   std::deque<ServedStream> streams_;
   std::deque<ServedTopic> topics_;
 };

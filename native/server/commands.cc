@@ -37,15 +37,18 @@ Task<Json> Commands::Run(std::string name, Json args, std::string id, std::stop_
   Must(CheckName("command's id", id));
   if (name == "load") co_return co_await loads_.Run(id, std::move(args), std::move(waiting));
   Once once(id, name);
+  std::optional<uint64_t> deleted;
   if (name == "append") {
     co_await Append(args, once);
+  } else if (name == "delete") {
+    deleted = co_await Delete(args, once);
   } else if (name == "createWindow" || name == "dropWindow") {
     co_await DefineWindow(args, name == "dropWindow", once);
   } else {
-    throw Failure(NoSuch("command", name, {"append", "createWindow", "dropWindow", "load"}));
+    throw Failure(NoSuch("command", name, {"append", "createWindow", "delete", "dropWindow", "load"}));
   }
   if (once.was_new()) progress_.events().Publish({id, once.terminal_event()});
-  co_return OutcomeOf(once.terminal_event());
+  co_return deleted ? Json::Object({{"rows", *deleted}}) : OutcomeOf(once.terminal_event());
 }
 
 Task<> Commands::Append(const Json& args, Once& once) {
@@ -68,6 +71,23 @@ Task<> Commands::Append(const Json& args, Once& once) {
     once.Finish(database, Json::Object({{"first", first}, {"last", last}}));
   });
   if (once.was_new()) topic.appended.Publish({});
+}
+
+// It is recorded before its rows are counted, so only the first answer has their number.
+Task<std::optional<uint64_t>> Commands::Delete(const Json& args, Once& once) {
+  Options options(args, "the command 'delete'");
+  const std::optional<std::string> stream = options.Text("stream");
+  const std::optional<std::string> where = options.Text("where");
+  if (!stream) options.Refuse("stream", "a stream's name");
+  if (!where) options.Refuse("where", "a condition");
+  const Json& parameters = options.Object("params");
+  Must(options.Finish());
+  ServedStream& served = catalog_.Stream(*stream);
+  Must(served.config().spec.CheckTakesInput());
+  co_return co_await served.Delete(
+      {*where, parameters},
+      {[&](Database& database) { return once.IsWanted(database); },
+       [&](Database& database, const StreamMetrics&) { once.Finish(database, Json::Object({{"rows", Json()}})); }});
 }
 
 Task<> Commands::DefineWindow(const Json& args, bool drop, Once& once) {

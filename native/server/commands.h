@@ -31,6 +31,7 @@ class Commands {
   class Once;
 
   Task<> Append(const Json& args, Once& once);
+  Task<std::optional<uint64_t>> Delete(const Json& args, Once& once);
   Task<> DefineWindow(const Json& args, bool drop, Once& once);
 
   ServerContext& context_;

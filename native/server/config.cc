@@ -11,7 +11,9 @@
 #include "core/base/text/text.h"
 #include "core/base/text/utf8.h"
 #include "core/base/web_page.h"
+#include "core/parser/sql/parser.h"
 #include "core/runtime/window_definition.h"
+#include "native/base/failure.h"
 #include "native/server/names.h"
 #include "native/sources/byte_source.h"
 #include "native/sources/listen_source.h"
@@ -63,7 +65,61 @@ absl::Status ReadSources(const Json& sources, const fs::path& folder, StreamConf
   return absl::OkStatus();
 }
 
-absl::Status ReadStream(const std::string& name, const Json& json, Config& config) {
+absl::StatusOr<std::vector<std::string>> FindReads(const SqlSpec& sql, std::string_view own_name,
+                                                   const Json& streams) {
+  MR_ASSIGN_OR_RETURN(const sql::Statement statement, sql::Parse(sql.text));
+  std::vector<std::string> reads = streams.keys();
+  std::erase_if(reads, [&](const std::string& name) { return name == own_name || !statement.Names(name); });
+  return reads;
+}
+
+std::optional<std::string> FindVolatile(std::span<const std::string> names, const Json& streams) {
+  const auto found = std::ranges::find_if(names, [&](const std::string& name) { return !streams[name]["durable"].is_true(); });
+  return found != names.end() ? std::optional(*found) : std::nullopt;
+}
+
+absl::Status ReadQueryOf(StreamConfig& stream, const Json& streams) {
+  if (!stream.spec.query) return absl::OkStatus();
+  if (!stream.sources.empty()) return stream.spec.CheckTakesInput();
+  MR_ASSIGN_OR_RETURN(stream.reads, FindReads(stream.spec.query->sql, stream.name, streams));
+  const std::optional<std::string> source = FindVolatile(stream.reads, streams);
+  if (!stream.durable || !source) return absl::OkStatus();
+  return BadOption("it can be durable only if its source ", Quoted(*source),
+                   " is, which may have a keepRows of 0");
+}
+
+absl::Status PutSourcesFirst(std::vector<StreamConfig>& streams) {
+  for (auto rest = streams.begin(); rest != streams.end(); ++rest) {
+    const auto is_placed = [&](const std::string& name) {
+      return std::ranges::find(streams.begin(), rest, name, &StreamConfig::name) != rest;
+    };
+    const auto next = std::find_if(rest, streams.end(), [&](const StreamConfig& stream) {
+      return std::ranges::all_of(stream.reads, is_placed);
+    });
+    if (next == streams.end())
+      return BadOption("the queries of the stream ", Quoted(rest->name), " and its sources go in a circle");
+    std::rotate(rest, next, next + 1);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ReadView(const std::string& name, const Json& json, const Json& streams, Config& config) {
+  const Json given = json.is_string() ? Json::Object({{"sql", json}}) : json;
+  Options options(given, "a view");
+  const std::optional<std::string> text = options.Text("sql");
+  if (!text) options.Refuse("sql", "a query");
+  ViewConfig& view = config.views.emplace_back(ViewSpec::Read(text.value_or(""), options));
+  view.spec.name = name;
+  view.alerts = Alerts::OfView(options.NamedTexts("alerts"), view.spec);
+  MR_RETURN_IF_ERROR(options.Finish());
+  if (!streams[name].is_null()) return BadOption("a stream has the same name");
+  MR_ASSIGN_OR_RETURN(view.reads, FindReads(view.spec.sql, name, streams));
+  view.durable = !view.reads.empty() && !FindVolatile(view.reads, streams);
+  return absl::OkStatus();
+}
+
+absl::Status ReadStream(const std::string& name, const Json& streams, Config& config) {
+  const Json& json = streams[name];
   StreamConfig& stream = config.streams.emplace_back(name);
   Options options(json, "a stream");
   stream.durable = options.Flag("durable").value_or(false);
@@ -73,6 +129,7 @@ absl::Status ReadStream(const std::string& name, const Json& json, Config& confi
   MR_ASSIGN_OR_RETURN(stream.spec, StreamSpec::Read(options, {}));
   stream.spec.name = name;
   MR_RETURN_IF_ERROR(ReadSources(sources, config.folder, stream));
+  MR_RETURN_IF_ERROR(ReadQueryOf(stream, streams));
   if (windows.keys().size() > kMaxWindowsOfStream)
     return BadOption("there are more windows than the limit of ", kMaxWindowsOfStream);
   return ForEachNamed("window", windows, [&](const std::string& window, const Json& definition) {
@@ -140,6 +197,7 @@ absl::Status ReadConfig(const Json& json, Config& config) {
   config.memory_bytes = options.Count("memoryBytes", 1).value_or(config.memory_bytes);
   const Json& limits = options.Object("limits");
   const Json& streams = options.Object("streams");
+  const Json& views = options.Object("views");
   const Json& topics = options.Object("topics");
   MR_RETURN_IF_ERROR(options.Finish());
 
@@ -149,7 +207,11 @@ absl::Status ReadConfig(const Json& json, Config& config) {
   MR_RETURN_IF_ERROR(ReadLimits(limits, config));
   MR_RETURN_IF_ERROR(ForEachNamed(
       "stream", streams,
-      [&](const std::string& name, const Json& each) { return ReadStream(name, each, config); }));
+      [&](const std::string& name, const Json& /*each*/) { return ReadStream(name, streams, config); }));
+  MR_RETURN_IF_ERROR(PutSourcesFirst(config.streams));
+  MR_RETURN_IF_ERROR(ForEachNamed("view", views, [&](const std::string& name, const Json& each) {
+    return ReadView(name, each, streams, config);
+  }));
   config.topics.emplace(kAlertsTopic, kDefaultKeptEvents);
   return ForEachNamed("topic", topics, [&](const std::string& name, const Json& each) {
     return ReadTopic(name, each, config);
@@ -163,6 +225,12 @@ absl::StatusOr<fs::path> Config::FindData(const fs::path& file) {
   MR_RETURN_IF_ERROR(Within(file.string(), json.status()));
   const Json& data = (*json)["data"];
   return fs::absolute(file).parent_path() / (data.is_string() ? data.text() : kDefaultDataFolder);
+}
+
+void Config::CheckMayDiscard(std::string_view address, std::string_view loss, std::string_view remedies) const {
+  const auto is_meant = [&](const std::string& each) { return each == address || each == "*"; };
+  if (std::ranges::any_of(discarded_totals, is_meant)) return;
+  throw Failure(BadOption(loss, "; ", remedies, ", or start once with --discard-totals=", address));
 }
 
 absl::StatusOr<Config> Config::Load(const fs::path& file) {

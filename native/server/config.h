@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "core/runtime/alerts.h"
 #include "core/runtime/stream_spec.h"
 #include "native/net/endpoint.h"
 #include "native/sources/source.h"
@@ -20,15 +21,28 @@ struct StreamConfig {
   bool durable = false;
   std::vector<SourcePtr> sources;
   std::map<std::string, Json> windows;
+  std::vector<std::string> reads;  // The streams that its query names.
 };
 
-// What `millrace serve` is to do. All of it has been checked, the windows' expressions too.
+struct ViewConfig {
+  ViewSpec spec;
+  Alerts alerts;
+  std::vector<std::string> reads;
+  bool durable = false;  // As it is if all of those are.
+};
+
+// What `millrace serve` is to do. All of it has been checked, the windows' expressions too, but
+// SQL only as far as its syntax.
 struct Config {
   // The tokens come from the environment.
   static absl::StatusOr<Config> Load(const std::filesystem::path& file);
 
   // Reads no more than where its journal is.
   static absl::StatusOr<std::filesystem::path> FindData(const std::filesystem::path& file);
+
+  // Throws unless the command line allows it. `loss` says what `address` would lose, and `remedies`
+  // are what else can be done.
+  void CheckMayDiscard(std::string_view address, std::string_view loss, std::string_view remedies) const;
 
   Endpoint listen;
   std::optional<std::string> token;
@@ -48,10 +62,11 @@ struct Config {
   uint64_t send_queue_bytes = kDefaultSendQueueBytes;
   double silence_ms = kDefaultSilenceMs;
 
-  std::vector<StreamConfig> streams;
+  std::vector<StreamConfig> streams;  // Each comes after those that it reads.
+  std::vector<ViewConfig> views;
   std::map<std::string, uint64_t> topics;  // With the events that each keeps.
 
-  // From the command line: the windows that may lose their totals, as STREAM/WINDOW, or "*".
+  // From the command line: what may lose its totals, as STREAM/WINDOW, a view's or stream's name, or "*".
   std::vector<std::string> discarded_totals;
 };
 

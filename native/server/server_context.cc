@@ -18,10 +18,10 @@ ServerContext::ServerContext(Config config)
           {static_cast<uint32_t>(config_.workers > 0 ? config_.workers
                                                      : std::min<size_t>(CoreCount(), kMaxWorkers)),
            config_.memory_bytes},
-          [this](runtime::Id stream) {
+          [this](runtime::Event& event) {
             const std::scoped_lock lock(observers_mutex_);
-            if (const auto found = observers_.find(stream); found != observers_.end())
-              found->second();
+            if (const auto found = observers_.find(event.id); found != observers_.end())
+              found->second(event);
           }),
       inputs_(CoreCount()),
       stream_loops_(std::clamp<size_t>(config_.streams.size(), 1, CoreCount())),
@@ -32,9 +32,10 @@ ServerContext::ServerContext(Config config)
 
 std::string ServerContext::NewGeneration() { return absl::StrCat(run_, "-", ++generations_); }
 
-void ServerContext::Observe(runtime::Id stream, std::function<void()> changed) {
+void ServerContext::Observe(runtime::Id id, ThreadedEngine::Observer observer) {
   const std::scoped_lock lock(observers_mutex_);
-  observers_[stream] = std::move(changed);
+  observers_.erase(id);
+  if (observer) observers_[id] = std::move(observer);
 }
 
 void ServerContext::Halt() {

@@ -30,8 +30,8 @@ class ServerContext {
   Journal& journal() { return journal_; }
   ThreadedEngine& engine() { return engine_; }
 
-  // Has the engine's threads call `changed` whenever that stream has.
-  void Observe(runtime::Id stream, std::function<void()> changed);
+  // Has the engine's threads tell `observer` of that stream or view, until it is set to null.
+  void Observe(runtime::Id id, ThreadedEngine::Observer observer);
 
   Loop& front() { return front_; }
 
@@ -48,7 +48,7 @@ class ServerContext {
   // Of large answers that their clients have yet to take.
   std::atomic<uint64_t>& unsent_bytes() { return unsent_bytes_; }
 
-  // A window is read for one caller at a time, since each reading copies it. Only on the front
+  // A window or view is read for one caller at a time, since each reading copies it. Only on the front
   // loop.
   Turns& readings() { return readings_; }
 
@@ -64,7 +64,7 @@ class ServerContext {
   Turns readings_;
   Journal journal_;
   std::mutex observers_mutex_;
-  std::map<runtime::Id, std::function<void()>> observers_;
+  std::map<runtime::Id, ThreadedEngine::Observer> observers_;
   ThreadedEngine engine_;
   Loop front_;
   std::deque<Loop> inputs_;

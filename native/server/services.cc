@@ -19,17 +19,17 @@ Services::Services(ServerContext& context)
       commands_(context, catalog_),
       windows_(context),
       sources_(context) {
+  const AlertKeeper::Outlet outlet{context, catalog_.Topic(kAlertsTopic), [this] { alerts_.Changed(); }};
   for (ServedStream& stream : catalog_.streams()) {
     sources_.Add(stream);
-    keepers_.emplace_back(context, stream, catalog_.Topic(kAlertsTopic),
-                          [this] { alerts_.Changed(); });
+    keepers_.push_back(AlertKeeper::OfWindows(outlet, stream));
   }
+  keepers_.push_back(AlertKeeper::OfViews(outlet, catalog_));
 }
 
 Task<> Services::Start() {
-  for (ServedStream& stream : catalog_.streams()) co_await stream.Declare();
-  for (size_t i = 0; i < keepers_.size(); ++i)
-    catalog_.streams()[i].loop().Spawn(keepers_[i].Run());
+  co_await catalog_.Start();
+  for (const auto& keeper : keepers_) keeper->Start();
   context_.front().Spawn(ForgetOldCommandsForEver());
   context_.front().Spawn(KeepMemory(catalog_));
   co_await sources_.Start();
@@ -39,7 +39,7 @@ Task<> Services::Start() {
 Task<> Services::Stop() {
   co_await commands_.loads().Suspend();
   const absl::Status loss = co_await Settled(sources_.Stop());
-  for (ServedStream& stream : catalog_.streams()) co_await stream.Checkpoint();
+  co_await catalog_.Close();
   co_await context_.journal().Close();
   Must(loss);
 }
@@ -53,6 +53,7 @@ Task<std::string> Services::ComposeAlerts() {
     std::vector<std::string> events;
     for (const StreamConfig& stream : context_.config().streams)
       std::ranges::move(RaisingEvents(database, stream.name), std::back_inserter(events));
+    std::ranges::move(RaisingEvents(database, ""), std::back_inserter(events));
     return absl::StrCat("[", absl::StrJoin(events, ","), "]");
   });
 }

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <deque>
+#include <memory>
+#include <vector>
 
 #include "native/server/alerts/alert_keeper.h"
 #include "native/server/commands.h"
@@ -42,7 +43,7 @@ class Services {
   Commands commands_;
   WindowFeeds windows_;
   Sources sources_;
-  std::deque<AlertKeeper> keepers_;
+  std::vector<std::unique_ptr<AlertKeeper>> keepers_;
 };
 
 }  // namespace millrace

@@ -7,14 +7,20 @@
 #include "core/base/text/text.h"
 #include "core/formats/common/output/encoder.h"
 #include "core/formats/vectro/vectro_format.h"
-#include "native/base/terminal_text.h"
+#include "core/vector/cleared.h"
 #include "native/server/names.h"
+#include "native/server/stream_group.h"
 
 namespace millrace {
 namespace {
 
-// Checkpoints and changes of windows take turns, so that they are written in the order made.
-constexpr const char* kTotals = "totals";
+RecordBatch WithoutMarks(const RecordBatch& rows) {
+  RecordBatch copy = rows.Gather(FirstColumns(rows.rows()));
+  copy.ForEachBatch([&](const Batch& batch) {
+    for (const auto& column : copy.columns) UnmarkCleared(*column, batch.offset, batch.size);
+  });
+  return copy;
+}
 
 }  // namespace
 
@@ -22,105 +28,84 @@ constexpr const char* kTotals = "totals";
 struct ServedStream::Change {
   WriteBatch batch;
   Receipt receipt;
+  Json event;  // If it has that instead of rows.
+  std::optional<uint64_t> rows_removed;
   double time = 0;
   bool wanted = true;
   bool deduplicated = false;
   StreamLog::Appended appended;
 };
 
-ServedStream::ServedStream(ServerContext& context, const StreamConfig& config,
+ServedStream::ServedStream(ServerContext& context, StreamGroup& group, const StreamConfig& config,
                            std::function<void()> changed)
     : context_(context),
+      group_(group),
       config_(config),
       log_(config.name),
       columns_(config.spec),
-      loop_(context.NextStreamLoop()),
+      loop_(group.loop()),
       changed_(std::move(changed)),
       rows_(Must(context.flows().MakeHub<RowFrames>())),
       state_(columns_, context.engine()) {
   if (config.spec.dedup_last > 0) deduplicator_.emplace(config.spec.dedup_last);
 }
 
-void ServedStream::Restore() {
-  Database& database = context_.journal().database();
-  const StreamLog::Inferred inferred =
-      config_.durable ? log_.LoadInferred(database) : StreamLog::Inferred();
-  const StreamSpecPtr at_checkpoint = columns_.Restore(inferred.at_checkpoint);
-  const StreamSpecPtr latest = columns_.Restore(inferred.latest);
-  const bool same_clock = log_.CheckColumns(database, *latest);
-  changes_ = WindowChanges::Between(log_.Windows(database), config_, *latest, same_clock);
-
-  if (config_.durable) {
-    state_.Restore(database, log_, at_checkpoint, changes_.to_restore,
-                   deduplicator_ ? &*deduplicator_ : nullptr);
-    last_written_time_ = state_.last_arrival();
-    for (const StreamLog::WindowEntry& entry : changes_.at_risk) CarryOver(entry);
-  } else {
-    state_.Create(latest, {});
-    for (const StreamLog::WindowEntry& entry : changes_.to_restore) state_.Define(entry);
-  }
-  context_.Observe(state_.id(), [this] { loop_.Post([this] { Changed(); }); });
-}
-
-void ServedStream::CarryOver(const StreamLog::WindowEntry& entry) {
-  if (std::optional<NamedWindow> heir = state_.MakeHeir(entry.name, entry.definition)) {
-    heir->id = entry.id;
-    changes_.to_amend.emplace_back(entry).definition = heir->definition;
-    state_.Replace(entry.name, *std::move(heir));
-    has_new_totals_ = true;
-    return;
-  }
-  changes_.to_define.push_back(entry);
-  if (state_.CanRebuild(entry.name, entry.definition)) return;
-  const std::string address = absl::StrCat(config_.name, "/", entry.name);
-  const std::string window =
-      absl::StrCat("the window ", Quoted(entry.name), " of ", Quoted(config_.name));
-  const bool goes = entry.definition.is_null();
-  const auto is_meant = [&](const std::string& each) { return each == address || each == "*"; };
-  if (std::ranges::none_of(context_.config().discarded_totals, is_meant)) {
-    throw Failure(BadOption(window, goes ? " would be dropped" : " has changed",
-                            " and lose totals that the rows kept cannot rebuild; undo the change, ",
-                            goes ? "" : "make it in a window of another name, ",
-                            "or start once with --discard-totals=", address));
-  }
-  Log(absl::StrCat(window, goes ? " is dropped" : " starts again from the rows kept"));
-}
-
-// New definitions and the totals that go with them are written together.
-Task<> ServedStream::Declare() {
-  std::optional<StreamLog::Checkpoint> checkpoint;
-  if (has_new_totals_) checkpoint = co_await loop_.Run(state_.TakeCheckpoint());
-  co_await context_.journal().Write([&](Database& database) {
-    log_.Declare(database, *columns_.Latest());
-    if (checkpoint) log_.Save(database, *checkpoint);
-    for (const auto& entry : changes_.to_amend) StreamLog::Amend(database, entry);
-    for (auto& entry : changes_.to_define)
-      entry = log_.Define(database, entry.name, entry.definition, entry.configured, state_.Now());
-  });
-  co_await Call([this](StreamState& state) {
-    for (const auto& entry : changes_.to_define) state.Define(entry);
-    // However little comes before the next crash, what was replayed is not replayed for ever.
-    bytes_since_checkpoint_ = checkpoint_due_bytes_;
-    Changed();
-  });
-}
-
 std::unique_ptr<IngestPipeline> ServedStream::MakePipeline(bool resumes, Splitter::Origin origin) {
+  Must(config_.spec.CheckTakesInput());
   auto pipeline = std::make_unique<IngestPipeline>(columns_, resumes, origin);
   if (config_.durable) pipeline->PackRowGroups();
   return pipeline;
 }
 
 Task<StreamMetrics> ServedStream::Deliver(WriteBatch batch, Receipt receipt) {
-  const bool journalled = config_.durable || deduplicator_ || receipt.record;
-  if (!journalled) CheckMemory(batch);
-  Change change{std::move(batch), std::move(receipt), state_.Now()};
-  StreamMetrics account;
+  Change change{std::move(batch), std::move(receipt)};
+  co_await Commit(change);
+  co_return std::move(change.batch.account);
+}
+
+Task<std::optional<uint64_t>> ServedStream::Record(Json event, Receipt receipt) {
+  Change change{{.spec = spec()}, std::move(receipt), std::move(event)};
+  co_await Commit(change);
+  co_return change.rows_removed;
+}
+
+Task<std::optional<uint64_t>> ServedStream::Delete(FilterSpec condition, Receipt receipt) {
+  Must(spec()->BindDeletion(condition));
+  return Record(Json::Object({{"type", "delete"}, {"where", condition.where}, {"params", condition.parameters}}),
+                std::move(receipt));
+}
+
+Task<> ServedStream::Release() {
+  if (engine().With([&](const auto& core) { return core.HasViews(id()); }))
+    co_await Record(Json::Object({{"type", "end"}}), {});
+}
+
+// After a start, its senders have their time to come back.
+Task<> ServedStream::KeepTime() {
+  ServedStream& recorder = group_.RecorderOf(*this);
+  const Json tick = Json::Object({{"type", "tick"}, {"stream", config_.name}});
+  const auto record = [&]() -> Task<> { co_await recorder.Record(tick, {}); };
+  for (co_await Sleep(config_.spec.lateness);; co_await Sleep(kTickMs)) {
+    const double now = recorder.Now();
+    if (engine().With([&](const auto& core) { return core.IsTickDue(id(), now); }))
+      (co_await Settled(record())).IgnoreError();
+  }
+}
+
+Task<> ServedStream::Commit(Change& change) {
+  const bool journalled = config_.durable || deduplicator_ || change.receipt.record;
+  if (!journalled) CheckMemory(change.batch);
+  change.time = state_.Now();
   co_await Await([&](const Resume& resume) {
-    const auto apply = [&, resume] {
-      loop_.Post([&, resume] {
-        account = change.batch.account;
+    const auto answer = [&, resume](const ThreadedEngine::Outcome& outcome) {
+      if (outcome.ok()) change.rows_removed = outcome->result.info.groups;
+      resume(outcome.status());
+    };
+    const auto apply = [&, answer, resume] {
+      loop_.Post([&, answer, resume] {
         if (change.wanted) Apply(change);
+        if (change.wanted && !change.event.is_null())
+          return group_.Apply(*this, change.event, change.time, answer);
         waiting_writers_.push_back(resume);
         ResumeWriters();
       });
@@ -135,7 +120,6 @@ Task<StreamMetrics> ServedStream::Deliver(WriteBatch batch, Receipt receipt) {
                                 outcome.ok() ? apply() : resume(outcome);
                               });
   });
-  co_return account;
 }
 
 bool ServedStream::IsFull(uint64_t more_bytes) {
@@ -180,7 +164,7 @@ void ServedStream::Write(Database& database, Change& change) {
     change.time = last_written_time_ = std::max(change.time, last_written_time_);
     if (change.batch.spec->revision.number != revision_written_)
       log_.Declare(database, *change.batch.spec);
-    change.appended = log_.Append(database, change.batch, change.time);
+    change.appended = log_.Append(database, change.batch, change.time, change.event);
   }
   if (change.receipt.record) change.receipt.record(database, change.batch.account);
 }
@@ -192,11 +176,11 @@ void ServedStream::Apply(Change& change) {
   bytes_in_flight_ += group_bytes * groups.size();
   state_.Apply(change.batch, change.time, change.appended.last_group,
                [=, this] { loop_.Post([=, this] { NoteStored(group_bytes); }); });
-  if (listeners_.use_count() > 1) PublishRows(change.batch);
+  for (const auto& group : groups) {
+    if (listeners_.use_count() > 1) PublishRows(change.batch.spec->schema(), group.rows);
+  }
   Changed();
-  bytes_since_checkpoint_ += change.appended.bytes;
-  if (!config_.durable || bytes_since_checkpoint_ < checkpoint_due_bytes_) return;
-  if (!std::exchange(checkpointing_, true)) loop_.Spawn(SaveCheckpoint());
+  if (config_.durable) group_.NoteUnsaved(change.appended.bytes);
 }
 
 void ServedStream::NoteStored(uint64_t bytes) {
@@ -218,17 +202,30 @@ void ServedStream::ResumeWriters() {
   for (const Resume& resume : std::exchange(waiting_writers_, {})) resume(absl::OkStatus());
 }
 
-void ServedStream::PublishRows(const WriteBatch& batch) {
-  const std::unique_ptr<Encoder> encoder = Encoder::Create(kVectroFormat, batch.spec->schema());
-  for (const WriteBatch::RowGroup& group : batch.groups) {
-    Messages messages;
-    encoder->Begin(messages);
-    if (const absl::Status fault = encoder->Write(group.rows, messages); !fault.ok())
-      state_.NoteError(fault);
-    RowFrames published{groups_published_++};
-    for (std::string& frame : messages)
-      published.frames.push_back(std::make_shared<const std::string>(std::move(frame)));
-    rows_.Publish(std::move(published));
+void ServedStream::PublishRows(const Schema& schema, RecordBatch rows) {
+  if (config_.spec.keys.merges) rows = WithoutMarks(rows);
+  const std::unique_ptr<Encoder> encoder = Encoder::Create(kVectroFormat, schema);
+  Messages messages;
+  encoder->Begin(messages);
+  if (const absl::Status fault = encoder->Write(rows, messages); !fault.ok()) state_.NoteError(fault);
+  RowFrames published{groups_published_++};
+  for (std::string& frame : messages)
+    published.frames.push_back(std::make_shared<const std::string>(std::move(frame)));
+  rows_.Publish(std::move(published));
+}
+
+// On one of the engine's threads.
+void ServedStream::Observe(runtime::Event& event) {
+  if (event.kind == runtime::Event::Kind::kRows) {
+    const Result& news = event.answer.result;
+    if (derived_rows_) derived_rows_->Add(news.frame);
+    if (listeners_.use_count() > 1) loop_.Post([this, news] { PublishRows(news.schema, news.frame); });
+  } else if (is_open_) {
+    loop_.Post([this] {
+      if (config_.spec.query) state_.NoteChange();
+      if (derived_rows_) group_.NoteUnsaved(derived_rows_->TakeNewBytes());
+      Changed();
+    });
   }
 }
 
@@ -257,16 +254,16 @@ Task<> ServedStream::Define(std::string name, Json definition, Receipt receipt) 
 // An heir to a window's totals is written together with a checkpoint that has them. Until that is
 // on disk, the old window is the one that is read.
 Task<> ServedStream::Redefine(std::string name, Json definition, Receipt receipt) {
-  const Turns::Turn turn = co_await turns_.Take(kTotals);
+  const Turns::Turn turn = co_await group_.TakeTurn();
   std::optional<NamedWindow> heir =
       config_.durable ? state_.MakeHeir(name, definition) : std::nullopt;
   absl::Cleanup close_heir = [&] {
     if (heir) state_.CloseWindow(heir->engine_id);
   };
-  std::optional<StreamLog::Checkpoint> checkpoint;
+  std::optional<StreamGroup::Checkpoint> checkpoint;
   if (heir) {
     definition = heir->definition;
-    checkpoint = co_await state_.TakeCheckpoint();
+    checkpoint = co_await group_.TakeCheckpoint(heir->engine_id);
   }
 
   std::optional<StreamLog::WindowEntry> entry;
@@ -274,7 +271,10 @@ Task<> ServedStream::Redefine(std::string name, Json definition, Receipt receipt
     if (!receipt.wanted(database)) return;
     CheckDefinition(database, name, definition);
     entry = log_.Define(database, name, definition, std::nullopt, state_.Now());
-    if (checkpoint) log_.SaveWithHeir(database, *checkpoint, entry->id);
+    if (checkpoint) {
+      group_.Save(database, *checkpoint);
+      StreamLog::SaveHeir(database, checkpoint->streams.at(this), entry->id);
+    }
     receipt.record(database, {});
   };
   const auto apply = [&](StreamState& state) {
@@ -301,27 +301,6 @@ void ServedStream::CheckDefinition(Database& database, const std::string& name,
   if (is_new && names.size() >= kMaxWindowsOfStream)
     throw Failure(LimitExceeded("the stream has the limit of ", kMaxWindowsOfStream, " windows"));
   if (!definition.is_null()) Must(WindowDefinition::Parse(definition, *spec()));
-}
-
-Task<> ServedStream::Checkpoint() {
-  if (config_.durable) co_await loop_.Run(SaveCheckpoint());
-}
-
-// A failure loses nothing: the row groups stay until a later checkpoint is written.
-Task<> ServedStream::SaveCheckpoint() {
-  Turns::Turn turn = co_await turns_.Take(kTotals);
-  bytes_since_checkpoint_ = 0;
-  const StreamLog::Checkpoint checkpoint = co_await state_.TakeCheckpoint();
-  uint64_t bytes = 0;
-  for (const auto& [window, totals] : checkpoint.totals) bytes += totals.size();
-  checkpoint_due_bytes_ = std::max<uint64_t>(kCheckpointBytes, 2 * bytes);
-  co_await Await([&](const Resume& resume) {
-    context_.journal().Submit([&](Database& database) { log_.Save(database, checkpoint); },
-                              [resume](const absl::Status&) { resume(absl::OkStatus()); },
-                              Journal::Haste::kWithTheNext);
-    turn = nullptr;
-  });
-  checkpointing_ = false;
 }
 
 }  // namespace millrace

@@ -6,13 +6,15 @@
 #include <string>
 #include <vector>
 
+#include "native/server/derived_rows.h"
 #include "native/server/push.h"
-#include "native/server/query/turns.h"
 #include "native/server/server_context.h"
-#include "native/server/stream_state.h"
+#include "native/server/stream_replay.h"
 #include "native/server/window_changes.h"
 
 namespace millrace {
+
+class StreamGroup;
 
 // One of a server's streams: the way by which changes reach its state. Each goes through the
 // journal first, so nothing can be seen that a crash could take back. Any thread may use it.
@@ -32,15 +34,10 @@ class ServedStream {
   };
 
   // `changed` is called on the front loop after the statistics may have.
-  ServedStream(ServerContext& context, const StreamConfig& config, std::function<void()> changed);
+  ServedStream(ServerContext& context, StreamGroup& group, const StreamConfig& config, std::function<void()> changed);
 
   // The engine's threads call back into it, and so end with the first stream to go.
   ~ServedStream() { context_.engine().Stop(); }
-
-  // The start has two steps, so that a damaged journal is found before anything is written.
-  // Restore() comes before any thread has work. Declare() records the configuration.
-  void Restore();
-  Task<> Declare();
 
   std::unique_ptr<IngestPipeline> MakePipeline(bool resumes, Splitter::Origin origin);
 
@@ -51,8 +48,14 @@ class ServedStream {
   // durable window keeps what totals its new definition can use.
   Task<> Define(std::string name, Json definition, Receipt receipt);
 
-  // Makes the next start as short as it can be.
-  Task<> Checkpoint();
+  // Of a keyed stream. It gives the number of rows that went, unless `receipt` did not want it.
+  Task<std::optional<uint64_t>> Delete(FilterSpec condition, Receipt receipt);
+
+  // Tells its views that an input has ended.
+  Task<> Release();
+
+  // Tells them, for ever, of each silence. It runs on the stream's loop.
+  Task<> KeepTime();
 
   // As users see them.
   Task<Json> Statistics();
@@ -84,9 +87,22 @@ class ServedStream {
   StreamState& state() { return state_; }  // Only on that loop.
 
  private:
+  // Which restores it and takes its checkpoints.
+  friend class StreamGroup;
+
   struct Change;
   using NamedWindow = StreamState::NamedWindow;
 
+  // Null unless it is durable.
+  std::unique_ptr<StreamState::Replay> Open(std::string keyed_rows);
+  void FinishOpening();
+  void FollowQuery();
+  void Observe(runtime::Event& event);
+  void WriteWindowChanges(Database& database);
+  void ApplyWindowChanges();
+
+  Task<> Commit(Change& change);
+  Task<std::optional<uint64_t>> Record(Json event, Receipt receipt);
   void CarryOver(const StreamLog::WindowEntry& entry);
   Task<> Redefine(std::string name, Json definition, Receipt receipt);
   void CheckDefinition(Database& database, const std::string& name, const Json& definition) const;
@@ -96,11 +112,11 @@ class ServedStream {
   void Apply(Change& change);
   void NoteStored(uint64_t bytes);
   void ResumeWriters();
-  void PublishRows(const WriteBatch& batch);
+  void PublishRows(const Schema& schema, RecordBatch rows);
   void Changed();
-  Task<> SaveCheckpoint();
 
   ServerContext& context_;
+  StreamGroup& group_;
   const StreamConfig& config_;
   const StreamLog log_;
   StreamColumns columns_;
@@ -110,7 +126,10 @@ class ServedStream {
   Listening listeners_ = std::make_shared<int>();
   std::atomic<double> frees_memory_at_ = kInfinity;  // A row of this time evicts the oldest block.
 
-  // From Restore() to Declare().
+  std::optional<DerivedRows> derived_rows_;
+  std::atomic<bool> is_open_ = false;
+
+  // From Open() to ApplyWindowChanges().
   WindowChanges changes_;
   bool has_new_totals_ = false;  // Some of those amended hold only with a new checkpoint.
 
@@ -121,13 +140,9 @@ class ServedStream {
 
   // The stream's own thread has these.
   StreamState state_;
-  Turns turns_;
   uint64_t bytes_in_flight_ = 0;  // Of the rows that the workers have yet to store.
   std::vector<Resume> waiting_writers_;
   uint64_t groups_published_ = 0;
-  uint64_t bytes_since_checkpoint_ = 0;
-  uint64_t checkpoint_due_bytes_ = kCheckpointBytes;
-  bool checkpointing_ = false;
 };
 
 }  // namespace millrace

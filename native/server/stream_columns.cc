@@ -8,6 +8,7 @@
 namespace millrace {
 
 StreamSpecPtr StreamColumns::Latest() const {
+  if (followed_) return followed_();
   const std::scoped_lock lock(mutex_);
   return latest_;
 }
@@ -19,12 +20,14 @@ absl::StatusOr<StreamSpecPtr> StreamColumns::Learn(const Survey& survey) {
 }
 
 StreamSpecPtr StreamColumns::Want(const WindowSpec& window) {
+  if (followed_) return followed_();
   const std::scoped_lock lock(mutex_);
   Must(WantFieldsOf(window, inferrer_));
   return Must(Revise());
 }
 
 StreamSpecPtr StreamColumns::Restore(const Json& saved) {
+  if (followed_) return followed_();
   const std::scoped_lock lock(mutex_);
   inferrer_.Restore(saved);
   return Must(Revise());
@@ -32,6 +35,7 @@ StreamSpecPtr StreamColumns::Restore(const Json& saved) {
 
 std::vector<Warning> StreamColumns::FindWarnings(const Coverage& coverage,
                                                  const Json& windows) const {
+  if (followed_) return {};
   const std::scoped_lock lock(mutex_);
   std::vector<QuerySpec> questions;
   for (const Json& definition : windows.items()) {

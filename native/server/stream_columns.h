@@ -1,6 +1,8 @@
 #pragma once
 
+#include <functional>
 #include <mutex>
+#include <utility>
 
 #include "core/runtime/ingest/ingest_pipeline.h"
 
@@ -15,6 +17,9 @@ class StreamColumns final : public SharedColumns {
   StreamSpecPtr Latest() const override;
   absl::StatusOr<StreamSpecPtr> Learn(const Survey& survey) override;
 
+  // For a stream from a query, whose columns the engine works out. It comes before all else.
+  void Follow(std::function<StreamSpecPtr()> latest) { followed_ = std::move(latest); }
+
   // These two throw. `saved` is as SchemaInferrer::Save() gave it.
   StreamSpecPtr Want(const WindowSpec& window);
   StreamSpecPtr Restore(const Json& saved);
@@ -25,6 +30,7 @@ class StreamColumns final : public SharedColumns {
  private:
   absl::StatusOr<StreamSpecPtr> Revise();
 
+  std::function<StreamSpecPtr()> followed_;
   mutable std::mutex mutex_;
   SchemaInferrer inferrer_;
   StreamSpecPtr latest_;

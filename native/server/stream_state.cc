@@ -1,8 +1,6 @@
 #include "native/server/stream_state.h"
 
 #include <algorithm>
-#include <numeric>
-#include <semaphore>
 #include <utility>
 
 #include "core/base/failure.h"
@@ -14,27 +12,7 @@ namespace {
 
 using runtime::Engine;
 
-// How far a replay reads ahead of the workers.
-constexpr ptrdiff_t kReplayedAtOnce = 64;
-
 void Ignore(const ThreadedEngine::Outcome& /*outcome*/) {}
-
-RecordBatch RowsFrom(const RecordBatch& rows, size_t first) {
-  if (first == 0) return rows;
-  std::vector<uint32_t> rest(rows.rows() - first);
-  std::iota(rest.begin(), rest.end(), first);
-  return rows.Gather(rest);
-}
-
-// In a journal of format 1, a window that went by a column of its own also kept its own time.
-void AdoptOwnClocks(const std::deque<StreamLog::WindowEntry>& windows, const Schema& schema,
-                    StreamLog::Checkpoint& checkpoint) {
-  for (const StreamLog::WindowEntry& entry : windows) {
-    const std::optional<WindowTime> time = Window::OwnTime(checkpoint.totals[entry.id]);
-    const std::optional<size_t> column = schema.Find(entry.definition["timeColumn"].text());
-    if (time && column) checkpoint.metadata.AdoptClock(*column, *time);
-  }
-}
 
 }  // namespace
 
@@ -63,59 +41,10 @@ void StreamState::Create(StreamSpecPtr spec, runtime::StreamSettings settings) {
 }
 
 void StreamState::Revise(const StreamSpecPtr& spec) {
-  if (spec->revision.number <= spec_->revision.number) return;
+  if (spec->query || spec->revision.number <= spec_->revision.number) return;
   spec_ = spec;
   ++revision_;
   Must(engine_.Start([&](Engine& engine) { return engine.Revise(id_, spec); }, Ignore));
-}
-
-// Saved totals are of the columns as they stood at the checkpoint, so later ones come in after.
-void StreamState::Restore(Database& database, const StreamLog& log,
-                          const StreamSpecPtr& at_checkpoint,
-                          std::deque<StreamLog::WindowEntry> windows, Deduplicator* deduplicator) {
-  const StreamSpecPtr today = columns_.Latest();
-  StreamLog::Checkpoint checkpoint = log.LoadCheckpoint(database, at_checkpoint);
-  AdoptOwnClocks(windows, at_checkpoint->schema(), checkpoint);
-  const CheckpointMetadata& metadata = checkpoint.metadata;
-  Create(at_checkpoint, Engine::ReplaySettings(metadata));
-
-  // A window that has no totals was made after the checkpoint, from the rows kept at that time.
-  bool resumed = false;
-  const auto come_to = [&](uint64_t seq) {
-    if (!std::exchange(resumed, true)) {
-      Must(engine_.Run([&](Engine& engine) { return engine.Resume(id_, metadata.position); }));
-      metrics_ = checkpoint.account;
-      last_group_ = checkpoint.group;
-      last_arrival_ = metadata.position.last_arrival;
-      restored_future_rows_ = metadata.future_rows;
-    }
-    for (; !windows.empty() && windows.front().since < seq; windows.pop_front())
-      Define(windows.front(), std::exchange(checkpoint.totals[windows.front().id], ""));
-  };
-  const auto room = std::make_shared<std::counting_semaphore<>>(kReplayedAtOnce);
-  const auto stored = [room] { room->release(); };
-  log.Replay(database, checkpoint, today->schema(), [&](const StreamLog::RowGroup& group) {
-    WriteBatch batch{{}, group.account, group.seq > checkpoint.group ? today : at_checkpoint};
-    if (group.rows.rows() > 0) batch.groups.push_back({group.rows});
-    if (const uint64_t evicted = metadata.begin_row - std::min(metadata.begin_row, group.first_row);
-        group.seq > checkpoint.group) {
-      come_to(group.seq);
-      if (!batch.groups.empty()) room->acquire();
-      Apply(batch, group.arrival_time, group.seq, stored);
-    } else if (evicted < group.rows.rows()) {
-      room->acquire();
-      SendRows(RowsFrom(group.rows, evicted), group.seq, group.arrival_time, stored);
-    }
-    if (deduplicator == nullptr) return;
-    if (group.seq <= checkpoint.group) batch.Conform(today);
-    batch.RemoveDuplicates(today->dedup_columns, *deduplicator);
-  });
-  come_to(UINT64_MAX);
-  TickClock(last_arrival_);
-  for (const auto& [name, named] : windows_)
-    columns_.Want(Must(WindowDefinition::Parse(named.definition, *today)).window);
-  Revise(columns_.Latest());
-  Must(engine_.Run([&](Engine& engine) { return engine.TakeCensus(id_); }));
 }
 
 // A row group's number picks its worker, so that after a restart sums round as they did before.
@@ -142,12 +71,22 @@ void StreamState::Apply(WriteBatch& batch, double arrival_time, uint64_t last_gr
   metrics_.Add(batch.account);
 }
 
+void StreamState::Apply(const Json& event, double time,
+                        const std::function<void(ThreadedEngine::Outcome)>& done) {
+  const auto call = [&](Engine& engine) {
+    if (event["type"].text() == "tick") return engine.Tick(id_, time);
+    if (event["type"].text() == "end") return engine.Release(id_, time);
+    return engine.Delete(id_, {event["where"].text(), event["params"]});
+  };
+  if (const absl::Status refusal = engine_.Start(call, done).status(); !refusal.ok()) done(refusal);
+}
+
 void StreamState::Define(const StreamLog::WindowEntry& entry, std::string_view saved_totals) {
   ++revision_;
   if (const auto old = windows_.extract(entry.name)) CloseWindow(old.mapped().engine_id);
   if (entry.definition.is_null()) return;
 
-  WindowDefinition parsed = Must(WindowDefinition::Parse(entry.definition, *spec_));
+  WindowDefinition parsed = Must(WindowDefinition::Parse(entry.definition, *spec()));
   if (saved_totals.empty()) Revise(columns_.Want(parsed.window));
   NamedWindow& named =
       windows_[entry.name] = {entry.id, entry.definition, std::move(parsed.alerts)};
@@ -192,23 +131,23 @@ std::optional<StreamState::NamedWindow> StreamState::MakeHeir(const std::string&
   Revise(columns_.Latest());
   if (std::optional<NamedWindow> heir = Inherit(named, definition)) return heir;
   if (!definition["every"].is_null()) return std::nullopt;
-  const Slicing earlier = Must(WindowDefinition::Parse(named.definition, *spec_)).window.slicing;
+  const Slicing earlier = Must(WindowDefinition::Parse(named.definition, *spec())).window.slicing;
   if (earlier.running() || CanRebuild(name, definition)) return std::nullopt;
   // The slices that its new length would choose may not be made of the old ones.
   Json with_old_slices = definition;
   with_old_slices.Set("every", earlier.every);
-  if (!WindowDefinition::Parse(with_old_slices, *spec_).ok()) return std::nullopt;
+  if (!WindowDefinition::Parse(with_old_slices, *spec()).ok()) return std::nullopt;
   return Inherit(named, with_old_slices);
 }
 
 std::optional<StreamState::NamedWindow> StreamState::Inherit(const NamedWindow& named,
                                                              const Json& definition) {
-  WindowDefinition parsed = Must(WindowDefinition::Parse(definition, *spec_));
+  WindowDefinition parsed = Must(WindowDefinition::Parse(definition, *spec()));
   Revise(columns_.Want(parsed.window));
   const QueryPlan earlier = Must(
       engine_.With([&](const Engine& engine) { return engine.PlanReading(named.engine_id, {}); }));
   if (!Window::CanInherit(earlier,
-                          Must(PlanReading(parsed.window, {}, spec_->table(), BuiltinCatalog()))))
+                          Must(PlanReading(parsed.window, {}, spec()->table(), BuiltinCatalog()))))
     return std::nullopt;
 
   const Inheritance inheritance{Describe(named.engine_id).gap_end,
@@ -229,7 +168,7 @@ void StreamState::Replace(const std::string& name, NamedWindow heir) {
 
 bool StreamState::CanRebuild(const std::string& name, const Json& definition) {
   const auto rebuild = [&](const Json& json) {
-    return DescribeRebuilt(Must(WindowDefinition::Parse(json, *spec_)).window);
+    return DescribeRebuilt(Must(WindowDefinition::Parse(json, *spec())).window);
   };
   if (const auto found = windows_.find(name); found != windows_.end()) {
     const NamedWindow& named = found->second;
@@ -248,21 +187,29 @@ ArrivalClock StreamState::TickClock(double now) const {
   return clock_;
 }
 
-Task<StreamLog::Checkpoint> StreamState::TakeCheckpoint() const {
-  StreamLog::Checkpoint checkpoint{.group = last_group_, .account = metrics_, .spec = spec_};
-  std::map<runtime::Id, uint64_t> journal_ids;
+void StreamState::TakeCheckpoint(runtime::Id heir, Saved& saved, const Resume& done) const {
+  saved.checkpoint = {.group = last_group_, .account = metrics_, .spec = spec()};
+  std::map<runtime::Id, uint64_t> journal_ids{{heir, StreamLog::kHeir}};
   for (const auto& [name, named] : windows_) journal_ids[named.engine_id] = named.id;
+  const auto fill = [=, this, &saved](ThreadedEngine::Outcome outcome) {
+    if (!outcome.ok()) return done(outcome.status());
+    runtime::Census& census = outcome->census;
+    StreamLog::Checkpoint& checkpoint = saved.checkpoint;
+    checkpoint.metadata = {census.begin_row,
+                           restored_future_rows_ + census.counters[Counter::kFuture],
+                           std::move(census.position)};
+    checkpoint.metadata.NoteExpiry(*checkpoint.spec);
+    for (auto& [id, shares] : census.saved_windows) {
+      if (journal_ids.contains(id)) {
+        checkpoint.totals[journal_ids.at(id)] = JoinShares(std::exchange(shares, {}));
+      } else {
+        saved.states[id] = std::move(shares[runtime::kViewWorker]);
+      }
+    }
+    done(absl::OkStatus());
+  };
   const auto call = [&](Engine& engine) { return engine.TakeCensus(id_, /*saves_windows=*/true); };
-  runtime::Census census = (co_await Ask(engine_, call)).census;
-  checkpoint.metadata = {census.begin_row,
-                         restored_future_rows_ + census.counters[Counter::kFuture],
-                         std::move(census.position)};
-  checkpoint.metadata.NoteExpiry(*checkpoint.spec);
-  for (auto& [window, shares] : census.saved_windows) {
-    const uint64_t id = journal_ids.contains(window) ? journal_ids[window] : StreamLog::kHeir;
-    checkpoint.totals[id] = JoinShares(std::exchange(shares, {}));
-  }
-  co_return checkpoint;
+  if (const absl::Status refusal = engine_.Start(call, fill).status(); !refusal.ok()) done(refusal);
 }
 
 Task<Result> StreamState::Read(std::string window, ReadSpec read) const {
@@ -315,11 +262,20 @@ Task<Json> StreamState::Statistics() const {
   Json windows = Json::Object();
   for (const auto& [name, named] : windows_) windows.Add(name, named.definition);
 
-  Json statistics = account.ToJson(spec_->schema());
-  if (spec_->is_open()) statistics.Add("columns", spec_->schema().ToJson());
+  const StreamSpecPtr columns = spec();
+  const runtime::StreamStats of_engine = EngineStatistics();
+  Json errors = array_of(errors_);
+  for (const absl::Status& error : of_engine.errors) errors.Push(FailureToJson(error));
+
+  Json statistics = account.ToJson(columns->schema());
+  if (of_engine.left_out) {
+    statistics.Add("late", of_engine.left_out->late);
+    statistics.Add("noTime", of_engine.left_out->no_time);
+  }
+  if (columns->is_open()) statistics.Add("columns", columns->schema().ToJson());
   AddWarnings(columns_.FindWarnings(account.coverage, windows), statistics);
   statistics.Add("perWorker", array_of(std::vector{account.counters.ToJson()}));
-  statistics.Add("errors", array_of(errors_));
+  statistics.Add("errors", std::move(errors));
   statistics.Add("sources", array_of(sources_));
   statistics.Add("windows", std::move(windows));
   co_return statistics;

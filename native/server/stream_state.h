@@ -39,16 +39,23 @@ class StreamState {
   StreamState(StreamColumns& columns, ThreadedEngine& engine)
       : columns_(columns), engine_(engine) {}
 
-  // One of these two comes first, and blocks. Restore() reads the checkpoint and then the row
-  // groups, which `deduplicator` also sees if there is one. Of the windows, only those given come
-  // back.
+  // What a checkpoint has of it.
+  struct Saved {
+    StreamLog::Checkpoint checkpoint;
+    std::map<runtime::Id, std::string> states;  // Of its keyed table, and of views.
+  };
+
+  class Replay;
+
+  // This or a Replay comes first. It blocks.
   void Create(StreamSpecPtr spec, runtime::StreamSettings settings);
-  void Restore(Database& database, const StreamLog& log, const StreamSpecPtr& at_checkpoint,
-               std::deque<StreamLog::WindowEntry> windows, Deduplicator* deduplicator);
 
   // `stored` is called for each row group, on any thread. `last_group` is 0 if there is no journal.
   void Apply(WriteBatch& batch, double arrival_time, uint64_t last_group,
              const std::function<void()>& stored);
+
+  // `event` is as docs/journal.md has it. `done` is called on any thread.
+  void Apply(const Json& event, double time, const std::function<void(ThreadedEngine::Outcome)>& done);
 
   // Replaces any of that name. With a null definition, it drops it. It blocks if given totals.
   void Define(const StreamLog::WindowEntry& entry, std::string_view saved_totals = "");
@@ -63,8 +70,9 @@ class StreamState {
   // to have had all the stream's rows. It blocks.
   bool CanRebuild(const std::string& name, const Json& definition);
 
-  // An heir that has yet to replace its window has its totals under StreamLog::kHeir.
-  Task<StreamLog::Checkpoint> TakeCheckpoint() const;
+  // Of this moment, though `saved` is filled only by the time that `done` is called, on any thread.
+  // The totals of `heir`, which has yet to replace its window, are under StreamLog::kHeir.
+  void TakeCheckpoint(runtime::Id heir, Saved& saved, const Resume& done) const;
 
   // These throw if there is no such window.
   const NamedWindow& FindWindow(std::string_view name) const;
@@ -94,6 +102,7 @@ class StreamState {
   runtime::StreamStats EngineStatistics() const;
 
  private:
+  StreamSpecPtr spec() const { return spec_->query ? columns_.Latest() : spec_; }
   ArrivalClock TickClock(double now) const;
   std::optional<NamedWindow> Inherit(const NamedWindow& named, const Json& definition);
   ResultInfo Describe(runtime::Id window) const;
@@ -103,7 +112,7 @@ class StreamState {
                 const std::function<void()>& stored);
 
   StreamColumns& columns_;
-  StreamSpecPtr spec_;  // As the engine has it.
+  StreamSpecPtr spec_;  // As the engine has it, unless that works it out.
   ThreadedEngine& engine_;
   runtime::Id id_ = 0;
   std::map<std::string, NamedWindow, std::less<>> windows_;

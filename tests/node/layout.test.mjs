@@ -12,7 +12,7 @@ const MAX_FILES_IN_FOLDER = 35;
 /** A folder may include from itself and from those before it. */
 const LAYERS = Object.entries({
   core: 'base vector storage formats parser planner function execution runtime protocol flow',
-  native: 'base libraries net sources sinks flow journal client cluster cli server',
+  native: 'base libraries net sources sinks flow engine journal client cluster cli server',
 }).flatMap(([top, folders]) => folders.split(' ').map((folder) => `${top}/${folder}`));
 
 /** The only headers of the core that are installed. */

@@ -1,4 +1,5 @@
 import { MillraceError } from './errors.js';
+import { rowsToJsonLines } from './json.js';
 
 export const encoder = new TextEncoder();
 export const decoder = new TextDecoder();
@@ -22,6 +23,11 @@ export function textOrBytes(value: unknown, what: string): string | Uint8Array {
   const chunk = typeof value === 'string' ? value : asBytes(value);
   if (chunk !== undefined) return chunk;
   throw new MillraceError('BAD_INPUT', `${what} must be a string, a Uint8Array or an ArrayBuffer`);
+}
+
+/** What is pushed. Objects go as JSON lines. */
+export function pushedChunk(value: unknown): string | Uint8Array {
+  return Array.isArray(value) ? rowsToJsonLines(value) : textOrBytes(value, 'a chunk');
 }
 
 /** Holds back the first half of a character that a string ends with, until the next string brings the rest. */

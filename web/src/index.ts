@@ -1,7 +1,8 @@
 export { type Clock, FakeClock } from './clock.js';
 export type { Connection } from './engine/connection.js';
 export { SplitEngine } from './engine/engine.js';
-export type { Stream } from './engine/stream.js';
+export type { LiveView } from './engine/live-view.js';
+export type { ConnectOptions, Stream } from './engine/stream.js';
 export type { Table } from './engine/table.js';
 export type { Grouping, Snapshot, View } from './engine/view.js';
 export type { WindowStore } from './engine/watch.js';

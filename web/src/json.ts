@@ -15,7 +15,7 @@ export function narrowed(integer: bigint): number | bigint {
 const markedAsFloat = (number: number) =>
   Math.abs(number) > Number.MAX_SAFE_INTEGER ? number.toExponential() : JSON.stringify(number);
 
-function write(root: unknown, rootName: string, spellNumber: (number: number) => string): string {
+function write(root: unknown, rootName: string, spellNumber: (number: number) => string, isParams = false): string {
   const spell = (value: unknown, name: string, depth: number, inParams: boolean): string => {
     const refuse = (problem: string) => new MillraceError('BAD_OPTION', `${name} ${problem}`);
     if (value instanceof Date) return spell(value.getTime(), name, depth, inParams);
@@ -41,7 +41,7 @@ function write(root: unknown, rootName: string, spellNumber: (number: number) =>
       );
     return `{${members}}`;
   };
-  return spell(root, rootName, 0, false);
+  return spell(root, rootName, 0, isParams);
 }
 
 /**
@@ -52,7 +52,31 @@ export function toJson(value: unknown, name = 'a value'): string {
   return write(value, name, markedAsFloat);
 }
 
-/** Likewise for another program, with numbers as `JSON.stringify` spells them. */
+export function paramsToJson(params: unknown): string {
+  return write(params ?? {}, 'the parameters', markedAsFloat, true);
+}
+
+/** `JSON.stringify` is much the quicker, but refuses a bigint. */
+function rowToJson(row: object): string {
+  try {
+    return JSON.stringify(row);
+  } catch {
+    return write(row, 'a row', JSON.stringify, true);
+  }
+}
+
+/** As JSON lines. A `Date` is a time, and a bigint keeps its digits. */
+export function rowsToJsonLines(rows: readonly unknown[]): string {
+  let lines = '';
+  for (const row of rows) {
+    if (typeof row !== 'object' || row === null || Array.isArray(row))
+      throw new MillraceError('BAD_INPUT', 'each row of an array that is pushed must be an object');
+    lines += `${rowToJson(row)}\n`;
+  }
+  return lines;
+}
+
+/** Like `toJson` for another program, with numbers as `JSON.stringify` spells them. */
 export function messageToJson(message: unknown): string {
   return write(message, 'a message', JSON.stringify);
 }

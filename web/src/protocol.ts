@@ -38,9 +38,15 @@ export type CheckedTarget = {
   | { kind: 'file'; file: Blob }
 );
 
-export interface ConnectRequest {
+export interface InputAddress {
   id: number;
   stream: number;
+}
+
+export interface ConnectRequest {
+  id: number;
+  /** One for each stream that it feeds. */
+  inputs: InputAddress[];
   /** Without one, the worker asks for it before each attempt. */
   target: CheckedTarget | undefined;
   /** Set when a dead worker's connection is taken up. */

@@ -24,10 +24,12 @@ export type Columns = Record<string, Float64Array | Value[]>;
 export type Params = Record<string, Value | Date | readonly (Value | Date)[]>;
 
 /** `'price'`, `'-price'` for descending, or an array of them. */
-export type Sort = string | readonly string[];
+export type Sort<Name extends string = string> = Name | `-${Name}` | readonly (Name | `-${Name}`)[];
 
 /** A column's name, an array of names, or `{ name: expression }`. */
-export type Keys = string | readonly string[] | Record<string, string>;
+export type Keys<Name extends string = string> = Name | readonly Name[] | Record<string, string>;
+
+export type NameOf<Own> = keyof Own & string;
 
 /** `{ name: aggregate }`, such as `{ vwap: 'sum(price * size) / sum(size)' }`. */
 export type Aggregates = Record<string, string>;
@@ -54,28 +56,66 @@ export interface FormatOptions {
   decimal?: '.' | ',' | 'auto';
 }
 
-export interface StreamOptions extends FormatOptions {
+export type ColumnSet = Record<string, ResultType | ColumnOptions>;
+
+interface ValueTypes {
+  number: number;
+  date: number;
+  integer: number | bigint;
+  hugeint: number | bigint;
+  category: string;
+  text: string;
+  bool: boolean;
+}
+
+type ValueOfColumn<Column> = Column extends ResultType
+  ? ValueTypes[Column]
+  : Column extends ColumnOptions
+    ? ValueTypes[Column['type']]
+    : never;
+
+/** A row of a stream with those columns, which may gain others if it `Infers`. */
+export type RowOf<Declared extends ColumnSet, Infers extends boolean = false> = string extends keyof Declared
+  ? Row
+  : { -readonly [Name in keyof Declared]: ValueOfColumn<Declared[Name]> | null } & (true extends Infers ? Row : unknown);
+
+type OneOrMore<Name> = Name | readonly Name[];
+
+export interface StreamOptions<Declared extends ColumnSet = ColumnSet, Infers extends boolean = boolean>
+  extends FormatOptions {
   /** What SQL calls it. */
   name?: string;
   /** Without these, the stream infers them from its input. */
-  columns?: Record<string, ResultType | ColumnOptions>;
+  columns?: Declared;
   /** Whether fields beyond `columns` become columns too. */
-  infer?: boolean;
+  infer?: Infers;
   where?: string;
   params?: Params;
-  /** For `where`. */
+  /** For `where`, `deleteWhen` and `sql`. */
   timeZone?: string;
   dedup?: { key: string | readonly string[]; last: number };
   keepRows?: number;
   keepMs?: Duration;
   keepBytes?: number;
-  timeColumn?: string;
+  timeColumn?: NoInfer<NameOf<RowOf<Declared, Infers>>>;
   maxAhead?: Duration | false;
+  /** How long a view's watermark waits for a row that is out of order. Defaults to 5 s. */
+  lateness?: Duration;
+  /** It then holds the latest row for each key. */
+  key?: NoInfer<OneOrMore<NameOf<RowOf<Declared, Infers>>>>;
+  /** Of a key's rows, that with the highest value here stands. */
+  version?: NoInfer<NameOf<RowOf<Declared, Infers>>>;
+  /** A row that meets this condition removes its key. */
+  deleteWhen?: string;
+  /** An absent field keeps its value, and `null` clears it. */
+  merge?: boolean;
+  /** Its rows are then the final rows of this query, and it takes no others. */
+  sql?: string;
 }
 
 export interface InferredOptions extends FormatOptions {
   format: Format;
-  columns: Record<string, ResultType | ColumnOptions>;
+  columns: ColumnSet;
 }
 
 export interface EngineOptions {
@@ -102,15 +142,58 @@ export interface GroupOptions extends QueryOptions {
   limit?: number;
 }
 
-export interface WindowOptions {
+export interface ViewOptions {
+  /** What messages call it, and `sqlAsync` too. */
+  name?: string;
+  params?: Params;
+  timeZone?: string;
+  /** The most window times that it lists. Defaults to 10,000. */
+  keepWindows?: number;
+}
+
+export interface ViewReadOptions {
+  /** A condition in SQL on the view's columns. */
+  having?: string;
+  params?: Params;
+  sort?: Sort;
+  limit?: number;
+  signal?: AbortSignal;
+}
+
+export interface ViewWatchOptions extends Omit<ViewReadOptions, 'signal'> {
+  /** The least time between readings. Defaults to 100 ms. */
+  interval?: Duration;
+}
+
+export interface ViewStats {
+  /** The time from which it covers its streams, if that is not their beginning. */
+  start: number | null;
+  /** Only while it lacks rows that its query asks for. */
+  partial?: true;
+  /** The rows of its result. */
+  groups: number;
+  late: number;
+  noTime: number;
+  /** Rows that wait for the watermark. */
+  pending: number;
+  watermark: number | null;
+  /** Otherwise it is run again over the rows kept. */
+  keptUp: boolean;
+  memoryBytes: number;
+  /** Only if it asks: what `now()` gave. */
+  now?: number;
+  warnings?: string[];
+}
+
+export interface WindowOptions<Name extends string = string> {
   /** What its stream's changes call it. */
   name?: string;
-  by?: Keys;
+  by?: Keys<Name>;
   agg: Aggregates;
   /** By default a round length that suits `last`. */
   every?: Duration;
   last?: Duration;
-  timeColumn?: string;
+  timeColumn?: Name;
   /** By default a live feed moves on with the clock after a few quiet seconds, and a replay never does. */
   idle?: Duration | false;
   maxGroups?: number;
@@ -183,6 +266,9 @@ export interface StreamStats extends Counters {
   samples: { reason: string; column: string | null; text: string }[];
   /** Only while there are any: reasons to doubt its answers, such as a column that no record has had. */
   warnings?: string[];
+  /** Only for a stream from a query: the rows that this left out. */
+  late?: number;
+  noTime?: number;
 }
 
 /** Text and bytes are sent as they are, and anything else as JSON. */

@@ -22,6 +22,13 @@ const LogicalPlan* SourceOf(const LogicalPlan& plan) {
   return AsksTheTime(plan) ? nullptr : SourceOf(plan.inputs[0]);
 }
 
+// A time that was written as a number is compared in its own unit.
+bool IsColumnOf(const LogicalPlan& scan, uint32_t column, const BoundExpression& value) {
+  const std::optional<LinearForm> form = FindLinearForm(value);
+  return form && form->linear == Linear() &&
+         *form->variable == BoundExpression::Column(scan.types[column], scan.made[column]);
+}
+
 void ExchangeSides(LogicalPlan& plan) {
   LogicalJoin& join = *plan.As<LogicalJoin>();
   if (join.kind == Joining::kRight) join.kind = Joining::kLeft;
@@ -83,9 +90,24 @@ UpkeepPlanner::Rows UpkeepPlanner::VisitJoin(LogicalPlan& plan) {
          : join.is_as_of ? PlanAsOf(plan, left, right)
                            : PlanInterval(plan, left, right));
     if (is_kept_up) return left;
+    if (join.kind <= Joining::kLeft && !join.is_as_of) NoteWantedKey(plan, 1);
+    if (join.kind == Joining::kInner && !join.is_as_of) NoteWantedKey(plan, 0);
   }
   for (size_t i = 0; i < 2; ++i) Hold(plan.inputs[i], std::move(sides[i]), kJoinObstacle);
   return {};
+}
+
+void UpkeepPlanner::NoteWantedKey(const LogicalPlan& plan, size_t side) {
+  const LogicalPlan* scan = SourceOf(plan.inputs[side]);
+  if (scan == nullptr || scan->As<LogicalScan>() == nullptr) return;
+  std::vector<uint32_t> key;
+  for (uint32_t column = 0; column < scan->made.size(); ++column) {
+    const auto is_on_column = [&](const LogicalJoin::Predicate& each) {
+      return IsColumnOf(*scan, column, side == 0 ? each.left : each.right);
+    };
+    if (std::ranges::any_of(plan.As<LogicalJoin>()->keys, is_on_column)) key.push_back(column);
+  }
+  if (!key.empty()) wanted_keys_[scan->As<LogicalScan>()->table] = std::move(key);
 }
 
 bool UpkeepPlanner::PlanLookup(LogicalPlan& plan) const {
@@ -95,14 +117,11 @@ bool UpkeepPlanner::PlanLookup(LogicalPlan& plan) const {
   std::vector<LogicalJoin::Predicate> others = join.keys;
   std::vector<LogicalJoin::Predicate> keys;
   for (const uint32_t column : context_.catalog.tables[scan->As<LogicalScan>()->table].info.key) {
-    const BoundExpression own = BoundExpression::Column(scan->types[column], scan->made[column]);
-    // A time that was written as a number is compared in its own unit.
     const auto found = std::ranges::find_if(others, [&](const LogicalJoin::Predicate& each) {
-      const std::optional<LinearForm> form = FindLinearForm(each.right);
-      return form && *form->variable == own && form->linear == Linear();
+      return IsColumnOf(*scan, column, each.right);
     });
     if (found == others.end()) return false;
-    keys.push_back({found->left, Comparison::kEqual, own});
+    keys.push_back({found->left, Comparison::kEqual, BoundExpression::Column(scan->types[column], scan->made[column])});
     others.erase(found);
   }
   for (LogicalJoin::Predicate& other : others)

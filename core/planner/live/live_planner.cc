@@ -194,7 +194,9 @@ absl::StatusOr<LivePlan> PlanQuery(const Statement& statement, const SqlSpec& sp
   bool asks_the_time = false;
   ForEachOperator(root, [&](const LogicalPlan& each) { asks_the_time |= AsksTheTime(each); });
 
-  live.obstacle = UpkeepPlanner(context, makes_stream).Plan(root);
+  UpkeepPlanner planner(context, makes_stream);
+  live.obstacle = planner.Plan(root);
+  live.wanted_keys = planner.wanted_keys();
   if (live.obstacle.empty()) PruneColumns(root);
   if (live.obstacle.empty()) live.obstacle = FindTimings(root, catalog, live);
   if (live.obstacle.empty()) live.obstacle = ChooseClockSlices(root, live);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -22,6 +23,9 @@ class UpkeepPlanner {
 
   // Gives what keeps it from being kept up, if anything does. The plan is then of no use.
   std::string Plan(LogicalPlan& root);
+
+  // As LivePlan has them.
+  const std::map<uint32_t, std::vector<uint32_t>>& wanted_keys() const { return wanted_keys_; }
 
  private:
   // What is known of the rows that an operator gives.
@@ -66,12 +70,14 @@ class UpkeepPlanner {
   // In join_upkeep.cc.
   Rows VisitJoin(LogicalPlan& plan);
   bool PlanLookup(LogicalPlan& plan) const;
+  void NoteWantedKey(const LogicalPlan& plan, size_t side);
   static bool PlanAsOf(LogicalPlan& plan, const Rows& left, const Rows& right);
   static bool PlanInterval(LogicalPlan& plan, Rows& left, Rows right);
 
   Context& context_;
   const bool makes_stream_;
   std::string obstacle_;
+  std::map<uint32_t, std::vector<uint32_t>> wanted_keys_;
 };
 
 // Whether the operator itself calls now().

@@ -11,6 +11,7 @@ namespace millrace {
 ExitStatus RunQueryCommand(const QueryOptions& options);
 ExitStatus RunWatchCommand(const QueryOptions& options, const WatchOptions& watching);
 ExitStatus RunSqlCommand(const QueryOptions& options, const SqlOptions& sql);
+ExitStatus RunSqlWatchCommand(const QueryOptions& options, const SqlOptions& sql);
 ExitStatus RunFunctionsCommand(const QueryOptions& options);
 ExitStatus RunSchemaCommand(const QueryOptions& options);
 

@@ -1,7 +1,5 @@
 #include <algorithm>
 #include <future>
-#include <numeric>
-#include <set>
 #include <thread>
 #include <utility>
 
@@ -9,11 +7,7 @@
 #include "core/base/text/text.h"
 #include "core/formats/common/output/text_encoder.h"
 #include "native/base/clock.h"
-#include "native/cli/commands/parallel_reader.h"
-#include "native/cli/commands/window_reader.h"
-#include "native/cli/format_flags.h"
-#include "native/cli/input/input_review.h"
-#include "native/cli/input/open_input.h"
+#include "native/cli/commands/watched_input.h"
 #include "native/cli/output/figures.h"
 
 namespace millrace {
@@ -74,6 +68,7 @@ class LocalWindowReader final : public WindowReader {
     MR_ASSIGN_OR_RETURN(plan_, InputPlan::Create(options_, flags, Typing::kLive, more));
     MR_ASSIGN_OR_RETURN(open_, OpenInput::Create(options_, Liveness{true, watching.reconnect}));
     MR_ASSIGN_OR_RETURN(reader_, ParallelReader::Create(plan_, {}));
+    watched_.emplace(plan_, *open_, *reader_, on_screen_);
 
     window_.query = flags.query;
     window_.max_groups = watching.max_groups;
@@ -92,7 +87,7 @@ class LocalWindowReader final : public WindowReader {
     if (ended_.stop_requested()) MR_RETURN_IF_ERROR(outcome_);
     if (!window_.slicing.running())
       clock_ = reader_->With([&](const auto& /*stats*/) { return DescribeClock(plan_); });
-    if (!on_screen_ && !clock_.empty()) Tell(clock_);
+    if (!on_screen_ && !clock_.empty()) watched_->Tell(clock_);
     return absl::OkStatus();
   }
 
@@ -102,44 +97,17 @@ class LocalWindowReader final : public WindowReader {
   absl::StatusOr<WindowResult> Read(size_t slices) override {
     WindowResult glance{.keys = window_.query.keys.size()};
     MR_RETURN_IF_ERROR(ReadWindow(slices, glance));
-    const Summary summary = reader_->Summarise();
-    if (options_.strict && summary.has_bad_input()) open_->input().Stop();
-    glance.rows_in = summary.account.counters[Counter::kRowsIn];
-    glance.facts = DescribeFaults(summary.account);
-    std::ranges::move(DescribeLeftOut(summary.account), std::back_inserter(glance.facts));
+    watched_->Describe(ended_.stop_requested(), glance);
+    std::ranges::move(DescribeLeftOut(), std::back_inserter(glance.facts));
     if (!clock_.empty()) glance.facts.push_back(clock_);
-
-    if (on_screen_) glance.troubles = open_->input().TakeOverTroubles();
-    std::vector<std::string> notes;
-    reader_->With([&](const runtime::StreamStats& stats) {
-      notes = DescribeInferences(plan_, stats);
-      if (const absl::Status unseen = CheckFieldsTurnedUp(plan_, stats); !unseen.ok()) {
-        glance.troubles.push_back(absl::StrCat("so far, ", WithFlagNames(unseen.message())));
-        if (!on_screen_ && !ended_.stop_requested() && !std::exchange(told_of_unseen_, true))
-          Log(glance.troubles.back());
-      }
-      glance.warnings = DescribeMisreading(stats);
-    });
-    if (on_screen_) {
-      glance.troubles.insert(glance.troubles.end(), glance.warnings.begin(), glance.warnings.end());
-      std::ranges::move(notes, std::back_inserter(glance.facts));
-      return glance;
-    }
-    for (const std::string& note : notes) Tell(note);
-    if (glance.warnings.size() > std::exchange(warnings_told_, glance.warnings.size()))
-      std::ranges::for_each(glance.warnings, Log);
     return glance;
   }
 
   absl::StatusOr<ExitStatus> Conclude() override {
     decoding_.join();
     MR_RETURN_IF_ERROR(outcome_);
-    const runtime::StreamStats stats = reader_->Statistics();
-    MR_RETURN_IF_ERROR(CheckFieldsTurnedUp(plan_, stats));
-    if (on_screen_) std::ranges::for_each(DescribeMisreading(stats), Log);
-    const Summary summary = reader_->Summarise();
-    const ExitStatus status = summary.Conclude(options_, open_->addresses());
-    const std::vector<std::string> left_out = DescribeLeftOut(summary.account);
+    MR_ASSIGN_OR_RETURN(const ExitStatus status, watched_->Conclude());
+    const std::vector<std::string> left_out = DescribeLeftOut();
     if (!left_out.empty() && !options_.quiet)
       Log("left out of the window: " + absl::StrJoin(left_out, ", "));
     return status;
@@ -158,10 +126,6 @@ class LocalWindowReader final : public WindowReader {
     outcome_ = reader_->Run(open_->input(), {.stored = stored});
     ended_.request_stop();
     begin();
-  }
-
-  void Tell(const std::string& note) {
-    if (!options_.quiet && told_.insert(note).second) Log(note);
   }
 
   absl::StatusOr<Result> Ask(const ReadSpec& read) {
@@ -211,17 +175,8 @@ class LocalWindowReader final : public WindowReader {
     }
   }
 
-  static std::vector<std::string> DescribeFaults(const StreamMetrics& account) {
-    std::vector<std::string> faults;
-    const uint64_t values =
-        std::accumulate(account.bad_values.begin(), account.bad_values.end(), uint64_t{0});
-    if (const uint64_t lines = account.counters[Counter::kBadLines])
-      faults.push_back(Counted(lines, "bad line"));
-    if (values > 0) faults.push_back(Counted(values, "bad value"));
-    return faults;
-  }
-
-  std::vector<std::string> DescribeLeftOut(const StreamMetrics& account) const {
+  std::vector<std::string> DescribeLeftOut() const {
+    const StreamMetrics account = reader_->Statistics().total;
     const uint64_t future = window_.slicing.running() ? 0 : account.counters[Counter::kFuture];
     std::vector<std::string> parts;
     for (const auto& [count, reason] :
@@ -245,9 +200,7 @@ class LocalWindowReader final : public WindowReader {
   ReadSpec read_;
   std::string clock_;
   ResultInfo last_info_;
-  std::set<std::string> told_;
-  bool told_of_unseen_ = false;
-  size_t warnings_told_ = 0;
+  std::optional<WatchedInput> watched_;
 
   std::promise<void> begun_;
   std::stop_source ended_;

@@ -69,27 +69,7 @@ class SqlRun {
     const Input::Patience patience = outline.ok() && !StreamsRows(*outline)
                                          ? Input::Patience::kEndless
                                          : Input::Patience::kMoment;
-    for (size_t i = 0; i < sources_.size(); ++i) {
-      MR_ASSIGN_OR_RETURN(catalog_.tables[i], sources_[i]->FindNames(patience));
-    }
-    MR_ASSIGN_OR_RETURN(const std::vector<sql::TableUse> uses,
-                        sql::FindTableUses(statement_, spec_, catalog_, BuiltinCatalog()));
-    for (size_t i = 0; i < sources_.size(); ++i)
-      MR_RETURN_IF_ERROR(sources_[i]->FindTypes(uses[i], spec_, ColumnFlagsOf(i)));
-    return absl::OkStatus();
-  }
-
-  // Each is for the tables that have such a field, or for all if none is known to.
-  std::vector<std::string> ColumnFlagsOf(size_t table) const {
-    std::vector<std::string> columns = options_.columns;
-    std::erase_if(columns, [&](const std::string& column) {
-      const std::string name = GivenColumns({.columns = {column}})->keys().front();
-      const auto has_it = [&](const sql::Catalog::Table& each) {
-        return each.info.schema.Find(name).has_value();
-      };
-      return !has_it(catalog_.tables[table]) && std::ranges::any_of(catalog_.tables, has_it);
-    });
-    return columns;
+    return SqlSource::FindColumns(sources_, statement_, spec_, options_, patience);
   }
 
   absl::Status Print() {
@@ -230,7 +210,7 @@ class SqlRun {
   const QueryOptions& options_;
   Printer& printer_;
   const double now_ = WallClockMs();
-  std::vector<std::unique_ptr<SqlSource>> sources_;
+  SqlSource::List sources_;
   sql::Catalog catalog_;
   std::map<size_t, std::unique_ptr<ParallelReader>> readers_;  // Each table's latest.
 

@@ -5,6 +5,8 @@
 
 #include "absl/strings/match.h"
 #include "core/base/text/text.h"
+#include "core/execution/expression/builtin_catalog.h"
+#include "native/cli/format_flags.h"
 #include "native/cli/input/input_review.h"
 
 namespace millrace {
@@ -46,6 +48,18 @@ absl::StatusOr<std::vector<NamedSource>> ListSources(const sql::Statement& state
   return sources;
 }
 
+// Each is for the tables that have such a field, or for all if none is known to.
+std::vector<std::string> ColumnFlagsOf(const sql::Catalog& catalog, size_t table, std::vector<std::string> columns) {
+  std::erase_if(columns, [&](const std::string& column) {
+    const std::string name = GivenColumns({.columns = {column}})->keys().front();
+    const auto has_it = [&](const sql::Catalog::Table& each) {
+      return each.info.schema.Find(name).has_value();
+    };
+    return !has_it(catalog.tables[table]) && std::ranges::any_of(catalog.tables, has_it);
+  });
+  return columns;
+}
+
 }  // namespace
 
 SqlSource::SqlSource(std::string name, QueryOptions options, std::unique_ptr<OpenInput> open)
@@ -54,8 +68,8 @@ SqlSource::SqlSource(std::string name, QueryOptions options, std::unique_ptr<Ope
       open_(std::move(open)),
       spool_(open_->input()) {}
 
-absl::StatusOr<std::vector<std::unique_ptr<SqlSource>>> SqlSource::OpenAll(
-    const sql::Statement& statement, const SqlSpec& spec, const QueryOptions& options) {
+absl::StatusOr<SqlSource::List> SqlSource::OpenAll(
+    const sql::Statement& statement, const SqlSpec& spec, const QueryOptions& options, std::optional<Liveness> liveness) {
   MR_ASSIGN_OR_RETURN(const std::vector<NamedSource> sources,
                       ListSources(statement, spec, options.sources));
   QueryOptions of_all = options;
@@ -63,7 +77,7 @@ absl::StatusOr<std::vector<std::unique_ptr<SqlSource>>> SqlSource::OpenAll(
   for (const NamedSource& each : sources) of_all.sources.push_back(each.source);
   MR_ASSIGN_OR_RETURN(const std::vector<Address> addresses, Address::ParseAll(of_all));
 
-  std::vector<std::unique_ptr<SqlSource>> tables;
+  List tables;
   for (const sql::TableName& table : statement.tables) {
     if (std::ranges::count(tables, table.name, &SqlSource::name) > 0) continue;
     QueryOptions own = options;
@@ -75,10 +89,33 @@ absl::StatusOr<std::vector<std::unique_ptr<SqlSource>>> SqlSource::OpenAll(
       own_addresses.push_back(addresses[i]);
     }
     if (own.sources.empty()) continue;
-    MR_ASSIGN_OR_RETURN(std::unique_ptr<OpenInput> open, OpenInput::Create(own_addresses));
+    const bool is_live = liveness && !std::ranges::all_of(own_addresses, &Address::IsFile);
+    MR_ASSIGN_OR_RETURN(std::unique_ptr<OpenInput> open, OpenInput::Create(own_addresses, is_live ? liveness : std::nullopt));
     tables.emplace_back(new SqlSource(table.name, std::move(own), std::move(open)));
+    if (is_live) tables.back()->typing_ = Typing::kLive;
   }
   return tables;
+}
+
+absl::Status SqlSource::FindColumns(const List& sources, const sql::Statement& statement,
+                                    const SqlSpec& spec, const QueryOptions& options, Input::Patience patience) {
+  sql::Catalog catalog;
+  for (const std::string& argument : options.sources)
+    catalog.other_names.push_back(argument.substr(0, argument.find('=')));
+  for (const auto& source : sources) {
+    MR_ASSIGN_OR_RETURN(catalog.tables.emplace_back(), source->FindNames(patience));
+  }
+  MR_ASSIGN_OR_RETURN(const std::vector<sql::TableUse> uses,
+                      sql::FindTableUses(statement, spec, catalog, BuiltinCatalog()));
+  for (size_t i = 0; i < sources.size(); ++i)
+    MR_RETURN_IF_ERROR(sources[i]->FindTypes(uses[i], spec, ColumnFlagsOf(catalog, i, options.columns)));
+  return absl::OkStatus();
+}
+
+void SqlSource::Respecify(absl::FunctionRef<void(StreamSpec&)> change) {
+  const auto spec = std::make_shared<StreamSpec>(*plan_.spec);
+  change(*spec);
+  earlier_specs_.push_back(std::exchange(plan_.spec, spec));
 }
 
 absl::Status SqlSource::ReadFirstRows(const InputPlan& plan) {
@@ -130,7 +167,15 @@ absl::Status SqlSource::FindTypes(const sql::TableUse& use, const SqlSpec& spec,
     return place == places.end() ? fault : InSql(spec.text, place->second, fault);
   };
   options_.columns = std::move(columns);
-  MR_ASSIGN_OR_RETURN(plan_, InputPlan::Create(options_, flags, Typing::kFinite));
+  for (const Json& name : stream_options_["key"].items()) flags.uses.push_back(AsKey(name.text()));
+  for (const Json& name : {stream_options_["version"], stream_options_["timeColumn"]}) {
+    if (name.is_string()) flags.uses.push_back({name.text()});
+  }
+  if (const Json& condition = stream_options_["deleteWhen"]; condition.is_string()) {
+    MR_ASSIGN_OR_RETURN(const std::vector<NameUse> uses, FindNameUses({.filters = {{condition.text()}}}, BuiltinCatalog()));
+    flags.uses.insert(flags.uses.end(), uses.begin(), uses.end());
+  }
+  MR_ASSIGN_OR_RETURN(plan_, InputPlan::Create(options_, flags, typing_, stream_options_));
   plan_.inferrer->WantOthers({.is_for_sql = true});
   run_.emplace(plan_, *open_, spool_);
   return ReadFirstRows(plan_);

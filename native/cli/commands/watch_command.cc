@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "absl/functional/function_ref.h"
 #include "native/cli/commands/commands.h"
 #include "native/cli/input/address.h"
 #include "native/cli/output/terminal.h"
@@ -12,15 +13,12 @@ namespace {
 
 constexpr std::chrono::milliseconds kRefreshEvery(250);
 
-absl::StatusOr<ExitStatus> Watch(const QueryOptions& options, const WatchOptions& watching) {
+using ReaderOpener = absl::FunctionRef<absl::StatusOr<std::unique_ptr<WindowReader>>(bool on_screen)>;
+
+absl::StatusOr<ExitStatus> Watch(const QueryOptions& options, ReaderOpener open) {
   MR_ASSIGN_OR_RETURN(const std::string format, ChooseOutput(options));
-  MR_ASSIGN_OR_RETURN(const std::vector<Address> addresses, Address::ParseAll(options));
   const bool on_screen = format == "table" && CanRedraw(STDOUT_FILENO);
-  const bool served = std::ranges::any_of(
-      addresses, [](const Address& address) { return address.window.has_value(); });
-  MR_ASSIGN_OR_RETURN(
-      const std::unique_ptr<WindowReader> watched,
-      (served ? WindowReader::OnServer : WindowReader::OverSources)(options, watching, on_screen));
+  MR_ASSIGN_OR_RETURN(const std::unique_ptr<WindowReader> watched, open(on_screen));
   const std::unique_ptr<WatchOutput> output =
       on_screen ? WatchOutput::OnScreen(watched->signals())
                 : WatchOutput::AsText(format, options.keeps_formulas);
@@ -41,7 +39,16 @@ absl::StatusOr<ExitStatus> Watch(const QueryOptions& options, const WatchOptions
 }  // namespace
 
 ExitStatus RunWatchCommand(const QueryOptions& options, const WatchOptions& watching) {
-  return ExitWith(Watch(options, watching));
+  return ExitWith(Watch(options, [&](bool on_screen) -> absl::StatusOr<std::unique_ptr<WindowReader>> {
+    MR_ASSIGN_OR_RETURN(const std::vector<Address> addresses, Address::ParseAll(options));
+    const bool served = std::ranges::any_of(
+        addresses, [](const Address& address) { return address.window.has_value(); });
+    return (served ? WindowReader::OnServer : WindowReader::OverSources)(options, watching, on_screen);
+  }));
+}
+
+ExitStatus RunSqlWatchCommand(const QueryOptions& options, const SqlOptions& sql) {
+  return ExitWith(Watch(options, [&](bool on_screen) { return WindowReader::OfSql(options, sql, on_screen); }));
 }
 
 }  // namespace millrace

@@ -13,7 +13,7 @@
 
 namespace millrace {
 
-// A window at one moment.
+// A window or a view at one moment.
 struct WindowResult {
   Result result;
   size_t keys = 0;  // The first columns are these, and the next is the one that sparklines show.
@@ -32,7 +32,7 @@ struct WindowResult {
   std::vector<std::string> warnings;  // The input is being misread, so the figures are suspect.
 };
 
-// What `millrace watch` shows: a window over sources, or one of a server's.
+// What is watched: a window over sources, one of a server's, or a view.
 class WindowReader {
  public:
   // Waits until there is something to show. With `on_screen`, troubles are left to each
@@ -43,6 +43,8 @@ class WindowReader {
   static absl::StatusOr<std::unique_ptr<WindowReader>> OnServer(const QueryOptions& options,
                                                                 const WatchOptions& watching,
                                                                 bool on_screen);
+
+  static absl::StatusOr<std::unique_ptr<WindowReader>> OfSql(QueryOptions options, const SqlOptions& sql, bool on_screen);
 
   virtual ~WindowReader() = default;
 

@@ -42,7 +42,7 @@ absl::StatusOr<InputPlan> InputPlan::Create(const QueryOptions& options, const Q
   Json stream = format.ToJson();
   for (size_t i = 0; i < more.keys().size(); ++i) stream.Add(more.keys()[i], more.items()[i]);
   stream.Add("infer", true);
-  stream.Add("keepRows", 0);
+  if (more["key"].is_null()) stream.Add("keepRows", 0);
   if (options.time) stream.Add("timeColumn", *options.time);
   if (!options.dedup.empty()) stream.Add("dedup", DedupOptions(plan, columns));
   stream.Add("columns", std::move(columns));

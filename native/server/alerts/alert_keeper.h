@@ -1,7 +1,7 @@
 #pragma once
 
 #include <functional>
-#include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -10,36 +10,51 @@
 
 namespace millrace {
 
-// Turns changes in one stream's alerts into events. What is raised is written in the same
-// transaction as the events, so a restart neither repeats nor skips one.
+// Turns changes in some alerts into events. What is raised is written in the same transaction as the
+// events, so a restart neither repeats nor skips one.
 class AlertKeeper {
  public:
-  // Reads what was raised, and so must come before the journal has work. `changed` is called on
-  // the front loop.
-  AlertKeeper(ServerContext& context, ServedStream& stream, const ServedTopic& topic,
-              std::function<void()> changed);
+  struct Outlet {
+    ServerContext& context;
+    const ServedTopic& topic;
+    std::function<void()> changed;  // It is called on the front loop.
+  };
 
-  // Runs on the stream's loop for as long as that does.
-  Task<> Run();
+  // These read what was raised, and so must come before the journal has work.
+  static std::unique_ptr<AlertKeeper> OfWindows(Outlet outlet, ServedStream& stream);
+  static std::unique_ptr<AlertKeeper> OfViews(const Outlet& outlet, const Catalog& catalog);
 
- private:
+  virtual ~AlertKeeper() = default;
+
+  // It runs for as long as its loop does.
+  void Start() { loop_.Spawn(Run()); }
+
+ protected:
   struct Finding {
-    std::string window;
+    std::string place;  // The name of a window or view.
     Alerts::Event event;
   };
 
-  Task<std::vector<Finding>> Look();
-  Task<> LookAt(std::string window, std::vector<Finding>& findings);
+  using Reader = std::function<Task<Result>(ReadSpec)>;
+
+  // Views are of no `stream`.
+  AlertKeeper(Outlet outlet, std::string stream, Loop& loop);
+
+  // `afresh` says that what the last look found has been lost.
+  virtual Task<std::vector<Finding>> Look(bool afresh) = 0;
+
+  // For those that are raised in a place that is no more.
+  std::vector<Finding> FindRemoved(const std::function<bool(const std::string&)>& exists) const;
+  Task<std::vector<Finding>> Compare(std::string place, Alerts alerts, Reader read);
+
+ private:
+  Task<> Run();
   void Write(Database& database, const std::vector<Finding>& findings) const;
 
-  ServerContext& context_;
-  ServedStream& stream_;
-  const ServedTopic& topic_;
-  std::function<void()> changed_;
+  Outlet outlet_;
+  std::string stream_;
+  Loop& loop_;
   RaisedAlerts raised_;
-  std::optional<uint64_t> revision_seen_;
-  std::map<std::string, double> stale_at_ms_;  // When the clock alone may change each window.
-  absl::Status fault_;
 };
 
 }  // namespace millrace

@@ -30,6 +30,7 @@ const Session::Operation& Session::FindOperation(const std::string& name) {
       {.name = "sql", .serve = &Session::AskSql},
       {.name = "read", .serve = &Session::Read},
       {.name = "snapshot", .serve = &Session::Hold, .lasts = true},
+      {.name = "view", .serve = &Session::View, .lasts = true},
       {.name = "watch", .serve = &Session::Watch, .lasts = true},
       {.name = "status", .serve = &Session::Status, .lasts = true},
       {.name = "alerts", .serve = &Session::RaisedAlerts, .lasts = true},
@@ -65,7 +66,9 @@ Task<> Session::PushChunk(CallPtr call) {
   auto [known_key, input] = std::exchange(pushed_[&stream], {});
   if (known_key != key) input = std::make_unique<PushedInput>(services_.context(), stream, key);
   const bool last = (*call)["end"].is_true();
-  Answer(*call, co_await input->Add((*call)["turn"].count(), call->body(), last));
+  const Json counts = co_await input->Add((*call)["turn"].count(), call->body(), last);
+  if (last) co_await stream.Release();
+  Answer(*call, counts);
   if (!last) pushed_[&stream] = {key, std::move(input)};
 }
 
@@ -108,12 +111,14 @@ Task<> Session::Scan(const Call& call, Task<Result> query) {
 }
 
 Task<> Session::Read(CallPtr call) {
-  ServedStream& stream = StreamOf(*call);
+  const std::shared_ptr<ServedView> view = co_await ViewOf(*call);
+  ServedStream* const stream = view == nullptr ? &StreamOf(*call) : nullptr;
   const std::string& window = (*call)["window"].text();
+  const Json& options = (*call)["options"];
   const Turns::Turn of_client = co_await readings_.Take("");
-  const Turns::Turn of_window = co_await TurnToRead(services_.context(), stream, window);
+  const Turns::Turn of_readers = co_await (view ? view->TurnToRead() : TurnToRead(services_.context(), *stream, window));
   if (call->cancelled()) co_return;
-  const Result result = co_await ReadWindow(stream, window, (*call)["options"]);
+  const Result result = co_await (view ? view->Read(Must(ReadSpec::ParseForView(options))) : ReadWindow(*stream, window, options));
   co_await SendResult(*call, result, Json::Object({{"stats", result.info.ToJson()}}));
 }
 
@@ -147,6 +152,18 @@ Task<> Session::Hold(CallPtr call) {
   co_await call->Until([] { return false; });
 }
 
+Task<> Session::View(CallPtr call) {
+  if (!(*call)["view"].is_null()) co_return co_await FollowView(co_await ViewOf(*call), call);
+  if (!(*call)["sql"].is_string()) throw Failure(BadOption("'sql' must be a string"));
+  ViewSpec spec = Must(ViewSpec::Parse((*call)["sql"].text(), (*call)["options"]));
+  if (!spec.name.empty()) throw Failure(Unsupported("only a server's own views have names"));
+  std::shared_ptr<ServedView>& view = views_[call->id()];
+  const absl::Cleanup release = [&] { views_.erase(call->id()); };
+  view = co_await ServedView::Open(services_.context(), std::move(spec));
+  changed_.Notify();
+  co_await FollowView(view, call);
+}
+
 Task<> Session::Watch(CallPtr call) { return WatchWindow(services_, std::move(call)); }
 Task<> Session::Status(CallPtr call) {
   return ReadBulletin(services_, services_.status(access_ != Access::kWrite), std::move(call));
@@ -162,6 +179,16 @@ Task<> Session::Events(CallPtr call) { return ReadEvents(services_, std::move(ca
 
 ServedStream& Session::StreamOf(const Call& call) {
   return services_.catalog().Stream(call["stream"].text());
+}
+
+// Null if the request names none.
+Task<std::shared_ptr<ServedView>> Session::ViewOf(const Call& call) {
+  const Json& view = call["view"];
+  if (view.is_null()) co_return nullptr;
+  if (view.is_string()) co_return services_.catalog().View(view.text());
+  while (views_.contains(view.count()) && views_.at(view.count()) == nullptr) co_await changed_.Wait();
+  if (!views_.contains(view.count())) throw Failure(Closed("this view is closed"));
+  co_return views_.at(view.count());
 }
 
 std::shared_ptr<const HeldRows> Session::SnapshotOf(const Call& call) {

@@ -96,7 +96,7 @@ Task<std::optional<Response>> Routes::Handle(HttpExchange& exchange) {
   if (request.upgraded) co_return std::nullopt;
   if (const std::optional<std::string> origin = exchange.header("Origin")) {
     response->headers.emplace_back("Access-Control-Allow-Origin", *origin);
-    response->headers.emplace_back("Access-Control-Expose-Headers", "Retry-After, Millrace-Window");
+    response->headers.emplace_back("Access-Control-Expose-Headers", "Retry-After, Millrace-Window, Millrace-View");
   }
   response->headers.emplace_back("Vary", "Origin");
   co_return response;
@@ -113,7 +113,7 @@ Task<std::optional<Response>> Routes::Route(Request& request) {
                     {"Access-Control-Max-Age", "600"}}};
   }
   const std::string& first = request.steps.front();
-  if (first == "streams" || first == "metrics" || first == "ws" || first == "sql") {
+  if (first == "streams" || first == "views" || first == "metrics" || first == "ws" || first == "sql") {
     request.access = AccessOf(request.exchange, premises_.config);
     if (request.access != Access::kNone) co_return co_await RouteGuarded(request);
     throw Rebuff(401,
@@ -154,6 +154,7 @@ Task<std::optional<Response>> Routes::RouteGuarded(Request& request) {
     request.Require("GET");
     co_return Response{.body = (co_await services_.catalog().Statistics(redacted)).Write() + "\n"};
   }
+  if (steps.size() == 2 && steps[0] == "views") co_return co_await ServeView(request);
   if (steps.size() >= 2 && steps[0] == "streams") {
     ServedStream& stream = services_.catalog().Stream(steps[1]);
     if (steps.size() == 2) co_return co_await TakePost(request, stream);
@@ -227,6 +228,17 @@ Task<Response> Routes::ServeWindow(Request& request, ServedStream& stream) {
   // Only numbers, since a header cannot hold every name that an aggregate can have.
   response.headers.emplace_back("Millrace-Window",
                                 result.info.ToJson().Without({"aggregates"}).Write());
+  co_return response;
+}
+
+Task<Response> Routes::ServeView(Request& request) {
+  const std::shared_ptr<ServedView> view = services_.catalog().View(request.steps[1]);
+  request.Require("GET");
+  const Turns::Turn turn = co_await view->TurnToRead();
+  const Result result = co_await view->Read(Must(ReadSpec::ParseForView(request.query)));
+  Response response = co_await AsResponse(result);
+  // A header cannot hold every name that a field can have.
+  response.headers.emplace_back("Millrace-View", result.info.ToJson().Without({"warnings"}).Write());
   co_return response;
 }
 

@@ -26,6 +26,7 @@ class Routes {
   Response ServeHealth(const Request& request);
   Response ServePage(const Request& request) const;
   Task<Response> TakePost(Request& request, ServedStream& stream);
+  Task<Response> ServeView(Request& request);
   Task<Response> AnswerSql(Request& request);
   Task<Response> ServeWindow(Request& request, ServedStream& stream);
   Task<Response> AsResponse(const Result& result);

@@ -52,6 +52,7 @@ class Session {
   Task<> AskSql(CallPtr call);
   Task<> Read(CallPtr call);
   Task<> Hold(CallPtr call);
+  Task<> View(CallPtr call);
   Task<> Watch(CallPtr call);
   Task<> Status(CallPtr call);
   Task<> RaisedAlerts(CallPtr call);
@@ -61,6 +62,7 @@ class Session {
 
   ServedStream& StreamOf(const Call& call);
   std::shared_ptr<const HeldRows> SnapshotOf(const Call& call);
+  Task<std::shared_ptr<ServedView>> ViewOf(const Call& call);
   Task<> Scan(const Call& call, Task<Result> query);
   Task<> SendResult(const Call& call, const Result& result, Json head);
 
@@ -73,6 +75,7 @@ class Session {
   bool ending_ = false;
 
   std::map<uint64_t, std::pair<ServedStream*, std::shared_ptr<const HeldRows>>> snapshots_;
+  std::map<uint64_t, std::shared_ptr<ServedView>> views_;  // Null while it is being made.
   std::map<ServedStream*, std::pair<std::string, std::unique_ptr<PushedInput>>> pushed_;
   size_t scans_ = 0;
   Turns readings_;

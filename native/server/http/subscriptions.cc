@@ -82,6 +82,14 @@ Task<> WatchWindow(Services& services, CallPtr call) {
   }));
 }
 
+Task<> FollowView(std::shared_ptr<ServedView> view, CallPtr call) {
+  std::optional<uint64_t> told;
+  do {
+    const uint64_t revision = view->Revision();
+    if (std::exchange(told, revision) != revision) call->Send(MakePush("item", "null"));
+  } while (co_await Elapse(kPublishMs, call->stop_token()));
+}
+
 Task<> ReadBulletin(Services& services, StatusPublisher& bulletin, CallPtr call) {
   const std::shared_ptr<void> reading = bulletin.Read();
   Inbox inbox(services, bulletin.editions(), call);

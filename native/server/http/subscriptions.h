@@ -11,6 +11,9 @@ namespace millrace {
 // A snapshot, and then frames. A pull gets another snapshot.
 Task<> WatchWindow(Services& services, CallPtr call);
 
+// An item at once, and then whenever its rows may have changed. It is the client that reads them.
+Task<> FollowView(std::shared_ptr<ServedView> view, CallPtr call);
+
 // The value now, and then the latest, at most once in the bulletin's interval.
 Task<> ReadBulletin(Services& services, StatusPublisher& bulletin, CallPtr call);
 

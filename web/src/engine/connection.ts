@@ -18,8 +18,9 @@ import { checkTarget, toOutgoing } from './target.js';
 
 let lastId = 0;
 
-/** A socket or file that a worker reads into a stream. */
+/** A socket or file that a worker reads into one stream or several. The first has its errors, and gives its time. */
 export class Connection extends Closeable {
+  readonly #sources: readonly TableHandle[];
   readonly #source: TableHandle;
   readonly #worker: number;
   readonly #request: ConnectRequest;
@@ -38,31 +39,34 @@ export class Connection extends Closeable {
 
   /** @internal */
   static async open(
-    source: TableHandle,
+    sources: readonly TableHandle[],
     worker: number,
     target: Target | TargetFunction,
   ): Promise<Connection> {
-    const connection = new Connection(source, worker, target);
+    const connection = new Connection(sources, worker, target);
     await connection.#online.promise;
     return connection;
   }
 
-  private constructor(source: TableHandle, worker: number, target: Target | TargetFunction) {
+  private constructor(sources: readonly TableHandle[], worker: number, target: Target | TargetFunction) {
     super();
+    const source = sources[0] as TableHandle;
+    this.#sources = sources;
     const { pool } = source;
     this.#source = source;
     this.#worker = worker;
     const fixed = typeof target === 'function' ? undefined : this.#check(target);
     this.#target = fixed ?? (target as TargetFunction);
     this.#request = {
-      id: ++lastId,
-      stream: source.id,
+      id: lastId + 1,
+      inputs: sources.map(({ id: stream }) => ({ id: ++lastId, stream })),
       // Under a host, the worker asks before each attempt, so that a revoked grant takes effect.
       target: pool.owner.governs ? undefined : fixed,
       resume: undefined,
     };
-    source.dependents.add(this);
+    for (const each of sources) each.dependents.add(this);
     pool.connections.set(this.#request.id, {
+      worker,
       hear: (notice) => this.#onNotice(notice),
       workerDied: (index, cause) => index === worker && this.#resume(cause),
       abandon: () => this.#change('closed', null),
@@ -191,7 +195,7 @@ export class Connection extends Closeable {
     this.#status = { state, attempt, error };
     if (state === 'online') this.#online.resolve();
     if (this.#finished) {
-      this.#source.dependents.delete(this);
+      for (const each of this.#sources) each.dependents.delete(this);
       this.#source.pool.connections.delete(this.#request.id);
       this.#online.reject(error ?? closedError('connection'));
       if (state === 'error') this.#done.reject(error);

@@ -5,10 +5,12 @@ import { coreCount } from '../platform.js';
 import { mayUseRegex, sqlMayUseRegex } from '../regex.js';
 import type { EngineWorker } from '../start-worker.js';
 import { withKnownOrder } from '../stream-options.js';
-import type { EngineOptions, SqlOptions, StreamOptions } from '../types.js';
+import type { ColumnSet, EngineOptions, Row, RowOf, SqlOptions, StreamOptions, ViewOptions } from '../types.js';
+import { LiveView } from './live-view.js';
+import { LocalView } from './local-view.js';
 import { EngineOwner } from './owner.js';
 import { Pool } from './pool.js';
-import { readSqlCall } from './sql.js';
+import { readSqlCall, readViewCall } from './sql.js';
 import { Stream } from './stream.js';
 import { Table } from './table.js';
 
@@ -40,14 +42,18 @@ export class SplitEngine extends Closeable {
     return this.#pool.workers;
   }
 
-  async streamAsync(options?: StreamOptions): Promise<Stream> {
-    const given = withKnownOrder(frozen(options ?? {}));
-    await this.#pool.ready;
-    return this.#pool.withRegex(mayUseRegex(toJson(given)), () => Stream.open(this.#pool, given));
+  async streamAsync<const Declared extends ColumnSet = ColumnSet, const Infers extends boolean = false>(
+    options?: StreamOptions<Declared, Infers>,
+  ): Promise<Stream<RowOf<Declared, Infers>>> {
+    const given = withKnownOrder(frozen<object>(options ?? {}) as StreamOptions);
+    const pool = this.#pool;
+    const [scope] = await Promise.all([pool.owner.scope(), pool.ready]);
+    const usesRegex = mayUseRegex(`${given.where} ${given.deleteWhen}`) || sqlMayUseRegex(given.sql ?? '');
+    return pool.withRegex(usesRegex, () => Stream.open(pool, scope, given));
   }
 
   /** Answers DuckDB's `SELECT` over the rows that the streams with a `name` keep now. */
-  async sqlAsync(text: string, given?: SqlOptions): Promise<Table> {
+  async sqlAsync<Result = Row>(text: string, given?: SqlOptions): Promise<Table<Result>> {
     const { signal, options } = readSqlCall(text, given);
     const pool = this.#pool;
     if (!pool.isReady) await pool.ready;
@@ -55,6 +61,15 @@ export class SplitEngine extends Closeable {
     const begin = () => pool.engine.sql(text, toJson(options), Date.now());
     const { columns, bytes } = await pool.query(begin, sqlMayUseRegex(text), signal);
     return new Table(columns, bytes, core);
+  }
+
+  /** The same query, kept current. */
+  async liveAsync<Result = Row>(text: string, given?: ViewOptions): Promise<LiveView<Result>> {
+    const options = readViewCall(text, given);
+    const pool = this.#pool;
+    if (!pool.isReady) await pool.ready;
+    const source = await pool.withRegex(sqlMayUseRegex(text), () => LocalView.open(pool, text, options));
+    return new LiveView(source, (await pool.owner.scope()).scope());
   }
 
   /** Ends every connection, timer and worker, after which a Node process can exit by itself. */

@@ -18,12 +18,14 @@ export interface Answer {
   stats: WindowStats;
   /** With no new row, a reading would give the same rows for at least this long. */
   steadyMs: number;
+  /** Of a view. */
+  revision: number;
   bytes: Bytes;
 }
 
-/** What the core's engine says of a stream, unasked. */
+/** What the core's engine says of a stream or a view, unasked. */
 export type StreamEvent =
-  { kind: 'changed'; windows: number[] } | { kind: 'drained' } | { kind: 'inputRefused'; failure: Failure };
+  | { kind: 'changed'; windows: number[] } | { kind: 'rows'; columns: ColumnInfo[]; bytes: Bytes } | { kind: 'drained' } | { kind: 'inputRefused'; failure: Failure };
 
 type EngineEvent = { id: number } & (StreamEvent | ({ kind: 'answered'; failure?: Failure } & Answer));
 
@@ -45,14 +47,16 @@ export class Pool {
   readonly workers: EngineWorker[] = [];
   readonly ready: Promise<void>;
   readonly owner: EngineOwner;
-  readonly streams = new Map<number, Resident<StreamEvent>>();
-  readonly connections = new Map<number, Resident<Notice>>();
+  /** The streams and views. */
+  readonly residents = new Map<number, Resident<StreamEvent>>();
+  readonly connections = new Map<number, Resident<Notice> & { worker: number }>();
   readonly #settings: EngineSettings;
-  readonly #calls = new Map<number, Deferred<Answer>>();
+  readonly #calls = new Map<number, Deferred<Answer> & { atOnce: (() => void) | undefined }>();
   #module: WebAssembly.Module | undefined;
   #regex: WebAssembly.Module | undefined;
   #hasRegex = false;
   #loaded: { core: Core; engine: Engine; buffers: BufferPool } | undefined;
+  #ticker: ReturnType<typeof setInterval> | undefined;
   #closing: Promise<void> | undefined;
 
   constructor(settings: EngineSettings, owner: EngineOwner) {
@@ -83,6 +87,14 @@ export class Pool {
     return this.#closing !== undefined;
   }
 
+  /** The first worker has the views to keep up, and so is the last to be chosen. */
+  leastConnectedWorker(): number {
+    const counts = this.links.map(
+      (_, index) => [...this.connections.values()].filter(({ worker }) => worker === index).length,
+    );
+    return counts.lastIndexOf(Math.min(...counts));
+  }
+
   /** Makes a call, at once unless it `usesRegex` and RE2 has yet to be fetched. */
   async withRegex<Value>(usesRegex: boolean, call: () => Promise<Value>): Promise<Value> {
     if (usesRegex && !this.#hasRegex) {
@@ -96,10 +108,10 @@ export class Pool {
     return call();
   }
 
-  /** For a call that the engine has just begun. The promise need not be handled. */
-  answer(call: number): Promise<Answer> {
+  /** For a call that the engine has just begun. The promise need not be handled. `atOnce` comes before any later event. */
+  answer(call: number, atOnce?: () => void): Promise<Answer> {
     const answer = deferred<Answer>();
-    this.#calls.set(call, answer);
+    this.#calls.set(call, { ...answer, atOnce });
     this.deliver();
     return answer.promise;
   }
@@ -124,7 +136,15 @@ export class Pool {
     this.deliver();
   }
 
-  /** Frees a stream, snapshot or window. It cannot fail, and is harmless after the close. */
+  /** For an engine in which silence can have an effect. */
+  startTicking(): void {
+    this.#ticker ??= setInterval(() => {
+      this.engine.tickAll(Date.now());
+      this.deliver();
+    }, this.core.limits.tickMs);
+  }
+
+  /** Frees a stream, snapshot, window or view. It cannot fail, and is harmless after the close. */
   async release(id: number): Promise<void> {
     if (this.#loaded) await this.answer(this.engine.close(id)).catch(ignore);
   }
@@ -139,10 +159,11 @@ export class Pool {
       if (event?.kind === 'answered') {
         const answer = this.#calls.get(event.id);
         this.#calls.delete(event.id);
+        answer?.atOnce?.();
         if (event.failure) answer?.reject(fromFailure(event.failure));
         else answer?.resolve({ ...event, bytes: attachment as Bytes });
       } else if (event) {
-        this.streams.get(event.id)?.hear(event);
+        this.residents.get(event.id)?.hear(event.kind === 'rows' ? { ...event, bytes: attachment as Bytes } : event);
       }
     }
   }
@@ -152,15 +173,16 @@ export class Pool {
       const error = closedError('engine');
       this.#closing = Promise.all(this.links.map((link) => link.end(error))).then(ignore);
       this.#loaded = undefined;
+      clearInterval(this.#ticker);
       for (const answer of this.#calls.values()) answer.reject(error);
-      for (const resident of this.#residents) resident.abandon();
-      for (const map of [this.#calls, this.streams, this.connections]) map.clear();
+      for (const resident of this.#everyone) resident.abandon();
+      for (const map of [this.#calls, this.residents, this.connections]) map.clear();
     }
     return this.#closing;
   }
 
-  get #residents() {
-    return [...this.streams.values(), ...this.connections.values()];
+  get #everyone() {
+    return [...this.residents.values(), ...this.connections.values()];
   }
 
   async #load(): Promise<void> {
@@ -213,6 +235,6 @@ export class Pool {
       this.#loaded?.engine.replaceWorker(index, cause.message);
       this.deliver();
     }
-    for (const resident of this.#residents) resident.workerDied(index, cause);
+    for (const resident of this.#everyone) resident.workerDied(index, cause);
   }
 }

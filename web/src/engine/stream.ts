@@ -1,55 +1,118 @@
-import { textOrBytes } from '../chunks.js';
-import { closedError, fromFailure } from '../errors.js';
-import { toJson } from '../json.js';
-import { wholeNumber } from '../options.js';
+import { pushedChunk } from '../chunks.js';
+import { closedError, fromFailure, ignore, MillraceError } from '../errors.js';
+import type { Flow } from '../flow/api.js';
+import type { Scope } from '../flow/scope.js';
+import { paramsToJson, toJson } from '../json.js';
+import { onlyOptions, wholeNumber } from '../options.js';
+import { mayUseRegex } from '../regex.js';
 import { markOfText } from '../stream-options.js';
-import type { Chunk, StreamChange, StreamOptions, StreamStats, Target, TargetFunction } from '../types.js';
+import type { Chunk, Params, Row, StreamChange, StreamOptions, StreamStats, Target, TargetFunction } from '../types.js';
 import { Connection } from './connection.js';
-import type { Pool } from './pool.js';
+import type { Pool, StreamEvent } from './pool.js';
 import { PushedInput } from './pushed-input.js';
 import { RowSource } from './source.js';
+import { Table } from './table.js';
+import { Tail } from './tail.js';
 import { View } from './view.js';
+import type { LiveWindow } from './window.js';
 
-/** One growing table, whose rows are spread over the workers. */
-export class Stream extends View {
+export interface ConnectOptions {
+  /** Other streams of the engine, which are given the same input. */
+  // biome-ignore lint/suspicious/noExplicitAny: their rows may be of any type.
+  also?: readonly Stream<any>[];
+}
+
+/** One growing table, whose rows are spread over the workers, or else the latest row for each key. */
+export class Stream<Own = Row> extends View<LiveWindow, Own> {
   readonly #source: RowSource;
+  readonly #scope: Scope;
   readonly #input: PushedInput;
+  readonly #format: StreamOptions['format'];
+  readonly #mayHaveViews: boolean;
+  readonly #tails = new Set<Tail>();
 
-  /** @internal */
-  static async open(pool: Pool, options: StreamOptions): Promise<Stream> {
+  /** @internal `scope` owns its flows. */
+  static async open<Own>(pool: Pool, scope: Scope, options: StreamOptions): Promise<Stream<Own>> {
     const id = pool.engine.createStream(toJson(options));
     await pool.answer(id);
-    return new Stream(new RowSource(pool, id, 'stream'), options);
+    const stream = new Stream<Own>(new RowSource(pool, id, 'stream'), scope, options);
+    if (options.sql || (options.key && options.keepMs)) pool.startTicking();
+    try {
+      if (options.sql) await pool.answer(pool.engine.startQuery(id, Date.now()));
+      return stream;
+    } catch (error) {
+      await stream.close();
+      throw error;
+    }
   }
 
-  private constructor(source: RowSource, options: StreamOptions) {
+  private constructor(source: RowSource, scope: Scope, options: StreamOptions) {
     super(source);
     const { pool, id, changes } = source;
-    const input = new PushedInput(pool, id, markOfText(options));
     this.#source = source;
-    this.#input = input;
-    pool.streams.set(id, {
-      hear(event) {
-        if (event.kind === 'changed') changes.announce('rows', event.windows);
-        else if (event.kind === 'drained') input.noteDrained();
-        else input.noteRefusal(fromFailure(event.failure));
+    this.#scope = scope;
+    this.#input = new PushedInput(pool, id, markOfText(options));
+    this.#format = options.format;
+    this.#mayHaveViews = Boolean(options.name);
+    pool.residents.set(id, {
+      hear: (event) => this.#hear(event),
+      workerDied: (_index, cause) => {
+        this.#endTails(cause);
+        queueMicrotask(() => changes.announce('loss'));
       },
-      workerDied: () => queueMicrotask(() => changes.announce('loss')),
-      abandon: () => input.stop(closedError('engine')),
+      abandon: () => this.#input.stop(closedError('engine')),
     });
   }
 
-  /** Takes input that is cut anywhere. Awaiting it is the backpressure, and the buffer stays the caller's. */
-  async push(chunk: Chunk): Promise<void> {
+  /** Takes input that is cut anywhere, or rows. Awaiting it is the backpressure, and the buffer stays the caller's. */
+  async push(chunk: Chunk | readonly object[]): Promise<void> {
     this.#source.requireOpen();
-    await this.#input.push(textOrBytes(chunk, 'a chunk'));
+    if (Array.isArray(chunk) && !['auto', 'ndjson', 'json'].includes(this.#format ?? 'auto'))
+      throw new MillraceError('BAD_INPUT', `objects are pushed as JSON, and this stream's format is '${this.#format}'`);
+    await this.#input.push(pushedChunk(chunk));
   }
 
-  /** Has one worker open a socket or file and read it. This is the fast way in. */
-  async connect(worker: number, target: Target | TargetFunction): Promise<Connection> {
+  /** Has one worker open a socket or file and read it. This is the fast way in. By default it is one that has the fewest. */
+  connect(target: Target | TargetFunction, options?: ConnectOptions): Promise<Connection>;
+  connect(worker: number | undefined, target: Target | TargetFunction, options?: ConnectOptions): Promise<Connection>;
+  async connect(...given: unknown[]): Promise<Connection> {
     this.#source.requireOpen();
-    wholeNumber(worker, 'the worker', 0, this.#source.pool.links.length - 1);
-    return Connection.open(this.#source, worker, target);
+    const { pool } = this.#source;
+    const namesWorker = typeof given[0] !== 'object' && typeof given[0] !== 'function';
+    const [worker = pool.leastConnectedWorker(), target, options] = namesWorker ? given : [undefined, ...given];
+    const index = wholeNumber(worker, 'the worker', 0, pool.links.length - 1);
+    const { also = [] } = onlyOptions(options as ConnectOptions | undefined, 'connect()', ['also']);
+    if (!Array.isArray(also) || !also.every((each) => each instanceof Stream && each.#source.pool === pool))
+      throw new MillraceError('BAD_OPTION', "'also' must be an array of this engine's streams");
+    const sources = [...new Set<Stream>([this, ...also])].map((stream) => stream.#source);
+    for (const source of sources) source.requireOpen();
+    return Connection.open(sources, index, target as Target | TargetFunction);
+  }
+
+  /** Removes the rows of a keyed stream that meet the condition, and gives their number. */
+  async deleteAsync(condition: string, params?: Params): Promise<number> {
+    this.#source.requireOpen();
+    if (typeof condition !== 'string')
+      throw new MillraceError('BAD_OPTION', "deleteAsync() needs a condition, such as 'true'");
+    const { pool, id } = this.#source;
+    const begin = () => pool.engine.deleteRows(id, condition, paramsToJson(params));
+    return (await pool.query(begin, mayUseRegex(condition), undefined)).stats.groups;
+  }
+
+  /** The rows that come from this call on, in the stream's order. It ends when the stream closes. */
+  tail(): Flow<Own> {
+    this.#source.requireOpen();
+    const { pool, id } = this.#source;
+    const tail = new Tail(() => {
+      this.#tails.delete(tail);
+      if (this.#tails.size === 0 && this.#source.isOpen) pool.answer(pool.engine.setTail(id, false));
+    });
+    // Rows that are on their way to another reader came before this call.
+    pool.answer(pool.engine.setTail(id, true), () => tail.start());
+    this.#tails.add(tail);
+    const flow = this.#scope.from(tail);
+    flow.done.then(() => tail.end(), ignore);
+    return flow as Flow<Own>;
   }
 
   /** Calls the listener after each change, which makes a stream a source for `reactiveStream`. Returns the function that stops it. */
@@ -63,7 +126,7 @@ export class Stream extends View {
     return this.#flush('pause');
   }
 
-  /** Also takes a last line that has no line end. The next `push` begins a new input. */
+  /** Also takes a last line that has no line end, and views wait for no more. The next `push` begins a new input. */
   endAsync(): Promise<StreamStats> {
     return this.#flush('end');
   }
@@ -73,14 +136,28 @@ export class Stream extends View {
     return this.#collect();
   }
 
-  /** Ends its connections and windows, and frees its rows. Its snapshots live on. */
+  /** Ends its connections, windows and views, and frees its rows. Its snapshots live on. */
   override async close(): Promise<void> {
     const { pool, id, dependents } = this.#source;
     if (!this.#source.markClosed()) return;
     this.#input.stop(closedError('stream'));
+    this.#endTails();
     await Promise.all([...dependents].map((dependent) => dependent.close()));
-    pool.streams.delete(id);
+    pool.residents.delete(id);
     await pool.release(id);
+  }
+
+  #hear(event: StreamEvent): void {
+    if (event.kind === 'changed') this.#source.changes.announce('rows', event.windows);
+    if (event.kind === 'drained') this.#input.noteDrained();
+    if (event.kind === 'inputRefused') this.#input.noteRefusal(fromFailure(event.failure));
+    if (event.kind !== 'rows') return;
+    const table = new Table(event.columns, event.bytes, this.#source.pool.core);
+    for (const tail of this.#tails) tail.add(table);
+  }
+
+  #endTails(error?: MillraceError): void {
+    for (const tail of this.#tails) tail.end(error);
   }
 
   async #collect(): Promise<StreamStats> {
@@ -94,6 +171,8 @@ export class Stream extends View {
     const failure = this.#input.flush(edge);
     const flushes = [...this.#source.dependents].flatMap((dependent) => dependent.flush?.() ?? []);
     if (flushes.length > 0) await Promise.all(flushes);
+    const { pool, id } = this.#source;
+    if (edge === 'end' && this.#mayHaveViews) pool.answer(pool.engine.release(id, Date.now()));
     const stats = await this.#collect();
     if (failure) throw failure;
     this.#input.throwFailure(false);

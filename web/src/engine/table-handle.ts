@@ -22,7 +22,7 @@ export class TableHandle {
 
   /** A stream's may change with its input. The last that were seen outlive the table. */
   get columns(): readonly ColumnInfo[] {
-    if (this.pool.closed || this.#closed) return this.#columns;
+    if (!this.isOpen) return this.#columns;
     try {
       const latest = this.pool.engine.columns(this.id);
       if (JSON.stringify(latest) !== JSON.stringify(this.#columns)) this.#columns = latest;
@@ -30,6 +30,10 @@ export class TableHandle {
       if (!(error instanceof MillraceError)) throw error;
     }
     return this.#columns;
+  }
+
+  get isOpen(): boolean {
+    return !this.pool.closed && !this.#closed;
   }
 
   requireOpen(): void {

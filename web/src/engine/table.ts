@@ -5,7 +5,7 @@ import type { Columns, Row, Value } from '../types.js';
 export type { ColumnInfo };
 
 /** A finished result. It owns its bytes, and so outlives its stream and engine. */
-export class Table {
+export class Table<Result = Row> {
   readonly numRows: number;
   /** In the order of the result. */
   readonly columns: readonly ColumnInfo[];
@@ -24,8 +24,13 @@ export class Table {
     return unpackColumns(this.columns, this.#bytes);
   }
 
+  /** @internal */
+  get byteLength(): number {
+    return this.#bytes.length;
+  }
+
   /** @internal For two results of one question. */
-  equals(other: Table): boolean {
+  equals(other: Table<Result>): boolean {
     const theirs = other.#bytes;
     return this.#bytes.length === theirs.length && this.#bytes.every((byte, index) => byte === theirs[index]);
   }
@@ -35,7 +40,7 @@ export class Table {
     return this.#core.module.rowsToArrow(JSON.stringify(this.columns), this.#bytes);
   }
 
-  toRows(): Row[] {
+  toRows(): Result[] {
     // Copying a blank row gives all one shape, and makes even `__proto__` an ordinary key.
     const blank: Row = Object.fromEntries(this.columns.map(({ name }) => [name, null]));
     const rows = Array.from({ length: this.numRows }, () => ({ ...blank }));
@@ -45,6 +50,6 @@ export class Table {
         if (!Number.isNaN(value)) row[name] = value;
       });
     }
-    return rows;
+    return rows as Result[];
   }
 }

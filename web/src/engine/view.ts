@@ -7,6 +7,7 @@ import type {
   Columns,
   GroupOptions,
   Keys,
+  NameOf,
   Params,
   QueryOptions,
   Row,
@@ -25,7 +26,7 @@ export interface Grouping {
 }
 
 /** The rows of a stream or snapshot that pass some filters, and the questions that they can be asked. */
-export class View<Window = LiveWindow> extends Closeable {
+export class View<Window = LiveWindow, Own = Row> extends Closeable {
   readonly #source: Rows<Window>;
   readonly #filters: readonly Clause[];
 
@@ -44,7 +45,7 @@ export class View<Window = LiveWindow> extends Closeable {
   async close(): Promise<void> {}
 
   /** A narrower view, as live as this one. A bad expression throws here. */
-  filter(where: string, params?: Params): View<Window> {
+  filter(where: string, params?: Params): View<Window, Own> {
     const clause = frozen({ where, params });
     this.#source.check({ filters: [clause] });
     return new View(this.#source, [...this.#filters, clause]);
@@ -76,7 +77,7 @@ export class View<Window = LiveWindow> extends Closeable {
     return this.#reduce('max', of, options);
   }
 
-  groupBy(keys: Keys): Grouping {
+  groupBy(keys: Keys<NameOf<Own>>): Grouping {
     this.#source.requireOpen();
     return {
       aggAsync: async (aggregates, options) => {
@@ -87,11 +88,11 @@ export class View<Window = LiveWindow> extends Closeable {
   }
 
   /** The first `k` rows in that order. Missing values come last. */
-  async topAsync(k: number, sort: Sort, options?: QueryOptions): Promise<Table> {
+  async topAsync(k: number, sort: Sort<NameOf<Own>>, options?: QueryOptions): Promise<Table<Own>> {
     return this.#ask({ limit: wholeNumber(k, 'k', 0), sort: required(sort) }, options);
   }
 
-  async sortAsync(sort: Sort, options?: QueryOptions & { limit?: number }): Promise<Table> {
+  async sortAsync(sort: Sort<NameOf<Own>>, options?: QueryOptions & { limit?: number }): Promise<Table<Own>> {
     return this.#ask({ sort: required(sort) }, options, ['limit']);
   }
 
@@ -99,9 +100,9 @@ export class View<Window = LiveWindow> extends Closeable {
   async toRowsAsync(
     limit?: number | (QueryOptions & { limit?: number }),
     options?: QueryOptions,
-  ): Promise<Row[]> {
+  ): Promise<Own[]> {
     const given = typeof limit === 'object' ? limit : { ...options, limit };
-    return (await this.#ask({}, given, ['limit'])).toRows();
+    return (await this.#ask<Own>({}, given, ['limit'])).toRows();
   }
 
   async toColumnsAsync(options?: QueryOptions & { limit?: number }): Promise<Columns> {
@@ -115,7 +116,7 @@ export class View<Window = LiveWindow> extends Closeable {
   }
 
   /** The rows kept now, as a fixed table. It shares the stream's blocks rather than copying them. With `newest`, it has only that many of the last, before any filter. */
-  async snapshotAsync(options?: QueryOptions & { newest?: number }): Promise<Snapshot<Window>> {
+  async snapshotAsync(options?: QueryOptions & { newest?: number }): Promise<Snapshot<Window, Own>> {
     const { signal, newest } = onlyOptions(options, 'a snapshot', [...QUERY_OPTIONS, 'newest']);
     return this.#snapshot(newest === undefined ? undefined : { newest }, signal);
   }
@@ -134,7 +135,7 @@ export class View<Window = LiveWindow> extends Closeable {
   }
 
   /** Aggregates that stay current as rows arrive, starting from those already kept. */
-  async windowAsync(options: WindowOptions): Promise<Window> {
+  async windowAsync(options: WindowOptions<NameOf<Own>>): Promise<Window> {
     this.#source.requireOpen();
     if (this.#source.kind === 'snapshot') {
       throw new MillraceError(
@@ -145,9 +146,9 @@ export class View<Window = LiveWindow> extends Closeable {
     return this.#source.openWindow(this.#filters, options);
   }
 
-  #ask(query: object, options: QueryOptions | undefined, more: string[] = []): Promise<Table> {
+  #ask<Result = Row>(query: object, options: QueryOptions | undefined, more: string[] = []): Promise<Table<Result>> {
     const { signal, ...rest } = onlyOptions(options, 'this query', [...more, ...QUERY_OPTIONS]);
-    return this.#source.run({ ...rest, ...query, filters: this.#filters }, signal);
+    return this.#source.run({ ...rest, ...query, filters: this.#filters }, signal) as Promise<Table<Result>>;
   }
 
   async #reduce(aggregate: string, of: string, options: QueryOptions | undefined): Promise<number | null> {
@@ -158,14 +159,14 @@ export class View<Window = LiveWindow> extends Closeable {
     return (await this.aggAsync({ value: `${aggregate}(${argument})` }, options)).value as number | null;
   }
 
-  async #snapshot(derive: object | undefined, signal: AbortSignal | undefined): Promise<Snapshot<Window>> {
+  async #snapshot<Result>(derive: object | undefined, signal: AbortSignal | undefined): Promise<Snapshot<Window, Result>> {
     this.#source.requireOpen();
     return new Snapshot(await this.#source.snapshot(derive, signal), this.#filters);
   }
 }
 
 /** A fixed table. It holds its rows' memory until it or its engine is closed. */
-export class Snapshot<Window = LiveWindow> extends View<Window> {
+export class Snapshot<Window = LiveWindow, Own = Row> extends View<Window, Own> {
   readonly #source: Rows<Window>;
 
   /** @internal */

@@ -1,4 +1,4 @@
-// A window's readings as a flow, and as a store.
+// A window's or a view's readings as a flow, and as a store.
 
 import type { Flow } from '../flow/api.js';
 import { ask } from '../flow/driver.js';
@@ -8,33 +8,33 @@ import type { Duration, Row } from '../types.js';
 
 const WATCH_INTERVAL_MS = 100;
 
-interface Reading {
+interface Reading<Result> {
   equals(other: this): boolean;
-  toRows(): Row[];
+  toRows(): Result[];
 }
 
-export interface Watched<Table extends Reading> {
+export interface Watched<Result> {
   /** Owns the flow. */
   scope: Scope;
   interval: Duration | undefined;
   /** A reading can change with no new row, so it must be polled. */
   followsClock: boolean;
   onChange(listener: () => void): () => void;
-  read(signal: AbortSignal): Promise<Table>;
+  read(signal: AbortSignal): Promise<Reading<Result>>;
 }
 
 /** A reading is made only when one is wanted, so none can queue, and it is given only if it differs. */
-export function watchReadings<Table extends Reading>({
+export function watchReadings<Result>({
   scope,
   interval = WATCH_INTERVAL_MS,
   followsClock,
   onChange,
   read,
-}: Watched<Table>): Flow<Row[]> {
+}: Watched<Result>): Flow<Result[]> {
   const ms = ask<number>('delay', { name: 'interval', options: { interval } });
   const { clock } = scope.lifetime.hostState;
   let due = -Infinity;
-  let last: Table | undefined;
+  let last: Reading<Result> | undefined;
   return scope
     .reactiveStream<void>(
       {
@@ -61,24 +61,24 @@ export function watchReadings<Table extends Reading>({
     .filter((rows) => rows !== undefined);
 }
 
-const NO_ROWS: Row[] = [];
+const NO_ROWS: never[] = [];
 
 /** The latest reading, for React's `useSyncExternalStore` and for Svelte. It works only while it has a listener. */
-export class WindowStore {
-  readonly #watch: () => Flow<Row[]> | undefined;
-  readonly #listeners = new Listeners<Row[]>();
+export class WindowStore<Result = Row> {
+  readonly #watch: () => Flow<Result[]> | undefined;
+  readonly #listeners = new Listeners<Result[]>();
   #count = 0;
-  #flow: Flow<Row[]> | undefined;
-  #rows = NO_ROWS;
+  #flow: Flow<Result[]> | undefined;
+  #rows: Result[] = NO_ROWS;
   #failure: unknown;
 
   /** @internal `watch` gives nothing once the window has closed. */
-  constructor(watch: () => Flow<Row[]> | undefined) {
+  constructor(watch: () => Flow<Result[]> | undefined) {
     this.#watch = watch;
   }
 
   /** Calls the listener at once, and on each change. Returns the function that stops it. */
-  readonly subscribe = (listener: (rows: Row[]) => void): (() => void) => {
+  readonly subscribe = (listener: (rows: Result[]) => void): (() => void) => {
     let remove: (() => void) | undefined = this.#listeners.subscribe(listener, this.#rows);
     if (++this.#count === 1) this.#start();
     return () => {
@@ -89,7 +89,7 @@ export class WindowStore {
   };
 
   /** The same array until it changes, and empty before the first reading. It throws if a reading has failed. */
-  readonly getSnapshot = (): Row[] => {
+  readonly getSnapshot = (): Result[] => {
     if (this.#failure) throw this.#failure;
     return this.#rows;
   };

@@ -18,6 +18,8 @@ import type { ServerOptions } from './types.js';
 export interface Hello {
   streams: Record<string, { columns: ColumnInfo[]; durable: boolean; inferred?: true }>;
   topics: string[];
+  /** Only if it has any. */
+  views?: string[];
   staleAfterMs: number;
 }
 

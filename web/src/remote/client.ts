@@ -2,8 +2,9 @@ import { cancellable, requireSignal } from '../cancel.js';
 import { sharedCore } from '../core.js';
 import { deferred } from '../deferred.js';
 import { Closeable } from '../disposable.js';
+import { LiveView } from '../engine/live-view.js';
 import { EngineOwner } from '../engine/owner.js';
-import { readSqlCall } from '../engine/sql.js';
+import { readSqlCall, readViewCall } from '../engine/sql.js';
 import type { Table } from '../engine/table.js';
 import { ignore, MillraceError } from '../errors.js';
 import type { Flow } from '../flow/api.js';
@@ -11,7 +12,7 @@ import type { Scope } from '../flow/scope.js';
 import { Listeners } from '../listeners.js';
 import { onlyOptions } from '../options.js';
 import type { ConnectionSupervisor } from '../supervisor.js';
-import type { ConnectionState, ConnectionStatus, SqlOptions } from '../types.js';
+import type { ConnectionState, ConnectionStatus, Row, SqlOptions, ViewOptions } from '../types.js';
 import { ClientTransport } from './client-transport.js';
 import { runCommand } from './command.js';
 import { ServerStream } from './stream.js';
@@ -26,6 +27,7 @@ import type {
   ServerStreamStats,
   SourceProgress,
 } from './types.js';
+import { ClientView, NamedView } from './view.js';
 
 /** Resolves once the server has said hello. From then on the client reconnects by itself. */
 export async function connectServer(address: string | URL, options?: ServerOptions): Promise<ServerClient> {
@@ -89,9 +91,21 @@ export class ServerClient extends Closeable {
   }
 
   /** Answers DuckDB's `SELECT` over the rows that the server's streams keep now. */
-  async sqlAsync(text: string, given?: SqlOptions): Promise<Table> {
+  async sqlAsync<Result = Row>(text: string, given?: SqlOptions): Promise<Table<Result>> {
     const { signal, options } = readSqlCall(text, given);
-    return (await askForTable(this.#transport, { op: 'sql', sql: text, options }, signal)).table;
+    return (await askForTable(this.#transport, { op: 'sql', sql: text, options }, signal)).table as Table<Result>;
+  }
+
+  /** The same query, kept current on the server for as long as this client lasts. */
+  async liveAsync<Result = Row>(text: string, given?: ViewOptions): Promise<LiveView<Result>> {
+    const source = await ClientView.open(this.#transport, text, readViewCall(text, given));
+    return new LiveView(source, this.#scope.scope());
+  }
+
+  /** One of the views in the server's configuration. */
+  view<Result = Row>(name: string): LiveView<Result> {
+    this.#requireAmong('view', name, this.#transport.hello.views ?? []);
+    return new LiveView(new NamedView(this.#transport, name), this.#scope.scope());
   }
 
   topic<Data = unknown>(name: string): Topic<Data> {

@@ -1,9 +1,10 @@
-import { textOrBytes } from '../chunks.js';
+import { pushedChunk } from '../chunks.js';
 import { View } from '../engine/view.js';
 import { MillraceError } from '../errors.js';
 import type { Scope } from '../flow/scope.js';
-import type { Chunk } from '../types.js';
+import type { Chunk, Params } from '../types.js';
 import type { ClientTransport } from './client-transport.js';
+import { runCommand } from './command.js';
 import { Pusher } from './pusher.js';
 import { ServerRows } from './rows.js';
 import type { ServerStreamStats } from './types.js';
@@ -31,9 +32,19 @@ export class ServerStream extends View<ServerWindow> {
   }
 
   /** Takes input that is cut anywhere, and resolves once the server has stored it: on disk, for a durable stream. */
-  async push(chunk: Chunk): Promise<void> {
+  async push(chunk: Chunk | readonly object[]): Promise<void> {
     this.#transport.requireOpen();
-    await this.#pusher.push(textOrBytes(chunk, 'a chunk'));
+    await this.#pusher.push(pushedChunk(chunk));
+  }
+
+  /**
+   * Removes the rows of a keyed stream that meet the condition, after every push so far. It gives their number, or
+   * null if that was lost with the connection.
+   */
+  async deleteAsync(condition: string, params?: Params): Promise<number | null> {
+    await this.#pusher.flush();
+    const args = { stream: this.name, where: condition, params };
+    return (await runCommand<{ rows: number | null }>(this.#transport, 'delete', args, undefined)).rows;
   }
 
   /** Waits for every push so far. */
@@ -42,7 +53,7 @@ export class ServerStream extends View<ServerWindow> {
     return this.statsAsync();
   }
 
-  /** Also takes a last line that has no line end. The next `push` begins a new input. */
+  /** Also takes a last line that has no line end, and views wait for no more. The next `push` begins a new input. */
   async endAsync(): Promise<ServerStreamStats> {
     await this.#pusher.end();
     return this.statsAsync();

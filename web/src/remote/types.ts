@@ -1,7 +1,7 @@
 import type { ColumnInfo } from '../engine/table.js';
 import type { Failure } from '../errors.js';
 import type { Scope } from '../flow/api.js';
-import type { ConnectionState, Row, StreamStats, WindowOptions } from '../types.js';
+import type { ConnectionState, Params, Row, StreamStats, WindowOptions } from '../types.js';
 
 export interface ServerOptions {
   token?: string;
@@ -54,6 +54,7 @@ interface WindowAddress {
 export interface Commands {
   append: { args: { topic: string; events: readonly unknown[] }; result: EventRange };
   createWindow: { args: WindowAddress & ServerWindowOptions; result: WindowAddress };
+  delete: { args: { stream: string; where: string; params?: Params }; result: { rows: number } };
   dropWindow: { args: WindowAddress; result: WindowAddress };
   load: { args: { stream: string; paths: readonly string[] }; result: LoadResult };
 }
@@ -89,8 +90,10 @@ export interface TopicEvent<Data = unknown> {
 
 export interface AlertEvent {
   type: 'raised' | 'cleared';
-  stream: string;
-  window: string;
+  /** Either these two, or the view. */
+  stream?: string;
+  window?: string;
+  view?: string;
   alert: string;
   /** The group's keys. */
   group: Row;

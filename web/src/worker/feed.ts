@@ -32,7 +32,7 @@ export class Feed {
     const { core } = host;
     this.#core = core;
     this.#http = new core.module.HttpFeed();
-    this.#input = new WorkerInput(host, request.id, request.stream, {
+    this.#input = new WorkerInput(host, request.inputs, {
       refused: (error) => (this.#open ? this.#open.buffer.fail(error) : this.#fail(error)),
       unmatched: (records) => this.#passOn({ unmatched: records }),
     });

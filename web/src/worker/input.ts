@@ -2,7 +2,7 @@ import type { Bytes } from '../core.js';
 import { type Deferred, deferred } from '../deferred.js';
 import { type Failure, MillraceError } from '../errors.js';
 import { toJson } from '../json.js';
-import type { EventProgress } from '../protocol.js';
+import type { EventProgress, InputAddress } from '../protocol.js';
 import type { Observer, WorkerHost } from './host.js';
 
 /** Enough to stay busy while the stream's sequencer, on another worker, is. */
@@ -26,24 +26,25 @@ export interface InputEvents {
   unmatched(records: string[]): void;
 }
 
-/** One connection's input in the core, through all its transports. */
+/** One connection's input in the core, through all its transports. Any streams after the first are given copies. */
 export class WorkerInput implements Observer {
   /** What has happened to bytes that the core has not seen, since it was last told. */
   readonly counts = { received: 0, waiting: 0, dropped: 0 };
   readonly #host: WorkerHost;
+  readonly #inputs: readonly InputAddress[];
   readonly #id: number;
-  readonly #stream: number;
   readonly #events: InputEvents;
   /** Morsels that are decoded, and wait for their place in the stream. */
   #waiting = 0;
   /** Those that have waited, and no longer do. */
   #placed = 0;
+  #room: Bytes = new Uint8Array();
   #progress: Deferred<void> | undefined;
 
-  constructor(host: WorkerHost, id: number, stream: number, events: InputEvents) {
+  constructor(host: WorkerHost, inputs: readonly InputAddress[], events: InputEvents) {
     this.#host = host;
-    this.#id = id;
-    this.#stream = stream;
+    this.#inputs = inputs;
+    this.#id = (inputs[0] as InputAddress).id;
     this.#events = events;
     host.observers.add(this);
   }
@@ -54,28 +55,26 @@ export class WorkerInput implements Observer {
 
   /** For each new transport. Gives the most bytes to feed at once. */
   open(events: boolean, stopsAtEndMark: boolean, isFile: boolean, wantedEvents: string[]): number {
-    return this.#host.worker.openInput(
-      this.#id,
-      this.#stream,
-      events,
-      stopsAtEndMark,
-      isFile,
-      toJson(wantedEvents),
+    const { worker } = this.#host;
+    const wanted = toJson(wantedEvents);
+    return Math.min(
+      ...this.#inputs.map(({ id, stream }) => worker.openInput(id, stream, events, stopsAtEndMark, isFile, wanted)),
     );
   }
 
   /** Room for the next bytes, until the next call into the core. */
   reserve(size: number): Bytes {
-    return this.#host.worker.reserve(this.#id, size);
+    this.#room = this.#host.worker.reserve(this.#id, size);
+    return this.#room;
   }
 
   feed(size: number, edge: 'more' | 'pause' | 'end' | 'cut'): Fed {
-    return this.#decode(() => this.#host.worker.feed(this.#id, size, edge, Date.now()));
+    return this.#decode(size, (id) => this.#host.worker.feed(id, size, edge, Date.now()));
   }
 
   feedMessages(ends: Uint32Array): Fed {
-    return this.#decode(() =>
-      this.#host.worker.feedMessages(this.#id, new Uint8Array(ends.buffer), Date.now()),
+    return this.#decode(ends.at(-1) ?? 0, (id) =>
+      this.#host.worker.feedMessages(id, new Uint8Array(ends.buffer), Date.now()),
     );
   }
 
@@ -87,18 +86,19 @@ export class WorkerInput implements Observer {
   /** Resolves once all that has been fed so far is stored or refused, or has to wait for room. */
   async stored(): Promise<void> {
     const all = this.#placed + this.#waiting;
-    while (this.#placed < all && !this.#host.worker.isInputHeldUp(this.#id)) await this.#nextProgress();
+    const isHeldUp = () => this.#inputs.some(({ id }) => this.#host.worker.isInputHeldUp(id));
+    while (this.#placed < all && !isHeldUp()) await this.#nextProgress();
   }
 
   /** From now on, what a full stream cannot take is refused. */
   stopWaiting(): void {
-    this.#host.worker.stopWaiting(this.#id);
+    for (const { id } of this.#inputs) this.#host.worker.stopWaiting(id);
     this.#host.settleAll();
   }
 
   async close(): Promise<void> {
     while (this.#waiting > 0) await this.#nextProgress();
-    this.#host.worker.closeInput(this.#id);
+    for (const { id } of this.#inputs) this.#host.worker.closeInput(id);
     this.#host.sendNews();
     this.#host.observers.delete(this);
   }
@@ -106,19 +106,20 @@ export class WorkerInput implements Observer {
   tellCounts(): void {
     const { counts } = this;
     if (counts.received === 0 && counts.waiting === 0 && counts.dropped === 0) return;
-    this.#host.worker.countBytes(this.#stream, counts.received, counts.waiting, counts.dropped);
+    for (const { stream } of this.#inputs) this.#host.worker.countBytes(stream, counts.received, counts.waiting, counts.dropped);
     counts.received = counts.waiting = counts.dropped = 0;
   }
 
   check(): void {
     const before = this.#waiting;
     if (before === 0) return;
-    this.#waiting = this.#host.worker.countWaiting(this.#id);
+    this.#waiting = this.#countWaiting();
     this.#placed += before - this.#waiting;
     this.#progress?.resolve();
     this.#progress = undefined;
     try {
       this.#events.unmatched(this.#host.worker.takeOutcome(this.#id, Date.now()) as string[]);
+      for (const { id } of this.#inputs.slice(1)) this.#host.worker.takeOutcome(id, Date.now());
     } catch (error) {
       if (!(error instanceof MillraceError)) throw error;
       this.#events.refused(error);
@@ -130,12 +131,23 @@ export class WorkerInput implements Observer {
     return this.#progress.promise;
   }
 
-  #decode(feed: () => unknown): Fed {
+  #countWaiting(): number {
+    return this.#inputs.reduce((sum, { id }) => sum + this.#host.worker.countWaiting(id), 0);
+  }
+
+  #decode(size: number, feed: (id: number) => unknown): Fed {
+    const others = this.#inputs.slice(1);
+    const bytes = others.length > 0 ? this.#room.slice(0, size) : this.#room;
     this.tellCounts();
     try {
-      return feed() as Fed;
+      const fed = feed(this.#id) as Fed;
+      for (const { id } of others) {
+        this.#host.worker.reserve(id, size).set(bytes);
+        feed(id);
+      }
+      return fed;
     } finally {
-      this.#waiting = this.#host.worker.countWaiting(this.#id);
+      this.#waiting = this.#countWaiting();
       this.#host.settle();
     }
   }

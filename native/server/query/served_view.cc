@@ -1,0 +1,46 @@
+#include "native/server/query/served_view.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "native/server/stream_state.h"
+
+namespace millrace {
+
+Task<std::shared_ptr<ServedView>> ServedView::Open(ServerContext& context, ViewSpec spec) {
+  runtime::Id id = 0;
+  co_await Ask(context.engine(), [&](runtime::Engine& engine) {
+    absl::StatusOr<runtime::Id> call = engine.AddView(std::move(spec), WallClockMs());
+    id = call.value_or(0);
+    return call;
+  });
+  co_return std::make_shared<ServedView>(context, id);
+}
+
+ServedView::ServedView(ServerContext& context, runtime::Id id) : context_(context), id_(id) {
+  context.Observe(id, [this](const runtime::Event& /*change*/) { ++revision_; });
+}
+
+ServedView::~ServedView() {
+  context_.Observe(id_, nullptr);
+  context_.engine().Start([&](runtime::Engine& core) { return core.Close(id_); }, nullptr).IgnoreError();
+}
+
+Task<Turns::Turn> ServedView::TurnToRead() const { return context_.readings().Take(absl::StrCat(id_)); }
+
+// Only the journal's ticks may move its watermark, or a replay would differ.
+Task<Result> ServedView::Read(ReadSpec read) {
+  const double begun_ms = SteadyClockMs();
+  const runtime::ViewRead how{.options = std::move(read), .now = WallClockMs(), .lets_time_pass = false};
+  Result result = (co_await Ask(context_.engine(), [&](runtime::Engine& engine) { return engine.ReadView(id_, how); })).result;
+  stale_at_ms_ = std::min<double>(stale_at_ms_, begun_ms + result.info.steady_ms);
+  co_return result;
+}
+
+uint64_t ServedView::Revision() {
+  if (SteadyClockMs() < stale_at_ms_) return revision_;
+  stale_at_ms_ = kInfinity;
+  return ++revision_;
+}
+
+}  // namespace millrace
