@@ -14,6 +14,7 @@ import { scaling } from './scaling.mjs';
 import { durable, restart, watchers } from './server.mjs';
 import { sqlAndDuckDb, sqlAndFlags } from './sql.mjs';
 import { download, startup } from './startup.mjs';
+import { lookups, upserts, viewReads } from './views.mjs';
 import { windowCost, windowReads } from './windows.mjs';
 
 const TABLES = {
@@ -23,6 +24,9 @@ const TABLES = {
   queries,
   windowCost,
   windowReads,
+  upserts,
+  lookups,
+  viewReads,
   browser,
   startup,
   download,

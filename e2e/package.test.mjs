@@ -80,6 +80,47 @@ test('two workers on two WebSockets take a million rows, and the window has the 
   );
 });
 
+test("two workers on their own WebSockets keep an ASOF join, and no row passes through the page's thread", async (t) => {
+  const ROWS = 200_000;
+  const feed = (offset) =>
+    webSocketFeed(t, async (_, socket) => {
+      const row = (i) => JSON.stringify({ t: 1_700_000_000_000 + 2 * i + offset, symbol: `S${i % 200}`, price: i + offset });
+      for (let first = 0; first < ROWS; first += 1000)
+        await new Promise((sent) => socket.send(lines(1000, (i) => row(first + i)), sent));
+      socket.close(1000);
+    });
+  const page = await pageWithStream(t, NUMBERS);
+  const { rows, stats, perWorker, bytes } = await page.evaluate(
+    async (urls) => {
+      let bytes = 0;
+      const sizeOf = (data) =>
+        data?.byteLength ?? (typeof data === 'object' && data ? Object.values(data).reduce((sum, each) => sum + sizeOf(each), 0) : String(data).length);
+      globalThis.Worker = class extends Worker {
+        constructor(...args) {
+          super(...args);
+          this.addEventListener('message', ({ data }) => {
+            bytes += sizeOf(data);
+          });
+        }
+      };
+      const counted = new engine.constructor({ workers: 2 });
+      const options = { columns: { t: 'date', symbol: 'category', price: 'number' }, keepRows: 0, lateness: '1h' };
+      const streams = [await counted.streamAsync({ name: 'trades', ...options }), await counted.streamAsync({ name: 'quotes', ...options })];
+      const view = await counted.liveAsync('SELECT count(*) AS n, sum(a.price - b.price) AS gap FROM trades a ASOF JOIN quotes b USING (symbol, t)');
+      const connections = [await streams[0].connect({ url: urls[0] }), await streams[1].connect({ url: urls[1] })];
+      await Promise.all(connections.map(({ done }) => done));
+      const perWorker = [];
+      for (const each of streams) perWorker.push((await each.endAsync()).perWorker.map(({ rowsIn }) => rowsIn));
+      return { rows: await view.readAsync(), stats: await view.statsAsync(), perWorker, bytes };
+    },
+    [await feed(1), await feed(0)],
+  );
+  assert.deepEqual([rows, stats.late, stats.pending], [[{ n: ROWS, gap: ROWS }], 0, 0]);
+  assert.deepEqual(perWorker, [[ROWS, 0], [0, ROWS]]);
+  // Only reports come that way, and the rows of either feed would take 20 bytes each.
+  assert.ok(bytes > 0 && bytes < 4 * ROWS, `${bytes} bytes`);
+});
+
 // Browsers without WebSocketStream take another path, which a worker script without it stands in for.
 const withoutWebSocketStream = (request, response) =>
   request.url === '/dist/worker.js' &&

@@ -42,7 +42,7 @@ test('a keyed stream merges, deletes, and leaves no residue in a sum', async (t)
   assert.deepEqual(await view.readAsync(), [{ load: 0.1, faults: 1 }]);
   await stream.push([{ id: 'a', fault: null }]);
   assert.equal(await stream.deleteAsync('load > $least', { least: 0 }), 1);
-  assert.deepEqual((await stream.selectAsync()).toRows(), [{ id: 'a', load: 0, fault: null }]);
+  assert.deepEqual(await stream.toRowsAsync(), [{ id: 'a', load: 0, fault: null }]);
   await assert.rejects(stream.deleteAsync('lode > 0'), { code: 'BAD_EXPRESSION' });
   await assert.rejects(stream.windowAsync({ agg: { n: 'count()' } }), { code: 'UNSUPPORTED' });
 });
@@ -51,7 +51,7 @@ test('a tail gives the rows that come after it, and ends with its stream', async
   const { engine, stream } = await openStream(t, ORDERS);
   await stream.push([{ region: 'EU', price: 100 }]);
   const large = await engine.streamAsync({ name: 'large', sql: 'SELECT price FROM orders WHERE price > 1', keepRows: 0 });
-  const tails = [stream.tail().toArray(), large.tail().toArray()];
+  const tails = [stream.tail().collect(), large.tail().collect()];
   for (const price of [1, 2, 3]) await stream.push([{ region: 'US', price }]);
   await stream.flushAsync();
   await large.close();

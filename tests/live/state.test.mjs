@@ -56,7 +56,7 @@ testRigs('with no rows kept, memory is level after ten times the rows', async (r
     }
     return peaks;
   };
-  const [early, late] = [await peaksUntil(60), await peaksUntil(600)];
+  const [early, late] = [await peaksUntil(180), await peaksUntil(1800)];
   for (const name in views) assert.ok(early[name] > 0 && late[name] <= 1.25 * early[name], `${name}: ${early[name]}, then ${late[name]}`);
   assert.equal((await book.stats()).rows, 50);
 });
@@ -67,8 +67,8 @@ testRigs(
     const stream = await rig.stream({ name: 'a', columns: { ...TICKS, user: 'text' }, keepRows: 0 });
     const growing = 'SELECT user, count(*) FROM a GROUP BY user';
     const explain = async (sql) => (await rig.sql(`EXPLAIN ${sql}`)).flatMap(Object.values).join('\n');
-    assert.match(await explain(growing), /without bound/);
-    assert.doesNotMatch(await explain(BOUNDED.sessions), /without bound/);
+    assert.match(await explain(growing), /unbounded/);
+    assert.doesNotMatch(await explain(BOUNDED.sessions), /unbounded/);
     const [large, small] = [await rig.view(growing, { name: 'users' }), await rig.view('SELECT count(*) AS n FROM a')];
     for (let part = 0; part < 40; part++)
       await stream.add(Array.from({ length: 2000 }, (_, i) => ({ user: `${part} ${i}`.padEnd(200, '.') })));
