@@ -54,10 +54,13 @@ export async function* upserts() {
   await engine.close();
 }
 
+const CUSTOMERS = Array.from({ length: 50_000 }, (_, id) => id);
+
 /** Each has a row for every key of its feed, so the join loses none. */
 const LOOKUPS = [
-  ['orders, JSON lines', 'cust', Array.from({ length: 50_000 }, (_, id) => id)],
-  ['orders, CSV', 'cust', Array.from({ length: 50_000 }, (_, id) => id)],
+  ['orders, JSON lines', 'cust', CUSTOMERS],
+  ['orders, CSV', 'cust', CUSTOMERS],
+  ['orders, JSON lines', 'cust', [...CUSTOMERS, 1e12], ', not dense'],
   ['trades', 'symbol'],
   ['logs', 'route'],
 ];
@@ -65,7 +68,7 @@ const LOOKUPS = [
 export async function* lookups() {
   yield ['Feed', 'Keys', 'Alone', 'With the join', 'Share'];
   const engine = new SplitEngine({ workers: 1 });
-  for (const [name, column, given] of LOOKUPS) {
+  for (const [name, column, given, remark = ''] of LOOKUPS) {
     const feed = FEEDS[name];
     const bytes = generate(feed);
     const ids = given ?? (await pushed(engine, feed, bytes)).answer.map(({ key }) => key);
@@ -79,21 +82,35 @@ export async function* lookups() {
         const view = await engine.liveAsync(
           `SELECT tier, count(*) AS n, sum(${feed.value}) AS sum FROM feed JOIN tiers ON ${column} = id GROUP BY tier`,
         );
-        const { ms, result } = await timed(() => pushAll(stream, bytes).then(() => stream.flushAsync()).then(() => view.readAsync()));
-        assert.equal(result.reduce((sum, { n }) => sum + n, 0), feed.rows);
+        const { ms, result } = await timed(() =>
+          pushAll(stream, bytes)
+            .then(() => stream.flushAsync())
+            .then(() => view.readAsync()),
+        );
+        assert.equal(
+          result.reduce((sum, { n }) => sum + n, 0),
+          feed.rows,
+        );
         await view.close();
         await stream.close();
         return { ms, answer: null };
       },
     );
     await table.close();
-    yield [name, ids.length.toLocaleString('en'), rate(feed.rows, alone), rate(feed.rows, joined), share(alone / joined)];
+    yield [
+      name,
+      ids.length.toLocaleString('en') + remark,
+      rate(feed.rows, alone),
+      rate(feed.rows, joined),
+      share(alone / joined),
+    ];
   }
   await engine.close();
 }
 
 const VIEWS = {
-  'A sliding aggregate': 'SELECT region, sum(price), count(DISTINCT cust) FROM recent(s, ts, INTERVAL 10 SECONDS) GROUP BY 1',
+  'A sliding aggregate':
+    'SELECT region, sum(price), count(DISTINCT cust) FROM recent(s, ts, INTERVAL 10 SECONDS) GROUP BY 1',
   'An aggregate over sessions':
     'SELECT count(*), avg(n) FROM (SELECT count(*) AS n FROM session(s, ts, INTERVAL 5 SECONDS, cust) GROUP BY cust, window_start)',
   'An aggregate over an ASOF join':

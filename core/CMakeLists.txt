@@ -20,13 +20,13 @@ if(EMSCRIPTEN)
   millrace_optimise(-O3
     base/simd/byte_kernels base/simd/number_kernels base/simd/utf8_kernel base/text/json_scanner
     execution/operators/group_finder formats/csv/csv_decoder formats/json/keyed_reader
-    formats/json/layout_tree vector/string_dictionary)
+    formats/json/layout_tree storage/key_index vector/row_key vector/string_dictionary)
   millrace_optimise(-Os
     base/text/number_text base/text/plain_number base/text/written_number base/time/time_text
     formats/common/cell formats/common/date_number formats/common/value_text
     execution/expression/arithmetic execution/expression/conditions execution/operators/sort
     execution/join/hash_join execution/join/join_index execution/live/as_of_join
-    execution/live/lookup_join storage/key_index storage/keyed_table storage/row_pool vector/row_key
+    execution/live/lookup_join storage/dense_index storage/keyed_table storage/row_pool
     formats/common/binary/array_check formats/common/binary/array_view formats/csv/csv_record
     formats/csv/csv_splitter formats/json/json_decoder formats/json/json_splitter
     formats/json/general_reader formats/json/json_lines formats/json/row_filler

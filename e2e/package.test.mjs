@@ -84,9 +84,15 @@ test("two workers on their own WebSockets keep an ASOF join, and no row passes t
   const ROWS = 200_000;
   const feed = (offset) =>
     webSocketFeed(t, async (_, socket) => {
-      const row = (i) => JSON.stringify({ t: 1_700_000_000_000 + 2 * i + offset, symbol: `S${i % 200}`, price: i + offset });
+      const row = (i) =>
+        JSON.stringify({ t: 1_700_000_000_000 + 2 * i + offset, symbol: `S${i % 200}`, price: i + offset });
       for (let first = 0; first < ROWS; first += 1000)
-        await new Promise((sent) => socket.send(lines(1000, (i) => row(first + i)), sent));
+        await new Promise((sent) =>
+          socket.send(
+            lines(1000, (i) => row(first + i)),
+            sent,
+          ),
+        );
       socket.close(1000);
     });
   const page = await pageWithStream(t, NUMBERS);
@@ -94,7 +100,10 @@ test("two workers on their own WebSockets keep an ASOF join, and no row passes t
     async (urls) => {
       let bytes = 0;
       const sizeOf = (data) =>
-        data?.byteLength ?? (typeof data === 'object' && data ? Object.values(data).reduce((sum, each) => sum + sizeOf(each), 0) : String(data).length);
+        data?.byteLength ??
+        (typeof data === 'object' && data
+          ? Object.values(data).reduce((sum, each) => sum + sizeOf(each), 0)
+          : String(data).length);
       globalThis.Worker = class extends Worker {
         constructor(...args) {
           super(...args);
@@ -104,19 +113,35 @@ test("two workers on their own WebSockets keep an ASOF join, and no row passes t
         }
       };
       const counted = new engine.constructor({ workers: 2 });
-      const options = { columns: { t: 'date', symbol: 'category', price: 'number' }, keepRows: 0, lateness: '1h' };
-      const streams = [await counted.streamAsync({ name: 'trades', ...options }), await counted.streamAsync({ name: 'quotes', ...options })];
-      const view = await counted.liveAsync('SELECT count(*) AS n, sum(a.price - b.price) AS gap FROM trades a ASOF JOIN quotes b USING (symbol, t)');
-      const connections = [await streams[0].connect({ url: urls[0] }), await streams[1].connect({ url: urls[1] })];
+      const options = {
+        columns: { t: 'date', symbol: 'category', price: 'number' },
+        keepRows: 0,
+        lateness: '1h',
+      };
+      const streams = [
+        await counted.streamAsync({ name: 'trades', ...options }),
+        await counted.streamAsync({ name: 'quotes', ...options }),
+      ];
+      const view = await counted.liveAsync(
+        'SELECT count(*) AS n, sum(a.price - b.price) AS gap FROM trades a ASOF JOIN quotes b USING (symbol, t)',
+      );
+      const connections = [
+        await streams[0].connect({ url: urls[0] }),
+        await streams[1].connect({ url: urls[1] }),
+      ];
       await Promise.all(connections.map(({ done }) => done));
       const perWorker = [];
-      for (const each of streams) perWorker.push((await each.endAsync()).perWorker.map(({ rowsIn }) => rowsIn));
+      for (const each of streams)
+        perWorker.push((await each.endAsync()).perWorker.map(({ rowsIn }) => rowsIn));
       return { rows: await view.readAsync(), stats: await view.statsAsync(), perWorker, bytes };
     },
     [await feed(1), await feed(0)],
   );
   assert.deepEqual([rows, stats.late, stats.pending], [[{ n: ROWS, gap: ROWS }], 0, 0]);
-  assert.deepEqual(perWorker, [[ROWS, 0], [0, ROWS]]);
+  assert.deepEqual(perWorker, [
+    [ROWS, 0],
+    [0, ROWS],
+  ]);
   // Only reports come that way, and the rows of either feed would take 20 bytes each.
   assert.ok(bytes > 0 && bytes < 4 * ROWS, `${bytes} bytes`);
 });

@@ -124,18 +124,37 @@ void AddSqlOptions(CLI::App& command, QueryOptions& options, SqlOptions& sql) {
 
 void AddViewOptions(CLI::App& command, SqlOptions& sql) {
   command.option_defaults()->group("A live view");
-  CLI::Option* watch = command.add_flag("--watch", sql.watches, "Keep the result current as rows come");
+  CLI::Option* watch =
+      command.add_flag("--watch", sql.watches, "Keep the result current as rows come");
   const auto count = CLI::Range(1LL, 1LL << 53).description("");
-  for (CLI::Option* option : {
-           AddRepeatable(command, "--key", sql.keys, "[TABLE=]NAME,...", "The table has only the latest row for each key"),
-           AddRepeatable(command, "--key-version", sql.versions, "[TABLE=]NAME", "The row with the highest wins, and not the latest"),
-           AddRepeatable(command, "--delete-when", sql.deletions, "[TABLE=]EXPR", "Such a row removes its key"),
-           AddRepeatable(command, "--merge", sql.merged, "TABLE", "A field that a row lacks keeps its value"),
-           AddRepeatable(command, "--time", sql.times, "[TABLE=]NAME", "The column of its time, if that is a plain number"),
-           command.add_option("--lateness", sql.lateness, "How far out of order a live source may be; by default 5s")->type_name("DURATION"),
-           command.add_option("--keep-rows", sql.keep_rows, "Of a live source, if the query must be run again")->type_name("N")->check(count)->capture_default_str(),
-           command.add_option("--keep-windows", sql.keep_windows, "The most window times to list; by default 10000")->type_name("N")->check(count),
-           command.add_flag_callback("--no-reconnect", [&] { sql.reconnect = false; }, "End when a socket does")})
+  for (CLI::Option* option :
+       {AddRepeatable(command, "--key", sql.keys, "[TABLE=]NAME,...",
+                      "The table has only the latest row for each key"),
+        AddRepeatable(command, "--key-version", sql.versions, "[TABLE=]NAME",
+                      "The row with the highest wins, and not the latest"),
+        AddRepeatable(command, "--delete-when", sql.deletions, "[TABLE=]EXPR",
+                      "Such a row removes its key"),
+        AddRepeatable(command, "--merge", sql.merged, "TABLE",
+                      "A field that a row lacks keeps its value"),
+        AddRepeatable(command, "--time", sql.times, "[TABLE=]NAME",
+                      "The column of its time, if that is a plain number"),
+        command
+            .add_option("--lateness", sql.lateness,
+                        "How far out of order a live source may be; by default 5s")
+            ->type_name("DURATION"),
+        command
+            .add_option("--keep-rows", sql.keep_rows,
+                        "Of a live source, if the query must be run again")
+            ->type_name("N")
+            ->check(count)
+            ->capture_default_str(),
+        command
+            .add_option("--keep-windows", sql.keep_windows,
+                        "The most window times to list; by default 10000")
+            ->type_name("N")
+            ->check(count),
+        command.add_flag_callback(
+            "--no-reconnect", [&] { sql.reconnect = false; }, "End when a socket does")})
     option->needs(watch);
 }
 
@@ -356,8 +375,9 @@ int Main(int argc, char** argv) {
       add_command("serve", "Keep streams and windows, and serve them to pages", kServeExamples);
   serve.add_option("config", config, "A JSON file")->type_name("")->required();
   std::vector<std::string> discarded_totals;
-  serve.add_flag("--discard-totals{*}", discarded_totals,
-                 "Let changed windows and views lose what is stored; add =STREAM/WINDOW or =NAME for one");
+  serve.add_flag(
+      "--discard-totals{*}", discarded_totals,
+      "Let changed windows and views lose what is stored; add =STREAM/WINDOW or =NAME for one");
 
   std::string copy;
   CLI::App& backup =

@@ -138,7 +138,8 @@ class BoundEngine {
   Called ReadView(double view, const std::string& options, double now, double known_revision) {
     MR_ASSIGN_OR_RETURN(const Json parsed, Json::Parse(options));
     MR_ASSIGN_OR_RETURN(ReadSpec read, ReadSpec::ParseForView(parsed));
-    return engine_.ReadView(ToId(view), {std::move(read), now, runtime::ResultForm::kSaved, ToId(known_revision)});
+    return engine_.ReadView(
+        ToId(view), {std::move(read), now, runtime::ResultForm::kSaved, ToId(known_revision)});
   }
 
   Called Delete(double stream, std::string condition, const std::string& parameters) {
@@ -147,7 +148,8 @@ class BoundEngine {
   }
 
   Called SetTail(double stream, bool is_on) {
-    return engine_.SetTail(ToId(stream), is_on ? std::optional(runtime::ResultForm::kSaved) : std::nullopt);
+    return engine_.SetTail(ToId(stream),
+                           is_on ? std::optional(runtime::ResultForm::kSaved) : std::nullopt);
   }
 
   Called Release(double stream, double now) { return engine_.Release(ToId(stream), now); }

@@ -36,7 +36,11 @@ inline uint64_t HashInteger(Int128 value) {
 
 // Up to eight bytes as a word, without reading past them.
 inline uint64_t ShortWord(std::string_view text) {
-  if (text.size() == 8) return LoadWord(text.data());
+  if (text.size() >= 4) {
+    const size_t last = text.size() - 4;
+    return LoadAs<uint32_t>(text.data()) |
+           (uint64_t{LoadAs<uint32_t>(text.data() + last)} << (8 * last));
+  }
   uint64_t word = 0;
   for (size_t i = 0; i < text.size(); ++i) {
     word |= uint64_t{static_cast<uint8_t>(text[i])} << (8 * i);

@@ -70,9 +70,10 @@ struct ResultInfo {
 
   // With no new row, a reading would have the same rows for at least this long.
   double steady_ms = kInfinity;
-  
+
   std::optional<ViewInfo> view;
-  MR_FIELDS(groups, blocks_read, start, end, every, left_out, ahead, partial, gap_end, own_starts, steady_ms, view)
+  MR_FIELDS(groups, blocks_read, start, end, every, left_out, ahead, partial, gap_end, own_starts,
+            steady_ms, view)
 };
 
 // The finished answer of a query or a window.

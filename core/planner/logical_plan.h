@@ -274,7 +274,7 @@ struct LogicalPlan {
   // is the same throughout the plan. These are the numbers of those that it makes. `types` are then
   // theirs alone. Once columns are resolved, both are of all that it gives.
   std::vector<uint32_t> made;
-  double rows = 0;  // An estimate.
+  double rows = 0;                 // An estimate.
   std::shared_ptr<Upkeep> upkeep;  // In a view, whose plan never leaves its worker.
 };
 

@@ -17,8 +17,8 @@ bool IsAmong(const Json& request, std::initializer_list<std::string_view> ops) {
 }
 
 bool IsSubscription(const Json& request) {
-  return IsAmong(request,
-                 {"watch", "status", "alerts", "progress", "sourceProgress", "events", "snapshot", "view"});
+  return IsAmong(request, {"watch", "status", "alerts", "progress", "sourceProgress", "events",
+                           "snapshot", "view"});
 }
 
 }  // namespace

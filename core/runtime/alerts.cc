@@ -41,7 +41,8 @@ Alerts Alerts::OfView(const std::vector<NamedText>& conditions, const ViewSpec& 
 Alerts::Rows Alerts::ByGroup(const Result& result) const {
   std::vector<std::string> rows = JsonRows(result.schema, result.frame);
   Result keys;
-  for (const uint32_t column : result.info.view ? result.info.view->group_columns : FirstColumns(keys_)) {
+  for (const uint32_t column :
+       result.info.view ? result.info.view->group_columns : FirstColumns(keys_)) {
     keys.schema.Add(result.schema.names()[column], result.schema.types()[column]).IgnoreError();
     keys.frame.columns.push_back(result.frame.columns[column]);
   }

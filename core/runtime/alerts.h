@@ -10,8 +10,8 @@
 
 namespace millrace {
 
-// Conditions on the rows of a window or a view. The host reads it, this finds what has changed, and the
-// host records that.
+// Conditions on the rows of a window or a view. The host reads it, this finds what has changed, and
+// the host records that.
 class Alerts {
  public:
   // An alert's name, and a group's keys as a JSON object.

@@ -18,9 +18,9 @@ struct StreamStats {
   std::vector<absl::Status> errors;
   std::vector<Warning> warnings;
   std::optional<LeftOutRows> left_out;  // By its query, if it has one.
-  bool has_restarted = false;      // Its standing query has, and so lacks some rows.
-  double time = -kInfinity;        // As agreed, by the time column.
-  double next_expiry = kInfinity;  // The time that would free some memory.
+  bool has_restarted = false;           // Its standing query has, and so lacks some rows.
+  double time = -kInfinity;             // As agreed, by the time column.
+  double next_expiry = kInfinity;       // The time that would free some memory.
 };
 
 // The engine's view of a stream's shards, from their reports alone.

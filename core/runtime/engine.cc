@@ -22,7 +22,8 @@ Engine::Stream::Stream(Open opened, InferenceSettings inference, const EngineOpt
       inference(std::move(inference)) {}
 
 uint64_t Engine::Stream::FirstOutstanding() const {
-  return std::min(dispatcher.first_outstanding(), waits.empty() ? UINT64_MAX : waits.begin()->second);
+  return std::min(dispatcher.first_outstanding(),
+                  waits.empty() ? UINT64_MAX : waits.begin()->second);
 }
 
 Engine::Engine(const EngineOptions& options)

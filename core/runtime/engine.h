@@ -42,7 +42,7 @@ struct Event {
     kChanged,       // The view or stream `id` has, and with it these `windows`.
     kDrained,       // Its pushes need wait no longer.
     kInputRefused,  // Some of its pushed input was, for `status`.
-    kRows,  // It has the new rows in `answer`, and has a tail.
+    kRows,          // It has the new rows in `answer`, and has a tail.
   };
 
   Kind kind = Kind::kAnswered;
@@ -60,8 +60,8 @@ struct InferenceSettings {
   std::function<absl::StatusOr<QueryPlan>(const TableInfo&)> plan_standing_query;
 };
 
-// Streams, snapshots, windows, views and queries over some Workers. The package, the command line and the
-// server are all hosts of this.
+// Streams, snapshots, windows, views and queries over some Workers. The package, the command line
+// and the server are all hosts of this.
 //
 // It touches nothing itself. After any call the host delivers what TakeEnvelopes() gives, and acts
 // on TakeEvents(). A method that returns an Id begins a call, which an event ends; what a call
@@ -337,7 +337,8 @@ class Engine {
   absl::Status CheckNameIsFree(std::string_view name) const;
 
   absl::StatusOr<KeptView*> FindView(Id view);
-  absl::StatusOr<LivePlan> PlanLive(const ViewSpec& spec, Id output, std::vector<Id>& streams) const;
+  absl::StatusOr<LivePlan> PlanLive(const ViewSpec& spec, Id output,
+                                    std::vector<Id>& streams) const;
   absl::StatusOr<Id> BeginView(ViewDefinition definition, double now, ViewStart start);
   void OrderForView(const ViewDefinition& view, Id call, LiveOperation operation);
   absl::StatusOr<Id> OrderLive(Id stream, LiveOperation operation);

@@ -49,8 +49,7 @@ absl::StatusOr<Id> Engine::OrderBound(Id table, Id call, Binding bind) {
 void Engine::ServeWaiting(Id stream) {
   for (auto found = streams_.find(stream); found != streams_.end(); found = streams_.find(stream)) {
     auto& waiting = found->second->waiting;
-    if (waiting.empty() || waiting.begin()->first > found->second->FirstOutstanding())
-      return;
+    if (waiting.empty() || waiting.begin()->first > found->second->FirstOutstanding()) return;
     // It stays listed meanwhile, so that any revision which it makes goes before it.
     const auto& [number, what] = *waiting.begin();
     if (const auto* surveyed = std::get_if<Surveyed>(&what)) {

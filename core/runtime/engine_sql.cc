@@ -35,16 +35,20 @@ absl::Status Engine::BeginSql(Id call, const SqlSpec& spec, double now, ResultFo
   for (const auto& [id, stream] : streams_) {
     const std::string& name = stream->first_spec->name;
     // Only what it derives can make a snapshot fail at once.
-    if (!name.empty() && !stream->closing && sql.statement->Names(name)) add(name, BeginSnapshot(id, {}).value());
+    if (!name.empty() && !stream->closing && sql.statement->Names(name))
+      add(name, BeginSnapshot(id, {}).value());
   }
   for (const auto& [id, view] : views_) {
     const std::string& name = view.definition.spec.name;
-    if (name.empty() || !view.loss.ok() || calls_.at(call).view_read || !sql.statement->Names(name)) continue;
+    if (name.empty() || !view.loss.ok() || calls_.at(call).view_read || !sql.statement->Names(name))
+      continue;
     const bool lets_time_pass = std::ranges::none_of(view.definition.streams, [&](Id stream) {
       const Open& open = streams_.at(stream)->open;
       return open.settings.is_decoded;
     });
-    const Id reading = ReadView(id, {.now = now, .form = ResultForm::kSnapshot, .lets_time_pass = lets_time_pass}).value();
+    const Id reading =
+        ReadView(id, {.now = now, .form = ResultForm::kSnapshot, .lets_time_pass = lets_time_pass})
+            .value();
     snapshots_[reading];
     add(name, reading);
   }
@@ -94,7 +98,8 @@ absl::Status Engine::RunSql(Id call, const UnboundSql& sql) {
                                                 BuiltinCatalog()));
   sql::ExplainView(*sql.statement, sql.spec, catalog, BuiltinCatalog(), plan);
   if (const std::optional<ViewReading>& read = calls_.at(call).view_read) {
-    MR_ASSIGN_OR_RETURN(plan, sql::ModifyResult(std::move(plan), read->how.options, sql.query.now, BuiltinCatalog()));
+    MR_ASSIGN_OR_RETURN(plan, sql::ModifyResult(std::move(plan), read->how.options, sql.query.now,
+                                                BuiltinCatalog()));
   }
   MR_RETURN_IF_ERROR(CheckScratchSpace(plan));
   RunQuery query = sql.query;

@@ -35,9 +35,10 @@ absl::StatusOr<LivePlan> Engine::PlanLive(const ViewSpec& spec, Id output,
   }
   for (const auto& [id, view] : views_) {
     const std::string& name = view.definition.spec.name;
-    if (view.definition.output == 0 && !name.empty() && statement.Names(name) && name != spec.name &&
-        !statement.Defines(name)) {
-      return Unsupported(Quoted(name), " is a view, which only a query that is run once can read; "
+    if (view.definition.output == 0 && !name.empty() && statement.Names(name) &&
+        name != spec.name && !statement.Defines(name)) {
+      return Unsupported(Quoted(name),
+                         " is a view, which only a query that is run once can read; "
                          "repeat its query in WITH, or make a stream of it");
     }
   }
@@ -142,7 +143,8 @@ absl::StatusOr<StreamSpecPtr> Engine::WithColumnsOfQuery(const StreamSpec& spec,
     revision.surveys_first_rows |= own.revision.surveys_first_rows;
   }
   revision.surveys_first_rows |= plan.mode == LivePlan::Mode::kUndecided;
-  MR_ASSIGN_OR_RETURN(StreamSpec revised, spec.WithResult(plan.MakeResultSchema(), std::move(revision)));
+  MR_ASSIGN_OR_RETURN(StreamSpec revised,
+                      spec.WithResult(plan.MakeResultSchema(), std::move(revision)));
   return std::make_shared<const StreamSpec>(std::move(revised));
 }
 
@@ -202,7 +204,8 @@ bool Engine::HasViews(Id stream) const {
 
 bool Engine::IsTickDue(Id stream, double now) const {
   const absl::StatusOr<Stream*> found = FindStream(stream);
-  return found.ok() && now + (*found)->coordinator.position().arrival_clock.lead >= (*found)->next_tick;
+  return found.ok() &&
+         now + (*found)->coordinator.position().arrival_clock.lead >= (*found)->next_tick;
 }
 
 absl::StatusOr<Id> Engine::Tick(Id stream, double now) {
@@ -232,7 +235,8 @@ void Engine::Link(std::span<const Id> streams) {
     if (old == group) continue;
     OrderWait(first, old != nullptr ? *old : id);
     for (const auto& [other, stream] : streams_) {
-      if (other == id || (old != nullptr && stream->last_of_group == old)) stream->last_of_group = group;
+      if (other == id || (old != nullptr && stream->last_of_group == old))
+        stream->last_of_group = group;
     }
   }
 }

@@ -32,7 +32,8 @@ void Engine::Receive(Message message) {
   if (const auto* news = std::get_if<MemoryNews>(&message.body))
     return memory_.Hear(message.from, news->held.front());
   if (auto* news = std::get_if<NewRows>(&message.body)) {
-    return events_.push_back({.kind = Event::Kind::kRows, .id = table,
+    return events_.push_back({.kind = Event::Kind::kRows,
+                              .id = table,
                               .answer = {{std::move(news->schema), std::move(news->rows)}}});
   }
   auto& reply = std::get<Reply>(message.body);
@@ -56,7 +57,8 @@ void Engine::Receive(Message message) {
       events_.push_back({Event::Kind::kDrained, table});
     }
   }
-  if (const auto found = streams_.find(table); found != streams_.end()) found->second->waits.erase(reply.call);
+  if (const auto found = streams_.find(table); found != streams_.end())
+    found->second->waits.erase(reply.call);
   if (call != calls_.end() && --call->second.replies_due == 0) End(call->first);
   ServeWaiting(table);
 }
@@ -94,10 +96,12 @@ void Engine::Update(Id id, uint32_t worker, Report report) {
   Stream& stream = *streams_.at(id);
   memory_.Hear(worker, Holding{id, report.held_bytes});
   if (worker == stream.open.sequencer) stream.next_tick = report.next_tick;
-  if (std::optional<std::vector<Id>> changed = stream.coordinator.Update(worker, std::move(report))) {
+  if (std::optional<std::vector<Id>> changed =
+          stream.coordinator.Update(worker, std::move(report))) {
     std::vector<Id> windows;
     for (const Id each : *changed)
-      views_.contains(each) ? events_.push_back({Event::Kind::kChanged, each}) : windows.push_back(each);
+      views_.contains(each) ? events_.push_back({Event::Kind::kChanged, each})
+                            : windows.push_back(each);
     events_.push_back({.kind = Event::Kind::kChanged, .id = id, .windows = std::move(windows)});
   }
   if (const std::optional<uint64_t> begin_row = stream.coordinator.TakeEviction();
@@ -206,7 +210,8 @@ void Engine::ReplaceWorker(uint32_t worker, const absl::Status& cause) {
     if (worker == stream->open.sequencer) stream->waits.clear();
     SendRevision(id, {});
     OrderWindows(id, ++last_id_);
-    if (worker == stream->open.sequencer && stream->tail) Order(id, {0, LiveOperation(runtime::SetTail{stream->tail})});
+    if (worker == stream->open.sequencer && stream->tail)
+      Order(id, {0, LiveOperation(runtime::SetTail{stream->tail})});
   }
   if (worker == kViewWorker) RestartViews();
   for (auto& [call, sent] : again) outbox_.Send(worker, sent.first, std::move(sent.second));

@@ -39,7 +39,8 @@ void Payload::CopyBytes() {
 
 std::string ViewDefinition::Title() const {
   if (output != 0) return "its query has stopped";
-  return spec.name.empty() ? "the view of " + Quoted(Excerpt(spec.sql.text, 60)) : "the view " + Quoted(spec.name);
+  return spec.name.empty() ? "the view of " + Quoted(Excerpt(spec.sql.text, 60))
+                           : "the view " + Quoted(spec.name);
 }
 
 std::string Message::ToBytes() const {

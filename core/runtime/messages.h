@@ -89,8 +89,8 @@ struct StreamSettings {
 
 enum class ResultForm : uint8_t {
   kRows,
-  kSaved,  // An attachment, as RecordBatch::Save() writes it.
-  kArrow,  // An attachment that is an Arrow stream.
+  kSaved,     // An attachment, as RecordBatch::Save() writes it.
+  kArrow,     // An attachment that is an Arrow stream.
   kSnapshot,  // It stays where it is, under the id of its call.
 };
 
@@ -240,7 +240,9 @@ using LiveOperation = std::variant<SetView, DropView, ReadView, Tick, Delete, Se
 
 struct Operation {
   Id call = 0;
-  std::variant<Count, RunQuery, TakeSnapshot, SetWindows, Resume, Revise, Shed, Await, LiveOperation> what;
+  std::variant<Count, RunQuery, TakeSnapshot, SetWindows, Resume, Revise, Shed, Await,
+               LiveOperation>
+      what;
   MR_FIELDS(call, what)
 };
 
@@ -417,10 +419,11 @@ struct Report {
   // Otherwise it has no revisions, and rows evicted since the last such are counted as kept.
   bool is_full = false;
   std::vector<Revision> revisions;  // Of its windows and views.
-  uint64_t held_bytes = 0;       // What counts against it in the MemoryBudget.
-  double next_tick = kInfinity;  // When silence would make a difference.
-  LeftOutRows left_out;          // By its query, if it has one.
-  MR_FIELDS(metrics, position, begin_row, end_row, table_bytes, next_expiry, has_restarted, is_full, revisions, held_bytes, next_tick, left_out)
+  uint64_t held_bytes = 0;          // What counts against it in the MemoryBudget.
+  double next_tick = kInfinity;     // When silence would make a difference.
+  LeftOutRows left_out;             // By its query, if it has one.
+  MR_FIELDS(metrics, position, begin_row, end_row, table_bytes, next_expiry, has_restarted, is_full,
+            revisions, held_bytes, next_tick, left_out)
 };
 
 // Or a view, or under a stream's own id its keyed rows.
@@ -438,7 +441,7 @@ struct Reply {
   ResultInfo info;
   std::vector<SavedWindow> saved;
   std::optional<uint32_t> awaited_table;  // Of a query that is fed.
-  std::optional<Schema> schema;  // Of a result that the worker planned.
+  std::optional<Schema> schema;           // Of a result that the worker planned.
   RecordBatch rows;  // These cannot be saved, and nor can the plan of a morsel's.
   PlanPtr plan;
   MR_FIELDS(call, status, report, info, saved, awaited_table, schema)
@@ -452,8 +455,9 @@ struct NewRows {
 };
 
 struct Message {
-  using Body = std::variant<Open, Discard, Work, Request, Cancel, Replaced, Submit, Admit, Progress,
-                            Execute, Sync, Synced, Partial, KeepResult, MemoryNews, Novelty, Reply, NewRows>;
+  using Body =
+      std::variant<Open, Discard, Work, Request, Cancel, Replaced, Submit, Admit, Progress, Execute,
+                   Sync, Synced, Partial, KeepResult, MemoryNews, Novelty, Reply, NewRows>;
 
   std::string ToBytes() const;
 

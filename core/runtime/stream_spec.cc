@@ -35,14 +35,16 @@ absl::Status CheckSuitsQuery(const StreamSpec& spec, const Json& columns) {
   if (spec.filter) option = "where";
   if (spec.dedup_last > 0) option = "dedup";
   if (option.empty()) return absl::OkStatus();
-  return BadOption("a stream with 'sql' has its query's rows and columns, and takes no ", Quoted(option));
+  return BadOption("a stream with 'sql' has its query's rows and columns, and takes no ",
+                   Quoted(option));
 }
 
 absl::Status SettleRetention(StreamSpec& spec) {
   if (!spec.is_keyed()) {
     if (spec.named.version || spec.delete_when || spec.keys.merges)
       return BadOption("'version', 'deleteWhen' and 'merge' are for a stream that has a 'key'");
-    if (spec.retention.ms && !spec.named.time) return BadOption("'keepMs' needs a 'timeColumn' to go by");
+    if (spec.retention.ms && !spec.named.time)
+      return BadOption("'keepMs' needs a 'timeColumn' to go by");
     return absl::OkStatus();
   }
   if (spec.retention.bytes || spec.retention.rows == 0)
@@ -67,7 +69,8 @@ absl::Status FindNamedColumns(StreamSpec& spec) {
   }
   if (!version) return absl::OkStatus();
   MR_ASSIGN_OR_RETURN(spec.keys.version, schema.Require(*version, "version"));
-  if (IsString(schema.types()[*spec.keys.version]) && schema.trait(*spec.keys.version) != Schema::Trait::kUntyped)
+  if (IsString(schema.types()[*spec.keys.version]) &&
+      schema.trait(*spec.keys.version) != Schema::Trait::kUntyped)
     return BadOption("the version ", Quoted(*version), " must be a number or a date, not text");
   return absl::OkStatus();
 }
@@ -111,7 +114,9 @@ absl::StatusOr<StreamSpec> StreamSpec::Read(Options& options, const Inference& i
   const Json& dedup = options.Object("dedup");
   spec.retention = {options.Count("keepRows"), options.Duration("keepMs"),
                     options.Count("keepBytes", 1)};
-  spec.named = {.key = options.Texts("key"), .version = options.Text("version"), .time = options.Text("timeColumn")};
+  spec.named = {.key = options.Texts("key"),
+                .version = options.Text("version"),
+                .time = options.Text("timeColumn")};
   spec.keys.merges = options.Flag("merge").value_or(false);
   if (std::optional<std::string> condition = options.Text("deleteWhen"))
     spec.delete_when = {*std::move(condition), parameters};
@@ -136,7 +141,8 @@ absl::StatusOr<StreamSpec> StreamSpec::Read(Options& options, const Inference& i
   std::vector<NameUse> uses(inference.uses.begin(), inference.uses.end());
   std::ranges::transform(spec.named.dedup, std::back_inserter(uses), AsKey);
   std::ranges::transform(spec.named.key, std::back_inserter(uses), AsKey);
-  if (spec.named.version) uses.push_back({*spec.named.version, {.ordered = true, .verbatim = false}});
+  if (spec.named.version)
+    uses.push_back({*spec.named.version, {.ordered = true, .verbatim = false}});
   if (spec.named.time) uses.push_back(AsTime(*spec.named.time));
   const auto inferrer = std::make_shared<SchemaInferrer>(columns, openness, inference.typing,
                                                          spec.format.decimal == kAuto);
@@ -161,7 +167,8 @@ absl::StatusOr<StreamSpec> StreamSpec::Revised(ColumnRevision next) const {
   }
   spec.revision = std::move(next);
   const auto bind = [&](const FilterSpec& condition) {
-    return BindCondition(condition.where, spec.schema(), {BuiltinCatalog(), condition.parameters, zone});
+    return BindCondition(condition.where, spec.schema(),
+                         {BuiltinCatalog(), condition.parameters, zone});
   };
   if (filter) {
     MR_ASSIGN_OR_RETURN(spec.where, bind(*filter));
@@ -173,8 +180,8 @@ absl::StatusOr<StreamSpec> StreamSpec::Revised(ColumnRevision next) const {
   return spec;
 }
 
-// Parse() has given it just the columns that its options name, which may hold the place of some that
-// are yet to come. Until its sources have had a record, any column may still change its type.
+// Parse() has given it just the columns that its options name, which may hold the place of some
+// that are yet to come. Until its sources have had a record, any column may still change its type.
 absl::StatusOr<StreamSpec> StreamSpec::WithResult(const Schema& result, ColumnRevision next) const {
   const ColumnRevision& first = first_inferrer->revision();
   if (revision.number > first.number) next.columns = revision.columns;
@@ -182,19 +189,24 @@ absl::StatusOr<StreamSpec> StreamSpec::WithResult(const Schema& result, ColumnRe
     const std::string& name = result.names()[i];
     const bool is_untyped = result.trait(i) == Schema::Trait::kUntyped;
     const Type type = is_untyped && name == named.time ? Type::kDate : result.types()[i];
-    const InferredColumn column{name, name, Json::Object({{"type", TypeName(type)}, {"path", "value"}}).Write(), result.trait(i)};
+    const InferredColumn column{name, name,
+                                Json::Object({{"type", TypeName(type)}, {"path", "value"}}).Write(),
+                                result.trait(i)};
     const auto earlier = std::ranges::find(next.columns, name, &InferredColumn::name);
     if (earlier == next.columns.end()) {
       next.columns.push_back(column);
     } else if (revision.surveys_first_rows || earlier->trait == Schema::Trait::kUntyped ||
-               PhysicalTypeOf(schema().types()[earlier - next.columns.begin()]) == PhysicalTypeOf(type)) {
+               PhysicalTypeOf(schema().types()[earlier - next.columns.begin()]) ==
+                   PhysicalTypeOf(type)) {
       *earlier = column;
     } else {
-      return BadInput("the column ", Quoted(name), " changed its type when a field first came; add a CAST");
+      return BadInput("the column ", Quoted(name),
+                      " changed its type when a field first came; add a CAST");
     }
   }
   for (const InferredColumn& column : first.columns) {
-    if (next.surveys_first_rows && std::ranges::count(next.columns, column.name, &InferredColumn::name) == 0)
+    if (next.surveys_first_rows &&
+        std::ranges::count(next.columns, column.name, &InferredColumn::name) == 0)
       next.columns.push_back(column);
   }
   const bool is_same = revision.number > first.number && next.columns == revision.columns &&
@@ -204,18 +216,25 @@ absl::StatusOr<StreamSpec> StreamSpec::WithResult(const Schema& result, ColumnRe
 }
 
 TableInfo StreamSpec::table() const {
-  return {schema(), time_column, is_open(), 0, keys.key, is_keyed() || retention.rows != 0,
+  return {schema(),
+          time_column,
+          is_open(),
+          0,
+          keys.key,
+          is_keyed() || retention.rows != 0,
           revision.surveys_first_rows};
 }
 
 absl::Status StreamSpec::CheckTakesInput() const {
   if (!query) return absl::OkStatus();
-  return Unsupported("the stream ", Quoted(name), " has the rows of its query, and takes no others");
+  return Unsupported("the stream ", Quoted(name),
+                     " has the rows of its query, and takes no others");
 }
 
 absl::Status StreamSpec::CheckCanHaveWindows() const {
   if (!is_keyed()) return absl::OkStatus();
-  return Unsupported("a keyed stream's rows are replaced, which a window cannot follow; use a view");
+  return Unsupported(
+      "a keyed stream's rows are replaced, which a window cannot follow; use a view");
 }
 
 absl::Status StreamSpec::CheckCanDelete() const {

@@ -1,14 +1,13 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "core/base/hash.h"
+#include "core/base/mask.h"
+#include "core/vector/column.h"
 
 namespace millrace {
 
@@ -42,36 +41,41 @@ class KeyIndex {
  public:
   static constexpr uint32_t kAbsent = 0;
 
-  KeyIndex() = default;
-  KeyIndex(KeyIndex&&) = default;
-  KeyIndex& operator=(KeyIndex&&) = default;
+  uint32_t Find(std::string_view key) const;
 
-  uint32_t Find(std::string_view key) const {
-    const auto found = numbers_.find(key);
-    return found == numbers_.end() ? kAbsent : found->second;
-  }
+  // For keys that are one float64 or int64. It sets `numbers` at each of `rows`, where none is
+  // null.
+  void FindNumeric(const Vector& keys, const Mask& rows, uint32_t* numbers) const;
 
   uint32_t FindOrAdd(std::string_view key);
   void Erase(uint32_t number);
 
+  // It lasts until a key is added.
   std::string_view key(uint32_t number) const { return keys_[number]; }
   const FreeList& numbers() const { return free_; }
-
-  // Rises whenever a key comes or goes.
-  uint64_t revision() const { return revision_; }
 
   size_t MemoryBytes() const;
 
  private:
-  struct Hash {
-    size_t operator()(std::string_view key) const { return static_cast<size_t>(HashText(key)); }
+  // A key of up to 11 bytes is all here, with its size. Of a longer one there is the hash.
+  struct Slot {
+    uint64_t head = 0;
+    uint32_t tail = 0;
+    uint32_t number = kAbsent;
   };
 
-  absl::flat_hash_map<std::string_view, uint32_t, Hash> numbers_;  // They are views of `keys_`.
-  std::deque<std::string> keys_;
+  static Slot SlotOf(std::string_view key);
+  size_t Home(const Slot& slot) const { return Mix(slot.head + slot.tail) & (slots_.size() - 1); }
+  size_t After(size_t place) const { return (place + 1) & (slots_.size() - 1); }
+
+  // Where it is, or would go.
+  size_t Probe(const Slot& sought, std::string_view key) const;
+  void Grow();
+
+  std::vector<Slot> slots_ = std::vector<Slot>(8);  // At most half are in use.
+  std::vector<std::string> keys_;
   FreeList free_;
   size_t key_bytes_ = 0;
-  uint64_t revision_ = 0;
 };
 
 }  // namespace millrace

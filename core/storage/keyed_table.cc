@@ -36,6 +36,7 @@ void KeyedTable::Set(uint32_t slot, State state) {
   Entry& entry = entries_[slot];
   size_ += (state == State::kLive) - (entry.state == State::kLive);
   tombstone_count_ += (state == State::kTombstone) - (entry.state == State::kTombstone);
+  key_revision_ += entry.state != state;
   entry.state = state;
   entry.write = ++revision_;
   entry.time = time_;
@@ -55,13 +56,12 @@ void KeyedTable::Write(const Writes& writes) {
   parts.reserve(rules_.key.size());
   for (const uint32_t column : rules_.key) parts.push_back(batch.column(column));
   const Vector versions = rules_.version ? batch.column(*rules_.version) : Vector();
-  std::string key;
+  RowKeyEncoder encoder;
   Mask fresh;
   moves_.Clear();
   for (size_t row = 0; row < batch.size; ++row) {
     if (writes.times != nullptr) Expire(writes.times[row]);
-    EncodeRowKey(parts, row, key);
-    const uint32_t slot = SlotFor(key);
+    const uint32_t slot = SlotFor(encoder.Encode(parts, row));
     Entry& entry = entries_[slot];
     if (rules_.version) {
       const Int128 version = VersionAt(versions, row);
@@ -87,14 +87,16 @@ void KeyedTable::WriteColumns(const Writes& writes, const Mask& fresh) {
   RowPool::Moves given;
   for (size_t column = 0; column < columns_.size(); ++column) {
     const Vector values = writes.batch.column(column);
-    if (rules_.merges) {
-      const Mask wanted = fresh | values.Present(writes.batch.size) | writes.cleared[column];
+    const bool is_key = std::ranges::count(rules_.key, column) > 0;
+    if (is_key || rules_.merges) {
+      const Mask wanted =
+          is_key ? fresh : fresh | values.Present(writes.batch.size) | writes.cleared[column];
       given.Clear();
       for (size_t i = 0; i < moves_.rows.size(); ++i) {
         if (wanted.Has(moves_.rows[i])) given.Add(moves_.rows[i], moves_.slots[i]);
       }
     }
-    pool_.Write(column, values, rules_.merges ? given : moves_);
+    pool_.Write(column, values, is_key || rules_.merges ? given : moves_);
   }
 }
 
@@ -118,7 +120,8 @@ void KeyedTable::Expire(double time) {
 
 double KeyedTable::NextExpiry() const {
   if (!retention_.ms) return kInfinity;
-  const auto oldest = std::ranges::find_if(live_, [&](const auto& each) { return IsCurrent(each); });
+  const auto oldest =
+      std::ranges::find_if(live_, [&](const auto& each) { return IsCurrent(each); });
   return oldest == live_.end() ? kInfinity : entries_[oldest->slot].time + *retention_.ms;
 }
 
@@ -142,25 +145,38 @@ void KeyedTable::Delete(std::span<const uint32_t> rows) {
 
 void KeyedTable::Find(std::span<const Vector> key, const Mask& rows, Finder& finder,
                       uint32_t* slots) const {
-  std::string bytes;
-  const auto find = [&](size_t row) {
-    EncodeRowKey(key, row, bytes);
-    return index_.Find(bytes);
-  };
-  const auto if_live = [&](uint32_t slot) {
-    return tombstone_count_ == 0 || entries_[slot].state == State::kLive ? slot : RowPool::kNullSlot;
-  };
-  if (key.size() > 1 || !key[0].is_string())
-    return rows.ForEach([&](size_t row) { slots[row] = if_live(find(row)); });
-
-  const uint64_t revision = earlier_key_revisions_ + index_.revision();
-  if (std::exchange(finder.revision, revision) != revision) finder.of_labels.Reset();
-  uint32_t* const known = finder.of_labels.Blank(key[0].labels);
+  RowKeyEncoder encoder;
+  const auto find = [&](size_t row) { return index_.Find(encoder.Encode(key, row)); };
+  if (std::exchange(finder.revision, key_revision_) != key_revision_) {
+    finder.of_labels.Reset();
+    finder.dense.reset();
+    finder.sought = 0;
+  }
+  if (key.size() != 1 || key[0].physical == PhysicalType::kInt128) {
+    rows.ForEach([&](size_t row) { slots[row] = find(row); });
+  } else if (!key[0].is_string()) {
+    FindNumeric(key[0], rows, finder, slots);
+  } else {
+    uint32_t* const known = finder.of_labels.Blank(key[0].labels);
+    rows.ForEach([&](size_t row) {
+      uint32_t& after = known[key[0].codes[row]];
+      if (after == 0) after = find(row) + 1;
+      slots[row] = after - 1;
+    });
+  }
+  if (tombstone_count_ == 0) return;
   rows.ForEach([&](size_t row) {
-    uint32_t& after = known[key[0].codes[row]];
-    if (after == 0) after = find(row) + 1;
-    slots[row] = if_live(after - 1);
+    if (entries_[slots[row]].state != State::kLive) slots[row] = RowPool::kNullSlot;
   });
+}
+
+// An index is made only once the keys have stood for as many rows as it costs.
+void KeyedTable::FindNumeric(const Vector& key, const Mask& rows, Finder& finder,
+                             uint32_t* slots) const {
+  const uint64_t before = std::exchange(finder.sought, finder.sought + rows.Count());
+  if (before <= size_ && finder.sought > size_)
+    finder.dense = DenseIndex::Create(pool_.column(rules_.key.front()), SlotsOf(live_));
+  finder.dense ? finder.dense->Find(key, rows, slots) : index_.FindNumeric(key, rows, slots);
 }
 
 Snapshot KeyedTable::TakeSnapshot() const { return Snapshot::Of(pool_.Gather(SlotsOf(live_))); }
@@ -180,7 +196,7 @@ void KeyedTable::Rebuild(NamedColumns columns) {
   const std::string saved = std::move(out).Take();
   KeyedTable rebuilt(std::move(columns), rules_, retention_);
   rebuilt.revision_ = revision_;
-  rebuilt.earlier_key_revisions_ = earlier_key_revisions_ + index_.revision() + 1;
+  rebuilt.key_revision_ = key_revision_ + 1;
   *this = std::move(rebuilt);
   WireReader in(saved);
   Load(in);
@@ -219,11 +235,10 @@ void KeyedTable::Load(WireReader& in) {
     std::vector<Vector> parts;
     parts.reserve(rules_.key.size());
     for (const uint32_t column : rules_.key) parts.push_back(rows.columns[column]->From(0));
-    std::string key;
+    RowKeyEncoder encoder;
     RowPool::Moves moves;
     for (size_t row = 0; row < rows.rows(); ++row) {
-      EncodeRowKey(parts, row, key);
-      const uint32_t slot = SlotFor(key);
+      const uint32_t slot = SlotFor(encoder.Encode(parts, row));
       const auto version = in.Get<Int128>();
       const auto time = in.Get<double>();
       if (state == State::kTombstone && entries_[slot].state == State::kLive) continue;

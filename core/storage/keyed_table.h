@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "core/storage/dense_index.h"
 #include "core/storage/key_index.h"
 #include "core/storage/named_rows.h"
 #include "core/storage/row_pool.h"
@@ -34,7 +35,9 @@ class KeyedTable {
   // What one caller of Find() keeps between batches.
   struct Finder {
     DictionaryCache<uint32_t> of_labels;  // The slot plus one, for a key that is one string.
-    uint64_t revision = 0;
+    std::optional<DenseIndex> dense;      // For one that is a number, if it suits.
+    uint64_t revision = 0;                // Of the keys, for which those two hold.
+    uint64_t sought = 0;                  // Since that last changed.
   };
 
   KeyedTable(NamedColumns columns, Rules rules, const Retention& retention);
@@ -52,7 +55,7 @@ class KeyedTable {
   void SetColumns(NamedColumns columns);
 
   // Sets the slot in pool() of each of `rows`, which is the null slot for a key that is not there.
-  // `key` has the types of the key's columns.
+  // `key` has the types of the key's columns, and no null at those rows.
   void Find(std::span<const Vector> key, const Mask& rows, Finder& finder, uint32_t* slots) const;
   const RowPool& pool() const { return pool_; }
 
@@ -91,6 +94,7 @@ class KeyedTable {
   uint32_t Oldest(Log& log);
   uint32_t SlotFor(std::string_view key);
   void Set(uint32_t slot, State state);
+  void FindNumeric(const Vector& key, const Mask& rows, Finder& finder, uint32_t* slots) const;
   void Trim();
   void WriteColumns(const Writes& writes, const Mask& fresh);
   void Rebuild(NamedColumns columns);
@@ -106,7 +110,7 @@ class KeyedTable {
   size_t size_ = 0;
   size_t tombstone_count_ = 0;
   uint64_t revision_ = 0;
-  uint64_t earlier_key_revisions_ = 0;  // Of the indexes that it has had before.
+  uint64_t key_revision_ = 0;  // Rises whenever a key comes, goes or gets another slot.
   double time_ = -kInfinity;
   RowPool::Moves moves_;
 };

@@ -24,7 +24,8 @@ NamedColumns Unnamed(std::span<const Type> types) {
 
 NamedColumns FieldsOf(const Schema& schema) {
   NamedColumns fields;
-  for (size_t i = 0; i < schema.size(); ++i) fields.push_back({schema.names()[i], schema.types()[i], true});
+  for (size_t i = 0; i < schema.size(); ++i)
+    fields.push_back({schema.names()[i], schema.types()[i], true});
   return fields;
 }
 

@@ -60,7 +60,8 @@ void RowPool::DropUnusedLabels(size_t column) {
 RecordBatch RowPool::Gather(std::span<const uint32_t> slots) const {
   RecordBatch rows;
   for (size_t i = 0; i < rows_.columns.size(); ++i)
-    Gather(i, slots, *rows.columns.emplace_back(std::make_shared<Column>(rows_.columns[i]->physical)));
+    Gather(i, slots,
+           *rows.columns.emplace_back(std::make_shared<Column>(rows_.columns[i]->physical)));
   return rows;
 }
 

@@ -38,6 +38,8 @@ class RowPool {
   // Column i is written from the batch's column `sources[i]`.
   void Write(const Batch& batch, std::span<const uint32_t> sources, const Moves& moves);
 
+  Vector column(size_t index) const { return rows_.columns[index]->From(0); }
+
   // `out` then shares its labels.
   void Gather(size_t column, std::span<const uint32_t> slots, Column& out) const {
     out.Gather(rows_.columns[column]->From(0), slots);

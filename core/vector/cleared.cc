@@ -28,7 +28,8 @@ void MarkCleared(Column& column, size_t row) {
 }
 
 Mask UnmarkCleared(Column& column, size_t offset, size_t size) {
-  const Mask cleared = Mask::Where(size, [&](size_t row) { return IsCleared(column, offset + row); });
+  const Mask cleared =
+      Mask::Where(size, [&](size_t row) { return IsCleared(column, offset + row); });
   cleared.ForEach([&](size_t row) { column.SetMissing(offset + row); });
   return cleared;
 }

@@ -6,8 +6,17 @@ namespace millrace {
 namespace {
 
 template <typename T>
-void AppendBytes(const T& value, std::string& key) {
-  key.append(reinterpret_cast<const char*>(&value), sizeof(value));
+char* Put(const T& value, char* out) {
+  std::memcpy(out, &value, sizeof(value));
+  return out + sizeof(value);
+}
+
+// In WebAssembly, a copy of unknown length is a call into the runtime.
+char* PutText(std::string_view text, char* out) {
+  size_t done = 0;
+  for (; done + 8 < text.size(); done += 8) Put(LoadWord(text.data() + done), out + done);
+  Put(ShortWord(text.substr(done)), out + done);
+  return out + text.size();
 }
 
 // The bytes of the value that starts `key`, without any mark after it.
@@ -20,17 +29,23 @@ size_t ValueSize(std::string_view key, PhysicalType physical) {
 
 }  // namespace
 
-void EncodeRowKey(std::span<const Vector> parts, size_t row, std::string& key) {
-  key.clear();
+std::string_view RowKeyEncoder::Encode(std::span<const Vector> parts, size_t row) {
+  size_t size = 0;
   for (const Vector& part : parts) {
+    const std::string_view text = part.is_string() ? (*part.labels)[part.codes[row]] : "";
+    if (const size_t most = size + text.size() + sizeof(Int128) + 1; most > buffer_.size())
+      buffer_.resize(2 * most);
+    char* out = buffer_.data() + size;
     switch (part.physical) {
-      case PhysicalType::kFloat64: AppendBytes(Canonical(part.numbers[row]), key); continue;
-      case PhysicalType::kInt64: AppendBytes(part.integers[row], key); break;
-      case PhysicalType::kInt128: AppendBytes(part.huge_integers[row], key); break;
-      case PhysicalType::kString: key += (*part.labels)[part.codes[row]];
+      case PhysicalType::kFloat64: out = Put(Canonical(part.numbers[row]), out); break;
+      case PhysicalType::kInt64: out = Put(part.integers[row], out); break;
+      case PhysicalType::kInt128: out = Put(part.huge_integers[row], out); break;
+      case PhysicalType::kString: out = PutText(text, out);
     }
-    key += part.Has(row) ? kEndOfValue : kMissingValue;
+    if (!part.is_float()) *out++ = part.Has(row) ? kEndOfValue : kMissingValue;
+    size = out - buffer_.data();
   }
+  return {buffer_.data(), size};
 }
 
 bool DecodeRowKey(std::string_view key, std::span<const std::shared_ptr<Column>> columns) {

@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/base/wire.h"
 #include "core/vector/column.h"
@@ -18,7 +19,18 @@ namespace millrace {
 inline constexpr char kEndOfValue = '\xFE';
 inline constexpr char kMissingValue = '\xFF';
 
-void EncodeRowKey(std::span<const Vector> parts, size_t row, std::string& key);
+class RowKeyEncoder {
+ public:
+  // It lasts until the next call.
+  std::string_view Encode(std::span<const Vector> parts, size_t row);
+
+ private:
+  std::vector<char> buffer_;
+};
+
+inline void EncodeRowKey(std::span<const Vector> parts, size_t row, std::string& key) {
+  key = RowKeyEncoder().Encode(parts, row);
+}
 
 // Appends one row to `columns`. Returns false if `key` does not fit their types.
 bool DecodeRowKey(std::string_view key, std::span<const std::shared_ptr<Column>> columns);

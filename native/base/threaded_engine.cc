@@ -165,7 +165,8 @@ void ThreadedEngine::Flush(std::unique_lock<std::mutex> lock, WorkerThread** cla
   std::vector<runtime::Event> events = engine_.TakeEvents();
   std::vector<std::function<void(Outcome)>> callbacks;
   for (const runtime::Event& event : events) {
-    const bool answers = event.kind == runtime::Event::Kind::kAnswered && callbacks_.contains(event.id);
+    const bool answers =
+        event.kind == runtime::Event::Kind::kAnswered && callbacks_.contains(event.id);
     callbacks.push_back(answers ? std::move(callbacks_.extract(event.id).mapped()) : nullptr);
   }
   lock.unlock();

@@ -39,11 +39,13 @@ absl::StatusOr<Json> ReadParameters(std::span<const std::string> arguments) {
 }
 
 // Of [TABLE=]VALUE. A table's name may have an = of its own, and so may the value.
-absl::StatusOr<std::pair<size_t, std::string>> SplitTable(std::string_view flag, const std::string& argument,
+absl::StatusOr<std::pair<size_t, std::string>> SplitTable(std::string_view flag,
+                                                          const std::string& argument,
                                                           std::span<const std::string> tables) {
   for (size_t i = 0; i < tables.size(); ++i) {
     const std::string start = tables[i] + "=";
-    if (absl::StartsWithIgnoreCase(argument, start) && !argument.substr(start.size()).starts_with('='))
+    if (absl::StartsWithIgnoreCase(argument, start) &&
+        !argument.substr(start.size()).starts_with('='))
       return std::pair(i, argument.substr(start.size()));
   }
   if (tables.size() == 1) return std::pair(size_t{0}, argument);
@@ -53,24 +55,30 @@ absl::StatusOr<std::pair<size_t, std::string>> SplitTable(std::string_view flag,
 
 }  // namespace
 
-absl::StatusOr<std::vector<Json>> ReadStreamFlags(const SqlOptions& sql, std::span<const std::string> tables) {
+absl::StatusOr<std::vector<Json>> ReadStreamFlags(const SqlOptions& sql,
+                                                  std::span<const std::string> tables) {
   std::vector<Json> streams;
   for (const std::string& table : tables) streams.push_back(Json::Object({{"name", table}}));
   const std::tuple<const char*, std::string_view, const std::vector<std::string>&> flags[] = {
-      {"--key", "key", sql.keys}, {"--key-version", "version", sql.versions},
-      {"--delete-when", "deleteWhen", sql.deletions}, {"--time", "timeColumn", sql.times}};
+      {"--key", "key", sql.keys},
+      {"--key-version", "version", sql.versions},
+      {"--delete-when", "deleteWhen", sql.deletions},
+      {"--time", "timeColumn", sql.times}};
   for (const auto& [flag, option, arguments] : flags) {
     for (const std::string& argument : arguments) {
       MR_ASSIGN_OR_RETURN(const auto split, SplitTable(flag, argument, tables));
       Json& stream = streams[split.first];
-      if (!stream[option].is_null()) return BadOption(flag, " is given twice for ", Quoted(tables[split.first]));
-      stream.Add(std::string(option), option == "key" ? Json::Array(SplitList(split.second)) : Json(split.second));
+      if (!stream[option].is_null())
+        return BadOption(flag, " is given twice for ", Quoted(tables[split.first]));
+      stream.Add(std::string(option),
+                 option == "key" ? Json::Array(SplitList(split.second)) : Json(split.second));
     }
   }
   for (const std::string& table : sql.merged) {
     const auto found = std::ranges::find(tables, table);
     if (found == tables.end())
-      return BadOption("--merge: there is no table ", Quoted(table), Suggest(table, {tables.begin(), tables.end()}));
+      return BadOption("--merge: there is no table ", Quoted(table),
+                       Suggest(table, {tables.begin(), tables.end()}));
     streams[found - tables.begin()].Set("merge", true);
   }
   for (Json& stream : streams) {

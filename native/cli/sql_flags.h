@@ -13,6 +13,7 @@ namespace millrace {
 absl::StatusOr<SqlSpec> TakeSqlSpec(const SqlOptions& sql, QueryOptions& options);
 
 // The options that the flags of --watch give the stream of each of `tables`.
-absl::StatusOr<std::vector<Json>> ReadStreamFlags(const SqlOptions& sql, std::span<const std::string> tables);
+absl::StatusOr<std::vector<Json>> ReadStreamFlags(const SqlOptions& sql,
+                                                  std::span<const std::string> tables);
 
 }  // namespace millrace

@@ -26,15 +26,17 @@ absl::StatusOr<Result> ReadView(EngineHost& host, runtime::Id view, const Json& 
                                 uint64_t known_revision, const std::stop_token& stop) {
   runtime::ViewRead how{.now = WallClockMs(), .known_revision = known_revision};
   MR_ASSIGN_OR_RETURN(how.options, ReadSpec::ParseForView(options));
-  MR_ASSIGN_OR_RETURN(runtime::Answer answer,
-                      host.Run([&](runtime::Engine& engine) { return engine.ReadView(view, how); }, stop));
+  MR_ASSIGN_OR_RETURN(
+      runtime::Answer answer,
+      host.Run([&](runtime::Engine& engine) { return engine.ReadView(view, how); }, stop));
   return std::move(answer.result);
 }
 
 // One flow of a view. It reads only while its reader waits, and at most once a tick.
 class ViewWatcher {
  public:
-  ViewWatcher(EngineHost& host, runtime::Id view, Json options) : host_(host), view_(view), options_(std::move(options)) {}
+  ViewWatcher(EngineHost& host, runtime::Id view, Json options)
+      : host_(host), view_(view), options_(std::move(options)) {}
 
   void Close() { is_closed_ = true; }
 
@@ -42,7 +44,8 @@ class ViewWatcher {
   bool Answer(const Emit<Json>& emit) {
     const double now_ms = SteadyClockMs();
     if (is_closed_ || now_ms < next_reading_ms_) return is_closed_;
-    const absl::StatusOr<Result> result = ReadView(host_, view_, options_, now_ms < stale_at_ms_ ? revision_ : 0, {});
+    const absl::StatusOr<Result> result =
+        ReadView(host_, view_, options_, now_ms < stale_at_ms_ ? revision_ : 0, {});
     if (!result.ok()) emit.Fail(result.status());
     if (!result.ok() || result->info.view->is_unchanged) return !result.ok();
     next_reading_ms_ = now_ms + kTickMs;
@@ -79,8 +82,9 @@ absl::StatusOr<Json> Engine::Stream::End() { return host_->Flush(id_, /*ends=*/t
 
 absl::StatusOr<uint64_t> Engine::Stream::Delete(std::string_view condition, Json parameters) {
   const FilterSpec filter{std::string(condition), std::move(parameters)};
-  MR_ASSIGN_OR_RETURN(const runtime::Answer answer,
-                      host_->Run([&](runtime::Engine& engine) { return engine.Delete(id_, filter); }));
+  MR_ASSIGN_OR_RETURN(const runtime::Answer answer, host_->Run([&](runtime::Engine& engine) {
+    return engine.Delete(id_, filter);
+  }));
   return answer.result.info.groups;
 }
 
@@ -101,7 +105,11 @@ Flow<Json> Engine::View::Watch(const Json& options) const {
 }
 
 absl::Status Engine::View::SetParameters(const Json& parameters) {
-  return host_->Run([&](runtime::Engine& engine) { return engine.SetParameters(id_, parameters, WallClockMs()); }).status();
+  return host_
+      ->Run([&](runtime::Engine& engine) {
+        return engine.SetParameters(id_, parameters, WallClockMs());
+      })
+      .status();
 }
 
 absl::StatusOr<std::unique_ptr<Engine>> Engine::Create(const Scope& owner, const Options& options) {
@@ -111,7 +119,9 @@ absl::StatusOr<std::unique_ptr<Engine>> Engine::Create(const Scope& owner, const
   const uint32_t cores = std::clamp(std::thread::hardware_concurrency(), 1U, kMaxWorkers);
   MR_ASSIGN_OR_RETURN(OwnedScope scope, owner.Child());
   auto host = std::make_shared<EngineHost>(
-      runtime::EngineOptions{options.workers > 0 ? options.workers : cores, options.memory_bytes.value_or(kDefaultMemoryBytes)}, scope);
+      runtime::EngineOptions{options.workers > 0 ? options.workers : cores,
+                             options.memory_bytes.value_or(kDefaultMemoryBytes)},
+      scope);
   MR_RETURN_IF_ERROR(scope.Defer([host] {
     host->Stop();
     return absl::OkStatus();
@@ -119,7 +129,8 @@ absl::StatusOr<std::unique_ptr<Engine>> Engine::Create(const Scope& owner, const
   return std::unique_ptr<Engine>(new Engine(std::move(host), std::move(scope)));
 }
 
-Engine::Engine(std::shared_ptr<EngineHost> host, OwnedScope scope) : host_(std::move(host)), scope_(std::move(scope)) {}
+Engine::Engine(std::shared_ptr<EngineHost> host, OwnedScope scope)
+    : host_(std::move(host)), scope_(std::move(scope)) {}
 
 Engine::~Engine() = default;
 
@@ -127,24 +138,34 @@ absl::StatusOr<Engine::Stream> Engine::CreateStream(const Json& options) {
   MR_ASSIGN_OR_RETURN(StreamSpec parsed, StreamSpec::Parse(options));
   const auto spec = std::make_shared<const StreamSpec>(std::move(parsed));
   runtime::Id id = 0;
-  MR_RETURN_IF_ERROR(host_->Run([&](runtime::Engine& engine) { return engine.CreateStream(spec); }, {}, &id).status());
+  MR_RETURN_IF_ERROR(
+      host_->Run([&](runtime::Engine& engine) { return engine.CreateStream(spec); }, {}, &id)
+          .status());
   Stream stream(host_, id);
   if (spec->query)
-    MR_RETURN_IF_ERROR(host_->Run([&](runtime::Engine& engine) { return engine.StartQuery(id, WallClockMs()); }).status());
+    MR_RETURN_IF_ERROR(
+        host_->Run([&](runtime::Engine& engine) { return engine.StartQuery(id, WallClockMs()); })
+            .status());
   return stream;
 }
 
 absl::StatusOr<Engine::View> Engine::Live(std::string_view sql, const Json& options) {
   MR_ASSIGN_OR_RETURN(const ViewSpec spec, ViewSpec::Parse(std::string(sql), options));
   runtime::Id id = 0;
-  MR_RETURN_IF_ERROR(host_->Run([&](runtime::Engine& engine) { return engine.AddView(spec, WallClockMs()); }, {}, &id).status());
+  MR_RETURN_IF_ERROR(
+      host_
+          ->Run([&](runtime::Engine& engine) { return engine.AddView(spec, WallClockMs()); }, {},
+                &id)
+          .status());
   return View(host_, id);
 }
 
-absl::StatusOr<Json> Engine::Sql(std::string_view text, const Json& options, const std::stop_token& stop) {
+absl::StatusOr<Json> Engine::Sql(std::string_view text, const Json& options,
+                                 const std::stop_token& stop) {
   MR_ASSIGN_OR_RETURN(const SqlSpec spec, SqlSpec::Parse(std::string(text), options));
-  MR_ASSIGN_OR_RETURN(const runtime::Answer answer,
-                      host_->Run([&](runtime::Engine& engine) { return engine.Sql(spec, WallClockMs()); }, stop));
+  MR_ASSIGN_OR_RETURN(
+      const runtime::Answer answer,
+      host_->Run([&](runtime::Engine& engine) { return engine.Sql(spec, WallClockMs()); }, stop));
   return ResultToJson(answer.result);
 }
 

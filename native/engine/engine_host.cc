@@ -34,7 +34,8 @@ void EngineHost::FlushPushes(runtime::Engine& engine) {
     engine.Flush(stream, Splitter::Edge::kPause, WallClockMs()).IgnoreError();
 }
 
-ThreadedEngine::Outcome EngineHost::Run(ThreadedEngine::Call call, const std::stop_token& stop, runtime::Id* made) {
+ThreadedEngine::Outcome EngineHost::Run(ThreadedEngine::Call call, const std::stop_token& stop,
+                                        runtime::Id* made) {
   std::optional<std::stop_callback<std::function<void()>>> cancel;
   const auto flush_and_call = [&](runtime::Engine& engine) {
     FlushPushes(engine);
@@ -60,7 +61,8 @@ absl::Status EngineHost::Push(runtime::Id stream, std::string_view bytes) {
     const size_t count = bytes.copy(room.data(), room.size());
     bytes.remove_prefix(count);
     unflushed_.insert(stream);
-    MR_ASSIGN_OR_RETURN(const bool must_wait, engine.Push(stream, count, !bytes.empty(), WallClockMs()));
+    MR_ASSIGN_OR_RETURN(const bool must_wait,
+                        engine.Push(stream, count, !bytes.empty(), WallClockMs()));
     const std::scoped_lock lock(mutex_);
     pushes_[stream].is_held_back |= must_wait;
     return absl::OkStatus();
@@ -117,7 +119,8 @@ void EngineHost::KeepTime(const std::stop_token& stop) {
     });
     std::erase_if(polls, [](const Poll& poll) { return poll(); });
     std::unique_lock lock(mutex_);
-    changed_.wait_for(lock, stop, std::chrono::milliseconds(kTickMs), [&] { return !new_polls_.empty(); });
+    changed_.wait_for(lock, stop, std::chrono::milliseconds(kTickMs),
+                      [&] { return !new_polls_.empty(); });
     std::ranges::move(std::exchange(new_polls_, {}), std::back_inserter(polls));
   }
 }

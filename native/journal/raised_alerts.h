@@ -1,5 +1,5 @@
-// The alerts that are now raised, each with the event that raised it. A view counts as a window of no
-// stream.
+// The alerts that are now raised, each with the event that raised it. A view counts as a window of
+// no stream.
 
 #pragma once
 

@@ -27,7 +27,8 @@ void SaveTotals(Database& database, uint64_t entry, std::string_view totals) {
 
 std::string LoadTotals(Database& database, uint64_t entry) {
   std::string totals;
-  for (Rows parts = database.Query("SELECT checksum, bytes FROM totals WHERE window_id = ? ORDER BY part", entry);
+  for (Rows parts = database.Query(
+           "SELECT checksum, bytes FROM totals WHERE window_id = ? ORDER BY part", entry);
        parts.Next();) {
     if (Checksum({parts.Bytes(1)}) != parts.Count(0))
       throw Failure(JournalDamaged("the totals of a checkpoint fail their checksum"));

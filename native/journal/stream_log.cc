@@ -200,8 +200,9 @@ void StreamLog::SaveHeir(Database& database, const Checkpoint& checkpoint, uint6
 StreamLog::Checkpoint StreamLog::LoadCheckpoint(Database& database, StreamSpecPtr spec) const {
   Rows stream = database.Query("SELECT checkpoint, checksum FROM streams WHERE name = ?", name_);
   if (!stream.Next() || stream.IsNull(0)) return {.spec = std::move(spec)};
-  if (Checksum({stream.Bytes(0)}) != stream.Count(1)) throw Failure(JournalDamaged(
-      absl::StrCat("the checkpoint of the stream ", Quoted(name_), " fails its checksum")));
+  if (Checksum({stream.Bytes(0)}) != stream.Count(1))
+    throw Failure(JournalDamaged(
+        absl::StrCat("the checkpoint of the stream ", Quoted(name_), " fails its checksum")));
   const Json saved = stream.Parsed(0);
   Checkpoint checkpoint{
       saved["parcel"].count(),
@@ -223,18 +224,22 @@ StreamLog::Reader::Reader(const StreamLog& log, Database& database, const Checkp
 }
 
 void StreamLog::Reader::Require(bool sound, std::string_view fault) const {
-  if (!sound) throw Failure(JournalDamaged(absl::StrCat("rows of the stream ", Quoted(name_), fault)));
+  if (!sound)
+    throw Failure(JournalDamaged(absl::StrCat("rows of the stream ", Quoted(name_), fault)));
 }
 
 std::optional<StreamLog::RowGroup> StreamLog::Reader::Next() {
   const uint64_t begin_row = checkpoint_.metadata.begin_row;
   const uint64_t next_seq = std::max(last_seq_, checkpoint_.group) + 1;
-  Rows rows = database_.Query("SELECT seq, end_row, time, layout, account, checksum, packed, rowid "
-                              "FROM parcels WHERE stream = ? AND seq > ? ORDER BY seq LIMIT 1",
-                              name_, last_seq_);
+  Rows rows = database_.Query(
+      "SELECT seq, end_row, time, layout, account, checksum, packed, rowid "
+      "FROM parcels WHERE stream = ? AND seq > ? ORDER BY seq LIMIT 1",
+      name_, last_seq_);
   if (!rows.Next()) {
     const StreamLog log(name_);
-    Require(next_row_.value_or(begin_row) == log.CountRows(database_) && next_seq - 1 == log.CountGroups(database_), " are missing");
+    Require(next_row_.value_or(begin_row) == log.CountRows(database_) &&
+                next_seq - 1 == log.CountGroups(database_),
+            " are missing");
     return std::nullopt;
   }
   const uint64_t end_row = rows.Count(1);

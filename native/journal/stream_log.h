@@ -44,7 +44,8 @@ class StreamLog {
   class Reader {
    public:
     // All must outlive this.
-    Reader(const StreamLog& log, Database& database, const Checkpoint& checkpoint, const Schema& today);
+    Reader(const StreamLog& log, Database& database, const Checkpoint& checkpoint,
+           const Schema& today);
 
     std::optional<RowGroup> Next();
 
@@ -92,7 +93,7 @@ class StreamLog {
   void Declare(Database& database, const StreamSpec& spec) const;
 
   Appended Append(Database& database, const WriteBatch& batch, double arrival_time,
- const Json& event = {}) const;
+                  const Json& event = {}) const;
 
   // How many have ever been appended.
   uint64_t CountRows(Database& database) const;

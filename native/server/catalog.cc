@@ -70,19 +70,11 @@ Catalog::Catalog(ServerContext& context, const std::function<void()>& changed) :
       if (group.durable() == durable) group.Restore();
     }
   }
-  for (size_t i = 0; i < queries_.size(); ++i) OpenView(config.views[i], queries_[i]);
-  FindDroppedQueries();
-}
-
-void Catalog::OpenView(const ViewConfig& config, ConfiguredQuery& query) {
-  query.Start(0);
-  views_[query.name()] = std::make_shared<ServedView>(context_, query.id());
-  for (const auto& [alert, reading] : config.alerts.readings()) {
-    const runtime::ViewRead read{.options = reading, .now = WallClockMs(), .lets_time_pass = false};
-    const auto call = [&](runtime::Engine& engine) { return engine.ReadView(query.id(), read); };
-    Must(Within(absl::StrCat("view ", Quoted(query.name()), ": the alert ", Quoted(alert)),
-                context_.engine().Run(call).status()));
+  for (ConfiguredQuery& query : queries_) {
+    query.Start(0);
+    views_[query.name()] = std::make_shared<ServedView>(context_, query.id(), query.failure());
   }
+  FindDroppedQueries();
 }
 
 // What was saved of them could never be used, once their streams had gone on without them.
@@ -99,13 +91,18 @@ void Catalog::FindDroppedQueries() {
   for (const std::string& name : dropped_queries_) {
     const Json definition = SavedState::Load(database, SavedState::Kind::kQuery, name)->definition;
     const auto has_evicted = [&](ServedStream& stream) {
-      const auto take_census = [&](runtime::Engine& engine) { return engine.TakeCensus(stream.id()); };
-      return std::ranges::count(definition["streams"].items(), stream.config().name, &Json::text) > 0 &&
-             !stream.config().spec.is_keyed() && Must(stream.engine().Run(take_census)).census.begin_row > 0;
+      const auto take_census = [&](runtime::Engine& engine) {
+        return engine.TakeCensus(stream.id());
+      };
+      return std::ranges::count(definition["streams"].items(), stream.config().name, &Json::text) >
+                 0 &&
+             !stream.config().spec.is_keyed() &&
+             Must(stream.engine().Run(take_census)).census.begin_row > 0;
     };
     if (!definition["view"].is_true() || std::ranges::none_of(streams_, has_evicted)) continue;
     const std::string view = "the view " + Quoted(name);
-    config.CheckMayDiscard(name, view + " would lose totals that the rows kept cannot rebuild", "undo the change");
+    config.CheckMayDiscard(name, view + " would lose totals that the rows kept cannot rebuild",
+                           "undo the change");
     Log(view + " loses its totals");
   }
 }
@@ -113,7 +110,8 @@ void Catalog::FindDroppedQueries() {
 Task<> Catalog::Start() {
   if (!dropped_queries_.empty()) {
     co_await context_.journal().Write([&](Database& database) {
-      for (const std::string& name : dropped_queries_) SavedState::Remove(database, SavedState::Kind::kQuery, name);
+      for (const std::string& name : dropped_queries_)
+        SavedState::Remove(database, SavedState::Kind::kQuery, name);
     });
   }
   for (StreamGroup& group : groups_) co_await group.Declare();

@@ -54,7 +54,6 @@ class Catalog {
 
  private:
   void FindDroppedQueries();
-  void OpenView(const ViewConfig& config, ConfiguredQuery& query);
 
   ServerContext& context_;
   std::deque<StreamGroup> groups_;

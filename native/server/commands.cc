@@ -45,7 +45,8 @@ Task<Json> Commands::Run(std::string name, Json args, std::string id, std::stop_
   } else if (name == "createWindow" || name == "dropWindow") {
     co_await DefineWindow(args, name == "dropWindow", once);
   } else {
-    throw Failure(NoSuch("command", name, {"append", "createWindow", "delete", "dropWindow", "load"}));
+    throw Failure(
+        NoSuch("command", name, {"append", "createWindow", "delete", "dropWindow", "load"}));
   }
   if (once.was_new()) progress_.events().Publish({id, once.terminal_event()});
   co_return deleted ? Json::Object({{"rows", *deleted}}) : OutcomeOf(once.terminal_event());
@@ -84,10 +85,11 @@ Task<std::optional<uint64_t>> Commands::Delete(const Json& args, Once& once) {
   Must(options.Finish());
   ServedStream& served = catalog_.Stream(*stream);
   Must(served.config().spec.CheckTakesInput());
-  co_return co_await served.Delete(
-      {*where, parameters},
-      {[&](Database& database) { return once.IsWanted(database); },
-       [&](Database& database, const StreamMetrics&) { once.Finish(database, Json::Object({{"rows", Json()}})); }});
+  co_return co_await served.Delete({*where, parameters},
+                                   {[&](Database& database) { return once.IsWanted(database); },
+                                    [&](Database& database, const StreamMetrics&) {
+                                      once.Finish(database, Json::Object({{"rows", Json()}}));
+                                    }});
 }
 
 Task<> Commands::DefineWindow(const Json& args, bool drop, Once& once) {

@@ -15,6 +15,7 @@
 #include "core/runtime/window_definition.h"
 #include "native/base/failure.h"
 #include "native/server/names.h"
+#include "native/server/query_check.h"
 #include "native/sources/byte_source.h"
 #include "native/sources/listen_source.h"
 #include "native/sources/registry.h"
@@ -69,12 +70,14 @@ absl::StatusOr<std::vector<std::string>> FindReads(const SqlSpec& sql, std::stri
                                                    const Json& streams) {
   MR_ASSIGN_OR_RETURN(const sql::Statement statement, sql::Parse(sql.text));
   std::vector<std::string> reads = streams.keys();
-  std::erase_if(reads, [&](const std::string& name) { return name == own_name || !statement.Names(name); });
+  std::erase_if(
+      reads, [&](const std::string& name) { return name == own_name || !statement.Names(name); });
   return reads;
 }
 
 std::optional<std::string> FindVolatile(std::span<const std::string> names, const Json& streams) {
-  const auto found = std::ranges::find_if(names, [&](const std::string& name) { return !streams[name]["durable"].is_true(); });
+  const auto found = std::ranges::find_if(
+      names, [&](const std::string& name) { return !streams[name]["durable"].is_true(); });
   return found != names.end() ? std::optional(*found) : std::nullopt;
 }
 
@@ -97,13 +100,15 @@ absl::Status PutSourcesFirst(std::vector<StreamConfig>& streams) {
       return std::ranges::all_of(stream.reads, is_placed);
     });
     if (next == streams.end())
-      return BadOption("the queries of the stream ", Quoted(rest->name), " and its sources go in a circle");
+      return BadOption("the queries of the stream ", Quoted(rest->name),
+                       " and its sources go in a circle");
     std::rotate(rest, next, next + 1);
   }
   return absl::OkStatus();
 }
 
-absl::Status ReadView(const std::string& name, const Json& json, const Json& streams, Config& config) {
+absl::Status ReadView(const std::string& name, const Json& json, const Json& streams,
+                      Config& config) {
   const Json given = json.is_string() ? Json::Object({{"sql", json}}) : json;
   Options options(given, "a view");
   const std::optional<std::string> text = options.Text("sql");
@@ -205,13 +210,15 @@ absl::Status ReadConfig(const Json& json, Config& config) {
   MR_RETURN_IF_ERROR(ReadRoots(roots, config));
   MR_ASSIGN_OR_RETURN(config.origins, ReadOrigins(origins));
   MR_RETURN_IF_ERROR(ReadLimits(limits, config));
-  MR_RETURN_IF_ERROR(ForEachNamed(
-      "stream", streams,
-      [&](const std::string& name, const Json& /*each*/) { return ReadStream(name, streams, config); }));
+  MR_RETURN_IF_ERROR(
+      ForEachNamed("stream", streams, [&](const std::string& name, const Json& /*each*/) {
+        return ReadStream(name, streams, config);
+      }));
   MR_RETURN_IF_ERROR(PutSourcesFirst(config.streams));
   MR_RETURN_IF_ERROR(ForEachNamed("view", views, [&](const std::string& name, const Json& each) {
     return ReadView(name, each, streams, config);
   }));
+  MR_RETURN_IF_ERROR(CheckQueries(config));
   config.topics.emplace(kAlertsTopic, kDefaultKeptEvents);
   return ForEachNamed("topic", topics, [&](const std::string& name, const Json& each) {
     return ReadTopic(name, each, config);
@@ -227,7 +234,8 @@ absl::StatusOr<fs::path> Config::FindData(const fs::path& file) {
   return fs::absolute(file).parent_path() / (data.is_string() ? data.text() : kDefaultDataFolder);
 }
 
-void Config::CheckMayDiscard(std::string_view address, std::string_view loss, std::string_view remedies) const {
+void Config::CheckMayDiscard(std::string_view address, std::string_view loss,
+                             std::string_view remedies) const {
   const auto is_meant = [&](const std::string& each) { return each == address || each == "*"; };
   if (std::ranges::any_of(discarded_totals, is_meant)) return;
   throw Failure(BadOption(loss, "; ", remedies, ", or start once with --discard-totals=", address));

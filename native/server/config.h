@@ -31,8 +31,7 @@ struct ViewConfig {
   bool durable = false;  // As it is if all of those are.
 };
 
-// What `millrace serve` is to do. All of it has been checked, the windows' expressions too, but
-// SQL only as far as its syntax.
+// What `millrace serve` is to do. All of it has been checked, its queries too.
 struct Config {
   // The tokens come from the environment.
   static absl::StatusOr<Config> Load(const std::filesystem::path& file);
@@ -42,7 +41,8 @@ struct Config {
 
   // Throws unless the command line allows it. `loss` says what `address` would lose, and `remedies`
   // are what else can be done.
-  void CheckMayDiscard(std::string_view address, std::string_view loss, std::string_view remedies) const;
+  void CheckMayDiscard(std::string_view address, std::string_view loss,
+                       std::string_view remedies) const;
 
   Endpoint listen;
   std::optional<std::string> token;
@@ -66,7 +66,8 @@ struct Config {
   std::vector<ViewConfig> views;
   std::map<std::string, uint64_t> topics;  // With the events that each keeps.
 
-  // From the command line: what may lose its totals, as STREAM/WINDOW, a view's or stream's name, or "*".
+  // From the command line: what may lose its totals, as STREAM/WINDOW, a view's or stream's name,
+  // or "*".
   std::vector<std::string> discarded_totals;
 };
 

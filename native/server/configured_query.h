@@ -19,7 +19,7 @@ class ConfiguredQuery {
   // `output` is its stream, if it has one.
   void Resume(runtime::Id output);
 
-  // Unless it has resumed, it starts from the rows kept.
+  // Unless it has resumed, it starts from the rows kept. If those make it fail, it fails alone.
   void Start(runtime::Id output);
 
   // What its saved state holds for.
@@ -27,6 +27,7 @@ class ConfiguredQuery {
 
   const std::string& name() const { return name_; }
   runtime::Id id() const { return id_; }
+  const absl::Status& failure() const { return failure_; }
 
  private:
   absl::Status Begin(runtime::Id output, runtime::ViewStart start);
@@ -40,6 +41,7 @@ class ConfiguredQuery {
   bool is_view_;
   bool has_changed_ = false;  // Something was saved of it, which it cannot use.
   runtime::Id id_ = 0;
+  absl::Status failure_;
 };
 
 }  // namespace millrace

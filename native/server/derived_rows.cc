@@ -26,13 +26,15 @@ std::vector<RecordBatch> DerivedRows::Between(uint64_t first_row, uint64_t end_r
   return batches;
 }
 
-void DerivedRows::Write(Database& database, const StreamLog& log, StreamLog::Checkpoint& checkpoint) {
+void DerivedRows::Write(Database& database, const StreamLog& log,
+                        StreamLog::Checkpoint& checkpoint) {
   const StreamPosition& position = checkpoint.metadata.position;
   const std::vector<Type>& types = checkpoint.spec->schema().types();
   WriteBatch batch{.spec = checkpoint.spec};
   size_t bytes = 0;
   for (RecordBatch& rows : Between(log.CountRows(database), position.end_row)) {
-    if (batch.groups.empty() || batch.groups.back().rows.rows() >= kRowGroupRows || bytes >= kRowGroupBytes) {
+    if (batch.groups.empty() || batch.groups.back().rows.rows() >= kRowGroupRows ||
+        bytes >= kRowGroupBytes) {
       batch.groups.push_back({RecordBatch(types)});
       bytes = 0;
     }

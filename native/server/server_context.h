@@ -48,8 +48,8 @@ class ServerContext {
   // Of large answers that their clients have yet to take.
   std::atomic<uint64_t>& unsent_bytes() { return unsent_bytes_; }
 
-  // A window or view is read for one caller at a time, since each reading copies it. Only on the front
-  // loop.
+  // A window or view is read for one caller at a time, since each reading copies it. Only on the
+  // front loop.
   Turns& readings() { return readings_; }
 
   // A text that no earlier run has given, and no other call.

@@ -19,7 +19,8 @@ Services::Services(ServerContext& context)
       commands_(context, catalog_),
       windows_(context),
       sources_(context) {
-  const AlertKeeper::Outlet outlet{context, catalog_.Topic(kAlertsTopic), [this] { alerts_.Changed(); }};
+  const AlertKeeper::Outlet outlet{context, catalog_.Topic(kAlertsTopic),
+                                   [this] { alerts_.Changed(); }};
   for (ServedStream& stream : catalog_.streams()) {
     sources_.Add(stream);
     keepers_.push_back(AlertKeeper::OfWindows(outlet, stream));

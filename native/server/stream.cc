@@ -71,8 +71,10 @@ Task<std::optional<uint64_t>> ServedStream::Record(Json event, Receipt receipt) 
 
 Task<std::optional<uint64_t>> ServedStream::Delete(FilterSpec condition, Receipt receipt) {
   Must(spec()->BindDeletion(condition));
-  return Record(Json::Object({{"type", "delete"}, {"where", condition.where}, {"params", condition.parameters}}),
-                std::move(receipt));
+  return Record(
+      Json::Object(
+          {{"type", "delete"}, {"where", condition.where}, {"params", condition.parameters}}),
+      std::move(receipt));
 }
 
 Task<> ServedStream::Release() {
@@ -207,7 +209,8 @@ void ServedStream::PublishRows(const Schema& schema, RecordBatch rows) {
   const std::unique_ptr<Encoder> encoder = Encoder::Create(kVectroFormat, schema);
   Messages messages;
   encoder->Begin(messages);
-  if (const absl::Status fault = encoder->Write(rows, messages); !fault.ok()) state_.NoteError(fault);
+  if (const absl::Status fault = encoder->Write(rows, messages); !fault.ok())
+    state_.NoteError(fault);
   RowFrames published{groups_published_++};
   for (std::string& frame : messages)
     published.frames.push_back(std::make_shared<const std::string>(std::move(frame)));
@@ -219,7 +222,8 @@ void ServedStream::Observe(runtime::Event& event) {
   if (event.kind == runtime::Event::Kind::kRows) {
     const Result& news = event.answer.result;
     if (derived_rows_) derived_rows_->Add(news.frame);
-    if (listeners_.use_count() > 1) loop_.Post([this, news] { PublishRows(news.schema, news.frame); });
+    if (listeners_.use_count() > 1)
+      loop_.Post([this, news] { PublishRows(news.schema, news.frame); });
   } else if (is_open_) {
     loop_.Post([this] {
       if (config_.spec.query) state_.NoteChange();

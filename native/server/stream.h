@@ -34,7 +34,8 @@ class ServedStream {
   };
 
   // `changed` is called on the front loop after the statistics may have.
-  ServedStream(ServerContext& context, StreamGroup& group, const StreamConfig& config, std::function<void()> changed);
+  ServedStream(ServerContext& context, StreamGroup& group, const StreamConfig& config,
+               std::function<void()> changed);
 
   // The engine's threads call back into it, and so end with the first stream to go.
   ~ServedStream() { context_.engine().Stop(); }

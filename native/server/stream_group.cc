@@ -27,7 +27,9 @@ void StreamGroup::Add(ServedStream& stream) {
 }
 
 ServedStream* StreamGroup::Find(std::string_view name) const {
-  const auto found = std::ranges::find(streams_, name, [](const ServedStream* each) -> std::string_view { return each->config().name; });
+  const auto found = std::ranges::find(
+      streams_, name,
+      [](const ServedStream* each) -> std::string_view { return each->config().name; });
   return found != streams_.end() ? *found : nullptr;
 }
 
@@ -44,12 +46,14 @@ void StreamGroup::Apply(ServedStream& stream, const Json& event, double time,
 
 std::string StreamGroup::LoadKeyedRows(const ServedStream& stream) {
   const std::string& name = stream.config().name;
-  std::optional<SavedState> saved = SavedState::Load(context_.journal().database(), SavedState::Kind::kKeys, name);
+  std::optional<SavedState> saved =
+      SavedState::Load(context_.journal().database(), SavedState::Kind::kKeys, name);
   if (!durable() || !saved) return "";
   if (saved->definition.Write() == KeyOf(stream).Write()) return std::move(saved->bytes);
-  context_.config().CheckMayDiscard(
-      name, absl::StrCat("the key of the stream ", Quoted(name), " has changed, and it would lose its rows"),
-      "undo the change, make it in a stream of another name");
+  context_.config().CheckMayDiscard(name,
+                                    absl::StrCat("the key of the stream ", Quoted(name),
+                                                 " has changed, and it would lose its rows"),
+                                    "undo the change, make it in a stream of another name");
   has_new_keys_ = true;
   return "";
 }
@@ -71,7 +75,8 @@ void StreamGroup::Restore() {
     return entry.second->next() ? entry.second->next()->order : UINT64_MAX;
   };
   for (auto first = std::ranges::min_element(replays, {}, order);
-       first != replays.end() && first->second->next(); first = std::ranges::min_element(replays, {}, order)) {
+       first != replays.end() && first->second->next();
+       first = std::ranges::min_element(replays, {}, order)) {
     const auto& [stream, replay] = *first;
     const Json event = replay->next()->event;
     const double time = replay->next()->arrival_time;
@@ -109,7 +114,8 @@ Task<> StreamGroup::Close() {
 
 void StreamGroup::NoteUnsaved(uint64_t bytes) {
   unsaved_bytes_ += bytes;
-  if (unsaved_bytes_ >= due_bytes_ && !std::exchange(is_saving_, true)) loop_.Spawn(SaveCheckpoint());
+  if (unsaved_bytes_ >= due_bytes_ && !std::exchange(is_saving_, true))
+    loop_.Spawn(SaveCheckpoint());
 }
 
 // All are asked for before the loop does anything else.
@@ -124,7 +130,8 @@ Task<StreamGroup::Checkpoint> StreamGroup::TakeCheckpoint(runtime::Id heir) {
         if (--due == 0) resume(outcome);
       });
     };
-    for (ServedStream* stream : streams_) stream->state().TakeCheckpoint(heir, parts[stream], count);
+    for (ServedStream* stream : streams_)
+      stream->state().TakeCheckpoint(heir, parts[stream], count);
   });
   Checkpoint checkpoint;
   for (auto& [stream, part] : parts) {
@@ -138,13 +145,15 @@ Task<StreamGroup::Checkpoint> StreamGroup::TakeCheckpoint(runtime::Id heir) {
 
 void StreamGroup::Save(Database& database, Checkpoint& checkpoint) {
   const auto save_query = [&](const ConfiguredQuery& query) {
-    SaveState(database, SavedState::Kind::kQuery, query.name(), query.Definition(), checkpoint.states[query.id()]);
+    SaveState(database, SavedState::Kind::kQuery, query.name(), query.Definition(),
+              checkpoint.states[query.id()]);
   };
   for (ServedStream* stream : streams_) {
     StreamLog::Checkpoint& own = checkpoint.streams.at(stream);
     if (stream->derived_rows_) stream->derived_rows_->Write(database, stream->log_, own);
     stream->log_.Save(database, own);
-    SaveState(database, SavedState::Kind::kKeys, stream->config().name, KeyOf(*stream), checkpoint.states[stream->id()]);
+    SaveState(database, SavedState::Kind::kKeys, stream->config().name, KeyOf(*stream),
+              checkpoint.states[stream->id()]);
   }
   for (const auto& [stream, query] : queries_) save_query(query);
   for (const ConfiguredQuery* view : views_) save_query(*view);
@@ -162,7 +171,8 @@ Task<> StreamGroup::SaveCheckpoint() {
     turn = nullptr;
   }));
   for (const auto& [stream, own] : checkpoint.streams) {
-    if (outcome.ok() && stream->derived_rows_) stream->derived_rows_->Forget(own.metadata.position.end_row);
+    if (outcome.ok() && stream->derived_rows_)
+      stream->derived_rows_->Forget(own.metadata.position.end_row);
   }
   is_saving_ = false;
 }

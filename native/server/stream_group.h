@@ -11,9 +11,9 @@
 
 namespace millrace {
 
-// Durable streams that views join, or that are made from one another, with those queries. They share
-// a loop, so that the engine has their rows in the journal's order, and each checkpoint is of them
-// all at one moment. Any other stream is a group by itself.
+// Durable streams that views join, or that are made from one another, with those queries. They
+// share a loop, so that the engine has their rows in the journal's order, and each checkpoint is of
+// them all at one moment. Any other stream is a group by itself.
 class StreamGroup {
  public:
   struct Checkpoint {
@@ -22,7 +22,8 @@ class StreamGroup {
     uint64_t bytes = 0;
   };
 
-  explicit StreamGroup(ServerContext& context) : context_(context), loop_(context.NextStreamLoop()) {}
+  explicit StreamGroup(ServerContext& context)
+      : context_(context), loop_(context.NextStreamLoop()) {}
 
   // A stream comes after those that it reads. Each must outlive this.
   void Add(ServedStream& stream);

@@ -30,7 +30,8 @@ void AdoptOwnClocks(const std::deque<StreamLog::WindowEntry>& windows, const Sch
 }  // namespace
 
 // Saved totals are of the columns as they stood at the checkpoint, so later ones come in after.
-StreamState::Replay::Replay(StreamState& state, Database& database, const StreamLog& log, Start start)
+StreamState::Replay::Replay(StreamState& state, Database& database, const StreamLog& log,
+                            Start start)
     : state_(state),
       start_(std::move(start)),
       today_(state.columns_.Latest()),
@@ -44,7 +45,8 @@ StreamState::Replay::Replay(StreamState& state, Database& database, const Stream
   while (next_ && next_->seq <= checkpoint_.group) {
     const uint64_t evicted = metadata.begin_row - std::min(metadata.begin_row, next_->first_row);
     if (evicted < next_->rows.rows())
-      state.SendRows(RowsFrom(next_->rows, evicted), next_->seq, next_->arrival_time, WaitForRoom());
+      state.SendRows(RowsFrom(next_->rows, evicted), next_->seq, next_->arrival_time,
+                     WaitForRoom());
     Advance(NextBatch(start_.spec));
   }
   Must(state.engine_.Run([&](runtime::Engine& engine) {
@@ -59,7 +61,8 @@ StreamState::Replay::Replay(StreamState& state, Database& database, const Stream
 
 void StreamState::Replay::Step() {
   WriteBatch batch = NextBatch(today_);
-  state_.Apply(batch, next_->arrival_time, next_->seq, batch.groups.empty() ? nullptr : WaitForRoom());
+  state_.Apply(batch, next_->arrival_time, next_->seq,
+               batch.groups.empty() ? nullptr : WaitForRoom());
   Advance(std::move(batch));
   DefineWindowsBeforeNext();
 }

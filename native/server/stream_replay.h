@@ -10,8 +10,8 @@
 
 namespace millrace {
 
-// Brings a stream back from its log: at once as far as its checkpoint, and from there a row group at
-// a time, so that several streams can be replayed in the journal's one order. It blocks.
+// Brings a stream back from its log: at once as far as its checkpoint, and from there a row group
+// at a time, so that several streams can be replayed in the journal's one order. It blocks.
 class StreamState::Replay {
  public:
   struct Start {

@@ -23,7 +23,8 @@ std::unique_ptr<StreamState::Replay> ServedStream::Open(std::string keyed_rows) 
     replay = std::make_unique<StreamState::Replay>(
         state_, database, log_,
         StreamState::Replay::Start{at_checkpoint, changes_.to_restore,
-                                   deduplicator_ ? &*deduplicator_ : nullptr, std::move(keyed_rows)});
+                                   deduplicator_ ? &*deduplicator_ : nullptr,
+                                   std::move(keyed_rows)});
     if (config_.spec.query) derived_rows_.emplace(log_.CountRows(database));
   } else {
     state_.Create(latest, {});
@@ -31,7 +32,8 @@ std::unique_ptr<StreamState::Replay> ServedStream::Open(std::string keyed_rows) 
   }
   context_.Observe(id(), [this](runtime::Event& event) { Observe(event); });
   if (config_.spec.query)
-    Must(engine().Run([&](runtime::Engine& core) { return core.SetTail(id(), runtime::ResultForm::kRows); }));
+    Must(engine().Run(
+        [&](runtime::Engine& core) { return core.SetTail(id(), runtime::ResultForm::kRows); }));
   return replay;
 }
 
@@ -65,7 +67,8 @@ void ServedStream::CarryOver(const StreamLog::WindowEntry& entry) {
   const bool goes = entry.definition.is_null();
   context_.config().CheckMayDiscard(
       absl::StrCat(config_.name, "/", entry.name),
-      absl::StrCat(window, goes ? " would be dropped" : " has changed", " and lose totals that the rows kept cannot rebuild"),
+      absl::StrCat(window, goes ? " would be dropped" : " has changed",
+                   " and lose totals that the rows kept cannot rebuild"),
       goes ? "undo the change" : "undo the change, make it in a window of another name");
   Log(absl::StrCat(window, goes ? " is dropped" : " starts again from the rows kept"));
 }

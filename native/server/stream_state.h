@@ -55,7 +55,8 @@ class StreamState {
              const std::function<void()>& stored);
 
   // `event` is as docs/journal.md has it. `done` is called on any thread.
-  void Apply(const Json& event, double time, const std::function<void(ThreadedEngine::Outcome)>& done);
+  void Apply(const Json& event, double time,
+             const std::function<void(ThreadedEngine::Outcome)>& done);
 
   // Replaces any of that name. With a null definition, it drops it. It blocks if given totals.
   void Define(const StreamLog::WindowEntry& entry, std::string_view saved_totals = "");

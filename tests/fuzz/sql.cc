@@ -1,8 +1,10 @@
-// SQL: any text is refused with a place in it, or gives a plan that can be sent and run.
+// SQL: any text is refused with a place in it, or gives a plan that can be sent and run. As a view,
+// it can be fed, saved, restored and read.
 
 #include "core/base/archive.h"
 #include "core/parser/sql/parser.h"
 #include "core/planner/sql/sql_planner.h"
+#include "core/runtime/live/view.h"
 #include "tests/fuzz/target.h"
 #include "tests/support/asking.h"
 
@@ -18,7 +20,7 @@ void ExpectPlace(const absl::Status& fault, std::string_view text) {
 }
 
 // Joins can multiply even a few rows beyond any patience, so it is given only so many steps.
-void Execute(const QueryPlan& plan) {
+void Execute(const QueryPlan& plan, std::vector<Snapshot> tables) {
   WireWriter saved;
   Archive(plan, saved);
   const std::string bytes = std::move(saved).Take();
@@ -27,10 +29,7 @@ void Execute(const QueryPlan& plan) {
   Unarchive(reader, *loaded);
   Expect(reader.done());
 
-  const size_t rows = SampleRows().rows();
-  const Block block{rows, SampleRows().columns, {{static_cast<uint32_t>(rows), rows}}};
-  const Snapshot table{{std::make_shared<Block>(block)}, 0, rows};
-  QueryExecutor executor(loaded, {table});
+  QueryExecutor executor(loaded, std::move(tables));
   executor.SetLimit(kQueryBytes);
   for (int step = 0; step < kMostSteps; ++step) {
     const QueryExecutor::Stop stop = executor.Run();
@@ -44,6 +43,33 @@ void Execute(const QueryPlan& plan) {
   }
 }
 
+StreamSpecPtr SampleStream() {
+  Json columns = Json::Object();
+  for (size_t i = 0; i < SampleSchema().size(); ++i)
+    columns.Add(SampleSchema().names()[i], TypeName(SampleSchema().types()[i]));
+  return std::make_shared<StreamSpec>(
+      *StreamSpec::Parse(Json::Object({{"name", "r"}, {"columns", columns}})));
+}
+
+void KeepUp(const SqlSpec& spec, const runtime::View::Output& output) {
+  static const StreamSpecPtr kStream = SampleStream();
+  const auto create = [&] { return runtime::View::Create({.sql = spec}, {{kStream}}, output); };
+  const absl::StatusOr<std::unique_ptr<runtime::View>> first = create();
+  if (!first.ok() || (*first)->plan().mode != LivePlan::Mode::kKeptUp) return;
+  const auto feed = [](runtime::View& view) {
+    SampleRows().ForEachBatch([&](const Batch& batch) { view.Add(0, batch, 0); });
+    return view.fault().ok();
+  };
+  (*first)->Begin(std::vector<runtime::View::Past>(1), 0);
+  if (!feed(**first)) return;
+  const std::unique_ptr<runtime::View> second = *create();
+  Expect(second->Restore((*first)->Save()));
+  second->End(0);
+  if (!second->fault().ok() || !feed(*second) || output) return;
+  if (absl::StatusOr<runtime::View::Reading> reading = second->Read(0); reading.ok())
+    Execute(reading->plan, std::move(reading->tables));
+}
+
 void RunSql(std::string_view input) {
   const SqlSpec spec{std::string(input), Json::Object({{"a", 2}, {"b", "EU"}})};
   const absl::StatusOr<sql::Statement> statement = sql::Parse(spec.text);
@@ -51,7 +77,10 @@ void RunSql(std::string_view input) {
   const sql::Catalog catalog{{{"r", {SampleSchema(), 1}}}};
   sql::FindTableUses(*statement, spec, catalog, BuiltinCatalog()).IgnoreError();
   const absl::StatusOr<QueryPlan> plan = sql::Plan(*statement, spec, catalog, 0, BuiltinCatalog());
-  plan.ok() ? Execute(*plan) : ExpectPlace(plan.status(), input);
+  if (!plan.ok()) return ExpectPlace(plan.status(), input);
+  Execute(*plan, {Snapshot::Of(SampleRows())});
+  KeepUp(spec, nullptr);
+  KeepUp(spec, [](const RecordBatch& rows) { Expect(RowsOf(rows).size() == rows.rows()); });
 }
 
 // NOLINTBEGIN(bugprone-suspicious-missing-comma): most take several lines.
@@ -81,6 +110,12 @@ Seeds SqlSeeds() {
       "INTERVAL '3 minutes') GROUP BY 1, 2",
       "EXPLAIN FROM session(r, t, INTERVAL '5 seconds', (c, ok)) x JOIN tumble(r, t, INTERVAL 1 "
       "MONTH) y USING (window_start)",
+      "SELECT a.c, sum(b.n), count(DISTINCT b.s) FROM r a LEFT JOIN r b ON a.c = b.c AND b.t "
+      "BETWEEN a.t - INTERVAL 1 DAY AND a.t WHERE a.t > now() - INTERVAL 1 HOUR GROUP BY 1",
+      "SELECT avg(m) FROM (SELECT max(n - p) AS m FROM session((SELECT *, lag(n) OVER (PARTITION "
+      "BY c ORDER BY t) AS p FROM r), t, INTERVAL 1 MINUTE, c) GROUP BY c, window_start)",
+      "FROM tumble(r, t, INTERVAL 1 DAY) QUALIFY row_number() OVER (PARTITION BY window_start, c "
+      "ORDER BY n DESC) <= 2",
       "DESCRIBE SELECT \"n\", r.s.a[1], 1e3, .5, 'it''s' FROM recent(r, t, INTERVAL '1 hour') r"};
 }
 // NOLINTEND(bugprone-suspicious-missing-comma)

@@ -3,8 +3,24 @@
 
 export const AUCTION_COLUMNS = {
   person: { id: 'integer', name: 'text', city: 'category', state: 'category', t: 'date' },
-  auction: { id: 'integer', item: 'text', reserve: 'integer', t: 'date', expires: 'date', seller: 'integer', category: 'integer' },
-  bid: { auction: 'integer', bidder: 'integer', price: 'integer', channel: 'category', url: 'text', t: 'date', extra: 'text' },
+  auction: {
+    id: 'integer',
+    item: 'text',
+    reserve: 'integer',
+    t: 'date',
+    expires: 'date',
+    seller: 'integer',
+    category: 'integer',
+  },
+  bid: {
+    auction: 'integer',
+    bidder: 'integer',
+    price: 'integer',
+    channel: 'category',
+    url: 'text',
+    t: 'date',
+    extra: 'text',
+  },
 };
 
 const START = Date.UTC(2026, 0, 31, 23, 55);
@@ -18,16 +34,44 @@ export function* auctionEvents(random, count, stepMs) {
   for (let index = 0; index < count; index++) {
     const t = START + index * stepMs;
     if (index % 50 === 0) {
-      const [city, state] = random.pick([['Bend', 'OR'], ['Boise', 'ID'], ['Fresno', 'CA'], ['Kent', 'WA'], ['Mesa', 'AZ']]);
+      const [city, state] = random.pick([
+        ['Bend', 'OR'],
+        ['Boise', 'ID'],
+        ['Fresno', 'CA'],
+        ['Kent', 'WA'],
+        ['Mesa', 'AZ'],
+      ]);
       yield ['person', { id: ++people, name: word(), city, state, t }];
     } else if (index % 50 < 4) {
       const [expires, seller] = [t + random.below(600 * stepMs), recent(people, 0.75)];
-      yield ['auction', { id: ++auctions, item: word(), reserve: random.below(5000), t, expires, seller, category: 10 + random.below(5) }];
+      yield [
+        'auction',
+        {
+          id: ++auctions,
+          item: word(),
+          reserve: random.below(5000),
+          t,
+          expires,
+          seller,
+          category: 10 + random.below(5),
+        },
+      ];
     } else {
       const channel = random.chance(0.5) ? random.pick(CHANNELS) : `channel-${random.below(40)}`;
       const url = `https://example.com/${word()}/${word()}/${word()}/item.htm?query=1${random.chance(0.9) ? `&channel_id=${random.below(99)}` : ''}`;
       const price = Math.round(100 * 10 ** (6 * random.next()));
-      yield ['bid', { auction: recent(auctions, 0.5), bidder: recent(people, 0.75), price, channel, url, t, extra: word() }];
+      yield [
+        'bid',
+        {
+          auction: recent(auctions, 0.5),
+          bidder: recent(people, 0.75),
+          price,
+          channel,
+          url,
+          t,
+          extra: word(),
+        },
+      ];
     }
   }
 }

@@ -104,9 +104,17 @@ class Script {
   #upsert() {
     const { random } = this;
     const rows = Array.from({ length: 1 + random.below(6) }, () => {
-      const fields = { x: this.#orNull(random.below(100)), m: this.#orNull(random.below(5)), label: this.#orNull(`l${random.below(3)}`) };
+      const fields = {
+        x: this.#orNull(random.below(100)),
+        m: this.#orNull(random.below(5)),
+        label: this.#orNull(`l${random.below(3)}`),
+      };
       const given = Object.entries(fields).filter(() => random.chance(0.8));
-      return { k: this.#orNull(`k${random.below(5)}`), ver: this.steps.length + random.below(9), ...Object.fromEntries(given) };
+      return {
+        k: this.#orNull(`k${random.below(5)}`),
+        ver: this.steps.length + random.below(9),
+        ...Object.fromEntries(given),
+      };
     });
     this.#add({ push: 'kv', rows });
     for (const row of rows) this.kv.write(row);
@@ -174,7 +182,8 @@ async function findFaults(rig, script, answers, random) {
     }
     if (step.delete) await streams.kv.delete(step.delete);
     if (step.end) await streams[step.end].release();
-    if (step.open) views.push(await rig.view(step.open).catch((error) => assert.fail(`${step.open}: ${error}`)));
+    if (step.open)
+      views.push(await rig.view(step.open).catch((error) => assert.fail(`${step.open}: ${error}`)));
     if (step.wait) await rig.run().then(() => rig.wait(step.wait));
     if (step.read === undefined) continue;
     const { rows, error } = answers.get(step);
@@ -184,7 +193,9 @@ async function findFaults(rig, script, answers, random) {
     const fault =
       error ??
       (keptUp === Boolean(step.query.runsAgain) ? `keptUp is ${keptUp}` : undefined) ??
-      (counts === JSON.stringify(step.counts) ? undefined : `${counts}, not ${JSON.stringify(step.counts)}`) ??
+      (counts === JSON.stringify(step.counts)
+        ? undefined
+        : `${counts}, not ${JSON.stringify(step.counts)}`) ??
       findDifference(ours, rows, { ordered: step.query.inOrder });
     if (fault) faults.push(`${step.query.sql}\n  ${fault}`);
   }
@@ -201,7 +212,9 @@ for (let seed = first; seed < first + count; seed++) {
     for (const twin of twins.slice(0, seed < 3 ? 3 : 2)) {
       for (const workers of [1, 3]) {
         const rig = await Rig.open(twin, workers, seed);
-        const faults = await findFaults(rig, script, answers, new Random(seed + workers)).finally(() => rig.close());
+        const faults = await findFaults(rig, script, answers, new Random(seed + workers)).finally(() =>
+          rig.close(),
+        );
         assert.equal(faults.length, 0, `${twin.name}, ${workers} workers:\n${faults.join('\n')}`);
       }
     }

@@ -10,9 +10,16 @@ import { twins } from '../support/twins.mjs';
 import { AUCTION_COLUMNS, auctionEvents } from './auctions.mjs';
 
 const IN_TIME = 'bid b JOIN auction a ON b.auction = a.id AND b.t BETWEEN a.t AND a.expires';
-const BANDS = { low: 'price < 10000', middle: 'price >= 10000 AND price < 1000000', high: 'price >= 1000000' };
+const BANDS = {
+  low: 'price < 10000',
+  middle: 'price >= 10000 AND price < 1000000',
+  high: 'price >= 1000000',
+};
 const byBand = (name, aggregate) =>
-  [`${aggregate} AS ${name}`, ...Object.entries(BANDS).map(([band, test]) => `${aggregate} FILTER (${test}) AS ${name}_${band}`)].join(', ');
+  [
+    `${aggregate} AS ${name}`,
+    ...Object.entries(BANDS).map(([band, test]) => `${aggregate} FILTER (${test}) AS ${name}_${band}`),
+  ].join(', ');
 const DAY = "strftime(t, '%Y-%m-%d') AS day";
 const REPORT = `${byBand('bids', 'count(*)')}, ${byBand('bidders', 'count(DISTINCT bidder)')}, ${byBand('auctions', 'count(DISTINCT auction)')}`;
 
@@ -60,8 +67,13 @@ const SIDE = Array.from({ length: 12 }, (_, id) => ['side', { id, note: `note ${
 const events = [...SIDE, ...auctionEvents(new Random(1), 6000, 100)];
 const rowsOf = (name, some) => some.filter(([kind]) => kind === name).map(([, row]) => row);
 
-const tables = Object.entries(COLUMNS).map(([name, columns]) => createTable({ name, columns, rows: rowsOf(name, events).map(Object.values) }));
-const answers = askDuckDb(MACROS + tables.join(''), QUERIES.map((sql) => ({ sql })));
+const tables = Object.entries(COLUMNS).map(([name, columns]) =>
+  createTable({ name, columns, rows: rowsOf(name, events).map(Object.values) }),
+);
+const answers = askDuckDb(
+  MACROS + tables.join(''),
+  QUERIES.map((sql) => ({ sql })),
+);
 
 for (const twin of twins.slice(0, 2)) {
   for (const workers of [1, 3]) {
@@ -71,9 +83,14 @@ for (const twin of twins.slice(0, 2)) {
       rig.now = Date.UTC(2026, 1, 2);
       const streams = {};
       for (const [name, columns] of Object.entries(COLUMNS))
-        streams[name] = await rig.stream({ name, columns, ...(name === 'bid' ? { keepRows: 0 } : { key: 'id' }) });
+        streams[name] = await rig.stream({
+          name,
+          columns,
+          ...(name === 'bid' ? { keepRows: 0 } : { key: 'id' }),
+        });
       const views = [];
-      for (const sql of QUERIES) views.push(await rig.view(sql).catch((error) => assert.fail(`q${views.length}: ${error}`)));
+      for (const sql of QUERIES)
+        views.push(await rig.view(sql).catch((error) => assert.fail(`q${views.length}: ${error}`)));
       for (let at = 0; at < events.length; at += 500) {
         for (const name in streams) await streams[name].add(rowsOf(name, events.slice(at, at + 500)));
         await views[(at / 250) % views.length].read();
@@ -84,7 +101,11 @@ for (const twin of twins.slice(0, 2)) {
         const { rows, error } = answers[number];
         assert.ok(rows?.length > 0, `q${number}: ${error}`);
         assert.equal(findDifference(ours, rows, {}), undefined, `q${number}`);
-        assert.deepEqual([ours.stats.keptUp, ours.stats.late, ours.stats.partial], [true, 0, undefined], `q${number}`);
+        assert.deepEqual(
+          [ours.stats.keptUp, ours.stats.late, ours.stats.partial],
+          [true, 0, undefined],
+          `q${number}`,
+        );
       }
     });
   }

@@ -128,14 +128,22 @@ export function makeViews(random, count) {
           ${isLeft ? '' : `WHERE found AND ${also}`}) GROUP BY ALL`,
       };
     },
-    () => ({ sql: `SELECT ${pick('*', 'count(*) AS n, sum(x) AS x, max(m) AS m', 'label, min(x) AS x')} FROM kv GROUP BY ALL` }),
-    () => ({ sql: `SELECT k, x, total FROM kv ${pick('', 'LEFT', 'FULL')} JOIN (SELECT k, sum(v) AS total FROM a GROUP BY k) USING (k)` }),
+    () => ({
+      sql: `SELECT ${pick('*', 'count(*) AS n, sum(x) AS x, max(m) AS m', 'label, min(x) AS x')} FROM kv GROUP BY ALL`,
+    }),
+    () => ({
+      sql: `SELECT k, x, total FROM kv ${pick('', 'LEFT', 'FULL')} JOIN (SELECT k, sum(v) AS total FROM a GROUP BY k) USING (k)`,
+    }),
     () => ({
       sql: `SELECT * FROM (SELECT window_start, sum(v) AS v FROM tumble(a, t, ${seconds(5)}) GROUP BY ALL)
         ${outer()} JOIN (SELECT window_start, sum(w) AS w FROM tumble(b, t, ${seconds(5)}) GROUP BY ALL) USING (window_start)`,
     }),
-    () => ({ sql: 'SELECT k, sum(v) AS v FROM (SELECT k, v FROM a UNION ALL SELECT k, -w FROM b) GROUP BY k' }),
-    () => ({ sql: "SELECT name, count(*) AS n FROM a JOIN (VALUES ('k0', 'x'), ('k1', 'y'), ('k1', 'z')) names(k, name) USING (k) GROUP BY 1" }),
+    () => ({
+      sql: 'SELECT k, sum(v) AS v FROM (SELECT k, v FROM a UNION ALL SELECT k, -w FROM b) GROUP BY k',
+    }),
+    () => ({
+      sql: "SELECT name, count(*) AS n FROM a JOIN (VALUES ('k0', 'x'), ('k1', 'y'), ('k1', 'z')) names(k, name) USING (k) GROUP BY 1",
+    }),
     () => ({
       sql: pick(
         'SELECT a.k, count(*) AS n FROM a JOIN b USING (n) GROUP BY 1',

@@ -28,6 +28,7 @@ function checkProgram(code, adapt = (same) => same) {
 for (const page of [
   'README.md',
   'docs/sql.md',
+  'docs/views.md',
   'docs/inference.md',
   'docs/queries.md',
   'docs/binary-feeds.md',
@@ -63,6 +64,47 @@ for (const page of ['README.md', 'docs/sql.md', 'docs/recipes.md']) {
     }
   });
 }
+
+for (const recipe of read('docs/live-recipes.md').split(/^## /m).slice(1)) {
+  test(`a live recipe gives what it says, on the command line and in the package: ${recipe.split('\n')[0]}`, (t) => {
+    const cwd = scratchFolder(t);
+    const [sql, session, code] = ['sql', 'console', 'js'].map(
+      (kind) => new RegExp(`\`\`\`${kind}\n(.*?)\`\`\``, 's').exec(recipe)[1],
+    );
+    writeFileSync(join(cwd, 'query.sql'), sql);
+    for (const [, name, text] of session.matchAll(/\$ cat (\S+)\n([^$]*)/g))
+      writeFileSync(join(cwd, name), text);
+    const [, command, printed] = /\$ (millrace .*?)\n(.*)/s.exec(session);
+    const options = {
+      cwd,
+      env: { PATH: `${dirname(program)}:${process.env.PATH}` },
+      encoding: 'utf8',
+      stdio: 'pipe',
+    };
+    const withoutClock = (csv) => csv.replace(/^[^,]*,/gm, '');
+    assert.equal(withoutClock(runProgramSync('sh', ['-c', command], options)), withoutClock(printed));
+
+    const { rows } = JSON.parse(runProgramSync('sh', ['-c', command.replace('--output csv', '')], options));
+    const whole = `import { readFileSync } from 'node:fs';
+      import { SplitEngine } from ${JSON.stringify(join(root, 'dist', 'index.js'))};
+      const [engine, sql] = [new SplitEngine({ workers: 2 }), readFileSync('query.sql', 'utf8')];
+      ${code}
+      console.log(JSON.stringify(await view.readAsync()));
+      await engine.close();`;
+    const closed = code.includes(' sql, ') ? rows.slice(0, -1) : rows;
+    assert.deepEqual(
+      JSON.parse(runProgramSync(process.execPath, ['--input-type=module', '-e', whole], options)),
+      closed,
+    );
+  });
+}
+
+test("the views in the server's manual are kept", async (t) => {
+  const config = JSON.parse(`{${/### Views\s+```json\n(.*?)```/s.exec(read('docs/server.md'))[1]}}`);
+  const server = await serve(t, config);
+  await server.post('log', '{"ts":"2026-01-31T10:00:00Z","host":"a","status":503}');
+  assert.deepEqual((await server.request('/views/errors')).body, [{ host: 'a', n: 1 }]);
+});
 
 test('every link in the manual leads to a file and a heading that are there', () => {
   const anchorOf = (heading) =>

@@ -226,6 +226,20 @@ for (const [version, workers] of [
   });
 }
 
+test('the views, keyed streams and streams from queries in a journal of version 2 go on where they were', async (t) => {
+  const fixture = (name) => readFileSync(join(root, 'tests', 'stored', name), 'utf8');
+  const { config, later, expected } = JSON.parse(fixture('journal-2-views.json'));
+  const server = new Server(t, config);
+  server.path('state/journal.sqlite');
+  inJournal(server, (database) => database.exec(fixture('journal-2-views.sql')));
+  await server.start();
+  for (const [stream, body] of later) await server.post(stream, body);
+  for (const [name, rows] of Object.entries(expected)) {
+    const { body } = await server.request('/sql', { method: 'POST', body: `FROM ${name} ORDER BY ALL` });
+    assert.deepEqual(body, rows, name);
+  }
+});
+
 test('a stream is spread over the workers, and loses nothing when their number changes', async (t) => {
   const random = new Random(5);
   const options = { ...MIXED, columns: { ...MIXED.columns, x: 'integer' }, keepRows: 1500 };

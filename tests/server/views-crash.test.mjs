@@ -17,7 +17,11 @@ const CONFIG = {
     trades: { ...TIMED, keepRows: 0 },
     quotes: { ...TIMED, keepRows: 500, columns: { t: 'date', symbol: 'category', bid: 'number' } },
     firms: { durable: true, key: 'symbol', merge: true, deleteWhen: 'rank == 0' },
-    priced: { ...TIMED, keepRows: 2000, sql: 'SELECT a.t, symbol, size, price - bid AS gap FROM trades a ASOF LEFT JOIN quotes b USING (symbol, t)' },
+    priced: {
+      ...TIMED,
+      keepRows: 2000,
+      sql: 'SELECT a.t, symbol, size, price - bid AS gap FROM trades a ASOF LEFT JOIN quotes b USING (symbol, t)',
+    },
     hours: {
       ...TIMED,
       sql: 'SELECT window_start AS t, symbol, sum(size) AS size FROM tumble(priced, t, INTERVAL 1 HOUR) GROUP BY ALL',
@@ -26,12 +30,15 @@ const CONFIG = {
     latest: { durable: true, key: 'symbol', sql: 'SELECT symbol, price FROM trades' },
   },
   views: {
-    sectors: 'SELECT sector, sum(size) AS size, count(DISTINCT price) AS prices, max(venue) AS venue FROM trades LEFT JOIN firms USING (symbol) GROUP BY ALL',
+    sectors:
+      'SELECT sector, sum(size) AS size, count(DISTINCT price) AS prices, max(venue) AS venue FROM trades LEFT JOIN firms USING (symbol) GROUP BY ALL',
     gaps: 'SELECT symbol, sum(gap) AS gap, median(gap) AS usual FROM priced GROUP BY ALL',
     near: `SELECT a.symbol, count(*) AS n FROM trades a JOIN quotes b ON a.symbol = b.symbol AND b.t BETWEEN a.t - INTERVAL 1 MINUTE AND a.t GROUP BY ALL`,
-    visits: 'SELECT count(*) AS n, max(n) AS longest FROM (SELECT count(*) AS n FROM session(trades, t, INTERVAL 2 MINUTES, symbol) GROUP BY symbol, window_start)',
+    visits:
+      'SELECT count(*) AS n, max(n) AS longest FROM (SELECT count(*) AS n FROM session(trades, t, INTERVAL 2 MINUTES, symbol) GROUP BY symbol, window_start)',
     top: 'SELECT t, price FROM trades ORDER BY price DESC, t LIMIT 5',
-    candles: 'SELECT window_start, symbol, first(price ORDER BY t) AS open, max(price) AS high FROM hop(trades, t, INTERVAL 1 HOUR, INTERVAL 2 HOURS) GROUP BY ALL',
+    candles:
+      'SELECT window_start, symbol, first(price ORDER BY t) AS open, max(price) AS high FROM hop(trades, t, INTERVAL 1 HOUR, INTERVAL 2 HOURS) GROUP BY ALL',
     lately: 'SELECT symbol, count(*) AS n FROM recent(quotes, t, INTERVAL 1 HOUR) GROUP BY ALL',
     ranks: 'SELECT sector, sum(rank) AS rank FROM firms GROUP BY ALL',
   },
@@ -47,9 +54,20 @@ function* makeWrites(random) {
   };
   const rowsOf = {
     // A field comes late, and another is large, so that some checkpoints come between two starts.
-    trades: (id) => ({ t: timeOf('trades'), symbol: symbol(), price: random.below(9000) / 4, size: random.below(9), venue: id > 20 ? `V${id}` : undefined, note: String(random.next()).repeat(100) }),
+    trades: (id) => ({
+      t: timeOf('trades'),
+      symbol: symbol(),
+      price: random.below(9000) / 4,
+      size: random.below(9),
+      venue: id > 20 ? `V${id}` : undefined,
+      note: String(random.next()).repeat(100),
+    }),
     quotes: () => ({ t: timeOf('quotes'), symbol: symbol(), bid: random.below(9000) / 4 }),
-    firms: () => ({ symbol: symbol(), rank: random.below(9), sector: random.pick(['oil', 'tin', null, undefined]) }),
+    firms: () => ({
+      symbol: symbol(),
+      rank: random.below(9),
+      sector: random.pick(['oil', 'tin', null, undefined]),
+    }),
   };
   for (let id = 0; ; id++) {
     const choice = id < 2 ? 0 : random.below(10);
@@ -58,7 +76,9 @@ function* makeWrites(random) {
       const args = { stream: 'firms', where: 'rank == $rank', params: { rank: random.below(9) } };
       yield ({ client }) => client.command('delete', args, { id: `${id}` });
     } else {
-      const body = lines(1 + random.below(stream === 'firms' ? 9 : 400), () => JSON.stringify(rowsOf[stream](id)));
+      const body = lines(1 + random.below(stream === 'firms' ? 9 : 400), () =>
+        JSON.stringify(rowsOf[stream](id)),
+      );
       yield async ({ server }) => assert.equal((await server.post(stream, body, `${id}`)).status, 200);
     }
   }
@@ -101,7 +121,11 @@ test(`after ${KILLS} kills, views, keyed streams and streams from queries equal 
     broken.client = await (await broken.server.start()).connect();
     await last(broken);
     if (kill % 10 === 0 || kill === KILLS) {
-      for (const { client } of [broken, unbroken]) await client.stream('quotes').push('\n').then(() => client.stream('quotes').endAsync());
+      for (const { client } of [broken, unbroken])
+        await client
+          .stream('quotes')
+          .push('\n')
+          .then(() => client.stream('quotes').endAsync());
       assert.deepEqual(await describe(broken), await describe(unbroken), `after ${kill} kills`);
     }
   }

@@ -15,7 +15,12 @@ export function narrowed(integer: bigint): number | bigint {
 const markedAsFloat = (number: number) =>
   Math.abs(number) > Number.MAX_SAFE_INTEGER ? number.toExponential() : JSON.stringify(number);
 
-function write(root: unknown, rootName: string, spellNumber: (number: number) => string, isParams = false): string {
+function write(
+  root: unknown,
+  rootName: string,
+  spellNumber: (number: number) => string,
+  isParams = false,
+): string {
   const spell = (value: unknown, name: string, depth: number, inParams: boolean): string => {
     const refuse = (problem: string) => new MillraceError('BAD_OPTION', `${name} ${problem}`);
     if (value instanceof Date) return spell(value.getTime(), name, depth, inParams);

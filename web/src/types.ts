@@ -77,7 +77,9 @@ type ValueOfColumn<Column> = Column extends ResultType
 /** A row of a stream with those columns, which may gain others if it `Infers`. */
 export type RowOf<Declared extends ColumnSet, Infers extends boolean = false> = string extends keyof Declared
   ? Row
-  : { -readonly [Name in keyof Declared]: ValueOfColumn<Declared[Name]> | null } & (true extends Infers ? Row : unknown);
+  : { -readonly [Name in keyof Declared]: ValueOfColumn<Declared[Name]> | null } & (true extends Infers
+      ? Row
+      : unknown);
 
 type OneOrMore<Name> = Name | readonly Name[];
 

@@ -104,11 +104,13 @@ class AsOfJoin final : public LiveJoin {
                        matched_until_);
     context_.left_out.late += (rows ^ timely).Count();
     moves_.Clear();
-    timely.ForEach([&](size_t row) { moves_.Add(row, SlotFor(keys_[kRight].At(row), times[row])); });
+    timely.ForEach(
+        [&](size_t row) { moves_.Add(row, SlotFor(keys_[kRight].At(row), times[row])); });
     pool_.Write(batch, join_.right_columns, moves_);
   }
 
-  void Match(const Batch& batch, const Mask& rows, const Mask& usable, std::span<const double> times) {
+  void Match(const Batch& batch, const Mask& rows, const Mask& usable,
+             std::span<const double> times) {
     std::vector<uint32_t> slots(batch.size, RowPool::kNullSlot);
     Mask found;
     usable.ForEach([&](size_t row) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <string>
 #include <string_view>
 #include <vector>
 
@@ -28,10 +27,7 @@ class BatchKeys {
   }
 
   // It lasts until the next call.
-  std::string_view At(size_t row) {
-    EncodeRowKey(parts_, row, key_);
-    return key_;
-  }
+  std::string_view At(size_t row) { return encoder_.Encode(parts_, row); }
 
   std::vector<Vector>& parts() { return parts_; }
   const std::vector<Type>& types() const { return types_; }
@@ -40,7 +36,7 @@ class BatchKeys {
   Evaluators evaluators_;
   std::vector<Type> types_;
   std::vector<Vector> parts_;
-  std::string key_;
+  RowKeyEncoder encoder_;
 };
 
 }  // namespace millrace

@@ -16,7 +16,8 @@ void GatheredRows::Append(const Batch& batch, const Mask& rows) {
   for (size_t i = 0; i < sources_.size(); ++i)
     writers_[i].Append(batch.column(sources_[i]), batch.size, rows, *rows_.columns[i]);
   Column& ordinals = *rows_.columns.back();
-  rows.ForEach([&](size_t row) { ordinals.integers.push_back(static_cast<int64_t>(batch.OrdinalAt(row))); });
+  rows.ForEach(
+      [&](size_t row) { ordinals.integers.push_back(static_cast<int64_t>(batch.OrdinalAt(row))); });
 }
 
 RecordBatch GatheredRows::Take() { return std::exchange(rows_, RecordBatch(TypesOf(columns_))); }
@@ -35,7 +36,8 @@ void GatheredRows::Load(WireReader& in) {
 std::vector<Batch> BatchesWithOrdinals(const RecordBatch& rows) {
   const auto* ordinals = reinterpret_cast<const uint64_t*>(rows.columns.back()->integers.data());
   std::vector<Batch> batches;
-  rows.ForEachBatch([&](const Batch& batch) { batches.emplace_back(batch).ordinals = ordinals + batch.offset; });
+  rows.ForEachBatch(
+      [&](const Batch& batch) { batches.emplace_back(batch).ordinals = ordinals + batch.offset; });
   return batches;
 }
 

@@ -65,7 +65,8 @@ void Grouping::LoadLayout(WireReader& in) {
     in.Require(saved_states_.emplace_back(FindStateType(in.GetText())) != nullptr);
     was_of_null.push_back(in.Get<bool>());
   }
-  in.Require(std::ranges::all_of(state_of, [&](uint32_t each) { return each < was_of_null.size(); }));
+  in.Require(
+      std::ranges::all_of(state_of, [&](uint32_t each) { return each < was_of_null.size(); }));
   sources_.assign(plan_.states.size(), AggregateHashTable::kNoSource);
   for (size_t i = 0; i < outputs_.size() && in.ok(); ++i) {
     const uint32_t own = plan_.outputs[i].state;

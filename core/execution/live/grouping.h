@@ -25,7 +25,8 @@ class Grouping {
   void ForgetTable() { last_table_ = nullptr; }
 
   // Appends the groups' keys and outputs to `columns`.
-  void Read(const AggregateHashTable& groups, std::span<const std::shared_ptr<Column>> columns) const;
+  void Read(const AggregateHashTable& groups,
+            std::span<const std::shared_ptr<Column>> columns) const;
 
   // The layout says which state each aggregate reads, by the aggregate's name. It comes first.
   void SaveLayout(WireWriter& out) const;

@@ -20,7 +20,8 @@ class JoinSide {
     bool has_matched = false;
   };
 
-  explicit JoinSide(NamedColumns columns) : columns_(std::move(columns)), pool_(TypesOf(columns_)) {}
+  explicit JoinSide(NamedColumns columns)
+      : columns_(std::move(columns)), pool_(TypesOf(columns_)) {}
 
   // Gives its slot. One with no key is not held, and must be freed.
   uint32_t Add(Row row, std::optional<std::string_view> key) {
@@ -121,10 +122,12 @@ class IntervalJoin final : public LiveJoin {
     const Mask usable = keys.Evaluate(batch, rows) & Present(times);
     RowPool::Moves moves;
     rows.ForEach([&](size_t row) {
-      moves.Add(row, sides_[side].Add({times[row], batch.OrdinalAt(row)},
-                                      usable.Has(row) ? std::optional(keys.At(row)) : std::nullopt));
+      moves.Add(row,
+                sides_[side].Add({times[row], batch.OrdinalAt(row)},
+                                 usable.Has(row) ? std::optional(keys.At(row)) : std::nullopt));
     });
-    sides_[side].pool().Write(batch, side == kLeft ? join_.left_columns : join_.right_columns, moves);
+    sides_[side].pool().Write(batch, side == kLeft ? join_.left_columns : join_.right_columns,
+                              moves);
 
     const auto [least, most] = upkeep().interval;
     const Bounds reach = side == kLeft ? Bounds{least, most} : Bounds{-most, -least};
@@ -190,7 +193,8 @@ class IntervalJoin final : public LiveJoin {
     const std::array pairs = std::exchange(pairs_, {});
     if (pairs[kLeft].empty()) return;
     Columns columns = sides_[kLeft].pool().Gather(pairs[kLeft]).columns;
-    std::ranges::move(sides_[kRight].pool().Gather(pairs[kRight]).columns, std::back_inserter(columns));
+    std::ranges::move(sides_[kRight].pool().Gather(pairs[kRight]).columns,
+                      std::back_inserter(columns));
     std::vector<uint64_t> ordinals;
     ordinals.reserve(pairs[kLeft].size());
     for (const uint32_t slot : pairs[kLeft]) ordinals.push_back(sides_[kLeft].row(slot).ordinal);

@@ -53,7 +53,8 @@ class Lag final : public LiveOperator {
     std::vector<uint32_t> order = SortRows(rows, over_.order);
     const Vector times = rows.columns[over_.order[0].column]->From(0);
     const auto time_of = [&](uint32_t row) { return SortPrefix(times, row); };
-    context_.left_out.late += std::erase_if(order, [&](uint32_t row) { return time_of(row) <= last_time_; });
+    context_.left_out.late +=
+        std::erase_if(order, [&](uint32_t row) { return time_of(row) <= last_time_; });
     if (!order.empty()) last_time_ = time_of(order.back());
     rows = rows.Gather(order);
     for (const Batch& batch : BatchesWithOrdinals(rows)) Shift(batch, Mask::All(batch.size));
@@ -85,12 +86,14 @@ class Lag final : public LiveOperator {
     last_time_ = in.Get<uint64_t>();
     const std::vector<uint32_t> counts = in.GetVector<uint32_t>();
     const std::vector<std::string> keys = LoadKeys(in, keys_.types(), counts.size());
-    const RecordBatch rows = LoadNamedRows(in, values_, std::reduce(counts.begin(), counts.end(), size_t{0}));
+    const RecordBatch rows =
+        LoadNamedRows(in, values_, std::reduce(counts.begin(), counts.end(), size_t{0}));
     if (!in.ok()) return;
     RowPool::Moves moves;
     for (size_t i = 0; i < keys.size(); ++i) {
       History& history = HistoryOf(keys[i]);
-      while (history.size() < counts[i]) moves.Add(moves.rows.size(), history.emplace_back(slots_.Take()));
+      while (history.size() < counts[i])
+        moves.Add(moves.rows.size(), history.emplace_back(slots_.Take()));
     }
     for (size_t i = 0; i < values_.size(); ++i) pool_.Write(i, rows.columns[i]->From(0), moves);
   }
@@ -121,7 +124,8 @@ class Lag final : public LiveOperator {
     rows.ForEach([&](size_t row) {
       History& history = HistoryOf(keys_.At(row));
       for (size_t i = 0; i < functions; ++i) {
-        if (const auto back = static_cast<uint64_t>(-over_.functions[i].count); back <= history.size()) {
+        if (const auto back = static_cast<uint64_t>(-over_.functions[i].count);
+            back <= history.size()) {
           results[i][row] = history[history.size() - static_cast<size_t>(back)];
         } else if (over_.functions[i].arguments.size() > 1) {
           defaults[i].Add(row, results[i][row] = spent.emplace_back(slots_.Take()));

@@ -40,7 +40,8 @@ class LiveJoin : public LiveOperator {
   // Where a left row has at most one match. `right` has a row for each, and may be written to.
   void EmitBeside(Batch left, const Mask& rows, const Mask& found, const Columns& right) const {
     Columns columns;
-    for (const uint32_t source : join_.left_columns) columns.push_back(ColumnFromStart(left, source));
+    for (const uint32_t source : join_.left_columns)
+      columns.push_back(ColumnFromStart(left, source));
     columns.insert(columns.end(), right.begin(), right.end());
     left.columns = &columns;
     left.offset = 0;

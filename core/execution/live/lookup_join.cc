@@ -25,9 +25,11 @@ class LookupJoin final : public LiveJoin {
     const Mask sought = keyed & ConvertKeys(batch.size, keyed);
     slots_.assign(batch.size, RowPool::kNullSlot);
     table.Find(keys_[kLeft].parts(), sought, finder_, slots_.data());
-    Mask found = Mask::Where(batch.size, [&](size_t row) { return slots_[row] != RowPool::kNullSlot; });
+    Mask found =
+        Mask::Where(batch.size, [&](size_t row) { return slots_[row] != RowPool::kNullSlot; });
 
-    for (const uint32_t column : needed_) table.pool().Gather(column, slots_, *found_.columns[column]);
+    for (const uint32_t column : needed_)
+      table.pool().Gather(column, slots_, *found_.columns[column]);
     Batch right{.columns = &found_.columns, .size = batch.size};
     pipeline_.Apply(right, found);
     Columns columns;
@@ -52,7 +54,8 @@ class LookupJoin final : public LiveJoin {
       own.Resize(0);
       for (size_t row = 0; row < size; ++row) {
         const Constant value = Constant::From(rows.Has(row) ? part.At(row) : Scalar());
-        const bool fits = value.integer && (own.physical != PhysicalType::kInt64 || FitsInt64(*value.integer));
+        const bool fits =
+            value.integer && (own.physical != PhysicalType::kInt64 || FitsInt64(*value.integer));
         own.Push(fits ? Scalar{value.number, std::nullopt, value.integer} : Scalar());
       }
       part = own.From(0);

@@ -36,7 +36,8 @@ class RowHolder final : public LiveOperator {
         listed_(context.keep_windows),
         range_(upkeep().sliding, context) {
     for (SortKey& key : keys_)
-      key.column = static_cast<uint32_t>(std::ranges::find(sources_, key.column) - sources_.begin());
+      key.column =
+          static_cast<uint32_t>(std::ranges::find(sources_, key.column) - sources_.begin());
     keys_.push_back({held_.ordinal_column()});
   }
 
@@ -76,10 +77,13 @@ class RowHolder final : public LiveOperator {
     return Snapshot::Of(rows.Gather(shown).columns, shown.size());
   }
 
-  uint64_t MemoryBytes() const override { return held_.rows().MemoryBytes() + listed_.MemoryBytes(); }
+  uint64_t MemoryBytes() const override {
+    return held_.rows().MemoryBytes() + listed_.MemoryBytes();
+  }
 
   std::string_view state_tag() const override {
-    constexpr std::string_view kTags[] = {"all rows", "top rows", "rows of windows", "sliding rows"};
+    constexpr std::string_view kTags[] = {"all rows", "top rows", "rows of windows",
+                                          "sliding rows"};
     return kTags[static_cast<size_t>(upkeep().kind) - static_cast<size_t>(Upkeep::Kind::kAllRows)];
   }
 
@@ -149,11 +153,10 @@ class RowHolder final : public LiveOperator {
     parts.reserve(partitions + tied);
     for (const SortKey& key : std::span(keys_).first(partitions + tied))
       parts.push_back(rows.columns[key.column]->From(0));
-    std::string keys[2];
+    RowKeyEncoder encoders[2];
     const auto are_alike = [&](size_t count, uint32_t a, uint32_t b) {
-      EncodeRowKey(std::span(parts).first(count), a, keys[0]);
-      EncodeRowKey(std::span(parts).first(count), b, keys[1]);
-      return keys[0] == keys[1];
+      const std::span<const Vector> key = std::span(parts).first(count);
+      return encoders[0].Encode(key, a) == encoders[1].Encode(key, b);
     };
 
     std::vector<uint32_t> kept;

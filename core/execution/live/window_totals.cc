@@ -55,8 +55,7 @@ class WindowTotals final : public LiveOperator {
     watermark_ = watermark;
     frontier_ = FrontierAt(watermark);
     if (slices_.empty() || !IsClosed(FirstWindowOf(slices_.begin()->first))) return;
-    const RecordBatch rows =
-        ReadWindows(passed_on_, [&](double start) { return IsClosed(start); });
+    const RecordBatch rows = ReadWindows(passed_on_, [&](double start) { return IsClosed(start); });
     DropBefore(hop_ ? passed_on_ + hop_->slide : std::nextafter(passed_on_, kInfinity));
     Emit(rows, std::exchange(ordinal_, ordinal_ + rows.rows()));
   }
@@ -204,7 +203,8 @@ class WindowTotals final : public LiveOperator {
       grouping_.Read(groups, std::span(rows.columns).subspan(has_windows()));
       if (!has_windows()) break;
       std::vector<double>& starts = rows.columns[0]->numbers;
-      starts.resize(starts.size() + groups.size(), start == kNoWindow ? kMissing : Canonical(start));
+      starts.resize(starts.size() + groups.size(),
+                    start == kNoWindow ? kMissing : Canonical(start));
     }
     return rows;
   }

@@ -45,11 +45,10 @@ void DirectGroups::MoveInto(AggregateHashTable& groups) const {
   int64_t integer = 0;
   uint8_t null = 1;
   const Vector key{key_type_, &number, &integer, nullptr, &null, &index, labels_};
-  std::string encoded;
+  RowKeyEncoder encoder;
   for (; index < rows.size(); number = index, integer = index, null = 0, ++index) {
     if (rows.numbers[index] == 0) continue;
-    EncodeRowKey({&key, 1}, 0, encoded);
-    targets[index] = groups.FindOrAdd(encoded);
+    targets[index] = groups.FindOrAdd(encoder.Encode({&key, 1}, 0));
   }
   if (groups.size() == 0) return;
   groups.FitStates();

@@ -97,9 +97,9 @@ const uint32_t* GroupFinder::Find(AggregateHashTable& groups, Mask& rows, Admit 
 }
 
 uint32_t GroupFinder::FindByKey(AggregateHashTable& groups, size_t row, Admit admit) {
-  EncodeRowKey(keys_, row, key_);
-  if (const std::optional<uint32_t> group = groups.Find(key_)) return *group;
-  return admit(key_) ? groups.FindOrAdd(key_) : kUnknown;
+  const std::string_view key = encoder_.Encode(keys_, row);
+  if (const std::optional<uint32_t> group = groups.Find(key)) return *group;
+  return admit(key) ? groups.FindOrAdd(key) : kUnknown;
 }
 
 }  // namespace millrace

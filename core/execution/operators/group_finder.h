@@ -9,6 +9,7 @@
 #include "absl/functional/function_ref.h"
 #include "core/execution/operators/aggregate_hash_table.h"
 #include "core/vector/dictionary_cache.h"
+#include "core/vector/row_key.h"
 
 namespace millrace {
 
@@ -61,7 +62,7 @@ class GroupFinder {
   std::vector<uint32_t> group_by_index_;
   std::vector<uint32_t> known_indices_;
   std::array<uint32_t, kBatchRows> found_{};
-  std::string key_;
+  RowKeyEncoder encoder_;
 };
 
 }  // namespace millrace

@@ -120,11 +120,14 @@ std::string ToString(const Expression& expression) {
 }
 
 bool Statement::Names(std::string_view table) const {
-  return std::ranges::any_of(tables, [&](const TableName& each) { return absl::EqualsIgnoreCase(each.name, table); });
+  return std::ranges::any_of(
+      tables, [&](const TableName& each) { return absl::EqualsIgnoreCase(each.name, table); });
 }
 
 bool Statement::Defines(std::string_view table) const {
-  return std::ranges::any_of(query.with, [&](const TableReference& each) { return absl::EqualsIgnoreCase(each.alias, table); });
+  return std::ranges::any_of(query.with, [&](const TableReference& each) {
+    return absl::EqualsIgnoreCase(each.alias, table);
+  });
 }
 
 }  // namespace millrace::sql

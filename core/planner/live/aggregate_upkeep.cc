@@ -52,7 +52,8 @@ bool AreEdgesOfOneWindow(const BoundExpression& a, const BoundExpression& b) {
 void AddOutput(LogicalPlan& plan, LogicalAggregate::State state, Finalizer finalizer, Type type,
                uint32_t column) {
   LogicalAggregate& aggregate = *plan.As<LogicalAggregate>();
-  aggregate.outputs.push_back({static_cast<uint32_t>(aggregate.states.size()), std::move(finalizer)});
+  aggregate.outputs.push_back(
+      {static_cast<uint32_t>(aggregate.states.size()), std::move(finalizer)});
   aggregate.states.push_back(std::move(state));
   plan.made.push_back(column);
   plan.types.push_back(type);
@@ -148,15 +149,17 @@ UpkeepPlanner::Rows UpkeepPlanner::PlanWindows(LogicalPlan& plan, const Rows& in
   }
   Upkeep& upkeep = Mark(plan, window ? Upkeep::Kind::kListedWindows : Upkeep::Kind::kTotals);
   if (!window || window->sources.empty()) {
-    return makes_stream_ ? GiveUp("its groups are not windows of a stream's own time, as those of "
-                                  "tumble() are, so a later row can change any of them")
+    return makes_stream_ ? GiveUp(
+                               "its groups are not windows of a stream's own time, as those of "
+                               "tumble() are, so a later row can change any of them")
                          : Rows();
   }
   upkeep.kind = Upkeep::Kind::kClosingWindows;
   upkeep.sources = window->sources;
   upkeep.frontier = window->frontier;
 
-  Rows rows{.flow = true, .has_previews = true, .windows = plan.upkeep, .window_column = plan.made[0]};
+  Rows rows{
+      .flow = true, .has_previews = true, .windows = plan.upkeep, .window_column = plan.made[0]};
   for (size_t i = 0; i < aggregate.keys.size(); ++i) {
     std::optional<TimeLineage> time = TraceTime(aggregate.keys[i], input.times);
     if (!time || (i > 0 && !AreEdgesOfOneWindow(time->frontier, window->frontier))) continue;
@@ -220,7 +223,8 @@ UpkeepPlanner::Rows UpkeepPlanner::PlanSessions(LogicalPlan& plan, LogicalPlan& 
     if (state.filter) conditions.push_back(*state.filter);
     if (!conditions.empty()) state.filter = AllOf(std::move(conditions));
     needs_edges |= state.filter && ReadsAny(*state.filter, between.edges);
-    for (const BoundExpression& each : state.arguments) needs_edges |= ReadsAny(each, between.edges);
+    for (const BoundExpression& each : state.arguments)
+      needs_edges |= ReadsAny(each, between.edges);
   }
   if (needs_edges || !ungrouped.empty() ||
       std::ranges::none_of(aggregate.keys,

@@ -48,7 +48,8 @@ std::string DescribeState(const LogicalPlan& plan) {
 }
 
 bool IsKeptUp(const LogicalPlan& plan, const Catalog& catalog) {
-  if (const auto* scan = plan.As<LogicalScan>()) return catalog.tables[scan->table].info.key.empty();
+  if (const auto* scan = plan.As<LogicalScan>())
+    return catalog.tables[scan->table].info.key.empty();
   return std::ranges::any_of(plan.inputs, [&](const LogicalPlan& input) {
     return (input.upkeep == nullptr || !input.upkeep->is_read()) && IsKeptUp(input, catalog);
   });

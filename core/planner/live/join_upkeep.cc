@@ -85,10 +85,9 @@ UpkeepPlanner::Rows UpkeepPlanner::VisitJoin(LogicalPlan& plan) {
       return left;
     }
     const bool is_kept_up =
-        join.kind <= Joining::kLeft &&
-        (!right.flow       ? !join.is_as_of && PlanLookup(plan)
-         : join.is_as_of ? PlanAsOf(plan, left, right)
-                           : PlanInterval(plan, left, right));
+        join.kind <= Joining::kLeft && (!right.flow     ? !join.is_as_of && PlanLookup(plan)
+                                        : join.is_as_of ? PlanAsOf(plan, left, right)
+                                                        : PlanInterval(plan, left, right));
     if (is_kept_up) return left;
     if (join.kind <= Joining::kLeft && !join.is_as_of) NoteWantedKey(plan, 1);
     if (join.kind == Joining::kInner && !join.is_as_of) NoteWantedKey(plan, 0);
@@ -121,7 +120,8 @@ bool UpkeepPlanner::PlanLookup(LogicalPlan& plan) const {
       return IsColumnOf(*scan, column, each.right);
     });
     if (found == others.end()) return false;
-    keys.push_back({found->left, Comparison::kEqual, BoundExpression::Column(scan->types[column], scan->made[column])});
+    keys.push_back({found->left, Comparison::kEqual,
+                    BoundExpression::Column(scan->types[column], scan->made[column])});
     others.erase(found);
   }
   for (LogicalJoin::Predicate& other : others)

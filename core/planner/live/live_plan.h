@@ -124,7 +124,8 @@ struct LivePlan {
 
   Mode mode = Mode::kKeptUp;
   std::string obstacle;  // Why it is not kept up.
-  std::map<uint32_t, std::vector<uint32_t>> wanted_keys;  // By stream: one that would let a join be.
+  std::map<uint32_t, std::vector<uint32_t>>
+      wanted_keys;  // By stream: one that would let a join be.
   std::vector<Input> inputs;
   std::vector<LogicalPlan> parts;
 

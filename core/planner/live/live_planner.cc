@@ -149,7 +149,8 @@ void SplitOffParts(LogicalPlan& plan, LivePlan& live) {
 // What a query that cannot be kept up comes to.
 absl::Status ChooseFallback(const Catalog& catalog, Purpose purpose, LivePlan& live) {
   const auto& tables = catalog.tables;
-  const auto keeps_none = std::ranges::find_if(tables, [](auto& each) { return !each.info.keeps_rows; });
+  const auto keeps_none =
+      std::ranges::find_if(tables, [](auto& each) { return !each.info.keeps_rows; });
   const bool can_run_again = purpose == Purpose::kView && keeps_none == tables.end();
   live.inputs.assign(tables.size(), {});
   if (std::ranges::any_of(tables, [](auto& each) { return each.info.awaits_first_record; }) ||
@@ -265,13 +266,14 @@ absl::StatusOr<QueryPlan> ModifyResult(QueryPlan plan, const ReadSpec& read, dou
   if (having) {
     const SqlSpec spec{"FROM result WHERE " + *having, read.parameters, plan.zone};
     MR_ASSIGN_OR_RETURN(const Statement statement, Parse(spec.text));
-    MR_ASSIGN_OR_RETURN(QueryPlan top, Plan(statement, spec, {{{"result", result}}}, now, functions));
+    MR_ASSIGN_OR_RETURN(QueryPlan top,
+                        Plan(statement, spec, {{{"result", result}}}, now, functions));
     if (top.root.types != plan.root.types) return BadOption("'having' must be one condition");
     stack(std::move(top));
   }
   if (!sort.empty() || limit != kNoLimit) {
-    MR_ASSIGN_OR_RETURN(QueryPlan top, millrace::PlanQuery({.modifiers = {{}, sort, limit}}, result,
-                                                           functions));
+    MR_ASSIGN_OR_RETURN(QueryPlan top,
+                        millrace::PlanQuery({.modifiers = {{}, sort, limit}}, result, functions));
     stack(std::move(top));
   }
   return plan;

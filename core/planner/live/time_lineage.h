@@ -44,7 +44,8 @@ struct TimeLineage {
 // By column number.
 using TimeLineages = std::map<uint32_t, TimeLineage>;
 
-std::optional<TimeLineage> TraceTime(const BoundExpression& expression, const TimeLineages& columns);
+std::optional<TimeLineage> TraceTime(const BoundExpression& expression,
+                                     const TimeLineages& columns);
 
 // Adds those that a projection makes.
 void TraceColumns(const LogicalPlan& project, TimeLineages& columns);

@@ -114,7 +114,8 @@ UpkeepPlanner::Rows UpkeepPlanner::VisitScan(const LogicalPlan& plan) const {
   Rows rows{.flow = info.key.empty()};
   for (uint32_t i = 0; i < plan.made.size() && rows.flow; ++i) {
     const Type type = plan.types[i];
-    if (plan.made[i] == kUnusedColumn || !(IsNumberOrDate(type) || type == Type::kInteger)) continue;
+    if (plan.made[i] == kUnusedColumn || !(IsNumberOrDate(type) || type == Type::kInteger))
+      continue;
     rows.times[plan.made[i]] =
         TimeLineage::OfSource({table, i}, BoundExpression::Column(type, plan.made[i]),
                               type == Type::kDate || info.time_column == i);
@@ -192,7 +193,8 @@ UpkeepPlanner::Rows UpkeepPlanner::VisitSort(LogicalPlan& plan, bool is_root) {
   Rows rows = Visit(input);
   const bool has_limit = sort.limit != kNoLimit || sort.offset > 0;
   // Windows that are passed on come in the order of their times.
-  if (!rows.flow || (!has_limit && (is_root ? makes_stream_ : rows.windows != nullptr))) return rows;
+  if (!rows.flow || (!has_limit && (is_root ? makes_stream_ : rows.windows != nullptr)))
+    return rows;
   if (makes_stream_ || rows.windows != nullptr || rows.sliding || (!is_root && !has_limit))
     return Hold(input, std::move(rows), "a later row can change its ORDER BY or LIMIT");
   if (sort.limit == kNoLimit) {

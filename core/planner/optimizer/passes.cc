@@ -67,7 +67,8 @@ void ForEachColumnOf(BoundExpression& expression, VisitColumn visit) {
 
 void ForEachExpression(LogicalPlan::Operator& op, absl::FunctionRef<void(BoundExpression&)> visit) {
   if (auto* filter = std::get_if<LogicalFilter>(&op)) visit(filter->condition);
-  if (auto* project = std::get_if<LogicalProject>(&op)) std::ranges::for_each(project->columns, visit);
+  if (auto* project = std::get_if<LogicalProject>(&op))
+    std::ranges::for_each(project->columns, visit);
   if (auto* aggregate = std::get_if<LogicalAggregate>(&op)) {
     std::ranges::for_each(aggregate->keys, visit);
     for (LogicalAggregate::State& state : aggregate->states) {

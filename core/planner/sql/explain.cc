@@ -129,11 +129,10 @@ class Explainer {
   std::string Describe(const LogicalJoin& join) const {
     constexpr std::string_view kKinds[] = {"Inner", "Left",       "Right",      "Full", "Semi",
                                            "Anti",  "Right semi", "Right anti", "Mark", "Scalar"};
-    return absl::StrCat(kKinds[static_cast<size_t>(join.kind)], join.is_as_of ? " ASOF" : "",
-                        " join", Clause(" by hash of ", join.keys, " AND "),
-                        Clause(" by range of ", join.bounds, " AND "),
-                        Clause(" where ", join.conditions, " AND "), 
- annotate_ ? "" : " [built on the second]");
+    return absl::StrCat(
+        kKinds[static_cast<size_t>(join.kind)], join.is_as_of ? " ASOF" : "", " join",
+        Clause(" by hash of ", join.keys, " AND "), Clause(" by range of ", join.bounds, " AND "),
+        Clause(" where ", join.conditions, " AND "), annotate_ ? "" : " [built on the second]");
   }
 
   std::string Describe(const LogicalOver& over) const {
@@ -153,7 +152,7 @@ class Explainer {
 }  // namespace
 
 std::vector<std::string> Explain(const Context& context, const LogicalPlan& plan,
- const Annotator& annotate) {
+                                 const Annotator& annotate) {
   Explainer explainer(context, annotate);
   explainer.Add(plan, 0);
   return std::move(explainer.lines);

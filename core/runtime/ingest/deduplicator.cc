@@ -13,10 +13,9 @@ StringDictionary EncodeDedupKeys(const Batch& batch, std::span<const size_t> col
   for (const size_t column : columns)
     keyed |= parts.emplace_back(batch.column(column)).Present(batch.size);
   StringDictionary keys;
-  std::string key;
+  RowKeyEncoder encoder;
   for (size_t row = 0; row < batch.size; ++row) {
-    keyed.Has(row) ? EncodeRowKey(parts, row, key) : key.clear();
-    keys.Append(key);
+    keys.Append(keyed.Has(row) ? encoder.Encode(parts, row) : "");
   }
   return keys;
 }

@@ -18,7 +18,8 @@ void EventClock::Observe(std::span<const double> times, double arrival, double h
   AgreedTime after = agreed_;
   const TimedRows timed = after.Observe(times, rows_, arrival, horizon);
   newest_ = std::max(newest_, timed.bounds.max);
-  if (timed.ahead.Empty() && timed.rulings.empty() && !agreed_.trial.open() && !after.trial.open()) {
+  if (timed.ahead.Empty() && timed.rulings.empty() && !agreed_.trial.open() &&
+      !after.trial.open()) {
     double latest = agreed_.time;
     for (size_t row = 0; row < times.size(); ++row)
       reached[row] = latest = timed.dated.Has(row) ? std::max(latest, times[row]) : latest;

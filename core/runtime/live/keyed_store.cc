@@ -29,7 +29,8 @@ absl::Status KeyedStore::Write(const Batch& batch, std::span<const Mask> cleared
   if (spec_->keyed_retention.ms) {
     writes.times = times.data();
     if (const std::optional<size_t> column = spec_->time_column) {
-      clock_.Observe(batch.numbers(*column), arrival, spec_->Horizon(*column, arrival), times.data());
+      clock_.Observe(batch.numbers(*column), arrival, spec_->Horizon(*column, arrival),
+                     times.data());
     } else {
       times.fill(arrival);
     }

@@ -58,7 +58,8 @@ std::span<const Batch> ReorderBuffer::Release(double before) {
   released_.resize(sources_.back() + 1);
   for (size_t i = 0; i < sources_.size(); ++i) released_[sources_[i]] = rows.columns[i];
   for (size_t first = 0; first < slots.size(); first += kBatchRows)
-    batches_.push_back({&released_, first, std::min(kBatchRows, slots.size() - first), 0, &ordinals_[first]});
+    batches_.push_back(
+        {&released_, first, std::min(kBatchRows, slots.size() - first), 0, &ordinals_[first]});
   if (slots_.is_sparse()) {
     WireWriter out;
     Save(out);

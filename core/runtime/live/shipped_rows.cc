@@ -51,7 +51,8 @@ Columns ShippedRows::Spread(std::span<const Type> types, std::span<const uint32_
 
 void ShippedRows::Save(WireWriter& out) const {
   out.PutVector(columns);
-  for (const auto& column : rows.columns) out.Put(kTypeToStore[static_cast<size_t>(column->physical)]);
+  for (const auto& column : rows.columns)
+    out.Put(kTypeToStore[static_cast<size_t>(column->physical)]);
   rows.Save(out);
 }
 
@@ -72,8 +73,10 @@ KeptRows ShipKeptRows(const Snapshot& table, std::span<const uint32_t> columns, 
     for (size_t row = 0; row < block->rows; row += batches.back().size) {
       while (run->end_row <= row) ++run;
       while (arrival->end_row <= row) ++arrival;
-      const size_t size = std::min<size_t>(kBatchRows, std::min(run->end_row, arrival->end_row) - row);
-      const Batch& batch = batches.emplace_back(&block->columns, row, size, run->end_ordinal - (run->end_row - row));
+      const size_t size =
+          std::min<size_t>(kBatchRows, std::min(run->end_row, arrival->end_row) - row);
+      const Batch& batch =
+          batches.emplace_back(&block->columns, row, size, run->end_ordinal - (run->end_row - row));
       if (const Mask live = table.LiveRows(*block, batch); !live.Empty())
         pieces.push_back({row, size, batch.ordinal, arrival->time, live});
     }
@@ -93,8 +96,9 @@ uint64_t CountRows(const KeptRows& kept) {
   return rows;
 }
 
-void ForEachKeptBatch(const KeptRows& kept, std::span<const Type> types, std::span<const uint32_t> wanted,
- absl::FunctionRef<void(const Batch&, const Mask&, double)> visit) {
+void ForEachKeptBatch(const KeptRows& kept, std::span<const Type> types,
+                      std::span<const uint32_t> wanted,
+                      absl::FunctionRef<void(const Batch&, const Mask&, double)> visit) {
   std::vector<Columns> spread;
   std::vector<std::pair<const KeptBlock::Piece*, size_t>> pieces;  // Each with its block.
   for (const auto& [shipped, own] : kept) {
@@ -104,7 +108,8 @@ void ForEachKeptBatch(const KeptRows& kept, std::span<const Type> types, std::sp
   }
   std::ranges::sort(pieces, {}, [](const auto& each) { return each.first->ordinal; });
   for (const auto& [piece, block] : pieces) {
-    visit({&spread[block], static_cast<size_t>(piece->offset), static_cast<size_t>(piece->size), piece->ordinal},
+    visit({&spread[block], static_cast<size_t>(piece->offset), static_cast<size_t>(piece->size),
+           piece->ordinal},
           piece->live, piece->arrival);
   }
 }

@@ -1,4 +1,5 @@
-// Rows on their way to the worker that has their stream's sequencer, and with it the stream's views.
+// Rows on their way to the worker that has their stream's sequencer, and with it the stream's
+// views.
 
 #pragma once
 
@@ -52,7 +53,8 @@ KeptRows ShipKeptRows(const Snapshot& table, std::span<const uint32_t> columns, 
 uint64_t CountRows(const KeptRows& kept);
 
 // In the stream's order.
-void ForEachKeptBatch(const KeptRows& kept, std::span<const Type> types, std::span<const uint32_t> wanted,
- absl::FunctionRef<void(const Batch&, const Mask&, double arrival)> visit);
+void ForEachKeptBatch(const KeptRows& kept, std::span<const Type> types,
+                      std::span<const uint32_t> wanted,
+                      absl::FunctionRef<void(const Batch&, const Mask&, double arrival)> visit);
 
 }  // namespace millrace::runtime

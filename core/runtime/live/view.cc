@@ -28,9 +28,10 @@ sql::Catalog View::CatalogOf(std::span<const Stream> streams) {
 absl::StatusOr<std::unique_ptr<View>> View::Create(ViewSpec spec, std::vector<Stream> streams,
                                                    Output output) {
   MR_ASSIGN_OR_RETURN(const sql::Statement statement, sql::Parse(spec.sql.text));
-  MR_ASSIGN_OR_RETURN(LivePlan plan, sql::PlanLive(statement, spec.sql, CatalogOf(streams),
-                                                   output ? sql::Purpose::kStream : sql::Purpose::kView,
-                                                   BuiltinCatalog()));
+  MR_ASSIGN_OR_RETURN(
+      LivePlan plan,
+      sql::PlanLive(statement, spec.sql, CatalogOf(streams),
+                    output ? sql::Purpose::kStream : sql::Purpose::kView, BuiltinCatalog()));
   return std::unique_ptr<View>(
       new View(std::move(spec), std::move(streams), std::move(plan), std::move(output)));
 }
@@ -50,8 +51,10 @@ View::View(ViewSpec spec, std::vector<Stream> streams, LivePlan plan, Output out
       held_.emplace_back(FieldsOf(stream->schema()), FirstColumns(stream->schema().size()));
   }
   if (!is_kept_up()) return;
-  if (output_) emitted_.emplace(FieldsOf(plan_.MakeResultSchema()), FirstColumns(plan_.traits.size()));
-  dataflow_.emplace(context_, [this](const Batch& batch, const Mask& rows) { emitted_->Append(batch, rows); });
+  if (output_)
+    emitted_.emplace(FieldsOf(plan_.MakeResultSchema()), FirstColumns(plan_.traits.size()));
+  dataflow_.emplace(
+      context_, [this](const Batch& batch, const Mask& rows) { emitted_->Append(batch, rows); });
   inputs_.emplace(context_, *dataflow_, std::move(specs), [this] {
     if (emitted_ && emitted_->size() > 0 && fault().ok()) output_(emitted_->Take());
   });
@@ -73,8 +76,9 @@ bool View::Suits(const View& later) const {
   const auto is_as_it_was = [&](size_t table) {
     const Schema& then = streams_[table].spec->schema();
     const Schema& now = later.streams_[table].spec->schema();
-    return std::ranges::all_of(plan_.inputs[table].columns,
-                               [&](uint32_t column) { return then.trait(column) == now.trait(column); }) &&
+    return std::ranges::all_of(
+               plan_.inputs[table].columns,
+               [&](uint32_t column) { return then.trait(column) == now.trait(column); }) &&
            (streams_[table].keyed == nullptr || then.types() == now.types());
   };
   return is_kept_up() && !plan_.parts.empty() && plan_.unseen_fields.empty() &&
@@ -161,14 +165,15 @@ absl::StatusOr<View::Reading> View::Read(double now) {
   }
   if (plan_.mode == LivePlan::Mode::kUndecided) {
     MR_ASSIGN_OR_RETURN(const sql::Statement statement, sql::Parse(spec_.sql.text));
-    MR_ASSIGN_OR_RETURN(reading.plan,
-                        sql::Plan(statement, spec_.sql, CatalogOf(streams_), now, BuiltinCatalog()));
+    MR_ASSIGN_OR_RETURN(
+        reading.plan, sql::Plan(statement, spec_.sql, CatalogOf(streams_), now, BuiltinCatalog()));
     live.asks_from = -kInfinity;
   }
   for (size_t i = 0; i < streams_.size(); ++i) {
     Snapshot& table = reading.tables.emplace_back();
     if (!Scans(reading.plan.root, i) || plan_.mode == LivePlan::Mode::kRunAgain) continue;
-    table = streams_[i].keyed != nullptr ? streams_[i].keyed->TakeSnapshot() : Snapshot::Of(held_[i].rows());
+    table = streams_[i].keyed != nullptr ? streams_[i].keyed->TakeSnapshot()
+                                         : Snapshot::Of(held_[i].rows());
   }
   if (is_kept_up()) {
     inputs_->ShowTime();

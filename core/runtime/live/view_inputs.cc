@@ -31,7 +31,8 @@ std::span<const double> ViewInputs::TimesOf(const Input& input, const Batch& bat
   if (times.is_float() && rows.Count() == batch.size) return {times.numbers, batch.size};
   converted_.assign(batch.size, kMissing);
   (rows & times.Present(batch.size)).ForEach([&](size_t row) {
-    converted_[row] = times.is_float() ? times.numbers[row] : static_cast<double>(times.integers[row]);
+    converted_[row] =
+        times.is_float() ? times.numbers[row] : static_cast<double>(times.integers[row]);
     if (times.is_float() || std::abs(converted_[row]) <= kMaxTime) return;
     context_.evaluation.fault.Update(
         Unsupported("the time ", Quoted(input.spec->schema().names()[*input.plan->time_column]),
@@ -98,7 +99,7 @@ void ViewInputs::PassOn(uint32_t table, Batch batch, const Mask& rows, size_t be
     dataflow_.Push(table, batch, run);
   }
   input.time = time;
-  has_begun_ && input.has_watermark() ? Advance() : stepped_();
+  has_begun_&& input.has_watermark() ? Advance() : stepped_();
 }
 
 void ViewInputs::Begin(std::span<const double> heard_at) {
@@ -117,11 +118,13 @@ void ViewInputs::Advance() {
     if (!input.has_watermark()) continue;
     if (input.state == State::kSending)
       slowest = std::min(slowest, input.time - input.spec->lateness);
-    newest = std::max(newest, input.state == State::kEnded ? input.clock.newest() : input.clock.presumed());
+    newest = std::max(newest,
+                      input.state == State::kEnded ? input.clock.newest() : input.clock.presumed());
     has_released |= input.buffer && input.buffer->last_released() > -kInfinity;
   }
   const bool is_quiet = slowest == kInfinity;
-  const double target = std::max(is_quiet ? newest : slowest, has_released ? watermark_ : -kInfinity);
+  const double target =
+      std::max(is_quiet ? newest : slowest, has_released ? watermark_ : -kInfinity);
   const double end = is_quiet && target > -kInfinity ? std::nextafter(target, kInfinity) : target;
   double step = -kInfinity;
   do {
@@ -164,7 +167,8 @@ void ViewInputs::End(uint32_t table) {
 void ViewInputs::ShowTime() {
   for (size_t i = 0; i < inputs_.size(); ++i) {
     const Input& input = inputs_[i];
-    context_.streams[i].newest = input.buffer ? input.buffer->last_released() : input.clock.presumed();
+    context_.streams[i].newest =
+        input.buffer ? input.buffer->last_released() : input.clock.presumed();
   }
 }
 
@@ -209,7 +213,8 @@ void ViewInputs::Load(WireReader& in) {
     input.time = input.clock.time();
     if (input.buffer) input.buffer->Load(in);
     context_.streams[i].newest = input.buffer ? input.buffer->last_released() : input.time;
-    context_.streams[i].settled = input.buffer ? input.buffer->last_released() : input.clock.settled();
+    context_.streams[i].settled =
+        input.buffer ? input.buffer->last_released() : input.clock.settled();
   }
 }
 

@@ -57,7 +57,8 @@ absl::StatusOr<std::unique_ptr<View>> ViewKeeper::Plan(const ViewDefinition& def
   View::Output output = [this, id = definition.id](RecordBatch rows) {
     Entry& entry = entries_.at(id);
     entry.has_emitted = true;
-    emitted_.push_back({entry.definition.output, entry.view->plan().MakeResultSchema(), std::move(rows), now_});
+    emitted_.push_back(
+        {entry.definition.output, entry.view->plan().MakeResultSchema(), std::move(rows), now_});
   };
   return View::Create(definition.spec, std::move(streams),
                       definition.output != 0 ? std::move(output) : nullptr);
@@ -91,7 +92,8 @@ std::vector<View::Past> ViewKeeper::PastsOf(const Entry& entry) const {
     const StreamPosition& position = find_shard_(stream)->sequencer()->position();
     const auto tap = taps_.find(stream);
     const bool has_rows = position.end_row > 0;
-    const bool needs_rows = has_rows && entry.view->NeedsKeptRows(static_cast<uint32_t>(pasts.size()));
+    const bool needs_rows =
+        has_rows && entry.view->NeedsKeptRows(static_cast<uint32_t>(pasts.size()));
     pasts.push_back({needs_rows && !entry.has_emitted ? nullptr : std::make_shared<KeptRows>(),
                      needs_rows && entry.has_emitted, tap != taps_.end() && tap->second.has_ended,
                      has_rows ? position.last_arrival : entry.now});
@@ -150,10 +152,11 @@ void ViewKeeper::Replan(Entry& entry) {
       pasts[table].lacks_rows = held[table].lacks_rows;
     }
   } else if (entry.has_emitted) {
-    context_.outbox.Send(kEngine, entry.definition.output,
-                         Reply{.status = BadInput("its query started again when a field first came, "
-                                                  "so it lacks the rows that were pending; declare "
-                                                  "the columns of its sources")});
+    context_.outbox.Send(
+        kEngine, entry.definition.output,
+        Reply{.status = BadInput("its query started again when a field first came, "
+                                 "so it lacks the rows that were pending; declare "
+                                 "the columns of its sources")});
   }
   Start(entry, std::move(pasts));
 }
@@ -193,7 +196,8 @@ void ViewKeeper::UpdateDemands() {
       tap.readers.push_back({&entry, table});
       tap.demand.holds_input |= !entry.pasts.empty();
       tap.demand.wants_kept |= !entry.pasts.empty() && entry.pasts[table].kept == nullptr;
-      for (const uint32_t column : entry.view->ColumnsNeeded(table)) columns[streams[table]].insert(column);
+      for (const uint32_t column : entry.view->ColumnsNeeded(table))
+        columns[streams[table]].insert(column);
     }
   }
   for (auto& [stream, tap] : taps_) {
@@ -216,7 +220,8 @@ absl::StatusOr<View::Reading> ViewKeeper::Read(const ReadView& read) {
   }
   MR_RETURN_IF_ERROR(entry.failure);
   if (how.known_revision == entry.revision)
-    return View::Reading{.info = {.view = ViewInfo{.revision = entry.revision, .is_unchanged = true}}};
+    return View::Reading{
+        .info = {.view = ViewInfo{.revision = entry.revision, .is_unchanged = true}}};
 
   absl::StatusOr<View::Reading> reading = entry.view->Read(how.now);
   if (!entry.view->fault().ok()) Fail(entry, absl::Status(entry.view->fault()));

@@ -15,7 +15,8 @@ namespace {
 RecordBatch CopyOf(const Batch& batch) {
   RecordBatch rows;
   for (size_t i = 0; i < batch.columns->size(); ++i) {
-    Column& copy = *rows.columns.emplace_back(std::make_shared<Column>((*batch.columns)[i]->physical));
+    Column& copy =
+        *rows.columns.emplace_back(std::make_shared<Column>((*batch.columns)[i]->physical));
     ColumnWriter(Type::kText).Append(batch.column(i), batch.size, Mask::All(batch.size), copy);
   }
   return rows;
@@ -35,7 +36,8 @@ void ViewKeeper::Observe(Id stream, const Batch& given, double arrival) {
     if (shard.spec()->keys.merges) {
       unmarked = CopyOf(given);
       batch = {&unmarked.columns, 0, given.size, given.ordinal};
-      for (const auto& column : unmarked.columns) cleared.push_back(UnmarkCleared(*column, 0, batch.size));
+      for (const auto& column : unmarked.columns)
+        cleared.push_back(UnmarkCleared(*column, 0, batch.size));
     }
     if (absl::Status fault = keyed->Write(batch, cleared, arrival); !fault.ok())
       context_.outbox.Send(kEngine, stream, Reply{.status = std::move(fault)});
@@ -54,7 +56,8 @@ void ViewKeeper::Observe(Id stream, const Batch& given, double arrival) {
 
 void ViewKeeper::SendTail(Id stream, const Batch& batch, ResultForm form) {
   NewRows news{find_shard_(stream)->spec()->schema(), CopyOf(batch)};
-  std::string attachment = form == ResultForm::kRows ? "" : BatchToBytes(std::exchange(news.rows, {}));
+  std::string attachment =
+      form == ResultForm::kRows ? "" : BatchToBytes(std::exchange(news.rows, {}));
   context_.outbox.Send(kEngine, stream, std::move(news), std::move(attachment));
 }
 
@@ -83,7 +86,9 @@ void ViewKeeper::HoldToMemoryLimit(Id stream) {
     }
     if (of_views < margin || of_views == 0) return;
     budget.Hear(context_.outbox.from, context_.holdings(/*with_staged=*/false));
-    if (!budget.IsFull(largest->stream(), margin) || of_views < budget.TotalOf(largest->stream()) / 4) return;
+    if (!budget.IsFull(largest->stream(), margin) ||
+        of_views < budget.TotalOf(largest->stream()) / 4)
+      return;
     Fail(*largest, LimitExceeded("its state has filled the memoryBytes of ", budget.limit(),
                                  "; EXPLAIN says what it holds. Give it fewer groups, a LIMIT or a "
                                  "stretch of recent time, or raise memoryBytes"));
@@ -182,14 +187,16 @@ void ViewKeeper::ChargeSources(Holdings& holdings) const {
 }
 
 void ViewKeeper::AddToReport(Id stream, Report& report) const {
-  if (const KeyedStore* keyed = find_shard_(stream)->store().keyed()) report.next_tick = keyed->NextTick();
+  if (const KeyedStore* keyed = find_shard_(stream)->store().keyed())
+    report.next_tick = keyed->NextTick();
   for (const auto& [id, entry] : entries_) {
     const std::vector<Id>& streams = entry.definition.streams;
-    if (report.is_full && entry.stream() == stream) report.revisions.push_back({id, entry.revision});
+    if (report.is_full && entry.stream() == stream)
+      report.revisions.push_back({id, entry.revision});
     if (!entry.is_running()) continue;
     if (const auto place = std::ranges::find(streams, stream); place != streams.end()) {
-      report.next_tick = std::min(report.next_tick,
-                                  entry.view->NextTick(static_cast<uint32_t>(place - streams.begin())));
+      report.next_tick = std::min(
+          report.next_tick, entry.view->NextTick(static_cast<uint32_t>(place - streams.begin())));
     }
     if (entry.definition.output == stream) report.left_out = entry.view->left_out();
   }

@@ -52,9 +52,7 @@ void QueryTask::Cancel() {
 void QueryTask::Run() {
   switch (executor_->Run()) {
     case QueryExecutor::Stop::kPause: is_long_ = true; break;
-    case QueryExecutor::Stop::kExchange:
-      has_peers() ? SendPartials() : EndExchange();
-      break;
+    case QueryExecutor::Stop::kExchange: has_peers() ? SendPartials() : EndExchange(); break;
     case QueryExecutor::Stop::kEnd: SendResult(); break;
     case QueryExecutor::Stop::kRows:
       phase_ = Phase::kDone;

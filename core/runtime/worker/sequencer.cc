@@ -7,7 +7,8 @@
 
 namespace millrace::runtime {
 
-Sequencer::Sequencer(Id stream, const Open& open, MemoryBudget& budget, Outbox& outbox, RowObserver& observer)
+Sequencer::Sequencer(Id stream, const Open& open, MemoryBudget& budget, Outbox& outbox,
+                     RowObserver& observer)
     : stream_(stream),
       spec_(open.spec),
       budget_(budget),
@@ -70,7 +71,8 @@ bool Sequencer::Begin(std::optional<uint64_t> number) {
 void Sequencer::Suspend() { position_.next_number -= has_taken_turn_; }
 
 void Sequencer::Drain() {
-  for (; !unnumbered_.empty() && Begin(std::nullopt); unnumbered_.pop_front()) Answer(unnumbered_.front());
+  for (; !unnumbered_.empty() && Begin(std::nullopt); unnumbered_.pop_front())
+    Answer(unnumbered_.front());
   while (IsReady() && TakeNextTurn()) {
   }
 }
@@ -144,7 +146,8 @@ void Sequencer::Show(Batch batch, const Admit& admit, size_t part) {
     const Mask rows = Mask::All(batch.size) ^ admit.duplicates[part];
     for (const auto& column : *batch.columns) {
       fresh.push_back(column != nullptr ? std::make_shared<Column>(column->physical) : nullptr);
-      if (column != nullptr) AppendSharingLabels(column->From(batch.offset), batch.size, rows, *fresh.back());
+      if (column != nullptr)
+        AppendSharingLabels(column->From(batch.offset), batch.size, rows, *fresh.back());
     }
     batch = {&fresh, 0, rows.Count()};
   }
@@ -280,7 +283,12 @@ void Sequencer::StartSync(std::vector<uint64_t> new_columns, double now) {
   std::erase_if(numbered_,
                 [](const auto& entry) { return std::holds_alternative<Submitted>(entry.second); });
   const RowDemand& demand = observer_.DemandOf(stream_);
-  sync_ = {std::max(sync_.serial, uint64_t{outbox_.epoch} << 32) + 1, position_, {}, now, demand.columns, demand.wants_kept};
+  sync_ = {std::max(sync_.serial, uint64_t{outbox_.epoch} << 32) + 1,
+           position_,
+           {},
+           now,
+           demand.columns,
+           demand.wants_kept};
   for (const StreamPosition::Clock& clock : position_.clocks) sync_.columns.push_back(clock.column);
   sync_.columns.insert(sync_.columns.end(), new_columns.begin(), new_columns.end());
   answers_.assign(outbox_.workers, std::nullopt);
@@ -317,7 +325,8 @@ void Sequencer::FinishSync() {
   }
   if (sync_.wants_kept && sync_.shipped == observer_.DemandOf(stream_).columns) {
     KeptRows kept;
-    for (std::optional<Synced>& answer : answers) std::ranges::move(answer->kept, std::back_inserter(kept));
+    for (std::optional<Synced>& answer : answers)
+      std::ranges::move(answer->kept, std::back_inserter(kept));
     observer_.TakeKept(stream_, std::move(kept));
   }
   Drain();

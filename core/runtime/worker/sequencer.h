@@ -48,7 +48,8 @@ class RowObserver {
 class Sequencer {
  public:
   // The last three must outlive this.
-  Sequencer(Id stream, const Open& open, MemoryBudget& budget, Outbox& outbox, RowObserver& observer);
+  Sequencer(Id stream, const Open& open, MemoryBudget& budget, Outbox& outbox,
+            RowObserver& observer);
 
   // After an operation it waits until its own worker has done that, and it may wait for another
   // stream. So the worker calls this whenever it is idle. Returns whether anything came of it.

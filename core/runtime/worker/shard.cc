@@ -312,7 +312,8 @@ void Shard::SendSubmit(uint64_t ticket, const Pending& pending, Holdings held) {
   for (const RecordBatch& part : pending.parts)
     part.ForEachBatch([&](const Batch& batch) { submit.parts.push_back(Summarize(batch)); });
   const size_t width = pending.parts.empty() ? 0 : pending.parts.front().columns.size();
-  submit.shipped = ShippedRows::Copy(spec()->is_keyed() ? FirstColumns(width) : shipped_columns_, pending.parts);
+  submit.shipped =
+      ShippedRows::Copy(spec()->is_keyed() ? FirstColumns(width) : shipped_columns_, pending.parts);
   context_.outbox.Send(open_.sequencer, stream_, std::move(submit));
 }
 
@@ -387,7 +388,8 @@ void Shard::Receive(const Sync& sync) {
   clock_columns_ = sync.columns;
   shipped_columns_ = sync.shipped;
   Synced synced{sync.serial, store_.position()};
-  if (sync.wants_kept) synced.kept = ShipKeptRows(store_.table().TakeSnapshot(), sync.shipped, /*copies=*/!sequencer_);
+  if (sync.wants_kept)
+    synced.kept = ShipKeptRows(store_.table().TakeSnapshot(), sync.shipped, /*copies=*/!sequencer_);
   for (const size_t column : sync.columns) {
     const bool is_new = store_.position().FindClock(column) == nullptr;
     synced.times.push_back(is_new ? store_.TakeStockOf(column, sync.now) : Synced::Times());
@@ -441,7 +443,8 @@ Report Shard::TakeReport(bool full) {
 }
 
 uint64_t Shard::MemoryBytes() const {
-  return store_.MemoryBytes() + (sequencer_ ? sequencer_->MemoryBytes() + context_.observer->MemoryBytes(stream_) : 0);
+  return store_.MemoryBytes() +
+         (sequencer_ ? sequencer_->MemoryBytes() + context_.observer->MemoryBytes(stream_) : 0);
 }
 
 }  // namespace millrace::runtime

@@ -159,7 +159,7 @@ class Shard {
   uint64_t last_ticket_ = 0;
   std::vector<uint64_t> clock_columns_;  // These two as the sequencer last asked for them.
   std::vector<uint32_t> shipped_columns_;
-  uint64_t next_ordinal_ = 0;            // If there is no sequencer.
+  uint64_t next_ordinal_ = 0;  // If there is no sequencer.
 
   StreamMetrics metrics_;
   Counters host_counters_;

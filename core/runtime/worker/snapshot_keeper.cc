@@ -6,7 +6,8 @@
 
 namespace millrace::runtime {
 
-void SnapshotKeeper::Begin(Id snapshot, Id table, const TakeSnapshot& take, Snapshot rows, ResultInfo info) {
+void SnapshotKeeper::Begin(Id snapshot, Id table, const TakeSnapshot& take, Snapshot rows,
+                           ResultInfo info) {
   rows.KeepNewest(take.newest);
   Kept& kept = kept_[snapshot];
   kept.info = std::move(info);

@@ -20,7 +20,8 @@ Snapshot Store::TakeSnapshot() const {
 
 ResultInfo Store::DescribeKept() const {
   const Snapshot kept = table_.TakeSnapshot();
-  ResultInfo info{.partial = !spec_->is_keyed() && (kept.begin_ordinal > 0 || kept.CountRows() < table_.rows_in())};
+  ResultInfo info{.partial = !spec_->is_keyed() &&
+                             (kept.begin_ordinal > 0 || kept.CountRows() < table_.rows_in())};
   BlockReader reader;
   for (const auto& block : kept.blocks) {
     for (size_t offset = 0; offset < block->rows;) {
@@ -29,9 +30,10 @@ ResultInfo Store::DescribeKept() const {
       offset += batch.size;
       if (rows.Empty()) continue;
       const size_t row = batch.offset + rows.First();
-      info.start = spec_->time_column
-                       ? block->columns[*spec_->time_column]->numbers[row]
-                       : std::ranges::upper_bound(block->arrivals, row, {}, &Block::Arrival::end_row)->time;
+      info.start =
+          spec_->time_column
+              ? block->columns[*spec_->time_column]->numbers[row]
+              : std::ranges::upper_bound(block->arrivals, row, {}, &Block::Arrival::end_row)->time;
       return info;
     }
   }

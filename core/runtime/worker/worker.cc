@@ -45,7 +45,8 @@ void Worker::Settle() {
       return sequencer != nullptr && sequencer->Resume();
     };
     const auto decodes = [](auto& entry) { return entry.second.shard->DecodeReleased(); };
-    if (views_.Deliver() || std::ranges::any_of(streams_, resumes) || std::ranges::any_of(streams_, decodes))
+    if (views_.Deliver() || std::ranges::any_of(streams_, resumes) ||
+        std::ranges::any_of(streams_, decodes))
       continue;
     Shard* const ready = NextToDecode();
     if (ready == nullptr && context_.outbox.envelopes.empty()) break;
@@ -166,7 +167,8 @@ void Worker::Execute(Id table, runtime::Execute execute) {
     return StartQuery(table, call, *query);
   }
   if (const auto* take = std::get_if<TakeSnapshot>(&what))
-    return snapshots_.Begin(call, table, *take, RowsOf(table), shard != nullptr ? shard->store().DescribeKept() : ResultInfo());
+    return snapshots_.Begin(call, table, *take, RowsOf(table),
+                            shard != nullptr ? shard->store().DescribeKept() : ResultInfo());
   if (shard != nullptr) {
     UpdateHostCounters(table);
     reply.report = shard->TakeReport(/*full=*/true);
@@ -183,7 +185,8 @@ void Worker::Execute(Id table, runtime::Execute execute) {
 void Worker::ExecuteLive(Id stream, Id call, const LiveOperation& operation) {
   std::optional<View::Reading> reading = views_.Execute(stream, call, operation);
   if (!reading || call < first_call_) return;
-  auto executor = std::make_unique<QueryExecutor>(std::make_shared<QueryPlan>(std::move(reading->plan)), std::move(reading->tables));
+  auto executor = std::make_unique<QueryExecutor>(
+      std::make_shared<QueryPlan>(std::move(reading->plan)), std::move(reading->tables));
   executor->SetInfo(reading->info);
   BeginTask(call).StartAlone(std::get<ReadView>(operation).how.form, std::move(executor));
 }

@@ -49,7 +49,8 @@ absl::StatusOr<std::vector<NamedSource>> ListSources(const sql::Statement& state
 }
 
 // Each is for the tables that have such a field, or for all if none is known to.
-std::vector<std::string> ColumnFlagsOf(const sql::Catalog& catalog, size_t table, std::vector<std::string> columns) {
+std::vector<std::string> ColumnFlagsOf(const sql::Catalog& catalog, size_t table,
+                                       std::vector<std::string> columns) {
   std::erase_if(columns, [&](const std::string& column) {
     const std::string name = GivenColumns({.columns = {column}})->keys().front();
     const auto has_it = [&](const sql::Catalog::Table& each) {
@@ -68,8 +69,9 @@ SqlSource::SqlSource(std::string name, QueryOptions options, std::unique_ptr<Ope
       open_(std::move(open)),
       spool_(open_->input()) {}
 
-absl::StatusOr<SqlSource::List> SqlSource::OpenAll(
-    const sql::Statement& statement, const SqlSpec& spec, const QueryOptions& options, std::optional<Liveness> liveness) {
+absl::StatusOr<SqlSource::List> SqlSource::OpenAll(const sql::Statement& statement,
+                                                   const SqlSpec& spec, const QueryOptions& options,
+                                                   std::optional<Liveness> liveness) {
   MR_ASSIGN_OR_RETURN(const std::vector<NamedSource> sources,
                       ListSources(statement, spec, options.sources));
   QueryOptions of_all = options;
@@ -90,7 +92,8 @@ absl::StatusOr<SqlSource::List> SqlSource::OpenAll(
     }
     if (own.sources.empty()) continue;
     const bool is_live = liveness && !std::ranges::all_of(own_addresses, &Address::IsFile);
-    MR_ASSIGN_OR_RETURN(std::unique_ptr<OpenInput> open, OpenInput::Create(own_addresses, is_live ? liveness : std::nullopt));
+    MR_ASSIGN_OR_RETURN(std::unique_ptr<OpenInput> open,
+                        OpenInput::Create(own_addresses, is_live ? liveness : std::nullopt));
     tables.emplace_back(new SqlSource(table.name, std::move(own), std::move(open)));
     if (is_live) tables.back()->typing_ = Typing::kLive;
   }
@@ -98,7 +101,8 @@ absl::StatusOr<SqlSource::List> SqlSource::OpenAll(
 }
 
 absl::Status SqlSource::FindColumns(const List& sources, const sql::Statement& statement,
-                                    const SqlSpec& spec, const QueryOptions& options, Input::Patience patience) {
+                                    const SqlSpec& spec, const QueryOptions& options,
+                                    Input::Patience patience) {
   sql::Catalog catalog;
   for (const std::string& argument : options.sources)
     catalog.other_names.push_back(argument.substr(0, argument.find('=')));
@@ -108,7 +112,8 @@ absl::Status SqlSource::FindColumns(const List& sources, const sql::Statement& s
   MR_ASSIGN_OR_RETURN(const std::vector<sql::TableUse> uses,
                       sql::FindTableUses(statement, spec, catalog, BuiltinCatalog()));
   for (size_t i = 0; i < sources.size(); ++i)
-    MR_RETURN_IF_ERROR(sources[i]->FindTypes(uses[i], spec, ColumnFlagsOf(catalog, i, options.columns)));
+    MR_RETURN_IF_ERROR(
+        sources[i]->FindTypes(uses[i], spec, ColumnFlagsOf(catalog, i, options.columns)));
   return absl::OkStatus();
 }
 
@@ -172,7 +177,8 @@ absl::Status SqlSource::FindTypes(const sql::TableUse& use, const SqlSpec& spec,
     if (name.is_string()) flags.uses.push_back({name.text()});
   }
   if (const Json& condition = stream_options_["deleteWhen"]; condition.is_string()) {
-    MR_ASSIGN_OR_RETURN(const std::vector<NameUse> uses, FindNameUses({.filters = {{condition.text()}}}, BuiltinCatalog()));
+    MR_ASSIGN_OR_RETURN(const std::vector<NameUse> uses,
+                        FindNameUses({.filters = {{condition.text()}}}, BuiltinCatalog()));
     flags.uses.insert(flags.uses.end(), uses.begin(), uses.end());
   }
   MR_ASSIGN_OR_RETURN(plan_, InputPlan::Create(options_, flags, typing_, stream_options_));

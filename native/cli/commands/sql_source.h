@@ -22,11 +22,13 @@ class SqlSource {
   // Those that the statement names. Each of `options.sources` is NAME=SOURCE. `liveness` is for a
   // view, and for those of its tables that are not just files.
   static absl::StatusOr<List> OpenAll(const sql::Statement& statement, const SqlSpec& spec,
-                                      const QueryOptions& options, std::optional<Liveness> liveness = {});
+                                      const QueryOptions& options,
+                                      std::optional<Liveness> liveness = {});
 
   // Reads their first rows.
   static absl::Status FindColumns(const List& sources, const sql::Statement& statement,
-                                  const SqlSpec& spec, const QueryOptions& options, Input::Patience patience);
+                                  const SqlSpec& spec, const QueryOptions& options,
+                                  Input::Patience patience);
 
   // More options of its stream, which must come before that.
   void SetStreamOptions(Json options) { stream_options_ = std::move(options); }

@@ -23,10 +23,12 @@ std::vector<std::string> DescribeLeftOutOfView(const LeftOutRows& left_out) {
   return parts;
 }
 
-// Files are read to their end first, those with keys before the rest, and then live sources together.
+// Files are read to their end first, those with keys before the rest, and then live sources
+// together.
 class ViewReader final : public WindowReader {
  public:
-  ViewReader(QueryOptions options, bool on_screen) : options_(std::move(options)), on_screen_(on_screen) {
+  ViewReader(QueryOptions options, bool on_screen)
+      : options_(std::move(options)), on_screen_(on_screen) {
     signals_->OnInterrupt(this, [this] { is_interrupted_ = true; });
   }
 
@@ -44,7 +46,8 @@ class ViewReader final : public WindowReader {
     engine_ = ParallelReader::MakeEngine(options_, /*has_one_thread=*/false);
     for (const auto& source : sources_) {
       Table& table = tables_.emplace_back(*source);
-      MR_ASSIGN_OR_RETURN(table.reader, ParallelReader::Create(source->plan(), {.engine = engine_}));
+      MR_ASSIGN_OR_RETURN(table.reader,
+                          ParallelReader::Create(source->plan(), {.engine = engine_}));
       table.watched.emplace(source->plan(), source->open(), *table.reader, on_screen_);
     }
     const auto add = [&](runtime::Engine& engine) { return engine.AddView(spec_, WallClockMs()); };
@@ -52,7 +55,8 @@ class ViewReader final : public WindowReader {
 
     for (const bool keyed : {true, false}) {
       for (Table& table : tables_) {
-        if (table.source.is_finite() && table.source.plan().spec->is_keyed() == keyed) MR_RETURN_IF_ERROR(Feed(table));
+        if (table.source.is_finite() && table.source.plan().spec->is_keyed() == keyed)
+          MR_RETURN_IF_ERROR(Feed(table));
       }
     }
     if (is_interrupted_ && std::ranges::any_of(sources_, &SqlSource::is_finite))
@@ -66,11 +70,19 @@ class ViewReader final : public WindowReader {
 
   absl::StatusOr<WindowResult> Read(size_t /*slices*/) override {
     // A source that has yet to be read is not silent.
-    const runtime::ViewRead how{.now = WallClockMs(), .lets_time_pass = std::ranges::all_of(tables_, [](const Table& table) { return table.has_begun.load(); })};
-    MR_ASSIGN_OR_RETURN(runtime::Answer answer, engine_->Run([&](runtime::Engine& engine) { return engine.ReadView(view_, how); }));
+    const runtime::ViewRead how{
+        .now = WallClockMs(),
+        .lets_time_pass = std::ranges::all_of(
+            tables_, [](const Table& table) { return table.has_begun.load(); })};
+    MR_ASSIGN_OR_RETURN(runtime::Answer answer, engine_->Run([&](runtime::Engine& engine) {
+      return engine.ReadView(view_, how);
+    }));
     const ResultInfo info = answer.result.info;
     left_out_ = info.left_out;
-    WindowResult glance{.result = std::move(answer.result), .start = info.start, .partial = info.partial, .shows_span = info.partial};
+    WindowResult glance{.result = std::move(answer.result),
+                        .start = info.start,
+                        .partial = info.partial,
+                        .shows_span = info.partial};
     while (std::ranges::count(info.view->group_columns, glance.keys) > 0) ++glance.keys;
     if (!on_screen_) {
       std::vector<std::string> rows = JsonRows(glance.result.schema, glance.result.frame);
@@ -81,7 +93,8 @@ class ViewReader final : public WindowReader {
     for (Table& table : tables_) table.watched->Describe(ended_.stop_requested(), glance);
     const std::vector<std::string> left_out = DescribeLeftOutOfView(left_out_);
     std::ranges::copy(left_out, std::back_inserter(on_screen_ ? glance.facts : glance.warnings));
-    if (info.view->pending > 0) glance.facts.push_back(Counted(info.view->pending, "row") + " pending");
+    if (info.view->pending > 0)
+      glance.facts.push_back(Counted(info.view->pending, "row") + " pending");
     return glance;
   }
 
@@ -94,7 +107,8 @@ class ViewReader final : public WindowReader {
       status = std::max(status, own);
     }
     const std::vector<std::string> left_out = DescribeLeftOutOfView(left_out_);
-    if (!left_out.empty() && !options_.quiet) Log("left out of the view: " + absl::StrJoin(left_out, ", "));
+    if (!left_out.empty() && !options_.quiet)
+      Log("left out of the view: " + absl::StrJoin(left_out, ", "));
     return status;
   }
 
@@ -113,12 +127,18 @@ class ViewReader final : public WindowReader {
     Spool& spool = table.source.run().finite().spool();
     spool.SetPatience(Input::Patience::kNone);
     spool.Close();
-    const auto may_read = [&](uint64_t /*turn*/) { return !is_interrupted_ || !table.source.is_finite(); };
+    const auto may_read = [&](uint64_t /*turn*/) {
+      return !is_interrupted_ || !table.source.is_finite();
+    };
     const auto read = [&](uint64_t /*turn*/, const Chunk& /*chunk*/) { table.has_begun = true; };
     const absl::Status outcome = table.reader->Run(spool, {may_read, read});
     table.has_begun = true;
     MR_RETURN_IF_ERROR(outcome);
-    return engine_->Run([&](runtime::Engine& engine) { return engine.Release(table.reader->stream(), WallClockMs()); }).status();
+    return engine_
+        ->Run([&](runtime::Engine& engine) {
+          return engine.Release(table.reader->stream(), WallClockMs());
+        })
+        .status();
   }
 
   void StartLiveSources() {
@@ -127,7 +147,8 @@ class ViewReader final : public WindowReader {
       ++running_;
       threads_.emplace_back([this, &table] {
         table.outcome = Feed(table);
-        if (!table.outcome.ok() || (options_.strict && table.reader->Summarise().has_bad_input())) StopInputs();
+        if (!table.outcome.ok() || (options_.strict && table.reader->Summarise().has_bad_input()))
+          StopInputs();
         NoteEnd();
       });
     }
@@ -163,7 +184,9 @@ class ViewReader final : public WindowReader {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<WindowReader>> WindowReader::OfSql(QueryOptions options, const SqlOptions& sql, bool on_screen) {
+absl::StatusOr<std::unique_ptr<WindowReader>> WindowReader::OfSql(QueryOptions options,
+                                                                  const SqlOptions& sql,
+                                                                  bool on_screen) {
   auto watched = std::make_unique<ViewReader>(std::move(options), on_screen);
   MR_RETURN_IF_ERROR(watched->Open(sql));
   return watched;

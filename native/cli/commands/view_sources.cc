@@ -14,7 +14,8 @@ namespace {
 // No row of a file is late, whatever its order.
 constexpr double kLatenessOfFiles = 365'000 * kDayMs;
 
-absl::StatusOr<LivePlan> PlanView(const sql::Statement& statement, const SqlSpec& spec, const SqlSource::List& sources) {
+absl::StatusOr<LivePlan> PlanView(const sql::Statement& statement, const SqlSpec& spec,
+                                  const SqlSource::List& sources) {
   sql::Catalog catalog;
   for (const auto& source : sources) {
     MR_ASSIGN_OR_RETURN(catalog.tables.emplace_back(), source->Describe());
@@ -33,7 +34,8 @@ absl::Status TryKey(SqlSource& source, std::span<const uint32_t> key) {
   const auto check = [&](ParallelReader& reader) {
     const auto census = [&](runtime::Engine& engine) { return engine.TakeCensus(reader.stream()); };
     const ThreadedEngine::Outcome outcome = reader.engine().Run(census);
-    has_replaced |= !outcome.ok() || outcome->census.counters[Counter::kRows] < outcome->census.position.end_row;
+    has_replaced |= !outcome.ok() ||
+                    outcome->census.counters[Counter::kRows] < outcome->census.position.end_row;
   };
   // A file that is no table to look things up in shows that early, as a rule.
   FiniteReader& finite = source.run().finite();
@@ -42,7 +44,8 @@ absl::Status TryKey(SqlSource& source, std::span<const uint32_t> key) {
     return !has_replaced;
   };
   absl::Status outcome;
-  MR_ASSIGN_OR_RETURN(const std::unique_ptr<ParallelReader> reader, finite.Read({.has_one_thread = true}, {may_read}, outcome));
+  MR_ASSIGN_OR_RETURN(const std::unique_ptr<ParallelReader> reader,
+                      finite.Read({.has_one_thread = true}, {may_read}, outcome));
   MR_RETURN_IF_ERROR(outcome);
   check(*reader);
   if (has_replaced) source.Respecify([](StreamSpec& spec) { spec.named.key.clear(); });
@@ -50,7 +53,8 @@ absl::Status TryKey(SqlSource& source, std::span<const uint32_t> key) {
 }
 
 // A join with a file is a lookup if it can be. The smallest file is tried first.
-absl::StatusOr<LivePlan> PlanWithLookups(const sql::Statement& statement, const SqlSpec& spec, const SqlSource::List& sources) {
+absl::StatusOr<LivePlan> PlanWithLookups(const sql::Statement& statement, const SqlSpec& spec,
+                                         const SqlSource::List& sources) {
   for (std::set<uint32_t> tried;;) {
     MR_ASSIGN_OR_RETURN(LivePlan plan, PlanView(statement, spec, sources));
     std::erase_if(plan.wanted_keys, [&](const auto& entry) {
@@ -58,9 +62,9 @@ absl::StatusOr<LivePlan> PlanWithLookups(const sql::Statement& statement, const 
       return tried.contains(entry.first) || !source.is_finite() || source.plan().spec->is_keyed();
     });
     if (plan.mode == LivePlan::Mode::kKeptUp || plan.wanted_keys.empty()) return plan;
-    const auto& [table, key] = *std::ranges::min_element(plan.wanted_keys, {}, [&](const auto& entry) {
-      return sources[entry.first]->open().TotalBytes();
-    });
+    const auto& [table, key] = *std::ranges::min_element(
+        plan.wanted_keys, {},
+        [&](const auto& entry) { return sources[entry.first]->open().TotalBytes(); });
     tried.insert(table);
     MR_RETURN_IF_ERROR(TryKey(*sources[table], key));
   }
@@ -71,7 +75,8 @@ absl::StatusOr<LivePlan> PlanWithLookups(const sql::Statement& statement, const 
 absl::StatusOr<SqlSource::List> OpenViewSources(const SqlSpec& spec, const QueryOptions& options,
                                                 const SqlOptions& sql) {
   MR_ASSIGN_OR_RETURN(const sql::Statement statement, sql::Parse(spec.text));
-  MR_ASSIGN_OR_RETURN(SqlSource::List sources, SqlSource::OpenAll(statement, spec, options, Liveness{true, sql.reconnect}));
+  MR_ASSIGN_OR_RETURN(SqlSource::List sources,
+                      SqlSource::OpenAll(statement, spec, options, Liveness{true, sql.reconnect}));
   std::vector<std::string> names;
   for (const auto& source : sources) names.push_back(source->name());
   MR_ASSIGN_OR_RETURN(std::vector<Json> streams, ReadStreamFlags(sql, names));
@@ -79,7 +84,8 @@ absl::StatusOr<SqlSource::List> OpenViewSources(const SqlSpec& spec, const Query
     if (sources[i]->is_finite()) streams[i].Set("lateness", kLatenessOfFiles);
     sources[i]->SetStreamOptions(std::move(streams[i]));
   }
-  MR_RETURN_IF_ERROR(SqlSource::FindColumns(sources, statement, spec, options, Input::Patience::kMoment));
+  MR_RETURN_IF_ERROR(
+      SqlSource::FindColumns(sources, statement, spec, options, Input::Patience::kMoment));
   for (const auto& source : sources) {
     if (!source->is_finite()) continue;
     MR_RETURN_IF_ERROR(source->run().LookAhead(kNoLimit, /*has_fixed_columns=*/true).status());

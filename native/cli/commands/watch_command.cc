@@ -13,7 +13,8 @@ namespace {
 
 constexpr std::chrono::milliseconds kRefreshEvery(250);
 
-using ReaderOpener = absl::FunctionRef<absl::StatusOr<std::unique_ptr<WindowReader>>(bool on_screen)>;
+using ReaderOpener =
+    absl::FunctionRef<absl::StatusOr<std::unique_ptr<WindowReader>>(bool on_screen)>;
 
 absl::StatusOr<ExitStatus> Watch(const QueryOptions& options, ReaderOpener open) {
   MR_ASSIGN_OR_RETURN(const std::string format, ChooseOutput(options));
@@ -39,16 +40,19 @@ absl::StatusOr<ExitStatus> Watch(const QueryOptions& options, ReaderOpener open)
 }  // namespace
 
 ExitStatus RunWatchCommand(const QueryOptions& options, const WatchOptions& watching) {
-  return ExitWith(Watch(options, [&](bool on_screen) -> absl::StatusOr<std::unique_ptr<WindowReader>> {
-    MR_ASSIGN_OR_RETURN(const std::vector<Address> addresses, Address::ParseAll(options));
-    const bool served = std::ranges::any_of(
-        addresses, [](const Address& address) { return address.window.has_value(); });
-    return (served ? WindowReader::OnServer : WindowReader::OverSources)(options, watching, on_screen);
-  }));
+  return ExitWith(
+      Watch(options, [&](bool on_screen) -> absl::StatusOr<std::unique_ptr<WindowReader>> {
+        MR_ASSIGN_OR_RETURN(const std::vector<Address> addresses, Address::ParseAll(options));
+        const bool served = std::ranges::any_of(
+            addresses, [](const Address& address) { return address.window.has_value(); });
+        return (served ? WindowReader::OnServer : WindowReader::OverSources)(options, watching,
+                                                                             on_screen);
+      }));
 }
 
 ExitStatus RunSqlWatchCommand(const QueryOptions& options, const SqlOptions& sql) {
-  return ExitWith(Watch(options, [&](bool on_screen) { return WindowReader::OfSql(options, sql, on_screen); }));
+  return ExitWith(
+      Watch(options, [&](bool on_screen) { return WindowReader::OfSql(options, sql, on_screen); }));
 }
 
 }  // namespace millrace

@@ -20,15 +20,18 @@ void WatchedInput::Describe(bool has_ended, WindowResult& glance) {
   if (const uint64_t values = std::reduce(account.bad_values.begin(), account.bad_values.end()))
     glance.facts.push_back(Counted(values, "bad value"));
 
-  if (on_screen_) std::ranges::move(open_.input().TakeOverTroubles(), std::back_inserter(glance.troubles));
+  if (on_screen_)
+    std::ranges::move(open_.input().TakeOverTroubles(), std::back_inserter(glance.troubles));
   std::vector<std::string> notes;
   std::vector<std::string> warnings;
   reader_.With([&](const runtime::StreamStats& stats) {
     notes = DescribeInferences(plan_, stats);
     if (const absl::Status unseen = CheckFieldsTurnedUp(plan_, stats); !unseen.ok()) {
       const std::string_view message = unseen.message();
-      glance.troubles.push_back(absl::StrCat("so far, ", WithFlagNames(message.substr(0, message.find('\n')))));
-      if (!on_screen_ && !has_ended && !std::exchange(told_of_unseen_, true)) Log(glance.troubles.back());
+      glance.troubles.push_back(
+          absl::StrCat("so far, ", WithFlagNames(message.substr(0, message.find('\n')))));
+      if (!on_screen_ && !has_ended && !std::exchange(told_of_unseen_, true))
+        Log(glance.troubles.back());
     }
     warnings = DescribeMisreading(stats);
   });
@@ -39,7 +42,8 @@ void WatchedInput::Describe(bool has_ended, WindowResult& glance) {
     return;
   }
   for (const std::string& note : notes) Tell(note);
-  if (warnings.size() > std::exchange(warnings_told_, warnings.size())) std::ranges::for_each(warnings, Log);
+  if (warnings.size() > std::exchange(warnings_told_, warnings.size()))
+    std::ranges::for_each(warnings, Log);
 }
 
 absl::StatusOr<ExitStatus> WatchedInput::Conclude() {

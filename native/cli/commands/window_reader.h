@@ -44,7 +44,8 @@ class WindowReader {
                                                                 const WatchOptions& watching,
                                                                 bool on_screen);
 
-  static absl::StatusOr<std::unique_ptr<WindowReader>> OfSql(QueryOptions options, const SqlOptions& sql, bool on_screen);
+  static absl::StatusOr<std::unique_ptr<WindowReader>> OfSql(QueryOptions options,
+                                                             const SqlOptions& sql, bool on_screen);
 
   virtual ~WindowReader() = default;
 

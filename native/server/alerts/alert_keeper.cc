@@ -21,10 +21,11 @@ Task<> AlertKeeper::Run() {
     pacer.End();
     if (findings.empty()) continue;
     RaisedAlerts raised;
-    const absl::Status outcome = co_await Settled(outlet_.context.journal().Write([&](Database& database) {
-      Write(database, findings);
-      raised = FindRaised(database, stream_);
-    }));
+    const absl::Status outcome =
+        co_await Settled(outlet_.context.journal().Write([&](Database& database) {
+          Write(database, findings);
+          raised = FindRaised(database, stream_);
+        }));
     afresh = !outcome.ok();
     if (afresh) continue;
     raised_ = std::move(raised);
@@ -33,7 +34,8 @@ Task<> AlertKeeper::Run() {
   }
 }
 
-std::vector<AlertKeeper::Finding> AlertKeeper::FindRemoved(const std::function<bool(const std::string&)>& exists) const {
+std::vector<AlertKeeper::Finding> AlertKeeper::FindRemoved(
+    const std::function<bool(const std::string&)>& exists) const {
   std::vector<Finding> findings;
   for (const auto& [place, subjects] : raised_) {
     if (exists(place)) continue;
@@ -43,7 +45,8 @@ std::vector<AlertKeeper::Finding> AlertKeeper::FindRemoved(const std::function<b
   return findings;
 }
 
-Task<std::vector<AlertKeeper::Finding>> AlertKeeper::Compare(std::string place, Alerts alerts, Reader read) {
+Task<std::vector<AlertKeeper::Finding>> AlertKeeper::Compare(std::string place, Alerts alerts,
+                                                             Reader read) {
   std::map<std::string, Result> meeting;
   for (const auto& [alert, reading] : alerts.readings()) meeting[alert] = co_await read(reading);
   std::vector<Alerts::Event> events = alerts.Compare(meeting, raised_[place]);

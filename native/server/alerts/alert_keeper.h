@@ -10,8 +10,8 @@
 
 namespace millrace {
 
-// Turns changes in some alerts into events. What is raised is written in the same transaction as the
-// events, so a restart neither repeats nor skips one.
+// Turns changes in some alerts into events. What is raised is written in the same transaction as
+// the events, so a restart neither repeats nor skips one.
 class AlertKeeper {
  public:
   struct Outlet {

@@ -27,7 +27,8 @@ class ViewAlerts final : public AlertKeeper {
   };
 
   Task<std::vector<Finding>> Look(bool afresh) override {
-    std::vector<Finding> findings = FindRemoved([&](const std::string& name) { return views_.contains(name); });
+    std::vector<Finding> findings =
+        FindRemoved([&](const std::string& name) { return views_.contains(name); });
     for (auto& [name, watched] : views_) {
       const uint64_t revision = watched.view->Revision();
       if (std::exchange(watched.revision_seen, revision) == revision && !afresh) continue;

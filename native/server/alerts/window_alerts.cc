@@ -12,12 +12,15 @@ namespace {
 class WindowAlerts final : public AlertKeeper {
  public:
   WindowAlerts(Outlet outlet, ServedStream& stream)
-      : AlertKeeper(std::move(outlet), stream.config().name, stream.loop()), state_(stream.state()) {}
+      : AlertKeeper(std::move(outlet), stream.config().name, stream.loop()),
+        state_(stream.state()) {}
 
  private:
   Task<std::vector<Finding>> Look(bool afresh) override {
-    std::vector<Finding> findings = FindRemoved([&](const std::string& name) { return state_.windows().contains(name); });
-    if (std::exchange(revision_seen_, state_.revision()) != state_.revision() || afresh) stale_at_ms_.clear();
+    std::vector<Finding> findings =
+        FindRemoved([&](const std::string& name) { return state_.windows().contains(name); });
+    if (std::exchange(revision_seen_, state_.revision()) != state_.revision() || afresh)
+      stale_at_ms_.clear();
     std::vector<std::string> due;
     for (const auto& [name, named] : state_.windows()) {
       if (SteadyClockMs() >= stale_at_ms_[name]) due.push_back(name);

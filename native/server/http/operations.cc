@@ -116,9 +116,11 @@ Task<> Session::Read(CallPtr call) {
   const std::string& window = (*call)["window"].text();
   const Json& options = (*call)["options"];
   const Turns::Turn of_client = co_await readings_.Take("");
-  const Turns::Turn of_readers = co_await (view ? view->TurnToRead() : TurnToRead(services_.context(), *stream, window));
+  const Turns::Turn of_readers =
+      co_await (view ? view->TurnToRead() : TurnToRead(services_.context(), *stream, window));
   if (call->cancelled()) co_return;
-  const Result result = co_await (view ? view->Read(Must(ReadSpec::ParseForView(options))) : ReadWindow(*stream, window, options));
+  const Result result = co_await (view ? view->Read(Must(ReadSpec::ParseForView(options)))
+                                       : ReadWindow(*stream, window, options));
   co_await SendResult(*call, result, Json::Object({{"stats", result.info.ToJson()}}));
 }
 
@@ -186,7 +188,8 @@ Task<std::shared_ptr<ServedView>> Session::ViewOf(const Call& call) {
   const Json& view = call["view"];
   if (view.is_null()) co_return nullptr;
   if (view.is_string()) co_return services_.catalog().View(view.text());
-  while (views_.contains(view.count()) && views_.at(view.count()) == nullptr) co_await changed_.Wait();
+  while (views_.contains(view.count()) && views_.at(view.count()) == nullptr)
+    co_await changed_.Wait();
   if (!views_.contains(view.count())) throw Failure(Closed("this view is closed"));
   co_return views_.at(view.count());
 }

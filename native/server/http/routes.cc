@@ -96,7 +96,8 @@ Task<std::optional<Response>> Routes::Handle(HttpExchange& exchange) {
   if (request.upgraded) co_return std::nullopt;
   if (const std::optional<std::string> origin = exchange.header("Origin")) {
     response->headers.emplace_back("Access-Control-Allow-Origin", *origin);
-    response->headers.emplace_back("Access-Control-Expose-Headers", "Retry-After, Millrace-Window, Millrace-View");
+    response->headers.emplace_back("Access-Control-Expose-Headers",
+                                   "Retry-After, Millrace-Window, Millrace-View");
   }
   response->headers.emplace_back("Vary", "Origin");
   co_return response;
@@ -113,7 +114,8 @@ Task<std::optional<Response>> Routes::Route(Request& request) {
                     {"Access-Control-Max-Age", "600"}}};
   }
   const std::string& first = request.steps.front();
-  if (first == "streams" || first == "views" || first == "metrics" || first == "ws" || first == "sql") {
+  if (first == "streams" || first == "views" || first == "metrics" || first == "ws" ||
+      first == "sql") {
     request.access = AccessOf(request.exchange, premises_.config);
     if (request.access != Access::kNone) co_return co_await RouteGuarded(request);
     throw Rebuff(401,
@@ -238,7 +240,8 @@ Task<Response> Routes::ServeView(Request& request) {
   const Result result = co_await view->Read(Must(ReadSpec::ParseForView(request.query)));
   Response response = co_await AsResponse(result);
   // A header cannot hold every name that a field can have.
-  response.headers.emplace_back("Millrace-View", result.info.ToJson().Without({"warnings"}).Write());
+  response.headers.emplace_back("Millrace-View",
+                                result.info.ToJson().Without({"warnings"}).Write());
   co_return response;
 }
 

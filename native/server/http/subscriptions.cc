@@ -86,7 +86,8 @@ Task<> FollowView(std::shared_ptr<ServedView> view, CallPtr call) {
   std::optional<uint64_t> told;
   do {
     const uint64_t revision = view->Revision();
-    if (std::exchange(told, revision) != revision) call->Send(MakePush("item", absl::StrCat(revision)));
+    if (std::exchange(told, revision) != revision)
+      call->Send(MakePush("item", absl::StrCat(revision)));
   } while (co_await Elapse(kPublishMs, call->stop_token()));
 }
 

@@ -17,22 +17,31 @@ Task<std::shared_ptr<ServedView>> ServedView::Open(ServerContext& context, ViewS
   co_return std::make_shared<ServedView>(context, id);
 }
 
-ServedView::ServedView(ServerContext& context, runtime::Id id) : context_(context), id_(id) {
+ServedView::ServedView(ServerContext& context, runtime::Id id, absl::Status failure)
+    : context_(context), id_(id), failure_(std::move(failure)) {
   context.Observe(id, [this](const runtime::Event& /*change*/) { ++revision_; });
 }
 
 ServedView::~ServedView() {
   context_.Observe(id_, nullptr);
-  context_.engine().Start([&](runtime::Engine& core) { return core.Close(id_); }, nullptr).IgnoreError();
+  context_.engine()
+      .Start([&](runtime::Engine& core) { return core.Close(id_); }, nullptr)
+      .IgnoreError();
 }
 
-Task<Turns::Turn> ServedView::TurnToRead() const { return context_.readings().Take(absl::StrCat(id_)); }
+Task<Turns::Turn> ServedView::TurnToRead() const {
+  return context_.readings().Take(absl::StrCat(id_));
+}
 
 // Only the journal's ticks may move its watermark, or a replay would differ.
 Task<Result> ServedView::Read(ReadSpec read) {
+  Must(failure_);
   const double begun_ms = SteadyClockMs();
-  const runtime::ViewRead how{.options = std::move(read), .now = WallClockMs(), .lets_time_pass = false};
-  Result result = (co_await Ask(context_.engine(), [&](runtime::Engine& engine) { return engine.ReadView(id_, how); })).result;
+  const runtime::ViewRead how{
+      .options = std::move(read), .now = WallClockMs(), .lets_time_pass = false};
+  Result result = (co_await Ask(context_.engine(), [&](runtime::Engine& engine) {
+                    return engine.ReadView(id_, how);
+                  })).result;
   stale_at_ms_ = std::min<double>(stale_at_ms_, begun_ms + result.info.steady_ms);
   co_return result;
 }

@@ -13,7 +13,8 @@ class ServedView {
   // For a client. It starts from the rows kept, and is not saved.
   static Task<std::shared_ptr<ServedView>> Open(ServerContext& context, ViewSpec spec);
 
-  ServedView(ServerContext& context, runtime::Id id);
+  // With a `failure` it has no id, and that is what each reading gives.
+  ServedView(ServerContext& context, runtime::Id id, absl::Status failure = {});
   ServedView(const ServedView&) = delete;
   ~ServedView();
 
@@ -28,6 +29,7 @@ class ServedView {
  private:
   ServerContext& context_;
   const runtime::Id id_;
+  const absl::Status failure_;
   std::atomic<uint64_t> revision_ = 0;
   std::atomic<double> stale_at_ms_ = kInfinity;  // When the clock alone may change them.
 };

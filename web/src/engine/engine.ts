@@ -5,7 +5,15 @@ import { coreCount } from '../platform.js';
 import { mayUseRegex, sqlMayUseRegex } from '../regex.js';
 import type { EngineWorker } from '../start-worker.js';
 import { withKnownOrder } from '../stream-options.js';
-import type { ColumnSet, EngineOptions, Row, RowOf, SqlOptions, StreamOptions, ViewOptions } from '../types.js';
+import type {
+  ColumnSet,
+  EngineOptions,
+  Row,
+  RowOf,
+  SqlOptions,
+  StreamOptions,
+  ViewOptions,
+} from '../types.js';
 import { LiveView } from './live-view.js';
 import { LocalView } from './local-view.js';
 import { EngineOwner } from './owner.js';

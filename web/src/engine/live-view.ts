@@ -21,7 +21,8 @@ export interface ViewSource {
 }
 
 /** By the words alone. A guess that it does costs only some readings. */
-export const sqlMayAskTheTime = (sql: string): boolean => /\b(now|today|current_(date|timestamp))\b/i.test(sql);
+export const sqlMayAskTheTime = (sql: string): boolean =>
+  /\b(now|today|current_(date|timestamp))\b/i.test(sql);
 
 /** A query in SQL that is kept current. */
 export class LiveView<Result = Row> extends Closeable {

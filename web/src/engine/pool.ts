@@ -25,7 +25,10 @@ export interface Answer {
 
 /** What the core's engine says of a stream or a view, unasked. */
 export type StreamEvent =
-  | { kind: 'changed'; windows: number[] } | { kind: 'rows'; columns: ColumnInfo[]; bytes: Bytes } | { kind: 'drained' } | { kind: 'inputRefused'; failure: Failure };
+  | { kind: 'changed'; windows: number[] }
+  | { kind: 'rows'; columns: ColumnInfo[]; bytes: Bytes }
+  | { kind: 'drained' }
+  | { kind: 'inputRefused'; failure: Failure };
 
 type EngineEvent = { id: number } & (StreamEvent | ({ kind: 'answered'; failure?: Failure } & Answer));
 
@@ -163,7 +166,9 @@ export class Pool {
         if (event.failure) answer?.reject(fromFailure(event.failure));
         else answer?.resolve({ ...event, bytes: attachment as Bytes });
       } else if (event) {
-        this.residents.get(event.id)?.hear(event.kind === 'rows' ? { ...event, bytes: attachment as Bytes } : event);
+        this.residents
+          .get(event.id)
+          ?.hear(event.kind === 'rows' ? { ...event, bytes: attachment as Bytes } : event);
       }
     }
   }

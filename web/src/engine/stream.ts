@@ -6,7 +6,16 @@ import { paramsToJson, toJson } from '../json.js';
 import { onlyOptions, wholeNumber } from '../options.js';
 import { mayUseRegex } from '../regex.js';
 import { markOfText } from '../stream-options.js';
-import type { Chunk, Params, Row, StreamChange, StreamOptions, StreamStats, Target, TargetFunction } from '../types.js';
+import type {
+  Chunk,
+  Params,
+  Row,
+  StreamChange,
+  StreamOptions,
+  StreamStats,
+  Target,
+  TargetFunction,
+} from '../types.js';
 import { Connection } from './connection.js';
 import type { Pool, StreamEvent } from './pool.js';
 import { PushedInput } from './pushed-input.js';
@@ -68,18 +77,27 @@ export class Stream<Own = Row> extends View<LiveWindow, Own> {
   async push(chunk: Chunk | readonly object[]): Promise<void> {
     this.#source.requireOpen();
     if (Array.isArray(chunk) && !['auto', 'ndjson', 'json'].includes(this.#format ?? 'auto'))
-      throw new MillraceError('BAD_INPUT', `objects are pushed as JSON, and this stream's format is '${this.#format}'`);
+      throw new MillraceError(
+        'BAD_INPUT',
+        `objects are pushed as JSON, and this stream's format is '${this.#format}'`,
+      );
     await this.#input.push(pushedChunk(chunk));
   }
 
   /** Has one worker open a socket or file and read it. This is the fast way in. By default it is one that has the fewest. */
   connect(target: Target | TargetFunction, options?: ConnectOptions): Promise<Connection>;
-  connect(worker: number | undefined, target: Target | TargetFunction, options?: ConnectOptions): Promise<Connection>;
+  connect(
+    worker: number | undefined,
+    target: Target | TargetFunction,
+    options?: ConnectOptions,
+  ): Promise<Connection>;
   async connect(...given: unknown[]): Promise<Connection> {
     this.#source.requireOpen();
     const { pool } = this.#source;
     const namesWorker = typeof given[0] !== 'object' && typeof given[0] !== 'function';
-    const [worker = pool.leastConnectedWorker(), target, options] = namesWorker ? given : [undefined, ...given];
+    const [worker = pool.leastConnectedWorker(), target, options] = namesWorker
+      ? given
+      : [undefined, ...given];
     const index = wholeNumber(worker, 'the worker', 0, pool.links.length - 1);
     const { also = [] } = onlyOptions(options as ConnectOptions | undefined, 'connect()', ['also']);
     if (!Array.isArray(also) || !also.every((each) => each instanceof Stream && each.#source.pool === pool))

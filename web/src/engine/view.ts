@@ -146,7 +146,11 @@ export class View<Window = LiveWindow, Own = Row> extends Closeable {
     return this.#source.openWindow(this.#filters, options);
   }
 
-  #ask<Result = Row>(query: object, options: QueryOptions | undefined, more: string[] = []): Promise<Table<Result>> {
+  #ask<Result = Row>(
+    query: object,
+    options: QueryOptions | undefined,
+    more: string[] = [],
+  ): Promise<Table<Result>> {
     const { signal, ...rest } = onlyOptions(options, 'this query', [...more, ...QUERY_OPTIONS]);
     return this.#source.run({ ...rest, ...query, filters: this.#filters }, signal) as Promise<Table<Result>>;
   }
@@ -159,7 +163,10 @@ export class View<Window = LiveWindow, Own = Row> extends Closeable {
     return (await this.aggAsync({ value: `${aggregate}(${argument})` }, options)).value as number | null;
   }
 
-  async #snapshot<Result>(derive: object | undefined, signal: AbortSignal | undefined): Promise<Snapshot<Window, Result>> {
+  async #snapshot<Result>(
+    derive: object | undefined,
+    signal: AbortSignal | undefined,
+  ): Promise<Snapshot<Window, Result>> {
     this.#source.requireOpen();
     return new Snapshot(await this.#source.snapshot(derive, signal), this.#filters);
   }

@@ -93,7 +93,8 @@ export class ServerClient extends Closeable {
   /** Answers DuckDB's `SELECT` over the rows that the server's streams keep now. */
   async sqlAsync<Result = Row>(text: string, given?: SqlOptions): Promise<Table<Result>> {
     const { signal, options } = readSqlCall(text, given);
-    return (await askForTable(this.#transport, { op: 'sql', sql: text, options }, signal)).table as Table<Result>;
+    return (await askForTable(this.#transport, { op: 'sql', sql: text, options }, signal))
+      .table as Table<Result>;
   }
 
   /** The same query, kept current on the server for as long as this client lasts. */

@@ -27,7 +27,10 @@ export class NamedView implements ViewSource {
   }
 
   async setParams(): Promise<void> {
-    throw new MillraceError('UNSUPPORTED', "a server's own view is as its configuration says; use liveAsync()");
+    throw new MillraceError(
+      'UNSUPPORTED',
+      "a server's own view is as its configuration says; use liveAsync()",
+    );
   }
 
   async close(): Promise<void> {}

@@ -58,7 +58,9 @@ export class WorkerInput implements Observer {
     const { worker } = this.#host;
     const wanted = toJson(wantedEvents);
     return Math.min(
-      ...this.#inputs.map(({ id, stream }) => worker.openInput(id, stream, events, stopsAtEndMark, isFile, wanted)),
+      ...this.#inputs.map(({ id, stream }) =>
+        worker.openInput(id, stream, events, stopsAtEndMark, isFile, wanted),
+      ),
     );
   }
 
@@ -106,7 +108,8 @@ export class WorkerInput implements Observer {
   tellCounts(): void {
     const { counts } = this;
     if (counts.received === 0 && counts.waiting === 0 && counts.dropped === 0) return;
-    for (const { stream } of this.#inputs) this.#host.worker.countBytes(stream, counts.received, counts.waiting, counts.dropped);
+    for (const { stream } of this.#inputs)
+      this.#host.worker.countBytes(stream, counts.received, counts.waiting, counts.dropped);
     counts.received = counts.waiting = counts.dropped = 0;
   }
 

@@ -44,8 +44,8 @@ class Engine {
    public:
     using Handle::Handle;
 
-    // `bytes` may be cut anywhere. It waits while the workers are far behind. A refusal, as for want
-    // of memory, comes with this or a later call.
+    // `bytes` may be cut anywhere. It waits while the workers are far behind. A refusal, as for
+    // want of memory, comes with this or a later call.
     absl::Status Push(std::string_view bytes);
 
     // These wait for every push so far, and give its statistics. End() also takes a last line that
