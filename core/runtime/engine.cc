@@ -198,10 +198,13 @@ void Engine::SendWork(Id id, uint32_t worker, Work work) {
   stream.dispatcher.NoteSent(worker, std::move(work));
 }
 
-// Sends on what has been gathered, so that a call sees all the pushes before it.
+// So that a call sees all the pushes before it, even a CSV's first rows, which wait for a pause.
 void Engine::CatchUp(Id table) {
-  if (const absl::StatusOr<Stream*> stream = FindStream(table); stream.ok())
-    Flush(table, Splitter::Edge::kMore, (*stream)->last_push_time).IgnoreError();
+  const absl::StatusOr<Stream*> stream = FindStream(table);
+  if (!stream.ok()) return;
+  const Dispatcher& dispatcher = (*stream)->dispatcher;
+  if (dispatcher.counters()[Counter::kUnparsedBytes] > dispatcher.sent_bytes())
+    Flush(table, Splitter::Edge::kPause, (*stream)->last_push_time).IgnoreError();
 }
 
 // Before any worker makes its evaluators.

@@ -49,7 +49,8 @@ void Engine::Receive(Message message) {
     if (IsMemoryFull(reply.status)) NoteError(table, reply.status);
     if (call == calls_.end() && !reply.status.ok())
       events_.push_back({Event::Kind::kInputRefused, table, reply.status});
-    if (stream.dispatcher.IsDue()) CatchUp(table);
+    if (stream.dispatcher.IsDue())
+      Flush(table, Splitter::Edge::kMore, stream.last_push_time).IgnoreError();
     // Of several workers' backlog, much is decoded already and only waits for its place.
     const size_t resume_bytes = kResumeBacklogBytes * std::min(options_.workers, 3U);
     if (stream.holds_pushes_back && stream.dispatcher.sent_bytes() <= resume_bytes) {

@@ -29,19 +29,10 @@ void EngineHost::Observe(const runtime::Event& event) {
   changed_.notify_all();
 }
 
-void EngineHost::FlushPushes(runtime::Engine& engine) {
-  for (const runtime::Id stream : std::exchange(unflushed_, {}))
-    engine.Flush(stream, Splitter::Edge::kPause, WallClockMs()).IgnoreError();
-}
-
 ThreadedEngine::Outcome EngineHost::Run(ThreadedEngine::Call call, const std::stop_token& stop,
                                         runtime::Id* made) {
   std::optional<std::stop_callback<std::function<void()>>> cancel;
-  const auto flush_and_call = [&](runtime::Engine& engine) {
-    FlushPushes(engine);
-    return call(engine);
-  };
-  return engine_.Run(flush_and_call, [&](runtime::Id id) {
+  return engine_.Run(call, [&](runtime::Id id) {
     if (made != nullptr) *made = id;
     cancel.emplace(stop, [this, id] { engine_.Cancel(id); });
   });
@@ -114,7 +105,8 @@ void EngineHost::KeepTime(const std::stop_token& stop) {
   std::vector<Poll> polls;
   while (!stop.stop_requested()) {
     engine_.Update([&](runtime::Engine& engine) {
-      FlushPushes(engine);
+      for (const runtime::Id stream : std::exchange(unflushed_, {}))
+        engine.Flush(stream, Splitter::Edge::kPause, WallClockMs()).IgnoreError();
       engine.TickAll(WallClockMs());
     });
     std::erase_if(polls, [](const Poll& poll) { return poll(); });

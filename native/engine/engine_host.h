@@ -26,7 +26,7 @@ class EngineHost {
   // Whatever is under way or comes later fails.
   void Stop();
 
-  // It sees every whole record that has been pushed. `made` is set to its id.
+  // `made` is set to the call's id.
   ThreadedEngine::Outcome Run(ThreadedEngine::Call call, const std::stop_token& stop = {},
                               runtime::Id* made = nullptr);
 
@@ -45,7 +45,6 @@ class EngineHost {
 
   void Observe(const runtime::Event& event);
   absl::Status TakeRefusal(runtime::Id stream, bool ends);
-  void FlushPushes(runtime::Engine& engine);
   void KeepTime(const std::stop_token& stop);
 
   Scope flows_;

@@ -8,7 +8,7 @@
 
 #include "native/journal/topic_log.h"
 #include "native/server/query/served_view.h"
-#include "native/server/stream_group.h"
+#include "native/server/streams/stream_group.h"
 
 namespace millrace {
 

@@ -58,6 +58,18 @@ test('a keyed stream merges, deletes, and leaves no residue in a sum', async (t)
   await assert.rejects(stream.windowAsync({ agg: { n: 'count()' } }), { code: 'UNSUPPORTED' });
 });
 
+test("a CSV's first rows are seen by the very next query, and by a lookup in another stream", async (t) => {
+  const { engine, stream } = await openStream(t, ORDERS);
+  const regions = await engine.streamAsync({ name: 'regions', key: 'region' });
+  const view = await engine.liveAsync('SELECT boss, price FROM orders JOIN regions USING (region)');
+  regions.push('region,boss,rank\nEU,West,1\n');
+  stream.push([{ region: 'EU', price: 1 }]);
+  assert.deepEqual(await view.readAsync(), [{ boss: 'West', price: 1 }]);
+  const plain = await engine.streamAsync();
+  plain.push('a,b\n1,2\n');
+  assert.equal(await plain.countAsync(), 1);
+});
+
 test('a tail gives the rows that come after it, and ends with its stream', async (t) => {
   const { engine, stream } = await openStream(t, ORDERS);
   await stream.push([{ region: 'EU', price: 100 }]);

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "native/base/unpacker.h"
-#include "native/server/stream.h"
+#include "native/server/streams/stream.h"
 
 namespace millrace {
 

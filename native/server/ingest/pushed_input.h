@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "native/journal/records.h"
-#include "native/server/stream.h"
+#include "native/server/streams/stream.h"
 
 namespace millrace {
 

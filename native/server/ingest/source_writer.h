@@ -6,7 +6,7 @@
 #include <stop_token>
 
 #include "native/journal/records.h"
-#include "native/server/stream.h"
+#include "native/server/streams/stream.h"
 #include "native/sources/source.h"
 
 namespace millrace {

@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "native/server/stream.h"
+#include "native/server/streams/stream.h"
 
 namespace millrace {
 

@@ -6,7 +6,7 @@
 #include <stop_token>
 #include <string>
 
-#include "native/server/stream.h"
+#include "native/server/streams/stream.h"
 
 namespace millrace {
 

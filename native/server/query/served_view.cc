@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "native/server/stream_state.h"
+#include "native/server/streams/stream_state.h"
 
 namespace millrace {
 

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "core/protocol/revisions.h"
-#include "native/server/stream.h"
+#include "native/server/streams/stream.h"
 
 namespace millrace {
 

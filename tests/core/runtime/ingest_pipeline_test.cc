@@ -9,7 +9,7 @@
 #include "absl/strings/str_join.h"
 #include "core/formats/common/output/text_encoder.h"
 #include "core/storage/packed_rows.h"
-#include "native/server/stream_columns.h"
+#include "native/server/streams/stream_columns.h"
 
 namespace millrace {
 namespace {

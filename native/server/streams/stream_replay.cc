@@ -1,4 +1,4 @@
-#include "native/server/stream_replay.h"
+#include "native/server/streams/stream_replay.h"
 
 #include <algorithm>
 #include <numeric>

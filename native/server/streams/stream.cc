@@ -1,4 +1,4 @@
-#include "native/server/stream.h"
+#include "native/server/streams/stream.h"
 
 #include <algorithm>
 #include <utility>
@@ -9,7 +9,7 @@
 #include "core/formats/vectro/vectro_format.h"
 #include "core/vector/cleared.h"
 #include "native/server/names.h"
-#include "native/server/stream_group.h"
+#include "native/server/streams/stream_group.h"
 
 namespace millrace {
 namespace {

@@ -1,4 +1,4 @@
-#include "native/server/window_changes.h"
+#include "native/server/streams/window_changes.h"
 
 #include <algorithm>
 #include <map>

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "native/server/configured_query.h"
 #include "native/server/query/turns.h"
-#include "native/server/stream.h"
+#include "native/server/streams/configured_query.h"
+#include "native/server/streams/stream.h"
 
 namespace millrace {
 

@@ -1,4 +1,4 @@
-#include "native/server/stream_columns.h"
+#include "native/server/streams/stream_columns.h"
 
 #include <utility>
 

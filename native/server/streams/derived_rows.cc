@@ -1,4 +1,4 @@
-#include "native/server/derived_rows.h"
+#include "native/server/streams/derived_rows.h"
 
 #include <utility>
 

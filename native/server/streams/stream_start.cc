@@ -4,7 +4,7 @@
 
 #include "core/base/text/text.h"
 #include "native/base/terminal_text.h"
-#include "native/server/stream.h"
+#include "native/server/streams/stream.h"
 
 namespace millrace {
 

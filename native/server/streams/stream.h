@@ -6,11 +6,11 @@
 #include <string>
 #include <vector>
 
-#include "native/server/derived_rows.h"
 #include "native/server/push.h"
 #include "native/server/server_context.h"
-#include "native/server/stream_replay.h"
-#include "native/server/window_changes.h"
+#include "native/server/streams/derived_rows.h"
+#include "native/server/streams/stream_replay.h"
+#include "native/server/streams/window_changes.h"
 
 namespace millrace {
 

@@ -6,7 +6,7 @@
 #include <semaphore>
 #include <string>
 
-#include "native/server/stream_state.h"
+#include "native/server/streams/stream_state.h"
 
 namespace millrace {
 

@@ -1,4 +1,4 @@
-#include "native/server/stream_group.h"
+#include "native/server/streams/stream_group.h"
 
 #include <algorithm>
 #include <utility>

@@ -1,4 +1,4 @@
-#include "native/server/stream_state.h"
+#include "native/server/streams/stream_state.h"
 
 #include <algorithm>
 #include <utility>

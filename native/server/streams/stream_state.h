@@ -15,7 +15,7 @@
 #include "native/base/threaded_engine.h"
 #include "native/journal/stream_log.h"
 #include "native/server/config.h"
-#include "native/server/stream_columns.h"
+#include "native/server/streams/stream_columns.h"
 
 namespace millrace {
 

@@ -1,4 +1,4 @@
-#include "native/server/configured_query.h"
+#include "native/server/streams/configured_query.h"
 
 #include <utility>
 
