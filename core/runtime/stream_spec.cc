@@ -140,7 +140,11 @@ absl::StatusOr<StreamSpec> StreamSpec::Read(Options& options, const Inference& i
 
   std::vector<NameUse> uses(inference.uses.begin(), inference.uses.end());
   std::ranges::transform(spec.named.dedup, std::back_inserter(uses), AsKey);
-  std::ranges::transform(spec.named.key, std::back_inserter(uses), AsKey);
+  // A key is typed as any other column is, since it may be a price, or be joined with one of those.
+  for (const std::string& name : spec.named.key) {
+    if (std::ranges::count(inference.uses, name, &NameUse::name) == 0)
+      uses.push_back({name, {.matched = true, .verbatim = false}});
+  }
   if (spec.named.version)
     uses.push_back({*spec.named.version, {.ordered = true, .verbatim = false}});
   if (spec.named.time) uses.push_back(AsTime(*spec.named.time));

@@ -502,7 +502,10 @@ test('types infer through a chain', () => {
     'es2022',
   ];
   assert.equal(
-    runProgramSync('tsc', [...flags, 'tests/types/flows.ts'], { cwd: root, encoding: 'utf8' }),
+    runProgramSync('tsc', [...flags, 'tests/types/flows.ts', 'tests/types/streams.ts'], {
+      cwd: root,
+      encoding: 'utf8',
+    }),
     '',
   );
 });

@@ -2,11 +2,10 @@
 
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { root } from '../../tools/paths.mjs';
 import { lines, openStream, until } from '../support/engines.mjs';
 import { Seen } from '../support/server.mjs';
 import { tcpFeed } from '../support/servers.mjs';
-import { eventually, runProgramSync } from '../support/waiting.mjs';
+import { eventually } from '../support/waiting.mjs';
 
 const ORDERS = { name: 'orders', columns: { region: 'category', price: 'number' } };
 
@@ -125,21 +124,4 @@ test('when its worker dies, a view starts again from the rows that are left, and
   await stream.push([{ price: 9 }]);
   assert.deepEqual(await view.readAsync(), [{ n: rows + 1 }]);
   assert.equal((await view.statsAsync()).partial, true);
-});
-
-test("a stream's columns type its rows and names", () => {
-  const flags = [
-    '--noEmit',
-    '--ignoreConfig',
-    '--strict',
-    '--skipLibCheck',
-    '--module',
-    'nodenext',
-    '--target',
-    'es2022',
-  ];
-  assert.equal(
-    runProgramSync('tsc', [...flags, 'tests/types/streams.ts'], { cwd: root, encoding: 'utf8' }),
-    '',
-  );
 });

@@ -2,6 +2,7 @@
 
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { isDeepStrictEqual } from 'node:util';
 import { Random } from '../support/random.mjs';
 import { Rig } from '../support/rig.mjs';
 import { twins } from '../support/twins.mjs';
@@ -214,6 +215,71 @@ testRigs('a view keeps its totals when a field first comes', async (rig) => {
     { level: 'info', n: 3, code: null },
   ]);
   assert.deepEqual([after.stats.partial, after.stats.warnings], [undefined, undefined]);
+});
+
+testRigs(
+  'whatever is said of fields that come late, a view equals the query over all the rows',
+  async (rig) => {
+    const QUERIES = [
+      'SELECT code, count(*) FROM s GROUP BY ALL',
+      "SELECT code, other, upper(code), coalesce(code, 'none'), code IS NULL, 1, count(*), sum(a) FROM s GROUP BY ALL",
+      'SELECT code, other, count(*) FROM s GROUP BY code, other',
+      'SELECT c, count(*) FROM (SELECT upper(code) AS c FROM s) GROUP BY ALL',
+      'SELECT DISTINCT code, other FROM s',
+      'SELECT count(*), sum(p) / sum(q), sum(a) / sum(q), round(avg(p), 2), max(p) - min(p), sum(p * a), sum(p * q) FROM s',
+      'SELECT k, count(*), sum(p) / count(*), sum(long), sum(a), max(code), count(DISTINCT other), median(p) FROM s GROUP BY ALL',
+      'SELECT k, count(*) FILTER (p > 0), count(*) FILTER (q > 3), count(*) FILTER (p IS NULL), count(*) FROM s GROUP BY 1',
+      'SELECT a, count(*) FROM s GROUP BY 1 HAVING coalesce(max(p), 0) < 100',
+      'SELECT k, count(*) FROM s WHERE p > 0 GROUP BY 1',
+      'SELECT window_start, code, count(*), round(avg(p)) FROM tumble(s, t, INTERVAL 1 MINUTE) GROUP BY ALL',
+      'SELECT code, count(*), sum(a) / sum(p) FROM recent(s, t, INTERVAL 1 MINUTE) GROUP BY ALL',
+      'SELECT k, count(*), sum(a) / sum(p) FROM session(s, t, INTERVAL 1 MINUTE, k) GROUP BY k, window_start',
+      'SELECT k, t, a / q, code FROM s QUALIFY row_number() OVER (PARTITION BY k ORDER BY t DESC) = 1',
+      'SELECT count(*), sum(x.p * y.a) FROM s x ASOF JOIN s y ON x.t > y.t',
+      'SELECT count(*), sum(x.p * y.a) FROM s x JOIN s y ON y.t BETWEEN x.t - INTERVAL 1 MINUTE AND x.t',
+    ];
+    const [stream, all] = [await rig.stream({ name: 's', keepRows: 0 }), await rig.stream({ name: 'whole' })];
+    const views = [];
+    for (const sql of QUERIES) views.push(await rig.view(`${sql} ORDER BY ALL`));
+    const nested = await rig.view("SELECT x->>'k' FROM s");
+    const later = [
+      { k: 'y' },
+      {},
+      { code: 'E', p: 6 },
+      { q: 2, p: 1 },
+      { other: 'F', long: 2 ** 60, x: { k: 'z' } },
+    ];
+    for (const [index, fields] of [{}, ...later].entries()) {
+      const row = { t: new Date(START + index * 4000), k: 'x', a: index + 1, ...fields };
+      for (const each of [stream, all]) await each.add([row]);
+    }
+    await stream.release();
+    const wrong = [];
+    for (const [index, view] of views.entries()) {
+      const { rows, stats } = await view.read();
+      const once = await rig.sql(`${QUERIES[index].replace(/\bs\b/g, 'whole')} ORDER BY ALL`);
+      if (!isDeepStrictEqual([rows, stats.partial], [once, undefined])) wrong.push(QUERIES[index]);
+    }
+    assert.deepEqual(wrong, []);
+    await assert.rejects(nested.read(), { message: /x\.k/ });
+  },
+);
+
+testRigs('a key in quotes is a number, as it would be in any other stream', async (rig) => {
+  const book = await rig.stream({ name: 'book', key: 'price', deleteWhen: 'size == 0' });
+  const orders = await rig.stream({ name: 'orders', keepRows: 0 });
+  const view = await rig.view('SELECT sum(size) AS size FROM orders JOIN book USING (price)');
+  await book.add([
+    { price: '99.50', size: 1 },
+    { price: '100.50', size: 2 },
+    { price: '98', size: 3 },
+    { price: '98.0', size: 0 },
+  ]);
+  await orders.add([{ price: '100.5' }]);
+  assert.deepEqual(await rig.sql('SELECT count(*) AS n, max(price) AS best FROM book'), [
+    { n: 2, best: 100.5 },
+  ]);
+  assert.deepEqual(await view.rows(), [{ size: 2 }]);
 });
 
 testRigs('a list of windows has one cutoff, and an aggregate over them has none', async (rig) => {

@@ -56,7 +56,7 @@ void Grouping::SaveLayout(WireWriter& out) const {
   }
 }
 
-// Aggregates of fields that had no value were all of null, and so may have had one name or state.
+// An aggregate of a field that had no value may have had a state of another type.
 void Grouping::LoadLayout(WireReader& in) {
   const NamedColumns names = LoadColumnNames(in);
   const std::vector<uint32_t> state_of = in.GetArray<uint32_t>(names.size());
@@ -71,16 +71,12 @@ void Grouping::LoadLayout(WireReader& in) {
   for (size_t i = 0; i < outputs_.size() && in.ok(); ++i) {
     const uint32_t own = plan_.outputs[i].state;
     const LogicalAggregate::State& state = plan_.states[own];
-    const bool counts_rows = state.tag == kSumAndRowCountState;
     const std::optional<size_t> place = FindSavedColumn(outputs_, i, names);
-    if (!place) {
-      in.Require(std::ranges::count(was_of_null, true) > 0 && !state.arguments.empty() &&
-                 state.arguments[0].is_column());
-      continue;
-    }
+    in.Require(place.has_value());
+    if (!place) break;
     const uint32_t saved = state_of[*place];
     if (saved_states_[saved]->tag != state.tag) {
-      in.Require(was_of_null[saved] && !counts_rows);
+      in.Require(was_of_null[saved]);
       continue;
     }
     in.Require(sources_[own] == AggregateHashTable::kNoSource || sources_[own] == saved);

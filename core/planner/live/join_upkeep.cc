@@ -13,7 +13,8 @@ namespace {
 using Joining = LogicalJoin::Kind;
 
 constexpr std::string_view kJoinObstacle =
-    "a join would hold every row of a stream. Those that are kept up are on a keyed stream's key, "
+    "a join would hold every row of a stream. Those that are kept up are on a keyed stream's whole "
+    "key (cast the other side to its type), "
     "ASOF, and within an interval, by columns that are dates or a stream's timeColumn";
 
 // What lies under any filters and projections. Null if one of those asks the time.

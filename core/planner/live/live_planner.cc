@@ -198,7 +198,7 @@ absl::StatusOr<LivePlan> PlanQuery(const Statement& statement, const SqlSpec& sp
   UpkeepPlanner planner(context, makes_stream);
   live.obstacle = planner.Plan(root);
   live.wanted_keys = planner.wanted_keys();
-  if (live.obstacle.empty()) PruneColumns(root);
+  if (live.obstacle.empty()) PruneColumns(root, context.SparedColumns());
   if (live.obstacle.empty()) live.obstacle = FindTimings(root, catalog, live);
   if (live.obstacle.empty()) live.obstacle = ChooseClockSlices(root, live);
   if (!live.obstacle.empty()) {

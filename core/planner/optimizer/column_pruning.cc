@@ -75,11 +75,12 @@ bool PruneOwn(LogicalPlan& plan, ColumnSet& wanted) {
 }
 
 // `wanted` may have columns of other operators too.
-void Prune(LogicalPlan& plan, ColumnSet wanted, bool is_root) {
+void Prune(LogicalPlan& plan, ColumnSet wanted, const ColumnSet& spared, bool is_root) {
+  wanted.insert(spared.begin(), spared.end());
   while (!PruneOwn(plan, wanted)) plan.Unstack();
   ColumnSet passed_on = wanted;
   ForEachReference(plan.op, [&](uint32_t& column) { wanted.insert(column); });
-  for (LogicalPlan& input : plan.inputs) Prune(input, wanted, /*is_root=*/false);
+  for (LogicalPlan& input : plan.inputs) Prune(input, wanted, spared, /*is_root=*/false);
 
   const auto of_input = [&](size_t index, const ColumnSet& columns) {
     return Among(columns, ColumnsGivenBy(plan.inputs[index]));
@@ -120,9 +121,9 @@ void DropSorts(LogicalPlan& plan, bool needs_order) {
 
 }  // namespace
 
-void PruneColumns(LogicalPlan& plan) {
+void PruneColumns(LogicalPlan& plan, const ColumnSet& spared) {
   const std::vector<uint32_t>& shown = std::get<LogicalSort>(plan.op).columns;
-  Prune(plan, {shown.begin(), shown.end()}, /*is_root=*/true);
+  Prune(plan, {shown.begin(), shown.end()}, spared, /*is_root=*/true);
 }
 
 void DropUnneededSorts(LogicalPlan& plan) { DropSorts(plan, true); }

@@ -31,8 +31,9 @@ void CountRowsInASum(LogicalAggregate& aggregate) {
 
 void Simplify(LogicalPlan& plan) {
   for (LogicalPlan& input : plan.inputs) Simplify(input);
+  // Which sum that is can change with a view's columns, and its states must carry over.
   if (auto* aggregate = plan.As<LogicalAggregate>();
-      aggregate != nullptr && !aggregate->keys.empty())
+      aggregate != nullptr && !aggregate->keys.empty() && plan.upkeep == nullptr)
     CountRowsInASum(*aggregate);
   if (const auto* project = plan.As<LogicalProject>();
       project != nullptr && project->columns.empty() && !project->kept)
@@ -67,13 +68,13 @@ void Optimize(LogicalPlan& plan) {
   PlaceExchanges(plan);
 }
 
-void Rewrite(LogicalPlan& plan, absl::FunctionRef<uint32_t()> new_column) {
+void Rewrite(LogicalPlan& plan, absl::FunctionRef<uint32_t()> new_column, const ColumnSet& spared) {
   PlanHops(plan, new_column);
   PushDownFilters(plan);
-  PruneColumns(plan);
+  PruneColumns(plan, spared);
   PlanJoins(plan);
   DropUnneededSorts(plan);
-  PruneColumns(plan);
+  PruneColumns(plan, spared);
 }
 
 }  // namespace millrace

@@ -21,7 +21,7 @@ void PushDownFilters(LogicalPlan& plan);
 
 // Leaves out what no operator above asks for. A scan's `made` then has kUnusedColumn in its place.
 inline constexpr uint32_t kUnusedColumn = UINT32_MAX;
-void PruneColumns(LogicalPlan& plan);
+void PruneColumns(LogicalPlan& plan, const std::set<uint32_t>& spared);
 
 // Estimates sizes, orders inner joins, builds each join on its smaller side, and finds its keys.
 void PlanJoins(LogicalPlan& plan);

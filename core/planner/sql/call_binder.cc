@@ -89,10 +89,18 @@ Value ExpressionBinder::BindAggregateCall(const Expression& call, AggregateCall 
     return place;
   };
   binding.output.state = place_of(aggregate_.states, binding.state);
-  const uint32_t output = place_of(aggregate_.outputs, binding.output);
+  uint32_t output = place_of(aggregate_.outputs, binding.output);
+  const std::string name = ShortName(call);
+  // Two that are alike only for want of a field will each look for its own totals.
+  while (context_.awaits_fields() && output < aggregate_columns_.size() &&
+         (aggregate_.outputs[output] != binding.output ||
+          context_.column_names()[aggregate_columns_[output].column] != name))
+    ++output;
+  if (output == aggregate_.outputs.size()) aggregate_.outputs.push_back(binding.output);
   if (output == aggregate_columns_.size())
-    aggregate_columns_.push_back(
-        BoundExpression::Column(binding.stored, context_.NewColumn(ShortName(call))));
+    aggregate_columns_.push_back(BoundExpression::Column(binding.stored, context_.NewColumn(name)));
+  context_.written_columns.insert(aggregate_columns_[output].column);
+  ++aggregate_calls_;
   return binding.ValueOf(context_, aggregate_columns_[output], call.offset);
 }
 
@@ -122,6 +130,7 @@ void ExpressionBinder::AddWindowParts(const WindowDefinition& definition, size_t
 }
 
 Value ExpressionBinder::BindWindowed(const Expression& call, AggregateCall parts) {
+  ++aggregate_calls_;
   BoundWindow window;
   AddWindowParts(*call.clauses->over, window_definitions_.size(), window);
   WindowCall bound;

@@ -89,6 +89,18 @@ class Context {
 
   // The fields that are named and have had no value, so that they are taken for null.
   std::set<std::string> unseen_fields;
+  size_t unseen_uses = 0;
+
+  // Such a null swallows what it is combined with, which a view will need once the field comes. So
+  // meanwhile it keeps every column of a table, and every aggregate, that its text has.
+  bool awaits_fields() const { return is_live && !unseen_fields.empty(); }
+  bool MayComeToDiffer(const BoundExpression& value) const {
+    return awaits_fields() && value.is_constant();
+  }
+  std::set<uint32_t> SparedColumns() const {
+    return awaits_fields() ? written_columns : std::set<uint32_t>();
+  }
+  std::set<uint32_t> written_columns;
 
   // For a view, now() is left to each reading, and recent() over a stream is a kRecentCondition.
   bool is_live = false;

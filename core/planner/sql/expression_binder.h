@@ -49,6 +49,7 @@ class ExpressionBinder {
 
   // ---- Grouping.
 
+  size_t aggregate_calls() const { return aggregate_calls_; }  // With windows too.
   bool has_aggregates() const { return !aggregate_columns_.empty(); }
   void SetKeys(BoundExpressions keys);
 
@@ -94,6 +95,7 @@ class ExpressionBinder {
 
   std::vector<WindowCall> windows_;
   std::map<uint32_t, Subquery> subqueries_;  // By the column that each gives.
+  size_t aggregate_calls_ = 0;
 };
 
 }  // namespace millrace::sql

@@ -119,7 +119,12 @@ class SelectBinder {
   }
 
   void AddItem(const SelectItem& item) {
+    const size_t unseen_uses = context_.unseen_uses;
+    const size_t aggregate_calls = binder_.aggregate_calls();
     Value value = binder_.Bind(item.expression);
+    if (context_.awaits_fields() && context_.unseen_uses > unseen_uses &&
+        binder_.aggregate_calls() == aggregate_calls)
+      outputs_of_unseen_.insert(outputs().size());
     if (!item.alias.empty()) binder_.AddAlias(item.alias, value);
     value.adapts = false;
     outputs().push_back({.name = item.alias.empty() ? NameOf(item.expression, value) : item.alias,
@@ -156,10 +161,11 @@ class SelectBinder {
   void BindKeys() {
     std::vector<Value> keys;
     if (select_.groups_by_all) WantAllColumns(context_, relation_.scope);
-    for (const Scope::Column& output : outputs()) {
-      const BoundExpression& bound = output.value.bound;
-      if (select_.groups_by_all && !bound.is_constant() && !binder_.HasAggregateOrWindow(bound))
-        keys.push_back(output.value);
+    for (size_t i = 0; i < outputs().size() && select_.groups_by_all; ++i) {
+      const Value& value = outputs()[i].value;
+      if (value.is_constant() ? outputs_of_unseen_.contains(i)
+                              : !binder_.HasAggregateOrWindow(value.bound))
+        keys.push_back(value);
     }
     for (const Expression& key : select_.group_by) {
       std::optional<Value> output = FindByPlace(key, "GROUP BY");
@@ -171,7 +177,8 @@ class SelectBinder {
       context_.Need(key, {.matched = true});
       if (distinct.size() == kMaxColumns)
         context_.Fail(key.offset, LimitExceeded("there are more keys than the limit of 4,096"));
-      if (context_.ok() && std::ranges::count(distinct, key.bound) == 0)
+      if (context_.ok() &&
+          (context_.MayComeToDiffer(key.bound) || std::ranges::count(distinct, key.bound) == 0))
         distinct.push_back(std::move(key.bound));
     }
     binder_.SetKeys(std::move(distinct));
@@ -276,6 +283,7 @@ class SelectBinder {
   Relation relation_;  // Its scope is that of the result.
   Scope from_;
   ExpressionBinder binder_;
+  std::set<size_t> outputs_of_unseen_;  // They may be constant only until a field comes.
   std::vector<OrderKey> order_;
   std::vector<Value> distinct_on_;
 };

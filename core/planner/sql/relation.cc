@@ -67,8 +67,10 @@ std::optional<Value> Scope::Find(Context& context, const Expression& name) const
   const Column* column = Lookup(context, *this, name.path, name.offset);
   if (column == nullptr) return std::nullopt;
   context.Need(column->value, {});
-  if (column->value.is(SqlType::kNull) && context.OriginOf(column->value) != nullptr)
-    context.unseen_fields.insert(column->name);
+  const bool is_of_table = context.OriginOf(column->value) != nullptr;
+  if (is_of_table) context.written_columns.insert(column->value.bound.column);
+  if (is_of_table && column->value.is(SqlType::kNull)) context.unseen_fields.insert(column->name);
+  context.unseen_uses += column->value.is(SqlType::kNull);
   return context.Copy(column->value, name.offset);
 }
 
@@ -99,10 +101,16 @@ std::optional<Value> Scope::FindWithin(Context& context, const Expression& name)
     return member;
   }
   if (candidates.empty() || (context.uses != nullptr && candidates.size() > 1)) return std::nullopt;
+  const std::string field = FieldName(path.subspan(named != open.end()));
+  const auto is_within = [&](const Column& each) {
+    return !each.value.is(SqlType::kNull) && LiesIn(each.name, field);
+  };
+  if (context.is_live && std::ranges::any_of(columns, is_within)) return std::nullopt;
   context.unseen_fields.insert(ToString(name.path));
+  ++context.unseen_uses;
   if (context.uses != nullptr) {
     TableUse& table = (*context.uses)[candidates[0].table];
-    table.uses.push_back({FieldName(path.subspan(named != open.end())), {.is_for_sql = true}});
+    table.uses.push_back({field, {.is_for_sql = true}});
     table.places.try_emplace(table.uses.back().name, name.offset);
   }
   return NullOf(SqlType::kNull, name.offset);
@@ -132,7 +140,7 @@ uint32_t Relation::Compute(BoundExpression expression, std::string name) {
   BoundExpressions& computed = plan.As<LogicalProject>()->columns;
   for (size_t i = computed.size() - std::min(computed.size(), kMostCompared); i < computed.size();
        ++i) {
-    if (computed[i] == expression) return plan.made[i];
+    if (computed[i] == expression && !context_->MayComeToDiffer(expression)) return plan.made[i];
   }
   const Type type = computed.emplace_back(std::move(expression)).type;
   return AddColumn(type, std::move(name)).column;

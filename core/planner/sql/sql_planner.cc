@@ -65,7 +65,7 @@ absl::StatusOr<BoundStatement> BindStatement(Context& context, const Statement& 
   result.Stack(std::move(sort));
   MR_RETURN_IF_ERROR(context.status());
   bound.plan = std::move(result.plan);
-  Rewrite(bound.plan, [&] { return context.NewColumn("shift"); });
+  Rewrite(bound.plan, [&] { return context.NewColumn("shift"); }, context.SparedColumns());
   return bound;
 }
 

@@ -151,12 +151,15 @@ void ViewKeeper::Replan(Entry& entry) {
       pasts[table].kept = held[table].kept;
       pasts[table].lacks_rows = held[table].lacks_rows;
     }
-  } else if (entry.has_emitted) {
+  } else if (entry.definition.output != 0 &&
+             std::ranges::any_of(entry.definition.streams, [&](Id stream) {
+               return find_shard_(stream)->sequencer()->position().end_row > 0;
+             })) {
     context_.outbox.Send(
         kEngine, entry.definition.output,
-        Reply{.status = BadInput("its query started again when a field first came, "
-                                 "so it lacks the rows that were pending; declare "
-                                 "the columns of its sources")});
+        Reply{.status =
+                  BadInput("its query started again when a field first came, so it may lack rows "
+                           "that were not yet final; declare the columns of its sources")});
   }
   Start(entry, std::move(pasts));
 }
