@@ -15,7 +15,7 @@ namespace millrace::runtime {
 absl::StatusOr<Id> Engine::Sql(const SqlSpec& spec, double now, ResultForm form) {
   MR_RETURN_IF_ERROR(failure_);
   const Id call = Begin({.replies_due = 1});
-  const absl::Status begun = BeginSql(call, spec, now, form);
+  absl::Status begun = BeginSql(call, spec, now, form);
   if (begun.ok()) return call;
   calls_.erase(call);
   return begun;

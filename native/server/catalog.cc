@@ -125,6 +125,7 @@ Task<> Catalog::Close() {
 std::shared_ptr<ServedView> Catalog::View(std::string_view name) const {
   if (const auto found = views_.find(name); found != views_.end()) return found->second;
   std::vector<std::string> names;
+  names.reserve(views_.size());
   for (const auto& [each, view] : views_) names.push_back(each);
   throw Failure(NoSuch("view", name, names));
 }

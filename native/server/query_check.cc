@@ -13,10 +13,10 @@ absl::Status CheckView(const ViewConfig& view, ThreadedEngine& engine) {
   runtime::Id id = 0;
   const auto add = [&](runtime::Engine& core) { return core.AddView(view.spec, 0); };
   MR_RETURN_IF_ERROR(engine.Run(add, [&](runtime::Id made) { id = made; }).status());
-  for (const auto& [alert, reading] : view.alerts.readings()) {
-    const auto read = [&](runtime::Engine& core) { return core.ReadView(id, {reading}); };
+  for (const auto& alert : view.alerts.readings()) {
+    const auto read = [&](runtime::Engine& core) { return core.ReadView(id, {alert.second}); };
     MR_RETURN_IF_ERROR(
-        Within(absl::StrCat("the alert ", Quoted(alert)), engine.Run(read).status()));
+        Within(absl::StrCat("the alert ", Quoted(alert.first)), engine.Run(read).status()));
   }
   return absl::OkStatus();
 }

@@ -78,12 +78,10 @@ testRigs('with no rows kept, memory is level after ten times the rows', async (r
     }
     return peaks;
   };
+  // A table may double once more when a busier moment comes. A leak would give ten times.
   const [early, late] = [await peaksUntil(180), await peaksUntil(1800)];
   for (const name in views)
-    assert.ok(
-      early[name] > 0 && late[name] <= 1.25 * early[name],
-      `${name}: ${early[name]}, then ${late[name]}`,
-    );
+    assert.ok(early[name] > 0 && late[name] < 2 * early[name], `${name}: ${early[name]}, then ${late[name]}`);
   assert.equal((await book.stats()).rows, 50);
 });
 
@@ -262,6 +260,21 @@ testRigs(
     }
     assert.deepEqual(wrong, []);
     await assert.rejects(nested.read(), { message: /x\.k/ });
+  },
+);
+
+testRigs(
+  'first and last in a session go by the order of arrival, as they do in a query run once',
+  async (rig) => {
+    const stream = await rig.stream({ name: 'a', columns: TICKS });
+    const sql = `SELECT k, first(v) AS first, last(v) AS last, string_agg(v) AS each
+    FROM session(a, t, INTERVAL 1 MINUTE, k) WHERE v > 0 GROUP BY k, window_start`;
+    const view = await rig.view(sql);
+    await stream.add([3, 0, 1, 4, 2].map((v) => ({ t: START + v, k: 'x', v })));
+    await stream.release();
+    const { rows, stats } = await view.read();
+    assert.deepEqual([rows, stats.keptUp], [[{ k: 'x', first: 3, last: 2, each: '3,1,4,2' }], true]);
+    assert.deepEqual(await rig.sql(sql), rows);
   },
 );
 

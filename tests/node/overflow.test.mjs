@@ -29,7 +29,7 @@ async function flood(overflow) {
 
   const failures = [];
   const failed = (error) => failures.push(error.code);
-  const input = new WorkerInput(host, 1, stream, failed);
+  const input = new WorkerInput(host, [{ id: 1, stream }], { refused: failed, unmatched() {} });
   const buffer = new SourceBuffer(core.limits, input, { framing: 'messages', overflow, fed() {}, failed });
   for (let n = 1; n <= 70 && failures.length === 0; n++) buffer.accept(`{"n":${n}}`.padEnd(MIB));
   buffer.flush('end');

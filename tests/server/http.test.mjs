@@ -394,7 +394,7 @@ test('requests and answers are as RFC 9110 and RFC 9112 have them', async (t) =>
   });
   assert.deepEqual(
     [status, headers.get('content-length'), headers.get('access-control-expose-headers')],
-    [204, null, 'Retry-After, Millrace-Window'],
+    [204, null, 'Retry-After, Millrace-Window, Millrace-View'],
   );
   assert.equal(new Date(headers.get('date')).toUTCString(), headers.get('date'));
   const unchanged = await server.request('/', {

@@ -24,7 +24,7 @@ for (const twin of twins) {
       const plan = await explain(`SELECT wide.x FROM ${from} WHERE b.f AND wide.id > 5 ORDER BY 1 LIMIT 3`);
       assert.match(
         plan,
-        /^Top 3 .*join by hash.*built on the second.*Filter \(id > 5\)\s+Scan wide: id, k, x\n.*Filter f\s+Scan b: k, f$/s,
+        /^Top 3 .*join by hash.*built on the second.*Filter \(id > 5\)\s+Scan wide: id, k, x\n.*Filter f\s+Scan b: k, f\nAs a view:/s,
       );
     }
     const hops = await explain(

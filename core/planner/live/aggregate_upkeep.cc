@@ -15,16 +15,26 @@ constexpr std::string_view kSessionObstacle =
     "session() is kept up only under a GROUP BY of just its key and its window, over a stream's "
     "own time";
 
-// The operator of session(), if only filters and projections lie between.
+// The operator of session(), if only filters and projections lie between, or a sort that puts the
+// rows back in the stream's order. Here they keep their ordinals, and so need no such sort.
 LogicalPlan* FindSessionsUnder(LogicalPlan& aggregate) {
-  LogicalPlan* plan = &aggregate.inputs[0];
-  while (plan->As<LogicalFilter>() != nullptr || plan->As<LogicalProject>() != nullptr)
-    plan = &plan->inputs[0];
+  LogicalPlan* plan = &aggregate.inputs.front();
+  const LogicalSort* sort = nullptr;
+  while (plan->As<LogicalFilter>() != nullptr || plan->As<LogicalProject>() != nullptr ||
+         (sort == nullptr && plan->As<LogicalSort>() != nullptr)) {
+    if (sort == nullptr) sort = plan->As<LogicalSort>();
+    plan = &plan->inputs.front();
+  }
   const auto* over = plan->As<LogicalOver>();
   const auto is_edge = [](const LogicalOver::Function& each) {
     return each.kind == OverKind::kSessionFirst || each.kind == OverKind::kSessionLast;
   };
-  return over != nullptr && std::ranges::all_of(over->functions, is_edge) ? plan : nullptr;
+  if (over == nullptr || !std::ranges::all_of(over->functions, is_edge)) return nullptr;
+  const bool keeps_order =
+      sort == nullptr ||
+      (sort->limit == kNoLimit && sort->offset == 0 && sort->keys.size() == 1 &&
+       std::ranges::equal(sort->keys, over->tie_breakers, {}, &SortKey::column, &SortKey::column));
+  return keeps_order ? plan : nullptr;
 }
 
 bool ReadsAny(const BoundExpression& expression, const ColumnSet& columns) {
@@ -74,8 +84,9 @@ struct BetweenSessions {
       return true;
     }
     if (!Take(plan.inputs[0]) || AsksTheTime(plan)) return false;
-    if (auto* filter = plan.As<LogicalFilter>()) {
-      SplitConjuncts(std::move(filter->condition), conditions);
+    if (plan.As<LogicalProject>() == nullptr) {
+      if (auto* filter = plan.As<LogicalFilter>())
+        SplitConjuncts(std::move(filter->condition), conditions);
       plan.Unstack();
       return true;
     }

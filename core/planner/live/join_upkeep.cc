@@ -85,11 +85,11 @@ UpkeepPlanner::Rows UpkeepPlanner::VisitJoin(LogicalPlan& plan) {
       Mark(plan, Upkeep::Kind::kConstantJoin);
       return left;
     }
-    const bool is_kept_up =
-        join.kind <= Joining::kLeft && (!right.flow     ? !join.is_as_of && PlanLookup(plan)
-                                        : join.is_as_of ? PlanAsOf(plan, left, right)
-                                                        : PlanInterval(plan, left, right));
-    if (is_kept_up) return left;
+    const auto can_keep_up = [&] {
+      if (!right.flow) return !join.is_as_of && PlanLookup(plan);
+      return join.is_as_of ? PlanAsOf(plan, left, right) : PlanInterval(plan, left, right);
+    };
+    if (join.kind <= Joining::kLeft && can_keep_up()) return left;
     if (join.kind <= Joining::kLeft && !join.is_as_of) NoteWantedKey(plan, 1);
     if (join.kind == Joining::kInner && !join.is_as_of) NoteWantedKey(plan, 0);
   }

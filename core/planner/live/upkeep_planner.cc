@@ -114,7 +114,7 @@ UpkeepPlanner::Rows UpkeepPlanner::VisitScan(const LogicalPlan& plan) const {
   Rows rows{.flow = info.key.empty()};
   for (uint32_t i = 0; i < plan.made.size() && rows.flow; ++i) {
     const Type type = plan.types[i];
-    if (plan.made[i] == kUnusedColumn || !(IsNumberOrDate(type) || type == Type::kInteger))
+    if (plan.made[i] == kUnusedColumn || (!IsNumberOrDate(type) && type != Type::kInteger))
       continue;
     rows.times[plan.made[i]] =
         TimeLineage::OfSource({table, i}, BoundExpression::Column(type, plan.made[i]),

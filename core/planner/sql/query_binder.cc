@@ -211,6 +211,9 @@ class SelectBinder {
       context_.Fail(select_.offset,
                     LimitExceeded("there are more columns than the limit of 4,096"));
     if (!context_.ok()) return;
+    std::erase_if(order_, [&](const OrderKey& key) {
+      return select_.is_distinct && context_.MayComeToDiffer(key.value.bound);
+    });
     std::vector<Value*> values;
     for (Scope::Column& output : outputs()) values.push_back(&output.value);
     for (OrderKey& key : order_) values.push_back(&key.value);

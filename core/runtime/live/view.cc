@@ -55,7 +55,7 @@ View::View(ViewSpec spec, std::vector<Stream> streams, LivePlan plan, Output out
     emitted_.emplace(FieldsOf(plan_.MakeResultSchema()), FirstColumns(plan_.traits.size()));
   dataflow_.emplace(
       context_, [this](const Batch& batch, const Mask& rows) { emitted_->Append(batch, rows); });
-  inputs_.emplace(context_, *dataflow_, std::move(specs), [this] {
+  inputs_.emplace(context_, *dataflow_, specs, [this] {
     if (emitted_ && emitted_->size() > 0 && fault().ok()) output_(emitted_->Take());
   });
 }

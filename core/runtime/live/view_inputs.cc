@@ -11,10 +11,10 @@ namespace millrace::runtime {
 
 using Timing = LivePlan::Input::Timing;
 
-ViewInputs::ViewInputs(LiveContext& context, Dataflow& dataflow, std::vector<StreamSpecPtr> streams,
-                       std::function<void()> stepped)
+ViewInputs::ViewInputs(LiveContext& context, Dataflow& dataflow,
+                       std::span<const StreamSpecPtr> streams, std::function<void()> stepped)
     : context_(context), dataflow_(dataflow), stepped_(std::move(stepped)) {
-  for (StreamSpecPtr& spec : streams) {
+  for (const StreamSpecPtr& spec : streams) {
     const LivePlan::Input& plan = context.plan.inputs[inputs_.size()];
     Input& input = inputs_.emplace_back(spec, &plan, EventClock(spec->NewAgreedTime()));
     if (plan.timing != Timing::kOrder) continue;

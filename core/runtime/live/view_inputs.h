@@ -19,7 +19,7 @@ namespace millrace::runtime {
 class ViewInputs {
  public:
   // The first two must outlive this. `stepped` is called whenever the dataflow may have output.
-  ViewInputs(LiveContext& context, Dataflow& dataflow, std::vector<StreamSpecPtr> streams,
+  ViewInputs(LiveContext& context, Dataflow& dataflow, std::span<const StreamSpecPtr> streams,
              std::function<void()> stepped);
 
   // Rows that were kept come first. They are never late, so time waits until Begin().

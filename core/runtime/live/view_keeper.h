@@ -38,7 +38,7 @@ class ViewKeeper final : public RowObserver {
   void ChargeSources(Holdings& holdings) const;
 
   const RowDemand& DemandOf(Id stream) override { return taps_[stream].demand; }
-  void Observe(Id stream, const Batch& batch, double arrival) override;
+  void Observe(Id stream, const Batch& given, double arrival) override;
   void TakeKept(Id stream, KeptRows kept) override;
   bool HasReached(Id stream, uint64_t number) const override;
   uint64_t MemoryBytes(Id stream) const override;

@@ -97,9 +97,9 @@ class LocalWindowReader final : public WindowReader {
   absl::StatusOr<WindowResult> Read(size_t slices) override {
     WindowResult glance{.keys = window_.query.keys.size()};
     MR_RETURN_IF_ERROR(ReadWindow(slices, glance));
-    watched_->Describe(ended_.stop_requested(), glance);
-    std::ranges::move(DescribeLeftOut(), std::back_inserter(glance.facts));
-    if (!clock_.empty()) glance.facts.push_back(clock_);
+    std::vector<std::string> facts = DescribeLeftOut();
+    if (!clock_.empty()) facts.push_back(clock_);
+    watched_->Describe(ended_.stop_requested(), facts, glance);
     return glance;
   }
 

@@ -90,11 +90,11 @@ class ViewReader final : public WindowReader {
       last_rows_ = std::move(rows);
       glance.end = changed_at_;
     }
-    for (Table& table : tables_) table.watched->Describe(ended_.stop_requested(), glance);
     const std::vector<std::string> left_out = DescribeLeftOutOfView(left_out_);
     std::ranges::copy(left_out, std::back_inserter(on_screen_ ? glance.facts : glance.warnings));
     if (info.view->pending > 0)
       glance.facts.push_back(Counted(info.view->pending, "row") + " pending");
+    for (Table& table : tables_) table.watched->Describe(ended_.stop_requested(), {}, glance);
     return glance;
   }
 

@@ -10,7 +10,8 @@
 
 namespace millrace {
 
-void WatchedInput::Describe(bool has_ended, WindowResult& glance) {
+void WatchedInput::Describe(bool has_ended, std::span<const std::string> facts,
+                            WindowResult& glance) {
   const Summary summary = reader_.Summarise();
   if (plan_.options.strict && summary.has_bad_input()) open_.input().Stop();
   const StreamMetrics& account = summary.account;
@@ -19,6 +20,7 @@ void WatchedInput::Describe(bool has_ended, WindowResult& glance) {
     glance.facts.push_back(Counted(lines, "bad line"));
   if (const uint64_t values = std::reduce(account.bad_values.begin(), account.bad_values.end()))
     glance.facts.push_back(Counted(values, "bad value"));
+  glance.facts.insert(glance.facts.end(), facts.begin(), facts.end());
 
   if (on_screen_)
     std::ranges::move(open_.input().TakeOverTroubles(), std::back_inserter(glance.troubles));

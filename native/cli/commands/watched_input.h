@@ -1,6 +1,7 @@
 #pragma once
 
 #include <set>
+#include <span>
 #include <string>
 
 #include "native/cli/commands/parallel_reader.h"
@@ -16,8 +17,9 @@ class WatchedInput {
   WatchedInput(const InputPlan& plan, OpenInput& open, ParallelReader& reader, bool on_screen)
       : plan_(plan), open_(open), reader_(reader), on_screen_(on_screen) {}
 
-  // Adds its rows, faults and troubles. With --strict, a fault also stops it.
-  void Describe(bool has_ended, WindowResult& glance);
+  // Adds its rows, faults and troubles. With --strict, a fault also stops it. `facts` matter more
+  // than what it has inferred, and so come before that.
+  void Describe(bool has_ended, std::span<const std::string> facts, WindowResult& glance);
 
   // Tells what was skipped, or fails.
   absl::StatusOr<ExitStatus> Conclude();
