@@ -18,6 +18,8 @@ install(CODE "file(RPATH_SET FILE \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/bin/m
   NEW_RPATH \"$ORIGIN/../${private_libraries}\")")
 install(FILES "${root}/LICENSE" "${root}/NOTICE.md" DESTINATION share/doc/millrace)
 
+# The program does not link the engine's library, and it alone is built before an install.
+add_dependencies(millrace millrace_engine)
 millrace_find_archives(millrace_client millrace_engine)
 set(archive_names "")
 foreach(archive IN LISTS archives)

@@ -33,6 +33,7 @@ const HEADERS = [
   'core/base/word.h',
   'native/base/clock.h',
   'native/client/server_client.h',
+  'native/engine/engine.h',
   'native/flow/callbacks.h',
   'native/flow/flow.h',
   'native/flow/javascript_only.h',
@@ -228,5 +229,7 @@ test(
       await run(built, './example', [server.url, 'orders', 'totals']),
       '[{"region":"EU","n":1,"revenue":1}]\n',
     );
+    const sql = "SELECT count(*) AS n FROM input WHERE region ~ 'E.'";
+    assert.equal(await run(folder, 'sh', ['-c', 'example/live "$0" < orders', sql]), '[{"n":2}]\n');
   },
 );

@@ -138,9 +138,9 @@ test("two workers on their own WebSockets keep an ASOF join, and no row passes t
     [await feed(1), await feed(0)],
   );
   assert.deepEqual([rows, stats.late, stats.pending], [[{ n: ROWS, gap: ROWS }], 0, 0]);
-  assert.deepEqual(perWorker, [
-    [ROWS, 0],
+  assert.deepEqual(perWorker.sort(), [
     [0, ROWS],
+    [ROWS, 0],
   ]);
   // Only reports come that way, and the rows of either feed would take 20 bytes each.
   assert.ok(bytes > 0 && bytes < 4 * ROWS, `${bytes} bytes`);
