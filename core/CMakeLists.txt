@@ -20,7 +20,8 @@ if(EMSCRIPTEN)
   millrace_optimise(-O3
     base/simd/byte_kernels base/simd/number_kernels base/simd/utf8_kernel base/text/json_scanner
     execution/operators/group_finder formats/csv/csv_decoder formats/json/keyed_reader
-    formats/json/layout_tree storage/key_index vector/row_key vector/string_dictionary)
+    formats/json/layout_tree formats/logs/access_parser formats/logs/log_decoder
+    storage/key_index vector/row_key vector/string_dictionary)
   millrace_optimise(-Os
     base/text/number_text base/text/plain_number base/text/written_number base/time/time_text
     formats/common/cell formats/common/date_number formats/common/value_text
@@ -30,6 +31,8 @@ if(EMSCRIPTEN)
     formats/common/binary/array_check formats/common/binary/array_view formats/csv/csv_record
     formats/csv/csv_splitter formats/json/json_decoder formats/json/json_splitter
     formats/json/general_reader formats/json/json_lines formats/json/row_filler
+    formats/common/lines/logfmt formats/logs/log_format_parser formats/logs/log_time
+    formats/common/binary/dictionaries formats/parquet/bit_packing formats/parquet/page_values
     formats/json/json_values formats/json/path_tree function/aggregate/count
     function/aggregate/distinct function/aggregate/min_max function/aggregate/moments
     function/aggregate/quantile function/aggregate/sum function/scalar/number_functions

@@ -7,6 +7,10 @@ set(ZLIB_USE_STATIC_LIBS ON)
 find_package(ZLIB REQUIRED)
 find_package(Boost CONFIG REQUIRED COMPONENTS url)
 find_package(utf8proc CONFIG REQUIRED)
+find_library(ZSTD_LIBRARY zstd REQUIRED)
+find_library(LZ4_LIBRARY lz4 REQUIRED)
+find_library(SNAPPY_LIBRARY snappy REQUIRED)
+set(codec_libraries "${ZSTD_LIBRARY}" "${LZ4_LIBRARY}" "${SNAPPY_LIBRARY}")
 
 add_library(boost_headers INTERFACE)
 target_link_libraries(boost_headers INTERFACE Boost::headers)
@@ -22,12 +26,14 @@ endfunction()
 millrace_native_library(millrace_native_base base)
 # The public headers have the same paths here as when they are installed.
 target_include_directories(millrace_native_base PUBLIC include/millrace)
-target_link_libraries(millrace_native_base PUBLIC millrace_core PRIVATE utf8proc::utf8proc ZLIB::ZLIB)
+target_link_libraries(millrace_native_base PUBLIC millrace_core
+  PRIVATE utf8proc::utf8proc ZLIB::ZLIB ${codec_libraries})
 
 # These do not see the folder of Boost's headers, which may hide the C library's iconv.h.
 add_library(millrace_libraries STATIC
   libraries/iconv_transcoder.cc libraries/re2_regex.cc libraries/system_zones.cc)
-target_link_libraries(millrace_libraries PUBLIC millrace_core PRIVATE re2 millrace_warnings)
+target_link_libraries(millrace_libraries PUBLIC millrace_core
+  PRIVATE millrace_native_base re2 millrace_warnings)
 
 millrace_native_library(millrace_flow flow)
 target_link_libraries(millrace_flow PUBLIC millrace_native_base)

@@ -74,7 +74,8 @@ constexpr const char* kBackupExamples = R"(Examples:
 To restore it, put it in an empty data folder as journal.sqlite.)";
 
 constexpr const char* kSourceHelp =
-    "A file (gzip or plain), - or nothing for standard input, tcp://HOST:PORT, listen://HOST:PORT, "
+    "A file or a glob (plain, gzip or zstd), - or nothing for standard input, tcp://HOST:PORT, "
+    "listen://HOST:PORT, "
     "ws://, wss://, http:// or https://";
 
 // Each use of a repeatable option takes one value, so that a source may follow it.
@@ -244,6 +245,11 @@ void AddInputOptions(CLI::App& command, QueryOptions& options) {
   command.add_option("--format", options.format, Alternatives(Format::Names()))
       ->type_name("FORMAT");
   command
+      .add_option("--pattern", options.pattern,
+                  "Describes a log's lines: as nginx's log_format does, or by a regular expression "
+                  "with named groups")
+      ->type_name("TEXT");
+  command
       .add_option("--encoding", options.encoding, "Of text that is not UTF-8, such as windows-1252")
       ->type_name("NAME");
   AddRepeatable(command, "--column", options.columns, "NAME:TYPE[=PATH]",
@@ -368,7 +374,10 @@ int Main(int argc, char** argv) {
   AddSelectOption(emit, options);
   AddInputOptions(emit, options);
   AddDedupOptions(emit, options);
-  AddOutputOptions(emit, options, Format::Names(IsWritable), "vectro");
+  AddOutputOptions(emit, options, Format::Names([](const Format& format) {
+                     return IsWritable(format) && !format.file_only;
+                   }),
+                   "vectro");
 
   std::string config;
   CLI::App& serve =

@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { installFromDebian } from './debian.mjs';
 import { run, ToolError, which } from './process.mjs';
 
 /** Keeps Chromium from calling home, so that tests touch nothing beyond loopback. */
@@ -16,14 +17,7 @@ export async function chromiumPath() {
   const found = given || which('chromium', 'chromium-browser', 'google-chrome');
   if (found) return found;
 
-  if (process.getuid?.() === 0 && which('apt-get')) {
-    const env = { ...process.env, DEBIAN_FRONTEND: 'noninteractive' };
-    run('apt-get', ['update', '-qq'], { env });
-    run('apt-get', ['install', '-y', '-qq', '--no-install-recommends', 'chromium', 'fonts-dejavu-core'], {
-      env,
-    });
-    return which('chromium');
-  }
+  if (installFromDebian('chromium', 'fonts-dejavu-core')) return which('chromium');
   const { chromium } = await import('playwright-core');
   if (!existsSync(chromium.executablePath())) run('npx', ['playwright-core', 'install', 'chromium']);
   return chromium.executablePath();

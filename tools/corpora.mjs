@@ -16,5 +16,11 @@ function corpus(name, variable, usualFolder) {
 /** The IPC integration files of apache/arrow-testing. */
 export const arrowCorpus = corpus("Arrow's corpus", 'ARROW_TEST_FILES', 'arrow');
 
+/** The LZ4 and zstd files of the same. */
+export const compressedArrowCorpus = corpus("Arrow's compressed corpus", 'ARROW_COMPRESSED_FILES', 'arrow-compressed');
+
+/** Part of apache/parquet-testing. */
+export const parquetCorpus = corpus("Parquet's corpus", 'PARQUET_TEST_FILES', 'parquet');
+
 /** The parsing files of Nicolas Seriot's JSONTestSuite. */
 export const jsonCorpus = corpus('JSONTestSuite', 'JSON_TEST_SUITE', 'json');

@@ -5,7 +5,7 @@ import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { arrowCorpus } from './corpora.mjs';
+import { arrowCorpus, compressedArrowCorpus, parquetCorpus } from './corpora.mjs';
 import { root } from './paths.mjs';
 import { capture, onEveryCore } from './process.mjs';
 
@@ -15,13 +15,16 @@ const findings = join(root, 'build', 'findings');
 /** One input may take this much. The most that a small frame can stand for is 1 GiB of values. */
 const CAPS = ['-max_len=8192', '-timeout=120', '-rss_limit_mb=4096', '-close_fd_mask=1'];
 
+/** Other projects' files, which targets also start from. */
+const BORROWED = { arrow: [arrowCorpus, compressedArrowCorpus], parquet: [parquetCorpus] };
+
 export const fuzzTargets = () => capture(fuzzer, []).trim().split('\n');
 
 async function fuzzOne(target, flags, corpora) {
   const scratch = mkdtempSync(join(tmpdir(), 'millrace-'));
   const corpus = join(corpora ?? scratch, target);
   for (const folder of [corpus, findings]) mkdirSync(folder, { recursive: true });
-  const borrowed = target === 'arrow' && !arrowCorpus.skip ? [arrowCorpus.folder] : [];
+  const borrowed = (BORROWED[target] ?? []).filter(({ skip }) => !skip).map(({ folder }) => folder);
   try {
     const { stderr } = await promisify(execFile)(
       fuzzer,
@@ -42,7 +45,7 @@ async function fuzzOne(target, flags, corpora) {
 export async function fuzz(targets, flags, corpora) {
   const outcomes = await onEveryCore(targets, (target) => fuzzOne(target, flags, corpora));
   const passed = outcomes.filter(Boolean).length;
-  const skipped = targets.includes('arrow') && arrowCorpus.skip ? 1 : 0;
-  if (skipped) console.log(`arrow, seeded with Arrow's own files: skipped, since ${arrowCorpus.skip}`);
-  return { passed, failed: outcomes.length - passed, skipped };
+  const absent = targets.flatMap((target) => BORROWED[target] ?? []).filter(({ skip }) => skip);
+  for (const { skip } of absent) console.log(`Fuzzing from a corpus was skipped, since ${skip}`);
+  return { passed, failed: outcomes.length - passed, skipped: absent.length };
 }

@@ -3,6 +3,7 @@
 
 import { chromiumPath } from './browser.mjs';
 import { CHECKS } from './checks.mjs';
+import { nginxPath } from './debian.mjs';
 import { fuzz, fuzzTargets } from './fuzzing.mjs';
 import { programOf } from './paths.mjs';
 import { findFiles } from './sources.mjs';
@@ -19,6 +20,7 @@ async function testEverything() {
     env = toolchain();
     env.CHROMIUM_PATH = await chromiumPath();
     duckdbPath();
+    nginxPath();
     buildPackage(env);
     buildPage(env);
     for (const preset of ['native', 'checked', 'threads']) buildPreset(env, preset);

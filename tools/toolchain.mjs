@@ -8,13 +8,14 @@ import { capture, run, ToolError, which } from './process.mjs';
 
 const COMPILERS = `emscripten=3.1.58 nodejs=24 python=3.12 cmake ninja ccache clang-tools=19
   compiler-rt=19 libhwy=1.4 fast_float=8.1 flatbuffers=25.12 cli11=2.7 libboost-devel=1.91
-  libutf8proc=2.11 openssl=3 libopenssl-static libsqlite zlib gtest=1.18 simdjson=4.6`;
+  libutf8proc=2.11 openssl=3 libopenssl-static libsqlite zlib zstd=1.5 lz4-c=1.10 snappy=1.2
+  gtest=1.18 simdjson=4.6`;
 
 /** Unlike the compiler's own, this clang-tidy passes over the libraries' headers, and so is far quicker. */
 const LINTER = 'clang-tools=22 clang=22';
 
 /** Independent programs that tests and benchmarks check their answers against. */
-const JUDGES = 'duckdb-cli=1.5 python=3.12 pyarrow-core=25 polars=1.44';
+const JUDGES = 'duckdb-cli=1.5 python=3.12 pyarrow-core=25 libparquet=25 polars=1.44';
 
 // WebAssembly needs the sources of Abseil and RE2, which conda-forge lacks. This npm package carries
 // unmodified copies of both. Abseil is LTS 20260107.0.
@@ -105,4 +106,9 @@ export function duckdbPath() {
 /** The path of a Python that has pyarrow and Polars, likewise. */
 export function pythonPath() {
   return join(condaEnvironment('judges', JUDGES), 'bin', 'python');
+}
+
+/** The path of lnav, which only a benchmark needs. */
+export function lnavPath() {
+  return join(condaEnvironment('lnav', 'lnav=0.13'), 'bin', 'lnav');
 }

@@ -7,6 +7,11 @@
 #include "wasm/envelopes.h"
 
 namespace millrace::wasm {
+
+template <>
+struct Conversion<runtime::ResultForm> : NamedEnum<runtime::ResultForm, runtime::kResultFormNames> {
+};
+
 namespace {
 
 using Called = absl::StatusOr<double>;
@@ -89,10 +94,9 @@ class BoundEngine {
     return CheckQuery(*info, query);
   }
 
-  Called Query(double table, const std::string& query, bool arrow) {
-    using enum runtime::ResultForm;
+  Called Query(double table, const std::string& query, runtime::ResultForm form) {
     MR_ASSIGN_OR_RETURN(const QuerySpec spec, ParseSpec<QuerySpec>(query));
-    return engine_.Query(ToId(table), spec, arrow ? kArrow : kSaved);
+    return engine_.Query(ToId(table), spec, form);
   }
 
   Called Sql(std::string text, const std::string& options, double now) {
@@ -208,6 +212,7 @@ class BoundEngine {
 }  // namespace
 
 EMSCRIPTEN_BINDINGS(engine) {
+  Conversion<runtime::ResultForm>::Register();
   Conversion<Splitter::Edge>::Register();
   emscripten::function("checkQuery(columns, isOpen, query)", &CheckQueryOfColumns);
   emscripten::class_<BoundEngine>("Engine")
@@ -220,7 +225,7 @@ EMSCRIPTEN_BINDINGS(engine) {
       .function("push(stream, count, more, now)", &BoundEngine::Push)
       .function("flush(stream, edge, now)", &BoundEngine::Flush)
       .function("check(table, query)", &BoundEngine::Check)
-      .function("query(table, query, arrow)", &BoundEngine::Query)
+      .function("query(table, query, form)", &BoundEngine::Query)
       .function("sql(text, options, now)", &BoundEngine::Sql)
       .function("takeSnapshot(table, options)", &BoundEngine::TakeSnapshot)
       .function("addWindow(stream, options, now)", &BoundEngine::AddWindow)

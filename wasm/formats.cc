@@ -1,7 +1,7 @@
 // Inference, and a result's rows in other forms. Rows cross as BatchToBytes() writes them.
 
-#include "core/formats/arrow/arrow_stream.h"
 #include "core/formats/common/inference/inference.h"
+#include "core/formats/common/output/encoder.h"
 #include "core/storage/packed_rows.h"
 #include "core/vector/batch_bytes.h"
 #include "wasm/bridge.h"
@@ -14,12 +14,15 @@ absl::StatusOr<Json> InferColumns(const Input& sample, const std::string& option
   return InferStreamOptions(sample.view(), parsed);
 }
 
-absl::StatusOr<Bytes> RowsToArrow(const std::string& columns, const Input& rows) {
+absl::StatusOr<Bytes> EncodeRows(const std::string& format, const std::string& columns,
+                                 const Input& rows) {
   MR_ASSIGN_OR_RETURN(const Schema schema, ParseSchema(columns));
   MR_ASSIGN_OR_RETURN(const RecordBatch batch, BatchFromBytes(rows.view(), schema));
-  MR_ASSIGN_OR_RETURN(std::string stream, ToArrowStream(schema, batch));
+  MR_ASSIGN_OR_RETURN(std::string stream, EncodeWhole(*Format::Find(format), schema, batch));
   return Bytes{std::move(stream)};
 }
+
+bool StartsAsBinary(const Input& start) { return Format::DetectBinary(start.view()) != nullptr; }
 
 absl::StatusOr<Bytes> Unpack(const std::string& columns, const Input& packed) {
   MR_ASSIGN_OR_RETURN(const Schema schema, ParseSchema(columns));
@@ -31,7 +34,8 @@ absl::StatusOr<Bytes> Unpack(const std::string& columns, const Input& packed) {
 
 EMSCRIPTEN_BINDINGS(formats) {
   emscripten::function("inferColumns(sample, options)", &InferColumns);
-  emscripten::function("rowsToArrow(columns, rows)", &RowsToArrow);
+  emscripten::function("encodeRows(format, columns, rows)", &EncodeRows);
+  emscripten::function("startsAsBinary(start)", &StartsAsBinary);
   emscripten::function("unpackRows(columns, packed)", &Unpack);
 }
 

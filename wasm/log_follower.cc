@@ -67,22 +67,28 @@ class NodeLogHost final : public LogHost {
 
 class BoundLogFollower {
  public:
-  explicit BoundLogFollower(val host) : host_(std::move(host)) {}
+  // `pattern` is that of the glob that it is one of, or is empty.
+  BoundLogFollower(val host, const std::string& pattern)
+      : host_(std::move(host)),
+        glob_(pattern),
+        follower_(host_, Json(), pattern.empty() ? nullptr : &glob_) {}
 
   Json Next(uint32_t max_bytes, double now_ms) {
     constexpr std::string_view kKindNames[] = {"nothing", "bytes", "end", "cut"};
     step_ = follower_.Next(max_bytes, now_ms);
     Json gaps = Json::Array();
     for (const absl::Status& gap : step_.gaps) gaps.Push(std::string_view(gap.message()));
-    return Json::Object(
-        {{"kind", kKindNames[static_cast<size_t>(step_.kind)]}, {"gaps", std::move(gaps)}});
+    return Json::Object({{"kind", kKindNames[static_cast<size_t>(step_.kind)]},
+                         {"gaps", std::move(gaps)},
+                         {"modifiedMs", step_.bytes.empty() ? kMissing : follower_.modified_ms()}});
   }
 
   BytesView bytes() const { return {step_.bytes}; }
 
  private:
   NodeLogHost host_;
-  LogFollower follower_{host_, Json()};
+  Glob glob_;
+  LogFollower follower_;
   LogFollower::Step step_;
 };
 
@@ -90,7 +96,7 @@ class BoundLogFollower {
 
 EMSCRIPTEN_BINDINGS(log_follower) {
   emscripten::class_<BoundLogFollower>("LogFollower")
-      .constructor<val>()
+      .constructor<val, std::string>()
       .function("next(maxBytes, nowMs)", &BoundLogFollower::Next)
       .function("viewBytes", &BoundLogFollower::bytes);
 }

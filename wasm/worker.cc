@@ -4,6 +4,7 @@
 
 #include "core/base/failure.h"
 #include "wasm/envelopes.h"
+#include "wasm/file_scanner.h"
 
 namespace millrace::wasm {
 namespace {
@@ -24,6 +25,8 @@ class BoundWorker {
   void Step() { worker_.Step(); }
   bool has_news() const { return worker_.has_news(); }
   void SendNews() { worker_.SendNews(); }
+  bool awaits_codecs() const { return worker_.awaits_codecs(); }
+  void NoteCodecs() { worker_.NoteCodecs(); }
 
   std::optional<double> NextEnvelope() { return envelopes_.Next(worker_.TakeEnvelopes()); }
   // A worker sends no morsels, and so each message is one part.
@@ -39,6 +42,19 @@ class BoundWorker {
   }
 
   void CloseInput(uint32_t input) { worker_.CloseInput(input); }
+
+  absl::Status SwitchFile(uint32_t input, uint32_t part, const std::string& name,
+                          double modified_ms, bool is_new) {
+    return worker_.SwitchFile(input, part, InputFile::Of(name, modified_ms), is_new);
+  }
+
+  // What goes to several streams is read whole.
+  absl::StatusOr<std::unique_ptr<BoundFileScanner>> ScanParquet(uint32_t input, double file_bytes,
+                                                                bool is_shared) {
+    MR_ASSIGN_OR_RETURN(ReadNeeds needs, worker_.NeedsOf(input));
+    return std::make_unique<BoundFileScanner>(file_bytes,
+                                              is_shared ? ReadNeeds() : std::move(needs));
+  }
 
   absl::StatusOr<BytesView> Reserve(uint32_t input, uint32_t count) {
     MR_ASSIGN_OR_RETURN(char* const room, worker_.Reserve(input, count));
@@ -110,6 +126,10 @@ EMSCRIPTEN_BINDINGS(worker) {
       .function("openInput(input, stream, events, stopsAtEndMark, isFile, wantedEvents)",
                 &BoundWorker::OpenInput)
       .function("closeInput(input)", &BoundWorker::CloseInput)
+      .function("awaitsCodecs", &BoundWorker::awaits_codecs)
+      .function("noteCodecs", &BoundWorker::NoteCodecs)
+      .function("switchFile(input, part, name, modifiedMs, isNew)", &BoundWorker::SwitchFile)
+      .function("scanParquet(input, fileBytes, isShared)", &BoundWorker::ScanParquet)
       .function("reserve(input, count)", &BoundWorker::Reserve)
       .function("feed(input, count, edge, now)", &BoundWorker::Feed)
       .function("feedMessages(input, ends, now)", &BoundWorker::FeedMessages)

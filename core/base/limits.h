@@ -39,6 +39,19 @@ inline constexpr size_t kMaxRecordBytes = 16 * kMiB;
 inline constexpr size_t kMaxFrameBytes = 256 * kMiB;
 inline constexpr uint64_t kMaxFrameValues = 128 * kMiB;
 
+// What the compressed arrays of a frame, or the pages of a Parquet file, may unpack to at one time.
+inline constexpr size_t kMaxUnpackedBytes = 2 * kMaxFrameBytes;
+
+// A Parquet file's footer is held whole. Its rows go to workers in slices of about this size.
+inline constexpr size_t kMaxFooterBytes = 128 * kMiB;
+inline constexpr size_t kMaxSchemaElements = 100'000;
+inline constexpr size_t kParquetSliceBytes = 4 * kMiB;
+
+// The files that a glob may match, and the logs among them that may be followed, each of which
+// holds a descriptor.
+inline constexpr size_t kMaxGlobFiles = 100'000;
+inline constexpr size_t kMaxFollowedLogs = 500;
+
 // The names in a binary feed's schema, each of which is kept and hashed.
 inline constexpr size_t kMaxSchemaBytes = 4 * kMiB;
 
@@ -302,6 +315,7 @@ inline constexpr double kOpenTimeoutMs = 30'000;
 inline constexpr double kPublishMs = 100;
 inline constexpr double kStatusMs = 250;
 inline constexpr double kFollowMs = 50;
+inline constexpr double kGlobMs = 250;
 
 // What the journal keeps.
 inline constexpr size_t kKeptProgressEvents = 200;

@@ -6,9 +6,15 @@
 #define MILLRACE_FORMATS(X) \
   X(kNdjsonFormat)          \
   X(kJsonFormat)            \
+  X(kAccessFormat)          \
+  X(kSyslogFormat)          \
+  X(kLogfmtFormat)          \
   X(kCsvFormat)             \
+  X(kTextFormat)            \
   X(kVectroFormat)          \
   X(kArrowFormat)           \
+  X(kFeatherFormat)         \
+  X(kParquetFormat)         \
   X(kAutoFormat)
 // clang-format on
 

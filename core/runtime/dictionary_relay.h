@@ -30,6 +30,8 @@ class DictionaryRelay {
     uint64_t serial;
     std::string note;
     std::shared_ptr<const PaddedBuffer> bytes;
+    const Format* format;
+    bool needs_codecs;
   };
 
   std::vector<std::vector<Part>> parts_;  // For each column, since it was last replaced.

@@ -89,10 +89,15 @@ struct StreamSettings {
 
 enum class ResultForm : uint8_t {
   kRows,
-  kSaved,     // An attachment, as RecordBatch::Save() writes it.
-  kArrow,     // An attachment that is an Arrow stream.
+  kSaved,  // An attachment, as RecordBatch::Save() writes it.
+  kArrow,  // An attachment in that format, as are the next two.
+  kFeather,
+  kParquet,
   kSnapshot,  // It stays where it is, under the id of its call.
 };
+
+inline constexpr std::string_view kResultFormNames[] = {"rows",    "saved",   "arrow",
+                                                        "feather", "parquet", "snapshot"};
 
 struct RunQuery {
   PlanPtr plan;  // Null to finish the standing query.

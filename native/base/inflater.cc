@@ -2,50 +2,105 @@
 
 #define ZLIB_CONST
 #include <zlib.h>
+#include <zstd.h>
+#include <zstd_errors.h>
 
 #include "absl/strings/ascii.h"
 
 namespace millrace {
 
-Inflater::Inflater() : stream_(std::make_unique<z_stream>()) {
-  constexpr int kGzipOrZlibWrapper = 32;
-  inflateInit2(stream_.get(), MAX_WBITS + kGzipOrZlibWrapper);
+class Inflater::Library {
+ public:
+  virtual ~Library() = default;
+  virtual std::string_view name() const = 0;
+
+  // Takes what it can off the front of both. Returns whether a member or frame has ended.
+  virtual absl::StatusOr<bool> Step(std::string_view& input, std::span<char>& room) = 0;
+};
+
+namespace {
+
+class Zlib final : public Inflater::Library {
+ public:
+  Zlib() {
+    constexpr int kGzipOrZlibWrapper = 32;
+    inflateInit2(&stream_, MAX_WBITS + kGzipOrZlibWrapper);
+  }
+  Zlib(const Zlib&) = delete;
+  ~Zlib() override { inflateEnd(&stream_); }
+
+  std::string_view name() const override { return "gzip"; }
+
+  absl::StatusOr<bool> Step(std::string_view& input, std::span<char>& room) override {
+    stream_.next_in = reinterpret_cast<const Bytef*>(input.data());
+    stream_.avail_in = static_cast<uInt>(input.size());
+    stream_.next_out = reinterpret_cast<Bytef*>(room.data());
+    stream_.avail_out = static_cast<uInt>(room.size());
+    const int result = inflate(&stream_, Z_NO_FLUSH);
+    input.remove_prefix(input.size() - stream_.avail_in);
+    room = room.last(stream_.avail_out);
+    if (result == Z_STREAM_END) return inflateReset(&stream_) == Z_OK;
+    if (result == Z_OK || result == Z_BUF_ERROR) return false;
+    return BadInput("the gzip data is damaged: ",
+                    stream_.msg != nullptr ? stream_.msg : zError(result));
+  }
+
+ private:
+  z_stream stream_ = {};
+};
+
+// The library refuses a window of more than 128 MiB.
+class Zstd final : public Inflater::Library {
+ public:
+  std::string_view name() const override { return "zstd"; }
+
+  absl::StatusOr<bool> Step(std::string_view& input, std::span<char>& room) override {
+    ZSTD_inBuffer in = {input.data(), input.size(), 0};
+    ZSTD_outBuffer out = {room.data(), room.size(), 0};
+    const size_t result = ZSTD_decompressStream(context_.get(), &out, &in);
+    input.remove_prefix(in.pos);
+    room = room.subspan(out.pos);
+    if (ZSTD_getErrorCode(result) == ZSTD_error_frameParameter_windowTooLarge)
+      return LimitExceeded(
+          "the zstd data has a window past the limit of 128 MiB; decompress it first");
+    if (ZSTD_isError(result))
+      return BadInput("the zstd data is damaged: ", ZSTD_getErrorName(result));
+    return result == 0;
+  }
+
+ private:
+  std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context_{ZSTD_createDCtx(), ZSTD_freeDCtx};
+};
+
+}  // namespace
+
+Inflater::Inflater(Codec codec) {
+  if (codec == Codec::kZstd) {
+    library_ = std::make_unique<Zstd>();
+  } else {
+    library_ = std::make_unique<Zlib>();
+  }
 }
 
-Inflater::~Inflater() { inflateEnd(stream_.get()); }
-
-bool Inflater::hungry() const { return stream_->avail_in == 0 && !output_pending_; }
-
-void Inflater::Give(std::string_view compressed) {
-  stream_->next_in = reinterpret_cast<const Bytef*>(compressed.data());
-  stream_->avail_in = static_cast<uInt>(compressed.size());
-}
+Inflater::~Inflater() = default;
 
 absl::StatusOr<size_t> Inflater::Inflate(std::span<char> room) {
-  z_stream& stream = *stream_;
-  stream.next_out = reinterpret_cast<Bytef*>(room.data());
-  stream.avail_out = static_cast<uInt>(room.size());
-  while (stream.avail_out == room.size() && !hungry()) {
+  std::span<char> rest = room;
+  while (rest.size() == room.size() && !hungry()) {
     // Tapes and shells leave padding after a member.
-    if (stream.total_in == 0 && (*stream.next_in == 0 || absl::ascii_isspace(*stream.next_in))) {
-      ++stream.next_in;
-      --stream.avail_in;
+    if (!is_in_frame_ && (input_.front() == '\0' || absl::ascii_isspace(input_.front()))) {
+      input_.remove_prefix(1);
       continue;
     }
-    const int result = inflate(&stream, Z_NO_FLUSH);
-    output_pending_ = result == Z_OK && stream.avail_out == 0;
-    if (result == Z_STREAM_END) {
-      inflateReset(&stream);
-    } else if (result != Z_OK && result != Z_BUF_ERROR) {
-      return BadInput("the gzip data is damaged: ",
-                      stream.msg != nullptr ? stream.msg : zError(result));
-    }
+    MR_ASSIGN_OR_RETURN(const bool has_ended, library_->Step(input_, rest));
+    is_in_frame_ = !has_ended;
+    output_pending_ = is_in_frame_ && rest.empty();
   }
-  return room.size() - stream.avail_out;
+  return room.size() - rest.size();
 }
 
 absl::Status Inflater::CheckEnd() const {
-  return stream_->total_in > 0 ? BadInput("the gzip data is cut short") : absl::OkStatus();
+  return is_in_frame_ ? BadInput("the ", library_->name(), " data is cut short") : absl::OkStatus();
 }
 
 }  // namespace millrace

@@ -4,28 +4,25 @@
 #include <span>
 #include <string_view>
 
+#include "core/base/codecs.h"
 #include "core/base/status.h"
-
-struct z_stream_s;
 
 namespace millrace {
 
-inline constexpr std::string_view kGzipMagic = "\x1F\x8B";
-
-// Decompresses one gzip member after another, as `cat a.gz b.gz` makes, cut anywhere. It also
-// reads zlib's format, which HTTP calls deflate.
+// Decompresses one gzip member or zstd frame after another, as `cat a.gz b.gz` makes, cut anywhere.
+// As gzip it also reads zlib's format, which HTTP calls deflate.
 class Inflater {
  public:
-  Inflater();
-  Inflater(const Inflater&) = delete;
-  Inflater& operator=(const Inflater&) = delete;
+  class Library;
+
+  explicit Inflater(Codec codec);
   ~Inflater();
 
   // Whether it has used all that it was given.
-  bool hungry() const;
+  bool hungry() const { return input_.empty() && !output_pending_; }
 
   // Only when it is hungry. `compressed` must last until it is again.
-  void Give(std::string_view compressed);
+  void Give(std::string_view compressed) { input_ = compressed; }
 
   // Returns how much of `room` it filled, which is nothing only if it is hungry.
   absl::StatusOr<size_t> Inflate(std::span<char> room);
@@ -34,8 +31,10 @@ class Inflater {
   absl::Status CheckEnd() const;
 
  private:
-  std::unique_ptr<z_stream_s> stream_;
+  std::unique_ptr<Library> library_;
+  std::string_view input_;
   bool output_pending_ = false;
+  bool is_in_frame_ = false;
 };
 
 }  // namespace millrace

@@ -6,18 +6,18 @@
 
 namespace millrace {
 
-void Unpacker::ExpectCompressed() {
+void Unpacker::ExpectCompressed(Codec codec) {
   undecided_ = false;
-  inflater_.emplace();
+  inflater_.emplace(codec);
   inflated_.resize(kDecodeBytes);
 }
 
 void Unpacker::Give(std::string_view part) {
   if (undecided_) {
-    if (!start_.empty() || part.size() < kGzipMagic.size()) part = start_.append(part);
-    if (part.size() < kGzipMagic.size()) return;
+    if (!start_.empty() || IsCompressionInDoubt(part)) part = start_.append(part);
+    if (IsCompressionInDoubt(part)) return;
     undecided_ = false;
-    if (part.starts_with(kGzipMagic)) ExpectCompressed();
+    if (const std::optional<Codec> codec = CompressionOf(part)) ExpectCompressed(*codec);
   }
   if (inflater_) {
     inflater_->Give(part);

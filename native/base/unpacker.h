@@ -8,12 +8,12 @@
 
 namespace millrace {
 
-// Gives the text of an input that arrives in parts, cut anywhere, and is gzip if it starts as gzip
-// does.
+// Gives the text of an input that arrives in parts, cut anywhere, and is gzip or zstd if it starts
+// as they do.
 class Unpacker {
  public:
   // Before any part, says that the input is compressed however it starts.
-  void ExpectCompressed();
+  void ExpectCompressed(Codec codec);
   bool inflates() const { return inflater_.has_value(); }
 
   // Only once Next() has given nothing. `part` must last until it does again.

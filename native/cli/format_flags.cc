@@ -48,6 +48,7 @@ absl::StatusOr<FormatOptions> ReadFormatFlags(const QueryOptions& options) {
   if (options.header) given.Add("header", *options.header);
   if (options.delimiter) given.Add("delimiter", *options.delimiter);
   if (options.decimal) given.Add("decimal", *options.decimal);
+  if (options.pattern) given.Add("pattern", *options.pattern);
   Options reader(given, "query");
   FormatOptions format = FormatOptions::Read(reader);
   MR_RETURN_IF_ERROR(reader.Finish());
@@ -65,13 +66,27 @@ absl::StatusOr<Json> GivenColumns(const QueryOptions& options) {
 
 std::string WithFlagNames(std::string_view message) {
   std::vector<std::pair<std::string, std::string>> phrases = {
-      {"set the format to", "set --format"}};
+      {"set the format to", "set --format"},
+      {"a 'pattern' can", "--pattern can"},
+      {"with a 'pattern'", "with --pattern"},
+      {"in 'pattern',", "in --pattern,"},
+      {"'pattern' needs", "--pattern needs"}};
   constexpr std::pair<std::string_view, std::string_view> kFlags[] = {
-      {"decimal", "--decimal"},   {"dedup", "--dedup"},        {"delimiter", "--delimiter"},
-      {"encoding", "--encoding"}, {"every", "--every"},        {"format", "--format"},
-      {"header", "--header"},     {"maxAhead", "--max-ahead"}, {"quote", "--quote"},
-      {"rows", "--rows"},         {"select", "--select"},      {"skipPrefix", "--skip-prefix"},
-      {"sort", "--sort"},         {"timeColumn", "--time"}};
+      {"decimal", "--decimal"},
+      {"dedup", "--dedup"},
+      {"delimiter", "--delimiter"},
+      {"encoding", "--encoding"},
+      {"every", "--every"},
+      {"format", "--format"},
+      {"header", "--header"},
+      {"maxAhead", "--max-ahead"},
+      {"pattern", "--pattern"},
+      {"quote", "--quote"},
+      {"rows", "--rows"},
+      {"select", "--select"},
+      {"skipPrefix", "--skip-prefix"},
+      {"sort", "--sort"},
+      {"timeColumn", "--time"}};
   // A field may have such a name too, so only these ways of naming an option are changed.
   constexpr std::pair<std::string_view, std::string_view> kPhrases[] = {
       {"set ", ""},       {"raise ", ""},    {"path in ", ""},

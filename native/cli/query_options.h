@@ -38,6 +38,7 @@ struct QueryOptions {
   std::optional<std::string> delimiter;
   std::optional<std::string> quote;
   std::optional<std::string> decimal;
+  std::optional<std::string> pattern;
 
   std::optional<std::string> output;
   unsigned threads = 0;  // 0 for one a core.

@@ -2,6 +2,8 @@
 
 #pragma once
 
+#include "native/base/block_codecs.h"
+
 namespace millrace {
 
 void TranscodeWithIconv();
@@ -13,6 +15,7 @@ inline void UseNativeLibraries() {
   TranscodeWithIconv();
   MatchWithRe2();
   LoadZonesFromSystem();
+  Codecs::Set(&LibraryCodecs());
 }
 
 }  // namespace millrace

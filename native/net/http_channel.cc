@@ -60,17 +60,17 @@ class HttpAnswer final : public HttpChannel {
     for (const std::string_view coding :
          absl::StrSplit(codings, absl::ByAnyChar(", "), absl::SkipEmpty())) {
       if (coding == "identity") continue;
-      if ((coding != "gzip" && coding != "x-gzip" && coding != "deflate") ||
+      if ((coding != "gzip" && coding != "x-gzip" && coding != "deflate" && coding != "zstd") ||
           layers_.size() == kMaxContentCodings)
         throw Failure(Unsupported("its Content-Encoding ", Quoted(codings), " cannot be read"));
-      layers_.emplace_back().ExpectCompressed();
+      layers_.emplace_back().ExpectCompressed(coding == "zstd" ? Codec::kZstd : Codec::kGzip);
     }
   }
 
   int status() const override { return static_cast<int>(parser_->get().result_int()); }
   const Json& headers() const override { return headers_; }
   Framing framing() const override { return Framing::kBytes; }
-  void DetectGzip() override { layers_.emplace_back(); }
+  void DetectCompression() override { layers_.emplace_back(); }
   bool is_compressed() const override { return std::ranges::any_of(layers_, &Unpacker::inflates); }
   bool has_unverified_end() const override { return has_unverified_end_; }
 

@@ -14,8 +14,8 @@ class HttpChannel : public Channel {
   // An object, with names in lower case.
   virtual const Json& headers() const = 0;
 
-  // Before any Read(), has the body decompressed if it starts as gzip does.
-  virtual void DetectGzip() = 0;
+  // Before any Read(), has the body decompressed if it starts as gzip or zstd does.
+  virtual void DetectCompression() = 0;
   virtual bool is_compressed() const = 0;
 
   // After the end: whether only the loss of a TLS connection marked it.

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <utility>
 
-#include "native/base/inflater.h"
+#include "core/formats/parquet/file_scanner.h"
 
 namespace millrace {
 namespace {
@@ -51,6 +51,19 @@ class Metered final : public ByteSource {
   std::atomic<uint64_t>& bytes_read_;
 };
 
+// Gives no more of the start than it takes to tell what it is, since a feed may have no more yet.
+absl::StatusOr<std::string> Peek(std::unique_ptr<ByteSource>& source) {
+  std::string start;
+  while (source != nullptr && (IsCompressionInDoubt(start) || parquet::MayStartAsParquet(start))) {
+    char byte = 0;
+    MR_ASSIGN_OR_RETURN(const size_t count, source->Read({&byte, 1}));
+    start.append(count, byte);
+    if (count == 0) source = nullptr;
+  }
+  source = Prepend(start, std::move(source));
+  return start;
+}
+
 absl::StatusOr<std::unique_ptr<ByteSource>> OpenRaw(const std::string& address) {
   if (address.starts_with("tcp://")) {
     MR_ASSIGN_OR_RETURN(const Endpoint endpoint, Endpoint::Parse(address));
@@ -62,18 +75,18 @@ absl::StatusOr<std::unique_ptr<ByteSource>> OpenRaw(const std::string& address) 
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<ByteSource>> ByteSource::Open(const std::string& address,
-                                                             std::atomic<uint64_t>* bytes_read) {
+                                                             std::atomic<uint64_t>* bytes_read,
+                                                             const ReadNeeds& needs) {
+  if (std::unique_ptr<ByteSource> parquet = OpenParquetFile(address, bytes_read, needs))
+    return parquet;
   MR_ASSIGN_OR_RETURN(std::unique_ptr<ByteSource> source, OpenRaw(address));
   if (bytes_read != nullptr) source = std::make_unique<Metered>(std::move(source), *bytes_read);
-  std::string start;
-  while (source != nullptr && start.size() < kGzipMagic.size() && kGzipMagic.starts_with(start)) {
-    char byte = 0;
-    MR_ASSIGN_OR_RETURN(const size_t count, source->Read({&byte, 1}));
-    start.append(count, byte);
-    if (count == 0) source = nullptr;
-  }
-  source = Prepend(start, std::move(source));
-  return start == kGzipMagic ? Gunzip(std::move(source)) : std::move(source);
+  MR_ASSIGN_OR_RETURN(const std::string start, Peek(source));
+  if (const std::optional<Codec> codec = CompressionOf(start))
+    return Inflated(*codec, std::move(source));
+  if (parquet::StartsAsParquet(start) && !address.starts_with("tcp://"))
+    return SpoolParquet(*source, needs);
+  return source;
 }
 
 std::unique_ptr<ByteSource> Prepend(std::string start, std::unique_ptr<ByteSource> source) {

@@ -8,7 +8,9 @@
 #include <span>
 #include <string>
 
+#include "core/base/codecs.h"
 #include "core/base/status.h"
+#include "core/formats/common/read_needs.h"
 #include "native/net/endpoint.h"
 
 namespace millrace {
@@ -16,10 +18,12 @@ namespace millrace {
 // Bytes from a file, a pipe or a socket. One thread may use it at a time.
 class ByteSource {
  public:
-  // `address` is a path, "-" for standard input, or tcp://HOST:PORT. What turns
-  // out to be gzip is decompressed. `bytes_read` counts them before that, and must outlive it.
+  // `address` is a path, "-" for standard input, or tcp://HOST:PORT. What turns out to be gzip or
+  // zstd is decompressed, and of Parquet it gives the frames that have what it `needs`.
+  // `bytes_read` is how far it has come through the bytes as they are stored, and must outlive it.
   static absl::StatusOr<std::unique_ptr<ByteSource>> Open(
-      const std::string& address, std::atomic<uint64_t>* bytes_read = nullptr);
+      const std::string& address, std::atomic<uint64_t>* bytes_read = nullptr,
+      const ReadNeeds& needs = {});
 
   virtual ~ByteSource() = default;
 
@@ -47,7 +51,17 @@ std::unique_ptr<ByteSource> Prepend(std::string start, std::unique_ptr<ByteSourc
 // The kinds of Source.
 absl::StatusOr<std::unique_ptr<ByteSource>> OpenFile(const std::string& path);
 absl::StatusOr<std::unique_ptr<ByteSource>> ConnectTcp(const Endpoint& endpoint);
-std::unique_ptr<ByteSource> Gunzip(std::unique_ptr<ByteSource> compressed);
+std::unique_ptr<ByteSource> Inflated(Codec codec, std::unique_ptr<ByteSource> compressed);
+
+// Null unless `path` is a regular file of Parquet.
+std::unique_ptr<ByteSource> OpenParquetFile(const std::string& path,
+                                            std::atomic<uint64_t>* bytes_read,
+                                            const ReadNeeds& needs);
+
+// For Parquet that comes any other way. Its footer is last, so it is all copied to a temporary
+// file.
+absl::StatusOr<std::unique_ptr<ByteSource>> SpoolParquet(ByteSource& source,
+                                                         const ReadNeeds& needs);
 
 // If `file` is an Arrow file with a sound footer, the stream that this describes, however
 // large it is. Otherwise `file` itself. `descriptor` is the one that it owns.

@@ -30,7 +30,7 @@ class DiskFile final : public HostFile {
 
   std::string Unzip(uint64_t offset, size_t count) override {
     if (!inflater_ || offset < unzipped_) {
-      inflater_.emplace();
+      inflater_.emplace(CompressionOf(Read(0, sizeof(uint32_t))).value_or(Codec::kGzip));
       unzipped_ = taken_ = 0;
       is_damaged_ = false;
     }

@@ -50,9 +50,10 @@ Task<> Converse(const Json& target, Channel& channel, SourceSink& sink, FeedAtte
   Must(outcome);
 }
 
-// A message that only starts as gzip does is left to its format, which will count it as bad.
-std::optional<std::string> Gunzipped(std::string_view message) {
-  if (!message.starts_with(kGzipMagic)) return std::nullopt;
+// A message that only starts as a compressed one does is left to its format, which will count it as
+// bad.
+std::optional<std::string> Decompressed(std::string_view message) {
+  if (!CompressionOf(message)) return std::nullopt;
   Unpacker unpacker;
   unpacker.Give(message);
   std::string text;
@@ -170,7 +171,7 @@ Task<> ReadUntilEnd(Channel& channel, SourceSink& sink, ConnectionSupervisor::At
     if (attempt != nullptr) attempt->Heard();
     if (!bytes) co_return;
     if (channel.framing() == Channel::Framing::kMessages) {
-      const std::optional<std::string> text = Gunzipped(*bytes);
+      const std::optional<std::string> text = Decompressed(*bytes);
       sink.Add(text ? *text : *bytes);
       co_await sink.Room();
     } else {

@@ -73,7 +73,7 @@ class HttpReader final : public SourceReader {
     const bool had_ended = feed_.has_ended();
     const HttpFeed::Content content = Must(feed_.Answered(channel->status(), channel->headers()));
     attempt.Opened(StaleAfterOf(target_));
-    if (content != kRestOfBody) channel->DetectGzip();
+    if (content != kRestOfBody) channel->DetectCompression();
     if (content == kEvents) {
       StopSkipping(had_ended);
       EndBody(/*whole=*/false);

@@ -66,4 +66,9 @@ bool KnownFile::Has(const FileFingerprint& landmark) const {
   return FingerprintAt(landmark.length).hash == landmark.hash;
 }
 
+InputFile DescribeFile(const std::filesystem::path& path, std::string_view name) {
+  const std::optional<FileStatus> status = KnownFile::StatusAt(path);
+  return status ? InputFile::Of(name, static_cast<double>(status->modified_ns) / 1e6) : InputFile();
+}
+
 }  // namespace millrace

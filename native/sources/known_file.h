@@ -6,6 +6,7 @@
 #include <string>
 #include <utility>
 
+#include "core/formats/common/provenance.h"
 #include "core/protocol/log/file_fingerprint.h"
 #include "core/protocol/log/log_host.h"
 #include "native/base/descriptor.h"
@@ -36,5 +37,8 @@ class KnownFile {
 
   Descriptor descriptor_;
 };
+
+// Under `name`, if `path` is a regular file. Otherwise nothing is known of it.
+InputFile DescribeFile(const std::filesystem::path& path, std::string_view name);
 
 }  // namespace millrace

@@ -9,6 +9,8 @@
 namespace millrace {
 namespace {
 
+constexpr int kStepsUntilQuiet = 100;
+
 // The configuration may have turned `follow` on.
 Json AsPositionInLog(Json position, const std::filesystem::path& path) {
   if (position["file"].is_null()) return position;
@@ -25,7 +27,7 @@ Task<> LogReader::Read(SourceSink& sink, std::stop_token stop) {
   store_ = sink.store();
   Json position;
   if (store_ != nullptr) position = AsPositionInLog(co_await store_->Recall(), path_);
-  log_.emplace(disk_, position);
+  log_.emplace(disk_, position, options_.glob);
   if (position.is_null() && store_ != nullptr) {
     TakeStep(sink);
     co_await store_->Flush();
@@ -33,10 +35,15 @@ Task<> LogReader::Read(SourceSink& sink, std::stop_token stop) {
   host_.Started();
   if (!position.is_null()) co_await ComeBackTo(position, stop);
 
-  while (!stop.stop_requested()) {
+  for (int idle_steps = 0; !stop.stop_requested();) {
     const bool is_idle = TakeStep(sink) == LogFollower::Step::Kind::kNothing;
-    ReportAbsence();
-    co_await (is_idle ? Sleep(kFollowMs) : Yield());
+    has_ended_ = is_idle && options_.ends && !log_->is_waiting();
+    if (has_ended_) co_return sink.End(/*whole=*/true);
+    if (options_.glob == nullptr) ReportAbsence();
+    // Most of a glob's logs may be done with, and so are looked at less often.
+    idle_steps = is_idle ? std::min(idle_steps + 1, kStepsUntilQuiet) : 0;
+    const bool is_quiet = options_.glob != nullptr && idle_steps == kStepsUntilQuiet;
+    co_await (is_idle ? Sleep(is_quiet ? kGlobMs : kFollowMs) : Yield());
     co_await sink.Room();
   }
 }
@@ -46,6 +53,7 @@ Json LogReader::Position() {
   Json position = log_->Position();
   position.Add("primer", store_->SaveFramer());
   position.Add("earlier", earlier_);
+  if (has_ended_) position.Add("ended", true);
   return position;
 }
 
@@ -76,6 +84,7 @@ LogFollower::Step::Kind LogReader::TakeStep(SourceSink& sink) {
   Must(disk_.error());
   for (const absl::Status& gap : step.gaps) sink.NoteFault(gap);
   if (step.kind == kNothing || (step.kind == kBytes && step.bytes.empty())) return step.kind;
+  if (step.kind == kBytes) sink.SetFile(InputFile::Of(options_.name, log_->modified_ms()));
   if (step.kind != kBytes && store_ != nullptr) earlier_ = store_->SaveFramer();
   const absl::Status fault =
       Catching([&] { step.kind == kBytes ? sink.Add(step.bytes) : sink.End(step.kind == kEnd); });

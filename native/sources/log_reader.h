@@ -15,8 +15,17 @@ namespace millrace {
 // one need not repeat.
 class LogReader final : public SourceReader {
  public:
-  LogReader(std::filesystem::path path, SourceHost& host)
-      : path_(std::move(path)), host_(host), disk_(path_) {}
+  struct Options {
+    std::string name;            // What its rows have as their file's.
+    const Glob* glob = nullptr;  // If it is one of several, which must outlive this.
+    bool ends = false;           // It does, once there is no more for now.
+  };
+
+  LogReader(std::filesystem::path path, SourceHost& host, Options options)
+      : path_(std::move(path)), host_(host), options_(std::move(options)), disk_(path_) {}
+
+  void EndWhenIdle() { options_.ends = true; }
+  std::string name() const override { return options_.glob != nullptr ? options_.name : ""; }
 
   Task<> Read(SourceSink& sink, std::stop_token stop) override;
   Json Position() override;
@@ -28,6 +37,8 @@ class LogReader final : public SourceReader {
 
   std::filesystem::path path_;
   SourceHost& host_;
+  Options options_;
+  bool has_ended_ = false;
   PositionStore* store_ = nullptr;
   DiskLogHost disk_;
   std::optional<LogFollower> log_;

@@ -4,6 +4,7 @@
 
 #include "core/base/text/text.h"
 #include "core/protocol/target.h"
+#include "native/sources/glob_source.h"
 #include "native/sources/log_reader.h"
 #include "native/sources/pipe_reader.h"
 #include "native/sources/whole_file_reader.h"
@@ -39,12 +40,12 @@ class RegularFileSource final : public Source {
 
   Task<> Open(SourceHost& host) const override {
     if (traits().extent == Extent::kEndless && CanFollow(host)) {
-      LogReader reader(path_, host);
+      LogReader reader(path_, host, {traits().name});
       co_return co_await host.Run(reader, host.stop_token());
     }
     host.Started();
     host.Report({ConnectionSupervisor::State::kOnline, 1});
-    WholeFileReader reader(path_, WholeFileReader::IfChanged::kReadWhatIsNew);
+    WholeFileReader reader(path_, traits().name, WholeFileReader::IfChanged::kReadWhatIsNew);
     co_await host.Run(reader, host.stop_token());
     host.Report({ConnectionSupervisor::State::kClosed, 1});
   }
@@ -62,6 +63,7 @@ class RegularFileSource final : public Source {
 absl::StatusOr<SourcePtr> TypedPathSource(const std::string& text, bool follows) {
   std::error_code unknown;
   const fs::file_status status = fs::status(text, unknown);
+  if (IsGlob(text)) return CreateGlobSource("", text, follows);
   if (!fs::exists(status) && Endpoint::Parse("tcp://" + text).ok())
     return BadOption(Quoted(text), " is not a file; for a feed, write tcp://", text, " or ws://",
                      text);
@@ -76,6 +78,8 @@ absl::StatusOr<SourcePtr> CreatePathSource(const SourceSpec& spec) {
   if (spec.typed()) return TypedPathSource(spec.address, spec.flags.follow);
   MR_ASSIGN_OR_RETURN(const Json target, CheckTarget(spec.config, spec.may_be_binary));
   const fs::path path = spec.folder / target["path"].text();
+  if (IsGlob(target["path"].text(), spec.folder))
+    return CreateGlobSource(spec.folder, target["path"].text(), target["follow"].is_true());
   // Its name is the same however it is spelt, and if the whole folder is moved.
   const fs::path normal = path.lexically_normal();
   const fs::path within = normal.lexically_relative(spec.folder.lexically_normal());

@@ -4,7 +4,8 @@
 
 namespace millrace {
 
-// A file, whole or followed. On the command line it may also be a pipe, or "-" for standard input.
+// A file or a glob, whole or followed. On the command line it may also be a pipe, or "-" for
+// standard input.
 absl::StatusOr<SourcePtr> CreatePathSource(const SourceSpec& spec);
 
 }  // namespace millrace

@@ -18,6 +18,7 @@
 
 #include "core/base/json.h"
 #include "core/formats/common/event_stream.h"
+#include "core/formats/common/provenance.h"
 #include "core/formats/common/splitter.h"
 #include "native/base/loop.h"
 #include "native/net/channel.h"
@@ -58,6 +59,9 @@ class SourceSink {
   // Says, between inputs, how the next are framed. Until then they are plain bytes.
   virtual void Begin(Channel::Framing framing) = 0;
 
+  // Says which file the next bytes are of.
+  virtual void SetFile(const InputFile& /*file*/) {}
+
   // Takes one message, or at most step_bytes() of anything else. Room() must be awaited before
   // more. It may throw a fault in the input.
   virtual void Add(std::string_view bytes) = 0;
@@ -91,6 +95,9 @@ class SourceReader {
 
   // Reads until there is no more, or `stop` is stopped.
   virtual Task<> Read(SourceSink& sink, std::stop_token stop) = 0;
+
+  // Tells its position from those of its source's other readers, if that has any.
+  virtual std::string name() const { return ""; }
 
   // An object that says where reading would go on after all that has been added, or null. It may be
   // asked for whenever Read() waits, and after that. Journals keep it, so its form must not change.

@@ -25,6 +25,7 @@ Task<> WholeFileReader::Read(SourceSink& sink, std::stop_token stop) {
   fingerprint_ = file.FingerprintAt(file.Size());
   bytes_ = Must(ByteSource::Open(path_));
   room_.resize(sink.step_bytes());
+  sink.SetFile(DescribeFile(path_, name_));
 
   const FileFingerprint before = FileFingerprint::FromJson(position["file"]);
   if (!position.is_null() && file.Has(before)) {

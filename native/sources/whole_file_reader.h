@@ -11,9 +11,10 @@
 
 namespace millrace {
 
-// Reads a regular file, gzip or plain, to its end. Its position is {file, offset, ended, primer}: a
-// fingerprint of the file as it was opened, and how far it has been read once decompressed.
-class WholeFileReader final : public SourceReader {
+// Reads a regular file, compressed or plain, to its end. Its position is {file, offset, ended,
+// primer}: a fingerprint of the file as it was opened, and how far it has been read once
+// decompressed.
+class WholeFileReader : public SourceReader {
  public:
   // What it does if the file is not as it was at the stored position.
   enum class IfChanged : uint8_t {
@@ -21,8 +22,9 @@ class WholeFileReader final : public SourceReader {
     kFail,           // Unless it has only grown. One that was read to its end is not looked at.
   };
 
-  WholeFileReader(std::filesystem::path path, IfChanged if_changed)
-      : path_(std::move(path)), if_changed_(if_changed) {}
+  // Its rows have `name` as their file's.
+  WholeFileReader(std::filesystem::path path, std::string name, IfChanged if_changed)
+      : path_(std::move(path)), name_(std::move(name)), if_changed_(if_changed) {}
 
   Task<> Read(SourceSink& sink, std::stop_token stop) override;
   Json Position() override;
@@ -33,6 +35,7 @@ class WholeFileReader final : public SourceReader {
   Task<> ComeBackTo(const Json& position, std::stop_token stop);
 
   std::filesystem::path path_;
+  std::string name_;
   IfChanged if_changed_;
   PositionStore* store_ = nullptr;
   std::string room_;

@@ -1,5 +1,5 @@
-// Frames and Arrow: whole against cut, and what was read against itself once written and read
-// again.
+// Frames, Arrow and Parquet: whole against cut, and what was read against itself once written and
+// read again.
 
 #include "absl/strings/str_join.h"
 #include "core/formats/arrow/arrow_format.h"
@@ -7,6 +7,8 @@
 #include "core/formats/common/output/encoder.h"
 #include "core/formats/vectro/vectro_format.h"
 #include "tests/fuzz/target.h"
+#include "core/formats/parquet/parquet_format.h"
+#include "core/formats/parquet/file_scanner.h"
 
 namespace millrace::fuzz {
 namespace {
@@ -61,6 +63,20 @@ void RunBinary(std::string_view input) {
   if (small) DecodeAsInferred(input, &kFormat);
 }
 
+void RunParquet(std::string_view input) {
+  parquet::FileScanner scanner(input.size(), {});
+  uint64_t rows = 0;
+  for (auto step = scanner.Next(); step.ok() && (step->read || !step->output.empty()); step = scanner.Next()) {
+    if (step->read) {
+      Expect(input.copy(step->room, step->read->size, step->read->offset) == step->read->size);
+    } else if (LoadAs<parquet::FrameHead>(step->output.front().data()).kind == parquet::FrameHead::Kind::kSlice) {
+      rows += LoadAs<parquet::SliceHead>(&step->output.front()[sizeof(parquet::FrameHead)]).rows;
+    }
+    if (rows > kMostRowsCompared) return;
+  }
+  DecodeAsInferred(input, &kParquetFormat);
+}
+
 template <const Format& kFormat>
 Seeds BinarySeeds() {
   return {Encode(kFormat, SampleSchema(), SampleRows(), 0),
@@ -71,5 +87,6 @@ Seeds BinarySeeds() {
 
 Target FramesTarget() { return {BinarySeeds<kVectroFormat>, RunBinary<kVectroFormat>}; }
 Target ArrowTarget() { return {BinarySeeds<kArrowFormat>, RunBinary<kArrowFormat>}; }
+Target ParquetTarget() { return {BinarySeeds<kParquetFormat>, RunParquet}; }
 
 }  // namespace millrace::fuzz

@@ -21,7 +21,7 @@ void ChooseTarget() {
                                                             {"times", TimesTarget},
                                                             {"expressions", ExpressionsTarget},
                                                             {"frames", FramesTarget},
-                                                            {"arrow", ArrowTarget},
+                                                            {"arrow", ArrowTarget},{"parquet", ParquetTarget},{"access", AccessTarget},{"syslog", SyslogTarget},{"logfmt", LogfmtTarget},{"text", TextTarget},{"wrappers", WrappersTarget},{"pattern", PatternTarget},
                                                             {"events", EventsTarget},
                                                             {"states", StatesTarget},
                                                             {"protocol", ProtocolTarget},

@@ -5,7 +5,7 @@ import { after, describe, test } from 'node:test';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import * as arrowJs from 'apache-arrow';
 import { BatchEncoder, FrameReader, inferColumns } from '../../dist/index.js';
-import { arrowCorpus } from '../../tools/corpora.mjs';
+import { arrowCorpus, compressedArrowCorpus } from '../../tools/corpora.mjs';
 import { program, root } from '../../tools/paths.mjs';
 import { pythonPath } from '../../tools/toolchain.mjs';
 import { openStream } from '../support/engines.mjs';
@@ -36,6 +36,7 @@ const LONG = 'a label too long to be inline: é';
 const TEXTS = ['', null, LONG, 'é'];
 const CASES = {
   types: {
+    duration: ['number', [1000, 2000, 3000, 4000]],
     half: ['number', [1.5, null, 2 ** -24, -Infinity]],
     id: ['category', ['18446744073709551615', null, '9007199254740993', '7']],
     wide: ['number', [Number('-1234567890123456789012345678901234567890.123'), null, 0.001, 0]],
@@ -51,6 +52,8 @@ const CASES = {
   },
   replaced: { k: ['category', ['oak', 'elm', 'fir']] },
   grown: { k: ['category', ['oak', 'elm', 'fir', null, 'oak']] },
+  lz4: { k: ['category', ['oak', 'elm', 'fir', null, 'oak']] },
+  zstd: { k: ['category', ['oak', 'elm', 'fir', null, 'oak']] },
   polars: {
     n: ['number', [1, null, 3, 4]],
     s: ['text', TEXTS],
@@ -82,7 +85,8 @@ function expectedColumns(json, field, arrays, prefix = '') {
       ...field.children.map((child, index) => expectedColumns(json, child, children(index), `${path}.`)),
     );
   }
-  const scaled = (exponent) => (array, row) => Number(`${array.DATA[row]}e${exponent}`);
+  const exponent = { SECOND: 3, MILLISECOND: 0, MICROSECOND: -3, NANOSECOND: -6 }[unit];
+  const scaled = (power) => (array, row) => Number(`${array.DATA[row]}e${power}`);
   const view = ({ VIEWS, VARIADIC_DATA_BUFFERS }, row) => {
     const { INLINED, SIZE, BUFFER_INDEX, OFFSET } = VIEWS[row];
     return (
@@ -101,7 +105,8 @@ function expectedColumns(json, field, arrays, prefix = '') {
       decimal: ['number', scaled(-scale)],
       bool: ['bool', ({ DATA }, row) => DATA[row]],
       date: ['date', ({ DATA }, row) => Number(DATA[row]) * (unit === 'DAY' ? 86_400_000 : 1)],
-      timestamp: ['date', scaled({ SECOND: 3, MILLISECOND: 0, MICROSECOND: -3, NANOSECOND: -6 }[unit])],
+      timestamp: ['date', scaled(exponent)],
+      duration: ['number', scaled(exponent)],
       utf8: ['category', ({ DATA }, row) => DATA[row]],
       largeutf8: ['text', ({ DATA }, row) => DATA[row]],
       utf8view: ['text', view],
@@ -115,7 +120,7 @@ function expectedColumns(json, field, arrays, prefix = '') {
   return { [path]: [type, arrays.flatMap((array) => valuesOf(array, ({ DATA }, row) => labels[DATA[row]]))] };
 }
 
-function corpusCases() {
+function corpusCases(corpus, extension) {
   return readdirSync(corpus)
     .filter((name) => name.endsWith('.json.gz'))
     .map((name) => {
@@ -129,7 +134,7 @@ function corpusCases() {
       );
       return [
         name,
-        readFileSync(join(corpus, name.replace('.json.gz', '.stream'))),
+        readFileSync(join(corpus, name.replace('.json.gz', extension))),
         Object.assign({}, ...columns),
       ];
     });
@@ -157,19 +162,19 @@ for (const twin of twins) {
       assert.rejects((await rig.stream({ format: 'arrow', columns })).end(bytes), error);
 
     test("Arrow's integration streams give the values in their JSON", { skip }, async () => {
-      const cases = corpusCases();
+      const cases = corpusCases(corpus, '.stream');
       assert.ok(cases.length >= 12);
       for (const [name, bytes, columns] of cases) await assertReads(rig, name, bytes, columns);
     });
 
-    test('compressed and big-endian streams are refused by name', { skip }, async () => {
-      for (const [name, message] of Object.entries({ lz4: /lz4/, zstd: /zstd/, bigendian: /big-endian/ }))
-        await refuses(
-          readFileSync(join(corpus, `refused_${name}.stream`)),
-          { ints: 'number' },
-          { code: 'UNSUPPORTED', message },
-        );
+    test('so do its compressed streams and files', { skip: compressedArrowCorpus.skip }, async () => {
+      const cases = ['.stream', '.arrow_file'].flatMap((form) => corpusCases(compressedArrowCorpus.folder, form));
+      assert.equal(cases.length, 8);
+      for (const [name, bytes, columns] of cases) await assertReads(rig, name, bytes, columns);
     });
+
+    test('a big-endian stream is refused by name', { skip }, () =>
+      refuses(readFileSync(join(corpus, 'refused_bigendian.stream')), { ints: 'number' }, { code: 'UNSUPPORTED', message: /big-endian/ }));
 
     test('streams and files from pyarrow and Polars', async () => {
       for (const [name, columns] of Object.entries(CASES)) {
@@ -215,13 +220,12 @@ for (const twin of twins) {
         [{ plain: 'number' }, /'plain' is Arrow's Utf8.*declare it as text/],
         [{ half: 'category' }, /'half' is Arrow's Float/],
         [{ day: 'bool' }, /'day' is Arrow's Date/],
-        [{ skip_duration: 'number' }, /'skip_duration' is Arrow's Duration.*convert/],
+        [{ skip_map: 'number' }, /'skip_map' is Arrow's Map.*convert/],
         [{ outer: 'text' }, /'outer' is Arrow's Struct/],
         [{ veiw: 'text' }, /no column 'veiw'.*'view'/],
       ]) {
         await refuses(written('types.arrows'), columns, { code: 'BAD_INPUT', message });
       }
-      await refuses(written('lz4.arrow'), { k: 'text' }, { code: 'UNSUPPORTED', message: /lz4/ });
       await refuses(
         written('grown.arrow').subarray(0, -1),
         { k: 'text' },
@@ -287,10 +291,12 @@ describe('pyarrow, Polars and Arrow JS read what Millrace writes', () => {
     await stream.push(text);
     await stream.endAsync();
     assertAllRead(await stream.toArrowAsync(), rows);
+    assertAllRead(await stream.toArrowAsync({ file: true }), rows);
     assertAllRead(await stream.filter('n > $least', { least: 1e301 }).toArrowAsync(), []);
     const table = await stream.groupBy('c').aggAsync({ total: 'sum(n)' });
     await engine.close();
     assertAllRead(table.toArrow(), table.toRows());
+    assertAllRead(table.toArrow({ file: true }), table.toRows());
   });
 
   test('a BatchEncoder whose dictionary stays, grows and is replaced', async () => {
@@ -321,10 +327,7 @@ describe('pyarrow, Polars and Arrow JS read what Millrace writes', () => {
 
   test('millrace query --output arrow', () => {
     const declared = Object.entries(columns).flatMap(([name, type]) => ['--column', `${name}:${type}`]);
-    assertAllRead(
-      runProgramSync(program, ['query', '--output', 'arrow', ...declared], { input: text }),
-      rows,
-    );
+    for (const form of ['arrow', 'feather']) assertAllRead(runProgramSync(program, ['query', '--output', form, ...declared], { input: text }), rows);
     assert.deepEqual(
       READERS.pyarrow(runProgramSync(program, ['query', '--output', 'arrow'], { input: '' })),
       [],
@@ -411,7 +414,6 @@ describe('the command line', () => {
     const { out, errors, status } = await query([], written('grown.arrows').subarray(0, -12));
     assert.deepEqual([out, status], ['{"k":"oak"}\n{"k":"elm"}\n', 1]);
     assert.match(errors, /standard input: a frame was cut off/);
-    assert.match((await query([join(folder, 'lz4.arrow')])).errors, /lz4 compression/);
     assert.match(
       (await query([join(folder, 'types.arrow'), '--by', 'flga'])).errors,
       /'flga'; did you mean 'flag'/,

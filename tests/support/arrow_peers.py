@@ -1,7 +1,7 @@
 """Writes or reads Arrow with pyarrow or Polars, for the tests in tests/node.
 
 write FOLDER   one file for each case below
-read LIBRARY   a stream on standard input, as JSON
+read LIBRARY   a stream or file on standard input, as JSON
 integers       a stream with integers in every storage, on standard output
 spell          a stream on standard input, as each column's type and the text of its values
 """
@@ -14,6 +14,7 @@ from pathlib import Path
 
 import polars as pl
 import pyarrow as pa
+import pyarrow.feather
 
 LONG = "a label too long to be inline: é"
 
@@ -44,7 +45,7 @@ def write(folder):
         "skip_runs": pa.RunEndEncodedArray.from_arrays([3, 4], ["a", "b"]),
         "skip_list": pa.array([["a"], None, [], [LONG]], pa.list_view(pa.string_view())),
         "skip_coded": pa.DictionaryArray.from_arrays([0, 0, 0, 0], pa.array([[1]])),
-        "skip_duration": pa.array([1, 2, 3, 4], pa.duration("s")),
+        "duration": pa.array([1, 2, 3, 4], pa.duration("s")),
         "half": pa.array([0x3E00, None, 0x0001, 0xFC00], pa.uint16()).view(pa.float16()),
         "id": pa.array([2**64 - 1, None, 2**53 + 1, 7], pa.uint64()),
         "wide": pa.array(
@@ -68,7 +69,8 @@ def write(folder):
     grown = [coded([0, 1], ["oak", "elm"]), coded([2, None, 0], ["oak", "elm", "fir"])]
     stream(folder / "grown.arrows", grown, emit_dictionary_deltas=True)
     stream(folder / "grown.arrow", grown, new=pa.ipc.new_file, emit_dictionary_deltas=True)
-    stream(folder / "lz4.arrow", grown[:1], new=pa.ipc.new_file, compression="lz4")
+    pyarrow.feather.write_feather(pa.Table.from_batches(grown), folder / "lz4.arrow")
+    stream(folder / "zstd.arrows", grown, emit_dictionary_deltas=True, compression="zstd")
 
     frame = pl.DataFrame({
         "n": [1, None, 3, 4],
@@ -90,10 +92,11 @@ def plain(value):
 
 def read(library):
     data = sys.stdin.buffer.read()
+    is_file = data.startswith(b"ARROW1")
     if library == "polars":
-        rows = pl.read_ipc_stream(data).to_dicts()
+        rows = (pl.read_ipc if is_file else pl.read_ipc_stream)(data).to_dicts()
     else:
-        table = pa.ipc.open_stream(data).read_all()
+        table = (pa.ipc.open_file if is_file else pa.ipc.open_stream)(data).read_all()
         table.validate(full=True)
         rows = table.to_pylist()
     json.dump(rows, sys.stdout, default=plain)

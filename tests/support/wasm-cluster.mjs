@@ -18,6 +18,7 @@ export class WasmCluster {
   static async open(workers, seed, memoryBytes) {
     const core = await Core.create(await coreModule());
     await core.useRegex(await regexModule());
+    await core.useCodecs();
     return new WasmCluster(core.module, workers, seed, memoryBytes);
   }
 
@@ -33,7 +34,7 @@ export class WasmCluster {
   }
 
   createStream = ({ options }) => this.#engine.createStream(toJson(options));
-  query = ({ id, options }) => this.#engine.query(id, toJson(options), false);
+  query = ({ id, options }) => this.#engine.query(id, toJson(options), 'saved');
   sql = ({ text, options, now }) => this.#engine.sql(text, toJson(options), now);
   cancel = ({ id }) => this.#engine.cancel(id);
   takeSnapshot = ({ id, options }) => this.#engine.takeSnapshot(id, toJson(options));

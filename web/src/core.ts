@@ -108,6 +108,7 @@ export class Core {
   readonly module: MainModule;
   readonly limits: Limits;
   #regex: Promise<void> | undefined;
+  #codecs: Promise<void> | undefined;
 
   static create(compiledModule: WebAssembly.Module): Promise<Core> {
     return new Promise((resolve, reject) => {
@@ -134,5 +135,16 @@ export class Core {
   useRegex(compiled: WebAssembly.Module): Promise<void> {
     this.#regex ??= Re2.create(compiled).then((re2) => this.module.attachRe2(re2));
     return this.#regex;
+  }
+
+  /** Fetches them, for Parquet and compressed Arrow. It may be called again, and then only waits. */
+  useCodecs(): Promise<void> {
+    this.#codecs ??= import('./codecs/blocks.js')
+      .then(async ({ loadCodecs }) => this.module.attachCodecs(await loadCodecs()))
+      .catch((cause) => {
+        this.#codecs = undefined;
+        throw new MillraceError('UNSUPPORTED', `the codecs did not load: ${describe(cause)}`, { cause });
+      });
+    return this.#codecs;
   }
 }

@@ -53,9 +53,10 @@ export interface ConnectRequest {
   resume: { events: EventProgress | undefined } | undefined;
 }
 
-/** What an engine can ask of a worker's host. All but the first are for its connections. */
+/** What an engine can ask of a worker's host. All but the first two are for its connections. */
 export interface Methods {
   useRegex(args: { regex: WebAssembly.Module }): Promise<void>;
+  useCodecs(args: object): Promise<void>;
   connect(args: ConnectRequest): void;
   supplyTarget(args: { id: number; attempt: number; target?: CheckedTarget; failure?: Failure }): void;
   send(args: { id: number; message: Outgoing }): void;

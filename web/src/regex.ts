@@ -33,6 +33,7 @@ export function regexModule(): Promise<WebAssembly.Module> {
 /** By the words alone, since a column that is yet to come can put off the binding of an expression. */
 export const mayUseRegex = (options: string): boolean => /regexp/.test(options);
 export const sqlMayUseRegex = (sql: string): boolean => /regexp|~|similar/i.test(sql);
+export const patternUsesRegex = (pattern: unknown): boolean => /\(\?P?</.test(`${pattern}`);
 
 /** For a check that cannot wait for RE2. What it would have found shows when the question is asked. */
 export function checkWithoutRegex<Value>(check: () => Value): Value | undefined {

@@ -10,7 +10,8 @@ export type ColumnType = 'number' | 'integer' | 'date' | 'category' | 'text' | '
 /** A `hugeint` has 128 bits. A sum of integers gives one, and a binary format cannot carry one. */
 export type ResultType = ColumnType | 'hugeint';
 export type BinaryFormat = 'vectro' | 'arrow';
-export type Format = 'auto' | 'ndjson' | 'json' | 'csv' | BinaryFormat;
+export type LogFormat = 'access' | 'syslog' | 'logfmt' | 'text';
+export type Format = 'auto' | 'ndjson' | 'json' | 'csv' | LogFormat | BinaryFormat | 'feather' | 'parquet';
 export type Chunk = string | Uint8Array | ArrayBuffer;
 
 /** A date is milliseconds since 1970. An integer is a bigint only from 2^53 in size. Missing is `null`. */
@@ -54,6 +55,8 @@ export interface FormatOptions {
   delimiter?: string;
   quote?: '"' | "'" | 'none' | 'auto';
   decimal?: '.' | ',' | 'auto';
+  /** Describes a log's lines: as nginx's `log_format` does, or by a regular expression with named groups. */
+  pattern?: string;
 }
 
 export type ColumnSet = Record<string, ResultType | ColumnOptions>;
@@ -371,4 +374,9 @@ export interface FrameReaderOptions {
   onSchema?(columns: Record<string, ColumnType>, skipped: string[]): void;
   onBatch?(batch: Columns, rows: number): void;
   onEnd?(): void;
+}
+
+export interface ArrowOptions {
+  /** Gives Arrow's file form, which is also called Feather, in place of a stream. */
+  file?: boolean;
 }

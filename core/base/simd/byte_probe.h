@@ -4,6 +4,7 @@
 
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstdint>
@@ -130,6 +131,16 @@ const char* FindAnyOf(const char* p, Chars... chars) {
       return p + std::countr_zero(found);
     }
   }
+}
+
+// Likewise, or `end` if none comes before that.
+template <typename... Chars>
+const char* FindAnyBefore(const char* p, const char* end, Chars... chars) {
+  for (; p < end; p += ByteProbe::kBytes) {
+    if (const uint32_t found = ByteProbe(p).AnyOf(chars...))
+      return std::min(p + std::countr_zero(found), end);
+  }
+  return end;
 }
 
 }  // namespace millrace

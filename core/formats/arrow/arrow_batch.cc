@@ -10,15 +10,15 @@ absl::StatusOr<ArrowBatch> ArrowBatch::Read(const arrow::RecordBatch* batch,
                                             std::span<const ArrowSchema::Array> arrays,
                                             size_t body_size) {
   if (batch == nullptr || batch->rows() < 0) return DamagedMessage("it lacks its count of rows");
-  if (const arrow::Compression* compression = batch->compression()) {
-    return Unsupported("the Arrow data uses ",
-                       compression->codec() == arrow::Codec::Lz4 ? "lz4" : "zstd",
-                       " compression; write it uncompressed");
-  }
   MR_RETURN_IF_ERROR(CheckFrameValues(batch->rows()));
 
   ArrowBatch read;
   read.arrays_ = arrays;
+  if (const arrow::Compression* compression = batch->compression()) {
+    if (compression->codec() != arrow::Codec::Lz4 && compression->codec() != arrow::Codec::Zstd)
+      return Unsupported("the Arrow data is compressed, but with neither LZ4 nor zstd");
+    read.codec_ = compression->codec() == arrow::Codec::Lz4 ? Codec::kLz4Frame : Codec::kZstd;
+  }
   read.rows_ = static_cast<uint32_t>(batch->rows());
   read.nodes_ = CopyElements<arrow::Node>(batch->nodes());
   for (const arrow::Buffer& buffer : CopyElements<arrow::Buffer>(batch->buffers())) {

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/base/codecs.h"
 #include "core/base/status.h"
 #include "core/formats/arrow/arrow_metadata.h"
 #include "core/formats/arrow/arrow_schema.h"
@@ -24,6 +25,7 @@ class ArrowBatch {
                                          size_t body_size);
 
   uint32_t rows() const { return rows_; }
+  std::optional<Codec> codec() const { return codec_; }
 
   // For an array of a type that can be read.
   absl::StatusOr<ArrayLayout> Layout(size_t index) const;
@@ -36,6 +38,7 @@ class ArrowBatch {
 
   std::span<const ArrowSchema::Array> arrays_;
   uint32_t rows_ = 0;
+  std::optional<Codec> codec_;
   std::vector<arrow::Node> nodes_;
   std::vector<Region> buffers_;
   std::vector<uint64_t> first_buffers_;

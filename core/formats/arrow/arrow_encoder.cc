@@ -9,28 +9,13 @@
 #include "core/formats/arrow/arrow_format.h"
 #include "core/formats/common/binary/alignment.h"
 #include "core/formats/common/binary/sent_dictionary.h"
+#include "core/formats/common/output/columnar.h"
 #include "core/formats/common/output/encoder.h"
 
 namespace millrace {
 namespace {
 
 using flatbuffers::FlatBufferBuilder;
-
-// Dates are written in microseconds, since they can have fractions of a millisecond.
-constexpr double kLatestMs = 9e15;
-
-// The most that a decimal of 128 bits has.
-constexpr int kDecimalDigits = 38;
-
-bool PassesDecimal(Int128 value) {
-  constexpr Int128 kBound = PowersOfTen<Int128, kDecimalDigits + 1>().back();
-  return value <= -kBound || value >= kBound;
-}
-
-int64_t Microseconds(double ms) {
-  const double whole = std::floor(ms);
-  return (static_cast<int64_t>(whole) * 1000) + MicrosecondsOf(ms - whole);
-}
 
 template <typename Header>
 std::string FinishMessage(FlatBufferBuilder& builder, flatbuffers::Offset<Header> header,
@@ -114,7 +99,7 @@ class BatchWriter {
 };
 
 // A dictionary that grows is sent whole again, since not every reader takes deltas.
-class ArrowEncoder final : public Encoder {
+class ArrowEncoder : public Encoder {
  public:
   explicit ArrowEncoder(const Schema& schema)
       : Encoder(schema),
@@ -124,27 +109,12 @@ class ArrowEncoder final : public Encoder {
 
   void Begin(Messages& out) override {
     FlatBufferBuilder builder;
-    std::vector<flatbuffers::Offset<arrow::Field>> fields;
-    fields.reserve(schema().size());
-    for (size_t i = 0; i < schema().size(); ++i) fields.push_back(DescribeField(builder, i));
-    out.push_back(FinishMessage(
-        builder, arrow::CreateSchemaDirect(builder, arrow::ByteOrder::Little, &fields)));
+    out.push_back(FinishMessage(builder, DescribeSchema(builder)));
     categories_ = std::vector<Category>(schema().size());
   }
 
   absl::Status Check(const RecordBatch& rows) const override {
-    const auto beyond = [](double ms) { return std::abs(ms) > kLatestMs; };
-    for (size_t i = 0; i < schema().size(); ++i) {
-      if (schema().types()[i] == Type::kDate &&
-          std::ranges::any_of(rows.columns[i]->numbers, beyond)) {
-        return BadInput("the column ", Quoted(schema().names()[i]),
-                        " has a date that an Arrow timestamp cannot hold; is its unit right?");
-      }
-      if (std::ranges::any_of(rows.columns[i]->huge_integers, PassesDecimal)) {
-        return BadInput("the column ", Quoted(schema().names()[i]),
-                        " has an integer that passes the 38 digits of an Arrow decimal");
-      }
-    }
+    MR_RETURN_IF_ERROR(CheckFitsColumnar(schema(), rows, "an Arrow"));
     return Encoder::Check(rows);
   }
 
@@ -152,6 +122,37 @@ class ArrowEncoder final : public Encoder {
     WireWriter mark;
     mark.Put(arrow::Head{arrow::kMarker, 0});
     out.push_back(std::move(mark).Take());
+  }
+
+ protected:
+  flatbuffers::Offset<arrow::Schema> DescribeSchema(FlatBufferBuilder& builder) const {
+    std::vector<flatbuffers::Offset<arrow::Field>> fields;
+    fields.reserve(schema().size());
+    for (size_t i = 0; i < schema().size(); ++i) fields.push_back(DescribeField(builder, i));
+    return arrow::CreateSchemaDirect(builder, arrow::ByteOrder::Little, &fields);
+  }
+
+  void WriteFrame(const RecordBatch& rows, size_t first, size_t count, Messages& out) override {
+    BatchWriter batch(count);
+    for (size_t i = 0; i < schema().size(); ++i) {
+      const Column& column = *rows.columns[i];
+      const Type type = schema().types()[i];
+      if (type == Type::kText) {
+        batch.AddTexts(*column.labels, [&](size_t row) { return column.codes[first + row]; });
+      } else if (type == Type::kCategory) {
+        const std::span<const uint32_t> places = EncodeCategory(i, column, first, count, out);
+        batch.AddValidity([&](size_t row) { return places[row] != UINT32_MAX; });
+        batch.AddEach<uint32_t>(
+            [&](size_t row) { return places[row] != UINT32_MAX ? places[row] : 0; });
+      } else if (column.is_integer()) {
+        batch.AddValidity([&](size_t row) { return column.Has(first + row); });
+        type == Type::kInteger ? batch.Add(std::span(column.integers).subspan(first, count))
+                               : batch.Add(std::span(column.huge_integers).subspan(first, count));
+      } else {
+        AddNumbers(type, std::span(column.numbers).subspan(first, count), batch);
+      }
+    }
+    out.push_back(std::move(batch).Finish());
   }
 
  private:
@@ -189,29 +190,6 @@ class ArrowEncoder final : public Encoder {
     const auto children = builder.CreateVector(std::vector<flatbuffers::Offset<arrow::Field>>());
     return arrow::CreateField(builder, name, /*nullable=*/true, kind, details, dictionary,
                               children);
-  }
-
-  void WriteFrame(const RecordBatch& rows, size_t first, size_t count, Messages& out) override {
-    BatchWriter batch(count);
-    for (size_t i = 0; i < schema().size(); ++i) {
-      const Column& column = *rows.columns[i];
-      const Type type = schema().types()[i];
-      if (type == Type::kText) {
-        batch.AddTexts(*column.labels, [&](size_t row) { return column.codes[first + row]; });
-      } else if (type == Type::kCategory) {
-        const std::span<const uint32_t> places = EncodeCategory(i, column, first, count, out);
-        batch.AddValidity([&](size_t row) { return places[row] != UINT32_MAX; });
-        batch.AddEach<uint32_t>(
-            [&](size_t row) { return places[row] != UINT32_MAX ? places[row] : 0; });
-      } else if (column.is_integer()) {
-        batch.AddValidity([&](size_t row) { return column.Has(first + row); });
-        type == Type::kInteger ? batch.Add(std::span(column.integers).subspan(first, count))
-                               : batch.Add(std::span(column.huge_integers).subspan(first, count));
-      } else {
-        AddNumbers(type, std::span(column.numbers).subspan(first, count), batch);
-      }
-    }
-    out.push_back(std::move(batch).Finish());
   }
 
   static void AddNumbers(Type type, std::span<const double> numbers, BatchWriter& batch) {
@@ -252,11 +230,63 @@ class ArrowEncoder final : public Encoder {
   std::vector<Category> categories_;
 };
 
+// A file cannot replace a dictionary, and so has categories as plain text.
+Schema WithoutCategories(const Schema& schema) {
+  Schema plain;
+  for (size_t i = 0; i < schema.size(); ++i)
+    plain.Add(schema.names()[i], IsString(schema.types()[i]) ? Type::kText : schema.types()[i])
+        .IgnoreError();
+  return plain;
+}
+
+// A stream, between a magic word and a footer that lists its batches.
+class FeatherEncoder final : public ArrowEncoder {
+ public:
+  explicit FeatherEncoder(const Schema& schema) : ArrowEncoder(WithoutCategories(schema)) {}
+
+  void Begin(Messages& out) override {
+    out.emplace_back(arrow::kFileMagic).resize(kSectionAlignment);
+    ArrowEncoder::Begin(out);
+    offset_ = kSectionAlignment + std::ssize(out.back());
+  }
+
+  void End(Messages& out) override {
+    ArrowEncoder::End(out);
+    FlatBufferBuilder builder;
+    const std::vector<arrow::Block> dictionaries;
+    builder.Finish(arrow::CreateFooterDirect(builder, arrow::Version::V5, DescribeSchema(builder),
+                                             &dictionaries, &batches_));
+    WireWriter footer;
+    footer.PutArray<uint8_t>({builder.GetBufferPointer(), builder.GetSize()});
+    footer.PutSize(builder.GetSize());
+    footer.PutArray<char>(arrow::kFileMagic);
+    out.push_back(std::move(footer).Take());
+  }
+
+ private:
+  void WriteFrame(const RecordBatch& rows, size_t first, size_t count, Messages& out) override {
+    ArrowEncoder::WriteFrame(rows, first, count, out);
+    const std::string& message = out.back();
+    const auto metadata = static_cast<int32_t>(sizeof(arrow::Head) +
+                                               LoadAs<arrow::Head>(message.data()).metadata_length);
+    batches_.emplace_back(offset_, metadata, std::ssize(message) - metadata);
+    offset_ += std::ssize(message);
+  }
+
+  int64_t offset_ = 0;
+  std::vector<arrow::Block> batches_;
+};
+
 }  // namespace
 
 std::unique_ptr<Encoder> CreateArrowEncoder(const Schema& schema,
                                             const EncodeOptions& /*options*/) {
   return std::make_unique<ArrowEncoder>(schema);
+}
+
+std::unique_ptr<Encoder> CreateFeatherEncoder(const Schema& schema,
+                                              const EncodeOptions& /*options*/) {
+  return std::make_unique<FeatherEncoder>(schema);
 }
 
 }  // namespace millrace

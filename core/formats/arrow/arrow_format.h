@@ -12,8 +12,12 @@ namespace millrace {
 
 extern const Format kArrowFormat;
 
+// It reads just the same, but writes a file where that writes a stream.
+extern const Format kFeatherFormat;
+
 std::unique_ptr<FrameParser> CreateArrowParser();
 std::unique_ptr<Encoder> CreateArrowEncoder(const Schema& schema, const EncodeOptions& options);
+std::unique_ptr<Encoder> CreateFeatherEncoder(const Schema& schema, const EncodeOptions& options);
 
 namespace arrow {
 

@@ -1,6 +1,7 @@
 #include <utility>
 
 #include "core/formats/arrow/arrow_batch.h"
+#include "core/formats/arrow/arrow_compression.h"
 #include "core/formats/arrow/arrow_file.h"
 #include "core/formats/arrow/arrow_metadata.h"
 #include "core/formats/arrow/arrow_schema.h"
@@ -168,7 +169,10 @@ class ArrowParser final : public FrameParser {
                           ArrowBatch::Read(dictionary.data(), {&values, 1}, body.size()));
       absl::StatusOr<ArrayLayout> layout = batch.Layout(0);
       MR_RETURN_IF_ERROR(About(field, layout.status()));
-      MR_RETURN_IF_ERROR(AddDictionary(column, !dictionary.is_delta(), *std::move(layout), body));
+      MR_ASSIGN_OR_RETURN(const std::optional<Packed> packed,
+                          DescribePacking(batch, {&*layout, 1}, body));
+      MR_RETURN_IF_ERROR(AddDictionary(column, !dictionary.is_delta(), *std::move(layout), body,
+                                       packed ? &*packed : nullptr));
     }
     return absl::OkStatus();
   }
@@ -182,7 +186,17 @@ class ArrowParser final : public FrameParser {
       MR_RETURN_IF_ERROR(About(field, layout.status()));
       arrays.push_back(*std::move(layout));
     }
-    return AddBatch(batch.rows(), arrays, body);
+    MR_ASSIGN_OR_RETURN(const std::optional<Packed> packed, DescribePacking(batch, arrays, body));
+    return AddBatch(batch.rows(), arrays, body, packed ? &*packed : nullptr);
+  }
+
+  static absl::StatusOr<std::optional<Packed>> DescribePacking(const ArrowBatch& batch,
+                                                               std::span<const ArrayLayout> arrays,
+                                                               std::string_view body) {
+    if (!batch.codec()) return std::nullopt;
+    MR_ASSIGN_OR_RETURN(const uint64_t bytes, MeasureUnpacked(arrays, body));
+    return Packed{std::vector(arrays.size(), ArrowPackingNote(*batch.codec())), bytes,
+                  /*needs_codecs=*/true};
   }
 
   ArrowMetadata metadata_;

@@ -3,7 +3,6 @@
 #include <bit>
 #include <utility>
 
-#include "absl/container/flat_hash_set.h"
 #include "arrow_format_generated.h"
 #include "core/base/text/text.h"
 
@@ -47,6 +46,9 @@ void ChooseStorage(const arrow::Field& field, FrameParser::Field& out) {
   } else if (const arrow::Timestamp* time = field.type_as_Timestamp()) {
     const auto unit = static_cast<int>(time->unit());
     if (unit >= 0 && unit <= 3) choose(Type::kDate, Storage{kSigned, 8}, 3 - (3 * unit));
+  } else if (const arrow::Duration* duration = field.type_as_Duration()) {
+    const auto unit = static_cast<int>(duration->unit());
+    if (unit >= 0 && unit <= 3) choose(Type::kNumber, Storage{kSigned, 8}, 3 - (3 * unit));
   }
   const Type text = field.dictionary() != nullptr ? Type::kCategory : Type::kText;
   switch (field.type_type()) {
@@ -154,14 +156,7 @@ absl::StatusOr<ArrowSchema> ArrowSchema::Read(const arrow::Schema& schema,
     return Unsupported("the Arrow data is big-endian; write it little-endian");
   SchemaWalker walker(unions_have_bitmaps);
   MR_RETURN_IF_ERROR(walker.Walk(schema.fields(), std::nullopt, ""));
-  // A column named a.b keeps its name beside a struct a with a field b.
-  absl::flat_hash_set<std::string> odd_names;
-  for (const FrameParser::Field& field : walker.schema.fields) {
-    if (field.name != field.path) odd_names.insert(field.name);
-  }
-  for (FrameParser::Field& field : walker.schema.fields) {
-    if (field.name == field.path && odd_names.contains(field.name)) field.name.insert(0, "$.");
-  }
+  KeepNamesApart(walker.schema.fields);
   return std::move(walker.schema);
 }
 

@@ -10,7 +10,7 @@ namespace millrace {
 namespace {
 
 constexpr std::string_view kAutoOptions[] = {"encoding",  "rows",  "skipPrefix", "header",
-                                             "delimiter", "quote", "decimal"};
+                                             "delimiter", "quote", "decimal",    "pattern"};
 
 // Passes each morsel to a decoder of its own format.
 class AutoDecoder final : public Decoder {
@@ -19,10 +19,7 @@ class AutoDecoder final : public Decoder {
       : spec_(spec), rows_(rows), rejects_(rejects) {}
 
   void Decode(const Morsel& morsel) override {
-    // A dictionary that is sent again no longer says which binary format it came in.
-    const Format& format = morsel.format != nullptr
-                               ? *morsel.format
-                               : **std::ranges::find(Format::All(), true, &Format::binary);
+    const Format& format = *morsel.format;
 
     // One decoder serves all binary formats, and holds their dictionaries. One for text may count
     // on what it left in the rows, so it does not outlast another's turn.
@@ -33,7 +30,7 @@ class AutoDecoder final : public Decoder {
       text_.decoder.reset();
     if (delegate.decoder == nullptr) {
       delegate.spec = SpecFor(spec_, format, morsel.skip_prefix);
-      delegate.decoder = Create(delegate.spec, rows_, rejects_);
+      delegate.decoder = format.create_decoder(delegate.spec, rows_, rejects_);
       if (general_only_) delegate.decoder->UseGeneralPathOnly();
     }
     const uint64_t before = delegate.decoder->unfamiliar_records();

@@ -111,6 +111,7 @@ FormatOptions FormatOptions::Read(Options& options) {
   read.delimiter = ReadDelimiter(options);
   read.quote = ReadQuote(options);
   read.decimal = ReadDecimalMark(options);
+  read.pattern = options.Text("pattern").value_or("");
   return read;
 }
 
@@ -124,6 +125,7 @@ Json FormatOptions::ToJson() const {
   if (delimiter != kAuto) options.Add("delimiter", std::string(1, delimiter));
   if (quote) options.Add("quote", *quote == '\0' ? "none" : std::string(1, *quote));
   if (decimal != kAuto) options.Add("decimal", std::string(1, decimal));
+  if (!pattern.empty()) options.Add("pattern", pattern);
   return options;
 }
 
@@ -138,7 +140,11 @@ absl::StatusOr<DecodeSpec> DecodeSpec::Create(const FormatOptions& options, cons
                   .header = options.header,
                   .delimiter = options.delimiter,
                   .quote = options.quote,
-                  .decimal = options.decimal};
+                  .decimal = options.decimal,
+                  .pattern = options.pattern};
+  for (const Format* format : Format::All()) {
+    if (format->check != nullptr) MR_RETURN_IF_ERROR(format->check(spec));
+  }
   if (options.rows) {
     MR_ASSIGN_OR_RETURN(spec.rows, ParseRowsPath(*options.rows));
   }
@@ -154,6 +160,26 @@ absl::Status DecodeSpec::Add(std::string_view name, const Json& given) {
   MR_RETURN_IF_ERROR(schema.Add(name, column.type));
   columns.push_back(std::move(column));
   return absl::OkStatus();
+}
+
+DecodeSpec DecodeSpec::WithoutFileColumns() const {
+  DecodeSpec fields = *this;
+  fields.schema = {};
+  fields.columns.clear();
+  for (size_t i = 0; i < columns.size(); ++i) {
+    if (columns[i].reads_file_name()) continue;
+    fields.schema.Add(schema.names()[i], columns[i].type).IgnoreError();
+    fields.columns.push_back(columns[i]);
+  }
+  return fields.columns.empty() && openness == Openness::kDeclared ? *this : fields;
+}
+
+std::string_view ColumnSpec::FirstKey() const {
+  // A name that can be read as a path has that as its second place.
+  const size_t best = paths.size() > 1 ? 1 : 0;
+  if (paths.empty() || paths[best].steps.empty()) return "";
+  const auto* key = std::get_if<std::string>(&paths[best].steps.front());
+  return key != nullptr ? std::string_view(*key) : "";
 }
 
 Json ColumnOptions(const Json& given) {

@@ -10,6 +10,7 @@
 #include "core/base/options.h"
 #include "core/formats/common/format.h"
 #include "core/formats/common/json_path.h"
+#include "core/formats/common/provenance.h"
 #include "core/vector/schema.h"
 
 namespace millrace {
@@ -39,6 +40,11 @@ inline constexpr char kLikelyPoint = '\2';
 inline constexpr std::string_view kDelimiters = ",;\t|";
 
 struct ColumnSpec {
+  bool reads_file_name() const { return heading == kFilePath; }
+
+  // The key of a record that its best path starts with, if any.
+  std::string_view FirstKey() const;
+
   Type type = Type::kNumber;
 
   // Unless the format is tabular: the first of these that is in a record gives the value.
@@ -78,6 +84,7 @@ struct FormatOptions {
   char delimiter = kAuto;
   std::optional<char> quote;  // '\0' for none.
   char decimal = kAuto;
+  std::string pattern;
 };
 
 // How far a stream's columns are left to its input.
@@ -98,6 +105,9 @@ struct DecodeSpec {
   // `given` is as under a stream's `columns`.
   absl::Status Add(std::string_view name, const Json& given);
 
+  // For a format in which every column must be a field of the input.
+  DecodeSpec WithoutFileColumns() const;
+
   const Format* format = nullptr;  // Create() always sets it.
   Schema schema;
   std::vector<ColumnSpec> columns;
@@ -111,6 +121,7 @@ struct DecodeSpec {
   char delimiter = kAuto;
   std::optional<char> quote;
   char decimal = kAuto;
+  std::string pattern;
 };
 
 // A declared column's options in full, since a type may stand alone for them.

@@ -14,9 +14,7 @@ class Decoder {
  public:
   // All three must outlive the decoder.
   static std::unique_ptr<Decoder> Create(const DecodeSpec& spec, RowBuilder& rows,
-                                         RejectLog& rejects) {
-    return spec.format->create_decoder(spec, rows, rejects);
-  }
+                                         RejectLog& rejects);
 
   virtual ~Decoder() = default;
 
@@ -41,6 +39,8 @@ inline void DecodeMorsel(const Morsel& morsel, Decoder& decoder, RejectLog& reje
     decoder.Decode(morsel);
   } else if (morsel.kind == Morsel::Kind::kSkipped) {
     rejects.SkippedLine();
+  } else if (morsel.kind == Morsel::Kind::kRuledOut) {
+    rejects.RuledOut(morsel.rows);
   } else if (morsel.kind == Morsel::Kind::kPlain) {
     rejects.PlainLine(morsel.text, morsel.note);
   } else {

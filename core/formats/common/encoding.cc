@@ -21,7 +21,7 @@ struct Signature {
 
 constexpr Signature kCompressions[] = {
     {"\x1F\x8B", "compressed with gzip; decompress it, or read it as a file"},
-    {"\x28\xB5\x2F\xFD", "compressed with zstd; decompress it first"},
+    {"\x28\xB5\x2F\xFD", "compressed with zstd; decompress it, or read it as a file"},
     {"\xFD\x37\x7A\x58", "compressed with xz; decompress it first"},
     {"BZh91AY", "compressed with bzip2; decompress it first"},
     {"\x04\x22\x4D\x18", "compressed with lz4; decompress it first"},
@@ -31,8 +31,8 @@ constexpr Signature kCompressions[] = {
 constexpr Signature kSignatures[] = {
     {"PK\x03\x04", "a zip archive or an Excel workbook; unpack it, or save the sheet as CSV"},
     {"\xD0\xCF\x11\xE0", "an old Excel workbook; save the sheet as CSV"},
-    {"PAR1\x15", "a Parquet file; export it as CSV or JSON lines"},
-    {"FEA1\0"sv, "a Feather file of version 1; write it as version 2, uncompressed"},
+
+    {"FEA1\0"sv, "a Feather file of version 1; write it as version 2"},
     {"\xFF\xFE\0\0"sv, "UTF-32; save it as UTF-8"},
     {"\0\0\xFE\xFF"sv, "UTF-32; save it as UTF-8"},
     {"\xFF\xFE", "", Encoding::Kind::kUtf16Little},

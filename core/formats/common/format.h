@@ -14,6 +14,7 @@
 
 namespace millrace {
 
+class ArrayUnpacker;
 class Decoder;
 class Encoder;
 class FrameParser;
@@ -60,6 +61,10 @@ struct Format {
   bool binary = false;
   bool line_delimited = false;  // Every line is one record, which can be read on its own.
   bool tabular = false;         // Columns go by a header or by position, and not by path.
+  bool has_wrappers = false;    // Its lines may be those of a container's log.
+
+  // The fields that every record has, in a format of logs.
+  std::span<const std::string_view> fields;
 
   // What a binary input may start with.
   std::span<const std::string_view> signatures;
@@ -82,9 +87,16 @@ struct Format {
   // Only for a run of frames, which then takes the two above from common/binary.
   std::unique_ptr<FrameParser> (*create_parser)() = nullptr;
 
+  // Only if its frames have arrays that must be unpacked before they are read.
+  std::unique_ptr<ArrayUnpacker> (*create_unpacker)() = nullptr;
+
+  // Checks the options that only it can.
+  absl::Status (*check)(const DecodeSpec&) = nullptr;
+
   // Null if it is only read.
   std::unique_ptr<Encoder> (*create_encoder)(const Schema&, const EncodeOptions&) = nullptr;
   bool feed_only = false;     // What is written suits a feed, but is not what a file would hold.
+  bool file_only = false;     // What is written cannot be read until it has ended.
   bool needs_schema = false;  // Even an output of nothing must begin with one.
 };
 

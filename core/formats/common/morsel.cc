@@ -12,6 +12,10 @@ void Morsel::SaveAllButText(WireWriter& out) const {
   out.Put(rows);
   out.Put(static_cast<uint8_t>(std::ranges::find(Format::All(), format) - Format::All().begin()));
   out.Put<uint8_t>(skip_prefix ? 1 : 0);
+  out.Put(wrapper);
+  out.Put(needs_codecs);
+  out.PutText(file.name);
+  out.Put(file.modified_ms);
   out.PutText(note);
   out.PutSize(text.size());
 }
@@ -21,6 +25,9 @@ Morsel Morsel::Load(WireReader& in) {
   if (const size_t index = in.Get<uint8_t>(); index < Format::All().size())
     morsel.format = Format::All()[index];
   morsel.skip_prefix = in.Get<uint8_t>() != 0;
+  morsel.wrapper = in.Get<Wrapper>();
+  morsel.needs_codecs = in.Get<bool>();
+  morsel.file = {std::string(in.GetText()), in.Get<double>()};
   morsel.note = in.GetText();
   morsel.text = in.GetText();
   return morsel;

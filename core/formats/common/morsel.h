@@ -1,15 +1,21 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 
 #include "core/base/wire.h"
+#include "core/formats/common/provenance.h"
 
 namespace millrace {
 
 class Dictionaries;
 struct Format;
+
+// What a container's runtime, or a tool that shows its log, has put around each line.
+enum class Wrapper : uint8_t { kNone, kDocker, kCri, kKubectl, kCompose, kTimestamp };
 
 // A stretch of input that a Splitter has cut off. Any worker can decode it, once it
 // has decoded the morsels of kind kDictionary that came before.
@@ -20,6 +26,7 @@ struct Morsel {
     kBad,         // The start of one bad record. `note` is the reason.
     kDictionary,  // Values that later records refer to. `note` is a DictionaryNote.
     kPlain,       // As kBad, for a line that does not even try to be a record.
+    kRuledOut,    // Rows that were not read, since none of them can pass the stream's filter.
   };
 
   void Save(WireWriter& out) const {
@@ -35,6 +42,8 @@ struct Morsel {
   // Removes and returns the first `bytes` of its text, which must end a line.
   Morsel TakeHead(size_t bytes);
 
+  void NoteArrival(double now) { file.modified_ms = std::min(file.modified_ms, now); }
+
   Kind kind = Kind::kRecords;
   uint32_t rows = 0;  // Known only in a binary format.
   std::string note;
@@ -47,6 +56,14 @@ struct Morsel {
   // What the format 'auto' found its input to be. Under any other, the spec says.
   const Format* format = nullptr;
   bool skip_prefix = false;
+
+  Wrapper wrapper = Wrapper::kNone;
+  bool needs_codecs = false;
+  InputFile file;  // No record is later than its time.
 };
+
+inline void SetFile(const InputFile& file, std::span<Morsel> morsels) {
+  for (Morsel& morsel : morsels) morsel.file = file;
+}
 
 }  // namespace millrace

@@ -20,7 +20,7 @@ void RejectLog::Enter(const Morsel& morsel) {
 }
 
 void RejectLog::Reset() {
-  bad_lines_ = plain_lines_ = short_rows_ = unmatched_ = skipped_lines_ = 0;
+  bad_lines_ = plain_lines_ = short_rows_ = unmatched_ = skipped_lines_ = ruled_out_ = 0;
   bad_values_.assign(bad_values_.size(), 0);
   unmatched_records_.clear();
   samples_.clear();

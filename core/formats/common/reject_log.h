@@ -64,16 +64,25 @@ class RejectLog {
   // A row that lacks its last fields, and is kept.
   void ShortRow() { ++short_rows_; }
 
-  // Sets every count back to zero, and forgets all that was held.
+  void RuledOut(uint64_t rows) { ruled_out_ += rows; }
+
+  // For damage that only decoding can find, and past which the input cannot be read.
+  void Fail(const absl::Status& fault) { fault_.Update(fault); }
+  bool has_failed() const { return !fault_.ok(); }
+  absl::Status TakeFault() { return std::exchange(fault_, {}); }
+
+  // Sets every count back to zero, and forgets all that was held. A fault stays.
   void Reset();
 
   bool empty() const {
-    return samples_.empty() && held_.empty() && skipped_lines_ == 0 && short_rows_ == 0;
+    return samples_.empty() && held_.empty() && skipped_lines_ == 0 && short_rows_ == 0 &&
+           ruled_out_ == 0;
   }
 
   uint64_t bad_lines() const { return bad_lines_; }
   uint64_t plain_lines() const { return plain_lines_; }
   uint64_t short_rows() const { return short_rows_; }
+  uint64_t ruled_out() const { return ruled_out_; }
   uint64_t unmatched() const { return unmatched_; }
   uint64_t skipped_lines() const { return skipped_lines_; }
   const std::vector<uint64_t>& bad_values() const { return bad_values_; }
@@ -118,11 +127,13 @@ class RejectLog {
   uint64_t bad_lines_ = 0;
   uint64_t plain_lines_ = 0;
   uint64_t short_rows_ = 0;
+  uint64_t ruled_out_ = 0;
   uint64_t unmatched_ = 0;
   uint64_t skipped_lines_ = 0;
   std::vector<uint64_t> bad_values_;
   std::deque<Sample> samples_;
   std::vector<std::string> unmatched_records_;
+  absl::Status fault_;
 };
 
 }  // namespace millrace

@@ -1,5 +1,6 @@
 #include "core/formats/common/row_builder.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/vector/cleared.h"
@@ -24,6 +25,12 @@ RowBuilder::RowBuilder(const DecodeSpec& spec, Sink sink)
     column.Resize(kBatchRows);
     cells_.push_back(Cell::Create(spec.columns[i], column));
     cells_.back().interns |= RepeatsForEachElement(spec.columns[i], spec);
+
+    if (!IsProvenancePath(spec.columns[i].heading)) continue;
+    const auto which = static_cast<Provenance>(
+        std::ranges::find(kProvenancePaths, spec.columns[i].heading) - kProvenancePaths.begin());
+    provenance_columns_.emplace_back(i, which);
+    reads_wrappers_ |= which != Provenance::kFile;
   }
 }
 
@@ -34,15 +41,40 @@ void RowBuilder::Observe(size_t column, ValueObserver& observer, bool every_valu
   if (every_value) cell.form = Cell::Form::kOther;
 }
 
+void RowBuilder::SetProvenance(const ProvenanceValues& values) {
+  FillProvenance();
+  provenance_ = values;
+}
+
+void RowBuilder::FillProvenance() {
+  const size_t first = std::exchange(first_unfilled_row_, row_);
+  for (const auto& [column, which] : provenance_columns_) {
+    if (provenance_[which].empty()) continue;
+    const Cell& cell = cells_[column];
+    std::optional<size_t> filled;
+    for (size_t row = first; row < row_; ++row) {
+      if (staged_.columns[column]->Has(row)) continue;
+      filled ? cell.Copy(*filled, row) : void(cell.SetText(row, provenance_[which], '.'));
+      filled = row;
+    }
+  }
+}
+
 void RowBuilder::MarkNulls() {
   for (const auto& [column, row] : nulls_) MarkCleared(*staged_.columns[column], row);
 }
 
 void RowBuilder::Flush() {
   shared_.resize(cells_.size());
+  FillProvenance();
+  first_unfilled_row_ = 0;
   const size_t rows = std::exchange(row_, 0);
   if (rows > 0) sink_({.columns = &staged_.columns, .size = rows});
   nulls_.clear();
+  // A decoder may count on what it left missing.
+  for (const auto& [column, which] : provenance_columns_) {
+    for (size_t row = 0; row < rows; ++row) cells_[column].SetMissing(row);
+  }
   for (size_t i = 0; i < cells_.size(); ++i) {
     StringDictionary* labels = cells_[i].labels;
     if (labels == nullptr) continue;

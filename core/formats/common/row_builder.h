@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/formats/common/cell.h"
+#include "core/formats/common/provenance.h"
 #include "core/vector/record_batch.h"
 
 namespace millrace {
@@ -53,10 +54,21 @@ class RowBuilder {
   // For the sink: marks those of its batch, as vector/cleared.h says.
   void MarkNulls();
 
+  // Is that of the rows from here on. It goes to the columns that read it, where a record has no
+  // field of that name. The texts must last until the next call.
+  void SetProvenance(const ProvenanceValues& values);
+  const ProvenanceValues& provenance() const { return provenance_; }
+
+  // Whether any more of that than the file is wanted. A decoder may want it for itself.
+  bool reads_wrappers() const { return reads_wrappers_; }
+  void ReadWrappers() { reads_wrappers_ = true; }
+
   // Comes before any decoder is made. `observer` must outlive this.
   void Observe(size_t column, ValueObserver& observer, bool every_value);
 
  private:
+  void FillProvenance();
+
   RecordBatch staged_;
   std::vector<Cell> cells_;
   std::vector<uint64_t> rows_served_;  // By each column's present labels.
@@ -65,6 +77,10 @@ class RowBuilder {
   bool has_novelty_ = false;
   bool marks_nulls_ = false;
   std::vector<std::pair<size_t, size_t>> nulls_;  // Each is a column and a row.
+  std::vector<std::pair<size_t, Provenance>> provenance_columns_;
+  ProvenanceValues provenance_;
+  size_t first_unfilled_row_ = 0;
+  bool reads_wrappers_ = false;
   Sink sink_;
 };
 

@@ -118,13 +118,14 @@ uint64_t TextSplitter::LineAt(size_t offset) const {
   return line_ + CountLineEnds(begin, begin + offset) - (counted_last_cr_ && *begin == '\n');
 }
 
-void TextSplitter::Emit(Morsel::Kind kind, size_t count, std::string note) {
+void TextSplitter::Emit(Morsel::Kind kind, size_t count, std::string note, Wrapper wrapper) {
   if (count == 0) return;
   const bool finishes_crlf = counted_last_cr_ && waiting().starts_with('\n');
   morsels_->push_back({.kind = kind,
                        .note = std::move(note),
                        .text = waiting().substr(0, count),
-                       .line = line_ - finishes_crlf});
+                       .line = line_ - finishes_crlf,
+                       .wrapper = wrapper});
   Drop(count);
 }
 

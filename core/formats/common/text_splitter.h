@@ -52,7 +52,8 @@ class TextSplitter : public Splitter {
   bool is_utf16() const { return transcoder_ != nullptr && !uses_option_; }
 
   // Both remove the first `count` bytes of waiting().
-  void Emit(Morsel::Kind kind, size_t count, std::string note = "");
+  void Emit(Morsel::Kind kind, size_t count, std::string note = "",
+            Wrapper wrapper = Wrapper::kNone);
   void Drop(size_t count);
 
  private:

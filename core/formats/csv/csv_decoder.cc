@@ -131,7 +131,8 @@ class CsvDecoder final : public Decoder {
         dialect_.has_header ? TextStart(dialect_.names[dialect_.has_row_names]) : TextStart();
     for (size_t byte = 0; byte < starts_.size(); ++byte) {
       const auto c = static_cast<char>(byte);
-      starts_[byte] = {.plain_text = byte > '"' && c != syntax_.quote && c != '=',
+      starts_[byte] = {.plain_text = byte > '"' && c != syntax_.quote && c != '=' &&
+                                     !(dialect_.has_directives && (c == '-' || c == '(')),
                        .plain_record = !IsSpecialStart(c) && !header_start_.MayStartWith(c)};
     }
   }
@@ -236,7 +237,8 @@ class CsvDecoder final : public Decoder {
                                                     : text;
   }
 
-  static bool Store(std::string_view text, const Cell& cell, size_t row, char mark) {
+  bool Store(std::string_view text, const Cell& cell, size_t row, char mark) const {
+    if (dialect_.has_directives && (text == "-" || text == "(empty)")) text = "";
     if (!text.empty()) return cell.SetText(row, text, mark);
     cell.SetMissing(row);
     return true;

@@ -16,6 +16,9 @@
 namespace millrace {
 namespace {
 
+// In a note, in place of whether there is a header.
+constexpr uint8_t kNamedByDirective = 2;
+
 std::string PositionalName(size_t field) { return absl::StrCat("column", field + 1); }
 
 }  // namespace
@@ -64,7 +67,7 @@ void CsvDialect::AddRowNames() {
 std::string CsvDialect::ToNote() const {
   WireWriter out;
   out.Put(syntax);
-  out.Put<uint8_t>(has_header);
+  out.Put<uint8_t>(has_directives ? kNamedByDirective : has_header);
   out.Put<uint8_t>(has_row_names);
   out.Put<uint8_t>(spaced);
   out.Put<uint8_t>(quotes_names);
@@ -77,8 +80,11 @@ std::string CsvDialect::ToNote() const {
 
 CsvDialect CsvDialect::FromNote(std::string_view note) {
   WireReader in(note);
-  CsvDialect dialect{.syntax = in.Get<CsvSyntax>(),
-                     .has_header = in.Get<uint8_t>() != 0,
+  const auto syntax = in.Get<CsvSyntax>();
+  const auto naming = in.Get<uint8_t>();
+  CsvDialect dialect{.syntax = syntax,
+                     .has_header = naming != 0,
+                     .has_directives = naming == kNamedByDirective,
                      .has_row_names = in.Get<uint8_t>() != 0,
                      .spaced = in.Get<uint8_t>() != 0,
                      .quotes_names = in.Get<uint8_t>() != 0,
@@ -112,12 +118,14 @@ std::vector<std::optional<size_t>> FindFields(std::span<const ColumnSpec> column
     folded.try_emplace(FoldName(header[field]), field);
   }
   std::vector<std::optional<size_t>> fields(columns.size());
-  for (size_t i = 0; i < columns.size(); ++i) {
+  for (size_t i = 0, position = 0; i < columns.size(); ++i) {
     const std::string_view heading = absl::StripAsciiWhitespace(columns[i].heading);
-    if (header.empty()) {
-      fields[i] = i;
-    } else if (const auto same = exact.find(heading); same != exact.end()) {
+    if (const auto same = exact.find(heading); same != exact.end()) {
       fields[i] = same->second;
+    } else if (columns[i].reads_file_name()) {
+      continue;
+    } else if (header.empty()) {
+      fields[i] = position++;
     } else if (const auto alike = folded.find(FoldName(heading)); alike != folded.end()) {
       fields[i] = alike->second;
     }

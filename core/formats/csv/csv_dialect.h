@@ -34,6 +34,7 @@ struct CsvDialect {
 
   CsvSyntax syntax;
   bool has_header = false;
+  bool has_directives = false;  // It is a log, whose header is a #fields line. A dash is missing.
   bool has_row_names = false;
   bool spaced = false;  // The header has a space after each delimiter, so rows do too.
   bool quotes_names = false;

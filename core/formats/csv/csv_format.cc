@@ -25,9 +25,10 @@ void FindCsvFields(const DecodeSpec& spec, const Morsel& morsel, Survey& survey)
   found.format = &kCsvFormat;
   found.encoding = spec.encoding;
   found.header = dialect.has_header;
-  found.delimiter = dialect.syntax.delimiter;
+  found.delimiter = dialect.has_directives ? kAuto : dialect.syntax.delimiter;
   found.quote = spec.quote;
   found.decimal = spec.decimal;
+  if (dialect.has_directives) return;
   // Between commas a point goes without saying.
   if (comma != point && (comma || found.delimiter != ',')) found.decimal = comma ? ',' : '.';
 }

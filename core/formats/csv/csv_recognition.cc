@@ -8,6 +8,7 @@
 #include "absl/strings/str_split.h"
 #include "core/base/limits.h"
 #include "core/base/text/number_text.h"
+#include "core/formats/csv/csv_directives.h"
 #include "core/formats/csv/csv_layout.h"
 
 namespace millrace {
@@ -78,6 +79,7 @@ bool HasPlainHeader(const CsvLayout& layout, size_t fitting, size_t records) {
 
 Format::Fit RecogniseCsv(std::string_view sample, FormatOptions& options) {
   constexpr size_t kLinesJudged = 200;
+  if (HasFieldsDirective(sample) == true) return Format::Fit::kClear;
   if (sample.size() > kHeaderSearchBytes)
     sample = sample.substr(0, sample.find_first_of("\r\n", kHeaderSearchBytes) + 1);
   const DecodeSpec spec{.openness = Openness::kGaining,

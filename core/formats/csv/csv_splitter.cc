@@ -8,6 +8,7 @@
 #include "core/base/simd/byte_kernels.h"
 #include "core/base/text/text.h"
 #include "core/formats/common/text_splitter.h"
+#include "core/formats/csv/csv_directives.h"
 #include "core/formats/csv/csv_first_rows.h"
 #include "core/formats/csv/csv_layout.h"
 #include "core/formats/csv/csv_marks.h"
@@ -25,10 +26,12 @@ constexpr size_t kFewestSampleLines = 4;
 
 // An input passes through three stages: its header and delimiter are found, then its first rows are
 // looked at, and from there on only quotes need to be. Rows are still held while a decimal mark is
-// in doubt, and so is a row of totals until it proves to be the last.
+// in doubt, and so is a row of totals until it proves to be the last. A log whose directives name
+// its fields needs none of that, and has a stage to itself.
 class CsvSplitter final : public TextSplitter {
  public:
-  explicit CsvSplitter(const DecodeSpec& spec) : spec_(spec), sniffer_(spec) {}
+  explicit CsvSplitter(const DecodeSpec& spec)
+      : spec_(spec.WithoutFileColumns()), sniffer_(spec_) {}
 
   void Continue(const Splitter& earlier) override {
     const auto& before = static_cast<const CsvSplitter&>(earlier);
@@ -36,7 +39,7 @@ class CsvSplitter final : public TextSplitter {
   }
 
  private:
-  enum class Stage : uint8_t { kHeader, kFirstRows, kRecords };
+  enum class Stage : uint8_t { kHeader, kFirstRows, kRecords, kDirected };
 
   absl::Status Scan(size_t seen, Edge edge) override {
     if (abandoning_) {
@@ -65,6 +68,16 @@ class CsvSplitter final : public TextSplitter {
   }
 
   absl::Status Advance(bool has_news) {
+    if (stage_ == Stage::kHeader && taken_ == 0 && spec_.header != false) {
+      const std::optional<bool> is_directed = HasFieldsDirective(lines());
+      if (!is_directed && may_hold_ && !lines().empty()) return absl::OkStatus();
+      if (is_directed == true || (dialect_.has_directives && !lines().empty()))
+        stage_ = Stage::kDirected;
+    }
+    if (stage_ == Stage::kDirected) {
+      GiveDirectedLines();
+      return absl::OkStatus();
+    }
     if (stage_ == Stage::kHeader) {
       MR_RETURN_IF_ERROR(spec_.openness == Openness::kDeclared ? FindDeclaredColumns()
                                                                : FindLayout());
@@ -81,6 +94,32 @@ class CsvSplitter final : public TextSplitter {
     }
     if (edge_ == Edge::kMessage && whole_bytes_ > 0) message_ends_.push_back(taken_ + whole_bytes_);
     return marks_.status();
+  }
+
+  void GiveDirectedLines() {
+    while (!lines().empty()) {
+      const char* const begin = lines().data();
+      const char* const end = begin + line_bytes_;
+      const auto next_line = [&](const char* p) {
+        return SkipLineEnd(FindEither(p, end, '\n', '\r'), end);
+      };
+      const std::string_view line(begin, next_line(begin));
+      if (IsLineEnd(*begin)) {
+        Discard(line.size());
+      } else if (*begin == '#' || dialect_.names.empty()) {
+        dialect_ = ReadFieldsDirective(line).value_or(dialect_);
+        Take(Morsel::Kind::kSkipped, line.size());
+      } else {
+        SettleDelimiter(line, dialect_);
+        // A line with a quote ends its morsel, so that one left open cannot take in the next.
+        const char* stop = begin;
+        do {
+          stop = FindEither(stop + (stop != begin), end, '#', dialect_.syntax.quote);
+        } while (stop != end && *stop == '#' && !IsLineEnd(stop[-1]));
+        Take(Morsel::Kind::kRecords, (stop == end || *stop == '#' ? stop : next_line(stop)) - begin,
+             dialect_.ToNote());
+      }
+    }
   }
 
   void AbandonRecord() override {
@@ -116,7 +155,7 @@ class CsvSplitter final : public TextSplitter {
     if (!is_utf8_) encoding_fault_ = BadInput(fault);
     dialect_ = CsvDialect::FromNote(in.GetText());
     const size_t names = dialect_.names.size();
-    in.Require(stage_ <= Stage::kRecords && !dialect_.fields.empty() &&
+    in.Require(stage_ <= Stage::kDirected && !dialect_.fields.empty() &&
                dialect_.fields.size() == (names > 0 ? names : spec_.columns.size()));
     if (in.ok() && stage_ == Stage::kRecords) {
       BeginRecords();
@@ -385,7 +424,7 @@ class CsvSplitter final : public TextSplitter {
     }
   }
 
-  const DecodeSpec& spec_;
+  const DecodeSpec spec_;
   Stage stage_ = Stage::kHeader;
   CsvSniffer sniffer_;
   CsvDialect dialect_;  // Until the header is found, that of an earlier input.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/formats/common/value_text.h"
+#include "core/formats/json/byte_array.h"
 
 namespace millrace {
 
@@ -19,7 +20,8 @@ GeneralReader::GeneralReader(const DecodeSpec& spec, JsonValues& values, RejectL
     for (const JsonPath& path : spec.columns[column].paths) {
       PathNode& place = levels_[path.level].root.Want(path.steps);
       place.columns.push_back(column);
-      place.gains_members = !spec.columns[column].covers_inside;
+      place.takes_bytes = path.steps == PathSteps{std::string(kJournalMessage)};
+      place.gains_members = !spec.columns[column].covers_inside && !place.takes_bytes;
       sources_[column].places.push_back({&place, path.level});
     }
   }

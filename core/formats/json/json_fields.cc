@@ -7,6 +7,7 @@
 #include "absl/strings/match.h"
 #include "core/base/text/json_scanner.h"
 #include "core/formats/common/inference/survey.h"
+#include "core/formats/json/byte_array.h"
 #include "core/formats/json/json_format.h"
 #include "core/formats/json/json_records.h"
 
@@ -100,7 +101,9 @@ class FieldFinder {
     if (!has_room && survey_.Find(place.name) == nullptr) return scanner_.SkipValue(p, 0);
     ColumnGuess& field = survey_.Field(place.name, parent);
     if (place.needs_path) field.path = place.path;
-    const bool may_descend = depth < kDeepestInferredColumn;
+    const bool is_bytes =
+        place.name == kJournalMessage && TextOfByteArray({p, scanner_.SkipValue(p, 0)});
+    const bool may_descend = depth < kDeepestInferredColumn && !is_bytes;
     if (may_descend && (*p == '{' || *p == '[')) return VisitMembers(p, place, depth);
 
     if (const PaddedBuffer inner =

@@ -1,22 +1,16 @@
 #include "core/formats/json/json_format.h"
 
+#include "core/formats/common/lines/line_splitter.h"
 #include "core/formats/common/morsel.h"
 #include "core/formats/json/json_decoder.h"
 #include "core/formats/json/json_recognition.h"
 #include "core/formats/json/json_splitter.h"
-#include "core/formats/json/line_splitter.h"
 
 namespace millrace {
 namespace {
 
 constexpr std::string_view kNdjsonOptions[] = {"encoding", "rows", "skipPrefix", "decimal"};
 constexpr std::string_view kJsonOptions[] = {"encoding", "rows", "decimal"};
-
-std::optional<Morsel> TakeLines(Morsel& morsel, size_t bytes) {
-  const size_t line_end = morsel.text.find('\n', bytes);
-  if (line_end >= morsel.text.size() - 1) return std::nullopt;
-  return morsel.TakeHead(line_end + 1);
-}
 
 }  // namespace
 
@@ -25,6 +19,7 @@ constexpr Format kNdjsonFormat = {
     .description = "JSON lines",
     .options = kNdjsonOptions,
     .line_delimited = true,
+    .has_wrappers = true,
     .recognise = RecogniseJsonLines,
     .find_fields = FindJsonFields,
     .take_head = TakeLines,

@@ -49,7 +49,7 @@ LineShape ShapeOfLine(const char* p) {
 
 // Removes lines up to the first that is neither blank nor a comment, and returns that from its
 // first value on. It is empty if there is none.
-std::string_view TakeLine(std::string_view& text) {
+std::string_view TakeJsonLine(std::string_view& text) {
   while (!text.empty()) {
     const std::string_view line = JsonLineAt(SkipJsonFiller(text.data()));
     text.remove_prefix(line.data() + line.size() - text.data());
@@ -67,7 +67,7 @@ bool PromisesMore(std::string_view line) {
 // Whether it does so with the `rest` of the text, as the first of some lines that was cut does not.
 bool SpreadsOverLines(std::string_view line, std::string_view rest) {
   if (PromisesMore(line) || rest.starts_with(',')) return true;
-  const std::string_view next = TakeLine(rest);
+  const std::string_view next = TakeJsonLine(rest);
   return next.empty() || !IsWholeLine(ShapeOfLine(next.data()));
 }
 
@@ -88,7 +88,8 @@ JsonShape ShapeOfMostLines(std::string_view text) {
   size_t prefixed = 0;
   size_t empty = 0;
   const std::string_view first_line = JsonLineAt(text.data());
-  for (std::string_view line = TakeLine(text); !line.empty(); line = TakeLine(text), ++lines) {
+  for (std::string_view line = TakeJsonLine(text); !line.empty();
+       line = TakeJsonLine(text), ++lines) {
     const LineShape shape = ShapeOfLine(line.data());
     const bool indented = line.data() != first_line.data() && *(line.data() - 1) != '\n';
     if (shape == LineShape::kObject || shape == LineShape::kObjects) {
@@ -114,7 +115,7 @@ JsonShape ShapeOfMostLines(std::string_view text) {
 
 JsonShape ShapeOf(std::string_view text, const FormatOptions& options) {
   std::string_view rest = text;
-  const std::string_view line = TakeLine(rest);
+  const std::string_view line = TakeJsonLine(rest);
   if (line.empty()) return JsonShape::kNone;
   switch (ShapeOfLine(line.data())) {
     case LineShape::kObject:
@@ -123,7 +124,7 @@ JsonShape ShapeOf(std::string_view text, const FormatOptions& options) {
     case LineShape::kArrays: {
       const bool indexed =
           options.rows && options.rows->starts_with('[') && absl::ascii_isdigit((*options.rows)[1]);
-      return indexed || !TakeLine(rest).empty() ? JsonShape::kLines : JsonShape::kValues;
+      return indexed || !TakeJsonLine(rest).empty() ? JsonShape::kLines : JsonShape::kValues;
     }
     case LineShape::kSeveral: return JsonShape::kValues;
     case LineShape::kUnclosed:
@@ -150,7 +151,7 @@ Format::Fit RecogniseJsonValues(std::string_view sample, FormatOptions& options)
 }
 
 const Format* SettleJsonFormat(std::string_view sample, bool urgent) {
-  const std::string_view line = TakeLine(sample);
+  const std::string_view line = TakeJsonLine(sample);
   if (line.empty()) return nullptr;
   const LineShape shape = ShapeOfLine(line.data());
   if (shape == LineShape::kSeveral) return &kJsonFormat;
@@ -160,7 +161,7 @@ const Format* SettleJsonFormat(std::string_view sample, bool urgent) {
     return &kNdjsonFormat;
   if (shape != LineShape::kUnclosed) return nullptr;
   std::string_view rest = sample;
-  const bool has_next = !TakeLine(rest).empty() && !rest.empty();
+  const bool has_next = !TakeJsonLine(rest).empty() && !rest.empty();
   return PromisesMore(line) || (has_next && SpreadsOverLines(line, sample)) ? &kJsonFormat
                                                                             : nullptr;
 }

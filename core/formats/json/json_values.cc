@@ -1,5 +1,7 @@
 #include "core/formats/json/json_values.h"
 
+#include "core/formats/json/byte_array.h"
+
 namespace millrace {
 
 const char* JsonValues::ReadFound(PathNode& place, const char* p, int depth, size_t row) {
@@ -31,6 +33,10 @@ bool JsonValues::Store(const PathNode& place, const Cell& cell, size_t row) {
   if (place.token.is_null() || place.in_broken_json) {
     cell.SetMissing(row);
     return !place.in_broken_json;
+  }
+  if (place.takes_bytes && cell.labels != nullptr) {
+    if (const std::optional<std::string> text = TextOfByteArray(place.token.text))
+      return cell.SetText(row, *text, decimal_);
   }
   const bool numeric = cell.form == Cell::Form::kNumber || cell.form == Cell::Form::kDate;
   if (numeric && ReadBareNumber(place.token.text.data(), cell, row) != nullptr) return true;

@@ -1,5 +1,7 @@
 #include "core/formats/json/path_tree.h"
 
+#include "core/formats/common/lines/logfmt.h"
+
 namespace millrace {
 
 PathNode& PathNode::Child(const PathStep& step) {
@@ -127,7 +129,14 @@ const char* PathNode::Embedded(JsonToken string, char opener) {
   copy.Append(string.Content(scratch_));
   const char* start = JsonScanner(/*single_line=*/false).SkipSpace(copy.data());
   embedded_is_broken_ = false;
-  if (*start != opener) return nullptr;  // Plain text, which is no fault.
+  if (*start != opener) {
+    // Plain text is no fault.
+    const std::string pairs = opener == '{' ? LogfmtAsJson(copy.view()) : "";
+    if (pairs.empty()) return nullptr;
+    copy.Clear();
+    copy.Append(pairs);
+    return copy.data();
+  }
   embedded_is_broken_ = !IsOneJsonValue(copy.view());
   return embedded_is_broken_ ? nullptr : start;
 }

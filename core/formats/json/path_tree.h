@@ -56,7 +56,7 @@ class PathNode {
   PathNode* Member(JsonToken key);
   PathNode* Element(uint32_t index);
 
-  // If this place holds a string with JSON in it, the start of a copy of that,
+  // If this place holds a string with JSON or logfmt in it, the start of a copy of that,
   // checked and padded. It must begin with `opener`.
   const char* Embedded(JsonToken string, char opener);
 
@@ -78,6 +78,9 @@ class PathNode {
 
   // It is wanted as a plain value, so its members are as novel as any others.
   bool gains_members = false;
+
+  // An array of bytes here is text, as journald writes a message that is not plain.
+  bool takes_bytes = false;
 
   // Those that take their value from here.
   std::vector<uint32_t> columns;

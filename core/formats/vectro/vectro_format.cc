@@ -13,11 +13,6 @@ Format::Fit RecogniseVectro(std::string_view start, FormatOptions& /*options*/) 
                                                                              : Format::Fit::kNone;
 }
 
-void FindVectroFields(const DecodeSpec& /*spec*/, const Morsel& morsel, Survey& survey) {
-  survey.found.format = &kVectroFormat;
-  SurveyFrame(morsel, survey);
-}
-
 }  // namespace
 
 constexpr Format kVectroFormat = {
@@ -25,7 +20,7 @@ constexpr Format kVectroFormat = {
     .description = "vectro frames",
     .binary = true,
     .recognise = RecogniseVectro,
-    .find_fields = FindVectroFields,
+    .find_fields = FindFrameFields,
     .create_splitter = CreateFrameSplitter,
     .create_decoder = CreateFrameDecoder,
     .create_parser = CreateVectroParser,

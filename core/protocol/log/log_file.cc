@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "core/base/codecs.h"
 #include "core/base/limits.h"
 #include "core/formats/common/encoding.h"
 
@@ -10,8 +11,8 @@ namespace millrace {
 LogFile::LogFile(std::unique_ptr<HostFile> file, LogPath path)
     : file_(std::move(file)), path_(std::move(path)), inode_(file_->Status().inode) {
   const std::string start = file_->Read(0, 8);
-  if (start.starts_with("\x1F\x8B")) {
-    packing_ = Packing::kGzip;
+  if (CompressionOf(start)) {
+    packing_ = Packing::kReadable;
   } else if (LooksCompressed(start) || start.starts_with("PK\x03\x04")) {
     packing_ = Packing::kOpaque;
   }

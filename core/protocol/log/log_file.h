@@ -13,8 +13,8 @@ class LogFile {
  public:
   enum class Packing : uint8_t {
     kPlain,
-    kGzip,
-    kOpaque,  // Compressed in some other way. It has no text.
+    kReadable,  // By gzip or zstd.
+    kOpaque,    // Compressed in some other way. It has no text.
   };
 
   LogFile(std::unique_ptr<HostFile> file, LogPath path);

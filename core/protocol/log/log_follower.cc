@@ -8,6 +8,7 @@
 
 #include "absl/strings/escaping.h"
 #include "core/base/text/text.h"
+#include "core/base/time/calendar.h"
 
 namespace millrace {
 namespace {
@@ -39,8 +40,9 @@ bool LinesMix(std::string_view head, std::string_view other) {
 
 }  // namespace
 
-LogFollower::LogFollower(LogHost& host, const Json& position)
+LogFollower::LogFollower(LogHost& host, const Json& position, const Glob* glob)
     : host_(&host),
+      glob_(glob),
       history_(LogHistory::FromJson(position["passed"])),
       oldest_ms_(static_cast<double>(position["oldest"].count())),
       has_begun_(!position["passed"].is_null()),
@@ -73,9 +75,16 @@ bool LogFollower::Attempt(double now_ms, absl::FunctionRef<void(LogSurvey&)> ste
 
 LogFollower::Step LogFollower::Next(size_t max_bytes, double now_ms) {
   Step step;
-  if (!Attempt(now_ms, [&](LogSurvey& survey) { step = Advance(survey, max_bytes); })) return {};
+  const bool is_sound =
+      Attempt(now_ms, [&](LogSurvey& survey) { step = Advance(survey, max_bytes); });
+  is_waiting_ = !is_sound || waiting_since_ms_ || hole_since_ms_;
+  if (!is_sound) return {};
   step.gaps = std::exchange(gaps_, {});
   return step;
+}
+
+double LogFollower::modified_ms() const {
+  return file_ ? FloorTo(ModifiedMs(file_->Status()), kHourMs) + kHourMs : kInfinity;
 }
 
 std::optional<std::string> LogFollower::Reread(uint64_t from, size_t count, double now_ms) {
@@ -99,11 +108,19 @@ LogFollower::Step LogFollower::Advance(LogSurvey& survey, size_t max_bytes) {
 
 void LogFollower::PassOlderFiles(LogSurvey& survey) {
   const LogNames names = survey.Names(path_);
+  double oldest_wanted_ms = kInfinity;
   for (const LogEntry& older : survey.ListKin(names)) {
-    if (names.KinshipOf(older.path) < Kinship::kPossible || older.status.size == 0) continue;
+    const Kinship kinship = names.KinshipOf(older.path);
+    if (kinship < Kinship::kPossible || older.status.size == 0) continue;
+    if (glob_ != nullptr && kinship == Kinship::kRotated && older.path.folder == "." &&
+        glob_->MatchesName(older.path.name)) {
+      oldest_wanted_ms = std::min(oldest_wanted_ms, ModifiedMs(older.status));
+      continue;
+    }
     history_.AddUnread(older, survey);
     oldest_ms_ = std::min(ModifiedMs(older.status) + 1, std::floor(survey.now_ms()) - kQuietMs);
   }
+  oldest_ms_ = std::min(oldest_ms_, oldest_wanted_ms);
   if (survey.Log().ok()) oldest_ms_ = std::min(oldest_ms_, ModifiedMs(survey.Log()->Status()));
 }
 
@@ -120,9 +137,9 @@ LogFollower::Step LogFollower::BeginFile(LogSurvey& survey, size_t max_bytes) {
       return Give(std::move(bytes));
     }
     if (!file.ok() || file->packing() == LogFile::Packing::kOpaque || file->IsDamaged()) {
-      gaps_.push_back(BadInput(
-          "the lines of ", Quoted(entry.path.name), " may be missing: ",
-          file.ok() ? "it is damaged, or compressed but not by gzip" : file.status().message()));
+      gaps_.push_back(BadInput("the lines of ", Quoted(entry.path.name), " may be missing: ",
+                               file.ok() ? "it is damaged, or compressed by neither gzip nor zstd"
+                                         : file.status().message()));
     }
     history_.AddUnread(entry, survey);
   }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
+#include "core/protocol/log/glob.h"
 #include "core/protocol/log/log_history.h"
 
 namespace millrace {
@@ -13,8 +14,8 @@ namespace millrace {
 // a word. It can be taken up again from Position(), however often the log was rotated meanwhile.
 //
 // A position is a number of bytes of some text, which is known by its content and found again
-// wherever it is: under another name, as a copy, or gzipped. What comes next is the oldest rotated
-// file that is not in the history, and at last the log itself.
+// wherever it is: under another name, as a copy, or compressed. What comes next is the oldest
+// rotated file that is not in the history, and at last the log itself.
 class LogFollower {
  public:
   struct Step {
@@ -30,9 +31,10 @@ class LogFollower {
     std::vector<absl::Status> gaps;  // Why lines may be missing. Each is told once.
   };
 
-  // With a null `position`, it starts at the first byte of the log, once there is one. `host` must
-  // outlive it.
-  LogFollower(LogHost& host, const Json& position);
+  // With a null `position`, it starts at the first byte of the log, once there is one. If the log
+  // is one of a `glob`, it starts with the oldest rotation that matches that. Both that and `host`
+  // must outlive it.
+  LogFollower(LogHost& host, const Json& position, const Glob* glob = nullptr);
 
   // `now_ms` is by the clock that dates files.
   Step Next(size_t max_bytes, double now_ms);
@@ -45,6 +47,13 @@ class LogFollower {
 
   // Some of that again, or nothing if it is gone. It must be asked again if the host has failed.
   std::optional<std::string> Reread(uint64_t from, size_t count, double now_ms);
+
+  // Whether the last step gave nothing only because it must wait and see, and not for want of
+  // lines.
+  bool is_waiting() const { return is_waiting_; }
+
+  // The present file's lines are no later than this. It changes at most once an hour.
+  double modified_ms() const;
 
   // Why there is no file to read, if there is none.
   const absl::Status& absence() const { return absence_; }
@@ -79,6 +88,7 @@ class LogFollower {
   bool AwaitsQuiet(const LogFile& file, double now_ms);
 
   LogHost* host_;
+  const Glob* glob_;
   LogHistory history_;
   double oldest_ms_ = 0;  // A file last written before this is history too.
   bool has_begun_ = false;
@@ -94,6 +104,7 @@ class LogFollower {
   std::optional<double> waiting_since_ms_;
   std::optional<double> hole_since_ms_;
   double searched_ms_ = 0;  // For late lines.
+  bool is_waiting_ = false;
   std::vector<absl::Status> gaps_;
   absl::Status absence_;
 };

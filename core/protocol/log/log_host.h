@@ -41,7 +41,7 @@ class HostFile {
   // Fewer than `count` only at the end.
   virtual std::string Read(uint64_t offset, size_t count) = 0;
 
-  // Likewise from the text of a gzip file, which ends early if it IsDamaged().
+  // Likewise from the text of a gzip or zstd file, which ends early if it IsDamaged().
   virtual std::string Unzip(uint64_t offset, size_t count) = 0;
   virtual bool IsDamaged() = 0;
 };

@@ -5,6 +5,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 
 namespace millrace {
@@ -62,7 +63,7 @@ std::string_view StampWithin(std::string_view name, std::string_view log) {
 LogNames::Kinship KinshipTo(std::string_view name, std::string_view log) {
   using enum LogNames::Kinship;
   const std::string_view stamp = StampWithin(name, log);
-  if (!StampAfter(name, log).empty() ||
+  if (!StampAfter(name, log).empty() || (name != log && WithoutPacking(name) == log) ||
       (stamp.starts_with('.') && stamp.size() <= 1 + kMostNumberDigits) ||
       std::ranges::count_if(stamp, absl::ascii_isdigit) >= kLeastDateDigits)
     return kRotated;
@@ -77,6 +78,31 @@ std::string_view WithoutPacking(std::string_view name) {
     if (absl::ConsumeSuffix(&name, suffix)) break;
   }
   return name;
+}
+
+std::optional<Rotation> Rotation::Of(
+    std::string_view name, absl::FunctionRef<bool(const std::string&, bool is_surely)> is_log) {
+  const std::string_view plain = WithoutPacking(name);
+  const auto of = [&](std::string log, std::string_view stamp) {
+    int number = 0;
+    const bool is_numbered =
+        stamp.size() <= 1 + kMostNumberDigits && absl::SimpleAtoi(stamp.substr(1), &number);
+    return Rotation{std::move(log), is_numbered ? number : 0};
+  };
+  for (size_t at = plain.find_first_of(".-_", 1); at != std::string_view::npos;
+       at = plain.find_first_of(".-_", at + 1)) {
+    const std::string before(plain.substr(0, at));
+    // Only after an extension is a stamp surely no part of the name itself.
+    if (const std::string_view stamp = StampAfter(plain, before);
+        !stamp.empty() && is_log(before, StemOf(before) != before))
+      return of(before, stamp);
+    const std::string around = absl::StrCat(before, plain.substr(StemOf(plain).size()));
+    if (const std::string_view stamp = StampWithin(plain, around);
+        !stamp.empty() && KinshipTo(plain, around) == LogNames::Kinship::kRotated &&
+        is_log(around, false))
+      return of(around, stamp);
+  }
+  return std::nullopt;
 }
 
 LogNames::LogNames(std::vector<LogPath> paths, const LogPath& last) : paths_(std::move(paths)) {

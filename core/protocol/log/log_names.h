@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "core/protocol/log/log_host.h"
 
 namespace millrace {
@@ -12,11 +13,22 @@ namespace millrace {
 // Without ".gz" or the like.
 std::string_view WithoutPacking(std::string_view name);
 
+// What a file is, if its name is that of some log's rotation.
+struct Rotation {
+  // `is_log(name, is_surely)` says whether there is such a log. `is_surely` if the file's name
+  // could hardly be anything else.
+  static std::optional<Rotation> Of(std::string_view name,
+                                    absl::FunctionRef<bool(const std::string&, bool)> is_log);
+
+  std::string log;
+  int number = 0;  // It has none if it is dated.
+};
+
 // Says which files are a log's by their names alone. For app.log:
 //
-//   app.log.2  app.log-20260131.gz  app.2.log  app-2026-01-31.log     rotated
-//   app-2.log                                                         possible
-//   app.log.old  app-errors.log                                       alike
+//   app.log.2  app.log.gz  app.log-20260131.gz  app.2.log  app-2026-01-31.log     rotated
+//   app-2.log                                                                     possible
+//   app.log.old  app-errors.log                                                   alike
 //
 // One that is only possible may be another writer's log. So may whatever differs only in its
 // date or number from the target of a link. Both are rotated once a file of this log has had such a

@@ -92,6 +92,7 @@ absl::Status IngestPipeline::Decode(absl::Status split, size_t bytes) {
 
 absl::Status IngestPipeline::DecodeMorsel(Morsel& morsel) {
   morsel.dictionaries = &dictionaries_;
+  morsel.NoteArrival(now_());
   MorselDecoder::Attempt attempt;
   const std::optional<Survey> survey = decoder_->Decode(morsel, attempt);
   if (!survey) return absl::OkStatus();

@@ -62,6 +62,9 @@ class IngestPipeline {
 
   WriteBatch Take();
 
+  // `now` gives the time, which a log that leaves out the year needs.
+  void SetClock(double (*now)()) { now_ = now; }
+
   // Has each row group packed while it is still in this core's cache.
   void PackRowGroups() { packs_ = true; }
 
@@ -84,6 +87,7 @@ class IngestPipeline {
   std::vector<ColumnWriter> writers_;
   RecordBatch open_group_;
   size_t closed_bytes_ = 0;
+  double (*now_)() = [] { return kInfinity; };
   bool packs_ = false;
   WriteBatch staged_;
 };

@@ -109,6 +109,7 @@ void MorselDecoder::KeepRejects() {
   kept.counters[Counter::kUnmatched] = rejects_.unmatched();
   kept.counters[Counter::kSkippedLines] = rejects_.skipped_lines();
   kept.counters[Counter::kShortRows] = rejects_.short_rows();
+  kept.counters[Counter::kFiltered] = rejects_.ruled_out();
   kept.counters[Counter::kBadLines] = rejects_.bad_lines();
   kept.counters[Counter::kPlainLines] = rejects_.plain_lines();
   kept.coverage.bad_records = rejects_.bad_lines() - rejects_.plain_lines();
@@ -146,6 +147,12 @@ void MorselDecoder::LookForUnseen(const Morsel& morsel) {
 StreamMetrics MorselDecoder::TakeMetrics() {
   if (!rejects_.empty()) KeepRejects();
   return std::exchange(metrics_, {});
+}
+
+absl::Status MorselDecoder::TakeFault() {
+  absl::Status fault = rejects_.TakeFault();
+  fault.Update(filter_.TakeFault());
+  return fault;
 }
 
 std::vector<std::string> MorselDecoder::TakeUnmatched() {

@@ -50,7 +50,7 @@ class MorselDecoder {
 
   // Each gives what has come up since it was last called.
   StreamMetrics TakeMetrics();
-  absl::Status TakeFault() { return filter_.TakeFault(); }
+  absl::Status TakeFault();
   std::vector<std::string> TakeUnmatched();
 
   const StreamSpec& spec() const { return *spec_; }

@@ -53,8 +53,11 @@ absl::Status RecordFramer::Split(size_t count, Splitter::Edge edge, std::vector<
     dropped_bytes_ += count;
     return failure_;
   }
-  return Note(events_ ? SplitEvents(count, spent_, morsels)
-                      : splitter_->Split(count, edge, morsels));
+  const size_t first = morsels.size();
+  const absl::Status split =
+      events_ ? SplitEvents(count, spent_, morsels) : splitter_->Split(count, edge, morsels);
+  millrace::SetFile(file_, std::span(morsels).subspan(first));
+  return Note(split);
 }
 
 absl::Status RecordFramer::SplitMessages(std::span<const uint32_t> ends,

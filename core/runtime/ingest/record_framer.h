@@ -25,6 +25,9 @@ class RecordFramer {
   // `wanted`, other events count as skipped lines.
   void ExpectEvents(bool events, std::vector<std::string> wanted = {});
 
+  // Says which file the next bytes are of.
+  void SetFile(InputFile file) { file_ = std::move(file); }
+
   // As Splitter::CountLines(), for this input and each later one.
   void CountLines();
 
@@ -66,6 +69,7 @@ class RecordFramer {
 
   const DecodeSpec& spec_;
   std::unique_ptr<Splitter> splitter_;
+  InputFile file_;
   bool resumes_;
   Splitter::Origin origin_;
   bool stops_at_end_mark_ = false;

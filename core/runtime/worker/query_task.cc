@@ -2,15 +2,16 @@
 
 #include <utility>
 
-#include "core/formats/arrow/arrow_stream.h"
+#include "core/formats/common/output/encoder.h"
 #include "core/vector/batch_bytes.h"
 
 namespace millrace::runtime {
 namespace {
 
 absl::StatusOr<std::string> ToBytes(const Result& result, ResultForm form) {
-  if (form == ResultForm::kArrow) return ToArrowStream(result.schema, result.frame);
-  return BatchToBytes(result.frame);
+  if (form == ResultForm::kSaved) return BatchToBytes(result.frame);
+  return EncodeWhole(*Format::Find(kResultFormNames[static_cast<size_t>(form)]), result.schema,
+                     result.frame);
 }
 
 }  // namespace

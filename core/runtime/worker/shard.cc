@@ -147,6 +147,7 @@ std::optional<Survey> Shard::DecodeMorsels(Pending& pending) {
   std::optional<Survey> survey;
   for (; pending.next_morsel < morsels.size(); ++pending.next_morsel, pending.attempt = {}) {
     Morsel& morsel = morsels[pending.next_morsel];
+    morsel.NoteArrival(pending.arrival_time);
     if (morsel.dictionaries == nullptr)
       morsel.dictionaries = pending.admissions ? &pending.admissions->dictionaries : &dictionaries_;
     // Later frames will still need the labels of input that is refused.
@@ -217,7 +218,7 @@ void Shard::Receive(const Revise& revise) {
 }
 
 bool Shard::DecodeReleased() {
-  if (of_connections_.empty() || of_connections_.front().survey_ticket != 0) return false;
+  if (of_connections_.empty() || of_connections_.front().must_wait()) return false;
   const bool is_full = of_connections_.front().input_bytes > 0 && IsFull(/*with_staged=*/true);
   const auto refused = std::ranges::find_if(
       of_connections_, [](const Pending& each) { return !each.admissions->waits_for_room; });

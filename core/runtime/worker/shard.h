@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <deque>
 #include <functional>
 #include <map>
@@ -7,6 +8,7 @@
 #include <optional>
 #include <vector>
 
+#include "core/base/codecs.h"
 #include "core/execution/query_executor.h"
 #include "core/formats/common/binary/dictionaries.h"
 #include "core/runtime/ingest/morsel_decoder.h"
@@ -48,8 +50,14 @@ class Shard {
 
   // The call of the next, or 0 if there is none.
   Id next_call() const { return inbox_.empty() ? 0 : inbox_.front().call; }
-  bool awaits_revision() const { return inbox_.front().survey_ticket != 0; }
+  bool must_wait() const { return inbox_.front().must_wait(); }
   void DecodeNext() { DecodeFirst(inbox_); }
+
+  // Whether the next morsel of either kind waits for the host to supply them.
+  bool awaits_codecs() const {
+    return (!inbox_.empty() && inbox_.front().awaits_codecs()) ||
+           (!of_connections_.empty() && of_connections_.front().awaits_codecs());
+  }
 
   // Morsels that are decoded, and wait for their place.
   struct Staged {
@@ -100,6 +108,12 @@ class Shard {
  private:
   // Some input, from its arrival until it is stored or refused.
   struct Pending {
+    bool awaits_codecs() const {
+      return Codecs::Get() == nullptr &&
+             std::ranges::any_of(payload.morsels, &Morsel::needs_codecs);
+    }
+    bool must_wait() const { return survey_ticket != 0 || awaits_codecs(); }
+
     Id call = 0;                             // Of the engine's,
     std::shared_ptr<Admissions> admissions;  // or else of a connection's.
     std::optional<uint64_t> number;

@@ -70,7 +70,7 @@ Shard* Worker::NextToDecode() const {
   }
   const bool has_room =
       staged.morsels < kMaxStagedMorsels && staged.bytes <= context_.budget.step();
-  return has_room && oldest != nullptr && !oldest->awaits_revision() ? oldest : nullptr;
+  return has_room && oldest != nullptr && !oldest->must_wait() ? oldest : nullptr;
 }
 
 void Worker::Handle(Message message) {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/runtime/ingest/record_framer.h"
+#include "core/runtime/ingest/zone_filter.h"
 #include "core/runtime/live/view_keeper.h"
 #include "core/runtime/worker/query_scheduler.h"
 #include "core/runtime/worker/shard.h"
@@ -28,7 +29,8 @@ struct EngineOptions {
 //   - delivers what TakeEnvelopes() gives;
 //   - while it is busy(), calls Step(), letting messages in between;
 //   - if it has_news(), calls SendNews() within kReportDelayMs;
-//   - if it is_held_up(), calls AskForRoom() after as long.
+//   - if it is_held_up(), calls AskForRoom() after as long;
+//   - if it awaits_codecs(), sets them and calls NoteCodecs().
 //
 // One thread may use it at a time.
 class Worker {
@@ -44,6 +46,9 @@ class Worker {
 
   bool has_news() const;
   void SendNews();
+
+  bool awaits_codecs() const;
+  void NoteCodecs() { Settle(); }
 
   std::vector<Envelope> TakeEnvelopes() { return std::exchange(outgoing_, {}); }
 
@@ -70,6 +75,13 @@ class Worker {
   absl::StatusOr<size_t> OpenInput(Id input, Id stream, const InputOptions& options);
   void CloseInput(Id input) { inputs_.erase(input); }
 
+  // Says which file its next bytes are of. Several may be read by turns, each as a `part` that
+  // keeps its place meanwhile. If the part `is_new`, it owes nothing to what it was before.
+  absl::Status SwitchFile(Id input, uint32_t part, InputFile file, bool is_new);
+
+  // For a Parquet file that is to be its input. The result must not outlive this.
+  absl::StatusOr<ReadNeeds> NeedsOf(Id input);
+
   // As those of RecordFramer.
   absl::StatusOr<char*> Reserve(Id input, size_t count);
   absl::StatusOr<Fed> Feed(Id input, size_t count, Splitter::Edge edge, double now);
@@ -93,9 +105,15 @@ class Worker {
 
  private:
   struct Input {
+    RecordFramer& framer() {
+      return framers.try_emplace(part, spec->decode, /*resumes=*/true, origin).first->second;
+    }
+
     Id stream;
-    StreamSpecPtr spec;  // The framer's.
-    RecordFramer framer;
+    StreamSpecPtr spec;  // The framers'.
+    Splitter::Origin origin;
+    std::map<uint32_t, RecordFramer> framers;  // By part.
+    uint32_t part = 0;
     std::shared_ptr<Admissions> admissions = std::make_shared<Admissions>();
   };
 

@@ -4,6 +4,7 @@
 #include <thread>
 #include <utility>
 
+#include "core/runtime/ingest/zone_filter.h"
 #include "native/base/clock.h"
 #include "native/cli/input/input_review.h"
 
@@ -23,6 +24,7 @@ absl::StatusOr<std::unique_ptr<ParallelReader>> ParallelReader::Create(const Inp
   if (settings.engine == nullptr)
     settings.engine = MakeEngine(plan.options, settings.has_one_thread);
   std::unique_ptr<ParallelReader> reader(new ParallelReader(plan, settings.engine));
+  reader->zone_filter_ = std::move(settings.zone_filter);
   const auto create = [&](runtime::Engine& engine) {
     return engine.CreateStream(std::make_shared<StreamSpec>(std::move(spec)),
                                {.answers_each_morsel = settings.answers_each_chunk,
@@ -36,6 +38,7 @@ absl::StatusOr<std::unique_ptr<ParallelReader>> ParallelReader::Create(const Inp
 }
 
 absl::Status ParallelReader::Run(Input& input, const Hooks& hooks) {
+  input.SetZoneFilter(std::bind_front(&ParallelReader::MayPass, this));
   std::vector<absl::Status> outcomes(engine_->workers());
   {
     std::vector<std::jthread> threads;
@@ -50,6 +53,7 @@ absl::Status ParallelReader::Run(Input& input, const Hooks& hooks) {
       });
     }
   }
+  input.SetZoneFilter(nullptr);
   for (const absl::Status& outcome : outcomes) MR_RETURN_IF_ERROR(outcome);
   return absl::OkStatus();
 }
@@ -88,6 +92,14 @@ runtime::Payload ParallelReader::Route(uint32_t worker, const Chunk& chunk) {
   for (Morsel& morsel : payload.morsels) morsel.dictionaries = &relay->by_worker[worker];
   if (chunk.ends_input) relays_.erase(key);
   return payload;
+}
+
+bool ParallelReader::MayPass(ZoneOf zone_of) {
+  if (plan_.decoding.keeps_filtered) return true;
+  if (zone_filter_) return zone_filter_(zone_of);
+  const StreamSpecPtr spec = engine_->With(
+      [&](const runtime::Engine& engine) { return engine.FindSpec(stream_).value_or(nullptr); });
+  return spec == nullptr || MayPassWhere(*spec, zone_of);
 }
 
 // So that a slip in a name does not cost a reading of the whole input.

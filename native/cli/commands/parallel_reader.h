@@ -29,6 +29,7 @@ class ParallelReader {
     // Of a query that is under way and awaits these rows, if there is one.
     std::shared_ptr<ThreadedEngine> engine;
     runtime::Id continues = 0;
+    ZoneFilter zone_filter;  // That query's, in place of the stream's own.
   };
 
   // Each is optional, and is called on the threads. A turn is one chunk, counted from 0.
@@ -78,10 +79,12 @@ class ParallelReader {
   runtime::Payload Route(uint32_t worker, const Chunk& chunk);
   void NoteSkipped(const Chunk& chunk, std::vector<Sample> samples);
   absl::Status CheckHeaderOnce();
+  bool MayPass(ZoneOf zone_of);
 
   const InputPlan& plan_;
   std::shared_ptr<ThreadedEngine> engine_;
   runtime::Id stream_ = 0;
+  ZoneFilter zone_filter_;
   Turnstile reading_;
   std::map<std::pair<size_t, uint64_t>, std::shared_ptr<Relay>> relays_;  // By source and sender.
   std::atomic<bool> has_checked_header_ = false;

@@ -8,6 +8,7 @@
 #include "core/base/text/text.h"
 #include "core/execution/expression/builtin_catalog.h"
 #include "core/parser/sql/parser.h"
+#include "core/runtime/ingest/zone_filter.h"
 #include "native/base/clock.h"
 #include "native/cli/commands/commands.h"
 #include "native/cli/commands/sql_source.h"
@@ -29,6 +30,17 @@ bool PassesRowsOn(const LogicalPlan& plan) {
 bool StreamsRows(const QueryPlan& plan) {
   const auto& sort = std::get<LogicalSort>(plan.root.op);
   return sort.keys.empty() && sort.offset == 0 && PassesRowsOn(plan.root.inputs.front());
+}
+
+// The condition that all the rows of some scan of `table` must meet, if there is one.
+const BoundExpression* FindScanFilter(const LogicalPlan& plan, size_t table) {
+  const auto* filter = plan.As<LogicalFilter>();
+  const auto* scan = filter != nullptr ? plan.inputs.front().As<LogicalScan>() : nullptr;
+  if (scan != nullptr && scan->table == table) return &filter->condition;
+  for (const LogicalPlan& input : plan.inputs) {
+    if (const BoundExpression* condition = FindScanFilter(input, table)) return condition;
+  }
+  return nullptr;
 }
 
 // One run of `millrace sql`. The query says which table it needs next, and that is read into it.
@@ -189,6 +201,15 @@ class SqlRun {
       catalog_.tables[table] = sources_[table]->Describe(info);
       return Plan();
     };
+    if (const BoundExpression* condition = FindScanFilter(plan.root, table);
+        condition != nullptr && CountScans(plan.root, table) == 1) {
+      MR_ASSIGN_OR_RETURN(StreamSpec spec,
+                          source.plan().spec->Revised(source.plan().inferrer->revision()));
+      settings.zone_filter = [condition = *condition,
+                              decode = std::move(spec.decode)](ZoneOf zone_of) {
+        return MayHoldInZones(condition, decode, zone_of);
+      };
+    }
     absl::Status outcome;
     MR_ASSIGN_OR_RETURN(readers_[table], finite.Read(settings, hooks, outcome));
     source.run().HideProgress();

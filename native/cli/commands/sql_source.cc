@@ -88,7 +88,8 @@ absl::StatusOr<SqlSource::List> SqlSource::OpenAll(const sql::Statement& stateme
     for (size_t i = 0; i < sources.size(); ++i) {
       if (sources[i].table != table.name) continue;
       own.sources.push_back(sources[i].source);
-      own_addresses.push_back(addresses[i]);
+      std::ranges::copy_if(addresses, std::back_inserter(own_addresses),
+                           [&](const Address& address) { return address.argument == i; });
     }
     if (own.sources.empty()) continue;
     const bool is_live = liveness && !std::ranges::all_of(own_addresses, &Address::IsFile);
@@ -107,7 +108,8 @@ absl::Status SqlSource::FindColumns(const List& sources, const sql::Statement& s
   for (const std::string& argument : options.sources)
     catalog.other_names.push_back(argument.substr(0, argument.find('=')));
   for (const auto& source : sources) {
-    MR_ASSIGN_OR_RETURN(catalog.tables.emplace_back(), source->FindNames(patience));
+    MR_ASSIGN_OR_RETURN(catalog.tables.emplace_back(),
+                        source->FindNames(patience, absl::StrContains(spec.text, kFilePath)));
   }
   MR_ASSIGN_OR_RETURN(const std::vector<sql::TableUse> uses,
                       sql::FindTableUses(statement, spec, catalog, BuiltinCatalog()));
@@ -141,7 +143,8 @@ absl::Status SqlSource::ReadFirstRows(const InputPlan& plan) {
   return finite.Rewind();
 }
 
-absl::StatusOr<sql::Catalog::Table> SqlSource::FindNames(Input::Patience patience) {
+absl::StatusOr<sql::Catalog::Table> SqlSource::FindNames(Input::Patience patience,
+                                                         bool names_file) {
   MR_ASSIGN_OR_RETURN(of_names_,
                       InputPlan::Create(options_, {.wants_all_columns = true}, Typing::kFinite));
   spool_.SetPatience(patience);
@@ -157,8 +160,9 @@ absl::StatusOr<sql::Catalog::Table> SqlSource::FindNames(Input::Patience patienc
     MR_RETURN_IF_ERROR(schema.Add(column.name, Type::kCategory));
     schema.SetTrait(schema.size() - 1, Schema::Trait::kUntyped);
   }
+  if (names_file) schema.Add(kFilePath, Type::kCategory).IgnoreError();
   const Format* format = inferrer.seen().found.format;
-  schema.SetOpen(format == nullptr || !format->tabular || options_.sources.size() > 1 ||
+  schema.SetOpen(format == nullptr || !format->tabular || HasManyInputs(options_) ||
                  inferrer.is_full());
   return table;
 }

@@ -51,8 +51,9 @@ class SqlSource {
 
   absl::Status ReadFirstRows(const InputPlan& plan);
 
-  // Its columns have no types.
-  absl::StatusOr<sql::Catalog::Table> FindNames(Input::Patience patience);
+  // Its columns have no types. The one for the name of the file is among them if the SQL
+  // `names_file`.
+  absl::StatusOr<sql::Catalog::Table> FindNames(Input::Patience patience, bool names_file);
 
   // `columns` are those of --column that are for this table.
   absl::Status FindTypes(const sql::TableUse& use, const SqlSpec& spec,

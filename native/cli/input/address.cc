@@ -9,6 +9,7 @@
 #include "absl/strings/match.h"
 #include "core/base/failure.h"
 #include "native/net/url.h"
+#include "native/sources/glob_source.h"
 #include "native/sources/registry.h"
 
 namespace millrace {
@@ -68,9 +69,15 @@ absl::StatusOr<std::vector<Address>> Address::ParseAll(const QueryOptions& optio
                     .events = options.events};
   MR_ASSIGN_OR_RETURN(flags.headers, ReadHeaders(options.headers));
   std::vector<Address> addresses;
-  for (const std::string& text :
-       options.sources.empty() ? std::vector<std::string>{"-"} : options.sources) {
-    MR_ASSIGN_OR_RETURN(addresses.emplace_back(), ParseAddress(text, flags));
+  for (size_t argument = 0; argument < std::max<size_t>(options.sources.size(), 1); ++argument) {
+    std::vector<std::string> texts = {options.sources.empty() ? "-" : options.sources[argument]};
+    if (!options.follow && IsGlob(texts.front())) {
+      MR_ASSIGN_OR_RETURN(texts, ExpandGlob(texts.front()));
+    }
+    for (const std::string& text : texts) {
+      MR_ASSIGN_OR_RETURN(addresses.emplace_back(), ParseAddress(text, flags));
+      addresses.back().argument = argument;
+    }
   }
   MR_RETURN_IF_ERROR(CheckFlagsApply(options.sources, flags));
   return addresses;
@@ -83,5 +90,10 @@ bool Address::IsFile() const {
 }
 
 absl::Status Address::About(const absl::Status& status) const { return Within(name, status); }
+
+bool HasManyInputs(const QueryOptions& options) {
+  return options.sources.size() > 1 ||
+         (!options.sources.empty() && IsGlob(options.sources.front()));
+}
 
 }  // namespace millrace

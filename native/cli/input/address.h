@@ -18,7 +18,7 @@ struct Address {
     std::optional<std::string> token;
   };
 
-  // No source at all is standard input.
+  // No source at all is standard input. A glob is expanded, unless it is followed.
   static absl::StatusOr<std::vector<Address>> ParseAll(const QueryOptions& options);
 
   // It has no end of its own.
@@ -36,9 +36,13 @@ struct Address {
   absl::Status About(const absl::Status& status) const;
 
   std::string text;
-  std::string name;  // For messages: without any query or credentials.
+  size_t argument = 0;  // Which of those typed it came from. A glob gives one for each file.
+  std::string name;     // For messages: without any query or credentials.
   SourcePtr source;
   std::optional<ServerWindow> window;  // If it is the address of one.
 };
+
+// Whether its sources can have different headers.
+bool HasManyInputs(const QueryOptions& options);
 
 }  // namespace millrace

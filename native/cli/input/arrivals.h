@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/formats/common/provenance.h"
 #include "core/formats/common/splitter.h"
 #include "native/net/channel.h"
 
@@ -32,7 +33,8 @@ struct Arrival {
   // With kEnd or kCut, what this sender gives next is another input.
   Splitter::Edge edge = Splitter::Edge::kMore;
 
-  absl::Status failure;  // It ends the run.
+  absl::Status failure;           // It ends the run.
+  std::optional<InputFile> file;  // That of this sender's bytes from here on.
 };
 
 // What live sources have read and nobody has split yet. Any thread may use it.

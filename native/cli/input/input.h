@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/base/padded_buffer.h"
+#include "core/formats/common/read_needs.h"
 #include "core/formats/common/splitter.h"
 #include "native/cli/input/address.h"
 
@@ -44,6 +45,9 @@ class Input {
   virtual ~Input() = default;
 
   virtual void SetPatience(Patience patience) { patience_ = patience; }
+
+  // Lets it pass over the parts of a file that have no rows to keep. It may be null.
+  virtual void SetZoneFilter(const ZoneFilter& /*filter*/) {}
 
   // Returns false once all sources have ended, or one has failed. `spec` is the same each time, and
   // must outlive this.

@@ -9,6 +9,7 @@
 #include "core/formats/common/value_text.h"
 #include "core/formats/csv/csv_dialect.h"
 #include "native/cli/format_flags.h"
+#include "native/cli/input/address.h"
 
 namespace millrace {
 namespace {
@@ -91,13 +92,13 @@ absl::Status CheckHeader(const InputPlan& plan) {
   MR_RETURN_IF_ERROR(CheckNamesAreQuoted(plan));
   const Survey& seen = plan.inferrer->seen();
   const Format* format = seen.found.format;
-  if (format == nullptr || !format->tabular || plan.options.sources.size() > 1)
-    return absl::OkStatus();
+  if (format == nullptr || !format->tabular || HasManyInputs(plan.options)) return absl::OkStatus();
   std::vector<std::string> names = FieldNames(seen);
   for (const InferredColumn& column : plan.inferrer->revision().columns) {
     const Json options = Json::Parse(column.options).value_or(Json());
     const std::string& heading = options["path"].is_null() ? column.name : options["path"].text();
-    if (!plan.Uses(column.name) || std::ranges::count(names, FoldName(heading), FoldName) > 0)
+    if (!plan.Uses(column.name) || heading == kFilePath ||
+        std::ranges::count(names, FoldName(heading), FoldName) > 0)
       continue;
     return BadInput("read as ", format->description,
                     seen.found.header == false ? " with no header (--header says otherwise)"

@@ -87,6 +87,7 @@ class LiveInput final : public Input {
       framer.ExpectEvents(arrival.framing == Channel::Framing::kEvents,
                           sources_.address(arrival.sender.source).source->traits().wanted_events);
     }
+    if (arrival.file) framer.SetFile(*arrival.file);
     std::ranges::copy(arrival.bytes, framer.Reserve(arrival.bytes.size()));
     const Splitter::Edge unended = patience() == Patience::kEndless ? kMore : kPause;
     const Splitter::Edge edge = EndsInput(arrival) ? arrival.edge : unended;

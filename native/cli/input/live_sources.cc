@@ -13,6 +13,11 @@ class LiveSources::Sink final : public SourceSink {
       : owner_(owner), sender_(sender), reader_(reader) {}
 
   void Begin(Channel::Framing framing) override { framing_ = framing; }
+
+  void SetFile(const InputFile& file) override {
+    if (std::exchange(file_, file) != file) owner_.arrivals_.Add({.sender = sender_, .file = file});
+  }
+
   void Add(std::string_view bytes) override { owner_.arrivals_.Add(sender_, framing_, bytes); }
   size_t step_bytes() const override { return kDecodeBytes; }
 
@@ -54,6 +59,7 @@ class LiveSources::Sink final : public SourceSink {
   Sender sender_;
   SourceReader& reader_;
   Channel::Framing framing_ = Channel::Framing::kBytes;
+  InputFile file_;
   EventProgress event_progress_;
 };
 

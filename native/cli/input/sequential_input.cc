@@ -6,6 +6,7 @@
 
 #include "native/cli/input/input.h"
 #include "native/sources/byte_source.h"
+#include "native/sources/known_file.h"
 
 namespace millrace {
 namespace {
@@ -17,6 +18,7 @@ class SequentialInput final : public Input {
  public:
   explicit SequentialInput(std::vector<Address> addresses) : addresses_(std::move(addresses)) {}
 
+  void SetZoneFilter(const ZoneFilter& filter) override { filter_ = filter; }
   bool can_rewind() const override { return std::ranges::all_of(addresses_, &Address::IsFile); }
   uint64_t bytes_read() const override { return bytes_read_; }
 
@@ -25,6 +27,7 @@ class SequentialInput final : public Input {
     if (current_ == addresses_.size()) return false;
     chunk.source = current_;
     chunk.failure = addresses_[chunk.source].About(ReadInto(spec, chunk));
+    SetFile(file_, chunk.morsels);
     return true;
   }
 
@@ -38,7 +41,11 @@ class SequentialInput final : public Input {
 
   absl::Status Open(const DecodeSpec& spec) {
     const Address& address = addresses_[current_];
-    MR_ASSIGN_OR_RETURN(source_, ByteSource::Open(address.text, &bytes_read_));
+    MR_ASSIGN_OR_RETURN(source_, ByteSource::Open(address.text, &bytes_read_,
+                                                  ReadNeeds::Of(spec, [this](ZoneOf zone_of) {
+                                                    return !filter_ || filter_(zone_of);
+                                                  })));
+    file_ = address.text == "-" ? InputFile() : DescribeFile(address.text, address.text);
     splitter_ = Splitter::Create(spec, address.origin());
     splitter_->CountLines();
     if (address.source->traits().end_mark != EndMark::kIgnored) splitter_->StopAtEndMark();
@@ -85,6 +92,8 @@ class SequentialInput final : public Input {
   const off_t standard_input_start_ = lseek(STDIN_FILENO, 0, SEEK_CUR);
   size_t current_ = 0;
   std::atomic<uint64_t> bytes_read_ = 0;
+  ZoneFilter filter_;
+  InputFile file_;
   std::unique_ptr<ByteSource> source_;
   std::unique_ptr<Splitter> splitter_;
   bool is_first_ = true;

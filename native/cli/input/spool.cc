@@ -1,10 +1,8 @@
 #include "native/cli/input/spool.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <cstdlib>
-#include <filesystem>
 #include <utility>
 
 #include "core/base/archive.h"
@@ -47,31 +45,16 @@ void Spool::Keep(uint64_t turn, const Chunk& chunk) {
   entry.head_size = own_head.size();
   entry.size = own_head.size() + size;
   uint64_t offset = entry.offset = std::exchange(file_bytes_, file_bytes_ + entry.size);
-  bool written = HasRoomOnDisk(file_bytes_);
+  bool written = file_.HasRoom(file_bytes_);
   lock.unlock();
 
   const auto write = [&](std::string_view bytes) {
-    written = written && std::cmp_equal(pwrite(file_.get(), bytes.data(), bytes.size(),
-                                               static_cast<off_t>(offset)),
-                                        bytes.size());
+    written = written && file_.Write(offset, bytes);
     offset += bytes.size();
   };
   write(own_head);
   for (const Morsel& morsel : chunk.morsels) write(morsel.text);
   if (!written) Close();
-}
-
-bool Spool::HasRoomOnDisk(uint64_t end) {
-  if (file_.get() < 0) {
-    std::error_code error;
-    const std::filesystem::path folder = std::filesystem::temp_directory_path(error);
-    std::string name = folder / "millrace-XXXXXX";
-    file_ = Descriptor(error ? -1 : mkostemp(name.data(), O_CLOEXEC));
-    if (file_.get() < 0) return false;
-    unlink(name.c_str());
-    most_file_bytes_ = std::filesystem::space(folder, error).available / 2;
-  }
-  return end <= most_file_bytes_;
 }
 
 void Spool::Close() {

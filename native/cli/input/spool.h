@@ -6,14 +6,13 @@
 #include <mutex>
 #include <string>
 
-#include "native/base/descriptor.h"
+#include "native/base/temporary_file.h"
 #include "native/cli/input/input.h"
 
 namespace millrace {
 
 // Makes any input one that can be read again, by keeping its chunks. The first few stay in memory,
-// and the rest go to a temporary file that has no name, which may take half of the disk's free
-// space.
+// and the rest go to a temporary file.
 class Spool final : public Input {
  public:
   // `source` must outlive this.
@@ -27,6 +26,11 @@ class Spool final : public Input {
   void Close();
 
   void SetPatience(Patience patience) override { source_.SetPatience(patience); }
+  // What is kept may be read again for another question.
+  void SetZoneFilter(const ZoneFilter& filter) override {
+    if (!spools_) source_.SetZoneFilter(filter);
+  }
+
   bool can_rewind() const override { return !spools_ || !closed_; }
   void Stop() override { source_.Stop(); }
   uint64_t bytes_read() const override { return source_.bytes_read(); }
@@ -45,7 +49,6 @@ class Spool final : public Input {
   bool Read(const DecodeSpec& spec, Chunk& chunk) override;
   void Restart() override;
   absl::Status Load(const Entry& entry, Chunk& chunk) const;
-  bool HasRoomOnDisk(uint64_t end);
 
   Input& source_;
   const bool spools_;  // Files are just opened again.
@@ -56,9 +59,8 @@ class Spool final : public Input {
   std::atomic<bool> closed_ = false;
   std::map<uint64_t, Entry> entries_;  // By turn.
   uint64_t bytes_in_memory_ = 0;
-  Descriptor file_;
+  TemporaryFile file_;
   uint64_t file_bytes_ = 0;
-  uint64_t most_file_bytes_ = 0;
 };
 
 }  // namespace millrace

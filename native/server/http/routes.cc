@@ -201,8 +201,8 @@ Task<Response> Routes::TakePost(Request& request, ServedStream& stream) {
         BadOption("an Idempotency-Key must be from 1 to ", kMaxNameBytes, " characters of ASCII"));
   const std::string encoding =
       absl::AsciiStrToLower(request.exchange.header("Content-Encoding").value_or("identity"));
-  if (encoding != "identity" && encoding != "gzip")
-    throw Failure(Unsupported("a body must be plain or gzip, not ", Quoted(encoding)));
+  if (encoding != "identity" && encoding != "gzip" && encoding != "zstd")
+    throw Failure(Unsupported("a body must be plain, gzip or zstd, not ", Quoted(encoding)));
 
   Post post(services_.context(), stream);
   uint64_t counted = 0;

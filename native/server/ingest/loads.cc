@@ -135,7 +135,7 @@ class Loads::Load {
       return context.front().Run(NoteDelivered(index, so_far));
     };
     WholeFileReader reader(file.ok() ? absl::StrCat("/dev/fd/", file->get()) : "",
-                           WholeFileReader::IfChanged::kFail);
+                           files_[index].given, WholeFileReader::IfChanged::kFail);
     SourceWriter writer(journal_, *stream_, reader,
                         {.key = {Reader(), absl::StrCat(index)},
                          .origin = Splitter::Origin::kFile,

@@ -10,8 +10,8 @@
 
 namespace millrace {
 
-// The body of a POST: one whole input, gzip or plain, which is stored entirely or not at all. It
-// belongs to the front loop, and decodes on another.
+// The body of a POST: one whole input, compressed or plain, which is stored entirely or not at all.
+// It belongs to the front loop, and decodes on another.
 class Post {
  public:
   Post(ServerContext& context, ServedStream& stream);

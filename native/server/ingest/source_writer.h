@@ -42,6 +42,7 @@ class SourceWriter final : private SourceSink, private PositionStore {
 
  private:
   void Begin(Channel::Framing framing) override;
+  void SetFile(const InputFile& file) override { pipeline_->framer().SetFile(file); }
   void Add(std::string_view bytes) override;
   size_t step_bytes() const override { return pipeline_->step_bytes(); }
   Task<> Room() override;

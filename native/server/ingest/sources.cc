@@ -48,7 +48,7 @@ class Sources::Running final : public SourceHost {
 
   Task<> Run(SourceReader& reader, std::stop_token stop) override {
     SourceWriter writer(context_.journal(), stream_, reader,
-                        {.key = {"source " + stream_.config().name, PositionKey()},
+                        {.key = {"source " + stream_.config().name, PositionKey(reader)},
                          .end_mark = source_.traits().end_mark,
                          .stop = std::move(stop),
                          .patient = true,
@@ -86,7 +86,8 @@ class Sources::Running final : public SourceHost {
   using State = ConnectionSupervisor::State;
 
   // Addresses that differ only in their queries have one name.
-  std::string PositionKey() const {
+  std::string PositionKey(const SourceReader& reader) const {
+    if (std::string own = reader.name(); !own.empty()) return own;
     const std::string& name = source_.traits().name;
     const auto namesakes =
         std::ranges::count(std::span(stream_.config().sources).first(index_), name,

@@ -53,6 +53,7 @@ ServedStream::ServedStream(ServerContext& context, StreamGroup& group, const Str
 std::unique_ptr<IngestPipeline> ServedStream::MakePipeline(bool resumes, Splitter::Origin origin) {
   Must(config_.spec.CheckTakesInput());
   auto pipeline = std::make_unique<IngestPipeline>(columns_, resumes, origin);
+  pipeline->SetClock(WallClockMs);
   if (config_.durable) pipeline->PackRowGroups();
   return pipeline;
 }

@@ -2,7 +2,7 @@ import { Closeable } from '../disposable.js';
 import { frozen, toJson } from '../json.js';
 import { onlyOptions, wholeNumber } from '../options.js';
 import { coreCount } from '../platform.js';
-import { mayUseRegex, sqlMayUseRegex } from '../regex.js';
+import { mayUseRegex, patternUsesRegex, sqlMayUseRegex } from '../regex.js';
 import type { EngineWorker } from '../start-worker.js';
 import { withKnownOrder } from '../stream-options.js';
 import type {
@@ -56,7 +56,10 @@ export class SplitEngine extends Closeable {
     const given = withKnownOrder(frozen<object>(options ?? {}) as StreamOptions);
     const pool = this.#pool;
     const [scope] = await Promise.all([pool.owner.scope(), pool.ready]);
-    const usesRegex = mayUseRegex(`${given.where} ${given.deleteWhen}`) || sqlMayUseRegex(given.sql ?? '');
+    const usesRegex =
+      mayUseRegex(`${given.where} ${given.deleteWhen}`) ||
+      sqlMayUseRegex(given.sql ?? '') ||
+      patternUsesRegex(given.pattern);
     return pool.withRegex(usesRegex, () => Stream.open(pool, scope, given));
   }
 

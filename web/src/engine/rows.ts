@@ -1,5 +1,5 @@
 import type { WindowOptions } from '../types.js';
-import type { ColumnInfo, Table } from './table.js';
+import type { ColumnInfo, FileFormat, Table } from './table.js';
 
 /** One condition of a view, with its own parameters. */
 export interface Clause {
@@ -15,7 +15,7 @@ export interface Rows<Window> {
   /** Throws if the core would refuse the query. */
   check(query: object): void;
   run(query: object, signal: AbortSignal | undefined): Promise<Table>;
-  runToArrow(query: object, signal: AbortSignal | undefined): Promise<Uint8Array>;
+  runToFile(query: object, format: FileFormat, signal: AbortSignal | undefined): Promise<Uint8Array>;
   snapshot(derive: object | undefined, signal: AbortSignal | undefined): Promise<Rows<Window>>;
   openWindow(filters: readonly Clause[], options: WindowOptions): Promise<Window>;
   /** Frees a snapshot. */

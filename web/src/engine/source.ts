@@ -5,7 +5,7 @@ import { checkWithoutRegex, mayUseRegex } from '../regex.js';
 import type { WindowOptions } from '../types.js';
 import type { Answer } from './pool.js';
 import type { Clause, Rows } from './rows.js';
-import { Table } from './table.js';
+import { type FileFormat, Table } from './table.js';
 import { TableHandle } from './table-handle.js';
 import { LiveWindow } from './window.js';
 
@@ -18,12 +18,13 @@ export class RowSource extends TableHandle implements Rows<LiveWindow> {
 
   async run(query: object, signal: AbortSignal | undefined): Promise<Table> {
     const { core } = this.pool;
-    const { columns, bytes } = await this.#ask(query, signal, false);
+    const { columns, bytes } = await this.#ask(query, signal, 'saved');
     return new Table(columns, bytes, core);
   }
 
-  async runToArrow(query: object, signal: AbortSignal | undefined): Promise<Uint8Array> {
-    return (await this.#ask(query, signal, true)).bytes;
+  async runToFile(query: object, format: FileFormat, signal: AbortSignal | undefined): Promise<Uint8Array> {
+    if (format === 'parquet') await Promise.all(this.pool.links.map((link) => link.ask('useCodecs', {})));
+    return (await this.#ask(query, signal, format)).bytes;
   }
 
   async snapshot(derive: object | undefined, signal: AbortSignal | undefined): Promise<RowSource> {
@@ -53,11 +54,11 @@ export class RowSource extends TableHandle implements Rows<LiveWindow> {
     if (this.markClosed()) await this.pool.release(this.id);
   }
 
-  async #ask(query: object, signal: AbortSignal | undefined, arrow: boolean): Promise<Answer> {
+  async #ask(query: object, signal: AbortSignal | undefined, form: FileFormat | 'saved'): Promise<Answer> {
     this.requireOpen();
     const { pool } = this;
     const text = toJson(query);
-    const answer = await pool.query(() => pool.engine.query(this.id, text, arrow), mayUseRegex(text), signal);
+    const answer = await pool.query(() => pool.engine.query(this.id, text, form), mayUseRegex(text), signal);
     this.requireOpen();
     return answer;
   }

@@ -1,8 +1,11 @@
 import type { Bytes, Core } from '../core.js';
 import { type ColumnInfo, countRows, unpackColumns } from '../frames/unpack.js';
-import type { Columns, Row, Value } from '../types.js';
+import { onlyOptions } from '../options.js';
+import type { ArrowOptions, Columns, Row, Value } from '../types.js';
 
 export type { ColumnInfo };
+
+export type FileFormat = 'arrow' | 'feather' | 'parquet';
 
 /** A finished result. It owns its bytes, and so outlives its stream and engine. */
 export class Table<Result = Row> {
@@ -35,9 +38,18 @@ export class Table<Result = Row> {
     return this.#bytes.length === theirs.length && this.#bytes.every((byte, index) => byte === theirs[index]);
   }
 
-  /** As an Arrow IPC stream. */
-  toArrow(): Uint8Array {
-    return this.#core.module.rowsToArrow(JSON.stringify(this.columns), this.#bytes);
+  /** As an Arrow IPC stream, or file. */
+  toArrow(options?: ArrowOptions): Uint8Array {
+    return this.#encode(onlyOptions(options, 'toArrow()', ['file']).file ? 'feather' : 'arrow');
+  }
+
+  async toParquetAsync(): Promise<Uint8Array> {
+    await this.#core.useCodecs();
+    return this.#encode('parquet');
+  }
+
+  #encode(format: FileFormat): Uint8Array {
+    return this.#core.module.encodeRows(format, JSON.stringify(this.columns), this.#bytes);
   }
 
   toRows(): Result[] {

@@ -4,6 +4,7 @@ import { frozen } from '../json.js';
 import { onlyOptions, wholeNumber } from '../options.js';
 import type {
   Aggregates,
+  ArrowOptions,
   Columns,
   GroupOptions,
   Keys,
@@ -109,10 +110,15 @@ export class View<Window = LiveWindow, Own = Row> extends Closeable {
     return (await this.#ask({}, options, ['limit'])).toColumns();
   }
 
-  /** The rows as an Arrow IPC stream. */
-  async toArrowAsync(options?: QueryOptions & { limit?: number }): Promise<Uint8Array> {
+  /** The rows as an Arrow IPC stream, or file. */
+  async toArrowAsync(options?: QueryOptions & ArrowOptions & { limit?: number }): Promise<Uint8Array> {
+    const { signal, file, ...rest } = onlyOptions(options, 'this query', [...QUERY_OPTIONS, 'limit', 'file']);
+    return this.#source.runToFile({ ...rest, filters: this.#filters }, file ? 'feather' : 'arrow', signal);
+  }
+
+  async toParquetAsync(options?: QueryOptions & { limit?: number }): Promise<Uint8Array> {
     const { signal, ...rest } = onlyOptions(options, 'this query', [...QUERY_OPTIONS, 'limit']);
-    return this.#source.runToArrow({ ...rest, filters: this.#filters }, signal);
+    return this.#source.runToFile({ ...rest, filters: this.#filters }, 'parquet', signal);
   }
 
   /** The rows kept now, as a fixed table. It shares the stream's blocks rather than copying them. With `newest`, it has only that many of the last, before any filter. */

@@ -15,7 +15,10 @@ export class FrameReader {
   #failure: unknown;
 
   static async create(options: FrameReaderOptions): Promise<FrameReader> {
-    return new FrameReader(await sharedCore(), options);
+    const core = await sharedCore();
+    // A push cannot wait for them.
+    if (options?.format !== 'vectro') await core.useCodecs();
+    return new FrameReader(core, options);
   }
 
   private constructor(core: Core, given: FrameReaderOptions) {

@@ -1,7 +1,7 @@
 import { cancellable } from '../cancel.js';
 import { deferred } from '../deferred.js';
 import type { Clause, Rows } from '../engine/rows.js';
-import type { ColumnInfo, Table } from '../engine/table.js';
+import type { ColumnInfo, FileFormat, Table } from '../engine/table.js';
 import { closedError, MillraceError } from '../errors.js';
 import type { Scope } from '../flow/scope.js';
 import { toJson } from '../json.js';
@@ -61,8 +61,9 @@ export class ServerRows implements Rows<ServerWindow> {
     return (await askForTable(this.#transport, { op: 'query', ...this.#address, query }, signal)).table;
   }
 
-  async runToArrow(query: object, signal: AbortSignal | undefined): Promise<Uint8Array> {
-    return (await this.run(query, signal)).toArrow();
+  async runToFile(query: object, format: FileFormat, signal: AbortSignal | undefined): Promise<Uint8Array> {
+    const table = await this.run(query, signal);
+    return format === 'parquet' ? table.toParquetAsync() : table.toArrow({ file: format === 'feather' });
   }
 
   async snapshot(derive: object | undefined, signal: AbortSignal | undefined): Promise<ServerRows> {

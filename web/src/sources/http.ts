@@ -2,15 +2,19 @@
 
 import { binaryString } from '../chunks.js';
 import type { HttpFeed } from '../core-module.js';
-import { type Failure, fromFailure, ignore } from '../errors.js';
+import { describe, type Failure, fromFailure, ignore, MillraceError } from '../errors.js';
 import { toJson } from '../json.js';
 import { isNode } from '../platform.js';
+import { ConnectionLoss } from '../supervisor.js';
 import { runEventSource } from './event-source.js';
 import { requestInNode } from './node-request.js';
-import { gunzipped, pour } from './readable.js';
+import { drainParquet, type SeekableFile } from './parquet.js';
+import { findParquet, type RangeRequest } from './ranges.js';
+import { decompressed, pour } from './readable.js';
 import {
   type Answer,
   type FeedSink,
+  openGated,
   socketLoss,
   statusLoss,
   type TargetOf,
@@ -30,9 +34,13 @@ async function exchange(target: TargetOf<'http'>, feed: HttpFeed, sink: FeedSink
   const added = feed.request(toJson(target), sink.events?.lastId ?? '') as Record<string, string>;
   // A header's value is bytes, and the standard has this one in UTF-8.
   if (added['last-event-id']) added['last-event-id'] = binaryString(added['last-event-id']);
+  const request: RangeRequest = (headers) =>
+    (isNode ? requestInNode : requestInBrowser)(target, { ...added, ...headers }, sink);
   let answer: Answer;
   try {
-    answer = await (isNode ? requestInNode : requestInBrowser)(target, added, sink);
+    const found = added.range ? { answer: await request({}) } : await findParquet(target.url, request, sink);
+    if ('file' in found) return await readByRanges(found.file, sink);
+    answer = found.answer;
   } catch (error) {
     if (!added['last-event-id'] || !(await lacksPreflight(target, added, sink))) throw error;
     await runEventSource(target, sink);
@@ -51,6 +59,19 @@ async function exchange(target: TargetOf<'http'>, feed: HttpFeed, sink: FeedSink
   else if (content === 'nothing') sink.opened('body', {});
   else await readBody(answer, content === 'body', feed, sink);
   if (!sink.signal.aborted) sink.asksAgain(feed.asksAgain());
+}
+
+/** To begin again would repeat its rows, so a loss is final. */
+async function readByRanges(file: SeekableFile, sink: FeedSink): Promise<void> {
+  try {
+    await drainParquet(file, sink, openGated(sink));
+  } catch (error) {
+    const isOfInput = error instanceof MillraceError && error.code !== 'CONNECT_FAILED';
+    throw isOfInput
+      ? error
+      : new ConnectionLoss(`a part of the Parquet file did not come: ${describe(error)}`, { final: true });
+  }
+  sink.asksAgain(false);
 }
 
 async function readBody(answer: Answer, isFromStart: boolean, feed: HttpFeed, sink: FeedSink): Promise<void> {
@@ -77,7 +98,7 @@ async function readBody(answer: Answer, isFromStart: boolean, feed: HttpFeed, si
     sink.received(text.subarray(repeated));
   };
   const body = isFromStart
-    ? gunzipped(answer.body(), () => tell(() => feed.forgetValidator()))
+    ? decompressed(answer.body(), () => tell(() => feed.forgetValidator()))
     : answer.body();
   await pour(body, { ...sink, received }, 'body');
   tell(() => {

@@ -1,6 +1,6 @@
 import type { CheckedTarget } from '../protocol.js';
+import { withDecompressedMessages } from './compressed-messages.js';
 import { runBlob, runPath } from './file.js';
-import { withGunzippedMessages } from './gzipped-messages.js';
 import { runHttp } from './http.js';
 import { runTcp } from './tcp.js';
 import type { FeedSink } from './transport.js';
@@ -9,7 +9,7 @@ import { runWebSocket } from './websocket.js';
 export function runTransport(target: CheckedTarget, sink: FeedSink): Promise<void> {
   switch (target.kind) {
     case 'websocket':
-      return withGunzippedMessages(sink, (plain) => runWebSocket(target, plain));
+      return withDecompressedMessages(sink, (plain) => runWebSocket(target, plain));
     case 'http':
       return runHttp(target, sink);
     case 'tcp':

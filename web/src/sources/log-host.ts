@@ -4,7 +4,7 @@
 import type { BigIntStats } from 'node:fs';
 import { describe } from '../errors.js';
 import { nodeModule } from '../platform.js';
-import { GzipText } from './gzip-text.js';
+import { CompressedText } from './compressed-text.js';
 
 const MOST_LINKS = 40;
 const NOTHING = new Uint8Array();
@@ -13,8 +13,8 @@ function statusOf({ ino, size, mtimeNs }: BigIntStats) {
   return { inode: `${ino}`, size: Number(size), modifiedNs: `${mtimeNs}` };
 }
 
-interface Gzip {
-  text: GzipText;
+interface Packed {
+  text: CompressedText;
   descriptor: number;
   /** How many of the core's files read it. */
   users: number;
@@ -25,7 +25,7 @@ export class LogHost {
   readonly #path = nodeModule('node:path');
   readonly #log: string;
   /** By file. A step that lacks some text is undone, so each keeps its descriptor until a step is not. */
-  readonly #gzips = new Map<string, Gzip>();
+  readonly #packed = new Map<string, Packed>();
   #hasFailed = false;
   #error: unknown;
 
@@ -76,20 +76,20 @@ export class LogHost {
       return 'it is not a regular file';
     }
     const key = `${opened.ino} ${opened.size} ${opened.mtimeNs}`;
-    let gzip: Gzip | undefined;
+    let packed: Packed | undefined;
     return {
       status: () => statusOf(stats() ?? opened),
       read: (offset: number, count: number) => this.#read(descriptor, offset, count),
       unzip: (offset: number, count: number) => {
-        gzip ??= this.#useGzip(key, descriptor);
-        const bytes = gzip.text.get(offset, count);
+        packed ??= this.#usePacked(key, descriptor);
+        const bytes = packed.text.get(offset, count);
         this.#hasFailed ||= !bytes;
         return bytes ?? NOTHING;
       },
-      isDamaged: () => gzip?.text.isDamaged === true,
+      isDamaged: () => packed?.text.isDamaged === true,
       close: () => {
-        if (gzip) gzip.users--;
-        if (gzip?.descriptor !== descriptor) close();
+        if (packed) packed.users--;
+        if (packed?.descriptor !== descriptor) close();
       },
     };
   }
@@ -103,7 +103,7 @@ export class LogHost {
   /** Follows each step. Throws if a read failed, and says whether the step lacked text that is now at hand. */
   async settle(): Promise<boolean> {
     if (this.#error !== undefined) throw this.#error;
-    const lacking = [...this.#gzips.values()].filter(({ text }) => text.isLacking);
+    const lacking = [...this.#packed.values()].filter(({ text }) => text.isLacking);
     for (const { text } of lacking) await text.fetch();
     if (lacking.length === 0) await this.release();
     return lacking.length > 0;
@@ -111,20 +111,20 @@ export class LogHost {
 
   /** Closes what the core no longer has open. */
   async release(): Promise<void> {
-    for (const [key, { text, descriptor, users }] of this.#gzips) {
+    for (const [key, { text, descriptor, users }] of this.#packed) {
       text.forget();
       if (users > 0) continue;
-      this.#gzips.delete(key);
+      this.#packed.delete(key);
       await text.close();
       this.#fs.closeSync(descriptor);
     }
   }
 
-  #useGzip(key: string, descriptor: number): Gzip {
-    const gzip = this.#gzips.get(key) ?? { text: new GzipText(descriptor), descriptor, users: 0 };
-    this.#gzips.set(key, gzip);
-    gzip.users++;
-    return gzip;
+  #usePacked(key: string, descriptor: number): Packed {
+    const packed = this.#packed.get(key) ?? { text: new CompressedText(descriptor), descriptor, users: 0 };
+    this.#packed.set(key, packed);
+    packed.users++;
+    return packed;
   }
 
   #pathOf(folder: string, name: string): string {

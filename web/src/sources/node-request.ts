@@ -5,7 +5,7 @@ import type { Readable, Transform } from 'node:stream';
 import { describe, ignore, MillraceError } from '../errors.js';
 import { nodeModule } from '../platform.js';
 import { followRedirects } from './node-dial.js';
-import { gunzipped, pulled } from './readable.js';
+import { decompressed, streamOf } from './readable.js';
 import type { Answer, Sink, TargetOf } from './transport.js';
 
 const MAX_CONTENT_CODINGS = 4;
@@ -25,6 +25,8 @@ export async function requestInNode(
       headers: { ...usual, ...route.headers, ...added },
     });
     const [answer] = await nodeModule('node:events').once(request.on('error', ignore).end(), 'response');
+    // No socket is used twice, and there may be many ranges.
+    if (added.range) answer.once('close', () => socket.destroy());
     return { response: answer as IncomingMessage, isSecure: protocol === 'https:' };
   });
   const { headers } = response;
@@ -36,7 +38,10 @@ export async function requestInNode(
     body: () => {
       const codings = headers['content-encoding']?.toLowerCase().match(/[^, ]+/g) ?? [];
       if (codings.length > MAX_CONTENT_CODINGS) throw unreadable(codings.join(', '));
-      return codings.reduceRight(decoded, streamOf(chunksOf(response)));
+      return codings.reduceRight(
+        decoded,
+        streamOf(chunksOf(response), () => void response.destroy()),
+      );
     },
   };
 }
@@ -47,15 +52,11 @@ function unreadable(coding: string): MillraceError {
 
 function decoded(bytes: ReadableStream<Uint8Array>, coding: string): ReadableStream<Uint8Array> {
   if (coding === 'identity') return bytes;
-  if (coding === 'gzip' || coding === 'x-gzip') return gunzipped(bytes);
+  if (coding === 'gzip' || coding === 'x-gzip' || coding === 'zstd') return decompressed(bytes);
   const { createInflate, createBrotliDecompress } = nodeModule('node:zlib');
   if (coding === 'deflate') return streamOf(through(createInflate(), bytes));
   if (coding === 'br') return streamOf(through(createBrotliDecompress(), bytes));
   throw unreadable(coding);
-}
-
-function streamOf(chunks: AsyncGenerator<Uint8Array, void>): ReadableStream<Uint8Array> {
-  return pulled(async () => (await chunks.next()).value ?? undefined, ignore);
 }
 
 /** Node's own iterator drops what had arrived before a failure. */

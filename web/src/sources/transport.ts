@@ -3,12 +3,13 @@
 
 import { binaryString } from '../chunks.js';
 import type { Core } from '../core.js';
-import type { HttpFeed } from '../core-module.js';
+import type { FileScanner, HttpFeed } from '../core-module.js';
 import { describe, MillraceError } from '../errors.js';
 import { shown } from '../net.js';
 import type { CheckedTarget, EventProgress, Outgoing } from '../protocol.js';
 import { ConnectionLoss } from '../supervisor.js';
 import type { Arrival } from '../worker/backlog.js';
+import type { FilePart } from '../worker/input.js';
 import type { Framing } from '../worker/source-buffer.js';
 
 export type TargetOf<Kind> = Extract<CheckedTarget, { kind: Kind }>;
@@ -42,6 +43,10 @@ export interface FeedSink extends Sink {
   asksAgain(again: boolean): void;
   /** For a fault that reading goes on from. */
   warn(error: MillraceError): void;
+  /** Comes after `opened`. */
+  switchFile(file: FilePart): Promise<void>;
+  /** For what the connection's streams need of a file. The caller must delete it. */
+  scanParquet(fileBytes: number): FileScanner;
 }
 
 /** To a GET. */
@@ -109,4 +114,12 @@ export class Gate {
   get opened(): Promise<void> | undefined {
     return this.#opened;
   }
+}
+
+/** Opens the sink for the bytes of a source that is pulled. */
+export function openGated(sink: Sink): Gate {
+  const gate = new Gate();
+  sink.signal.addEventListener('abort', () => gate.setPaused(false));
+  sink.opened('bytes', gate);
+  return gate;
 }

@@ -137,6 +137,13 @@ export class Feed {
       startOver: whileCurrent((edge) =>
         this.#open?.framing === 'body' ? this.#endBody(edge) : this.#open?.buffer.flush(edge),
       ),
+      switchFile: async (file) => {
+        await this.#input.room();
+        if (attempt.signal.aborted) return;
+        this.#open?.buffer.flush('pause');
+        this.#input.switchFile(file);
+      },
+      scanParquet: (fileBytes) => this.#input.scanParquet(fileBytes),
       pinged: attempt.heard,
       asksAgain: (again) => {
         attempt.reconnect = again;

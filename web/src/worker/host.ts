@@ -27,6 +27,7 @@ export class WorkerHost {
   #newsTimer: ReturnType<typeof setTimeout> | undefined;
   #roomTimer: ReturnType<typeof setTimeout> | undefined;
   #scanning = false;
+  #hasAskedForCodecs = false;
 
   constructor(
     core: Core,
@@ -56,6 +57,7 @@ export class WorkerHost {
   settle(): void {
     this.#deliver();
     if (!this.#scanning && this.worker.busy()) void this.#scan();
+    if (!this.#hasAskedForCodecs && this.worker.awaitsCodecs()) void this.#supplyCodecs();
     if (this.#newsTimer === undefined && this.worker.hasNews())
       this.#newsTimer = setTimeout(() => this.sendNews(), this.core.limits.reportDelayMs);
     if (this.#roomTimer === undefined && this.worker.isHeldUp())
@@ -79,6 +81,14 @@ export class WorkerHost {
   #receive(bytes: Bytes): void {
     for (const observer of this.observers) observer.tellCounts();
     this.worker.receive(bytes);
+    this.settleAll();
+  }
+
+  /** If they cannot be had, the worker dies with the reason, and its successor tries again. */
+  async #supplyCodecs(): Promise<void> {
+    this.#hasAskedForCodecs = true;
+    await this.core.useCodecs();
+    this.worker.noteCodecs();
     this.settleAll();
   }
 

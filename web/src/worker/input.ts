@@ -1,4 +1,5 @@
 import type { Bytes } from '../core.js';
+import type { FileScanner } from '../core-module.js';
 import { type Deferred, deferred } from '../deferred.js';
 import { type Failure, MillraceError } from '../errors.js';
 import { toJson } from '../json.js';
@@ -18,6 +19,16 @@ export interface Fed {
   /** A binary feed has given its end mark. */
   stopped: boolean;
   waitingBytes: number;
+}
+
+/** The file that the next bytes are of. */
+export interface FilePart {
+  name: string;
+  modifiedMs: number;
+  /** Files that are read by turns each have a number, under which they keep their place. */
+  part: number;
+  /** Whether it owes nothing to what last had that number. */
+  isNew: boolean;
 }
 
 /** What comes of morsels that had to wait. */
@@ -62,6 +73,15 @@ export class WorkerInput implements Observer {
         worker.openInput(id, stream, events, stopsAtEndMark, isFile, wanted),
       ),
     );
+  }
+
+  switchFile({ part, name, modifiedMs, isNew }: FilePart): void {
+    for (const { id } of this.#inputs) this.#host.worker.switchFile(id, part, name, modifiedMs, isNew);
+  }
+
+  /** The caller must delete it. */
+  scanParquet(fileBytes: number): FileScanner {
+    return this.#host.worker.scanParquet(this.#id, fileBytes, this.#inputs.length > 1) as FileScanner;
   }
 
   /** Room for the next bytes, until the next call into the core. */

@@ -18,6 +18,10 @@ export class WorkerMethods implements Methods {
     return this.#host.core.useRegex(regex);
   }
 
+  useCodecs(): Promise<void> {
+    return this.#host.core.useCodecs();
+  }
+
   connect(request: Args<'connect'>): void {
     const feed = new Feed(this.#host, request, this.#notify);
     this.#feeds.set(request.id, feed);

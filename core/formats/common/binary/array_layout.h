@@ -66,6 +66,25 @@ struct ArrayLayout {
   std::vector<Region> text;  // What offsets or views point into.
 };
 
+// For an array that its format's ArrayUnpacker must see to first. It has not been checked.
+struct ArrayPacking {
+  bool empty() const { return note.empty(); }
+
+  void Save(WireWriter& out) const {
+    out.PutText(note);
+    if (!empty()) out.PutText(field);
+  }
+
+  static ArrayPacking Load(WireReader& in) {
+    ArrayPacking packing{std::string(in.GetText())};
+    if (!packing.empty()) packing.field = in.GetText();
+    return packing;
+  }
+
+  std::string note;   // For the unpacker.
+  std::string field;  // Its name, for a fault.
+};
+
 // Says what a morsel of kind kDictionary holds.
 struct DictionaryNote {
   std::string Write() const {
@@ -73,17 +92,19 @@ struct DictionaryNote {
     out.Put(column);
     out.Put(replaces);
     array.Save(out);
+    packing.Save(out);
     return std::move(out).Take();
   }
 
   static DictionaryNote Read(std::string_view note) {
     WireReader in(note);
-    return {in.Get<uint32_t>(), in.Get<bool>(), ArrayLayout::Load(in)};
+    return {in.Get<uint32_t>(), in.Get<bool>(), ArrayLayout::Load(in), ArrayPacking::Load(in)};
   }
 
   uint32_t column = 0;    // The place of its array in a frame.
   bool replaces = false;  // Otherwise its values follow those that came before.
   ArrayLayout array;
+  ArrayPacking packing;
 };
 
 }  // namespace millrace

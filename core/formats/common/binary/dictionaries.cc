@@ -37,13 +37,33 @@ ArrayLayout Dictionary::Gather(std::span<const uint32_t> codes, std::string& byt
   const Region values = {0, rows * storage_.width};
   const Region bitmap = {values.size, (rows + 7) / 8};
   bytes.assign(values.size + bitmap.size + kPaddingBytes, '\0');
-  for (size_t row = 0; row < rows; ++row) {
-    const uint32_t place = places_[codes[row]];
-    if (place == kMissingCode) continue;
-    numbers_.copy(&bytes[row * width], width, (place - 1) * width);
-    bytes[bitmap.offset + (row / 8)] |= static_cast<char>(1 << (row % 8));
+  ArrayLayout gathered = {.storage = storage_, .rows = rows, .values = values};
+  bool has_gaps = false;
+  const auto copy = [&, from = numbers_.data(), to = bytes.data(),
+                     places = places_.data()](auto size) {
+    for (size_t row = 0; row < rows; ++row) {
+      const uint32_t place = places[codes[row]];
+      if (ABSL_PREDICT_FALSE(place == kMissingCode)) {
+        has_gaps = true;
+      } else {
+        std::memcpy(to + (row * size), from + ((place - 1) * size), size);
+      }
+    }
+  };
+  // A copy of a known size is one instruction.
+  if (width == sizeof(uint64_t)) {
+    copy(std::integral_constant<size_t, sizeof(uint64_t)>());
+  } else if (width == sizeof(uint32_t)) {
+    copy(std::integral_constant<size_t, sizeof(uint32_t)>());
+  } else {
+    copy(width);
   }
-  return {.storage = storage_, .rows = rows, .validity = {bitmap}, .values = values};
+  if (!has_gaps) return gathered;
+  gathered.validity = {bitmap};
+  for (size_t row = 0; row < rows; ++row)
+    bytes[bitmap.offset + (row / 8)] |=
+        static_cast<char>((places_[codes[row]] != kMissingCode) << (row % 8));
+  return gathered;
 }
 
 Dictionary::Recoding& Dictionary::RecodingFor(const Cell& cell, const User& user) {

@@ -5,6 +5,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "core/formats/common/binary/field_reader.h"
+#include "core/formats/common/binary/frame_cursor.h"
 #include "core/formats/common/value_text.h"
 
 namespace millrace {
@@ -17,42 +18,78 @@ class FrameDecoder final : public Decoder {
 
   void Decode(const Morsel& morsel) override {
     bytes_ = morsel.text;
-    dictionaries_ = morsel.dictionaries != nullptr ? morsel.dictionaries : &own_dictionaries_;
-    if (morsel.kind == Morsel::Kind::kDictionary) {
-      const DictionaryNote note = DictionaryNote::Read(morsel.note);
-      Dictionary& dictionary = (*dictionaries_)[note.column];
-      if (note.replaces) dictionary = {};
-      return dictionary.Append(note.array, bytes_);
-    }
-
-    const FrameNote note = FrameNote::Read(morsel.note);
-    for (size_t i = 0; i < note.arrays.size(); ++i) {
-      if (note.arrays[i].layout.dictionary_size > (*dictionaries_)[i].size())
-        return rejects_.BadLine("", "a frame's dictionary did not reach its worker");
-    }
-    if (note.description && note.description != description_) FindColumns(*note.description);
-    if (note.description && IsNovel(note)) rows_.NoteNovelty();
-    for (size_t first = 0; first < morsel.rows;) {
-      const size_t count = std::min(morsel.rows - first, rows_.room());
-      for (size_t column = 0; column < spec_.columns.size(); ++column) {
-        const size_t array = note.description ? arrays_[column] : column;
-        if (array < note.arrays.size()) {
-          Read(column, note.arrays[array], (*dictionaries_)[array], first, count);
-        } else {
-          SetMissing(column, count);
-          for (size_t i = 0; array != kAbsent && i < count; ++i)
-            rejects_.BadValue(bytes_, column, "", kUnreadableField);
-        }
-      }
-      rows_.Commit(count);
-      first += count;
-    }
+    const Format& format = morsel.format != nullptr ? *morsel.format : *spec_.format;
+    Dictionaries& dictionaries =
+        morsel.dictionaries != nullptr ? *morsel.dictionaries : own_dictionaries_;
+    rejects_.Fail(morsel.kind == Morsel::Kind::kDictionary
+                      ? AddToDictionary(format, morsel, dictionaries)
+                      : DecodeFrame(format, morsel, dictionaries));
   }
 
  private:
   static constexpr size_t kAbsent = DescribedField::kNoArray - 1;
   static constexpr std::string_view kUnreadableField =
       "its field in the feed is repeated, or of a type that cannot be read";
+
+  absl::Status AddToDictionary(const Format& format, const Morsel& morsel,
+                               Dictionaries& dictionaries) {
+    const DictionaryNote note = DictionaryNote::Read(morsel.note);
+    const std::vector<FrameArray> values = {{.layout = note.array, .packing = note.packing}};
+    cursor_.Begin(format, morsel, values, dictionaries);
+    Dictionary& dictionary = dictionaries[note.column];
+    if (note.replaces) dictionary = {};
+    MR_RETURN_IF_ERROR(cursor_.Prepare(0));
+    dictionary.Append(cursor_.part(0).array.layout, cursor_.part(0).bytes);
+    return absl::OkStatus();
+  }
+
+  absl::Status DecodeFrame(const Format& format, const Morsel& morsel, Dictionaries& dictionaries) {
+    const FrameNote note = FrameNote::Read(morsel.note);
+    array_count_ = note.arrays.size();
+    for (size_t i = 0; i < array_count_; ++i) {
+      if (note.arrays[i].layout.dictionary_size <= dictionaries[i].size()) continue;
+      rejects_.BadLine("", "a frame's dictionary did not reach its worker");
+      return absl::OkStatus();
+    }
+    if (!note.description && arrays_.empty()) TakeColumnsInOrder();
+    if (note.description && note.description != description_) FindColumns(*note.description);
+
+    cursor_.Begin(format, morsel, note.arrays, dictionaries);
+    size_t left = morsel.rows;
+    do {
+      MR_ASSIGN_OR_RETURN(const size_t count, PrepareRows(std::min(left, rows_.room())));
+      if (note.description && left == morsel.rows && IsNovel(left)) rows_.NoteNovelty();
+      for (size_t column = 0; column < arrays_.size(); ++column) {
+        if (arrays_[column] < array_count_) {
+          Read(column, cursor_.part(arrays_[column]), count);
+          continue;
+        }
+        SetMissing(column, count);
+        for (size_t i = 0; arrays_[column] != kAbsent && i < count; ++i)
+          rejects_.BadValue(bytes_, column, "", kUnreadableField);
+      }
+      rows_.Commit(count);
+      cursor_.Advance(count);
+      left -= count;
+    } while (left > 0);
+    return absl::OkStatus();
+  }
+
+  // Gives how many of the next `rows` every column has at hand.
+  absl::StatusOr<size_t> PrepareRows(size_t rows) {
+    for (const size_t array : arrays_) {
+      if (array >= array_count_) continue;
+      MR_RETURN_IF_ERROR(cursor_.Prepare(array));
+      rows = std::min(rows, cursor_.part(array).rows_left());
+    }
+    return rows;
+  }
+
+  void TakeColumnsInOrder() {
+    size_t next = 0;
+    for (const ColumnSpec& column : spec_.columns)
+      arrays_.push_back(column.reads_file_name() ? kAbsent : next++);
+  }
 
   void FindColumns(std::string_view description) {
     description_ = description;
@@ -73,27 +110,30 @@ class FrameDecoder final : public Decoder {
         fields, [](const DescribedField& field) { return field.holds.has_value(); });
   }
 
-  bool IsNovel(const FrameNote& note) {
+  bool IsNovel(size_t rows) {
     if (spec_.openness == Openness::kGaining && has_unread_field_) return true;
     for (size_t column = 0; column < arrays_.size(); ++column) {
       const size_t array = arrays_[column];
-      if (rows_.cell(column).shows_every_value && array < note.arrays.size() &&
-          FieldReader(note.arrays[array], bytes_, (*dictionaries_)[array]).HasValue())
+      if (!rows_.cell(column).shows_every_value || array >= array_count_) continue;
+      // Only a survey looks past the first part.
+      const ArrayPart& part = cursor_.part(array);
+      if (part.rows_left() < rows ||
+          FieldReader(part.array, part.bytes, *part.dictionary).HasValue())
         return true;
     }
     return false;
   }
 
-  void Read(size_t column, const FrameArray& array, Dictionary& dictionary, size_t first,
-            size_t count) {
+  void Read(size_t column, const ArrayPart& part, size_t count) {
+    const auto& [array, bytes, dictionary, first] = part;
     const Type type = spec_.columns[column].type;
-    FieldReader reader(array, bytes_, dictionary);
+    FieldReader reader(array, bytes, *dictionary);
     if (reader.is_blank()) {
       SetMissing(column, count);
     } else if (type == Type::kHugeInt || !array.field.Suits(type)) {
       Convert(column, reader, first, count);
     } else if (IsString(type)) {
-      ReadStrings(rows_.cell(column), array.layout, dictionary, first, count);
+      ReadStrings(rows_.cell(column), part, count);
     } else if (type == Type::kInteger) {
       ReadIntegers(column, reader.Numbers(first, count), count);
     } else {
@@ -116,13 +156,14 @@ class FrameDecoder final : public Decoder {
     });
   }
 
-  void ReadStrings(const Cell& cell, const ArrayLayout& layout, Dictionary& dictionary,
-                   size_t first, size_t count) {
-    const ArrayView array(layout, bytes_);
+  void ReadStrings(const Cell& cell, const ArrayPart& part, size_t count) {
+    const ArrayLayout& layout = part.array.layout;
+    const size_t first = part.first;
+    const ArrayView array(layout, part.bytes);
     const std::span out(cell.codes + rows_.row(), count);
     if (layout.storage.coded) {
       array.ReadCodes(first, out);
-      return dictionary.Recode(out, cell, identity_);
+      return part.dictionary->Recode(out, cell, identity_);
     }
     std::ranges::fill(out, kMissingCode);
     const bool padded = layout.storage.is_text() && cell.interns;
@@ -185,7 +226,8 @@ class FrameDecoder final : public Decoder {
 
   // Of the morsel being decoded.
   std::string_view bytes_;
-  Dictionaries* dictionaries_ = nullptr;
+  size_t array_count_ = 0;
+  FrameCursor cursor_;
 };
 
 }  // namespace

@@ -18,6 +18,7 @@ void DescribedField::Save(WireWriter& out) const {
   if (!holds) return;
   out.Put(holds->type);
   out.Put(holds->storage);
+  out.Put(holds->trait);
 }
 
 std::vector<DescribedField> DescribedField::LoadAll(std::string_view description) {
@@ -25,7 +26,7 @@ std::vector<DescribedField> DescribedField::LoadAll(std::string_view description
   for (WireReader in(description); !in.done();) {
     DescribedField field = {.name = in.GetText(), .path = in.GetText(), .array = in.GetSize()};
     if (field.path.empty()) field.path = field.name;
-    if (in.Get<bool>()) field.holds = {in.Get<Type>(), in.Get<Storage>()};
+    if (in.Get<bool>()) field.holds = {in.Get<Type>(), in.Get<Storage>(), in.Get<Schema::Trait>()};
     fields.push_back(field);
   }
   return fields;
@@ -39,6 +40,7 @@ std::string FrameNote::Write() const {
     out.Put(array.field.type);
     out.Put(array.field.storage);
     array.layout.Save(out);
+    array.packing.Save(out);
   }
   return std::move(out).Take();
 }
@@ -48,7 +50,8 @@ FrameNote FrameNote::Read(std::string_view note) {
   FrameNote read;
   if (in.Get<bool>()) read.description = in.GetText();
   while (!in.done())
-    read.arrays.push_back({{in.Get<Type>(), in.Get<Storage>()}, ArrayLayout::Load(in)});
+    read.arrays.push_back(
+        {{in.Get<Type>(), in.Get<Storage>()}, ArrayLayout::Load(in), ArrayPacking::Load(in)});
   return read;
 }
 

@@ -10,25 +10,28 @@
 
 #include "core/formats/common/binary/array_layout.h"
 #include "core/formats/common/decode_spec.h"
+#include "core/vector/schema.h"
 
 namespace millrace {
 
 // What a field of a binary input holds.
 struct FieldType {
   // As against a date or a bool, whose unit the feed has settled.
-  bool is_plain_number() const { return type == Type::kNumber || type == Type::kInteger; }
+  bool is_plain_number() const { return type == Type::kNumber || IsInteger(type); }
 
   // Whether a column of type `column` takes its values as they are.
   bool Suits(Type column) const;
 
   Type type = Type::kNumber;  // What it is at home in.
   Storage storage;            // Of its values, or of those in its dictionary.
+  Schema::Trait trait = Schema::Trait::kNone;
 };
 
 // One field's values in a frame. Its dictionary, if it has one, goes by its place in the frame.
 struct FrameArray {
   FieldType field;
   ArrayLayout layout;
+  ArrayPacking packing;
 };
 
 // A field of the frame's schema. Its texts are views.

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "absl/container/flat_hash_set.h"
 #include "core/base/text/text.h"
 #include "core/formats/common/binary/array_view.h"
 
@@ -85,6 +86,7 @@ absl::Status FrameParser::Choose(const DecodeSpec& spec) {
   std::vector<bool> wanted(fields_.size(), gaining);
   chosen_.clear();
   for (const ColumnSpec& column : spec.columns) {
+    if (declared && column.reads_file_name()) continue;
     MR_ASSIGN_OR_RETURN(const std::optional<size_t> field, FindField(column, declared, by_path));
     if (field) wanted[*field] = true;
     if (declared) chosen_.push_back(*field);
@@ -106,7 +108,7 @@ absl::Status FrameParser::Describe(const std::vector<bool>& wanted, const Fields
     if (field.has_fields) continue;
     DescribedField described = {.name = field.name, .path = field.path};
     if (field.type && by_path.find(field.path)->second != kRepeated)
-      described.holds = {*field.type, field.storage};
+      described.holds = {*field.type, field.storage, field.trait};
     if (described.holds && wanted[i]) {
       described.array = static_cast<uint32_t>(chosen_.size());
       chosen_.push_back(i);
@@ -129,10 +131,11 @@ void FrameParser::ShowFieldsWithoutRows(std::vector<Morsel>& morsels) {
 }
 
 absl::Status FrameParser::AddDictionary(size_t column, bool replaces, ArrayLayout array,
-                                        std::string_view bytes) {
+                                        std::string_view bytes, const Packed* packed) {
   Column& state = columns_[column];
   array.storage = fields_[chosen_[column]].storage;
-  const absl::StatusOr<uint64_t> text_bytes = ArrayView(array, bytes).Check();
+  const absl::StatusOr<uint64_t> text_bytes =
+      packed != nullptr ? packed->unpacked_bytes : ArrayView(array, bytes).Check();
   MR_RETURN_IF_ERROR(About(chosen_[column], text_bytes.status()));
 
   replaces |= !state.dictionary_size;
@@ -147,13 +150,17 @@ absl::Status FrameParser::AddDictionary(size_t column, bool replaces, ArrayLayou
                          "repeat the schema or replace them now and then");
   }
   state.dictionary_size = array.rows + (replaces ? 0 : state.dictionary_size.value_or(0));
-  const DictionaryNote note = {static_cast<uint32_t>(column), replaces, std::move(array)};
-  morsels_->push_back({.kind = Morsel::Kind::kDictionary, .note = note.Write(), .text = bytes});
+  DictionaryNote note = {static_cast<uint32_t>(column), replaces, std::move(array)};
+  if (packed != nullptr) note.packing = {packed->notes.front(), fields_[chosen_[column]].name};
+  morsels_->push_back({.kind = Morsel::Kind::kDictionary,
+                       .note = note.Write(),
+                       .text = bytes,
+                       .needs_codecs = packed != nullptr && packed->needs_codecs});
   return absl::OkStatus();
 }
 
 absl::Status FrameParser::AddBatch(uint64_t rows, std::span<ArrayLayout> arrays,
-                                   std::string_view bytes) {
+                                   std::string_view bytes, const Packed* packed) {
   MR_RETURN_IF_ERROR(CheckFrameValues(rows * std::max<size_t>(arrays.size(), 1)));
   FrameNote note = {.description = description_};
   note.arrays.reserve(arrays.size());
@@ -162,13 +169,22 @@ absl::Status FrameParser::AddBatch(uint64_t rows, std::span<ArrayLayout> arrays,
     ArrayLayout& array = arrays[column];
     if (!array.storage.coded) array.storage = field.storage;
     array.dictionary_size = columns_[column].dictionary_size.value_or(0);
-    MR_RETURN_IF_ERROR(About(chosen_[column], ArrayView(array, bytes).Check().status()));
+    if (packed == nullptr)
+      MR_RETURN_IF_ERROR(About(chosen_[column], ArrayView(array, bytes).Check().status()));
     note.arrays.push_back({{*field.type, field.storage}, std::move(array)});
+    if (packed != nullptr) note.arrays.back().packing = {packed->notes[column], field.name};
   }
   if (rows == 0) return absl::OkStatus();
   fields_unshown_ = false;
-  morsels_->push_back({.rows = static_cast<uint32_t>(rows), .note = note.Write(), .text = bytes});
+  morsels_->push_back({.rows = static_cast<uint32_t>(rows),
+                       .note = note.Write(),
+                       .text = bytes,
+                       .needs_codecs = packed != nullptr && packed->needs_codecs});
   return absl::OkStatus();
+}
+
+void FrameParser::AddRuledOut(uint32_t rows) {
+  morsels_->push_back({.kind = Morsel::Kind::kRuledOut, .rows = rows});
 }
 
 absl::Status FrameParser::About(size_t field, const absl::Status& status) const {
@@ -185,6 +201,16 @@ absl::Status FrameParser::CheckSomeFieldIsReadable() const {
   return std::ranges::any_of(fields_, [](const Field& field) { return field.type.has_value(); })
              ? absl::OkStatus()
              : BadInput("the feed's schema has no column of a type that can be read");
+}
+
+void KeepNamesApart(std::span<FrameParser::Field> fields) {
+  absl::flat_hash_set<std::string> odd_names;
+  for (const FrameParser::Field& field : fields) {
+    if (field.name != field.path) odd_names.insert(field.name);
+  }
+  for (FrameParser::Field& field : fields) {
+    if (field.name == field.path && odd_names.contains(field.name)) field.name.insert(0, "$.");
+  }
 }
 
 absl::Status CheckFrameValues(uint64_t count) {

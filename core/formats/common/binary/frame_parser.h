@@ -17,9 +17,9 @@
 
 namespace millrace {
 
-// Takes the frames of one binary input apart into morsels. It checks all that a
-// decoder will rely on, so a fault is found in the order of the input, and before
-// any of its frame has gone to a worker.
+// Takes the frames of one binary input apart into morsels. It checks all that a decoder will rely
+// on, so a fault is found in the order of the input, and before any of its frame has gone to a
+// worker. Only what is packed is checked there.
 //
 // A format derives from this to say where things are. The rules are here.
 class FrameParser {
@@ -35,6 +35,7 @@ class FrameParser {
     std::optional<Type> type;  // What it is at home in; nothing if it cannot be read.
     Storage storage;           // Of its values, or of those in its dictionary.
     bool has_fields = false;   // It is a struct, whose fields follow it.
+    Schema::Trait trait = Schema::Trait::kNone;
   };
 
   struct Step {
@@ -76,10 +77,20 @@ class FrameParser {
   // For each field chosen, its place in fields().
   std::span<const size_t> chosen() const { return chosen_; }
 
-  // Both check their arrays, which lie in `bytes`, and append a morsel.
+  // How the arrays of a frame are packed, if they are.
+  struct Packed {
+    std::vector<std::string> notes;  // For the unpacker of each.
+    uint64_t unpacked_bytes = 0;     // Of a dictionary.
+    bool needs_codecs = false;
+  };
+
+  // Both append a morsel of arrays that lie in `bytes`, and check them unless they are `packed`.
   absl::Status AddDictionary(size_t column, bool replaces, ArrayLayout array,
-                             std::string_view bytes);
-  absl::Status AddBatch(uint64_t rows, std::span<ArrayLayout> arrays, std::string_view bytes);
+                             std::string_view bytes, const Packed* packed = nullptr);
+  absl::Status AddBatch(uint64_t rows, std::span<ArrayLayout> arrays, std::string_view bytes,
+                        const Packed* packed = nullptr);
+
+  void AddRuledOut(uint32_t rows);
 
   // `status` with the name of the field that it concerns.
   absl::Status About(size_t field, const absl::Status& status) const;
@@ -110,6 +121,9 @@ class FrameParser {
   uint64_t dictionary_bytes_ = 0;
   std::vector<Morsel>* morsels_ = nullptr;
 };
+
+// A column named a.b keeps its name beside a struct a with a field b.
+void KeepNamesApart(std::span<FrameParser::Field> fields);
 
 absl::Status CheckFrameValues(uint64_t count);
 

@@ -58,6 +58,7 @@ absl::StatusOr<FrameReader::Event> FrameReader::Next() {
     batch_ = RecordBatch(schema().types());
     for (const Morsel& morsel : morsels) decoding_->decoder->Decode(morsel);
     decoding_->rows.Flush();
+    MR_RETURN_IF_ERROR(decoding_->rejects.TakeFault());
     if (batch_.rows() > 0) return Event::kBatch;
   }
   return Event::kNothing;

@@ -7,8 +7,8 @@ namespace {
 
 class FrameSplitter final : public Splitter {
  public:
-  explicit FrameSplitter(const DecodeSpec& spec)
-      : spec_(spec), parser_(spec.format->create_parser()) {}
+  FrameSplitter(const DecodeSpec& spec, std::unique_ptr<FrameParser> parser)
+      : spec_(spec), parser_(std::move(parser)) {}
 
   absl::Status Split(size_t count, Edge edge, std::vector<Morsel>& morsels) override {
     buffer_.Commit(count);
@@ -72,7 +72,12 @@ class FrameSplitter final : public Splitter {
 }  // namespace
 
 std::unique_ptr<Splitter> CreateFrameSplitter(const DecodeSpec& spec) {
-  return std::make_unique<FrameSplitter>(spec);
+  return SplitFramesWith(spec.format->create_parser(), spec);
+}
+
+std::unique_ptr<Splitter> SplitFramesWith(std::unique_ptr<FrameParser> parser,
+                                          const DecodeSpec& spec) {
+  return std::make_unique<FrameSplitter>(spec, std::move(parser));
 }
 
 }  // namespace millrace

@@ -7,6 +7,6 @@ namespace millrace {
 class Survey;
 
 // Format::find_fields for any format that has a FrameParser, but for naming that format.
-void SurveyFrame(const Morsel& morsel, Survey& survey);
+void FindFrameFields(const DecodeSpec& spec, const Morsel& morsel, Survey& survey);
 
 }  // namespace millrace

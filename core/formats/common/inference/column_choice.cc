@@ -84,8 +84,8 @@ class Chooser {
       case Kind::kDate: return DateType();
       case Kind::kNumber: break;
     }
-    return guess_.stated == Type::kInteger && need_.type != Type::kDate ? Type::kInteger
-                                                                        : NumberType();
+    return guess_.stated && IsInteger(*guess_.stated) && need_.type != Type::kDate ? *guess_.stated
+                                                                                   : NumberType();
   }
 
   // A live column keeps its type, and is watched only for what else may change.
@@ -109,7 +109,8 @@ class Chooser {
   }
 
   Trait HowWritten(Type type) const {
-    if (guess_.stated || (typing_ == Typing::kFinite && !need_.is_for_sql)) return Trait::kNone;
+    if (typing_ == Typing::kFinite && !need_.is_for_sql) return Trait::kNone;
+    if (guess_.stated) return type == Type::kDate ? guess_.stated_trait : Trait::kNone;
     if (type == Type::kInteger || type == Type::kHugeInt) return Trait::kLongIntegers;
     if (type != Type::kDate || (FirstOf(guess_) & kOffset) != 0) return Trait::kNone;
     if (CountsDays(guess_, kNotCompactDate) || CountsDays(guess_, kNotSerialDate))
@@ -136,7 +137,7 @@ class Chooser {
   bool computes() const { return orders() || (need_.type && IsNumeric(*need_.type)); }
 
   Kind KindAsStated(Type stated) const {
-    const bool converts = stated == Type::kInteger || guess_.stated_whole;
+    const bool converts = IsInteger(stated) || guess_.stated_whole;
     const bool takes_bool = need_.type == Type::kBool && KindOf(stated) == Kind::kNumber;
     return takes_bool || (converts && need_.type && IsString(*need_.type)) ? KindOf(*need_.type)
                                                                            : KindOf(stated);
@@ -267,7 +268,7 @@ void SetTrait(const ColumnGuess& guess, Trait seen, const ColumnChoice* standing
   const bool may_change =
       standing == nullptr || (standing->trait == Trait::kDays && guess.Has(kAnyValue));
   choice.trait = may_change ? seen : standing->trait;
-  if (choice.trait == Trait::kDays && choice.watch.reach != Reach::kEvery)
+  if (choice.trait == Trait::kDays && !guess.stated && choice.watch.reach != Reach::kEvery)
     choice.watch = {.reach = Reach::kEvery, .known = guess.signs, .only_for_clocks = true};
 }
 

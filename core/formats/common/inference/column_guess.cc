@@ -54,7 +54,7 @@ void ColumnGuess::Append(const ColumnGuess& later) {
   shape.scalar |= later.shape.scalar;
   shape.list |= later.shape.list;
   is_field |= later.is_field;
-  if (!stated) stated = later.stated;
+  if (!stated) std::tie(stated, stated_trait) = std::tie(later.stated, later.stated_trait);
   stated_whole |= later.stated_whole;
   stated_long |= later.stated_long;
   signs |= later.signs;

@@ -9,6 +9,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "core/base/archive.h"
 #include "core/formats/common/inference/signs.h"
+#include "core/vector/schema.h"
 #include "core/vector/type.h"
 
 namespace millrace {
@@ -24,7 +25,7 @@ struct ColumnGuess {
 
   void Observe(std::string_view text, char decimal);
 
-  // For a binary input, whose schema says what the field is. `whole` if that is an integer.
+  // For an input whose schema or format says what the field is. `whole` if that is an integer.
   void State(Type type, bool whole, size_t width);
   void ObserveNumber(double number);
   void ObserveLabel(std::string_view text);
@@ -44,6 +45,7 @@ struct ColumnGuess {
   bool is_field = true;  // Otherwise it is only what some column has read, by a path of its own.
 
   std::optional<Type> stated;
+  Schema::Trait stated_trait = Schema::Trait::kNone;
   bool stated_whole = false;
   bool stated_long = false;  // It is whole, and float64 may not hold it.
 
@@ -60,8 +62,8 @@ struct ColumnGuess {
   uint64_t distinct = 0;
   bool respells = false;  // It has written one number in two ways, as 3.1 and 3.10.
 
-  MR_FIELDS(name, path, parent, shape, is_field, stated, stated_whole, stated_long, signs, first,
-            day_and_month, lengths, values, numbers, dates, bools, distinct, respells)
+  MR_FIELDS(name, path, parent, shape, is_field, stated, stated_trait, stated_whole, stated_long,
+            signs, first, day_and_month, lengths, values, numbers, dates, bools, distinct, respells)
 
   // These are not sent or appended.
   absl::flat_hash_set<uint64_t> text_hashes;

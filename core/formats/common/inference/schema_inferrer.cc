@@ -29,7 +29,8 @@ void SchemaInferrer::Want(std::string_view name, const ColumnNeed& need, bool at
   if (revision_.openness == Openness::kDeclared) return;
   const auto [known, is_new] = needs_.try_emplace(name, need);
   if (!is_new) known->second.Add(need);
-  if (at_once && !by_name_.contains(name)) AddEntry(std::string(name), std::string(name));
+  if ((at_once || IsProvenancePath(name)) && !by_name_.contains(name))
+    AddEntry(std::string(name), std::string(name));
   Revise();
 }
 
@@ -79,10 +80,13 @@ void SchemaInferrer::Absorb(const Survey& survey) {
 void SchemaInferrer::NameFieldsInOrder() {
   const ColumnGuess* named = entries_.empty() ? nullptr : seen_.Find(entries_.front().name);
   if (revision_.openness == Openness::kDeclared || (named != nullptr && named->is_field)) return;
-  for (size_t i = 0; i < entries_.size() && entries_[i].declared.is_object(); ++i) {
-    Entry& entry = entries_[i];
+  size_t position = 0;
+  for (Entry& entry : entries_) {
+    if (!entry.declared.is_object()) break;
+    if (entry.name == kFilePath) continue;
+    ++position;
     if (!entry.declared["path"].is_null()) continue;
-    entry.field = absl::StrCat("column", i + 1);
+    entry.field = absl::StrCat("column", position);
     entry.declared.Add("path", entry.field);
   }
 }
@@ -118,7 +122,8 @@ void SchemaInferrer::Revise() {
   next.surveys_all_fields = next.surveys_first_rows && (typing_ == Typing::kLive || needs_.empty());
   for (Entry& entry : entries_) {
     const ColumnGuess* found = seen_.Find(entry.field);
-    const ColumnGuess unseen{.name = entry.field};
+    ColumnGuess unseen{.name = entry.field};
+    if (entry.field == kFilePath) unseen.stated = Type::kCategory;
     const ColumnGuess& guess = found != nullptr ? *found : unseen;
     const auto need = needs_.find(entry.name);
     const bool assumed_point = typing_ == Typing::kLive && entry.choice &&

@@ -7,6 +7,7 @@
 #include "absl/strings/strip.h"
 #include "core/base/text/number_text.h"
 #include "core/formats/common/decoder.h"
+#include "core/formats/common/lines/wrapper.h"
 
 namespace millrace {
 namespace {
@@ -27,7 +28,9 @@ class GuessObserver final : public ValueObserver {
 
 Survey Survey::OfFields(const DecodeSpec& spec, const Morsel& morsel) {
   Survey survey;
-  spec.format->find_fields(spec, morsel, survey);
+  UnwrappedLines unwrapped;
+  spec.format->find_fields(
+      spec, morsel.wrapper == Wrapper::kNone ? morsel : unwrapped.Unwrap(morsel), survey);
   return survey;
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "absl/strings/str_join.h"
+
 namespace millrace {
 namespace {
 
@@ -66,6 +68,16 @@ absl::Status Encoder::Write(const RecordBatch& rows, Messages& out) {
   MR_RETURN_IF_ERROR(Check(rows));
   for (size_t row = 0; row < rows.rows();) row += WriteSome(rows, row, rows.rows(), out);
   return absl::OkStatus();
+}
+
+absl::StatusOr<std::string> EncodeWhole(const Format& format, const Schema& schema,
+                                        const RecordBatch& rows) {
+  const std::unique_ptr<Encoder> encoder = Encoder::Create(format, schema);
+  Messages messages;
+  encoder->Begin(messages);
+  MR_RETURN_IF_ERROR(encoder->Write(rows, messages));
+  encoder->End(messages);
+  return absl::StrJoin(messages, "");
 }
 
 }  // namespace millrace

@@ -59,4 +59,8 @@ class Encoder {
   Schema schema_;
 };
 
+// A whole output of `rows`, from its schema to its end.
+absl::StatusOr<std::string> EncodeWhole(const Format& format, const Schema& schema,
+                                        const RecordBatch& rows);
+
 }  // namespace millrace

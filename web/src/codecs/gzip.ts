@@ -1,8 +1,8 @@
-// Loaded only once gzip turns up. A browser's DecompressionStream refuses a second member, and
+// A browser's DecompressionStream refuses a second member, and
 // Node's overlooks a missing end.
 
 import { Inflate } from 'fflate/browser';
-import { MillraceError } from '../errors.js';
+import { damaged, type Inflater, joined, viewOf, withoutPadding } from './inflater.js';
 
 /** Deflate grows up to a thousandfold, so it is given this much at a time. */
 const STEP_BYTES = 16 * 1024;
@@ -28,7 +28,7 @@ for (let index = 0; index < CRC_TABLES.length; index++) {
   CRC_TABLES[index] = crc;
 }
 
-function crc32(bytes: Uint8Array, earlier: number): number {
+export function crc32(bytes: Uint8Array, earlier: number): number {
   const view = viewOf(bytes);
   const entry = (table: number, byte: number) => CRC_TABLES[table * 256 + (byte & 255)] as number;
   let crc = ~earlier;
@@ -41,23 +41,10 @@ function crc32(bytes: Uint8Array, earlier: number): number {
   return ~crc;
 }
 
-function viewOf(bytes: Uint8Array): DataView {
-  return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-}
-
-function damaged(how: string): MillraceError {
-  return new MillraceError('BAD_INPUT', `the gzip data is ${how}`);
-}
-
-/** Tapes and shells leave these after a member. */
-function isPadding(byte: number): boolean {
-  return byte === 0 || byte === 0x20 || (byte >= 9 && byte <= 13);
-}
-
 /** By RFC 1952. It is more than `bytes` has, until they hold all of the header. */
 function headerLength(bytes: Uint8Array): number {
   if (SIGNATURE.some((byte, at) => at < bytes.length && bytes[at] !== byte))
-    throw damaged('damaged: incorrect header check');
+    throw damaged('gzip', 'damaged: incorrect header check');
   if (bytes.length < FIXED_HEADER_BYTES + 2) return Infinity;
   const flags = bytes[3] as number;
   let length = FIXED_HEADER_BYTES;
@@ -67,8 +54,7 @@ function headerLength(bytes: Uint8Array): number {
   return length + (flags & HAS_CRC);
 }
 
-/** Decompresses one member after another, cut anywhere. */
-export class Gunzip {
+export class Gunzip implements Inflater {
   /** Input that the next step is to have. */
   #rest = NOTHING;
   #member: { inflate: Inflate | undefined; crc: number; length: number } | undefined;
@@ -76,18 +62,14 @@ export class Gunzip {
 
   *push(bytes: Uint8Array): Generator<Uint8Array> {
     for (let at = 0; at < bytes.length; at += STEP_BYTES) {
-      const step = bytes.subarray(at, at + STEP_BYTES);
-      const joined = new Uint8Array(this.#rest.length + step.length);
-      joined.set(this.#rest);
-      joined.set(step, this.#rest.length);
-      this.#rest = joined;
+      this.#rest = joined(this.#rest, bytes.subarray(at, at + STEP_BYTES));
       while (this.#rest.length > 0 && this.#advance()) yield* this.#output.splice(0);
     }
   }
 
   /** Throws if the input cannot end here. */
   end(): void {
-    if (this.#member || this.#rest.length > 0) throw damaged('cut short');
+    if (this.#member || this.#rest.length > 0) throw damaged('gzip', 'cut short');
   }
 
   /** Returns false if it needs more input. */
@@ -101,18 +83,17 @@ export class Gunzip {
     if (this.#rest.length < TRAILER_BYTES) return false;
     const trailer = viewOf(this.#rest);
     if (trailer.getInt32(0, true) !== member.crc || trailer.getUint32(4, true) !== member.length >>> 0)
-      throw damaged('damaged: incorrect data check');
+      throw damaged('gzip', 'damaged: incorrect data check');
     this.#rest = this.#rest.subarray(TRAILER_BYTES);
     this.#member = undefined;
     return true;
   }
 
   #readHeader(): boolean {
-    const start = this.#rest.findIndex((byte) => !isPadding(byte));
-    this.#rest = start < 0 ? NOTHING : this.#rest.subarray(start);
+    this.#rest = withoutPadding(this.#rest);
     const length = headerLength(this.#rest);
     if (length > this.#rest.length) {
-      if (this.#rest.length > MAX_HEADER_BYTES) throw damaged('damaged: a header has no end');
+      if (this.#rest.length > MAX_HEADER_BYTES) throw damaged('gzip', 'damaged: a header has no end');
       return false;
     }
     this.#rest = this.#rest.subarray(length);
@@ -134,7 +115,7 @@ export class Gunzip {
     try {
       inflate.push(this.#rest);
     } catch (error) {
-      throw damaged(`damaged: ${(error as Error).message}`);
+      throw damaged('gzip', `damaged: ${(error as Error).message}`);
     }
     const { p: unused, s: state } = inflate as unknown as InflateState;
     const ended = !!state.f && !state.l;

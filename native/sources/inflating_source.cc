@@ -8,10 +8,10 @@
 namespace millrace {
 namespace {
 
-class GzipSource final : public ByteSource {
+class InflatingSource final : public ByteSource {
  public:
-  explicit GzipSource(std::unique_ptr<ByteSource> compressed)
-      : compressed_(std::move(compressed)), input_(kDecodeBytes) {}
+  InflatingSource(Codec codec, std::unique_ptr<ByteSource> compressed)
+      : compressed_(std::move(compressed)), input_(kDecodeBytes), inflater_(codec) {}
 
   absl::StatusOr<size_t> Read(std::span<char> room) override {
     while (true) {
@@ -37,8 +37,8 @@ class GzipSource final : public ByteSource {
 
 }  // namespace
 
-std::unique_ptr<ByteSource> Gunzip(std::unique_ptr<ByteSource> compressed) {
-  return std::make_unique<GzipSource>(std::move(compressed));
+std::unique_ptr<ByteSource> Inflated(Codec codec, std::unique_ptr<ByteSource> compressed) {
+  return std::make_unique<InflatingSource>(codec, std::move(compressed));
 }
 
 }  // namespace millrace

@@ -1,13 +1,14 @@
-import { ignore } from '../errors.js';
+import { compressionOf } from '../codecs/inflater.js';
+import { loadInflater } from '../codecs/load.js';
 import { nodeModule } from '../platform.js';
 
 const READ_BYTES = 64 * 1024;
 
 /**
- * Parts of a gzip file's text, for a caller that cannot wait: it asks, and if it gets nothing, it
- * asks again after `fetch()`. Node can unzip a part of a file only asynchronously.
+ * Parts of a gzip or zstd file's text, for a caller that cannot wait: it asks, and if it gets nothing, it
+ * asks again after `fetch()`. The code that reads it may have to be loaded first.
  */
-export class GzipText {
+export class CompressedText {
   /** Whether the text has ended early. */
   isDamaged = false;
   readonly #descriptor: number;
@@ -65,20 +66,18 @@ export class GzipText {
 
   async *#unzipAll(): AsyncGenerator<Buffer, void> {
     const { readSync } = nodeModule('node:fs');
-    const { pipeline } = nodeModule('node:stream');
-    const descriptor = this.#descriptor;
-    function* zipped() {
-      for (let position = 0; ; ) {
-        const bytes = Buffer.allocUnsafe(READ_BYTES);
-        const count = readSync(descriptor, bytes, 0, READ_BYTES, position);
-        if (count === 0) return;
-        position += count;
-        yield bytes.subarray(0, count);
-      }
-    }
+    const read = (position: number) => {
+      const bytes = Buffer.allocUnsafe(READ_BYTES);
+      return bytes.subarray(0, readSync(this.#descriptor, bytes, 0, READ_BYTES, position));
+    };
+    const inflater = (await loadInflater(compressionOf(read(0)) ?? 'gzip'))();
     this.isDamaged = false;
     try {
-      yield* pipeline(zipped, nodeModule('node:zlib').createGunzip(), ignore);
+      for (let position = 0, bytes = read(0); bytes.length > 0; bytes = read(position)) {
+        position += bytes.length;
+        for (const text of inflater.push(bytes)) yield Buffer.from(text.buffer, text.byteOffset, text.length);
+      }
+      inflater.end();
     } catch {
       this.isDamaged = true;
     }
