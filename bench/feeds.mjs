@@ -13,6 +13,16 @@ const ROUTES = Array.from(
 );
 const AGENTS = ['Mozilla/5.0 (X11; Linux) "beta"', 'curl/8.5.0', 'Bot™ C:\\crawl'];
 
+const BROWSERS = [
+  'Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/131.0.0.0 Safari/537.36',
+  'Mozilla/5.0 (iPhone; CPU iPhone OS 18_1 like Mac OS X) AppleWebKit/605.1.15 (KHTML, like Gecko) Mobile/15E148',
+  'Mozilla/5.0 (X11; Linux x86_64; rv:133.0) Gecko/20100101 Firefox/133.0',
+  'curl/8.5.0',
+];
+const MONTHS = 'JanFebMarAprMayJunJulAugSepOctNovDec';
+const ACCESS_LINE =
+  /^\S+ \S+ \S+ \[(\d\d)\/(\w{3})\/(\d{4}):(\d\d):(\d\d):(\d\d) ([+-]\d\d)(\d\d)\] "\S+ ([^ ?]+)[^"]*" (\d{3}) (\d+)/;
+
 const order = (random, i) => ({
   ts: START + i,
   cust: random.below(50_000),
@@ -121,6 +131,39 @@ export const FEEDS = {
       to.route[row] = code(record.request.path);
       to.status[row] = record.status;
       to.ms[row] = record.ms;
+    },
+  },
+  'access log': {
+    format: 'access',
+    columns: { time: 'date', path: 'category', status: 'number', bytes: 'number' },
+    key: 'path',
+    value: 'bytes',
+    rows: 1_000_000,
+    line(random, i) {
+      const [, day, month, year, clock] = new Date(START + 20 * i).toUTCString().split(' ');
+      const client = random.chance(0.9)
+        ? `10.${random.below(256)}.${random.below(256)}.${random.below(256)}`
+        : `2001:db8::${random.below(65_536).toString(16)}`;
+      const target = encodeURI(random.pick(ROUTES)) + (random.chance(0.3) ? `?page=${random.below(99)}` : '');
+      const request = `${random.pick(['GET', 'GET', 'POST'])} ${target} HTTP/1.1`;
+      const referrer = random.chance(0.5) ? '-' : `https://shop.example/items/${random.below(9000)}`;
+      const [status, bytes] = [random.pick([200, 200, 200, 304, 404, 503]), random.below(90_000)];
+      return `${client} - - [${day}/${month}/${year}:${clock} +0000] "${request}" ${status} ${bytes} "${referrer}" "${random.pick(BROWSERS)}"`;
+    },
+    fill(line, row, to, code) {
+      const [, day, month, year, hour, minute, second, zoneHours, zoneMinutes, path, status, bytes] =
+        ACCESS_LINE.exec(line);
+      to.time[row] = Date.UTC(
+        year,
+        MONTHS.indexOf(month) / 3,
+        day,
+        hour - zoneHours,
+        minute - (zoneHours[0] + zoneMinutes),
+        second,
+      );
+      to.path[row] = code(path);
+      to.status[row] = Number(status);
+      to.bytes[row] = Number(bytes);
     },
   },
   shuffled: {

@@ -6,6 +6,7 @@ import { browser } from './browser.mjs';
 import { decode, workers } from './decode.mjs';
 import { endurance } from './endurance.mjs';
 import { fairness } from './fairness.mjs';
+import { accessLog, parquet, parquetMemory } from './files.mjs';
 import { flowCost, flowOverlap, flowPool } from './flows.mjs';
 import { frames, sockets } from './frames.mjs';
 import { native, simdjson } from './native.mjs';
@@ -33,6 +34,9 @@ const TABLES = {
   native,
   sqlAndFlags,
   sqlAndDuckDb,
+  accessLog,
+  parquet,
+  parquetMemory,
   simdjson,
   scaling,
   endurance,

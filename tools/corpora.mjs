@@ -17,7 +17,11 @@ function corpus(name, variable, usualFolder) {
 export const arrowCorpus = corpus("Arrow's corpus", 'ARROW_TEST_FILES', 'arrow');
 
 /** The LZ4 and zstd files of the same. */
-export const compressedArrowCorpus = corpus("Arrow's compressed corpus", 'ARROW_COMPRESSED_FILES', 'arrow-compressed');
+export const compressedArrowCorpus = corpus(
+  "Arrow's compressed corpus",
+  'ARROW_COMPRESSED_FILES',
+  'arrow-compressed',
+);
 
 /** Part of apache/parquet-testing. */
 export const parquetCorpus = corpus("Parquet's corpus", 'PARQUET_TEST_FILES', 'parquet');

@@ -13,7 +13,8 @@ export function installFromDebian(...packages) {
 function debianProgram(name, packageName) {
   const find = () => which(name) ?? [`/usr/sbin/${name}`].find(existsSync);
   const path = find() ?? (installFromDebian(packageName) && find());
-  if (!path) throw new ToolError(`${name} is needed. Install it, as with: sudo apt-get install ${packageName}`);
+  if (!path)
+    throw new ToolError(`${name} is needed. Install it, as with: sudo apt-get install ${packageName}`);
   return path;
 }
 

@@ -9,6 +9,7 @@ export default {
   input: ENTRIES.map((name) => join(root, 'build', 'modules', `${name}.js`)),
   cwd: join(root, 'build', 'modules'),
   platform: 'neutral',
+  resolve: { mainFields: ['module', 'main'] },
   external: /^node:/,
   output: { dir: join(root, 'dist'), chunkFileNames: 'part-[name].js' },
 };

@@ -5,10 +5,10 @@
 #include "core/formats/arrow/arrow_format.h"
 #include "core/formats/common/binary/frame_reader.h"
 #include "core/formats/common/output/encoder.h"
+#include "core/formats/parquet/file_scanner.h"
+#include "core/formats/parquet/parquet_format.h"
 #include "core/formats/vectro/vectro_format.h"
 #include "tests/fuzz/target.h"
-#include "core/formats/parquet/parquet_format.h"
-#include "core/formats/parquet/file_scanner.h"
 
 namespace millrace::fuzz {
 namespace {
@@ -66,10 +66,12 @@ void RunBinary(std::string_view input) {
 void RunParquet(std::string_view input) {
   parquet::FileScanner scanner(input.size(), {});
   uint64_t rows = 0;
-  for (auto step = scanner.Next(); step.ok() && (step->read || !step->output.empty()); step = scanner.Next()) {
+  for (auto step = scanner.Next(); step.ok() && (step->read || !step->output.empty());
+       step = scanner.Next()) {
     if (step->read) {
       Expect(input.copy(step->room, step->read->size, step->read->offset) == step->read->size);
-    } else if (LoadAs<parquet::FrameHead>(step->output.front().data()).kind == parquet::FrameHead::Kind::kSlice) {
+    } else if (LoadAs<parquet::FrameHead>(step->output.front().data()).kind ==
+               parquet::FrameHead::Kind::kSlice) {
       rows += LoadAs<parquet::SliceHead>(&step->output.front()[sizeof(parquet::FrameHead)]).rows;
     }
     if (rows > kMostRowsCompared) return;

@@ -16,17 +16,16 @@ Target chosen;
 
 // Without a known name, it lists them all.
 void ChooseTarget() {
-  const std::map<std::string_view, Target (*)()> targets = {{"json", JsonTarget},
-                                                            {"csv", CsvTarget},
-                                                            {"times", TimesTarget},
-                                                            {"expressions", ExpressionsTarget},
-                                                            {"frames", FramesTarget},
-                                                            {"arrow", ArrowTarget},{"parquet", ParquetTarget},{"access", AccessTarget},{"syslog", SyslogTarget},{"logfmt", LogfmtTarget},{"text", TextTarget},{"wrappers", WrappersTarget},{"pattern", PatternTarget},
-                                                            {"events", EventsTarget},
-                                                            {"states", StatesTarget},
-                                                            {"protocol", ProtocolTarget},
-                                                            {"inference", InferenceTarget},
-                                                            {"sql", SqlTarget}};
+  const std::map<std::string_view, Target (*)()> targets = {
+      {"json", JsonTarget},           {"csv", CsvTarget},
+      {"times", TimesTarget},         {"expressions", ExpressionsTarget},
+      {"frames", FramesTarget},       {"arrow", ArrowTarget},
+      {"parquet", ParquetTarget},     {"access", AccessTarget},
+      {"syslog", SyslogTarget},       {"logfmt", LogfmtTarget},
+      {"text", TextTarget},           {"wrappers", WrappersTarget},
+      {"pattern", PatternTarget},     {"events", EventsTarget},
+      {"states", StatesTarget},       {"protocol", ProtocolTarget},
+      {"inference", InferenceTarget}, {"sql", SqlTarget}};
   const char* name = std::getenv("FUZZ_TARGET");
   const auto found = targets.find(name != nullptr ? name : "");
   if (found == targets.end()) {

@@ -32,9 +32,10 @@ void RunAccess(std::string_view input) {
 
 Seeds SyslogSeeds() {
   return UnderEachChoice(
-      2, {"<34>Mar  4 10:00:00 web su[12]: n=1 user=\"a b\"\n\tmore\nMar 14 10:00:01 web kernel: up\n",
-          "<165>1 2031-03-04T10:00:00.003Z web app 7 ID47 [a b=\"\\]\"][c] {\"n\":{\"x\":[1]}}\n",
-          "2031-03-04T10:00:00.123456+01:00 web app[3]: @cee: {\"n\":2}\n61 <1>1 - - - - - -\n"});
+      2,
+      {"<34>Mar  4 10:00:00 web su[12]: n=1 user=\"a b\"\n\tmore\nMar 14 10:00:01 web kernel: up\n",
+       "<165>1 2031-03-04T10:00:00.003Z web app 7 ID47 [a b=\"\\]\"][c] {\"n\":{\"x\":[1]}}\n",
+       "2031-03-04T10:00:00.123456+01:00 web app[3]: @cee: {\"n\":2}\n61 <1>1 - - - - - -\n"});
 }
 
 void RunSyslog(std::string_view input) {
@@ -45,8 +46,9 @@ void RunSyslog(std::string_view input) {
 }
 
 Seeds LogfmtSeeds() {
-  return UnderEachChoice(2, {"t=2031-03-04T10:00:00Z n=1.5 s=\"a \\\"b\\\" \\u00e9\" ok\nn= s=x\r\n",
-                             "n=1 n=\"2\" s=\"open\n=3 s=null a.b=4\n"});
+  return UnderEachChoice(2,
+                         {"t=2031-03-04T10:00:00Z n=1.5 s=\"a \\\"b\\\" \\u00e9\" ok\nn= s=x\r\n",
+                          "n=1 n=\"2\" s=\"open\n=3 s=null a.b=4\n"});
 }
 
 void RunLogfmt(std::string_view input) {
@@ -88,10 +90,11 @@ void RunWrappers(std::string_view input) {
 }
 
 Seeds PatternSeeds() {
-  return {"$a [$time_local] \"$request\" ${n}ms $upstream_addr\n"
-          "x [04/Mar/2031:10:00:00 +0100] \"GET /\\x22 HTTP/1.1\" 5ms a, b : c\nx [y\n",
-          "log_format main '$a\\t'\n'$n';\nx\t1\n",
-          "^(?<a>\\S+) (?:is|\\Q(\\E) (?P<n>[[:digit:]]+)?(x)*$\nx is 12\ny was 1\n"};
+  return {
+      "$a [$time_local] \"$request\" ${n}ms $upstream_addr\n"
+      "x [04/Mar/2031:10:00:00 +0100] \"GET /\\x22 HTTP/1.1\" 5ms a, b : c\nx [y\n",
+      "log_format main '$a\\t'\n'$n';\nx\t1\n",
+      "^(?<a>\\S+) (?:is|\\Q(\\E) (?P<n>[[:digit:]]+)?(x)*$\nx is 12\ny was 1\n"};
 }
 
 // The first line is the pattern.

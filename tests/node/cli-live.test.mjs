@@ -500,7 +500,7 @@ test('a mistake gets a message that says what to do, and the status that suits i
     [['watch', 'tcp://localhost'], 2, /must be tcp:\/\/HOST:PORT/],
     [['watch', 'no-such-file'], 1, /no-such-file: cannot read it: No such file/],
     [['watch', 'no-such-file', '--follow'], 1, /no-such-file: cannot read it: No such file/],
-    [['watch'], 1, /zstd; decompress it first/, Buffer.from('28b52ffd0000', 'hex')],
+    [['watch'], 1, /xz; decompress it first/, Buffer.from('fd377a585a000000', 'hex')],
     [['watch', '--last', 'soon'], 2, /'--last' .* must be a duration/],
     [['watch', '--send', 'x'], 2, /--send is for/],
     [['watch', 'ws://127.0.0.1:1', '-H', 'nonsense'], 2, /'NAME: VALUE'/],

@@ -49,7 +49,7 @@ test("the example of the server's client runs against that of the server", async
   checkExample('docs/server-client.md', (code) => code.replace(`http://${config.listen}`, server.url));
 });
 
-for (const page of ['README.md', 'docs/sql.md', 'docs/recipes.md']) {
+for (const page of ['README.md', 'docs/sql.md', 'docs/recipes.md', 'docs/logs.md']) {
   test(`the commands in ${page} print what it says`, (t) => {
     const cwd = scratchFolder(t);
     const sessions = [...read(page).matchAll(/```console\n\$ cat feed\n(.*?)\$ (.*?)\n(.*?)```/gs)];

@@ -36,7 +36,7 @@ async function flood(overflow) {
   await input.close();
 
   const query = { agg: { first: 'first(n)', last: 'last(n)' } };
-  const { columns, attachment } = await answer(engine.query(stream, JSON.stringify(query), false));
+  const { columns, attachment } = await answer(engine.query(stream, JSON.stringify(query), 'saved'));
   const [kept] = new Table(columns, attachment).toRows();
   await answer(engine.takeCensus(stream));
   return { ...kept, dropped: engine.statistics(stream).droppedBytes / MIB, failures };

@@ -161,13 +161,13 @@ const CASES = {
   ],
   'a header that is itself a comment': ['#day,temp\n2031-03-04,5\n', sum('temp'), 5],
   'a web page': ['\n<!DOCTYPE html>\n<p>a, b</p>\n<p>c, d</p>\n', count, /web page/],
-  'a log of unknown form': [
+  'a log with commas': [
     lines(
       50,
       (i) => `10.0.0.${i} - - [04/Mar/2031:10:00:00 +0000] "GET /a?x=1,2 HTTP/1.1" 200 ${i} "-" "curl/8"`,
     ),
     count,
-    /format/,
+    50,
   ],
 };
 

@@ -1,4 +1,4 @@
-"""Writes or reads Arrow with pyarrow or Polars, for the tests in tests/node.
+"""Writes or reads Arrow with pyarrow or Polars, for the tests.
 
 write FOLDER   one file for each case below
 read LIBRARY   a stream or file on standard input, as JSON

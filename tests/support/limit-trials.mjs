@@ -1,8 +1,14 @@
 // A way past each limit in docs/errors.md. Run with a limit's name, it prints how each of its trials was refused.
 
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { zstdCompressSync } from 'node:zlib';
 import { BatchEncoder, SplitEngine } from '../../dist/index.js';
 import { batchFrame, frame, schemaFrame, u32 } from './frames.mjs';
+import { parquetFile, parquetOfFields, parquetOfPages } from './parquet-bytes.mjs';
+import { eventually } from './waiting.mjs';
 
 const MIB = 2 ** 20;
 const numbered = (count, make) => Array.from({ length: count }, (_, index) => make(index));
@@ -42,6 +48,20 @@ function* endlessRecord() {
   yield '"}\n{"a":"next"}\n';
 }
 
+/** Reads a folder that has these files. If it is followed, this throws the stream's first error. */
+async function fromFiles(contents, follow = false) {
+  const folder = mkdtempSync(join(tmpdir(), 'millrace-'));
+  try {
+    for (const [index, content] of contents.entries()) writeFileSync(join(folder, `f${index}`), content);
+    const stream = await filled({}, []);
+    const { done } = await stream.connect({ path: join(folder, '*'), follow });
+    if (follow) throw await eventually(async () => (await stream.statsAsync()).errors[0]);
+    await done;
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+}
+
 function sql(text) {
   engine = new SplitEngine({ workers: 1 });
   return engine.sqlAsync(text);
@@ -64,6 +84,19 @@ export const TRIALS = {
       () => filled({ format: 'vectro', columns: { a: 'category' }, keepRows: 0 }, growingDictionary()),
       '256 MiB',
     ],
+  ],
+  'A Parquet footer; its fields': [
+    [() => fromFiles([parquetFile(Buffer.alloc(129 * MIB, 0x15))]), '128 MiB'],
+    [() => fromFiles([parquetOfFields(100_001)]), '100,000'],
+  ],
+  'A compressed page or array, unpacked; all those read at once': [
+    [() => fromFiles([parquetOfPages(1, 257 * MIB, Buffer.of(0))]), '256 MiB'],
+    [() => fromFiles([parquetOfPages(3, 180 * MIB, zstdCompressSync(Buffer.alloc(180 * MIB)))]), '512 MiB'],
+  ],
+  'A zstd window': [[() => fromFiles([Buffer.from('28b52ffd00a0010000', 'hex')]), '128 MiB']],
+  "A glob's files; the logs followed among them": [
+    [() => fromFiles(Array(100_001).fill('')), '100,000'],
+    [() => fromFiles(Array(501).fill(''), true), '500'],
   ],
   'A batch that is sent; a row of it': [
     [() => encode(columnsOf(130, 'number'), columnsOf(130, new Float64Array(MIB))), '1 GiB'],

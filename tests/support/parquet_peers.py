@@ -1,4 +1,4 @@
-"""Writes or reads Parquet with pyarrow or Polars, for tests/node/parquet.test.mjs.
+"""Writes or reads Parquet with pyarrow or Polars, for tests/files/parquet.test.mjs.
 
 write FOLDER        one table in every codec, encoding and page version, and files to be refused
 values FILE...      for each, the flat columns as pyarrow reads them, and the names of the rest

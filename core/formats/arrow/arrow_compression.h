@@ -4,7 +4,7 @@
 #pragma once
 
 #include "core/base/codecs.h"
-#include "core/formats/common/binary/frame_cursor.h"
+#include "core/formats/common/binary/array_cursor.h"
 
 namespace millrace {
 

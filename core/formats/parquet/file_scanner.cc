@@ -236,8 +236,9 @@ absl::StatusOr<FileScanner::Step> FileScanner::GatherSlice() {
     if (shortest == nullptr || shortest->end_row() >= end)
       return GiveRows(FrameHead::Kind::kSlice, end);
     if (shortest->end_row() > row_ &&
-        bytes >= carried_bytes_ + std::max(kParquetSliceBytes,
-                                           std::min(carried_bytes_, kMaxFrameBytes / kMostSharers)))
+        bytes >= carried_bytes_ +
+                     std::max(kParquetSliceBytes,
+                              std::min<size_t>(carried_bytes_, kMaxFrameBytes / kMostSharers)))
       return GiveRows(FrameHead::Kind::kSlice, shortest->end_row());
 
     const absl::StatusOr<std::optional<FileRange>> read = shortest->AddPage(read_ahead);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/formats/common/binary/frame_cursor.h"
+#include "core/formats/common/binary/array_cursor.h"
 
 namespace millrace::parquet {
 

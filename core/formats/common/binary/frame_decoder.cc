@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "absl/container/flat_hash_map.h"
+#include "core/formats/common/binary/array_cursor.h"
 #include "core/formats/common/binary/field_reader.h"
-#include "core/formats/common/binary/frame_cursor.h"
 #include "core/formats/common/value_text.h"
 
 namespace millrace {
@@ -227,7 +227,7 @@ class FrameDecoder final : public Decoder {
   // Of the morsel being decoded.
   std::string_view bytes_;
   size_t array_count_ = 0;
-  FrameCursor cursor_;
+  ArrayCursor cursor_;
 };
 
 }  // namespace

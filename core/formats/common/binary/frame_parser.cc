@@ -198,9 +198,13 @@ Json FrameParser::Field::Declaration() const {
 }
 
 absl::Status FrameParser::CheckSomeFieldIsReadable() const {
-  return std::ranges::any_of(fields_, [](const Field& field) { return field.type.has_value(); })
-             ? absl::OkStatus()
-             : BadInput("the feed's schema has no column of a type that can be read");
+  std::vector<std::string> names;
+  for (const Field& field : fields_) {
+    if (field.type) return absl::OkStatus();
+    names.push_back(field.name);
+  }
+  return BadInput("the feed's schema has no column of a type that can be read",
+                  names.empty() ? "" : ", only ", QuotedList(names));
 }
 
 void KeepNamesApart(std::span<FrameParser::Field> fields) {

@@ -5,8 +5,8 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "core/base/limits.h"
+#include "core/formats/common/binary/array_cursor.h"
 #include "core/formats/common/binary/field_reader.h"
-#include "core/formats/common/binary/frame_cursor.h"
 #include "core/formats/common/decode_spec.h"
 #include "core/formats/common/inference/survey.h"
 
@@ -14,7 +14,7 @@ namespace millrace {
 namespace {
 
 // The first values, however many missing ones come before.
-void ObserveValues(FrameCursor& cursor, size_t array, size_t rows, ColumnGuess& guess) {
+void ObserveValues(ArrayCursor& cursor, size_t array, size_t rows, ColumnGuess& guess) {
   std::array<double, kBatchRows> numbers{};
   size_t seen = 0;
   // A fault is left for the decoder to tell.
@@ -46,7 +46,7 @@ void FindFrameFields(const DecodeSpec& spec, const Morsel& morsel, Survey& surve
   const FrameNote note = FrameNote::Read(morsel.note);
   Dictionaries none;
   Dictionaries& dictionaries = morsel.dictionaries != nullptr ? *morsel.dictionaries : none;
-  FrameCursor cursor;
+  ArrayCursor cursor;
   cursor.Begin(*spec.format, morsel, note.arrays, dictionaries);
   absl::flat_hash_set<std::string> unreadable(survey.unreadable.begin(), survey.unreadable.end());
   for (const DescribedField& field : DescribedField::LoadAll(note.description.value_or(""))) {

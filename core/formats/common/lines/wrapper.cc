@@ -169,9 +169,10 @@ Morsel UnwrappedLines::Unwrap(const Morsel& morsel) {
     const std::string_view line = TakeLine(rest);
     const std::optional<WrappedLine> read = WrappedLine::Read(morsel.wrapper, line);
     if (!read) {
-      // Only the tools write lines of their own.
+      // A line with no prefix is left to the format, but a part of Docker's JSON is of no use to
+      // any.
       const bool is_damaged =
-          morsel.wrapper <= Wrapper::kCri && !absl::StripAsciiWhitespace(line).empty();
+          morsel.wrapper == Wrapper::kDocker && !absl::StripAsciiWhitespace(line).empty();
       if (is_damaged) damaged_.push_back(line);
       Add(is_damaged || line.starts_with("Attaching to ") ? "" : line, {});
       continue;

@@ -168,13 +168,20 @@ for (const twin of twins) {
     });
 
     test('so do its compressed streams and files', { skip: compressedArrowCorpus.skip }, async () => {
-      const cases = ['.stream', '.arrow_file'].flatMap((form) => corpusCases(compressedArrowCorpus.folder, form));
+      const cases = ['.stream', '.arrow_file'].flatMap((form) =>
+        corpusCases(compressedArrowCorpus.folder, form),
+      );
       assert.equal(cases.length, 8);
       for (const [name, bytes, columns] of cases) await assertReads(rig, name, bytes, columns);
     });
 
     test('a big-endian stream is refused by name', { skip }, () =>
-      refuses(readFileSync(join(corpus, 'refused_bigendian.stream')), { ints: 'number' }, { code: 'UNSUPPORTED', message: /big-endian/ }));
+      refuses(
+        readFileSync(join(corpus, 'refused_bigendian.stream')),
+        { ints: 'number' },
+        { code: 'UNSUPPORTED', message: /big-endian/ },
+      ),
+    );
 
     test('streams and files from pyarrow and Polars', async () => {
       for (const [name, columns] of Object.entries(CASES)) {
@@ -327,7 +334,8 @@ describe('pyarrow, Polars and Arrow JS read what Millrace writes', () => {
 
   test('millrace query --output arrow', () => {
     const declared = Object.entries(columns).flatMap(([name, type]) => ['--column', `${name}:${type}`]);
-    for (const form of ['arrow', 'feather']) assertAllRead(runProgramSync(program, ['query', '--output', form, ...declared], { input: text }), rows);
+    for (const form of ['arrow', 'feather'])
+      assertAllRead(runProgramSync(program, ['query', '--output', form, ...declared], { input: text }), rows);
     assert.deepEqual(
       READERS.pyarrow(runProgramSync(program, ['query', '--output', 'arrow'], { input: '' })),
       [],

@@ -1,4 +1,4 @@
-#include "core/formats/common/binary/frame_cursor.h"
+#include "core/formats/common/binary/array_cursor.h"
 
 #include "core/base/codecs.h"
 #include "core/base/failure.h"
@@ -8,7 +8,7 @@
 
 namespace millrace {
 
-void FrameCursor::Begin(const Format& format, const Morsel& morsel,
+void ArrayCursor::Begin(const Format& format, const Morsel& morsel,
                         const std::vector<FrameArray>& arrays, Dictionaries& dictionaries) {
   if (std::exchange(format_, &format) != &format) unpackings_.clear();
   morsel_ = &morsel;
@@ -24,7 +24,7 @@ void FrameCursor::Begin(const Format& format, const Morsel& morsel,
   }
 }
 
-absl::Status FrameCursor::Prepare(size_t array) {
+absl::Status ArrayCursor::Prepare(size_t array) {
   const ArrayPacking& packing = (*arrays_)[array].packing;
   if (packing.empty() || (unpackings_[array].has_begun && parts_[array].rows_left() > 0))
     return absl::OkStatus();
@@ -33,7 +33,7 @@ absl::Status FrameCursor::Prepare(size_t array) {
   return morsel_->file.name.empty() ? fault : Within(morsel_->file.name, fault);
 }
 
-absl::Status FrameCursor::Unpack(size_t array) {
+absl::Status ArrayCursor::Unpack(size_t array) {
   if (morsel_->needs_codecs && Codecs::Get() == nullptr)
     return Unsupported("it is compressed, and no codecs are loaded");
   auto& [unpacker, has_begun, bytes] = unpackings_[array];
@@ -48,7 +48,7 @@ absl::Status FrameCursor::Unpack(size_t array) {
   return ArrayView(part.array.layout, part.bytes).Check().status();
 }
 
-void FrameCursor::Advance(size_t rows) {
+void ArrayCursor::Advance(size_t rows) {
   for (size_t i = 0; i < parts_.size(); ++i) {
     if (unpackings_[i].has_begun || (*arrays_)[i].packing.empty()) parts_[i].first += rows;
   }

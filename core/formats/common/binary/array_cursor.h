@@ -37,7 +37,7 @@ class ArrayUnpacker {
 };
 
 // Steps through the rows of frames, in whichever of their arrays are wanted.
-class FrameCursor {
+class ArrayCursor {
  public:
   // All three must last until the next call.
   void Begin(const Format& format, const Morsel& morsel, const std::vector<FrameArray>& arrays,

@@ -16,9 +16,18 @@ import { closedPort, scratchFolder } from '../support/servers.mjs';
 import { twins } from '../support/twins.mjs';
 import { eventually, within } from '../support/waiting.mjs';
 
-const CUSTOM = '$remote_addr|$time_iso8601 "$request" $status ${body_bytes_sent}B ua="$http_user_agent" $request_time';
+const CUSTOM =
+  '$remote_addr|$time_iso8601 "$request" $status $body_bytes_sent;ua="$http_user_agent" $request_time';
 
-const NOTHING = { user: null, method: null, path: null, query: null, protocol: null, referrer: null, agent: null };
+const NOTHING = {
+  user: null,
+  method: null,
+  path: null,
+  query: null,
+  protocol: null,
+  referrer: null,
+  agent: null,
+};
 
 function request(fields) {
   const all = { ...NOTHING, method: 'GET', path: '/', protocol: 'HTTP/1.1', ...fields };
@@ -29,7 +38,9 @@ function request(fields) {
     Referer: all.referrer,
     Authorization: all.user && `Basic ${btoa(`${all.user}:secret`)}`,
   };
-  const lines = Object.entries(headers).filter(([, value]) => value).map((header) => header.join(': '));
+  const lines = Object.entries(headers)
+    .filter(([, value]) => value)
+    .map((header) => header.join(': '));
   const target = all.query === null ? all.path : `${all.path}?${all.query}`;
   return [[`${all.method} ${target} ${all.protocol}`, ...lines, '', ''].join('\r\n'), all];
 }
@@ -42,11 +53,13 @@ const REQUESTS = [
   request({ path: '/with a space' }),
   request({ path: `/${'long'.repeat(1500)}`, method: 'PROPFIND', user: 'a [b] "c"' }),
   ['GET /old\r\n', { ...NOTHING, method: 'GET', path: '/old' }],
-  [Buffer.from('16030100a501ff0d0a', 'hex'), NOTHING],
+  [Buffer.from('16030100a501ff0d0a', 'hex'), { ...NOTHING, path: String.raw`\x16\x03\x01\x00\xA5\x01\xFF` }],
 ];
 
 async function startNginx(t, folder, port) {
-  const temporary = ['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi'].map((name) => `${name}_temp_path ${name};`);
+  const temporary = ['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi'].map(
+    (name) => `${name}_temp_path ${name};`,
+  );
   writeFileSync(
     join(folder, 'nginx.conf'),
     `daemon off; master_process off; pid pid; events {}
@@ -61,7 +74,10 @@ async function startNginx(t, folder, port) {
       }
     }`,
   );
-  const child = spawn(nginxPath(), ['-p', folder, '-c', 'nginx.conf', '-e', 'stderr'], { stdio: 'inherit', env: { TZ: 'IST-5:30' } });
+  const child = spawn(nginxPath(), ['-p', folder, '-c', 'nginx.conf', '-e', 'stderr'], {
+    stdio: 'inherit',
+    env: { TZ: 'IST-5:30' },
+  });
   const ended = once(child, 'close');
   t.after(() => child.kill('SIGKILL'));
   await eventually(() => existsSync(join(folder, 'pid')));
@@ -82,18 +98,28 @@ test("nginx's logs, in its default format and a custom one, give the requests th
   const start = Math.floor(Date.now() / 1000) * 1000;
   const made = [];
   for (const client of ['127.0.0.1', '::1']) {
-    for (const [bytes, fields] of REQUESTS) made.push({ client, ...fields, ...(await send(client, port, bytes)) });
+    for (const [bytes, fields] of REQUESTS)
+      made.push({ client, ...fields, ...(await send(client, port, bytes)) });
   }
   await stop();
   const end = Date.now();
 
-  const asCustom = ({ client, bytes, agent, user, referrer, ...rest }) => ({ ...rest, remote_addr: client, body_bytes_sent: bytes, http_user_agent: agent });
+  const asCustom = ({ client, bytes, agent, user, referrer, ...rest }) => ({
+    ...rest,
+    remote_addr: client,
+    body_bytes_sent: bytes,
+    http_user_agent: agent,
+  });
   for (const [name, options, time, expected] of [
     ['default.log', {}, 'time', made],
     ['custom.log', { pattern: CUSTOM }, 'time_iso8601', made.map(asCustom)],
   ]) {
     const check = (rows) => {
-      assert.deepEqual(rows.map(({ [time]: _, request, request_time, ...rest }) => rest), expected, name);
+      assert.deepEqual(
+        rows.map(({ [time]: _, request, request_time, ...rest }) => rest),
+        expected,
+        name,
+      );
       assert.ok(rows.every((row) => row[time] >= start && row[time] <= end));
     };
     const path = join(folder, name);
