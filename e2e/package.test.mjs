@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { gzipSync } from 'node:zlib';
+import { gzipSync, zstdCompressSync } from 'node:zlib';
 import { lines } from '../tests/support/engines.mjs';
 import { Random } from '../tests/support/random.mjs';
 import { closedPort, webSocketFeed } from '../tests/support/servers.mjs';
@@ -182,6 +182,44 @@ for (const [kind, route] of [['WebSocketStream'], ['WebSocket', withoutWebSocket
     );
   });
 }
+
+test('Parquet is written, and read from a File and by ranges, and no codec is fetched before it is needed', async (t) => {
+  const [fetched, ranges] = [[], []];
+  let parquet;
+  const route = (request, response) => {
+    fetched.push(request.url);
+    if (request.url !== '/n.parquet') return false;
+    const [, first, last] = /(\d+)-(\d+)/.exec(request.headers.range);
+    ranges.push(last - first + 1);
+    const headers = { 'content-range': `bytes ${first}-${last}/${parquet.length}` };
+    return response.writeHead(206, headers).end(parquet.subarray(+first, +last + 1));
+  };
+  const page = await pageWithStream(t, {}, route);
+  const random = new Random(1);
+  const text = lines(
+    20_000,
+    (n) => `{"n":${n},"a":${random.next()},"b":${random.next()},"c":${random.next()}}`,
+  );
+  assert.ok(!fetched.some((url) => /zstd|blocks/.test(url)));
+  const written = await page.evaluate(async (packed) => {
+    await (await stream.connect({ file: new Blob([Uint8Array.fromBase64(packed)]) })).done;
+    globalThis.written = await stream.toParquetAsync();
+    return globalThis.written.toBase64();
+  }, zstdCompressSync(text).toString('base64'));
+  parquet = Buffer.from(written, 'base64');
+  const sums = await page.evaluate(() => {
+    const targets = [{ file: new File([globalThis.written], 'n') }, { url: `${location.origin}/n.parquet` }];
+    return Promise.all(
+      targets.map(async (target) => {
+        const copy = await engine.streamAsync({ columns: { n: 'number' } });
+        await (await copy.connect(target)).done;
+        return copy.sumAsync('n');
+      }),
+    );
+  });
+  assert.deepEqual(sums, Array(2).fill((19_999 * 20_000) / 2));
+  assert.ok(ranges.reduce((sum, bytes) => sum + bytes) < parquet.length / 2);
+});
 
 test('blobs, bodies, events and pushes, and refusals of what a browser lacks', async (t) => {
   const text = lines(1000, (n) => `{"n":${n}}`);

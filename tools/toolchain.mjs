@@ -6,9 +6,10 @@ import { delimiter, join } from 'node:path';
 import { cache, root } from './paths.mjs';
 import { capture, run, ToolError, which } from './process.mjs';
 
+/** The later builds of snappy call functions in their inner loop, and decompress at half the rate. */
 const COMPILERS = `emscripten=3.1.58 nodejs=24 python=3.12 cmake ninja ccache clang-tools=19
   compiler-rt=19 libhwy=1.4 fast_float=8.1 flatbuffers=25.12 cli11=2.7 libboost-devel=1.91
-  libutf8proc=2.11 openssl=3 libopenssl-static libsqlite zlib zstd=1.5 lz4-c=1.10 snappy=1.2
+  libutf8proc=2.11 openssl=3 libopenssl-static libsqlite zlib zstd=1.5 lz4-c=1.10 snappy=1.1.8
   gtest=1.18 simdjson=4.6`;
 
 /** Unlike the compiler's own, this clang-tidy passes over the libraries' headers, and so is far quicker. */

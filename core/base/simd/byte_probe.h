@@ -9,6 +9,7 @@
 #include <bit>
 #include <cstdint>
 
+#include "absl/base/attributes.h"
 #include "core/base/simd/highway.h"
 
 namespace millrace {
@@ -40,6 +41,13 @@ class ByteProbe {
 
   uint32_t NonDigits() const {
     return Bits(Below(Load<int8_t>(kVectors.nine.data()), Flipped(kVectors.digit_flip)));
+  }
+
+  uint32_t NonCapitals() const {
+    namespace hn = hwy::HWY_NAMESPACE;
+    const Bytes shifted = hn::Add(bytes_, Load<uint8_t>(kVectors.capital_shift.data()));
+    return Bits(Below(Load<int8_t>(kVectors.last_capital.data()),
+                      hn::BitCast(hn::Full128<int8_t>(), shifted)));
   }
 
   // The bytes that are the same in `other`.
@@ -82,6 +90,7 @@ class ByteProbe {
   // constant one with three or more, at each use.
   struct alignas(kBytes) Vectors {
     std::array<uint8_t, kBytes> quote_flip, past_quote, backslash, digit_flip, nine, zero_digit;
+    std::array<uint8_t, kBytes> capital_shift, last_capital;
     std::array<int16_t, kBytes / 2> tens, hundreds, ten_thousands;
     std::array<double, 2> hundred_millions;
   };
@@ -122,6 +131,16 @@ class ByteProbe {
 
   Bytes bytes_;
 };
+
+inline constexpr int kWideProbeBytes = 4 * ByteProbe::kBytes;
+
+// A test of ByteProbe over four of them. Where a value's length varies at random, that costs less
+// than the loop's mispredicted end.
+template <typename Test>
+ABSL_ATTRIBUTE_ALWAYS_INLINE inline uint64_t ProbeWidely(const char* p, Test test) {
+  const auto at = [&](int offset) { return uint64_t{test(ByteProbe(p + offset))} << offset; };
+  return at(0) | at(16) | at(32) | at(48);
+}
 
 // The first of `chars` at or after `p`. One must occur before the padding.
 template <typename... Chars>

@@ -1,9 +1,13 @@
 #include "core/formats/logs/access_parser.h"
 
+#include <ranges>
+
 #include "absl/strings/match.h"
+#include "core/base/hash.h"
 #include "core/formats/common/lines/line_text.h"
 #include "core/formats/common/lines/log_escapes.h"
 #include "core/formats/logs/request_line.h"
+#include "core/formats/logs/stop_index.h"
 
 namespace millrace {
 namespace {
@@ -17,6 +21,12 @@ class AccessParser final : public RecordParser {
     }
   }
 
+  void Begin(std::string_view lines) override {
+    stops_.Begin(lines);
+    wants_request_ = std::ranges::any_of(std::views::iota(+kMethod, +kStatus),
+                                         [this](size_t field) { return IsWanted(field); });
+  }
+
   const char* Parse(const char* const start, const char* /*end*/) override {
     has_escapes_ = false;
     const char* p = ReadUpToRequest(start);
@@ -26,7 +36,8 @@ class AccessParser final : public RecordParser {
     const char* close = FindClosingQuote(
         p, [](const char* next) { return next[0] == ' ' && (IsDigit(next[1]) || next[1] == '-'); });
     if (close == nullptr) return nullptr;
-    std::string_view request(p, close);
+    const char* const request = p;
+    const char* const request_end = close;
     p = ReadCount(close + 2, values_[kStatus]);
     if (*p != ' ' || values_[kStatus].size() > 3) return nullptr;
     const char* const bytes = p + 1;
@@ -44,12 +55,10 @@ class AccessParser final : public RecordParser {
     if (*p != '\n') p = FindAnyOf(p, '\n');
 
     if (ABSL_PREDICT_FALSE(has_escapes_)) {
-      BeginScratch(p - start);
-      for (std::string_view* text :
-           {&request, &values_[kUser], &values_[kReferrer], &values_[kAgent]})
-        *text = AppendUnescaped(*text, scratch_);
+      Unescape({request, request_end}, p - start);
+    } else if (wants_request_) {
+      SplitRequest(UnlessDash({request, request_end}), &values_[kMethod]);
     }
-    SplitRequest(UnlessDash(request), &values_[kMethod]);
     return p + 1;
   }
 
@@ -74,12 +83,21 @@ class AccessParser final : public RecordParser {
 
   static bool EndsField(char c) { return c == ' ' || c == '\n' || c == '\r'; }
 
+  void Unescape(std::string_view request, size_t record_bytes) {
+    BeginScratch(record_bytes);
+    for (std::string_view* text :
+         {&request, &values_[kUser], &values_[kReferrer], &values_[kAgent]})
+      *text = AppendUnescaped(*text, scratch_);
+    SplitRequest(UnlessDash(request), &values_[kMethod]);
+  }
+
   // Returns the start of the request, or null.
   const char* ReadUpToRequest(const char* p) {
     constexpr std::string_view kNoNames = " - - [";
     constexpr std::ptrdiff_t kShortestTime = 10;
+    constexpr int kUsualTime = 26;
     const char* open = FindAnyOf(p, ' ', '\n');
-    if (ABSL_PREDICT_TRUE(std::string_view(open, kNoNames.size()) == kNoNames)) {
+    if (ABSL_PREDICT_TRUE((LoadWord(open) & LowBytes(kNoNames.size())) == ShortWord(kNoNames))) {
       values_[kClient] = UnlessDash({p, open});
       values_[kUser] = {};
       open += kNoNames.size() - 1;
@@ -90,7 +108,13 @@ class AccessParser final : public RecordParser {
       if (*open == '\n' || !ReadNames({p, open - 1})) return nullptr;
     }
     const char* const time = open + 1;
-    const char* const close = FindAnyOf(time, ']', '\n');
+    const auto find_ends = [](const char* at) { return ByteProbe(at).AnyOf(']', '\n'); };
+    const uint32_t ends =
+        find_ends(time) | (find_ends(time + ByteProbe::kBytes) << ByteProbe::kBytes);
+    // A known length lets the processor go on before it has the answer.
+    const char* const close = ABSL_PREDICT_TRUE(std::countr_zero(ends) == kUsualTime)
+                                  ? time + kUsualTime
+                                  : FindAnyOf(time, ']', '\n');
     if (close[0] != ']' || close[1] != ' ' || close[2] != '"' || !IsDigit(*time) ||
         close - time < kShortestTime)
       return nullptr;
@@ -118,13 +142,12 @@ class AccessParser final : public RecordParser {
 
   template <typename MayFollow>
   ABSL_ATTRIBUTE_ALWAYS_INLINE const char* FindClosingQuote(const char* p, MayFollow may_follow) {
-    for (;; ++p) {
-      p = FindAnyOf(p, '"', '\\', '\n');
+    while (true) {
+      p = stops_.Find(p);
       if (ABSL_PREDICT_TRUE(*p == '"' && may_follow(p + 1))) return p;
       if (*p == '\n') return nullptr;
-      if (*p != '\\') continue;
-      has_escapes_ = true;
-      p += p[1] != '\n';
+      has_escapes_ |= *p == '\\';
+      p += *p == '\\' && p[1] != '\n' ? 2 : 1;
     }
   }
 
@@ -136,6 +159,8 @@ class AccessParser final : public RecordParser {
     return p + (*p == '-' ? 1 : count);
   }
 
+  StopIndex stops_;
+  bool wants_request_ = true;
   bool has_escapes_ = false;
 };
 

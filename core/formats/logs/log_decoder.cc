@@ -79,7 +79,8 @@ class LogDecoder final : public Decoder {
     const size_t row = rows_.row();
     const std::string_view* const values = parser_->values().data();
     for (Binding& binding : fields_) {
-      const std::string_view text = values[binding.field];
+      // One load of both halves would wait for the parser's two stores to settle.
+      const std::string_view text(values[binding.field].data(), values[binding.field].size());
       if (ABSL_PREDICT_FALSE(text.empty())) {
         StoreMissing(binding, record);
       } else if (ABSL_PREDICT_FALSE(general_only_ || !StoreUsual(binding, text, row))) {

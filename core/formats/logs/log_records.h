@@ -27,6 +27,7 @@ void ForEachLogRecord(RecordParser& parser, std::string_view lines, OnRecord on_
   const char* p = lines.data();
   const char* const end = p + lines.size();
   const char* invalid = FindInvalidUtf8(p, end);
+  parser.Begin(lines);
   while (p < end) {
     // Files that were joined or truncated have marks and holes in front of a line.
     if (ABSL_PREDICT_FALSE(static_cast<int8_t>(*p) <= ' ')) {

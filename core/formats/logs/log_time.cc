@@ -68,22 +68,10 @@ size_t MeasureTime(std::string_view text, size_t clock) {
 
 }  // namespace
 
-bool AccessTimeReader::Read(std::string_view text, double& out) {
-  constexpr std::string_view kShape = R"(00/???/0000:00:00:00 ?0000)";
-  constexpr size_t kSeconds = kShape.find(' ') - 2;
-  if (text.size() != kShape.size() || text[kSeconds - 1] != ':' || text[kSeconds] < '0' ||
-      text[kSeconds] > '5' || !IsDigit(text[kSeconds + 1]))
-    return false;
-  const int seconds = TwoDigitsAt(text, kSeconds);
-  const std::array key = {LoadWord(text.data()), LoadWord(&text[8]),
-                          (LoadWord(&text[kSeconds + 2]) << 16) | static_cast<uint8_t>(text[16])};
-  if (ABSL_PREDICT_FALSE(key[0] != key_[0] || key[1] != key_[1] || key[2] != key_[2])) {
-    key_ = key;
-    minute_ = HasShape(text, kShape) ? ParseTime(text).value_or(kMissing) - (seconds * kSecondMs)
-                                     : kMissing;
-  }
-  out = minute_ + (seconds * kSecondMs);
-  return !IsMissing(minute_);
+void AccessTimeReader::FindMinute(const char* p, int seconds) {
+  const std::string_view text(p, kShape.size());
+  minute_ = HasShape(text, kShape) ? ParseTime(text).value_or(kMissing) - (seconds * kSecondMs)
+                                   : kMissing;
 }
 
 std::string_view LeadingTimeReader::Take(std::string_view& text, double latest) {

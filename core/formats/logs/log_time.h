@@ -6,7 +6,10 @@
 #include <string_view>
 #include <tuple>
 
+#include "absl/base/attributes.h"
+#include "absl/base/optimization.h"
 #include "core/base/padded_buffer.h"
+#include "core/base/time/calendar.h"
 #include "core/base/word.h"
 
 namespace millrace {
@@ -16,9 +19,28 @@ namespace millrace {
 class AccessTimeReader {
  public:
   // Returns false to leave `text` to ParseTime().
-  bool Read(std::string_view text, double& out);
+  ABSL_ATTRIBUTE_ALWAYS_INLINE bool Read(std::string_view text, double& out) {
+    constexpr size_t kSeconds = kShape.find(' ') - 2;
+    const char* const p = text.data();
+    const auto tens = static_cast<uint8_t>(p[kSeconds] - '0');
+    const auto ones = static_cast<uint8_t>(p[kSeconds + 1] - '0');
+    if (text.size() != kShape.size() || tens > 5 || ones > 9) return false;
+    const int seconds = (10 * tens) + ones;
+    const std::array key = {LoadWord(p), LoadWord(p + 8),
+                            (LoadWord(p + kSeconds + 2) << 16) | LoadAs<uint16_t>(p + 16)};
+    if (ABSL_PREDICT_FALSE(key[0] != key_[0] || key[1] != key_[1] || key[2] != key_[2])) {
+      key_ = key;
+      FindMinute(p, seconds);
+    }
+    out = minute_ + (seconds * kSecondMs);
+    return !IsMissing(minute_);
+  }
 
  private:
+  static constexpr std::string_view kShape = R"(00/???/0000:00:00:00 ?0000)";
+
+  void FindMinute(const char* p, int seconds);
+
   std::array<uint64_t, 3> key_ = {};  // All but the seconds.
   double minute_ = kMissing;
 };

@@ -21,6 +21,9 @@ class RecordParser {
  public:
   virtual ~RecordParser() = default;
 
+  // Comes before the records of these `lines`, which are then read in order.
+  virtual void Begin(std::string_view /*lines*/) {}
+
   // Reads the record at `p`, among whole, padded lines that go on to `end`, and returns the start
   // of the next. It returns null if the record does not fit.
   virtual const char* Parse(const char* p, const char* end) = 0;
@@ -65,9 +68,10 @@ inline std::string_view LineUpTo(const char* p, const char* line_feed) {
   return {p, line_feed - (line_feed > p && line_feed[-1] == '\r')};
 }
 
-// A dash stands for nothing.
+// A dash stands for nothing. `text` is padded.
 inline std::string_view UnlessDash(std::string_view text) {
-  return text.size() == 1 && text.front() == '-' ? std::string_view() : text;
+  // Without a branch, since a field such as the referrer is one as often as not.
+  return {text.data(), text.size() - (size_t{text.size() == 1} & size_t{*text.data() == '-'})};
 }
 
 }  // namespace millrace

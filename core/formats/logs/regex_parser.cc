@@ -76,7 +76,7 @@ class RegexParser final : public RecordParser {
     regex_->SetText(LineUpTo(p, line_feed));
     if (!regex_->Match(0, /*whole=*/false, found_)) return nullptr;
     for (size_t field = 0; field < groups_.size(); ++field)
-      values_[field] = UnlessDash(found_[groups_[field]]);
+      values_[field] = found_[groups_[field]] == "-" ? "" : found_[groups_[field]];
     return line_feed + 1;
   }
 
