@@ -1,6 +1,7 @@
 #include "core/base/simd/byte_kernels.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 
 #include "core/base/limits.h"
@@ -50,14 +51,34 @@ const char* FindLastEither(const char* begin, const char* end, char a, char b) {
   return nullptr;
 }
 
+HWY_INLINE auto AreStringStops(hn::Vec<Bytes> bytes) {
+  const auto control = hn::Lt(bytes, hn::Set(Bytes(), 0x20));
+  return hn::Or(hn::Or(Is(bytes, '"'), Is(bytes, '\\')), control);
+}
+
 const char* FindStringStop(const char* p) {
   for (;; p += hn::Lanes(Bytes())) {
-    const auto bytes = Load(p);
-    const auto control = hn::Lt(bytes, hn::Set(Bytes(), 0x20));
-    const intptr_t found =
-        hn::FindFirstTrue(Bytes(), hn::Or(hn::Or(Is(bytes, '"'), Is(bytes, '\\')), control));
+    const intptr_t found = hn::FindFirstTrue(Bytes(), AreStringStops(Load(p)));
     if (found >= 0) return p + found;
   }
+}
+
+const char** ListStringStops(const char* p, const char* end, const char** out) {
+  constexpr int kUsualStops = 6;
+  for (; p < end; p += kPaddingBytes) {
+    uint64_t found = 0;
+    for (size_t at = 0; at < kPaddingBytes; at += hn::Lanes(Bytes()))
+      found |= hn::BitsFromMask(Bytes(), AreStringStops(Load(p + at))) << at;
+    const char** const after = out + std::popcount(found);
+    // To write some that are not there costs less than a mispredicted end of the loop.
+    do {
+      HWY_UNROLL(kUsualStops)
+      for (int i = 0; i < kUsualStops; ++i, found &= found - 1)
+        *out++ = p + std::countr_zero(found);
+    } while (HWY_UNLIKELY(found != 0));
+    out = after;
+  }
+  return out;
 }
 
 size_t CountLineEnds(const char* p, const char* end) {
@@ -82,6 +103,7 @@ namespace millrace {
 HWY_EXPORT(FindEither);
 HWY_EXPORT(FindLastEither);
 HWY_EXPORT(FindStringStop);
+HWY_EXPORT(ListStringStops);
 HWY_EXPORT(CountLineEnds);
 
 const char* FindEither(const char* p, const char* end, char a, char b) {
@@ -93,6 +115,10 @@ const char* FindLastEither(const char* begin, const char* end, char a, char b) {
 }
 
 const char* FindStringStop(const char* p) { return HWY_DYNAMIC_DISPATCH(FindStringStop)(p); }
+
+const char** ListStringStops(const char* p, const char* end, const char** out) {
+  return HWY_DYNAMIC_DISPATCH(ListStringStops)(p, end, out);
+}
 
 size_t CountLineEnds(const char* p, const char* end) {
   return HWY_DYNAMIC_DISPATCH(CountLineEnds)(p, end);

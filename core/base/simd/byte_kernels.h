@@ -29,6 +29,10 @@ inline bool IsUtf8(std::string_view text) {
 // The first quote, backslash or control character. Zero padding counts as one.
 const char* FindStringStop(const char* p);
 
+// Lists all of those, and perhaps some of the padding's, and returns the end of the list. `out`
+// needs room for one to each byte, and twice kPaddingBytes more.
+const char** ListStringStops(const char* p, const char* end, const char** out);
+
 // Counts LF, CRLF and lone CR, each once.
 size_t CountLineEnds(const char* p, const char* end);
 

@@ -51,6 +51,12 @@ const char* ReadPlainDigits(const char* p, char point, DecimalNumber& out) {
 }
 
 const char* ReadPlainInteger(const char* p, int64_t& out) {
+  const ByteProbe bytes(p);
+  const uint32_t digits = std::countr_zero(bytes.NonDigits());
+  if (digits > 0 && digits < ByteProbe::kBytes && (*p != '0' || digits == 1)) {
+    out = static_cast<int64_t>(bytes.Number(kPlacesByShape[digits][digits]));
+    return p[digits] == '.' || (p[digits] | 0x20) == 'e' ? nullptr : p + digits;
+  }
   const bool negative = *p == '-';
   p += negative;
   uint64_t magnitude = 0;

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <array>
-#include <functional>
+#include <string_view>
 
+#include "absl/base/attributes.h"
 #include "absl/base/optimization.h"
-#include "core/base/simd/byte_probe.h"
+#include "core/base/limits.h"
+#include "core/base/simd/byte_kernels.h"
 
 namespace millrace {
 
@@ -29,32 +31,18 @@ class StopIndex {
 
  private:
   static constexpr size_t kScanBytes = 2048;
-  static constexpr int kUsualStops = 6;
 
-  ABSL_ATTRIBUTE_NOINLINE void ScanFrom(const char* p) {
-    const char* const end = p + std::min<size_t>(end_ - p, kScanBytes);
-    const char** out = stops_.data();
-    for (; p < end; p += kWideProbeBytes) {
-      uint64_t found = ProbeWidely(p, std::mem_fn(&ByteProbe::StringStops));
-      const char** const after = out + std::popcount(found);
-      // What is written past `after` is written over.
-      do {
-#pragma clang loop unroll(full)
-        for (int i = 0; i < kUsualStops; ++i, found &= found - 1)
-          *out++ = p + std::countr_zero(found);
-      } while (ABSL_PREDICT_FALSE(found != 0));
-      out = after;
-    }
-    scanned_ = p;
+  void ScanFrom(const char* p) {
+    scanned_ = p + std::min<size_t>(end_ - p, kScanBytes);
     next_ = 0;
-    count_ = out - stops_.data();
+    count_ = ListStringStops(p, scanned_, stops_.data()) - stops_.data();
   }
 
   const char* scanned_ = nullptr;
   const char* end_ = nullptr;
   size_t next_ = 0;
   size_t count_ = 0;
-  std::array<const char*, kScanBytes + kUsualStops> stops_;
+  std::array<const char*, kScanBytes + (2 * kPaddingBytes)> stops_;
 };
 
 }  // namespace millrace
