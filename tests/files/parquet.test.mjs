@@ -111,6 +111,18 @@ test('SQL over Parquet gives what DuckDB does, where statistics rule row groups 
   }
 });
 
+test('files whose schemas differ give columns that have the values of all', async () => {
+  const glob = pathOf('part?');
+  assert.deepEqual((await query([glob])).rows.map(Object.values), [
+    [1, null, '7', null],
+    [2, null, '8', null],
+    [1.5, 'a', '007', true],
+    [2.5, 'b', 'x', null],
+  ]);
+  const { rows } = await sql([`SELECT sum(v) AS v, count_if(k = 'a') AS k, min(c) AS c FROM '${glob}'`]);
+  assert.deepEqual(rows, [{ v: 7, k: 1, c: '007' }]);
+});
+
 describe('sources', () => {
   const bytes = readFileSync(pathOf('wide'));
   const TOTAL = [{ rows: 400_000, sum: (399_999 * 400_000) / 2 }];

@@ -66,6 +66,11 @@ def write(folder):
     count = 400_000
     wide = pa.table({"n": range(count), "padding": [f"{n * 2654435761:040x}" for n in range(count)]})
     pq.write_table(wide, folder / "wide", row_group_size=50_000, compression="none", use_dictionary=False)
+    for index, part in enumerate([
+        {"v": [1, 2], "k": [None, None], "c": [7, 8]},
+        {"v": [1.5, 2.5], "k": ["a", "b"], "c": ["007", "x"], "late": [True, None]},
+    ]):
+        pq.write_table(pa.table(part), folder / f"part{index}")
     pq.write_table(table.select(["id"]), folder / "brotli", compression="brotli")
     pq.write_table(table.select(["id"]), folder / "checked", write_page_checksum=True,
                    compression="none", use_dictionary=False, **small)

@@ -5,6 +5,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_split.h"
 #include "core/base/padded_buffer.h"
 #include "core/base/text/text.h"
 #include "core/formats/auto/auto_format.h"
@@ -80,10 +81,16 @@ bool FormatDetector::Suits(const Format& format, Format::Fit fit, bool is_final)
 bool FormatDetector::IsMeantAsLog(const Format& format, std::string_view text,
                                   bool has_prefixes) const {
   if (named_.empty()) return !has_prefixes || &format != &kTextFormat;
+  const auto is_field = [&](std::string_view name) {
+    return format.fields.empty() ? absl::StrContains(text, absl::StrCat(name, "="))
+                                 : std::ranges::count(format.fields, name) > 0;
+  };
+  // Where the log has every name, a few lines of JSON that have them too do not count.
+  const std::ptrdiff_t most_keyed =
+      std::ranges::all_of(named_, is_field) ? std::ranges::count(text, '\n') / 4 : 0;
   return std::ranges::any_of(named_, [&](std::string_view name) {
-    const bool is_field = format.fields.empty() ? absl::StrContains(text, absl::StrCat(name, "="))
-                                                : std::ranges::count(format.fields, name) > 0;
-    return is_field && !absl::StrContains(text, absl::StrCat("\"", name, "\":"));
+    const auto parts = absl::StrSplit(text, absl::StrCat("\"", name, "\":"));
+    return is_field(name) && std::distance(parts.begin(), parts.end()) - 1 <= most_keyed;
   });
 }
 

@@ -1,7 +1,10 @@
 #include "core/formats/common/decoder.h"
 
 #include <algorithm>
+#include <span>
 
+#include "core/formats/common/lines/line_text.h"
+#include "core/formats/common/lines/plain_lines.h"
 #include "core/formats/common/lines/wrapper.h"
 
 namespace millrace {
@@ -23,29 +26,51 @@ class ProvenanceDecoder final : public Decoder {
     ProvenanceValues of_file;
     of_file[Provenance::kFile] = morsel.file.name;
     rows_.SetProvenance(of_file);
-    morsel.wrapper == Wrapper::kNone ? inner_->Decode(morsel) : DecodeWrapped(morsel);
+    morsel.wrapper == Wrapper::kNone ? DecodeBare(morsel) : DecodeWrapped(morsel);
     rows_.SetProvenance({});
     unfamiliar_records_ = inner_->unfamiliar_records();
   }
 
  private:
+  void DecodeBare(const Morsel& morsel) {
+    if (!(morsel.format != nullptr ? morsel.format : spec_.format)->is_log)
+      return inner_->Decode(morsel);
+    Morsel plain = morsel;
+    plain.text = PlainLines(morsel.text, plain_);
+    rejects_.Enter(plain);
+    inner_->Decode(plain);
+  }
+
   void DecodeWrapped(const Morsel& morsel) {
     Morsel rest = unwrapped_.Unwrap(morsel);
     for (const std::string_view line : unwrapped_.damaged())
       rejects_.BadLine(line, "not a whole line of this container's log");
     rejects_.Enter(rest);
-    if (!rows_.reads_wrappers()) return inner_->Decode(rest);
 
-    // A record at a time, for which its file's name is not worth copying.
+    // Its parts may be single records, for which the file's name is not worth copying.
     rest.file.name.clear();
-    for (size_t line = 0; line < unwrapped_.lines().size();) {
-      const std::optional<Morsel> head = spec_.format->take_head(rest, 0);
-      const Morsel& record = head ? *head : rest;
-      ProvenanceValues values = unwrapped_.lines()[line];
-      values[Provenance::kFile] = morsel.file.name;
+    for (std::span lines(unwrapped_.lines()); !lines.empty();) {
+      // No entry goes on in the lines of another writer.
+      size_t count = 0;
+      std::string_view after = rest.text;
+      for (; count < lines.size() && lines[count].HasWriterOf(lines.front()); ++count)
+        TakeLine(after);
+      Morsel run = rest.TakeHead(rest.text.size() - after.size());
+      rows_.reads_wrappers() ? DecodeEach(std::move(run), lines.first(count), morsel.file.name)
+                             : inner_->Decode(run);
+      lines = lines.subspan(count);
+    }
+  }
+
+  void DecodeEach(Morsel records, std::span<const ProvenanceValues> lines, std::string_view file) {
+    while (!lines.empty()) {
+      const std::optional<Morsel> head = spec_.format->take_head(records, 0);
+      const Morsel& record = head ? *head : records;
+      ProvenanceValues values = lines.front();
+      values[Provenance::kFile] = file;
       rows_.SetProvenance(values);
       inner_->Decode(record);
-      line += std::ranges::count(record.text, '\n');
+      lines = lines.subspan(std::ranges::count(record.text, '\n'));
     }
   }
 
@@ -54,6 +79,7 @@ class ProvenanceDecoder final : public Decoder {
   RejectLog& rejects_;
   std::unique_ptr<Decoder> inner_;
   UnwrappedLines unwrapped_;
+  PaddedBuffer plain_;
 };
 
 }  // namespace

@@ -62,6 +62,7 @@ struct Format {
   bool line_delimited = false;  // Every line is one record, which can be read on its own.
   bool tabular = false;         // Columns go by a header or by position, and not by path.
   bool has_wrappers = false;    // Its lines may be those of a container's log.
+  bool is_log = false;  // Its decoder is given plain lines, as lines/plain_lines.h makes them.
 
   // The fields that every record has, in a format of logs.
   std::span<const std::string_view> fields;

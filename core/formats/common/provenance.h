@@ -27,6 +27,11 @@ struct ProvenanceValues {
   std::string_view& operator[](Provenance which) { return values[static_cast<size_t>(which)]; }
   std::string_view operator[](Provenance which) const { return values[static_cast<size_t>(which)]; }
 
+  bool HasWriterOf(const ProvenanceValues& other) const {
+    using enum Provenance;
+    return (*this)[kContainer] == other[kContainer] && (*this)[kStream] == other[kStream];
+  }
+
   std::array<std::string_view, kProvenancePaths.size()> values;
 };
 

@@ -1,6 +1,7 @@
 #include "core/formats/csv/csv_recognition.h"
 
 #include <algorithm>
+#include <array>
 #include <span>
 
 #include "absl/strings/ascii.h"
@@ -27,6 +28,12 @@ bool HasClock(std::string_view text) {
       return true;
   }
   return false;
+}
+
+// As in ERROR:app.db:failed.
+bool StartsWithLevel(std::string_view text) {
+  return std::ranges::any_of(std::array{"INFO:", "WARNING:", "ERROR:", "DEBUG:", "CRITICAL:"},
+                             [&](std::string_view level) { return text.starts_with(level); });
 }
 
 // A log has a time or a level, and then words, before any delimiter.
@@ -108,7 +115,8 @@ Format::Fit RecogniseCsv(std::string_view sample, FormatOptions& options) {
   const CsvRecord& first = records[0];
   const bool is_typed = layout.width > 1 && layout.HasTypedField();
   const bool is_even = fitting == records.size();
-  const bool starts_log = IsLogLine(first, layout.delimiter) && HasClock(first.text);
+  const bool starts_log =
+      StartsWithLevel(first.text) || (IsLogLine(first, layout.delimiter) && HasClock(first.text));
   const bool is_named = !starts_log && HasPlainHeader(layout, fitting, records.size());
 
   // A stack trace may outnumber the lines that it follows.

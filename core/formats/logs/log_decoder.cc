@@ -1,6 +1,7 @@
 #include "core/formats/logs/log_decoder.h"
 
 #include "absl/container/flat_hash_map.h"
+#include "core/formats/common/lines/plain_lines.h"
 #include "core/formats/common/value_text.h"
 #include "core/formats/json/row_filler.h"
 #include "core/formats/logs/log_records.h"
@@ -158,9 +159,9 @@ class LogDecoder final : public Decoder {
   // As among JSON lines, a stack trace is no sign that the format is wrong.
   void Reject(std::string_view line, LineFault fault) {
     if (fault == LineFault::kNotUtf8) return rejects_.BadLine(line, kNotUtf8);
-    const std::string reason = parser_->Explain(LineUpTo(line.data(), &line.back()));
-    line.starts_with(' ') || line.starts_with('\t') ? rejects_.PlainLine(line, reason)
-                                                    : rejects_.BadLine(line, reason);
+    const std::string_view text = LineUpTo(line.data(), &line.back());
+    const std::string reason = parser_->Explain(text);
+    MayContinueEntry(text) ? rejects_.PlainLine(line, reason) : rejects_.BadLine(line, reason);
   }
 
   std::unique_ptr<RecordParser> parser_;
@@ -211,7 +212,8 @@ void FindLogFields(RecordParser& parser, const DecodeSpec& spec, const Morsel& m
     if (message && MessagePairs::MayBeStructured(parser.values()[*message]))
       message_pairs.Visit(parser.values()[*message], add);
   };
-  ForEachLogRecord(parser, morsel.text, on_record,
+  PaddedBuffer scratch;
+  ForEachLogRecord(parser, PlainLines(morsel.text, scratch), on_record,
                    [](std::string_view /*line*/, LineFault /*fault*/) {});
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/formats/common/lines/line_splitter.h"
 #include "core/formats/common/lines/line_text.h"
+#include "core/formats/common/lines/plain_lines.h"
 #include "core/formats/csv/csv_recognition.h"
 #include "core/formats/logs/access_parser.h"
 #include "core/formats/logs/entry_parsers.h"
@@ -62,9 +63,10 @@ Census TakeCensus(
     census.typical += !StartsContinuation(record.front()) && is_typical(*parser, record);
   };
   const auto on_fault = [&](std::string_view line, LineFault /*fault*/) {
-    census.records += !StartsContinuation(line.front());
+    census.records += !MayContinueEntry(LineUpTo(line.data(), &line.back()));
   };
-  ForEachLogRecord(*parser, sample, on_record, on_fault);
+  PaddedBuffer scratch;
+  ForEachLogRecord(*parser, PlainLines(sample, scratch), on_record, on_fault);
   return census;
 }
 
@@ -123,6 +125,7 @@ constexpr Format kAccessFormat = {
     .options = kLogOptions,
     .line_delimited = true,
     .has_wrappers = true,
+    .is_log = true,
     .fields = kAccessFields,
     .recognise = RecogniseAccess,
     .find_fields = FindFieldsWith<CreateAccessParser>,
@@ -136,6 +139,7 @@ constexpr Format kSyslogFormat = {
     .description = "syslog",
     .options = kLogOptions,
     .has_wrappers = true,
+    .is_log = true,
     .fields = kSyslogFields,
     .recognise = RecogniseSyslog,
     .find_fields = FindFieldsWith<CreateSyslogParser>,
@@ -150,6 +154,7 @@ constexpr Format kLogfmtFormat = {
     .options = kLogOptions,
     .line_delimited = true,
     .has_wrappers = true,
+    .is_log = true,
     .recognise = RecogniseLogfmt,
     .find_fields = FindFieldsWith<CreateLogfmtParser>,
     .take_head = TakeLines,
@@ -162,6 +167,7 @@ constexpr Format kTextFormat = {
     .description = "lines of text",
     .options = kTextOptions,
     .has_wrappers = true,
+    .is_log = true,
     .fields = kTextFields,
     .recognise = RecogniseText,
     .find_fields = FindFieldsWith<CreateTextOrPatternParser>,

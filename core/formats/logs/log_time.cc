@@ -7,7 +7,9 @@
 #include "core/base/time/calendar.h"
 #include "core/base/time/time_format.h"
 #include "core/base/time/time_text.h"
+#include "core/base/time/zone_names.h"
 #include "core/formats/common/lines/line_text.h"
+#include "core/formats/logs/entry_parsers.h"
 
 namespace millrace {
 namespace {
@@ -34,14 +36,14 @@ int MonthOf(std::string_view text) {
 
 // A word after a clock that is part of its time.
 bool IsOfTime(std::string_view word) {
-  const bool is_zone =
-      word == "UTC" || (word.size() > 2 && word.size() < 5 && word.ends_with('T') &&
-                        std::ranges::all_of(word, absl::ascii_isupper) &&
-                        (ParseTime(absl::StrCat("2001-01-01 00:00 ", word)) ||
-                         HasAmbiguousZone(absl::StrCat("2001-01-01 00:00 ", word))));
+  const bool is_zone = word.size() > 2 && word.size() < 5 && !IsLevel(word) &&
+                       std::ranges::all_of(word, absl::ascii_isupper) &&
+                       (OffsetOfZone(word) || IsAmbiguousZone(word));
   const bool is_offset =
       (word.starts_with('+') || word.starts_with('-')) &&
-      (word.size() == 5 ? HasShape(word, "?0000") : word.size() == 6 && HasShape(word, "?00:00"));
+      std::ranges::any_of(std::array{"?00", "?0000", "?00:00"}, [&](std::string_view shape) {
+        return word.size() == shape.size() && HasShape(word, shape);
+      });
   return is_zone || is_offset || word == "AM" || word == "PM";
 }
 
@@ -84,8 +86,9 @@ std::string_view LeadingTimeReader::Take(std::string_view& text, double latest) 
       MeasureTime(rest, HasShape(rest.substr(clock), ":00:00:00") ? clock + 3 : clock);
   const std::string_view time = Spell(rest.substr(0, size), latest);
   rest.remove_prefix(size);
-  if (time.empty() || (is_bracketed && !absl::ConsumePrefix(&rest, "]"))) return {};
-  text = rest;
+  if (time.empty()) return {};
+  // The brackets may have more, such as a level.
+  text = is_bracketed ? absl::StripPrefix(rest, "]") : rest;
   return time;
 }
 

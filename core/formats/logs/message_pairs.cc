@@ -41,6 +41,9 @@ void MessagePairs::Visit(std::string_view message, LogPairVisitor visit) {
     absl::StrAppend(&key_, ".", pair.key);
     pair.key = key_;
     pair.is_listed = is_listed;
+    // As in delay=0.5, status=sent.
+    if (!pair.is_quoted && pair.value.size() > 1 && pair.value.ends_with(','))
+      pair.value.remove_suffix(1);
     visit(pair);
   });
 }

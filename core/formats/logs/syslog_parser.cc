@@ -55,7 +55,7 @@ class SyslogParser final : public RecordParser {
     if (!TakePriority(text) ||
         !(absl::ConsumePrefix(&text, "1 ") ? TakeNewHeader(text) : TakeOldHeader(text)))
       return nullptr;
-    const char* const next = SkipContinuations(line_feed + 1, end);
+    const char* const next = SkipContinuations(line_feed + 1, end, /*with_traces=*/true);
     values_[kMessage] = WithContinuations(absl::StripLeadingAsciiWhitespace(text), next);
     return next;
   }

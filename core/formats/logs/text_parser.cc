@@ -56,10 +56,11 @@ std::string_view TakeLevel(std::string_view& text) {
     if (!absl::ConsumePrefix(&rest, "]") && !absl::ConsumePrefix(&rest, ">")) return {};
   } else if (!absl::ConsumePrefix(&rest, ":") && !rest.starts_with('\t') &&
              !rest.starts_with("|") && !rest.starts_with(" |") &&
-             (word != level || !(rest.empty() || rest.starts_with(' ')))) {
+             (word != level || !(rest.empty() || absl::StrContains(" /]", rest.front())))) {
     return {};
   }
-  text = WithoutSeparators(rest);
+  text = WithoutSeparators(
+      rest.substr(!is_bracketed && (rest.starts_with(']') || rest.starts_with('/'))));
   return level;
 }
 
@@ -91,11 +92,13 @@ class TextParser final : public RecordParser {
     values_[kTime] = times_.Take(text, latest_time_);
     if (!values_[kTime].empty()) text = WithoutSeparators(absl::StripPrefix(text, ":"));
     if (level.empty()) level = TakeLevel(text);
-    values_[kLevel] =
-        level.empty() && !values_[kTime].empty() && IsWanted(kLevel) ? FindLevel(text) : level;
+    // A time of day with no date stays in the message.
+    const bool is_timed =
+        !values_[kTime].empty() || HasShape(absl::StripPrefix(text, "["), "00:00:00");
+    values_[kLevel] = level.empty() && is_timed && IsWanted(kLevel) ? FindLevel(text) : level;
 
-    const char* const next =
-        StartsContinuation(*p) ? line_feed + 1 : SkipContinuations(line_feed + 1, end);
+    const char* next = line_feed + 1;
+    if (!StartsContinuation(*p)) next = SkipContinuations(next, end, is_timed || !level.empty());
     values_[kMessage] = WithContinuations(text, next);
     return next;
   }

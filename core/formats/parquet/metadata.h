@@ -53,6 +53,7 @@ enum class Logical : uint8_t {
   kTimestamp = 8,
   kInterval = 9,  // It exists only as an older "converted type".
   kInteger = 10,
+  kNull = 11,
   kJson = 12,
   kUuid = 14,
   kFloat16 = 15,

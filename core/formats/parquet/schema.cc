@@ -44,6 +44,10 @@ void ChooseForInteger(const SchemaElement& element, Leaf& leaf, Field& field) {
                    static_cast<uint8_t>(leaf.width)};
   const bool has_time_unit = element.scale == 3 || element.scale == 6 || element.scale == 9;
   switch (element.logical) {
+    case Logical::kNull:
+      field.type = Type::kNumber;
+      field.storage = {};
+      return;
     case Logical::kDecimal: return ChooseDecimal(element, leaf, field);
     case Logical::kDate:
       field.type = Type::kDate;

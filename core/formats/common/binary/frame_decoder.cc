@@ -102,6 +102,10 @@ class FrameDecoder final : public Decoder {
         const auto found = by_path.find(path);
         if (found == by_path.end()) continue;
         arrays_[column] = fields[found->second].array;
+        const std::optional<FieldType>& holds = fields[found->second].holds;
+        const Type type = spec_.columns[column].type;
+        has_other_type_ |=
+            holds && holds->type != type && !(IsString(holds->type) && IsString(type));
         fields[found->second].holds.reset();
         break;
       }
@@ -111,6 +115,7 @@ class FrameDecoder final : public Decoder {
   }
 
   bool IsNovel(size_t rows) {
+    if (std::exchange(has_other_type_, false) && spec_.openness != Openness::kDeclared) return true;
     if (spec_.openness == Openness::kGaining && has_unread_field_) return true;
     for (size_t column = 0; column < arrays_.size(); ++column) {
       const size_t array = arrays_[column];
@@ -223,6 +228,7 @@ class FrameDecoder final : public Decoder {
   std::optional<std::string> description_;
   std::vector<size_t> arrays_;  // By column.
   bool has_unread_field_ = false;
+  bool has_other_type_ = false;  // Some field's is not its column's, and that is yet to be told.
 
   // Of the morsel being decoded.
   std::string_view bytes_;

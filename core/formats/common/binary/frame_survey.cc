@@ -56,6 +56,8 @@ void FindFrameFields(const DecodeSpec& spec, const Morsel& morsel, Survey& surve
     }
     ColumnGuess& guess = survey.Field(field.name);
     const Storage& storage = field.holds->storage;
+    guess.shape.scalar = true;
+    if (storage.kind == Storage::Kind::kNull) continue;
     guess.State(field.holds->type, storage.is_whole(), storage.width);
     guess.stated_trait = field.holds->trait;
     if (field.array >= note.arrays.size()) continue;

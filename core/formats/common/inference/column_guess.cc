@@ -19,6 +19,22 @@ void CountSigns(Signs signs, ColumnGuess& guess) {
   if ((signs & sign::kZero) == 0 && guess.first.size() < kFirstValues) guess.first.push_back(signs);
 }
 
+// The files of one input may state different types. The result has the values of both.
+void MergeStated(const ColumnGuess& later, ColumnGuess& guess) {
+  if (!later.stated || (guess.stated && later.values == 0)) return;
+  if (!guess.stated || guess.values == 0) {
+    std::tie(guess.stated, guess.stated_trait, guess.stated_whole, guess.stated_long) =
+        std::tie(later.stated, later.stated_trait, later.stated_whole, later.stated_long);
+    return;
+  }
+  guess.stated_whole &= later.stated_whole;
+  guess.stated_long = guess.stated_whole && (guess.stated_long || later.stated_long);
+  const auto both = [&](auto is) { return is(*guess.stated) && is(*later.stated); };
+  if (guess.stated == later.stated || both(IsString)) return;
+  const bool are_numbers = both([](Type type) { return type == Type::kNumber || IsInteger(type); });
+  guess.stated = are_numbers ? both(IsInteger) ? Type::kHugeInt : Type::kNumber : Type::kCategory;
+}
+
 }  // namespace
 
 void ColumnGuess::Observe(std::string_view text, char decimal) {
@@ -54,9 +70,7 @@ void ColumnGuess::Append(const ColumnGuess& later) {
   shape.scalar |= later.shape.scalar;
   shape.list |= later.shape.list;
   is_field |= later.is_field;
-  if (!stated) std::tie(stated, stated_trait) = std::tie(later.stated, later.stated_trait);
-  stated_whole |= later.stated_whole;
-  stated_long |= later.stated_long;
+  MergeStated(later, *this);
   signs |= later.signs;
   first.insert(first.end(), later.first.begin(), later.first.end());
   first.resize(std::min(first.size(), kFirstValues));

@@ -1,7 +1,9 @@
 #include "core/formats/common/lines/line_splitter.h"
 
+#include "absl/strings/match.h"
 #include "core/base/simd/byte_kernels.h"
 #include "core/formats/common/lines/line_text.h"
+#include "core/formats/common/lines/plain_lines.h"
 #include "core/formats/common/lines/wrapper.h"
 #include "core/formats/common/text_splitter.h"
 
@@ -53,14 +55,19 @@ class LineSplitter final : public TextSplitter {
   }
 
   size_t FindLastEntry(size_t seen) const {
-    const std::string_view text = waiting();
-    for (size_t start = line_bytes_; start >= std::max<size_t>(seen, 1);) {
-      if (start < text.size() && !StartsContinuation(text[start])) return start;
-      const char* const earlier = FindLastEither(text.data(), text.data() + start - 1, '\n', '\n');
-      start = earlier == nullptr ? 0 : earlier + 1 - text.data();
+    const std::string_view lines = waiting().substr(0, line_bytes_);
+    for (size_t end = line_bytes_; end > seen;) {
+      const char* const earlier = FindLastEither(lines.data(), &lines[end - 1], '\n', '\n');
+      if (earlier == nullptr) break;
+      if (!MayContinueEntry({earlier + 1, &lines[end - 1]})) return earlier + 1 - lines.data();
+      end = earlier + 1 - lines.data();
     }
     // Lines that continue nothing are records of their own.
-    return text.empty() || StartsContinuation(text.front()) ? line_bytes_ : 0;
+    std::string_view rest = lines;
+    while (rest.starts_with(' ') || rest.starts_with('\t') || rest.starts_with('\n')) {
+      if (absl::StrContains(TakeLine(rest), '\r')) return 0;
+    }
+    return lines.size() - rest.size();
   }
 
   size_t FindLastWrappedEntry() {
@@ -71,7 +78,7 @@ class LineSplitter final : public TextSplitter {
       const std::optional<WrappedLine> read = WrappedLine::Read(*wrapper_, line);
       // A line that is not wrapped may be left out, so what follows may still continue an entry.
       if (!read) continue;
-      if (!split_streams_[0] && !split_streams_[1] && !(joins_ && read->IsIndented()))
+      if (!split_streams_[0] && !split_streams_[1] && !(joins_ && read->MayContinueEntry()))
         last_start = judged_bytes_;
       split_streams_[read->stream_index()] = read->is_partial;
     }
@@ -143,12 +150,17 @@ std::optional<Morsel> TakeLines(Morsel& morsel, size_t bytes) {
 }
 
 std::optional<Morsel> TakeEntries(Morsel& morsel, size_t bytes) {
-  return TakeUpTo(morsel, SkipContinuations(EndOfLineAt(morsel, bytes),
-                                            morsel.text.data() + morsel.text.size()));
+  return TakeUpTo(
+      morsel, SkipContinuations(EndOfLineAt(morsel, bytes), morsel.text.data() + morsel.text.size(),
+                                /*with_traces=*/true));
 }
 
-const char* SkipContinuations(const char* p, const char* end) {
-  while (p < end && StartsContinuation(*p)) p = FindAnyOf(p, '\n') + 1;
+const char* SkipContinuations(const char* p, const char* end, bool with_traces) {
+  while (p < end && !IsDigit(*p)) {
+    const char* const line_feed = FindAnyOf(p, '\n');
+    if (!(with_traces ? MayContinueEntry({p, line_feed}) : StartsContinuation(*p))) break;
+    p = line_feed + 1;
+  }
   return p;
 }
 

@@ -9,6 +9,7 @@
 #include "core/base/text/json_scanner.h"
 #include "core/base/text/number_text.h"
 #include "core/formats/common/lines/line_text.h"
+#include "core/formats/common/lines/plain_lines.h"
 
 namespace millrace {
 namespace {
@@ -124,11 +125,10 @@ std::optional<WrappedLine> WrappedLine::Read(Wrapper wrapper, std::string_view l
   return read.provenance == ProvenanceValues() ? std::nullopt : std::optional(read);
 }
 
-bool WrappedLine::IsIndented() const {
-  if (!is_json_string) return content.empty() || StartsContinuation(content.front());
-  const std::string_view inside = content.substr(1);
-  return inside.starts_with(' ') || inside.starts_with("\\t") || inside.starts_with("\\u0009") ||
-         inside.starts_with("\\r") || inside.starts_with("\\n");
+bool WrappedLine::MayContinueEntry() const {
+  std::string scratch;
+  const std::string_view text = is_json_string ? JsonToken{content}.Content(scratch) : content;
+  return is_partial || millrace::MayContinueEntry(text.substr(0, text.find('\n')));
 }
 
 std::optional<Wrapper> DetectWrapper(std::string_view lines, const DecodeSpec& spec) {
@@ -199,11 +199,10 @@ Morsel UnwrappedLines::Unwrap(const Morsel& morsel) {
 }
 
 void UnwrappedLines::Add(std::string_view content, const ProvenanceValues& provenance) {
-  absl::ConsumeSuffix(&content, "\n");
-  char* const room = text_.Reserve(content.size() + 1);
-  *std::ranges::copy(content, room).out = '\n';
-  text_.Commit(content.size() + 1);
-  lines_.insert(lines_.end(), 1 + std::ranges::count(content, '\n'), provenance);
+  const size_t start = text_.size();
+  AppendPlainLines(content, text_);
+  if (!text_.view().substr(start).ends_with('\n')) text_.Append("\n");
+  lines_.insert(lines_.end(), std::ranges::count(text_.view().substr(start), '\n'), provenance);
 }
 
 }  // namespace millrace

@@ -24,8 +24,8 @@ struct WrappedLine {
   // `line` is padded, and lacks its line feed. Gives nothing if it is not so wrapped.
   static std::optional<WrappedLine> Read(Wrapper wrapper, std::string_view line);
 
-  // Whether what the program wrote starts with white space, or is none.
-  bool IsIndented() const;
+  // As in plain_lines.h, of what the program wrote.
+  bool MayContinueEntry() const;
 
   // Standard output and standard error are split apart from each other.
   size_t stream_index() const { return provenance[Provenance::kStream] == "stderr" ? 1 : 0; }
@@ -43,7 +43,8 @@ std::optional<Wrapper> DetectWrapper(std::string_view lines, const DecodeSpec& s
 // The lines of a morsel as their program wrote them.
 class UnwrappedLines {
  public:
-  // The result lasts until the next call. Lines that were split are joined again.
+  // The result lasts until the next call. Lines that were split are joined again, and all are
+  // plain.
   Morsel Unwrap(const Morsel& morsel);
 
   // For each line of that.
