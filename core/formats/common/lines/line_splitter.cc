@@ -1,5 +1,6 @@
 #include "core/formats/common/lines/line_splitter.h"
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "core/base/simd/byte_kernels.h"
 #include "core/formats/common/lines/line_text.h"
@@ -30,7 +31,7 @@ class LineSplitter final : public TextSplitter {
       line_bytes_ = last + 1 - text.data();
     if (!wrapper_) wrapper_ = DetectWrapper(text.substr(0, line_bytes_), spec_);
 
-    const size_t whole = !wrapper_ || edge > Edge::kPause || text.size() > kMostHeldBytes
+    const size_t whole = edge > Edge::kPause || text.size() > kMostHeldBytes
                              ? line_bytes_
                              : FindWholeRecords(seen, edge);
     Emit(Morsel::Kind::kRecords, whole, "", wrapper_.value_or(Wrapper::kNone));
@@ -44,6 +45,9 @@ class LineSplitter final : public TextSplitter {
   // Gives the bytes of those that no later line can add to.
   size_t FindWholeRecords(size_t seen, Edge edge) {
     const std::string_view text = waiting();
+    // A greeting of compose is a record only if no wrapper follows.
+    if (!wrapper_)
+      return absl::StripAsciiWhitespace(text.substr(0, line_bytes_)).empty() ? line_bytes_ : 0;
     const bool may_be_split = wrapper_ == Wrapper::kDocker || wrapper_ == Wrapper::kCri;
     if (!joins_ && !may_be_split) return line_bytes_;
     const size_t last_start =

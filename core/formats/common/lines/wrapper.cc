@@ -14,6 +14,8 @@
 namespace millrace {
 namespace {
 
+constexpr std::string_view kComposeGreeting = "Attaching to ";
+
 // Removes a time as runtimes write it, and the space after it.
 std::string_view TakeRuntimeTime(std::string_view& line, bool needs_nanoseconds) {
   const std::string_view time = line.substr(0, line.find(' '));
@@ -133,7 +135,9 @@ bool WrappedLine::MayContinueEntry() const {
 
 std::optional<Wrapper> DetectWrapper(std::string_view lines, const DecodeSpec& spec) {
   std::string_view line;
-  while (absl::StripAsciiWhitespace(line).empty() || line.starts_with("Attaching to ")) {
+  for (bool is_greeted = false;
+       absl::StripAsciiWhitespace(line).empty() ||
+       (line.starts_with(kComposeGreeting) && !std::exchange(is_greeted, true));) {
     if (lines.empty()) return std::nullopt;
     line = TakeLine(lines);
   }
@@ -174,7 +178,7 @@ Morsel UnwrappedLines::Unwrap(const Morsel& morsel) {
       const bool is_damaged =
           morsel.wrapper == Wrapper::kDocker && !absl::StripAsciiWhitespace(line).empty();
       if (is_damaged) damaged_.push_back(line);
-      Add(is_damaged || line.starts_with("Attaching to ") ? "" : line, {});
+      Add(is_damaged || line.starts_with(kComposeGreeting) ? "" : line, {});
       continue;
     }
     const std::string_view content =
