@@ -132,7 +132,7 @@ class CsvDecoder final : public Decoder {
     for (size_t byte = 0; byte < starts_.size(); ++byte) {
       const auto c = static_cast<char>(byte);
       starts_[byte] = {.plain_text = byte > '"' && c != syntax_.quote && c != '=' &&
-                                     !(dialect_.has_directives && (c == '-' || c == '(')),
+                                     (!dialect_.has_directives || (c != '-' && c != '(')),
                        .plain_record = !IsSpecialStart(c) && !header_start_.MayStartWith(c)};
     }
   }

@@ -72,7 +72,10 @@ class AccessParser final : public RecordParser {
     kUser,
     kTime,
     kMethod,
-    kStatus = kMethod + std::size(kRequestFields),
+    kPath,
+    kQuery,
+    kProtocol,
+    kStatus,
     kBytes,
     kReferrer,
     kAgent

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -61,7 +60,7 @@ class LeadingTimeReader {
   PaddedBuffer spelt_;
 
   // The last day that was given a year.
-  std::tuple<int, int, double> day_ = {};
+  std::tuple<int, int, double> day_;
   std::string date_;
 };
 

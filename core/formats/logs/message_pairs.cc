@@ -79,7 +79,7 @@ const char* MessagePairs::VisitJson(const char* p, int depth, bool is_listed,
   visit({.key = key_,
          .value = token.is_null() ? std::string_view() : value_.view(),
          .is_quoted = token.is_string(),
-         .is_listed = is_listed && !(descends && *p == '{')});
+         .is_listed = is_listed && (!descends || *p != '{')});
   return end;
 }
 

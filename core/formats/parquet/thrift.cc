@@ -57,8 +57,8 @@ void ThriftReader::List(absl::FunctionRef<void()> element) {
   const auto head = in_.Get<uint8_t>();
   // Only as a field does a bool need no byte of its own.
   const uint8_t type = std::max<uint8_t>(head & 15, static_cast<uint8_t>(ThriftType::kByte));
-  for (uint64_t left = head >> 4 == kLongList ? GetVarint(in_) : head >> 4; left > 0 && ok();
-       --left)
+  for (uint64_t left = std::cmp_equal(head >> 4, kLongList) ? GetVarint(in_) : head >> 4;
+       left > 0 && ok(); --left)
     Visit(type, element);
 }
 

@@ -32,7 +32,8 @@ void MergeStated(const ColumnGuess& later, ColumnGuess& guess) {
   const auto both = [&](auto is) { return is(*guess.stated) && is(*later.stated); };
   if (guess.stated == later.stated || both(IsString)) return;
   const bool are_numbers = both([](Type type) { return type == Type::kNumber || IsInteger(type); });
-  guess.stated = are_numbers ? both(IsInteger) ? Type::kHugeInt : Type::kNumber : Type::kCategory;
+  const Type widest = both(IsInteger) ? Type::kHugeInt : Type::kNumber;
+  guess.stated = are_numbers ? widest : Type::kCategory;
 }
 
 }  // namespace
