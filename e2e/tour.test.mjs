@@ -225,8 +225,8 @@ test('drop a file, and correct a date that could be read in two ways', async (t)
   await page.locator('#stale', { hasText: 'Stopped' }).waitFor();
   assert.equal(await page.getByRole('button', { name: 'Export CSV' }).isDisabled(), true);
 
-  await drop(page, 'sales.zst', Buffer.from('28b52ffd0000', 'hex'));
-  await page.locator('#feed-problem', { hasText: 'zstd; decompress it first' }).waitFor();
+  await drop(page, 'sales.xz', Buffer.from('fd377a585a000000', 'hex'));
+  await page.locator('#feed-problem', { hasText: 'xz; decompress it first' }).waitFor();
 });
 
 test('a feed is read over one connection, whose greeting settles nothing and whose doubts are shown', async (t) => {

@@ -46,7 +46,8 @@ export async function peek(
   const peeked: Uint8Array[] = [];
   const start: number[] = [];
   while (start.length < MOST_PEEKED_BYTES && isInDoubt(start)) {
-    const { value } = await source.read();
+    // A failure is left for the reader of the whole, whose next read has it too.
+    const value = (await source.read().catch(ignore))?.value;
     if (!value) break;
     peeked.push(value);
     start.push(...value.subarray(0, MOST_PEEKED_BYTES));

@@ -104,8 +104,7 @@ class FrameDecoder final : public Decoder {
         arrays_[column] = fields[found->second].array;
         const std::optional<FieldType>& holds = fields[found->second].holds;
         const Type type = spec_.columns[column].type;
-        has_other_type_ |=
-            holds && holds->type != type && !(IsString(holds->type) && IsString(type));
+        has_other_type_ |= holds && holds->type != type && !IsString(type);
         fields[found->second].holds.reset();
         break;
       }
