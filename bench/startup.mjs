@@ -21,7 +21,7 @@ const PARTS = [
   ['The module', /^core.*\.wasm$/],
   ["The workers' scripts", /worker/],
   ['The library', /^library/],
-  ['In all', /^(?!regex)/],
+  ['In all, with the codecs that are fetched on first use', /^(?!regex)/],
   ['RE2, only with a regular expression', /^regex/],
 ];
 
