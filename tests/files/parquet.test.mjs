@@ -111,6 +111,23 @@ test('SQL over Parquet gives what DuckDB does, where statistics rule row groups 
   }
 });
 
+test('pages of a million rows give what DuckDB reads in them, with nulls and dictionaries', async (t) => {
+  const values = `i, CASE WHEN i % 7 > 0 THEN i / 4 END AS part, CASE WHEN i % 5 > 0 THEN 'k' || i % 300 END AS k,
+    {'text': CASE WHEN i < 900000 THEN 'note ' || i END} AS s, NULL::INT AS none`;
+  const asked = (from) => `SELECT k, count(*)::INT AS n, sum(part) AS part, min(s.text) AS text,
+    sum(length(s.text) * (i % 11))::INT AS mixed, count(none)::INT AS none FROM ${from} GROUP BY 1 ORDER BY 1`;
+  for (const codec of ['snappy', 'uncompressed']) {
+    const path = pathOf(`${codec}.large`);
+    duckdb(`COPY (SELECT ${values} FROM range(1200000) AS _(i)) TO '${path}'
+      (FORMAT parquet, ROW_GROUP_SIZE 2000000, COMPRESSION ${codec})`);
+    const expected = duckdb(asked(`read_parquet('${path}')`));
+    assert.deepEqual((await sql([asked(`'${path}'`)])).rows, expected);
+    const { engine, stream } = await openStream(t, { name: 'large' });
+    await within((await stream.connect({ path })).done, 'the file');
+    assert.deepEqual((await engine.sqlAsync(asked('large'))).toRows(), expected);
+  }
+});
+
 test('files whose schemas differ give columns that have the values of all', async () => {
   const glob = pathOf('part?');
   assert.deepEqual((await query([glob])).rows.map(Object.values), [

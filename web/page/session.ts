@@ -64,19 +64,22 @@ export class Session {
   async #followQuestion({ stream, options }: OwnFeed): Promise<void> {
     const [scope, view] = [this.#scope, this.#view];
     let suggests = view.agg === '';
+    let isTyped = false;
     fillControls(view, BOXES);
     const showClocks = () => {
+      const clock = isTyped ? element('time').value : view.time;
       const dates = stream.columns.filter(({ type }) => type === 'date').map(({ name }) => name);
-      const names = [...new Set(['', ...dates, view.time])];
+      const names = [...new Set(['', ...dates, clock])];
       setChoices(
         'time',
         names.map((name) => [name, name || 'Arrival']),
-        view.time,
+        clock,
       );
     };
 
     const onInput = () => {
       suggests = false;
+      isTyped = true;
       return 'question';
     };
     const typed = [...BOXES, 'time'].map((box) =>

@@ -12,6 +12,7 @@
 #include "hwy/foreach_target.h"  // IWYU pragma: keep
 #include "hwy/highway.h"
 #include "core/base/simd/highway.h"
+#include "core/base/simd/byte_probe.h"
 // clang-format on
 
 HWY_BEFORE_NAMESPACE();
@@ -63,12 +64,23 @@ const char* FindStringStop(const char* p) {
   }
 }
 
+// A bit for each of kPaddingBytes.
+HWY_INLINE uint64_t MarkStringStops(const char* p) {
+#if HWY_ARCH_WASM
+  // V8 would build each constant vector anew at each use, which a probe avoids.
+  return ProbeWidely(p, [](ByteProbe bytes) { return bytes.StringStops(); });
+#else
+  uint64_t found = 0;
+  for (size_t at = 0; at < kPaddingBytes; at += hn::Lanes(Bytes()))
+    found |= hn::BitsFromMask(Bytes(), AreStringStops(Load(p + at))) << at;
+  return found;
+#endif
+}
+
 const char** ListStringStops(const char* p, const char* end, const char** out) {
   constexpr int kUsualStops = 6;
   for (; p < end; p += kPaddingBytes) {
-    uint64_t found = 0;
-    for (size_t at = 0; at < kPaddingBytes; at += hn::Lanes(Bytes()))
-      found |= hn::BitsFromMask(Bytes(), AreStringStops(Load(p + at))) << at;
+    uint64_t found = MarkStringStops(p);
     const char** const after = out + std::popcount(found);
     // To write some that are not there costs less than a mispredicted end of the loop.
     do {

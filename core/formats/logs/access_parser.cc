@@ -84,7 +84,7 @@ class AccessParser final : public RecordParser {
   // What Apache's dash means there, with its padding.
   static constexpr char kNoBytes[kPaddingBytes] = "0";
 
-  static bool EndsField(char c) { return c == ' ' || c == '\n' || c == '\r'; }
+  static bool EndsField(char c) { return c == ' ' || c == '\n'; }
 
   void Unescape(std::string_view request, size_t record_bytes) {
     BeginScratch(record_bytes);

@@ -32,7 +32,7 @@ void ForEachLogRecord(RecordParser& parser, std::string_view lines, OnRecord on_
     // Files that were joined or truncated have marks and holes in front of a line.
     if (ABSL_PREDICT_FALSE(static_cast<int8_t>(*p) <= ' ')) {
       const char* const start = std::exchange(p, SkipLineFiller(p));
-      if (const char* const blank = p + std::strspn(p, " \t\r"); *blank == '\n') p = blank + 1;
+      if (const char* const blank = p + std::strspn(p, " \t"); *blank == '\n') p = blank + 1;
       if (p != start) continue;
     }
     const char* next = parser.Parse(p, end);

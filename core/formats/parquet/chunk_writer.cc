@@ -10,11 +10,6 @@
 namespace millrace::parquet {
 namespace {
 
-template <typename Enum>
-int64_t NumberOf(Enum value) {
-  return static_cast<int64_t>(value);
-}
-
 // A union, whose one field is a struct.
 ThriftWriter OneOf(int id, ThriftWriter fields = {}) {
   ThriftWriter choice;

@@ -158,7 +158,8 @@ absl::Status FileScanner::BeginRowGroup() {
   }
   for (const uint32_t field : wanted_) {
     MR_RETURN_IF_ERROR(About(field, CheckChunk(field)));
-    chunks_.emplace_back(field, group_.columns[schema_.columns[field].chunk]);
+    const auto& [chunk, leaf] = schema_.columns[field];
+    chunks_.emplace_back(field, leaf, group_.columns[chunk]);
   }
   return absl::OkStatus();
 }

@@ -115,6 +115,9 @@ struct PageHeader {
   static std::optional<PageHeader> Read(std::string_view bytes);
 
   bool has_rows() const { return type == PageType::kData || type == PageType::kDataV2; }
+  bool is_coded() const {
+    return encoding == Encoding::kDictionary || encoding == Encoding::kPlainDictionary;
+  }
 
   size_t header_bytes = 0;
   PageType type = PageType::kIndex;

@@ -25,6 +25,7 @@ class PageValues {
 
   // Of each value. It is 0 if they are byte arrays.
   size_t width() const { return width_; }
+  std::string_view bytes() const { return bytes_; }
 
  private:
   absl::Status DecodeAsWritten(const Leaf& leaf, Encoding encoding, WireReader& in);

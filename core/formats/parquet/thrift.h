@@ -93,4 +93,10 @@ class ThriftWriter {
   int last_id_ = 0;
 };
 
+// An enum or a size, as a writer takes it.
+template <typename Enum>
+int64_t NumberOf(Enum value) {
+  return static_cast<int64_t>(value);
+}
+
 }  // namespace millrace::parquet
