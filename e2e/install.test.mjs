@@ -16,6 +16,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { promisify } from 'node:util';
 import { build, createServer } from 'vite';
+import webpack from 'webpack';
 import { ORDERS, order, Server } from '../tests/support/server.mjs';
 import { scratchFolder, webSocketFeed } from '../tests/support/servers.mjs';
 import { nextEvent } from '../tests/support/waiting.mjs';
@@ -110,7 +111,11 @@ test('packed, it passes publint and attw, has types that stand alone, and runs i
     `import { connectServer, type Row, SplitEngine } from 'millrace';
     const rows: Row[] = await (await connectServer('')).stream('s').window('w').readAsync();
     // @ts-expect-error
-    new SplitEngine({ workers: rows });`,
+    new SplitEngine({ workers: rows });
+    import type { PanelKind } from 'millrace/ui';
+    const kind: PanelKind | undefined = document.createElement('millrace-panel').kind;
+    // @ts-expect-error
+    document.createElement('millrace-dashboard').document = { version: 1, panels: [{ kind: 'pie' }] };`,
   );
   await run(folder, 'tsc', ['--strict', '--noEmit', '--target', 'es2022', '--module', 'nodenext', 'use.ts']);
 });
@@ -131,6 +136,57 @@ test('installed from a git URL, it builds itself and runs in Node and a page', L
   await checkInstalled(t, await install(t, `git+file://${repository}`));
 });
 
+test('the package and its components load under webpack and esbuild, and from another origin', async (t) => {
+  const folder = await install(t, await pack(t));
+  const dist = 'node_modules/millrace/dist';
+  const feed = await webSocketFeed(t, (_, socket) => socket.send(order('EU') + order('US')));
+  // A regular expression is fetched late, from beside the package.
+  const elements = `<millrace-feed name="orders" src="${feed}"></millrace-feed>
+    <millrace-panel sql="SELECT count(*) FILTER (region ~ 'E.') || ' found' FROM orders"></millrace-panel>`;
+  const check = async (output, script, options) => {
+    mkdirSync(join(folder, output), { recursive: true });
+    writeFileSync(
+      join(folder, output, 'index.html'),
+      `<script type="module" src="${script}"></script>${elements}`,
+    );
+    const site = await serveFolders({ '/': join(folder, output) }, options);
+    t.after(site.close);
+    await (await openPage(t, site.url)).getByRole('cell', { name: '1 found' }).waitFor();
+  };
+  writeFileSync(join(folder, 'app.js'), "import 'millrace/ui';");
+
+  const built = await promisify(webpack)({
+    mode: 'production',
+    context: folder,
+    entry: './app.js',
+    optimization: { minimize: false },
+    performance: false,
+    output: { path: join(folder, 'webpack') },
+  });
+  assert.deepEqual(built.toJson({ all: false, errors: true }).errors, []);
+  await check('webpack', 'main.js');
+
+  const beside = ['worker.js', 'core-module.wasm', 'regex-module.wasm'].map((name) => `${dist}/${name}`);
+  const flags = [
+    '--bundle',
+    '--format=esm',
+    '--splitting',
+    '--loader:.wasm=copy',
+    '--entry-names=[name]',
+    '--outdir=esbuild',
+  ];
+  await run(folder, 'esbuild', ['app.js', ...beside, ...flags]);
+  await check('esbuild', 'app.js');
+
+  const cdn = await serveFolders(
+    { '/': join(folder, dist) },
+    { headers: { 'access-control-allow-origin': '*' } },
+  );
+  t.after(cdn.close);
+  const headers = { 'content-security-policy': `script-src ${cdn.url} blob: 'wasm-unsafe-eval'` };
+  await check('cdn', `${cdn.url}/ui/index.js`, { headers });
+});
+
 test('the React example works under StrictMode, in development and in production, and leaves nothing open', async (t) => {
   const folder = await install(t, await pack(t));
   for (const name of ['index.html', 'main.jsx', 'vite.config.js'])
@@ -140,12 +196,13 @@ test('the React example works under StrictMode, in development and in production
   const sockets = new Set();
   const feed = await webSocketFeed(t, (_, socket) => {
     sockets.add(socket.on('close', () => sockets.delete(socket)));
-    socket.send(order('EU', 2).repeat(3));
+    socket.send(order('EU', 2, Date.now()).repeat(3));
   });
   const check = async (url) => {
     const page = await openPage(t, `${url}/?feed=${feed}`);
-    await page.getByRole('row', { name: 'EU 3 2.00' }).waitFor();
-    assert.deepEqual([sockets.size, page.workers().length], [1, 1]);
+    await page.getByRole('row', { name: /^EU 3 2/ }).waitFor();
+    await page.locator('canvas').waitFor();
+    assert.equal(sockets.size, 1);
     const ends = [...sockets, ...page.workers()].map((each) => nextEvent(each, 'close'));
     await page.getByRole('button', { name: 'Hide' }).click();
     await Promise.all(ends);

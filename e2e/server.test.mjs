@@ -81,20 +81,6 @@ test("a page's watched window recovers from a restart, and a refused token is fi
   assert.deepEqual((await page.evaluate(() => states)).slice(0, 2), ['online', 'offline']);
 });
 
-test("the server's own page shows its streams, and recovers from a restart without a reload", async (t) => {
-  const server = await serve(t, { streams: { orders: ORDERS } });
-  await server.post('orders', order('<img src=x>'));
-  const page = await openPage(t, server.url);
-  await page.getByRole('cell', { name: '<img src=x>' }).waitFor();
-  await page.evaluate(() => Object.assign(globalThis, { loadedOnce: true }));
-  await server.stop('SIGKILL');
-  await page.getByText(/^Stale/).waitFor();
-  await server.start();
-  await server.post('orders', order('after'));
-  await page.getByRole('cell', { name: 'after' }).waitFor();
-  assert.deepEqual([await page.evaluate(() => loadedOnce), await page.locator('img').count()], [true, 0]);
-});
-
 test('a client that is closed while it writes leaves its tab alive', async (t) => {
   const { server, page } = await pageBeside(t, ORDERS);
   const states = await page.evaluate(async (url) => {

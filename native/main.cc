@@ -12,6 +12,7 @@
 #include "native/base/terminal_text.h"
 #include "native/cli/commands/commands.h"
 #include "native/cli/commands/emit_command.h"
+#include "native/cli/commands/ui_command.h"
 #include "native/libraries/libraries.h"
 #include "native/server/http/server.h"
 
@@ -43,6 +44,7 @@ constexpr const char* kSchemaExamples = R"help(Examples:
   millrace schema sales.csv --column 'day:date(%d/%m/%Y)' --column zip:category)help";
 
 constexpr const char* kProgramExamples = R"(Examples:
+  millrace ui access.log --follow
   millrace sql "SELECT region, count(*) FROM 'orders.ndjson' GROUP BY ALL"
   millrace query orders.ndjson --by region --agg 'n=count()' --agg 'revenue=sum(price)'
   tail -f access.log | millrace watch --by route --agg 'p99(ms)' --last 1m
@@ -54,6 +56,12 @@ constexpr const char* kEmitExamples = R"(Examples:
   millrace emit demo --listen ws://127.0.0.1:9000 --rate 100000
   millrace emit orders.csv --listen tcp://127.0.0.1:9000 --output arrow --wait-for 2
   tail -f access.log | millrace emit --listen tcp://127.0.0.1:0 --select time,status,ms)";
+
+constexpr const char* kUiExamples = R"(Examples:
+  millrace ui access.log --follow
+  millrace ui 'logs/access.log*'
+  kubectl logs -f api | millrace ui
+  millrace ui trades=wss://example.com/feed names=symbols.csv --send '{"subscribe":"trades"}')";
 
 constexpr const char* kServeExamples = R"help(Examples:
   millrace serve millrace.json
@@ -312,6 +320,12 @@ std::vector<std::string> SplitLists(const std::vector<std::string>& lists) {
   return names;
 }
 
+absl::Status RunServeCommand(const std::string& file, std::vector<std::string> discarded_totals) {
+  MR_ASSIGN_OR_RETURN(Config config, Config::Load(file));
+  config.discarded_totals = std::move(discarded_totals);
+  return Serve(std::move(config), PageFiles());
+}
+
 int Main(int argc, char** argv) {
   CLI::App program("Live analytics on a firehose.", "millrace");
   program.set_version_flag("--version", MILLRACE_VERSION);
@@ -354,6 +368,16 @@ int Main(int argc, char** argv) {
   AddInputOptions(watch, options);
   AddDedupOptions(watch, options);
   AddOutputOptions(watch, options, outputs, kOutputDefault);
+
+  UiOptions ui_options;
+  CLI::App& ui = add_command("ui", "Show a live dashboard in the browser", kUiExamples);
+  ui.add_flag_callback(
+      "--no-open", [&] { ui_options.opens_browser = false; }, "Leave the browser alone");
+  ui.add_option("--port", ui_options.port, "On 127.0.0.1; by default any that is free")
+      ->type_name("N");
+  AddSourceOptions(ui, options, "; NAME=SOURCE names its table");
+  AddInputOptions(ui, options);
+  AddDedupOptions(ui, options);
 
   CLI::App& schema = add_command(
       "schema", "Print the inferred format and columns, as a stream's options", kSchemaExamples);
@@ -414,8 +438,9 @@ int Main(int argc, char** argv) {
     const absl::Status outcome = BackUp(config, copy);
     return outcome.ok() ? kDone : Fail(outcome);
   }
-  if (serve) {
-    const absl::Status outcome = Serve(config, PageFiles(), std::move(discarded_totals));
+  if (serve || ui) {
+    const absl::Status outcome = ui ? RunUiCommand(options, ui_options, PageFiles())
+                                    : RunServeCommand(config, std::move(discarded_totals));
     std::_Exit(outcome.ok() ? kDone : Fail(outcome));
   }
   if (sql) return (sql_options.watches ? RunSqlWatchCommand : RunSqlCommand)(options, sql_options);

@@ -1,68 +1,58 @@
-// The live page, and a feed of made-up orders for it at /feed. `?format=vectro` or `arrow` makes it binary.
+// The page, with a dashboard of a made-up market and the feeds that it reads.
 
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { WebSocketServer } from 'ws';
-import { BatchEncoder } from '../dist/index.js';
+import { COMPANIES, orders, quotes, trades } from './demo-market.mjs';
 import { root } from './paths.mjs';
 import { serveFolders } from './static-server.mjs';
 
-const COLUMNS = { ts: 'date', cust: 'number', price: 'number', region: 'category' };
-const REGIONS = ['AMER', 'APAC', 'EMEA', 'LATAM', 'OCEANIA'];
-const CUSTOMERS = 50_000;
-const TICK_MS = 50;
-const ROWS_PER_SECOND = 100_000;
+const FEEDS = { '/feed/trades': trades, '/feed/quotes': quotes, '/feed': orders };
+const TICK_MS = 100;
 const MAX_UNSENT_BYTES = 4 * 1024 * 1024;
-const POLICY_VIOLATION = 1008;
 
-/** Each region's trade rises and falls on a cycle of its own. */
-function orders(ts, count) {
-  return REGIONS.flatMap((region, index) => {
-    const share = (0.32 - 0.06 * index) * (1 + 0.5 * Math.sin(ts / (2500 + 900 * index) + index));
-    return Array.from({ length: Math.round(count * share) }, () => ({
-      ts,
-      cust: Math.floor(CUSTOMERS * Math.random() ** 2),
-      price: Math.round(100 * (1 - (12 + 5 * index) * Math.log(1 - Math.random()))) / 100,
-      region,
-    }));
-  });
-}
+/** What a new socket is sent first, so that the charts are full at once. */
+const HISTORY_MS = 300_000;
 
-/** Sends what must come first, and gives the function that turns rows into a message. */
-async function begin(socket, format) {
-  if (format === 'ndjson') return (rows) => rows.map((row) => JSON.stringify(row)).join('\n');
-  const encoder = await BatchEncoder.create({ columns: COLUMNS, format });
-  socket.send(encoder.schema());
-  return (rows) =>
-    encoder.encode(
-      Object.fromEntries(Object.keys(COLUMNS).map((name) => [name, rows.map((row) => row[name])])),
-    );
+const dashboard = JSON.parse(readFileSync(join(root, 'tools', 'demo-dashboard.json'), 'utf8'));
+const FILES = {
+  '/site.json': JSON.stringify({ dashboard }),
+  '/companies.csv': ['symbol,company,sector', ...COMPANIES.map((row) => row.slice(0, 3).join()), ''].join(
+    '\n',
+  ),
+};
+
+function feed(socket, make, historyMs) {
+  let sentUpTo = Date.now() - historyMs;
+  const timer = setInterval(() => {
+    while (sentUpTo < Date.now() && socket.bufferedAmount < MAX_UNSENT_BYTES) {
+      const ms = Math.min(1000, Date.now() - sentUpTo);
+      socket.send(
+        make(sentUpTo, ms)
+          .map((row) => JSON.stringify(row))
+          .join('\n'),
+      );
+      sentUpTo += ms;
+      if (ms < 1000) break;
+    }
+  }, TICK_MS);
+  socket.on('error', () => socket.terminate()).on('close', () => clearInterval(timer));
 }
 
 export async function serveDemo(port) {
-  const route = (request, response) => request.url === '/site.json' && response.end('{"demo":true}');
+  const route = ({ url }, response) => Object.hasOwn(FILES, url) && response.end(FILES[url]);
   const page = await serveFolders({ '/': join(root, 'build', 'page') }, { port, route });
-  const feed = new WebSocketServer({ server: page.server, path: '/feed' });
-  const encoders = new WeakMap();
-  feed.on('connection', (socket, request) => {
-    socket.on('error', () => socket.terminate());
-    begin(socket, new URL(request.url, page.url).searchParams.get('format') ?? 'ndjson').then(
-      (encode) => encoders.set(socket, encode),
-      () => socket.close(POLICY_VIOLATION, 'the format must be ndjson, vectro or arrow'),
-    );
-  });
-  const timer = setInterval(() => {
-    const count = (ROWS_PER_SECOND * TICK_MS) / 1000 / feed.clients.size;
-    for (const socket of feed.clients) {
-      const encode = encoders.get(socket);
-      if (encode && socket.bufferedAmount < MAX_UNSENT_BYTES) socket.send(encode(orders(Date.now(), count)));
-    }
-  }, TICK_MS);
+  const sockets = new WebSocketServer({ server: page.server });
+  sockets.on('connection', (socket, { url }) =>
+    Object.hasOwn(FEEDS, url)
+      ? feed(socket, FEEDS[url], url === '/feed' ? 0 : HISTORY_MS)
+      : socket.terminate(),
+  );
   return {
     url: page.url,
-    feed,
+    sockets,
     close() {
-      clearInterval(timer);
-      for (const socket of feed.clients) socket.terminate();
+      for (const socket of sockets.clients) socket.terminate();
       page.close();
     },
   };

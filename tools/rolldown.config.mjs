@@ -5,7 +5,7 @@ import { root } from './paths.mjs';
 
 const ENTRIES = ['index', 'node', 'worker', 'task-worker', 'internal'];
 
-export default {
+const library = {
   input: ENTRIES.map((name) => join(root, 'build', 'modules', `${name}.js`)),
   cwd: join(root, 'build', 'modules'),
   platform: 'neutral',
@@ -13,3 +13,20 @@ export default {
   external: /^node:/,
   output: { dir: join(root, 'dist'), chunkFileNames: 'part-[name].js' },
 };
+
+/** With the libraries that they use, and beside the package, which they import. */
+const components = {
+  input: join(root, 'build', 'modules', 'ui', 'index.js'),
+  cwd: root,
+  platform: 'browser',
+  external: /^millrace(\/|$)/,
+  moduleTypes: { '.css': 'text' },
+  output: {
+    dir: join(root, 'dist', 'ui'),
+    chunkFileNames: 'part-[name].js',
+    paths: { millrace: '../index.js', 'millrace/internal': '../internal.js' },
+    minify: true,
+  },
+};
+
+export default [library, components];

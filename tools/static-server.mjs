@@ -18,7 +18,7 @@ const POLICY = "script-src 'self' 'wasm-unsafe-eval'";
  * Serves folders on loopback. `folders` maps a path's prefix, such as '/', to a folder; the first
  * that matches is used. `route` may answer a request instead, by returning true.
  */
-export async function serveFolders(folders, { port = 0, route } = {}) {
+export async function serveFolders(folders, { port = 0, route, headers } = {}) {
   const server = createServer(async (request, response) => {
     if (route?.(request, response)) return;
     try {
@@ -29,6 +29,7 @@ export async function serveFolders(folders, { port = 0, route } = {}) {
       response.writeHead(200, {
         'content-type': TYPES[extname(file)] ?? 'application/octet-stream',
         'content-security-policy': POLICY,
+        ...headers,
       });
       response.end(body);
     } catch {

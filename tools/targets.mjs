@@ -30,21 +30,22 @@ export function buildPackage(env, { quick = false } = {}) {
   copy(`${module}.d.ts`, 'build/types/core-module.d.ts');
   run('tsc', ['-p', 'tsconfig.json'], { env });
   copy(`${module}.js`, 'build/modules/core-module.js');
-  run('rolldown', ['--config', 'tools/rolldown.config.mjs', '--logLevel', 'warn'], { env });
   copy(`${module}.d.ts`, 'dist/core-module.d.ts');
+  run('tsc', ['-p', 'web/ui/tsconfig.json'], { env });
+  copy('web/ui/styles', 'build/modules/ui/styles');
+  for (const name of ['index', 'types', 'document'])
+    copy(`build/types/ui/${name}.d.ts`, `dist/ui/${name}.d.ts`);
+  run('rolldown', ['--config', 'tools/rolldown.config.mjs', '--logLevel', 'warn'], { env });
   copy(`${module}.wasm`, 'dist/core-module.wasm');
   copy('build/wasm/wasm/regex-module.wasm', 'dist/regex-module.wasm');
 }
 
-/** The page is static files: its own, the package and the chart library. */
+/** The page is static files: its own and the package's. */
 export function buildPage(env) {
   rmSync(join(root, 'build', 'page'), { recursive: true, force: true });
   copy('web/page/index.html', 'build/page/index.html');
   copy('web/page/site.json', 'build/page/site.json');
-  copy('web/page/page.css', 'build/page/page.css');
   copy('dist', 'build/page/millrace');
-  copy('node_modules/uplot/dist/uPlot.esm.js', 'build/page/uplot.js');
-  copy('node_modules/uplot/dist/uPlot.min.css', 'build/page/uplot.css');
   run('tsc', ['-p', 'web/page/tsconfig.json'], { env });
 }
 

@@ -110,6 +110,10 @@ export function pythonPath() {
 }
 
 /** The path of lnav, which only a benchmark needs. */
+export function firefoxPath() {
+  return join(condaEnvironment('firefox', 'firefox'), 'bin', 'FirefoxApp', 'firefox');
+}
+
 export function lnavPath() {
   return join(condaEnvironment('lnav', 'lnav=0.13'), 'bin', 'lnav');
 }

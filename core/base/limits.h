@@ -244,6 +244,9 @@ inline constexpr uint32_t kDefaultDedupKeys = 64;
 // Pulling and delivering recurse once for each merge.
 inline constexpr int kMaxMergeDepth = 64;
 
+// The calls of a switchMap that may be running, if all but one ignore their signal. It then waits.
+inline constexpr uint32_t kMaxSwitchedCalls = 64;
+
 // The longest delay that JavaScript's timers can hold.
 inline constexpr double kMaxFlowDurationMs = 2'147'483'647;
 

@@ -10,10 +10,10 @@ namespace {
 
 // Indexed by Step::Kind.
 constexpr std::string_view kStepNames[] = {
-    "pull",     "push",   "timer",    "queue",  "hub",     "map",      "filter",  "recover",
-    "take",     "drop",   "chunk",    "window", "chunkBy", "merge",    "timeout", "debounce",
-    "throttle", "latest", "validate", "dedup",  "recut",   "find",     "all",     "reduce",
-    "forEach",  "every",  "collect",  "count",  "first",   "subscribe"};
+    "pull",     "push",    "timer",     "queue",    "hub",     "map",   "filter",   "recover",
+    "take",     "drop",    "chunk",     "window",   "chunkBy", "merge", "timeout",  "debounce",
+    "throttle", "latest",  "switchMap", "validate", "dedup",   "recut", "find",     "all",
+    "reduce",   "forEach", "every",     "collect",  "count",   "first", "subscribe"};
 static_assert(std::size(kStepNames) == static_cast<size_t>(Step::Kind::kSubscribe) + 1);
 
 uint64_t RequireCount(Options& options, std::string_view name, uint64_t least) {

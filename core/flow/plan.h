@@ -63,6 +63,7 @@ struct Step {
     kDebounce,
     kThrottle,
     kLatest,
+    kSwitchMap,
     kValidate,
     kDedup,
     kRecut,
@@ -86,8 +87,8 @@ struct Step {
 
   bool has_callback() const {
     using enum Kind;
-    return is_in_region() || kind == kChunkBy || kind == kValidate || kind == kDedup ||
-           (is_terminal() && kind < kCollect);
+    return is_in_region() || kind == kChunkBy || kind == kSwitchMap || kind == kValidate ||
+           kind == kDedup || (is_terminal() && kind < kCollect);
   }
 
   Kind kind = Kind::kPull;

@@ -25,7 +25,7 @@ enum class Op : uint8_t {
   kFeed,     // Give `slot` to a step that recuts, or with none tell it that its input has ended.
   kOpen,     // Start a source that pushes. Answer kOpened.
   kClose,    // Close a source, opened or not. Answer kClosed, after kCleanupFailed if need be.
-  kAbort,    // Signal a step's running callbacks.
+  kAbort,    // Signal a step's running callbacks, and later ones too unless `job` is 1.
   kBreathe,  // Let other work in if this has had the thread for long. Answer kResume.
   kReadClock,  // Answer kClock.
   kSetTimer,   // Answer kTimer with the same `job` after `number` ms. A step has one at a time.

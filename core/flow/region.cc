@@ -10,6 +10,7 @@ namespace millrace::flow {
 namespace {
 
 uint32_t RegionWidth(std::span<const Step> steps, uint32_t concurrency, const Limits& limits) {
+  if (steps.front().kind == Step::Kind::kSwitchMap) return kMaxSwitchedCalls;
   if (std::ranges::none_of(steps, &Step::concurrent)) return 1;
   const uint64_t width =
       std::min({uint64_t{2} * concurrency, limits.queue, limits.outstanding / steps.size()});
@@ -32,10 +33,14 @@ void Region::Request() {
   Fill();
 }
 
-void Region::Fill() {
+bool Region::HasRoom() const {
+  if (switches()) return std::ranges::count(jobs_, State::kLost, &Job::state) > 0;
   const uint32_t held = tail_ - head_;
-  if (pulling_ || ending_ || closed_ || held + !wanted_ >= width_) return;
-  if (held > 0 && run_.counts.pending >= run_.limits().outstanding) return;
+  return held + !wanted_ < width_ && (held == 0 || run_.counts.pending < run_.limits().outstanding);
+}
+
+void Region::Fill() {
+  if (pulling_ || ending_ || closed_ || !HasRoom()) return;
   pulling_ = true;
   ++run_.counts.pending;
   inputs_.front()->Request();
@@ -43,7 +48,10 @@ void Region::Fill() {
 
 void Region::Receive(size_t /*input*/, Item&& item) {
   pulling_ = false;
-
+  if (switches()) {
+    Supersede();
+    while (At(tail_).state != State::kLost) head_ = ++tail_;
+  }
   Job& job = At(tail_++);
   job.item = std::move(item);
   MoveTo(job, running_at_.value_or(0), /*recovering=*/false);
@@ -52,8 +60,25 @@ void Region::Receive(size_t /*input*/, Item&& item) {
 
 void Region::Finish(size_t /*input*/, Ending&& ending) {
   run_.counts.pending -= std::exchange(pulling_, false);
+  if (switches() && !ending.normal()) Supersede();
   ending_ = std::move(ending);
   Deliver();
+}
+
+void Region::Supersede() {
+  if (head_ == tail_) return;
+  Job& job = At(head_++);
+  --run_.counts.pending;
+  ++run_.counts.dropped;
+  job.item.value = {};
+  job.is_superseded = job.state == State::kRunning || job.state == State::kUnwinding;
+  unmarked_running_ = false;
+  if (job.state == State::kRunning) {
+    machine_.Post(this, Op::kAbort, {}, /*job=*/1, 0, job.stage);
+    if (job.scope != nullptr) job.scope->Close();
+  } else if (!job.is_superseded) {
+    job.state = State::kLost;
+  }
 }
 
 void Region::Advance() {
@@ -131,7 +156,8 @@ Slot Region::On(const Event& event) {
   if (job.state != State::kRunning) return 0;
   job.verdict = event.what;
   Slot slot = 0;
-  if (!stopped_ && (event.what == EventKind::kValue || event.what >= EventKind::kExpected)) {
+  if (!stopped_ && !job.is_superseded &&
+      (event.what == EventKind::kValue || event.what >= EventKind::kExpected)) {
     // A hub's other readers, or a replay, may have the same value.
     if (job.item.value->references > 1) job.item.value = machine_.NewValue();
     slot = job.item.value.slot();
@@ -147,7 +173,7 @@ Slot Region::On(const Event& event) {
 
 Scope* Region::ScopeOf(uint32_t place) {
   Job& job = jobs_[place & mask_];
-  if (job.state != State::kRunning || stopped_) return nullptr;
+  if (job.state != State::kRunning || stopped_ || job.is_superseded) return nullptr;
   if (job.scope != nullptr) return job.scope;
   job.scope = &run_.scope().CreateInner(PathOf(place), job.permit.has_value());
   job.scope->WhenClosed([this, &job] {
@@ -167,9 +193,10 @@ void Region::Complete(Job& job) {
   if (run_.tracing()) TraceCall("item-end", job);
   job.state = State::kLost;
   const std::optional<Permit> permit = std::exchange(job.permit, std::nullopt);
-  if (!permit) unmarked_running_ = false;
+  const bool is_superseded = std::exchange(job.is_superseded, false);
+  if (!permit && !is_superseded) unmarked_running_ = false;
   --run_.counts.running;
-  if (!stopped_) Apply(job);
+  if (!stopped_ && !is_superseded) Apply(job);
   if (job.state >= State::kSkipped) job.item.value = {};
   if (permit) run_.scope().host_state().scheduler.Release(*permit);
   Advance();

@@ -18,8 +18,9 @@ namespace millrace::flow {
 // leave in the order they came. A callback's step is the region's own plus its stage, and its
 // `job` is its item's place in the ring.
 //
-// The callback of chunkBy or events is a region of one stage. So is a terminal's, unless it ends a
-// lane.
+// The callback of chunkBy, switchMap or events is a region of one stage. So is a terminal's, unless
+// it ends a lane. For switchMap, the rest of the ring has the calls that were superseded and have
+// yet to return.
 class Region final : public Node, private Scheduler::Waiter {
  public:
   Region(Run& run, uint32_t place, std::span<const Step> steps, size_t number);
@@ -62,6 +63,7 @@ class Region final : public Node, private Scheduler::Waiter {
     uint32_t stage = 0;
     State state = State::kLost;
     EventKind verdict = EventKind::kYes;
+    bool is_superseded = false;
     std::optional<Permit> permit;
     Scope* scope = nullptr;
   };
@@ -73,6 +75,10 @@ class Region final : public Node, private Scheduler::Waiter {
 
   Job& At(uint32_t sequence) { return jobs_[sequence & mask_]; }
   const Step& StepOf(const Job& job) const { return steps_[job.stage]; }
+
+  bool switches() const { return steps_.front().kind == Step::Kind::kSwitchMap; }
+  bool HasRoom() const;
+  void Supersede();
 
   void Advance();
   void Deliver();

@@ -234,7 +234,9 @@ void Launch::ObeyStep(Stage& stage, const Command& command, const Boxed& value) 
       break;
     case Op::kFeed: link.feed(command.slot != 0 ? value : nullptr); break;
     case Op::kClose: Clean(command.step, link.close); break;
-    case Op::kAbort: stage.stop.request_stop(); break;
+    case Op::kAbort:
+      (command.job == 1 ? std::exchange(stage.stop, {}) : stage.stop).request_stop();
+      break;
     case Op::kBreathe:
       driver_->Breathe([port] { port.subject->Tell(EventKind::kResume, port.step); });
       break;

@@ -149,6 +149,23 @@ absl::Status ReadTopic(const std::string& name, const Json& json, Config& config
   return options.Finish();
 }
 
+// The page checks the rest, and says what is wrong with it.
+absl::Status ReadDashboard(const std::string& name, const Json& given, Config& config) {
+  absl::StatusOr<Json> document = given;
+  if (given.is_string()) document = ReadJsonFile(config.folder / given.text());
+  MR_RETURN_IF_ERROR(document.status());
+  if ((*document)["version"].count() != 1)
+    return BadOption("it must be a document with \"version\": 1, or the path of one");
+  int number = 0;
+  for (const Json& panel : (*document)["panels"].items()) {
+    const std::string where = absl::StrCat("panel ", ++number);
+    if (panel["sql"].is_string())
+      MR_RETURN_IF_ERROR(Within(where, sql::Parse(panel["sql"].text()).status()));
+  }
+  config.dashboards.Add(name, *std::move(document));
+  return absl::OkStatus();
+}
+
 absl::Status ReadLimits(const Json& json, Config& config) {
   Options options(json, "'limits'");
   config.body_bytes = options.Count("bodyBytes", 1).value_or(config.body_bytes);
@@ -203,6 +220,7 @@ absl::Status ReadConfig(const Json& json, Config& config) {
   const Json& limits = options.Object("limits");
   const Json& streams = options.Object("streams");
   const Json& views = options.Object("views");
+  const Json& dashboards = options.Object("dashboards");
   const Json& topics = options.Object("topics");
   MR_RETURN_IF_ERROR(options.Finish());
 
@@ -219,6 +237,10 @@ absl::Status ReadConfig(const Json& json, Config& config) {
     return ReadView(name, each, streams, config);
   }));
   MR_RETURN_IF_ERROR(CheckQueries(config));
+  MR_RETURN_IF_ERROR(
+      ForEachNamed("dashboard", dashboards, [&](const std::string& name, const Json& each) {
+        return ReadDashboard(name, each, config);
+      }));
   config.topics.emplace(kAlertsTopic, kDefaultKeptEvents);
   return ForEachNamed("topic", topics, [&](const std::string& name, const Json& each) {
     return ReadTopic(name, each, config);

@@ -66,6 +66,10 @@ struct Config {
   std::vector<ViewConfig> views;
   std::map<std::string, uint64_t> topics;  // With the events that each keeps.
 
+  Json dashboards = Json::Object();  // Their documents, by name.
+
+  bool is_read_only = false;  // For all, with no token.
+
   // From the command line: what may lose its totals, as STREAM/WINDOW, a view's or stream's name,
   // or "*".
   std::vector<std::string> discarded_totals;

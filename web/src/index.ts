@@ -1,9 +1,9 @@
 export { type Clock, FakeClock } from './clock.js';
 export type { Connection } from './engine/connection.js';
 export { SplitEngine } from './engine/engine.js';
-export type { LiveView } from './engine/live-view.js';
+export type { LiveView, ViewReading } from './engine/live-view.js';
 export type { ConnectOptions, Stream } from './engine/stream.js';
-export type { Table } from './engine/table.js';
+export type { ColumnInfo, Table } from './engine/table.js';
 export type { Grouping, Snapshot, View } from './engine/view.js';
 export type { WindowStore } from './engine/watch.js';
 export type { LiveWindow } from './engine/window.js';

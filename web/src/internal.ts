@@ -1,6 +1,6 @@
-// For the project's own tests. The package does not export this.
+// For the project's own tests and components. The package does not export this.
 
-export { Core, coreModule } from './core.js';
+export { Core, coreModule, sharedCore } from './core.js';
 export { Table } from './engine/table.js';
 export { fromFailure } from './errors.js';
 export { ask, values } from './flow/driver.js';

@@ -51,6 +51,7 @@ export interface ConnectRequest {
   target: CheckedTarget | undefined;
   /** Set when a dead worker's connection is taken up. */
   resume: { events: EventProgress | undefined } | undefined;
+  keepsOpening: boolean;
 }
 
 /** What an engine can ask of a worker's host. All but the first two are for its connections. */
@@ -60,6 +61,8 @@ export interface Methods {
   connect(args: ConnectRequest): void;
   supplyTarget(args: { id: number; attempt: number; target?: CheckedTarget; failure?: Failure }): void;
   send(args: { id: number; message: Outgoing }): void;
+  /** Fails with `CLOSED` if the opening is no longer kept. */
+  move(args: { id: number; inputs: InputAddress[] }): Promise<void>;
   /** These two resolve once the rows received are stored. */
   flush(args: { id: number }): Promise<void>;
   disconnect(args: { id: number }): Promise<void>;
@@ -99,6 +102,7 @@ export interface ToEngine {
 export type Notice = { id: number } & (
   | { notice: 'status'; state: ConnectionState; attempt: number; failure: Failure | null }
   | { notice: 'unmatched'; records: string[] }
+  | { notice: 'opening'; text: string }
   | { notice: 'events'; events: EventProgress }
   | { notice: 'warning'; failure: Failure }
   | { notice: 'needTarget'; attempt: number }

@@ -12,6 +12,7 @@ export function startWorker<Sent, Received>(
   onMessage: (message: Received) => void,
   onDeath: (cause: string, faulted: boolean) => void,
 ): EngineWorker & Port<Sent> {
+  const script = kind === 'engine' ? './worker.js' : './task-worker.js';
   if (isNode) {
     const { Worker: Thread } = nodeModule('node:worker_threads');
     // The parent's flags, such as --input-type, may not suit a worker.
@@ -20,17 +21,12 @@ export function startWorker<Sent, Received>(
       execArgv: [],
       resourceLimits: kind === 'engine' ? { maxYoungGenerationSizeMb: 6 } : {},
     };
-    const script = kind === 'engine' ? './worker.js' : './task-worker.js';
     return new Thread(new URL(script, import.meta.url), options)
       .on('message', onMessage)
       .on('error', (error) => onDeath(error.message, true))
       .on('exit', (status) => onDeath(`it exited with status ${status}`, false)) as EngineWorker & Port<Sent>;
   }
-  // A bundler must see each of these whole.
-  const worker =
-    kind === 'engine'
-      ? new Worker(new URL('./worker.js', import.meta.url), { type: 'module' })
-      : new Worker(new URL('./task-worker.js', import.meta.url), { type: 'module' });
+  const worker = isFromAnotherOrigin() ? startImporter(new URL(script, import.meta.url)) : startOwn(kind);
   worker.onmessage = (event) => onMessage(event.data);
   worker.onerror = (event) => onDeath(event.message || 'its script could not be loaded', true);
   // A browser gives no event for this.
@@ -38,5 +34,28 @@ export function startWorker<Sent, Received>(
     Worker.prototype.terminate.call(worker);
     onDeath('it was terminated', false);
   };
+  return worker;
+}
+
+// A bundler must see each of these whole.
+function startOwn(kind: 'engine' | 'task'): Worker {
+  return kind === 'engine'
+    ? new Worker(new URL('./worker.js', import.meta.url), { type: 'module' })
+    : new Worker(new URL('./task-worker.js', import.meta.url), { type: 'module' });
+}
+
+/** webpack leaves a file's address here, which is none. */
+function isFromAnotherOrigin(): boolean {
+  return /^https?:/.test(import.meta.url) && !import.meta.url.startsWith(`${location.origin}/`);
+}
+
+/** A worker's script must be of the page's origin, but what it imports need not be. */
+function startImporter(script: URL): Worker {
+  const url = URL.createObjectURL(
+    new Blob([`import ${JSON.stringify(script)};`], { type: 'text/javascript' }),
+  );
+  const worker = new Worker(url, { type: 'module' });
+  // WebKit reads it only later.
+  worker.addEventListener('message', () => URL.revokeObjectURL(url), { once: true });
   return worker;
 }

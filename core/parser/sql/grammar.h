@@ -59,6 +59,10 @@ class Grammar {
   std::vector<std::string> ParseNames();
 
   bool AtQuery(size_t ahead = 0) const;
+  // Of what `parse()` takes.
+  template <typename Parse>
+  Span SpanOf(Parse parse);
+
   Query ParseQuery();
   std::shared_ptr<const Query> ParseQueryInBrackets();
   void ParseWith(Query& query);

@@ -30,6 +30,13 @@ void Grammar::CheckDepth(int depth) {
     in_.Fail(in_.Peek().offset, LimitExceeded("the SQL is nested past the limit of 256 levels"));
 }
 
+template <typename Parse>
+Span Grammar::SpanOf(Parse parse) {
+  const size_t offset = in_.Peek().offset;
+  parse();
+  return {offset, offset + in_.Since(offset).size()};
+}
+
 absl::StatusOr<Statement> Grammar::ParseStatement() {
   Statement statement;
   in_.RefuseAny({"ALTER", "ATTACH", "CALL", "COPY", "CREATE", "DELETE", "DROP", "EXPLAIN ANALYZE",
@@ -87,7 +94,7 @@ std::shared_ptr<const Query> Grammar::ParseQueryInBrackets() {
 Query Grammar::ParseQuery() {
   const Nesting nesting(*this);
   Query query;
-  if (in_.Accept("WITH")) ParseWith(query);
+  if (in_.Accept("WITH")) query.with_span = SpanOf([&] { ParseWith(query); });
   do {
     in_.RefuseAny({"BY NAME"});
     query.terms.push_back(ParseTerm());
@@ -129,13 +136,13 @@ Select Grammar::ParseTerm() {
       in_.Expect(")");
     });
   } else if (in_.Accept("FROM")) {
-    select.from = ParseFrom();
+    select.from_span = SpanOf([&] { select.from = ParseFrom(); });
     in_.At("SELECT") ? ParseSelectList(select)
                      : select.items.push_back({{Expression::Kind::kStar, select.offset}});
     ParseClauses(select);
   } else {
     ParseSelectList(select);
-    if (in_.Accept("FROM")) select.from = ParseFrom();
+    if (in_.Accept("FROM")) select.from_span = SpanOf([&] { select.from = ParseFrom(); });
     ParseClauses(select);
   }
   return select;
@@ -174,7 +181,7 @@ SelectItem Grammar::ParseSelectItem() {
     item.alias = in_.Take().text;
     in_.Take();
   }
-  item.expression = ParseExpression();
+  item.span = SpanOf([&] { item.expression = ParseExpression(); });
   if (in_.Accept("AS")) {
     const Token::Kind kind = in_.Peek().kind;
     const bool is_any_word = kind == Token::Kind::kWord || kind == Token::Kind::kString;
@@ -187,7 +194,7 @@ SelectItem Grammar::ParseSelectItem() {
 
 void Grammar::ParseClauses(Select& select) {
   in_.RefuseAny({"USING SAMPLE", "INTO"});
-  if (in_.Accept("WHERE")) select.where = ParseExpression();
+  if (in_.Accept("WHERE")) select.where_span = SpanOf([&] { select.where = ParseExpression(); });
   if (in_.Accept("GROUP")) {
     in_.Expect("BY");
     in_.RefuseAny({"GROUPING SETS"});
@@ -294,7 +301,7 @@ TableReference Grammar::ParseTable() {
     table = ParseFrom();
     in_.Expect(")");
   } else {
-    ParseNamedTable(table);
+    table.end = SpanOf([&] { ParseNamedTable(table); }).end;
   }
   if (in_.Accept("AS") || in_.AtName()) {
     table.alias = in_.TakeName("a name");

@@ -13,6 +13,12 @@ namespace millrace::sql {
 struct CallClauses;
 struct Query;
 
+// Where something is written.
+struct Span {
+  size_t offset = 0;
+  size_t end = 0;
+};
+
 // One part of a name such as t.bids[1].price.
 struct NamePart {
   std::string key;
@@ -101,6 +107,7 @@ struct TableReference {
 
   Kind kind = Kind::kName;
   size_t offset = 0;
+  size_t end = 0;  // Of a name or a function, before any alias.
   std::string name;
   bool is_source = false;  // It is written as a file or an address is.
   std::string alias;
@@ -117,6 +124,7 @@ struct TableReference {
 struct SelectItem {
   Expression expression;
   std::string alias;
+  Span span;  // Of the expression.
 };
 
 // A SELECT, or else VALUES, or else a query in brackets.
@@ -127,6 +135,8 @@ struct Select {
   std::vector<SelectItem> items;
   std::optional<TableReference> from;
   std::optional<Expression> where;
+  Span from_span;  // These leave out their keywords.
+  Span where_span;
   std::vector<Expression> group_by;
   bool groups_by_all = false;
   std::optional<Expression> having;
@@ -140,6 +150,7 @@ struct Select {
 struct Query {
   // Each is a kQuery, under its alias.
   std::vector<TableReference> with;
+  Span with_span;
   std::vector<Select> terms;     // Joined by UNION ALL.
   std::vector<OrderItem> order;  // ORDER BY ALL is a star.
   std::optional<Expression> limit;

@@ -229,6 +229,11 @@ const SqlAggregate* FindAggregate(std::string_view name) {
 
 bool IsAggregate(std::string_view name) { return FindAggregate(name) != nullptr; }
 
+bool IsApproximate(std::string_view name) {
+  const SqlAggregate* function = FindAggregate(name);
+  return function != nullptr && (function->state == kSketchState || function->bind == BindSketch);
+}
+
 void ListAggregates(std::vector<FunctionInfo>& list) {
   for (const SqlAggregate& each : kSqlAggregates)
     ListUnder(each.names, "aggregate", each.parameters, each.older_name, list);

@@ -38,6 +38,7 @@ struct AggregateBinding {
 };
 
 bool IsAggregate(std::string_view name);
+bool IsApproximate(std::string_view name);
 void ListAggregates(std::vector<FunctionInfo>& list);
 
 AggregateBinding BindAggregate(Context& context, AggregateCall call);

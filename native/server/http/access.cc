@@ -57,6 +57,7 @@ absl::Status CheckHostAndOrigin(const HttpExchange& exchange, const Config& conf
 }
 
 Access AccessOf(const HttpExchange& exchange, const Config& config) {
+  if (config.is_read_only) return Access::kInspect;
   const std::string given = GivenToken(exchange);
   if (!config.token || IsToken(given, config.token)) return Access::kWrite;
   return IsToken(given, config.read_token) ? Access::kRead : Access::kNone;
@@ -72,7 +73,8 @@ std::string TokenProtocol(const HttpExchange& exchange) {
 
 absl::Status CheckMayWrite(Access access) {
   if (access == Access::kWrite) return absl::OkStatus();
-  return WithCode("FORBIDDEN", "this token allows reading only");
+  return WithCode("FORBIDDEN", access == Access::kRead ? "this token allows reading only"
+                                                       : "this server is for reading only");
 }
 
 }  // namespace millrace

@@ -8,7 +8,12 @@
 
 namespace millrace {
 
-enum class Access : uint8_t { kNone, kRead, kWrite };
+enum class Access : uint8_t {
+  kNone,
+  kRead,     // Samples, addresses and the messages of errors are redacted.
+  kInspect,  // They are not.
+  kWrite,
+};
 
 // Refuses a Host that is not this machine's, which is how a foreign name that has been pointed
 // at it shows, and an Origin that is neither this server's own nor allowed.

@@ -29,11 +29,11 @@ OwnedScope Listen(const Scope& flows, const Hub<T>& hub, std::shared_ptr<Peer> p
 // One request on /ws, from its arrival until its last answer.
 class Call {
  public:
-  Call(std::shared_ptr<Peer> peer, Json request, std::string body, bool may_write)
+  Call(std::shared_ptr<Peer> peer, Json request, std::string body, bool is_redacted)
       : peer_(std::move(peer)),
         request_(std::move(request)),
         body_(std::move(body)),
-        may_write_(may_write) {}
+        is_redacted_(is_redacted) {}
 
   const std::shared_ptr<Peer>& peer() const { return peer_; }
   uint64_t id() const { return request_["id"].count(); }
@@ -41,7 +41,7 @@ class Call {
   const Json& operator[](std::string_view field) const { return request_[field]; }
 
   // Statistics or progress, as its client may see them.
-  Json Shown(const Json& json) const { return may_write_ ? json : Redacted(json); }
+  Json Shown(const Json& json) const { return is_redacted_ ? Redacted(json) : json; }
 
   // These do nothing once it is cancelled.
   void Send(Push push) const {
@@ -78,7 +78,7 @@ class Call {
   std::shared_ptr<Peer> peer_;
   Json request_;
   std::string body_;
-  bool may_write_;
+  bool is_redacted_;
   std::stop_source stop_;
   bool pulled_ = false;
   AsyncEvent woken_;

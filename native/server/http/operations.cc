@@ -168,7 +168,7 @@ Task<> Session::View(CallPtr call) {
 
 Task<> Session::Watch(CallPtr call) { return WatchWindow(services_, std::move(call)); }
 Task<> Session::Status(CallPtr call) {
-  return ReadBulletin(services_, services_.status(access_ != Access::kWrite), std::move(call));
+  return ReadBulletin(services_, services_.status(access_ == Access::kRead), std::move(call));
 }
 Task<> Session::RaisedAlerts(CallPtr call) {
   return ReadBulletin(services_, services_.alerts(), std::move(call));

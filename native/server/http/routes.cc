@@ -6,6 +6,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "core/base/text/text.h"
 #include "core/formats/common/output/encoder.h"
 #include "core/formats/vectro/vectro_format.h"
@@ -115,7 +116,7 @@ Task<std::optional<Response>> Routes::Route(Request& request) {
   }
   const std::string& first = request.steps.front();
   if (first == "streams" || first == "views" || first == "metrics" || first == "ws" ||
-      first == "sql") {
+      first == "sql" || first == "dashboards") {
     request.access = AccessOf(request.exchange, premises_.config);
     if (request.access != Access::kNone) co_return co_await RouteGuarded(request);
     throw Rebuff(401,
@@ -141,7 +142,7 @@ Response Routes::ServeHealth(const Request& request) {
 
 Task<std::optional<Response>> Routes::RouteGuarded(Request& request) {
   const std::vector<std::string>& steps = request.steps;
-  const bool redacted = request.access != Access::kWrite;
+  const bool redacted = request.access == Access::kRead;
   if (request.path == "ws") {
     co_await ServeSession(request);
     co_return std::nullopt;
@@ -156,6 +157,7 @@ Task<std::optional<Response>> Routes::RouteGuarded(Request& request) {
     request.Require("GET");
     co_return Response{.body = (co_await services_.catalog().Statistics(redacted)).Write() + "\n"};
   }
+  if (steps[0] == "dashboards" && steps.size() <= 2) co_return ServeDashboard(request);
   if (steps.size() == 2 && steps[0] == "views") co_return co_await ServeView(request);
   if (steps.size() >= 2 && steps[0] == "streams") {
     ServedStream& stream = services_.catalog().Stream(steps[1]);
@@ -169,11 +171,26 @@ Task<std::optional<Response>> Routes::RouteGuarded(Request& request) {
   throw Failure(absl::NotFoundError("nothing is served at this address"));
 }
 
+Response Routes::ServeDashboard(const Request& request) const {
+  request.Require("GET");
+  const Json& all = premises_.config.dashboards;
+  if (request.steps.size() == 1) return {.body = Json::Array(all.keys()).Write() + "\n"};
+  const Json& dashboard = all[request.steps[1]];
+  if (dashboard.is_null()) {
+    throw Failure(
+        absl::NotFoundError(absl::StrCat("the server has no dashboard ", Quoted(request.steps[1]),
+                                         Suggest(request.steps[1], all.keys()))));
+  }
+  return {.body = dashboard.Write() + "\n"};
+}
+
 Response Routes::ServePage(const Request& request) const {
   // The page is the same wherever it is served, and asks this to learn what is beside it.
   if (request.path == "site.json") return {.body = R"({"server":true})"};
-  const auto file =
-      std::ranges::find(page_, request.path.empty() ? "index.html" : request.path, &PageFile::name);
+  // Whatever the name, since which there are is for those with a token to know.
+  const bool is_dashboard = request.steps.size() == 2 && request.steps[0] == "d";
+  const auto file = std::ranges::find(
+      page_, request.path.empty() || is_dashboard ? "index.html" : request.path, &PageFile::name);
   if (file == page_.end()) {
     throw Failure(absl::NotFoundError(request.path.empty()
                                           ? "this program was built without its page"
@@ -182,9 +199,11 @@ Response Routes::ServePage(const Request& request) const {
   request.Require("GET");
   const std::string tag = absl::StrCat("\"", file->version, "\"");
   const bool known = request.exchange.header("If-None-Match") == tag;
+  std::string body(known ? "" : file->bytes);
+  if (is_dashboard) absl::StrReplaceAll({{R"(="./)", R"(="../)"}}, &body);
   return {known ? 304 : 200,
           ContentTypeOf(file->name),
-          std::string(known ? "" : file->bytes),
+          std::move(body),
           {{"ETag", tag},
            {"Cache-Control", "no-cache"},
            {"Content-Security-Policy",

@@ -24,6 +24,7 @@ class Routes {
   Task<std::optional<Response>> Route(Request& request);
   Task<std::optional<Response>> RouteGuarded(Request& request);
   Response ServeHealth(const Request& request);
+  Response ServeDashboard(const Request& request) const;
   Response ServePage(const Request& request) const;
   Task<Response> TakePost(Request& request, ServedStream& stream);
   Task<Response> ServeView(Request& request);

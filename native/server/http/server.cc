@@ -40,11 +40,11 @@ class Server {
         premises_{context.config(), traffic_, stop_.get_token()},
         routes_(services_, premises_, std::move(page)) {}
 
-  Task<> Run() {
+  Task<> Run(std::function<void(const std::string&)> on_ready) {
     co_await services_.Start();
-    std::cout << Json::Object({{"listening", BoundTo(acceptor_, "http").ToString()}}).Write()
-              << '\n'
-              << std::flush;
+    const std::string address = BoundTo(acceptor_, "http").ToString();
+    std::cout << Json::Object({{"listening", address}}).Write() << '\n' << std::flush;
+    if (on_ready) on_ready(address);
     context_.front().Spawn(Accept());
     co_await signals_.async_wait(boost::asio::use_awaitable);
 
@@ -111,17 +111,15 @@ void PrepareProcess() {
 
 }  // namespace
 
-absl::Status Serve(const std::filesystem::path& config_file, std::vector<PageFile> page,
-                   std::vector<std::string> discarded_totals) {
-  MR_ASSIGN_OR_RETURN(Config config, Config::Load(config_file));
-  config.discarded_totals = std::move(discarded_totals);
+absl::Status Serve(Config config, std::vector<PageFile> page,
+                   std::function<void(const std::string&)> on_ready) {
   const std::string journal = Journal::FileIn(config.data).lexically_normal();
   PrepareProcess();
   const absl::Status outcome = Catching([&] {
     static absl::NoDestructor<ServerContext> context(std::move(config));
     const absl::Cleanup halt = [] { context->Halt(); };
     static absl::NoDestructor<Server> server(*context, std::move(page));
-    Must(context->front().Block(server->Run()));
+    Must(context->front().Block(server->Run(std::move(on_ready))));
   });
   return absl::StrContains(outcome.message(), "journal") ? Within(journal, outcome) : outcome;
 }

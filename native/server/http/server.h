@@ -1,18 +1,19 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
-#include "core/base/status.h"
+#include "native/server/config.h"
 #include "native/server/http/page.h"
 
 namespace millrace {
 
-// Runs `millrace serve` until SIGTERM or SIGINT. The process must end when this returns: nothing
-// is freed, since a large server would take seconds over it.
-absl::Status Serve(const std::filesystem::path& config_file, std::vector<PageFile> page,
-                   std::vector<std::string> discarded_totals);
+// Runs a server until SIGTERM or SIGINT, and gives `on_ready` its address. The process must end
+// when this returns: nothing is freed, since a large server would take seconds over it.
+absl::Status Serve(Config config, std::vector<PageFile> page,
+                   std::function<void(const std::string&)> on_ready = nullptr);
 
 // Runs `millrace backup`.
 absl::Status BackUp(const std::filesystem::path& config_file, const std::filesystem::path& copy);

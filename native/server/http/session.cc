@@ -93,7 +93,7 @@ void Session::Begin(Json request, std::string_view body) {
         LimitExceeded("this client has the limit of ", kMaxSubscriptions, " subscriptions"));
 
   const auto call = std::make_shared<Call>(peer_, std::move(request), std::string(body),
-                                           access_ == Access::kWrite);
+                                           access_ == Access::kRead);
   open_[id] = {call, lasts};
   tasks_.Start(Serve(operation, call));
 }

@@ -48,8 +48,10 @@ Task<uint64_t> FindStart(Services& services, const ServedTopic& topic, const Cal
     });
   }
   if (from) co_return *from;
-  co_return co_await journal.Read(
-      [&](Database& database) { return topic.log.Kept(database).last + 1; });
+  co_return co_await journal.Read([&](Database& database) {
+    const auto [first, last] = topic.log.Kept(database);
+    return last + 1 - std::min(call["last"].count(), last + 1 - first);
+  });
 }
 
 }  // namespace

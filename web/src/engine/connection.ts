@@ -16,12 +16,14 @@ import type { Link } from './link.js';
 import type { TableHandle } from './table-handle.js';
 import { checkTarget, toOutgoing } from './target.js';
 
+type OpeningListener = (text: string) => void;
+
 let lastId = 0;
 
 /** A socket or file that a worker reads into one stream or several. The first has its errors, and gives its time. */
 export class Connection extends Closeable {
-  readonly #sources: readonly TableHandle[];
-  readonly #source: TableHandle;
+  #sources: readonly TableHandle[];
+  readonly #onOpening: OpeningListener | undefined;
   readonly #worker: number;
   readonly #request: ConnectRequest;
   readonly #target: CheckedTarget | TargetFunction;
@@ -42,18 +44,23 @@ export class Connection extends Closeable {
     sources: readonly TableHandle[],
     worker: number,
     target: Target | TargetFunction,
+    onOpening: OpeningListener | undefined,
   ): Promise<Connection> {
-    const connection = new Connection(sources, worker, target);
+    const connection = new Connection(sources, worker, target, onOpening);
     await connection.#online.promise;
     return connection;
   }
 
-  private constructor(sources: readonly TableHandle[], worker: number, target: Target | TargetFunction) {
+  private constructor(
+    sources: readonly TableHandle[],
+    worker: number,
+    target: Target | TargetFunction,
+    onOpening: OpeningListener | undefined,
+  ) {
     super();
-    const source = sources[0] as TableHandle;
     this.#sources = sources;
-    const { pool } = source;
-    this.#source = source;
+    const { pool } = this.#source;
+    this.#onOpening = onOpening;
     this.#worker = worker;
     const fixed = typeof target === 'function' ? undefined : this.#check(target);
     this.#target = fixed ?? (target as TargetFunction);
@@ -63,6 +70,7 @@ export class Connection extends Closeable {
       // Under a host, the worker asks before each attempt, so that a revoked grant takes effect.
       target: pool.owner.governs ? undefined : fixed,
       resume: undefined,
+      keepsOpening: onOpening !== undefined,
     };
     for (const each of sources) each.dependents.add(this);
     pool.connections.set(this.#request.id, {
@@ -104,11 +112,33 @@ export class Connection extends Closeable {
     return this.#link.ask('flush', { id: this.#request.id });
   }
 
+  /** @internal */
+  async moveTo(source: TableHandle): Promise<boolean> {
+    if (source.pool !== this.#source.pool)
+      throw new MillraceError('BAD_OPTION', "the connection is another engine's");
+    if (this.#finished) return false;
+    const inputs = [{ id: ++lastId, stream: source.id }];
+    const moved = await this.#link.ask('move', { id: this.#request.id, inputs }).then(
+      () => true,
+      (error) => (error.code === 'CLOSED' ? false : Promise.reject(error)),
+    );
+    if (!moved || this.#finished) return moved;
+    for (const each of this.#sources) each.dependents.delete(this);
+    source.dependents.add(this);
+    this.#sources = [source];
+    this.#request.inputs = inputs;
+    return true;
+  }
+
   async close(): Promise<void> {
     if (this.#finished) return;
     this.#closing = true;
     await this.#link.ask('disconnect', { id: this.#request.id }).catch(ignore);
     this.#change('closed', null);
+  }
+
+  get #source(): TableHandle {
+    return this.#sources[0] as TableHandle;
   }
 
   get #link(): Link {
@@ -142,6 +172,8 @@ export class Connection extends Closeable {
       this.#change(notice.state, error, this.#earlierAttempts + notice.attempt);
     } else if (notice.notice === 'unmatched') {
       for (const record of notice.records) this.#unmatchedListeners.notify(record);
+    } else if (notice.notice === 'opening') {
+      this.#onOpening?.(notice.text);
     } else if (notice.notice === 'events') {
       this.#events = notice.events;
     } else if (notice.notice === 'warning') {
@@ -180,7 +212,11 @@ export class Connection extends Closeable {
     } else {
       this.#earlierAttempts = this.#status.attempt;
       const link = this.#link;
-      const resumed = link.ask('connect', { ...this.#request, resume: { events: this.#events } });
+      const resumed = link.ask('connect', {
+        ...this.#request,
+        keepsOpening: false,
+        resume: { events: this.#events },
+      });
       resumed.catch((error) => link === this.#link && this.#change('error', error));
       this.#change('offline', cause);
     }

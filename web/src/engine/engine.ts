@@ -28,6 +28,7 @@ const MAX_WORKERS = 256;
 /** Runs streams on several workers, whose number changes no answer. */
 export class SplitEngine extends Closeable {
   readonly #pool: Pool;
+  #named = new Map<string, Stream>();
 
   constructor(options?: EngineOptions) {
     super();
@@ -60,7 +61,14 @@ export class SplitEngine extends Closeable {
       mayUseRegex(`${given.where} ${given.deleteWhen}`) ||
       sqlMayUseRegex(given.sql ?? '') ||
       patternUsesRegex(given.pattern);
-    return pool.withRegex(usesRegex, () => Stream.open(pool, scope, given));
+    const stream = await pool.withRegex(usesRegex, () => Stream.open<Row>(pool, scope, given));
+    if (given.name) this.#named = new Map([...this.streams, [given.name, stream]]);
+    return stream as Stream<RowOf<Declared, Infers>>;
+  }
+
+  /** The open streams that have a `name`, by that. */
+  get streams(): ReadonlyMap<string, Stream> {
+    return new Map([...this.#named].filter(([, stream]) => stream.isOpen));
   }
 
   /** Answers DuckDB's `SELECT` over the rows that the streams with a `name` keep now. */

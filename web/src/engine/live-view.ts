@@ -6,7 +6,7 @@ import { frozen } from '../json.js';
 import { onlyOptions } from '../options.js';
 import type { Params, Row, ViewReadOptions, ViewStats, ViewWatchOptions } from '../types.js';
 import type { Table } from './table.js';
-import { WindowStore, watchReadings } from './watch.js';
+import { followReadings, type Watched, WindowStore, watchReadings } from './watch.js';
 
 const READ_OPTIONS = ['having', 'sort', 'limit', 'params'];
 
@@ -23,6 +23,22 @@ export interface ViewSource {
 /** By the words alone. A guess that it does costs only some readings. */
 export const sqlMayAskTheTime = (sql: string): boolean =>
   /\b(now|today|current_(date|timestamp))\b/i.test(sql);
+
+export class ViewReading<Result = Row> {
+  readonly table: Table<Result>;
+  readonly stats: ViewStats;
+
+  /** @internal */
+  constructor(table: Table<Result>, stats: ViewStats) {
+    this.table = table;
+    this.stats = stats;
+  }
+
+  /** @internal */
+  equals(other: ViewReading<Result>): boolean {
+    return this.table.equals(other.table) && JSON.stringify(this.stats) === JSON.stringify(other.stats);
+  }
+}
 
 /** A query in SQL that is kept current. */
 export class LiveView<Result = Row> extends Closeable {
@@ -49,16 +65,12 @@ export class LiveView<Result = Row> extends Closeable {
 
   /** The current reading at once, and then one after each change. It ends when the view closes. */
   watch(options?: ViewWatchOptions): Flow<Result[]> {
-    const { interval, ...given } = onlyOptions(options, 'watch()', [...READ_OPTIONS, 'interval']);
-    const read = frozen(given);
-    this.#requireOpen();
-    return watchReadings({
-      scope: this.#scope,
-      interval,
-      followsClock: this.#source.followsClock || sqlMayAskTheTime(read.having ?? ''),
-      onChange: (listener) => this.#source.onChange(listener),
-      read: (signal) => this.tableAsync({ ...read, signal }),
-    });
+    return watchReadings(this.#watched(options, ({ table }) => table));
+  }
+
+  /** Likewise, with each as a table beside its statistics, and after a change to those too. */
+  readings(options?: ViewWatchOptions): Flow<ViewReading<Result>> {
+    return followReadings(this.#watched(options, ({ table, stats }) => new ViewReading(table, stats)));
   }
 
   store(options?: ViewWatchOptions): WindowStore<Result> {
@@ -86,6 +98,26 @@ export class LiveView<Result = Row> extends Closeable {
     // Not awaited, since a watcher's own callback may be the caller.
     this.#scope.close().catch(ignore);
     await this.#source.close();
+  }
+
+  #watched<Reading>(
+    options: ViewWatchOptions | undefined,
+    convert: (reading: { table: Table<Result>; stats: ViewStats }) => Reading,
+  ): Watched<Reading> {
+    const { interval, ...given } = onlyOptions(options, 'watch()', [...READ_OPTIONS, 'interval']);
+    const read = frozen(given);
+    this.#requireOpen();
+    return {
+      scope: this.#scope,
+      interval,
+      followsClock: this.#source.followsClock || sqlMayAskTheTime(read.having ?? ''),
+      onChange: (listener) => this.#source.onChange(listener),
+      read: async (signal) => {
+        this.#requireOpen();
+        const { table, stats } = await this.#source.read(read, signal);
+        return convert({ table: table as Table<Result>, stats });
+      },
+    };
   }
 
   #requireOpen(): void {

@@ -3,7 +3,7 @@ import { closedError, fromFailure, ignore, MillraceError } from '../errors.js';
 import type { Flow } from '../flow/api.js';
 import type { Scope } from '../flow/scope.js';
 import { paramsToJson, toJson } from '../json.js';
-import { onlyOptions, wholeNumber } from '../options.js';
+import { onlyOptions, requireFunction, wholeNumber } from '../options.js';
 import { mayUseRegex } from '../regex.js';
 import { markOfText } from '../stream-options.js';
 import type {
@@ -29,6 +29,8 @@ export interface ConnectOptions {
   /** Other streams of the engine, which are given the same input. */
   // biome-ignore lint/suspicious/noExplicitAny: their rows may be of any type.
   also?: readonly Stream<any>[];
+  /** Is given the first 64 KiB of input as text, a message at a time. The connection can then be moved. */
+  onOpening?(text: string): void;
 }
 
 /** One growing table, whose rows are spread over the workers, or else the latest row for each key. */
@@ -73,6 +75,11 @@ export class Stream<Own = Row> extends View<LiveWindow, Own> {
     });
   }
 
+  /** @internal */
+  get isOpen(): boolean {
+    return this.#source.isOpen;
+  }
+
   /** Takes input that is cut anywhere, or rows. Awaiting it is the backpressure, and the buffer stays the caller's. */
   async push(chunk: Chunk | readonly object[]): Promise<void> {
     this.#source.requireOpen();
@@ -99,12 +106,27 @@ export class Stream<Own = Row> extends View<LiveWindow, Own> {
       ? given
       : [undefined, ...given];
     const index = wholeNumber(worker, 'the worker', 0, pool.links.length - 1);
-    const { also = [] } = onlyOptions(options as ConnectOptions | undefined, 'connect()', ['also']);
+    const { also = [], onOpening } = onlyOptions(options as ConnectOptions | undefined, 'connect()', [
+      'also',
+      'onOpening',
+    ]);
+    if (onOpening !== undefined) requireFunction(onOpening, "'onOpening'");
     if (!Array.isArray(also) || !also.every((each) => each instanceof Stream && each.#source.pool === pool))
       throw new MillraceError('BAD_OPTION', "'also' must be an array of this engine's streams");
     const sources = [...new Set<Stream>([this, ...also])].map((stream) => stream.#source);
     for (const source of sources) source.requireOpen();
-    return Connection.open(sources, index, target as Target | TargetFunction);
+    return Connection.open(sources, index, target as Target | TargetFunction, onOpening);
+  }
+
+  /**
+   * Takes a connection over from another stream, and reads all that it has had again. It gives false, and changes
+   * nothing, unless that was made with `onOpening` and is in its first attempt and its first 8 MiB.
+   */
+  async takeOver(connection: Connection): Promise<boolean> {
+    this.#source.requireOpen();
+    if (!(connection instanceof Connection))
+      throw new MillraceError('BAD_OPTION', 'takeOver() needs a connection');
+    return connection.moveTo(this.#source);
   }
 
   /** Removes the rows of a keyed stream that meet the condition, and gives their number. */

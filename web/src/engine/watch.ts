@@ -8,33 +8,32 @@ import type { Duration, Row } from '../types.js';
 
 const WATCH_INTERVAL_MS = 100;
 
-interface Reading<Result> {
+interface Comparable {
   equals(other: this): boolean;
-  toRows(): Result[];
 }
 
-export interface Watched<Result> {
+export interface Watched<Reading> {
   /** Owns the flow. */
   scope: Scope;
   interval: Duration | undefined;
   /** A reading can change with no new row, so it must be polled. */
   followsClock: boolean;
   onChange(listener: () => void): () => void;
-  read(signal: AbortSignal): Promise<Reading<Result>>;
+  read(signal: AbortSignal): Promise<Reading>;
 }
 
 /** A reading is made only when one is wanted, so none can queue, and it is given only if it differs. */
-export function watchReadings<Result>({
+export function followReadings<Reading extends Comparable>({
   scope,
   interval = WATCH_INTERVAL_MS,
   followsClock,
   onChange,
   read,
-}: Watched<Result>): Flow<Result[]> {
+}: Watched<Reading>): Flow<Reading> {
   const ms = ask<number>('delay', { name: 'interval', options: { interval } });
   const { clock } = scope.lifetime.hostState;
   let due = -Infinity;
-  let last: Reading<Result> | undefined;
+  let last: Reading | undefined;
   return scope
     .reactiveStream<void>(
       {
@@ -56,9 +55,13 @@ export function watchReadings<Result>({
       due = clock.now() + ms;
       if (!table || last?.equals(table)) return undefined;
       last = table;
-      return table.toRows();
+      return table;
     })
-    .filter((rows) => rows !== undefined);
+    .filter((reading) => reading !== undefined);
+}
+
+export function watchReadings<Result>(watched: Watched<Comparable & { toRows(): Result[] }>): Flow<Result[]> {
+  return followReadings(watched).map((reading) => reading.toRows());
 }
 
 const NO_ROWS: never[] = [];

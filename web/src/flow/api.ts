@@ -134,6 +134,8 @@ export interface Flow<out Value, out Open = never> extends Closeable, AsyncItera
   throttle(ms: Duration, options?: { trailing?: boolean }): Flow<Value, Open>;
   /** Keeps pulling while the consumer is busy, and holds only the newest. */
   latest(): Flow<Value, Open>;
+  /** As `map`, but a new item aborts the running call, whose result is never published. */
+  switchMap<Result>(callback: Callback<Value, Result>): Flow<Result, Open>;
   events<Event>(options: EventsOptions<Event>): Flow<Event, Open>;
   lines(this: Flow<string, Open>): Flow<string, Open>;
   collect(): Promise<Value[] | Open>;

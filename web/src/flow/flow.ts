@@ -145,6 +145,10 @@ export class Flow<out Value, out Open = never> extends Closeable implements api.
     return this.#then(this.#step('latest'));
   }
 
+  switchMap<Result>(callback: Callback<Value, Result>): api.Flow<Result, Open> {
+    return this.#then(this.#callbackStep('switchMap', callback, 'value'));
+  }
+
   events<Event>(options: EventsOptions<Event>): api.Flow<Event, Open> {
     const { schema, key, ...rest } = optionsObject(options, 'events()');
     const checking = this.#callbackStep('validate', validator(schema), 'value');

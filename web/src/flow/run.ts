@@ -107,8 +107,11 @@ export class Run extends Subject implements RunState {
         return port.feed(slot === 0 ? undefined : { value: values[slot] });
       case Op.close:
         return this.clean(step, () => port.close(this.#terminal.impatient === true));
-      case Op.abort:
-        return this.#stages[step]?.abort();
+      case Op.abort: {
+        const stage = this.#stages[step];
+        if (stage && job === 1) this.#stages[step] = new Stage(this, step, stage.callback, stage.reading);
+        return stage?.abort();
+      }
       case Op.cancel:
         this.cause = thrownIn(slot);
         return this.cause ? undefined : this.#terminal.cancel?.();

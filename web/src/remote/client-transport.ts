@@ -20,6 +20,7 @@ export interface Hello {
   topics: string[];
   /** Only if it has any. */
   views?: string[];
+  mayWrite?: boolean;
   staleAfterMs: number;
 }
 

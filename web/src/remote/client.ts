@@ -77,6 +77,16 @@ export class ServerClient extends Closeable {
     return this.supervisor.state;
   }
 
+  /** False with a read token. */
+  get mayWrite(): boolean {
+    return this.#transport.hello.mayWrite === true;
+  }
+
+  /** The names of the views in the server's configuration. */
+  get views(): readonly string[] {
+    return this.#transport.hello.views ?? [];
+  }
+
   /** Reports the connection's status at once and on each change. Returns the function that stops it. */
   subscribe(listener: (status: ConnectionStatus) => void): () => void {
     return this.supervisor.subscribe(listener);
@@ -105,7 +115,7 @@ export class ServerClient extends Closeable {
 
   /** One of the views in the server's configuration. */
   view<Result = Row>(name: string): LiveView<Result> {
-    this.#requireAmong('view', name, this.#transport.hello.views ?? []);
+    this.#requireAmong('view', name, this.views);
     return new LiveView(new NamedView(this.#transport, name), this.#scope.scope());
   }
 
@@ -150,7 +160,7 @@ export class ServerClient extends Closeable {
     this.supervisor.close();
   }
 
-  #requireAmong(kind: string, name: string, known: string[]): void {
+  #requireAmong(kind: string, name: string, known: readonly string[]): void {
     this.#transport.requireOpen();
     if (known.includes(name)) return;
     const list = known.map((each) => `'${each}'`).join(', ') || 'none';

@@ -25,16 +25,19 @@ export class Topic<Data = unknown> {
     return runCommand(this.#transport, 'append', { topic: this.name, events }, options);
   }
 
-  /** From the next event, from `from`, or from just after the last that was acknowledged under `cursor`. */
+  /** From the next event, from `from`, from the `last` few, or from just after the last that was acknowledged under `cursor`. */
   events(options?: TopicReadOptions): Flow<TopicEvent<Data>> {
-    const { from, cursor } = onlyOptions(options, 'events()', ['from', 'cursor']);
+    const { from, last, cursor } = onlyOptions(options, 'events()', ['from', 'last', 'cursor']);
     if (from !== undefined) wholeNumber(from, "'from'", 1);
+    if (last !== undefined) wholeNumber(last, "'last'", 0);
+    if (last !== undefined && (from ?? cursor) !== undefined)
+      throw new MillraceError('BAD_OPTION', "'last' cannot go with 'from' or 'cursor'");
     if (cursor !== undefined && typeof cursor !== 'string')
       throw new MillraceError('BAD_OPTION', "'cursor' must be a name");
     this.#transport.requireOpen();
     const reading = { topic: this.name, cursor, reader: randomId() };
     return this.#scope.from({
-      [Symbol.asyncIterator]: () => readEvents<Data>(this.#transport, reading, from),
+      [Symbol.asyncIterator]: () => readEvents<Data>(this.#transport, reading, { from, last }),
     });
   }
 }
@@ -43,13 +46,13 @@ export class Topic<Data = unknown> {
 function readEvents<Data>(
   transport: ClientTransport,
   reading: { topic: string; cursor: string | undefined; reader: string },
-  from: number | undefined,
+  start: TopicReadOptions,
 ): AsyncIterator<TopicEvent<Data>> {
   type Page = Omit<TopicEvent<Data>, 'ack'>[];
   let page: Page = [];
   let awaited: Deferred<Page> = deferred();
   const id = transport.ask<Page>(
-    { op: 'events', ...reading, from },
+    { op: 'events', ...reading, ...start },
     {
       item(events) {
         awaited.resolve(events);

@@ -77,6 +77,8 @@ export type SourceProgress =
 
 export interface TopicReadOptions {
   from?: number;
+  /** Starts this many events back, or at the oldest kept. */
+  last?: number;
   cursor?: string;
 }
 

@@ -2,25 +2,46 @@ import type { Core } from '../core.js';
 import type { HttpFeed } from '../core-module.js';
 import { type Deferred, deferred } from '../deferred.js';
 import { fromFailure, MillraceError, toFailure } from '../errors.js';
-import type { Args, CheckedTarget, ConnectRequest, EventProgress, Notice, Outgoing } from '../protocol.js';
+import type {
+  Args,
+  CheckedTarget,
+  ConnectRequest,
+  EventProgress,
+  InputAddress,
+  Notice,
+  Outgoing,
+} from '../protocol.js';
 import { runTransport } from '../sources/index.js';
 import type { Controls, FeedSink } from '../sources/transport.js';
 import { type Attempt, ConnectionLoss, ConnectionSupervisor } from '../supervisor.js';
+import type { Arrival } from './backlog.js';
 import type { WorkerHost } from './host.js';
 import { type Fed, WorkerInput } from './input.js';
+import { Opening } from './opening.js';
 import { type Framing, SourceBuffer } from './source-buffer.js';
+
+interface OpenInput {
+  buffer: SourceBuffer;
+  /** Makes that anew, for the connection's present streams. */
+  newBuffer(): SourceBuffer;
+  framing: Framing;
+  controls: Controls;
+  fed?: Fed;
+}
 
 /** A connection as its worker has it: a supervisor, and each attempt's transport and intake. */
 export class Feed {
+  readonly #host: WorkerHost;
   readonly #core: Core;
   /** Deleted once the connection has ended. */
   readonly #http: HttpFeed;
-  readonly #input: WorkerInput;
+  #input: WorkerInput;
+  #opening: Opening | undefined;
   readonly #request: ConnectRequest;
   readonly #notify: (notice: Notice) => void;
   readonly #supervisor: ConnectionSupervisor;
   #awaited: { attempt: number; target: Deferred<CheckedTarget> } | undefined;
-  #open: { buffer: SourceBuffer; framing: Framing; controls: Controls; fed?: Fed } | undefined;
+  #open: OpenInput | undefined;
   /** That which has had a part of a body, whose rest may come by another attempt. */
   #body: SourceBuffer | undefined;
   #events: EventProgress | undefined;
@@ -32,10 +53,10 @@ export class Feed {
     const { core } = host;
     this.#core = core;
     this.#http = new core.module.HttpFeed();
-    this.#input = new WorkerInput(host, request.inputs, {
-      refused: (error) => (this.#open ? this.#open.buffer.fail(error) : this.#fail(error)),
-      unmatched: (records) => this.#passOn({ unmatched: records }),
-    });
+    this.#host = host;
+    this.#input = this.#newInput(request.inputs);
+    if (request.keepsOpening)
+      this.#opening = new Opening((text) => notify({ notice: 'opening', id: request.id, text }));
     this.#request = request;
     this.#notify = notify;
     this.#events = request.resume?.events;
@@ -91,10 +112,35 @@ export class Feed {
     return this.#input.stored();
   }
 
+  /** Gives the input, from its start, to other streams. Returns false if that is no longer kept. */
+  async move(inputs: InputAddress[]): Promise<boolean> {
+    const [open, opening, old] = [this.#open, this.#opening, this.#input];
+    if (!open || !opening) return false;
+    open.buffer.flush('cut');
+    this.#input = this.#newInput(inputs);
+    open.buffer = open.newBuffer();
+    if (this.#body) this.#body = open.buffer;
+    open.controls.setPaused?.(false);
+    for (const arrival of opening.arrivals) open.buffer.accept(arrival);
+    await old.close();
+    return true;
+  }
+
   close(): Promise<void> {
     this.#input.stopWaiting();
     this.#supervisor.close();
     return this.#finished.promise;
+  }
+
+  #newInput(inputs: InputAddress[]): WorkerInput {
+    return new WorkerInput(this.#host, inputs, {
+      refused: (error) => (this.#open ? this.#open.buffer.fail(error) : this.#fail(error)),
+      unmatched: (records) => this.#passOn({ unmatched: records }),
+    });
+  }
+
+  #keep(arrival: Arrival): void {
+    if (!this.#opening?.add(arrival, this.#open?.framing === 'messages')) this.#opening = undefined;
   }
 
   #fail(error: MillraceError): void {
@@ -128,10 +174,12 @@ export class Feed {
           if (arrival.length === 0) return;
           this.#body = open.buffer;
         }
+        this.#keep(arrival);
         open?.buffer.accept(arrival);
       }),
       lent: whileCurrent((bytes) => {
         attempt.heard();
+        if (this.#opening) this.#keep(bytes.slice());
         this.#open?.buffer.borrow(bytes);
       }),
       startOver: whileCurrent((edge) =>
@@ -140,6 +188,7 @@ export class Feed {
       switchFile: async (file) => {
         await this.#input.room();
         if (attempt.signal.aborted) return;
+        if (this.#opening?.arrivals.length) this.#opening = undefined;
         this.#open?.buffer.flush('pause');
         this.#input.switchFile(file);
       },
@@ -182,26 +231,27 @@ export class Feed {
   ): void {
     const { setPaused } = controls;
     if (framing !== 'body') this.#endBody('cut');
-    const buffer = new SourceBuffer(this.#core.limits, this.#input, {
-      framing,
-      wantedEvents: target.kind === 'http' ? target.events : [],
-      overflow: target.kind === 'websocket' ? target.overflow : 'error',
-      stopsAtEndMark: target.endMark !== undefined,
-      isFile: target.kind === 'file' || (target.kind === 'path' ? !target.follow : framing === 'body'),
-      setPaused:
-        setPaused &&
-        ((paused) => {
-          attempt.setPaused(paused);
-          setPaused(paused);
-        }),
-      fed: (result) => {
-        if (this.#open) this.#open.fed = result;
-        this.#passOn(result);
-        if (result.stopped) marked();
-      },
-      failed: (error) => this.#fail(error),
-    });
-    this.#open = { buffer, framing, controls };
+    const newBuffer = () =>
+      new SourceBuffer(this.#core.limits, this.#input, {
+        framing,
+        wantedEvents: target.kind === 'http' ? target.events : [],
+        overflow: target.kind === 'websocket' ? target.overflow : 'error',
+        stopsAtEndMark: target.endMark !== undefined,
+        isFile: target.kind === 'file' || (target.kind === 'path' ? !target.follow : framing === 'body'),
+        setPaused:
+          setPaused &&
+          ((paused) => {
+            attempt.setPaused(paused);
+            setPaused(paused);
+          }),
+        fed: (result) => {
+          if (this.#open) this.#open.fed = result;
+          this.#passOn(result);
+          if (result.stopped) marked();
+        },
+        failed: (error) => this.#fail(error),
+      });
+    this.#open = { buffer: newBuffer(), newBuffer, framing, controls };
     for (const message of target.send) this.send(message);
     const { staleAfter, pingEvery, pingMessage = '' } = target;
     attempt.opened({
@@ -213,6 +263,7 @@ export class Feed {
   #endInput(clean: boolean): void {
     const open = this.#open;
     this.#open = undefined;
+    if (open) this.#opening = undefined;
     if (open?.framing !== 'body') open?.buffer.flush(clean ? 'end' : 'cut');
     else if (this.#body) open.buffer.flush('pause');
     if (open && this.#http.hasAdvanced()) this.#supervisor.advise((policy) => policy.progressed());

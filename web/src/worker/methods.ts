@@ -38,6 +38,10 @@ export class WorkerMethods implements Methods {
     feed.send(message);
   }
 
+  async move({ id, inputs }: Args<'move'>): Promise<void> {
+    if (!(await this.#feeds.get(id)?.move(inputs))) throw closedError('opening');
+  }
+
   async flush({ id }: Args<'flush'>): Promise<void> {
     await this.#feeds.get(id)?.flush();
   }

@@ -101,6 +101,12 @@ class [[nodiscard]] Flow {
 
   Flow Latest() const { return {owner_, Then("latest")}; }
 
+  // `callback` takes a Reply<U>. A new item stops the running call, whose reply is then ignored.
+  template <typename U, typename Callback>
+  Flow<U> SwitchMap(Callback callback) const {
+    return {owner_, Calling<T, U>("switchMap", std::move(callback))};
+  }
+
   // Fails at an event for which `check` gives an error, and drops one whose `key` is among the last
   // `dedup`.
   Flow Events(std::function<absl::Status(const T&)> check,

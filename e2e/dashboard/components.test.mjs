@@ -1,0 +1,119 @@
+// The elements, in pages of their own.
+
+import assert from 'node:assert/strict';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import { ORDERS, order, Seen, serve } from '../../tests/support/server.mjs';
+import { scratchFolder, webSocketFeed } from '../../tests/support/servers.mjs';
+import { nextEvent } from '../../tests/support/waiting.mjs';
+import { root } from '../../tools/paths.mjs';
+import { serveFolders } from '../../tools/static-server.mjs';
+import { becomes, browse, button, cellsOf, counts, panel, shows } from './support.mjs';
+
+const SCRIPT = '<script type="module" src="/node_modules/millrace/dist/ui/index.js"></script>';
+
+async function siteOf(t, html) {
+  const folder = scratchFolder(t);
+  writeFileSync(join(folder, 'index.html'), html);
+  const site = await serveFolders({ '/node_modules/millrace/dist/': join(root, 'dist'), '/': folder });
+  t.after(site.close);
+  return site.url;
+}
+
+test('three panels share a filter with no script, and leave no socket or worker when they are removed', async (t) => {
+  const html = readFileSync(join(root, 'examples', 'page', 'index.html'), 'utf8');
+  assert.ok(html.trim().split('\n').length < 15);
+  const sockets = new Seen();
+  const feed = await webSocketFeed(t, (_, socket) => sockets.add(socket));
+  const page = await browse(t, await siteOf(t, html.replace('ws://127.0.0.1:9000', feed)));
+  const socket = await sockets.until(Boolean);
+  socket.send(order('EU', 2, Date.now()).repeat(2) + order('US', 5, Date.now()));
+  await shows(panel(page, 'Regions'), [
+    ['EU', 2],
+    ['US', 1],
+  ]);
+  await button(panel(page, 'Regions'), /^US/).click();
+  await becomes(page, async () => (await cellsOf(panel(page, 'Newest'))).map((row) => row.slice(1)), [
+    ['5', 'US'],
+  ]);
+  await panel(page, 'Revenue').locator('canvas').waitFor();
+
+  // With no bar for them, each panel has the chips.
+  await page.locator('body > millrace-filters').evaluate((bar) => bar.remove());
+  await button(panel(page, 'Newest'), 'Remove the filter region: US').click();
+  await shows(panel(page, 'Regions'), [
+    ['EU', 2],
+    ['US', 1],
+  ]);
+
+  const ends = [socket, ...page.workers()].map((each) => nextEvent(each, 'close'));
+  assert.ok(ends.length > 1);
+  await page.evaluate(() => document.body.replaceChildren());
+  await Promise.all(ends);
+  assert.equal(sockets.items.length, 1);
+});
+
+test('a panel that is given an engine follows it, drops an answer that fails, and leaves the engine open', async (t) => {
+  const page = await browse(
+    t,
+    await siteOf(
+      t,
+      `${SCRIPT}<millrace-panel kind="number" heading="Sum" sql="SELECT sum(v::INT) FROM t"></millrace-panel>`,
+    ),
+  );
+  await page.evaluate(async () => {
+    const { SplitEngine } = await import('/node_modules/millrace/dist/index.js');
+    globalThis.engine = new SplitEngine({ workers: 2 });
+    globalThis.stream = await engine.streamAsync({ name: 't', columns: { v: 'text' } });
+    document.querySelector('millrace-panel').engine = engine;
+    await stream.push([{ v: '2' }, { v: '3' }]);
+  });
+  await counts(panel(page, 'Sum'), 5);
+  await page.evaluate(() => stream.push([{ v: 'three' }]));
+  await panel(page, 'Sum').getByRole('alert').getByText('three').waitFor();
+  assert.equal(await page.locator('.number').count(), 0);
+  await page
+    .locator('millrace-panel')
+    .evaluate((element) => element.setAttribute('sql', 'SELECT count(*) FROM t'));
+  await counts(panel(page, 'Sum'), 3);
+  await page.evaluate(() => document.body.replaceChildren());
+  assert.equal(await page.evaluate(() => stream.countAsync()), 3);
+});
+
+test("a dashboard takes a document and a server's client, says what is wrong with one, and is themed", async (t) => {
+  const url = await siteOf(
+    t,
+    `${SCRIPT}<millrace-dashboard style="--millrace-panel: rgb(1, 2, 3)"></millrace-dashboard>`,
+  );
+  const server = await serve(t, { origins: [url], streams: { orders: ORDERS } });
+  await server.post('orders', order('EU', 2));
+  const page = await browse(t, url);
+  const give = (document) =>
+    page
+      .locator('millrace-dashboard')
+      .evaluate((element, given) => void Object.assign(element, { document: given }), document);
+  await page.evaluate(async (address) => {
+    const { connectServer } = await import('/node_modules/millrace/dist/index.js');
+    document.querySelector('millrace-dashboard').client = await connectServer(address);
+  }, server.url);
+  for (const [document, message] of [
+    ['{"version":', 'This is not a dashboard'],
+    [{ version: 2 }, 'a later one needs a later Millrace'],
+    [{ version: 1, panels: [{ kind: 'pie' }] }, 'panels[0].kind must be one of line'],
+    [{ version: 1, timeZone: 'Mars' }, 'timeZone must be a zone'],
+  ]) {
+    await give(document);
+    await page.getByRole('alert').getByText(message).waitFor();
+  }
+  await give({
+    version: 1,
+    panels: [{ kind: 'bars', title: 'Sales', sql: 'SELECT region, sum(price) FROM orders GROUP BY 1' }],
+  });
+  await shows(panel(page, 'Sales'), [['EU', 2]]);
+  assert.equal(
+    await panel(page, 'Sales').evaluate((section) => getComputedStyle(section).backgroundColor),
+    'rgb(1, 2, 3)',
+  );
+  assert.deepEqual([page.workers(), await button(page, 'Share').count()], [[], 0]);
+});

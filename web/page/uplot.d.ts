@@ -1,2 +1,0 @@
-// The build copies the library beside the page under this name.
-export { default } from 'uplot';

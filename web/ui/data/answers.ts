@@ -1,0 +1,136 @@
+// Keeps a panel's answer current: from its SQL, from a server's view, or from a window.
+
+import type {
+  ColumnInfo,
+  LiveView,
+  LiveWindow,
+  Scope,
+  ServerStreamStats,
+  ServerWindow,
+  Stream,
+  WindowOptions,
+} from 'millrace';
+import type { PanelOptions, WindowSource } from '../document.js';
+import { closeWith, ticks } from '../flows.js';
+import { type Answer, type Column, describeColumns, plainColumns, rolesOf } from './answer.js';
+import type { LiveTable } from './live-table.js';
+import type { Question } from './question.js';
+
+const REFRESH_MS = 500;
+const RERUN_MS = 1500;
+const MOST_ROWS = { bars: 1000, table: 200, rows: 200, histogram: 2000, chart: 20_000 };
+
+export interface Reader {
+  panel: PanelOptions;
+  /** Resolves once it wants another. */
+  show(answer: Answer): Promise<void>;
+}
+
+export const isOverTime = ({ kind }: PanelOptions): boolean => !Object.hasOwn(MOST_ROWS, kind);
+
+/** The order and number of the rows that a panel needs. Of a chart that has too many, the newest are kept. */
+function readOptions(panel: PanelOptions, columns: Column[], isOrdered: boolean) {
+  const limit = MOST_ROWS[isOverTime(panel) ? 'chart' : (panel.kind as keyof typeof MOST_ROWS)];
+  const { x, figures } = rolesOf(columns, isOverTime(panel), panel.value);
+  const isChosen = columns.some(({ name }) => panel.sort === name || panel.sort === `-${name}`);
+  const isRanked = !isOrdered && panel.kind !== 'rows' && (panel.kind !== 'table' || figures[0]?.isFigure);
+  const leading = x ?? (isRanked ? figures[0] : undefined);
+  const sort = isChosen && !x ? panel.sort : leading && `-${leading.name}`;
+  return { limit, ...(sort && { sort: [sort] }) };
+}
+
+async function followView(
+  scope: Scope,
+  view: LiveView,
+  reader: Reader,
+  describe: (columns: readonly ColumnInfo[]) => Column[],
+  question?: Question,
+): Promise<void> {
+  const first = await scope.from(view.readings({ limit: 1 })).first();
+  if (!first) return;
+  const { columns } = first.table;
+  const { limit, sort } = readOptions(reader.panel, describe(columns), question?.outline.isOrdered ?? true);
+  const interval = first.stats.keptUp ? REFRESH_MS : RERUN_MS;
+  await scope.every(view.readings({ limit, sort, interval }), async ({ table, stats }) => {
+    await reader.show({
+      // What the tables are known to have may grow after their rows have come.
+      get columns() {
+        return describe(table.columns);
+      },
+      rows: table.toRows(),
+      total: stats.groups,
+      step: question?.step,
+      partialFrom: stats.partial && stats.start,
+      late: stats.late,
+      noTime: stats.noTime,
+      warnings: stats.warnings ?? [],
+      isApproximate: question?.outline.isApproximate ?? false,
+      whole: () =>
+        view.tableAsync({ sort: isOverTime(reader.panel) ? sort?.map((name) => name.slice(1)) : sort }),
+    });
+  });
+}
+
+/** Each of these goes on until the scope closes, or throws. */
+export async function followQuestion(scope: Scope, question: Question, reader: Reader): Promise<void> {
+  const view = closeWith(scope, await question.runner.liveAsync(await question.narrow(), question.options));
+  await followView(scope, view, reader, (columns) => describeColumns(columns, question), question);
+}
+
+export function followNamedView(scope: Scope, view: LiveView, reader: Reader): Promise<void> {
+  return followView(scope, closeWith(scope, view), reader, plainColumns);
+}
+
+async function openWindow(scope: Scope, table: LiveTable, source: WindowSource, timeZone: string) {
+  const { stream: _, where, ...options } = source;
+  if (source.name && 'window' in table.stream) return table.stream.window(source.name);
+  if ('window' in table.stream) throw new Error("A server's window is given by its name.");
+  const stream: Stream = table.stream;
+  const rows = where ? stream.filter(where) : stream;
+  return closeWith(scope, await rows.windowAsync({ timeZone, ...options } as WindowOptions));
+}
+
+export async function followWindow(
+  scope: Scope,
+  table: LiveTable,
+  source: WindowSource,
+  timeZone: string,
+  reader: Reader,
+): Promise<void> {
+  const window: LiveWindow | ServerWindow = await openWindow(scope, table, source, timeZone);
+  // It is asked anew each time, since a server's may have been redefined.
+  await scope.every(ticks(scope, REFRESH_MS), async () => {
+    const { agg = {}, last } =
+      (table.stats as ServerStreamStats | undefined)?.windows?.[source.name ?? ''] ?? source;
+    // A running total has no slices to draw.
+    const isChart = isOverTime(reader.panel) && reader.panel.kind !== 'number';
+    const series = isChart && last !== undefined;
+    const panel: PanelOptions = isChart && !series ? { ...reader.panel, kind: 'bars' } : reader.panel;
+    const describe = (all: readonly ColumnInfo[]) =>
+      plainColumns(all).map((column) => {
+        const aggregate = Object.hasOwn(agg, column.name) ? agg[column.name] : undefined;
+        const isAdditive = /^(count|sum)\([^()]*\)$/.test(aggregate ?? '');
+        return { ...column, isFigure: aggregate !== undefined && column.type !== 'date', isAdditive };
+      });
+    const heads = await window.tableAsync({ series, limit: 0 });
+    const options = { series, ...readOptions(panel, describe(heads.columns), false) };
+    const [result, stats] = await Promise.all([window.tableAsync(options), window.statsAsync()]);
+    await reader.show({
+      kind: panel.kind,
+      columns: describe(result.columns),
+      rows: result.toRows(),
+      total: series ? result.numRows + Number(result.numRows === options.limit) : stats.groups,
+      step: stats.every,
+      span:
+        stats.start === null || stats.end === null || !stats.every
+          ? undefined
+          : { from: stats.start, to: stats.end },
+      partialFrom: stats.partial && stats.start,
+      late: stats.late + stats.overflow,
+      noTime: stats.noTime,
+      warnings: [],
+      isApproximate: Object.values(agg).some((text) => /\b(p\d\d|approx\w+|quantile)\(/.test(text)),
+      whole: () => window.tableAsync({ series, sort: series ? undefined : options.sort }),
+    });
+  });
+}

@@ -1,0 +1,34 @@
+// Small aids for scopes and flows.
+
+import type { Scope } from 'millrace';
+
+/** Has `scope` close something that was made while it may have been closing, in which case this throws. */
+export function closeWith<Owned extends { close(): unknown }>(scope: Scope, owned: Owned): Owned {
+  if (scope.signal.aborted) void owned.close();
+  scope.signal.throwIfAborted();
+  scope.defer(() => owned.close());
+  return owned;
+}
+
+/** Lets only those items pass whose key differs from that of the one before. */
+export function whenChanged<Item>(keyOf: (item: Item) => unknown): (item: Item) => boolean {
+  let last: unknown = Symbol();
+  return (item) => {
+    const earlier = last;
+    last = keyOf(item);
+    return last !== earlier;
+  };
+}
+
+/** Resolves only when a call is aborted, for one that holds something until then. */
+export const untilAborted = (signal: AbortSignal) =>
+  new Promise<void>((resolve) =>
+    signal.aborted ? resolve() : signal.addEventListener('abort', () => resolve()),
+  );
+
+export const LATEST = { capacity: 1, overflow: 'dropOldest' } as const;
+
+/** An item at once, and then one after each wait. */
+export const ticks = (scope: Scope, ms: number) => scope.from([0]).merge(scope.timerStream(ms));
+
+export function ignore(): void {}

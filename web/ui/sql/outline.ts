@@ -1,0 +1,60 @@
+// What the core says of a query's text. See core/planner/dashboard.
+
+import { type Core, sharedCore } from 'millrace/internal';
+
+export interface OutlinedColumn {
+  name: string;
+  /** As it is written, without its alias. */
+  text: string;
+  isAggregate: boolean;
+  /** Its value for several groups is the sum of theirs. */
+  isAdditive: boolean;
+  /** The same in terms of a table's row, if it is worked out from one. */
+  origin?: { sql: string; columns: string[] } | null;
+}
+
+export interface Outline {
+  tables: string[];
+  /** Those that come first in a FROM, and so are not only joined to. */
+  leadingTables: string[];
+  hasOuterJoin: boolean;
+  isApproximate: boolean;
+  isOrdered: boolean;
+  isLimited: boolean;
+  /** Of the outermost SELECT, as the three clauses are. A UNION has none. */
+  columns: OutlinedColumn[];
+  hasStar: boolean;
+  with?: string;
+  from?: string;
+  where?: string;
+}
+
+export interface Narrowing {
+  /** A query that stands for the table. */
+  rows?: string;
+  where?: string;
+  /** In place of that, where the table leads. */
+  leadingWhere?: string;
+}
+
+let core: Core;
+
+/** The functions below need this to have resolved. */
+export async function loadSql(): Promise<void> {
+  core = await sharedCore();
+}
+
+export const outlineOf = (sql: string) => core.module.outlineSql(sql) as Outline;
+
+export const narrowed = (sql: string, tables: Record<string, Narrowing>) =>
+  core.module.narrowSql(sql, JSON.stringify(tables)) as string;
+
+export const sqlFunctions = () => core.module.listSqlFunctions() as { name: string; arguments: string }[];
+
+/** The columns that a condition names. It throws if that is no condition on one row. */
+export function columnsOf(condition: string): string[] {
+  const { columns } = outlineOf(`SELECT (${condition}\n) FROM t`);
+  const origin = columns.length === 1 && columns[0]?.origin;
+  if (!origin) throw new Error('A filter is a condition on one row, such as status >= 500.');
+  return origin.columns;
+}
