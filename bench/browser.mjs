@@ -10,7 +10,7 @@ const DISTINCT_ROWS = 100_000;
 const TEXT = { fin: true, opcode: 1, mask: false };
 
 /** The messages are framed beforehand, so that the sender takes little of the machine. */
-function feedOf(rowsPerMessage, repeats) {
+export function feedOf(rowsPerMessage, repeats) {
   const lines = generate(FEEDS['orders, JSON lines'], DISTINCT_ROWS).toString().split(/^/m);
   const records = lines.map((line) => JSON.parse(line));
   const messages = DISTINCT_ROWS / rowsPerMessage;
@@ -26,6 +26,7 @@ function feedOf(rowsPerMessage, repeats) {
     records.map(({ price }) => price),
   );
   return {
+    bytes,
     rows: DISTINCT_ROWS * repeats,
     messages: messages * repeats,
     answer: once.map(({ key, n, sum }) => ({ key, n: n * repeats, sum: sum * repeats })),

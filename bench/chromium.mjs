@@ -18,7 +18,7 @@ export async function openChromium() {
   const site = await serveFolders({ '/dist/': join(root, 'dist'), '/': join(root, 'bench', 'page') });
   const sockets = new WebSocketServer({ server: site.server });
   const profile = mkdtempSync(join(tmpdir(), 'millrace-'));
-  const flags = ['--headless', `--user-data-dir=${profile}`, ...QUIET_FLAGS];
+  const flags = ['--headless', '--window-size=1600,1200', `--user-data-dir=${profile}`, ...QUIET_FLAGS];
   if (process.getuid() === 0) flags.push('--no-sandbox');
   const browser = spawn(await chromiumPath(), [...flags, site.url], { stdio: 'ignore' });
   const exited = once(browser, 'exit');

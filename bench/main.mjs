@@ -3,6 +3,7 @@
 import { availableParallelism, cpus } from 'node:os';
 import { backpressure } from './backpressure.mjs';
 import { browser } from './browser.mjs';
+import { dashboard } from './dashboard.mjs';
 import { decode, workers } from './decode.mjs';
 import { endurance } from './endurance.mjs';
 import { fairness } from './fairness.mjs';
@@ -29,6 +30,7 @@ const TABLES = {
   lookups,
   viewReads,
   browser,
+  dashboard,
   startup,
   download,
   native,

@@ -63,7 +63,7 @@ foreach(target millrace_native_base millrace_engine millrace_io millrace_client 
 endforeach()
 
 millrace_native_library(millrace_cli cli)
-target_link_libraries(millrace_cli PUBLIC millrace_client millrace_server)
+target_link_libraries(millrace_cli PUBLIC millrace_client)
 target_compile_options(millrace_cli PRIVATE $<$<CONFIG:None>:-O0>)
 
 foreach(target millrace_io millrace_server millrace_cli)

@@ -9,10 +9,11 @@
 #include "core/base/text/text.h"
 #include "core/formats/common/format.h"
 #include "core/parser/expression/parsed_expression.h"
+#include "native/base/browser.h"
 #include "native/base/terminal_text.h"
 #include "native/cli/commands/commands.h"
 #include "native/cli/commands/emit_command.h"
-#include "native/cli/commands/ui_command.h"
+#include "native/cli/input/ui_tables.h"
 #include "native/libraries/libraries.h"
 #include "native/server/http/server.h"
 
@@ -326,6 +327,15 @@ absl::Status RunServeCommand(const std::string& file, std::vector<std::string> d
   return Serve(std::move(config), PageFiles());
 }
 
+absl::Status RunUiCommand(const QueryOptions& options, const UiOptions& ui) {
+  MR_ASSIGN_OR_RETURN(std::vector<UiTable> tables, ReadUiTables(options));
+  std::vector<StreamConfig> streams;
+  for (auto& [spec, sources] : tables)
+    streams.push_back({.name = spec.name, .spec = spec, .sources = std::move(sources)});
+  return ServeForReading(std::move(streams), ui.port, PageFiles(),
+                         ui.opens_browser ? OpenBrowser : nullptr);
+}
+
 int Main(int argc, char** argv) {
   CLI::App program("Live analytics on a firehose.", "millrace");
   program.set_version_flag("--version", MILLRACE_VERSION);
@@ -439,7 +449,7 @@ int Main(int argc, char** argv) {
     return outcome.ok() ? kDone : Fail(outcome);
   }
   if (serve || ui) {
-    const absl::Status outcome = ui ? RunUiCommand(options, ui_options, PageFiles())
+    const absl::Status outcome = ui ? RunUiCommand(options, ui_options)
                                     : RunServeCommand(config, std::move(discarded_totals));
     std::_Exit(outcome.ok() ? kDone : Fail(outcome));
   }

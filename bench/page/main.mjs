@@ -1,6 +1,7 @@
 // Does each job that bench/chromium.mjs names, and sends back its result.
 
 import * as millrace from '/dist/index.js';
+import { dashboardClick, dashboardFrames } from './dashboard.mjs';
 import { readSlowly } from './slow-reader.mjs';
 
 const url = `ws://${location.host}/feed`;
@@ -23,6 +24,9 @@ async function observed(work) {
 
 const JOBS = {
   readSlowly: () => readSlowly(millrace, { url }),
+
+  dashboardFrames: () => dashboardFrames(url),
+  dashboardClick: () => dashboardClick(url),
 
   idle: () => observed(() => new Promise((resolve) => setTimeout(resolve, IDLE_MS))),
 

@@ -85,7 +85,7 @@ test('filters, the range, the zone and a zoom reach every panel, and can be undo
   const local = (ms) => new Date(ms + 3.5 * 3_600_000).toISOString().replace('T', ' ').slice(0, 19);
   const isWithin = async () =>
     (await cellsOf(panel(page, 'Newest trades'))).map(([time]) => time >= local(from) && time < local(to));
-  await becomes(page, isWithin, Array(100).fill(true));
+  await becomes(page, isWithin, Array(25).fill(true));
   await button(page, /^Zoom out/).click();
   assert.equal((await documentOf(page)).range, 'all');
   assert.deepEqual(await page.locator('.problem').allTextContents(), []);

@@ -66,6 +66,12 @@ struct SqlOptions {
   bool reconnect = true;
 };
 
+// Those that only `millrace ui` has.
+struct UiOptions {
+  uint16_t port = 0;
+  bool opens_browser = true;
+};
+
 // Those that only `millrace watch` has.
 struct WatchOptions {
   std::optional<std::string> last;

@@ -153,7 +153,7 @@ absl::Status ReadTopic(const std::string& name, const Json& json, Config& config
 absl::Status ReadDashboard(const std::string& name, const Json& given, Config& config) {
   absl::StatusOr<Json> document = given;
   if (given.is_string()) document = ReadJsonFile(config.folder / given.text());
-  MR_RETURN_IF_ERROR(document.status());
+  MR_RETURN_IF_ERROR(Within(given.text(), document.status()));
   if ((*document)["version"].count() != 1)
     return BadOption("it must be a document with \"version\": 1, or the path of one");
   int number = 0;

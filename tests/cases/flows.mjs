@@ -228,6 +228,40 @@ export const CASES = {
     log: '1@10 3@35 5@60',
     status: { dropped: 2 },
   },
+  'switchMap aborts a call that a new item overtakes, and gives the last': {
+    flow: [queue(), ['switchMap', busy(30)]],
+    actions: [offer(1), wait(40), offer(2), wait(10), offer(3), wait(10), offer(4), END],
+    log: '1@30 4@90',
+    status: { dropped: 2, published: 2 },
+  },
+  'it does not wait for a call that ignores its signal, or publish its result or its error': {
+    flow: [queue(), ['switchMap', { delays: [100, 100, 10], deaf: true, throws: [2] }]],
+    actions: [offer(1), wait(5), offer(2), wait(5), offer(3), wait(200), END],
+    log: '3@20',
+    status: { dropped: 2, maxRunning: 3 },
+  },
+  'it replaces a result that a slow consumer has not taken': {
+    flow: [from(5, busy(10)), ['switchMap', busy(1)]],
+    each: busy(25),
+    log: '1@11 3@36 5@61',
+    status: { dropped: 2 },
+  },
+  "the error of switchMap's current call fails the flow": {
+    flow: [from(3, busy(10)), ['switchMap', { delays: [1], throws: [2] }]],
+    log: '1@11',
+    error: 'SCRIPTED',
+  },
+  'a failure of its source does not wait for its call': {
+    flow: [queue(), ['switchMap', { hangs: [1] }]],
+    actions: [offer(1), wait(5), FAIL],
+    log: '',
+    error: 'SCRIPTED',
+  },
+  'it stops pulling while 64 calls ignore their signals': {
+    flow: [from(70, busy(1)), ['switchMap', { delays: [100], deaf: true }]],
+    log: '70@207',
+    status: { maxRunning: 64, dropped: 69 },
+  },
   'a failure discards what latest holds': {
     flow: [queue(), ['latest']],
     each: busy(25),

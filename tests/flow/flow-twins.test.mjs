@@ -96,7 +96,14 @@ function randomScript(random) {
     ['tag', tag],
   ]);
   const thinning = random.chance(0.4)
-    ? [random.pick([['debounce', 5], ['throttle', 9, { trailing: random.chance(0.5) }], ['latest']])]
+    ? [
+        random.pick([
+          ['debounce', 5],
+          ['throttle', 9, { trailing: random.chance(0.5) }],
+          ['latest'],
+          ['switchMap', { delays: delays() }],
+        ]),
+      ]
     : [];
   return {
     concurrency: 1 + random.below(4),

@@ -4,6 +4,7 @@ import { appendFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { gzipSync } from 'node:zlib';
+import { SplitEngine } from '../../dist/index.js';
 import { lines, openStream, until } from '../support/engines.mjs';
 import { Random } from '../support/random.mjs';
 import { closedPort, httpFeed, scratchFolder, tcpFeed, webSocketFeed } from '../support/servers.mjs';
@@ -367,4 +368,38 @@ describe('totals stay right', { concurrency: true }, () => {
     await stream.close();
     assert.equal(connection.state, 'closed');
   });
+});
+
+test('a stream takes a connection over, with all that it has had, until that is too much', async (t) => {
+  const engine = new SplitEngine({ workers: 2 });
+  t.after(() => engine.close());
+  const sockets = [];
+  const url = await webSocketFeed(t, (_, socket) => sockets.push(socket));
+  const [first, second, third] = await Promise.all(
+    [{ name: 'first' }, { rows: 'data[]' }, {}].map((options) => engine.streamAsync(options)),
+  );
+  let opening = '';
+  const onOpening = (text) => {
+    opening += text;
+  };
+  const connection = await first.connect({ url }, { onOpening });
+  const message = (v) => JSON.stringify({ data: [{ v }, { v }] });
+  sockets[0].send(message(1));
+  await eventually(() => opening);
+  assert.equal(opening, `${message(1)}\n`);
+
+  for (let v = 2; v <= 1000; v++) sockets[0].send(message(v));
+  assert.equal(await second.takeOver(connection), true);
+  assert.deepEqual([...engine.streams.keys()], ['first']);
+  await first.close();
+  assert.deepEqual([engine.streams.size, connection.state], [0, 'online']);
+  sockets[0].send(JSON.stringify({ data: [{ v: 0, long: 'x'.repeat(9 << 20) }] }));
+  await eventually(async () => (await second.statsAsync()).rows === 2001);
+  assert.deepEqual(await second.aggAsync({ sum: 'sum(v)' }), { sum: 1000 * 1001 });
+  assert.deepEqual(
+    [await third.takeOver(connection), opening.replaceAll('\n', '').length, sockets.length],
+    [false, 64 * 1024, 1],
+  );
+  await second.close();
+  assert.equal(connection.state, 'closed');
 });

@@ -32,6 +32,7 @@ const GRAPHS = {
   core: cppGraph('core'),
   native: cppGraph('native'),
   'web/src': graphOf(findFiles(['web/src'], /\.ts$/), importsOf),
+  'web/ui': graphOf(findFiles(['web/ui'], /\.ts$/), importsOf),
 };
 
 /** One circle for each edge that closes any. */

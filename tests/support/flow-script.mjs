@@ -194,8 +194,8 @@ class Performance {
       this.callback(first, (n) => (first.undecided?.includes(n) ? UNDECIDED : n % first.mod !== 0));
     // The native twin has a map here too, to give a list its type.
     const lists = (chunks) => chunks.map((list) => list);
-    if (kind === 'map')
-      return flow.map(
+    if (kind === 'map' || kind === 'switchMap')
+      return flow[kind](
         this.callback(first, (n) => n + (first.add ?? 0)),
         options,
       );

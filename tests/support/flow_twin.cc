@@ -236,6 +236,7 @@ class Performance {
     if (kind == "timeout") return flow.Timeout(Ms(first));
     if (kind == "debounce") return flow.Debounce(Ms(first));
     if (kind == "throttle") return flow.Throttle(Ms(first), second["trailing"].is_true());
+    if (kind == "switchMap") return flow.SwitchMap<Json>(Callback<Json>(first));
     if (kind == "latest") return flow.Latest();
     if (kind == "tag")
       return flow.Map(

@@ -5,6 +5,7 @@
 #include <boost/asio/signal_set.hpp>
 #include <boost/asio/use_awaitable.hpp>
 #include <csignal>
+#include <cstdlib>
 #include <iostream>
 #include <utility>
 
@@ -16,6 +17,7 @@
 #include "native/journal/backup.h"
 #include "native/net/channel.h"
 #include "native/server/http/routes.h"
+#include "native/sources/listen_source.h"
 
 namespace millrace {
 namespace {
@@ -122,6 +124,26 @@ absl::Status Serve(Config config, std::vector<PageFile> page,
     Must(context->front().Block(server->Run(std::move(on_ready))));
   });
   return absl::StrContains(outcome.message(), "journal") ? Within(journal, outcome) : outcome;
+}
+
+absl::Status ServeForReading(std::vector<StreamConfig> streams, uint16_t port,
+                             std::vector<PageFile> page,
+                             std::function<void(const std::string&)> on_ready) {
+  Config config;
+  MR_ASSIGN_OR_RETURN(config.listen, ReadListen("http", absl::StrCat("127.0.0.1:", port)));
+  config.is_read_only = true;
+  config.streams = std::move(streams);
+  config.topics.emplace(kAlertsTopic, kDefaultKeptEvents);
+
+  // A server needs a journal, though no row goes into this one.
+  std::string folder = std::filesystem::temp_directory_path() / "millrace-XXXXXX";
+  if (mkdtemp(folder.data()) == nullptr) return absl::ErrnoToStatus(errno, folder);
+  const absl::Cleanup remove = [&] {
+    std::error_code ignored;
+    std::filesystem::remove_all(folder, ignored);
+  };
+  config.data = folder;
+  return Serve(std::move(config), std::move(page), std::move(on_ready));
 }
 
 absl::Status BackUp(const std::filesystem::path& config_file, const std::filesystem::path& copy) {

@@ -15,6 +15,11 @@ namespace millrace {
 absl::Status Serve(Config config, std::vector<PageFile> page,
                    std::function<void(const std::string&)> on_ready = nullptr);
 
+// Likewise, on loopback, for reading only, and storing nothing.
+absl::Status ServeForReading(std::vector<StreamConfig> streams, uint16_t port,
+                             std::vector<PageFile> page,
+                             std::function<void(const std::string&)> on_ready);
+
 // Runs `millrace backup`.
 absl::Status BackUp(const std::filesystem::path& config_file, const std::filesystem::path& copy);
 

@@ -11,7 +11,7 @@ export interface Look {
   fontSize: number;
   fontFamily: string;
   /** By the name of a variable. */
-  colour(name: string): string;
+  colours: Record<string, string>;
 }
 
 function padded([low, high]: [number, number]): [number, number] {
@@ -35,8 +35,8 @@ export class ChartCanvas {
     const { fontSize, fontFamily } = look;
     const axis: uPlot.Axis = {
       font: `${fontSize}px ${fontFamily}`,
-      stroke: () => look.colour('muted'),
-      grid: { stroke: () => look.colour('grid'), width: 1 },
+      stroke: look.colours.muted,
+      grid: { stroke: look.colours.grid, width: 1 },
       ticks: { show: false },
     };
     const bottom: uPlot.Axis = {
@@ -131,7 +131,7 @@ export class ChartCanvas {
       x: (value) => plot.valToPos(value, 'x', true),
       y: (value) => plot.valToPos(value, 'y', true),
       pixel: (devicePixelRatio * this.#look.fontSize) / 11,
-      colour: (index) => this.#look.colour(`series-${index}`),
+      colour: (index) => this.#look.colours[`series-${index}`] ?? '',
     };
     const within = (paint: () => void) => {
       context.save();
@@ -153,7 +153,7 @@ export class ChartCanvas {
     if (last < 0 || !slices.isFilling(last)) return;
     const left = Math.round(x(slices.starts[last] as number));
     const width = Math.ceil(x(slices.endOf(last)) - left) + 1;
-    context.fillStyle = this.#look.colour('panel');
+    context.fillStyle = this.#look.colours.panel ?? '';
     context.globalAlpha = 0.6;
     for (let y = top; y < top + height; y += 4 * pixel) context.fillRect(left, y, width, 2 * pixel);
   }
@@ -163,7 +163,8 @@ export class ChartCanvas {
     context.setLineDash([3 * pixel, 3 * pixel]);
     for (const { time, kind } of this.#marks) {
       const at = Math.round(x(time));
-      context.strokeStyle = context.fillStyle = this.#look.colour(kind === 'alert' ? 'danger' : 'muted');
+      context.strokeStyle = context.fillStyle =
+        this.#look.colours[kind === 'alert' ? 'danger' : 'muted'] ?? '';
       context.stroke(new Path2D(`M ${at} ${top} v ${height}`));
       context.fill(new Path2D(`M ${at} ${top} l ${-4 * pixel} ${-6 * pixel} h ${8 * pixel} z`));
     }

@@ -17,6 +17,8 @@ export interface Memory {
   shown: string[];
   /** Of a number that has no time of its own. */
   readings: number[];
+  /** The pointer or the focus has been in it, so it may be scrolled. */
+  isExplored: boolean;
 }
 
 export interface DrawingContext {

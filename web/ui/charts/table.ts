@@ -8,6 +8,9 @@ import { type Draw, labelOf, type Point, pointOf } from './drawing.js';
 
 const MOST_CELLS = 1500;
 
+/** The newest rows all change at each answer, and laying out those that no one will scroll to would take a frame. */
+const FIRST_ROWS = 25;
+
 const classOf = ({ type, isEpoch }: Column) => (isNumeric(type) && !isEpoch ? 'numeric' : '');
 
 /** Rows to read and select, with no controls. */
@@ -22,14 +25,17 @@ export function plainTable(columns: Column[], rows: readonly Row[], zone: Zone) 
   </table></div>`;
 }
 
-export const drawTable: Draw = (answer, { panel, zone }) => {
+export const drawTable: Draw = (answer, { panel, zone, memory }) => {
   const isRaw = panel.kind === 'rows';
   // A feed's greeting leaves columns that no row has.
   const used = answer.columns.filter(({ name }) => answer.rows.some((row) => row[name] !== null));
   const columns = isRaw && used.length > 0 ? used : answer.columns;
   const keys = columns.filter(({ isFigure, text }) => !isFigure && text !== undefined);
   const hasGroups = !isRaw && keys.length > 0 && keys.length < columns.length;
-  const rows = answer.rows.slice(0, Math.max(10, Math.floor(MOST_CELLS / columns.length)));
+  const rows = answer.rows.slice(
+    0,
+    isRaw && !memory.isExplored ? FIRST_ROWS : Math.max(FIRST_ROWS, Math.floor(MOST_CELLS / columns.length)),
+  );
   const points: Point[] = [];
   const add = (point: Point) => points.push(point) - 1;
 

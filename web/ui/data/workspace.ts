@@ -42,7 +42,8 @@ export class Workspace implements TableContext {
   /** Started when first needed, so a page that only shows a server has no workers. */
   get engine(): SplitEngine {
     this.#ownsEngine ||= !this.#engine;
-    this.#engine ??= new SplitEngine({ workers: Math.min(4, navigator.hardwareConcurrency || 2) });
+    // All views live on one worker. Rows that another held would be sent to it anew for each panel, at each click.
+    this.#engine ??= new SplitEngine({ workers: 1 });
     return this.#engine;
   }
 

@@ -21,6 +21,7 @@ import panel from '../styles/panel.css';
 import table from '../styles/table.css';
 import { doubtsAbout, marksFor, staleness } from './caveats.js';
 import { type Controls, stylesOf } from './controlled.js';
+import { ownFrame } from './frames.js';
 import { tool } from './icons.js';
 import type { Dig, PlotHost } from './plot.js';
 import { Visibility } from './visibility.js';
@@ -68,7 +69,7 @@ export class PanelElement extends WorkspaceElement implements PlotHost {
   declare value: string | undefined;
   declare sort: string | undefined;
   readonly #visibility = new Visibility();
-  readonly #memory: Memory = { shown: [], readings: [] };
+  readonly #memory: Memory = { shown: [], readings: [], isExplored: false };
   #source: PanelSource | undefined;
   #shown: Shown | undefined;
   /** In place of an answer. */
@@ -88,6 +89,8 @@ export class PanelElement extends WorkspaceElement implements PlotHost {
       'take-away': () => this.#takeAway(),
     },
     pointermove: { point: () => this.#hold(), rows: () => this.#hold() },
+    pointerover: { body: () => this.#explore(), point: () => this.#explore() },
+    focusin: { body: () => this.#explore() },
     contextmenu: { point: (control) => this.#dig({ rows: this.#pointOf(control) }) },
     dig: { body: (_, event) => this.#dig((event as CustomEvent<Dig>).detail) },
   };
@@ -185,6 +188,7 @@ export class PanelElement extends WorkspaceElement implements PlotHost {
       show: async (answer: Answer) => {
         while (this.#shown?.source.key === source.key && Date.now() < this.#heldUntil)
           await scope.timerStream(HOLD_MS / 4, 1).count();
+        if (this.#shown?.source.key === source.key) await Promise.race([ownFrame(), aborted]);
         if (this.#source?.key === source.key) this.#show(this.#source, answer);
         await this.#visibility.whenSeen(aborted);
       },
@@ -243,6 +247,13 @@ export class PanelElement extends WorkspaceElement implements PlotHost {
     // A query that chooses its own slices may also have chosen its own range.
     if (!extent || !step) return undefined;
     return { from: extent.from, to: Math.max(extent.to, isFilling ? extent.from + MINUTE : 0) };
+  }
+
+  #explore(): void {
+    const [shown, memory] = [this.#shown, this.#memory];
+    if (memory.isExplored || !shown) return;
+    memory.isExplored = true;
+    this.#show(shown.source, shown.answer);
   }
 
   #hold(): void {

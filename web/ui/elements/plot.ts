@@ -38,6 +38,9 @@ export class PlotElement extends ControlledElement {
   /** What that canvas was made for. */
   #suits = '';
   #mustPaint = true;
+  /** These two are kept, since asking for them would have the page laid out. */
+  #size = { width: 0, height: 0 };
+  #look: Look | undefined;
   /** In the chart's own units. The keyboard has no `y`. */
   #pointer: { x: number; y?: number } | undefined;
   #dragFrom: number | undefined;
@@ -69,7 +72,10 @@ export class PlotElement extends ControlledElement {
   };
 
   protected override run(scope: Scope): void {
-    const resizes = new ResizeObserver(() => this.#repaint());
+    const resizes = new ResizeObserver(() => {
+      this.#size = { width: this.clientWidth, height: this.clientHeight };
+      this.#repaint();
+    });
     resizes.observe(this);
     scope.defer(() => {
       resizes.disconnect();
@@ -86,24 +92,22 @@ export class PlotElement extends ControlledElement {
   }
 
   protected override updated(changed: PropertyValues): void {
-    const size = { width: this.clientWidth, height: this.clientHeight };
+    const size = this.#size;
     if (!(this.#mustPaint || changed.has('chart')) || size.width === 0 || size.height === 0) return;
     this.#mustPaint = false;
     const { chart } = this;
     const { zone, marks } = this.#host;
-    const { fontSize, fontFamily } = getComputedStyle(this);
+    this.#look ??= this.#readLook();
     const suits = JSON.stringify([
       zone.name,
-      fontSize,
+      this.#look,
       chart.slices.isTime,
       !chart.slices.labels,
       !chart.labels,
     ]);
     if (!this.#canvas || suits !== this.#suits) {
-      const colour = (name: string) => getComputedStyle(this.find(`#${name}`) ?? this).color;
-      const look: Look = { fontSize: Math.round(0.8 * Number.parseFloat(fontSize)), fontFamily, colour };
       this.#canvas?.destroy();
-      this.#canvas = new ChartCanvas(this.find('.canvas') as HTMLElement, chart, zone, look);
+      this.#canvas = new ChartCanvas(this.find('.canvas') as HTMLElement, chart, zone, this.#look);
       this.#suits = suits;
     }
     this.#canvas.show(chart, chart.slices.isTime ? marks : [], size);
@@ -113,7 +117,18 @@ export class PlotElement extends ControlledElement {
     return (this.getRootNode() as ShadowRoot).host as unknown as PlotHost;
   }
 
+  #readLook(): Look {
+    const { fontSize, fontFamily } = getComputedStyle(this);
+    const colours = COLOUR_NAMES.map((name) => [name, getComputedStyle(this.find(`#${name}`) ?? this).color]);
+    return {
+      fontSize: Math.round(0.8 * Number.parseFloat(fontSize)),
+      fontFamily,
+      colours: Object.fromEntries(colours),
+    };
+  }
+
   #repaint(): void {
+    this.#look = undefined;
     this.#mustPaint = true;
     this.requestUpdate();
   }
