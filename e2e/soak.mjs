@@ -1,5 +1,5 @@
-// npm run soak: the server and two live pages, under lost connections, crashes and labels that never
-// repeat. One page shows the server's window, and the other reads the rows into its own workers.
+// npm run soak: the server and two dashboards, under lost connections, crashes and labels that never
+// repeat. One asks the server, and the other reads the rows into its own worker.
 
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
@@ -7,6 +7,7 @@ import { test } from 'node:test';
 import { setTimeout } from 'node:timers/promises';
 import { faultyProxy } from '../tests/support/proxy.mjs';
 import { ORDERS, order, Server } from '../tests/support/server.mjs';
+import { eventually } from '../tests/support/waiting.mjs';
 import { openPage } from './browser.mjs';
 
 const MINUTES = Number(process.env.SOAK_MINUTES ?? 20);
@@ -24,8 +25,16 @@ const WINDOWS = {
   total: { agg: { n: 'count()', sum: 'sum(ts)' } },
 };
 
-const figure = (page, name) => page.locator('#health div', { hasText: name }).locator('dd');
-const shown = (page, name, pattern) => figure(page, name).filter({ hasText: pattern }).waitFor(PATIENCE);
+const pill = (page) => page.locator('.pill').first();
+const shown = (page, pattern) => pill(page).filter({ hasText: pattern }).waitFor(PATIENCE);
+const statsOf = (page, name) =>
+  page.locator('millrace-dashboard').evaluate(({ workspace }, table) => workspace.table(table).stats, name);
+
+const panelsOf = (window, table = window.stream) => [
+  { kind: 'table', window, w: 6 },
+  { kind: 'number', sql: `SELECT count(*) FROM ${table}`, w: 3 },
+  { kind: 'rows', sql: `SELECT * FROM ${table} ORDER BY ts DESC LIMIT 100`, w: 3 },
+];
 
 async function heapMiB(page) {
   const devtools = await page.context().newCDPSession(page);
@@ -39,11 +48,18 @@ test(`${MINUTES} minutes: memory stays level, and every row is accounted for`, a
   const stream = { ...ORDERS, keepRows: 200_000, windows: WINDOWS };
   const server = await new Server(t, { streams: { orders: stream } }).start();
   const proxy = await faultyProxy(t, server.port);
-  const open = (view) => openPage(t, `${proxy.url}/#source=server&stream=orders&${view}`, { locale: 'en' });
-  const wall = await open('window=live');
-  const own = await open('window=-&by=region&agg=count()&last=2s');
-  const untilOnline = () =>
-    Promise.all([shown(wall, 'Connection', /^online$/), shown(own, 'Connection', /^\d online$/)]);
+  const open = (document) =>
+    openPage(
+      t,
+      `${proxy.url}/#${new URLSearchParams({ dashboard: JSON.stringify({ version: 1, ...document }) })}`,
+      { locale: 'en' },
+    );
+  const wall = await open({ panels: panelsOf({ stream: 'orders', name: 'live' }) });
+  const own = await open({
+    feeds: { own: { src: 'ws:/streams/orders/rows', format: 'vectro' } },
+    panels: panelsOf({ stream: 'own', by: 'region', agg: { n: 'count()' }, last: '2s' }),
+  });
+  const untilOnline = () => Promise.all([wall, own].map((page) => shown(page, /live|no rows since/)));
 
   let sent = 0;
   const samples = [];
@@ -55,21 +71,27 @@ test(`${MINUTES} minutes: memory stays level, and every row is accounted for`, a
       const [{ status }] = await Promise.all([server.post('orders', lines.join('')), setTimeout(POST_MS)]);
       assert.equal(status, 200);
     }
-    for (const page of [wall, own])
-      await shown(page, 'Rows read', new RegExp(`^${sent.toLocaleString('en')}$`));
+    await eventually(
+      () => statsOf(wall, 'orders'),
+      ({ rowsIn }) => rowsIn === sent,
+    );
+    await own
+      .locator('.number')
+      .filter({ hasText: new RegExp(`^${sent.toLocaleString('en')}$`) })
+      .waitFor(PATIENCE);
     assert.deepEqual(await server.window('orders', 'total'), [{ n: sent, sum: (sent * (sent - 1)) / 2 }]);
 
     const status = readFileSync(`/proc/${server.running.child.pid}/status`, 'utf8');
     samples.push({
       'the server, resident': Number(/^RssAnon:\s*(\d+)/m.exec(status)[1]) / 1024,
-      "the workers' rows and windows": Number.parseFloat(await figure(own, 'Memory').textContent()),
+      "the worker's rows and views": (await statsOf(own, 'own')).memoryBytes / 2 ** 20,
       "that page's heap": await heapMiB(own),
       "the wall display's heap": await heapMiB(wall),
     });
 
     proxy.down = true;
     proxy.cut();
-    for (const page of [wall, own]) await shown(page, 'Connection', /offline|connecting/);
+    for (const page of [wall, own]) await shown(page, /out of reach/);
     // After the first third the server runs unbroken, so that a leak of its own would show.
     const mayCrash = end - Date.now() > (MINUTES * 60_000 * 2) / 3;
     if (mayCrash && samples.length % ROUNDS_PER_CRASH === 0) await server.crashAndRestart();

@@ -36,7 +36,7 @@ async function testEverything() {
     const instrumented = { ...env, MILLRACE_PROGRAM: programOf(preset) };
     await step(`The server, ${preset}`, () => nodeTest(instrumented, testsIn('tests/server')));
   }
-  await step('Chromium', () => nodeTest(env, testsIn('e2e')));
+  await step('Browsers', () => nodeTest(env, testsIn('e2e')));
   for (const [name, check] of Object.entries(CHECKS)) await step(name, () => check(env));
 }
 
