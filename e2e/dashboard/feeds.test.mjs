@@ -140,6 +140,22 @@ test('heartbeats among flat messages are not rows, a late field appears, and a d
   assert.equal(feed.sockets.items.length, 1);
 });
 
+test('rows that only sound like replies are counted', async (t) => {
+  const feed = await exchange(t);
+  const page = await browse(t, await emptySite(t));
+  await connect(page, feed.url, SUBSCRIBE);
+  const done = { event: 'done', job: 'a', ms: 5 };
+  send(await feed.socket(1), done, { event: 'error', job: 'a' }, { job: 'b', error: 'slow' }, done, {
+    event: 'subscribed',
+    job: 'b',
+  });
+  await panel(page, 'Top job').waitFor();
+  await shows(await addPanel(page, 'Bars', 'Jobs', { 'Group by': 'job', Filter: 'job IS NOT NULL' }), [
+    ['a', 3],
+    ['b', 2],
+  ]);
+});
+
 test('a link has only the parts that are ticked, asks before it connects, and its code and command run', async (t) => {
   const url = await webSocketFeed(t, (_, socket) =>
     socket.on('message', () => send(socket, { k: "it's", v: 1 }, { k: "it's", v: 2 }, { k: 'b', v: 4 })),

@@ -95,13 +95,11 @@ test("a server's first view has its windows and streams, and says what a dead so
     orders: { ...DATED, keepRows: 2, durable: false, sources: [{ port: await closedPort() }] },
   };
   const server = await serve(t, { streams, dashboards: { wall: { version: 1 } } });
-  await server.post('orders', sold('EU', 5));
+  await server.post('orders', [1, 2, 3, 4, 5].map((day) => order('EU', 2, Date.UTC(2025, 0, day))).join(''));
   const page = await browse(t, server.url);
   await shows(panel(page, 'orders: totals'), [['EU', 5, 10]]);
   await counts(panel(page, 'Rows'), 2);
-  await panel(page, 'Rows')
-    .getByText(/Covers only from|Lacks older rows/)
-    .waitFor();
+  await panel(page, 'Rows').getByText('Covers only from 2025-01-04 09:00:00').waitFor();
   await button(page, /^orders out of reach since/).waitFor();
   await page.getByRole('link', { name: 'wall' }).waitFor();
   await page.goto(`${server.url}/d/wal`);

@@ -9,21 +9,24 @@ export const DAY = 24 * HOUR;
 
 export const MISSING = '–';
 
-// A year has no separator, and a rate of exchange keeps its digits.
-const figures = new Intl.NumberFormat(undefined, {
-  useGrouping: 'min2',
+// A rate of exchange keeps its digits.
+const DIGITS = {
   maximumSignificantDigits: 6,
   maximumFractionDigits: 2,
   roundingPriority: 'morePrecision',
-});
-const compact = new Intl.NumberFormat(undefined, { notation: 'compact', maximumSignificantDigits: 4 });
+} as const;
+const figures = new Intl.NumberFormat(undefined, DIGITS);
+const yearlike = new Intl.NumberFormat(undefined, { ...DIGITS, useGrouping: 'min2' });
+const compact = new Intl.NumberFormat('en-US', { notation: 'compact', maximumSignificantDigits: 4 });
 
-export const formatFigure = (value: number | bigint): string => figures.format(value);
+/** Unless it is a count or a sum, four digits may be a year, which has no separator. */
+export const formatFigure = (value: number | bigint, isAdditive = true): string =>
+  (isAdditive ? figures : yearlike).format(value);
 
 /** For an axis whose ticks are `step` apart. */
 export function formatTick(value: number, step: number): string {
   const size = Math.abs(value);
-  return size >= 10_000 && step >= size / 100 ? compact.format(value) : formatFigure(value);
+  return size >= 10_000 && step >= size / 100 ? compact.format(value) : formatFigure(value, false);
 }
 
 export function counted(count: number, noun: string): string {
@@ -140,6 +143,8 @@ export interface Formatted {
   type: string;
   /** It was worked out, so it may be rounded. Keys and a row's own values keep every digit. */
   isFigure?: boolean;
+  /** A count or a sum, whose groups can be taken as one. */
+  isAdditive?: boolean;
   /** A number that its table takes for a time. */
   isEpoch?: boolean;
 }
@@ -149,7 +154,7 @@ export function formatValue(value: Value | undefined, column: Formatted, zone: Z
   if (typeof value !== 'number' && typeof value !== 'bigint') return value === '' ? '""' : String(value);
   if (column.type === 'date') return zone.time(Number(value));
   if (column.isEpoch) return zone.time(epochToMs(Number(value)));
-  if (column.isFigure) return formatFigure(value);
+  if (column.isFigure) return formatFigure(value, column.isAdditive === true);
   // The last digits of a sum such as 0.1 + 0.2 are noise.
   return String(
     typeof value === 'number' && !Number.isInteger(value) ? Number(value.toPrecision(15)) : value,

@@ -2,17 +2,9 @@ import { html } from 'lit';
 import { rolesOf } from '../data/answer.js';
 import { icon } from '../elements/icons.js';
 import { counted, formatFigure, formatValue } from '../format.js';
-import { boundsOf, type Draw, labelOf, numberIn, pointOf, sumOf } from './drawing.js';
+import { boundsOf, type Draw, elidable, labelOf, numberIn, pointOf, sumOf } from './drawing.js';
 
 const MOST_BARS = 20;
-const KEPT_AT_END = 10;
-
-/** Where there is no room for all of it, since long paths often differ only at their ends. */
-function cutInTheMiddle(label: string) {
-  const characters = [...label];
-  const end = characters.length > 2 * KEPT_AT_END ? characters.splice(-KEPT_AT_END) : [];
-  return html`<span>${characters.join('')}</span><span class="end">${end.join('')}</span>`;
-}
 
 export const drawBars: Draw = (answer, { panel, zone }) => {
   const { keys, figures } = rolesOf(answer.columns, false, panel.value);
@@ -27,7 +19,7 @@ export const drawBars: Draw = (answer, { panel, zone }) => {
     const share = Math.abs(numberIn(row, figure) ?? 0) / (largest || 1);
     return html`<li>
       <button class="bar" data-control="point" data-point=${index} title=${label} style="--share: ${share}">
-        <span class="label">${cutInTheMiddle(label)}</span>
+        <span class="label">${elidable(label)}</span>
         ${figures.map((each) => html`<span class="value" title=${each.name}>${formatValue(row[each.name], { ...each, isFigure: true }, zone)}</span>`)}
       </button>
       <button class="tool" data-control="rows" data-point=${index} aria-label="Rows behind ${label}">${icon('rows')}</button>

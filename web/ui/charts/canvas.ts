@@ -54,7 +54,7 @@ export class ChartCanvas {
       ...axis,
       space: 2.8 * fontSize,
       size: (_, labels) =>
-        fontSize * (1 + 0.62 * Math.max(2, ...(labels ?? []).map((label) => label?.length ?? 0))),
+        fontSize * (1 + 0.62 * Math.max(3.5, ...(labels ?? []).map((label) => label?.length ?? 0))),
       values: (_, ticks, _axis, _space, step) => ticks.map((tick) => formatTick(tick, step)),
       ...(chart.labels && this.#categories(() => this.#chart.labels, 'height', 1.05 * fontSize)),
     };
@@ -63,7 +63,7 @@ export class ChartCanvas {
         width: parent.clientWidth,
         height: parent.clientHeight,
         ms: 1,
-        padding: [0.6 * fontSize, 1.6 * fontSize, 0, 0],
+        padding: [0.6 * fontSize, 2.2 * fontSize, 0, 0],
         legend: { show: false },
         cursor: { show: false },
         tzDate: (ms) => uPlot.tzDate(new Date(ms), zone.name),

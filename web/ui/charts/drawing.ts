@@ -1,6 +1,6 @@
 // What every kind of panel is given, and what it gives back.
 
-import type { TemplateResult } from 'lit';
+import { html, type TemplateResult } from 'lit';
 import type { Row, Value } from 'millrace';
 import type { Answer, Column } from '../data/answer.js';
 import type { Stretch } from '../data/range.js';
@@ -50,6 +50,10 @@ export const pointOf = (row: Row, keys: Column[]): Point => keys.map((key) => [k
 export function labelOf(point: Point, zone: Zone): string {
   return point.map(([column, value]) => formatValue(value, column, zone)).join(' · ');
 }
+
+/** Long paths often differ only at their ends, so one that does not fit loses its start. */
+export const elidable = (text: string) =>
+  /^(\/|\w+:\/\/)/.test(text) ? html`<span class="path"><bdi>${text}</bdi></span>` : text;
 
 export function numberIn(row: Row, { name }: Column): number | null {
   const value = row[name] ?? null;

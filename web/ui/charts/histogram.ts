@@ -42,13 +42,13 @@ export const drawHistogram: Draw = (answer, { panel }) => {
   const outside = sumOf(all.map(({ count }) => count)) - sumOf(bins.map(({ count }) => count));
 
   const columns = bins.map(({ start, count }, index) => {
-    const label = `${formatFigure(start)} to ${formatFigure(start + width)}: ${formatFigure(count)}`;
+    const label = `${formatFigure(start, false)} to ${formatFigure(start + width, false)}: ${formatFigure(count)}`;
     const place = `--from: ${(start - from) / (to - from)}; --width: ${width / (to - from)}; --share: ${count / highest}`;
     return html`<button data-control="point" data-point=${index} title=${label} aria-label=${label} style=${place}></button>`;
   });
   return {
     body: html`<div class="histogram"><span>${formatFigure(highest)}</span>${columns}</div>
-      <div class="scale">${[from, (from + to) / 2, to].map((value) => html`<span>${formatFigure(value)}</span>`)}</div>`,
+      <div class="scale">${[from, (from + to) / 2, to].map((value) => html`<span>${formatFigure(value, false)}</span>`)}</div>`,
     points: bins.map(({ row }) => pointOf(row, [key])),
     notes: [
       outside > 0 && `${formatFigure(outside)} more outside this range`,

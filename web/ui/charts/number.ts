@@ -33,7 +33,7 @@ function overTime(answer: Answer, context: DrawingContext): Drawing {
     );
     const latest = points.at(-1)?.[1];
     return {
-      body: html`<p class="number">${latest === undefined ? MISSING : formatFigure(latest)}<small>latest ${group?.label}</small></p>${trend(points, false)}`,
+      body: html`<p class="number">${latest === undefined ? MISSING : formatFigure(latest, false)}<small>latest ${group?.label}</small></p>${trend(points, false)}`,
       notes: slices.notes,
     };
   }

@@ -124,7 +124,7 @@ function drawSeries(
       const value = each.values[index] ?? (each.isAdditive ? 0 : null);
       return {
         ...each,
-        value: value === null ? MISSING : formatFigure(value),
+        value: value === null ? MISSING : formatFigure(value, each.isAdditive),
         isPicked: each === picked && series.length > 1,
       };
     });

@@ -4,7 +4,7 @@ import type { Column } from '../data/answer.js';
 import { isNumeric } from '../data/sample.js';
 import { icon } from '../elements/icons.js';
 import { formatFigure, formatValue, type Zone } from '../format.js';
-import { type Draw, labelOf, type Point, pointOf } from './drawing.js';
+import { type Draw, elidable, labelOf, type Point, pointOf } from './drawing.js';
 
 const MOST_CELLS = 1500;
 
@@ -17,7 +17,7 @@ const classOf = ({ type, isEpoch }: Column) => (isNumeric(type) && !isEpoch ? 'n
 export function plainTable(columns: Column[], rows: readonly Row[], zone: Zone) {
   const cell = (row: Row, column: Column) => {
     const text = formatValue(row[column.name], column, zone);
-    return html`<td class=${classOf(column)} title=${text}>${text}</td>`;
+    return html`<td class=${classOf(column)} title=${text}>${elidable(text)}</td>`;
   };
   return html`<div class="scroller" tabindex="0"><table>
     <thead><tr>${columns.map((column) => html`<th class=${classOf(column)}>${column.name}</th>`)}</tr></thead>
@@ -45,8 +45,8 @@ export const drawTable: Draw = (answer, { panel, zone, memory }) => {
     // Only a group's cells take the keyboard's focus: a list of rows has far too many.
     return html`<td class=${classOf(column)} title=${text}>${
       canFilter
-        ? html`<button data-control="point" data-point=${add(pointOf(row, [column]))} tabindex=${isRaw ? -1 : 0}>${text}</button>`
-        : text
+        ? html`<button data-control="point" data-point=${add(pointOf(row, [column]))} tabindex=${isRaw ? -1 : 0}>${elidable(text)}</button>`
+        : elidable(text)
     }</td>`;
   };
   const behind = (point: Point) =>

@@ -9,8 +9,6 @@ import { isNumeric } from './sample.js';
 
 export interface Column extends Formatted {
   name: string;
-  /** A count or a sum, whose groups can be taken as one. */
-  isAdditive?: boolean;
   /** As the query's own FROM would take it. */
   text?: string;
   /** As a table would, if a filter can be made of it. */

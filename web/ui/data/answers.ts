@@ -15,6 +15,7 @@ import { closeWith, ticks } from '../flows.js';
 import { type Answer, type Column, describeColumns, plainColumns, rolesOf } from './answer.js';
 import type { LiveTable } from './live-table.js';
 import type { Question } from './question.js';
+import { inTurn } from './turns.js';
 
 const REFRESH_MS = 500;
 const RERUN_MS = 1500;
@@ -22,6 +23,7 @@ const MOST_ROWS = { bars: 1000, table: 200, rows: 200, histogram: 2000, chart: 2
 
 export interface Reader {
   panel: PanelOptions;
+  isSeen: boolean;
   /** Resolves once it wants another. */
   show(answer: Answer): Promise<void>;
 }
@@ -50,8 +52,14 @@ async function followView(
   if (!first) return;
   const { columns } = first.table;
   const { limit, sort } = readOptions(reader.panel, describe(columns), question?.outline.isOrdered ?? true);
+  let keptFrom: number | null | undefined;
   const interval = first.stats.keptUp ? REFRESH_MS : RERUN_MS;
   await scope.every(view.readings({ limit, sort, interval }), async ({ table, stats }) => {
+    // A view that does not go by a time knows only when its first row arrived.
+    if (stats.partial && question && (keptFrom === undefined || !stats.keptUp))
+      keptFrom = question.tables.some((each) => each.stats?.evicted !== 0)
+        ? ((await question.leader?.oldestKept()) ?? null)
+        : undefined;
     await reader.show({
       // What the tables are known to have may grow after their rows have come.
       get columns() {
@@ -60,7 +68,7 @@ async function followView(
       rows: table.toRows(),
       total: stats.groups,
       step: question?.step,
-      partialFrom: stats.partial && stats.start,
+      partialFrom: stats.partial && (keptFrom === undefined ? stats.start : keptFrom),
       late: stats.late,
       noTime: stats.noTime,
       warnings: stats.warnings ?? [],
@@ -73,7 +81,12 @@ async function followView(
 
 /** Each of these goes on until the scope closes, or throws. */
 export async function followQuestion(scope: Scope, question: Question, reader: Reader): Promise<void> {
-  const view = closeWith(scope, await question.runner.liveAsync(await question.narrow(), question.options));
+  const { runner, options } = question;
+  const sql = await question.narrow();
+  const view = closeWith(
+    scope,
+    await inTurn(runner, reader.isSeen, scope.signal, () => runner.liveAsync(sql, options)),
+  );
   await followView(scope, view, reader, (columns) => describeColumns(columns, question), question);
 }
 

@@ -1,5 +1,5 @@
 import { inferColumns } from 'millrace';
-import { isControlMessage } from './sample.js';
+import { lookOf } from './sample.js';
 
 function parsed(line: string): object | undefined {
   try {
@@ -9,13 +9,18 @@ function parsed(line: string): object | undefined {
   }
 }
 
+/** A greeting often has an array of its own. */
+function mayHaveRows(line: string): boolean {
+  const look = lookOf(parsed(line) ?? { line });
+  return look === undefined || (look === 'reply' && /\[\s*\{/.test(line));
+}
+
 /** The path of the array that holds the rows, if the messages at the start of a feed are envelopes for one. */
 export async function findRows(opening: string): Promise<string | undefined> {
   if (!/^\s*[{[]/.test(opening)) return undefined;
   const lines = opening.split('\n').filter((line) => line.trim() !== '');
   const isOneDocument = lines.length > 1 && !parsed(lines[0] as string);
-  // An acknowledgement often has an array of its own.
-  const data = isOneDocument ? lines : lines.filter((line) => !isControlMessage(parsed(line) ?? { line }));
+  const data = isOneDocument ? lines : lines.filter(mayHaveRows);
   const rows = await inferColumns(`${data.join('\n')}\n`).then(
     (found) => found.rows,
     () => undefined,

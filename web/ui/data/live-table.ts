@@ -96,6 +96,14 @@ export class LiveTable {
     await this.#takeSample(stats.rows);
   }
 
+  /** The time of the oldest row that it still has, if it has times. */
+  async oldestKept(): Promise<number | null> {
+    const table = await this.runner.sqlAsync<{ oldest: number | null }>(this.#extentSql(), {
+      timeZone: this.#context.timeZone(),
+    });
+    return table.toRows()[0]?.oldest ?? null;
+  }
+
   /** Keeps `extent` current until the scope closes. */
   followExtent(scope: Scope): Promise<unknown> {
     const questions = ticks(scope, REFRESH_MS / 5)

@@ -190,6 +190,8 @@ export class Question {
   }
 }
 
+/** As with a stream's own `dedup`, a row that has no key is no repeat. */
 function withoutRepeats(table: string, key: string): string {
-  return `SELECT DISTINCT ON (${sqlName(key)}) * FROM ${sqlName(table)}`;
+  const [name, rows] = [sqlName(key), `* FROM ${sqlName(table)} WHERE ${sqlName(key)} IS`];
+  return `SELECT DISTINCT ON (${name}) ${rows} NOT NULL UNION ALL SELECT ${rows} NULL`;
 }

@@ -10,6 +10,7 @@ const KEPT_ROWS = 1_000_000;
 const KEPT_BYTES = 512 * 2 ** 20;
 const REMEMBERED_KEYS = 100_000;
 const POLL_MS = 500;
+const RETRY_MS = 5000;
 
 /** Each name's last feed, whose stream must have closed before another can have the name. */
 const predecessors = new WeakMap<Workspace, Map<string, TabFeed>>();
@@ -57,6 +58,8 @@ export class TabFeed {
   #connection: Connection | undefined;
   #link: Link = { state: 'connecting' };
   #searched = '';
+  /** A connection retries by itself only once it has been made. */
+  #retryAt: number | undefined;
 
   constructor(
     scope: Scope,
@@ -101,8 +104,13 @@ export class TabFeed {
   }
 
   /** Connects. After `stop`, the rows that it had stay. */
-  async start(): Promise<void> {
+  start(): Promise<void> {
     this.#report({ state: 'connecting' });
+    return this.#connect();
+  }
+
+  async #connect(): Promise<void> {
+    this.#retryAt = undefined;
     const onOpening = (text: string) => {
       this.opening += text;
     };
@@ -118,6 +126,7 @@ export class TabFeed {
         ? ", and that its server allows this page's origin (CORS)"
         : '';
       const { code, message } = error as Error & { code?: string };
+      if (code === 'CONNECT_FAILED' && this.table?.isSocket) this.#retryAt = Date.now() + RETRY_MS;
       this.#report({
         state: 'error',
         error: { message: code === 'CONNECT_FAILED' ? `${message}. Check the address${cors}` : message },
@@ -127,7 +136,7 @@ export class TabFeed {
 
   async stop(): Promise<void> {
     const connection = this.#connection;
-    this.#connection = undefined;
+    this.#connection = this.#retryAt = undefined;
     this.#report({ state: 'stopped' });
     await connection?.close();
   }
@@ -173,6 +182,7 @@ export class TabFeed {
   }
 
   async #poll(): Promise<void> {
+    if (this.#retryAt && Date.now() > this.#retryAt) void this.#connect();
     const isUndecided = (this.#options.rows ?? this.foundRows) === undefined && !this.#options.pattern;
     if (isUndecided && this.#searched !== this.opening) {
       this.#searched = this.opening;

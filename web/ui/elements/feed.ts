@@ -20,6 +20,8 @@ export type FeedRequest = { name: string } & (
   | { action: 'change'; options: FeedOptions }
 );
 
+const REPEATS = 'it sent some rows again when it reconnected';
+
 const ATTRIBUTES = ['name', 'src', 'send', 'format', 'pattern', 'rows', 'time', 'dedup'] as const;
 
 /** Reads a feed into a table, and shows its state. With no source, it shows that of a table that is there. */
@@ -52,11 +54,18 @@ export class FeedElement extends WorkspaceElement {
   /** From a dashboard, in place of all those. It is then asked before anything changes. */
   declare options: FeedOptions | undefined;
   #feed: TabFeed | undefined;
+  /** Rises when it must be read anew, though its options are the same. */
+  #readings = 0;
 
   protected readonly controls: Controls = {
     click: {
       details: () => this.#showDetails(),
-      start: () => this.#feed?.start(),
+      // A file or a download would have its first rows twice.
+      start: () => {
+        if (this.#table?.isSocket) return this.#feed?.start();
+        this.#readings++;
+        return this.workspace?.changed();
+      },
       edit: () => this.emit<FeedRequest>('feed', { name: this.#name, action: 'edit' }),
       dedup: ({ value: dedup }) => {
         if (this.options)
@@ -76,6 +85,7 @@ export class FeedElement extends WorkspaceElement {
       const file = this.file && [this.file.name, this.file.size, this.file.lastModified];
       return JSON.stringify([
         this.#name,
+        this.#readings,
         src,
         send,
         withheld,
@@ -94,6 +104,8 @@ export class FeedElement extends WorkspaceElement {
   protected override willUpdate(changed: PropertyValues): void {
     super.willUpdate(changed);
     if (changed.size === 0) return;
+    const dropsRepeatsBy = this.#feed?.table?.dedupKey;
+    if (dropsRepeatsBy && dropsRepeatsBy !== this.#options.dedup) this.#readings++;
     if (this.#feed) this.#feed.options = this.#options;
     this.workspace?.changed();
   }
@@ -104,11 +116,16 @@ export class FeedElement extends WorkspaceElement {
       return this.failure && html`<p class="notice danger" role="alert">${sentence(this.failure)}</p>`;
     const table = this.#table;
     const state = this.#feed?.state ?? table?.state;
-    const rowsIn = (table?.stats?.rowsIn ?? 0) - (table?.controlMessageCount ?? 0);
+    const others = table?.controlMessageCount ?? 0;
+    const rowsIn = (table?.stats?.rowsIn ?? 0) - others;
     const rate =
       state?.name === 'live' && !this.file && `${formatFigure(Math.round(state.rowsPerSecond))} a second`;
     const words = state
-      ? [state.name !== 'ended' && describeState(state, workspace.zone), rate || counted(rowsIn, 'row')]
+      ? [
+          state.name !== 'ended' && describeState(state, workspace.zone),
+          rate || counted(rowsIn, 'row'),
+          others > 0 && counted(others, 'other message'),
+        ]
       : ['waiting'];
     return html`<button class="pill ${state?.name}" data-control="details" ?disabled=${!state}>
         <i></i><b>${this.#name}</b> <span>${words.filter(Boolean).join(' · ')}</span>${skipped(table)}
@@ -190,7 +207,8 @@ export class FeedElement extends WorkspaceElement {
       .findLast((text) => /error|fail|invalid|denied/i.test(text));
     const hasNoRows =
       sample.rows.length === 0 && stats.evicted === 0 && arriving && Date.now() - table.state.since > 1000;
-    const repeatKey = table.state.gaps.length > 0 && table.feed && !table.feed.dedup && sample.repeatKey();
+    const repeatKey = table.state.gaps.length > 0 && !table.feed?.dedup && sample.repeatKey();
+    const envelope = !table.feed && table.isSocket && sample.envelope();
     return [
       hasNoRows
         ? notice(
@@ -203,11 +221,19 @@ export class FeedElement extends WorkspaceElement {
       refusal && !hasNoRows
         ? notice('warning', 'the feed has sent an error', html`<pre>${refusal}</pre>`)
         : '',
-      repeatKey
+      repeatKey && table.feed
+        ? notice('warning', REPEATS, button('dedup', `Count each ${repeatKey} once`, repeatKey))
+        : '',
+      repeatKey && !table.feed
         ? notice(
             'warning',
-            'it sent some rows again when it reconnected',
-            button('dedup', `Count each ${repeatKey} once`, repeatKey),
+            `${REPEATS}. To count each once, start it with --dedup ${repeatKey}, or the option dedup`,
+          )
+        : '',
+      envelope
+        ? notice(
+            'warning',
+            `each row is a whole message. For a row of each record in them, start it with --rows '${envelope}[]', or the option rows`,
           )
         : '',
       ...(hasNoRows ? [] : (stats.warnings ?? [])).map((warning) => notice('warning', warning, edit)),

@@ -70,7 +70,7 @@ export class FiltersElement extends WorkspaceElement {
         ${lengths.map((length) => option(String(length), `Last ${formatLength(length).replace(/^1 /, '')}`))}
       </select>
       ${chips}
-      <form data-control="add"><input aria-label="Add a filter" placeholder="Add a filter, as in status >= 500" autocomplete="off" spellcheck="false" /></form>
+      <form data-control="add"><input aria-label="Add a filter" placeholder="Filter, as in status >= 500" autocomplete="off" spellcheck="false" /></form>
       <select data-control="zone" aria-label="Time zone">${guard([zone], () => zoneOptions(zone.name))}</select>
       ${this.failure ? html`<pre class="problem" role="alert">${sentence(this.failure)}</pre>` : ''}`;
   }

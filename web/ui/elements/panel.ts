@@ -185,6 +185,7 @@ export class PanelElement extends WorkspaceElement implements PlotHost {
     this.#memory.readings = [];
     const reader = {
       panel: this.#options,
+      isSeen: this.#visibility.isSeen,
       show: async (answer: Answer) => {
         while (this.#shown?.source.key === source.key && Date.now() < this.#heldUntil)
           await scope.timerStream(HOLD_MS / 4, 1).count();
