@@ -50,6 +50,25 @@ async function exchange(t) {
 
 const send = (socket, ...messages) => messages.forEach((message) => socket.send(JSON.stringify(message)));
 
+/** Runs a dialog's command and then its code, each until it prints that. */
+async function runCopies(t, taken, expected, onStart) {
+  const folder = scratchFolder(t);
+  const copied = (name) => taken.getByRole('textbox', { name }).inputValue();
+  const runs = [
+    ['bash', ['-c', `exec ${await copied('Command')}`]],
+    [process.execPath, await installScript(await copied('Code'), folder)],
+  ];
+  for (const [number, [command, args]] of runs.entries()) {
+    const child = spawn(command, args, shellOptions(folder));
+    t.after(() => child.kill());
+    const lines = new Seen();
+    for (const output of [child.stdout, child.stderr]) createInterface(output).on('line', lines.add);
+    await onStart?.(number);
+    await lines.until((line) => expected.test(line));
+    child.kill();
+  }
+}
+
 test('candles and a book are built from an exchange with acknowledgements, heartbeats, arrays and a replay', async (t) => {
   const random = new Random(7);
   const trades = Array.from({ length: 87 }, (_, id) => ({
@@ -103,6 +122,13 @@ test('candles and a book are built from an exchange with acknowledgements, heart
     `SELECT side, round(price, 4) AS price, arg_max(size, id) AS size FROM ${table} GROUP BY 1, 2 HAVING arg_max(size, id) > 0 ORDER BY 2 DESC, 1`;
   await shows(await addPanel(page, 'Table', 'Book', { sql: levels('feed') }), duckdb(levels(`'${path}'`)));
   assert.equal(feed.sockets.items.length, 2);
+
+  // The symbol is beside the rows, and no field has come when a copy starts.
+  const taken = await openTakeAway(panel(page, 'Top symbol'));
+  await taken.getByRole('checkbox').check();
+  await runCopies(t, taken, /"EURUSD",("rows":)?87/, async (number) =>
+    sendTrades(await feed.socket(3 + number), [...trades.slice(0, 60), ...trades.slice(30)]),
+  );
 });
 
 test('heartbeats among flat messages are not rows, a late field appears, and a dropped CSV is joined', async (t) => {
@@ -204,16 +230,7 @@ test('a link has only the parts that are ticked, asks before it connects, and it
   const copied = (name) => taken.getByRole('textbox', { name }).inputValue();
   assert.doesNotMatch((await copied('Command')) + (await copied('Code')), /s3cret|t1cket|hunter2/);
   for (const box of await taken.getByRole('checkbox').all()) await box.check();
-  const folder = scratchFolder(t);
-  for (const [command, args] of [
-    ['bash', ['-c', `exec ${await copied('Command')}`]],
-    [process.execPath, await installScript(await copied('Code'), folder)],
-  ]) {
-    const child = spawn(command, args, shellOptions(folder));
-    const lines = new Seen();
-    createInterface(child.stdout).on('line', lines.add);
-    await lines.until((line) => /"it's",("sum\(v\)":)?3/.test(line)).finally(() => child.kill());
-  }
+  await runCopies(t, taken, /"it's",("sum\(v\)":)?3/);
 });
 
 test('a wrong address, message or path shows what is wrong, and silence and a stop are dated', async (t) => {

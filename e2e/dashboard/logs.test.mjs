@@ -294,3 +294,86 @@ test('a chart of fifty groups has the largest, with the rest as one, and a heat 
   await page.mouse.click(...(await spotOf(map, 0.99, 0.02)));
   await counts(panel(page, 'Rows'), 50);
 });
+
+test('a joined file filters as a left join does, whatever names it shares', async (t) => {
+  const page = await browse(t, await emptySite(t));
+  await drop(page, 'app.csv', 'user,level,qty\nada,error,1\nada,info,5\nbob,error,5\neve,error,5\n,info,1\n');
+  await counts(panel(page, 'Rows'), 5);
+  await drop(page, 'users.csv', 'user,plan,level\nada,pro,gold\nbob,free,tin\nzoe,free,tin\nzoe,pro,tin\n');
+  await button(page, /^Join it to app on user/).click();
+  await page.getByText('user is repeated in 1 row').waitFor();
+  const plans = panel(page, 'app by plan');
+  const sorted = async () => (await cellsOf(plans)).sort();
+  await button(panel(page, 'Top level'), /^error/).click();
+  await becomes(
+    page,
+    sorted,
+    asText([
+      ['free', 1],
+      ['pro', 1],
+      ['–', 1],
+    ]),
+  );
+  await button(page, /^Remove the filter/).click();
+  await becomes(
+    page,
+    sorted,
+    asText([
+      ['free', 1],
+      ['pro', 2],
+      ['–', 2],
+    ]),
+  );
+  await button(plans, /^–/).click();
+  await counts(panel(page, 'Rows'), 2);
+  await button(page, /^Remove the filter/).click();
+  await page.getByLabel('Add a filter').fill("plan = 'pro' AND qty > 2");
+  await page.keyboard.press('Enter');
+  await shows(plans, [['pro', 1]]);
+
+  const levels = await addPanel(page, 'Bars', 'Tiers', {
+    sql: 'SELECT users.level, count(*) FROM app JOIN users USING (user) GROUP BY 1',
+  });
+  await button(levels, /^gold/).click();
+  await dialog(page)
+    .getByText(/^\s*1 row\./)
+    .waitFor();
+});
+
+test('decimals fall in their own bins, losses are as large as gains, and year 1 squeezes no chart', async (t) => {
+  const rows = Array.from(
+    { length: 30 },
+    (_, i) =>
+      `2025-03-${String(i + 1).padStart(2, '0')}T00:00:00+09:00,${i / 10},k${i},${i === 29 ? 5 : -i}\n`,
+  );
+  const page = await browse(t, await emptySite(t));
+  await drop(page, 'bank.csv', `day,rate,payee,amount\n${rows.join('').repeat(3)}0001-01-01T00:00:00Z,,,\n`);
+  const heights = () =>
+    panel(page, 'Spread of rate')
+      .locator('.histogram button')
+      .evaluateAll((bins) => bins.map(({ title }) => title.split(': ')[1]));
+  await becomes(page, heights, Array(30).fill('3'));
+
+  const chart = panel(page, 'Rows over time');
+  await chart.getByText('Without the rows that have no real day').waitFor();
+  await chart.getByRole('application').press('ArrowLeft');
+  await chart.getByRole('status').getByText('2025-03-30', { exact: true }).waitFor();
+
+  const payees = await addPanel(page, 'Bars', 'Payees', { 'Group by': 'payee', Aggregates: 'sum(amount)' });
+  await becomes(page, async () => (await cellsOf(payees))[0], ['k28', '-84']);
+
+  const flows = await addPanel(page, 'Stacked area', 'Flows', {
+    sql: "SELECT date_trunc('month', day), if(amount > 0, 'in', 'out') AS way, sum(amount) + 0 FROM bank WHERE amount <> 0 GROUP BY ALL",
+  });
+  await flows.locator('canvas').waitFor();
+  assert.deepEqual(
+    await flows
+      .locator('millrace-plot')
+      .evaluate(({ chart }) => [
+        chart.range,
+        chart.inspect(0, 10).point[0][1],
+        chart.inspect(0, -10).point[0][1],
+      ]),
+    [[-1218, 15], 'in', 'out'],
+  );
+});

@@ -50,6 +50,11 @@ test('it says which tables lead, what can be added up, and what is approximate',
       hasStar: false,
     },
   );
+  const joined = module.outlineSql('SELECT x.k, k, b.k FROM tumble(a, t, 5) AS x JOIN b ON true').columns;
+  assert.deepEqual(
+    joined.map(({ origin }) => origin.namesJoinedTable),
+    [false, false, true],
+  );
   assert.equal(module.outlineSql('SELECT median(v) FROM a').isApproximate, false);
   assert.throws(() => module.outlineSql('SELECT FROM'), { code: 'BAD_EXPRESSION' });
 });
@@ -104,6 +109,11 @@ test('recent() ends at the newest row of its table and is kept up, and a range l
   );
   const { table, stats } = await view.readings().first();
   assert.deepEqual([table.toRows(), stats.keptUp], [[{ n: 0 }], true]);
+  const zoomed = module.narrowSql(
+    'SELECT a.k FROM recent(a, t, INTERVAL 1 MINUTE)',
+    `{"a":{"period":"t < '2026-01-01 10:30:00Z'","where":"k > ''"}}`,
+  );
+  assert.deepEqual((await engine.sqlAsync(zoomed)).toRows(), [{ k: 'old' }]);
   assert.equal(
     module.narrowSql('FROM a JOIN a b USING (k)', '{"a":{"where":"","leadingWhere":"late"}}'),
     'FROM (FROM a WHERE late) AS "a" JOIN a b USING (k)',

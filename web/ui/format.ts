@@ -1,6 +1,6 @@
 // Values and times as people read them.
 
-import type { Value } from 'millrace';
+import type { Row, Value } from 'millrace';
 
 export const SECOND = 1000;
 export const MINUTE = 60 * SECOND;
@@ -61,6 +61,8 @@ export function epochToMs(count: number): number {
   return Math.abs(count) < 1e14 ? count : count / 1000;
 }
 
+const dayOf = (time: string) => time.slice(0, 10);
+
 /** The clocks of one time zone. */
 export class Zone {
   readonly name: string;
@@ -82,6 +84,10 @@ export class Zone {
     return this.#wall(ms).replace('T', ' ');
   }
 
+  isMidnight(ms: number): boolean {
+    return this.time(ms).endsWith(' 00:00:00');
+  }
+
   /** To the second, for the moment at which something happened. */
   moment(ms: number): string {
     return this.time(Math.floor(ms / SECOND) * SECOND);
@@ -94,12 +100,14 @@ export class Zone {
     return this.#wall(ms) + (minutes === 0 ? 'Z' : `${minutes < 0 ? '-' : '+'}${clock}`);
   }
 
-  /** The stretch from `from`, with no more said twice than must be. */
+  /** With no more said twice than must be. Of whole days, it names the last that is included. */
   stretch(from: number, to: number): string {
     const [start, end] = [this.time(from), this.time(to)];
-    const unneeded = [/ 00:00:00$/, /:00$/].find((zeros) => zeros.test(start) && zeros.test(end)) ?? '';
+    if (this.isMidnight(from) && this.isMidnight(to))
+      return [...new Set([start, this.time(to - 1)].map(dayOf))].join(' to ');
+    const unneeded = start.endsWith(':00') && end.endsWith(':00') ? /:00$/ : '';
     const [first, last] = [start.replace(unneeded, ''), end.replace(unneeded, '')];
-    return `${first} to ${first.slice(0, 10) === last.slice(0, 10) ? last.slice(11) : last}`;
+    return `${first} to ${dayOf(first) === dayOf(last) ? last.slice(11) : last}`;
   }
 
   /** Labels for ticks that are `step` apart. A second line has the day or the year, wherever that changes. */
@@ -147,16 +155,29 @@ export interface Formatted {
   isAdditive?: boolean;
   /** A number that its table takes for a time. */
   isEpoch?: boolean;
+  /** Dates that all lack a time of day. */
+  isDay?: boolean;
 }
 
 export function formatValue(value: Value | undefined, column: Formatted, zone: Zone): string {
   if (value === null || value === undefined) return MISSING;
   if (typeof value !== 'number' && typeof value !== 'bigint') return value === '' ? '""' : String(value);
-  if (column.type === 'date') return zone.time(Number(value));
+  if (column.type === 'date')
+    return column.isDay ? dayOf(zone.time(Number(value))) : zone.time(Number(value));
   if (column.isEpoch) return zone.time(epochToMs(Number(value)));
   if (column.isFigure) return formatFigure(value, column.isAdditive === true);
   // The last digits of a sum such as 0.1 + 0.2 are noise.
   return String(
     typeof value === 'number' && !Number.isInteger(value) ? Number(value.toPrecision(15)) : value,
   );
+}
+
+export function withDays<Each extends Formatted & { name: string }>(
+  columns: Each[],
+  rows: readonly Row[],
+  zone: Zone,
+): Each[] {
+  const hasOnlyDays = (name: string) =>
+    rows.every((row) => row[name] === null || zone.isMidnight(Number(row[name])));
+  return columns.map((column) => ({ ...column, isDay: column.type === 'date' && hasOnlyDays(column.name) }));
 }

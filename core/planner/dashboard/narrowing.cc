@@ -1,6 +1,7 @@
 #include "core/planner/dashboard/narrowing.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
@@ -18,19 +19,30 @@ std::string AliasUnlessGiven(const TableReference& table, const TableReference& 
   return absl::StrCat(" AS \"", absl::StrReplaceAll(alias, {{"\"", "\"\""}}), "\"");
 }
 
+std::string Filtered(const std::string& table, std::string_view condition) {
+  return condition.empty() ? table : absl::StrCat("(FROM ", table, " WHERE ", condition, ")");
+}
+
 std::string NarrowRead(std::string_view text, const TableRead& read, const Json& narrowing) {
   const auto& [name, outermost, leads] = read;
+  const auto between = [&](size_t from, size_t to) { return text.substr(from, to - from); };
+  const auto of_leader = [&](std::string_view key) { return leads ? narrowing[key].text() : ""; };
   const std::string& rows = narrowing["rows"].text();
-  const std::string& where =
-      narrowing[leads && narrowing["leadingWhere"].is_string() ? "leadingWhere" : "where"].text();
-  std::string table(text.substr(outermost->offset, outermost->end - outermost->offset));
-  if (!rows.empty()) {
-    const bool is_wrapped = name == outermost && !where.empty();
-    table.replace(name->offset - outermost->offset, name->end - name->offset,
-                  absl::StrCat("(", rows, ")", is_wrapped ? "" : AliasUnlessGiven(*name, *name)));
+  const std::string_view written = between(name->offset, name->end);
+
+  std::string table = rows.empty() ? std::string(written) : absl::StrCat("(", rows, ")");
+  table = Filtered(table, of_leader("period"));
+  bool is_subquery = table != written;
+  if (name != outermost) {
+    table = absl::StrCat(between(outermost->offset, name->offset), table,
+                         std::exchange(is_subquery, false) ? AliasUnlessGiven(*name, *name) : "",
+                         between(name->end, outermost->end));
   }
-  if (where.empty()) return table;
-  return absl::StrCat("(FROM ", table, " WHERE ", where, ")", AliasUnlessGiven(*outermost, *name));
+  for (const std::string& condition : {narrowing["where"].text(), of_leader("leadingWhere")}) {
+    is_subquery |= !condition.empty();
+    table = Filtered(table, condition);
+  }
+  return is_subquery ? table + AliasUnlessGiven(*outermost, *name) : table;
 }
 
 }  // namespace

@@ -9,8 +9,6 @@ namespace millrace::sql {
 
 // Rewrites a query so that it sees only some of its tables' rows. `tables` has a Narrowing of
 // web/ui/sql/outline.ts by each table's name, in any case.
-//
-// A condition goes outside any window of time, so `recent` still ends at the table's newest row.
 absl::StatusOr<std::string> Narrow(std::string_view text, const Json& tables);
 
 }  // namespace millrace::sql

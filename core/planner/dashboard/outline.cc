@@ -1,6 +1,7 @@
 #include "core/planner/dashboard/outline.h"
 
 #include <algorithm>
+#include <span>
 
 #include "absl/strings/match.h"
 #include "core/base/failure.h"
@@ -15,6 +16,11 @@ namespace {
 bool CallsAggregate(const Expression& part) {
   return part.kind == Expression::Kind::kCall &&
          (IsAggregate(part.text) || (part.clauses != nullptr && part.clauses->over));
+}
+
+bool IsOneOf(std::string_view name, std::span<const std::string_view> names) {
+  return std::ranges::any_of(
+      names, [&](std::string_view each) { return absl::EqualsIgnoreCase(each, name); });
 }
 
 template <typename Test>
@@ -80,7 +86,7 @@ class ColumnTracer {
            });
   }
 
-  // {sql, columns}, or null.
+  // Gives its origin, or null.
   Json Trace(const TableReference& from, const SelectItem& item) const {
     if (const TableReference* inner = FindQuery(from)) {
       const bool is_renamed = !from.column_aliases.empty() || !inner->column_aliases.empty();
@@ -91,17 +97,22 @@ class ColumnTracer {
       return part.query != nullptr || CallsAggregate(part);
     };
     if (!ListQualifiers(from, qualifiers) || HasPart(item.expression, is_not_of_row)) return {};
-    const auto is_qualifier = [&](std::string_view name) {
-      return std::ranges::any_of(
-          qualifiers, [&](std::string_view each) { return absl::EqualsIgnoreCase(each, name); });
-    };
+    const TableReference* leader = &from;
+    while (leader->kind == TableReference::Kind::kJoin) leader = leader->inputs.data();
+    std::vector<std::string_view> of_leader;
+    ListQualifiers(*leader, of_leader);
+
     Json columns = Json::Array();
+    bool names_joined_table = false;
     ForEachPart(item.expression, [&](const Expression& part) {
-      if (part.kind == Expression::Kind::kName)
-        columns.Push(ToString(part.path, part.path.size() > 1 && is_qualifier(part.path[0].key)));
+      if (part.kind != Expression::Kind::kName) return;
+      const bool is_qualified = part.path.size() > 1 && IsOneOf(part.path[0].key, qualifiers);
+      names_joined_table |= is_qualified && !IsOneOf(part.path[0].key, of_leader);
+      columns.Push(ToString(part.path, is_qualified));
     });
-    return Json::Object(
-        {{"sql", WithoutQualifiers(Written(item.span), is_qualifier)}, {"columns", columns}});
+    return Json::Object({{"sql", WithoutQualifiers(Written(item.span), qualifiers)},
+                         {"columns", columns},
+                         {"namesJoinedTable", names_joined_table}});
   }
 
   Json TraceInto(const Query& query, const SelectItem& item) const {
@@ -119,12 +130,12 @@ class ColumnTracer {
   }
 
   static std::string WithoutQualifiers(std::string_view written,
-                                       absl::FunctionRef<bool(std::string_view)> is_qualifier) {
+                                       std::span<const std::string_view> qualifiers) {
     std::string plain;
     size_t copied = 0;
     bool follows_dot = false;
     for (Tokens in(written); in.Peek().kind != Token::Kind::kEnd; in.Take()) {
-      if (!follows_dot && in.AtName() && in.At(".", 1) && is_qualifier(in.Peek().text)) {
+      if (!follows_dot && in.AtName() && in.At(".", 1) && IsOneOf(in.Peek().text, qualifiers)) {
         plain += written.substr(copied, in.Peek().offset - copied);
         copied = in.Peek(2).offset;
       }

@@ -2,11 +2,13 @@
 
 import { html, svg } from 'lit';
 import { type Answer, rolesOf } from '../data/answer.js';
-import { formatFigure, formatValue, MISSING } from '../format.js';
+import { formatFigure, formatLength, formatValue, MISSING } from '../format.js';
 import { boundsOf, type Draw, type Drawing, type DrawingContext, numberIn, sumOf } from './drawing.js';
 import { Slices } from './slices.js';
 
 const MOST_READINGS = 120;
+
+const big = (text: string) => html`<p class="number" style="--length: ${text.length}">${text}</p>`;
 
 /** Each point is how far along it is, from 0 to 1, and its value. */
 function trend(points: [number, number][], fromZero: boolean) {
@@ -33,8 +35,11 @@ function overTime(answer: Answer, context: DrawingContext): Drawing {
     );
     const latest = points.at(-1)?.[1];
     return {
-      body: html`<p class="number">${latest === undefined ? MISSING : formatFigure(latest, false)}<small>latest ${group?.label}</small></p>${trend(points, false)}`,
-      notes: slices.notes,
+      body: html`${big(latest === undefined ? MISSING : formatFigure(latest, false))}${trend(points, false)}`,
+      notes: [
+        `In the latest ${formatLength(slices.step).replace(/^1 /, '')}${group?.label ? `, for ${group.label}` : ''}`,
+        ...slices.notes,
+      ],
     };
   }
   const all = slices.groups.map((group) => slices.valuesOf(group));
@@ -57,7 +62,7 @@ function overTime(answer: Answer, context: DrawingContext): Drawing {
       ? sumOf(values.map(Number))
       : values.reduce<bigint>((sum, n) => sum + BigInt(n), 0n);
   return {
-    body: html`<p class="number">${formatFigure(total)}</p>${trend(points, true)}`,
+    body: html`${big(formatFigure(total))}${trend(points, true)}`,
     notes: [
       answer.total > answer.rows.length && `Only the newest ${formatFigure(answer.rows.length)} points`,
     ],
@@ -79,7 +84,7 @@ export const drawNumber: Draw = (answer, context) => {
     each,
   ]);
   return {
-    body: html`<p class="number">${formatValue(row?.[figure.name], { ...figure, isFigure: true }, context.zone)}</p>${trend(points, false)}`,
+    body: html`${big(formatValue(row?.[figure.name], { ...figure, isFigure: true }, context.zone))}${trend(points, false)}`,
     notes: [answer.total > 1 && `The first of ${formatFigure(answer.total)} rows`],
   };
 };

@@ -85,28 +85,35 @@ function paintLine(
   }
 }
 
-/** For each series, the top of its band in each slice. */
-function stack(series: Series[]): number[][] {
-  let below: number[] = [];
-  return series.map(({ values }) => {
-    below = values.map((value, index) => (below[index] ?? 0) + (value ?? 0));
-    return below;
-  });
+/** For each series and slice, where its band starts and ends. What is negative hangs from 0. */
+function stack(series: Series[]): [number, number][][] {
+  const [above, below]: number[][] = [[], []];
+  return series.map(({ values }) =>
+    values.map((given, index) => {
+      const value = given ?? 0;
+      const totals = (value < 0 ? below : above) as number[];
+      const start = totals[index] ?? 0;
+      totals[index] = start + value;
+      return [start, start + value];
+    }),
+  );
 }
 
 function paintStack(
   { context, x, y, colour }: Painter,
   slices: Slices,
   series: Series[],
-  tops: number[][],
+  bands: [number, number][][],
 ): void {
   series.forEach((each, layer) => {
     context.fillStyle = colour(each.colour);
     context.beginPath();
-    slices.starts.forEach((start, index) => {
-      const [left, right] = [Math.round(x(start)), Math.round(x(slices.endOf(index)))];
-      const [bottom, top] = [y(tops[layer - 1]?.[index] ?? 0), y(tops[layer]?.[index] ?? 0)];
-      context.rect(left, top, Math.max(1, right - left), bottom - top);
+    bands[layer]?.forEach(([start, end], index) => {
+      const [left, right] = [
+        Math.round(x(slices.starts[index] as number)),
+        Math.round(x(slices.endOf(index))),
+      ];
+      context.rect(left, Math.min(y(start), y(end)), Math.max(1, right - left), Math.abs(y(end) - y(start)));
     });
     context.fill();
   });
@@ -167,11 +174,15 @@ export const drawLines: Draw = (answer, context) => {
 export const drawArea: Draw = (answer, context) => {
   const slices = new Slices(answer, context);
   const series = seriesOf(slices, context);
-  const tops = stack(series);
+  const bands = stack(series);
+  const covers = ([start, end] = [0, 0], y = 0) => start !== end && (y - start) * (y - end) <= 0;
   return drawSeries(
     slices,
     series,
-    { range: boundsOf([0, ...tops.flat()]), paint: (painter) => paintStack(painter, slices, series, tops) },
-    (index, y) => series[tops.findIndex((top) => y <= (top[index] ?? 0))],
+    {
+      range: boundsOf([0, ...bands.flat(2)]),
+      paint: (painter) => paintStack(painter, slices, series, bands),
+    },
+    (index, y) => series[bands.findIndex((band) => covers(band[index], y))],
   );
 };

@@ -4,7 +4,7 @@ import type { Row, Value } from 'millrace';
 import { type Answer, type Column, rolesOf } from '../data/answer.js';
 import type { Stretch } from '../data/range.js';
 import { isNumeric } from '../data/sample.js';
-import { counted, epochToMs, formatFigure, SECOND } from '../format.js';
+import { counted, DAY, epochToMs, formatFigure, SECOND } from '../format.js';
 import { type DrawingContext, labelOf, leastGap, numberIn, type Point, pointOf, sumOf } from './drawing.js';
 
 /** A group stays on show until another is this much larger, so that near ties do not flicker. */
@@ -42,7 +42,15 @@ export class Slices {
     this.isTime = x.type === 'date' || x.isEpoch === true;
     this.#context = context;
 
-    const placed = answer.rows.filter((row) => row[x.name] !== null);
+    // Only a placeholder, such as year 1, is far outside the table's extent.
+    const { span } = context;
+    const reach = Math.max(365 * DAY, 2 * (answer.step ?? 0));
+    const isAstray = (time: number) =>
+      x.type === 'date' &&
+      this.canZoom &&
+      span &&
+      (time < span.from - reach || time > Math.max(span.to, Date.now()) + reach);
+    const placed = answer.rows.filter((row) => row[x.name] !== null && !isAstray(Number(row[x.name])));
     const values = [...new Set(placed.map((row) => row[x.name] as Exclude<Value, null>))].sort((a, b) =>
       a < b ? -1 : 1,
     );
@@ -65,7 +73,8 @@ export class Slices {
         ? wanted
         : { from: Math.min(own.from, wanted.from), to: Math.max(own.to, wanted.to) };
     if (isCut) this.notes.push(`Only the newest ${formatFigure(answer.rows.length)} points`);
-    if (placed.length < answer.rows.length) this.notes.push(`Without the rows that have no ${x.name}`);
+    if (placed.length < answer.rows.length)
+      this.notes.push(`Without the rows that have no ${this.isTime ? 'real ' : ''}${x.name}`);
   }
 
   /** A range is on the table's time column, so a chart of another would be cut at the wrong rows. */

@@ -3,7 +3,7 @@ import type { Row } from 'millrace';
 import type { Column } from '../data/answer.js';
 import { isNumeric } from '../data/sample.js';
 import { icon } from '../elements/icons.js';
-import { formatFigure, formatValue, type Zone } from '../format.js';
+import { formatFigure, formatValue, withDays, type Zone } from '../format.js';
 import { type Draw, elidable, labelOf, type Point, pointOf } from './drawing.js';
 
 const MOST_CELLS = 1500;
@@ -14,7 +14,8 @@ const FIRST_ROWS = 25;
 const classOf = ({ type, isEpoch }: Column) => (isNumeric(type) && !isEpoch ? 'numeric' : '');
 
 /** Rows to read and select, with no controls. */
-export function plainTable(columns: Column[], rows: readonly Row[], zone: Zone) {
+export function plainTable(given: Column[], rows: readonly Row[], zone: Zone) {
+  const columns = withDays(given, rows, zone);
   const cell = (row: Row, column: Column) => {
     const text = formatValue(row[column.name], column, zone);
     return html`<td class=${classOf(column)} title=${text}>${elidable(text)}</td>`;

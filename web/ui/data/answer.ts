@@ -34,6 +34,8 @@ export interface Answer {
   noTime: number;
   warnings: string[];
   isApproximate: boolean;
+  /** Its query has said in which order its rows come. */
+  isOrdered: boolean;
   /** All of it, for an export. */
   whole(): Promise<Table>;
 }
@@ -44,7 +46,10 @@ export function plainColumns(columns: readonly ColumnInfo[]): Column[] {
   return columns.map(({ name, type }, index) => ({ name, type, isFigure: isFigure(type, index) }));
 }
 
-export function describeColumns(columns: readonly ColumnInfo[], { outline, tables }: Question): Column[] {
+export function describeColumns(
+  columns: readonly ColumnInfo[],
+  { outline, tables, leader }: Question,
+): Column[] {
   const find = (name: string) => tables.find((table) => table.column(name))?.column(name);
   const itemOf = ({ name }: ColumnInfo, index: number): OutlinedColumn | undefined => {
     if (!outline.hasStar) return outline.columns[index];
@@ -62,12 +67,15 @@ export function describeColumns(columns: readonly ColumnInfo[], { outline, table
     const item = itemOf(column, index);
     const sources = item?.origin?.columns ?? [];
     const isOfRow = sources.length > 0 && sources.every(find);
+    // A filter would take it for the leading table's column of that name.
+    const isMistakable = item?.origin?.namesJoinedTable && sources.some((name) => leader?.column(name));
     const isColumnItself =
       sources.length === 1 && !/[\s(+*/-]/.test(item?.origin?.sql.replace(/"[^"]*"/, '') ?? '');
     return {
       ...column,
       text: item?.isAggregate ? undefined : item?.text,
-      origin: isOfRow && !item?.origin?.sql.includes('$step') ? item?.origin?.sql : undefined,
+      origin:
+        isOfRow && !isMistakable && !item?.origin?.sql.includes('$step') ? item?.origin?.sql : undefined,
       sources: isOfRow ? sources : undefined,
       isAdditive: item?.isAdditive,
       isFigure:

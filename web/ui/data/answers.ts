@@ -72,6 +72,7 @@ async function followView(
       late: stats.late,
       noTime: stats.noTime,
       warnings: stats.warnings ?? [],
+      isOrdered: (question?.outline.isOrdered ?? true) || reader.panel.sort !== undefined,
       isApproximate: question?.outline.isApproximate ?? false,
       whole: () =>
         view.tableAsync({ sort: isOverTime(reader.panel) ? sort?.map((name) => name.slice(1)) : sort }),
@@ -142,6 +143,7 @@ export async function followWindow(
       late: stats.late + stats.overflow,
       noTime: stats.noTime,
       warnings: [],
+      isOrdered: panel.sort !== undefined,
       isApproximate: Object.values(agg).some((text) => /\b(p\d\d|approx\w+|quantile)\(/.test(text)),
       whole: () => window.tableAsync({ series, sort: series ? undefined : options.sort }),
     });

@@ -21,9 +21,7 @@ export function followEngine(scope: Scope, workspace: Workspace, engine: SplitEn
     }
     // A stream may be closed meanwhile, which the next round sees.
     await Promise.allSettled(
-      [...known.keys()].map(async (table) =>
-        table.update(await table.stream.statsAsync(), table.stream.columns, []),
-      ),
+      [...known.keys()].map(async (table) => table.update(await table.stream.statsAsync(), [])),
     );
     workspace.changed();
   });

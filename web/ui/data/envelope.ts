@@ -29,3 +29,13 @@ export async function findRows(opening: string): Promise<string | undefined> {
   const name = `"${rows.split(/[.[]/)[0]}"`;
   return data.filter((line) => line.includes(name)).length >= 0.8 * data.length ? rows : undefined;
 }
+
+/** By name, for the fields beside that array. */
+export async function findOuterPaths(opening: string, rows: string): Promise<Map<string, string>> {
+  const { columns = {} } = await inferColumns(opening, { rows }).catch(() => ({ columns: {} }));
+  return new Map(
+    Object.entries(columns).flatMap(([name, column]) =>
+      typeof column === 'object' && column.path ? [[name, column.path]] : [],
+    ),
+  );
+}

@@ -10,6 +10,8 @@ import type { Workspace } from './workspace.js';
 
 const MOST_TABLES = 4;
 const MOST_STACKED = 6;
+/** No quantity is this large. */
+const LEAST_ID = 1e15;
 const ACCESS_COLUMNS = ['client', 'path', 'status', 'bytes'];
 
 /** Numbers that are labels, of which a percentile says nothing. */
@@ -91,10 +93,12 @@ function ofAnyTable(ask: Ask, table: LiveTable, sample: Sample): PanelOptions[] 
   const categories = tellingCategories(sample);
   const numbers = sample.columns
     .filter(({ name, type }) => isNumeric(type) && !isIdName(name) && !CODE_NAME.test(name))
-    .map(({ name }) => name);
+    .map(({ name }) => name)
+    .filter((name) => sample.values(name).every((value) => Math.abs(Number(value)) < LEAST_ID));
   const price = numbers.find((name) => PRICE_NAME.test(name));
   const symbol = categories.find((name) => SYMBOL_NAME.test(name));
-  const stacked = symbol ?? categories.find((name) => sample.distinct(name) <= MOST_STACKED);
+  const few = categories.filter((name) => sample.distinct(name) <= MOST_STACKED);
+  const stacked = symbol ?? few.find((name) => CODE_NAME.test(name)) ?? few[0];
   const hasCandles = time && price && symbol;
   const percentiles = (name: string) =>
     ['p50', 'p95', 'p99'].map((p) => `${p}=${p}(${sqlName(name)})`).join(', ');

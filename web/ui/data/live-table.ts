@@ -3,6 +3,7 @@ import type {
   Scope,
   ServerClient,
   ServerStream,
+  ServerStreamStats,
   SplitEngine,
   Stream,
   StreamStats,
@@ -11,7 +12,7 @@ import type { FeedOptions } from '../document.js';
 import { closeWith, ignore, ticks, whenChanged } from '../flows.js';
 import { SECOND } from '../format.js';
 import { sqlName } from '../sql/text.js';
-import type { Stretch } from './range.js';
+import { isRealTime, type Stretch } from './range.js';
 import { Sample } from './sample.js';
 import { type Link, SourceState } from './source-state.js';
 
@@ -43,7 +44,6 @@ export class LiveTable {
   /** The key by which the stream itself drops repeats. */
   dedupKey: string | undefined;
   isSocket = false;
-  columns: readonly ColumnInfo[] = [];
   stats: StreamStats | undefined;
   sample: Sample | undefined;
   /** From its first row to just after its last. */
@@ -51,6 +51,9 @@ export class LiveTable {
   /** No chart of it is cut finer. */
   grain = 0;
   controlMessageCount = 0;
+  repeatedJoinKeys = 0;
+  /** Of the columns that lie outside a feed's array of rows, which a declaration must give. */
+  paths = new Map<string, string>();
   readonly #context: TableContext;
   #sampled = { at: 0, rows: 0, columns: 0 };
 
@@ -66,6 +69,11 @@ export class LiveTable {
     this.stream = stream;
     this.state = state;
     this.#context = context;
+  }
+
+  /** A server says so in its statistics when they change. */
+  get columns(): readonly ColumnInfo[] {
+    return (this.stats as ServerStreamStats | undefined)?.columns ?? this.stream.columns;
   }
 
   /** The column that ranges go by. */
@@ -84,9 +92,9 @@ export class LiveTable {
     return this.columns.find((column) => column.name.toLowerCase() === name.toLowerCase());
   }
 
-  async update(stats: StreamStats, columns: readonly ColumnInfo[], links: readonly Link[]): Promise<void> {
+  async update(stats: StreamStats, links: readonly Link[]): Promise<void> {
     this.stats = stats;
-    this.columns = columns;
+    const { columns } = this;
     this.state.update(links, stats.rowsIn);
     const [now, last] = [Date.now(), this.#sampled];
     const followsGap = now - (this.state.gaps.at(-1)?.to ?? 0) < RESAMPLE_MS;
@@ -113,9 +121,10 @@ export class LiveTable {
       const view = await this.runner.liveAsync<Record<string, number | null>>(sql, { timeZone });
       closeWith(own, view);
       await own.every(view.watch({ interval: REFRESH_MS }), ([row]) => {
-        const { oldest = null, newest = null, others } = row ?? {};
+        const { oldest = null, newest = null, others, repeats } = row ?? {};
         this.extent = oldest === null || newest === null ? undefined : { from: oldest, to: newest + 1 };
         this.controlMessageCount = others ?? 0;
+        this.repeatedJoinKeys = repeats ?? 0;
         this.#context.changed();
       });
     };
@@ -128,8 +137,11 @@ export class LiveTable {
   #extentSql(): string {
     const time = `${this.time && this.column(this.time) ? sqlName(this.time) : 'NULL'}::TIMESTAMPTZ`;
     const wanted = this.condition ?? 'true';
-    return `SELECT min(${time}) FILTER (${wanted}) AS oldest, max(${time}) FILTER (${wanted}) AS newest,
-      count(*) FILTER (NOT (${wanted})) AS others FROM ${sqlName(this.name)}`;
+    const bound = (name: string) =>
+      `coalesce(${name}(${time}) FILTER (${wanted} AND ${isRealTime(time)}), ${name}(${time}) FILTER (${wanted}))`;
+    const key = this.feed?.joinOn && this.column(this.feed.joinOn) && sqlName(this.feed.joinOn);
+    return `SELECT ${bound('min')} AS oldest, ${bound('max')} AS newest, count(*) FILTER (NOT (${wanted})) AS others,
+      ${key ? `count(${key}) - count(DISTINCT ${key})` : 0} AS repeats FROM ${sqlName(this.name)}`;
   }
 
   async #takeSample(kept: number): Promise<void> {

@@ -4,8 +4,9 @@ import type { Table } from 'millrace';
 import type { Filter, PanelKind, Range } from '../document.js';
 import { MINUTE } from '../format.js';
 import { newestRows } from '../sql/boxes.js';
-import { columnsOf, type Narrowing, narrowed, type Outline, outlineOf } from '../sql/outline.js';
+import { type Narrowing, narrowed, type Outline, outlineOf } from '../sql/outline.js';
 import { allOf, between, sqlName, sqlValue } from '../sql/text.js';
+import { TableFilter } from './filtering.js';
 import type { LiveTable, Runner } from './live-table.js';
 import { asInterval, isFixed, isSliding, type Stretch, stepFor } from './range.js';
 import type { Workspace } from './workspace.js';
@@ -59,8 +60,11 @@ export class Question {
   readonly step: number | undefined;
   /** The filters that none of its tables could take. */
   readonly unfiltered: Filter[] = [];
+  /** Those that only some of its leading tables could. */
+  readonly partlyFiltered: Filter[] = [];
   readonly #text: string;
-  readonly #narrowings: Record<string, Narrowing> = {};
+  readonly #kind: PanelKind;
+  readonly #filters: TableFilter[];
 
   /** It throws `Waiting`, or a mistake in the SQL. */
   constructor(workspace: Workspace, kind: PanelKind, sql: string) {
@@ -78,20 +82,12 @@ export class Question {
     this.#text = sql.replace(/;\s*$/, '') + (listsAll ? `\n${newestRows(this.leader?.time)}` : '');
     this.step = /\$step\b/.test(sql) ? this.#chooseStep(kind) : undefined;
 
-    const conditions = new Map(this.tables.map((table) => [table, [table.condition]]));
-    for (const filter of workspace.filters) {
-      const found = this.#conditionsFor(filter, workspace);
-      if (found.length === 0) this.unfiltered.push(filter);
-      for (const [table, condition] of found) conditions.get(table)?.push(condition);
-    }
-    for (const [table, own] of conditions) {
-      const key = table.feed?.dedup;
-      this.#narrowings[table.name] = {
-        where: allOf(own),
-        leadingWhere: allOf([...own, this.#rangeCondition(table, kind)]),
-        rows: key && key !== table.dedupKey ? withoutRepeats(table.name, key) : '',
-      };
-    }
+    this.#kind = kind;
+    this.#filters = this.tables.map((table) => new TableFilter(table, workspace.tables));
+    for (const filter of workspace.filters) this.#apply(filter);
+    this.tables = [
+      ...new Set([...this.tables, ...this.#filters.flatMap(({ lookups }) => [...lookups.keys()])]),
+    ];
   }
 
   /** The table whose rows it is chiefly about. */
@@ -116,25 +112,19 @@ export class Question {
   /** The same for two that need no new view between them. */
   get key(): string {
     const tables = this.tables.map(({ id, runner, stats }) => [id, runner !== this.runner && stats?.rowsIn]);
-    return JSON.stringify([this.#text, this.#narrowings, this.options, tables]);
+    return JSON.stringify([this.#text, this.#narrowings(), this.options, tables]);
   }
 
   /** What is run, for this panel or for another query of its tables. `isPortable` asks nothing of the streams' options. */
   async narrow(sql = this.#text, isPortable = false): Promise<string> {
-    const narrowings = { ...this.#narrowings };
     const sent: Record<string, Narrowing> = {};
     for (const table of this.tables) {
-      if (isPortable && table.dedupKey)
-        narrowings[table.name] = {
-          ...narrowings[table.name],
-          rows: withoutRepeats(table.name, table.dedupKey),
-        };
       if (table.runner === this.runner) continue;
       const all = `FROM ${sqlName(table.name)} LIMIT ${MOST_SENT_ROWS + 1}`;
       sent[table.name] = { rows: valuesOf(await table.runner.sqlAsync(all, { timeZone: this.timeZone })) };
     }
     // In two steps, since a condition may read such a table too.
-    return narrowed(narrowed(sql, narrowings), sent);
+    return narrowed(narrowed(sql, this.#narrowings(isPortable)), sent);
   }
 
   /** The rows that go into it, of which `conditions` pick some. Nothing if it is a union. */
@@ -160,38 +150,31 @@ export class Question {
     return stepFor(Math.max(least, extent ? extent.to - extent.from : 0), most, grain);
   }
 
-  #rangeCondition({ time, feed }: LiveTable, kind: PanelKind): string | undefined {
+  /** A table that is only joined to may have a column of the same name with another meaning, so it comes second. */
+  #apply(filter: Filter): void {
+    const leaders = this.#filters.filter(({ table }) => this.#leads(table));
+    const takers = leaders.filter((each) => each.take(filter));
+    if (takers.length > 0 && takers.length < leaders.length) this.partlyFiltered.push(filter);
+    if (takers.length > 0) return;
+    // An outer join would keep the rows that the filter is meant to take out.
+    const others = this.outline.hasOuterJoin ? [] : this.#filters.filter((each) => !leaders.includes(each));
+    if (others.filter((each) => each.take(filter)).length === 0) this.unfiltered.push(filter);
+  }
+
+  #narrowings(isPortable = false): Record<string, Narrowing> {
+    const entries = this.#filters.map((each) => [
+      each.table.name,
+      { ...each.narrowing(isPortable), ...this.#rangeOf(each.table) },
+    ]);
+    return Object.fromEntries(entries);
+  }
+
+  #rangeOf({ time, feed }: LiveTable): Narrowing {
     const { range } = this;
     // A keyed table has the present rows, however long ago each was written.
-    if (!time || feed?.key) return undefined;
-    if (isFixed(range)) return between(sqlName(time), range.from, range.to);
-    if (!isSliding(range) || kind === 'rows') return undefined;
-    return `${sqlName(time)} > now() - INTERVAL '${range.last / 1000} seconds'`;
+    if (!time || feed?.key) return {};
+    if (isFixed(range)) return { period: between(sqlName(time), range.from, range.to) };
+    if (!isSliding(range) || this.#kind === 'rows') return {};
+    return { leadingWhere: `${sqlName(time)} > now() - INTERVAL '${range.last / 1000} seconds'` };
   }
-
-  #conditionsFor({ where }: Filter, workspace: Workspace): [LiveTable, string][] {
-    const names = columnsOf(where);
-    const takes = (table: LiveTable) => names.every((name) => table.column(name));
-    const lookup = workspace.tables.find((table) => table.feed?.joinOn && takes(table));
-    const key = lookup?.feed?.joinOn ?? '';
-    const found = this.tables.flatMap((table): [LiveTable, string][] => {
-      if (takes(table)) return [[table, where]];
-      if (!lookup || !table.column(key)) return [];
-      return [
-        [
-          table,
-          `${sqlName(key)} IN (SELECT ${sqlName(key)} FROM ${sqlName(lookup.name)} WHERE ${allOf([where])})`,
-        ],
-      ];
-    });
-    if (lookup && found.length > 0 && !this.tables.includes(lookup)) this.tables.push(lookup);
-    // An outer join would keep the rows that the filter is meant to take out.
-    return this.outline.hasOuterJoin && !found.some(([table]) => this.#leads(table)) ? [] : found;
-  }
-}
-
-/** As with a stream's own `dedup`, a row that has no key is no repeat. */
-function withoutRepeats(table: string, key: string): string {
-  const [name, rows] = [sqlName(key), `* FROM ${sqlName(table)} WHERE ${sqlName(key)} IS`];
-  return `SELECT DISTINCT ON (${name}) ${rows} NOT NULL UNION ALL SELECT ${rows} NULL`;
 }

@@ -35,7 +35,7 @@ function followStreams(scope: Scope, workspace: Workspace, client: ServerClient)
     entry.table.isSocket = stats.sources.some(({ source }) => /^(wss?|tcp):/.test(source ?? ''));
     const links = failure ? [{ state: client.state, error: failure }] : stats.sources;
     // A server that has gone answers nothing, so its state must not wait for a sample.
-    const updated = entry.table.update(stats, stats.columns ?? stream.columns, links).catch(ignore);
+    const updated = entry.table.update(stats, links).catch(ignore);
     if (!known.has(name)) workspace.addTable(entry.own, entry.table);
     known.set(name, entry);
     await updated;

@@ -1,7 +1,7 @@
 import type { Connection, Scope, Stream, StreamOptions, Target } from 'millrace';
 import type { FeedOptions } from '../document.js';
 import { closeWith, ignore, ticks } from '../flows.js';
-import { findRows } from './envelope.js';
+import { findOuterPaths, findRows } from './envelope.js';
 import { LiveTable } from './live-table.js';
 import { type Link, SourceState } from './source-state.js';
 import type { Workspace } from './workspace.js';
@@ -58,6 +58,8 @@ export class TabFeed {
   #connection: Connection | undefined;
   #link: Link = { state: 'connecting' };
   #searched = '';
+  /** The length of the opening from which the table has its paths. */
+  #mapped = 0;
   /** A connection retries by itself only once it has been made. */
   #retryAt: number | undefined;
 
@@ -190,7 +192,11 @@ export class TabFeed {
       if (this.foundRows) await this.#readAgain();
     }
     const table = this.table as LiveTable;
-    await table.update(await table.stream.statsAsync(), table.stream.columns, [this.#link]).catch((error) => {
+    if (table.feed?.rows && this.#mapped !== this.opening.length) {
+      this.#mapped = this.opening.length;
+      table.paths = await findOuterPaths(this.opening, table.feed.rows);
+    }
+    await table.update(await table.stream.statsAsync(), [this.#link]).catch((error) => {
       if (error.code !== 'WORKER_DIED') throw error;
     });
     this.#workspace.changed();

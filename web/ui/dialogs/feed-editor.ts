@@ -110,11 +110,13 @@ export class FeedEditorDialog extends Dialog<FeedChoice> {
       const { pattern, unit, ...declared } = this.#declared(name) ?? {};
       const type = text(`type ${index}`) as ResultType;
       const spelling = type === 'date' ? text(`spelling ${index}`) : undefined;
+      const path = this.workspace?.table(this.#name)?.paths.get(name);
       if (type === shown && spelling === (pattern ?? unit)) return [];
       return [
         [
           name,
           {
+            path,
             ...declared,
             type,
             ...(spelling && { [UNITS.includes(spelling) ? 'unit' : 'pattern']: spelling }),

@@ -7,6 +7,7 @@ import type { Question } from '../data/question.js';
 import { isFixed, isSliding } from '../data/range.js';
 import type { SourceState } from '../data/source-state.js';
 import type { AlertChange, Workspace } from '../data/workspace.js';
+import type { Filter } from '../document.js';
 import { counted, type Zone } from '../format.js';
 
 export function describeState({ name, since }: SourceState, zone: Zone): string {
@@ -47,9 +48,12 @@ function coverage({ partialFrom }: Answer, question: Question | undefined, zone:
 /** Those that cast doubt on the answer. */
 export function doubtsAbout(answer: Answer, question: Question | undefined, workspace: Workspace): string[] {
   const missed = question ? question.unfiltered : workspace.filters;
+  const partly = question?.partlyFiltered ?? [];
+  const listed = (filters: readonly Filter[]) => filters.map(({ label, where }) => label ?? where).join(', ');
   const doubts = [
     coverage(answer, question, workspace.zone),
-    missed.length > 0 && `Not filtered by ${missed.map(({ label, where }) => label ?? where).join(', ')}`,
+    missed.length > 0 && `Not filtered by ${listed(missed)}`,
+    partly.length > 0 && `Only partly filtered by ${listed(partly)}`,
     isFixed(workspace.range) && !question?.leader?.time && 'Not limited to the range',
     answer.late > 0 && `${counted(answer.late, 'late row')} left out`,
     answer.noTime > 0 && `${counted(answer.noTime, 'row')} with no time left out`,

@@ -173,6 +173,7 @@ export class DashboardElement extends WorkspaceElement {
     const card = this.#proposed
       ? consentCard(foreignAddresses(this.#proposed))
       : serverCard(this.#connection, workspace);
+    const noPanels = document.panels ? 'There are no panels.' : 'Waiting for the first rows…';
     return html`${this.#header(isEmpty)}
       ${this.failure ? notice(this.failure) : ''}
       ${card}
@@ -195,7 +196,7 @@ export class DashboardElement extends WorkspaceElement {
         ${isEmpty ? '' : html`<millrace-filters></millrace-filters>`}`,
       )}
       ${isEmpty && !card && !this.#isLoading && this.editable && (!this.#connection || workspace.client) ? emptyCard() : ''}
-      ${!isEmpty && !card && this.#panels().length === 0 ? html`<p class="waiting">${document.panels ? 'There are no panels.' : 'Waiting for the first rows…'}</p>` : ''}
+      ${!isEmpty && !card && this.#panels().length === 0 ? html`<p class="waiting">${noPanels}</p>` : ''}
       <main class="grid-stack"></main>`;
   }
 
@@ -261,7 +262,16 @@ export class DashboardElement extends WorkspaceElement {
     const document = this.#proposed;
     this.#proposed = undefined;
     if (!agrees || !document) return;
-    this.#history.push({ document, files: {} });
+    const { present } = this.#history;
+    const open = Object.values(present.files);
+    const files = Object.entries(document.feeds ?? {}).map(([name, feed]) => [
+      name,
+      open.find((file) => file && file.name === feed.file),
+    ]);
+    const state = { document, files: Object.fromEntries(files) };
+    // There is nothing to go back to from the link that opened the page.
+    if (present === EMPTY) this.#history = new History(state);
+    else this.#history.push(state);
     announces ? this.#announce() : this.#apply();
   }
 

@@ -12,6 +12,7 @@ import { splitList } from '../sql/text.js';
 import feed from '../styles/feed.css';
 import { describeState } from './caveats.js';
 import { type Controls, stylesOf } from './controlled.js';
+import { EDIT, type Notice, noticesOf, type Remedy } from './feed-notices.js';
 import { WorkspaceElement } from './workspace-element.js';
 
 /** What a feed asks of the dashboard that it is in, as the event `feed`. */
@@ -19,8 +20,6 @@ export type FeedRequest = { name: string } & (
   | { action: 'edit' | 'remove' }
   | { action: 'change'; options: FeedOptions }
 );
-
-const REPEATS = 'it sent some rows again when it reconnected';
 
 const ATTRIBUTES = ['name', 'src', 'send', 'format', 'pattern', 'rows', 'time', 'dedup'] as const;
 
@@ -187,57 +186,20 @@ export class FeedElement extends WorkspaceElement {
 
   #notices(table: LiveTable | undefined) {
     const state = this.#feed?.state ?? table?.state;
-    const button = (control: string, label: string, value = '') =>
-      html`<button data-control=${control} value=${value}>${label}</button>`;
-    const edit = this.options ? button('edit', 'Settings') : '';
-    const notice = (level: string, text: string, ...rest: unknown[]) =>
-      html`<div class="notice ${level}" role=${level === 'danger' ? 'alert' : 'status'}><p><b>${this.#name}:</b> ${sentence(text)}</p>${rest}</div>`;
-    if (this.#lack) return notice('warning', this.#lack, edit);
-    if (state?.name === 'failed')
-      return notice('danger', state.reason, this.#feed?.table ? button('start', 'Try again') : '', edit);
-    if (!table?.stats || !table.sample) return '';
-
-    const { stats, sample } = table;
-    const arriving =
-      this.#feed?.opening ||
-      stats.samples.map(({ text }) => text).join('\n') ||
-      sample.controlMessages.map(describeMessage).join('\n');
-    const refusal = sample.controlMessages
-      .map(describeMessage)
-      .findLast((text) => /error|fail|invalid|denied/i.test(text));
-    const hasNoRows =
-      sample.rows.length === 0 && stats.evicted === 0 && arriving && Date.now() - table.state.since > 1000;
-    const repeatKey = table.state.gaps.length > 0 && !table.feed?.dedup && sample.repeatKey();
-    const envelope = !table.feed && table.isSocket && sample.envelope();
-    return [
-      hasNoRows
-        ? notice(
-            'warning',
-            'no rows have come yet. This is what is arriving',
-            edit,
-            html`<pre>${arriving.slice(0, 600)}</pre>`,
-          )
-        : '',
-      refusal && !hasNoRows
-        ? notice('warning', 'the feed has sent an error', html`<pre>${refusal}</pre>`)
-        : '',
-      repeatKey && table.feed
-        ? notice('warning', REPEATS, button('dedup', `Count each ${repeatKey} once`, repeatKey))
-        : '',
-      repeatKey && !table.feed
-        ? notice(
-            'warning',
-            `${REPEATS}. To count each once, start it with --dedup ${repeatKey}, or the option dedup`,
-          )
-        : '',
-      envelope
-        ? notice(
-            'warning',
-            `each row is a whole message. For a row of each record in them, start it with --rows '${envelope}[]', or the option rows`,
-          )
-        : '',
-      ...(hasNoRows ? [] : (stats.warnings ?? [])).map((warning) => notice('warning', warning, edit)),
-    ];
+    const button = ({ control, label, value = '' }: Remedy) =>
+      control === 'edit' && !this.options
+        ? ''
+        : html`<button data-control=${control} value=${value}>${label}</button>`;
+    const show = ({ text, remedies = [], quote }: Notice, level = 'warning') =>
+      html`<div class="notice ${level}" role=${level === 'danger' ? 'alert' : 'status'}>
+        <p><b>${this.#name}:</b> ${sentence(text)}</p>
+        ${remedies.map(button)} ${quote ? html`<pre>${quote}</pre>` : ''}
+      </div>`;
+    if (this.#lack) return show({ text: this.#lack, remedies: [EDIT] });
+    if (state?.name !== 'failed')
+      return table && noticesOf(table, this.#feed?.opening).map((notice) => show(notice));
+    const again = this.#feed?.table ? [{ control: 'start', label: 'Try again' }] : [];
+    return show({ text: state.reason, remedies: [...again, EDIT] }, 'danger');
   }
 
   async #showDetails(): Promise<void> {
@@ -248,11 +210,6 @@ export class FeedElement extends WorkspaceElement {
     );
     if (action) this.emit<FeedRequest>('feed', { name, action });
   }
-}
-
-function describeMessage(row: object): string {
-  const fields = Object.entries(row).filter(([, value]) => value !== null);
-  return fields.map(([name, value]) => `${name}: ${value}`).join(', ');
 }
 
 function skipped(table: LiveTable | undefined) {

@@ -2,6 +2,7 @@ import { html } from 'lit';
 import { guard } from 'lit/directives/guard.js';
 import { live } from 'lit/directives/live.js';
 import type { Scope } from 'millrace';
+import { TableFilter } from '../data/filtering.js';
 import { isFixed, isSliding, USUAL_RANGES } from '../data/range.js';
 import type { Workspace } from '../data/workspace.js';
 import { formatLength, sentence } from '../format.js';
@@ -87,10 +88,14 @@ export class FiltersElement extends WorkspaceElement {
     const plainly = (error: Error) =>
       Promise.reject(new Error(error.message.replace(/ \(line \d+, column.*/s, '')));
     const names = await Promise.resolve(where).then(columnsOf).catch(plainly);
-    const table = tables.find((each) => names.every((name) => each.column(name))) ?? tables[0];
-    await table?.runner
-      .sqlAsync(`DESCRIBE FROM ${sqlName(table.name)} WHERE ${enclosed(where)}`)
-      .catch(plainly);
+    const taker = tables.map((table) => new TableFilter(table, tables)).find((each) => each.take({ where }));
+    const unknown = names.filter((name) => !tables.some((table) => table.column(name)));
+    if (!taker && unknown.length === 0) throw new Error(`No one table has all of ${names.join(', ')}.`);
+    const table = taker?.table ?? tables[0];
+    if (table && !taker?.lookups.size)
+      await table.runner
+        .sqlAsync(`DESCRIBE FROM ${sqlName(table.name)} WHERE ${enclosed(where)}`)
+        .catch(plainly);
     this.#workspace.refocus({ filters: [...all.filter((filter) => filter.where !== where), { where }] });
     input.value = '';
   }

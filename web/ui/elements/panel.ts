@@ -15,7 +15,7 @@ import { RowsDialog } from '../dialogs/rows.js';
 import { TakeAwayDialog } from '../dialogs/take-away.js';
 import { PANEL_KINDS, type PanelKind, type PanelOptions, type WindowSource } from '../document.js';
 import { ignore, LATEST, untilAborted, whenChanged } from '../flows.js';
-import { formatValue, MINUTE, sentence, Zone } from '../format.js';
+import { formatValue, MINUTE, sentence, withDays, Zone } from '../format.js';
 import { equalTo } from '../sql/text.js';
 import panel from '../styles/panel.css';
 import table from '../styles/table.css';
@@ -143,6 +143,8 @@ export class PanelElement extends WorkspaceElement implements PlotHost {
       ...(shown && workspace ? doubtsAbout(shown.answer, shown.source.question, workspace) : []),
     ];
     const notes = [...(shown?.drawing.notes ?? []), shown?.answer.isApproximate && 'Approximate'];
+    const needsChips =
+      workspace?.filterBars === 0 && (workspace.filters.length > 0 || isFixed(workspace.range));
     const listed = (texts: unknown[], kind: string) =>
       texts.filter(Boolean).map((text) => html`<li class=${kind}>${text}</li>`);
     return html`<section aria-labelledby="heading" aria-busy=${isBusy} class=${stale?.isCutOff ? 'stale' : ''}>
@@ -154,7 +156,7 @@ export class PanelElement extends WorkspaceElement implements PlotHost {
           <slot name="tools"></slot>
         </div>
       </header>
-      ${workspace?.filterBars === 0 && (workspace.filters.length > 0 || isFixed(workspace.range)) ? html`<millrace-filters chips></millrace-filters>` : ''}
+      ${needsChips ? html`<millrace-filters chips></millrace-filters>` : ''}
       <div class="body" data-control="body">${this.#body()}</div>
       <ul class="notes">${listed(doubts, 'doubt')}${listed(notes, '')}</ul>
     </section>`;
@@ -183,6 +185,7 @@ export class PanelElement extends WorkspaceElement implements PlotHost {
   async #follow(source: PanelSource, scope: Scope, signal: AbortSignal): Promise<void> {
     const aborted = untilAborted(signal);
     this.#memory.readings = [];
+    this.failure = '';
     const reader = {
       panel: this.#options,
       isSeen: this.#visibility.isSeen,
@@ -223,8 +226,11 @@ export class PanelElement extends WorkspaceElement implements PlotHost {
     const { question, tables } = source;
     const isFilling = tables.some(isGrowing);
     const options = this.#options;
+    const columns = withDays(answer.columns, answer.rows, zone);
+    if (options.value && !columns.some(({ name }) => name === options.value))
+      throw new Error(`There is no column ${options.value} to draw.`);
     const drawing = KINDS[answer.kind ?? options.kind].draw(
-      { ...answer },
+      { ...answer, columns },
       {
         panel: options,
         zone,
@@ -275,7 +281,8 @@ export class PanelElement extends WorkspaceElement implements PlotHost {
       return column.origin ? [{ label, where: equalTo(column.origin, value, column.type) }] : [];
     });
     if ('filter' in dig && filters.length > 0) return workspace.toggleFilters(filters);
-    return question?.outline.from && openDialog(this, new RowsDialog(question, point));
+    if (!question?.outline.from) throw new Error('Only the columns of one plain SELECT can be dug into');
+    return openDialog(this, new RowsDialog(question, point));
   }
 
   #sortBy(name: string): void {

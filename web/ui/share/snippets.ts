@@ -100,7 +100,10 @@ function columnFlags(table: LiveTable, feed: FeedOptions, text: string): string[
     if (!given && !isNamed) return [];
     const { pattern, unit, zone }: Partial<ColumnOptions> = typeof given === 'object' ? given : {};
     const details = [pattern, unit, zone].filter(Boolean).map((detail) => `(${detail})`);
-    return ['--column', `${name}:${type}${details.join('')}`];
+    const path = table.paths.get(name);
+    // A field beside the rows that the opening did not have would be looked for within them.
+    if (!given && feed.rows && !path) return [];
+    return ['--column', `${name}:${type}${details.join('')}${path ? `=${path}` : ''}`];
   });
 }
 

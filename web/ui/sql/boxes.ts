@@ -35,7 +35,9 @@ function candleFigures(price: string, time: string): string[] {
 function bins(box: string, width: number): string {
   const { name, expression } = splitNamed(box.trim());
   const label = name ?? (/^\w+$/.test(expression) ? expression : expression.replace(/^"([^"]*)"$/, '$1'));
-  return `floor(${enclosed(expression)} / ${width}) * ${width} AS ${sqlName(label)}`;
+  const quotient = `${enclosed(expression)} / ${width}`;
+  // 0.3 / 0.1 is a little less than 3.
+  return `floor(${Number.isInteger(width) ? quotient : `round(${quotient}, 9)`}) * ${width} AS ${sqlName(label)}`;
 }
 
 /** Throws if the boxes cannot make a panel of that kind. */

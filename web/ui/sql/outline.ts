@@ -10,7 +10,7 @@ export interface OutlinedColumn {
   /** Its value for several groups is the sum of theirs. */
   isAdditive: boolean;
   /** The same in terms of a table's row, if it is worked out from one. */
-  origin?: { sql: string; columns: string[] } | null;
+  origin?: { sql: string; columns: string[]; namesJoinedTable?: boolean } | null;
 }
 
 export interface Outline {
@@ -32,9 +32,11 @@ export interface Outline {
 export interface Narrowing {
   /** A query that stands for the table. */
   rows?: string;
+  /** These two go outside any window of time, so `recent` still ends at the table's newest row. */
   where?: string;
-  /** In place of that, where the table leads. */
   leadingWhere?: string;
+  /** This goes inside, so `recent` ends with it. Like the last, it is only for where the table leads. */
+  period?: string;
 }
 
 let core: Core;
