@@ -101,6 +101,26 @@ test('a client that is closed while it writes leaves its tab alive', async (t) =
   assert.deepEqual(states, Array(8).fill('closed'));
 });
 
+test('so does one whose server dies while it writes', async (t) => {
+  const { server, page } = await pageBeside(t, ORDERS);
+  await page.evaluate(async (url) => {
+    const { connectServer } = await import('/dist/index.js');
+    const client = await connectServer(url, { token: 'write' });
+    const ask = () =>
+      client
+        .stream('orders')
+        .countAsync()
+        .then((count) => Object.assign(globalThis, { count }))
+        .then(ask);
+    for (let asker = 0; asker < 16; asker++) void ask();
+  }, server.url);
+  for (let rows = 1; rows <= 4; rows++) {
+    await server.crashAndRestart();
+    await server.post('orders', order('EU'));
+    await page.waitForFunction((count) => globalThis.count === count, rows);
+  }
+});
+
 test("a worker's socket that is closed while it writes sends all that it was given, and then a clean close", async (t) => {
   const ends = new Seen();
   const url = await webSocketFeed(t, (_, socket) => {

@@ -117,7 +117,7 @@ test("the links of version 0.1 to a server open, and a gap in a tab's own rows i
   ]);
   await button(own, /^feed (live|no rows)/).waitFor();
   await server.post('orders', order('US') + order('EU').repeat(2));
-  await shows(panel(wall, 'orders: totals'), [
+  await shows(panel(wall, 'orders: totals').last(), [
     ['EU', 2, 2],
     ['US', 1, 1],
   ]);

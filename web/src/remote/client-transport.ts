@@ -10,7 +10,7 @@ import { closedError, type Failure, fromFailure, ignore, MillraceError } from '.
 import { toJson } from '../json.js';
 import { isNode } from '../platform.js';
 import type { Outgoing } from '../protocol.js';
-import { statusLoss, type TargetOf } from '../sources/transport.js';
+import { type Sink, statusLoss, type TargetOf } from '../sources/transport.js';
 import { runWebSocket } from '../sources/websocket.js';
 import { type Attempt, ConnectionLoss, ConnectionSupervisor } from '../supervisor.js';
 import type { ServerOptions } from './types.js';
@@ -128,19 +128,20 @@ export class ClientTransport {
     this.#owner.permit(this.#target);
     const { signal } = attempt;
     let opened = false;
+    const sink: Sink = {
+      signal,
+      core: this.core,
+      maxMessageBytes: this.core.limits.maxFrameBytes,
+      opened: (_framing, { send }) => {
+        opened = true;
+        if (!signal.aborted) this.#send = send;
+      },
+      received: (message) => signal.aborted || this.#receive(attempt, message),
+      lent: ignore,
+      startOver: ignore,
+    };
     try {
-      await runWebSocket(this.#target, {
-        signal,
-        core: this.core,
-        maxMessageBytes: this.core.limits.maxFrameBytes,
-        opened: (_framing, { send }) => {
-          opened = true;
-          if (!signal.aborted) this.#send = send;
-        },
-        received: (message) => signal.aborted || this.#receive(attempt, message),
-        lent: ignore,
-        startOver: ignore,
-      });
+      await runWebSocket(this.#target, sink, false);
     } catch (loss) {
       throw (!opened && !isNode && (await this.#askWhy(signal))) || loss;
     }

@@ -31,8 +31,13 @@ declare const WebSocketStream:
       close(options: { closeCode: number }): void;
     });
 
-export async function runWebSocket(target: TargetOf<'websocket'>, sink: Sink): Promise<void> {
-  const run = isNode ? runInNode : typeof WebSocketStream === 'undefined' ? runUnpausable : runPausable;
+/**
+ * Chromium's tab can crash if a WebSocketStream is reset during a write, so one that is written to all the time must
+ * not ask to be paused.
+ */
+export async function runWebSocket(target: TargetOf<'websocket'>, sink: Sink, pauses = true): Promise<void> {
+  const inBrowser = pauses && typeof WebSocketStream !== 'undefined' ? runPausable : runUnpausable;
+  const run = isNode ? runInNode : inBrowser;
   const { code, reason } = await run(target, sink).catch((error) =>
     Promise.reject(socketLoss(target.url, error)),
   );

@@ -55,6 +55,7 @@ async function followView(
   let keptFrom: number | null | undefined;
   const interval = first.stats.keptUp ? REFRESH_MS : RERUN_MS;
   await scope.every(view.readings({ limit, sort, interval }), async ({ table, stats }) => {
+    for (const each of question?.tables ?? []) each.refreshColumns();
     // A view that does not go by a time knows only when its first row arrived.
     if (stats.partial && question && (keptFrom === undefined || !stats.keptUp))
       keptFrom = question.tables.some((each) => each.stats?.evicted !== 0)

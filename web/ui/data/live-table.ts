@@ -44,6 +44,7 @@ export class LiveTable {
   /** The key by which the stream itself drops repeats. */
   dedupKey: string | undefined;
   isSocket = false;
+  columns: readonly ColumnInfo[] = [];
   stats: StreamStats | undefined;
   sample: Sample | undefined;
   /** From its first row to just after its last. */
@@ -71,11 +72,6 @@ export class LiveTable {
     this.#context = context;
   }
 
-  /** A server says so in its statistics when they change. */
-  get columns(): readonly ColumnInfo[] {
-    return (this.stats as ServerStreamStats | undefined)?.columns ?? this.stream.columns;
-  }
-
   /** The column that ranges go by. */
   get time(): string | undefined {
     const columns = this.sample?.rows.length ? this.sample.columns : this.columns;
@@ -92,8 +88,13 @@ export class LiveTable {
     return this.columns.find((column) => column.name.toLowerCase() === name.toLowerCase());
   }
 
+  refreshColumns(): void {
+    this.columns = (this.stats as ServerStreamStats | undefined)?.columns ?? this.stream.columns;
+  }
+
   async update(stats: StreamStats, links: readonly Link[]): Promise<void> {
     this.stats = stats;
+    this.refreshColumns();
     const { columns } = this;
     this.state.update(links, stats.rowsIn);
     const [now, last] = [Date.now(), this.#sampled];
