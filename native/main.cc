@@ -330,6 +330,7 @@ absl::Status RunServeCommand(const std::string& file, std::vector<std::string> d
 absl::Status RunUiCommand(const QueryOptions& options, const UiOptions& ui) {
   MR_ASSIGN_OR_RETURN(std::vector<UiTable> tables, ReadUiTables(options));
   std::vector<StreamConfig> streams;
+  streams.reserve(tables.size());
   for (auto& [spec, sources] : tables)
     streams.push_back({.name = spec.name, .spec = spec, .sources = std::move(sources)});
   return ServeForReading(std::move(streams), ui.port, PageFiles(),

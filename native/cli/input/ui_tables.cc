@@ -73,6 +73,7 @@ absl::StatusOr<std::vector<UiTable>> ReadUiTables(QueryOptions options) {
   if (options.sources.empty() && isatty(STDIN_FILENO) != 0) return std::vector<UiTable>();
   if (options.sources.empty()) options.sources = {"-"};
   std::vector<std::string> names;
+  names.reserve(options.sources.size());
   for (std::string& argument : options.sources) names.push_back(TakeTableName(argument));
   MR_ASSIGN_OR_RETURN(const StreamSpec spec,
                       SpecOfTable(options, std::set(names.begin(), names.end()).size()));

@@ -3,7 +3,7 @@
 import { html } from 'lit';
 import { formatFigure, MISSING } from '../format.js';
 import type { Chart, Painter } from './chart.js';
-import { boundsOf, type Draw, type Drawing, type DrawingContext, type Point } from './drawing.js';
+import { boundsOf, type Draw, type Drawing, type DrawingContext, elidable, type Point } from './drawing.js';
 import { COLOURS, colourOf, REST } from './palette.js';
 import { Slices } from './slices.js';
 
@@ -138,7 +138,7 @@ function drawSeries(
     return { point: picked?.point ?? [], lines: lines.reverse() };
   };
   const entry = ({ label, colour, point }: Series, index: number) => {
-    const content = html`<i style="background: ${colourOf(colour)}"></i><span>${label}</span>`;
+    const content = html`<i style="background: ${colourOf(colour)}"></i><span>${elidable(label)}</span>`;
     return point.length > 0
       ? html`<button data-control="point" data-point=${index} title=${label}>${content}</button>`
       : html`<span>${content}</span>`;

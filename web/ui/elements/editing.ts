@@ -25,8 +25,14 @@ export interface Edited {
 }
 
 /** A dashboard that was saved, and not data. */
-const isDocument = (start: string) =>
-  /^\s*\{\s*"version":\s*\d+\s*,/.test(start) && /"(panels|feeds|server)":/.test(start);
+function isDocument(text: string): boolean {
+  try {
+    const { version, panels, feeds, timeZone } = JSON.parse(text);
+    return typeof version === 'number' && (panels ?? feeds ?? timeZone) !== undefined;
+  } catch {
+    return false;
+  }
+}
 
 export class Editing {
   readonly #element: Opener;
@@ -120,7 +126,8 @@ export class Editing {
 
   async #addFile(file: File, isFirst: boolean): Promise<void> {
     const sample = await file.slice(0, SAMPLE_BYTES).arrayBuffer();
-    if (isDocument(new TextDecoder().decode(sample))) return this.#element.open(await file.text());
+    const start = new TextDecoder().decode(sample);
+    if (isDocument(start)) return this.#element.open(start);
 
     let state = this.#edited.state();
     const feeds = Object.entries(state.document.feeds ?? {});
