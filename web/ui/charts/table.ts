@@ -51,7 +51,8 @@ export const drawTable: Draw = (answer, { panel, zone, memory }) => {
     }</td>`;
   };
   const behind = (point: Point) =>
-    html`<td class="tools"><button class="tool" data-control="rows" data-point=${add(point)} aria-label="Rows behind ${labelOf(point, zone)}">${icon('rows')}</button></td>`;
+    html`<td class="tools"><button class="tool" data-control="rows" data-point=${add(point)}
+      aria-label="Rows behind ${labelOf(point, zone)}">${icon('rows')}</button></td>`;
   const heading = (column: Column) => {
     const order =
       panel.sort === column.name ? 'ascending' : panel.sort === `-${column.name}` ? 'descending' : 'none';

@@ -44,4 +44,5 @@ export const asInterval = (step: number): string => (step === MONTH ? '1 month' 
 
 /** Programs write year 1, the start of 1970 or year 9999 for a time that they do not have. This says that `time` is none. */
 export const isRealTime = (time: string): string =>
-  `${time} BETWEEN TIMESTAMPTZ '0002-01-01' AND TIMESTAMPTZ '9999-01-01' AND ${time} NOT BETWEEN TIMESTAMPTZ '1969-12-31' AND TIMESTAMPTZ '1970-01-02'`;
+  `${time} BETWEEN TIMESTAMPTZ '0002-01-01' AND TIMESTAMPTZ '9999-01-01' ` +
+  `AND ${time} NOT BETWEEN TIMESTAMPTZ '1969-12-31' AND TIMESTAMPTZ '1970-01-02'`;

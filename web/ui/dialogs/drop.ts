@@ -26,8 +26,16 @@ export class DropDialog extends Dialog<'afresh' | 'beside' | Join> {
   protected content() {
     const choice = (control: string, label: string, hint: string, value = 0) =>
       html`<button class="choice" data-control=${control} value=${value}><b>${label}</b><span>${hint}</span></button>`;
+    const joins = this.#joins.map(({ table, on }, index) =>
+      choice(
+        'join',
+        `Join it to ${table.name} on ${on}`,
+        'Its columns can then group and filter those rows.',
+        index,
+      ),
+    );
     return html`${choice('afresh', 'Start afresh', 'A new dashboard of this file. Undo brings this one back.')}
-      ${this.#joins.map(({ table, on }, index) => choice('join', `Join it to ${table.name} on ${on}`, 'Its columns can then group and filter those rows.', index))}
+      ${joins}
       ${choice('beside', 'Add it as another table', 'For panels and joins of your own.')}`;
   }
 }

@@ -77,6 +77,7 @@ export class FeedDetailsDialog extends Dialog<'edit' | 'remove'> {
     // To start a file or a download again would count its rows twice.
     const canStop = table?.feed?.src && table.isSocket && state && state.name !== 'ended';
     const isRunning = state?.name !== 'stopped' && state?.name !== 'failed';
+    const opening = feed?.opening?.includes('\uFFFD') ? '' : feed?.opening?.slice(0, 2000);
     return html`<p class="hint" role="status">
         ${state && sentence(describeState(state, workspace.zone) + (state.reason && `: ${state.reason}`))}
         ${table?.feed?.rows ? `Its rows are at ${table.feed.rows}.` : ''}
@@ -84,7 +85,7 @@ export class FeedDetailsDialog extends Dialog<'edit' | 'remove'> {
       ${table && [figuresOf(table), faultsOf(table, workspace.zone)]}
       <h3>Columns</h3>
       <p class="chips">${table?.columns.map(({ name, type }) => html`<span class="chip"><span>${name}</span> <small>${type}</small></span>`)}</p>
-      ${feed?.opening && !feed.opening.includes('\uFFFD') ? html`<h3>How it began</h3><pre class="opening" tabindex="0">${feed.opening.slice(0, 2000)}</pre>` : ''}
+      ${opening ? html`<h3>How it began</h3><pre class="opening" tabindex="0">${opening}</pre>` : ''}
       <footer>
         ${this.#isEditable ? html`<button data-control="remove">Remove</button><button data-control="edit">Settings</button>` : ''}
         ${canStop ? html`<button data-control=${isRunning ? 'stop' : 'start'}>${isRunning ? 'Stop' : 'Start'}</button>` : ''}

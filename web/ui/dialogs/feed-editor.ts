@@ -49,14 +49,18 @@ export class FeedEditorDialog extends Dialog<FeedChoice> {
   protected content(workspace: Workspace) {
     const old = this.#old;
     const isAwaitingFile = old?.file && !this.#file;
-    const chooser = html`<label>${old ? `The file ${old.file}` : 'Or a file, which stays in this tab'}<input type="file" multiple data-control="file" /></label>`;
+    const chooser = html`<label>${old ? `The file ${old.file}` : 'Or a file, which stays in this tab'}
+      <input type="file" multiple data-control="file" /></label>`;
+    const server = html`<form class="inline" data-control="server">
+      ${field('server', 'Or a Millrace server', '', 'http://127.0.0.1:7070')}<button>Open</button>
+    </form>`;
     return html`<form data-control="feed">
         ${guard([], () => this.#fields(workspace.table(this.#name)))}
         ${this.problem()}
         <footer><button class="primary">${old ? 'Save' : 'Connect'}</button></footer>
       </form>
       ${!old || isAwaitingFile ? chooser : ''}
-      ${old || workspace.client ? '' : html`<form class="inline" data-control="server">${field('server', 'Or a Millrace server', '', 'http://127.0.0.1:7070')}<button>Open</button></form>`}`;
+      ${old || workspace.client ? '' : server}`;
   }
 
   #fields(table: LiveTable | undefined) {
@@ -75,6 +79,7 @@ export class FeedEditorDialog extends Dialog<FeedChoice> {
       field('src', 'Address', old.src, 'wss://example.com/trades'),
       field('send', 'Message to send, if it needs one', old.send, '{"subscribe":"trades"}'),
     ];
+    const columns = table?.columns.map((column, index) => this.#columnFields(table, column, index));
     return html`${old.file ? '' : address}
       ${this.#old ? '' : field('name', 'Name in SQL', this.#name)}
       <details ?open=${table !== undefined}><summary>How to read it</summary><div class="pairs">
@@ -85,17 +90,21 @@ export class FeedEditorDialog extends Dialog<FeedChoice> {
         ${field('key', 'Keep the latest row for each', old.key?.join(', '), 'side, price')}
         ${field('deleteWhen', 'And remove it when', old.deleteWhen, 'size == 0')}
       </div></details>
-      ${table ? html`<h3>Columns</h3><p class="hint">A change here reads the feed anew.</p>${table.columns.map((column, index) => this.#columnFields(table, column, index))}` : ''}`;
+      ${table ? html`<h3>Columns</h3><p class="hint">A change here reads the feed anew.</p>${columns}` : ''}`;
   }
 
   #columnFields({ stats }: LiveTable, { name, type }: { name: string; type: string }, index: number) {
     const { pattern, unit } = this.#declared(name) ?? {};
     const sample = stats?.samples.findLast(({ column }) => column === name);
+    const count = formatFigure(stats?.badValues[name] ?? 0);
+    const types = TYPES.map(
+      (each) => html`<option class=${each} ?selected=${each === type}>${each}</option>`,
+    );
     return html`<div class="column">
       <span title=${name}>${name}</span>
-      <select name="type ${index}" aria-label="Type of ${name}">${TYPES.map((each) => html`<option class=${each} ?selected=${each === type}>${each}</option>`)}</select>
+      <select name="type ${index}" aria-label="Type of ${name}">${types}</select>
       <input name="spelling ${index}" aria-label="Pattern of ${name}" placeholder="Pattern (%d/%m/%Y) or unit (s)" value=${pattern ?? unit ?? ''} />
-      ${sample ? html`<p class="problem">${formatFigure(stats?.badValues[name] ?? 0)} unreadable, such as '${sample.text.slice(0, 40)}': ${sample.reason}</p>` : ''}
+      ${sample ? html`<p class="problem">${count} unreadable, such as '${sample.text.slice(0, 40)}': ${sample.reason}</p>` : ''}
     </div>`;
   }
 

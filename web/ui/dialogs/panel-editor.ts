@@ -67,19 +67,28 @@ export class PanelEditorDialog extends Dialog<PanelOptions> {
     const shown = this.#previewed;
     const kinds = PANEL_KINDS.map(
       (each) =>
-        html`<label><input type="radio" name="kind" data-control="kind" value=${each} .checked=${each === kind} /><span>${KINDS[each].label}</span></label>`,
+        html`<label><input type="radio" name="kind" data-control="kind" value=${each}
+          .checked=${each === kind} /><span>${KINDS[each].label}</span></label>`,
     );
+    const written = html`<pre class="written" tabindex="0" aria-label="The SQL that these write">${shown?.sql ?? sql}</pre>
+      <button type="button" data-control="open-sql">Edit as SQL</button>`;
+    const hint = html`<p class="hint">
+      <code>$step</code> is a length of time that suits the range. Filters and the range are added for you.
+    </p>`;
+    const preview = shown
+      ? html`<millrace-panel inert .kind=${shown.kind} .sql=${shown.sql} .heading=${shown.title}></millrace-panel>`
+      : html`<p class="blank hint">No answer to show</p>`;
     return html`<form class="editor" data-control="panel">
       <div class="question">
         <div class="kinds" role="radiogroup" aria-label="Kind">${kinds}</div>
         ${boxes ? this.#boxes(boxes, tables) : ''}
-        ${boxes ? html`<pre class="written" tabindex="0" aria-label="The SQL that these write">${shown?.sql ?? sql}</pre><button type="button" data-control="open-sql">Edit as SQL</button>` : ''}
+        ${boxes ? written : ''}
         <div class="sql"></div>
-        ${boxes ? '' : html`<p class="hint"><code>$step</code> is a length of time that suits the range. Filters and the range are added for you.</p>`}
+        ${boxes ? '' : hint}
         ${this.problem()}
         <label>Title<input data-control="title" .value=${live(title)} placeholder=${titleOf(this.#draft)} autocomplete="off" /></label>
       </div>
-      ${shown ? html`<millrace-panel inert .kind=${shown.kind} .sql=${shown.sql} .heading=${shown.title}></millrace-panel>` : html`<p class="blank hint">No answer to show</p>`}
+      ${preview}
       <footer><button type="button" data-control="close">Cancel</button><button class="primary">Save</button></footer>
     </form>`;
   }
@@ -88,10 +97,14 @@ export class PanelEditorDialog extends Dialog<PanelOptions> {
     const { by = 'Group by', agg = 'Aggregates' } = BOX_LABELS[this.#draft.kind] ?? {};
     const box = (name: keyof Boxes, label: string, placeholder: string) =>
       label &&
-      html`<label>${label}<input data-control="box" name=${name} .value=${live(boxes[name])} placeholder=${placeholder} list="columns" autocomplete="off" spellcheck="false" /></label>`;
+      html`<label>${label}<input data-control="box" name=${name} .value=${live(boxes[name])}
+        placeholder=${placeholder} list="columns" autocomplete="off" spellcheck="false" /></label>`;
     const columns = tables.find(({ name }) => name === boxes.table)?.columns ?? [];
+    const options = tables.map(
+      ({ name }) => html`<option ?selected=${name === boxes.table}>${name}</option>`,
+    );
     return html`<div class="pairs">
-      <label>Table<select data-control="box" name="table">${tables.map(({ name }) => html`<option ?selected=${name === boxes.table}>${name}</option>`)}</select></label>
+      <label>Table<select data-control="box" name="table">${options}</select></label>
       ${box('filter', 'Filter', "status >= 500 AND path LIKE '/api%'")}
       ${box('by', by, 'A column, or several')}
       ${box('agg', agg, agg === 'Price' ? 'price' : 'count(*), slow=p99(ms)')}

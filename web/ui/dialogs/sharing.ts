@@ -24,7 +24,8 @@ export abstract class SharingDialog extends Dialog {
   protected partsToPick(parts: Part[]) {
     if (parts.length === 0) return '';
     const part = ({ id, feed, label, text }: Part) =>
-      html`<label class="check"><input type="checkbox" data-control="part" value=${id} /><span>${feed}, ${label.toLowerCase()}</span> <code>${text}</code></label>`;
+      html`<label class="check"><input type="checkbox" data-control="part" value=${id} />
+        <span>${feed}, ${label.toLowerCase()}</span> <code>${text}</code></label>`;
     return html`<fieldset><legend>Any of these may be a secret. Tick those that may be included.</legend>${parts.map(part)}</fieldset>`;
   }
 

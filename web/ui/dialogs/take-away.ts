@@ -40,8 +40,9 @@ export class TakeAwayDialog extends SharingDialog {
     const subject = { panel, source, sql, feeds, server: workspace.server };
     const isEnginesOwn = source.tables.some(({ feed, runner }) => !feed && runner !== workspace.client);
     const stale = staleness(workspace, source.tables);
+    const isPartial = Object.values(feeds).some(({ withheld }) => withheld);
     const snippets = () => html`${this.partsToPick(partsOf(given))}
-      ${Object.values(feeds).some(({ withheld }) => withheld) ? html`<p class="hint">What is not ticked is missing below, and must be put back before it runs.</p>` : ''}
+      ${isPartial ? html`<p class="hint">What is not ticked is missing below, and must be put back before it runs.</p>` : ''}
       <h3>As a command</h3>${this.copyable('Command', asCommand(subject), 4)}
       <h3>As code</h3>${this.copyable('Code', asScript(subject), 7)}`;
     return html`${stale ? html`<p class="notice warning" role="status">${stale.text}</p>` : ''}

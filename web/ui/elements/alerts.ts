@@ -26,12 +26,10 @@ export class AlertsElement extends WorkspaceElement {
         (alert) =>
           html`<p class="notice danger">${icon('alert')}<b>${describeAlert(alert)}</b> since ${zone.moment(alert.since)}</p>`,
       );
-    const changes = alertHistory
-      .toReversed()
-      .map(
-        (change) =>
-          html`<li><time>${zone.moment(change.time)}</time><b class=${change.type}>${change.type === 'raised' ? 'Raised' : CLEARINGS[change.reason ?? 'recovered']}</b>${describeAlert(change)}</li>`,
-      );
+    const changes = alertHistory.toReversed().map((change) => {
+      const verb = change.type === 'raised' ? 'Raised' : CLEARINGS[change.reason ?? 'recovered'];
+      return html`<li><time>${zone.moment(change.time)}</time><b class=${change.type}>${verb}</b>${describeAlert(change)}</li>`;
+    });
     const more = raisedAlerts.length - raised.length;
     return html`<div role="alert">${raised}${more > 0 ? html`<p class="notice danger">And ${formatFigure(more)} more alerts</p>` : ''}</div>
       ${changes.length > 0 ? html`<details><summary>History of alerts</summary><ol>${changes}</ol></details>` : ''}`;

@@ -52,7 +52,8 @@ export class FiltersElement extends WorkspaceElement {
     const isLive = this.workspace.tables.some(({ state }) => state.name !== 'ended');
     const zoom = isFixed(range) && `${isLive ? 'Paused on ' : ''}${zone.stretch(range.from, range.to)}`;
     const chip = (control: string, text: string, value: string, verb: string) =>
-      html`<button class="chip ${control}" data-control=${control} value=${value} title=${value || text} aria-label="${verb} ${text}"><span>${text}</span>${icon('close')}</button>`;
+      html`<button class="chip ${control}" data-control=${control} value=${value} title=${value || text}
+        aria-label="${verb} ${text}"><span>${text}</span>${icon('close')}</button>`;
     const chips = [
       zoom ? chip('resume', zoom, '', 'Zoom out of') : '',
       all.map(({ label, where }) => chip('remove', label ?? where, where, 'Remove the filter')),
@@ -71,7 +72,8 @@ export class FiltersElement extends WorkspaceElement {
         ${lengths.map((length) => option(String(length), `Last ${formatLength(length).replace(/^1 /, '')}`))}
       </select>
       ${chips}
-      <form data-control="add"><input aria-label="Add a filter" placeholder="Filter, as in status >= 500" autocomplete="off" spellcheck="false" /></form>
+      <form data-control="add"><input aria-label="Add a filter" placeholder="Filter, as in status >= 500"
+        autocomplete="off" spellcheck="false" /></form>
       <select data-control="zone" aria-label="Time zone">${guard([zone], () => zoneOptions(zone.name))}</select>
       ${this.failure ? html`<pre class="problem" role="alert">${sentence(this.failure)}</pre>` : ''}`;
   }

@@ -85,7 +85,8 @@ export class PlotElement extends ControlledElement {
   }
 
   protected override render() {
-    const label = `A chart of ${this.chart.slices.figures.map(({ name }) => name).join(', ')}. The arrow keys go along it, Enter opens the rows, and Shift selects a time to zoom to.`;
+    const figures = this.chart.slices.figures.map(({ name }) => name).join(', ');
+    const label = `A chart of ${figures}. The arrow keys go along it, Enter opens the rows, and Shift selects a time to zoom to.`;
     return html`<div class="area" data-control="area" tabindex="0" role="application" aria-label=${label}><div class="canvas"></div></div>
       ${this.#overlay()}
       ${COLOUR_NAMES.map((name) => html`<i class="probe" id=${name} data-control="probe" style="color: var(--${name})"></i>`)}`;
@@ -232,15 +233,16 @@ export class PlotElement extends ControlledElement {
       .filter(({ time }) => time >= stretch.from - reach && time < stretch.to + reach)
       .slice(0, 4);
     const side = left > own.width / 2 ? `right: ${own.width - left + 10}px` : `left: ${right + 10}px`;
-    const lines = found?.lines.map(
-      ({ label, value, colour, isPicked }) =>
-        html`<div class=${isPicked ? 'picked' : ''}>${colour === undefined ? '' : html`<i style="background: ${colourOf(colour)}"></i>`}<span>${label}</span><b>${value}</b></div>`,
-    );
+    const lines = found?.lines.map(({ label, value, colour, isPicked }) => {
+      const swatch = colour === undefined ? '' : html`<i style="background: ${colourOf(colour)}"></i>`;
+      return html`<div class=${isPicked ? 'picked' : ''}>${swatch}<span>${label}</span><b>${value}</b></div>`;
+    });
+    const notes = nearby.map(({ label }) => html`<p class="mark">${label}</p>`);
     const hint = found?.point.length ? 'Click to filter, right-click for rows' : 'Click for rows';
     return html`<div class="band" style="left: ${left}px; width: ${right - left}px; top: ${area.top - own.top}px; height: ${area.height}px"></div>
       <div class="tip" role="status" style=${side}>
         <p>${heading}${!selection && found && slices.isFilling(found.index) ? ' (still filling)' : ''}</p>
-        ${selection ? '' : html`${lines}${nearby.map(({ label }) => html`<p class="mark">${label}</p>`)}<small>${hint}${slices.canZoom ? ', drag to zoom' : ''}</small>`}
+        ${selection ? '' : html`${lines}${notes}<small>${hint}${slices.canZoom ? ', drag to zoom' : ''}</small>`}
       </div>`;
   }
 }

@@ -34,9 +34,10 @@ function serverScript({ panel, source, sql, server }: Subject): string {
     : view
       ? `client.view(${literal(view)})`
       : `client.stream(${literal(window?.stream)}).window(${literal(window?.name)})`;
+  const options = server?.token ? ', { token: process.env.MILLRACE_READ_TOKEN }' : '';
   return `import { connectServer } from 'millrace';
 
-const client = await connectServer(${literal(server?.address ?? 'http://127.0.0.1:7070')}${server?.token ? ', { token: process.env.MILLRACE_READ_TOKEN }' : ''});
+const client = await connectServer(${literal(server?.address ?? 'http://127.0.0.1:7070')}${options});
 const live = ${reading};
 for await (const rows of live.watch()) console.table(rows);
 `;
