@@ -28,7 +28,7 @@ export interface Reader {
   show(answer: Answer): Promise<void>;
 }
 
-export const isOverTime = ({ kind }: PanelOptions): boolean => !Object.hasOwn(MOST_ROWS, kind);
+const isOverTime = ({ kind }: PanelOptions): boolean => !Object.hasOwn(MOST_ROWS, kind);
 
 /** The order and number of the rows that a panel needs. Of a chart that has too many, the newest are kept. */
 function readOptions(panel: PanelOptions, columns: Column[], isOrdered: boolean) {

@@ -147,7 +147,7 @@ function ofServer(workspace: Workspace): PanelOptions[] {
 const SETTLED_ROWS = 500;
 const settled = new WeakMap<LiveTable, { key: string; rows: number; panels: PanelOptions[] }>();
 
-export function panelsOfTable(table: LiveTable, prefix = ''): PanelOptions[] {
+function panelsOfTable(table: LiveTable, prefix: string): PanelOptions[] {
   const { sample } = table;
   if (!sample?.rows.length) return [];
   const key = JSON.stringify([table.columns.length, table.time, prefix]);

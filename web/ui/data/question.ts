@@ -18,15 +18,6 @@ const MOST_SENT_ROWS = 5000;
 /** It cannot be asked yet. */
 export class Waiting extends Error {}
 
-const outlines = new Map<string, Outline>();
-
-function outlined(sql: string): Outline {
-  if (outlines.size > 500) outlines.clear();
-  const outline = outlines.get(sql) ?? outlineOf(sql);
-  outlines.set(sql, outline);
-  return outline;
-}
-
 /** It throws unless the table is ready, or is not known at all. */
 export function findTable(workspace: Workspace, name: string): LiveTable | undefined {
   const table = workspace.table(name);
@@ -68,7 +59,7 @@ export class Question {
 
   /** It throws `Waiting`, or a mistake in the SQL. */
   constructor(workspace: Workspace, kind: PanelKind, sql: string) {
-    this.outline = outlined(sql);
+    this.outline = outlineOf(sql);
     this.tables = this.outline.tables.flatMap((name) => findTable(workspace, name) ?? []);
     const { client } = workspace;
     const isServers =

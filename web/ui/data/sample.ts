@@ -12,7 +12,8 @@ const MOST_REPLY_FIELDS = 5;
 const MOST_REPLIES = 5;
 const ID_NAME = /(^|[_.])(id|uuid|guid|seq|sequence|no|nr)$/i;
 
-const fieldsOf = (message: object) => Object.entries(message).filter(([, value]) => value !== null);
+/** Those that have a value. */
+export const fieldsOf = (message: object) => Object.entries(message).filter(([, value]) => value !== null);
 
 /** What a message looks like, by its words. Only a heartbeat is surely about the connection: the rest may be data. */
 export function lookOf(message: object): 'heartbeat' | 'greeting' | 'reply' | undefined {

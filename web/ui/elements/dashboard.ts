@@ -169,7 +169,8 @@ export class DashboardElement extends WorkspaceElement {
     const { document, files } = this.#history.present;
     const feeds = Object.entries(document.feeds ?? {}).filter(() => !this.#connection || workspace.server);
     const others = workspace.tables.filter(({ name, feed }) => !feed && !document.feeds?.[name]);
-    const isEmpty = feeds.length + others.length + this.#panels().length === 0;
+    const hasPanels = this.#panels().length > 0;
+    const isEmpty = feeds.length + others.length === 0 && !hasPanels;
     const card = this.#proposed
       ? consentCard(foreignAddresses(this.#proposed))
       : serverCard(this.#connection, workspace);
@@ -196,7 +197,7 @@ export class DashboardElement extends WorkspaceElement {
         ${isEmpty ? '' : html`<millrace-filters></millrace-filters>`}`,
       )}
       ${isEmpty && !card && !this.#isLoading && this.editable && (!this.#connection || workspace.client) ? emptyCard() : ''}
-      ${!isEmpty && !card && this.#panels().length === 0 ? html`<p class="waiting">${noPanels}</p>` : ''}
+      ${!isEmpty && !card && !hasPanels ? html`<p class="waiting">${noPanels}</p>` : ''}
       <main class="grid-stack"></main>`;
   }
 

@@ -1,7 +1,7 @@
 // What a user should know of a table, and what can be done about it.
 
 import type { LiveTable } from '../data/live-table.js';
-import type { Sample } from '../data/sample.js';
+import { fieldsOf, type Sample } from '../data/sample.js';
 import { counted, SECOND } from '../format.js';
 
 const MOST_QUOTED = 600;
@@ -23,8 +23,9 @@ export interface Notice {
 export const EDIT: Remedy = { control: 'edit', label: 'Settings' };
 
 function describeMessage(row: object): string {
-  const fields = Object.entries(row).filter(([, value]) => value !== null);
-  return fields.map(([name, value]) => `${name}: ${value}`).join(', ');
+  return fieldsOf(row)
+    .map(([name, value]) => `${name}: ${value}`)
+    .join(', ');
 }
 
 function ofRepeats({ state, feed }: LiveTable, sample: Sample): Notice | false {

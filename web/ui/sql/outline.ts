@@ -46,7 +46,15 @@ export async function loadSql(): Promise<void> {
   core = await sharedCore();
 }
 
-export const outlineOf = (sql: string) => core.module.outlineSql(sql) as Outline;
+const outlines = new Map<string, Outline>();
+
+/** Remembered, since every panel asks about its query and each filter whenever anything changes. */
+export function outlineOf(sql: string): Outline {
+  if (outlines.size > 500) outlines.clear();
+  const outline = outlines.get(sql) ?? (core.module.outlineSql(sql) as Outline);
+  outlines.set(sql, outline);
+  return outline;
+}
 
 export const narrowed = (sql: string, tables: Record<string, Narrowing>) =>
   core.module.narrowSql(sql, JSON.stringify(tables)) as string;
