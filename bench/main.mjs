@@ -2,6 +2,7 @@
 
 import { availableParallelism, cpus } from 'node:os';
 import { backpressure } from './backpressure.mjs';
+import { brokers, cluster } from './brokers.mjs';
 import { browser } from './browser.mjs';
 import { dashboard } from './dashboard.mjs';
 import { decode, workers } from './decode.mjs';
@@ -52,6 +53,8 @@ const TABLES = {
   watchers,
   restart,
   fairness,
+  brokers,
+  cluster,
 };
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(TABLES);
 if (!chosen.every((name) => Object.hasOwn(TABLES, name))) {

@@ -24,7 +24,7 @@ export async function race(...contenders) {
 export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 /** An answer is rows of `{ key, n, sum }`. */
-function assertAgree(answer, expected) {
+export function assertAgree(answer, expected) {
   assert.ok(expected.length > 0);
   assert.equal(answer.length, expected.length);
   const rows = new Map(answer.map((row) => [row.key, row]));

@@ -10,6 +10,7 @@ find_package(utf8proc CONFIG REQUIRED)
 find_library(ZSTD_LIBRARY zstd REQUIRED)
 find_library(LZ4_LIBRARY lz4 REQUIRED)
 find_library(SNAPPY_LIBRARY snappy REQUIRED)
+find_library(KAFKA_LIBRARY NAMES librdkafka.so.1 rdkafka REQUIRED)
 set(codec_libraries "${ZSTD_LIBRARY}" "${LZ4_LIBRARY}" "${SNAPPY_LIBRARY}")
 
 add_library(boost_headers INTERFACE)
@@ -44,12 +45,14 @@ target_link_libraries(millrace_engine PUBLIC millrace_flow millrace_libraries)
 millrace_native_library(millrace_io net sinks sources)
 target_compile_definitions(millrace_io PUBLIC MILLRACE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(millrace_io PUBLIC millrace_core millrace_flow
-  PRIVATE Boost::url OpenSSL::SSL ZLIB::ZLIB)
+  PRIVATE Boost::url OpenSSL::SSL ZLIB::ZLIB ${CMAKE_DL_LIBS})
+# It is loaded on first use, and not linked.
+target_compile_definitions(millrace_io PRIVATE MILLRACE_KAFKA_LIBRARY="${KAFKA_LIBRARY}")
 
 millrace_native_library(millrace_client client)
 target_link_libraries(millrace_client PUBLIC millrace_io)
 
-millrace_native_library(millrace_server journal server)
+millrace_native_library(millrace_server cluster journal server)
 target_link_libraries(millrace_server PUBLIC millrace_io PRIVATE OpenSSL::Crypto SQLite3::SQLite3)
 
 if(MILLRACE_FUZZ)
@@ -61,6 +64,9 @@ endif()
 foreach(target millrace_native_base millrace_engine millrace_io millrace_client millrace_server)
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1> $<$<CONFIG:None>:-O0>)
 endforeach()
+# These are the exception, and see each of a broker's messages.
+set_source_files_properties(net/nats/nats_packet.cc sources/brokers/jetstream_reader.cc
+  PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 
 millrace_native_library(millrace_cli cli)
 target_link_libraries(millrace_cli PUBLIC millrace_client)

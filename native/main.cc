@@ -84,8 +84,7 @@ To restore it, put it in an empty data folder as journal.sqlite.)";
 
 constexpr const char* kSourceHelp =
     "A file or a glob (plain, gzip or zstd), - or nothing for standard input, tcp://HOST:PORT, "
-    "listen://HOST:PORT, "
-    "ws://, wss://, http:// or https://";
+    "listen://HOST:PORT, ws://, wss://, http://, https://, nats://, kafka://, mqtt:// or mqtts://";
 
 // Each use of a repeatable option takes one value, so that a source may follow it.
 CLI::Option* AddRepeatable(CLI::App& command, const char* name, std::vector<std::string>& values,
@@ -104,6 +103,10 @@ void AddConnectionOptions(CLI::App& command, QueryOptions& options, const char* 
                    "listen:// beyond loopback: take senders that do not start with MILLRACE_TOKEN");
   AddRepeatable(command, "--events", options.events, "NAME",
                 "Read only the server-sent events of this name; repeatable");
+  command
+      .add_option("--from", options.from,
+                  "Where to begin in JetStream or Kafka: start (the default), now, or a time")
+      ->type_name("WHEN");
 }
 
 void AddSourceOptions(CLI::App& command, QueryOptions& options, const std::string& more_help = "") {

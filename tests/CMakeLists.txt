@@ -16,6 +16,9 @@ target_link_libraries(native_twin PRIVATE millrace_core millrace_libraries millr
 add_executable(surfaces_twin support/surfaces_twin.cc)
 target_link_libraries(surfaces_twin PRIVATE boost_headers millrace_client millrace_warnings)
 
+add_executable(kafka_peer support/brokers/kafka_peer.cc)
+target_link_libraries(kafka_peer PRIVATE boost_headers millrace_warnings "${KAFKA_LIBRARY}")
+
 # These are also built under ThreadSanitizer.
 add_executable(flow_tests native/engine_test.cc native/flow_test.cc)
 target_link_libraries(flow_tests PRIVATE GTest::gmock GTest::gtest_main millrace_engine millrace_warnings)

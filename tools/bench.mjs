@@ -9,7 +9,7 @@ main(async () => {
   const env = toolchain();
   buildPackage(env);
   buildPage(env);
-  buildPreset(env, 'native', 'millrace', 'millrace_decode', 'simdjson_decode');
+  buildPreset(env, 'native', 'millrace', 'millrace_decode', 'simdjson_decode', 'kafka_peer');
   installPackages(join(root, 'bench', 'peers'));
   env.CHROMIUM_PATH = await chromiumPath();
   // The toolchain's Node, so that the plain-Node peer is always the same version.

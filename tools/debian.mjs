@@ -20,4 +20,5 @@ function debianProgram(name, packageName) {
 
 /** Each gives a program's path, and installs it if need be. */
 export const nginxPath = () => debianProgram('nginx', 'nginx-light');
+export const natsPath = () => debianProgram('nats-server', 'nats-server');
 export const goAccessPath = () => debianProgram('goaccess', 'goaccess');

@@ -3,14 +3,14 @@
 
 import { chromiumPath } from './browser.mjs';
 import { CHECKS } from './checks.mjs';
-import { nginxPath } from './debian.mjs';
+import { natsPath, nginxPath } from './debian.mjs';
 import { fuzz, fuzzTargets } from './fuzzing.mjs';
 import { programOf } from './paths.mjs';
 import { findFiles } from './sources.mjs';
 import { buildPackage, buildPage, buildPreset } from './targets.mjs';
 import { testMatching } from './test-matching.mjs';
 import { googleTest, nodeTest, printTotals, step } from './test-steps.mjs';
-import { duckdbPath, toolchain } from './toolchain.mjs';
+import { duckdbPath, mosquittoPath, toolchain } from './toolchain.mjs';
 
 const testsIn = (folder) => findFiles([folder], /\.test\.mjs$/);
 
@@ -21,6 +21,8 @@ async function testEverything() {
     env.CHROMIUM_PATH = await chromiumPath();
     duckdbPath();
     nginxPath();
+    natsPath();
+    mosquittoPath();
     buildPackage(env);
     buildPage(env);
     for (const preset of ['native', 'checked', 'threads']) buildPreset(env, preset);

@@ -10,7 +10,7 @@ import { capture, run, ToolError, which } from './process.mjs';
 const COMPILERS = `emscripten=3.1.58 nodejs=24 python=3.12 cmake ninja ccache clang-tools=19
   compiler-rt=19 libhwy=1.4 fast_float=8.1 flatbuffers=25.12 cli11=2.7 libboost-devel=1.91
   libutf8proc=2.11 openssl=3 libopenssl-static libsqlite zlib zstd=1.5 lz4-c=1.10 snappy=1.1.8
-  gtest=1.18 simdjson=4.6`;
+  librdkafka=2.14 gtest=1.18 simdjson=4.6`;
 
 /** Unlike the compiler's own, this clang-tidy passes over the libraries' headers, and so is far quicker. */
 const LINTER = 'clang-tools=22 clang=22';
@@ -109,11 +109,16 @@ export function pythonPath() {
   return join(condaEnvironment('judges', JUDGES), 'bin', 'python');
 }
 
-/** The path of lnav, which only a benchmark needs. */
+/** The path of the MQTT broker that tests start. Its tools are beside it, in ../bin. */
+export function mosquittoPath() {
+  return join(condaEnvironment('mosquitto', 'mosquitto=2.0'), 'sbin', 'mosquitto');
+}
+
 export function firefoxPath() {
   return join(condaEnvironment('firefox', 'firefox'), 'bin', 'FirefoxApp', 'firefox');
 }
 
+/** The path of lnav, which only a benchmark needs. */
 export function lnavPath() {
   return join(condaEnvironment('lnav', 'lnav=0.13'), 'bin', 'lnav');
 }

@@ -296,7 +296,12 @@ inline constexpr size_t kMaxNameBytes = 256;
 inline constexpr size_t kDefaultConnections = 1024;
 inline constexpr size_t kMaxWindowsOfStream = 256;
 inline constexpr size_t kMaxLoads = 16;
-inline constexpr size_t kFilesLoadedAtOnce = 4;
+
+// What a sink that is down may keep in the journal, before its stream's input waits.
+inline constexpr uint64_t kDefaultSinkBytes = 1024 * kMiB;
+
+// Each is an engine and a journal on some server, and a request for each question.
+inline constexpr uint64_t kMaxParts = 256;
 inline constexpr size_t kMaxLoadPaths = 10'000;
 inline constexpr size_t kMaxCallsInFlight = 64;
 inline constexpr size_t kMaxSubscriptions = 256;

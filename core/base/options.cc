@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "core/base/text/text.h"
 #include "core/base/time/time_text.h"
 
@@ -110,9 +111,11 @@ std::vector<NamedText> Options::NamedTexts(std::string_view name) {
 
 void Options::Refuse(std::string_view name, std::string_view expected) {
   const Json& value = object_[name];
-  status_.Update(
-      BadOption(Quoted(name), " of ", owner_, " must be ", expected,
-                value.is_null() ? "" : absl::StrCat(", not ", Excerpt(value.Write(), 60))));
+  const std::string given = value.Write();
+  // An address can have a secret in any of its parts.
+  const bool is_shown = !value.is_null() && !absl::StrContains(given, "://");
+  status_.Update(BadOption(Quoted(name), " of ", owner_, " must be ", expected,
+                           is_shown ? absl::StrCat(", not ", Excerpt(given, 60)) : ""));
 }
 
 absl::Status Options::Finish() const {

@@ -75,7 +75,7 @@ void QueryExecutor::NextStep() {
 void QueryExecutor::BeginFeed(const FeedStep& feed) {
   if (feeding_) return;
   feeding_.emplace(feed.MakePipeline(context_));
-  if (feed.leaf != nullptr && feed.scan() == nullptr && is_finisher_)
+  if (feed.leaf != nullptr && feed.scan() == nullptr && has_values_)
     feeding_->values = RowsOfValues(*feed.leaf);
 }
 

@@ -35,7 +35,10 @@ class QueryExecutor {
   QueryExecutor(const QueryExecutor&) = delete;
 
   // Only one worker ends up with the result. At first this is taken to be it.
-  void SetIsFinisher(bool is_finisher) { is_finisher_ = is_finisher; }
+  void SetIsFinisher(bool is_finisher) { is_finisher_ = has_values_ = is_finisher; }
+
+  // For a cluster's part, which finishes only what it need not exchange.
+  void SetIsPart() { is_finisher_ = false; }
 
   // For a reading of a view: what the result's info starts from, which also has what now() gives.
   void SetInfo(const ResultInfo& info) {
@@ -104,6 +107,7 @@ class QueryExecutor {
   std::vector<Snapshot> tables_;
   bool has_one_source_ = false;
   bool is_finisher_ = true;
+  bool has_values_ = true;  // A plan's constant rows.
 
   std::optional<Feeding> feeding_;
   bool has_exchanged_ = false;

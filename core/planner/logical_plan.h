@@ -101,7 +101,9 @@ struct LogicalWindow {
   SliceSelection selection;
   std::vector<Named> names;
   bool asks_the_time = false;  // The reading does, by now().
-  MR_FIELDS(aggregate, time_column, slicing, idle, max_groups, selection, names, asks_the_time)
+  bool spans_parts = false;    // It merges shares that each have a time of their own.
+  MR_FIELDS(aggregate, time_column, slicing, idle, max_groups, selection, names, asks_the_time,
+            spans_parts)
 };
 
 struct SortKey {

@@ -9,6 +9,12 @@
 
 namespace millrace {
 
+// How a cluster has dealt a stream's rows over its parts. With no parts, each has them all.
+struct Partitioning {
+  uint32_t parts = 0;
+  std::optional<std::string> key;  // Rows that are equal in this column are in one part.
+};
+
 // The stream or snapshot that is asked.
 struct TableInfo {
   Schema schema;
@@ -20,6 +26,8 @@ struct TableInfo {
   std::vector<uint32_t> key;  // Empty unless it is a keyed stream.
   bool keeps_rows = true;
   bool awaits_first_record = false;
+
+  Partitioning partitioning;
 };
 
 absl::StatusOr<QueryPlan> PlanQuery(const QuerySpec& spec, const TableInfo& table,

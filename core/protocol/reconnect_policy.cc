@@ -58,7 +58,7 @@ std::optional<double> ReconnectPolicy::Ended(Ending ending, std::optional<bool> 
   }
   state_ = State::kOffline;
   const double first_ms = retry_time_ms_.value_or(kFirstRetryMs);
-  last_wait_ms_ = std::clamp(2 * last_wait_ms_, first_ms, std::max(first_ms, kMaxRetryMs));
+  last_wait_ms_ = std::clamp(2 * last_wait_ms_, first_ms, std::max(first_ms, longest_wait_ms_));
   // Up to a quarter sooner, so that clients dropped together do not return together.
   return std::max({last_wait_ms_ * (1 - (random / 4)), retry_time_ms_.value_or(0),
                    std::exchange(hold_off_ms_, 0)});

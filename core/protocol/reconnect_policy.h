@@ -5,6 +5,8 @@
 #include <optional>
 #include <string_view>
 
+#include "core/base/limits.h"
+
 namespace millrace {
 
 // Decides whether and when one connection tries again. The host opens the
@@ -40,6 +42,9 @@ class ReconnectPolicy {
   // The peer's wishes, which are heeded up to an hour: an event stream's `retry`, from which all
   // later waits start, and a Retry-After, which is for the next wait alone.
   void SetRetryTime(double ms);
+
+  // For a peer of several hosts, where one failure says little of the next attempt.
+  void SetLongestWait(double ms) { longest_wait_ms_ = ms; }
   void HoldOff(double ms);
 
   // The attempt got further than those before it, so the waits start over.
@@ -64,6 +69,7 @@ class ReconnectPolicy {
   uint64_t attempt_ = 0;
   std::optional<double> opened_at_ms_;
   double last_wait_ms_ = 0;
+  double longest_wait_ms_ = kMaxRetryMs;
   std::optional<double> retry_time_ms_;
   double hold_off_ms_ = 0;
 };

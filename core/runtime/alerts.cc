@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/failure.h"
+#include "core/base/options.h"
 #include "core/base/text/text.h"
 #include "core/execution/expression/builtin_catalog.h"
 #include "core/formats/common/output/text_encoder.h"
@@ -19,23 +20,38 @@ Json Alerts::Event::ToJson() const {
   return json;
 }
 
-absl::StatusOr<Alerts> Alerts::Create(const std::vector<NamedText>& conditions,
-                                      const WindowSpec& window, const TableInfo& table) {
+absl::StatusOr<Alerts> Alerts::Parse(const Json& definitions, const Json& parameters) {
   Alerts alerts;
+  for (size_t i = 0; i < definitions.keys().size(); ++i) {
+    const std::string& name = definitions.keys()[i];
+    const Json& given = definitions.items()[i];
+    const Json definition = given.is_object() ? given : Json::Object({{"when", given}});
+    Options options(definition, "an alert");
+    const std::optional<std::string> when = options.Text("when");
+    if (!when) options.Refuse("when", "a condition");
+    alerts.delays_[name] = {options.Duration("for", 0).value_or(0),
+                            options.Duration("clearAfter", 0).value_or(0)};
+    if (!options.Any("webhook").is_null())
+      options.Refuse("webhook", "left out, since only the server's configuration can name one");
+    MR_RETURN_IF_ERROR(Within(absl::StrCat("the alert ", Quoted(name)), options.Finish()));
+    alerts.readings_[name] = {{.having = when}, parameters};
+  }
+  return alerts;
+}
+
+absl::StatusOr<Alerts> Alerts::Create(const Json& definitions, const WindowSpec& window,
+                                      const TableInfo& table) {
+  MR_ASSIGN_OR_RETURN(Alerts alerts, Parse(definitions, {}));
   alerts.keys_ = window.query.keys.size();
-  for (const auto& [name, condition] : conditions) {
-    const ReadSpec& read = alerts.readings_[name] = {{.having = condition}};
+  for (const auto& [name, read] : alerts.readings_) {
     const absl::StatusOr<QueryPlan> plan = PlanReading(window, read, table, BuiltinCatalog());
     MR_RETURN_IF_ERROR(Within(absl::StrCat("the alert ", Quoted(name)), plan.status()));
   }
   return alerts;
 }
 
-Alerts Alerts::OfView(const std::vector<NamedText>& conditions, const ViewSpec& view) {
-  Alerts alerts;
-  for (const auto& [name, condition] : conditions)
-    alerts.readings_[name] = {{.having = condition}, view.sql.parameters};
-  return alerts;
+absl::StatusOr<Alerts> Alerts::OfView(const Json& definitions, const ViewSpec& view) {
+  return Parse(definitions, view.sql.parameters);
 }
 
 Alerts::Rows Alerts::ByGroup(const Result& result) const {
@@ -69,6 +85,24 @@ std::vector<Alerts::Event> Alerts::Compare(const std::map<std::string, Result>& 
       events.push_back({subject, alert == met.end() ? Change::kRemoved : Change::kLeft, "null"});
   }
   return events;
+}
+
+double Alerts::Debounce(std::vector<Event>& events, double now, Pending& pending) const {
+  const Pending earlier = std::exchange(pending, {});
+  double next_due = kInfinity;
+  std::erase_if(events, [&](const Event& event) {
+    if (event.change == Change::kRemoved) return false;
+    const Delays& delays = delays_.at(event.subject.first);
+    const auto seen = earlier.find(event.subject);
+    const double since = seen != earlier.end() ? seen->second : now;
+    const double due =
+        since + (event.change == Change::kRaised ? delays.raise_ms : delays.clear_ms);
+    if (due <= now) return false;
+    pending[event.subject] = since;
+    next_due = std::min(next_due, due);
+    return true;
+  });
+  return next_due;
 }
 
 void Alerts::FindRecovered(const Result& whole, std::vector<Event>& events) const {

@@ -36,12 +36,16 @@ class Alerts {
     std::string row;  // As JSON; "null" if the group is gone.
   };
 
-  // `conditions` are checked against the window.
-  static absl::StatusOr<Alerts> Create(const std::vector<NamedText>& conditions,
-                                       const WindowSpec& window, const TableInfo& table);
+  // Since when each change that must last has been seen.
+  using Pending = std::map<Subject, double>;
+
+  // `definitions` is null or an object. Each member is a condition, or {when, for, clearAfter}.
+  // They are checked against the window.
+  static absl::StatusOr<Alerts> Create(const Json& definitions, const WindowSpec& window,
+                                       const TableInfo& table);
 
   // Those of a view are checked only by reading it.
-  static Alerts OfView(const std::vector<NamedText>& conditions, const ViewSpec& view);
+  static absl::StatusOr<Alerts> OfView(const Json& definitions, const ViewSpec& view);
 
   // For each alert, the reading that gives the groups which meet it.
   const std::map<std::string, ReadSpec>& readings() const { return readings_; }
@@ -51,13 +55,24 @@ class Alerts {
   std::vector<Event> Compare(const std::map<std::string, Result>& meeting,
                              const std::vector<Subject>& raised) const;
 
+  // Takes out of `events` those that have not yet lasted as long as their alerts ask. Returns when
+  // the first of them will have. A change that is no longer among `events` must start again.
+  double Debounce(std::vector<Event>& events, double now, Pending& pending) const;
+
   // Tells those that have in fact recovered, by a reading of the whole window.
   void FindRecovered(const Result& whole, std::vector<Event>& events) const;
 
  private:
+  struct Delays {
+    double raise_ms = 0;
+    double clear_ms = 0;
+  };
+
+  static absl::StatusOr<Alerts> Parse(const Json& definitions, const Json& parameters);
   Rows ByGroup(const Result& result) const;
 
   std::map<std::string, ReadSpec> readings_;
+  std::map<std::string, Delays> delays_;
   size_t keys_ = 0;
 };
 

@@ -10,6 +10,7 @@
 #include "core/base/text/text.h"
 #include "core/execution/expression/builtin_catalog.h"
 #include "core/execution/plan_cost.h"
+#include "core/planner/optimizer/part_planning.h"
 
 namespace millrace::runtime {
 
@@ -227,6 +228,7 @@ absl::StatusOr<Id> Engine::BeginQuery(Id table, RunQuery query,
   return OrderBound(table, call, [=, this]() mutable -> absl::StatusOr<Operation> {
     if (plan) {
       MR_ASSIGN_OR_RETURN(QueryPlan planned, plan());
+      if (query.sharing) PlanForParts(planned.root, {{PlacementOf(TableForQuery(table))}});
       MR_RETURN_IF_ERROR(CheckScratchSpace(planned));
       query.plan = std::make_shared<QueryPlan>(std::move(planned));
     }
@@ -245,9 +247,10 @@ TableInfo Engine::TableForQuery(Id table) const {
   return info;
 }
 
-absl::StatusOr<Id> Engine::Query(Id table, const QuerySpec& query, ResultForm form) {
+absl::StatusOr<Id> Engine::Query(Id table, const QuerySpec& query, ResultForm form,
+                                 SharingPtr sharing) {
   MR_RETURN_IF_ERROR(FindTable(table).status());
-  return BeginQuery(table, {.form = form},
+  return BeginQuery(table, {.form = form, .sharing = std::move(sharing)},
                     [=, this] { return PlanQuery(query, TableForQuery(table), BuiltinCatalog()); });
 }
 
@@ -341,12 +344,16 @@ absl::StatusOr<QueryPlan> Engine::PlanReading(Id window, const ReadSpec& read) c
 }
 
 absl::StatusOr<Id> Engine::Read(Id window, const ReadSpec& read, double now, ResultForm form,
-                                double clock_lead) {
+                                double clock_lead, SharingPtr sharing) {
   MR_RETURN_IF_ERROR(failure_);
   const auto found = windows_.find(window);
   if (found == windows_.end()) return Closed("this window is closed");
   return BeginQuery(found->second.stream,
-                    {.window = window, .now = now, .form = form, .clock_lead = clock_lead},
+                    {.window = window,
+                     .now = now,
+                     .form = form,
+                     .clock_lead = clock_lead,
+                     .sharing = std::move(sharing)},
                     [=, this] { return PlanReading(window, read); });
 }
 

@@ -34,6 +34,7 @@ struct Answer {
   Census census;
   std::vector<Sample> samples;
   std::optional<uint32_t> awaited_table;
+  Share share;
 };
 
 struct Event {
@@ -109,12 +110,14 @@ class Engine {
   // Where the columns are inferred, each is bound once the input before it has been decoded. So a
   // mistake in it may come with the answer.
 
-  absl::StatusOr<Id> Query(Id table, const QuerySpec& query, ResultForm form = ResultForm::kRows);
+  absl::StatusOr<Id> Query(Id table, const QuerySpec& query, ResultForm form = ResultForm::kRows,
+                           SharingPtr sharing = {});
   absl::StatusOr<Id> FinishStandingQuery(Id stream);
   absl::StatusOr<Id> TakeSnapshot(Id table, const SnapshotSpec& spec);
 
   // Over the streams and views that have names. It sees each as a query made now would.
-  absl::StatusOr<Id> Sql(const SqlSpec& spec, double now, ResultForm form = ResultForm::kRows);
+  absl::StatusOr<Id> Sql(const SqlSpec& spec, double now, ResultForm form = ResultForm::kRows,
+                         SharingPtr sharing = {});
 
   // For a plan whose tables are not kept anywhere. It answers with its result, or with the table
   // whose rows it awaits. The host then sends those to a stream that `continues` the call, and
@@ -133,7 +136,8 @@ class Engine {
 
   // `clock_lead` is for a host that decodes: that of its ArrivalClock over `now`.
   absl::StatusOr<Id> Read(Id window, const ReadSpec& read, double now,
-                          ResultForm form = ResultForm::kRows, double clock_lead = 0);
+                          ResultForm form = ResultForm::kRows, double clock_lead = 0,
+                          SharingPtr sharing = {});
 
   // A query then ends soon, most likely as CANCELLED.
   void Cancel(Id call);
@@ -299,6 +303,7 @@ class Engine {
     SqlSpec spec;
     RunQuery query;
     std::vector<std::string> names;  // Of `query.tables`.
+    size_t streams = 0;              // Among those, which come before the views.
     size_t snapshots_due = 0;
   };
 
@@ -310,7 +315,7 @@ class Engine {
   TableInfo TableForQuery(Id table) const;
   absl::Status CheckScratchSpace(const QueryPlan& plan) const;
   absl::StatusOr<Id> BeginSnapshot(Id table, const SnapshotSpec& spec);
-  absl::Status BeginSql(Id call, const SqlSpec& spec, double now, ResultForm form);
+  absl::Status BeginSql(Id call, const SqlSpec& spec, RunQuery query);
   void NoteSnapshotForSql(Id snapshot, const Call& call);
   absl::Status RunSql(Id call, const UnboundSql& sql);
   void EndWaitOfSql(Id call);

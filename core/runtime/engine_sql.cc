@@ -8,25 +8,27 @@
 #include "core/execution/expression/builtin_catalog.h"
 #include "core/parser/sql/parser.h"
 #include "core/planner/live/live_planner.h"
+#include "core/planner/optimizer/part_planning.h"
 #include "core/runtime/engine.h"
 
 namespace millrace::runtime {
 
-absl::StatusOr<Id> Engine::Sql(const SqlSpec& spec, double now, ResultForm form) {
+absl::StatusOr<Id> Engine::Sql(const SqlSpec& spec, double now, ResultForm form,
+                               SharingPtr sharing) {
   MR_RETURN_IF_ERROR(failure_);
   const Id call = Begin({.replies_due = 1});
-  absl::Status begun = BeginSql(call, spec, now, form);
+  absl::Status begun =
+      BeginSql(call, spec, {.now = now, .form = form, .sharing = std::move(sharing)});
   if (begun.ok()) return call;
   calls_.erase(call);
   return begun;
 }
 
-absl::Status Engine::BeginSql(Id call, const SqlSpec& spec, double now, ResultForm form) {
+absl::Status Engine::BeginSql(Id call, const SqlSpec& spec, RunQuery query) {
   MR_ASSIGN_OR_RETURN(sql::Statement statement, sql::Parse(spec.text));
-  UnboundSql& sql = unbound_sql_[call] = {
-      std::make_shared<sql::Statement>(std::move(statement)), spec,
-      RunQuery{
-          .now = now, .form = form, .finisher = static_cast<uint32_t>(call % options_.workers)}};
+  query.finisher = static_cast<uint32_t>(call % options_.workers);
+  UnboundSql& sql =
+      unbound_sql_[call] = {std::make_shared<sql::Statement>(std::move(statement)), spec, query};
   const auto add = [&](const std::string& name, Id snapshot) {
     calls_.at(snapshot).parent = call;
     sql.names.push_back(name);
@@ -38,6 +40,7 @@ absl::Status Engine::BeginSql(Id call, const SqlSpec& spec, double now, ResultFo
     if (!name.empty() && !stream->closing && sql.statement->Names(name))
       add(name, BeginSnapshot(id, {}).value());
   }
+  sql.streams = sql.names.size();
   for (const auto& [id, view] : views_) {
     const std::string& name = view.definition.spec.name;
     if (name.empty() || !view.loss.ok() || calls_.at(call).view_read || !sql.statement->Names(name))
@@ -46,9 +49,10 @@ absl::Status Engine::BeginSql(Id call, const SqlSpec& spec, double now, ResultFo
       const Open& open = streams_.at(stream)->open;
       return open.settings.is_decoded;
     });
-    const Id reading =
-        ReadView(id, {.now = now, .form = ResultForm::kSnapshot, .lets_time_pass = lets_time_pass})
-            .value();
+    ViewRead how{.now = query.now, .form = ResultForm::kSnapshot, .lets_time_pass = lets_time_pass};
+    if (query.sharing && query.sharing->of_views.contains(name))
+      how.sharing = query.sharing->of_views.at(name);
+    const Id reading = ReadView(id, std::move(how)).value();
     snapshots_[reading];
     add(name, reading);
   }
@@ -86,9 +90,15 @@ void Engine::EndWaitOfSql(Id call) {
 
 absl::Status Engine::RunSql(Id call, const UnboundSql& sql) {
   sql::Catalog catalog;
+  std::vector<Placement> placements;
   for (size_t i = 0; i < sql.names.size(); ++i) {
     MR_ASSIGN_OR_RETURN(const TableInfo* table, FindTable(sql.query.tables[i]));
     catalog.tables.push_back({.name = sql.names[i], .info = *table});
+    if (!sql.query.sharing) continue;
+    // Every part must come to the same plan, however many rows it has.
+    placements.push_back(i < sql.streams ? PlacementOf(*table) : Placement::kMerged);
+    catalog.tables.back().info.rows =
+        placements.back() == Placement::kSpread ? uint64_t{1} << 40 : 1000;
   }
   for (const auto& [id, stream] : streams_) {
     if (!stream->first_spec->name.empty() && !stream->closing)
@@ -101,6 +111,7 @@ absl::Status Engine::RunSql(Id call, const UnboundSql& sql) {
     MR_ASSIGN_OR_RETURN(plan, sql::ModifyResult(std::move(plan), read->how.options, sql.query.now,
                                                 BuiltinCatalog()));
   }
+  if (sql.query.sharing) PlanForParts(plan.root, placements);
   MR_RETURN_IF_ERROR(CheckScratchSpace(plan));
   RunQuery query = sql.query;
   calls_.at(call).plan = query.plan = std::make_shared<QueryPlan>(std::move(plan));

@@ -145,6 +145,7 @@ absl::StatusOr<StreamSpecPtr> Engine::WithColumnsOfQuery(const StreamSpec& spec,
   revision.surveys_first_rows |= plan.mode == LivePlan::Mode::kUndecided;
   MR_ASSIGN_OR_RETURN(StreamSpec revised,
                       spec.WithResult(plan.MakeResultSchema(), std::move(revision)));
+  revised.partitioning = plan.partitioning;
   return std::make_shared<const StreamSpec>(std::move(revised));
 }
 

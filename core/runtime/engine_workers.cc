@@ -16,6 +16,17 @@ absl::Status Continued(const absl::Status& cause, std::string_view before, std::
   return WithCode(ErrorCode(cause), absl::StrCat(before, cause.message(), after));
 }
 
+// A view that is run again lacks whatever rows any part does.
+void ShareGaps(const Sharing& sharing, Answer& answer) {
+  ResultInfo& info = answer.result.info;
+  answer.share.has_gap = info.partial;
+  answer.share.gap_end = info.start;
+  for (const Share& share : sharing.shares) {
+    info.partial |= share.has_gap;
+    if (share.has_gap) info.start = std::fmax(info.start, share.gap_end);
+  }
+}
+
 }  // namespace
 
 void Engine::Receive(Message message) {
@@ -79,6 +90,7 @@ void Engine::NoteReply(Call& call, uint32_t worker, Reply& reply) const {
   }
   if (reply.schema) answer.result.schema = *std::move(reply.schema);
   if (reply.plan != nullptr) call.plan = reply.plan;
+  if (reply.share) answer.share = *std::move(reply.share);
   Census& census = answer.census;
   for (SavedWindow& saved : reply.saved) {
     census.saved_windows[saved.window].resize(options_.workers);
@@ -141,10 +153,14 @@ void Engine::End(Id id) {
     if (read->info) {
       read->info->groups = info.groups;
       info = *read->info;
+      if (read->how.sharing) ShareGaps(*read->how.sharing, call.answer);
     } else if (!info.view->is_kept_up) {
       read->info = info;
       call.replies_due = 1;
-      return BeginSql(id, SqlSpec(read->sql), read->how.now, read->how.form).IgnoreError();
+      const ViewRead& how = read->how;
+      return BeginSql(id, SqlSpec(read->sql),
+                      {.now = how.now, .form = how.form, .sharing = how.sharing})
+          .IgnoreError();
     }
   }
   if (call.plan != nullptr && call.status.ok()) call.answer.result.schema = call.plan->MakeSchema();

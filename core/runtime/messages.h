@@ -20,6 +20,7 @@
 #include "core/runtime/ingest/morsel_decoder.h"
 #include "core/runtime/live/shipped_rows.h"
 #include "core/runtime/memory_budget.h"
+#include "core/runtime/share.h"
 #include "core/runtime/stream_metrics.h"
 #include "core/runtime/stream_position.h"
 #include "core/runtime/stream_spec.h"
@@ -108,6 +109,7 @@ struct RunQuery {
   double clock_lead = 0;   // Of the stream's ArrivalClock over `now`.
   std::vector<Id> tables;  // The snapshots that it scans, if it is not sent to one table.
   bool is_fed = false;     // It scans streams that keep nothing. Every worker then replies.
+  SharingPtr sharing;      // It cannot be saved.
   MR_FIELDS(plan, window, now, form, finisher, clock_lead, tables, is_fed)
 };
 
@@ -216,6 +218,7 @@ struct ViewRead {
   ResultForm form = ResultForm::kRows;
   uint64_t known_revision = 0;  // If the view still has it, there is no result.
   bool lets_time_pass = true;   // Otherwise only a Tick can find that a stream is silent.
+  SharingPtr sharing;           // It cannot be saved.
   MR_FIELDS(options, now, form, known_revision, lets_time_pass)
 };
 
@@ -449,6 +452,7 @@ struct Reply {
   std::optional<Schema> schema;           // Of a result that the worker planned.
   RecordBatch rows;  // These cannot be saved, and nor can the plan of a morsel's.
   PlanPtr plan;
+  std::optional<Share> share;
   MR_FIELDS(call, status, report, info, saved, awaited_table, schema)
 };
 

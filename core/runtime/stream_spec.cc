@@ -226,7 +226,8 @@ TableInfo StreamSpec::table() const {
           0,
           keys.key,
           is_keyed() || retention.rows != 0,
-          revision.surveys_first_rows};
+          revision.surveys_first_rows,
+          partitioning};
 }
 
 absl::Status StreamSpec::CheckTakesInput() const {

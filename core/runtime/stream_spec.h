@@ -71,6 +71,7 @@ struct StreamSpec {
   std::optional<double> max_ahead;  // Infinite if turned off.
   double lateness = kDefaultLatenessMs;
   std::optional<ViewSpec> query;  // If its rows come from one.
+  Partitioning partitioning;      // A cluster's server sets it.
 
   // Of a keyed stream, whose `retention` keeps no row.
   KeyedTable::Rules keys;

@@ -4,6 +4,8 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
+import { configOf, Orders, startMember, untilShared } from '../../tests/support/brokers/cluster.mjs';
+import { Nats } from '../../tests/support/brokers/nats.mjs';
 import { faultyProxy } from '../../tests/support/proxy.mjs';
 import { ORDERS, order, Server, serve } from '../../tests/support/server.mjs';
 import { closedPort } from '../../tests/support/servers.mjs';
@@ -133,4 +135,27 @@ test("the links of version 0.1 to a server open, and a gap in a tab's own rows i
     .waitFor();
   proxy.down = false;
   await button(own, /^feed.*1 reconnect/).waitFor();
+});
+
+test("a cluster's wall says when a part is missing, and goes on after the takeover", async (t) => {
+  const nats = await Nats.start(t);
+  const orders = await Orders.create(nats);
+  const config = configOf(nats.hosts);
+  config.streams.orders.windows.total.alerts = { many: 'n > 100' };
+  const panels = [{ kind: 'number', title: 'Orders', sql: 'SELECT count(*) AS n FROM orders' }];
+  config.dashboards = { wall: { version: 1, panels } };
+  const members = await Promise.all([0, 1].map(() => startMember(t, config, nats.hosts)));
+  await untilShared(members[0], 2);
+  await orders.publish(50);
+  const page = await browse(t, `${members[0].url}/d/wall`);
+  await counts(panel(page, 'Orders'), 50);
+  await nats.stop();
+  await members[1].stop('SIGKILL');
+  await panel(page, 'Orders')
+    .getByText(/would lack part/)
+    .waitFor();
+  await nats.start();
+  await orders.publish(100);
+  await counts(panel(page, 'Orders'), 150);
+  await page.getByRole('alert').getByText('many on').waitFor();
 });

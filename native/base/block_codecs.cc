@@ -85,4 +85,11 @@ const Codecs& LibraryCodecs() {
   return *kCodecs;
 }
 
+std::string ZstdFrameOf(std::string_view bytes) {
+  std::string frame(ZSTD_compressBound(bytes.size()), '\0');
+  frame.resize(ZSTD_compress(frame.data(), frame.size(), bytes.data(), bytes.size(),
+                             /*compressionLevel=*/1));
+  return frame;
+}
+
 }  // namespace millrace

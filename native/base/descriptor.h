@@ -1,10 +1,12 @@
 #pragma once
 
+#include <fcntl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstdint>
+#include <filesystem>
 #include <string>
 #include <system_error>
 #include <utility>
@@ -40,5 +42,11 @@ inline uint64_t DescriptorLimit() {
 
 // What errno says.
 inline std::string LastSystemError() { return std::generic_category().message(errno); }
+
+// For a file or a folder. If it fails, errno says why.
+inline bool SyncToDisk(const std::filesystem::path& path) {
+  const Descriptor opened(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  return opened.is_open() && fsync(opened.get()) == 0;
+}
 
 }  // namespace millrace

@@ -37,4 +37,19 @@ absl::StatusOr<std::string_view> Unpacker::Finish() {
   return std::exchange(undecided_, false) ? start_ : std::string_view();
 }
 
+std::optional<std::string> Decompressed(std::string_view message) {
+  if (!CompressionOf(message)) return std::nullopt;
+  Unpacker unpacker;
+  unpacker.Give(message);
+  std::string text;
+  while (text.size() <= kMaxFrameBytes) {
+    const absl::StatusOr<std::string_view> more = unpacker.Next();
+    if (!more.ok()) break;
+    if (more->empty())
+      return unpacker.Finish().ok() ? std::optional(std::move(text)) : std::nullopt;
+    text += *more;
+  }
+  return std::nullopt;
+}
+
 }  // namespace millrace

@@ -33,4 +33,8 @@ class Unpacker {
   std::string inflated_;
 };
 
+// The text of a whole message, if it is compressed. One that only starts as such a message does is
+// left to its format, which will count it as bad.
+std::optional<std::string> Decompressed(std::string_view message);
+
 }  // namespace millrace

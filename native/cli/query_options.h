@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -15,6 +16,8 @@ struct QueryOptions {
   std::vector<std::string> headers;
   bool open = false;
   std::vector<std::string> events;
+  std::optional<std::string> from;
+  std::map<std::string, std::string> sources_in_sql;  // By their names there, which have no secret.
 
   std::optional<std::string> where;
   std::vector<std::string> by;

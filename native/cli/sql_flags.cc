@@ -9,6 +9,7 @@
 #include "core/base/limits.h"
 #include "core/base/text/text.h"
 #include "core/parser/expression/parsed_expression.h"
+#include "native/cli/sql_credentials.h"
 #include "native/sources/byte_source.h"
 
 namespace millrace {
@@ -95,11 +96,12 @@ absl::StatusOr<SqlSpec> TakeSqlSpec(const SqlOptions& sql, QueryOptions& options
     absl::StatusOr<std::string> text = ReadSqlFile(*sql.file);
     MR_RETURN_IF_ERROR(Within(*sql.file, text.status()));
     spec.text = *std::move(text);
-    return spec;
+  } else {
+    if (options.sources.empty()) return BadOption("give the SQL, or -f and a file that has it");
+    spec.text = options.sources.front();
+    options.sources.erase(options.sources.begin());
   }
-  if (options.sources.empty()) return BadOption("give the SQL, or -f and a file that has it");
-  spec.text = options.sources.front();
-  options.sources.erase(options.sources.begin());
+  options.sources_in_sql = HideCredentials(spec.text);
   return spec;
 }
 

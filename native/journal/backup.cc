@@ -1,6 +1,5 @@
 #include "native/journal/backup.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include "absl/cleanup/cleanup.h"
@@ -10,15 +9,19 @@
 namespace millrace {
 namespace {
 
-void SyncToDisk(const std::filesystem::path& path) {
-  const Descriptor opened(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!opened.is_open() || fsync(opened.get()) != 0)
-    throw Failure(JournalFailed(LastSystemError()));
+void MustSync(const std::filesystem::path& path) {
+  if (!SyncToDisk(path)) throw Failure(JournalFailed(LastSystemError()));
 }
 
 }  // namespace
 
 // SQLite's backup API starts again after each write of the server's. VACUUM INTO is one reading.
+void CopyJournal(const std::filesystem::path& folder, const std::filesystem::path& file) {
+  Database database(Journal::FileIn(folder), /*create=*/false);
+  database.MergeLogOnClose(false);
+  database.Run("VACUUM INTO ?", std::string_view(file.native()));
+}
+
 void BackUpJournal(const std::filesystem::path& folder, const std::filesystem::path& file) {
   const std::filesystem::path journal = Journal::FileIn(folder);
   if (!exists(journal))
@@ -27,13 +30,11 @@ void BackUpJournal(const std::filesystem::path& folder, const std::filesystem::p
 
   const std::filesystem::path draft = absl::StrCat(absolute(file).string(), ".", getpid(), ".part");
   const absl::Cleanup tidy = [&] { unlink(draft.c_str()); };
-  Database database(journal, /*create=*/false);
-  database.MergeLogOnClose(false);
   Must(Within(absl::StrCat("copying to ", file.string()), Catching([&] {
-                database.Run("VACUUM INTO ?", std::string_view(draft.native()));
-                SyncToDisk(draft);
+                CopyJournal(folder, draft);
+                MustSync(draft);
                 std::filesystem::rename(draft, file);
-                SyncToDisk(draft.parent_path());
+                MustSync(draft.parent_path());
               })));
 }
 

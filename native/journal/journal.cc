@@ -57,7 +57,7 @@ void WriteMark(const Descriptor& lock, uint64_t commits) {
 
 }  // namespace
 
-Journal::Journal(const fs::path& folder) : folder_(folder) {
+Journal::Journal(const fs::path& folder, bool is_disposable) : folder_(folder) {
   Hold();
   const fs::path file = FileIn(folder);
   was_left_open_ = SizeOrZero(Beside(file, "-wal")) > 0;
@@ -68,6 +68,7 @@ Journal::Journal(const fs::path& folder) : folder_(folder) {
   database_->MergeLogOnClose(!was_left_open_);
   Verify();
   database_->RunScript(kSettings);
+  if (is_disposable) database_->RunScript("PRAGMA synchronous = OFF");
 }
 
 void Journal::Hold() {
@@ -95,8 +96,7 @@ void Journal::Create() {
   WriteMark(lock_, 0);
   fsync(lock_.get());
   fs::rename(draft, FileIn(folder_));
-  for (const fs::path& folder : {folder_, folder_ / ".."})
-    fsync(Descriptor(open(folder.c_str(), O_RDONLY | O_CLOEXEC)).get());
+  for (const fs::path& folder : {folder_, folder_ / ".."}) SyncToDisk(folder);
 }
 
 void Journal::Verify() {

@@ -23,7 +23,8 @@ class Journal {
 
   // Makes the folder and the journal if need be, and holds them against other servers. It throws
   // if the journal is damaged or too new. Until the first write, none of its bytes change.
-  explicit Journal(const std::filesystem::path& folder);
+  // One that `is_disposable` does not wait for the disk.
+  explicit Journal(const std::filesystem::path& folder, bool is_disposable = false);
 
   static std::filesystem::path FileIn(const std::filesystem::path& folder) {
     return folder / "journal.sqlite";

@@ -6,6 +6,7 @@
 #include "core/base/text/text.h"
 #include "core/storage/packed_rows.h"
 #include "native/journal/saved_states.h"
+#include "native/journal/sink_cursors.h"
 
 namespace millrace {
 namespace {
@@ -88,6 +89,30 @@ RecordBatch WithColumns(const Schema& wanted, const RecordBatch& rows, const Sch
   return result;
 }
 
+void RequireRows(bool sound, std::string_view stream, std::string_view fault) {
+  if (!sound)
+    throw Failure(JournalDamaged(absl::StrCat("rows of the stream ", Quoted(stream), fault)));
+}
+
+constexpr std::string_view kRowGroupsAfter =
+    "SELECT seq, end_row, time, layout, account, checksum, packed, rowid "
+    "FROM parcels WHERE stream = ? AND seq > ? ";
+
+// From a row of that query. It leaves out the account and the event.
+StreamLog::RowGroup ReadRowGroup(const Rows& rows, std::string_view stream, const Schema& then,
+                                 const Schema& wanted) {
+  const uint64_t end_row = rows.Count(1);
+  const std::string_view packed = rows.Bytes(6);
+  RequireRows(RowGroupChecksum(end_row, rows.Number(2), rows.Bytes(4), packed) == rows.Count(5),
+              stream, " fail their checksum");
+  StreamLog::RowGroup group{
+      .seq = rows.Count(0), .order = rows.Count(7), .arrival_time = rows.Number(2)};
+  if (!packed.empty())
+    group.rows = WithColumns(wanted, OrDamaged(UnpackRows(packed, then.types())), then);
+  group.first_row = end_row - group.rows.rows();
+  return group;
+}
+
 }  // namespace
 
 StreamLog::Inferred StreamLog::LoadInferred(Database& database) const {
@@ -162,6 +187,33 @@ uint64_t StreamLog::CountGroups(Database& database) const {
   return database.Count("SELECT parcels FROM streams WHERE name = ?", name_);
 }
 
+StreamLog::Extent StreamLog::Measure(Database& database, uint64_t after) const {
+  Rows all = database.Query(
+      "SELECT max(seq), sum(rows), sum(length(packed)), min(time) FROM parcels "
+      "WHERE stream = ? AND seq > ? AND rows > 0",
+      name_, after);
+  if (!all.Next() || all.IsNull(0)) return {after};
+  return {all.Count(0), all.Count(1), all.Count(2), all.Number(3)};
+}
+
+double StreamLog::TimeAfter(Database& database, uint64_t after) const {
+  Rows next = database.Query(
+      "SELECT time FROM parcels WHERE stream = ? AND seq > ? AND rows > 0 ORDER BY seq LIMIT 1",
+      name_, after);
+  return next.Next() ? next.Number(0) : kInfinity;
+}
+
+StreamLog::RowGroup StreamLog::ReadAfter(Database& database, uint64_t after, const Schema& wanted,
+                                         uint64_t& bytes) const {
+  Rows rows = database.Query(absl::StrCat(kRowGroupsAfter, "AND rows > 0 ORDER BY seq LIMIT 1"),
+                             name_, after);
+  RequireRows(rows.Next(), name_, " are missing");
+  Rows layout = database.Query("SELECT columns FROM layouts WHERE id = ?", rows.Count(3));
+  RequireRows(layout.Next(), name_, " have lost their columns");
+  bytes += rows.Bytes(6).size();
+  return ReadRowGroup(rows, name_, OrDamaged(Schema::FromJson(layout.Parsed(0))), wanted);
+}
+
 void StreamLog::Save(Database& database, const Checkpoint& checkpoint) const {
   const uint64_t previous =
       database.Count("SELECT checkpoint ->> 'parcel' FROM streams WHERE name = ?", name_);
@@ -187,7 +239,7 @@ void StreamLog::Save(Database& database, const Checkpoint& checkpoint) const {
   database.Run(
       "DELETE FROM parcels WHERE stream = ?1 AND seq < coalesce((SELECT seq FROM parcels WHERE "
       "stream = ?1 AND (end_row > ?2 OR seq > ?3) ORDER BY seq LIMIT 1), ?3 + 1)",
-      name_, needed, checkpoint.group);
+      name_, needed, std::min(checkpoint.group, LeastDone(database, SinksOf(name_))));
   database.Run("DELETE FROM parcels WHERE stream = ? AND seq > ? AND seq <= ? AND rows = 0", name_,
                previous, checkpoint.group);
 }
@@ -223,43 +275,27 @@ StreamLog::Reader::Reader(const StreamLog& log, Database& database, const Checkp
     layouts_[rows.Count(0)] = OrDamaged(Schema::FromJson(rows.Parsed(1)));
 }
 
-void StreamLog::Reader::Require(bool sound, std::string_view fault) const {
-  if (!sound)
-    throw Failure(JournalDamaged(absl::StrCat("rows of the stream ", Quoted(name_), fault)));
-}
-
 std::optional<StreamLog::RowGroup> StreamLog::Reader::Next() {
   const uint64_t begin_row = checkpoint_.metadata.begin_row;
   const uint64_t next_seq = std::max(last_seq_, checkpoint_.group) + 1;
-  Rows rows = database_.Query(
-      "SELECT seq, end_row, time, layout, account, checksum, packed, rowid "
-      "FROM parcels WHERE stream = ? AND seq > ? ORDER BY seq LIMIT 1",
-      name_, last_seq_);
+  Rows rows =
+      database_.Query(absl::StrCat(kRowGroupsAfter, "ORDER BY seq LIMIT 1"), name_, last_seq_);
   if (!rows.Next()) {
     const StreamLog log(name_);
-    Require(next_row_.value_or(begin_row) == log.CountRows(database_) &&
-                next_seq - 1 == log.CountGroups(database_),
-            " are missing");
+    RequireRows(next_row_.value_or(begin_row) == log.CountRows(database_) &&
+                    next_seq - 1 == log.CountGroups(database_),
+                name_, " are missing");
     return std::nullopt;
   }
-  const uint64_t end_row = rows.Count(1);
-  const std::string_view packed = rows.Bytes(6);
-  Require(RowGroupChecksum(end_row, rows.Number(2), rows.Bytes(4), packed) == rows.Count(5),
-          " fail their checksum");
+  const Schema& wanted = rows.Count(0) > checkpoint_.group ? today_ : checkpoint_.spec->schema();
+  RowGroup group = ReadRowGroup(rows, name_, layouts_[rows.Count(3)], wanted);
   const Json account = rows.Parsed(4);
-  RowGroup group{.seq = rows.Count(0),
-                 .order = rows.Count(7),
-                 .arrival_time = rows.Number(2),
-                 .account = StreamMetrics::FromJson(account, today_),
-                 .event = account["event"]};
-  const Schema& then = layouts_[rows.Count(3)];
-  const Schema& wanted = group.seq > checkpoint_.group ? today_ : checkpoint_.spec->schema();
-  if (!packed.empty())
-    group.rows = WithColumns(wanted, OrDamaged(UnpackRows(packed, then.types())), then);
-  group.first_row = end_row - group.rows.rows();
-  Require(next_row_ ? group.first_row == *next_row_ : group.first_row <= begin_row, " are missing");
-  Require(group.seq <= next_seq, " are missing");
-  next_row_ = end_row;
+  group.account = StreamMetrics::FromJson(account, today_);
+  group.event = account["event"];
+  RequireRows(next_row_ ? group.first_row == *next_row_ : group.first_row <= begin_row, name_,
+              " are missing");
+  RequireRows(group.seq <= next_seq, name_, " are missing");
+  next_row_ = rows.Count(1);
   last_seq_ = group.seq;
   return group;
 }

@@ -50,8 +50,6 @@ class StreamLog {
     std::optional<RowGroup> Next();
 
    private:
-    void Require(bool sound, std::string_view fault) const;
-
     const std::string& name_;
     Database& database_;
     const Checkpoint& checkpoint_;
@@ -73,6 +71,14 @@ class StreamLog {
   struct Appended {
     uint64_t last_group = 0;
     uint64_t bytes = 0;
+  };
+
+  // Some row groups that have rows.
+  struct Extent {
+    uint64_t last_group = 0;
+    uint64_t rows = 0;
+    uint64_t bytes = 0;
+    double first_time = kInfinity;
   };
 
   explicit StreamLog(std::string name) : name_(std::move(name)) {}
@@ -99,7 +105,17 @@ class StreamLog {
   uint64_t CountRows(Database& database) const;
   uint64_t CountGroups(Database& database) const;
 
-  // Also forgets the row groups that are no longer needed.
+  // Of all those after row group `after`, which is also its `last_group` if there are none.
+  Extent Measure(Database& database, uint64_t after) const;
+
+  // When the first of those arrived, or infinity.
+  double TimeAfter(Database& database, uint64_t after) const;
+
+  // The first after it that has rows, with the columns `wanted`. Its size is added to `bytes`.
+  RowGroup ReadAfter(Database& database, uint64_t after, const Schema& wanted,
+                     uint64_t& bytes) const;
+
+  // Also forgets the row groups that neither a restart nor a sink still needs.
   void Save(Database& database, const Checkpoint& checkpoint) const;
 
   // After that, for a window just defined, which has the checkpoint's totals under kHeir.

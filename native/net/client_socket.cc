@@ -90,10 +90,13 @@ Task<> ClientSocket::Connect(Url url, const Json& target) {
   const Url first = proxy.empty() ? url : Must(Url::Parse(proxy));
   co_await Connect(first.endpoint, target);
   if (!proxy.empty()) co_await Tunnel(first, url.endpoint);
-  if (!url.secure()) co_return;
+  if (url.secure()) co_await StartTls(url.endpoint.host);
+}
+
+Task<> ClientSocket::StartTls(std::string host) {
   static absl::NoDestructor<ssl::context> context(MakeTlsContext());
   ssl::stream<Socket&>& tls = tls_.emplace(socket_, *context);
-  ExpectHost(tls.native_handle(), url.endpoint.host);
+  ExpectHost(tls.native_handle(), host);
   const auto [error] =
       co_await tls.async_handshake(ssl::stream_base::client, asio::as_tuple(asio::use_awaitable));
   if (const auto verdict = SSL_get_verify_result(tls.native_handle()); verdict != X509_V_OK) {

@@ -32,9 +32,11 @@ class ClientSocket {
   // `target` is from CheckTarget(), and says how the peer is watched.
   Task<> Connect(Endpoint endpoint, const Json& target);
 
-  // If the address asks for TLS, also goes through any proxy, shakes hands and verifies the
-  // certificate.
+  // If the address asks for TLS, also goes through any proxy and starts that.
   Task<> Connect(Url url, const Json& target);
+
+  // Shakes hands, and verifies that the certificate is that of `host`.
+  Task<> StartTls(std::string host);
 
   Task<> Send(const boost::beast::http::request<boost::beast::http::empty_body>& request);
 

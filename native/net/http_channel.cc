@@ -4,6 +4,7 @@
 #include <boost/asio/as_tuple.hpp>
 #include <boost/asio/ssl/error.hpp>
 #include <boost/asio/use_awaitable.hpp>
+#include <boost/asio/write.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http/buffer_body.hpp>
 #include <boost/beast/http/read.hpp>
@@ -17,6 +18,7 @@
 #include "core/protocol/route.h"
 #include "native/base/unpacker.h"
 #include "native/net/client_socket.h"
+#include "native/net/supervisor.h"
 
 namespace millrace {
 namespace {
@@ -33,15 +35,20 @@ class HttpAnswer final : public HttpChannel {
     received_.reserve(kDecodeBytes);
   }
 
-  Task<> Request(const Url& url, const Json& target, const Json& added) {
+  // With a `body`, it is a POST.
+  Task<> Request(const Url& url, const Json& target, const Json& added,
+                 std::optional<std::string_view> body = {}) {
     co_await wire_.Connect(url, target);
-    http::request<http::empty_body> request(http::verb::get, url.target, /*version=*/11);
+    http::request<http::empty_body> request(body ? http::verb::post : http::verb::get, url.target,
+                                            /*version=*/11);
     request.set(http::field::host, url.authority);
     request.set(http::field::accept_encoding, "identity");
     SetRequestHeaders(url, target["headers"], request);
     for (size_t i = 0; i < added.keys().size(); ++i)
       request.set(added.keys()[i], added.items()[i].text());
+    if (body) request.content_length(body->size());
     co_await wire_.Send(request);
+    if (body) co_await asio::async_write(wire_, asio::buffer(*body), asio::use_awaitable);
     // An answer such as 103 Early Hints comes before the real one.
     do {
       parser_.emplace();
@@ -140,6 +147,14 @@ Task<std::unique_ptr<HttpChannel>> OpenHttp(Json target, Json added, ChannelOpti
     if (!IsRedirect(answer->status()) || location.empty()) co_return answer;
     FollowRedirect(location, redirects, url, target);
   }
+}
+
+Task<> PostJson(Json target, Json added, std::string body, std::stop_token stop) {
+  added.Set("content-type", "application/json");
+  HttpAnswer answer(ClientSocket::Socket(co_await asio::this_coro::executor), stop);
+  co_await answer.Request(Must(Url::Parse(target["url"].text())), target, added, body);
+  if (answer.status() / 100 != 2)
+    throw Failure(HttpFailure(answer.status(), answer.headers()["retry-after"].text()));
 }
 
 }  // namespace millrace

@@ -26,4 +26,7 @@ class HttpChannel : public Channel {
 // headers, `added` go to every origin.
 Task<std::unique_ptr<HttpChannel>> OpenHttp(Json target, Json added, ChannelOptions options);
 
+// Posts JSON, and throws unless the answer is a success. A redirect is none.
+Task<> PostJson(Json target, Json added, std::string body, std::stop_token stop);
+
 }  // namespace millrace

@@ -7,6 +7,7 @@
 #include "core/base/text/text.h"
 #include "native/base/terminal_text.h"
 #include "native/journal/records.h"
+#include "native/server/cluster/part_statistics.h"
 #include "native/server/names.h"
 #include "native/server/redaction.h"
 
@@ -72,7 +73,8 @@ Catalog::Catalog(ServerContext& context, const std::function<void()>& changed) :
   }
   for (ConfiguredQuery& query : queries_) {
     query.Start(0);
-    views_[query.name()] = std::make_shared<ServedView>(context_, query.id(), query.failure());
+    views_[query.name()] =
+        std::make_shared<ServedView>(context_, ViewSpec{query.name()}, query.id(), query.failure());
   }
   FindDroppedQueries();
 }
@@ -115,7 +117,13 @@ Task<> Catalog::Start() {
     });
   }
   for (StreamGroup& group : groups_) co_await group.Declare();
-  for (ServedStream& stream : streams_) stream.loop().Spawn(stream.KeepTime());
+  for (ServedStream& stream : streams_)
+    context_.StartJob(stream.loop(),
+                      [&](std::stop_token stop) { return stream.KeepTime(std::move(stop)); });
+}
+
+Task<> Catalog::SaveNow() {
+  for (StreamGroup& group : groups_) co_await group.SaveNow();
 }
 
 Task<> Catalog::Close() {
@@ -156,10 +164,15 @@ Json Catalog::Describe() const {
   return described;
 }
 
-Task<Json> Catalog::Statistics(bool redacted) {
+Task<Json> Catalog::Statistics(bool redacted, bool own_parts) {
+  Json parts;
+  if (context_.peers() != nullptr) parts = co_await context_.peers()->DescribeParts(own_parts);
   Json all = Json::Object();
   for (ServedStream& stream : streams_) {
     Json statistics = co_await stream.Statistics();
+    if (const uint32_t count = stream.config().spec.partitioning.parts;
+        count > 0 && parts.is_array())
+      statistics = AddUpParts(std::move(statistics), stream.config().name, count, parts);
     all.Add(stream.config().name, redacted ? Redacted(statistics) : std::move(statistics));
   }
   co_return all;

@@ -35,7 +35,8 @@ class Catalog {
   // Records the configuration, and lets time pass.
   Task<> Start();
 
-  // Makes the next start as short as it can be.
+  // Each makes the next start as short as it can be.
+  Task<> SaveNow();
   Task<> Close();
 
   // These throw if there is none.
@@ -49,8 +50,8 @@ class Catalog {
   // {streams: {name: {columns, durable}}, views: [name], topics: [name]}
   Json Describe() const;
 
-  // Each stream's, by its name.
-  Task<Json> Statistics(bool redacted);
+  // Each stream's, by its name. In a cluster they are of all its parts, or only of this server's.
+  Task<Json> Statistics(bool redacted, bool own_parts = false);
 
  private:
   void FindDroppedQueries();

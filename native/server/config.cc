@@ -6,14 +6,17 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 #include "core/base/failure.h"
 #include "core/base/text/text.h"
 #include "core/base/text/utf8.h"
 #include "core/base/web_page.h"
 #include "core/parser/sql/parser.h"
-#include "core/runtime/window_definition.h"
+#include "core/runtime/live/window_definition.h"
 #include "native/base/failure.h"
+#include "native/server/cluster/cluster_config.h"
+#include "native/server/environment.h"
 #include "native/server/names.h"
 #include "native/server/query_check.h"
 #include "native/sources/byte_source.h"
@@ -52,18 +55,75 @@ absl::Status ForEachNamed(std::string_view kind, const Json& object, Read read) 
   return absl::OkStatus();
 }
 
-absl::Status ReadSources(const Json& sources, const fs::path& folder, StreamConfig& stream) {
-  std::set<std::string> positions;
-  for (const Json& json : sources.items()) {
-    absl::StatusOr<SourcePtr> source =
-        SourceFromConfig(json, folder, MayBeBinary(*stream.spec.decode.format));
-    MR_RETURN_IF_ERROR(Within(absl::StrCat("source ", stream.sources.size() + 1), source.status()));
-    const Source::Traits& traits = (*source)->traits();
-    if (traits.has_position && !positions.insert(traits.name).second)
-      return BadOption(Quoted(traits.name), " is a source twice");
-    stream.sources.push_back(*std::move(source));
-  }
+absl::Status ReadSource(const Json& json, const Config& config, StreamConfig& stream) {
+  const auto create = [&](const Json& each) {
+    return SourceFromConfig(each, config.folder, MayBeBinary(*stream.spec.decode.format));
+  };
+  MR_ASSIGN_OR_RETURN(const PartedSource parted, PartedSource::Read(json, stream.spec));
+  MR_ASSIGN_OR_RETURN(SourcePtr source, create(parted.ForAllParts()));
+  const Source::Traits& traits = source->traits();
+  const auto is_same = [&](const SourcePtr& other) { return other->traits().name == traits.name; };
+  if ((traits.has_position || !traits.identity.empty()) &&
+      std::ranges::any_of(stream.sources, is_same))
+    return BadOption(Quoted(traits.name), " is a source twice");
+  if (config.cluster) MR_RETURN_IF_ERROR(parted.AddToCluster(stream, create));
+  stream.sources.push_back(std::move(source));
   return absl::OkStatus();
+}
+
+bool Feeds(const Destination& sink, const Source& source) {
+  const auto parse = [](const std::string& name) {
+    return BrokerAddress::Parse(absl::StrReplaceAll(name, {{kPartPlaceholder, "*"}}));
+  };
+  const absl::StatusOr<BrokerAddress> to = parse(sink.traits().name);
+  const absl::StatusOr<BrokerAddress> from = parse(source.traits().name);
+  return to.ok() && from.ok() && from->Overlaps(to->subject) &&
+         std::ranges::find_first_of(to->hosts, from->hosts, {}, &Endpoint::ToString,
+                                    &Endpoint::ToString) != to->hosts.end();
+}
+
+absl::Status ReadSink(const Json& json, const Config& config, StreamConfig& stream) {
+  MR_ASSIGN_OR_RETURN(DestinationPtr sink, Destination::Create(json, stream.name, config.folder));
+  if (!stream.durable)
+    return BadOption(
+        "a sink reads the journal, so its stream must be durable, which it can be with a keepRows "
+        "of 0");
+  const Destination::Traits& traits = sink->traits();
+  const auto is_same = [&](const DestinationPtr& other) {
+    return other->traits().identity == traits.identity && other->traits().name == traits.name;
+  };
+  if (std::ranges::any_of(stream.sinks, is_same))
+    return BadOption(Quoted(traits.name), " is a sink twice");
+  if (std::ranges::any_of(stream.sources,
+                          [&](const SourcePtr& source) { return Feeds(*sink, *source); }))
+    return BadOption("its stream reads ", traits.name, " too, so each row would go round for ever");
+  stream.sinks.push_back(std::move(sink));
+  return absl::OkStatus();
+}
+
+absl::Status ForEachNumbered(std::string_view kind, const Json& array,
+                             absl::FunctionRef<absl::Status(const Json&)> read) {
+  for (size_t i = 0; i < array.items().size(); ++i)
+    MR_RETURN_IF_ERROR(Within(absl::StrCat(kind, " ", i + 1), read(array.items()[i])));
+  return absl::OkStatus();
+}
+
+// Gives the alerts without their webhooks, since a definition is stored and shown.
+absl::StatusOr<Json> TakeWebhooks(const Json& alerts, const std::string& stream,
+                                  const std::string& place, Config& config) {
+  Json rest = alerts;
+  for (const std::string& name : alerts.keys()) {
+    if (alerts[name]["webhook"].is_null()) continue;
+    const absl::StatusOr<Webhook> webhook = Webhook::Parse(alerts[name]["webhook"]);
+    MR_RETURN_IF_ERROR(Within(absl::StrCat("the alert ", Quoted(name)), webhook.status()));
+    const auto known =
+        std::ranges::find(config.webhooks, webhook->identity(),
+                          [](const WebhookConfig& each) { return each.webhook.identity(); });
+    (known != config.webhooks.end() ? *known : config.webhooks.emplace_back(*webhook))
+        .alerts.emplace(stream, place, name);
+    rest.Set(name, alerts[name].Without({"webhook"}));
+  }
+  return rest;
 }
 
 absl::StatusOr<std::vector<std::string>> FindReads(const SqlSpec& sql, std::string_view own_name,
@@ -75,17 +135,18 @@ absl::StatusOr<std::vector<std::string>> FindReads(const SqlSpec& sql, std::stri
   return reads;
 }
 
-std::optional<std::string> FindVolatile(std::span<const std::string> names, const Json& streams) {
+std::optional<std::string> FindVolatile(std::span<const std::string> names, const Json& streams,
+                                        const Config& config) {
   const auto found = std::ranges::find_if(
       names, [&](const std::string& name) { return !streams[name]["durable"].is_true(); });
-  return found != names.end() ? std::optional(*found) : std::nullopt;
+  return found != names.end() && !config.cluster ? std::optional(*found) : std::nullopt;
 }
 
-absl::Status ReadQueryOf(StreamConfig& stream, const Json& streams) {
+absl::Status ReadQueryOf(StreamConfig& stream, const Json& streams, const Config& config) {
   if (!stream.spec.query) return absl::OkStatus();
   if (!stream.sources.empty()) return stream.spec.CheckTakesInput();
   MR_ASSIGN_OR_RETURN(stream.reads, FindReads(stream.spec.query->sql, stream.name, streams));
-  const std::optional<std::string> source = FindVolatile(stream.reads, streams);
+  const std::optional<std::string> source = FindVolatile(stream.reads, streams, config);
   if (!stream.durable || !source) return absl::OkStatus();
   return BadOption("it can be durable only if its source ", Quoted(*source),
                    " is, which may have a keepRows of 0");
@@ -115,11 +176,13 @@ absl::Status ReadView(const std::string& name, const Json& json, const Json& str
   if (!text) options.Refuse("sql", "a query");
   ViewConfig& view = config.views.emplace_back(ViewSpec::Read(text.value_or(""), options));
   view.spec.name = name;
-  view.alerts = Alerts::OfView(options.NamedTexts("alerts"), view.spec);
+  view.has_metrics = options.Flag("metrics").value_or(false);
+  MR_ASSIGN_OR_RETURN(const Json alerts, TakeWebhooks(options.Object("alerts"), "", name, config));
   MR_RETURN_IF_ERROR(options.Finish());
+  MR_ASSIGN_OR_RETURN(view.alerts, Alerts::OfView(alerts, view.spec));
   if (!streams[name].is_null()) return BadOption("a stream has the same name");
   MR_ASSIGN_OR_RETURN(view.reads, FindReads(view.spec.sql, name, streams));
-  view.durable = !view.reads.empty() && !FindVolatile(view.reads, streams);
+  view.durable = !view.reads.empty() && !FindVolatile(view.reads, streams, config);
   return absl::OkStatus();
 }
 
@@ -127,18 +190,27 @@ absl::Status ReadStream(const std::string& name, const Json& streams, Config& co
   const Json& json = streams[name];
   StreamConfig& stream = config.streams.emplace_back(name);
   Options options(json, "a stream");
-  stream.durable = options.Flag("durable").value_or(false);
+  stream.durable = options.Flag("durable").value_or(false) || config.cluster;
   const Json& sources = options.Any("sources");
   if (!sources.is_array() && !sources.is_null()) options.Refuse("sources", "an array");
+  const Json& sinks = options.Any("sinks");
+  if (!sinks.is_array() && !sinks.is_null()) options.Refuse("sinks", "an array");
+  stream.sink_bytes = options.Count("sinkBytes", kKiB).value_or(stream.sink_bytes);
   const Json& windows = options.Object("windows");
   MR_ASSIGN_OR_RETURN(stream.spec, StreamSpec::Read(options, {}));
   stream.spec.name = name;
-  MR_RETURN_IF_ERROR(ReadSources(sources, config.folder, stream));
-  MR_RETURN_IF_ERROR(ReadQueryOf(stream, streams));
+  MR_RETURN_IF_ERROR(ForEachNumbered(
+      "source", sources, [&](const Json& each) { return ReadSource(each, config, stream); }));
+  MR_RETURN_IF_ERROR(ForEachNumbered(
+      "sink", sinks, [&](const Json& each) { return ReadSink(each, config, stream); }));
+  MR_RETURN_IF_ERROR(ReadQueryOf(stream, streams, config));
+  if (config.cluster) MR_RETURN_IF_ERROR(CheckForCluster(stream));
   if (windows.keys().size() > kMaxWindowsOfStream)
     return BadOption("there are more windows than the limit of ", kMaxWindowsOfStream);
-  return ForEachNamed("window", windows, [&](const std::string& window, const Json& definition) {
-    stream.windows[window] = definition;
+  return ForEachNamed("window", windows, [&](const std::string& window, const Json& given) {
+    Json& definition = stream.windows[window] = given;
+    MR_ASSIGN_OR_RETURN(Json alerts, TakeWebhooks(given["alerts"], name, window, config));
+    if (alerts.is_object()) definition.Set("alerts", std::move(alerts));
     return WindowDefinition::Parse(definition, stream.spec).status();
   });
 }
@@ -205,8 +277,11 @@ absl::Status ReadTokens(Config& config) {
   return absl::OkStatus();
 }
 
-absl::Status ReadConfig(const Json& json, Config& config) {
-  if (!json.is_object()) return BadOption("the configuration must be a JSON object");
+absl::Status ReadConfig(const Json& given, Environment& environment, Config& config) {
+  if (!given.is_object()) return BadOption("the configuration must be a JSON object");
+  // Any reader is shown those.
+  MR_ASSIGN_OR_RETURN(Json json, environment.Expand(given.Without({"dashboards"})));
+  json.Add("dashboards", given["dashboards"]);
   Options options(json, "the server");
   const std::string listen = options.Text("listen").value_or("127.0.0.1:7070");
   config.data = config.folder / options.Text("data").value_or(kDefaultDataFolder);
@@ -222,8 +297,14 @@ absl::Status ReadConfig(const Json& json, Config& config) {
   const Json& views = options.Object("views");
   const Json& dashboards = options.Object("dashboards");
   const Json& topics = options.Object("topics");
+  const Json& cluster = options.Object("cluster");
+  if (!cluster.is_null() && config.workers > 1)
+    options.Refuse("workers", "left out in a cluster, where each part has one");
   MR_RETURN_IF_ERROR(options.Finish());
 
+  if (!cluster.is_null()) {
+    MR_ASSIGN_OR_RETURN(config.cluster, ClusterSettings::Parse(cluster));
+  }
   MR_ASSIGN_OR_RETURN(config.listen, ReadListen("http", listen));
   MR_RETURN_IF_ERROR(ReadRoots(roots, config));
   MR_ASSIGN_OR_RETURN(config.origins, ReadOrigins(origins));
@@ -237,6 +318,7 @@ absl::Status ReadConfig(const Json& json, Config& config) {
     return ReadView(name, each, streams, config);
   }));
   MR_RETURN_IF_ERROR(CheckQueries(config));
+  if (config.cluster) config.terms = TermsOf(json, config);
   MR_RETURN_IF_ERROR(
       ForEachNamed("dashboard", dashboards, [&](const std::string& name, const Json& each) {
         return ReadDashboard(name, each, config);
@@ -252,7 +334,9 @@ absl::Status ReadConfig(const Json& json, Config& config) {
 absl::StatusOr<fs::path> Config::FindData(const fs::path& file) {
   const absl::StatusOr<Json> json = ReadJsonFile(file);
   MR_RETURN_IF_ERROR(Within(file.string(), json.status()));
-  const Json& data = (*json)["data"];
+  if (!(*json)["cluster"].is_null())
+    return Unsupported("a cluster's state is in JetStream, so back up its streams and buckets");
+  MR_ASSIGN_OR_RETURN(const Json data, Environment().Expand((*json)["data"]));
   return fs::absolute(file).parent_path() / (data.is_string() ? data.text() : kDefaultDataFolder);
 }
 
@@ -267,7 +351,9 @@ absl::StatusOr<Config> Config::Load(const fs::path& file) {
   Config config;
   config.folder = fs::absolute(file).parent_path();
   const absl::StatusOr<Json> json = ReadJsonFile(file);
-  MR_RETURN_IF_ERROR(Within(file.string(), json.ok() ? ReadConfig(*json, config) : json.status()));
+  Environment environment;
+  const absl::Status read = json.ok() ? ReadConfig(*json, environment, config) : json.status();
+  MR_RETURN_IF_ERROR(Within(file.string(), environment.Conceal(read)));
   MR_RETURN_IF_ERROR(ReadTokens(config));
   return config;
 }

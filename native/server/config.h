@@ -3,12 +3,19 @@
 #include <filesystem>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "core/runtime/alerts.h"
 #include "core/runtime/stream_spec.h"
+#include "native/cluster/agreement.h"
+#include "native/cluster/cluster_settings.h"
+#include "native/cluster/stray_subjects.h"
 #include "native/net/endpoint.h"
+#include "native/sinks/destination.h"
+#include "native/sinks/webhook.h"
 #include "native/sources/source.h"
 
 namespace millrace {
@@ -22,6 +29,12 @@ struct StreamConfig {
   std::vector<SourcePtr> sources;
   std::map<std::string, Json> windows;
   std::vector<std::string> reads;  // The streams that its query names.
+  std::vector<DestinationPtr> sinks;
+  uint64_t sink_bytes = kDefaultSinkBytes;
+
+  // In a cluster, what each part reads.
+  std::vector<std::vector<SourcePtr>> sources_of_parts;
+  std::vector<PartedSubject> parted_subjects;  // Its first part watches these for strays.
 };
 
 struct ViewConfig {
@@ -29,6 +42,15 @@ struct ViewConfig {
   Alerts alerts;
   std::vector<std::string> reads;
   bool durable = false;  // As it is if all of those are.
+  bool has_metrics = false;
+};
+
+struct WebhookConfig {
+  // A stream, a window and an alert. A view is a window of no stream.
+  using AlertName = std::tuple<std::string, std::string, std::string>;
+
+  Webhook webhook;
+  std::set<AlertName> alerts;
 };
 
 // What `millrace serve` is to do. All of it has been checked, its queries too.
@@ -67,6 +89,12 @@ struct Config {
   std::map<std::string, uint64_t> topics;  // With the events that each keeps.
 
   Json dashboards = Json::Object();  // Their documents, by name.
+
+  bool checks_alerts = true;
+  std::vector<WebhookConfig> webhooks;  // No two have the same address.
+
+  std::optional<ClusterSettings> cluster;
+  Agreement::Terms terms;
 
   bool is_read_only = false;  // For all, with no token.
 

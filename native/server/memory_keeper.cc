@@ -26,9 +26,9 @@ Task<> MakeRoom(ServedStream& stream) {
 
 }  // namespace
 
-Task<> KeepMemory(Catalog& catalog) {
+Task<> KeepMemory(Catalog& catalog, std::stop_token stop) {
   std::map<const ServedStream*, double> last_full_ms;
-  for (;; co_await Sleep(kPublishMs)) {
+  while (co_await Elapse(kPublishMs, stop)) {
     for (ServedStream& stream : catalog.streams()) {
       const auto known = last_full_ms.find(&stream);
       if (stream.IsFull()) {

@@ -5,6 +5,7 @@
 #include "core/base/failure.h"
 #include "core/base/text/text.h"
 #include "native/base/threaded_engine.h"
+#include "native/server/cluster/cluster_config.h"
 
 namespace millrace {
 namespace {
@@ -21,20 +22,36 @@ absl::Status CheckView(const ViewConfig& view, ThreadedEngine& engine) {
   return absl::OkStatus();
 }
 
+absl::Status CheckStream(StreamConfig& stream, const Config& config, ThreadedEngine& engine) {
+  runtime::Id id = 0;
+  const auto create = [&](runtime::Engine& core) {
+    return core.CreateStream(std::make_shared<StreamSpec>(stream.spec));
+  };
+  MR_RETURN_IF_ERROR(engine.Run(create, [&](runtime::Id made) { id = made; }).status());
+  MR_ASSIGN_OR_RETURN(const StreamSpecPtr spec,
+                      engine.With([&](const runtime::Engine& core) { return core.FindSpec(id); }));
+  for (const DestinationPtr& sink : stream.sinks) {
+    const std::optional<std::string>& key = sink->traits().key;
+    if (key && !spec->schema().Find(*key))
+      return BadOption("'partBy' must be a column that is declared, not ", Quoted(*key),
+                       Suggest(*key, spec->schema().names()));
+  }
+  stream.spec.partitioning = spec->partitioning;
+  return config.cluster ? CheckKeysAgainstParts(stream) : absl::OkStatus();
+}
+
 }  // namespace
 
-absl::Status CheckQueries(const Config& config) {
-  const auto has_query = [](const StreamConfig& stream) { return stream.spec.query.has_value(); };
-  if (config.views.empty() && std::ranges::none_of(config.streams, has_query))
+absl::Status CheckQueries(Config& config) {
+  const auto is_plain = [](const StreamConfig& stream) {
+    return !stream.spec.query && stream.sinks.empty();
+  };
+  if (!config.cluster && config.views.empty() && std::ranges::all_of(config.streams, is_plain))
     return absl::OkStatus();
   ThreadedEngine engine({});
-  for (const StreamConfig& stream : config.streams) {
-    const auto create = [&](runtime::Engine& core) {
-      return core.CreateStream(std::make_shared<StreamSpec>(stream.spec));
-    };
+  for (StreamConfig& stream : config.streams)
     MR_RETURN_IF_ERROR(
-        Within(absl::StrCat("stream ", Quoted(stream.name)), engine.Run(create).status()));
-  }
+        Within(absl::StrCat("stream ", Quoted(stream.name)), CheckStream(stream, config, engine)));
   for (const ViewConfig& view : config.views)
     MR_RETURN_IF_ERROR(
         Within(absl::StrCat("view ", Quoted(view.spec.name)), CheckView(view, engine)));

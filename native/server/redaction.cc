@@ -37,7 +37,7 @@ Json RedactedWarning(const Json& warning) {
 Json RedactedMember(std::string_view key, const Json& value) {
   // The keys of these are the user's own.
   if (key == "badValues" || key == "columns" || key == "windows") return value;
-  if (key == "source" || key == "path") return kWithheld;
+  if (key == "source" || key == "sink" || key == "server" || key == "path") return kWithheld;
   if (key == "error") return RedactedError(value);
   if (key == "errors") return Mapped(value, RedactedError);
   if (key == "samples") return Mapped(value, RedactedSample);

@@ -1,7 +1,6 @@
 #include "native/server/server_context.h"
 
 #include <algorithm>
-#include <random>
 #include <utility>
 
 namespace millrace {
@@ -11,9 +10,10 @@ size_t CoreCount() { return std::max(1U, std::thread::hardware_concurrency()); }
 
 }  // namespace
 
-ServerContext::ServerContext(Config config)
+ServerContext::ServerContext(Config config, Peers* peers)
     : config_(std::move(config)),
-      journal_(config_.data),
+      peers_(peers),
+      journal_(config_.data, /*is_disposable=*/config_.cluster.has_value()),
       engine_(
           {static_cast<uint32_t>(config_.workers > 0 ? config_.workers
                                                      : std::min<size_t>(CoreCount(), kMaxWorkers)),
@@ -23,12 +23,9 @@ ServerContext::ServerContext(Config config)
             if (const auto found = observers_.find(event.id); found != observers_.end())
               found->second(event);
           }),
-      inputs_(CoreCount()),
-      stream_loops_(std::clamp<size_t>(config_.streams.size(), 1, CoreCount())),
-      flows_(Must(Host::Create({.context = &front_.context()}))) {
-  std::random_device random;
-  run_ = absl::StrCat(absl::Hex(random(), absl::kZeroPad8), absl::Hex(random(), absl::kZeroPad8));
-}
+      inputs_(config_.cluster ? 1 : CoreCount()),
+      stream_loops_(std::clamp<size_t>(config_.streams.size(), 1, inputs_.size())),
+      flows_(Must(Host::Create({.context = &front_.context()}))) {}
 
 std::string ServerContext::NewGeneration() { return absl::StrCat(run_, "-", ++generations_); }
 
@@ -38,8 +35,51 @@ void ServerContext::Observe(runtime::Id id, ThreadedEngine::Observer observer) {
   if (observer) observers_[id] = std::move(observer);
 }
 
+Task<> ServerContext::StopJobs() {
+  TaskGroup all(front_.executor());
+  for (Job& job : jobs_) all.Start(job.Stop());
+  Must(co_await all.Join());
+}
+
+void ServerContext::RequireNoCluster(std::string_view what) const {
+  if (config_.cluster)
+    throw Failure(
+        Unsupported("a cluster has no ", what,
+                    ": its rows come through JetStream, and leave by queries, sinks and webhooks"));
+}
+
+Task<runtime::SharingPtr> ServerContext::Gather(Question question, bool is_spread) {
+  if (peers_ == nullptr) co_return nullptr;
+  if (sources_behind_ > 0)
+    throw Failure(
+        ConnectFailed("this server has yet to read all of the streams that have no parts"));
+  if (!is_spread) co_return nullptr;
+  co_return std::make_shared<runtime::Sharing>(co_await peers_->Ask(std::move(question)));
+}
+
+Task<bool> ServerContext::AwaitPublished(std::stop_token stop) {
+  const uint64_t commits = journal_.commits();
+  while (config_.cluster && published_commits_ < commits) {
+    if (awaited_commits_ < commits) awaited_commits_ = commits;
+    if (!co_await Elapse(kDecodeDelayMs, stop)) co_return false;
+  }
+  co_return true;
+}
+
 void ServerContext::Halt() {
   front_.Stop();
+  HaltAllButFront();
+}
+
+// Flows need their loop in order to close.
+void ServerContext::Dispose(const std::function<void()>& release) {
+  HaltAllButFront();
+  Must(front_.Block(front_.Call(release)));
+  flows_ = nullptr;
+  front_.Stop();
+}
+
+void ServerContext::HaltAllButFront() {
   for (Loop& loop : inputs_) loop.Stop();
   for (Loop& loop : stream_loops_) loop.Stop();
   answer_loop_.Stop();

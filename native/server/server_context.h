@@ -6,12 +6,16 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <stop_token>
 
+#include "native/base/job.h"
 #include "native/base/loop.h"
+#include "native/base/random_name.h"
 #include "native/base/threaded_engine.h"
 #include "native/flow/scope.h"
 #include "native/journal/journal.h"
 #include "native/server/config.h"
+#include "native/server/peers.h"
 #include "native/server/query/turns.h"
 
 namespace millrace {
@@ -24,7 +28,8 @@ namespace millrace {
 // The front loop has the clients. Decoding, waiting for the disk and scanning are kept from it.
 class ServerContext {
  public:
-  explicit ServerContext(Config config);
+  // With `peers`, which must outlive it, its answers are those of a whole cluster.
+  explicit ServerContext(Config config, Peers* peers = nullptr);
 
   const Config& config() const { return config_; }
   Journal& journal() { return journal_; }
@@ -55,11 +60,45 @@ class ServerContext {
   // A text that no earlier run has given, and no other call.
   std::string NewGeneration();
 
+  // For what goes on until the server stops. Both are only for the front loop.
+  void StartJob(Loop& loop, Job::Body body) { jobs_.emplace_back(loop, std::move(body)); }
+  Task<> StopJobs();
+
+  // ---- In a cluster.
+
+  Peers* peers() const { return peers_; }
+
+  // Throws if there is a cluster, which cannot do `what`.
+  void RequireNoCluster(std::string_view what) const;
+
+  // The shares that the engine must merge. It is null without peers, or if they have no rows of it.
+  Task<runtime::SharingPtr> Gather(Question question, bool is_spread = true);
+
+  // Of its sources, those that have yet to read all that the broker had at the start.
+  std::atomic<size_t>& sources_behind() { return sources_behind_; }
+
+  // The journal here can be lost, and with it all since its last checkpoint. So nothing may be sent
+  // out until a checkpoint has it. This waits for one of all that is committed, unless it is
+  // stopped.
+  Task<bool> AwaitPublished(std::stop_token stop);
+  bool is_checkpoint_awaited() const { return awaited_commits_ > published_commits_; }
+  void NotePublished(uint64_t commits) { published_commits_ = commits; }
+
   // Ends every thread.
   void Halt();
 
+  // The same for one that is then to be destroyed. `release` frees all that uses it, once no other
+  // thread can. Its jobs must have been stopped.
+  void Dispose(const std::function<void()>& release);
+
  private:
+  void HaltAllButFront();
+
   Config config_;
+  Peers* peers_;
+  std::atomic<size_t> sources_behind_ = 0;
+  std::atomic<uint64_t> awaited_commits_ = 0;
+  std::atomic<uint64_t> published_commits_ = 0;
   std::atomic<uint64_t> unsent_bytes_ = 0;
   Turns readings_;
   Journal journal_;
@@ -71,7 +110,8 @@ class ServerContext {
   std::deque<Loop> stream_loops_;
   Loop answer_loop_;
   std::unique_ptr<Host> flows_;
-  std::string run_;
+  std::deque<Job> jobs_;
+  std::string run_ = RandomName();
   std::atomic<size_t> inputs_given_ = 0;
   std::atomic<size_t> stream_loops_given_ = 0;
   std::atomic<uint64_t> generations_ = 0;

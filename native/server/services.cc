@@ -2,6 +2,8 @@
 
 #include "absl/strings/str_join.h"
 #include "core/base/time/calendar.h"
+#include "native/server/delivery/alert_webhooks.h"
+#include "native/server/delivery/sinks.h"
 #include "native/server/memory_keeper.h"
 
 namespace millrace {
@@ -10,7 +12,7 @@ Services::Services(ServerContext& context)
     : context_(context),
       status_(context, kStatusMs, [this] { return ComposeStatus(/*redacted=*/false); }),
       redacted_status_(context, kStatusMs, [this] { return ComposeStatus(/*redacted=*/true); }),
-      alerts_(context, /*interval_ms=*/1, [this] { return ComposeAlerts(); }),
+      alerts_(context, /*interval_ms=*/1, [this] { return RaisedAlerts(); }),
       catalog_(context,
                [this] {
                  status_.Changed();
@@ -30,9 +32,16 @@ Services::Services(ServerContext& context)
 
 Task<> Services::Start() {
   co_await catalog_.Start();
-  for (const auto& keeper : keepers_) keeper->Start();
-  context_.front().Spawn(ForgetOldCommandsForEver());
-  context_.front().Spawn(KeepMemory(catalog_));
+  for (ServedStream& stream : catalog_.streams()) co_await StartSinks(context_, stream);
+  if (context_.config().checks_alerts) {
+    co_await StartAlertWebhooks(context_, catalog_.Topic(kAlertsTopic));
+    for (const auto& keeper : keepers_) keeper->Start();
+  }
+  Loop& front = context_.front();
+  context_.StartJob(front, std::bind_front(&Services::KeepForgettingOldCommands, this));
+  context_.StartJob(front, std::bind_front(KeepMemory, std::ref(catalog_)));
+  if (context_.peers() != nullptr)
+    context_.StartJob(front, std::bind_front(&Services::KeepAskingPeers, this));
   co_await sources_.Start();
   co_await commands_.loads().Resume();
 }
@@ -40,6 +49,7 @@ Task<> Services::Start() {
 Task<> Services::Stop() {
   co_await commands_.loads().Suspend();
   const absl::Status loss = co_await Settled(sources_.Stop());
+  co_await context_.StopJobs();
   co_await catalog_.Close();
   co_await context_.journal().Close();
   Must(loss);
@@ -49,7 +59,8 @@ Task<std::string> Services::ComposeStatus(bool redacted) {
   co_return (co_await catalog_.Statistics(redacted)).Write();
 }
 
-Task<std::string> Services::ComposeAlerts() {
+Task<std::string> Services::RaisedAlerts() {
+  if (!context_.config().checks_alerts) co_return co_await context_.peers()->RaisedAlerts();
   co_return co_await context_.journal().Read([this](Database& database) {
     std::vector<std::string> events;
     for (const StreamConfig& stream : context_.config().streams)
@@ -59,11 +70,18 @@ Task<std::string> Services::ComposeAlerts() {
   });
 }
 
-Task<> Services::ForgetOldCommandsForEver() {
-  for (;; co_await Sleep(kMinuteMs)) {
+Task<> Services::KeepForgettingOldCommands(std::stop_token stop) {
+  do {
     (co_await Settled(context_.journal().Write([](Database& database) {
       ForgetOldCommands(database, WallClockMs());
     }))).IgnoreError();
+  } while (co_await Elapse(kMinuteMs, stop));
+}
+
+// For as long as anyone reads them.
+Task<> Services::KeepAskingPeers(std::stop_token stop) {
+  while (co_await Elapse(kSecondMs, stop)) {
+    for (const StatusPublisher* each : {&status_, &redacted_status_, &alerts_}) each->Changed();
   }
 }
 

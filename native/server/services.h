@@ -23,6 +23,9 @@ class Services {
   // Stores what has been read, and closes the journal.
   Task<> Stop();
 
+  // The events that raised them, as a JSON array.
+  Task<std::string> RaisedAlerts();
+
   ServerContext& context() { return context_; }
   Catalog& catalog() { return catalog_; }
   Commands& commands() { return commands_; }
@@ -32,8 +35,8 @@ class Services {
 
  private:
   Task<std::string> ComposeStatus(bool redacted);
-  Task<std::string> ComposeAlerts();
-  Task<> ForgetOldCommandsForEver();
+  Task<> KeepForgettingOldCommands(std::stop_token stop);
+  Task<> KeepAskingPeers(std::stop_token stop);
 
   ServerContext& context_;
   StatusPublisher status_;

@@ -50,23 +50,6 @@ Task<> Converse(const Json& target, Channel& channel, SourceSink& sink, FeedAtte
   Must(outcome);
 }
 
-// A message that only starts as a compressed one does is left to its format, which will count it as
-// bad.
-std::optional<std::string> Decompressed(std::string_view message) {
-  if (!CompressionOf(message)) return std::nullopt;
-  Unpacker unpacker;
-  unpacker.Give(message);
-  std::string text;
-  while (text.size() <= kMaxFrameBytes) {
-    const absl::StatusOr<std::string_view> more = unpacker.Next();
-    if (!more.ok()) break;
-    if (more->empty())
-      return unpacker.Finish().ok() ? std::optional(std::move(text)) : std::nullopt;
-    text += *more;
-  }
-  return std::nullopt;
-}
-
 class FeedReader final : public SourceReader {
  public:
   FeedReader(Json target, SourceHost& host) : target_(std::move(target)), host_(host) {}

@@ -8,6 +8,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
 #include "core/base/text/text.h"
+#include "native/sources/brokers/broker_source.h"
 #include "native/sources/feed_source.h"
 #include "native/sources/http_source.h"
 #include "native/sources/listen_source.h"
@@ -23,6 +24,7 @@ struct SourceType {
   bool takes_send = false;
   bool takes_headers = false;
   bool takes_events = false;
+  bool takes_from = false;
 };
 
 constexpr SourceType kSourceTypes[] = {
@@ -36,6 +38,10 @@ constexpr SourceType kSourceTypes[] = {
      .takes_headers = true},
     {.scheme = "http://", .create = CreateHttpSource, .takes_headers = true, .takes_events = true},
     {.scheme = "https://", .create = CreateHttpSource, .takes_headers = true, .takes_events = true},
+    {.scheme = "nats://", .create = CreateBrokerSource, .takes_from = true},
+    {.scheme = "kafka://", .create = CreateBrokerSource, .takes_from = true},
+    {.scheme = "mqtt://", .create = CreateBrokerSource, .takes_from = true},
+    {.scheme = "mqtts://", .create = CreateBrokerSource, .takes_from = true},
 };
 
 std::string SchemeOf(std::string_view address) {
@@ -91,6 +97,7 @@ absl::Status CheckFlagsApply(std::span<const std::string> addresses, const Sourc
   if (!flags.send.empty()) MR_RETURN_IF_ERROR(check("--send", &SourceType::takes_send));
   if (!flags.headers.keys().empty()) MR_RETURN_IF_ERROR(check("-H", &SourceType::takes_headers));
   if (!flags.events.empty()) MR_RETURN_IF_ERROR(check("--events", &SourceType::takes_events));
+  if (flags.from) MR_RETURN_IF_ERROR(check("--from", &SourceType::takes_from));
   return absl::OkStatus();
 }
 
@@ -110,7 +117,7 @@ absl::StatusOr<SourcePtr> SourceFromConfig(const Json& config, const std::filesy
     if (!config[type.key].is_null()) return type.create(spec);
     if (!IsNamedByUrl(type)) keys.push_back(Quoted(type.key));
   }
-  return BadOption("a source needs one of ", Alternatives(keys));
+  return BadOption("a source must be an object with one of ", Alternatives(keys));
 }
 
 }  // namespace millrace

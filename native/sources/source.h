@@ -65,6 +65,10 @@ class SourceSink {
   // Takes one message, or at most step_bytes() of anything else. Room() must be awaited before
   // more. It may throw a fault in the input.
   virtual void Add(std::string_view bytes) = 0;
+
+  // Takes one of a broker's, in an input of messages. Nothing in it can make this throw.
+  virtual void Add(const BrokerMessage& message) = 0;
+
   virtual size_t step_bytes() const = 0;
   virtual Task<> Room() = 0;
 
@@ -133,6 +137,11 @@ class SourceHost {
   // A source with a position says that nothing written from now on can be missed.
   virtual void Started() {}
 
+  // A broker's source says how many messages it has yet to read, and once when all that the broker
+  // had at its start are stored.
+  virtual void NoteLag(uint64_t /*messages*/) {}
+  virtual void CaughtUp() {}
+
   // For a source with many senders. Listening() is called from Source::Open().
   virtual void Listening(const Endpoint& bound) = 0;
   virtual Loop& NextSenderLoop() { return loop(); }
@@ -150,14 +159,15 @@ class Source {
   };
 
   struct Traits {
-    std::string name;  // For messages and statistics, and its position's key. It has no secret.
+    std::string name;  // For messages and statistics. It has no secret.
     Extent extent = Extent::kOneInput;
     EndMark end_mark = EndMark::kIgnored;
     bool has_position = false;  // What is not stored can be read again.
     bool has_senders = false;   // Each input has a reader of its own.
     bool is_plain = false;      // ByteSource::Open() reads the same from its address.
     std::vector<std::string>
-        wanted_events;  // Of server-sent ones, the names to read, or none for all.
+        wanted_events;     // Of server-sent ones, the names to read, or none for all.
+    std::string identity;  // Its position's key, if that is not its name.
   };
 
   explicit Source(Traits traits) : traits_(std::move(traits)) {}
@@ -182,6 +192,7 @@ struct SourceFlags {
   Json headers = Json::Object();
   bool open = false;  // Senders from beyond loopback need no token.
   std::vector<std::string> events;
+  std::optional<std::string> from;
 };
 
 // A source as it was typed or configured.

@@ -25,7 +25,8 @@ void ChooseTarget() {
       {"text", TextTarget},           {"wrappers", WrappersTarget},
       {"pattern", PatternTarget},     {"events", EventsTarget},
       {"states", StatesTarget},       {"protocol", ProtocolTarget},
-      {"inference", InferenceTarget}, {"sql", SqlTarget}};
+      {"inference", InferenceTarget}, {"sql", SqlTarget},
+      {"brokers", BrokersTarget}};
   const char* name = std::getenv("FUZZ_TARGET");
   const auto found = targets.find(name != nullptr ? name : "");
   if (found == targets.end()) {

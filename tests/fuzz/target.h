@@ -39,6 +39,7 @@ Target PatternTarget();
 Target EventsTarget();
 Target StatesTarget();
 Target ProtocolTarget();
+Target BrokersTarget();
 
 // Ends the process unless `holds`, so that libFuzzer keeps the input.
 void Expect(bool holds, std::source_location where = std::source_location::current());

@@ -65,6 +65,8 @@ for (const workers of [1, 3]) {
       await kept.push(PAIR.repeat(5000));
       assert.equal((await kept.flushAsync()).rowsIn, 5000 * (round + 1));
     }
+    // The first refusal may have rested on an estimate that has since been corrected.
+    await fill(hog, (_, count) => PAIR.repeat(count));
     await assert.rejects(hog.push('1,1\n2,cut sh'), { memoryFull: true });
     await spare.close();
     await hog.push('ort\n3,3\n');

@@ -163,10 +163,10 @@ async function run(t, killing) {
   const unanswered = (kind) => rounds.flatMap((round) => round[kind]).filter(({ result }) => !result);
   const sendAll = () =>
     Object.keys(cutShort).flatMap((kind) => {
-      // Posts and appends each go one after another, beside the rest.
+      // Those of a kind go one after another, so that a stream's order is the same in every run.
       let before = Promise.resolve();
       return unanswered(kind).map((write) => {
-        const sending = (kind === 'load' ? Promise.resolve() : before).then(async () => {
+        const sending = before.then(async () => {
           write.result = { value: await write.send(client) };
         });
         before = sending;

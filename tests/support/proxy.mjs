@@ -7,6 +7,8 @@ export async function faultyProxy(t, port) {
   const proxy = {
     /** Connections so far. */
     count: 0,
+    /** Those that it has been sent, either way. */
+    bytes: 0,
     /** While this is set, new connections are closed at once. */
     down: false,
     cut() {
@@ -44,6 +46,9 @@ export async function faultyProxy(t, port) {
     for (const socket of [client, upstream])
       socket
         .setNoDelay()
+        .on('data', ({ length }) => {
+          proxy.bytes += length;
+        })
         .on('error', () => {})
         .on('close', () => link.stalled || link.cut());
   });

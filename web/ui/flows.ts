@@ -26,6 +26,23 @@ export const untilAborted = (signal: AbortSignal) =>
     signal.aborted ? resolve() : signal.addEventListener('abort', () => resolve()),
   );
 
+const ABSENCE_RETRY_MS = 1000;
+
+/** Runs `work` in a scope of its own, and again whenever it fails for want of a cluster's part. */
+export async function throughAbsences(scope: Scope, work: (own: Scope) => Promise<unknown>): Promise<void> {
+  for (;;) {
+    const own = scope.scope();
+    try {
+      return void (await work(own));
+    } catch (error) {
+      if ((error as { code?: string }).code !== 'CONNECT_FAILED') throw error;
+    } finally {
+      await own.close();
+    }
+    await scope.timerStream(ABSENCE_RETRY_MS, 1).count();
+  }
+}
+
 export const LATEST = { capacity: 1, overflow: 'dropOldest' } as const;
 
 /** An item at once, and then one after each wait. */

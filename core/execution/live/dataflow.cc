@@ -138,10 +138,27 @@ void Dataflow::StartAfter(double time) {
   for (const LiveOperatorPtr& each : operators_) each->StartAfter(time);
 }
 
-std::vector<Snapshot> Dataflow::Read(LiveReading& reading) {
+void Dataflow::Preview() {
   context_.previews = true;
   for (const LiveOperatorPtr& each : operators_) each->Preview();
   context_.previews = false;
+}
+
+void Dataflow::TakeShare(WireWriter& out) {
+  Preview();
+  for (LiveOperator* part : parts_) out.PutSized([&] { part->TakeShare(out); });
+}
+
+void Dataflow::AddShare(WireReader& in) {
+  for (LiveOperator* part : parts_) {
+    WireReader state(in.GetText());
+    while (!state.done()) part->Load(state);
+    in.Require(state.ok());
+  }
+}
+
+std::vector<Snapshot> Dataflow::Read(LiveReading& reading) {
+  Preview();
   std::vector<Snapshot> tables;
   tables.reserve(parts_.size());
   for (LiveOperator* part : parts_) tables.push_back(part->Read(reading));

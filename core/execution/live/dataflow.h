@@ -26,6 +26,10 @@ class Dataflow {
   // One for each part.
   std::vector<Snapshot> Read(LiveReading& reading);
 
+  // In a cluster: what a reading would start from, for a new one elsewhere to add to its own.
+  void TakeShare(WireWriter& out);
+  void AddShare(WireReader& in);
+
   uint64_t MemoryBytes() const;
 
   // The tag of each operator that has state, and its bytes as a text.
@@ -33,6 +37,7 @@ class Dataflow {
   void Load(WireReader& in);
 
  private:
+  void Preview();
   LiveOperator& Build(const LogicalPlan& plan);
   LiveOperatorPtr Create(const LogicalPlan& plan);
 

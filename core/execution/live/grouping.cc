@@ -61,6 +61,7 @@ void Grouping::LoadLayout(WireReader& in) {
   const NamedColumns names = LoadColumnNames(in);
   const std::vector<uint32_t> state_of = in.GetArray<uint32_t>(names.size());
   std::vector<bool> was_of_null;
+  saved_states_.clear();
   for (size_t left = in.GetSize(); left > 0 && in.ok(); --left) {
     in.Require(saved_states_.emplace_back(FindStateType(in.GetText())) != nullptr);
     was_of_null.push_back(in.Get<bool>());

@@ -68,9 +68,13 @@ class LiveOperator {
   // For one that holds what a reading starts from. It forgets the rows that were previewed.
   virtual Snapshot Read(LiveReading& /*reading*/) { return {}; }
 
+  // In a cluster's part, in place of that: saves what it holds, and then likewise what was
+  // previewed. Load() adds such bytes to what it has.
+  virtual void TakeShare(WireWriter& /*out*/) {}
+
   virtual uint64_t MemoryBytes() const { return 0; }
 
-  // These bytes are stored. Load() is for a new one, and fails `in` unless it can go on from them.
+  // These bytes are stored. Load() fails `in` unless it can go on from them.
   virtual void Save(WireWriter& /*out*/) const {}
   virtual void Load(WireReader& /*in*/) {}
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <set>
 
@@ -28,7 +29,7 @@ class NewestWindows {
 
   // The times themselves must be admitted again.
   void Save(WireWriter& out) const { out.Put(cutoff_); }
-  void Load(WireReader& in) { cutoff_ = in.Get<double>(); }
+  void Load(WireReader& in) { cutoff_ = std::max(cutoff_, in.Get<double>()); }
 
   uint64_t MemoryBytes() const { return times_.size() * 6 * sizeof(double); }
 

@@ -87,10 +87,13 @@ class RowHolder final : public LiveOperator {
     return kTags[static_cast<size_t>(upkeep().kind) - static_cast<size_t>(Upkeep::Kind::kAllRows)];
   }
 
-  void Save(WireWriter& out) const override {
-    listed_.Save(out);
-    range_.Save(out);
-    held_.Save(out);
+  void Save(WireWriter& out) const override { Save(held_, out); }
+
+  void TakeShare(WireWriter& out) override {
+    if (upkeep().kind != Upkeep::Kind::kAllRows && held_.size() > trimmed_size_) Trim();
+    Save(out);
+    Save(previewed_, out);
+    previewed_.Take();
   }
 
   void Load(WireReader& in) override {
@@ -102,6 +105,12 @@ class RowHolder final : public LiveOperator {
   }
 
  private:
+  void Save(const GatheredRows& rows, WireWriter& out) const {
+    listed_.Save(out);
+    range_.Save(out);
+    rows.Save(out);
+  }
+
   std::span<const double> TimesOf(const RecordBatch& rows) const {
     return rows.columns[keys_[0].column]->numbers;
   }

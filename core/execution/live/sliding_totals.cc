@@ -58,14 +58,13 @@ class SlidingTotals final : public LiveOperator {
 
   std::string_view state_tag() const override { return "sliding totals"; }
 
-  void Save(WireWriter& out) const override {
-    grouping_.SaveLayout(out);
-    range_.Save(out);
-    out.PutSize(tree_.slices().size());
-    for (const auto& [slice, groups] : tree_.slices()) {
-      out.Put(slice);
-      grouping_.Save(groups, out);
-    }
+  void Save(WireWriter& out) const override { Save(tree_.slices(), out); }
+
+  void TakeShare(WireWriter& out) override {
+    DropOldSlices();
+    Save(out);
+    Save(previewed_.TakeSlices(), out);
+    grouping_.ForgetTable();
   }
 
   void Load(WireReader& in) override {
@@ -76,6 +75,16 @@ class SlidingTotals final : public LiveOperator {
   }
 
  private:
+  void Save(const SliceTree::Slices& slices, WireWriter& out) const {
+    grouping_.SaveLayout(out);
+    range_.Save(out);
+    out.PutSize(slices.size());
+    for (const auto& [slice, groups] : slices) {
+      out.Put(slice);
+      grouping_.Save(groups, out);
+    }
+  }
+
   void DropOldSlices() {
     const int64_t first = range_.FirstKept();
     if (tree_.slices().empty() || tree_.slices().begin()->first >= first) return;

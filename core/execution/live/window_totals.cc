@@ -86,18 +86,12 @@ class WindowTotals final : public LiveOperator {
 
   std::string_view state_tag() const override { return closes() ? "closing windows" : "totals"; }
 
-  void Save(WireWriter& out) const override {
-    grouping_.SaveLayout(out);
-    out.Put<uint8_t>(has_windows());
-    listed_.Save(out);
-    out.Put(passed_on_);
-    out.Put(frontier_);
-    out.Put(ordinal_);
-    out.PutSize(slices_.size());
-    for (const auto& [slice, groups] : slices_) {
-      out.Put(slice);
-      grouping_.Save(groups, out);
-    }
+  void Save(WireWriter& out) const override { Save(slices_, out); }
+
+  void TakeShare(WireWriter& out) override {
+    Save(out);
+    Save(std::exchange(previewed_, {}), out);
+    grouping_.ForgetTable();
   }
 
   void Load(WireReader& in) override {
@@ -122,6 +116,20 @@ class WindowTotals final : public LiveOperator {
 
   bool has_windows() const { return upkeep().kind != Upkeep::Kind::kTotals; }
   bool closes() const { return upkeep().kind == Upkeep::Kind::kClosingWindows; }
+
+  void Save(const Slices& slices, WireWriter& out) const {
+    grouping_.SaveLayout(out);
+    out.Put<uint8_t>(has_windows());
+    listed_.Save(out);
+    out.Put(passed_on_);
+    out.Put(frontier_);
+    out.Put(ordinal_);
+    out.PutSize(slices.size());
+    for (const auto& [slice, groups] : slices) {
+      out.Put(slice);
+      grouping_.Save(groups, out);
+    }
+  }
 
   // Without hops, a slice is its own window.
   double StartOf(double slice) const { return hop_ ? FloorTo(slice, hop_->slide) : slice; }

@@ -11,7 +11,8 @@ namespace millrace {
 namespace {
 
 // A partial result is this, and then a run of (slice, saved table). Entries with the same slice are
-// merged in order, and a reading that is not a series calls them all slice 0.
+// merged in order, and a reading that is not a series calls them all slice 0. A cluster's part
+// gives every slice as it is, since it cannot know which are wanted.
 struct ShareHeader {
   double earliest_time = kInfinity;
   LeftOutRows left_out;
@@ -74,7 +75,10 @@ class WindowReading final : public Sink {
         const auto slice = in.Get<int64_t>();
         AggregateHashTable part = aggregator_.MakeTable();
         part.Load(in);
-        if (in.ok()) MR_RETURN_IF_ERROR(Change(slice, [&](auto& groups) { groups.Merge(part); }));
+        if (!in.ok() || (plan_.spans_parts && (slice < slices_.first || slice > slices_.last)))
+          continue;
+        MR_RETURN_IF_ERROR(
+            Change(plan_.selection.series ? slice : 0, [&](auto& groups) { groups.Merge(part); }));
       }
       MR_RETURN_IF_ERROR(CheckPartialWasRead(in));
     }
@@ -161,10 +165,10 @@ class WindowReading final : public Sink {
   }
 
   std::string SaveShare(const ShareHeader& header, SliceTree& tree, KeyFilter& keys) const {
-    const bool series = plan_.selection.series;
+    const bool series = plan_.selection.series || plan_.spans_parts;
     WireWriter out;
     Archive(header, out);
-    SliceRange singly = slices_;
+    SliceRange singly = plan_.spans_parts ? SliceRange{INT64_MIN, INT64_MAX} : slices_;
     if (!series && singly.first < singly.last) {
       // All but the last slice, which is likely to change before the next reading.
       out.Put<int64_t>(0);
@@ -174,8 +178,8 @@ class WindowReading final : public Sink {
     for (auto it = tree.slices().lower_bound(singly.first);
          it != tree.slices().end() && it->first <= singly.last; ++it) {
       out.Put<int64_t>(series ? it->first : 0);
-      series && !keys.passes_all() ? it->second.Save(keys.Choose(it->second), out)
-                                   : it->second.Save(out);
+      plan_.selection.series && !keys.passes_all() ? it->second.Save(keys.Choose(it->second), out)
+                                                   : it->second.Save(out);
       context_.fault.Update(context_.CheckSize(out.size()));
       if (!context_.fault.ok()) return "";
     }

@@ -66,12 +66,13 @@ class AutoSplitter final : public Splitter {
     inner_->Continue(*before.inner_);
   }
 
+  bool StartsAnew(std::string_view message) override {
+    return inner_ && inner_->StartsAnew(message);
+  }
+
   // The format's name if it is known, a mark for whether prefixes are skipped, and the rest.
   std::optional<std::string> ReaderState() const override {
-    if (!inner_) {
-      if (!message_ends_.empty()) return std::nullopt;
-      return absl::StrCat(":", buffer_.view());
-    }
+    if (!inner_) return absl::StrCat(":", buffer_.view());
     const std::optional<std::string> primer = inner_->ReaderState();
     if (!primer) return std::nullopt;
     return absl::StrCat(known_.format->name, known_.skip_prefix ? "+" : ":", *primer);

@@ -61,6 +61,9 @@ absl::StatusOr<ColumnSpec> ReadColumn(std::string_view name, const Json& given,
                     .zone = options.Zone("zone"),
                     .decimal = ReadDecimalMark(options),
                     .exact = options.Flag("exact").value_or(false)};
+  column.reads_provenance =
+      column.heading == kFilePath ||
+      (IsProvenancePath(column.heading) && (path || spec.openness != Openness::kDeclared));
   MR_RETURN_IF_ERROR(options.Finish());
 
   if ((unit || pattern || !column.zone.is_utc()) && column.type != Type::kDate) {
@@ -162,12 +165,12 @@ absl::Status DecodeSpec::Add(std::string_view name, const Json& given) {
   return absl::OkStatus();
 }
 
-DecodeSpec DecodeSpec::WithoutFileColumns() const {
+DecodeSpec DecodeSpec::WithoutProvenance() const {
   DecodeSpec fields = *this;
   fields.schema = {};
   fields.columns.clear();
   for (size_t i = 0; i < columns.size(); ++i) {
-    if (columns[i].reads_file_name()) continue;
+    if (columns[i].reads_provenance) continue;
     fields.schema.Add(schema.names()[i], columns[i].type).IgnoreError();
     fields.columns.push_back(columns[i]);
   }

@@ -40,8 +40,6 @@ inline constexpr char kLikelyPoint = '\2';
 inline constexpr std::string_view kDelimiters = ",;\t|";
 
 struct ColumnSpec {
-  bool reads_file_name() const { return heading == kFilePath; }
-
   // The key of a record that its best path starts with, if any.
   std::string_view FirstKey() const;
 
@@ -52,6 +50,10 @@ struct ColumnSpec {
 
   // Its name in a header.
   std::string heading;
+
+  // Its heading is such as #subject, and the input need have no such field. One that is declared by
+  // that name alone, with no path, is a field like any other.
+  bool reads_provenance = false;
 
   // A date: its unit, or its strftime pattern.
   DateUnit unit = DateUnit::kAuto;
@@ -106,7 +108,7 @@ struct DecodeSpec {
   absl::Status Add(std::string_view name, const Json& given);
 
   // For a format in which every column must be a field of the input.
-  DecodeSpec WithoutFileColumns() const;
+  DecodeSpec WithoutProvenance() const;
 
   const Format* format = nullptr;  // Create() always sets it.
   Schema schema;

@@ -10,6 +10,17 @@
 namespace millrace {
 namespace {
 
+ProvenanceValues ProvenanceOf(const Morsel& morsel) {
+  ProvenanceValues values;
+  values[Provenance::kFile] = morsel.file.name;
+  if (morsel.message == nullptr) return values;
+  values.is_of_message = true;
+  values[Provenance::kSubject] = morsel.message->subject;
+  values[Provenance::kKey] = morsel.message->key;
+  values[Provenance::kTime] = morsel.message->time;
+  return values;
+}
+
 // Takes any wrapper off a morsel's lines, and tells the rows where each record is from. So no
 // format's own decoder need know of either.
 class ProvenanceDecoder final : public Decoder {
@@ -23,9 +34,7 @@ class ProvenanceDecoder final : public Decoder {
   void Decode(const Morsel& morsel) override {
     if (rejects_.has_failed()) return;
     if (general_only_) inner_->UseGeneralPathOnly();
-    ProvenanceValues of_file;
-    of_file[Provenance::kFile] = morsel.file.name;
-    rows_.SetProvenance(of_file);
+    rows_.SetProvenance(ProvenanceOf(morsel));
     morsel.wrapper == Wrapper::kNone ? DecodeBare(morsel) : DecodeWrapped(morsel);
     rows_.SetProvenance({});
     unfamiliar_records_ = inner_->unfamiliar_records();
@@ -56,18 +65,21 @@ class ProvenanceDecoder final : public Decoder {
       for (; count < lines.size() && lines[count].HasWriterOf(lines.front()); ++count)
         TakeLine(after);
       Morsel run = rest.TakeHead(rest.text.size() - after.size());
-      rows_.reads_wrappers() ? DecodeEach(std::move(run), lines.first(count), morsel.file.name)
+      rows_.reads_wrappers() ? DecodeEach(std::move(run), lines.first(count), ProvenanceOf(morsel))
                              : inner_->Decode(run);
       lines = lines.subspan(count);
     }
   }
 
-  void DecodeEach(Morsel records, std::span<const ProvenanceValues> lines, std::string_view file) {
+  void DecodeEach(Morsel records, std::span<const ProvenanceValues> lines,
+                  const ProvenanceValues& of_input) {
     while (!lines.empty()) {
       const std::optional<Morsel> head = spec_.format->take_head(records, 0);
       const Morsel& record = head ? *head : records;
       ProvenanceValues values = lines.front();
-      values[Provenance::kFile] = file;
+      values.is_of_message = of_input.is_of_message;
+      for (const Provenance which : {Provenance::kFile, Provenance::kSubject, Provenance::kKey})
+        values[which] = of_input[which];
       rows_.SetProvenance(values);
       inner_->Decode(record);
       lines = lines.subspan(std::ranges::count(record.text, '\n'));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -59,7 +60,8 @@ struct Morsel {
 
   Wrapper wrapper = Wrapper::kNone;
   bool needs_codecs = false;
-  InputFile file;  // No record is later than its time.
+  InputFile file;                                          // No record is later than its time.
+  std::shared_ptr<const BrokerMessage::Metadata> message;  // It is not saved.
 };
 
 inline void SetFile(const InputFile& file, std::span<Morsel> morsels) {

@@ -5,19 +5,25 @@
 #include <string>
 #include <string_view>
 
+#include "core/base/archive.h"
 #include "core/base/text/text.h"
 #include "core/base/word.h"
+#include "core/vector/type.h"
 
 namespace millrace {
 
 // What is known of a record apart from its own fields. Each has a path that a column can read.
-enum class Provenance : uint8_t { kFile, kTime, kStream, kContainer };
-inline constexpr std::array<std::string_view, 4> kProvenancePaths = {"#file", "#time", "#stream",
-                                                                     "#container"};
+enum class Provenance : uint8_t { kFile, kTime, kStream, kContainer, kSubject, kKey };
+inline constexpr std::array<std::string_view, 6> kProvenancePaths = {
+    "#file", "#time", "#stream", "#container", "#subject", "#key"};
 inline constexpr std::string_view kFilePath = kProvenancePaths[0];
 
 inline bool IsProvenancePath(std::string_view path) {
   return std::ranges::find(kProvenancePaths, path) != kProvenancePaths.end();
+}
+
+inline Type TypeOfProvenance(std::string_view path) {
+  return path == "#time" ? Type::kDate : Type::kCategory;
 }
 
 // Each is empty if it is not known.
@@ -33,6 +39,7 @@ struct ProvenanceValues {
   }
 
   std::array<std::string_view, kProvenancePaths.size()> values;
+  bool is_of_message = false;  // What a broker says, no record may say otherwise.
 };
 
 // The file that an input is, if it is one.
@@ -47,6 +54,22 @@ struct InputFile {
 
   std::string name;
   double modified_ms = kInfinity;
+};
+
+// One of a broker's messages. What the broker does not say of it is empty or missing.
+struct BrokerMessage {
+  // What its columns can read.
+  struct Metadata {
+    std::string subject;
+    std::string key;
+    std::string time;
+    MR_FIELDS(subject, key, time)
+  };
+
+  std::string_view body;
+  std::string_view subject;
+  std::string_view key;
+  double time = kMissing;
 };
 
 }  // namespace millrace

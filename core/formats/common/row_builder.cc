@@ -29,7 +29,7 @@ RowBuilder::RowBuilder(const DecodeSpec& spec, Sink sink)
     if (!IsProvenancePath(spec.columns[i].heading)) continue;
     const auto which = static_cast<Provenance>(
         std::ranges::find(kProvenancePaths, spec.columns[i].heading) - kProvenancePaths.begin());
-    provenance_columns_.emplace_back(i, which);
+    provenance_columns_.push_back({i, which, spec.columns[i].reads_provenance});
     reads_wrappers_ |= which != Provenance::kFile;
   }
 }
@@ -48,9 +48,12 @@ void RowBuilder::SetProvenance(const ProvenanceValues& values) {
 
 void RowBuilder::FillProvenance() {
   const size_t first = std::exchange(first_unfilled_row_, row_);
-  for (const auto& [column, which] : provenance_columns_) {
-    if (provenance_[which].empty()) continue;
+  for (const auto& [column, which, is_only_that] : provenance_columns_) {
     const Cell& cell = cells_[column];
+    if (is_only_that && provenance_.is_of_message) {
+      for (size_t row = first; row < row_; ++row) cell.SetMissing(row);
+    }
+    if (provenance_[which].empty()) continue;
     std::optional<size_t> filled;
     for (size_t row = first; row < row_; ++row) {
       if (staged_.columns[column]->Has(row)) continue;
@@ -72,8 +75,8 @@ void RowBuilder::Flush() {
   if (rows > 0) sink_({.columns = &staged_.columns, .size = rows});
   nulls_.clear();
   // A decoder may count on what it left missing.
-  for (const auto& [column, which] : provenance_columns_) {
-    for (size_t row = 0; row < rows; ++row) cells_[column].SetMissing(row);
+  for (const ProvenanceColumn& each : provenance_columns_) {
+    for (size_t row = 0; row < rows; ++row) cells_[each.column].SetMissing(row);
   }
   for (size_t i = 0; i < cells_.size(); ++i) {
     StringDictionary* labels = cells_[i].labels;

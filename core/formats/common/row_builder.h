@@ -67,6 +67,12 @@ class RowBuilder {
   void Observe(size_t column, ValueObserver& observer, bool every_value);
 
  private:
+  struct ProvenanceColumn {
+    size_t column = 0;
+    Provenance which = Provenance::kFile;
+    bool is_only_that = false;  // Otherwise a field of that name comes first.
+  };
+
   void FillProvenance();
 
   RecordBatch staged_;
@@ -77,7 +83,7 @@ class RowBuilder {
   bool has_novelty_ = false;
   bool marks_nulls_ = false;
   std::vector<std::pair<size_t, size_t>> nulls_;  // Each is a column and a row.
-  std::vector<std::pair<size_t, Provenance>> provenance_columns_;
+  std::vector<ProvenanceColumn> provenance_columns_;
   ProvenanceValues provenance_;
   size_t first_unfilled_row_ = 0;
   bool reads_wrappers_ = false;

@@ -74,6 +74,9 @@ class Splitter {
   // that resumes need not repeat its header.
   virtual void Continue(const Splitter& /*earlier*/) {}
 
+  // Whether a message starts with a header other than the one in force, and so is another input.
+  virtual bool StartsAnew(std::string_view /*message*/) { return false; }
+
   // After a kPause: a short text that stands for all the input so far. A new splitter that is
   // given it through Resume() goes on as this one would. Not every input has one.
   virtual std::optional<std::string> ReaderState() const { return std::nullopt; }

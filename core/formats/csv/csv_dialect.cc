@@ -122,7 +122,7 @@ std::vector<std::optional<size_t>> FindFields(std::span<const ColumnSpec> column
     const std::string_view heading = absl::StripAsciiWhitespace(columns[i].heading);
     if (const auto same = exact.find(heading); same != exact.end()) {
       fields[i] = same->second;
-    } else if (columns[i].reads_file_name()) {
+    } else if (columns[i].reads_provenance) {
       continue;
     } else if (header.empty()) {
       fields[i] = position++;

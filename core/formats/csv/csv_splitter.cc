@@ -30,12 +30,25 @@ constexpr size_t kFewestSampleLines = 4;
 // its fields needs none of that, and has a stage to itself.
 class CsvSplitter final : public TextSplitter {
  public:
-  explicit CsvSplitter(const DecodeSpec& spec)
-      : spec_(spec.WithoutFileColumns()), sniffer_(spec_) {}
+  explicit CsvSplitter(const DecodeSpec& spec) : spec_(spec.WithoutProvenance()), sniffer_(spec_) {}
 
   void Continue(const Splitter& earlier) override {
     const auto& before = static_cast<const CsvSplitter&>(earlier);
     if (!before.dialect_.names.empty()) dialect_ = before.dialect_;
+  }
+
+  bool StartsAnew(std::string_view message) override {
+    if (stage_ == Stage::kHeader || stage_ == Stage::kDirected || spec_.header == false ||
+        record_.Read(message, dialect_.syntax, false) != Outcome::kWhole ||
+        record_.CountTyped() > 0)
+      return false;
+    const std::vector<std::string> names = HeaderNames(record_);
+    const auto is_known = [&](const std::string& name) {
+      return std::ranges::count(dialect_.names, FoldName(name), FoldName) > 0;
+    };
+    const size_t known = std::max<size_t>(std::ranges::count_if(names, is_known),
+                                          CountNamed(spec_.columns, record_));
+    return known >= 2 && names != dialect_.names;
   }
 
  private:

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/planner/logical_plan.h"
+#include "core/planner/planner.h"
 #include "core/storage/named_rows.h"
 
 namespace millrace {
@@ -137,6 +138,7 @@ struct LivePlan {
   std::vector<uint32_t> group_columns;  // Those that say what a row is about.
   double now_every = 0;                 // now() is a multiple of it, unless it is 0.
   std::vector<std::string> unseen_fields;
+  Partitioning partitioning;  // Of a stream from a query.
 
   std::vector<std::string> explanation;
   NamedColumns all_columns;  // By the numbers in each operator's `made`, without their types.

@@ -9,6 +9,7 @@
 #include "core/base/text/text.h"
 #include "core/parser/sql/parser.h"
 #include "core/planner/live/explain_upkeep.h"
+#include "core/planner/live/part_check.h"
 #include "core/planner/live/upkeep_planner.h"
 #include "core/planner/optimizer/optimizer.h"
 #include "core/planner/optimizer/passes.h"
@@ -220,6 +221,7 @@ absl::StatusOr<LivePlan> PlanQuery(const Statement& statement, const SqlSpec& sp
     SplitOffParts(root, live);
     live.reading.root = std::move(root);
   }
+  MR_RETURN_IF_ERROR(CheckAgainstParts(live, catalog));
   return live;
 }
 

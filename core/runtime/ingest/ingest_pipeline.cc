@@ -51,6 +51,8 @@ void IngestPipeline::Adopt(StreamSpecPtr spec) {
   }
   staged_.Conform(spec);
   const std::vector<Type>& types = spec->schema().types();
+  reads_provenance_ =
+      std::ranges::any_of(spec->decode.columns, IsProvenancePath, &ColumnSpec::heading);
   open_group_ = RecordBatch(types);
   writers_ = std::vector<ColumnWriter>(types.begin(), types.end());
   decoder_.emplace(std::move(spec), MorselDecoder::Options(),
@@ -58,6 +60,7 @@ void IngestPipeline::Adopt(StreamSpecPtr spec) {
 }
 
 absl::Status IngestPipeline::Add(std::string_view bytes, Splitter::Edge edge) {
+  DecodeGathered();
   std::ranges::copy(bytes, framer_.Reserve(bytes.size()));
   return Decode(framer_.Split(bytes.size(), edge, morsels_), bytes.size());
 }
@@ -66,6 +69,29 @@ absl::Status IngestPipeline::AddMessage(std::string_view message) {
   const auto end = static_cast<uint32_t>(message.size() + 1);
   *std::ranges::copy(message, framer_.Reserve(end)).out = '\n';
   return Decode(framer_.SplitMessages({&end, 1}, morsels_), message.size());
+}
+
+// Small messages are decoded faster together. They may be where each line stands alone, and nothing
+// in one can make others fail.
+absl::Status IngestPipeline::Add(const BrokerMessage& message) {
+  const StreamSpec& spec = *staged_.spec;
+  if (!spec.decode.format->line_delimited || spec.is_open() || spec.where || reads_provenance_) {
+    framer_.SplitBrokerMessage(message, reads_provenance_, morsels_);
+    return Decode(absl::OkStatus(), message.body.size());
+  }
+  if (!gathered_.empty()) gathered_ += '\n';
+  std::string storage;
+  gathered_ += framer_.AsRecords(message.body, storage);
+  staged_.account.counters[Counter::kBytesIn] += message.body.size();
+  if (gathered_.size() >= step_bytes() / 4) DecodeGathered();
+  return absl::OkStatus();
+}
+
+void IngestPipeline::DecodeGathered() {
+  if (gathered_.empty()) return;
+  framer_.SplitBrokerMessage({gathered_}, /*with_metadata=*/false, morsels_);
+  gathered_.clear();
+  Decode(absl::OkStatus(), 0).IgnoreError();
 }
 
 absl::Status IngestPipeline::Skip(std::string_view bytes, Splitter::Edge edge) {
@@ -127,6 +153,7 @@ size_t IngestPipeline::staged_bytes() const {
 }
 
 WriteBatch IngestPipeline::Take() {
+  DecodeGathered();
   decoder_->Flush();
   CloseGroup();
   staged_.account.Add(decoder_->TakeMetrics());

@@ -51,6 +51,7 @@ class IngestPipeline {
   // As RecordFramer::Split(). The rows before an error are staged all the same.
   absl::Status Add(std::string_view bytes, Splitter::Edge edge);
   absl::Status AddMessage(std::string_view message);
+  absl::Status Add(const BrokerMessage& message);
 
   // For bytes that an earlier pipeline has delivered: they give no rows and count for nothing.
   absl::Status Skip(std::string_view bytes, Splitter::Edge edge);
@@ -72,6 +73,7 @@ class IngestPipeline {
 
  private:
   absl::Status Decode(absl::Status split, size_t bytes);
+  void DecodeGathered();
   absl::Status DecodeMorsel(Morsel& morsel);
   void Adopt(StreamSpecPtr spec);
   void Stage(const Batch& batch, const Mask& rows);
@@ -83,12 +85,14 @@ class IngestPipeline {
   Dictionaries dictionaries_;
   std::optional<MorselDecoder> decoder_;
   std::vector<Morsel> morsels_;
+  std::string gathered_;  // Brokers' messages, with a line feed between.
 
   std::vector<ColumnWriter> writers_;
   RecordBatch open_group_;
   size_t closed_bytes_ = 0;
   double (*now_)() = [] { return kInfinity; };
   bool packs_ = false;
+  bool reads_provenance_ = false;
   WriteBatch staged_;
 };
 

@@ -2,10 +2,26 @@
 
 #include <algorithm>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/strip.h"
+#include "core/base/text/utf8.h"
 #include "core/base/time/calendar.h"
 #include "core/formats/auto/auto_format.h"
+#include "core/formats/common/output/text_encoder.h"
+#include "core/formats/json/json_format.h"
 
 namespace millrace {
+namespace {
+
+// As JSON, 21,5 would be two records.
+bool HasDecimalComma(std::string_view body) {
+  const std::string_view text = absl::StripPrefix(absl::StripAsciiWhitespace(body), "-");
+  return text.find_first_not_of("0123456789,") == std::string_view::npos &&
+         std::ranges::count(text, ',') == 1;
+}
+
+}  // namespace
 
 RecordFramer::RecordFramer(const DecodeSpec& spec, bool resumes, Splitter::Origin origin)
     : spec_(spec), splitter_(Splitter::Create(spec, origin)), resumes_(resumes), origin_(origin) {}
@@ -65,6 +81,57 @@ absl::Status RecordFramer::SplitMessages(std::span<const uint32_t> ends,
   if (failure_.ok()) return Note(splitter_->SplitMessages(ends, morsels));
   dropped_bytes_ += ends.empty() ? 0 : ends.back();
   return failure_;
+}
+
+// No string in JSON has a line end of its own, so those can all go.
+std::string_view RecordFramer::AsRecords(std::string_view body, std::string& storage) const {
+  if (spec_.format != &kAutoFormat && spec_.format != &kNdjsonFormat) return body;
+  const std::string_view text = absl::StripAsciiWhitespace(absl::StripPrefix(body, kByteOrderMark));
+  const size_t line_end = text.find('\n');
+  if (line_end == std::string_view::npos || (text.front() != '{' && text.front() != '['))
+    return body;
+  const bool is_lines =
+      absl::StripTrailingAsciiWhitespace(text.substr(0, line_end)).ends_with('}') &&
+      text[line_end + 1] == '{';
+  if (is_lines || !Json::Parse(text).ok()) return body;
+  return storage = absl::StrReplaceAll(text, {{"\r", " "}, {"\n", " "}});
+}
+
+void RecordFramer::SplitBrokerMessage(const BrokerMessage& message, bool with_metadata,
+                                      std::vector<Morsel>& morsels) {
+  const size_t first = morsels.size();
+  std::string storage;
+  const std::string_view body = AsRecords(message.body, storage);
+  const auto end = static_cast<uint32_t>(body.size() + 1);
+  const auto copy_in = [&] {
+    char* const room = Reserve(end);
+    *std::ranges::copy(body, room).out = '\n';
+    return std::string_view(room, end);
+  };
+  if (const std::string_view text = copy_in();
+      waiting_bytes() == 0 && splitter_->StartsAnew(text)) {
+    spent_ = true;
+    copy_in();
+  }
+  absl::Status split =
+      spec_.format == &kJsonFormat && HasDecimalComma(body)
+          ? BadInput(
+                "a number with a decimal comma is not JSON; read it as 'csv', with that 'decimal'")
+          : SplitMessages({&end, 1}, morsels);
+  // A record that was held back would be taken for one of a later message.
+  if (split.ok() && waiting_bytes() > 0) split = Split(0, Splitter::Edge::kPause, morsels);
+  if (!split.ok()) {
+    spent_ = true;
+    side_buffer_.Append(message.body.substr(0, kMaxSampleBytes));
+    morsels.push_back({.kind = Morsel::Kind::kBad,
+                       .note = std::string(split.message()),
+                       .text = side_buffer_.view()});
+  }
+  if (!with_metadata) return;
+  const auto metadata = std::make_shared<const BrokerMessage::Metadata>(
+      Excerpt(message.subject, SIZE_MAX), Excerpt(message.key, SIZE_MAX),
+      IsMissing(message.time) ? "" : FormatDate(message.time));
+  for (Morsel& morsel : std::span(morsels).subspan(first)) morsel.message = metadata;
 }
 
 absl::Status RecordFramer::SplitEvents(size_t count, bool last, std::vector<Morsel>& morsels) {

@@ -45,6 +45,14 @@ class RecordFramer {
   absl::Status Split(size_t count, Splitter::Edge edge, std::vector<Morsel>& morsels);
   absl::Status SplitMessages(std::span<const uint32_t> ends, std::vector<Morsel>& morsels);
 
+  // Needs no Reserve(), and like that ends the life of earlier morsels. What cannot be read of the
+  // message is one bad record, and does no harm to the next.
+  void SplitBrokerMessage(const BrokerMessage& message, bool with_metadata,
+                          std::vector<Morsel>& morsels);
+
+  // A message that is one JSON value on several lines is put on one, where lines may be records.
+  std::string_view AsRecords(std::string_view body, std::string& storage) const;
+
   // As Splitter::HandOver(). It is not for server-sent events.
   void HandOver(PaddedBuffer& keeper) { splitter_->HandOver(keeper); }
 

@@ -1,9 +1,11 @@
 #include "core/runtime/live/view.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "core/execution/expression/builtin_catalog.h"
+#include "core/execution/operators/sink.h"
 #include "core/parser/sql/parser.h"
 
 namespace millrace::runtime {
@@ -153,7 +155,61 @@ void View::End(uint32_t table) {
   if (is_kept_up()) inputs_->End(table);
 }
 
-absl::StatusOr<View::Reading> View::Read(double now) {
+View::Progress View::Observe() {
+  if (!is_kept_up()) return {.memory_bytes = MemoryBytes()};
+  inputs_->ShowTime();
+  return {inputs_->watermark(), inputs_->pending(), MemoryBytes()};
+}
+
+std::string View::TakeShare(const Progress& progress) {
+  WireWriter out;
+  out.Put(progress);
+  out.Put(context_.left_out);
+  out.Put(context_.clock);
+  for (size_t i = 0; i < streams_.size(); ++i) {
+    out.Put(context_.streams[i].newest);
+    out.Put(gaps_[i].exists);
+    out.Put(gaps_[i].end);
+  }
+  dataflow_->TakeShare(out);
+  return std::move(out).Take();
+}
+
+// A stream's time is that of the part which is furthest on, so no part has freed what it needs.
+absl::StatusOr<View::Progress> View::MergeShares(std::span<const Share> shares) {
+  Progress all{.watermark = kMissing};
+  for (const Share& share : shares) {
+    WireReader in(share.view);
+    const auto progress = in.Get<Progress>();
+    if (progress.watermark > -kInfinity)
+      all.watermark = std::fmin(all.watermark, progress.watermark);
+    all.pending += progress.pending;
+    all.memory_bytes += progress.memory_bytes;
+    context_.left_out += in.Get<LeftOutRows>();
+    context_.clock = std::max(context_.clock, in.Get<double>());
+    for (size_t i = 0; i < streams_.size(); ++i) {
+      context_.streams[i].newest = std::max(context_.streams[i].newest, in.Get<double>());
+      gaps_[i].exists |= in.Get<bool>();
+      gaps_[i].end = std::fmax(gaps_[i].end, in.Get<double>());
+    }
+    dataflow_->AddShare(in);
+    MR_RETURN_IF_ERROR(CheckPartialWasRead(in));
+  }
+  return all;
+}
+
+std::vector<Placement> View::Placements() const {
+  std::vector<Placement> placements(streams_.size() + plan_.parts.size(), Placement::kMerged);
+  for (size_t i = 0; i < streams_.size(); ++i)
+    placements[i] = PlacementOf(streams_[i].spec->table());
+  return placements;
+}
+
+absl::StatusOr<View::Reading> View::Read(double now, const Sharing* sharing) {
+  Progress progress = Observe();
+  if (is_kept_up() && sharing != nullptr && sharing->merges()) {
+    MR_ASSIGN_OR_RETURN(progress, MergeShares(sharing->shares));
+  }
   Reading reading{plan_.reading};
   ResultInfo& info = reading.info;
   LiveReading live{.now = now};
@@ -175,18 +231,19 @@ absl::StatusOr<View::Reading> View::Read(double now) {
     table = streams_[i].keyed != nullptr ? streams_[i].keyed->TakeSnapshot()
                                          : Snapshot::Of(held_[i].rows());
   }
-  if (is_kept_up()) {
-    inputs_->ShowTime();
+  if (is_kept_up() && sharing != nullptr && !sharing->merges()) {
+    reading.share = TakeShare(progress);
+    reading.tables.resize(streams_.size() + plan_.parts.size());
+  } else if (is_kept_up()) {
     std::ranges::move(dataflow_->Read(live), std::back_inserter(reading.tables));
-    MR_RETURN_IF_ERROR(fault());
   }
-  const double watermark = is_kept_up() ? inputs_->watermark() : -kInfinity;
+  MR_RETURN_IF_ERROR(fault());
   info.left_out = context_.left_out;
   info.view = {.is_kept_up = plan_.mode != LivePlan::Mode::kRunAgain,
-               .pending = live.pending + (is_kept_up() ? inputs_->pending() : 0),
-               .watermark = watermark > -kInfinity ? watermark : kMissing,
+               .pending = live.pending + progress.pending,
+               .watermark = progress.watermark > -kInfinity ? progress.watermark : kMissing,
                .now = plan_.reading.follows_clock ? live.now : kMissing,
-               .memory_bytes = MemoryBytes(),
+               .memory_bytes = progress.memory_bytes,
                .unseen_fields = plan_.unseen_fields,
                .group_columns = plan_.group_columns};
   DescribeCoverage(live, info);

@@ -8,8 +8,10 @@
 
 #include "core/execution/live/gathered_rows.h"
 #include "core/planner/live/live_planner.h"
+#include "core/planner/optimizer/part_planning.h"
 #include "core/runtime/live/shipped_rows.h"
 #include "core/runtime/live/view_inputs.h"
+#include "core/runtime/share.h"
 
 namespace millrace::runtime {
 
@@ -33,6 +35,7 @@ class View {
     QueryPlan plan;  // Of no use if it is to be run again.
     std::vector<Snapshot> tables;
     ResultInfo info;
+    std::string share;
   };
 
   // Is given the rows of a stream from a query, which have the columns of `plan().reading`.
@@ -61,7 +64,11 @@ class View {
   double NextTick(uint32_t table) const;
   void End(uint32_t table);
 
-  absl::StatusOr<Reading> Read(double now);
+  // One that is to merge shares must be new.
+  absl::StatusOr<Reading> Read(double now, const Sharing* sharing = nullptr);
+
+  // Of the tables of a reading.
+  std::vector<Placement> Placements() const;
 
   const LivePlan& plan() const { return plan_; }
   std::vector<uint32_t> ColumnsNeeded(uint32_t table) const;
@@ -79,10 +86,19 @@ class View {
     double end = kMissing;  // Until a row has come.
   };
 
+  struct Progress {
+    double watermark = -kInfinity;
+    uint64_t pending = 0;
+    uint64_t memory_bytes = 0;
+  };
+
   View(ViewSpec spec, std::vector<Stream> streams, LivePlan plan, Output output);
 
   static sql::Catalog CatalogOf(std::span<const Stream> streams);
   bool is_kept_up() const { return plan_.mode == LivePlan::Mode::kKeptUp; }
+  Progress Observe();
+  std::string TakeShare(const Progress& progress);
+  absl::StatusOr<Progress> MergeShares(std::span<const Share> shares);
   void Take(uint32_t table, const Batch& batch, const Mask& rows, double arrival);
   void CloseGap(uint32_t table, const Batch& batch, const Mask& rows, double arrival);
   void DescribeCoverage(const LiveReading& reading, ResultInfo& info) const;

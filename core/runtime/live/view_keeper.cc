@@ -226,7 +226,12 @@ absl::StatusOr<View::Reading> ViewKeeper::Read(const ReadView& read) {
     return View::Reading{
         .info = {.view = ViewInfo{.revision = entry.revision, .is_unchanged = true}}};
 
-  absl::StatusOr<View::Reading> reading = entry.view->Read(how.now);
+  std::unique_ptr<View> merged;
+  if (how.sharing != nullptr && how.sharing->merges()) {
+    MR_ASSIGN_OR_RETURN(merged, Plan(entry.definition));
+  }
+  absl::StatusOr<View::Reading> reading =
+      (merged ? merged : entry.view)->Read(how.now, how.sharing.get());
   if (!entry.view->fault().ok()) Fail(entry, absl::Status(entry.view->fault()));
   MR_RETURN_IF_ERROR(entry.failure);
   MR_RETURN_IF_ERROR(reading.status());
@@ -234,6 +239,7 @@ absl::StatusOr<View::Reading> ViewKeeper::Read(const ReadView& read) {
   if (!reading->info.view->is_kept_up) return reading;
   MR_ASSIGN_OR_RETURN(reading->plan, sql::ModifyResult(std::move(reading->plan), how.options,
                                                        how.now, BuiltinCatalog()));
+  if (how.sharing != nullptr) PlanForParts(reading->plan.root, entry.view->Placements());
   return reading;
 }
 

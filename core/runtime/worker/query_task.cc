@@ -21,16 +21,18 @@ void QueryTask::Start(const RunQuery& query, std::unique_ptr<QueryExecutor> exec
   finisher_ = query.finisher;
   is_fed_ = query.is_fed;
   executor_ = std::move(executor);
+  sharing_ = query.sharing;
   executor_->SetIsFinisher(is_finisher());
+  if (gives_share()) executor_->SetIsPart();
   if (is_cancelled_) Cancel();
   phase_ = Phase::kRunning;
   is_long_ = query.plan != nullptr && query.window == 0;
   executor_bytes_ = executor_->MemoryBytes();
 }
 
-void QueryTask::StartAlone(ResultForm form, std::unique_ptr<QueryExecutor> executor) {
+void QueryTask::StartAlone(const ViewRead& how, std::unique_ptr<QueryExecutor> executor) {
   is_alone_ = true;
-  Start({.form = form, .finisher = outbox_.from}, std::move(executor));
+  Start({.form = how.form, .finisher = outbox_.from, .sharing = how.sharing}, std::move(executor));
 }
 
 bool QueryTask::finishing() const {
@@ -53,7 +55,10 @@ void QueryTask::Cancel() {
 void QueryTask::Run() {
   switch (executor_->Run()) {
     case QueryExecutor::Stop::kPause: is_long_ = true; break;
-    case QueryExecutor::Stop::kExchange: has_peers() ? SendPartials() : EndExchange(); break;
+    case QueryExecutor::Stop::kExchange:
+      if (sharing_ != nullptr && executor_->exchange() == Exchange::kToOne) ExchangeWithParts();
+      has_peers() ? SendPartials() : EndExchange();
+      break;
     case QueryExecutor::Stop::kEnd: SendResult(); break;
     case QueryExecutor::Stop::kRows:
       phase_ = Phase::kDone;
@@ -80,6 +85,18 @@ void QueryTask::SendPartials() {
   has_whole_ = exchange == Exchange::kToOne && is_finisher();
   phase_ = Phase::kMerging;
   if (exchange == Exchange::kToOne && !is_finisher()) EndExchange();
+}
+
+// The run that merges has no rows of its own here.
+void QueryTask::ExchangeWithParts() {
+  std::vector<std::string> own = executor_->TakePartials(1).value_or(std::vector<std::string>(1));
+  if (gives_share()) return share_.partials.push_back(std::move(own[0]));
+  for (const Share& share : sharing_->shares) {
+    if (part_exchanges_ >= share.partials.size())
+      return executor_->Fail(BadInput("a partial result is damaged"));
+    executor_->Merge({&share.partials[part_exchanges_], 1}).IgnoreError();
+  }
+  ++part_exchanges_;
 }
 
 // After a failure, only that a partial has come matters.
@@ -121,6 +138,7 @@ void QueryTask::SendResult() {
     reply.info = result.info;
     reply.info.blocks_read = blocks_read;
     if (is_alone_) reply.schema = result.schema;
+    if (gives_share()) reply.share = std::move(share_);
     if (form_ == ResultForm::kRows) {
       reply.rows = std::move(result.frame);
     } else if (form_ == ResultForm::kSnapshot) {

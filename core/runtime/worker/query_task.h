@@ -29,7 +29,10 @@ class QueryTask {
   void Start(const RunQuery& query, std::unique_ptr<QueryExecutor> executor);
 
   // For a plan whose rows are all on this worker, and which no other has heard of.
-  void StartAlone(ResultForm form, std::unique_ptr<QueryExecutor> executor);
+  void StartAlone(const ViewRead& how, std::unique_ptr<QueryExecutor> executor);
+
+  // For what a call that gives its share adds to its partial results.
+  Share& share() { return share_; }
 
   // A step may be taken while either holds. Only a scan, or what has taken more than one step
   // since an exchange, can go on for long and grow as it does.
@@ -52,10 +55,12 @@ class QueryTask {
   enum class Phase : uint8_t { kUnstarted, kRunning, kMerging, kDone };
 
   bool is_finisher() const { return finisher_ == outbox_.from; }
+  bool gives_share() const { return sharing_ != nullptr && !sharing_->merges(); }
   bool has_peers() const { return outbox_.workers > 1 && !is_alone_; }
 
   void Run();
   void SendPartials();
+  void ExchangeWithParts();
   void MergeNext(uint64_t max_bytes);
   void EndExchange();
   void SendResult();
@@ -66,6 +71,9 @@ class QueryTask {
   uint32_t finisher_ = 0;
   bool is_fed_ = false;
   bool is_alone_ = false;
+  SharingPtr sharing_;
+  Share share_;
+  size_t part_exchanges_ = 0;
   std::unique_ptr<QueryExecutor> executor_;
   bool is_cancelled_ = false;
   Phase phase_ = Phase::kUnstarted;

@@ -188,7 +188,9 @@ void Worker::ExecuteLive(Id stream, Id call, const LiveOperation& operation) {
   auto executor = std::make_unique<QueryExecutor>(
       std::make_shared<QueryPlan>(std::move(reading->plan)), std::move(reading->tables));
   executor->SetInfo(reading->info);
-  BeginTask(call).StartAlone(std::get<ReadView>(operation).how.form, std::move(executor));
+  QueryTask& task = BeginTask(call);
+  task.share().view = std::move(reading->share);
+  task.StartAlone(std::get<ReadView>(operation).how, std::move(executor));
 }
 
 QueryTask& Worker::BeginTask(Id call) {
@@ -209,7 +211,10 @@ void Worker::StartQuery(Id table, Id call, const RunQuery& query) {
   }
   Store& store = streams_.at(table).shard->store();
   Window& window = *store.windows().at(query.window);
-  task.Start(query, std::make_unique<QueryExecutor>(query.plan, window, store.TimeOf(window, query),
+  const WindowTime time = task.share().time = query.sharing != nullptr && query.sharing->merges()
+                                                  ? query.sharing->LatestTime(query.now)
+                                                  : store.TimeOf(window, query);
+  task.Start(query, std::make_unique<QueryExecutor>(query.plan, window, time,
                                                     queries_.LimitsOf(call).of_part));
 }
 

@@ -20,9 +20,9 @@ struct NamedSource {
 // A name that is given more than once stands for each of its sources in turn.
 absl::StatusOr<std::vector<NamedSource>> ListSources(const sql::Statement& statement,
                                                      const SqlSpec& spec,
-                                                     std::span<const std::string> arguments) {
+                                                     const QueryOptions& options) {
   std::vector<NamedSource> sources;
-  for (const std::string& argument : arguments) {
+  for (const std::string& argument : options.sources) {
     const size_t equals = argument.find('=');
     if (equals == std::string::npos || argument.find_first_of("/:") < equals) {
       return BadOption(
@@ -41,7 +41,7 @@ absl::StatusOr<std::vector<NamedSource>> ListSources(const sql::Statement& state
     if ((!table.is_source && !is_stdin) ||
         std::ranges::count(sources, table.name, &NamedSource::table) > 0)
       continue;
-    sources.push_back({table.name, is_stdin ? "-" : table.name});
+    sources.push_back({table.name, is_stdin ? "-" : options.sources_in_sql.at(table.name)});
     if (std::ranges::count(sources, "-", &NamedSource::source) > 1)
       return InSql(spec.text, table.offset, BadOption("standard input can be only one table"));
   }
@@ -73,7 +73,7 @@ absl::StatusOr<SqlSource::List> SqlSource::OpenAll(const sql::Statement& stateme
                                                    const SqlSpec& spec, const QueryOptions& options,
                                                    std::optional<Liveness> liveness) {
   MR_ASSIGN_OR_RETURN(const std::vector<NamedSource> sources,
-                      ListSources(statement, spec, options.sources));
+                      ListSources(statement, spec, options));
   QueryOptions of_all = options;
   of_all.sources.clear();
   for (const NamedSource& each : sources) of_all.sources.push_back(each.source);
@@ -108,8 +108,7 @@ absl::Status SqlSource::FindColumns(const List& sources, const sql::Statement& s
   for (const std::string& argument : options.sources)
     catalog.other_names.push_back(argument.substr(0, argument.find('=')));
   for (const auto& source : sources) {
-    MR_ASSIGN_OR_RETURN(catalog.tables.emplace_back(),
-                        source->FindNames(patience, absl::StrContains(spec.text, kFilePath)));
+    MR_ASSIGN_OR_RETURN(catalog.tables.emplace_back(), source->FindNames(patience, spec.text));
   }
   MR_ASSIGN_OR_RETURN(const std::vector<sql::TableUse> uses,
                       sql::FindTableUses(statement, spec, catalog, BuiltinCatalog()));
@@ -144,7 +143,7 @@ absl::Status SqlSource::ReadFirstRows(const InputPlan& plan) {
 }
 
 absl::StatusOr<sql::Catalog::Table> SqlSource::FindNames(Input::Patience patience,
-                                                         bool names_file) {
+                                                         std::string_view query) {
   MR_ASSIGN_OR_RETURN(of_names_,
                       InputPlan::Create(options_, {.wants_all_columns = true}, Typing::kFinite));
   spool_.SetPatience(patience);
@@ -160,7 +159,9 @@ absl::StatusOr<sql::Catalog::Table> SqlSource::FindNames(Input::Patience patienc
     MR_RETURN_IF_ERROR(schema.Add(column.name, Type::kCategory));
     schema.SetTrait(schema.size() - 1, Schema::Trait::kUntyped);
   }
-  if (names_file) schema.Add(kFilePath, Type::kCategory).IgnoreError();
+  for (const std::string_view path : kProvenancePaths) {
+    if (absl::StrContains(query, path)) schema.Add(path, TypeOfProvenance(path)).IgnoreError();
+  }
   const Format* format = inferrer.seen().found.format;
   schema.SetOpen(format == nullptr || !format->tabular || HasManyInputs(options_) ||
                  inferrer.is_full());

@@ -51,9 +51,8 @@ class SqlSource {
 
   absl::Status ReadFirstRows(const InputPlan& plan);
 
-  // Its columns have no types. The one for the name of the file is among them if the SQL
-  // `names_file`.
-  absl::StatusOr<sql::Catalog::Table> FindNames(Input::Patience patience, bool names_file);
+  // Its columns have no types. One such as #file is among them if `query` names it.
+  absl::StatusOr<sql::Catalog::Table> FindNames(Input::Patience patience, std::string_view query);
 
   // `columns` are those of --column that are for this table.
   absl::Status FindTypes(const sql::TableUse& use, const SqlSpec& spec,

@@ -66,7 +66,8 @@ absl::StatusOr<std::vector<Address>> Address::ParseAll(const QueryOptions& optio
   SourceFlags flags{.follow = options.follow,
                     .send = options.send,
                     .open = options.open,
-                    .events = options.events};
+                    .events = options.events,
+                    .from = options.from};
   MR_ASSIGN_OR_RETURN(flags.headers, ReadHeaders(options.headers));
   std::vector<Address> addresses;
   for (size_t argument = 0; argument < std::max<size_t>(options.sources.size(), 1); ++argument) {

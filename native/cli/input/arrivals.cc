@@ -4,17 +4,33 @@
 
 namespace millrace {
 
-void Arrivals::Add(const Sender& sender, Channel::Framing framing, std::string_view bytes) {
-  const std::scoped_lock lock(mutex_);
-  if (closed_) return;
-  // Small messages gather into one while the decoders are busy.
+// Small messages gather into one while the decoders are busy.
+Arrival& Arrivals::Gathering(const Sender& sender, Channel::Framing framing, size_t more_bytes) {
   if (queue_.empty() || queue_.back().sender != sender ||
       queue_.back().edge != Splitter::Edge::kMore ||
-      queue_.back().bytes.size() + bytes.size() > kDecodeBytes) {
+      queue_.back().bytes.size() + more_bytes > kDecodeBytes) {
     queue_.push_back({sender, framing});
     changed_.notify_all();
   }
-  Arrival& last = queue_.back();
+  return queue_.back();
+}
+
+void Arrivals::Add(const Sender& sender, const BrokerMessage& message) {
+  const auto& [body, subject, key, time] = message;
+  const std::scoped_lock lock(mutex_);
+  if (closed_) return;
+  const size_t size = body.size() + subject.size() + key.size();
+  Arrival& last = Gathering(sender, Channel::Framing::kMessages, size);
+  absl::StrAppend(&last.bytes, body, subject, key);
+  last.messages.push_back({body.size(), subject.size(), key.size(), time});
+  queued_bytes_ += size;
+  bytes_added_ += body.size();
+}
+
+void Arrivals::Add(const Sender& sender, Channel::Framing framing, std::string_view bytes) {
+  const std::scoped_lock lock(mutex_);
+  if (closed_) return;
+  Arrival& last = Gathering(sender, framing, bytes.size());
   last.bytes += bytes;
   if (framing == Channel::Framing::kMessages) {
     last.bytes += '\n';

@@ -24,6 +24,14 @@ struct Sender {
   uint64_t number = 0;
 };
 
+// A BrokerMessage, whose texts follow one another in its arrival's bytes.
+struct ArrivedMessage {
+  size_t body_bytes = 0;
+  size_t subject_bytes = 0;
+  size_t key_bytes = 0;
+  double time = kMissing;
+};
+
 struct Arrival {
   Sender sender;
   Channel::Framing framing = Channel::Framing::kBytes;
@@ -35,6 +43,7 @@ struct Arrival {
 
   absl::Status failure;           // It ends the run.
   std::optional<InputFile> file;  // That of this sender's bytes from here on.
+  std::vector<ArrivedMessage> messages;
 };
 
 // What live sources have read and nobody has split yet. Any thread may use it.
@@ -42,6 +51,7 @@ class Arrivals {
  public:
   void Add(const Sender& sender, Channel::Framing framing, std::string_view bytes);
   void Add(Arrival arrival);
+  void Add(const Sender& sender, const BrokerMessage& message);
 
   // Sources stop reading while it is.
   bool full();
@@ -60,6 +70,8 @@ class Arrivals {
   uint64_t bytes_added();
 
  private:
+  Arrival& Gathering(const Sender& sender, Channel::Framing framing, size_t more_bytes);
+
   std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<Arrival> queue_;

@@ -97,7 +97,7 @@ absl::Status CheckHeader(const InputPlan& plan) {
   for (const InferredColumn& column : plan.inferrer->revision().columns) {
     const Json options = Json::Parse(column.options).value_or(Json());
     const std::string& heading = options["path"].is_null() ? column.name : options["path"].text();
-    if (!plan.Uses(column.name) || heading == kFilePath ||
+    if (!plan.Uses(column.name) || IsProvenancePath(heading) ||
         std::ranges::count(names, FoldName(heading), FoldName) > 0)
       continue;
     return BadInput("read as ", format->description,

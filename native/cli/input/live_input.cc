@@ -48,7 +48,10 @@ class LiveInput final : public Input {
     chunk.is_paused = HasPaused();
     if (chunk.is_paused) return true;
     const std::optional<Arrival> arrival = sources_.arrivals().Take();
-    if (!arrival) return ReleaseHeld(chunk);
+    if (!arrival) {
+      chunk.failure = sources_.TakeUnanswered();
+      return !chunk.failure.ok() || ReleaseHeld(chunk);
+    }
     if (!moment_ends_) moment_ends_ = Clock::now() + kMomentOfPatience;
     // A steady feed never falls silent, but unlike a file it is not ahead of its reader.
     chunk.is_paused = Clock::now() > *moment_ends_ && arrival->bytes.size() < 4 * kKiB;
@@ -59,6 +62,10 @@ class LiveInput final : public Input {
     const Address& address = sources_.address(source);
     Splitting& splitting =
         senders_.try_emplace(arrival->sender, spec, address.origin()).first->second;
+    if (!arrival->messages.empty()) {
+      SplitBrokerMessages(*arrival, splitting.framer, chunk);
+      return true;
+    }
     if (sources_.end_mark(source) != EndMark::kIgnored) splitting.framer.StopAtEndMark();
     absl::Status fault = Split(*arrival, splitting, chunk);
     // A feed that ends with a mark need not close its socket.
@@ -99,6 +106,26 @@ class LiveInput final : public Input {
     return fault;
   }
 
+  // Each message ends the life of the morsels before it, so their bytes are kept as they come. They
+  // may be decoded again for other columns, which is why all have their metadata.
+  static void SplitBrokerMessages(const Arrival& arrival, RecordFramer& framer, Chunk& chunk) {
+    WireReader texts(arrival.bytes);
+    std::vector<Morsel> morsels;
+    chunk.bytes.Clear();
+    for (const ArrivedMessage& each : arrival.messages) {
+      framer.SplitBrokerMessage({texts.Skip(each.body_bytes), texts.Skip(each.subject_bytes),
+                                 texts.Skip(each.key_bytes), each.time},
+                                /*with_metadata=*/true, morsels);
+      for (Morsel& morsel : morsels) {
+        chunk.bytes.Append(morsel.text);
+        chunk.morsels.push_back(std::move(morsel));
+      }
+      morsels.clear();
+    }
+    PointIntoBytes(chunk);
+    chunk.discarded_bytes = framer.TakeDroppedBytes();
+  }
+
   // After Stop(), one sender's whole records that were held back to settle a doubt.
   bool ReleaseHeld(Chunk& chunk) {
     auto sender =
@@ -122,6 +149,10 @@ class LiveInput final : public Input {
   static void KeepBytes(Chunk& chunk) {
     chunk.bytes.Clear();
     for (const Morsel& morsel : chunk.morsels) chunk.bytes.Append(morsel.text);
+    PointIntoBytes(chunk);
+  }
+
+  static void PointIntoBytes(Chunk& chunk) {
     const char* next = chunk.bytes.data();
     for (Morsel& morsel : chunk.morsels)
       morsel.text = {std::exchange(next, next + morsel.text.size()), morsel.text.size()};

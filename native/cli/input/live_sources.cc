@@ -19,6 +19,7 @@ class LiveSources::Sink final : public SourceSink {
   }
 
   void Add(std::string_view bytes) override { owner_.arrivals_.Add(sender_, framing_, bytes); }
+  void Add(const BrokerMessage& message) override { owner_.arrivals_.Add(sender_, message); }
   size_t step_bytes() const override { return kDecodeBytes; }
 
   Task<> Room() override {
@@ -94,6 +95,8 @@ class LiveSources::Running final : public SourceHost {
     using enum ConnectionSupervisor::State;
     if (status.state == kError) failure_ = status.error;
     if (status.state == kOnline) owner_.NoteTrouble(index_, "");
+    if (!owner_.liveness_.reconnect && owner_.address(index_).endless())
+      owner_.NoteAwaited(index_, status.state == kConnecting);
     if (status.state != kOffline) return;
     owner_.NoteTrouble(
         index_,
@@ -159,6 +162,18 @@ Task<> LiveSources::ReadAll() {
 
 void LiveSources::HangUp(size_t source) {
   loop_.Post([this, source] { running_[source]->Stop(); });
+}
+
+void LiveSources::NoteAwaited(size_t source, bool is_awaited) {
+  const std::scoped_lock lock(mutex_);
+  is_awaited ? void(awaited_.insert(source)) : void(awaited_.erase(source));
+}
+
+absl::Status LiveSources::TakeUnanswered() {
+  const std::scoped_lock lock(mutex_);
+  if (awaited_.empty()) return absl::OkStatus();
+  return addresses_[awaited_.extract(awaited_.begin()).value()].About(
+      ConnectFailed("it had yet to answer"));
 }
 
 void LiveSources::NoteEventsEnded(size_t source, EventProgress progress) {

@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -31,6 +32,9 @@ class LiveSources {
   // Ends a connection that has given all that it has.
   void HangUp(size_t source);
 
+  // After a stop: a broker that never answered must not pass for one that had nothing.
+  absl::Status TakeUnanswered();
+
   // For a feed of events to resume from.
   void NoteEventsEnded(size_t source, EventProgress progress);
 
@@ -44,6 +48,7 @@ class LiveSources {
   class Sink;
 
   Task<> ReadAll();
+  void NoteAwaited(size_t source, bool is_awaited);
   void NoteTrouble(size_t source, std::string trouble);
 
   const std::vector<Address> addresses_;
@@ -55,6 +60,7 @@ class LiveSources {
   std::map<size_t, std::string> warnings_;
   std::map<size_t, std::string> troubles_;
   bool tells_troubles_ = true;
+  std::set<size_t> awaited_;
 
   Loop loop_;
   std::vector<std::unique_ptr<Running>> running_;

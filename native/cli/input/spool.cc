@@ -29,6 +29,7 @@ void Spool::Keep(uint64_t turn, const Chunk& chunk) {
     bare.text = {};
     bare.Save(head);
     head.Put(morsel.line);
+    Archive(morsel.message, head);
     head.PutSize(morsel.text.size());
     size += morsel.text.size();
   }
@@ -91,6 +92,7 @@ absl::Status Spool::Load(const Entry& entry, Chunk& chunk) const {
   while (!head.done()) {
     Morsel& morsel = chunk.morsels.emplace_back(Morsel::Load(head));
     morsel.line = head.Get<uint64_t>();
+    Unarchive(head, morsel.message);
     morsel.text = chunk.bytes.view().substr(next, head.GetSize());
     next += morsel.text.size();
   }

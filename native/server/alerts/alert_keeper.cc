@@ -13,9 +13,9 @@ AlertKeeper::AlertKeeper(Outlet outlet, std::string stream, Loop& loop)
       loop_(loop),
       raised_(FindRaised(outlet_.context.journal().database(), stream_)) {}
 
-Task<> AlertKeeper::Run() {
+Task<> AlertKeeper::Run(std::stop_token stop) {
   bool afresh = true;
-  for (Pacer pacer;; co_await Sleep(pacer.wait_ms())) {
+  for (Pacer pacer; !stop.stop_requested(); co_await Elapse(pacer.wait_ms(), stop)) {
     pacer.Begin();
     const std::vector<Finding> findings = co_await Look(std::exchange(afresh, false));
     pacer.End();
@@ -50,6 +50,8 @@ Task<std::vector<AlertKeeper::Finding>> AlertKeeper::Compare(std::string place, 
   std::map<std::string, Result> meeting;
   for (const auto& [alert, reading] : alerts.readings()) meeting[alert] = co_await read(reading);
   std::vector<Alerts::Event> events = alerts.Compare(meeting, raised_[place]);
+  Waits& waits = waits_[place];
+  waits.due_ms = alerts.Debounce(events, SteadyClockMs(), waits.pending);
   if (std::ranges::count(events, Alerts::Change::kLeft, &Alerts::Event::change) > 0)
     alerts.FindRecovered(co_await read({}), events);
   std::vector<Finding> findings;

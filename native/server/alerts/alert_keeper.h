@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -26,8 +27,9 @@ class AlertKeeper {
 
   virtual ~AlertKeeper() = default;
 
-  // It runs for as long as its loop does.
-  void Start() { loop_.Spawn(Run()); }
+  void Start() {
+    outlet_.context.StartJob(loop_, [this](std::stop_token stop) { return Run(std::move(stop)); });
+  }
 
  protected:
   struct Finding {
@@ -47,14 +49,23 @@ class AlertKeeper {
   std::vector<Finding> FindRemoved(const std::function<bool(const std::string&)>& exists) const;
   Task<std::vector<Finding>> Compare(std::string place, Alerts alerts, Reader read);
 
+  // Whether a change there has now lasted as long as it must, if it still holds.
+  bool IsDue(const std::string& place) { return SteadyClockMs() >= waits_[place].due_ms; }
+
  private:
-  Task<> Run();
+  struct Waits {
+    Alerts::Pending pending;
+    double due_ms = kInfinity;
+  };
+
+  Task<> Run(std::stop_token stop);
   void Write(Database& database, const std::vector<Finding>& findings) const;
 
   Outlet outlet_;
   std::string stream_;
   Loop& loop_;
   RaisedAlerts raised_;
+  std::map<std::string, Waits> waits_;  // By place.
 };
 
 }  // namespace millrace

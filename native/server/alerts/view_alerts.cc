@@ -31,7 +31,8 @@ class ViewAlerts final : public AlertKeeper {
         FindRemoved([&](const std::string& name) { return views_.contains(name); });
     for (auto& [name, watched] : views_) {
       const uint64_t revision = watched.view->Revision();
-      if (std::exchange(watched.revision_seen, revision) == revision && !afresh) continue;
+      if (std::exchange(watched.revision_seen, revision) == revision && !afresh && !IsDue(name))
+        continue;
       const absl::Status fault = co_await Settled(LookAt(name, findings));
       if (std::exchange(watched.fault, fault) != fault && !fault.ok())
         Log(absl::StrCat("the alerts of ", Quoted(name), " cannot be checked: ", fault.message()));

@@ -13,6 +13,7 @@ class WindowAlerts final : public AlertKeeper {
  public:
   WindowAlerts(Outlet outlet, ServedStream& stream)
       : AlertKeeper(std::move(outlet), stream.config().name, stream.loop()),
+        served_(stream),
         state_(stream.state()) {}
 
  private:
@@ -23,7 +24,7 @@ class WindowAlerts final : public AlertKeeper {
       stale_at_ms_.clear();
     std::vector<std::string> due;
     for (const auto& [name, named] : state_.windows()) {
-      if (SteadyClockMs() >= stale_at_ms_[name]) due.push_back(name);
+      if (SteadyClockMs() >= stale_at_ms_[name] || IsDue(name)) due.push_back(name);
     }
     for (const std::string& window : due) {
       const absl::Status fault = co_await Settled(LookAt(window, findings));
@@ -40,7 +41,7 @@ class WindowAlerts final : public AlertKeeper {
     const double begun_ms = SteadyClockMs();
     stale_at_ms_[window] = kInfinity;
     const auto read = [&](ReadSpec reading) -> Task<Result> {
-      Result result = co_await state_.Read(window, std::move(reading));
+      Result result = co_await served_.ReadWindow(window, std::move(reading));
       if (state_.FindWindow(window).id != named.id) throw Failure(absl::NotFoundError(""));
       stale_at_ms_[window] = std::min(stale_at_ms_[window], begun_ms + result.info.steady_ms);
       co_return result;
@@ -48,6 +49,7 @@ class WindowAlerts final : public AlertKeeper {
     std::ranges::move(co_await Compare(window, named.alerts, read), std::back_inserter(findings));
   }
 
+  ServedStream& served_;
   StreamState& state_;
   uint64_t revision_seen_ = 0;
   std::map<std::string, double> stale_at_ms_;  // When the clock alone may change each window.

@@ -11,6 +11,7 @@ int HttpStatusOf(const absl::Status& error) {
   if (absl::IsUnimplemented(error)) return 415;
   const std::string code = ErrorCode(error);
   if (code == "FORBIDDEN") return 403;
+  if (code == "CONNECT_FAILED") return 503;
   if (code == "JOURNAL_FAILED") return 507;
   return code.starts_with("BAD_") ? 400 : 500;
 }

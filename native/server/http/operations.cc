@@ -82,7 +82,11 @@ Task<> Session::Acknowledge(CallPtr call) {
 }
 
 Task<> Session::Statistics(CallPtr call) {
-  Answer(*call, call->Shown(co_await StreamOf(*call).Statistics()));
+  ServedStream& stream = StreamOf(*call);
+  if (services_.context().peers() == nullptr)
+    co_return Answer(*call, call->Shown(co_await stream.Statistics()));
+  Answer(*call, call->Shown((co_await services_.catalog().Statistics(
+                    /*redacted=*/false))[stream.config().name]));
 }
 
 Task<> Session::Replay(CallPtr call) {
@@ -91,14 +95,14 @@ Task<> Session::Replay(CallPtr call) {
 }
 
 Task<> Session::Ask(CallPtr call) {
-  co_await Scan(*call,
-                RunQuery(StreamOf(*call), SnapshotOf(*call), (*call)["query"], call->stop_token()));
+  co_await Scan(*call, RunQuery(services_.context(), StreamOf(*call), SnapshotOf(*call),
+                                (*call)["query"], call->stop_token()));
 }
 
 Task<> Session::AskSql(CallPtr call) {
   if (!(*call)["sql"].is_string()) throw Failure(BadOption("'sql' must be a string"));
-  co_await Scan(*call, RunSql(services_.context(), (*call)["sql"].text(), (*call)["options"],
-                              call->stop_token()));
+  co_await Scan(*call, RunSql(services_.context(), services_.catalog(), (*call)["sql"].text(),
+                              (*call)["options"], call->stop_token()));
 }
 
 Task<> Session::Scan(const Call& call, Task<Result> query) {
@@ -119,8 +123,9 @@ Task<> Session::Read(CallPtr call) {
   const Turns::Turn of_readers =
       co_await (view ? view->TurnToRead() : TurnToRead(services_.context(), *stream, window));
   if (call->cancelled()) co_return;
-  const Result result = co_await (view ? view->Read(Must(ReadSpec::ParseForView(options)))
-                                       : ReadWindow(*stream, window, options));
+  const Result result =
+      co_await (view ? view->Read(Must(ReadSpec::ParseForView(options)))
+                     : stream->ReadWindow(window, Must(ReadSpec::Parse(options))));
   co_await SendResult(*call, result, Json::Object({{"stats", result.info.ToJson()}}));
 }
 
@@ -139,6 +144,7 @@ Task<> Session::SendResult(const Call& call, const Result& result, Json head) {
 }
 
 Task<> Session::Hold(CallPtr call) {
+  services_.context().RequireNoCluster("snapshots");
   ServedStream& stream = StreamOf(*call);
   const std::shared_ptr<const HeldRows> from = SnapshotOf(*call);
   const auto is_held = [this](const auto& entry) {
@@ -177,7 +183,10 @@ Task<> Session::CommandProgress(CallPtr call) { return FollowProgress(services_,
 Task<> Session::SourceProgress(CallPtr call) {
   return FollowSourceProgress(services_, std::move(call));
 }
-Task<> Session::Events(CallPtr call) { return ReadEvents(services_, std::move(call)); }
+Task<> Session::Events(CallPtr call) {
+  services_.context().RequireNoCluster("topics");
+  co_await ReadEvents(services_, std::move(call));
+}
 
 ServedStream& Session::StreamOf(const Call& call) {
   return services_.catalog().Stream(call["stream"].text());

@@ -116,7 +116,7 @@ Task<std::optional<Response>> Routes::Route(Request& request) {
   }
   const std::string& first = request.steps.front();
   if (first == "streams" || first == "views" || first == "metrics" || first == "ws" ||
-      first == "sql" || first == "dashboards") {
+      first == "sql" || first == "alerts" || first == "dashboards") {
     request.access = AccessOf(request.exchange, premises_.config);
     if (request.access != Access::kNone) co_return co_await RouteGuarded(request);
     throw Rebuff(401,
@@ -133,9 +133,10 @@ Response Routes::ServeHealth(const Request& request) {
   const bool shows_names = AccessOf(request.exchange, premises_.config) != Access::kNone;
   std::string text;
   for (ServedStream& stream : services_.catalog().streams()) {
-    if (stream.IsFull())
-      absl::StrAppend(&text, "memory is full for ",
-                      shows_names ? Quoted(stream.config().name) : "a stream", "\n");
+    const std::string name = shows_names ? Quoted(stream.config().name) : "a stream";
+    if (stream.IsFull()) absl::StrAppend(&text, "memory is full for ", name, "\n");
+    if (!stream.holds().Check().ok())
+      absl::StrAppend(&text, "input waits for a sink in ", name, "\n");
   }
   return {.type = "text/plain", .body = text.empty() ? "ok\n" : text};
 }
@@ -152,6 +153,10 @@ Task<std::optional<Response>> Routes::RouteGuarded(Request& request) {
     request.Require("GET");
     co_return Response{.type = "text/plain; version=0.0.4; charset=utf-8",
                        .body = co_await ComposeMetrics(services_, premises_.traffic, redacted)};
+  }
+  if (request.path == "alerts") {
+    request.Require("GET");
+    co_return Response{.body = co_await services_.RaisedAlerts() + "\n"};
   }
   if (request.path == "streams") {
     request.Require("GET");
@@ -213,6 +218,7 @@ Response Routes::ServePage(const Request& request) const {
 Task<Response> Routes::TakePost(Request& request, ServedStream& stream) {
   request.Require("POST");
   Must(CheckMayWrite(request.access));
+  services_.context().RequireNoCluster("POSTs");
   const std::optional<std::string> key = request.exchange.header("Idempotency-Key");
   if (key && (key->empty() || key->size() > kMaxNameBytes ||
               !std::ranges::all_of(*key, absl::ascii_isprint)))
@@ -244,7 +250,8 @@ Task<Response> Routes::ServeWindow(Request& request, ServedStream& stream) {
   request.Require("GET");
   ServerContext& context = services_.context();
   const Turns::Turn turn = co_await TurnToRead(context, stream, request.steps[3]);
-  const Result result = co_await ReadWindow(stream, request.steps[3], request.query);
+  const Result result =
+      co_await stream.ReadWindow(request.steps[3], Must(ReadSpec::Parse(request.query)));
   Response response = co_await AsResponse(result);
   // Only numbers, since a header cannot hold every name that an aggregate can have.
   response.headers.emplace_back("Millrace-Window",
@@ -274,8 +281,8 @@ Task<Response> Routes::AnswerSql(Request& request) {
     text += part;
   }
   try {
-    const Result result = co_await RunSql(services_.context(), std::move(text), request.query,
-                                          request.exchange.WatchForClose());
+    const Result result = co_await RunSql(services_.context(), services_.catalog(), std::move(text),
+                                          request.query, request.exchange.WatchForClose());
     co_return co_await AsResponse(result);
   } catch (const Failure& failure) {
     // It is the text that is not supported, and not its media type.
@@ -295,6 +302,7 @@ Task<Response> Routes::AsResponse(const Result& result) {
 }
 
 Task<> Routes::ServeRows(Request& request, ServedStream& stream) {
+  services_.context().RequireNoCluster("feed of rows");
   Options options(request.query, "this address");
   const uint64_t parts = options.Count("of", 1).value_or(1);
   const uint64_t part = options.Count("part").value_or(0);

@@ -16,6 +16,7 @@
 #include "native/base/descriptor.h"
 #include "native/journal/backup.h"
 #include "native/net/channel.h"
+#include "native/server/cluster/cluster.h"
 #include "native/server/http/routes.h"
 #include "native/sources/listen_source.h"
 
@@ -34,8 +35,10 @@ constexpr uint64_t kReservedDescriptors = 32;
 
 class Server {
  public:
-  Server(ServerContext& context, std::vector<PageFile> page)
+  // `cluster` may be null.
+  Server(ServerContext& context, Cluster* cluster, std::vector<PageFile> page)
       : context_(context),
+        cluster_(cluster),
         signals_(context.front().context(), SIGTERM, SIGINT),
         acceptor_(ListenOn(context.front().context(), context.config().listen)),
         services_(context),
@@ -44,6 +47,7 @@ class Server {
 
   Task<> Run(std::function<void(const std::string&)> on_ready) {
     co_await services_.Start();
+    if (cluster_ != nullptr) co_await cluster_->Join([] { raise(SIGTERM); });
     const std::string address = BoundTo(acceptor_, "http").ToString();
     std::cout << Json::Object({{"listening", address}}).Write() << '\n' << std::flush;
     if (on_ready) on_ready(address);
@@ -53,6 +57,7 @@ class Server {
     acceptor_.close();
     stop_.request_stop();
     if (traffic_.connections > 0) co_await all_gone_.Wait(kGoodbyeMs);
+    if (cluster_ != nullptr) co_await cluster_->Leave();
     co_await services_.Stop();
   }
 
@@ -91,6 +96,7 @@ class Server {
   }
 
   ServerContext& context_;
+  Cluster* cluster_;
   boost::asio::signal_set signals_;
   boost::asio::ip::tcp::acceptor acceptor_;
   Services services_;
@@ -118,9 +124,16 @@ absl::Status Serve(Config config, std::vector<PageFile> page,
   const std::string journal = Journal::FileIn(config.data).lexically_normal();
   PrepareProcess();
   const absl::Status outcome = Catching([&] {
-    static absl::NoDestructor<ServerContext> context(std::move(config));
+    static absl::NoDestructor<std::optional<Cluster>> membership;
+    Cluster* const cluster = config.cluster ? &membership->emplace(config) : nullptr;
+    const absl::Cleanup halt_cluster = [&] {
+      if (cluster != nullptr) cluster->Halt();
+    };
+    static absl::NoDestructor<ServerContext> context(
+        cluster != nullptr ? cluster->FrontConfig() : std::move(config),
+        cluster != nullptr ? &cluster->peers() : nullptr);
     const absl::Cleanup halt = [] { context->Halt(); };
-    static absl::NoDestructor<Server> server(*context, std::move(page));
+    static absl::NoDestructor<Server> server(*context, cluster, std::move(page));
     Must(context->front().Block(server->Run(std::move(on_ready))));
   });
   return absl::StrContains(outcome.message(), "journal") ? Within(journal, outcome) : outcome;

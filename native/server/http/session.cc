@@ -87,6 +87,7 @@ void Session::Begin(Json request, std::string_view body) {
   if (id == 0 || open_.contains(id))
     throw Failure(BadOption("a request needs an 'id': a whole number from 1 that no open one has"));
   if (operation.writes || !request["cursor"].is_null()) Must(CheckMayWrite(access_));
+  if (operation.writes) services_.context().RequireNoCluster("commands or pushes");
   const bool lasts = operation.lasts || (op == "command" && request["name"].text() == "load");
   if (lasts && CountOpen(/*lasting=*/true) >= kMaxSubscriptions)
     throw Failure(

@@ -96,14 +96,8 @@ class Loads::Load {
   Task<> ReadAll() {
     co_await Record(ProgressEvent());
     TellSources(Json::Object({{"type", "start"}, {"total", files_.size()}}));
-    TaskGroup readers(owner_.context_.front().executor());
-    for (size_t i = 0; i < kFilesLoadedAtOnce; ++i) readers.Start(ReadInTurn());
-    Must(co_await readers.Join());
-  }
-
-  Task<> ReadInTurn() {
-    while (next_file_ < files_.size() && !stop_.stop_requested()) {
-      const size_t index = next_file_++;
+    // In order, since the stream's time, its keys and the rows that it keeps all go by that.
+    for (size_t index = 0; index < files_.size() && !stop_.stop_requested(); ++index) {
       File& file = files_[index];
       Reading reading;
       file.fault = co_await Settled(owner_.context_.NextInputLoop().Run(ReadFile(index, reading)));
@@ -242,7 +236,6 @@ class Loads::Load {
   Json args_;
   ServedStream* stream_ = nullptr;
   std::vector<File> files_;
-  size_t next_file_ = 0;
   size_t finished_ = 0;
   uint64_t last_seq_ = 0;
   double next_report_ms_ = 0;

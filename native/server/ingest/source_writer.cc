@@ -44,6 +44,11 @@ void SourceWriter::Add(std::string_view bytes) {
   Added(by_message_ ? pipeline_->AddMessage(bytes) : pipeline_->Add(bytes, Splitter::Edge::kMore));
 }
 
+void SourceWriter::Add(const BrokerMessage& message) {
+  if (const absl::Status fault = pipeline_->Add(message); !fault.ok()) NoteFault(fault);
+  Added(absl::OkStatus());
+}
+
 void SourceWriter::End(bool whole) {
   using enum Splitter::Edge;
   const RecordFramer& framer = pipeline_->framer();

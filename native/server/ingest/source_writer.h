@@ -44,6 +44,7 @@ class SourceWriter final : private SourceSink, private PositionStore {
   void Begin(Channel::Framing framing) override;
   void SetFile(const InputFile& file) override { pipeline_->framer().SetFile(file); }
   void Add(std::string_view bytes) override;
+  void Add(const BrokerMessage& message) override;
   size_t step_bytes() const override { return pipeline_->step_bytes(); }
   Task<> Room() override;
   void End(bool whole) override;

@@ -10,18 +10,38 @@
 #include "native/server/ingest/source_writer.h"
 
 namespace millrace {
+namespace {
+
+constexpr double kStrayCheckMs = 15'000;
+
+// A broker's other troubles are for the source itself to tell.
+Task<> WatchForStrays(ServedStream& stream, const PartedSubject& subject, std::stop_token stop) {
+  absl::Status told;
+  do {
+    const absl::Status found = co_await Settled(subject.CheckForStrays(stop));
+    if (!absl::IsDataLoss(found) || std::exchange(told, found) == found) continue;
+    Log(absl::StrCat("stream ", Quoted(stream.config().name), ": ", found.message()));
+    stream.Note([found](StreamState& state) { state.NoteError(found); });
+  } while (co_await Elapse(kStrayCheckMs, stop));
+}
+
+}  // namespace
 
 class Sources::Running final : public SourceHost {
  public:
-  Running(ServerContext& context, ServedStream& stream, size_t index)
-      : context_(context),
+  Running(Sources& owner, ServedStream& stream, size_t index)
+      : owner_(owner),
+        context_(owner.context_),
         stream_(stream),
         source_(*stream.config().sources[index]),
         index_(index),
         name_(source_.traits().name),
-        loop_(context.NextInputLoop()),
+        loop_(context_.NextInputLoop()),
         tasks_(loop_.executor()),
-        reading_(source_.Open(*this)) {}
+        reading_(source_.Open(*this)) {
+    ++context_.sources_behind();
+    owner_.lookups_behind_ += is_lookup();
+  }
 
   Task<> Start() {
     if (context_.journal().was_left_open() && stream_.config().durable &&
@@ -33,7 +53,8 @@ class Sources::Running final : public SourceHost {
     Report({listening_ ? State::kOnline : State::kConnecting, 1});
     tasks_.Start(RunToItsEnd());
     // A full disk must not keep the server from starting.
-    if (source_.traits().has_position && !started_) co_await starting_.Wait(kHealthyAfterMs);
+    if (source_.traits().has_position && !started_ && !context_.config().cluster)
+      co_await starting_.Wait(kHealthyAfterMs);
   }
 
   Task<> Stop() {
@@ -69,33 +90,57 @@ class Sources::Running final : public SourceHost {
     starting_.Notify();
   }
 
+  void NoteLag(uint64_t messages) override {
+    if (std::exchange(lag_, messages) != messages) Show();
+  }
+
+  void CaughtUp() override {
+    --context_.sources_behind();
+    owner_.lookups_behind_ -= is_lookup();
+  }
+
   void Report(const ConnectionSupervisor::Status& status) override {
     const bool is_news = status.error != status_.error || status.state == State::kError;
     if (!status.error.ok() && is_news) NoteError(status.error);
     status_ = status;
-    const Json error = status.error.ok() ? Json() : FailureToJson(status.error);
-    stream_.Note([index = index_, json = Json::Object({{"source", name_},
-                                                       {"state", status.name()},
-                                                       {"attempt", status.attempt},
-                                                       {"error", error}})](StreamState& state) {
-      state.NoteSource(index, json);
-    });
+    Show();
   }
 
  private:
   using State = ConnectionSupervisor::State;
 
-  // Addresses that differ only in their queries have one name.
+  // In a cluster, it is read whole, and before any row that might look something up in it.
+  bool is_lookup() const {
+    return context_.config().cluster && stream_.config().spec.partitioning.parts == 0;
+  }
+
+  void Show() {
+    Json json =
+        Json::Object({{"source", name_},
+                      {"state", status_.name()},
+                      {"attempt", status_.attempt},
+                      {"error", status_.error.ok() ? Json() : FailureToJson(status_.error)}});
+    if (lag_) json.Add("lag", *lag_);
+    stream_.Note([index = index_, json = std::move(json)](StreamState& state) {
+      state.NoteSource(index, json);
+    });
+  }
+
+  // Addresses that differ only in their queries, or in their brokers' hosts, have one key.
   std::string PositionKey(const SourceReader& reader) const {
     if (std::string own = reader.name(); !own.empty()) return own;
-    const std::string& name = source_.traits().name;
-    const auto namesakes =
-        std::ranges::count(std::span(stream_.config().sources).first(index_), name,
-                           [](const SourcePtr& source) { return source->traits().name; });
-    return namesakes == 0 ? name : absl::StrCat(name, " #", namesakes + 1);
+    const auto key_of = [](const SourcePtr& source) {
+      return source->traits().identity.empty() ? source->traits().name : source->traits().identity;
+    };
+    const std::span sources(stream_.config().sources);
+    const std::string key = key_of(sources[index_]);
+    return NumberedKey(key, std::ranges::count(sources.first(index_), key, key_of));
   }
 
   Task<> RunToItsEnd() {
+    while (!is_lookup() && owner_.lookups_behind_ > 0) {
+      if (!co_await Elapse(kDecodeDelayMs, stop_.get_token())) co_return;
+    }
     const absl::Status outcome = co_await Settled(std::move(reading_));
     Started();
     if (!outcome.ok()) Report({State::kError, status_.attempt, outcome});
@@ -114,6 +159,7 @@ class Sources::Running final : public SourceHost {
     stream_.Note([error](StreamState& state) { state.NoteError(error); });
   }
 
+  Sources& owner_;
   ServerContext& context_;
   ServedStream& stream_;
   const Source& source_;
@@ -126,6 +172,7 @@ class Sources::Running final : public SourceHost {
   bool started_ = false;
   AsyncEvent starting_;
   ConnectionSupervisor::Status status_;
+  std::optional<uint64_t> lag_;
   absl::Status logged_;
   absl::Status loss_;
   double next_log_ms_ = 0;
@@ -136,11 +183,17 @@ Sources::Sources(ServerContext& context) : context_(context) {}
 Sources::~Sources() = default;
 
 void Sources::Add(ServedStream& stream) {
+  streams_.push_back(&stream);
   for (size_t index = 0; index < stream.config().sources.size(); ++index)
-    sources_.push_back(std::make_unique<Running>(context_, stream, index));
+    sources_.push_back(std::make_unique<Running>(*this, stream, index));
 }
 
 Task<> Sources::Start() {
+  for (ServedStream* stream : streams_) {
+    for (const PartedSubject& subject : stream->config().parted_subjects)
+      context_.StartJob(context_.NextInputLoop(),
+                        std::bind_front(WatchForStrays, std::ref(*stream), std::cref(subject)));
+  }
   TaskGroup all(context_.front().executor());
   for (const auto& source : sources_) all.Start(source->loop().Run(source->Start()));
   Must(co_await all.Join());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <vector>
 
@@ -26,6 +27,8 @@ class Sources {
   class Running;
 
   ServerContext& context_;
+  std::vector<ServedStream*> streams_;
+  std::atomic<size_t> lookups_behind_ = 0;
   std::vector<std::unique_ptr<Running>> sources_;
 };
 

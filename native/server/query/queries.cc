@@ -1,8 +1,10 @@
 #include "native/server/query/queries.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/formats/common/output/text_encoder.h"
+#include "core/parser/sql/parser.h"
 #include "core/storage/packed_rows.h"
 #include "native/base/clock.h"
 
@@ -12,6 +14,24 @@ namespace {
 void CheckAnswerSize(size_t bytes) {
   if (bytes > kMaxAnswerBytes)
     throw Failure(LimitExceeded("the result passes the limit of 64 MiB; add a filter or a limit"));
+}
+
+// If it names no stream that has parts, one empty share says that the engine is to merge.
+Task<runtime::SharingPtr> GatherForSql(ServerContext& context, const Catalog& catalog,
+                                       const SqlSpec& spec, double now) {
+  const sql::Statement statement = Must(sql::Parse(spec.text));
+  const auto is_spread = [&](const StreamConfig& stream) {
+    return stream.spec.partitioning.parts > 0 && statement.Names(stream.name);
+  };
+  const runtime::SharingPtr of_streams = co_await context.Gather(
+      {spec, now}, std::ranges::any_of(context.config().streams, is_spread));
+  auto all = std::make_shared<runtime::Sharing>(
+      of_streams != nullptr ? of_streams->shares : std::vector<runtime::Share>(1));
+  for (const ViewConfig& view : context.config().views) {
+    const std::string& name = view.spec.name;
+    if (statement.Names(name)) all->of_views[name] = co_await catalog.View(name)->Gather({}, now);
+  }
+  co_return all;
 }
 
 }  // namespace
@@ -42,28 +62,34 @@ Task<std::shared_ptr<const HeldRows>> HoldRows(ServedStream& stream,
   co_return std::make_shared<HeldRows>(stream.engine(), id);
 }
 
-Task<Result> RunQuery(ServedStream& stream, std::shared_ptr<const HeldRows> from, Json query,
-                      std::stop_token stop) {
+Task<Result> RunQuery(ServerContext& context, ServedStream& stream,
+                      std::shared_ptr<const HeldRows> from, Json query, std::stop_token stop) {
   const QuerySpec spec = Must(QuerySpec::Parse(query));
+  const StreamConfig& config = stream.config();
+  const runtime::SharingPtr sharing = co_await context.Gather({Question::Query{config.name, query}},
+                                                              config.spec.partitioning.parts > 0);
   const runtime::Id table = from != nullptr ? from->id : stream.id();
-  const auto call = [&](runtime::Engine& engine) { return engine.Query(table, spec); };
+  const auto call = [&](runtime::Engine& engine) {
+    return engine.Query(table, spec, runtime::ResultForm::kRows, sharing);
+  };
   co_return (co_await Ask(stream.engine(), call, std::move(stop))).result;
 }
 
-Task<Result> RunSql(ServerContext& context, std::string text, Json options, std::stop_token stop) {
+Task<Result> RunSql(ServerContext& context, const Catalog& catalog, std::string text, Json options,
+                    std::stop_token stop) {
   const SqlSpec spec = Must(SqlSpec::Parse(std::move(text), options));
-  const auto call = [&](runtime::Engine& engine) { return engine.Sql(spec, WallClockMs()); };
+  const double now = WallClockMs();
+  runtime::SharingPtr sharing;
+  if (context.peers() != nullptr) sharing = co_await GatherForSql(context, catalog, spec, now);
+  const auto call = [&](runtime::Engine& engine) {
+    return engine.Sql(spec, now, runtime::ResultForm::kRows, sharing);
+  };
   co_return (co_await Ask(context.engine(), call, std::move(stop))).result;
 }
 
 Task<Turns::Turn> TurnToRead(ServerContext& context, const ServedStream& stream,
                              const std::string& window) {
   return context.readings().Take(absl::StrCat(stream.id(), " ", window));
-}
-
-Task<Result> ReadWindow(ServedStream& stream, std::string window, Json options) {
-  co_return co_await stream.loop().Run(
-      stream.state().Read(std::move(window), Must(ReadSpec::Parse(options))));
 }
 
 Loop& LoopToWrite(ServerContext& context, const Result& result) {

@@ -6,7 +6,7 @@
 #include <stop_token>
 #include <string>
 
-#include "native/server/streams/stream.h"
+#include "native/server/catalog.h"
 
 namespace millrace {
 
@@ -27,16 +27,16 @@ class HeldRows {
 // Each is of the rows kept now, unless it is given `from`. Options are as the protocol has them.
 Task<std::shared_ptr<const HeldRows>> HoldRows(ServedStream& stream,
                                                std::shared_ptr<const HeldRows> from, Json derive);
-Task<Result> RunQuery(ServedStream& stream, std::shared_ptr<const HeldRows> from, Json query,
-                      std::stop_token stop);
+Task<Result> RunQuery(ServerContext& context, ServedStream& stream,
+                      std::shared_ptr<const HeldRows> from, Json query, std::stop_token stop);
 
 // It can name only the server's streams.
-Task<Result> RunSql(ServerContext& context, std::string text, Json options, std::stop_token stop);
+Task<Result> RunSql(ServerContext& context, const Catalog& catalog, std::string text, Json options,
+                    std::stop_token stop);
 
 // The turn must be held until the result has been written and freed.
 Task<Turns::Turn> TurnToRead(ServerContext& context, const ServedStream& stream,
                              const std::string& window);
-Task<Result> ReadWindow(ServedStream& stream, std::string window, Json options);
 
 // Where a result is to be written, which is never the front loop.
 Loop& LoopToWrite(ServerContext& context, const Result& result);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <memory>
 
@@ -13,8 +14,9 @@ class ServedView {
   // For a client. It starts from the rows kept, and is not saved.
   static Task<std::shared_ptr<ServedView>> Open(ServerContext& context, ViewSpec spec);
 
-  // With a `failure` it has no id, and that is what each reading gives.
-  ServedView(ServerContext& context, runtime::Id id, absl::Status failure = {});
+  // With a `failure` it has no id, and that is what each reading gives. Of one of the
+  // configuration's, `spec` needs only the name.
+  ServedView(ServerContext& context, ViewSpec spec, runtime::Id id, absl::Status failure = {});
   ServedView(const ServedView&) = delete;
   ~ServedView();
 
@@ -23,11 +25,18 @@ class ServedView {
 
   Task<Result> Read(ReadSpec read);
 
+  // That in its steps, for a cluster.
+  Task<runtime::SharingPtr> Gather(ReadSpec read, double now) const;
+  Task<runtime::Answer> Read(ReadSpec read, double now, runtime::SharingPtr sharing) const;
+
   // Rises whenever the rows may differ from those of a reading so far.
   uint64_t Revision();
 
  private:
+  void GoStaleBy(double ms) { stale_at_ms_ = std::min<double>(stale_at_ms_, ms); }
+
   ServerContext& context_;
+  const ViewSpec spec_;
   const runtime::Id id_;
   const absl::Status failure_;
   std::atomic<uint64_t> revision_ = 0;

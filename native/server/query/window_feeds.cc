@@ -62,7 +62,7 @@ Task<> WindowFeed::Refresh() {
         return Standing{id, state.revision(), SteadyClockMs()};
       });
   if (!standing) co_return;
-  const Result result = co_await stream_.loop().Run(stream_.state().Read(window_, read));
+  const Result result = co_await stream_.ReadWindow(window_, read);
   Loop& loop = LoopToWrite(context_, result);
   is_large_ = &loop == &context_.answer_loop();
   co_await loop.Call([&] { Publish(*standing, result); });

@@ -11,6 +11,11 @@ void DerivedRows::Add(RecordBatch rows) {
   parts_.push_back({first_row, std::move(rows)});
 }
 
+bool DerivedRows::empty() {
+  const std::scoped_lock lock(mutex_);
+  return parts_.empty();
+}
+
 uint64_t DerivedRows::TakeNewBytes() {
   const std::scoped_lock lock(mutex_);
   return std::exchange(new_bytes_, 0);

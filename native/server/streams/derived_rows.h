@@ -17,6 +17,7 @@ class DerivedRows {
   explicit DerivedRows(uint64_t end_row) : end_row_(end_row) {}
 
   void Add(RecordBatch rows);
+  bool empty();
 
   // Of those added since this was last asked.
   uint64_t TakeNewBytes();

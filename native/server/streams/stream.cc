@@ -12,17 +12,6 @@
 #include "native/server/streams/stream_group.h"
 
 namespace millrace {
-namespace {
-
-RecordBatch WithoutMarks(const RecordBatch& rows) {
-  RecordBatch copy = rows.Gather(FirstColumns(rows.rows()));
-  copy.ForEachBatch([&](const Batch& batch) {
-    for (const auto& column : copy.columns) UnmarkCleared(*column, batch.offset, batch.size);
-  });
-  return copy;
-}
-
-}  // namespace
 
 // A delivery on its way from thread to thread.
 struct ServedStream::Change {
@@ -84,16 +73,33 @@ Task<> ServedStream::Release() {
 }
 
 // After a start, its senders have their time to come back.
-Task<> ServedStream::KeepTime() {
+Task<> ServedStream::KeepTime(std::stop_token stop) {
   ServedStream& recorder = group_.RecorderOf(*this);
   const Json tick = Json::Object({{"type", "tick"}, {"stream", config_.name}});
   const auto record = [&]() -> Task<> { co_await recorder.Record(tick, {}); };
-  for (co_await Sleep(config_.spec.lateness);; co_await Sleep(kTickMs)) {
+  double wait_ms = config_.spec.lateness;
+  while (co_await Elapse(std::exchange(wait_ms, kTickMs), stop)) {
     const double now = recorder.Now();
     if (engine().With([&](const auto& core) { return core.IsTickDue(id(), now); }))
       (co_await Settled(record())).IgnoreError();
   }
 }
+
+Task<Result> ServedStream::ReadWindow(std::string window, ReadSpec read) {
+  const double now = WallClockMs();
+  const runtime::SharingPtr sharing =
+      co_await context_.Gather({Question::Window{config_.name, window, read}, now});
+  Result result =
+      (co_await loop_.Run(state_.Read(std::move(window), std::move(read), now, sharing))).result;
+  if (sharing != nullptr) result.info.steady_ms = std::min(result.info.steady_ms, Peers::kFreshMs);
+  co_return result;
+}
+
+Task<> ServedStream::SaveDerivedRows() {
+  if (derived_rows_ && !derived_rows_->empty()) co_await group_.SaveNow();
+}
+
+InputHolds& ServedStream::holds() { return group_.holds(); }
 
 Task<> ServedStream::Commit(Change& change) {
   const bool journalled = config_.durable || deduplicator_ || change.receipt.record;
@@ -156,6 +162,7 @@ void ServedStream::Write(Database& database, Change& change) {
   change.wanted = !change.receipt.wanted || change.receipt.wanted(database);
   if (!change.wanted) return;
   CheckMemory(change.batch);
+  if (!change.batch.groups.empty()) Must(holds().Check());
   change.batch.Conform(columns_.Latest());
   if (deduplicator_) {
     change.deduplicated = true;
@@ -306,6 +313,14 @@ void ServedStream::CheckDefinition(Database& database, const std::string& name,
   if (is_new && names.size() >= kMaxWindowsOfStream)
     throw Failure(LimitExceeded("the stream has the limit of ", kMaxWindowsOfStream, " windows"));
   if (!definition.is_null()) Must(WindowDefinition::Parse(definition, *spec()));
+}
+
+RecordBatch WithoutMarks(const RecordBatch& rows) {
+  RecordBatch copy = rows.Gather(FirstColumns(rows.rows()));
+  copy.ForEachBatch([&](const Batch& batch) {
+    for (const auto& column : copy.columns) UnmarkCleared(*column, batch.offset, batch.size);
+  });
+  return copy;
 }
 
 }  // namespace millrace

@@ -9,6 +9,7 @@
 #include "native/server/push.h"
 #include "native/server/server_context.h"
 #include "native/server/streams/derived_rows.h"
+#include "native/server/streams/input_holds.h"
 #include "native/server/streams/stream_replay.h"
 #include "native/server/streams/window_changes.h"
 
@@ -55,8 +56,14 @@ class ServedStream {
   // Tells its views that an input has ended.
   Task<> Release();
 
-  // Tells them, for ever, of each silence. It runs on the stream's loop.
-  Task<> KeepTime();
+  // Tells them of each silence. It runs on the stream's loop.
+  Task<> KeepTime(std::stop_token stop);
+
+  // In a cluster, it is of all the parts.
+  Task<Result> ReadWindow(std::string window, ReadSpec read);
+
+  // A stream from a query has its rows journalled only with a checkpoint. This takes one for them.
+  Task<> SaveDerivedRows();
 
   // As users see them.
   Task<Json> Statistics();
@@ -64,6 +71,8 @@ class ServedStream {
   // Whether it takes no input for want of memory, or would not with `more_bytes`.
   bool IsFull(uint64_t more_bytes = 0);
   absl::Status Refusal();
+
+  InputHolds& holds();
 
   // Has the stream's own thread do `work(state)`.
   template <typename Work>
@@ -80,6 +89,7 @@ class ServedStream {
   const Hub<RowFrames>& rows() const { return rows_; }
 
   const StreamConfig& config() const { return config_; }
+  const StreamLog& log() const { return log_; }
   StreamSpecPtr spec() const { return columns_.Latest(); }
   ThreadedEngine& engine() { return context_.engine(); }
   runtime::Id id() const { return state_.id(); }
@@ -145,5 +155,8 @@ class ServedStream {
   std::vector<Resume> waiting_writers_;
   uint64_t groups_published_ = 0;
 };
+
+// The rows of a stream that merges, as others are shown them: a value that was cleared is missing.
+RecordBatch WithoutMarks(const RecordBatch& rows);
 
 }  // namespace millrace

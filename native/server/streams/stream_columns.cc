@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "core/runtime/window_definition.h"
+#include "core/runtime/live/window_definition.h"
 #include "native/base/failure.h"
 
 namespace millrace {

@@ -108,13 +108,18 @@ Task<> StreamGroup::Declare() {
   });
 }
 
-Task<> StreamGroup::Close() {
+Task<> StreamGroup::SaveNow() {
   if (durable()) co_await loop_.Run(SaveCheckpoint());
+}
+
+Task<> StreamGroup::Close() {
+  co_await loop_.Call([this] { is_closed_ = true; });
+  co_await SaveNow();
 }
 
 void StreamGroup::NoteUnsaved(uint64_t bytes) {
   unsaved_bytes_ += bytes;
-  if (unsaved_bytes_ >= due_bytes_ && !std::exchange(is_saving_, true))
+  if (unsaved_bytes_ >= due_bytes_ && !is_closed_ && !std::exchange(is_saving_, true))
     loop_.Spawn(SaveCheckpoint());
 }
 

@@ -34,8 +34,11 @@ class StreamGroup {
   void Restore();
   Task<> Declare();
 
-  // Makes the next start as short as it can be.
+  // Takes a checkpoint, which makes the next start as short as it can be. None follows Close().
+  Task<> SaveNow();
   Task<> Close();
+
+  InputHolds& holds() { return holds_; }
 
   Loop& loop() { return loop_; }
   bool durable() const { return streams_.front()->config().durable; }
@@ -77,6 +80,8 @@ class StreamGroup {
   uint64_t unsaved_bytes_ = 0;
   uint64_t due_bytes_ = kCheckpointBytes;
   bool is_saving_ = false;
+  bool is_closed_ = false;
+  InputHolds holds_;
 };
 
 }  // namespace millrace

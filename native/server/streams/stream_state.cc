@@ -212,13 +212,14 @@ void StreamState::TakeCheckpoint(runtime::Id heir, Saved& saved, const Resume& d
   if (const absl::Status refusal = engine_.Start(call, fill).status(); !refusal.ok()) done(refusal);
 }
 
-Task<Result> StreamState::Read(std::string window, ReadSpec read) const {
+Task<runtime::Answer> StreamState::Read(std::string window, ReadSpec read, double now,
+                                        runtime::SharingPtr sharing) const {
   const runtime::Id id = FindWindow(window).engine_id;
   const auto call = [&](Engine& engine) {
-    const double now = WallClockMs();
-    return engine.Read(id, read, now, runtime::ResultForm::kRows, TickClock(now).lead);
+    const double lead = TickClock(WallClockMs()).lead;
+    return engine.Read(id, read, now, runtime::ResultForm::kRows, lead, sharing);
   };
-  co_return (co_await Ask(engine_, call)).result;
+  co_return co_await Ask(engine_, call);
 }
 
 runtime::StreamStats StreamState::EngineStatistics() const {
@@ -241,6 +242,11 @@ void StreamState::NoteError(const absl::Status& error) {
 void StreamState::NoteSource(size_t index, Json status) {
   if (index >= sources_.size()) sources_.resize(index + 1);
   sources_[index] = std::move(status);
+}
+
+void StreamState::NoteSink(size_t index, Json status) {
+  if (index >= sinks_.size()) sinks_.resize(index + 1);
+  sinks_[index] = std::move(status);
 }
 
 Task<Json> StreamState::Statistics() const {
@@ -277,6 +283,7 @@ Task<Json> StreamState::Statistics() const {
   statistics.Add("perWorker", array_of(std::vector{account.counters.ToJson()}));
   statistics.Add("errors", std::move(errors));
   statistics.Add("sources", array_of(sources_));
+  if (!sinks_.empty()) statistics.Add("sinks", array_of(sinks_));
   statistics.Add("windows", std::move(windows));
   co_return statistics;
 }

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "core/runtime/window_definition.h"
+#include "core/runtime/live/window_definition.h"
 #include "native/base/clock.h"
 #include "native/base/task.h"
 #include "native/base/threaded_engine.h"
@@ -77,7 +77,8 @@ class StreamState {
 
   // These throw if there is no such window.
   const NamedWindow& FindWindow(std::string_view name) const;
-  Task<Result> Read(std::string window, ReadSpec read) const;
+  Task<runtime::Answer> Read(std::string window, ReadSpec read, double now,
+                             runtime::SharingPtr sharing) const;
 
   const std::map<std::string, NamedWindow, std::less<>>& windows() const { return windows_; }
   runtime::Id id() const { return id_; }
@@ -92,9 +93,10 @@ class StreamState {
   // For a window that has changed although no row has come.
   void NoteChange() { ++revision_; }
 
-  // For what sources have to say, which is not kept.
+  // For what sources and sinks have to say, which is not kept.
   void NoteError(const absl::Status& error);
   void NoteSource(size_t index, Json status);
+  void NoteSink(size_t index, Json status);
   void NoteUnparsed(int64_t change) { unparsed_bytes_ += change; }
 
   Task<Json> Statistics() const;
@@ -129,6 +131,7 @@ class StreamState {
 
   std::deque<Json> errors_;
   std::vector<Json> sources_;
+  std::vector<Json> sinks_;
   int64_t unparsed_bytes_ = 0;
 };
 

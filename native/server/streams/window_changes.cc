@@ -5,7 +5,7 @@
 #include <string>
 
 #include "core/base/text/text.h"
-#include "core/runtime/window_definition.h"
+#include "core/runtime/live/window_definition.h"
 #include "native/base/terminal_text.h"
 
 namespace millrace {

@@ -60,7 +60,7 @@ export const events = (first, last) =>
     .join('');
 
 /** A certificate for loopback. `env` has a client trust it. */
-function certify(t) {
+export function certify(t) {
   const folder = scratchFolder(t);
   const [key, cert] = [join(folder, 'key.pem'), join(folder, 'cert.pem')];
   const subject = ['-subj', '/CN=feed', '-addext', 'subjectAltName=IP:127.0.0.1'];

@@ -1,5 +1,5 @@
 import type { AlertEvent, Scope, ServerClient, ServerStreamStats } from 'millrace';
-import { ignore } from '../flows.js';
+import { ignore, throughAbsences } from '../flows.js';
 import { LiveTable } from './live-table.js';
 import type { Workspace } from './workspace.js';
 
@@ -73,13 +73,19 @@ function followAlerts(scope: Scope, workspace: Workspace, client: ServerClient):
         workspace.alertHistory = [...workspace.alertHistory.slice(1 - KEPT_ALERTS), { ...data, time }];
         workspace.changed();
       })
-      .catch((error) => (error.code === 'CURSOR_GAP' ? followHistory() : Promise.reject(error)));
+      .catch((error) => {
+        if (error.code === 'CURSOR_GAP') return followHistory();
+        // A cluster has no topics.
+        if (error.code !== 'UNSUPPORTED') throw error;
+      });
   };
   return Promise.all([
     followHistory(),
-    scope.every(client.alerts(), (raised) => {
-      workspace.raisedAlerts = raised;
-      workspace.changed();
-    }),
+    throughAbsences(scope, (own) =>
+      own.every(client.alerts(), (raised) => {
+        workspace.raisedAlerts = raised;
+        workspace.changed();
+      }),
+    ),
   ]);
 }

@@ -88,7 +88,7 @@ class FrameDecoder final : public Decoder {
   void TakeColumnsInOrder() {
     size_t next = 0;
     for (const ColumnSpec& column : spec_.columns)
-      arrays_.push_back(column.reads_file_name() ? kAbsent : next++);
+      arrays_.push_back(column.reads_provenance ? kAbsent : next++);
   }
 
   void FindColumns(std::string_view description) {

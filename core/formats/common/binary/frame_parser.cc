@@ -86,7 +86,7 @@ absl::Status FrameParser::Choose(const DecodeSpec& spec) {
   std::vector<bool> wanted(fields_.size(), gaining);
   chosen_.clear();
   for (const ColumnSpec& column : spec.columns) {
-    if (declared && column.reads_file_name()) continue;
+    if (declared && column.reads_provenance) continue;
     MR_ASSIGN_OR_RETURN(const std::optional<size_t> field, FindField(column, declared, by_path));
     if (field) wanted[*field] = true;
     if (declared) chosen_.push_back(*field);

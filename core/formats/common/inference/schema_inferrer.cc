@@ -83,7 +83,7 @@ void SchemaInferrer::NameFieldsInOrder() {
   size_t position = 0;
   for (Entry& entry : entries_) {
     if (!entry.declared.is_object()) break;
-    if (entry.name == kFilePath) continue;
+    if (entry.name == kFilePath || IsProvenancePath(entry.declared["path"].text())) continue;
     ++position;
     if (!entry.declared["path"].is_null()) continue;
     entry.field = absl::StrCat("column", position);
@@ -123,7 +123,7 @@ void SchemaInferrer::Revise() {
   for (Entry& entry : entries_) {
     const ColumnGuess* found = seen_.Find(entry.field);
     ColumnGuess unseen{.name = entry.field};
-    if (entry.field == kFilePath) unseen.stated = Type::kCategory;
+    if (IsProvenancePath(entry.field)) unseen.stated = TypeOfProvenance(entry.field);
     const ColumnGuess& guess = found != nullptr ? *found : unseen;
     const auto need = needs_.find(entry.name);
     const bool assumed_point = typing_ == Typing::kLive && entry.choice &&

@@ -1,4 +1,4 @@
-#include "core/runtime/window_definition.h"
+#include "core/runtime/live/window_definition.h"
 
 #include <algorithm>
 #include <utility>
@@ -14,7 +14,7 @@ absl::StatusOr<WindowDefinition> WindowDefinition::Parse(const Json& json,
   const Json own = Json::Object({{"where", json["where"]}, {"alerts", json["alerts"]}});
   Options options(own, "a window");
   const std::optional<std::string> where = options.Text("where");
-  const std::vector<NamedText> conditions = options.NamedTexts("alerts");
+  const Json& alerts = options.Object("alerts");
   MR_RETURN_IF_ERROR(options.Finish());
 
   WindowDefinition definition;
@@ -25,7 +25,7 @@ absl::StatusOr<WindowDefinition> WindowDefinition::Parse(const Json& json,
   if (stream.is_open() && definition.window.time_column)
     table.schema.Add(*definition.window.time_column, Type::kDate).IgnoreError();
   MR_RETURN_IF_ERROR(PlanReading(definition.window, {}, table, BuiltinCatalog()).status());
-  MR_ASSIGN_OR_RETURN(definition.alerts, Alerts::Create(conditions, definition.window, table));
+  MR_ASSIGN_OR_RETURN(definition.alerts, Alerts::Create(alerts, definition.window, table));
   return definition;
 }
 

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+namespace millrace {
+
+// Errors and plans quote the SQL, whose sources may have passwords. This puts stars in their place,
+// which leaves every position as it was. It gives each source so changed, by its new name.
+std::map<std::string, std::string> HideCredentials(std::string& sql);
+
+}  // namespace millrace
