@@ -179,6 +179,22 @@ export const FEEDS = {
   },
 };
 
+/** Readings of `names` weather stations, as `name;temperature`. */
+export function stations(names) {
+  const random = new Random(names);
+  const letters = () => Array.from({ length: 2 + random.below(random.chance(0.8) ? 8 : 22) }, () => random.pick([...'aabcdeeéfghiiklmnoöoprstuvz']));
+  const all = Array.from({ length: names }, (_, i) => `${(10 + i).toString(36).toUpperCase()}${letters().join('')}`);
+  return {
+    key: 'name',
+    value: 'temperature',
+    rows: 6_000_000,
+    line(random) {
+      const station = random.below(names);
+      return `${all[station]};${((station % 35) - 5 + 20 * (random.next() - random.next())).toFixed(1)}`;
+    },
+  };
+}
+
 export function generate(feed, rows = feed.rows) {
   const random = new Random(1);
   const parts = [];

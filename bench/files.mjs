@@ -1,28 +1,20 @@
 // Access logs and Parquet, as files on the command line.
 
 import { execFileSync } from 'node:child_process';
-import { mkdtempSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { statSync, writeFileSync } from 'node:fs';
+
 import { join } from 'node:path';
 import { goAccessPath } from '../tools/debian.mjs';
 import { program } from '../tools/paths.mjs';
-import { duckdbPath, lnavPath, pythonPath } from '../tools/toolchain.mjs';
+import { duckdbPath, lnavPath } from '../tools/toolchain.mjs';
 import { FEEDS, generate } from './feeds.mjs';
-import { mebibytes, milliseconds, race, runJsonLines, share, timed, times } from './measure.mjs';
+import { mebibytes, milliseconds, peakBytes, race, runJsonLines, share, timed, times } from './measure.mjs';
+import { inScratchFolder } from './scratch.mjs';
 
 const ours = (sql) => () => runJsonLines(program, ['sql', sql]);
 const duckdb = (sql) => () => runJsonLines(duckdbPath(), ['-jsonlines', '-c', sql]);
 const totalOf = (key, value, from) =>
   `SELECT ${key} AS key, count(*) AS n, sum(${value})::DOUBLE AS sum FROM ${from} GROUP BY 1`;
-
-async function* inScratchFolder(rows) {
-  const folder = mkdtempSync(join(tmpdir(), 'millrace-'));
-  try {
-    yield* rows(folder);
-  } finally {
-    rmSync(folder, { recursive: true });
-  }
-}
 
 /** Between spaces the time is two fields, and the request one. */
 const AS_DELIMITED = `auto_detect = false, header = false, delim = ' ', quote = '"', escape = '\\', columns = {
@@ -98,10 +90,6 @@ export const parquet = () =>
     }
   });
 
-const PEAK_KIB = `import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)`;
-
 export const parquetMemory = () =>
   inScratchFolder(async function* (folder) {
     yield ['Rows a row group', 'File', 'Peak memory'];
@@ -109,7 +97,7 @@ export const parquetMemory = () =>
     const sql = `SELECT region, count(*), sum(price), max(ts), max(cust), max(note) FROM '${path}' GROUP BY 1`;
     for (const rows of [122_880, 4_000_000]) {
       writeOrders(path, 26_000_000, `ROW_GROUP_SIZE ${rows}`, ', sha256(i::VARCHAR) AS note');
-      const peak = 1024 * execFileSync(pythonPath(), ['-c', PEAK_KIB, program, 'sql', sql]);
+      const peak = peakBytes(program, ['sql', sql]);
       yield [rows.toLocaleString('en'), mebibytes(statSync(path).size), mebibytes(peak)];
     }
   });

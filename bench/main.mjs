@@ -1,6 +1,7 @@
 // Prints the tables of docs/performance.md. Arguments choose some of them by name.
 
 import { availableParallelism, cpus } from 'node:os';
+import { auctions } from './auctions.mjs';
 import { backpressure } from './backpressure.mjs';
 import { brokers, cluster } from './brokers.mjs';
 import { browser } from './browser.mjs';
@@ -11,7 +12,7 @@ import { fairness } from './fairness.mjs';
 import { accessLog, parquet, parquetMemory } from './files.mjs';
 import { flowCost, flowOverlap, flowPool } from './flows.mjs';
 import { frames, sockets } from './frames.mjs';
-import { native, simdjson } from './native.mjs';
+import { manyKeys, native, simdjson } from './native.mjs';
 import { csv, queries } from './rivals.mjs';
 import { scaling } from './scaling.mjs';
 import { durable, restart, watchers } from './server.mjs';
@@ -21,6 +22,7 @@ import { lookups, upserts, viewReads } from './views.mjs';
 import { windowCost, windowReads } from './windows.mjs';
 
 const TABLES = {
+  auctions,
   decode,
   csv,
   workers,
@@ -35,6 +37,7 @@ const TABLES = {
   startup,
   download,
   native,
+  manyKeys,
   sqlAndFlags,
   sqlAndDuckDb,
   accessLog,

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
+import { pythonPath } from '../tools/toolchain.mjs';
 
 const ROUNDS = 7;
 
@@ -7,9 +8,12 @@ const ROUNDS = 7;
  * Runs the contenders in turn, round after round, so that a noisy spell slows them alike. Each gives
  * `{ ms, answer }`, and every answer must agree, unless it is `null`. Returns the median time of each.
  */
-export async function race(...contenders) {
+export const race = (...contenders) => raceFor(ROUNDS, contenders);
+
+/** The same, with fewer rounds for slow work. One more comes first, as a warm-up. */
+export async function raceFor(rounds, contenders) {
   const times = contenders.map(() => []);
-  for (let round = 0; round <= ROUNDS; round++) {
+  for (let round = 0; round <= rounds; round++) {
     let expected;
     for (const [index, run] of contenders.entries()) {
       const { ms, answer } = await run();
@@ -45,7 +49,7 @@ export async function timed(work) {
 
 /** A contender for `race`, from a program that prints its answer. */
 export async function runJsonLines(command, args) {
-  const { ms, result } = await timed(() => execFileSync(command, args, { encoding: 'utf8' }));
+  const { ms, result } = await timed(() => execFileSync(command, args, { encoding: 'utf8', maxBuffer: 2 ** 28 }));
   return {
     ms,
     answer: result
@@ -54,6 +58,13 @@ export async function runJsonLines(command, args) {
       .map((line) => JSON.parse(line)),
   };
 }
+
+const PEAK_KIB = `import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)`;
+
+/** The most that a program had resident. */
+export const peakBytes = (command, args) => 1024 * execFileSync(pythonPath(), ['-c', PEAK_KIB, command, ...args]);
 
 /** A contender for `race`, from work that gives the answer. */
 export const contender = (work) => async () => {

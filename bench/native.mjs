@@ -6,34 +6,48 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { program, root } from '../tools/paths.mjs';
 import { duckdbPath, pythonPath } from '../tools/toolchain.mjs';
-import { FEEDS, generate } from './feeds.mjs';
-import { mebibytes, milliseconds, race, rate, runJsonLines, times } from './measure.mjs';
+import { FEEDS, generate, stations } from './feeds.mjs';
+import { mebibytes, milliseconds, peakBytes, race, raceFor, rate, runJsonLines, share, times } from './measure.mjs';
 import { ORDER_COLUMNS } from './peers/duckdb.mjs';
 
 const LINES = "format = 'newline_delimited'";
 
+const ORDER_TYPES = 'ts Int64, cust Int64, price Float64, region String';
+
+const readings = (names) => ({
+  name: `stations, ${names.toLocaleString('en')} names`,
+  feed: stations(names),
+  head: 'name;temperature\n',
+  duckdb: (path) =>
+    `read_csv('${path}', auto_detect = false, header = true, delim = ';', columns = {name: 'VARCHAR', temperature: 'DOUBLE'})`,
+  clickhouse: "CSVWithNames, 'name String, temperature Float64'",
+  settings: ", format_csv_delimiter = ';'",
+});
+
 const WORK = [
   {
     name: 'orders, JSON lines',
-    key: 'region',
-    read: (path) => `read_json('${path}', ${LINES}, ${ORDER_COLUMNS})`,
-  },
-  {
-    name: 'orders, CSV',
-    key: 'region',
-    head: 'ts,cust,price,region\n',
-    read: (path) => `read_csv('${path}', auto_detect = false, header = true, ${ORDER_COLUMNS})`,
+    duckdb: (path) => `read_json('${path}', ${LINES}, ${ORDER_COLUMNS})`,
+    clickhouse: `JSONEachRow, '${ORDER_TYPES}'`,
   },
   {
     name: 'logs',
     key: 'request.path',
-    read: (path) =>
-      `read_json('${path}', ${LINES}, columns = {request: 'STRUCT(path VARCHAR)', ms: 'DOUBLE'})`,
+    duckdb: (path) => `read_json('${path}', ${LINES}, columns = {request: 'STRUCT(path VARCHAR)', ms: 'DOUBLE'})`,
+    clickhouse: "JSONEachRow, 'request Tuple(path String), ms Float64'",
   },
+  {
+    name: 'orders, CSV',
+    head: 'ts,cust,price,region\n',
+    duckdb: (path) => `read_csv('${path}', auto_detect = false, header = true, ${ORDER_COLUMNS})`,
+    clickhouse: `CSVWithNames, '${ORDER_TYPES}'`,
+  },
+  readings(400),
+  readings(10_000),
 ];
 
 /** For a program that times itself. */
-const selfTimed = (command, args) => () => JSON.parse(execFileSync(command, args));
+const selfTimed = (command, args) => () => JSON.parse(execFileSync(command, args, { maxBuffer: 2 ** 28 }));
 
 function scratchFile(bytes) {
   const folder = mkdtempSync(join(tmpdir(), 'millrace-'));
@@ -42,25 +56,50 @@ function scratchFile(bytes) {
 }
 
 export async function* native() {
-  yield ['Feed', 'File', 'DuckDB', 'Polars', 'millrace query', 'Against DuckDB', 'Against Polars'];
-  for (const { name, key, head = '', read } of WORK) {
-    const feed = FEEDS[name];
+  yield ['Feed', 'File', 'DuckDB', 'ClickHouse', 'Polars', 'millrace query', 'Against DuckDB', 'ClickHouse', 'Polars'];
+  const peer = (name) => join(root, 'bench', 'peers', name);
+  for (const { name, feed = FEEDS[name], key = feed.key, head = '', duckdb, clickhouse, settings = '' } of WORK) {
     const bytes = Buffer.concat([Buffer.from(head), generate(feed, 2 * feed.rows)]);
     const { path, remove } = scratchFile(bytes);
-    const sql = `SELECT ${key} AS key, count(*) AS n, sum(${feed.value}) AS sum FROM ${read(path)} GROUP BY 1`;
+    const totals = (from) => `SELECT ${key} AS key, count(*) AS n, sum(${feed.value}) AS sum FROM ${from} GROUP BY 1`;
     const question = ['--by', `key=${key}`, '--agg', 'n=count()', '--agg', `sum=sum(${feed.value})`];
-    const [duckdb, polars, ours] = await race(
-      () => runJsonLines(duckdbPath(), ['-jsonlines', '-c', sql]),
-      selfTimed(pythonPath(), [join(root, 'bench', 'peers', 'polars_query.py'), name, path]),
+    const [ours, ...theirs] = await race(
       () => runJsonLines(program, ['query', path, ...question]),
+      () => runJsonLines(duckdbPath(), ['-jsonlines', '-c', totals(duckdb(path))]),
+      selfTimed(process.execPath, [peer('clickhouse.mjs'), totals(`file('${path}', ${clickhouse})`), settings]),
+      selfTimed(pythonPath(), [peer('polars_query.py'), name, path]),
     ).finally(remove);
-    yield [
-      name,
-      mebibytes(bytes.length),
-      ...[duckdb, polars, ours].map(milliseconds),
-      times(duckdb / ours),
-      times(polars / ours),
-    ];
+    yield [name, mebibytes(bytes.length), ...[...theirs, ours].map(milliseconds), ...theirs.map((ms) => times(ms / ours))];
+  }
+}
+
+const KEYS = 10_000_000;
+
+/** Each key comes twice, in no order. */
+const MANY_KEYS = {
+  'Whole numbers': ['BIGINT', (key) => key],
+  Text: ['VARCHAR', (key) => `user-${key.toString(36)}`],
+};
+
+export async function* manyKeys() {
+  yield ['10M distinct keys', 'Query', 'DuckDB', 'millrace sql', 'Ratio', "DuckDB's memory", 'Ours', 'Ratio'];
+  for (const [name, [type, spell]] of Object.entries(MANY_KEYS)) {
+    const line = (_, i) => `${spell((((i * 7_368_787) % KEYS) * 48_271) % 2_147_483_647)},${i % 100}`;
+    const { path, remove } = scratchFile(Buffer.concat([Buffer.from('id,v\n'), generate({ line }, 2 * KEYS)]));
+    const typed = `read_csv('${path}', auto_detect = false, header = true, columns = {id: '${type}', v: 'BIGINT'})`;
+    for (const [question, sql] of Object.entries({
+      'GROUP BY': (from) => `SELECT n AS key, count(*) AS n, sum(n)::DOUBLE AS sum FROM (SELECT count(*) AS n FROM ${from} GROUP BY id) GROUP BY 1`,
+      'count(DISTINCT)': (from) => `SELECT 0 AS key, count(DISTINCT id) AS n, count(*) AS sum FROM ${from}`,
+    })) {
+      const commands = [
+        [duckdbPath(), ['-jsonlines', '-c', sql(typed)]],
+        [program, ['sql', sql(`'${path}'`)]],
+      ];
+      const [theirs, ours] = await raceFor(3, commands.map((command) => () => runJsonLines(...command)));
+      const [theirBytes, ourBytes] = commands.map((command) => peakBytes(...command));
+      yield [name, question, milliseconds(theirs), milliseconds(ours), share(theirs / ours), mebibytes(theirBytes), mebibytes(ourBytes), share(theirBytes / ourBytes)];
+    }
+    remove();
   }
 }
 

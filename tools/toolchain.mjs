@@ -122,3 +122,9 @@ export function firefoxPath() {
 export function lnavPath() {
   return join(condaEnvironment('lnav', 'lnav=0.13'), 'bin', 'lnav');
 }
+
+/** The folder of Flink's jars, and the Java that runs them. Only a benchmark needs these. */
+export function flinkLibraries() {
+  const prefix = condaEnvironment('flink', 'apache-flink-libraries=2.2 python=3.12 openjdk=17');
+  return { jars: join(prefix, 'lib/python3.12/site-packages/pyflink/lib'), java: join(prefix, 'bin', 'java') };
+}

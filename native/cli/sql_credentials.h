@@ -6,7 +6,8 @@
 namespace millrace {
 
 // Errors and plans quote the SQL, whose sources may have passwords. This puts stars in their place,
-// which leaves every position as it was. It gives each source so changed, by its new name.
+// which leaves every position as it was. It gives each table's name as it was written, by its
+// new name.
 std::map<std::string, std::string> HideCredentials(std::string& sql);
 
 }  // namespace millrace

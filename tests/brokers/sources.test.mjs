@@ -2,6 +2,7 @@
 
 import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
+import { createServer as createHttpServer } from 'node:http';
 import { createServer } from 'node:net';
 import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
@@ -165,6 +166,19 @@ test('SQL shows no password of a source, and still uses it', async (t) => {
     assert.match(out + errors, expected);
     assert.doesNotMatch(out + errors, /s3cr3t/);
   }
+});
+
+test('two sources in SQL that differ only in their users stay apart', async (t) => {
+  const [first, second] = ['ann', 'bob'].map((user) => `'http://${user}:s3cr3t@HOST/rows'`);
+  const site = createHttpServer((request, response) => {
+    const [user] = atob(request.headers.authorization.split(' ')[1]).split(':');
+    response.end(`{"who":"${user}"}\n`);
+  }).listen(0, '127.0.0.1');
+  t.after(() => site.close());
+  await nextEvent(site, 'listening');
+  const sql = `SELECT a.who AS a, b.who AS b FROM ${first} a CROSS JOIN ${second} b`;
+  const { out } = await run(['sql', sql.replaceAll('HOST', `127.0.0.1:${site.address().port}`)], '', serverProgram);
+  assert.deepEqual(JSON.parse(out), { a: 'ann', b: 'bob' });
 });
 
 test('an interruption before a broker has answered gives no result', async (t) => {
