@@ -28,7 +28,9 @@ export function auctionBlocks() {
     for (const time of ['t', 'expires']) if (time in row) row[time] = spell(row[time]);
     blocks.at(-1)[table].push(`${JSON.stringify(row)}\n`);
   }
-  return blocks.map((block) => Object.fromEntries(TABLES.map((name) => [name, Buffer.from(block[name].join(''))])));
+  return blocks.map((block) =>
+    Object.fromEntries(TABLES.map((name) => [name, Buffer.from(block[name].join(''))])),
+  );
 }
 
 /** Flink gives a file to one thread. So each table has a file for each core, which take stretches in turn. */
@@ -56,7 +58,8 @@ CREATE MACRO session(s, t, gap, key) AS TABLE
   FROM (SELECT *, count_if(opens) OVER (PARTITION BY key ORDER BY t) AS visit
     FROM (SELECT *, coalesce(t >= gap + lag(t) OVER (PARTITION BY key ORDER BY t), true) AS opens FROM query_table(s)));`;
 
-const tablesIn = (sql) => TABLES.filter((table) => new RegExp(`(FROM |JOIN |(tumble|hop|session)\\()${table}\\b`).test(sql));
+const tablesIn = (sql) =>
+  TABLES.filter((table) => new RegExp(`(FROM |JOIN |(tumble|hop|session)\\()${table}\\b`).test(sql));
 
 export function duckdbArguments(folder, sql) {
   const views = tablesIn(sql).map((table) => {
@@ -76,7 +79,9 @@ export const ourArguments = (folder, sql) => [
 async function defineTables(flink, database, folder) {
   await flink.run(`CREATE DATABASE ${database}`);
   for (const [table, types] of Object.entries(AUCTION_COLUMNS)) {
-    const columns = Object.entries(types).map(([name, type]) => `\`${name}\` ${TYPES[type]}${type === 'date' ? '(3)' : ''}`);
+    const columns = Object.entries(types).map(
+      ([name, type]) => `\`${name}\` ${TYPES[type]}${type === 'date' ? '(3)' : ''}`,
+    );
     if ('t' in types) columns.push("WATERMARK FOR t AS t - INTERVAL '4' SECOND");
     await flink.run(
       `CREATE TABLE ${database}.${table} (${columns}) WITH ('connector' = 'filesystem', 'path' = '${join(folder, table)}', 'format' = 'json')`,
@@ -86,7 +91,10 @@ async function defineTables(flink, database, folder) {
 
 /** One row, in which every value of the result has a part. So printing does not count, and no work can be left out. */
 export async function digestOf(folder, sql) {
-  const { answer: columns } = await runJsonLines(duckdbPath(), duckdbArguments(folder, `FROM (DESCRIBE ${sql})`));
+  const { answer: columns } = await runJsonLines(
+    duckdbPath(),
+    duckdbArguments(folder, `FROM (DESCRIBE ${sql})`),
+  );
   return (query, quote = '"', length = 'length') => {
     const sums = columns.map(({ column_name: name, column_type: type }, index) => {
       const measure = { VARCHAR: length, TIMESTAMP: 'second' }[type] ?? '';
@@ -108,7 +116,12 @@ export const asView = (engine, blocks, sql) => async () => {
   const streams = {};
   for (const name of tablesIn(sql)) {
     const keeping = name === 'bid' ? { keepRows: 0 } : { key: 'id' };
-    streams[name] = await engine.streamAsync({ name, format: 'ndjson', columns: AUCTION_COLUMNS[name], ...keeping });
+    streams[name] = await engine.streamAsync({
+      name,
+      format: 'ndjson',
+      columns: AUCTION_COLUMNS[name],
+      ...keeping,
+    });
   }
   const view = await engine.liveAsync(sql);
   const { ms, result } = await timed(async () => {
@@ -129,17 +142,26 @@ function onFlink(flink, sql, digest, number) {
     if (answer === undefined) {
       answer = answerOfDigest((await runOn('feed', digest(sql, '`', 'char_length'))).slice(1));
       await runOn('nothing', `CREATE TABLE ${sink} WITH ('connector' = 'blackhole') AS ${sql}`);
-return { ms: 0, answer };
+      return { ms: 0, answer };
     }
     const [empty] = await runOn('nothing', `INSERT INTO ${sink} ${sql}`);
-const [full] = await runOn('feed', `INSERT INTO ${sink} ${sql}`);
-return { ms: full - empty, answer };
+    const [full] = await runOn('feed', `INSERT INTO ${sink} ${sql}`);
+    return { ms: full - empty, answer };
   };
 }
 
 export const auctions = () =>
   inScratchFolder(async function* (folder) {
-    yield ['Query', 'Flink', 'DuckDB', 'millrace sql', 'One worker, live', 'Against Flink', 'Against DuckDB', 'Live against Flink'];
+    yield [
+      'Query',
+      'Flink',
+      'DuckDB',
+      'millrace sql',
+      'One worker, live',
+      'Against Flink',
+      'Against DuckDB',
+      'Live against Flink',
+    ];
     const blocks = auctionBlocks();
     const flink = openFlink();
     for (const [database, some] of Object.entries({ feed: blocks, nothing: [] })) {

@@ -1,4 +1,4 @@
-// A Chromium worker on its own WebSocket, with a window running, against one that discards the same messages.
+// A Chromium worker on its own WebSocket, with a view running, against one that discards the same messages.
 
 import assert from 'node:assert/strict';
 import { Sender } from 'ws';
@@ -7,18 +7,19 @@ import { FEEDS, generate } from './feeds.mjs';
 import { answerOf, median, milliseconds, race, rate, share } from './measure.mjs';
 
 const DISTINCT_ROWS = 100_000;
-const TEXT = { fin: true, opcode: 1, mask: false };
+const OPCODES = { text: 1, binary: 2 };
 
 /** The messages are framed beforehand, so that the sender takes little of the machine. */
-export function feedOf(rowsPerMessage, repeats) {
+export function feedOf(rowsPerMessage, repeats, kind = 'text') {
   const lines = generate(FEEDS['orders, JSON lines'], DISTINCT_ROWS).toString().split(/^/m);
   const records = lines.map((line) => JSON.parse(line));
   const messages = DISTINCT_ROWS / rowsPerMessage;
   const frames = Array.from({ length: messages }, (_, index) =>
-    Sender.frame(
-      Buffer.from(lines.slice(index * rowsPerMessage, (index + 1) * rowsPerMessage).join('')),
-      TEXT,
-    ),
+    Sender.frame(Buffer.from(lines.slice(index * rowsPerMessage, (index + 1) * rowsPerMessage).join('')), {
+      fin: true,
+      opcode: OPCODES[kind],
+      mask: false,
+    }),
   );
   const bytes = Buffer.concat(frames.flat());
   const once = answerOf(
@@ -38,10 +39,11 @@ export function feedOf(rowsPerMessage, repeats) {
 }
 
 export async function* browser() {
-  yield ['Messages', 'Discarding', 'With a window', 'Share', "The page's longest stall", 'When idle'];
+  yield ['Messages', 'Discarding', 'With a view', 'Share', "The page's longest stall", 'When idle'];
   const chromium = await openChromium();
   for (const [name, feed] of [
-    ['64 KB', feedOf(1000, 30)],
+    ['64 KB of text', feedOf(1000, 30)],
+    ['64 KB, binary', feedOf(1000, 30, 'binary')],
     ['One row', feedOf(1, 1)],
   ]) {
     const stalls = { idle: [], aggregate: [] };

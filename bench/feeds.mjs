@@ -182,8 +182,14 @@ export const FEEDS = {
 /** Readings of `names` weather stations, as `name;temperature`. */
 export function stations(names) {
   const random = new Random(names);
-  const letters = () => Array.from({ length: 2 + random.below(random.chance(0.8) ? 8 : 22) }, () => random.pick([...'aabcdeeéfghiiklmnoöoprstuvz']));
-  const all = Array.from({ length: names }, (_, i) => `${(10 + i).toString(36).toUpperCase()}${letters().join('')}`);
+  const letters = () =>
+    Array.from({ length: 2 + random.below(random.chance(0.8) ? 8 : 22) }, () =>
+      random.pick([...'aabcdeeéfghiiklmnoöoprstuvz']),
+    );
+  const all = Array.from(
+    { length: names },
+    (_, i) => `${(10 + i).toString(36).toUpperCase()}${letters().join('')}`,
+  );
   return {
     key: 'name',
     value: 'temperature',

@@ -12,13 +12,14 @@ import { fairness } from './fairness.mjs';
 import { accessLog, parquet, parquetMemory } from './files.mjs';
 import { flowCost, flowOverlap, flowPool } from './flows.mjs';
 import { frames, sockets } from './frames.mjs';
+import { latency } from './latency.mjs';
 import { manyKeys, native, simdjson } from './native.mjs';
 import { csv, queries } from './rivals.mjs';
-import { scaling } from './scaling.mjs';
-import { durable, restart, watchers } from './server.mjs';
+import { liveScaling, scaling } from './scaling.mjs';
+import { durable, posts, restart, servedThreads, watchers } from './server.mjs';
 import { sqlAndDuckDb, sqlAndFlags } from './sql.mjs';
 import { download, startup } from './startup.mjs';
-import { lookups, upserts, viewReads } from './views.mjs';
+import { lookups, manyViews, upserts, viewReads } from './views.mjs';
 import { windowCost, windowReads } from './windows.mjs';
 
 const TABLES = {
@@ -32,6 +33,8 @@ const TABLES = {
   upserts,
   lookups,
   viewReads,
+  manyViews,
+  latency,
   browser,
   dashboard,
   startup,
@@ -45,6 +48,7 @@ const TABLES = {
   parquetMemory,
   simdjson,
   scaling,
+  liveScaling,
   endurance,
   backpressure,
   frames,
@@ -53,6 +57,8 @@ const TABLES = {
   flowOverlap,
   flowPool,
   durable,
+  posts,
+  servedThreads,
   watchers,
   restart,
   fairness,

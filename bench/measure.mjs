@@ -49,7 +49,9 @@ export async function timed(work) {
 
 /** A contender for `race`, from a program that prints its answer. */
 export async function runJsonLines(command, args) {
-  const { ms, result } = await timed(() => execFileSync(command, args, { encoding: 'utf8', maxBuffer: 2 ** 28 }));
+  const { ms, result } = await timed(() =>
+    execFileSync(command, args, { encoding: 'utf8', maxBuffer: 2 ** 28 }),
+  );
   return {
     ms,
     answer: result
@@ -64,7 +66,8 @@ subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)`;
 
 /** The most that a program had resident. */
-export const peakBytes = (command, args) => 1024 * execFileSync(pythonPath(), ['-c', PEAK_KIB, command, ...args]);
+export const peakBytes = (command, args) =>
+  1024 * execFileSync(pythonPath(), ['-c', PEAK_KIB, command, ...args]);
 
 /** A contender for `race`, from work that gives the answer. */
 export const contender = (work) => async () => {

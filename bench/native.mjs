@@ -7,7 +7,17 @@ import { join } from 'node:path';
 import { program, root } from '../tools/paths.mjs';
 import { duckdbPath, pythonPath } from '../tools/toolchain.mjs';
 import { FEEDS, generate, stations } from './feeds.mjs';
-import { mebibytes, milliseconds, peakBytes, race, raceFor, rate, runJsonLines, share, times } from './measure.mjs';
+import {
+  mebibytes,
+  milliseconds,
+  peakBytes,
+  race,
+  raceFor,
+  rate,
+  runJsonLines,
+  share,
+  times,
+} from './measure.mjs';
 import { ORDER_COLUMNS } from './peers/duckdb.mjs';
 
 const LINES = "format = 'newline_delimited'";
@@ -33,7 +43,8 @@ const WORK = [
   {
     name: 'logs',
     key: 'request.path',
-    duckdb: (path) => `read_json('${path}', ${LINES}, columns = {request: 'STRUCT(path VARCHAR)', ms: 'DOUBLE'})`,
+    duckdb: (path) =>
+      `read_json('${path}', ${LINES}, columns = {request: 'STRUCT(path VARCHAR)', ms: 'DOUBLE'})`,
     clickhouse: "JSONEachRow, 'request Tuple(path String), ms Float64'",
   },
   {
@@ -56,20 +67,48 @@ function scratchFile(bytes) {
 }
 
 export async function* native() {
-  yield ['Feed', 'File', 'DuckDB', 'ClickHouse', 'Polars', 'millrace query', 'Against DuckDB', 'ClickHouse', 'Polars'];
+  yield [
+    'Feed',
+    'File',
+    'DuckDB',
+    'ClickHouse',
+    'Polars',
+    'millrace query',
+    'Against DuckDB',
+    'ClickHouse',
+    'Polars',
+  ];
   const peer = (name) => join(root, 'bench', 'peers', name);
-  for (const { name, feed = FEEDS[name], key = feed.key, head = '', duckdb, clickhouse, settings = '' } of WORK) {
+  for (const {
+    name,
+    feed = FEEDS[name],
+    key = feed.key,
+    head = '',
+    duckdb,
+    clickhouse,
+    settings = '',
+  } of WORK) {
     const bytes = Buffer.concat([Buffer.from(head), generate(feed, 2 * feed.rows)]);
     const { path, remove } = scratchFile(bytes);
-    const totals = (from) => `SELECT ${key} AS key, count(*) AS n, sum(${feed.value}) AS sum FROM ${from} GROUP BY 1`;
+    const totals = (from) =>
+      `SELECT ${key} AS key, count(*) AS n, sum(${feed.value}) AS sum FROM ${from} GROUP BY 1`;
     const question = ['--by', `key=${key}`, '--agg', 'n=count()', '--agg', `sum=sum(${feed.value})`];
     const [ours, ...theirs] = await race(
       () => runJsonLines(program, ['query', path, ...question]),
       () => runJsonLines(duckdbPath(), ['-jsonlines', '-c', totals(duckdb(path))]),
-      selfTimed(process.execPath, [peer('clickhouse.mjs'), totals(`file('${path}', ${clickhouse})`), settings]),
+      selfTimed(process.execPath, [
+        peer('clickhouse.mjs'),
+        totals(`file('${path}', ${clickhouse})`),
+        settings,
+      ]),
       selfTimed(pythonPath(), [peer('polars_query.py'), name, path]),
     ).finally(remove);
-    yield [name, mebibytes(bytes.length), ...[...theirs, ours].map(milliseconds), ...theirs.map((ms) => times(ms / ours))];
+    yield [
+      name,
+      mebibytes(bytes.length),
+      ...[...theirs, ours].map(milliseconds),
+      ...theirs.map((ms) => times(ms / ours)),
+    ];
   }
 }
 
@@ -85,19 +124,34 @@ export async function* manyKeys() {
   yield ['10M distinct keys', 'Query', 'DuckDB', 'millrace sql', 'Ratio', "DuckDB's memory", 'Ours', 'Ratio'];
   for (const [name, [type, spell]] of Object.entries(MANY_KEYS)) {
     const line = (_, i) => `${spell((((i * 7_368_787) % KEYS) * 48_271) % 2_147_483_647)},${i % 100}`;
-    const { path, remove } = scratchFile(Buffer.concat([Buffer.from('id,v\n'), generate({ line }, 2 * KEYS)]));
+    const { path, remove } = scratchFile(
+      Buffer.concat([Buffer.from('id,v\n'), generate({ line }, 2 * KEYS)]),
+    );
     const typed = `read_csv('${path}', auto_detect = false, header = true, columns = {id: '${type}', v: 'BIGINT'})`;
     for (const [question, sql] of Object.entries({
-      'GROUP BY': (from) => `SELECT n AS key, count(*) AS n, sum(n)::DOUBLE AS sum FROM (SELECT count(*) AS n FROM ${from} GROUP BY id) GROUP BY 1`,
+      'GROUP BY': (from) =>
+        `SELECT n AS key, count(*) AS n, sum(n)::DOUBLE AS sum FROM (SELECT count(*) AS n FROM ${from} GROUP BY id) GROUP BY 1`,
       'count(DISTINCT)': (from) => `SELECT 0 AS key, count(DISTINCT id) AS n, count(*) AS sum FROM ${from}`,
     })) {
       const commands = [
         [duckdbPath(), ['-jsonlines', '-c', sql(typed)]],
         [program, ['sql', sql(`'${path}'`)]],
       ];
-      const [theirs, ours] = await raceFor(3, commands.map((command) => () => runJsonLines(...command)));
+      const [theirs, ours] = await raceFor(
+        3,
+        commands.map((command) => () => runJsonLines(...command)),
+      );
       const [theirBytes, ourBytes] = commands.map((command) => peakBytes(...command));
-      yield [name, question, milliseconds(theirs), milliseconds(ours), share(theirs / ours), mebibytes(theirBytes), mebibytes(ourBytes), share(theirBytes / ourBytes)];
+      yield [
+        name,
+        question,
+        milliseconds(theirs),
+        milliseconds(ours),
+        share(theirs / ours),
+        mebibytes(theirBytes),
+        mebibytes(ourBytes),
+        share(theirBytes / ourBytes),
+      ];
     }
     remove();
   }

@@ -3,13 +3,15 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { readdirSync, statSync } from 'node:fs';
+import { request } from 'node:http';
 import { connect } from 'node:net';
 import { dirname, join } from 'node:path';
+import { json as readJson } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { WebSocket } from 'ws';
 import { Server } from '../tests/support/server.mjs';
 import { FEEDS, generate, generateFrames } from './feeds.mjs';
-import { mebibytes, race, rate, timed } from './measure.mjs';
+import { mebibytes, race, rate, share, timed } from './measure.mjs';
 
 const { columns, rows: ROWS } = FEEDS['orders, JSON lines'];
 const WATCHERS = 200;
@@ -19,7 +21,7 @@ const POSTERS = 4;
 const percent = (share) => `${Math.round(100 * share)}%`;
 
 /** Runs `work` with a server that keeps a million orders, a sliding window and a total. */
-async function withServer(options, work) {
+async function withServer({ server: settings, ...options }, work) {
   const cleanups = [];
   const agg = { n: 'count()', sum: 'sum(price)' };
   const windows = {
@@ -27,7 +29,10 @@ async function withServer(options, work) {
     total: { by: { key: 'region' }, agg },
   };
   const orders = { columns, keepRows: 1_000_000, sources: [{ listen: '127.0.0.1:0' }], windows, ...options };
-  const server = new Server({ after: (cleanup) => cleanups.push(cleanup) }, { streams: { orders } });
+  const server = new Server(
+    { after: (cleanup) => cleanups.push(cleanup) },
+    { streams: { orders }, ...settings },
+  );
   try {
     return await work(await server.start());
   } finally {
@@ -43,17 +48,21 @@ async function overTcp(server, bytes, repeats) {
   while ((await server.stats('orders')).rowsIn < rowsIn + repeats * ROWS) await sleep(1);
 }
 
-async function inPosts(server, bytes) {
+const byFetch = (url, body) => fetch(url, { method: 'POST', body }).then((response) => response.json());
+
+async function byHttp(url, body) {
+  const [response] = await once(request(url, { method: 'POST' }).end(body), 'response');
+  return readJson(response);
+}
+
+async function inPosts(server, bytes, post = byHttp) {
   let next = 0;
   const poster = async () => {
     while (next < bytes.length) {
       const start = next;
       next = bytes.indexOf('\n', start + POST_BYTES) + 1 || bytes.length;
-      const response = await fetch(`${server.url}/streams/orders`, {
-        method: 'POST',
-        body: bytes.subarray(start, next),
-      });
-      assert.equal((await response.json()).badLines, 0);
+      const counts = await post(`${server.url}/streams/orders`, bytes.subarray(start, next));
+      assert.equal(counts.badLines, 0);
     }
   };
   await Promise.all(Array.from({ length: POSTERS }, poster));
@@ -81,6 +90,51 @@ export async function* durable() {
   ]) {
     const [plain, kept] = await race(ingest({ format }, send), ingest({ format, durable: true }, send));
     yield [name, rate(repeats * ROWS, plain), rate(repeats * ROWS, kept), percent(plain / kept)];
+  }
+}
+
+export async function* posts() {
+  yield ['Sent by', 'Over TCP', 'In POSTs of 1 MiB', 'Share'];
+  const json = generate(FEEDS['orders, JSON lines']);
+  for (const [name, post] of Object.entries({ 'node:http': byHttp, fetch: byFetch })) {
+    const [tcp, posted] = await race(
+      ingest({ format: 'ndjson' }, (server) => overTcp(server, json, 1)),
+      ingest({ format: 'ndjson' }, (server) => inPosts(server, json, post)),
+    );
+    yield [name, rate(ROWS, tcp), rate(ROWS, posted), share(tcp / posted)];
+  }
+}
+
+const COSTLY = { p50: 'median(price)', p99: 'p99(price)', spread: 'stddev(price)', top: 'max(price)' };
+
+/** Each has 50,000 groups in slices of a minute. */
+const COSTLY_WORK = {
+  'A window': {
+    windows: {
+      total: { by: { key: 'region' }, agg: { n: 'count()', sum: 'sum(price)' } },
+      costly: { by: 'cust', time: 'ts', every: '1m', last: '5m', agg: COSTLY },
+    },
+  },
+  'A view': {
+    server: {
+      views: {
+        costly: `SELECT cust, approx_quantile(price, 0.5), approx_quantile(price, 0.99), stddev(price), max(price)
+                 FROM recent(orders, ts, INTERVAL 5 MINUTES, INTERVAL 1 MINUTE) GROUP BY cust`,
+      },
+    },
+  },
+};
+
+export async function* servedThreads() {
+  yield ['With', 'One worker', 'Two', 'Gain'];
+  const json = generate(FEEDS['orders, JSON lines']);
+  for (const [name, work] of Object.entries(COSTLY_WORK)) {
+    const on = (workers) =>
+      ingest({ format: 'ndjson', ...work, server: { ...work.server, workers } }, (server) =>
+        overTcp(server, json, 1),
+      );
+    const [one, two] = await race(on(1), on(2));
+    yield [name, rate(ROWS, one), rate(ROWS, two), share(one / two)];
   }
 }
 

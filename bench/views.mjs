@@ -5,7 +5,7 @@ import { BatchEncoder, SplitEngine } from '../dist/index.js';
 import { Random } from '../tests/support/random.mjs';
 import { pushAll, pushed } from './decode.mjs';
 import { FEEDS, generate } from './feeds.mjs';
-import { milliseconds, race, rate, share, timed, times } from './measure.mjs';
+import { mebibytes, milliseconds, race, rate, share, timed, times } from './measure.mjs';
 import { perspectiveUpserts } from './peers/indexed.mjs';
 
 const BOOK = { level: 'text', symbol: 'category', price: 'number', size: 'number', ts: 'number' };
@@ -153,4 +153,59 @@ export async function* viewReads() {
     for (const { engine } of readers) await engine.close();
     yield [name, milliseconds(early), milliseconds(late), share(late / early)];
   }
+}
+
+const AGGREGATES = ['sum', 'avg', 'min', 'max', 'stddev'].flatMap((name) =>
+  [
+    'price',
+    'cust',
+    'price * cust',
+    'price + cust',
+    'price * 1.2',
+    'cust / 10',
+    'abs(price - 250)',
+    'round(price)',
+    'price * price',
+    'sqrt(price)',
+  ].map((value) => `${name}(${value})`),
+);
+
+export async function* manyViews() {
+  yield ['Views by', 'One', 'Fifty', 'Cost', 'Memory of one', 'Of fifty'];
+  const feed = FEEDS['orders, JSON lines'];
+  const bytes = generate(feed);
+  const engine = new SplitEngine({ workers: 1 });
+  for (const key of ['region', 'cust']) {
+    const memory = {};
+    const withViews = (count) => async () => {
+      const stream = await engine.streamAsync({
+        name: 's',
+        format: feed.format,
+        columns: feed.columns,
+        keepRows: 0,
+      });
+      const views = [];
+      for (const aggregate of AGGREGATES.slice(0, count))
+        views.push(
+          await engine.liveAsync(
+            `SELECT ${key} AS key, count(*) AS n, ${aggregate} AS sum FROM s GROUP BY 1`,
+          ),
+        );
+      const { ms, result } = await timed(() => pushAll(stream, bytes).then(() => stream.flushAsync()));
+      memory[count] = result.memoryBytes;
+      const answer = await views[0].readAsync();
+      await stream.close();
+      return { ms, answer };
+    };
+    const [one, fifty] = await race(withViews(1), withViews(50));
+    yield [
+      key,
+      milliseconds(one),
+      milliseconds(fifty),
+      times(fifty / one),
+      mebibytes(memory[1]),
+      mebibytes(memory[50]),
+    ];
+  }
+  await engine.close();
 }

@@ -21,11 +21,14 @@ if(EMSCRIPTEN)
     base/simd/byte_kernels base/simd/number_kernels base/simd/utf8_kernel base/text/json_scanner
     execution/operators/group_finder formats/csv/csv_decoder formats/json/keyed_reader
     formats/json/layout_tree formats/logs/access_parser formats/logs/log_decoder
-    storage/key_index vector/row_key vector/string_dictionary)
+    storage/key_index vector/key_set vector/row_key vector/string_dictionary vector/vector)
   millrace_optimise(-Os
     base/text/number_text base/text/plain_number base/text/written_number base/time/time_text
     formats/common/cell formats/common/date_number formats/common/value_text
-    execution/expression/arithmetic execution/expression/conditions execution/operators/sort
+    base/text/utf8 base/time/time_unit execution/expression/arithmetic execution/expression/calls
+    execution/expression/conditions execution/expression/evaluator execution/operators/pipeline
+    execution/operators/rank_screen execution/operators/sort vector/record_batch vector/word_set
+    function/scalar/string_functions function/scalar/time_functions
     execution/join/hash_join execution/join/join_index execution/live/as_of_join
     execution/live/lookup_join storage/dense_index storage/keyed_table storage/row_pool
     formats/common/binary/array_check formats/common/binary/array_view formats/csv/csv_record

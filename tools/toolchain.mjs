@@ -126,5 +126,8 @@ export function lnavPath() {
 /** The folder of Flink's jars, and the Java that runs them. Only a benchmark needs these. */
 export function flinkLibraries() {
   const prefix = condaEnvironment('flink', 'apache-flink-libraries=2.2 python=3.12 openjdk=17');
-  return { jars: join(prefix, 'lib/python3.12/site-packages/pyflink/lib'), java: join(prefix, 'bin', 'java') };
+  return {
+    jars: join(prefix, 'lib/python3.12/site-packages/pyflink/lib'),
+    java: join(prefix, 'bin', 'java'),
+  };
 }

@@ -41,22 +41,24 @@ const JOBS = {
     );
   },
 
-  /** The page shows the window as it goes. */
+  /** The page shows the view as it goes. */
   async aggregate() {
     engine ??= new millrace.SplitEngine({ workers: 1 });
     const columns = { ts: 'date', cust: 'number', price: 'number', region: 'category' };
-    const stream = await engine.streamAsync({ format: 'ndjson', columns, keepRows: 0 });
-    const agg = { n: 'count()', sum: 'sum(price)', p99: 'p99(price)' };
-    const window = await stream.windowAsync({ by: { key: 'region' }, every: '1s', last: '1h', agg });
-    const showing = window.watch({ interval: 100 }).forEach((rows) => {
+    const stream = await engine.streamAsync({ name: 'orders', format: 'ndjson', columns, keepRows: 0 });
+    const view = await engine.liveAsync(
+      'SELECT region AS key, count(*) AS n, sum(price) AS sum, approx_quantile(price, 0.99) AS p99 FROM orders GROUP BY 1',
+    );
+    const showing = view.watch({ interval: 100 }).forEach((rows) => {
       document.body.textContent = JSON.stringify(rows);
     });
     const result = await observed(async () => {
       await (await stream.connect(0, { url })).done;
-      return { answer: await window.readAsync() };
+      return { answer: await view.readAsync() };
     });
-    await stream.close();
+    await view.close();
     await showing;
+    await stream.close();
     return result;
   },
 };

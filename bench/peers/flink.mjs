@@ -25,7 +25,13 @@ const SETTINGS = {
 export function openFlink() {
   const { java, jars } = flinkLibraries();
   const settings = Object.entries(SETTINGS).map((setting) => setting.join('='));
-  const args = ['-Xmx8g', '-XX:+UseParallelGC', '-cp', join(jars, '*'), join(import.meta.dirname, 'Flink.java')];
+  const args = [
+    '-Xmx8g',
+    '-XX:+UseParallelGC',
+    '-cp',
+    join(jars, '*'),
+    join(import.meta.dirname, 'Flink.java'),
+  ];
   const child = spawn(java, [...args, ...settings], { stdio: ['pipe', 'pipe', 'inherit'] });
   const lines = createInterface(child.stdout)[Symbol.asyncIterator]();
   return {

@@ -28,17 +28,18 @@ struct Mask {
 
   static Mask All(size_t rows) { return Range(0, rows); }
 
-  // The rows below `rows` for which `test(row)` holds.
+  // The rows below `rows` for which `test(row)` holds. Flags let the compiler vectorise the tests,
+  // and one multiplication then gathers eight of them.
   template <typename Test>
   static Mask Where(size_t rows, Test test) {
     Mask mask;
     for (size_t base = 0; base < rows; base += 64) {
+      std::array<uint8_t, 64> flags{};
       const size_t count = std::min<size_t>(64, rows - base);
-      uint64_t word = 0;
-      for (size_t bit = 0; bit < count; ++bit) {
-        word |= uint64_t{static_cast<bool>(test(base + bit))} << bit;
-      }
-      mask.words[base / 64] = word;
+      for (size_t bit = 0; bit < count; ++bit) flags[bit] = static_cast<bool>(test(base + bit));
+      const auto eights = std::bit_cast<std::array<uint64_t, 8>>(flags);
+      for (size_t i = 0; i < eights.size(); ++i)
+        mask.words[base / 64] |= ((eights[i] * 0x0102040810204080) >> 56) << (8 * i);
     }
     return mask;
   }

@@ -62,6 +62,7 @@ class WireWriter {
   size_t size() const { return bytes_.size(); }
   void Reserve(size_t more) { bytes_.reserve(size() + more); }
   void PutZeros(size_t count) { bytes_.append(count, '\0'); }
+  void DropLast(size_t count) { bytes_.resize(size() - count); }
 
   std::string Take() && { return std::move(bytes_); }
 

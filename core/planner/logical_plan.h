@@ -220,7 +220,10 @@ struct LogicalOver {
   std::vector<SortKey> order;
   std::vector<SortKey> tie_breakers;  // These order peers, and leave no tie.
   std::vector<Function> functions;
-  MR_FIELDS(columns, partition, order, tie_breakers, functions)
+  // If its one function is row_number() or rank(), rows that would have a greater one may be left
+  // out.
+  uint64_t most_ranks = kNoLimit;
+  MR_FIELDS(columns, partition, order, tie_breakers, functions, most_ranks)
 };
 
 // The rows of each input in turn.

@@ -71,7 +71,7 @@ void ColumnWriter::Append(const Vector& values, size_t size, const Mask& rows, C
     const uint32_t code = values.codes[row];
     if (recoded[code] == kMissingCode && code != kMissingCode) {
       const std::string_view text = (*values.labels)[code];
-      recoded[code] = interns_ ? out.labels->Intern(text) : out.labels->Append(text);
+      recoded[code] = interns_ ? out.labels->Intern(text) : out.labels->AppendPadded(text);
     }
     *next++ = recoded[code];
   });

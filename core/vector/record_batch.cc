@@ -33,7 +33,7 @@ RecordBatch RecordBatch::Gather(std::span<const uint32_t> chosen) const {
     std::ranges::transform(chosen, copy.codes.begin(), [&](uint32_t row) {
       const uint32_t code = column->codes[row];
       if (code != kMissingCode && recoded[code] == kMissingCode) {
-        recoded[code] = copy.labels->Append((*column->labels)[code]);
+        recoded[code] = copy.labels->AppendPadded((*column->labels)[code]);
       }
       return recoded[code];
     });
@@ -52,8 +52,7 @@ void RecordBatch::Append(const RecordBatch& other) {
       continue;
     }
     const uint32_t shift = to.labels->size() - 1;
-    for (uint32_t code = 1; code < from.labels->size(); ++code)
-      to.labels->Append((*from.labels)[code]);
+    to.labels->AppendAll(*from.labels);
     for (const uint32_t code : from.codes)
       to.codes.push_back(code == kMissingCode ? code : code + shift);
   }

@@ -1,6 +1,8 @@
 #include "core/vector/row_key.h"
 
 #include <algorithm>
+#include <type_traits>
+#include <utility>
 
 namespace millrace {
 namespace {
@@ -11,13 +13,42 @@ char* Put(const T& value, char* out) {
   return out + sizeof(value);
 }
 
-// In WebAssembly, a copy of unknown length is a call into the runtime.
-char* PutText(std::string_view text, char* out) {
-  size_t done = 0;
-  for (; done + 8 < text.size(); done += 8) Put(LoadWord(text.data() + done), out + done);
-  Put(ShortWord(text.substr(done)), out + done);
-  return out + text.size();
+// Writes a row's value, and gives its end. It needs kShortTextBytes of room after that.
+template <PhysicalType kPhysical>
+ABSL_ATTRIBUTE_ALWAYS_INLINE inline char* PutValue(const Vector& part, size_t row, char* out) {
+  if constexpr (kPhysical == PhysicalType::kFloat64) {
+    return Put(Canonical(part.numbers[row]), out);
+  } else if constexpr (kPhysical == PhysicalType::kString) {
+    const std::string_view text = (*part.labels)[part.codes[row]];
+    CopyPadded(text, out);
+    return Put(part.codes[row] != kMissingCode ? kEndOfValue : kMissingValue, out + text.size());
+  } else {
+    out = kPhysical == PhysicalType::kInt64 ? Put(part.integers[row], out)
+                                            : Put(part.huge_integers[row], out);
+    return Put(part.nulls == nullptr || part.nulls[row] == 0 ? kEndOfValue : kMissingValue, out);
+  }
 }
+
+// Calls `visit` with the part's physical type as a constant.
+template <typename Visit>
+ABSL_ATTRIBUTE_ALWAYS_INLINE inline void WithPhysicalType(const Vector& part, Visit visit) {
+  using enum PhysicalType;
+  switch (part.physical) {
+    case kFloat64: return visit(std::integral_constant<PhysicalType, kFloat64>());
+    case kInt64: return visit(std::integral_constant<PhysicalType, kInt64>());
+    case kInt128: return visit(std::integral_constant<PhysicalType, kInt128>());
+    case kString: return visit(std::integral_constant<PhysicalType, kString>());
+  }
+}
+
+// That a key needs, apart from its texts.
+size_t RoomBesideTexts(std::span<const Vector> parts) {
+  size_t room = kShortTextBytes;
+  for (const Vector& part : parts) room += 1 + (part.physical == PhysicalType::kInt128 ? 16 : 8);
+  return room;
+}
+
+size_t TextSize(const Vector& part, size_t row) { return (*part.labels)[part.codes[row]].size(); }
 
 // The bytes of the value that starts `key`, without any mark after it.
 size_t ValueSize(std::string_view key, PhysicalType physical) {
@@ -30,22 +61,40 @@ size_t ValueSize(std::string_view key, PhysicalType physical) {
 }  // namespace
 
 std::string_view RowKeyEncoder::Encode(std::span<const Vector> parts, size_t row) {
-  size_t size = 0;
+  size_t room = RoomBesideTexts(parts);
+  for (const Vector& part : parts) room += part.is_string() ? TextSize(part, row) : 0;
+  if (room > buffer_.size()) buffer_.resize(2 * room);
+  char* out = buffer_.data();
+  for (const Vector& part : parts)
+    WithPhysicalType(part, [&](auto physical) { out = PutValue<physical()>(part, row, out); });
+  return {buffer_.data(), out};
+}
+
+// It goes a column at a time, so that its loops have no choice of type in them.
+std::span<const std::string_view> RowKeyEncoder::Encode(std::span<const Vector> parts,
+                                                        std::span<const uint32_t> rows) {
+  ends_.assign(rows.size(), RoomBesideTexts(parts));
   for (const Vector& part : parts) {
-    const std::string_view text = part.is_string() ? (*part.labels)[part.codes[row]] : "";
-    if (const size_t most = size + text.size() + sizeof(Int128) + 1; most > buffer_.size())
-      buffer_.resize(2 * most);
-    char* out = buffer_.data() + size;
-    switch (part.physical) {
-      case PhysicalType::kFloat64: out = Put(Canonical(part.numbers[row]), out); break;
-      case PhysicalType::kInt64: out = Put(part.integers[row], out); break;
-      case PhysicalType::kInt128: out = Put(part.huge_integers[row], out); break;
-      case PhysicalType::kString: out = PutText(text, out);
-    }
-    if (!part.is_float()) *out++ = part.Has(row) ? kEndOfValue : kMissingValue;
-    size = out - buffer_.data();
+    for (size_t i = 0; i < rows.size() && part.is_string(); ++i)
+      ends_[i] += TextSize(part, rows[i]);
   }
-  return {buffer_.data(), size};
+  size_t room = 0;
+  for (size_t& end : ends_) end = std::exchange(room, room + end);
+  if (room > buffer_.size()) buffer_.resize(room + (room / 4));
+
+  keys_.resize(rows.size());
+  char* const buffer = buffer_.data();
+  size_t* const ends = ends_.data();
+  std::string_view* const keys = keys_.data();
+  for (size_t i = 0; i < rows.size(); ++i) keys[i] = {buffer + ends[i], 0};
+  for (const Vector& part : parts) {
+    WithPhysicalType(part, [=](auto physical) {
+      for (size_t i = 0; i < rows.size(); ++i)
+        ends[i] = PutValue<physical()>(part, rows[i], buffer + ends[i]) - buffer;
+    });
+  }
+  for (size_t i = 0; i < rows.size(); ++i) keys[i] = {keys[i].data(), buffer + ends[i]};
+  return keys_;
 }
 
 bool DecodeRowKey(std::string_view key, std::span<const std::shared_ptr<Column>> columns) {

@@ -21,11 +21,15 @@ inline constexpr char kMissingValue = '\xFF';
 
 class RowKeyEncoder {
  public:
-  // It lasts until the next call.
+  // Keys are padded, and last until the next call.
   std::string_view Encode(std::span<const Vector> parts, size_t row);
+  std::span<const std::string_view> Encode(std::span<const Vector> parts,
+                                           std::span<const uint32_t> rows);
 
  private:
   std::vector<char> buffer_;
+  std::vector<size_t> ends_;
+  std::vector<std::string_view> keys_;
 };
 
 inline void EncodeRowKey(std::span<const Vector> parts, size_t row, std::string& key) {

@@ -5,73 +5,83 @@
 #include <utility>
 
 namespace millrace {
-namespace {
 
-// Visits words that cover a text of more than eight bytes. Nothing branches on a usual size.
-template <typename Visit>
-ABSL_ATTRIBUTE_ALWAYS_INLINE inline void ForEachWord(size_t size, Visit visit) {
-  const size_t last = size - 8;
-  visit(0);
-  visit(last / 2);
-  visit(last);
-  if (size <= 24) return;
-  for (size_t at = 8; at < last; at += 8) visit(at);
+StringDictionary::StringDictionary(const StringDictionary& other) : StringDictionary() {
+  AppendAll(other);
+  slots_ = other.slots_;
+  shift_ = other.shift_;
+  longest_in_word_ = other.longest_in_word_;
+  epoch_ = other.epoch_;
 }
 
-// A short label is its own key, so that finding it touches only its slot. A long one's key is never
-// saved, so it need not be mixed as well as HashText() would.
-ABSL_ATTRIBUTE_ALWAYS_INLINE inline uint64_t Key(std::string_view text) {
-  if (text.size() <= 8) return ShortWord(text);
-  uint64_t key = 0;
-  ForEachWord(text.size(), [&](size_t at) {
-    key = (key ^ (key >> 32) ^ LoadWord(text.data() + at)) * kGoldenRatio;
-  });
-  return key;
-}
-
-// For two texts of one length, over eight. A call of memcmp would cost more.
-bool SameLongText(std::string_view a, std::string_view b) {
-  uint64_t differences = 0;
-  ForEachWord(a.size(),
-              [&](size_t at) { differences |= LoadWord(a.data() + at) ^ LoadWord(b.data() + at); });
-  return differences == 0;
-}
-
-}  // namespace
-
-inline size_t StringDictionary::Probe(std::string_view text, uint64_t key) const {
-  for (size_t i = Home(key);; i = (i + 1) & (slots_.size() - 1)) {
+template <bool kIsPadded>
+ABSL_ATTRIBUTE_ALWAYS_INLINE inline size_t StringDictionary::Probe(std::string_view text,
+                                                                   uint64_t digest) const {
+  for (size_t i = Home(digest);; i = (i + 1) & (slots_.size() - 1)) {
     const Slot& slot = slots_[i];
-    const bool alike = slot.key == key && slot.length == text.size();
-    if (alike && (text.size() <= 8 || SameLongText((*this)[slot.code], text))) return i;
+    const bool alike = slot.digest == digest && slot.length == text.size();
+    if (alike && IsSameText<kIsPadded>(text, bytes_.get() + offsets_[slot.code])) return i;
     if (slot.code == kMissingCode) return i;
   }
 }
 
+uint32_t StringDictionary::FindAnyPadded(std::string_view text) const {
+  return slots_.empty() ? kMissingCode : slots_[Probe<true>(text, DigestOf<true>(text))].code;
+}
+
 uint32_t StringDictionary::Find(std::string_view text) const {
-  return slots_.empty() ? kMissingCode : slots_[Probe(text, Key(text))].code;
+  return slots_.empty() ? kMissingCode : slots_[Probe<false>(text, DigestOf<false>(text))].code;
 }
 
 uint32_t StringDictionary::Intern(std::string_view text) {
-  const uint64_t key = Key(text);
-  const uint32_t code = slots_.empty() ? kMissingCode : slots_[Probe(text, key)].code;
-  return code != kMissingCode ? code : Insert(text, key);
+  const uint64_t digest = DigestOf<false>(text);
+  const uint32_t code = slots_.empty() ? kMissingCode : slots_[Probe<false>(text, digest)].code;
+  return code != kMissingCode ? code : Insert(text, digest);
+}
+
+std::unique_ptr<char[]> StringDictionary::Reallocate(size_t capacity) {
+  auto bytes = std::make_unique_for_overwrite<char[]>(capacity + kShortTextBytes);
+  std::copy_n(bytes_.get(), offsets_.back(), bytes.get());
+  capacity_ = capacity;
+  return std::exchange(bytes_, std::move(bytes));
 }
 
 uint32_t StringDictionary::Append(std::string_view text) {
-  bytes_.append(text);
-  offsets_.push_back(bytes_.size());
+  const size_t start = offsets_.back();
+  std::unique_ptr<char[]> old;  // `text` may lie in it.
+  if (text.size() > capacity_ - start)
+    old = Reallocate(std::max({start + text.size(), 2 * capacity_, kShortTextBytes}));
+  if (text.size() <= kShortTextBytes) {
+    const TextWords words = TextWords::Of(text);
+    std::memcpy(bytes_.get() + start, &words, sizeof(words));
+  } else {
+    std::ranges::copy(text, bytes_.get() + start);
+  }
+  offsets_.push_back(start + text.size());
   return size() - 1;
 }
 
-uint32_t StringDictionary::Insert(std::string_view text, uint64_t key) {
+void StringDictionary::AppendAll(const StringDictionary& other) {
+  const size_t start = offsets_.back();
+  const size_t end = start + other.offsets_.back();
+  if (end > capacity_) Reallocate(std::max(end, 2 * capacity_));
+  std::copy_n(other.bytes_.get(), end - start, bytes_.get() + start);
+  const size_t first = offsets_.size();
+  offsets_.insert(offsets_.end(), other.offsets_.begin() + 2, other.offsets_.end());
+  for (size_t& offset : std::span(offsets_).subspan(first)) offset += start;
+}
+
+uint32_t StringDictionary::Insert(std::string_view text, uint64_t digest) {
+  if (size() == 1) longest_in_word_ = sizeof(uint64_t);
+  if (text.size() > sizeof(uint64_t)) longest_in_word_ = 0;
   // A small table is kept sparser: a collision between two common labels would
   // cost a mispredicted branch on row after row.
   const size_t spread = size() > 2 && size() < 512 ? 8 : 2;
   while (slots_.size() < spread * size()) Grow();
-  Slot& slot = slots_[Probe(text, key)];
-  slot = {key, static_cast<uint32_t>(text.size()), Append(text)};
-  return slot.code;
+  size_t place = Home(digest);
+  while (slots_[place].code != kMissingCode) place = (place + 1) & (slots_.size() - 1);
+  slots_[place] = {digest, static_cast<uint32_t>(text.size()), Append(text)};
+  return slots_[place].code;
 }
 
 void StringDictionary::Grow() {
@@ -80,14 +90,13 @@ void StringDictionary::Grow() {
   shift_ = 64 - std::countr_zero(slots_.size());
   for (const Slot& slot : old) {
     if (slot.code == kMissingCode) continue;
-    size_t i = Home(slot.key);
+    size_t i = Home(slot.digest);
     while (slots_[i].code != kMissingCode) i = (i + 1) & (slots_.size() - 1);
     slots_[i] = slot;
   }
 }
 
 void StringDictionary::Clear() {
-  bytes_.clear();
   offsets_.resize(2);
   std::ranges::fill(slots_, Slot{});
   ++epoch_;
@@ -95,7 +104,7 @@ void StringDictionary::Clear() {
 
 std::shared_ptr<StringDictionary> StringDictionary::Successor() const {
   auto next = std::make_shared<StringDictionary>();
-  next->bytes_.reserve(bytes_.size());
+  next->Reallocate(offsets_.back());
   next->offsets_.reserve(offsets_.size());
   next->epoch_ = epoch_ + 1;
   return next;
@@ -103,24 +112,42 @@ std::shared_ptr<StringDictionary> StringDictionary::Successor() const {
 
 void StringDictionary::Seal() {
   slots_ = std::vector<Slot>();
-  bytes_.shrink_to_fit();
+  longest_in_word_ = 0;
+  Reallocate(offsets_.back());
   offsets_.shrink_to_fit();
 }
 
 bool StringDictionary::WorthReplacing(uint64_t rows_served, uint64_t rows_kept) const {
-  const uint64_t weight = size() + (bytes_.size() / 64);
-  const bool rarely_repeats = size() >= rows_served - (rows_served / 128);
-  return weight >= (rarely_repeats ? rows_kept / 32 : std::max<uint64_t>(1024, rows_kept / 4));
+  const uint64_t weight = size() + (offsets_.back() / 64);
+  return weight >=
+         (RarelyRepeats(rows_served) ? rows_kept / 32 : std::max<uint64_t>(1024, rows_kept / 4));
 }
 
 size_t StringDictionary::MemoryBytes() const {
-  return sizeof(*this) + bytes_.capacity() + (offsets_.capacity() * sizeof(size_t)) +
+  return sizeof(*this) + capacity_ + (offsets_.capacity() * sizeof(size_t)) +
          (slots_.capacity() * sizeof(Slot));
 }
 
 void StringDictionary::Save(WireWriter& out) const {
   out.PutVector(std::vector<uint32_t>(offsets_.begin() + 2, offsets_.end()));
-  out.PutText(bytes_);
+  out.PutText({bytes_.get(), offsets_.back()});
+}
+
+void StringDictionary::Save(std::span<const uint32_t> chosen, WireWriter& out) const {
+  out.PutSize(chosen.size());
+  char* next = out.Extend(chosen.size() * sizeof(uint32_t));
+  uint32_t end = 0;
+  for (const uint32_t label : chosen) {
+    end += (*this)[label + 1].size();
+    std::memcpy(std::exchange(next, next + sizeof(end)), &end, sizeof(end));
+  }
+  out.PutSize(end);
+  next = out.Extend(end + kShortTextBytes);
+  for (const uint32_t label : chosen) {
+    const std::string_view text = (*this)[label + 1];
+    CopyPadded(text, std::exchange(next, next + text.size()));
+  }
+  out.DropLast(kShortTextBytes);
 }
 
 StringDictionary StringDictionary::Load(WireReader& in) {
@@ -129,7 +156,8 @@ StringDictionary StringDictionary::Load(WireReader& in) {
   in.Require(std::ranges::is_sorted(ends) && (ends.empty() ? 0 : ends.back()) == bytes.size());
   StringDictionary labels;
   if (in.ok()) {
-    labels.bytes_ = bytes;
+    labels.Reallocate(bytes.size());
+    std::ranges::copy(bytes, labels.bytes_.get());
     labels.offsets_.insert(labels.offsets_.end(), ends.begin(), ends.end());
   }
   return labels;

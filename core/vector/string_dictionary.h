@@ -2,13 +2,14 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "absl/base/attributes.h"
 #include "absl/base/optimization.h"
-#include "core/base/hash.h"
+#include "core/base/padded_text.h"
 #include "core/base/wire.h"
 
 namespace millrace {
@@ -18,14 +19,22 @@ namespace millrace {
 inline constexpr uint32_t kMissingCode = 0;
 
 // A dictionary: byte strings, numbered from 1 in the order they were added.
-// A view of a label lasts until the next one is added.
+// A view of a label is padded, and lasts until the next one is added.
 class StringDictionary {
  public:
+  StringDictionary() { Reallocate(0); }
+  StringDictionary(const StringDictionary& other);
+  StringDictionary(StringDictionary&&) = default;
+  StringDictionary& operator=(const StringDictionary& other) {
+    return *this = StringDictionary(other);
+  }
+  StringDictionary& operator=(StringDictionary&&) = default;
+
   // Counts kMissingCode.
   uint32_t size() const { return static_cast<uint32_t>(offsets_.size() - 1); }
 
   std::string_view operator[](uint32_t code) const {
-    return {bytes_.data() + offsets_[code], offsets_[code + 1] - offsets_[code]};
+    return {bytes_.get() + offsets_[code], offsets_[code + 1] - offsets_[code]};
   }
 
   // Adds `text` under a new code, which Intern() and Find() will not return.
@@ -37,15 +46,24 @@ class StringDictionary {
   // The code of `text`, or kMissingCode.
   uint32_t Find(std::string_view text) const;
 
-  // The same two, but quicker: eight bytes must be readable at the start of
-  // `text`, and it must not be empty.
+  // The same three, but quicker, for a padded text. The last two need one that is not empty.
+  ABSL_ATTRIBUTE_ALWAYS_INLINE uint32_t AppendPadded(std::string_view text) {
+    const size_t start = offsets_.back();
+    if (ABSL_PREDICT_FALSE(text.size() > capacity_ - start)) return Append(text);
+    CopyPadded(text, bytes_.get() + start);
+    offsets_.push_back(start + text.size());
+    return size() - 1;
+  }
   ABSL_ATTRIBUTE_ALWAYS_INLINE uint32_t InternPadded(std::string_view text) {
-    const uint32_t code = text.size() <= 8 ? FindShort(text) : kMissingCode;
-    return code != kMissingCode ? code : Intern(text);
+    const uint32_t code = FindPadded(text);
+    return ABSL_PREDICT_TRUE(code != kMissingCode) ? code : Intern(text);
   }
   ABSL_ATTRIBUTE_ALWAYS_INLINE uint32_t FindPadded(std::string_view text) const {
-    return text.size() <= 8 ? FindShort(text) : Find(text);
+    return text.size() <= longest_in_word_ ? FindWord(text) : FindAnyPadded(text);
   }
+
+  // Adds all of another's, in their order.
+  void AppendAll(const StringDictionary& other);
 
   // Forgets every label. The epoch changes, so that caches notice.
   void Clear();
@@ -63,44 +81,61 @@ class StringDictionary {
   // beside the table; one that is earning its keep is left much longer.
   bool WorthReplacing(uint64_t rows_served, uint64_t rows_kept) const;
 
+  // Whether, over the rows that it has served, so few labels came twice that looking them up is a
+  // waste.
+  bool RarelyRepeats(uint64_t rows_served) const {
+    return size() >= rows_served - (rows_served / 128);
+  }
+
   size_t MemoryBytes() const;
 
   // Writes the count, each label's end, and then their bytes.
   void Save(WireWriter& out) const;
+
+  // As if it had only some labels, which are numbered from 0 here.
+  void Save(std::span<const uint32_t> chosen, WireWriter& out) const;
 
   // What it gives is sealed.
   static StringDictionary Load(WireReader& in);
 
  private:
   struct Slot {
-    uint64_t key = 0;
+    uint64_t digest = 0;
     uint32_t length = 0;
     uint32_t code = kMissingCode;
   };
 
-  // For padded text of up to eight bytes.
-  ABSL_ATTRIBUTE_ALWAYS_INLINE uint32_t FindShort(std::string_view text) const {
-    if (slots_.empty()) return kMissingCode;
-    const uint64_t key = LoadWord(text.data()) & LowBytes(text.size());
-    const Slot* slot = &slots_[Home(key)];
-    while (ABSL_PREDICT_FALSE(slot->key != key || slot->length != text.size()) &&
+  // For padded text of up to eight bytes, which is found without touching more than its slot.
+  ABSL_ATTRIBUTE_ALWAYS_INLINE uint32_t FindWord(std::string_view text) const {
+    const uint64_t digest = LoadWord(text.data()) & LowBytes(text.size());
+    const Slot* slot = &slots_[Home(digest)];
+    while (ABSL_PREDICT_FALSE(slot->digest != digest || slot->length != text.size()) &&
            slot->code != kMissingCode)
       slot = slot == &slots_.back() ? slots_.data() : slot + 1;
     return slot->code;
   }
+  uint32_t FindAnyPadded(std::string_view text) const;
 
-  size_t Home(uint64_t key) const { return ((key ^ (key >> 29)) * kGoldenRatio) >> shift_; }
+  size_t Home(uint64_t digest) const { return Scatter(digest) >> shift_; }
 
   // The slot that holds `text`, or the empty one where it would go.
-  size_t Probe(std::string_view text, uint64_t key) const;
+  template <bool kIsPadded>
+  size_t Probe(std::string_view text, uint64_t digest) const;
 
-  uint32_t Insert(std::string_view text, uint64_t key);
+  uint32_t Insert(std::string_view text, uint64_t digest);
   void Grow();
 
-  std::string bytes_;
+  // Gives the old bytes.
+  std::unique_ptr<char[]> Reallocate(size_t capacity);
+
+  std::unique_ptr<char[]> bytes_;
+  size_t capacity_ = 0;  // Without the padding.
   std::vector<size_t> offsets_ = {0, 0};
   std::vector<Slot> slots_;  // Open addressing, at most half full.
   int shift_ = 64;
+  // What FindWord() is used for: nothing once there is a longer label, since the choice between the
+  // two ways would be mispredicted.
+  uint32_t longest_in_word_ = 0;
   uint32_t epoch_ = 0;
 };
 

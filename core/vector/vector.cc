@@ -10,9 +10,10 @@ Scalar Vector::At(size_t row) const {
 
 Mask Vector::Present(size_t rows) const {
   if (is_float()) return millrace::Present({numbers, rows});
-  if (is_string()) return Mask::Where(rows, [&](size_t row) { return codes[row] != kMissingCode; });
+  if (is_string())
+    return Mask::Where(rows, [codes = codes](size_t row) { return codes[row] != kMissingCode; });
   if (nulls == nullptr) return Mask::All(rows);
-  return Mask::Where(rows, [&](size_t row) { return nulls[row] == 0; });
+  return Mask::Where(rows, [nulls = nulls](size_t row) { return nulls[row] == 0; });
 }
 
 Bounds Vector::FindZone(size_t rows) const {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "core/parser/sql/parser.h"
 #include "native/net/broker_address.h"
-#include "absl/strings/str_cat.h"
 
 namespace millrace {
 namespace {

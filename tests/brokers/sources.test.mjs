@@ -177,7 +177,11 @@ test('two sources in SQL that differ only in their users stay apart', async (t) 
   t.after(() => site.close());
   await nextEvent(site, 'listening');
   const sql = `SELECT a.who AS a, b.who AS b FROM ${first} a CROSS JOIN ${second} b`;
-  const { out } = await run(['sql', sql.replaceAll('HOST', `127.0.0.1:${site.address().port}`)], '', serverProgram);
+  const { out } = await run(
+    ['sql', sql.replaceAll('HOST', `127.0.0.1:${site.address().port}`)],
+    '',
+    serverProgram,
+  );
   assert.deepEqual(JSON.parse(out), { a: 'ann', b: 'bob' });
 });
 

@@ -131,4 +131,3 @@ export const AUCTION_QUERIES = [
    FROM bid WHERE regexp_matches(url, '(&|^)channel_id=') OR lower(channel) IN ('apple', 'google', 'facebook', 'baidu')`,
   "SELECT auction, split_part(url, '/', 4) AS first, split_part(url, '/', 5) AS second, split_part(url, '/', 6) AS third FROM bid",
 ];
-

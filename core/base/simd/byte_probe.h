@@ -55,7 +55,8 @@ class ByteProbe {
     return Bits(hwy::HWY_NAMESPACE::Eq(bytes_, other.bytes_));
   }
 
-  // The number that the digits at `places` make, which is exact for up to fifteen:
+  // The number that the digits at `places` make, which is exact for up to fifteen. A byte below '0'
+  // counts as 0. For example:
   //
   //   text     7 0 2 1 . 5 ,
   //   digits   0 0 0 0 0 0 0 0 0 0 0 7 0 2 1 5
@@ -67,8 +68,9 @@ class ByteProbe {
     const hn::Full128<uint16_t> d16;
     const hn::Full128<int32_t> d32;
     const hn::RebindToSigned<decltype(d16)> signed16;
-    const Bytes digits = hn::TableLookupBytesOr0(
-        hn::Xor(bytes_, Load<uint8_t>(kVectors.zero_digit.data())), Load<uint8_t>(places.data()));
+    const Bytes digits =
+        hn::TableLookupBytesOr0(hn::SaturatedSub(bytes_, Load<uint8_t>(kVectors.zero_digit.data())),
+                                Load<uint8_t>(places.data()));
     const auto pairs =
         hn::ShiftRight<8>(hn::Mul(hn::BitCast(d16, digits), Load<uint16_t>(kVectors.tens.data())));
     const auto fours = hn::WidenMulPairwiseAdd(d32, hn::BitCast(signed16, pairs),

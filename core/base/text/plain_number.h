@@ -25,27 +25,31 @@ extern const std::array<double, ByteProbe::kBytes> kFractionDivisors;
 // Reads the digits of such a number, which may be as many as 19. Returns its end, or null.
 const char* ReadPlainDigits(const char* p, char point, DecimalNumber& out);
 
-// ReadPlainNumber() for a sign, or more digits than are usual.
+// ReadPlainNumber() for more digits than are usual.
 const char* ReadLongerNumber(const char* p, char point, double& out);
 
-// Returns the number's end, or null to leave the text to ParseNumber(). Nothing branches on how
-// many digits there are, which a feed varies at random.
+// Returns the number's end, or null to leave the text to ParseNumber(). Nothing branches on its
+// sign or on how many digits it has, which a feed varies at random: a minus is read as a leading
+// zero.
 ABSL_ATTRIBUTE_ALWAYS_INLINE inline const char* ReadPlainNumber(const char* p, char point,
                                                                 double& out) {
+  static constexpr double kSigns[] = {1, -1};
   const ByteProbe bytes(p);
-  const uint32_t stops = bytes.NonDigits();
+  const uint32_t negative = *p == '-';
+  const uint32_t stops = bytes.NonDigits() ^ negative;
   const uint32_t whole = std::countr_zero(stops);
-  if (ABSL_PREDICT_FALSE(whole == 0 || whole >= ByteProbe::kBytes || (*p == '0' && whole > 1)))
+  const uint32_t most_digits = p[negative] == '0' ? 1 : ByteProbe::kBytes - 1 - negative;
+  if (ABSL_PREDICT_FALSE(whole - negative - 1 >= most_digits))
     return ReadLongerNumber(p, point, out);
   if (p[whole] != point) {
-    out = bytes.Number(kPlacesByShape[whole][whole]);
+    out = bytes.Number(kPlacesByShape[whole][whole]) * kSigns[negative];
     return (p[whole] | 0x20) == 'e' ? nullptr : p + whole;
   }
   const uint32_t size = std::countr_zero(stops & (stops - 1));
   const uint32_t fraction = size - whole;
   if (ABSL_PREDICT_FALSE(size >= ByteProbe::kBytes || fraction == 1))
     return ReadLongerNumber(p, point, out);
-  out = bytes.Number(kPlacesByShape[whole][size]) / kFractionDivisors[fraction];
+  out = bytes.Number(kPlacesByShape[whole][size]) / kFractionDivisors[fraction] * kSigns[negative];
   return (p[size] | 0x20) == 'e' ? nullptr : p + size;
 }
 

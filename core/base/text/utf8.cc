@@ -1,9 +1,11 @@
 #include "core/base/text/utf8.h"
 
 #include <algorithm>
+#include <bit>
 #include <span>
 
 #include "absl/strings/ascii.h"
+#include "core/base/hash.h"
 
 namespace millrace {
 namespace {
@@ -63,7 +65,12 @@ void AppendUtf8(char32_t character, std::string& out) {
 }
 
 size_t CountCharacters(std::string_view text) {
-  return text.size() - std::ranges::count_if(text, IsContinuation);
+  const auto continuations = [](uint64_t word) {
+    return std::popcount(word & ~(word << 1) & 0x8080808080808080);
+  };
+  size_t count = text.size();
+  for (; text.size() > 8; text.remove_prefix(8)) count -= continuations(LoadWord(text.data()));
+  return count - continuations(ShortWord(text));
 }
 
 std::string_view DropCharacters(std::string_view text, size_t count) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <cmath>
 #include <optional>
 #include <string_view>
@@ -56,7 +57,13 @@ inline double StartOf(absl::CivilDay day) {
 // Nothing for a missing time, or one beyond the range of JavaScript's Date.
 inline std::optional<absl::CivilDay> DayOf(double time) {
   if (!(std::abs(time) <= 8.64e15)) return std::nullopt;
-  return absl::CivilDay(1970) + static_cast<absl::civil_diff_t>(FloorDivide(time, kDayMs));
+  // Abseil counts its way through the years. <chrono> does not, but has too few of them.
+  constexpr int kDaysIn400Years = 146'097;
+  const auto days = static_cast<int>(FloorDivide(time, kDayMs));
+  const std::chrono::year_month_day date{
+      std::chrono::sys_days(std::chrono::days(days % kDaysIn400Years))};
+  return absl::CivilDay(int{date.year()} + (400 * (days / kDaysIn400Years)), unsigned{date.month()},
+                        unsigned{date.day()});
 }
 
 }  // namespace millrace

@@ -1,6 +1,7 @@
 #include "core/base/time/time_format.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -124,6 +125,20 @@ absl::Status CheckTimeFormat(std::string_view pattern) {
                      kFormatLetters);
   }
   return absl::OkStatus();
+}
+
+double StepOfTimeFormat(std::string_view pattern) {
+  constexpr std::pair<std::string_view, double> kSteps[] = {
+      {"aAbBdFGhjmuUVwWxyYzZ%", kDayMs}, {"HIp", kHourMs}, {"M", kMinuteMs}, {"cSTX", kSecondMs}};
+  double step = kDayMs;
+  for (size_t i = pattern.find('%'); i != std::string_view::npos; i = pattern.find('%', i + 1)) {
+    i += pattern.substr(i).starts_with("%-") ? 2 : 1;
+    const auto* found = std::ranges::find_if(kSteps, [&](const auto& each) {
+      return i < pattern.size() && absl::StrContains(each.first, pattern[i]);
+    });
+    step = std::min(step, found == std::end(kSteps) ? 0 : found->second);
+  }
+  return step;
 }
 
 std::string FormatTime(double instant, std::string_view pattern, const TimeZone& zone) {

@@ -18,4 +18,8 @@ absl::Status CheckTimeFormat(std::string_view pattern);
 // that always has its minutes. A time beyond the calendar gives nothing.
 std::string FormatTime(double instant, std::string_view pattern, const TimeZone& zone);
 
+// The unit of the clock within which a checked pattern's text does not change: a day, an hour, a
+// minute or a second. It is 0 if the pattern shows less than a second.
+double StepOfTimeFormat(std::string_view pattern);
+
 }  // namespace millrace

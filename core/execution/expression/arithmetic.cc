@@ -1,11 +1,23 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <type_traits>
 
 #include "core/execution/expression/evaluator.h"
 
 namespace millrace {
 namespace {
+
+// As std::fmod(), which works a bit at a time. Most operands are whole.
+double Remainder(double dividend, double divisor) {
+  if (std::abs(dividend) < 0x1p62 && std::abs(divisor) >= 1 && std::abs(divisor) < 0x1p62) {
+    const auto left = static_cast<int64_t>(dividend);
+    const auto right = static_cast<int64_t>(divisor);
+    if (static_cast<double>(left) == dividend && static_cast<double>(right) == divisor)
+      return std::copysign(static_cast<double>(left % right), dividend);
+  }
+  return std::fmod(dividend, divisor);
+}
 
 class FloatArithmetic final : public Evaluator {
  public:
@@ -25,7 +37,7 @@ class FloatArithmetic final : public Evaluator {
         case '-': Apply(left, right, constant, std::minus()); break;
         case '*': Apply(left, right, constant, std::multiplies()); break;
         case '/': Apply(left, right, constant, std::divides()); break;
-        default: Apply(left, right, constant, [](double a, double b) { return std::fmod(a, b); });
+        default: Apply(left, right, constant, [](double a, double b) { return Remainder(a, b); });
       }
       left = result_.data();
     }
@@ -65,12 +77,20 @@ class IntegerArithmetic final : public Evaluator {
     for (size_t i = 0; i < operands_.size(); ++i) {
       const Vector operand = operands_[i]->Evaluate(batch, wanted);
       present &= operand.Present(batch.size);
-      const char operation = i == 0 ? '=' : expression_.name[i - 1];
-      present.ForEach([&](size_t row) {
-        const auto right = static_cast<Integer>(operand.IntegerAt(row));
-        if ((operation == '%' || operation == '/') && right == 0) return present.Remove(row);
-        if (!Apply(operation, right, result_[row])) overflowed.Add(row);
-      });
+      const auto apply = [&, result = result_.data()](auto operation) {
+        present.ForEach([&](size_t row) {
+          const auto right = static_cast<Integer>(operand.IntegerAt(row));
+          if ((operation == '%' || operation == '/') && right == 0) return present.Remove(row);
+          if (!Apply(operation, right, result[row])) overflowed.Add(row);
+        });
+      };
+      switch (i == 0 ? '=' : expression_.name[i - 1]) {
+        case '=': apply(Operation<'='>()); break;
+        case '+': apply(Operation<'+'>()); break;
+        case '-': apply(Operation<'-'>()); break;
+        case '%': apply(Operation<'%'>()); break;
+        default: apply(expression_.name[i - 1]);
+      }
     }
     if (!(overflowed & present).Empty()) context_.fault.Update(IntegerOverflow(expression_.type));
 
@@ -89,7 +109,11 @@ class IntegerArithmetic final : public Evaluator {
   }
 
  private:
-  static bool Apply(char operation, Integer right, Integer& left) {
+  // The usual ones get a loop of their own.
+  template <char kSign>
+  using Operation = std::integral_constant<char, kSign>;
+
+  ABSL_ATTRIBUTE_ALWAYS_INLINE static bool Apply(char operation, Integer right, Integer& left) {
     switch (operation) {
       case '+': return !__builtin_add_overflow(left, right, &left);
       case '-': return !__builtin_sub_overflow(left, right, &left);

@@ -146,9 +146,18 @@ class RowCall final : public Evaluator {
     if (result_.is_string()) result_.labels->Clear();
     result_.Resize(0);
     result_.Resize(batch.size);
+    state_.same_text = {};
+    const double* const first = inputs_.empty() ? nullptr : inputs_[0].numbers;
+    size_t last_call = 0;
     wanted.ForEach([&](size_t row) {
+      if (first != nullptr && first[row] >= state_.same_text.min &&
+          first[row] < state_.same_text.max) {
+        result_.codes[row] = result_.codes[last_call];
+        return;
+      }
+      state_.same_text = {};
       for (const size_t i : varying_) arguments_[i] = inputs_[i].At(row);
-      Store(Call(), row, result_);
+      Store(Call(), last_call = row, result_);
     });
     return result_.From(0);
   }
@@ -156,7 +165,9 @@ class RowCall final : public Evaluator {
   uint32_t Intern(const Scalar& value, StringDictionary& labels) {
     if (!value.text) return kMissingCode;
     const uint32_t code = labels.Intern(*value.text);
+    if (code + 1 < labels.size()) return code;
     const size_t held = labels.MemoryBytes();
+    if (held == held_bytes_) return code;
     context_.computed_label_bytes += held - std::exchange(held_bytes_, held);
     if (context_.computed_label_bytes > kMaxComputedLabelBytes) {
       context_.fault.Update(

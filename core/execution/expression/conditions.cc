@@ -94,8 +94,17 @@ class Condition final : public Evaluator {
     if (present != nullptr) *present = both();
     if (left.is_float())
       return Compare(sides.comparison, {left.numbers, batch.size}, right.numbers);
+    const bool if_less = Holds(sides.comparison, std::strong_ordering::less);
+    const bool if_equal = Holds(sides.comparison, std::strong_ordering::equal);
+    const bool if_greater = Holds(sides.comparison, std::strong_ordering::greater);
+    const auto holds = [=](auto a, auto b) {
+      return ((a < b) & if_less) | ((a == b) & if_equal) | ((a > b) & if_greater);
+    };
+    if (left.physical == PhysicalType::kInt64 && right.physical == PhysicalType::kInt64)
+      return both() & Mask::Where(batch.size, [=, a = left.integers, b = right.integers](
+                                                  size_t row) { return holds(a[row], b[row]); });
     return both() & Mask::Where(batch.size, [&](size_t row) {
-             return Holds(sides.comparison, left.IntegerAt(row) <=> right.IntegerAt(row));
+             return holds(left.IntegerAt(row), right.IntegerAt(row));
            });
   }
 

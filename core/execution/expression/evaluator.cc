@@ -38,28 +38,46 @@ class IntegerCast final : public Evaluator {
 
   Vector Evaluate(const Batch& batch, const Mask& wanted) override {
     const Vector input = operand_->Evaluate(batch, wanted);
-    result_.Resize(0);
-    if (result_.is_integer()) {
-      for (size_t row = 0; row < batch.size; ++row) {
-        if (!wanted.Has(row) || !input.Has(row)) {
-          result_.Push({});
-        } else {
-          result_.PushInteger(input.is_float() ? static_cast<int64_t>(input.numbers[row])
-                                               : input.IntegerAt(row));
-        }
-      }
-      return result_.From(0);
-    }
     result_.Resize(batch.size);
-    input.Present(batch.size).ForEach([&](size_t row) {
-      result_.numbers[row] = input.physical == PhysicalType::kInt64
-                                 ? static_cast<double>(input.integers[row])
-                                 : static_cast<double>(input.huge_integers[row]);
-    });
+    switch (result_.physical) {
+      case PhysicalType::kFloat64: ToNumbers(input, result_.numbers); break;
+      case PhysicalType::kInt64: ToIntegers<int64_t>(input, result_.integers); break;
+      default: ToIntegers<Int128>(input, result_.huge_integers);
+    }
     return result_.From(0);
   }
 
  private:
+  static void ToNumbers(const Vector& input, std::span<double> out) {
+    const auto convert = [&](const auto* integers) {
+      for (size_t row = 0; row < out.size(); ++row) out[row] = static_cast<double>(integers[row]);
+    };
+    input.physical == PhysicalType::kInt64 ? convert(input.integers) : convert(input.huge_integers);
+    (input.Present(out.size()) ^ Mask::All(out.size())).ForEach([&](size_t row) {
+      out[row] = kMissing;
+    });
+  }
+
+  // A row that is not wanted may hold any number.
+  template <typename Integer>
+  void ToIntegers(const Vector& input, std::span<Integer> out) {
+    result_.nulls.resize(out.size());
+    uint8_t* const nulls = result_.nulls.data();
+    const double* const counts = input.numbers;
+    if (!input.is_float()) {
+      for (size_t row = 0; row < out.size(); ++row) {
+        nulls[row] = !input.Has(row);
+        out[row] = static_cast<Integer>(input.IntegerAt(row));
+      }
+      return;
+    }
+    for (size_t row = 0; row < out.size(); ++row) {
+      const bool fits = counts[row] >= -0x1p63 && counts[row] < 0x1p63;
+      out[row] = static_cast<int64_t>(fits ? counts[row] : 0);
+      nulls[row] = !fits;
+    }
+  }
+
   EvaluatorPtr operand_;
   Column result_;
 };

@@ -64,7 +64,13 @@ void JoinIndex::WriteWords(size_t key, const Vector& values, size_t size, const 
 }
 
 // The start of the slot that has this key, or of the free one where it would go.
-size_t JoinIndex::FindSlot(const uint64_t* words) const {
+ABSL_ATTRIBUTE_ALWAYS_INLINE inline size_t JoinIndex::FindSlot(const uint64_t* words) const {
+  if (key_words_ == 1) {
+    size_t slot = static_cast<size_t>(Mix(*words)) & slot_mask_;
+    while (slots_[2 * slot] != *words && slots_[(2 * slot) + 1] != 0)
+      slot = (slot + 1) & slot_mask_;
+    return 2 * slot;
+  }
   uint64_t hash = 0;
   for (size_t i = 0; i < key_words_; ++i) hash = Mix(hash + words[i]);
   for (;; ++hash) {
@@ -77,7 +83,7 @@ size_t JoinIndex::FindSlot(const uint64_t* words) const {
 
 uint32_t JoinIndex::AddGroup(const uint64_t* words) {
   const size_t stride = key_words_ + 1;
-  if (groups_ > slot_mask_ / 2) {
+  if (groups_ > slot_mask_ / (groups_ < 1024 ? 8 : 2)) {
     slot_mask_ = (2 * slot_mask_) + 1;
     const std::vector<uint64_t> old =
         std::exchange(slots_, std::vector<uint64_t>((slot_mask_ + 1) * stride));
@@ -181,6 +187,8 @@ void JoinIndex::Find(Probe& probe, size_t size, const Mask& rows, std::span<Rang
     ranges[row] = std::bit_cast<Range>(
         slots_[FindSlot(probe.words.data() + (row * key_words_)) + key_words_]);
   });
+  // A lone row is more quickly judged by the join's conditions.
+  if (groups_ == size_ && !join_.is_as_of) return;
   for (size_t bound = 0; bound < join_.bounds.size(); ++bound) {
     present.ForEach([&](size_t row) {
       ranges[row] = Narrow(ranges[row], bound, SortPrefix(probe.values[keys + bound], row));

@@ -30,7 +30,7 @@ Grouping::Grouping(const LogicalPlan& plan, BoundExpressions keys, LiveContext& 
 
 void Grouping::Fold(const Mask& rows, AggregateHashTable& groups) {
   if (std::exchange(last_table_, &groups) != &groups) aggregator_.ChangeTable();
-  aggregator_.Fold(rows, groups, [](std::string_view /*key*/) { return true; });
+  aggregator_.Fold(rows, groups, KeySet::AdmitAll);
 }
 
 void Grouping::Read(const AggregateHashTable& groups,

@@ -3,12 +3,14 @@
 
 #include <algorithm>
 #include <numeric>
+#include <optional>
 #include <utility>
 
 #include "core/execution/live/gathered_rows.h"
 #include "core/execution/live/live_operator.h"
 #include "core/execution/live/newest_windows.h"
 #include "core/execution/live/sliding_range.h"
+#include "core/execution/operators/rank_screen.h"
 #include "core/execution/operators/sort.h"
 #include "core/vector/row_key.h"
 
@@ -39,6 +41,12 @@ class RowHolder final : public LiveOperator {
       key.column =
           static_cast<uint32_t>(std::ranges::find(sources_, key.column) - sources_.begin());
     keys_.push_back({held_.ordinal_column()});
+    const size_t partition_keys = upkeep().partition_keys;
+    if (partition_keys == 0 || partition_keys == sort_.keys.size()) return;
+    std::vector<uint32_t> partition(partition_keys);
+    std::ranges::transform(std::span(sort_.keys).first(partition_keys), partition.begin(),
+                           &SortKey::column);
+    screen_.emplace(std::move(partition), sort_.keys[partition_keys], sort_.limit);
   }
 
   void Add(size_t /*side*/, const Batch& batch, const Mask& rows) override {
@@ -78,7 +86,8 @@ class RowHolder final : public LiveOperator {
   }
 
   uint64_t MemoryBytes() const override {
-    return held_.rows().MemoryBytes() + listed_.MemoryBytes();
+    return held_.rows().MemoryBytes() + listed_.MemoryBytes() +
+           (screen_ ? screen_->MemoryBytes() : 0);
   }
 
   std::string_view state_tag() const override {
@@ -132,6 +141,7 @@ class RowHolder final : public LiveOperator {
       });
       return wanted;
     }
+    if (screen_ && !context_.previews) return screen_->Pass(batch, rows);
     if (IsMissing(worst_)) return rows;
     return rows & Compare(key.descending ? Comparison::kGreaterOrEqual : Comparison::kLessOrEqual,
                           batch.numbers(key.column), worst_);
@@ -189,6 +199,7 @@ class RowHolder final : public LiveOperator {
   GatheredRows previewed_;
   size_t trimmed_size_ = 0;
   double worst_ = kMissing;  // No row that is worse than this by the first key can lead.
+  std::optional<RankScreen> screen_;
   NewestWindows listed_;
   SlidingRange range_;
 };

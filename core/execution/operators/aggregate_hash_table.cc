@@ -1,7 +1,6 @@
 #include "core/execution/operators/aggregate_hash_table.h"
 
 #include <numeric>
-#include <utility>
 
 namespace millrace {
 
@@ -21,10 +20,7 @@ void AggregateHashTable::EnsureOneGroup() {
 }
 
 void AggregateHashTable::Merge(const AggregateHashTable& other) {
-  std::vector<uint32_t> targets(other.size());
-  for (uint32_t group = 0; group < other.size(); ++group)
-    targets[group] = FindOrAdd(other.key(group));
-  Merge(other, targets);
+  Merge(other, keys_.FindOrAddAll(other.keys_));
 }
 
 void AggregateHashTable::Merge(const AggregateHashTable& other, std::span<const uint32_t> targets) {
@@ -54,13 +50,7 @@ void AggregateHashTable::Save(WireWriter& out) const {
 }
 
 void AggregateHashTable::Save(std::span<const uint32_t> chosen, WireWriter& out) const {
-  if (chosen.size() == size()) {
-    keys_.Save(out);
-  } else {
-    StringDictionary keys;
-    for (const uint32_t group : chosen) keys.Append(key(group));
-    keys.Save(out);
-  }
+  chosen.size() == size() ? keys_.Save(out) : keys_.Save(chosen, out);
   for (size_t i = 0; i < states_.size(); ++i) {
     out.PutText(types_[i]->tag);
     out.Put(types_[i]->version);
@@ -69,7 +59,7 @@ void AggregateHashTable::Save(std::span<const uint32_t> chosen, WireWriter& out)
 }
 
 void AggregateHashTable::Load(WireReader& in, StateLayout layout) {
-  keys_ = StringDictionary::Load(in);
+  keys_ = KeySet::Load(in);
   for (size_t i = 0; i < states_.size(); ++i) {
     if (layout == StateLayout::kUntagged) {
       states_[i]->Load(in, size(), 1);
@@ -86,9 +76,7 @@ void AggregateHashTable::Load(WireReader& in, StateLayout layout) {
 
 void AggregateHashTable::Restore(WireReader& in, StateLayout layout) {
   Load(in, layout);
-  const StringDictionary sealed = std::exchange(keys_, {});
-  for (uint32_t code = 1; code < sealed.size(); ++code) keys_.Intern(sealed[code]);
-  in.Require(keys_.size() == sealed.size());
+  in.Require(keys_.Reindex());
 }
 
 }  // namespace millrace

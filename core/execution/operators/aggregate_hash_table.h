@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/function/aggregate/accumulator.h"
+#include "core/vector/key_set.h"
 
 namespace millrace {
 
@@ -24,18 +25,19 @@ class AggregateHashTable {
   // `types` must outlive this.
   AggregateHashTable(std::span<const StateType* const> types, bool keyed);
 
-  uint32_t size() const { return keys_.size() - 1; }
+  uint32_t size() const { return keys_.size(); }
 
   // Keys are from EncodeRowKey().
-  std::string_view key(uint32_t group) const { return keys_[group + 1]; }
+  std::string_view key(uint32_t group) const { return keys_[group]; }
 
   std::optional<uint32_t> Find(std::string_view key) const {
-    const uint32_t code = keys_.Find(key);
-    return code == kMissingCode ? std::nullopt : std::optional(code - 1);
+    const uint32_t group = keys_.Find(key);
+    return group == KeySet::kAbsent ? std::nullopt : std::optional(group);
   }
 
   // A new group has no states until the next call of FitStates().
-  uint32_t FindOrAdd(std::string_view key) { return keys_.Intern(key) - 1; }
+  uint32_t FindOrAdd(std::string_view key) { return keys_.FindOrAdd(key); }
+  KeySet& keys() { return keys_; }
   void FitStates();
 
   // For a table with no keys.
@@ -69,7 +71,7 @@ class AggregateHashTable {
 
  private:
   std::span<const StateType* const> types_;
-  StringDictionary keys_;
+  KeySet keys_;
   std::vector<std::unique_ptr<Accumulator>> states_;
 };
 

@@ -71,16 +71,6 @@ const uint32_t* GroupFinder::Find(AggregateHashTable& groups, Mask& rows, Admit 
   group_by_index_.resize(index_bound_, kUnknown);
   const uint32_t* const indices = indices_;
   uint32_t* const group_by_index = group_by_index_.data();
-  const auto find_slowly = [&](size_t row) {
-    const uint32_t group = FindByKey(groups, row, admit);
-    if (group == kUnknown) {
-      rows.Remove(row);
-    } else if (indices != nullptr) {
-      group_by_index[indices[row]] = group;
-      known_indices_.push_back(indices[row]);
-    }
-    return group;
-  };
   uint32_t* const found = found_.data();
   // Nearly every batch has only known groups, so this loop has no branch and calls nothing.
   uint32_t all_bits = indices == nullptr ? kUnknown : 0;
@@ -88,18 +78,27 @@ const uint32_t* GroupFinder::Find(AggregateHashTable& groups, Mask& rows, Admit 
     rows.ForEach<8>([&](size_t row) { all_bits |= found[row] = group_by_index[indices[row]]; });
   if (all_bits != kUnknown) return found;
 
-  rows.ForEach([&](size_t row) {
-    const uint32_t group = indices != nullptr ? group_by_index[indices[row]] : kUnknown;
-    found[row] = group != kUnknown ? group : find_slowly(row);
+  unknown_rows_.resize(kBatchRows);
+  size_t count = 0;
+  rows.ForEach([&, unknown = unknown_rows_.data()](size_t row) {
+    unknown[count] = row;
+    count += indices == nullptr || found[row] == kUnknown;
   });
+  their_groups_.resize(count);
+  groups.keys().FindOrAdd(encoder_.Encode(keys_, {unknown_rows_.data(), count}), admit,
+                          their_groups_.data());
+  for (size_t i = 0; i < count; ++i) {
+    const uint32_t row = unknown_rows_[i];
+    found[row] = their_groups_[i];
+    if (found[row] == kUnknown) {
+      rows.Remove(row);
+    } else if (indices != nullptr &&
+               std::exchange(group_by_index[indices[row]], found[row]) == kUnknown) {
+      known_indices_.push_back(indices[row]);
+    }
+  }
   groups.FitStates();
   return found;
-}
-
-uint32_t GroupFinder::FindByKey(AggregateHashTable& groups, size_t row, Admit admit) {
-  const std::string_view key = encoder_.Encode(keys_, row);
-  if (const std::optional<uint32_t> group = groups.Find(key)) return *group;
-  return admit(key) ? groups.FindOrAdd(key) : kUnknown;
 }
 
 }  // namespace millrace

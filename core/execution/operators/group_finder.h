@@ -6,7 +6,6 @@
 #include <string>
 #include <vector>
 
-#include "absl/functional/function_ref.h"
 #include "core/execution/operators/aggregate_hash_table.h"
 #include "core/vector/dictionary_cache.h"
 #include "core/vector/row_key.h"
@@ -20,8 +19,7 @@ namespace millrace {
 // Other rows, and the first with each index, go by their encoded key.
 class GroupFinder {
  public:
-  // Says whether a new group with this key may be added.
-  using Admit = absl::FunctionRef<bool(std::string_view key)>;
+  using Admit = KeySet::Admit;
 
   // Takes the keys of the next batch.
   void SetKeys(std::vector<Vector> keys, size_t rows);
@@ -42,7 +40,7 @@ class GroupFinder {
  private:
   // The dense array is at most 2^kMaxIndexBits entries of four bytes.
   static constexpr int kMaxIndexBits = 20;
-  static constexpr uint32_t kUnknown = UINT32_MAX;
+  static constexpr uint32_t kUnknown = KeySet::kAbsent;
 
   // One key's part of the index.
   struct Field {
@@ -52,7 +50,6 @@ class GroupFinder {
   };
 
   bool ComputeIndices(size_t rows);
-  uint32_t FindByKey(AggregateHashTable& groups, size_t row, Admit admit);
 
   std::vector<Vector> keys_;
   std::vector<Field> fields_;
@@ -63,6 +60,8 @@ class GroupFinder {
   std::vector<uint32_t> known_indices_;
   std::array<uint32_t, kBatchRows> found_{};
   RowKeyEncoder encoder_;
+  std::vector<uint32_t> unknown_rows_;
+  std::vector<uint32_t> their_groups_;
 };
 
 }  // namespace millrace

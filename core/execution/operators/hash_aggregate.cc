@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/base/hash.h"
+#include "core/base/padded_buffer.h"
 #include "core/execution/operators/aggregator.h"
 
 namespace millrace {
@@ -23,16 +24,17 @@ class HashAggregate final : public Sink {
     aggregator_.SetBatch(batch, rows);
     if (direct_ != nullptr && aggregator_.Fold(rows, *direct_)) return;
     EndDirectGroups();
-    aggregator_.Fold(rows, groups_, [](std::string_view /*key*/) { return true; });
+    aggregator_.Fold(rows, groups_, KeySet::AdmitAll);
   }
 
   size_t MemoryBytes() const override { return groups_.MemoryBytes(); }
 
   std::vector<std::string> TakePartials(size_t parts) override {
-    const AggregateHashTable groups = TakeGroups();
+    AggregateHashTable groups = TakeGroups();
+    groups.keys().DropIndex();
     std::vector<std::vector<uint32_t>> members(parts);
     for (uint32_t group = 0; group < groups.size(); ++group)
-      members[parts == 1 ? 0 : HashText(groups.key(group)) % parts].push_back(group);
+      members[parts == 1 ? 0 : PartOfHash(HashText(groups.key(group)), parts)].push_back(group);
     std::vector<std::string> partials;
     for (const std::vector<uint32_t>& chosen : members) {
       WireWriter out;
@@ -46,9 +48,9 @@ class HashAggregate final : public Sink {
     for (const std::string& partial : partials) {
       AggregateHashTable part = aggregator_.MakeTable();
       WireReader in(partial);
-      part.Load(in);
+      groups_.size() == 0 ? part.Restore(in, StateLayout::kTagged) : part.Load(in);
       MR_RETURN_IF_ERROR(CheckPartialWasRead(in));
-      groups_.Merge(part);
+      groups_.size() == 0 ? void(groups_ = std::move(part)) : groups_.Merge(part);
     }
     return absl::OkStatus();
   }
@@ -56,6 +58,7 @@ class HashAggregate final : public Sink {
   absl::StatusOr<RecordBatch> Finish(ResultInfo& /*info*/) override {
     AggregateHashTable groups = TakeGroups();
     if (!aggregator_.keyed()) groups.EnsureOneGroup();
+    groups.keys().DropIndex();
     MR_RETURN_IF_ERROR(context_.CheckSize(LeastBytesOfRows(groups.size(), types_)));
     RecordBatch rows(types_);
     MR_RETURN_IF_ERROR(aggregator_.Read(groups, kMissing, rows.columns));
@@ -80,17 +83,22 @@ class HashAggregate final : public Sink {
   AggregateHashTable IntoWindows(const AggregateHashTable& slices, LogicalAggregate::Hop hop) {
     AggregateHashTable windows = aggregator_.MakeTable();
     std::vector<uint32_t> targets(slices.size());
-    std::string key;
+    PaddedBuffer moved;
+    std::vector<std::string_view> keys(slices.size());
+    for (uint32_t group = 0; group < slices.size(); ++group) moved.Append(slices.key(group));
     for (int64_t pass = 0; static_cast<double>(pass) * hop.slide < hop.size && context_.fault.ok();
          ++pass) {
-      for (uint32_t group = 0; group < slices.size(); ++group) {
-        key = slices.key(group);
-        const auto slice = LoadAs<double>(key.data());
+      char* key = moved.data();
+      for (uint32_t group = 0; group < slices.size(); key += slices.key(group++).size()) {
+        const auto slice = LoadAs<double>(slices.key(group).data());
         const double start =
             Canonical(FloorTo(slice, hop.slide) - (static_cast<double>(pass) * hop.slide));
-        std::memcpy(key.data(), &start, sizeof(start));
-        targets[group] = slice < start + hop.size ? windows.FindOrAdd(key) : Accumulator::kNowhere;
+        std::memcpy(key, &start, sizeof(start));
+        keys[group] = {key, slice < start + hop.size ? slices.key(group).size() : 0};
       }
+      static_assert(KeySet::kAbsent == Accumulator::kNowhere);
+      windows.keys().FindOrAdd(
+          keys, [](std::string_view each) { return !each.empty(); }, targets.data());
       windows.Merge(slices, targets);
       context_.fault.Update(context_.CheckSize(windows.MemoryBytes()));
     }

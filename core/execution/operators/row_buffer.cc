@@ -1,5 +1,6 @@
 #include "core/execution/operators/row_buffer.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/base/hash.h"
@@ -54,7 +55,7 @@ std::vector<std::string> RowBuffer::TakePartials(size_t parts, std::span<const u
   for (const uint32_t key : keys) MixInValues(*rows.columns[key], hashes);
   std::vector<std::vector<uint32_t>> members(parts);
   for (uint32_t row = 0; row < hashes.size(); ++row)
-    members[((hashes[row] >> 32) * parts) >> 32].push_back(row);
+    members[PartOfHash(hashes[row], parts)].push_back(row);
   for (const std::vector<uint32_t>& chosen : members)
     partials.push_back(Saved(rows.Gather(chosen)));
   return partials;
@@ -64,8 +65,12 @@ absl::Status RowBuffer::Merge(std::span<const std::string> partials) {
   std::vector<Vector> columns(types_.size());
   for (const std::string& partial : partials) {
     WireReader in(partial);
-    const RecordBatch rows = RecordBatch::Load(in, types_);
+    RecordBatch rows = RecordBatch::Load(in, types_);
     MR_RETURN_IF_ERROR(CheckPartialWasRead(in));
+    if (std::ranges::count(types_, Type::kCategory) == 0) {
+      rows_.rows() == 0 ? void(rows_ = std::move(rows)) : rows_.Append(rows);
+      continue;
+    }
     for (const auto& column : rows_.columns) column->Reserve(column->size() + rows.rows());
     rows.ForEachBatch([&](const Batch& batch) {
       for (size_t i = 0; i < columns.size(); ++i) columns[i] = batch.column(i);

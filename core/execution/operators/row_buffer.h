@@ -13,6 +13,7 @@ namespace millrace {
 // The rows that a sink holds, and the partial results that it makes of them.
 class RowBuffer {
  public:
+  // Only a category has one code for each text.
   explicit RowBuffer(std::vector<Type> types);
 
   // `rows` are among the first `size` of each of `columns`.

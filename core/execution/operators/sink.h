@@ -37,6 +37,9 @@ class Sink {
   virtual absl::StatusOr<RecordBatch> Finish(ResultInfo& info) = 0;
 };
 
+// Where a row or a group goes in an exchange by hash.
+inline size_t PartOfHash(uint64_t hash, size_t parts) { return ((hash >> 32) * parts) >> 32; }
+
 // Without their labels.
 inline uint64_t LeastBytesOfRows(uint64_t rows, std::span<const Type> types) {
   uint64_t row_bytes = 0;

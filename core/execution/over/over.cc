@@ -4,28 +4,43 @@
 #include <optional>
 #include <utility>
 
+#include "core/execution/operators/rank_screen.h"
 #include "core/execution/operators/row_buffer.h"
 #include "core/execution/over/window_function.h"
 
 namespace millrace {
 namespace {
 
+// Looking up each text would cost more than it saves.
+std::vector<Type> WithoutCategories(std::span<const Type> types) {
+  std::vector<Type> plain(types.size());
+  std::ranges::replace_copy(types, plain.begin(), Type::kCategory, Type::kText);
+  return plain;
+}
+
 class Over final : public Sink {
  public:
   explicit Over(const LogicalPlan& plan)
       : over_(std::get<LogicalOver>(plan.op)),
-        input_({plan.types.begin(), plan.types.begin() + std::ssize(over_.columns)}),
-        results_(std::span(plan.types).subspan(over_.columns.size())) {}
+        input_(WithoutCategories(std::span(plan.types).first(over_.columns.size()))),
+        results_(std::span(plan.types).subspan(over_.columns.size())) {
+    if (over_.most_ranks == kNoLimit || over_.order.empty()) return;
+    std::vector<uint32_t> partition = over_.partition;
+    for (uint32_t& column : partition) column = over_.columns[column];
+    SortKey order = over_.order.front();
+    order.column = over_.columns[order.column];
+    screen_.emplace(std::move(partition), order, over_.most_ranks);
+  }
 
   void Add(const Batch& batch, const Mask& rows) override {
     std::vector<Vector> columns;
     columns.reserve(over_.columns.size());
     for (const uint32_t column : over_.columns) columns.push_back(batch.column(column));
-    input_.Append(columns, batch.size, rows);
+    input_.Append(columns, batch.size, screen_ ? screen_->Pass(batch, rows) : rows);
   }
 
   size_t MemoryBytes() const override {
-    return input_.MemoryBytes() + results_.MemoryBytes() +
+    return (screen_ ? screen_->MemoryBytes() : 0) + input_.MemoryBytes() + results_.MemoryBytes() +
            (sorted_ ? sorted_->rows.MemoryBytes() : 0) + (function_ ? function_->MemoryBytes() : 0);
   }
 
@@ -66,6 +81,7 @@ class Over final : public Sink {
 
  private:
   const LogicalOver& over_;
+  std::optional<RankScreen> screen_;
   RowBuffer input_;
   std::optional<SortedRows> sorted_;
   RecordBatch results_;

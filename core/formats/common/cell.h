@@ -88,7 +88,7 @@ struct Cell {
 
   // For a string column: text that is not empty, and lies in padded input.
   ABSL_ATTRIBUTE_ALWAYS_INLINE void SetPaddedString(size_t row, std::string_view text) const {
-    codes[row] = interns ? labels->InternPadded(text) : labels->Append(text);
+    codes[row] = interns ? labels->InternPadded(text) : labels->AppendPadded(text);
   }
 
   // For any column. If the text is unreadable, stores missing and returns false.

@@ -19,12 +19,14 @@ bool RepeatsForEachElement(const ColumnSpec& column, const DecodeSpec& spec) {
 }  // namespace
 
 RowBuilder::RowBuilder(const DecodeSpec& spec, Sink sink)
-    : staged_(spec.schema.types()), rows_served_(spec.columns.size()), sink_(std::move(sink)) {
+    : staged_(spec.schema.types()), sink_(std::move(sink)) {
   for (size_t i = 0; i < spec.columns.size(); ++i) {
     Column& column = *staged_.columns[i];
     column.Resize(kBatchRows);
     cells_.push_back(Cell::Create(spec.columns[i], column));
-    cells_.back().interns |= RepeatsForEachElement(spec.columns[i], spec);
+    const bool repeats = RepeatsForEachElement(spec.columns[i], spec);
+    label_uses_.push_back({.may_rest = cells_.back().interns && !repeats});
+    cells_.back().interns |= repeats;
 
     if (!IsProvenancePath(spec.columns[i].heading)) continue;
     const auto which = static_cast<Provenance>(
@@ -67,8 +69,24 @@ void RowBuilder::MarkNulls() {
   for (const auto& [column, row] : nulls_) MarkCleared(*staged_.columns[column], row);
 }
 
+void RowBuilder::RenewLabels(size_t column, size_t rows) {
+  Cell& cell = cells_[column];
+  LabelUse& use = label_uses_[column];
+  use.rows_served += rows;
+  if (cell.interns && !cell.labels->WorthReplacing(use.rows_served, kNotionalRowsKept)) return;
+  if (use.may_rest) {
+    use.rows_to_rest -= std::min<uint64_t>(use.rows_to_rest, rows);
+    if (cell.interns && cell.labels->RarelyRepeats(use.rows_served))
+      use.rows_to_rest = kNotionalRowsKept;
+    cell.interns = use.rows_to_rest == 0;
+  }
+  use.rows_served = 0;
+  if (!std::exchange(use.is_shared, false)) return cell.labels->Clear();
+  staged_.columns[column]->labels = cell.labels->Successor();
+  cell.labels = staged_.columns[column]->labels.get();
+}
+
 void RowBuilder::Flush() {
-  shared_.resize(cells_.size());
   FillProvenance();
   first_unfilled_row_ = 0;
   const size_t rows = std::exchange(row_, 0);
@@ -79,17 +97,7 @@ void RowBuilder::Flush() {
     for (size_t row = 0; row < rows; ++row) cells_[each.column].SetMissing(row);
   }
   for (size_t i = 0; i < cells_.size(); ++i) {
-    StringDictionary* labels = cells_[i].labels;
-    if (labels == nullptr) continue;
-    rows_served_[i] += rows;
-    if (cells_[i].interns && !labels->WorthReplacing(rows_served_[i], kNotionalRowsKept)) continue;
-    if (std::exchange(shared_[i], false)) {
-      staged_.columns[i]->labels = labels->Successor();
-      cells_[i].labels = staged_.columns[i]->labels.get();
-    } else {
-      labels->Clear();
-    }
-    rows_served_[i] = 0;
+    if (cells_[i].labels != nullptr) RenewLabels(i, rows);
   }
 }
 

@@ -36,7 +36,9 @@ class RowBuilder {
   void Flush();
 
   // For the sink to call if it keeps the batch's dictionaries, which are then never cleared.
-  void ShareDictionaries() { shared_.assign(cells_.size(), true); }
+  void ShareDictionaries() {
+    for (LabelUse& use : label_uses_) use.is_shared = true;
+  }
 
   // Says that the record in hand has something that the columns do not provide for: a field that is
   // none of them though the stream is gaining columns, or the first value of one. A decoder says so
@@ -73,12 +75,21 @@ class RowBuilder {
     bool is_only_that = false;  // Otherwise a field of that name comes first.
   };
 
+  // Of a column's dictionary. Labels that turn out not to repeat are not looked up for a while.
+  struct LabelUse {
+    uint64_t rows_served = 0;
+    uint64_t rows_to_rest = 0;
+    bool may_rest = false;
+    bool is_shared = false;
+  };
+
   void FillProvenance();
+
+  void RenewLabels(size_t column, size_t rows);
 
   RecordBatch staged_;
   std::vector<Cell> cells_;
-  std::vector<uint64_t> rows_served_;  // By each column's present labels.
-  std::vector<uint8_t> shared_;        // Whether those are.
+  std::vector<LabelUse> label_uses_;
   size_t row_ = 0;
   bool has_novelty_ = false;
   bool marks_nulls_ = false;

@@ -186,12 +186,14 @@ class CsvDecoder final : public Decoder {
       } else if (field->form == Form::kDate) {
         stop = p[4] == '-' && p[7] == '-' ? cell->iso_times.Read(p, cell->numbers[row])
                                           : cell->SetPlainNumber(row, p, field->point);
+      } else if (field->form == Form::kInteger) {
+        stop = cell->SetPlainInteger(row, p);
       } else if (StartAt(p).plain_text) {
         stop = FindAnyOf(p, delimiter, '\n', '\r');
         if (field->form == Form::kString && stop != p) {
           cell->SetPaddedString(row, {p, stop});
         } else if (cell != nullptr) {
-          stop = field->form == Form::kInteger ? cell->SetPlainInteger(row, p) : nullptr;
+          stop = nullptr;
         }
       }
       const auto ends_field = [&] {

@@ -1,34 +1,59 @@
 #include <algorithm>
+#include <bit>
+#include <optional>
+#include <utility>
 #include <vector>
 
 #include "core/base/hash.h"
 #include "core/function/aggregate/state_array.h"
 #include "core/function/sketch/distinct_sketch.h"
+#include "core/vector/key_set.h"
+#include "core/vector/word_set.h"
 
 namespace millrace {
 namespace {
 
-struct DistinctValuesState {
+// The bytes of each value. Nearly all have eight, and are kept as words.
+class DistinctValuesState {
+ public:
   void Add(const AggregateInput& in, size_t row) {
-    if (!in.values.Has(row)) return;
-    switch (in.values.physical) {
-      case PhysicalType::kFloat64: return InternBytes(Canonical(in.values.numbers[row]));
-      case PhysicalType::kInt64: return InternBytes(in.values.integers[row]);
-      case PhysicalType::kInt128: return InternBytes(in.values.huge_integers[row]);
-      case PhysicalType::kString: seen.Intern((*in.values.labels)[in.values.codes[row]]);
-    }
+    const Vector& values = in.values;
+    if (!values.Has(row)) return;
+    if (HasWords(values)) return words_.Add(WordAt(values, row));
+    Include(values.is_string()
+                ? (*values.labels)[values.codes[row]]
+                : std::string_view(reinterpret_cast<const char*>(&values.huge_integers[row]),
+                                   sizeof(Int128)));
   }
-  template <typename T>
-  void InternBytes(const T& value) {
-    seen.Intern({reinterpret_cast<const char*>(&value), sizeof(value)});
+
+  // One set for all rows may be large, so its cache misses are made to overlap.
+  void AddRows(const AggregateInput& in, Mask rows) {
+    const Vector& values = in.values;
+    rows &= values.Present(in.batch.size);
+    if (HasWords(values)) rows.ForEach([&](size_t row) { words_.Prefetch(WordAt(values, row)); });
+    if (!values.is_string()) return rows.ForEach([&](size_t row) { Add(in, row); });
+    std::vector<std::string_view> texts;
+    texts.reserve(rows.Count());
+    rows.ForEach([&](size_t row) {
+      const std::string_view text = (*values.labels)[values.codes[row]];
+      text.size() == kWordBytes ? Include(text) : texts.push_back(text);
+    });
+    std::vector<uint32_t> numbers(texts.size());
+    Others().FindOrAdd(texts, KeySet::AdmitAll, numbers.data());
   }
+
   void Merge(const DistinctValuesState& other) {
-    for (uint32_t code = 1; code < other.seen.size(); ++code) seen.Intern(other.seen[code]);
+    words_.Merge(other.words_);
+    if (other.others_) Others().FindOrAddAll(*other.others_);
   }
+
   void Read(const Finalizer& finalizer, Column& out) const {
-    if (finalizer.kind != Finalizer::Kind::kEach) return out.numbers.push_back(seen.size() - 1);
+    if (finalizer.kind != Finalizer::Kind::kEach)
+      return out.numbers.push_back(static_cast<double>(size()));
+    StringDictionary all;
+    ForEach([&](std::string_view bytes) { all.Append(bytes); });
     std::vector<std::string_view> values;
-    for (uint32_t code = 1; code < seen.size(); ++code) values.push_back(seen[code]);
+    for (uint32_t code = 1; code < all.size(); ++code) values.push_back(all[code]);
     std::ranges::sort(values);  // So that their order does not depend on the workers.
     for (const std::string_view bytes : values) {
       switch (out.physical) {
@@ -39,11 +64,66 @@ struct DistinctValuesState {
       }
     }
   }
-  size_t HeapBytes() const { return seen.MemoryBytes() - sizeof(seen); }
-  void Save(WireWriter& out) const { seen.Save(out); }
-  void Load(WireReader& in, uint8_t /*version*/) { seen = StringDictionary::Load(in); }
 
-  StringDictionary seen;
+  size_t HeapBytes() const { return words_.HeapBytes() + (others_ ? others_->MemoryBytes() : 0); }
+
+  // As a StringDictionary is.
+  void Save(WireWriter& out) const {
+    out.PutSize(size());
+    char* next = out.Extend(size() * sizeof(uint32_t));
+    uint32_t end = 0;
+    ForEach([&](std::string_view bytes) {
+      end += bytes.size();
+      std::memcpy(std::exchange(next, next + sizeof(end)), &end, sizeof(end));
+    });
+    out.PutSize(end);
+    next = out.Extend(end);
+    ForEach([&](std::string_view bytes) { next = std::ranges::copy(bytes, next).out; });
+  }
+
+  void Load(WireReader& in, uint8_t /*version*/) {
+    const StringDictionary saved = StringDictionary::Load(in);
+    size_t words = 0;
+    for (uint32_t code = 1; code < saved.size(); ++code) words += saved[code].size() == kWordBytes;
+    words_.MakeRoom(words);
+    std::vector<std::string_view> texts;
+    std::vector<uint32_t> numbers(std::min<size_t>(kBatchRows, saved.size() - 1 - words));
+    for (uint32_t code = 1; code < saved.size(); ++code) {
+      saved[code].size() == kWordBytes ? Include(saved[code]) : texts.push_back(saved[code]);
+      if (texts.empty() || (texts.size() < kBatchRows && code + 1 < saved.size())) continue;
+      Others().FindOrAdd(texts, KeySet::AdmitAll, numbers.data());
+      texts.clear();
+    }
+  }
+
+ private:
+  static constexpr size_t kWordBytes = sizeof(uint64_t);
+
+  static bool HasWords(const Vector& values) {
+    return values.is_float() || values.physical == PhysicalType::kInt64;
+  }
+  static uint64_t WordAt(const Vector& values, size_t row) {
+    return values.is_float() ? std::bit_cast<uint64_t>(values.numbers[row] + 0.0)
+                             : values.integers[row];
+  }
+
+  size_t size() const { return words_.size() + (others_ ? others_->size() : 0); }
+  KeySet& Others() { return others_ ? *others_ : others_.emplace(); }
+
+  void Include(std::string_view bytes) {
+    bytes.size() == kWordBytes ? words_.Add(LoadWord(bytes.data()))
+                               : void(Others().FindOrAdd(bytes));
+  }
+
+  template <typename Visit>
+  void ForEach(Visit visit) const {
+    words_.ForEach(
+        [&](uint64_t word) { visit({reinterpret_cast<const char*>(&word), kWordBytes}); });
+    for (uint32_t i = 0; others_ && i < others_->size(); ++i) visit((*others_)[i]);
+  }
+
+  WordSet words_;
+  std::optional<KeySet> others_;
 };
 
 struct DistinctSketchState : SketchState<DistinctSketch> {

@@ -41,7 +41,11 @@ class StateArray final : public Accumulator {
 
   void Add(const AggregateInput& input, const Mask& rows, const uint32_t* groups) override {
     if constexpr (requires(State state) { state.AddRows(input, rows); }) {
-      if (groups == nullptr) return states_.front().AddRows(input, rows);
+      if (groups == nullptr) {
+        State& state = states_.front();
+        heap_bytes_ += Growth(state, [&] { state.AddRows(input, rows); });
+        return;
+      }
     }
     if constexpr (requires(State state) { state.Add(input, 0); }) {
       // Locals, so that stores to a state do not force these to be loaded again.

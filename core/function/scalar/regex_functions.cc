@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "absl/strings/match.h"
-#include "absl/strings/str_cat.h"
 #include "core/base/text/number_text.h"
 #include "core/base/text/text.h"
 #include "core/base/text/utf8.h"
@@ -24,12 +23,13 @@ std::string_view OptionsAt(const RowArguments& in, size_t index) {
 // Ready to match the text, or else null.
 Regex* PrepareRegex(const RowArguments& in, std::string_view options) {
   CallState& state = in.state;
-  if (std::string pattern = absl::StrCat(options, "/", in.Text(1)); pattern != state.pattern) {
+  if (state.regex == nullptr || in.Text(1) != state.pattern || options != state.options) {
     absl::StatusOr<std::unique_ptr<Regex>> regex = Regex::Compile(in.Text(1), options);
     in.fault.Update(regex.status());
     if (!regex.ok()) return nullptr;
     state.regex = *std::move(regex);
-    state.pattern = std::move(pattern);
+    state.pattern = in.Text(1);
+    state.options = options;
   }
   state.regex->SetText(in.Text(0).empty() ? "" : in.Text(0));
   return state.regex.get();

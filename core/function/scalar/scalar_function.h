@@ -28,7 +28,11 @@ using VectorKernel = void (*)(const VectorArguments& arguments, std::span<double
 // What a call keeps from row to row.
 struct CallState {
   std::string text;
-  std::string pattern;  // With its options, as `regex` was compiled from.
+  // A call may say that it would give the same text for any first argument from `min` to below
+  // `max`.
+  Bounds same_text;
+  std::string pattern;  // These are what `regex` was compiled from.
+  std::string options;
   std::unique_ptr<Regex> regex;
 };
 

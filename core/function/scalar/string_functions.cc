@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <cmath>
 #include <utility>
-#include <vector>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
@@ -141,11 +140,24 @@ Scalar Pad(const RowArguments& in) {
 
 // A negative number counts from the end. A part that is not there is empty.
 Scalar SplitPart(const RowArguments& in) {
-  std::vector<std::string_view> parts = {in.Text(0)};
-  if (!in.Text(1).empty()) parts = absl::StrSplit(in.Text(0), in.Text(1));
-  const int64_t index =
-      in.Position(2) < 0 ? std::ssize(parts) + in.Position(2) : in.Position(2) - 1;
-  return {.text = index >= 0 && index < std::ssize(parts) ? parts[index] : ""};
+  const std::string_view text = in.Text(0);
+  const std::string_view separator = in.Text(1);
+  const auto find = [&](size_t from) {
+    if (separator.size() == 1) return text.find(separator[0], from);
+    return separator.empty() ? std::string_view::npos : text.find(separator, from);
+  };
+  int64_t index = in.Position(2);
+  if (index < 0) {
+    index += 2;
+    for (size_t at = find(0); at != std::string_view::npos; at = find(at + separator.size()))
+      ++index;
+  }
+  size_t start = 0;
+  for (size_t end = find(0); index > 0; start = end + separator.size(), end = find(start)) {
+    if (--index == 0) return {.text = text.substr(start, end - start)};
+    if (end == std::string_view::npos) break;
+  }
+  return {.text = ""};
 }
 
 // In SQL, an empty separator lies between any two characters.

@@ -204,9 +204,18 @@ absl::Status BindPattern(const Binder& binder, const ParsedExpression& call,
   return status.ok() ? status : binder.Error(call.operands[1], status.message());
 }
 
+// The pattern is constant.
 Scalar FormatByPattern(const RowArguments& in) {
-  if (!DayOf(in.values[0].number)) return {};
-  return in.Keep(FormatTime(in.values[0].number, in.Text(1), in.zone));
+  const double time = in.values[0].number;
+  if (!DayOf(time)) return {};
+  if (const double step = StepOfTimeFormat(in.Text(1));
+      step > 0 && DayOf(std::abs(time) + (2 * kDayMs))) {
+    const double offset = in.zone.OffsetAt(time);
+    const double start = FloorTo(time + offset, step) - offset;
+    if (in.zone.OffsetAt(start) == offset && in.zone.OffsetAt(start + step - 1) == offset)
+      in.state.same_text = {start, start + step};
+  }
+  return in.Keep(FormatTime(time, in.Text(1), in.zone));
 }
 
 // With a third argument, a text that does not fit is a fault.

@@ -12,28 +12,6 @@ namespace {
 constexpr std::string_view kClockObstacle =
     "now() is asked of each row, other than as in WHERE t > now() - INTERVAL '1 minute'";
 
-// The most that `condition` lets a column be.
-uint64_t FindGreatest(const BoundExpression& condition, uint32_t column) {
-  BoundExpressions parts;
-  SplitConjuncts(condition, parts);
-  uint64_t greatest = kNoLimit;
-  for (const BoundExpression& part : parts) {
-    const std::optional<LogicalJoin::Predicate> sides = SidesOf(part, {column}, {});
-    const std::optional<LinearForm> form = sides ? FindLinearForm(sides->left) : std::nullopt;
-    if (!form || !form->variable->is_column() || form->linear != Linear() ||
-        !sides->right.is_constant() || sides->comparison > Comparison::kEqual)
-      continue;
-    if (const double limit = sides->right.value.number; limit < kMaxTime)
-      greatest = std::min(greatest, static_cast<uint64_t>(std::max(limit, 1.0)));
-  }
-  return greatest;
-}
-
-bool IsRank(const LogicalOver::Function& function) {
-  return function.kind == LogicalOver::Function::Kind::kRowNumber ||
-         function.kind == LogicalOver::Function::Kind::kRank;
-}
-
 bool IsLag(const LogicalOver::Function& function) {
   return function.kind == LogicalOver::Function::Kind::kShift && function.count < 0 &&
          !function.ignores_nulls;
@@ -103,7 +81,7 @@ UpkeepPlanner::Rows UpkeepPlanner::Visit(LogicalPlan& plan) {
   if (plan.As<LogicalAggregate>() != nullptr) return VisitAggregate(plan);
   if (plan.As<LogicalSort>() != nullptr) return VisitSort(plan, /*is_root=*/false);
   if (plan.As<LogicalJoin>() != nullptr) return VisitJoin(plan);
-  if (plan.As<LogicalOver>() != nullptr) return VisitOver(plan, kNoLimit);
+  if (plan.As<LogicalOver>() != nullptr) return VisitOver(plan);
   if (plan.As<LogicalUnion>() != nullptr) return VisitUnion(plan);
   return {};
 }
@@ -133,8 +111,7 @@ UpkeepPlanner::Rows UpkeepPlanner::VisitProject(LogicalPlan& plan) {
 UpkeepPlanner::Rows UpkeepPlanner::VisitFilter(LogicalPlan& plan) {
   LogicalPlan& input = plan.inputs[0];
   BoundExpression& condition = plan.As<LogicalFilter>()->condition;
-  const bool may_rank = input.As<LogicalOver>() != nullptr && input.made.size() == 1;
-  Rows rows = may_rank ? VisitOver(input, FindGreatest(condition, input.made[0])) : Visit(input);
+  Rows rows = Visit(input);
   if (!rows.flow) return rows;
   if (rows.windows != nullptr && AsksTheTime(plan))
     return Hold(input, std::move(rows), kClockObstacle);
@@ -240,14 +217,13 @@ UpkeepPlanner::Rows UpkeepPlanner::VisitUnion(LogicalPlan& plan) {
   return rows;
 }
 
-// A filter above it passes only `most_ranks` of its one function.
-UpkeepPlanner::Rows UpkeepPlanner::VisitOver(LogicalPlan& plan, uint64_t most_ranks) {
+UpkeepPlanner::Rows UpkeepPlanner::VisitOver(LogicalPlan& plan) {
   LogicalPlan& input = plan.inputs[0];
   const LogicalOver& over = *plan.As<LogicalOver>();
   Rows rows = Visit(input);
   const bool is_plain = rows.flow && rows.windows == nullptr && !rows.sliding;
-  if (is_plain && !makes_stream_ && most_ranks != kNoLimit && IsRank(over.functions[0])) {
-    LogicalSort top{.limit = most_ranks};
+  if (is_plain && !makes_stream_ && over.most_ranks != kNoLimit) {
+    LogicalSort top{.limit = over.most_ranks};
     for (const uint32_t column : over.partition) top.keys.push_back({column});
     std::ranges::copy(over.order, std::back_inserter(top.keys));
     std::ranges::copy(over.tie_breakers, std::back_inserter(top.keys));

@@ -60,7 +60,7 @@ class UpkeepPlanner {
   bool TakeSliding(const BoundExpression& condition, Rows& rows) const;
   Rows VisitSort(LogicalPlan& plan, bool is_root);
   Rows VisitUnion(LogicalPlan& plan);
-  Rows VisitOver(LogicalPlan& plan, uint64_t most_ranks);
+  Rows VisitOver(LogicalPlan& plan);
 
   // In aggregate_upkeep.cc.
   Rows VisitAggregate(LogicalPlan& plan);

@@ -75,6 +75,7 @@ void Rewrite(LogicalPlan& plan, absl::FunctionRef<uint32_t()> new_column, const 
   PlanJoins(plan);
   DropUnneededSorts(plan);
   PruneColumns(plan, spared);
+  LimitRanks(plan);
 }
 
 }  // namespace millrace

@@ -28,6 +28,9 @@ void PlanJoins(LogicalPlan& plan);
 
 void DropUnneededSorts(LogicalPlan& plan);
 
+// Tells a window function how many ranks the filter above it passes.
+void LimitRanks(LogicalPlan& plan);
+
 using ColumnSet = std::set<uint32_t>;
 
 // Those that an operator above `plan` can use.
