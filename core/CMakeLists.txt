@@ -19,9 +19,11 @@ endfunction()
 if(EMSCRIPTEN)
   millrace_optimise(-O3
     base/simd/byte_kernels base/simd/number_kernels base/simd/utf8_kernel base/text/json_scanner
-    execution/operators/group_finder formats/csv/csv_decoder formats/json/keyed_reader
+    execution/operators/group_finder formats/common/lines/line_blocks formats/common/lines/usual_values
+ formats/csv/csv_decoder formats/json/json_decoder
+    formats/json/keyed_reader
     formats/json/layout_tree formats/logs/access_parser formats/logs/log_decoder
-    storage/key_index vector/key_set vector/row_key vector/string_dictionary vector/vector)
+    storage/key_index vector/column_writer vector/key_set vector/row_key vector/string_dictionary vector/vector)
   millrace_optimise(-Os
     base/text/number_text base/text/plain_number base/text/written_number base/time/time_text
     formats/common/cell formats/common/date_number formats/common/value_text
@@ -32,15 +34,14 @@ if(EMSCRIPTEN)
     execution/join/hash_join execution/join/join_index execution/live/as_of_join
     execution/live/lookup_join storage/dense_index storage/keyed_table storage/row_pool
     formats/common/binary/array_check formats/common/binary/array_view formats/csv/csv_record
-    formats/csv/csv_splitter formats/json/json_decoder formats/json/json_splitter
+    formats/csv/csv_splitter formats/json/json_splitter
     formats/json/general_reader formats/json/json_lines formats/json/row_filler
     formats/common/lines/logfmt formats/logs/log_format_parser formats/logs/log_time
     formats/common/binary/dictionaries formats/parquet/bit_packing formats/parquet/page_values
     formats/json/json_values formats/json/path_tree function/aggregate/count
     function/aggregate/distinct function/aggregate/min_max function/aggregate/moments
     function/aggregate/quantile function/aggregate/sum function/scalar/number_functions
-    function/sketch/distinct_sketch function/sketch/quantile_sketch vector/column
-    vector/column_writer)
+    function/sketch/distinct_sketch function/sketch/quantile_sketch vector/column)
 endif()
 
 add_library(millrace_base STATIC ${base_sources})

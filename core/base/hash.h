@@ -41,11 +41,9 @@ inline uint64_t ShortWord(std::string_view text) {
     return LoadAs<uint32_t>(text.data()) |
            (uint64_t{LoadAs<uint32_t>(text.data() + last)} << (8 * last));
   }
-  uint64_t word = 0;
-  for (size_t i = 0; i < text.size(); ++i) {
-    word |= uint64_t{static_cast<uint8_t>(text[i])} << (8 * i);
-  }
-  return word;
+  if (text.empty()) return 0;
+  const auto byte = [&](size_t i) { return uint32_t{static_cast<uint8_t>(text[i])} << (8 * i); };
+  return byte(0) | byte(text.size() / 2) | byte(text.size() - 1);
 }
 
 inline uint64_t HashText(std::string_view text) {

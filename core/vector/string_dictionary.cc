@@ -14,29 +14,17 @@ StringDictionary::StringDictionary(const StringDictionary& other) : StringDictio
   epoch_ = other.epoch_;
 }
 
-template <bool kIsPadded>
-ABSL_ATTRIBUTE_ALWAYS_INLINE inline size_t StringDictionary::Probe(std::string_view text,
-                                                                   uint64_t digest) const {
-  for (size_t i = Home(digest);; i = (i + 1) & (slots_.size() - 1)) {
-    const Slot& slot = slots_[i];
-    const bool alike = slot.digest == digest && slot.length == text.size();
-    if (alike && IsSameText<kIsPadded>(text, bytes_.get() + offsets_[slot.code])) return i;
-    if (slot.code == kMissingCode) return i;
-  }
-}
-
 uint32_t StringDictionary::FindAnyPadded(std::string_view text) const {
-  return slots_.empty() ? kMissingCode : slots_[Probe<true>(text, DigestOf<true>(text))].code;
+  return slots_.empty() ? kMissingCode : Finder(*this).Find<true>(text);
 }
 
 uint32_t StringDictionary::Find(std::string_view text) const {
-  return slots_.empty() ? kMissingCode : slots_[Probe<false>(text, DigestOf<false>(text))].code;
+  return slots_.empty() ? kMissingCode : Finder(*this).Find<false>(text);
 }
 
 uint32_t StringDictionary::Intern(std::string_view text) {
-  const uint64_t digest = DigestOf<false>(text);
-  const uint32_t code = slots_.empty() ? kMissingCode : slots_[Probe<false>(text, digest)].code;
-  return code != kMissingCode ? code : Insert(text, digest);
+  const uint32_t code = Find(text);
+  return code != kMissingCode ? code : Insert(text, DigestOf<false>(text));
 }
 
 std::unique_ptr<char[]> StringDictionary::Reallocate(size_t capacity) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -21,7 +22,57 @@ inline constexpr uint32_t kMissingCode = 0;
 // A dictionary: byte strings, numbered from 1 in the order they were added.
 // A view of a label is padded, and lasts until the next one is added.
 class StringDictionary {
+  struct Slot {
+    uint64_t digest = 0;
+    uint32_t length = 0;
+    uint32_t code = kMissingCode;
+  };
+
  public:
+  // What a search needs, for a loop to keep in registers. It lasts until a label is added.
+  class Finder {
+   public:
+    // The code of a padded text of one to eight bytes, or kMissingCode. It touches only slots.
+    ABSL_ATTRIBUTE_ALWAYS_INLINE uint32_t FindWord(std::string_view text) const {
+      const uint64_t digest = LoadWord(text.data()) & LowBytes(text.size());
+      return Probe(text, digest, [](uint32_t /*code*/) { return true; });
+    }
+
+    template <bool kIsPadded>
+    ABSL_ATTRIBUTE_ALWAYS_INLINE uint32_t Find(std::string_view text) const {
+      return Probe(text, DigestOf<kIsPadded>(text), [&](uint32_t code) {
+        return IsSameText<kIsPadded>(text, bytes_ + offsets_[code]);
+      });
+    }
+
+   private:
+    friend class StringDictionary;
+    explicit Finder(const StringDictionary& labels)
+        : slots_(labels.slots_.data()),
+          mask_(labels.slots_.size() - 1),
+          shift_(labels.shift_),
+          bytes_(labels.bytes_.get()),
+          offsets_(labels.offsets_.data()) {}
+
+    template <typename IsSame>
+    ABSL_ATTRIBUTE_ALWAYS_INLINE uint32_t Probe(std::string_view text, uint64_t digest,
+                                                IsSame is_same) const {
+      for (size_t place = Scatter(digest) >> shift_;; place = (place + 1) & mask_) {
+        const Slot& slot = slots_[place];
+        if (ABSL_PREDICT_TRUE(slot.digest == digest && slot.length == text.size() &&
+                              is_same(slot.code)) ||
+            slot.code == kMissingCode)
+          return slot.code;
+      }
+    }
+
+    const Slot* slots_;
+    size_t mask_;
+    int shift_;
+    const char* bytes_;
+    const size_t* offsets_;
+  };
+
   StringDictionary() { Reallocate(0); }
   StringDictionary(const StringDictionary& other);
   StringDictionary(StringDictionary&&) = default;
@@ -59,8 +110,14 @@ class StringDictionary {
     return ABSL_PREDICT_TRUE(code != kMissingCode) ? code : Intern(text);
   }
   ABSL_ATTRIBUTE_ALWAYS_INLINE uint32_t FindPadded(std::string_view text) const {
-    return text.size() <= longest_in_word_ ? FindWord(text) : FindAnyPadded(text);
+    return text.size() <= longest_in_word_ ? Finder(*this).FindWord(text) : FindAnyPadded(text);
   }
+
+  // Nothing until a label has been interned.
+  std::optional<Finder> finder() const {
+    return slots_.empty() ? std::nullopt : std::optional(Finder(*this));
+  }
+  bool has_only_words() const { return longest_in_word_ > 0; }
 
   // Adds all of another's, in their order.
   void AppendAll(const StringDictionary& other);
@@ -99,28 +156,9 @@ class StringDictionary {
   static StringDictionary Load(WireReader& in);
 
  private:
-  struct Slot {
-    uint64_t digest = 0;
-    uint32_t length = 0;
-    uint32_t code = kMissingCode;
-  };
-
-  // For padded text of up to eight bytes, which is found without touching more than its slot.
-  ABSL_ATTRIBUTE_ALWAYS_INLINE uint32_t FindWord(std::string_view text) const {
-    const uint64_t digest = LoadWord(text.data()) & LowBytes(text.size());
-    const Slot* slot = &slots_[Home(digest)];
-    while (ABSL_PREDICT_FALSE(slot->digest != digest || slot->length != text.size()) &&
-           slot->code != kMissingCode)
-      slot = slot == &slots_.back() ? slots_.data() : slot + 1;
-    return slot->code;
-  }
   uint32_t FindAnyPadded(std::string_view text) const;
 
   size_t Home(uint64_t digest) const { return Scatter(digest) >> shift_; }
-
-  // The slot that holds `text`, or the empty one where it would go.
-  template <bool kIsPadded>
-  size_t Probe(std::string_view text, uint64_t digest) const;
 
   uint32_t Insert(std::string_view text, uint64_t digest);
   void Grow();

@@ -77,20 +77,43 @@ HWY_INLINE uint64_t MarkStringStops(const char* p) {
 #endif
 }
 
+HWY_INLINE uint64_t MarkLineFeeds(const char* p) {
+#if HWY_ARCH_WASM
+  return ProbeWidely(p, [](ByteProbe bytes) { return bytes.LineFeeds(); });
+#else
+  uint64_t found = 0;
+  for (size_t at = 0; at < kPaddingBytes; at += hn::Lanes(Bytes()))
+    found |= hn::BitsFromMask(Bytes(), Is(Load(p + at), '\n')) << at;
+  return found;
+#endif
+}
+
+// Lists the bytes from `p` that are `found`, and returns the end of the list. To write some that
+// are not there costs less than a mispredicted end of the loop.
+template <int kUsual>
+HWY_INLINE const char** ListMarked(const char* p, uint64_t found, const char** out) {
+  const char** const after = out + std::popcount(found);
+  do {
+    HWY_UNROLL(kUsual)
+    for (int i = 0; i < kUsual; ++i, found &= found - 1) *out++ = p + std::countr_zero(found);
+  } while (HWY_UNLIKELY(found != 0));
+  return after;
+}
+
 const char** ListStringStops(const char* p, const char* end, const char** out) {
-  constexpr int kUsualStops = 6;
-  for (; p < end; p += kPaddingBytes) {
-    uint64_t found = MarkStringStops(p);
-    const char** const after = out + std::popcount(found);
-    // To write some that are not there costs less than a mispredicted end of the loop.
-    do {
-      HWY_UNROLL(kUsualStops)
-      for (int i = 0; i < kUsualStops; ++i, found &= found - 1)
-        *out++ = p + std::countr_zero(found);
-    } while (HWY_UNLIKELY(found != 0));
-    out = after;
-  }
+  for (; p < end; p += kPaddingBytes) out = ListMarked<6>(p, MarkStringStops(p), out);
   return out;
+}
+
+size_t ListLineFeeds(const char* p, const char* end, size_t most, bool are_dense,
+                     const char** out) {
+  const char** next = out;
+  for (const char** const enough = out + most; p < end && next < enough; p += kPaddingBytes) {
+    const uint64_t found = MarkLineFeeds(p);
+    next = are_dense ? ListMarked<6>(p, found, next) : ListMarked<2>(p, found, next);
+  }
+  while (next > out && next[-1] >= end) --next;
+  return std::min<size_t>(next - out, most);
 }
 
 size_t CountLineEnds(const char* p, const char* end) {
@@ -116,6 +139,7 @@ HWY_EXPORT(FindEither);
 HWY_EXPORT(FindLastEither);
 HWY_EXPORT(FindStringStop);
 HWY_EXPORT(ListStringStops);
+HWY_EXPORT(ListLineFeeds);
 HWY_EXPORT(CountLineEnds);
 
 const char* FindEither(const char* p, const char* end, char a, char b) {
@@ -130,6 +154,11 @@ const char* FindStringStop(const char* p) { return HWY_DYNAMIC_DISPATCH(FindStri
 
 const char** ListStringStops(const char* p, const char* end, const char** out) {
   return HWY_DYNAMIC_DISPATCH(ListStringStops)(p, end, out);
+}
+
+size_t ListLineFeeds(const char* p, const char* end, size_t most, bool are_dense,
+                     const char** out) {
+  return HWY_DYNAMIC_DISPATCH(ListLineFeeds)(p, end, most, are_dense, out);
 }
 
 size_t CountLineEnds(const char* p, const char* end) {

@@ -33,6 +33,10 @@ const char* FindStringStop(const char* p);
 // needs room for one to each byte, and twice kPaddingBytes more.
 const char** ListStringStops(const char* p, const char* end, const char** out);
 
+// Lists the first line feeds, up to `most`, and counts them. `out` needs room for twice
+// kPaddingBytes more. It is quicker if told whether there are often more than two in 64 bytes.
+size_t ListLineFeeds(const char* p, const char* end, size_t most, bool are_dense, const char** out);
+
 // Counts LF, CRLF and lone CR, each once.
 size_t CountLineEnds(const char* p, const char* end);
 

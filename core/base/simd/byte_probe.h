@@ -39,6 +39,17 @@ class ByteProbe {
                hn::Eq(bytes_, Load<uint8_t>(kVectors.backslash.data()))));
   }
 
+  // The control characters, and the bytes that are the same in `a` or `b`.
+  uint32_t ControlsOr(const ByteProbe& a, const ByteProbe& b) const {
+    namespace hn = hwy::HWY_NAMESPACE;
+    const Bytes controls = hn::Min(bytes_, Load<uint8_t>(kVectors.last_control.data()));
+    return Bits(hn::Or(hn::Eq(bytes_, controls),
+                       hn::Or(hn::Eq(bytes_, a.bytes_), hn::Eq(bytes_, b.bytes_))));
+  }
+
+  uint32_t Spaces() const { return Matches(ByteProbe(kVectors.space.data())); }
+  uint32_t LineFeeds() const { return Matches(ByteProbe(kVectors.line_feed.data())); }
+
   uint32_t NonDigits() const {
     return Bits(Below(Load<int8_t>(kVectors.nine.data()), Flipped(kVectors.digit_flip)));
   }
@@ -92,7 +103,8 @@ class ByteProbe {
   // constant one with three or more, at each use.
   struct alignas(kBytes) Vectors {
     std::array<uint8_t, kBytes> quote_flip, past_quote, backslash, digit_flip, nine, zero_digit;
-    std::array<uint8_t, kBytes> capital_shift, last_capital;
+    std::array<uint8_t, kBytes> capital_shift, last_capital, last_control;
+    std::array<char, kBytes> space, line_feed;
     std::array<int16_t, kBytes / 2> tens, hundreds, ten_thousands;
     std::array<double, 2> hundred_millions;
   };

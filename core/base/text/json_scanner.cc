@@ -1,7 +1,6 @@
 #include "core/base/text/json_scanner.h"
 
 #include <algorithm>
-#include <array>
 
 #include "absl/strings/ascii.h"
 #include "core/base/text/number_text.h"
@@ -9,17 +8,6 @@
 
 namespace millrace {
 namespace {
-
-// The byte that a backslash and `letter` stand for, or zero.
-char Escaped(char letter) {
-  static constexpr auto kBytes = [] {
-    constexpr std::string_view kPairs = "\"\"\\\\//b\bf\fn\nr\rt\t";
-    std::array<char, 256> bytes{};
-    for (size_t i = 0; i < kPairs.size(); i += 2) bytes[kPairs[i]] = kPairs[i + 1];
-    return bytes;
-  }();
-  return kBytes[static_cast<uint8_t>(letter)];
-}
 
 // Removes four hexadecimal digits and returns their value.
 char32_t TakeCodeUnit(std::string_view& text) {
@@ -64,7 +52,7 @@ std::string_view JsonToken::Unescaped(std::string& scratch) const {
     if (stop[1] == 'u') {
       AppendUtf8(TakeEscapedCharacter(rest), scratch);
     } else {
-      scratch += Escaped(stop[1]);
+      scratch += JsonEscapeOf(stop[1]);
     }
   }
   return scratch.append(rest);
@@ -74,7 +62,7 @@ const char* JsonScanner::SkipEscapedString(const char* stop) {
   for (; *stop == '\\'; stop = NextStringStop(stop)) {
     if (stop[1] == 'u' && std::all_of(stop + 2, stop + 6, absl::ascii_isxdigit)) {
       stop += 6;
-    } else if (Escaped(stop[1]) != 0) {
+    } else if (JsonEscapeOf(stop[1]) != 0) {
       stop += 2;
     } else {
       return Fail("a string has a bad escape");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <string>
@@ -10,6 +11,17 @@
 #include "core/base/simd/byte_probe.h"
 
 namespace millrace {
+
+// The byte that a backslash and `letter` stand for, or zero.
+inline char JsonEscapeOf(char letter) {
+  static constexpr auto kBytes = [] {
+    constexpr std::string_view kPairs = "\"\"\\\\//b\bf\fn\nr\rt\t";
+    std::array<char, 256> bytes{};
+    for (size_t i = 0; i < kPairs.size(); i += 2) bytes[kPairs[i]] = kPairs[i + 1];
+    return bytes;
+  }();
+  return kBytes[static_cast<uint8_t>(letter)];
+}
 
 // One valid JSON value, as written: a string's text includes its quotes.
 struct JsonToken {

@@ -2,25 +2,23 @@
 
 namespace millrace {
 
-constinit const PlacesByShape kPlacesByShape = [] {
-  PlacesByShape shapes{};
-  for (int whole = 1; whole < ByteProbe::kBytes; ++whole) {
-    for (int size = whole; size < ByteProbe::kBytes; ++size) {
-      ByteProbe::Places& places = shapes[whole][size];
-      places.fill(ByteProbe::kNoByte);
-      auto place = places.rbegin();
-      for (int byte = size - 1; byte >= 0; --byte) {
+constinit const NumberShapes kNumberShapes = [] {
+  NumberShapes shapes{};
+  for (size_t whole = 0; whole < shapes.size(); ++whole) {
+    for (size_t size = whole; size < shapes[whole].size(); ++size) {
+      NumberShape& shape = shapes[whole][size];
+      shape.places.fill(ByteProbe::kNoByte);
+      shape.divisor = shape.least = kMissing;
+      if (whole == 0 || size >= ByteProbe::kBytes || size == whole + 1) continue;
+      shape.divisor = size == whole ? 1 : kExactPowers[size - whole - 1];
+      shape.least = whole == 1 ? 0 : kExactPowers[whole - 1];
+      auto place = shape.places.rbegin();
+      for (size_t byte = size; byte-- > 0;) {
         if (byte != whole) *place++ = byte;
       }
     }
   }
   return shapes;
-}();
-
-constinit const std::array<double, ByteProbe::kBytes> kFractionDivisors = [] {
-  std::array<double, ByteProbe::kBytes> divisors{1};
-  for (size_t size = 1; size < divisors.size(); ++size) divisors[size] = kExactPowers[size - 1];
-  return divisors;
 }();
 
 const char* ReadPlainDigits(const char* p, char point, DecimalNumber& out) {
@@ -51,11 +49,9 @@ const char* ReadPlainDigits(const char* p, char point, DecimalNumber& out) {
 }
 
 const char* ReadPlainInteger(const char* p, int64_t& out) {
-  const ByteProbe bytes(p);
-  const uint32_t digits = std::countr_zero(bytes.NonDigits());
-  if (digits > 0 && digits < ByteProbe::kBytes && (*p != '0' || digits == 1)) {
-    out = static_cast<int64_t>(bytes.Number(kPlacesByShape[digits][digits]));
-    return p[digits] == '.' || (p[digits] | 0x20) == 'e' ? nullptr : p + digits;
+  if (double number = 0; const char* end = ReadShortNumber(p, kNoPoint, number)) {
+    out = static_cast<int64_t>(number);
+    return *end == '.' || (*end | 0x20) == 'e' ? nullptr : end;
   }
   const bool negative = *p == '-';
   p += negative;

@@ -64,7 +64,7 @@ void AppendUtf8(char32_t character, std::string& out) {
   }
 }
 
-size_t CountCharacters(std::string_view text) {
+[[gnu::flatten]] size_t CountCharacters(std::string_view text) {
   const auto continuations = [](uint64_t word) {
     return std::popcount(word & ~(word << 1) & 0x8080808080808080);
   };

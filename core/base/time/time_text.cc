@@ -482,17 +482,6 @@ const char* IsoTimeReader::Read(const char* p, double& out) {
   }
   p += kMinuteLength;
 
-  // The usual rest is checked in one word. Its bytes are then each digit's value, or 0.
-  constexpr uint64_t kHeadroom = 0x007676767F767A7F;  // 0x7F less the most that each may be.
-  const uint64_t rest = LoadWord(p) ^ LoadWord(":00.000");
-  if ((((rest + kHeadroom) | rest) & 0x0080808080808080) == 0 && !IsDigit(p[7]) && p[7] != '+' &&
-      p[7] != '-') {
-    const auto digit = [&](int byte) { return static_cast<int>((rest >> (8 * byte)) & 0xFF); };
-    out = minute_ +
-          ((digit(1) * 10'000) + (digit(2) * 1000) + (digit(4) * 100) + (digit(5) * 10) + digit(6));
-    return p[7] == 'Z' ? p + 8 : p + 7;
-  }
-
   if (*p != ':' || !HasTwoDigits(p + 1) || TwoDigits(p + 1) > 59) return nullptr;
   int seconds = TwoDigits(p + 1);
   p += 3;

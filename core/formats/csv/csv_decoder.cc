@@ -11,6 +11,7 @@
 #include "core/base/text/number_text.h"
 #include "core/base/text/plain_number.h"
 #include "core/base/text/utf8.h"
+#include "core/formats/common/lines/line_blocks.h"
 #include "core/formats/common/value_text.h"
 #include "core/formats/csv/csv_dialect.h"
 
@@ -66,7 +67,7 @@ bool ReadUsualAmount(std::string_view text, double& out) {
 class CsvDecoder final : public Decoder {
  public:
   CsvDecoder(const DecodeSpec& spec, RowBuilder& rows, RejectLog& rejects)
-      : spec_(spec), rows_(rows), rejects_(rejects) {}
+      : spec_(spec), rows_(rows), rejects_(rejects), lines_(rows) {}
 
   void Decode(const Morsel& morsel) override {
     const std::string_view note = morsel.note;
@@ -85,9 +86,6 @@ class CsvDecoder final : public Decoder {
   }
 
  private:
-  // Never in UTF-8, so that the quick path takes whole numbers only.
-  static constexpr char kNoPoint = '\xFF';
-
   static constexpr size_t kMostNamesCompared = 64;
 
   using Form = Cell::Form;
@@ -98,14 +96,6 @@ class CsvDecoder final : public Decoder {
     char point = '.';      // What the quick path takes for the mark.
     Cell* cell = nullptr;  // Null if it is not wanted.
   };
-
-  // What a byte is sure to be the start of.
-  struct Start {
-    bool plain_text = false;  // It is neither quoted nor empty.
-    bool plain_record = false;
-  };
-
-  Start StartAt(const char* p) const { return starts_[static_cast<uint8_t>(*p)]; }
 
   void AdoptDialect(std::string_view note) {
     note_ = note.substr(0, note.size() - 1);
@@ -129,11 +119,11 @@ class CsvDecoder final : public Decoder {
         std::ranges::any_of(fields_, [](const Field& field) { return field.cell == nullptr; });
     header_start_ =
         dialect_.has_header ? TextStart(dialect_.names[dialect_.has_row_names]) : TextStart();
-    for (size_t byte = 0; byte < starts_.size(); ++byte) {
+    for (size_t byte = 0; byte < starts_plain_text_.size(); ++byte) {
       const auto c = static_cast<char>(byte);
-      starts_[byte] = {.plain_text = byte > '"' && c != syntax_.quote && c != '=' &&
-                                     (!dialect_.has_directives || (c != '-' && c != '(')),
-                       .plain_record = !IsSpecialStart(c) && !header_start_.MayStartWith(c)};
+      starts_plain_text_[byte] = byte > '"' && c != syntax_.quote && c != '=' &&
+                                 (!dialect_.has_directives || (c != '-' && c != '('));
+      starts_plain_record_[byte] = !IsSpecialStart(c) && !header_start_.MayStartWith(c);
     }
   }
 
@@ -159,57 +149,110 @@ class CsvDecoder final : public Decoder {
            header_start_.MayMatch(p);
   }
 
+  bool StartsPlainRecord(const char* p) const {
+    return ABSL_PREDICT_TRUE(starts_plain_record_[static_cast<uint8_t>(*p)]) || !MayBeSpecial(p);
+  }
+
   // Stops at the first record that it cannot read, or that reaches `invalid`.
   const char* ReadPlainRecords(const char* p, const char* invalid, const char* end) {
-    const bool lacks_columns = !absent_.empty();
-    while (p < end && (ABSL_PREDICT_TRUE(StartAt(p).plain_record) || !MayBeSpecial(p))) {
-      const char* line_end = ReadPlainRecord(p, rows_.row());
-      if (line_end == nullptr || line_end > invalid) break;
-      if (ABSL_PREDICT_FALSE(lacks_columns)) {
-        for (const Cell* cell : absent_) cell->SetMissing(rows_.row());
-      }
-      rows_.Commit();
-      p = SkipLineEnd(line_end, end);
-    }
-    return p;
+    const auto read_line = [&](const char* line, size_t row) {
+      const char* line_end = ReadPlainRecord(line, row);
+      return line_end == nullptr || line_end > invalid ? nullptr : SkipLineEnd(line_end, end);
+    };
+    return lines_.Read(p, invalid, [&](LineCursors cursors) { ReadBlock(cursors); }, read_line);
+  }
+
+  static bool LooksLikeIsoTime(const char* p) { return p[4] == '-' && p[7] == '-'; }
+
+  // Gives the end of a field that has the form expected, or null.
+  ABSL_ATTRIBUTE_ALWAYS_INLINE const char* ReadExpected(const char* p, const Field& field,
+                                                        size_t row) const {
+    Cell* const cell = field.cell;
+    if (field.form == Form::kNumber) return ReadPlainNumber(p, field.point, cell->numbers[row]);
+    if (field.form == Form::kDate)
+      return LooksLikeIsoTime(p) ? cell->iso_times.Read(p, cell->numbers[row])
+                                 : cell->SetPlainNumber(row, p, field.point);
+    if (field.form == Form::kInteger) return cell->SetPlainInteger(row, p);
+    if (!starts_plain_text_[static_cast<uint8_t>(*p)]) return nullptr;
+    const char* stop = FindAnyOf(p, syntax_.delimiter, '\n', '\r');
+    if (field.form != Form::kString || stop == p) return cell == nullptr ? stop : nullptr;
+    cell->SetPaddedString(row, {p, stop});
+    return stop;
+  }
+
+  // Gives the delimiter or line end that must follow it, or null.
+  ABSL_ATTRIBUTE_ALWAYS_INLINE const char* ReadField(const char* p, const Field& field, size_t row,
+                                                     bool is_in_turn) const {
+    const auto ends_field = [&](const char* stop) {
+      return stop != nullptr &&
+             (&field == &fields_.back() ? IsLineEnd(*stop) : *stop == syntax_.delimiter);
+    };
+    const char* stop = ReadExpected(p, field, row);
+    if (ABSL_PREDICT_TRUE(ends_field(stop))) return stop;
+    stop = ReadOtherField(p, field, row, is_in_turn);
+    return ends_field(stop) ? stop : nullptr;
   }
 
   // Returns the record's line end, or null.
-  ABSL_ATTRIBUTE_ALWAYS_INLINE const char* ReadPlainRecord(const char* p, size_t row) {
-    const char delimiter = syntax_.delimiter;
-    const Field* const last = &fields_.back();
-    for (const Field* field = fields_.data();; ++field) {
-      Cell* const cell = field->cell;
-      const char* stop = nullptr;
-      if (field->form == Form::kNumber) {
-        stop = ReadPlainNumber(p, field->point, cell->numbers[row]);
-      } else if (field->form == Form::kDate) {
-        stop = p[4] == '-' && p[7] == '-' ? cell->iso_times.Read(p, cell->numbers[row])
-                                          : cell->SetPlainNumber(row, p, field->point);
-      } else if (field->form == Form::kInteger) {
-        stop = cell->SetPlainInteger(row, p);
-      } else if (StartAt(p).plain_text) {
-        stop = FindAnyOf(p, delimiter, '\n', '\r');
-        if (field->form == Form::kString && stop != p) {
-          cell->SetPaddedString(row, {p, stop});
-        } else if (cell != nullptr) {
-          stop = nullptr;
-        }
-      }
-      const auto ends_field = [&] {
-        return stop != nullptr && (field == last ? IsLineEnd(*stop) : *stop == delimiter);
+  ABSL_ATTRIBUTE_NOINLINE const char* ReadPlainRecord(const char* p, size_t row) {
+    if (!StartsPlainRecord(p)) return nullptr;
+    for (const Cell* cell : absent_) cell->SetMissing(row);
+    for (const Field& field : fields_) {
+      p = ReadField(p, field, row, /*is_in_turn=*/true);
+      if (p == nullptr) return nullptr;
+      ++p;
+    }
+    return p - 1;
+  }
+
+  // The field as it is in a block's `first` line, with what ends it.
+  UsualValue UsualValueOf(const Field& field, const char* first) const {
+    using enum UsualValue::Kind;
+    const bool is_quoted = syntax_.IsQuote(*first);
+    UsualValue value{.kind = field.cell == nullptr
+                                 ? kUnwantedText
+                                 : (field.form == Form::kOther ? kUnusual : kCell),
+                     .cell = field.cell,
+                     .point = field.point,
+
+                     .starts_text = &starts_plain_text_};
+    value.SetStops(syntax_.quote, is_quoted ? syntax_.quote : syntax_.delimiter);
+    if (field.form == Form::kDate && LooksLikeIsoTime(first + is_quoted)) value.kind = kIsoTime;
+    if (is_quoted) {
+      value.AppendBefore({first, 1});
+      value.AppendAfter(syntax_.quote);
+    }
+    const bool is_last = &field == &fields_.back();
+    if (is_last && *FindAnyOf(first, '\n', '\r') == '\r') value.AppendAfter('\r');
+    value.AppendAfter(is_last ? '\n' : syntax_.delimiter);
+    return value;
+  }
+
+  void ReadBlock(LineCursors cursors) {
+    const auto starts_plainly = [&](const LineCursor& each) { return StartsPlainRecord(each.p); };
+    if (!std::ranges::all_of(cursors, starts_plainly)) {
+      const size_t plain =
+          lines_.Partition(cursors, [&](const char* p) { return StartsPlainRecord(p); });
+      lines_.SetAside(cursors.subspan(plain));
+      cursors = cursors.first(plain);
+    }
+    for (const Field& field : fields_) {
+      if (cursors.empty()) return;
+      const auto read = [&](const char* p, size_t row) -> const char* {
+        const char* stop = ReadField(p, field, row, /*is_in_turn=*/false);
+        return stop == nullptr || (*stop == '\r' && stop[1] != '\n') ? nullptr : stop + 1;
       };
-      if (ABSL_PREDICT_FALSE(!ends_field())) {
-        stop = ReadOtherField(p, *field, row);
-        if (!ends_field()) return nullptr;
-      }
-      if (field == last) return stop;
-      p = stop + 1;
+      cursors = lines_.Advance(cursors, UsualValueOf(field, cursors[0].p), read);
+    }
+    for (const Cell* cell : absent_) {
+      for (const LineCursor& each : cursors) cell->SetMissing(each.row);
     }
   }
 
-  // Any field that lies on one line and has no doubled quotes. Returns its end, or null.
-  const char* ReadOtherField(const char* p, const Field& field, size_t row) const {
+  // Any field that lies on one line and has no doubled quotes. Returns its end, or null. An
+  // observer is shown only those whose turn it is.
+  ABSL_ATTRIBUTE_NOINLINE const char* ReadOtherField(const char* p, const Field& field, size_t row,
+                                                     bool is_in_turn) const {
     const bool quoted = syntax_.IsQuote(*p);
     p += quoted;
     const char* stop = FindAnyOf(p, quoted ? syntax_.quote : syntax_.delimiter, '\n', '\r');
@@ -228,8 +271,9 @@ class CsvDecoder final : public Decoder {
       if (absl::StripLeadingAsciiWhitespace(text).starts_with(syntax_.quote)) return nullptr;
       text = Unspaced(text);
     }
-    return field.cell == nullptr || Store(text, *field.cell, row, field.mark) ? stop + quoted
-                                                                              : nullptr;
+    if (field.cell == nullptr) return stop + quoted;
+    if (!is_in_turn && field.cell->observer != nullptr && !text.empty()) return nullptr;
+    return Store(text, *field.cell, row, field.mark) ? stop + quoted : nullptr;
   }
 
   // Of a field with no quotes. Spaces on both sides are padding.
@@ -332,11 +376,14 @@ class CsvDecoder final : public Decoder {
   const DecodeSpec& spec_;
   RowBuilder& rows_;
   RejectLog& rejects_;
+  LineBlocks lines_;
 
   std::string note_;
   CsvDialect dialect_;
   CsvSyntax syntax_;
-  std::array<Start, 256> starts_;
+  // What each byte is sure to be the start of. A plain text is neither quoted nor empty.
+  std::array<bool, 256> starts_plain_text_{};
+  std::array<bool, 256> starts_plain_record_{};
   std::vector<Field> fields_;
   std::vector<std::optional<size_t>> field_of_column_;
   std::vector<const Cell*> absent_;  // Of the columns that the input lacks.

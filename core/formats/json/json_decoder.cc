@@ -71,7 +71,7 @@ class JsonDecoder final : public Decoder {
   const char* DecodeValidLines(const char* p, const char* end) {
     while (p < end) {
       p = parser_.Start(p);
-      const char* stop = line_layouts_.ReadRecords(p, end);
+      const char* stop = line_layouts_.empty() ? p : line_layouts_.ReadLines(p, end);
       p = stop != p ? stop : DecodeLine(p);
     }
     return p;
@@ -82,7 +82,7 @@ class JsonDecoder final : public Decoder {
     const char* p = *start == '{' ? start : SkipJsonFiller(start);
     if (*p == '\n') return p + 1;
     const char* next = nullptr;
-    if (parser_.IsOneRecord(p)) {
+    if (*p == '{' || parser_.IsOneRecord(p)) {
       next = DecodeLoneRecord(start, p);
     } else if (*p == '[') {
       next = value_layouts_.ReadListLine(p);
@@ -113,7 +113,7 @@ class JsonDecoder final : public Decoder {
   // `record` has its brackets balanced, but need not be valid.
   void DecodeValue(std::string_view record) {
     const char* p = record.data();
-    if (value_layouts_.ReadRecords(p, p + 1) != p) return;
+    if (value_layouts_.ReadOne(p)) return;
     ++unfamiliar_records_;
     const char* keyed_end = ReadByKey(p);
     const char* end = keyed_end != nullptr ? keyed_end : general_.Read(p);
@@ -127,7 +127,8 @@ class JsonDecoder final : public Decoder {
     return by_key_ && !general_only_ ? by_key_->ReadRecord(p) : nullptr;
   }
 
-  void Commit(std::string_view record, bool keyed, LayoutTree& layouts) {
+  ABSL_ATTRIBUTE_ALWAYS_INLINE void Commit(std::string_view record, bool keyed,
+                                           LayoutTree& layouts) {
     if (keyed) values_.rows.Commit();
     if ((keyed || general_.Store(record)) && !general_only_) layouts.Learn(record);
   }

@@ -29,7 +29,7 @@ KeyedReader::Member KeyedReader::Describe(PathNode& place) {
 // If `mark` is next, returns a position from which only white space leads to what follows it.
 // Nothing branches on the number of spaces, which may be uneven.
 ABSL_ATTRIBUTE_ALWAYS_INLINE inline const char* KeyedReader::After(char mark, const char* p) const {
-  const uint32_t filled = ~ByteProbe(p).AnyOf(' ');
+  const uint32_t filled = ~ByteProbe(p).Spaces();
   if (ABSL_PREDICT_TRUE(p[std::countr_zero(filled)] == mark))
     return p + std::countr_zero(filled & (filled - 1));
   p = scanner_.SkipSpace(p);
@@ -77,7 +77,7 @@ const char* KeyedReader::ReadObject(Member& object, const char* p, int depth) {
     if (p == nullptr) return nullptr;
     const char* end = ReadValue(member, p, depth + 1);
     if (end == nullptr) return nullptr;
-    p = end + std::countr_one(ByteProbe(end).AnyOf(' '));
+    p = end + std::countr_one(ByteProbe(end).Spaces());
     if (*p == '}') return p + 1;
     p = After(',', end);
     if (p == nullptr) {

@@ -20,6 +20,12 @@ constexpr uint32_t kLongestRestRecords = 64 * kKiB;
 // After this many misses that there was no room for, old layouts make way.
 constexpr uint32_t kMaxUnlearnedMisses = 4096;
 
+constexpr auto kAnyByte = [] {
+  std::array<bool, 256> all{};
+  all.fill(true);
+  return all;
+}();
+
 }  // namespace
 
 // The steps of one record, as they are worked out.
@@ -28,7 +34,8 @@ struct LayoutTree::Draft {
   Step& LiteralUpTo(const char* end) {
     do {
       Step& step = steps.emplace_back();
-      step.literal_size = std::min<size_t>(end - literal, ByteProbe::kBytes);
+      // A probe has room for a quote after it.
+      step.literal_size = std::min<size_t>(end - literal, ByteProbe::kBytes - 1);
       step.literal_mask = (1U << step.literal_size) - 1;
       std::copy_n(literal, step.literal_size, step.literal.begin());
       literal += step.literal_size;
@@ -76,6 +83,7 @@ const char* LayoutTree::DraftValue(PathNode* place, const char* p, int depth, Dr
       const PathNode* earlier = std::exchange(draft.setters[column], place);
       if (earlier != nullptr && earlier != place) return nullptr;
       step.cell = &rows_.cell(column);
+      step.is_observed |= step.cell->observer != nullptr;
     }
   }
   return draft.literal;
@@ -91,13 +99,35 @@ LayoutTree::Action LayoutTree::ChooseAction(const PathNode* place, const char* v
   if (!place->is_one_column()) return Action::kAnyValue;
   const Cell& cell = rows_.cell(place->columns.front());
   if (cell.form == Cell::Form::kString) return Action::kString;
-  if (cell.form == Cell::Form::kInteger) return Action::kInteger;
+  if (cell.form == Cell::Form::kInteger) return quoted ? Action::kQuotedInteger : Action::kInteger;
   if (cell.form == Cell::Form::kOther) return Action::kAnyValue;
   const bool is_date = cell.form == Cell::Form::kDate;
   if (!quoted) return is_date ? Action::kEpoch : Action::kNumber;
   if (LooksLikeIsoTime(value, cell)) return Action::kIsoTime;
   if (!values_.ReadsQuotedPoint(cell)) return Action::kAnyValue;
   return is_date ? Action::kQuotedEpoch : Action::kQuotedNumber;
+}
+
+UsualValue LayoutTree::UsualValueOf(const Step& step) {
+  using enum UsualValue::Kind;
+  UsualValue value{.kind = kCell, .cell = step.cell, .starts_text = &kAnyByte};
+  value.SetStops('"', '\\');
+  switch (step.action) {
+    case Action::kNothing:
+    case Action::kEnd: value.kind = kNone; break;
+    case Action::kIsoTime: value.kind = kIsoTime; break;
+    case Action::kSkipString: value.kind = kUnwantedJsonText; break;
+    case Action::kSkipInteger: value.kind = kUnwantedInteger; break;
+    case Action::kSkipBool: value.kind = kUnwantedBool; break;
+    case Action::kAnyValue: return {};
+    default: break;
+  }
+  value.AppendBefore({step.literal.data(), step.literal_size});
+  if (step.action >= Action::kQuotedNumber) {
+    value.AppendBefore("\"");
+    value.AppendAfter('"');
+  }
+  return value;
 }
 
 void LayoutTree::Study(std::string_view record) {
@@ -152,6 +182,7 @@ void LayoutTree::Insert(std::vector<Step> steps) {
     link = &(*link)->alternative;
   step->alternative = *link;
   for (; step != steps.end(); ++step) {
+    step->usual = UsualValueOf(*step);
     *link = &steps_.emplace_back(std::move(*step));
     link = &(*link)->next;
   }

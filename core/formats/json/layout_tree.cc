@@ -7,80 +7,106 @@
 #include "absl/base/optimization.h"
 
 namespace millrace {
-namespace {
 
-// Each of these returns the end of the usual form of its value, or null.
-
-ABSL_ATTRIBUTE_ALWAYS_INLINE inline const char* SkipInteger(const char* p) {
-  const char* end = p + std::countr_zero(static_cast<uint16_t>(ByteProbe(p).NonDigits()));
-  const bool plain = end != p && (*p != '0' || end == p + 1) && (*end == ',' || *end == '}');
-  return plain ? end : nullptr;
+ABSL_ATTRIBUTE_ALWAYS_INLINE inline const char* LayoutTree::ReadExpected(const Step& step,
+                                                                         const char* p,
+                                                                         size_t row) {
+  switch (step.action) {
+    case Action::kNothing:
+    case Action::kEnd: return p;
+    case Action::kNumber: return ReadPlainNumber(p, '.', step.cell->numbers[row]);
+    case Action::kQuotedNumber:
+      return *p == '"' ? AfterQuote(ReadPlainNumber(p + 1, '.', step.cell->numbers[row])) : nullptr;
+    case Action::kEpoch: return ReadBareNumber(p, *step.cell, row);
+    case Action::kQuotedEpoch: return ReadQuotedNumber(p, *step.cell, row);
+    case Action::kInteger:
+    case Action::kQuotedInteger: return ReadJsonInteger(p, *step.cell, row);
+    case Action::kIsoTime: return ReadIsoTime(p, *step.cell, row);
+    case Action::kString: return ReadPlainString(p, *step.cell, row);
+    case Action::kSkipString: return *p == '"' ? scanner_.SkipString(p) : nullptr;
+    case Action::kSkipInteger: return SkipUsualInteger(p);
+    case Action::kSkipBool: return SkipUsualBool(p);
+    case Action::kAnyValue: break;
+  }
+  return nullptr;
 }
 
-// Nothing branches on which of the two it is.
-const char* SkipBool(const char* p) {
-  const bool is_false = *p == 'f';
-  const bool spelt = LoadAs<uint32_t>(p + is_false) == LoadAs<uint32_t>(&"truealse"[4 * is_false]);
-  return spelt ? p + 4 + is_false : nullptr;
+ABSL_ATTRIBUTE_NOINLINE const char* LayoutTree::ReadUnusual(const Step& step, const char* p,
+                                                            size_t row) {
+  if (step.starts_array && *scanner_.SkipSpace(p) == '{') return nullptr;
+  return values_.ReadAll(step.place, p, step.depth, row);
 }
 
-}  // namespace
-
-ABSL_ATTRIBUTE_ALWAYS_INLINE inline const char* LayoutTree::ReadRecord(const char* p, size_t row) {
+ABSL_ATTRIBUTE_NOINLINE const char* LayoutTree::ReadRecord(const char* p, size_t row) {
+  values_.filler.Spoil(row, 1);
+  values_.found = false;
   for (const Step* step = first_;; step = step->next) {
-    const ByteProbe bytes(p);
-    while (ABSL_PREDICT_FALSE(
-        (~bytes.Matches(ByteProbe(step->literal.data())) & step->literal_mask) != 0)) {
+    while (ABSL_PREDICT_FALSE(!step->Fits(p))) {
       step = step->alternative;
       if (step == nullptr) return nullptr;
     }
     p += step->literal_size;
-
-    const char* end = nullptr;
-    switch (step->action) {
-      case Action::kNothing: continue;
-      case Action::kNumber: end = ReadPlainNumber(p, '.', step->cell->numbers[row]); break;
-      case Action::kQuotedNumber:
-        if (*p == '"') end = AfterQuote(ReadPlainNumber(p + 1, '.', step->cell->numbers[row]));
-        break;
-      case Action::kEpoch: end = ReadBareNumber(p, *step->cell, row); break;
-      case Action::kQuotedEpoch: end = ReadQuotedNumber(p, *step->cell, row); break;
-      case Action::kInteger: end = ReadJsonInteger(p, *step->cell, row); break;
-      case Action::kIsoTime: end = ReadIsoTime(p, *step->cell, row); break;
-      case Action::kString: end = ReadPlainString(p, *step->cell, row); break;
-      case Action::kSkipString:
-        if (*p == '"') end = scanner_.SkipString(p);
-        break;
-      case Action::kSkipInteger: end = SkipInteger(p); break;
-      case Action::kSkipBool: end = SkipBool(p); break;
-      case Action::kAnyValue: break;
-      case Action::kEnd:
-        for (const Cell* absent : step->absent) absent->SetMissing(row);
-        return step->surely_matched || values_.found ? p : nullptr;
+    if (step->action == Action::kEnd) {
+      for (const Cell* absent : step->absent) absent->SetMissing(row);
+      return step->surely_matched || values_.found ? p : nullptr;
     }
-    if (ABSL_PREDICT_FALSE(end == nullptr)) {
-      if (step->starts_array && *scanner_.SkipSpace(p) == '{') return nullptr;
-      end = values_.ReadAll(step->place, p, step->depth, row);
-      if (end == nullptr) return nullptr;
-    }
-    p = end;
+    const char* end = ReadExpected(*step, p, row);
+    p = ABSL_PREDICT_TRUE(end != nullptr) ? end : ReadUnusual(*step, p, row);
+    if (p == nullptr) return nullptr;
   }
 }
 
-const char* LayoutTree::ReadRecords(const char* p, const char* limit) {
-  if (first_ == nullptr) return p;
-  const size_t first_row = rows_.row();
-  int64_t hits = 0;
-  for (; p < limit; ++hits) {
-    values_.found = false;
-    const char* end = ReadRecord(p, rows_.row());
-    if (end == nullptr) break;
-    rows_.Commit();
-    p = end;
+void LayoutTree::ReadBlock(const Step* step, LineCursors cursors) {
+  while (!cursors.empty()) {
+    if (step->alternative != nullptr) {
+      const size_t fitting = lines_.Partition(
+          cursors, [literal = ByteProbe(step->literal.data()), mask = step->literal_mask](
+                       const char* p) { return (ByteProbe(p).Matches(literal) & mask) == mask; });
+      if (fitting == 0) {
+        step = step->alternative;
+        continue;
+      }
+      ReadBlock(step->alternative, cursors.subspan(fitting));
+      cursors = cursors.first(fitting);
+    }
+    const auto read = [&](const char* p, size_t row) -> const char* {
+      if (!step->Fits(p)) return nullptr;
+      p += step->literal_size;
+      const char* end = ReadExpected(*step, p, row);
+      return end != nullptr || step->is_observed ? end : ReadUnusual(*step, p, row);
+    };
+    cursors = lines_.Advance(cursors, step->usual, read);
+    if (step->action == Action::kEnd) break;
+    step = step->next;
   }
-  values_.filler.Spoil(first_row, hits + 1);
-  debt_ = std::max<int64_t>(0, debt_ - (2 * hits));
+  if (cursors.empty()) return;
+  if (!step->surely_matched) return lines_.SetAside(cursors);
+  for (const Cell* absent : step->absent) {
+    for (const LineCursor& each : cursors) absent->SetMissing(each.row);
+  }
+}
+
+void LayoutTree::NoteHits(uint64_t hits) {
+  debt_ = std::max<int64_t>(0, debt_ - (2 * static_cast<int64_t>(hits)));
+}
+
+const char* LayoutTree::ReadLines(const char* p, const char* end) {
+  const uint64_t read_before = lines_.lines_read();
+  const auto read_block = [&](LineCursors cursors) {
+    values_.filler.Spoil(rows_.row(), cursors.size());
+    ReadBlock(first_, cursors);
+  };
+  p = lines_.Read(p, end, read_block,
+                  [&](const char* line, size_t row) { return ReadRecord(line, row); });
+  NoteHits(lines_.lines_read() - read_before);
   return p;
+}
+
+bool LayoutTree::ReadOne(const char* p) {
+  if (first_ == nullptr || ReadRecord(p, rows_.row()) == nullptr) return false;
+  rows_.Commit();
+  NoteHits(1);
+  return true;
 }
 
 const char* LayoutTree::ReadListLine(const char* p) {
@@ -89,10 +115,7 @@ const char* LayoutTree::ReadListLine(const char* p) {
   do {
     p = scanner_.SkipSpace(p + 1);
     if (*p != '{' || count == rows_.room()) return nullptr;
-    const size_t row = rows_.row() + count++;
-    values_.filler.Spoil(row, 1);
-    values_.found = false;
-    p = ReadRecord(p, row);
+    p = ReadRecord(p, rows_.row() + count++);
     if (p == nullptr) return nullptr;
     p = scanner_.SkipSpace(p);
   } while (*p == ',');
@@ -100,7 +123,7 @@ const char* LayoutTree::ReadListLine(const char* p) {
   p = scanner_.SkipSpace(p + 1);
   if (*p != '\n') return nullptr;
   rows_.Commit(count);
-  debt_ = std::max<int64_t>(0, debt_ - (2 * static_cast<int64_t>(count)));
+  NoteHits(count);
   return p + 1;
 }
 

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/formats/common/lines/line_blocks.h"
 #include "core/formats/json/json_values.h"
 
 namespace millrace {
@@ -28,11 +29,21 @@ class LayoutTree {
  public:
   // Both must outlive this. `root` is the record's.
   LayoutTree(PathNode& root, JsonValues& values)
-      : root_(root), rows_(values.rows), scanner_(values.scanner), values_(values) {}
+      : root_(root),
+        rows_(values.rows),
+        scanner_(values.scanner),
+        values_(values),
+        lines_(values.rows) {}
 
-  // Reads and commits records from `p` while they fit a layout and start before
-  // `limit`. Returns where it stopped.
-  const char* ReadRecords(const char* p, const char* limit);
+  bool empty() const { return first_ == nullptr; }
+
+  // Reads and commits lines from `p` while they fit a layout and start before `end`. Returns where
+  // it stopped.
+  // The tree must not be empty.
+  const char* ReadLines(const char* p, const char* end);
+
+  // Reads and commits one record, if it fits a layout.
+  bool ReadOne(const char* p);
 
   // Reads a line that is an array of objects, from its bracket at `p`, and commits all of them or
   // none. Returns the start of the next line, or null for a miss.
@@ -51,21 +62,26 @@ class LayoutTree {
  private:
   enum class Action : uint8_t {
     kNothing,  // The literal goes on in the next step.
+    kEnd,
+    kAnyValue,  // Also what the others fall back on.
     kNumber,
-    kQuotedNumber,
     kEpoch,  // A date that is written as a number.
-    kQuotedEpoch,
     kInteger,
+    kSkipInteger,
+    kSkipBool,
+    kQuotedNumber,  // This and the rest are in quotes.
+    kQuotedEpoch,
+    kQuotedInteger,
     kIsoTime,
     kString,
     kSkipString,
-    kSkipInteger,
-    kSkipBool,
-    kAnyValue,  // Also what the others fall back on.
-    kEnd,
   };
 
   struct Step {
+    bool Fits(const char* p) const {
+      return (~ByteProbe(p).Matches(ByteProbe(literal.data())) & literal_mask) == 0;
+    }
+
     std::array<char, ByteProbe::kBytes> literal{};
     uint32_t literal_mask = 0;
     uint32_t literal_size = 0;
@@ -73,9 +89,11 @@ class LayoutTree {
     Step* next = nullptr;
     Step* alternative = nullptr;  // Tried if the literal differs.
 
+    UsualValue usual;  // With the literal before it.
     Cell* cell = nullptr;
     PathNode* place = nullptr;  // Null if the value is not wanted.
     int depth = 0;
+    bool is_observed = false;   // Reading its value the long way does more than set cells.
     bool starts_array = false;  // An object here could make the record a list of records.
 
     // At the end: the columns that no step set, and whether the record surely counts as matched.
@@ -85,11 +103,18 @@ class LayoutTree {
 
   struct Draft;
 
+  // Each gives the end of the step's value, or null. The first reads only its expected form.
+  const char* ReadExpected(const Step& step, const char* p, size_t row);
+  const char* ReadUnusual(const Step& step, const char* p, size_t row);
   const char* ReadRecord(const char* p, size_t row);
+
+  void ReadBlock(const Step* step, LineCursors cursors);
+  void NoteHits(uint64_t hits);
 
   void Study(std::string_view record);
   const char* DraftValue(PathNode* place, const char* p, int depth, Draft& draft);
   Action ChooseAction(const PathNode* place, const char* value);
+  static UsualValue UsualValueOf(const Step& step);
   void Insert(std::vector<Step> steps);
   void Clear();
 
@@ -97,6 +122,7 @@ class LayoutTree {
   RowBuilder& rows_;
   JsonScanner& scanner_;
   JsonValues& values_;
+  LineBlocks lines_;
 
   std::deque<Step> steps_;
   Step* first_ = nullptr;

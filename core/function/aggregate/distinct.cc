@@ -26,12 +26,18 @@ class DistinctValuesState {
                                    sizeof(Int128)));
   }
 
-  // One set for all rows may be large, so its cache misses are made to overlap.
+  void Prefetch(const AggregateInput& in, size_t row) const {
+    if (HasWords(in.values)) words_.Prefetch(WordAt(in.values, row));
+  }
+
+  // Texts are sought together, so that their cache misses overlap too.
   void AddRows(const AggregateInput& in, Mask rows) {
     const Vector& values = in.values;
     rows &= values.Present(in.batch.size);
-    if (HasWords(values)) rows.ForEach([&](size_t row) { words_.Prefetch(WordAt(values, row)); });
-    if (!values.is_string()) return rows.ForEach([&](size_t row) { Add(in, row); });
+    if (!values.is_string()) {
+      rows.ForEach([&](size_t row) { Prefetch(in, row); });
+      return rows.ForEach([&](size_t row) { Add(in, row); });
+    }
     std::vector<std::string_view> texts;
     texts.reserve(rows.Count());
     rows.ForEach([&](size_t row) {

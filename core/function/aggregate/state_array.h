@@ -1,6 +1,7 @@
 // Makes an Accumulator of the state of one group. A state has
 //
 //   Add(input, row)     or, to take a batch at once, AddRows(input, rows), or both
+//   Prefetch(input, row)  if it likes, before the rows of a batch are added
 //   Merge(other)
 //   Read(finalizer)     giving a double or a Scalar; or Read(finalizer, column), which appends
 //
@@ -52,6 +53,8 @@ class StateArray final : public Accumulator {
       const AggregateInput in = input;  // NOLINT(performance-unnecessary-copy-initialization)
       State* const states = states_.data();
       const uint32_t* const group_of = groups != nullptr ? groups : OnlyGroup();
+      if constexpr (requires(State state) { state.Prefetch(input, 0); })
+        rows.ForEach([&](size_t row) { states[group_of[row]].Prefetch(in, row); });
       size_t grown = 0;
       rows.ForEach<(sizeof(State) <= 3 * sizeof(double) && Plain<State> ? 8 : 1)>([&](size_t row) {
         State& state = states[group_of[row]];

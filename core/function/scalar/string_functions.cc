@@ -139,7 +139,7 @@ Scalar Pad(const RowArguments& in) {
 }
 
 // A negative number counts from the end. A part that is not there is empty.
-Scalar SplitPart(const RowArguments& in) {
+[[gnu::flatten]] Scalar SplitPart(const RowArguments& in) {
   const std::string_view text = in.Text(0);
   const std::string_view separator = in.Text(1);
   const auto find = [&](size_t from) {
