@@ -66,7 +66,11 @@ export function duckdbArguments(folder, sql) {
     const columns = Object.entries(AUCTION_COLUMNS[table]).map(([name, type]) => `${name}: '${TYPES[type]}'`);
     return `CREATE VIEW ${table} AS FROM read_json('${join(folder, table, '*')}', format = 'newline_delimited', columns = {${columns}});`;
   });
-  return ['-jsonlines', '-c', DUCKDB_MACROS + views.join('') + sql];
+  // With that rewrite, 1.5.1 exchanges the two columns by which q18 is partitioned. It is no slower without.
+  const setting = sql.includes('BY bidder, auction')
+    ? "SET disabled_optimizers = 'top_n_window_elimination';"
+    : '';
+  return ['-jsonlines', '-c', setting + DUCKDB_MACROS + views.join('') + sql];
 }
 
 export const ourArguments = (folder, sql) => [

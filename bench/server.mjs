@@ -105,14 +105,14 @@ export async function* posts() {
   }
 }
 
-const COSTLY = { p50: 'median(price)', p99: 'p99(price)', spread: 'stddev(price)', top: 'max(price)' };
+const COSTLY = { p50: 'p50(price)', p99: 'p99(price)', spread: 'stddev(price)', top: 'max(price)' };
 
 /** Each has 50,000 groups in slices of a minute. */
 const COSTLY_WORK = {
   'A window': {
     windows: {
       total: { by: { key: 'region' }, agg: { n: 'count()', sum: 'sum(price)' } },
-      costly: { by: 'cust', time: 'ts', every: '1m', last: '5m', agg: COSTLY },
+      costly: { by: 'cust', timeColumn: 'ts', every: '1m', last: '5m', agg: COSTLY },
     },
   },
   'A view': {

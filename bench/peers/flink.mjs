@@ -68,7 +68,7 @@ const REWRITTEN = {
   11: `SELECT bidder, count(*) AS bids, window_start, window_end
        FROM SESSION(TABLE bid PARTITION BY bidder, DESCRIPTOR(t), ${TEN_SECONDS}) GROUP BY bidder, window_start, window_end`,
   12: `SELECT bidder, count(*) AS bids, window_start FROM ${tumble('bid')} GROUP BY bidder, window_start, window_end`,
-  18: 'SELECT * FROM bid QUALIFY row_number() OVER (PARTITION BY auction, bidder ORDER BY t DESC) = 1',
+  18: 'SELECT * FROM bid QUALIFY row_number() OVER (PARTITION BY bidder, auction ORDER BY t DESC) = 1',
   19: 'SELECT * FROM (SELECT *, row_number() OVER (PARTITION BY auction ORDER BY price DESC, t) AS place FROM bid) WHERE place <= 10',
 };
 

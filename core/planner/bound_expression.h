@@ -97,6 +97,10 @@ struct BoundExpression {
   MR_FIELDS(kind, type, comparison, column, name, value, operands, is_three_valued, zone)
 };
 
+// The function that gives its first argument, and fails with the fourth unless that is from the
+// second to the third. SQL has an error where other functions would give missing or infinity.
+inline constexpr std::string_view kRequireRange = "require range";
+
 using BoundExpressions = std::vector<BoundExpression>;
 
 // A list of them, made without the copies that braces would make.

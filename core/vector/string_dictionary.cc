@@ -11,6 +11,7 @@ StringDictionary::StringDictionary(const StringDictionary& other) : StringDictio
   slots_ = other.slots_;
   shift_ = other.shift_;
   longest_in_word_ = other.longest_in_word_;
+  has_interned_ = other.has_interned_;
   epoch_ = other.epoch_;
 }
 
@@ -60,7 +61,7 @@ void StringDictionary::AppendAll(const StringDictionary& other) {
 }
 
 uint32_t StringDictionary::Insert(std::string_view text, uint64_t digest) {
-  if (size() == 1) longest_in_word_ = sizeof(uint64_t);
+  if (!std::exchange(has_interned_, true)) longest_in_word_ = sizeof(uint64_t);
   if (text.size() > sizeof(uint64_t)) longest_in_word_ = 0;
   // A small table is kept sparser: a collision between two common labels would
   // cost a mispredicted branch on row after row.
@@ -86,7 +87,7 @@ void StringDictionary::Grow() {
 
 void StringDictionary::Clear() {
   offsets_.resize(2);
-  std::ranges::fill(slots_, Slot{});
+  if (std::exchange(has_interned_, false)) std::ranges::fill(slots_, Slot{});
   ++epoch_;
 }
 

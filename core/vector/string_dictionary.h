@@ -175,6 +175,7 @@ class StringDictionary {
   // two ways would be mispredicted.
   uint32_t longest_in_word_ = 0;
   uint32_t epoch_ = 0;
+  bool has_interned_ = false;  // In this epoch.
 };
 
 }  // namespace millrace

@@ -2,22 +2,30 @@
 
 #include <algorithm>
 #include <bit>
-#include <utility>
 
 namespace millrace {
+
+// Nothing branches on whether a slot is free. Any zero is last.
+std::vector<uint64_t> WordSet::List() const {
+  std::vector<uint64_t> words(stored_ + 1);
+  uint64_t* next = words.data();
+  for (const uint64_t word : slots_) {
+    *next = word;
+    next += word != 0;
+  }
+  words.resize(size());
+  return words;
+}
 
 void WordSet::MakeRoom(size_t words) {
   if (words <= room_) return;
   const size_t slots = std::bit_ceil(std::max<size_t>(4, words + ((words + 2) / 3)));
-  const std::vector<uint64_t> old = std::exchange(slots_, std::vector<uint64_t>(slots));
+  const std::vector<uint64_t> held = List();
+  slots_ = std::vector<uint64_t>();
+  slots_.resize(slots);
   shift_ = 64 - std::countr_zero(slots);
   room_ = slots - (slots / 4);
-  for (const uint64_t word : old) {
-    if (word == 0) continue;
-    size_t place = Home(word);
-    while (slots_[place] != 0) place = (place + 1) & (slots - 1);
-    slots_[place] = word;
-  }
+  for (const uint64_t word : held) slots_[Probe(word)] = word;
 }
 
 // Many words may be in both. So it goes over the other's table in strides, which spreads them over

@@ -18,8 +18,7 @@ class WordSet {
   void Add(uint64_t word) {
     if (ABSL_PREDICT_FALSE(stored_ == room_)) MakeRoom(stored_ + 1);
     has_zero_ |= word == 0;
-    size_t place = Home(word);
-    while (slots_[place] != word && slots_[place] != 0) place = (place + 1) & (slots_.size() - 1);
+    const size_t place = Probe(word);
     stored_ += slots_[place] != word;
     slots_[place] = word;
   }
@@ -35,18 +34,20 @@ class WordSet {
   // crowd one end of the table.
   void MakeRoom(size_t words);
 
-  template <typename Visit>
-  void ForEach(Visit visit) const {
-    if (has_zero_) visit(uint64_t{0});
-    for (const uint64_t word : slots_) {
-      if (word != 0) visit(word);
-    }
-  }
+  // In the order of the table.
+  std::vector<uint64_t> List() const;
 
   size_t HeapBytes() const { return slots_.size() * sizeof(uint64_t); }
 
  private:
   size_t Home(uint64_t word) const { return Scatter(Scatter(word)) >> shift_; }
+
+  // The slot that holds it, or the free one where it would go.
+  size_t Probe(uint64_t word) const {
+    size_t place = Home(word);
+    while (slots_[place] != word && slots_[place] != 0) place = (place + 1) & (slots_.size() - 1);
+    return place;
+  }
 
   std::vector<uint64_t> slots_;  // Open addressing. A free one is 0.
   size_t stored_ = 0;

@@ -123,7 +123,7 @@ export const AUCTION_QUERIES = [
   `SELECT channel, ${DAY}, max(strftime(t, '%H:%M')) AS minute, ${REPORT} FROM bid GROUP BY 1, 2`,
   `SELECT auction, ${DAY}, ${byBand('bids', 'count(*)')}, min(price) AS low, max(price) AS high, avg(price) AS mean, sum(price) AS total
    FROM bid GROUP BY 1, 2`,
-  'FROM bid QUALIFY row_number() OVER (PARTITION BY auction, bidder ORDER BY t DESC) = 1',
+  'FROM bid QUALIFY row_number() OVER (PARTITION BY bidder, auction ORDER BY t DESC) = 1',
   'SELECT *, row_number() OVER (PARTITION BY auction ORDER BY price DESC, t) AS place FROM bid QUALIFY place <= 10',
   'SELECT b.*, a.item, a.reserve, a.seller FROM bid b JOIN auction a ON b.auction = a.id WHERE a.category = 10',
   `SELECT auction, channel, CASE lower(channel) WHEN 'apple' THEN '0' WHEN 'google' THEN '1' WHEN 'facebook' THEN '2' WHEN 'baidu' THEN '3'

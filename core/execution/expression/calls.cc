@@ -53,6 +53,37 @@ class VectorCall final : public Evaluator {
   std::vector<double> result_;
 };
 
+// It passes its first operand on, so `kernel` need only see a value that fails.
+class RangeCheck final : public Evaluator {
+ public:
+  RangeCheck(const BoundExpression& call, RowKernel kernel, EvaluationContext& context)
+      : call_(call),
+        kernel_(kernel),
+        context_(context),
+        operand_(Create(call.operands[0], context)) {}
+
+  Vector Evaluate(const Batch& batch, const Mask& wanted) override {
+    Vector result = operand_->Evaluate(batch, wanted);
+    const std::span values(result.numbers, batch.size);
+    const Mask outside =
+        wanted & (Compare(Comparison::kLess, values, call_.operands[1].value.number) |
+                  Compare(Comparison::kGreater, values, call_.operands[2].value.number));
+    if (outside.Empty()) return result;
+    std::vector<Scalar> arguments = {result.At(outside.First())};
+    for (const BoundExpression& operand : std::span(call_.operands).subspan(1))
+      arguments.push_back(operand.value.As(operand.type));
+    CallState state;
+    kernel_({arguments, call_.zone, state, context_.fault});
+    return result;
+  }
+
+ private:
+  const BoundExpression& call_;
+  RowKernel kernel_;
+  EvaluationContext& context_;
+  EvaluatorPtr operand_;
+};
+
 class RowCall final : public Evaluator {
  public:
   using Kernel = std::function<Scalar(const RowArguments&)>;
@@ -71,6 +102,10 @@ class RowCall final : public Evaluator {
       if (varies) varying_.push_back(operands_.size());
       operands_.push_back(varies ? Create(*operand, context) : nullptr);
       arguments_.push_back(operand->value.As(operand->type));
+      constant_texts_.Append(arguments_.back().text.value_or(""));
+    }
+    for (uint32_t i = 0; i < arguments_.size(); ++i) {
+      if (arguments_[i].text) arguments_[i].text = constant_texts_[i + 1];
     }
     by_label_ = varying_.size() == 1 && IsString(operands[varying_.front()]->type);
   }
@@ -107,7 +142,10 @@ class RowCall final : public Evaluator {
       by_code_.Resize(0);
       if (by_code_.is_string()) by_code_.labels->Clear();
       known_ = 0;
+      // Results of labels that last a single batch will not be met again either.
+      interns_ = std::exchange(batches_of_labels_, 0) != 1;
     }
+    ++batches_of_labels_;
     if (known_ == input.labels->size()) return input;
     uint8_t* const is_known = is_known_.Blank(input.labels);
     by_code_.Resize(input.labels->size());
@@ -126,7 +164,7 @@ class RowCall final : public Evaluator {
     if (out.is_float()) {
       out.numbers[row] = value.number;
     } else if (out.is_string()) {
-      out.codes[row] = Intern(value, *out.labels);
+      out.codes[row] = AddLabel(value, *out.labels);
     } else if (value.integer) {
       out.nulls[row] = 0;
       if (out.physical == PhysicalType::kInt128) out.huge_integers[row] = *value.integer;
@@ -162,9 +200,12 @@ class RowCall final : public Evaluator {
     return result_.From(0);
   }
 
-  uint32_t Intern(const Scalar& value, StringDictionary& labels) {
+  uint32_t AddLabel(const Scalar& value, StringDictionary& labels) {
     if (!value.text) return kMissingCode;
-    const uint32_t code = labels.Intern(*value.text);
+    constexpr size_t kLongestCopied = 64;
+    const uint32_t code = interns_ || value.text->size() > kLongestCopied
+                              ? labels.Intern(*value.text)
+                              : labels.Append(*value.text);
     if (code + 1 < labels.size()) return code;
     const size_t held = labels.MemoryBytes();
     if (held == held_bytes_) return code;
@@ -186,7 +227,10 @@ class RowCall final : public Evaluator {
   bool by_label_ = false;
   std::vector<Vector> inputs_;
   std::vector<Scalar> arguments_;
+  StringDictionary constant_texts_;  // Here they are padded.
   DictionaryCache<uint8_t> is_known_;
+  uint64_t batches_of_labels_ = 0;  // That the operand's dictionary has lasted.
+  bool interns_ = true;
   uint32_t known_ = 0;
   Column by_code_;  // The result for each label of the one operand that varies.
   Column result_;
@@ -273,6 +317,8 @@ EvaluatorPtr CreateCall(const BoundExpression& expression, EvaluationContext& co
   }
   const ScalarFunction& function =
       expression.kind == BoundExpression::Kind::kIf ? kIf : *FindScalarFunction(expression.name);
+  if (expression.name == kRequireRange)
+    return std::make_unique<RangeCheck>(expression, function.on_rows, context);
   if (all_floats && function.on_vectors != nullptr)
     return std::make_unique<VectorCall>(expression, function.on_vectors, context);
   return std::make_unique<RowCall>(expression, operands, function.on_rows, function.takes_missing,

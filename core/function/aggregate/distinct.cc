@@ -56,10 +56,12 @@ class DistinctValuesState {
   void Read(const Finalizer& finalizer, Column& out) const {
     if (finalizer.kind != Finalizer::Kind::kEach)
       return out.numbers.push_back(static_cast<double>(size()));
-    StringDictionary all;
-    ForEach([&](std::string_view bytes) { all.Append(bytes); });
+    const std::vector<uint64_t> words = words_.List();
     std::vector<std::string_view> values;
-    for (uint32_t code = 1; code < all.size(); ++code) values.push_back(all[code]);
+    values.reserve(size());
+    for (const uint64_t& word : words)
+      values.emplace_back(reinterpret_cast<const char*>(&word), kWordBytes);
+    for (uint32_t i = 0; others_ && i < others_->size(); ++i) values.push_back((*others_)[i]);
     std::ranges::sort(values);  // So that their order does not depend on the workers.
     for (const std::string_view bytes : values) {
       switch (out.physical) {
@@ -78,13 +80,13 @@ class DistinctValuesState {
     out.PutSize(size());
     char* next = out.Extend(size() * sizeof(uint32_t));
     uint32_t end = 0;
-    ForEach([&](std::string_view bytes) {
-      end += bytes.size();
-      std::memcpy(std::exchange(next, next + sizeof(end)), &end, sizeof(end));
-    });
+    for (size_t i = 0; i < size(); ++i, next += sizeof(end)) {
+      end += i < words_.size() ? kWordBytes : (*others_)[i - words_.size()].size();
+      std::memcpy(next, &end, sizeof(end));
+    }
     out.PutSize(end);
-    next = out.Extend(end);
-    ForEach([&](std::string_view bytes) { next = std::ranges::copy(bytes, next).out; });
+    out.PutArray<uint64_t>(words_.List());
+    for (uint32_t i = 0; others_ && i < others_->size(); ++i) out.PutArray<char>((*others_)[i]);
   }
 
   void Load(WireReader& in, uint8_t /*version*/) {
@@ -119,13 +121,6 @@ class DistinctValuesState {
   void Include(std::string_view bytes) {
     bytes.size() == kWordBytes ? words_.Add(LoadWord(bytes.data()))
                                : void(Others().FindOrAdd(bytes));
-  }
-
-  template <typename Visit>
-  void ForEach(Visit visit) const {
-    words_.ForEach(
-        [&](uint64_t word) { visit({reinterpret_cast<const char*>(&word), kWordBytes}); });
-    for (uint32_t i = 0; others_ && i < others_->size(); ++i) visit((*others_)[i]);
   }
 
   WordSet words_;

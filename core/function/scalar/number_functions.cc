@@ -75,8 +75,6 @@ Scalar AbsoluteInteger(const RowArguments& in) {
   return {.integer = std::max(in.Integer(0), -in.Integer(0))};
 }
 
-// Gives its first argument, and fails with the fourth unless that is from the second to the third.
-// SQL has an error where the functions here would give missing or infinity.
 Scalar RequireRange(const RowArguments& in) {
   const double value = in.values[0].number;
   if (value >= in.values[1].number && value <= in.values[2].number) return in.values[0];
@@ -113,7 +111,7 @@ constexpr ScalarFunction kNumberFunctions[] = {
      Unchanged},
     {{"quotient or null", {"nn"}},
      Reduce<[](double a, double b) { return b == 0 ? kMissing : a / b; }>},
-    OnRows("require range", "nnns", Type::kNumber, RequireRange),
+    OnRows(kRequireRange, "nnns", Type::kNumber, RequireRange),
     {{"exp", {"n"}}, EachValue<[](double x) { return std::exp(x); }>},
     {{"pow", {"nn"}}, Reduce<[](double a, double b) { return std::pow(a, b); }>},
     {{"min", {"xx*"}, Type::kNumber, BindExtreme},

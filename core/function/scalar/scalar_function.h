@@ -36,7 +36,7 @@ struct CallState {
   std::unique_ptr<Regex> regex;
 };
 
-// The arguments of one call.
+// The arguments of one call. Their texts are padded.
 struct RowArguments {
   std::string_view Text(size_t index) const { return values[index].text.value_or(""); }
   Int128 Integer(size_t index) const { return values[index].integer.value_or(0); }

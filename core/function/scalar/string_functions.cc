@@ -6,6 +6,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "core/base/limits.h"
+#include "core/base/simd/byte_probe.h"
 #include "core/base/text/utf8.h"
 #include "core/function/scalar/scalar_function.h"
 
@@ -143,7 +144,10 @@ Scalar Pad(const RowArguments& in) {
   const std::string_view text = in.Text(0);
   const std::string_view separator = in.Text(1);
   const auto find = [&](size_t from) {
-    if (separator.size() == 1) return text.find(separator[0], from);
+    if (const char* end = text.data() + text.size(); separator.size() == 1) {
+      const char* found = FindAnyBefore(text.data() + from, end, separator[0]);
+      return found == end ? std::string_view::npos : static_cast<size_t>(found - text.data());
+    }
     return separator.empty() ? std::string_view::npos : text.find(separator, from);
   };
   int64_t index = in.Position(2);

@@ -30,7 +30,7 @@ Value RoundToWhole(ScalarCall& call) {
 
 void RequireRange(ScalarCall& call, Value& argument, double least, double greatest) {
   argument =
-      call.context.Call("require range", kDouble,
+      call.context.Call(kRequireRange, kDouble,
                         Operands(std::move(argument.bound), BoundExpression::Number(least),
                                  BoundExpression::Number(greatest),
                                  TextLiteral(absl::StrCat(call.name, "() is not defined for"))),

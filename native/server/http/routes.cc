@@ -229,7 +229,7 @@ Task<Response> Routes::TakePost(Request& request, ServedStream& stream) {
   if (encoding != "identity" && encoding != "gzip" && encoding != "zstd")
     throw Failure(Unsupported("a body must be plain, gzip or zstd, not ", Quoted(encoding)));
 
-  Post post(services_.context(), stream);
+  Post post(services_.context(), stream, key);
   uint64_t counted = 0;
   const absl::Cleanup uncount = [&] { posted_bytes_ -= counted; };
   while (true) {
@@ -243,7 +243,7 @@ Task<Response> Routes::TakePost(Request& request, ServedStream& stream) {
     co_await post.Add(part);
     posted_bytes_ += post.staged_bytes() - std::exchange(counted, post.staged_bytes());
   }
-  co_return Response{.body = (co_await post.Finish(key)).Write() + "\n"};
+  co_return Response{.body = (co_await post.Finish()).Write() + "\n"};
 }
 
 Task<Response> Routes::ServeWindow(Request& request, ServedStream& stream) {

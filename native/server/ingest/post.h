@@ -14,18 +14,19 @@ namespace millrace {
 // It belongs to the front loop, and decodes on another.
 class Post {
  public:
-  Post(ServerContext& context, ServedStream& stream);
+  Post(ServerContext& context, ServedStream& stream, std::optional<std::string> key);
 
   Task<> Add(std::string_view bytes);
   size_t staged_bytes() const { return staged_bytes_; }
 
-  // Gives the counts. With a `key` that was used before, they are those of that time.
-  Task<Json> Finish(std::optional<std::string> key);
+  // Gives the counts. With a key that was used before, they are those of that time.
+  Task<Json> Finish();
 
  private:
   void Decode(std::string_view text, Splitter::Edge edge);
 
   ServedStream& stream_;
+  std::optional<std::string> key_;
   Loop& loop_;
   std::unique_ptr<IngestPipeline> pipeline_;
   Unpacker unpacker_;

@@ -83,11 +83,13 @@ size_t ReadTexts(const UsualValue& value, LineCursors cursors) {
                     });
   };
   if (!value.cell->interns)
-    return read_by([&](std::string_view text) ABSL_ATTRIBUTE_ALWAYS_INLINE { return labels.AppendPadded(text); });
+    return read_by([&](std::string_view text)
+                       ABSL_ATTRIBUTE_ALWAYS_INLINE { return labels.AppendPadded(text); });
   const std::optional<StringDictionary::Finder> finder = labels.finder();
   if (!finder) return 0;
   if (!labels.has_only_words())
-    return read_by([known = *finder](std::string_view text) ABSL_ATTRIBUTE_ALWAYS_INLINE { return known.Find<true>(text); });
+    return read_by([known = *finder](std::string_view text)
+                       ABSL_ATTRIBUTE_ALWAYS_INLINE { return known.Find<true>(text); });
   return read_by([known = *finder](std::string_view text) {
     return text.size() <= sizeof(uint64_t) ? known.FindWord(text) : kMissingCode;
   });

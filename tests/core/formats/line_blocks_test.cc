@@ -1,0 +1,119 @@
+// Long runs of regular lines, which are read in blocks, with odd ones among them.
+
+#include <gtest/gtest.h>
+
+#include <array>
+#include <functional>
+
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "tests/support/decoding.h"
+#include "tests/support/random.h"
+
+namespace millrace {
+namespace {
+
+constexpr int kRegularLines = 1500;
+constexpr std::string_view kColumnsOfBlocks =
+    R"("columns": {"at": "date", "epoch": "date", "n": "number", "id": "integer", "word": "category",
+       "label": "category", "note": "text", "absent": "number"}})";
+constexpr std::string_view kFieldsOfBlocks[] = {"at",   "epoch", "n",    "id",
+                                                "word", "label", "note", "other"};
+
+std::string SomeDigits(Random& random, size_t most) {
+  std::string digits(1 + random.Below(most), '0');
+  for (char& digit : digits) digit = static_cast<char>('0' + random.Below(10));
+  return digits;
+}
+
+// The fields of a line. Each is odd once in `rarity` times.
+std::vector<std::string> FieldsOfLine(Random& random, int line, size_t rarity, bool is_signed) {
+  const auto odd_number = [&] {
+    return absl::StrCat(
+        random.Pick({"", "-", "", "0"}), SomeDigits(random, 18),
+        random.OneIn(2) ? "." + SomeDigits(random, 15) : random.Pick({"", "", ".", "e2", "x"}));
+  };
+  const auto either = [&](const std::string& usual, const std::function<std::string()>& odd) {
+    return random.OneIn(rarity) ? odd() : usual;
+  };
+  const auto odd_text = [&] {
+    return random.Pick(
+        {"", " a", "é\\n", "=1", "a\tb", "a\\q", "of more than thirty-two bytes, by some"});
+  };
+  const std::string sign = is_signed && random.OneIn(2) ? "-" : "";
+  const std::string minute = absl::StrFormat("2031-03-04T10:%02d:", line / 100);
+  return {minute + either(absl::StrFormat("%02d.%03dZ", random.Below(60), random.Below(1000)),
+                          [&] {
+                            return random.Pick({"07", "07Z", "60.000Z", "07.1Z", "07.1234",
+                                                "07.123+01:00", "0x.123Z"});
+                          }),
+          either(absl::StrCat(1'790'000'000'000 + line), [&] { return SomeDigits(random, 19); }),
+          either(absl::StrCat(sign, random.Below(2000), random.OneIn(5) ? "" : ".25"), odd_number),
+          either(absl::StrCat(sign, random.Below(100'000)), odd_number),
+          either(std::string(1 + random.Below(8), 'w'), odd_text),
+          either(std::string(1 + random.Below(40), 'l'), odd_text),
+          either(absl::StrCat("note ", line), odd_text),
+          either("unwanted", odd_text)};
+}
+
+void ExpectEveryWayAgrees(std::string_view format, std::string_view input, size_t rarity) {
+  const Json options =
+      Json::Parse(absl::StrCat(R"({"format": ")", format, "\", ", kColumnsOfBlocks)).value();
+  const Decoded in_blocks = Decode(options, input, {});
+  ASSERT_TRUE(in_blocks.fault.ok()) << in_blocks.fault;
+  EXPECT_GT(in_blocks.rows.size(), kRegularLines / 4);
+  if (rarity > 100) EXPECT_LT(in_blocks.unfamiliar_records, kRegularLines / 10);
+  for (const Way& way : {Way{.general_only = true}, {.longest_push = 50}, {.longest_push = 5000}})
+    EXPECT_TRUE(in_blocks.AgreesWith(Decode(options, input, way)));
+}
+
+TEST(LineBlocks, GiveWhatTheGeneralPathDoesForJson) {
+  for (int seed = 0; seed < 12; ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(seed);
+    const size_t rarity = std::array{10, 60, 600}[seed % 3];
+    std::string input;
+    for (int line = 0; line < kRegularLines; ++line) {
+      std::vector<std::string> members = FieldsOfLine(random, line, rarity, seed % 2 == 0);
+      for (size_t i = 0; i < members.size(); ++i) {
+        const bool is_bare = i >= 1 && i <= 3 && seed % 4 != 3;
+        const std::string value =
+            random.OneIn(rarity) ? "null"
+                                 : absl::StrFormat("%1$s%2$s%1$s", is_bare ? "" : "\"", members[i]);
+        members[i] = absl::StrCat("\"", kFieldsOfBlocks[i], "\":", value);
+      }
+      if (seed >= 6 && random.OneIn(3)) std::swap(members[2], members[4 + random.Below(2)]);
+      std::string text = absl::StrCat("{", absl::StrJoin(members, ","), "}");
+      if (random.OneIn(rarity)) random.Mutate(text, "{}\",:\\ 09.-e\r\n\xFF");
+      absl::StrAppend(&input, text, "\n");
+    }
+    ExpectEveryWayAgrees("ndjson", input, rarity);
+  }
+}
+
+TEST(LineBlocks, GiveWhatTheGeneralPathDoesForCsv) {
+  for (int seed = 0; seed < 12; ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(seed);
+    const size_t rarity = std::array{10, 60, 600}[seed % 3];
+    const std::string header = absl::StrJoin(kFieldsOfBlocks, ",") + ",absent";
+    std::string input = header + "\n";
+    for (int line = 0; line < kRegularLines; ++line) {
+      std::vector<std::string> fields = FieldsOfLine(random, line, rarity, seed % 2 == 0);
+      fields.emplace_back(seed % 2 == 0 ? "" : "1");
+      for (std::string& field : fields) {
+        if ((seed % 4 == 3) != random.OneIn(rarity)) field = absl::StrCat("\"", field, "\"");
+      }
+      if (random.OneIn(rarity))
+        fields[6] = random.Pick({"\"two\nlines, and\n1,2,3\"", "\"a \"\"b\"\"\"", "a,b"});
+      const std::string end = random.OneIn(rarity)
+                                  ? random.Pick({"\r", "\r\n", "\n\n", "\n# note\n"})
+                                  : (seed >= 6 ? "\r\n" : "\n");
+      absl::StrAppend(&input, random.OneIn(10 * rarity) ? header : absl::StrJoin(fields, ","), end);
+    }
+    ExpectEveryWayAgrees("csv", input, rarity);
+  }
+}
+
+}  // namespace
+}  // namespace millrace
