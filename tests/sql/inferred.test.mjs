@@ -35,6 +35,12 @@ const CASES = [
     'SELECT coalesce(id, v)::VARCHAR AS a, (id + v)::VARCHAR AS b, id % v AS c FROM s',
   ],
   [
+    'largest.csv',
+    'id\n9007199254740993\n9223372036854775807\n-9223372036854775808\n',
+    'SELECT (id + 0)::VARCHAR AS a, id % 10 AS b FROM s',
+    'SELECT sum(id)::VARCHAR AS total FROM s',
+  ],
+  [
     'orders.csv',
     'order_id,n\n1772827201031,1\n1772827201032,2\n',
     'SELECT order_id::VARCHAR AS id FROM s WHERE order_id = 1772827201031',
@@ -148,4 +154,15 @@ test("a durable stream's columns have the same types in SQL after a restart", as
   await server.crashAndRestart();
   await server.post('s', '{"t":"2026-03-09"}\n');
   assert.deepEqual(await ask(), ['DOUBLE', 'DATE', 'TIMESTAMP']);
+});
+
+test('an inferred id past 64 bits keeps its digits in sums and remainders with integers', async (t) => {
+  for (const twin of twins) {
+    const rig = await Rig.open(twin, 2);
+    t.after(() => rig.close());
+    await (await rig.stream({ name: 's' })).end('{"id":18446744073709551617,"part":0.5}\n');
+    const sql =
+      'SELECT (id + 1)::VARCHAR AS next, (id % 10)::VARCHAR AS last, id * id + part AS square FROM s';
+    assert.deepEqual(await rig.sql(sql), [{ next: '18446744073709551618', last: '7', square: 2 ** 128 }]);
+  }
 });

@@ -66,7 +66,11 @@ for (const twin of twins.slice(0, 2)) {
       for (const [index, { sql, timeZone }] of QUERIES.entries()) {
         const { rows, error } = answers[index];
         assert.ok(rows?.length > 0, `${sql}: ${error}`);
-        assert.equal(findDifference(await rig.sql(sql, { timeZone }), rows, {}), undefined, sql);
+        assert.equal(
+          findDifference(await rig.askForRows('sql', { text: sql, options: { timeZone } }), rows, {}),
+          undefined,
+          sql,
+        );
         const view = await rig.view(sql, { timeZone });
         assert.equal(findDifference(await view.read(), rows, {}), undefined, `the view of ${sql}`);
       }

@@ -38,6 +38,7 @@ class HashAggregate final : public Sink {
     std::vector<std::string> partials;
     for (const std::vector<uint32_t>& chosen : members) {
       WireWriter out;
+      out.Reserve(groups.MemoryBytes() / parts);  // To grow would need room for two copies.
       groups.Save(chosen, out);
       partials.push_back(std::move(out).Take());
     }

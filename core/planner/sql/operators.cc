@@ -126,9 +126,14 @@ Value ComputeWithNumbers(Context& context, std::string_view operation, Value lef
                          size_t offset) {
   const size_t scale = ScaleOf(operation, left, right);
   Value both[] = {AsNumeric(context, std::move(left)), AsNumeric(context, std::move(right))};
+  // An inferred HUGEINT is an id, or an amount that could overflow a product or be mixed with
+  // fractions.
+  const bool stays_whole =
+      operation == "%" || operation == "//" ||
+      (operation != "*" && both[0].type.is_integer() && both[1].type.is_integer());
   for (Value& each : both) {
     const Context::Origin* origin = context.OriginOf(each);
-    const bool is_too_long = each.is(kHugeInt) && origin != nullptr &&
+    const bool is_too_long = each.is(kHugeInt) && !stays_whole && origin != nullptr &&
                              context.catalog.tables[origin->table].info.is_inferred;
     if (operation == "/" || operation == "^" || is_too_long)
       each = AsDouble(context, std::move(each));

@@ -39,6 +39,7 @@ class ViewKeeper final : public RowObserver {
 
   const RowDemand& DemandOf(Id stream) override { return taps_[stream].demand; }
   void Observe(Id stream, const Batch& given, double arrival) override;
+  void HoldToMemoryLimit(Id stream) override;
   void TakeKept(Id stream, KeptRows kept) override;
   bool HasReached(Id stream, uint64_t number) const override;
   uint64_t MemoryBytes(Id stream) const override;
@@ -91,7 +92,6 @@ class ViewKeeper final : public RowObserver {
   void Fail(Entry& entry, const absl::Status& cause);
   void UpdateDemands();
   void NoteChange(Entry& entry);
-  void HoldToMemoryLimit(Id stream);
 
   absl::StatusOr<View::Reading> Read(const ReadView& read);
   void Tick(Id stream, double now);

@@ -92,6 +92,7 @@ void ViewKeeper::HoldToMemoryLimit(Id stream) {
     Fail(*largest, LimitExceeded("its state has filled the memoryBytes of ", budget.limit(),
                                  "; EXPLAIN says what it holds. Give it fewer groups, a LIMIT or a "
                                  "stretch of recent time, or raise memoryBytes"));
+    budget.Hear(context_.outbox.from, context_.holdings(/*with_staged=*/false));
   }
 }
 

@@ -111,9 +111,12 @@ void Sequencer::SkipLostNumbers() {
 
 void Sequencer::Answer(Submitted& submitted) {
   auto& [from, submit] = submitted;
-  budget_.Expect(from, submit.held);
-  const bool is_refused = submit.may_be_refused && budget_.IsFull(stream_) && !OutlivesAll(submit);
-  absl::Status refusal = is_refused ? budget_.Refusal() : absl::OkStatus();
+  const auto lacks_room = [&] {
+    budget_.Expect(from, submit.held);
+    return submit.may_be_refused && budget_.IsFull(stream_) && !OutlivesAll(submit);
+  };
+  if (lacks_room()) observer_.HoldToMemoryLimit(stream_);
+  absl::Status refusal = lacks_room() ? budget_.Refusal() : absl::OkStatus();
   if (refusal.ok()) {
     BytesOf(stream_, submit.held) += submit.bytes;
     budget_.Expect(from, submit.held);

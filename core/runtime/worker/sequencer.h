@@ -33,6 +33,9 @@ class RowObserver {
   // Whether all is done that had a turn before `number`.
   virtual bool HasReached(Id stream, uint64_t number) const = 0;
 
+  // Ends any view that has filled memory, so that its stream need not be refused input.
+  virtual void HoldToMemoryLimit(Id stream) = 0;
+
   virtual uint64_t MemoryBytes(Id stream) const = 0;
   virtual void AddToReport(Id stream, Report& report) const = 0;
 };

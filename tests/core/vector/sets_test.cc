@@ -25,7 +25,7 @@ TEST(KeySet, NumbersKeysInOrderWhicheverWayTheyCome) {
   std::map<std::string, uint32_t> model;
   KeySet set;
   const auto admits = [](std::string_view key) { return key.size() != 5; };
-  for (int round = 0; round < 2000; ++round) {
+  for (int round = 0; round < 3000; ++round) {
     StringDictionary padded;
     for (size_t left = random.Below(150); left > 0; --left) padded.Append(SimilarText(random));
     std::vector<std::string_view> keys;

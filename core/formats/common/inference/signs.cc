@@ -44,7 +44,11 @@ Signs SignsOfDigits(std::string_view text, char decimal) {
   const double number = ReadAnyNumber(text, decimal).value_or(0);
   // 1e30 is a measure, and not an id.
   const bool whole = text.find_first_of("eE") == std::string_view::npos;
-  return SignsOf(number, whole) | SignsOfMark(text, decimal);
+  Signs signs = SignsOf(number, whole) | SignsOfMark(text, decimal);
+  // The last integers of 64 bits round up to 2^63.
+  if (std::abs(number) == 0x1p63 && ReadInteger(text, {.type = Type::kInteger}, decimal))
+    signs &= ~kPast64Bits;
+  return signs;
 }
 
 Signs SignsOfDayAndMonth(std::string_view text) {
