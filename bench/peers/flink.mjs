@@ -49,6 +49,9 @@ const TEN_SECONDS = "INTERVAL '10' SECOND";
 const tumble = (table) => `TUMBLE(TABLE ${table}, DESCRIPTOR(t), ${TEN_SECONDS})`;
 const IN_TIME = 'bid b JOIN auction a ON b.auction = a.id AND b.t BETWEEN a.t AND a.expires';
 
+const ranked = (columns, from, over, test = '= 1') =>
+  `SELECT * FROM (SELECT ${columns}, row_number() OVER (PARTITION BY ${over}) AS place FROM ${from}) WHERE place ${test}`;
+
 /** Those that need more than a change of names. Flink has no window function over rows that change, which q6 needs. */
 const REWRITTEN = {
   4: `SELECT category, avg(CAST(best AS DOUBLE)) AS usual
@@ -59,17 +62,21 @@ const REWRITTEN = {
       FROM counts c JOIN (SELECT window_start, window_end, max(bids) AS most FROM counts GROUP BY window_start, window_end) m
       ON c.window_start = m.window_start AND c.window_end = m.window_end AND bids >= most`,
   6: null,
-  7: `SELECT window_start, auction, bidder, price FROM ${tumble('bid')}
-      QUALIFY row_number() OVER (PARTITION BY window_start, window_end ORDER BY price DESC, t) = 1`,
+  7: ranked(
+    'window_start, window_end, auction, bidder, price',
+    tumble('bid'),
+    'window_start, window_end ORDER BY price DESC, t',
+  ),
   8: `SELECT p.id, p.name, p.window_start
       FROM (SELECT id, name, window_start, window_end FROM ${tumble('person')} GROUP BY id, name, window_start, window_end) p
       JOIN (SELECT seller, window_start, window_end FROM ${tumble('auction')} GROUP BY seller, window_start, window_end) a
       ON p.id = a.seller AND p.window_start = a.window_start AND p.window_end = a.window_end`,
+  9: ranked('a.id, a.item, a.reserve, b.bidder, b.price, b.t', IN_TIME, 'a.id ORDER BY b.price DESC, b.t'),
   11: `SELECT bidder, count(*) AS bids, window_start, window_end
        FROM SESSION(TABLE bid PARTITION BY bidder, DESCRIPTOR(t), ${TEN_SECONDS}) GROUP BY bidder, window_start, window_end`,
   12: `SELECT bidder, count(*) AS bids, window_start FROM ${tumble('bid')} GROUP BY bidder, window_start, window_end`,
-  18: 'SELECT * FROM bid QUALIFY row_number() OVER (PARTITION BY bidder, auction ORDER BY t DESC) = 1',
-  19: 'SELECT * FROM (SELECT *, row_number() OVER (PARTITION BY auction ORDER BY price DESC, t) AS place FROM bid) WHERE place <= 10',
+  18: ranked('*', 'bid', 'bidder, auction ORDER BY t DESC'),
+  19: ranked('*', 'bid', 'auction ORDER BY price DESC, t', '<= 10'),
 };
 
 const DAY = "date_format(t, 'yyyy-MM-dd')";

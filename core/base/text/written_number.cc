@@ -255,7 +255,9 @@ class WrittenNumberReader {
 
 }  // namespace
 
-bool WrittenNumber::Read(std::string_view text) { return WrittenNumberReader(text, *this).Read(); }
+bool WrittenNumber::Read(std::string_view text) {
+  return !std::ranges::all_of(text, absl::ascii_isalpha) && WrittenNumberReader(text, *this).Read();
+}
 
 void WrittenNumber::TakeMarkAsSeparator() {
   mark = OtherMark(mark);

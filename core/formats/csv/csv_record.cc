@@ -63,10 +63,13 @@ std::string_view CsvField::Content(std::string& scratch) const {
 }
 
 bool CsvField::IsTyped() const {
-  if (std::ranges::none_of(text, IsDigit)) return false;
-  if (std::ranges::all_of(text, IsDigit)) return true;
-  std::string scratch;
-  return LookOf(Content(scratch), kLikelyPoint) != Look::kText;
+  if (!is_typed) {
+    std::string scratch;
+    is_typed = std::ranges::any_of(text, IsDigit) &&
+               (std::ranges::all_of(text, IsDigit) ||
+                LookOf(Content(scratch), kLikelyPoint) != Look::kText);
+  }
+  return *is_typed;
 }
 
 bool CsvField::IsWord() const {

@@ -9,6 +9,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -55,6 +56,8 @@ struct CsvField {
   std::string_view text;  // Without the quotes around it.
   bool quoted = false;
   bool has_doubled_quotes = false;
+  // What IsTyped() found. The search for a header asks again for each line after this one.
+  mutable std::optional<bool> is_typed;
 };
 
 struct CsvRecord {

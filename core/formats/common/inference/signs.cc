@@ -24,6 +24,14 @@ bool IsCode(std::string_view text) {
           std::ranges::all_of(text, IsDigit));
 }
 
+// Digits, with perhaps a point among them, and no zero in front.
+bool IsPlainNumber(std::string_view text) {
+  const auto point = std::ranges::find_if_not(text, IsDigit);
+  if (point == text.begin() || text.front() == '0') return false;
+  return point == text.end() ||
+         (*point == '.' && point + 1 != text.end() && std::all_of(point + 1, text.end(), IsDigit));
+}
+
 // Whatever its mark.
 std::optional<double> ReadAnyNumber(std::string_view text, char decimal) {
   const ColumnSpec column{.type = Type::kNumber};
@@ -76,10 +84,13 @@ Signs SignsOfTime(std::string_view text) {
 
 Look LookOf(std::string_view text, char decimal) {
   text = absl::StripAsciiWhitespace(text);
+  // The search for a table's header asks this of thousands of fields, and most are soon settled.
+  if (IsPlainNumber(text)) return Look::kNumber;
   if (SpellsMissing(text)) return Look::kMissing;
   if (IsCode(text)) return Look::kCode;
   if (ReadAnyNumber(text, decimal)) return Look::kNumber;
   if (ReadValue(text, {.type = Type::kBool}, decimal)) return Look::kBool;
+  if (std::ranges::none_of(text, IsDigit)) return Look::kText;
   if (ParseTime(text) || HasAmbiguousZone(text)) return Look::kDate;
   return HasAmbiguousDayAndMonth(text) ? Look::kDayAndMonth : Look::kText;
 }
