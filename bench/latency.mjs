@@ -59,6 +59,6 @@ export async function* latency() {
     'A POST, durable': served(true),
   };
   for (const [name, measure] of Object.entries(ways)) {
-    for (const interval of [0, 100]) yield [name, `${interval} ms`, ...(await measure(interval))];
+    for (const interval of [1, 100]) yield [name, `${interval} ms`, ...(await measure(interval))];
   }
 }
