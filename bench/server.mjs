@@ -55,7 +55,7 @@ async function byHttp(url, body) {
   return readJson(response);
 }
 
-async function inPosts(server, bytes, post = byHttp) {
+async function inPosts(server, bytes, post) {
   let next = 0;
   const poster = async () => {
     while (next < bytes.length) {
@@ -86,7 +86,7 @@ export async function* durable() {
     ['JSON lines over TCP', 'ndjson', 2, (server) => overTcp(server, json, 2)],
     ['CSV over TCP', 'csv', 2, (server) => overTcp(server, csv, 2)],
     ['Frames over TCP', 'vectro', 3, (server) => overTcp(server, frames, 3)],
-    ['JSON lines, four POSTs of 1 MiB at a time', 'ndjson', 1, (server) => inPosts(server, json)],
+    ['JSON lines, four POSTs of 1 MiB at a time', 'ndjson', 1, (server) => inPosts(server, json, byFetch)],
   ]) {
     const [plain, kept] = await race(ingest({ format }, send), ingest({ format, durable: true }, send));
     yield [name, rate(repeats * ROWS, plain), rate(repeats * ROWS, kept), percent(plain / kept)];

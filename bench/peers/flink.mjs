@@ -89,7 +89,7 @@ const RENAMED = [
   ['regexp_matches', 'regexp'],
   ['avg(price)', 'avg(CAST(price AS DOUBLE))'],
   [/split_part\(url, '\/', (\d)\)/g, (_, part) => `split_index(url, '/', ${part - 1})`],
-  [/^SELECT (\w+, )?date_format([^]*)GROUP BY 1(, 2)?$/g, `SELECT $1date_format$2GROUP BY $1${DAY}`],
+  [/^SELECT (\w+, )?date_format(.*)GROUP BY 1(, 2)?$/gs, `SELECT $1date_format$2GROUP BY $1${DAY}`],
 ];
 
 /** Null if it cannot run there. */
