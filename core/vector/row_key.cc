@@ -31,7 +31,7 @@ ABSL_ATTRIBUTE_ALWAYS_INLINE inline char* PutValue(const Vector& part, size_t ro
 
 // Calls `visit` with the part's physical type as a constant.
 template <typename Visit>
-ABSL_ATTRIBUTE_ALWAYS_INLINE inline void WithPhysicalType(const Vector& part, Visit visit) {
+ABSL_ATTRIBUTE_ALWAYS_INLINE inline void WithPhysicalType(const Vector& part, const Visit& visit) {
   using enum PhysicalType;
   switch (part.physical) {
     case kFloat64: return visit(std::integral_constant<PhysicalType, kFloat64>());
@@ -86,7 +86,7 @@ std::span<const std::string_view> RowKeyEncoder::Encode(std::span<const Vector> 
   char* const buffer = buffer_.data();
   size_t* const ends = ends_.data();
   std::string_view* const keys = keys_.data();
-  for (size_t i = 0; i < rows.size(); ++i) keys[i] = {buffer + ends[i], 0};
+  for (size_t i = 0; i < rows.size(); ++i) keys[i] = {buffer + ends[i], buffer + ends[i]};
   for (const Vector& part : parts) {
     WithPhysicalType(part, [=](auto physical) {
       for (size_t i = 0; i < rows.size(); ++i)

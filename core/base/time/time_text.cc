@@ -481,7 +481,6 @@ const char* IsoTimeReader::Read(const char* p, double& out) {
     minute_ = *minute;
   }
   p += kMinuteLength;
-
   if (*p != ':' || !HasTwoDigits(p + 1) || TwoDigits(p + 1) > 59) return nullptr;
   int seconds = TwoDigits(p + 1);
   p += 3;

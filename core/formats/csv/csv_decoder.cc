@@ -209,14 +209,13 @@ class CsvDecoder final : public Decoder {
   UsualValue UsualValueOf(const Field& field, const char* first) const {
     using enum UsualValue::Kind;
     const bool is_quoted = syntax_.IsQuote(*first);
-    UsualValue value{.kind = field.cell == nullptr
-                                 ? kUnwantedText
-                                 : (field.form == Form::kOther ? kUnusual : kCell),
+    UsualValue value{.kind = field.cell == nullptr ? kUnwantedText : kCell,
                      .cell = field.cell,
                      .point = field.point,
 
                      .starts_text = &starts_plain_text_};
     value.SetStops(syntax_.quote, is_quoted ? syntax_.quote : syntax_.delimiter);
+    if (field.cell != nullptr && field.form == Form::kOther) return {};
     if (field.form == Form::kDate && LooksLikeIsoTime(first + is_quoted)) value.kind = kIsoTime;
     if (is_quoted) {
       value.AppendBefore({first, 1});

@@ -38,8 +38,7 @@ class LayoutTree {
   bool empty() const { return first_ == nullptr; }
 
   // Reads and commits lines from `p` while they fit a layout and start before `end`. Returns where
-  // it stopped.
-  // The tree must not be empty.
+  // it stopped. The tree must not be empty.
   const char* ReadLines(const char* p, const char* end);
 
   // Reads and commits one record, if it fits a layout.

@@ -105,10 +105,9 @@ TEST(LineBlocks, GiveWhatTheGeneralPathDoesForCsv) {
         if ((seed % 4 == 3) != random.OneIn(rarity)) field = absl::StrCat("\"", field, "\"");
       }
       if (random.OneIn(rarity))
-        fields[6] = random.Pick({"\"two\nlines, and\n1,2,3\"", "\"a \"\"b\"\"\"", "a,b"});
-      const std::string end = random.OneIn(rarity)
-                                  ? random.Pick({"\r", "\r\n", "\n\n", "\n# note\n"})
-                                  : (seed >= 6 ? "\r\n" : "\n");
+        fields[6] = random.Pick({"\"two\nlines, and\n1,2,3\"", R"("a ""b""")", "a,b"});
+      std::string end = seed >= 6 ? "\r\n" : "\n";
+      if (random.OneIn(rarity)) end = random.Pick({"\r", "\r\n", "\n\n", "\n# note\n"});
       absl::StrAppend(&input, random.OneIn(10 * rarity) ? header : absl::StrJoin(fields, ","), end);
     }
     ExpectEveryWayAgrees("csv", input, rarity);

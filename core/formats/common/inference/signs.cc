@@ -26,10 +26,11 @@ bool IsCode(std::string_view text) {
 
 // Digits, with perhaps a point among them, and no zero in front.
 bool IsPlainNumber(std::string_view text) {
-  const auto point = std::ranges::find_if_not(text, IsDigit);
-  if (point == text.begin() || text.front() == '0') return false;
-  return point == text.end() ||
-         (*point == '.' && point + 1 != text.end() && std::all_of(point + 1, text.end(), IsDigit));
+  const auto whole = static_cast<size_t>(std::ranges::find_if_not(text, IsDigit) - text.begin());
+  if (whole == 0 || text.front() == '0') return false;
+  text.remove_prefix(whole);
+  return text.empty() ||
+         (text.size() > 1 && text[0] == '.' && std::ranges::all_of(text.substr(1), IsDigit));
 }
 
 // Whatever its mark.

@@ -11,8 +11,8 @@ namespace {
 template <bool kHasBefore, bool kHasAfter, typename Read>
 [[gnu::flatten]] ABSL_ATTRIBUTE_NOINLINE size_t ReadEachAs(const UsualValue& value,
                                                            LineCursors cursors, const Read& given) {
-  const Read read =
-      given;  // NOLINT(performance-unnecessary-copy-initialization): no store can alias a copy.
+  // No store can alias a copy.
+  const Read read = given;  // NOLINT(performance-unnecessary-copy-initialization)
   const ByteProbe before(value.before.data());
   const uint32_t before_size = kHasBefore ? value.before_size : 0;
   const uint32_t before_mask = (1U << before_size) - 1;
@@ -69,8 +69,7 @@ size_t SkipJsonTexts(const UsualValue& value, LineCursors cursors) {
 
 size_t ReadTexts(const UsualValue& value, LineCursors cursors) {
   StringDictionary& labels = *value.cell->labels;
-  // A text is stored only once it is known to be whole, or the labels would fill with parts of
-  // some.
+  // Only a whole text is stored, or the labels would fill with parts of some.
   const auto read_by = [&, codes = value.cell->codes,
                         find_end = TextEndFinder(value)](auto code_of) {
     return ReadEach(value, cursors,
