@@ -56,8 +56,9 @@ struct Cell {
                                                           char point) const {
     if (ABSL_PREDICT_FALSE(rescales)) return SetRescaledDate(row, p, point);
     const char* end = ReadPlainNumber(p, point, numbers[row]);
-    if (finds_unit && ABSL_PREDICT_FALSE(end == nullptr || !IsPlainlyMilliseconds(numbers[row])))
-      return SetRescaledDate(row, p, point);
+    // One test, since a reader may take dates and other numbers in no order.
+    const bool is_unusual = end == nullptr || !IsPlainlyMilliseconds(numbers[row]);
+    if (ABSL_PREDICT_FALSE(finds_unit & is_unusual)) return SetRescaledDate(row, p, point);
     return end;
   }
 

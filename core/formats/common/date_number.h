@@ -28,8 +28,8 @@ std::optional<double> CompactDate(uint64_t digits);
 
 // A quick test that passes the usual numbers which DateUnit::kAuto leaves as they are.
 inline bool IsPlainlyMilliseconds(double number) {
-  return number >= kEarliestLikelySeconds * 1000 ? number <= kLatestLikelySeconds * 1000
-                                                 : number < kEarliestCompactDate;
+  return ((number >= kEarliestLikelySeconds * 1000) & (number <= kLatestLikelySeconds * 1000)) |
+         (number < kEarliestCompactDate);
 }
 
 // What a number means in a date column. Digits are never rounded up to the next millisecond.
