@@ -276,7 +276,7 @@ test('windows on an idle stream count towards memoryBytes', async (t) => {
   await idle.push(lines(200_000, (i) => `${i},1`));
   await idle.flushAsync();
   const windows = [];
-  while (windows.length < 2) windows.push(await idle.windowAsync({ by: 'a', agg: { n: 'count()' } }));
+  while (windows.length < 3) windows.push(await idle.windowAsync({ by: 'a', agg: { n: 'count()' } }));
   const busy = await engine.streamAsync(PAIRS);
   await pushAtOnce(busy, Buffer.alloc(4_000_000 * PAIR.length, PAIR));
   const [quiet, filled] = await Promise.all(
