@@ -23,6 +23,19 @@ std::optional<uint32_t> FindIndices(const Vector& key, size_t rows, uint32_t* ou
   return all_bits >> 31 == 0 ? std::optional<uint32_t>(all_bits) : std::nullopt;
 }
 
+// The first of `rows`, as many as may be encoded together. One long label can serve every row, and
+// each would have a copy.
+std::span<const uint32_t> FirstThatFit(std::span<const Vector> keys,
+                                       std::span<const uint32_t> rows) {
+  if (std::ranges::none_of(keys, &Vector::is_string)) return rows;
+  size_t count = 0;
+  for (size_t bytes = 0; count < rows.size() && bytes < kMiB; ++count) {
+    for (const Vector& key : keys)
+      bytes += key.is_string() ? (*key.labels)[key.codes[rows[count]]].size() : 0;
+  }
+  return rows.first(count);
+}
+
 }  // namespace
 
 void GroupFinder::SetKeys(std::vector<Vector> keys, size_t rows) {
@@ -85,8 +98,12 @@ const uint32_t* GroupFinder::Find(AggregateHashTable& groups, Mask& rows, Admit 
     count += indices == nullptr || found[row] == kUnknown;
   });
   their_groups_.resize(count);
-  groups.keys().FindOrAdd(encoder_.Encode(keys_, {unknown_rows_.data(), count}), admit,
-                          their_groups_.data());
+  for (size_t done = 0; done < count;) {
+    const std::span<const uint32_t> some =
+        FirstThatFit(keys_, std::span(unknown_rows_).subspan(done, count - done));
+    groups.keys().FindOrAdd(encoder_.Encode(keys_, some), admit, &their_groups_[done]);
+    done += some.size();
+  }
   for (size_t i = 0; i < count; ++i) {
     const uint32_t row = unknown_rows_[i];
     found[row] = their_groups_[i];
