@@ -161,12 +161,10 @@ void AgreedTime::Jump(double arrival) {
   rows += voted.size();
   if (voted.size() == 1) NoteStride(voted.front() - time);
   const double landing = Landing(voted);
-  // One sender's batch can be large, and the clock says that it is the one that is wrong.
+
   const bool passes_clock = time <= arrival + kTimeStepMs && landing > arrival + kTimeStepMs;
-  // So this leap is the one to be tried, even if the last few rows were old ones that cast doubt on
-  // an earlier leap. Otherwise right rows would count as backing it.
-  if (passes_clock) trial.lean = 0;
-  trial.Leap(time, landing, first_vote, passes_clock ? TimeTrial::kMostQuorum : Quorum());
+  passes_clock ? trial.LeapPastClock(time, landing, first_vote)
+               : trial.Leap(time, landing, first_vote, Quorum());
   MoveTo(landing, arrival);
   for (size_t i = 0; i < voted.size(); ++i) trial.Hear(landing, time, arrival);
 }

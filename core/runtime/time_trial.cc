@@ -34,9 +34,17 @@ void TimeTrial::Leap(double from, double to, uint64_t ordinal, uint64_t rows_nee
   rival = {};
 }
 
+// One sender's batch can be large, and the clock says that it is the one that is wrong. So this
+// leap is tried even if the last few rows were old ones that cast doubt on an earlier leap.
+// Otherwise right rows would count as backing it.
+void TimeTrial::LeapPastClock(double from, double to, uint64_t ordinal) {
+  lean = 0;
+  Leap(from, to, ordinal, kMostQuorum);
+}
+
 void TimeTrial::Hear(double row_time, double time, double arrival) {
   if (!open()) return;
-  if (JoinsRival(row_time)) {
+  if (JoinsRival(row_time, arrival)) {
     lean = std::min<uint64_t>(lean + 1, kJumpVotes);
     return;
   }
@@ -49,8 +57,10 @@ void TimeTrial::Hear(double row_time, double time, double arrival) {
 
 // Rows that are merely out of order make no rival. Those in falling order cancel each other, and
 // those that climb most of the way to the landing were only catching up.
-bool TimeTrial::JoinsRival(double row_time) {
-  const double line = landing - (before == -kInfinity ? kTimeStepMs : HalfWay(before, landing));
+bool TimeTrial::JoinsRival(double row_time, double arrival) {
+  // After a silence, what is in question is only how far the leap passed the clock.
+  const double from = arrival < landing - kTimeStepMs ? std::max(before, arrival) : before;
+  const double line = landing - (before == -kInfinity ? kTimeStepMs : HalfWay(from, landing));
   if (row_time >= line) {
     if (rival.latest - rival.first > HalfWay(rival.first, line)) rival = {};
     return false;

@@ -33,6 +33,7 @@ struct TimeTrial {
 
   // Opens the trial, or prolongs it by `rows_needed`. `ordinal` is of the first row that leapt.
   void Leap(double from, double to, uint64_t ordinal, uint64_t rows_needed);
+  void LeapPastClock(double from, double to, uint64_t ordinal);
 
   // For each row that is not ahead, once the stream's time has come to `time`.
   void Hear(double row_time, double time, double arrival);
@@ -68,7 +69,7 @@ struct TimeTrial {
   uint64_t lean = 0;  // How far the last few rows favour the rival.
 
  private:
-  bool JoinsRival(double row_time);
+  bool JoinsRival(double row_time, double arrival);
   void Credit(double time, double arrival);
   bool DisputesAll() const;
   bool IsOutnumbered() const;

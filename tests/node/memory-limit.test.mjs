@@ -135,6 +135,25 @@ for (const workers of [1, 3]) {
   });
 }
 
+test("a full stream does not free a window by a fast sender's time", async (t) => {
+  const now = Date.now();
+  t.mock.method(Date, 'now', () => now);
+  const { stream, engine } = await openStream(
+    t,
+    { ...PAIRS, timeColumn: 'a' },
+    { workers: 1, memoryBytes: 4 * MiB },
+  );
+  const totals = await stream.windowAsync({ every: '1s', last: '10s', agg: { n: 'count()' } });
+  const [right, fast] = [`${now},0\n`, `${now + 300_000},0\n`];
+  await stream.push(right.repeat(100_000) + fast.repeat(20));
+  const hog = await engine.streamAsync(PAIRS);
+  await fill(hog, (_, count) => PAIR.repeat(count));
+  await fill(stream, () => ',0\n'.repeat(1000));
+  await hog.close();
+  await stream.push(right.repeat(100));
+  assert.deepEqual(await totals.readAsync(), [{ n: 100_100 }]);
+});
+
 test('a full stream takes rows so late that they evict all the others, but not a stray among the rest', async (t) => {
   const options = { ...PAIRS, timeColumn: 'a', keepMs: '1h' };
   const { stream } = await openStream(t, options, { workers: 2, memoryBytes: 4 * MiB });

@@ -60,9 +60,7 @@ void Store::Advance() {
 }
 
 void Store::Advance(Window& window) const {
-  const std::optional<uint32_t> column = window.plan().time_column;
-  const double time = AgreedTimeOf(window);
-  window.StandAt(time, column ? position_.FindClock(*column)->agreed.Settled() : time);
+  window.StandAt(AgreedTimeOf(window), SettledTimeOf(window));
 }
 
 void Store::Obey(size_t column, const TimeRuling& ruling) {
@@ -75,6 +73,11 @@ void Store::Obey(size_t column, const TimeRuling& ruling) {
 double Store::AgreedTimeOf(const Window& window) const {
   const std::optional<uint32_t> column = window.plan().time_column;
   return column ? position_.FindClock(*column)->agreed.time : position_.last_arrival;
+}
+
+double Store::SettledTimeOf(const Window& window) const {
+  const std::optional<uint32_t> column = window.plan().time_column;
+  return column ? position_.FindClock(*column)->agreed.Settled() : position_.last_arrival;
 }
 
 WindowTime Store::TimeOf(const Window& window, const RunQuery& query) const {
@@ -242,7 +245,11 @@ Synced::Times Store::TakeStockOf(size_t column, double now) {
 void Store::Shed(double now) {
   table_.EvictByArrival(now);
   const double waited = std::max(0.0, now - position_.last_arrival);
-  for (const auto& [id, window] : windows_) window->Shed(AgreedTimeOf(*window) + waited);
+  for (const auto& [id, window] : windows_) {
+    // A time that is on trial frees nothing that the clock would not.
+    const double limit = std::max(SettledTimeOf(*window) + waited, now);
+    window->Shed(std::min(AgreedTimeOf(*window) + waited, limit));
+  }
 }
 
 uint64_t Store::MemoryBytes() const {

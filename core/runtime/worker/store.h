@@ -60,6 +60,7 @@ class Store {
   void Advance();
   void Advance(Window& window) const;
   double AgreedTimeOf(const Window& window) const;
+  double SettledTimeOf(const Window& window) const;
   void Backfill(Window& window, double now);
   History HistoryOf(const Window& window, History first_kept) const;
 
