@@ -13,7 +13,7 @@ const fuzzer = join(root, 'build', 'checked', 'tests', 'fuzzer');
 const findings = join(root, 'build', 'findings');
 
 /** One input may take this much. The most that a small frame can stand for is 1 GiB of values. */
-const CAPS = ['-max_len=8192', '-timeout=120', '-rss_limit_mb=4096', '-close_fd_mask=1'];
+const CAPS = ['-max_len=8192', '-timeout=120', '-rss_limit_mb=4096', '-close_fd_mask=1', '-print_funcs=0'];
 
 /** Other projects' files, which targets also start from. */
 const BORROWED = { arrow: [arrowCorpus, compressedArrowCorpus], parquet: [parquetCorpus] };

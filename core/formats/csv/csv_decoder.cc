@@ -212,7 +212,6 @@ class CsvDecoder final : public Decoder {
     UsualValue value{.kind = field.cell == nullptr ? kUnwantedText : kCell,
                      .cell = field.cell,
                      .point = field.point,
-
                      .starts_text = &starts_plain_text_};
     value.SetStops(syntax_.quote, is_quoted ? syntax_.quote : syntax_.delimiter);
     if (field.cell != nullptr && field.form == Form::kOther) return {};

@@ -136,7 +136,7 @@ bool StartsTable(Records records, size_t i) {
     if (heads || set_off) return true;
     // A header may lack one name, and a list may have commas in its items.
     const bool wider_by_one = i == 1 && old.filled > 1 && line.filled == old.filled + 1;
-    const bool listed = old.width == 1 && line.fields[1].text.starts_with(' ');
+    const bool listed = old.width == 1 && line.width > 1 && line.fields[1].text.starts_with(' ');
     return !wider_by_one && !listed && (records.size() - i > i || i < 3);
   }
   // Names of groups have gaps between them.

@@ -89,9 +89,8 @@ CsvRecord::Outcome CsvRecord::Read(std::string_view input, CsvSyntax syntax, boo
   bool plain = outcome == Outcome::kMalformed;
   if (!plain && syntax.plain_width > 1 && !(one_line && HasWidth(syntax.plain_width)) &&
       is_full(line)) {
-    // A last field that opens a quote looks the same either way, so the next line decides.
-    const std::string_view last = line.substr(line.rfind(syntax.delimiter) + 1);
-    plain = one_line || !syntax.IsQuote(*SkipSpaces(last.data(), syntax.delimiter)) ||
+    // A quoted field can hold tabs and a line end too, so the lines that follow decide.
+    plain = one_line || (outcome == Outcome::kWhole && !HasWidth(syntax.plain_width)) ||
             (line.size() < input.size() && is_full(FirstLine(input.substr(line.size()))));
   }
   return plain ? ReadStrictly(input, {syntax.delimiter, '\0'}, false) : outcome;
