@@ -11,7 +11,6 @@ import { duckdbPath } from '../tools/toolchain.mjs';
 import { pushAll } from './decode.mjs';
 import { milliseconds, raceFor, runJsonLines, timed, times } from './measure.mjs';
 import { inFlink, openFlink } from './peers/flink.mjs';
-import { inScratchFolder } from './scratch.mjs';
 
 const EVENTS = 2_000_000;
 const EVENTS_PER_BLOCK = 10_000;
@@ -154,45 +153,44 @@ function onFlink(flink, sql, digest, number) {
   };
 }
 
-export const auctions = () =>
-  inScratchFolder(async function* (folder) {
+export async function* auctions(folder) {
+  yield [
+    'Query',
+    'Flink',
+    'DuckDB',
+    'millrace sql',
+    'One worker, live',
+    'Against Flink',
+    'Against DuckDB',
+    'Live against Flink',
+  ];
+  const blocks = auctionBlocks();
+  const flink = openFlink();
+  for (const [database, some] of Object.entries({ feed: blocks, nothing: [] })) {
+    writeTables(join(folder, database), some);
+    await defineTables(flink, database, join(folder, database));
+  }
+  const files = join(folder, 'feed');
+  for (const [number, sql] of AUCTION_QUERIES.entries()) {
+    const digest = await digestOf(files, sql);
+    const theirs = inFlink(sql, number);
+    const engine = new SplitEngine({ workers: 1 });
+    const [duckdb, ours, live, streaming] = await raceFor(ROUNDS, [
+      onFiles(duckdbPath(), duckdbArguments(files, digest(sql))),
+      onFiles(program, ourArguments(files, digest(sql))),
+      asView(engine, blocks, digest(sql)),
+      ...(theirs === null ? [] : [onFlink(flink, theirs, digest, number)]),
+    ]);
+    await engine.close();
+    const orDash = (cell) => (theirs === null ? '–' : cell());
     yield [
-      'Query',
-      'Flink',
-      'DuckDB',
-      'millrace sql',
-      'One worker, live',
-      'Against Flink',
-      'Against DuckDB',
-      'Live against Flink',
+      `q${number}`,
+      orDash(() => milliseconds(streaming)),
+      ...[duckdb, ours, live].map(milliseconds),
+      orDash(() => times(streaming / ours)),
+      times(duckdb / ours),
+      orDash(() => times(streaming / live)),
     ];
-    const blocks = auctionBlocks();
-    const flink = openFlink();
-    for (const [database, some] of Object.entries({ feed: blocks, nothing: [] })) {
-      writeTables(join(folder, database), some);
-      await defineTables(flink, database, join(folder, database));
-    }
-    const files = join(folder, 'feed');
-    for (const [number, sql] of AUCTION_QUERIES.entries()) {
-      const digest = await digestOf(files, sql);
-      const theirs = inFlink(sql, number);
-      const engine = new SplitEngine({ workers: 1 });
-      const [duckdb, ours, live, streaming] = await raceFor(ROUNDS, [
-        onFiles(duckdbPath(), duckdbArguments(files, digest(sql))),
-        onFiles(program, ourArguments(files, digest(sql))),
-        asView(engine, blocks, digest(sql)),
-        ...(theirs === null ? [] : [onFlink(flink, theirs, digest, number)]),
-      ]);
-      await engine.close();
-      const orDash = (cell) => (theirs === null ? '–' : cell());
-      yield [
-        `q${number}`,
-        orDash(() => milliseconds(streaming)),
-        ...[duckdb, ours, live].map(milliseconds),
-        orDash(() => times(streaming / ours)),
-        times(duckdb / ours),
-        orDash(() => times(streaming / live)),
-      ];
-    }
-    flink.close();
-  });
+  }
+  flink.close();
+}

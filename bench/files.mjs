@@ -9,7 +9,6 @@ import { program } from '../tools/paths.mjs';
 import { duckdbPath, lnavPath } from '../tools/toolchain.mjs';
 import { FEEDS, generate } from './feeds.mjs';
 import { mebibytes, milliseconds, peakBytes, race, runJsonLines, share, timed, times } from './measure.mjs';
-import { inScratchFolder } from './scratch.mjs';
 
 const ours = (sql) => () => runJsonLines(program, ['sql', sql]);
 const duckdb = (sql) => () => runJsonLines(duckdbPath(), ['-jsonlines', '-c', sql]);
@@ -46,21 +45,20 @@ const lnav = (path, key, home) => async () => {
   return { ms, answer: JSON.parse(result) };
 };
 
-export const accessLog = () =>
-  inScratchFolder(async function* (folder) {
-    yield ['By', 'File', 'DuckDB', 'GoAccess', 'lnav', 'millrace sql', 'Against DuckDB'];
-    const path = join(folder, 'access.log');
-    writeFileSync(path, generate(FEEDS['access log']), { flush: true });
-    for (const [name, [key, duckdbKey, lnavKey, panel]] of Object.entries(ACCESS_KEYS)) {
-      const all = await race(
-        duckdb(totalOf(duckdbKey, 'bytes', `read_csv('${path}', ${AS_DELIMITED})`)),
-        goAccess(path, panel),
-        lnav(path, lnavKey, folder),
-        ours(totalOf(key, 'bytes', `'${path}'`)),
-      );
-      yield [name, mebibytes(statSync(path).size), ...all.map(milliseconds), times(all[0] / all.at(-1))];
-    }
-  });
+export async function* accessLog(folder) {
+  yield ['By', 'File', 'DuckDB', 'GoAccess', 'lnav', 'millrace sql', 'Against DuckDB'];
+  const path = join(folder, 'access.log');
+  writeFileSync(path, generate(FEEDS['access log']), { flush: true });
+  for (const [name, [key, duckdbKey, lnavKey, panel]] of Object.entries(ACCESS_KEYS)) {
+    const all = await race(
+      duckdb(totalOf(duckdbKey, 'bytes', `read_csv('${path}', ${AS_DELIMITED})`)),
+      goAccess(path, panel),
+      lnav(path, lnavKey, folder),
+      ours(totalOf(key, 'bytes', `'${path}'`)),
+    );
+    yield [name, mebibytes(statSync(path).size), ...all.map(milliseconds), times(all[0] / all.at(-1))];
+  }
+}
 
 function writeOrders(path, rows, options, more = '') {
   const orders = `SELECT make_timestamp(1790000000000000 + 1000 * i) AS ts, (hash(i) % 50000)::BIGINT AS cust,
@@ -69,35 +67,33 @@ function writeOrders(path, rows, options, more = '') {
   execFileSync(duckdbPath(), ['-c', `COPY (${orders}) TO '${path}' (${options})`]);
 }
 
-export const parquet = () =>
-  inScratchFolder(async function* (folder) {
-    yield ['Over 30M orders', 'Codec', 'DuckDB', 'millrace sql', 'Ratio'];
-    const path = join(folder, 'orders.parquet');
-    for (const codec of ['snappy', 'zstd']) {
-      writeOrders(path, 30_000_000, `COMPRESSION ${codec}`);
-      for (const [name, sql] of Object.entries({
-        'Five groups': totalOf('region', 'price', `'${path}'`),
-        'The top 10 of 50,000 groups': `${totalOf('cust', 'price', `'${path}'`)} ORDER BY sum DESC LIMIT 10`,
-        'Five groups, in a fifth of the time': totalOf(
-          'region',
-          'price',
-          `'${path}' WHERE ts < TIMESTAMP '2026-09-21 15:53:20'`,
-        ),
-      })) {
-        const [theirs, mine] = await race(duckdb(sql), ours(sql));
-        yield [name, codec, milliseconds(theirs), milliseconds(mine), share(theirs / mine)];
-      }
+export async function* parquet(folder) {
+  yield ['Over 30M orders', 'Codec', 'DuckDB', 'millrace sql', 'Ratio'];
+  const path = join(folder, 'orders.parquet');
+  for (const codec of ['snappy', 'zstd']) {
+    writeOrders(path, 30_000_000, `COMPRESSION ${codec}`);
+    for (const [name, sql] of Object.entries({
+      'Five groups': totalOf('region', 'price', `'${path}'`),
+      'The top 10 of 50,000 groups': `${totalOf('cust', 'price', `'${path}'`)} ORDER BY sum DESC LIMIT 10`,
+      'Five groups, in a fifth of the time': totalOf(
+        'region',
+        'price',
+        `'${path}' WHERE ts < TIMESTAMP '2026-09-21 15:53:20'`,
+      ),
+    })) {
+      const [theirs, mine] = await race(duckdb(sql), ours(sql));
+      yield [name, codec, milliseconds(theirs), milliseconds(mine), share(theirs / mine)];
     }
-  });
+  }
+}
 
-export const parquetMemory = () =>
-  inScratchFolder(async function* (folder) {
-    yield ['Rows a row group', 'File', 'Peak memory'];
-    const path = join(folder, 'orders.parquet');
-    const sql = `SELECT region, count(*), sum(price), max(ts), max(cust), max(note) FROM '${path}' GROUP BY 1`;
-    for (const rows of [122_880, 4_000_000]) {
-      writeOrders(path, 26_000_000, `ROW_GROUP_SIZE ${rows}`, ', sha256(i::VARCHAR) AS note');
-      const peak = peakBytes(program, ['sql', sql]);
-      yield [rows.toLocaleString('en'), mebibytes(statSync(path).size), mebibytes(peak)];
-    }
-  });
+export async function* parquetMemory(folder) {
+  yield ['Rows a row group', 'File', 'Peak memory'];
+  const path = join(folder, 'orders.parquet');
+  const sql = `SELECT region, count(*), sum(price), max(ts), max(cust), max(note) FROM '${path}' GROUP BY 1`;
+  for (const rows of [122_880, 4_000_000]) {
+    writeOrders(path, 26_000_000, `ROW_GROUP_SIZE ${rows}`, ', sha256(i::VARCHAR) AS note');
+    const peak = peakBytes(program, ['sql', sql]);
+    yield [rows.toLocaleString('en'), mebibytes(statSync(path).size), mebibytes(peak)];
+  }
+}

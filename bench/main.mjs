@@ -1,6 +1,8 @@
 // Prints the tables of docs/performance.md. Arguments choose some of them by name.
 
-import { availableParallelism, cpus } from 'node:os';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { availableParallelism, cpus, tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { auctions } from './auctions.mjs';
 import { backpressure } from './backpressure.mjs';
 import { brokers, cluster } from './brokers.mjs';
@@ -22,6 +24,7 @@ import { download, startup } from './startup.mjs';
 import { lookups, manyViews, upserts, viewReads } from './views.mjs';
 import { windowCost, windowReads } from './windows.mjs';
 
+/** Each is given a folder for its files, and yields a heading and then rows. */
 const TABLES = {
   auctions,
   decode,
@@ -74,10 +77,15 @@ if (!chosen.every((name) => Object.hasOwn(TABLES, name))) {
 console.log(`${availableParallelism()} cores of ${cpus()[0].model.trim()}, Node ${process.version}`);
 for (const name of chosen) {
   console.log(`\n## ${name}\n`);
-  let heading = true;
-  for await (const cells of TABLES[name]()) {
-    console.log(`| ${cells.join(' | ')} |`);
-    if (heading) console.log(`|${'---|'.repeat(cells.length)}`);
-    heading = false;
+  const folder = mkdtempSync(join(tmpdir(), 'millrace-'));
+  try {
+    let heading = true;
+    for await (const cells of TABLES[name](folder)) {
+      console.log(`| ${cells.join(' | ')} |`);
+      if (heading) console.log(`|${'---|'.repeat(cells.length)}`);
+      heading = false;
+    }
+  } finally {
+    rmSync(folder, { recursive: true });
   }
 }

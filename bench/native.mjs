@@ -1,8 +1,7 @@
 // The native core against native peers, which are given the schema.
 
 import { execFileSync } from 'node:child_process';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { program, root } from '../tools/paths.mjs';
 import { duckdbPath, pythonPath } from '../tools/toolchain.mjs';
@@ -60,13 +59,12 @@ const WORK = [
 /** For a program that times itself. */
 const selfTimed = (command, args) => () => JSON.parse(execFileSync(command, args, { maxBuffer: 2 ** 28 }));
 
-function scratchFile(bytes) {
-  const folder = mkdtempSync(join(tmpdir(), 'millrace-'));
+function writeFeed(folder, bytes) {
   writeFileSync(join(folder, 'feed'), bytes, { flush: true });
-  return { path: join(folder, 'feed'), remove: () => rmSync(folder, { recursive: true }) };
+  return join(folder, 'feed');
 }
 
-export async function* native() {
+export async function* native(folder) {
   yield [
     'Feed',
     'File',
@@ -89,7 +87,7 @@ export async function* native() {
     settings = '',
   } of WORK) {
     const bytes = Buffer.concat([Buffer.from(head), generate(feed, 2 * feed.rows)]);
-    const { path, remove } = scratchFile(bytes);
+    const path = writeFeed(folder, bytes);
     const totals = (from) =>
       `SELECT ${key} AS key, count(*) AS n, sum(${feed.value}) AS sum FROM ${from} GROUP BY 1`;
     const question = ['--by', `key=${key}`, '--agg', 'n=count()', '--agg', `sum=sum(${feed.value})`];
@@ -102,7 +100,7 @@ export async function* native() {
         settings,
       ]),
       selfTimed(pythonPath(), [peer('polars_query.py'), name, path]),
-    ).finally(remove);
+    );
     yield [
       name,
       mebibytes(bytes.length),
@@ -120,13 +118,11 @@ const MANY_KEYS = {
   Text: ['VARCHAR', (key) => `user-${key.toString(36)}`],
 };
 
-export async function* manyKeys() {
+export async function* manyKeys(folder) {
   yield ['10M distinct keys', 'Query', 'DuckDB', 'millrace sql', 'Ratio', "DuckDB's memory", 'Ours', 'Ratio'];
   for (const [name, [type, spell]] of Object.entries(MANY_KEYS)) {
     const line = (_, i) => `${spell((((i * 7_368_787) % KEYS) * 48_271) % 2_147_483_647)},${i % 100}`;
-    const { path, remove } = scratchFile(
-      Buffer.concat([Buffer.from('id,v\n'), generate({ line }, 2 * KEYS)]),
-    );
+    const path = writeFeed(folder, Buffer.concat([Buffer.from('id,v\n'), generate({ line }, 2 * KEYS)]));
     const typed = `read_csv('${path}', auto_detect = false, header = true, columns = {id: '${type}', v: 'BIGINT'})`;
     for (const [question, sql] of Object.entries({
       'GROUP BY': (from) =>
@@ -153,11 +149,10 @@ export async function* manyKeys() {
         share(theirBytes / ourBytes),
       ];
     }
-    remove();
   }
 }
 
-export async function* simdjson() {
+export async function* simdjson(folder) {
   yield ['Feed', 'simdjson On-Demand', 'Millrace', 'Ratio'];
   const decoder = (name) => join(root, 'build', 'native', 'bench', name);
   for (const [name, shape] of [
@@ -167,11 +162,11 @@ export async function* simdjson() {
     ['shuffled', 'orders'],
   ]) {
     const { format, columns, key, value, rows } = FEEDS[name];
-    const { path, remove } = scratchFile(generate(FEEDS[name]));
+    const path = writeFeed(folder, generate(FEEDS[name]));
     const [theirs, ours] = await race(
       selfTimed(decoder('simdjson_decode'), [path, shape]),
       selfTimed(decoder('millrace_decode'), [path, JSON.stringify({ format, columns }), key, value]),
-    ).finally(remove);
+    );
     yield [name, rate(rows, theirs), rate(rows, ours), times(theirs / ours)];
   }
 }

@@ -1,8 +1,7 @@
 // `millrace sql` on files of JSON lines: against the same question in flags, and against DuckDB, which is given
 // the schema.
 
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { program } from '../tools/paths.mjs';
 import { duckdbPath } from '../tools/toolchain.mjs';
@@ -70,8 +69,7 @@ const TABLES = {
 const SETTINGS = 'SET asof_loop_join_threshold = 0;';
 
 /** Writes each table when it is first named. */
-function scratchTables() {
-  const folder = mkdtempSync(join(tmpdir(), 'millrace-'));
+function scratchTables(folder) {
   const written = new Set();
   const pathOf = (name) => {
     if (!written.has(name)) writeFileSync(join(folder, name), TABLES[name][1](), { flush: true });
@@ -92,7 +90,6 @@ function scratchTables() {
       );
       return () => runJsonLines(duckdbPath(), ['-jsonlines', '-c', SETTINGS + views.join('') + sql]);
     },
-    remove: () => rmSync(folder, { recursive: true }),
   };
 }
 
@@ -112,9 +109,9 @@ const IN_FLAGS = {
   ],
 };
 
-export async function* sqlAndFlags() {
+export async function* sqlAndFlags(folder) {
   yield ['Over 3M orders', 'millrace query', 'millrace sql', 'Ratio'];
-  const tables = scratchTables();
+  const tables = scratchTables(folder);
   for (const [name, [sql, ...flags]] of Object.entries(IN_FLAGS)) {
     const path = tables.pathOf('orders');
     const [inFlags, inSql] = await race(
@@ -123,7 +120,6 @@ export async function* sqlAndFlags() {
     );
     yield [name, milliseconds(inFlags), milliseconds(inSql), share(inFlags / inSql)];
   }
-  tables.remove();
 }
 
 const totalOf = (value, from) =>
@@ -169,12 +165,11 @@ const AGAINST_DUCKDB = {
   ],
 };
 
-export async function* sqlAndDuckDb() {
+export async function* sqlAndDuckDb(folder) {
   yield ['Query', 'DuckDB', 'millrace sql', 'Ratio'];
-  const tables = scratchTables();
+  const tables = scratchTables(folder);
   for (const [name, [sql, theirSql = sql]] of Object.entries(AGAINST_DUCKDB)) {
     const [theirs, ours] = await race(tables.duckdb(theirSql), tables.ours(sql));
     yield [name, milliseconds(theirs), milliseconds(ours), times(theirs / ours)];
   }
-  tables.remove();
 }

@@ -1,8 +1,7 @@
 // What a page pays before its first answer.
 
 import { execFileSync } from 'node:child_process';
-import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { build } from 'vite';
@@ -26,9 +25,8 @@ const PARTS = [
 ];
 
 /** As Vite builds a page that uses every export. */
-export async function* download() {
+export async function* download(folder) {
   yield ['Part', 'Size', 'Gzipped'];
-  const folder = mkdtempSync(join(tmpdir(), 'millrace-'));
   const input = join(folder, 'library.js');
   writeFileSync(
     input,
@@ -48,5 +46,4 @@ export async function* download() {
     const size = (pack) => `${Math.round(files.reduce((sum, file) => sum + pack(file).length, 0) / 1000)} KB`;
     yield [part, size((file) => file), size((file) => gzipSync(file, { level: 9 }))];
   }
-  rmSync(folder, { recursive: true });
 }
