@@ -20,7 +20,9 @@ function(millrace_module target folder)
     -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB -sINITIAL_MEMORY=8MB -sSTACK_SIZE=4MB)
 endfunction()
 
-millrace_module(module_release release)
+# Functions that are alike then stay apart and lie together, so that the module compresses better.
+millrace_module(module_release release --profiling-funcs
+  -sBINARYEN_EXTRA_PASSES=--one-caller-inline-max-function-size=30,--reorder-functions-by-name,--strip-debug)
 
 # At -O1 the link skips wasm-opt, which is most of its time.
 millrace_module(module_quick quick -O1)

@@ -112,10 +112,4 @@ bool KeySet::Reindex() {
   return all_differ;
 }
 
-KeySet KeySet::Load(WireReader& in) {
-  KeySet set;
-  set.keys_ = StringDictionary::Load(in);
-  return set;
-}
-
 }  // namespace millrace

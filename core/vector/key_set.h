@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <span>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -21,6 +22,11 @@ class KeySet {
   using Admit = absl::FunctionRef<bool(std::string_view key)>;
   static bool AdmitAll(std::string_view /*key*/) { return true; }
 
+  KeySet() = default;
+
+  // The keys must all differ. It has no index, as after DropIndex().
+  explicit KeySet(StringDictionary keys) : keys_(std::move(keys)) {}
+
   uint32_t size() const { return keys_.size() - 1; }
 
   // It is padded, and lasts until a key is added.
@@ -35,8 +41,9 @@ class KeySet {
   // Gives the number here of each key of `other`.
   std::vector<uint32_t> FindOrAddAll(const KeySet& other);
 
-  // Frees the index, as Load() leaves it. Keys can then be read, but not found.
+  // Frees the index. Keys can then be read, but not found.
   void DropIndex() { slots_ = std::vector<Slot>(); }
+  bool has_index() const { return !slots_.empty(); }
 
   // Makes it again, and returns whether all the keys differ.
   bool Reindex();
@@ -46,7 +53,7 @@ class KeySet {
   // As a StringDictionary is.
   void Save(WireWriter& out) const { keys_.Save(out); }
   void Save(std::span<const uint32_t> chosen, WireWriter& out) const { keys_.Save(chosen, out); }
-  static KeySet Load(WireReader& in);
+  static KeySet Load(WireReader& in) { return KeySet(StringDictionary::Load(in)); }
 
  private:
   struct Slot {

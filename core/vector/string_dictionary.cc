@@ -24,8 +24,9 @@ uint32_t StringDictionary::Find(std::string_view text) const {
 }
 
 uint32_t StringDictionary::Intern(std::string_view text) {
-  const uint32_t code = Find(text);
-  return code != kMissingCode ? code : Insert(text, DigestOf<false>(text));
+  const uint64_t digest = DigestOf<false>(text);
+  const uint32_t code = slots_.empty() ? kMissingCode : Finder(*this).Find<false>(text, digest);
+  return code != kMissingCode ? code : Insert(text, digest);
 }
 
 std::unique_ptr<char[]> StringDictionary::Reallocate(size_t capacity) {
@@ -123,20 +124,7 @@ void StringDictionary::Save(WireWriter& out) const {
 }
 
 void StringDictionary::Save(std::span<const uint32_t> chosen, WireWriter& out) const {
-  out.PutSize(chosen.size());
-  char* next = out.Extend(chosen.size() * sizeof(uint32_t));
-  uint32_t end = 0;
-  for (const uint32_t label : chosen) {
-    end += (*this)[label + 1].size();
-    std::memcpy(std::exchange(next, next + sizeof(end)), &end, sizeof(end));
-  }
-  out.PutSize(end);
-  next = out.Extend(end + kShortTextBytes);
-  for (const uint32_t label : chosen) {
-    const std::string_view text = (*this)[label + 1];
-    CopyPadded(text, std::exchange(next, next + text.size()));
-  }
-  out.DropLast(kShortTextBytes);
+  Save(chosen.size(), [&](size_t i) { return (*this)[chosen[i] + 1]; }, out);
 }
 
 StringDictionary StringDictionary::Load(WireReader& in) {

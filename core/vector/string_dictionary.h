@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/base/attributes.h"
@@ -40,7 +42,12 @@ class StringDictionary {
 
     template <bool kIsPadded>
     ABSL_ATTRIBUTE_ALWAYS_INLINE uint32_t Find(std::string_view text) const {
-      return Probe(text, DigestOf<kIsPadded>(text), [&](uint32_t code) {
+      return Find<kIsPadded>(text, DigestOf<kIsPadded>(text));
+    }
+
+    template <bool kIsPadded>
+    ABSL_ATTRIBUTE_ALWAYS_INLINE uint32_t Find(std::string_view text, uint64_t digest) const {
+      return Probe(text, digest, [&](uint32_t code) {
         return IsSameText<kIsPadded>(text, bytes_ + offsets_[code]);
       });
     }
@@ -152,6 +159,10 @@ class StringDictionary {
   // As if it had only some labels, which are numbered from 0 here.
   void Save(std::span<const uint32_t> chosen, WireWriter& out) const;
 
+  // As if it had `count` labels, which `text_at(i)` gives as padded texts.
+  template <typename TextAt>
+  static void Save(size_t count, TextAt text_at, WireWriter& out);
+
   // What it gives is sealed.
   static StringDictionary Load(WireReader& in);
 
@@ -177,5 +188,23 @@ class StringDictionary {
   uint32_t epoch_ = 0;
   bool has_interned_ = false;  // In this epoch.
 };
+
+template <typename TextAt>
+void StringDictionary::Save(size_t count, TextAt text_at, WireWriter& out) {
+  out.PutSize(count);
+  char* next = out.Extend(count * sizeof(uint32_t));
+  uint32_t end = 0;
+  for (size_t i = 0; i < count; ++i) {
+    end += text_at(i).size();
+    std::memcpy(std::exchange(next, next + sizeof(end)), &end, sizeof(end));
+  }
+  out.PutSize(end);
+  next = out.Extend(end + kShortTextBytes);
+  for (size_t i = 0; i < count; ++i) {
+    const std::string_view text = text_at(i);
+    CopyPadded(text, std::exchange(next, next + text.size()));
+  }
+  out.DropLast(kShortTextBytes);
+}
 
 }  // namespace millrace

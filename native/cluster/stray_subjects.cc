@@ -2,14 +2,13 @@
 
 #include <algorithm>
 
-#include "absl/strings/str_replace.h"
 #include "core/base/text/text.h"
 #include "native/net/nats/jetstream.h"
 
 namespace millrace {
 
 Task<> PartedSubject::CheckForStrays(std::stop_token stop) const {
-  const std::string pattern = absl::StrReplaceAll(address.subject, {{kPartPlaceholder, "*"}});
+  const std::string pattern = ForAnyPart(address.subject);
   Json info;
   NatsConnection connection(address);
   co_await connection.Run(std::move(stop), [&]() -> Task<> {

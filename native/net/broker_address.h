@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/strings/str_replace.h"
 #include "core/base/json.h"
 #include "native/net/endpoint.h"
 
@@ -12,6 +13,11 @@ namespace millrace {
 
 // In a subject, it stands for the number of a part.
 inline constexpr std::string_view kPartPlaceholder = "{part}";
+
+// With a wildcard for the placeholder.
+inline std::string ForAnyPart(std::string_view subject) {
+  return absl::StrReplaceAll(subject, {{kPartPlaceholder, "*"}});
+}
 
 struct OutgoingMessage {
   std::string body;

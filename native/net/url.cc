@@ -1,6 +1,7 @@
 #include "native/net/url.h"
 
 #include <boost/url/encode.hpp>
+#include <boost/url/grammar/alnum_chars.hpp>
 #include <boost/url/grammar/lut_chars.hpp>
 #include <boost/url/grammar/vchars.hpp>
 
@@ -50,6 +51,10 @@ absl::StatusOr<Url> FromTyped(const urls::url& typed) {
 }
 
 }  // namespace
+
+std::string PercentEncoded(std::string_view text) {
+  return urls::encode(text, urls::grammar::alnum_chars);
+}
 
 absl::StatusOr<Url> Url::Parse(std::string_view text) {
   const std::optional<urls::url> typed = ParseTyped(text);

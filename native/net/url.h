@@ -29,6 +29,9 @@ struct Url {
   std::string credentials;  // "user:password", or empty.
 };
 
+// So that it can stand anywhere in an address.
+std::string PercentEncoded(std::string_view text);
+
 // What a request asks for, decoded. A '%' that starts no escape stands for itself.
 struct RequestTarget {
   static RequestTarget Parse(std::string_view text);

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 #include "core/base/failure.h"
 #include "core/base/text/text.h"
@@ -72,9 +71,7 @@ absl::Status ReadSource(const Json& json, const Config& config, StreamConfig& st
 }
 
 bool Feeds(const Destination& sink, const Source& source) {
-  const auto parse = [](const std::string& name) {
-    return BrokerAddress::Parse(absl::StrReplaceAll(name, {{kPartPlaceholder, "*"}}));
-  };
+  const auto parse = [](const std::string& name) { return BrokerAddress::Parse(ForAnyPart(name)); };
   const absl::StatusOr<BrokerAddress> to = parse(sink.traits().name);
   const absl::StatusOr<BrokerAddress> from = parse(source.traits().name);
   return to.ok() && from.ok() && from->Overlaps(to->subject) &&

@@ -5,10 +5,10 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
 #include "core/base/failure.h"
 #include "core/base/text/text.h"
+#include "native/net/url.h"
 
 namespace millrace {
 namespace {
@@ -30,15 +30,6 @@ bool IsAmongCredentials(std::string_view before, std::string_view after) {
   return scheme != std::string_view::npos &&
          before.find_first_of("/?@", scheme + 3) == std::string_view::npos &&
          absl::StrContains(after.substr(0, after.find_first_of("/?")), '@');
-}
-
-std::string PercentEncoded(std::string_view text) {
-  std::string encoded;
-  for (const char c : text)
-    absl::ascii_isalnum(c)
-        ? void(encoded += c)
-        : void(absl::StrAppendFormat(&encoded, "%%%02X", static_cast<uint8_t>(c)));
-  return encoded;
 }
 
 }  // namespace

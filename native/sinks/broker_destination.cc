@@ -96,7 +96,7 @@ class BrokerDestination final : public Destination {
       max_bytes = connection.max_bytes();
       if (!address_.stream.empty()) {
         BrokerAddress any_part = address_;
-        absl::StrReplaceAll({{kPartPlaceholder, "*"}}, &any_part.subject);
+        any_part.subject = ForAnyPart(address_.subject);
         const Json info = co_await FindAddressedStream(connection, any_part);
         if (const uint64_t own = info["config"]["max_msg_size"].count(); own > 0)
           max_bytes = std::min(max_bytes, own);

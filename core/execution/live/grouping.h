@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -33,6 +34,16 @@ class Grouping {
   void LoadLayout(WireReader& in);
   void Save(const AggregateHashTable& groups, WireWriter& out) const;
   void Load(WireReader& in, AggregateHashTable& groups) const;
+
+  // A u32 count, and then each slice's key and its table.
+  template <typename Slice>
+  void Save(const std::map<Slice, AggregateHashTable>& slices, WireWriter& out) const {
+    out.PutSize(slices.size());
+    for (const auto& [slice, groups] : slices) {
+      out.Put(slice);
+      Save(groups, out);
+    }
+  }
 
  private:
   std::vector<Type> KeyTypes() const;

@@ -78,11 +78,7 @@ class SlidingTotals final : public LiveOperator {
   void Save(const SliceTree::Slices& slices, WireWriter& out) const {
     grouping_.SaveLayout(out);
     range_.Save(out);
-    out.PutSize(slices.size());
-    for (const auto& [slice, groups] : slices) {
-      out.Put(slice);
-      grouping_.Save(groups, out);
-    }
+    grouping_.Save(slices, out);
   }
 
   void DropOldSlices() {

@@ -124,11 +124,7 @@ class WindowTotals final : public LiveOperator {
     out.Put(passed_on_);
     out.Put(frontier_);
     out.Put(ordinal_);
-    out.PutSize(slices.size());
-    for (const auto& [slice, groups] : slices) {
-      out.Put(slice);
-      grouping_.Save(groups, out);
-    }
+    grouping_.Save(slices, out);
   }
 
   // Without hops, a slice is its own window.

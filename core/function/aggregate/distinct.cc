@@ -57,11 +57,8 @@ class DistinctValuesState {
     if (finalizer.kind != Finalizer::Kind::kEach)
       return out.numbers.push_back(static_cast<double>(size()));
     const std::vector<uint64_t> words = words_.List();
-    std::vector<std::string_view> values;
-    values.reserve(size());
-    for (const uint64_t& word : words)
-      values.emplace_back(reinterpret_cast<const char*>(&word), kWordBytes);
-    for (uint32_t i = 0; others_ && i < others_->size(); ++i) values.push_back((*others_)[i]);
+    std::vector<std::string_view> values(size());
+    for (size_t i = 0; i < values.size(); ++i) values[i] = ValueAt(words, i);
     std::ranges::sort(values);  // So that their order does not depend on the workers.
     for (const std::string_view bytes : values) {
       switch (out.physical) {
@@ -75,33 +72,24 @@ class DistinctValuesState {
 
   size_t HeapBytes() const { return words_.HeapBytes() + (others_ ? others_->MemoryBytes() : 0); }
 
-  // As a StringDictionary is.
   void Save(WireWriter& out) const {
-    out.PutSize(size());
-    char* next = out.Extend(size() * sizeof(uint32_t));
-    uint32_t end = 0;
-    for (size_t i = 0; i < size(); ++i, next += sizeof(end)) {
-      end += i < words_.size() ? kWordBytes : (*others_)[i - words_.size()].size();
-      std::memcpy(next, &end, sizeof(end));
-    }
-    out.PutSize(end);
-    out.PutArray<uint64_t>(words_.List());
-    for (uint32_t i = 0; others_ && i < others_->size(); ++i) out.PutArray<char>((*others_)[i]);
+    std::vector<uint64_t> words = words_.List();
+    words.resize(words.size() + (kShortTextBytes / kWordBytes));  // As padding.
+    StringDictionary::Save(size(), [&](size_t i) { return ValueAt(words, i); }, out);
   }
 
+  // Most are loaded only to be merged from, so texts get no index until one is needed.
   void Load(WireReader& in, uint8_t /*version*/) {
-    const StringDictionary saved = StringDictionary::Load(in);
+    StringDictionary texts = StringDictionary::Load(in);
     size_t words = 0;
-    for (uint32_t code = 1; code < saved.size(); ++code) words += saved[code].size() == kWordBytes;
-    words_.MakeRoom(words);
-    std::vector<std::string_view> texts;
-    std::vector<uint32_t> numbers(std::min<size_t>(kBatchRows, saved.size() - 1 - words));
-    for (uint32_t code = 1; code < saved.size(); ++code) {
-      saved[code].size() == kWordBytes ? Include(saved[code]) : texts.push_back(saved[code]);
-      if (texts.empty() || (texts.size() < kBatchRows && code + 1 < saved.size())) continue;
-      Others().FindOrAdd(texts, KeySet::AdmitAll, numbers.data());
-      texts.clear();
+    for (uint32_t code = 1; code < texts.size(); ++code) words += texts[code].size() == kWordBytes;
+    if (words > 0) {
+      words_.MakeRoom(words);
+      const StringDictionary all = std::exchange(texts, {});
+      for (uint32_t code = 1; code < all.size(); ++code)
+        all[code].size() == kWordBytes ? Include(all[code]) : void(texts.AppendPadded(all[code]));
     }
+    if (texts.size() > 1) others_.emplace(std::move(texts));
   }
 
  private:
@@ -116,7 +104,19 @@ class DistinctValuesState {
   }
 
   size_t size() const { return words_.size() + (others_ ? others_->size() : 0); }
-  KeySet& Others() { return others_ ? *others_ : others_.emplace(); }
+
+  // The words come first, and `words` lists them.
+  std::string_view ValueAt(std::span<const uint64_t> words, size_t i) const {
+    return i < words_.size()
+               ? std::string_view(reinterpret_cast<const char*>(&words[i]), kWordBytes)
+               : (*others_)[i - words_.size()];
+  }
+
+  KeySet& Others() {
+    if (!others_) return others_.emplace();
+    if (!others_->has_index()) others_->Reindex();
+    return *others_;
+  }
 
   void Include(std::string_view bytes) {
     bytes.size() == kWordBytes ? words_.Add(LoadWord(bytes.data()))

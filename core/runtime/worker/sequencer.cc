@@ -115,8 +115,11 @@ void Sequencer::Answer(Submitted& submitted) {
     budget_.Expect(from, submit.held);
     return submit.may_be_refused && budget_.IsFull(stream_) && !OutlivesAll(submit);
   };
-  if (lacks_room()) observer_.HoldToMemoryLimit(stream_);
-  absl::Status refusal = lacks_room() ? budget_.Refusal() : absl::OkStatus();
+  absl::Status refusal;
+  if (lacks_room()) {
+    observer_.HoldToMemoryLimit(stream_);  // Ending a view may make some.
+    if (lacks_room()) refusal = budget_.Refusal();
+  }
   if (refusal.ok()) {
     BytesOf(stream_, submit.held) += submit.bytes;
     budget_.Expect(from, submit.held);
