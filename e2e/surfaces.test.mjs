@@ -1,4 +1,4 @@
-// Runs every cell of the table in docs/surfaces.md.
+// Runs every cell of the table in docs/reference/surfaces.md.
 
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
@@ -40,7 +40,7 @@ const EXPECTED = {
   ...Object.fromEntries(['WebSocket', 'HTTP', 'TCP', 'path', 'file'].map((kind) => [`connect: ${kind}`, 3])),
 };
 
-const [[, ...platforms], , ...table] = readFileSync(join(root, 'docs', 'surfaces.md'), 'utf8')
+const [[, ...platforms], , ...table] = readFileSync(join(root, 'docs', 'reference', 'surfaces.md'), 'utf8')
   .match(/^\|.*/gm)
   .map((line) =>
     line

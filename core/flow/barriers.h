@@ -1,4 +1,4 @@
-// The stages that run no callback. Each is described in docs/flows.md.
+// The stages that run no callback. Each is described in docs/reference/flows.md.
 
 #pragma once
 

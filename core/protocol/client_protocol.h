@@ -16,8 +16,8 @@ namespace millrace {
 // Raised only for a change that an older client or server would misread.
 inline constexpr int kProtocolVersion = 1;
 
-// A client's side of the protocol in docs/server-protocol.md, without a socket. Requests live
-// here, above any one connection, and are put to each new one until they have been answered.
+// A client's side of the protocol in docs/reference/server-protocol.md, without a socket. Requests
+// live here, above any one connection, and are put to each new one until they have been answered.
 //
 // After each call the host sends what TakeOutgoing() gives.
 class ClientProtocol {

@@ -1,4 +1,4 @@
-// Each surface of docs/surfaces.md in JavaScript, on whichever platform imports this.
+// Each surface of docs/reference/surfaces.md in JavaScript, on whichever platform imports this.
 // tests/support/surfaces_twin.cc does the same natively.
 
 const countFrom = async ({ millrace }, target) => {

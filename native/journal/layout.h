@@ -1,6 +1,6 @@
-// The journal's tables, which docs/journal.md explains. A change here needs a new version, and
-// a migration from each older one. Version 1 has the same tables, and core/runtime/checkpoint.h
-// reads its checkpoints; it becomes version 2 with its first write.
+// The journal's tables, which docs/reference/journal.md explains. A change here needs a new
+// version, and a migration from each older one. Version 1 has the same tables, and
+// core/runtime/checkpoint.h reads its checkpoints; it becomes version 2 with its first write.
 
 #pragma once
 

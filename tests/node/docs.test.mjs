@@ -7,7 +7,7 @@ import { findFiles } from '../../tools/sources.mjs';
 import { batchFrame } from '../support/frames.mjs';
 import { serve } from '../support/server.mjs';
 import { scratchFolder } from '../support/servers.mjs';
-import { runProgramSync } from '../support/waiting.mjs';
+import { eventually, runProgramSync } from '../support/waiting.mjs';
 
 const read = (page) => readFileSync(join(root, page), 'utf8');
 
@@ -27,15 +27,17 @@ function checkProgram(code, adapt = (same) => same) {
 
 for (const page of [
   'README.md',
-  'docs/sql.md',
-  'docs/views.md',
-  'docs/inference.md',
-  'docs/queries.md',
-  'docs/binary-feeds.md',
+  'docs/start.md',
+  'docs/guides/checking.md',
+  'docs/reference/sql.md',
+  'docs/reference/views.md',
+  'docs/reference/inference.md',
+  'docs/reference/queries.md',
+  'docs/reference/binary-feeds.md',
 ])
   test(`the example in ${page} prints what it says`, () => checkExample(page));
 
-for (const page of ['docs/flows.md', 'docs/scopes.md']) {
+for (const page of ['docs/reference/flows.md', 'docs/reference/scopes.md']) {
   test(`the programs in ${page} print what they say`, () => {
     const printing = programsOf(page).filter((code) => code.includes('console.log'));
     assert.ok(printing.length > 1);
@@ -44,12 +46,20 @@ for (const page of ['docs/flows.md', 'docs/scopes.md']) {
 }
 
 test("the example of the server's client runs against that of the server", async (t) => {
-  const config = JSON.parse(/```json\n(.*?)```/s.exec(read('docs/server.md'))[1]);
+  const config = JSON.parse(/```json\n(.*?)```/s.exec(read('docs/reference/server.md'))[1]);
   const server = await serve(t, { ...config, listen: '127.0.0.1:0' });
-  checkExample('docs/server-client.md', (code) => code.replace(`http://${config.listen}`, server.url));
+  checkExample('docs/reference/server-client.md', (code) =>
+    code.replace(`http://${config.listen}`, server.url),
+  );
 });
 
-for (const page of ['README.md', 'docs/sql.md', 'docs/recipes.md', 'docs/logs.md']) {
+for (const page of [
+  'README.md',
+  'docs/start.md',
+  'docs/reference/sql.md',
+  'docs/guides/files.md',
+  'docs/reference/logs.md',
+]) {
   test(`the commands in ${page} print what it says`, (t) => {
     const cwd = scratchFolder(t);
     const sessions = [...read(page).matchAll(/```console\n\$ cat feed\n(.*?)\$ (.*?)\n(.*?)```/gs)];
@@ -65,7 +75,7 @@ for (const page of ['README.md', 'docs/sql.md', 'docs/recipes.md', 'docs/logs.md
   });
 }
 
-for (const recipe of read('docs/live-recipes.md').split(/^## /m).slice(1)) {
+for (const recipe of read('docs/guides/live-queries.md').split(/^## /m).slice(1)) {
   test(`a live recipe gives what it says, on the command line and in the package: ${recipe.split('\n')[0]}`, (t) => {
     const cwd = scratchFolder(t);
     const [sql, session, code] = ['sql', 'console', 'js'].map(
@@ -100,10 +110,25 @@ for (const recipe of read('docs/live-recipes.md').split(/^## /m).slice(1)) {
 }
 
 test("the views in the server's manual are kept", async (t) => {
-  const config = JSON.parse(`{${/### Views\s+```json\n(.*?)```/s.exec(read('docs/server.md'))[1]}}`);
+  const config = JSON.parse(
+    `{${/### Views\s+```json\n(.*?)```/s.exec(read('docs/reference/server.md'))[1]}}`,
+  );
   const server = await serve(t, config);
   await server.post('log', '{"ts":"2026-01-31T10:00:00Z","host":"a","status":503}');
   assert.deepEqual((await server.request('/views/errors')).body, [{ host: 'a', n: 1 }]);
+});
+
+test('the rows that docs/guides/serve.md posts reach its view and raise its alert', async (t) => {
+  const page = read('docs/guides/serve.md');
+  const server = await serve(t, { ...JSON.parse(/```json\n(.*?)```/s.exec(page)[1]), listen: '127.0.0.1:0' });
+  const [, rows] = /--data-binary "(.*?)"/s.exec(page);
+  await server.post('requests', rows.replaceAll('$now', new Date().toISOString()));
+  assert.deepEqual((await server.request('/views/errors')).body, [{ host: 'web1', n: 2 }]);
+  await eventually(async () => (await server.request('/alerts')).body[0]?.alert === 'failing');
+});
+
+test('the README leads to every page of the manual', () => {
+  for (const page of findFiles(['docs'], /\.md$/)) assert.ok(read('README.md').includes(`(${page})`), page);
 });
 
 test('every link in the manual leads to a file and a heading that are there', () => {
@@ -129,9 +154,9 @@ test('every link in the manual leads to a file and a heading that are there', ()
   }
 });
 
-test('the frame that docs/binary-feeds.md spells out is a true one', () => {
+test('the frame that docs/reference/binary-feeds.md spells out is a true one', () => {
   const [, listing] = /in 64 bytes:\s+```(.*?)```/s.exec(
-    readFileSync(join(root, 'docs/binary-feeds.md'), 'utf8'),
+    readFileSync(join(root, 'docs/reference/binary-feeds.md'), 'utf8'),
   );
   const expected = batchFrame([1, 2], { labels: ['oak', 'elm'], codes: [0, 1] });
   assert.equal(listing.match(/\b[0-9a-f]{8}\b/g).join(''), expected.toString('hex'));
@@ -148,5 +173,6 @@ test('`engines` admits just the versions of Node that have process.getBuiltinMod
     versions.filter((version) => admits(version.split('.').map(Number))),
     ['20.16', '20.19', '22.3', '23.0', '24.0'],
   );
-  for (const [, , major, minor] of ranges) assert.ok(read('docs/install.md').includes(`${major}.${minor}`));
+  for (const [, , major, minor] of ranges)
+    assert.ok(read('docs/guides/install.md').includes(`${major}.${minor}`));
 });

@@ -7,7 +7,7 @@ import { TRIALS } from '../support/limit-trials.mjs';
 import { CAPPED } from '../support/program.mjs';
 import { runProgram } from '../support/waiting.mjs';
 
-const manual = readFileSync(join(root, 'docs', 'errors.md'), 'utf8');
+const manual = readFileSync(join(root, 'docs', 'reference', 'errors.md'), 'utf8');
 const stated = [
   ...manual.slice(manual.indexOf('| Limit ')).matchAll(/^\| (.*?) +\|.*\| `?(.*?)`? *\|$/gm),
 ].slice(2);

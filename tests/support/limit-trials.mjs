@@ -1,4 +1,4 @@
-// A way past each limit in docs/errors.md. Run with a limit's name, it prints how each of its trials was refused.
+// A way past each limit in docs/reference/errors.md. Run with a limit's name, it prints how each of its trials was refused.
 
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';

@@ -1,4 +1,5 @@
-// The native column of docs/surfaces.md, for e2e/surfaces.test.mjs: surfaces_twin NAME SERVER.
+// The native column of docs/reference/surfaces.md, for e2e/surfaces.test.mjs: surfaces_twin NAME
+// SERVER.
 
 #include <chrono>
 #include <functional>

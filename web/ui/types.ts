@@ -1,4 +1,4 @@
-// The elements as a page sees them. docs/components.md describes each.
+// The elements as a page sees them. docs/reference/components.md describes each.
 
 import type { ColumnSet, Format, ServerClient, SplitEngine } from 'millrace';
 import type { DashboardDocument, PanelKind, WindowSource } from './document.js';

@@ -1,4 +1,4 @@
-// Millrace's own frames. docs/binary-feeds.md has their layout.
+// Millrace's own frames. docs/reference/binary-feeds.md has their layout.
 
 #pragma once
 

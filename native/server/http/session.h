@@ -13,7 +13,8 @@
 
 namespace millrace {
 
-// One client on /ws, which docs/server-protocol.md describes. Each request is a task of its own.
+// One client on /ws, which docs/reference/server-protocol.md describes. Each request is a task of
+// its own.
 class Session {
  public:
   Session(Services& services, std::shared_ptr<Peer> peer, Access access);

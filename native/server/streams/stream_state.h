@@ -54,7 +54,7 @@ class StreamState {
   void Apply(WriteBatch& batch, double arrival_time, uint64_t last_group,
              const std::function<void()>& stored);
 
-  // `event` is as docs/journal.md has it. `done` is called on any thread.
+  // `event` is as docs/reference/journal.md has it. `done` is called on any thread.
   void Apply(const Json& event, double time,
              const std::function<void(ThreadedEngine::Outcome)>& done);
 

@@ -1,4 +1,4 @@
-// The public options and results of flows. docs/flows.md describes each in full.
+// The public options and results of flows. docs/reference/flows.md describes each in full.
 
 import type { Duration } from '../duration.js';
 

@@ -14,9 +14,9 @@ namespace millrace {
 
 class ClientTransport;
 
-// A client of `millrace serve`, under the rules of docs/server-client.md. Any thread may use it.
-// Calls block, and wait while it is offline; stopping their token cancels them. Rows and results
-// are JSON, as the protocol has them.
+// A client of `millrace serve`, under the rules of docs/reference/server-client.md. Any thread may
+// use it. Calls block, and wait while it is offline; stopping their token cancels them. Rows and
+// results are JSON, as the protocol has them.
 class ServerClient {
  public:
   struct Options {

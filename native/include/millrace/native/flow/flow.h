@@ -24,7 +24,8 @@ std::vector<T> UnboxAll(const auto& boxes) {
 
 }  // namespace flow
 
-// An ordered, lazy, single-use sequence of T, under the rules of docs/flows.md. A Scope makes them.
+// An ordered, lazy, single-use sequence of T, under the rules of docs/reference/flows.md. A Scope
+// makes them.
 //
 // Callbacks run one at a time on the host's io_context. Each takes `(const T&)` or `(const T&,
 // const Context&)` and returns its result, perhaps in an absl::StatusOr; or it takes a Reply as

@@ -167,7 +167,7 @@ struct HostOptions {
   boost::asio::io_context* context = nullptr;
 
   std::shared_ptr<Clock> clock;  // By default the real one.
-  Json limits;                   // As docs/flows.md names them.
+  Json limits;                   // As docs/reference/flows.md names them.
   bool trace = false;
 };
 

@@ -33,7 +33,7 @@ class FlowHandle {
   bool done() const;
   std::vector<absl::Status> cleanup_errors() const;
 
-  // The fields of `status()` in docs/flows.md. Null for a flow that was refused.
+  // The fields of `status()` in docs/reference/flows.md. Null for a flow that was refused.
   Json status() const;
 
  protected:
