@@ -20,9 +20,10 @@ function(millrace_module target folder)
     -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB -sINITIAL_MEMORY=8MB -sSTACK_SIZE=4MB)
 endfunction()
 
-# Functions that are alike then stay apart and lie together, so that the module compresses better.
+# It compresses better if functions that are alike stay whole and lie together. That needs their names.
 millrace_module(module_release release --profiling-funcs
-  -sBINARYEN_EXTRA_PASSES=--one-caller-inline-max-function-size=30,--reorder-functions-by-name,--strip-debug)
+  -sBINARYEN_EXTRA_PASSES=--one-caller-inline-max-function-size=30,--reorder-functions-by-name)
+add_custom_command(TARGET module_release POST_BUILD COMMAND "${CMAKE_STRIP}" release/core-module.wasm)
 
 # At -O1 the link skips wasm-opt, which is most of its time.
 millrace_module(module_quick quick -O1)
