@@ -1,4 +1,4 @@
-// npm run soak: the server and two dashboards, under lost connections, crashes and labels that never
+// npm run soak: the server with its views and joins, and two dashboards, under lost connections, crashes and labels that never
 // repeat. One asks the server, and the other reads the rows into its own worker.
 
 import assert from 'node:assert/strict';
@@ -25,12 +25,26 @@ const WINDOWS = {
   total: { agg: { n: 'count()', sum: 'sum(ts)' } },
 };
 
+const VIEWS = {
+  byTier: 'SELECT tier, count(*) AS n, sum(ts) AS sum FROM orders JOIN tiers USING (price) GROUP BY tier',
+  pairs: `SELECT count(*) AS n FROM orders a JOIN orders b
+          ON a.region = b.region AND b.ts BETWEEN a.ts - 1000 AND a.ts`,
+  newest:
+    'SELECT region, count(*) AS n FROM recent(orders, ts, 50000, 5000) GROUP BY region ORDER BY region LIMIT 5',
+};
+
 const pill = (page) => page.locator('.pill').first();
 const shown = (page, pattern) => pill(page).filter({ hasText: pattern }).waitFor(PATIENCE);
 const statsOf = (page, name) =>
   page.locator('millrace-dashboard').evaluate(({ workspace }, table) => workspace.table(table).stats, name);
 
 const panelsOf = (window, table = window.stream) => [
+  {
+    kind: 'bars',
+    sql: `SELECT a.price, count(*) FROM ${table} a JOIN ${table} b ON a.region = b.region AND b.ts BETWEEN a.ts - 1000 AND a.ts GROUP BY 1`,
+    w: 12,
+    h: 2,
+  },
   { kind: 'table', window, w: 6 },
   { kind: 'number', sql: `SELECT count(*) FROM ${table}`, w: 3 },
   { kind: 'rows', sql: `SELECT * FROM ${table} ORDER BY ts DESC LIMIT 100`, w: 3 },
@@ -45,8 +59,11 @@ async function heapMiB(page) {
 }
 
 test(`${MINUTES} minutes: memory stays level, and every row is accounted for`, async (t) => {
-  const stream = { ...ORDERS, keepRows: 200_000, windows: WINDOWS };
-  const server = await new Server(t, { streams: { orders: stream } }).start();
+  const orders = { ...ORDERS, timeColumn: 'ts', lateness: '1s', keepRows: 200_000, windows: WINDOWS };
+  const tiers = { format: 'csv', columns: { price: 'number', tier: 'text' }, key: 'price', durable: true };
+  const server = await new Server(t, { streams: { orders, tiers }, views: VIEWS }).start();
+  await server.post('tiers', '1,cheap\n');
+  const view = async (name) => (await server.request(`/views/${name}`)).body;
   const proxy = await faultyProxy(t, server.port);
   const open = (document) =>
     openPage(
@@ -54,9 +71,11 @@ test(`${MINUTES} minutes: memory stays level, and every row is accounted for`, a
       `${proxy.url}/#${new URLSearchParams({ dashboard: JSON.stringify({ version: 1, ...document }) })}`,
       { locale: 'en' },
     );
-  const wall = await open({ panels: panelsOf({ stream: 'orders', name: 'live' }) });
+  const wall = await open({
+    panels: [{ kind: 'table', view: 'byTier', w: 12, h: 2 }, ...panelsOf({ stream: 'orders', name: 'live' })],
+  });
   const own = await open({
-    feeds: { own: { src: 'ws:/streams/orders/rows', format: 'vectro' } },
+    feeds: { own: { src: 'ws:/streams/orders/rows', format: 'vectro', time: 'ts' } },
     panels: panelsOf({ stream: 'own', by: 'region', agg: { n: 'count()' }, last: '2s' }),
   });
   const untilOnline = () => Promise.all([wall, own].map((page) => shown(page, /live|no rows since/)));
@@ -79,7 +98,15 @@ test(`${MINUTES} minutes: memory stays level, and every row is accounted for`, a
       .locator('.number')
       .filter({ hasText: new RegExp(`^${sent.toLocaleString('en')}$`) })
       .waitFor(PATIENCE);
-    assert.deepEqual(await server.window('orders', 'total'), [{ n: sent, sum: (sent * (sent - 1)) / 2 }]);
+    for (const page of [wall, own]) await page.locator('.bar').first().waitFor(PATIENCE);
+    const total = { n: sent, sum: (sent * (sent - 1)) / 2 };
+    assert.deepEqual(await server.window('orders', 'total'), [total]);
+    assert.deepEqual(await view('byTier'), [{ tier: 'cheap', ...total }]);
+    await eventually(
+      () => view('pairs'),
+      ([{ n }]) => n === sent,
+    );
+    assert.equal((await view('newest')).length, 5);
 
     const status = readFileSync(`/proc/${server.running.child.pid}/status`, 'utf8');
     samples.push({
