@@ -32,7 +32,7 @@ function(millrace_group_by_folder target)
     get_filename_component(parent "${parent}" NAME)
     get_filename_component(folder "${folder}" NAME)
     if(folder MATCHES "^(sql|live)$")
-      set(folder "${parent}_sql")  # Each of those is large.
+      set(folder "${parent}_sql")  # They are large, and get a group for each parent.
     endif()
     get_source_file_property(own_options "${source}" COMPILE_OPTIONS)
     if(NOT includes_itself AND NOT own_options)

@@ -26,7 +26,8 @@ if(EMSCRIPTEN)
     vector/string_dictionary vector/vector)
   millrace_optimise(-Os
     base/text/number_text base/text/plain_number base/text/utf8 base/text/written_number
-    base/time/time_text base/time/time_unit execution/expression/arithmetic
+    base/time/iso_time_reader base/time/time_text base/time/time_unit
+    execution/expression/arithmetic
     execution/expression/calls execution/expression/conditions execution/expression/evaluator
     execution/join/hash_join execution/join/join_index execution/live/as_of_join
     execution/live/lookup_join execution/operators/pipeline execution/operators/rank_screen

@@ -41,7 +41,8 @@ const statsOf = (page, name) =>
 const panelsOf = (window, table = window.stream) => [
   {
     kind: 'bars',
-    sql: `SELECT a.price, count(*) FROM ${table} a JOIN ${table} b ON a.region = b.region AND b.ts BETWEEN a.ts - 1000 AND a.ts GROUP BY 1`,
+    sql: `SELECT price, n / top AS share FROM (SELECT price, count(*) AS n FROM ${table} GROUP BY price)
+          JOIN (SELECT price, max(ts) AS top FROM ${table} GROUP BY price) USING (price)`,
     w: 12,
     h: 2,
   },
@@ -75,7 +76,7 @@ test(`${MINUTES} minutes: memory stays level, and every row is accounted for`, a
     panels: [{ kind: 'table', view: 'byTier', w: 12, h: 2 }, ...panelsOf({ stream: 'orders', name: 'live' })],
   });
   const own = await open({
-    feeds: { own: { src: 'ws:/streams/orders/rows', format: 'vectro', time: 'ts' } },
+    feeds: { own: { src: 'ws:/streams/orders/rows', format: 'vectro' } },
     panels: panelsOf({ stream: 'own', by: 'region', agg: { n: 'count()' }, last: '2s' }),
   });
   const untilOnline = () => Promise.all([wall, own].map((page) => shown(page, /live|no rows since/)));

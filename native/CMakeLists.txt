@@ -79,7 +79,7 @@ endforeach()
 include("${PROJECT_SOURCE_DIR}/cmake/page.cmake")
 millrace_embed_page("${CMAKE_CURRENT_BINARY_DIR}/page_files.cc")
 
-add_executable(millrace main.cc "${CMAKE_CURRENT_BINARY_DIR}/page_files.cc")
+add_executable(millrace main.cc flags.cc "${CMAKE_CURRENT_BINARY_DIR}/page_files.cc")
 target_link_libraries(millrace PRIVATE CLI11::CLI11 millrace_cli millrace_libraries millrace_server millrace_warnings)
 target_sources(millrace PRIVATE $<$<CONFIG:Release>:libraries/large_pages.cc>)
 if(MILLRACE_PROGRAM_DIR)

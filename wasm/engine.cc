@@ -2,6 +2,8 @@
 
 #include "core/runtime/engine.h"
 
+#include <deque>
+
 #include "core/base/failure.h"
 #include "core/execution/expression/builtin_catalog.h"
 #include "wasm/envelopes.h"
@@ -199,14 +201,14 @@ class BoundEngine {
     for (const runtime::Event& event : engine_.TakeEvents()) events_.push_back(EventToJson(event));
     if (events_.empty()) return {};
     Json next = std::move(events_.front());
-    events_.erase(events_.begin());
+    events_.pop_front();
     return next;
   }
 
  private:
   runtime::Engine engine_;
   EnvelopeQueue envelopes_;
-  std::vector<Json> events_;
+  std::deque<Json> events_;
 };
 
 }  // namespace

@@ -46,7 +46,7 @@ class BoundFanout {
     return MayReadFeed(origin, options_.origins);
   }
   static bool IsHttp(const Input& greeting) {
-    return JudgeGreeting(greeting.view()) == Greeting::kHttp;
+    return DetectHttpRequest(greeting.view()) == Greeting::kHttp;
   }
 
   absl::Status Add(const Input& rows) {

@@ -7,6 +7,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "bench/native/race.h"
+#include "core/base/time/iso_time_reader.h"
 #include "core/base/time/time_text.h"
 
 namespace millrace {

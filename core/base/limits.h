@@ -108,9 +108,7 @@ inline constexpr size_t kMaxDoubtfulBytes = 4 * kMiB;
 // The start of a CSV is kept, to check a last row of totals against.
 inline constexpr size_t kSummedBytes = kMiB;
 
-// Input from which columns are inferred. Of a binary feed, enough rows to tell a
-// time's unit and whether labels repeat.
-inline constexpr size_t kInferenceBytes = 256 * kKiB;
+// The rows of a binary feed that are enough to tell a time's unit and whether labels repeat.
 inline constexpr size_t kInferenceFrameRows = 4096;
 
 // Each column costs up to 8 * kBatchRows bytes in every decoder.
@@ -155,7 +153,6 @@ inline constexpr size_t kMaxComputedLabelBytes = 512 * kMiB;
 
 // Each slice that has rows holds its own groups.
 inline constexpr int64_t kMaxWindowSlices = 100'000;
-inline constexpr uint64_t kDefaultMaxGroups = 1'000'000;
 
 // A view that lists windows keeps the newest this many of their times, unless it is told otherwise.
 inline constexpr uint64_t kDefaultKeptWindows = 10'000;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/strings/match.h"
+#include "core/base/text/suggest.h"
 #include "core/base/text/text.h"
 #include "core/base/time/time_text.h"
 

@@ -46,7 +46,7 @@ bool MayReadFeed(std::string_view origin, std::span<const std::string> allowed) 
   return IsLoopbackAuthority(AuthorityOf(origin)) || std::ranges::count(allowed, origin) > 0;
 }
 
-Greeting JudgeGreeting(std::string_view bytes) {
+Greeting DetectHttpRequest(std::string_view bytes) {
   constexpr std::string_view kStarts[] = {"GET /",   "HEAD /",   "POST /",   "PUT /",
                                           "PATCH /", "DELETE /", "OPTIONS /"};
   const auto agrees = [&](std::string_view start) {

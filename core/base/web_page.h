@@ -21,6 +21,6 @@ enum class Greeting : uint8_t { kUndecided, kHttp, kOther };
 
 // Judges the first bytes of a plain TCP connection. It is undecided only while they could be the
 // start of an HTTP request line.
-Greeting JudgeGreeting(std::string_view bytes);
+Greeting DetectHttpRequest(std::string_view bytes);
 
 }  // namespace millrace

@@ -1,4 +1,4 @@
-// Little-endian serialisation for what crosses between workers.
+// Little-endian serialisation for what crosses between workers, and for what is stored.
 
 #pragma once
 

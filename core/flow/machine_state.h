@@ -69,7 +69,7 @@ class Part {
   virtual bool Confirm(const Command& command) { return command.op != Op::kWake; }
 
  protected:
-  // A subject, which has its id once the board has adopted it.
+  // A subject, which has its id once the machine has adopted it.
   explicit Part(MachineState& machine) : machine_(machine) {}
   Part(MachineState& machine, Id flow, uint32_t step) : machine_(machine), id_(flow), step_(step) {}
 

@@ -26,7 +26,7 @@ enum class Op : uint8_t {
   kOpen,     // Start a source that pushes. Answer kOpened.
   kClose,    // Close a source, opened or not. Answer kClosed, after kCleanupFailed if need be.
   kAbort,    // Signal a step's running callbacks, and later ones too unless `job` is 1.
-  kBreathe,  // Let other work in if this has had the thread for long. Answer kResume.
+  kYield,    // Let other work in if this has had the thread for long. Answer kResume.
   kReadClock,  // Answer kClock.
   kSetTimer,   // Answer kTimer with the same `job` after `number` ms. A step has one at a time.
   kClearTimer,
@@ -47,7 +47,7 @@ enum class Op : uint8_t {
 // simply mapped, filtered out or consumed. To the machine it is all one pull.
 //
 // At anything else, and before any other call of the machine, the driver gives the lane up.
-// It tells kSwallowed, and then answers the pull: as usual; with kResume and a `job` of 1 if its
+// It tells kLaneConsumed, and then answers the pull: as usual; with kResume and a `job` of 1 if its
 // items are used up; or with kItem and, in `job`, one more than the stage whose callback has the
 // item.
 
@@ -90,7 +90,7 @@ enum class EventKind : uint8_t {
   kStop,
   kStopWithCause,  // *
 
-  kSwallowed,  // A lane has used up `job` items, of which `number` reached the terminal.
+  kLaneConsumed,  // A lane has used up `job` items, of which `number` reached the terminal.
 };
 
 struct Event {

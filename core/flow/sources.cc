@@ -104,7 +104,7 @@ void Source::Request() {
   run_.SpendPulls(1);
   if (about_to_wait() || --pulls_before_breath_ > 0) return Ask();
   pulls_before_breath_ = kPullsPerTimeCheck;
-  Post(Op::kBreathe);
+  Post(Op::kYield);
 }
 
 // Those that a lane may make after its first.
@@ -142,8 +142,8 @@ bool Source::Confirm(const Command& command) {
 
 Slot Source::On(const Event& event) {
   if (!closed_) {
-    if (event.what == EventKind::kSwallowed) {
-      NoteSwallowed(event.job, static_cast<uint64_t>(event.number));
+    if (event.what == EventKind::kLaneConsumed) {
+      NoteConsumed(event.job, static_cast<uint64_t>(event.number));
     } else if (event.what == EventKind::kResume) {
       event.job > 0 ? Request() : Ask();
     } else {
@@ -161,7 +161,7 @@ Slot Source::On(const Event& event) {
 
 // Each was followed by another pull, but for the last of a lane that is used up: that is made by
 // Request().
-void Source::NoteSwallowed(uint32_t items, uint64_t published) {
+void Source::NoteConsumed(uint32_t items, uint64_t published) {
   given_ += items;
   run_.counts.pulled += items;
   run_.counts.published += published;

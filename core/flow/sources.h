@@ -60,7 +60,7 @@ class Source : public Node {
  private:
   void OnClose() final;
   uint32_t LanePulls() const;
-  void NoteSwallowed(uint32_t items, uint64_t published);
+  void NoteConsumed(uint32_t items, uint64_t published);
 
   Region* lane_ = nullptr;
   uint32_t pulls_before_breath_ = kPullsPerTimeCheck;

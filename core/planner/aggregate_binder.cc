@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/base/hash.h"
+#include "core/base/text/suggest.h"
 #include "core/base/text/text.h"
 
 namespace millrace {
@@ -90,7 +91,8 @@ Binder::Bound AggregateBinder::BindOverGroups(std::string_view source, const Bin
   const auto bind = [&] {
     return having ? binder.BindAs(syntax, Type::kBool) : binder.Bind(syntax);
   };
-  // The key or the last value of a field that is yet to come only passes for a number.
+  // A key or a last value of a field that is yet to come has the type of a number for now. If that
+  // does not suit, it is bound again as a null.
   if (Binder::Bound bound = bind(); bound.ok() || untyped_.empty()) return bound;
   waives_types = true;
   return bind();

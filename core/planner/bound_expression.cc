@@ -25,6 +25,11 @@ bool operator==(const Constant& a, const Constant& b) {
          a.integer == b.integer;
 }
 
+bool BoundExpression::ReadsAny(absl::FunctionRef<bool(uint32_t)> test) const {
+  if (is_column()) return test(column);
+  return std::ranges::any_of(operands, [&](const auto& each) { return each.ReadsAny(test); });
+}
+
 bool operator==(const BoundExpression& a, const BoundExpression& b) {
   return a.Fields() == b.Fields();
 }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "core/base/archive.h"
 #include "core/base/time/time_zone.h"
 #include "core/vector/vector.h"
@@ -80,6 +81,12 @@ struct BoundExpression {
   void ForEachPart(const Visit& visit) {
     for (BoundExpression& operand : operands) operand.ForEachPart(visit);
     visit(*this);
+  }
+
+  // Whether `test(column)` holds for any column that it reads.
+  bool ReadsAny(absl::FunctionRef<bool(uint32_t)> test) const;
+  bool Reads(uint32_t wanted) const {
+    return ReadsAny([&](uint32_t each) { return each == wanted; });
   }
 
   friend bool operator==(const BoundExpression& a, const BoundExpression& b);

@@ -110,13 +110,9 @@ std::vector<LogicalWindow::Named> NameStates(const AggregateBinder::Bound& group
   for (const LogicalAggregate::Output& output : outputs) behind.push_back({output.state});
   for (const BoundExpression& projected : groups.project.columns) {
     std::set<uint32_t> states;
-    for (std::vector open = {&projected}; !open.empty();) {
-      const BoundExpression& part = *open.back();
-      open.pop_back();
-      if (part.kind == BoundExpression::Kind::kColumn)
-        states.insert(behind[part.column].begin(), behind[part.column].end());
-      for (const BoundExpression& operand : part.operands) open.push_back(&operand);
-    }
+    projected.ForEachPart([&](const BoundExpression& part) {
+      if (part.is_column()) states.insert(behind[part.column].begin(), behind[part.column].end());
+    });
     behind.push_back(std::move(states));
   }
   std::vector<LogicalWindow::Named> names;

@@ -12,13 +12,13 @@ namespace {
 
 constexpr int kMissedBeats = 3;
 
-bool IsAmong(const Json& request, std::initializer_list<std::string_view> ops) {
+bool HasOp(const Json& request, std::initializer_list<std::string_view> ops) {
   return std::ranges::count(ops, request["op"].text()) > 0;
 }
 
 bool IsSubscription(const Json& request) {
-  return IsAmong(request, {"watch", "status", "alerts", "progress", "sourceProgress", "events",
-                           "snapshot", "view"});
+  return HasOp(request, {"watch", "status", "alerts", "progress", "sourceProgress", "events",
+                         "snapshot", "view"});
 }
 
 }  // namespace
@@ -109,7 +109,7 @@ absl::StatusOr<ClientProtocol::Event> ClientProtocol::Greet(Json hello) {
   constexpr int kMostDoublings = 4;
   int tries = 0;
   for (auto& [id, request] : requests_) {
-    if (IsAmong(request.head, {"query", "sql", "read", "watch"}))
+    if (HasOp(request.head, {"query", "sql", "read", "watch"}))
       tries = std::max(tries, request.tries++);
     Put(id, request);
   }

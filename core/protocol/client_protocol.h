@@ -45,7 +45,7 @@ class ClientProtocol {
   // `request` is an object with an `op`. Returns its id.
   absl::StatusOr<uint64_t> Ask(Json request, std::string_view body = "");
 
-  // These ignore a request that is over. A withdrawn one gives no more news.
+  // These ignore a request that is over. A withdrawn one gives no more events.
   void Withdraw(uint64_t id);
   void Pull(uint64_t id);  // The next events of a topic.
 

@@ -27,7 +27,8 @@ std::string StrongValidator(const Json& headers) {
   const std::string& modified = headers["last-modified"].text();
   if (!std::ranges::all_of(tag + modified, absl::ascii_isprint)) return "";
   if (!tag.empty()) return tag.starts_with('"') ? tag : "";
-  return ParseTime(modified) < ParseTime(headers["date"].text()) ? modified : "";
+  const std::optional<double> time = ParseTime(modified);
+  return time && time < ParseTime(headers["date"].text()) ? modified : "";
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/base/text/suggest.h"
 #include "core/base/text/text.h"
 #include "core/execution/expression/builtin_catalog.h"
 #include "core/formats/common/inference/schema_inferrer.h"

@@ -289,8 +289,8 @@ absl::StatusOr<Id> Engine::AddWindow(Id stream, WindowSpec spec, double now,
   return BeginWindow(stream, std::move(spec), {.made_at = now}, std::move(saved_shares));
 }
 
-absl::StatusOr<Id> Engine::AddHeir(Id earlier, WindowSpec spec, const Inheritance& inheritance,
-                                   double now) {
+absl::StatusOr<Id> Engine::AddWindowFrom(Id earlier, WindowSpec spec,
+                                         const Inheritance& inheritance, double now) {
   const auto found = windows_.find(earlier);
   if (found == windows_.end()) return Closed("this window is closed");
   return BeginWindow(found->second.stream, std::move(spec),

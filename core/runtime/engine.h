@@ -129,8 +129,8 @@ class Engine {
                                std::vector<std::string> saved_shares = {});
 
   // A window that takes over the totals of `earlier`, as Window::Inherit() does.
-  absl::StatusOr<Id> AddHeir(Id earlier, WindowSpec spec, const Inheritance& inheritance,
-                             double now);
+  absl::StatusOr<Id> AddWindowFrom(Id earlier, WindowSpec spec, const Inheritance& inheritance,
+                                   double now);
 
   absl::StatusOr<QueryPlan> PlanReading(Id window, const ReadSpec& read) const;
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/limits.h"
+#include "core/base/text/suggest.h"
 #include "core/base/text/text.h"
 
 namespace millrace {

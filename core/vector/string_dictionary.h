@@ -17,7 +17,7 @@
 
 namespace millrace {
 
-// The code of a missing string. Labels holds an empty text there, so that a
+// The code of a missing string. A dictionary has an empty text there, so that a
 // table indexed by code needs no special case.
 inline constexpr uint32_t kMissingCode = 0;
 

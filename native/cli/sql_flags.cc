@@ -7,6 +7,7 @@
 #include "absl/strings/match.h"
 #include "core/base/failure.h"
 #include "core/base/limits.h"
+#include "core/base/text/suggest.h"
 #include "core/base/text/text.h"
 #include "core/parser/expression/parsed_expression.h"
 #include "native/cli/sql_credentials.h"

@@ -32,8 +32,7 @@ class NatsLink {
   Task<Json> Call(std::string call, Json arguments = {}) const;
 
   // Gives the sequence that a stream has stored the message under. It is aborted if `headers` have
-  // a
-  // condition that fails, or an id that is taken.
+  // a condition that fails, or an id that is taken.
   Task<uint64_t> Store(std::string subject, std::string body, std::string headers = "") const;
 
   // The one that `selector` picks, as STREAM.MSG.GET takes it. With none, its sequence is 0.

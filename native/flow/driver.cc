@@ -116,7 +116,7 @@ void Driver::Gather(const Command& command, Subject& subject, std::unique_lock<s
   lock.unlock();
 }
 
-void Driver::Breathe(std::function<void()> resume) {
+void Driver::YieldIfDue(std::function<void()> resume) {
   if (std::chrono::steady_clock::now() - drain_start_ <
       std::chrono::duration<double, std::milli>(kTimeSliceMs))
     return resume();

@@ -49,7 +49,7 @@ class Driver : public std::enable_shared_from_this<Driver> {
   std::shared_ptr<Subject> Find(Id id);
 
   // Calls `resume` now or, if commands have held the thread for long, after other work.
-  void Breathe(std::function<void()> resume);
+  void YieldIfDue(std::function<void()> resume);
 
   void AwaitIdle();
 

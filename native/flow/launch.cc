@@ -237,8 +237,8 @@ void Launch::ObeyStep(Stage& stage, const Command& command, const Boxed& value) 
     case Op::kAbort:
       (command.job == 1 ? std::exchange(stage.stop, {}) : stage.stop).request_stop();
       break;
-    case Op::kBreathe:
-      driver_->Breathe([port] { port.subject->Tell(EventKind::kResume, port.step); });
+    case Op::kYield:
+      driver_->YieldIfDue([port] { port.subject->Tell(EventKind::kResume, port.step); });
       break;
     default: Subject::Obey(command, value);
   }

@@ -84,23 +84,23 @@ class Database {
   ~Database();
 
   // A null Json, like an empty optional, is bound as NULL.
-  template <typename... Vector>
-  Rows Query(std::string_view sql, const Vector&... values) {
+  template <typename... Values>
+  Rows Query(std::string_view sql, const Values&... values) {
     Rows rows(*this, Prepare(sql));
     [[maybe_unused]] int index = 0;
     (rows.Bind(++index, values), ...);
     return rows;
   }
 
-  template <typename... Vector>
-  void Run(std::string_view sql, const Vector&... values) {
+  template <typename... Values>
+  void Run(std::string_view sql, const Values&... values) {
     for (Rows rows = Query(sql, values...); rows.Next();) {
     }
   }
 
   // The first column of the first row, or 0 if there is none.
-  template <typename... Vector>
-  uint64_t Count(std::string_view sql, const Vector&... values) {
+  template <typename... Values>
+  uint64_t Count(std::string_view sql, const Values&... values) {
     Rows rows = Query(sql, values...);
     return rows.Next() ? rows.Count(0) : 0;
   }

@@ -32,11 +32,6 @@ struct SourceOffsetKey {
   std::string file;
 };
 
-// For the `file` of a reader that has `namesakes` before it.
-inline std::string NumberedKey(const std::string& key, ptrdiff_t namesakes) {
-  return namesakes == 0 ? key : absl::StrCat(key, " #", namesakes + 1);
-}
-
 Json FindOffset(Database& database, const SourceOffsetKey& key);
 void RecordOffset(Database& database, const SourceOffsetKey& key, const Json& place);
 void ForgetPlaces(Database& database, std::string_view reader);

@@ -13,7 +13,7 @@
 void* operator new(size_t size) {
   constexpr size_t kLargePage = size_t{2} << 20;
   char* const bytes = static_cast<char*>(std::malloc(size + (size == 0)));
-  if (bytes == nullptr) throw std::bad_alloc();
+  if (bytes == nullptr) std::get_new_handler()();  // The program's does not return.
   if (size >= 2 * kLargePage) {
     const size_t lead = -reinterpret_cast<uintptr_t>(bytes) % kLargePage;
     madvise(bytes + lead, (size - lead) / kLargePage * kLargePage, MADV_HUGEPAGE);

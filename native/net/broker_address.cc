@@ -65,8 +65,7 @@ absl::Status ReadBrokerOptions(const RequestTarget& target, BrokerAddress& addre
   Json given = Json::Object();
   for (const auto& [name, value] : target.parameters) {
     const bool is_flag = name == "tls" && (value.empty() || value == "true" || value == "false");
-    given.Set(Excerpt(name, SIZE_MAX),
-              is_flag ? Json(value != "false") : Json(Excerpt(value, SIZE_MAX)));
+    given.Set(ToValidUtf8(name), is_flag ? Json(value != "false") : Json(ToValidUtf8(value)));
   }
   Options options(given, "a broker's address");
   address.tls |= options.Flag("tls").value_or(false);
@@ -137,7 +136,7 @@ absl::Status BrokerAddress::CheckSubject(bool is_for_writing) const {
   const auto is_of_kafka = [](char c) {
     return absl::ascii_isalnum(c) || absl::StrContains("._-", c);
   };
-  bool is_valid = subject.size() <= UINT16_MAX && Excerpt(subject, SIZE_MAX) == subject &&
+  bool is_valid = subject.size() <= UINT16_MAX && ToValidUtf8(subject) == subject &&
                   std::ranges::none_of(subject, absl::ascii_iscntrl) &&
                   (kind != Kind::kKafka || std::ranges::all_of(subject, is_of_kafka));
   const auto [separator, one, rest] = Wildcards::Of(kind);
@@ -169,7 +168,7 @@ std::string BrokerAddress::Shown() const {
         *out += host.ToString().substr(host.scheme.size() + 3);
       });
   return absl::StrCat(hosts.front().scheme, "://", shown_hosts, subject.empty() ? "" : "/",
-                      Excerpt(subject, SIZE_MAX), stream.empty() ? "" : "?stream=", stream);
+                      ToValidUtf8(subject), stream.empty() ? "" : "?stream=", stream);
 }
 
 std::string BrokerAddress::Identity() const {

@@ -51,7 +51,7 @@ absl::StatusOr<std::string> Environment::ExpandText(std::string_view text) {
                        reference);
     text.remove_prefix(reference.size());
     const std::string value =
-        IsAmongCredentials(expanded, text) ? PercentEncoded(variable) : Excerpt(variable, SIZE_MAX);
+        IsAmongCredentials(expanded, text) ? PercentEncoded(variable) : ToValidUtf8(variable);
     if (value.size() >= kLeastSecretBytes) references_[value] = reference;
     expanded += value;
   }

@@ -4,6 +4,7 @@
 
 #include "absl/strings/ascii.h"
 #include "core/base/limits.h"
+#include "core/base/text/suggest.h"
 #include "core/base/text/text.h"
 
 namespace millrace {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/failure.h"
+#include "core/base/text/suggest.h"
 #include "core/base/text/text.h"
 #include "native/base/threaded_engine.h"
 #include "native/server/cluster/cluster_config.h"

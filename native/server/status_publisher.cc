@@ -10,7 +10,7 @@ StatusPublisher::StatusPublisher(ServerContext& context, double interval_ms,
     : interval_ms_(interval_ms),
       compose_(std::move(compose)),
       changes_(Must(context.flows().MakeHub<Done>())),
-      editions_(Must(context.flows().MakeHub<Update>())),
+      updates_(Must(context.flows().MakeHub<Update>())),
       publishing_(
           changes_.Read({.capacity = 1, .overflow = Overflow::kDropNewest})
               .Throttle(std::chrono::milliseconds(static_cast<int64_t>(interval_ms)),
@@ -30,7 +30,7 @@ Task<StatusPublisher::Update> StatusPublisher::Compose() {
 
 Task<> StatusPublisher::Publish(Reply<Done> published) {
   try {
-    editions_.Publish(co_await Compose());
+    updates_.Publish(co_await Compose());
   } catch (const Failure&) {
     Changed();  // So that it is tried again.
   }

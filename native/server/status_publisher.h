@@ -21,13 +21,13 @@ class StatusPublisher {
   StatusPublisher(ServerContext& context, double interval_ms,
                   std::function<Task<std::string>()> compose);
 
-  // An edition follows, at most once in the interval.
+  // An update follows, at most once in the interval.
   void Changed() const;
 
   // A fresh one, for a reader that has just come.
   Task<Update> Compose();
 
-  const Hub<Update>& editions() const { return editions_; }
+  const Hub<Update>& updates() const { return updates_; }
   double interval_ms() const { return interval_ms_; }
 
   // It has readers while someone holds one of these.
@@ -41,7 +41,7 @@ class StatusPublisher {
   std::shared_ptr<void> readers_ = std::make_shared<int>();
   uint64_t last_number_ = 0;
   Hub<Done> changes_;
-  Hub<Update> editions_;
+  Hub<Update> updates_;
   Running<Done> publishing_;
 };
 

@@ -98,7 +98,7 @@ class StreamOutlet final : public EmitterConnection,
 
   bool SpeaksHttp(size_t size) {
     if (greeting_ == Greeting::kUndecided)
-      greeting_ = JudgeGreeting(first_bytes_.append(ignored_.data(), size));
+      greeting_ = DetectHttpRequest(first_bytes_.append(ignored_.data(), size));
     return greeting_ == Greeting::kHttp;
   }
 

@@ -48,7 +48,7 @@ absl::StatusOr<Filled> Fill(ByteSource& source, std::span<char> room,
 // Gives `start`, and then the rest of `source` if there is one.
 std::unique_ptr<ByteSource> Prepend(std::string start, std::unique_ptr<ByteSource> source);
 
-// The kinds of Source.
+// The kinds of ByteSource.
 absl::StatusOr<std::unique_ptr<ByteSource>> OpenFile(const std::string& path);
 absl::StatusOr<std::unique_ptr<ByteSource>> ConnectTcp(const Endpoint& endpoint);
 std::unique_ptr<ByteSource> Inflated(Codec codec, std::unique_ptr<ByteSource> compressed);

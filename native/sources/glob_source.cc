@@ -101,15 +101,21 @@ class GlobReading {
     if (!outcome.ok()) host_.NoteSenderError(Within(log, outcome));
   }
 
+  // One that has just appeared may still be being written, and its writer may pause.
   Task<> ReadBinary(std::string name) {
-    // One that has just appeared may still be being written.
-    for (std::optional<FileStatus> seen; follows_ && !host_.stop_token().stop_requested();) {
+    std::optional<FileStatus> unreadable;
+    for (std::optional<FileStatus> seen; !host_.stop_token().stop_requested();) {
       const std::optional<FileStatus> status = KnownFile::StatusAt(folder_ / name);
-      if (std::exchange(seen, status) == status) break;
-      co_await Sleep(kFirstRetryMs);
+      if (follows_ && status && (std::exchange(seen, status) != status || status == unreadable)) {
+        co_await Sleep(kFirstRetryMs);
+        continue;
+      }
+      MatchedFileReader reader(folder_ / name, name);
+      const absl::Status outcome = co_await Settled(host_.Run(reader, host_.stop_token()));
+      if (outcome.ok() || !follows_ || !status || reader.has_begun()) co_return Must(outcome);
+      host_.NoteSenderError(Within(name, outcome));
+      unreadable = status;
     }
-    MatchedFileReader reader(folder_ / name, name);
-    co_await host_.Run(reader, host_.stop_token());
   }
 
   Task<> ReadLog(std::string log) {

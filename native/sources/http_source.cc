@@ -183,7 +183,9 @@ class HttpReader final : public SourceReader {
 class HttpSource final : public Source {
  public:
   explicit HttpSource(Json target)
-      : Source({.name = ShownTarget(target), .wanted_events = WantedEvents(target)}),
+      : Source({.name = ShownTarget(target),
+                .wanted_events = WantedEvents(target),
+                .address = target["url"].text()}),
         target_(std::move(target)) {}
 
   Task<> Open(SourceHost& host) const override {

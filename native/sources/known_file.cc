@@ -59,11 +59,11 @@ std::string KnownFile::Read(uint64_t offset, size_t count) const {
 }
 
 FileFingerprint KnownFile::FingerprintAt(uint64_t length) const {
-  return FingerprintTracker(*this, length).landmark();
+  return FingerprintTracker(*this, length).fingerprint();
 }
 
-bool KnownFile::Has(const FileFingerprint& landmark) const {
-  return FingerprintAt(landmark.length).hash == landmark.hash;
+bool KnownFile::Has(const FileFingerprint& fingerprint) const {
+  return FingerprintAt(fingerprint.length).hash == fingerprint.hash;
 }
 
 InputFile DescribeFile(const std::filesystem::path& path, std::string_view name) {

@@ -30,7 +30,7 @@ class KnownFile {
   std::string Read(uint64_t offset, size_t count) const;
 
   FileFingerprint FingerprintAt(uint64_t length) const;
-  bool Has(const FileFingerprint& landmark) const;
+  bool Has(const FileFingerprint& fingerprint) const;
 
  private:
   explicit KnownFile(Descriptor descriptor) : descriptor_(std::move(descriptor)) {}

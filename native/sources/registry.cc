@@ -57,11 +57,6 @@ const SourceType* FindSourceType(std::string_view address) {
 
 bool IsNamedByUrl(const SourceType& type) { return type.key == "url"; }
 
-// As in "a, b or c".
-std::string Alternatives(std::span<const std::string> names) {
-  return absl::StrCat(absl::StrJoin(names.first(names.size() - 1), ", "), " or ", names.back());
-}
-
 template <typename Wanted>
 std::string ListSchemes(Wanted wanted) {
   std::vector<std::string> schemes;

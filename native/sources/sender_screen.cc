@@ -66,7 +66,7 @@ Task<bool> SenderScreen::Pass(SenderSocket& socket, std::stop_token stop) const 
   for (; !stop.stop_requested(); co_await Sleep(kGreetingPollMs)) {
     const std::optional<std::string> bytes = PeekAt(socket);
     if (!bytes) break;
-    const Greeting greeting = JudgeGreeting(*bytes);
+    const Greeting greeting = DetectHttpRequest(*bytes);
     if (greeting == Greeting::kHttp) RefuseHttp(socket);
     const size_t line_end = bytes->find('\n');
     const bool has_line = line_end != std::string::npos;

@@ -168,6 +168,7 @@ class Source {
     std::vector<std::string>
         wanted_events;     // Of server-sent ones, the names to read, or none for all.
     std::string identity;  // Its position's key, if that is not its name.
+    std::string address;   // Where its name leaves some of that out. It may have a secret.
   };
 
   explicit Source(Traits traits) : traits_(std::move(traits)) {}

@@ -30,6 +30,7 @@ class WholeFileReader : public SourceReader {
   Json Position() override;
 
   bool ended() const { return ended_; }
+  bool has_begun() const { return offset_ > 0; }
 
  private:
   Task<> ComeBackTo(const Json& position, std::stop_token stop);

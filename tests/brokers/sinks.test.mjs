@@ -153,6 +153,25 @@ test('input waits once a sink holds its sinkBytes, and says why; a corrected add
   assert.equal(receiver.posts[0].headers.authorization, 'Bearer x');
 });
 
+test('to remove a sink costs nothing to one that has the same subject on another broker', async (t) => {
+  const [gone, kept] = [await ENDS.JetStream(t), await ENDS.JetStream(t)];
+  await kept.far.stop();
+  const server = await serve(t, configOf([gone.sink, kept.sink]));
+  await post(server, 0, 2);
+  await eventually(async () => (await gone.received()).length === 2);
+  await server.until('s', ({ sinks }) => sinks[0].heldRows === 0);
+  await server.stop();
+  await kept.far.start();
+  server.config.streams.s.sinks = [kept.sink];
+  await server.start();
+  await post(server, 2, 3);
+  const all = await eventually(kept.received, (messages) => messages.at(-1)?.row.n === 2);
+  assert.deepEqual(
+    all.map(({ row }) => row),
+    rowsOf(0, 3),
+  );
+});
+
 test('a sink that is added starts with the rows that come next, and one of a query gets its rows', async (t) => {
   const receiver = await startReceiver(t);
   const server = await serve(t, configOf([], { keepRows: 100 }));

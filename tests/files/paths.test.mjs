@@ -226,3 +226,19 @@ test('a wrong pattern shows where the first line stopped fitting it', async () =
   assert.equal(status, 1);
   assert.match(errors, /stops fitting the pattern at character \d+, where the pattern has/);
 });
+
+test('a followed Parquet file whose writer pauses is read once it is whole', async (t) => {
+  const { stream } = await openStream(t, {});
+  await stream.push([{ n: 1 }, { n: 2 }]);
+  const bytes = await stream.toParquetAsync();
+  const folder = folderOf(t, { 'a.parquet': bytes.subarray(0, 30) });
+  const sources = [{ path: join(folder, '*.parquet'), follow: true }];
+  const server = await serve(t, { streams: { s: { durable: true, sources } } });
+  await server.until('s', ({ errors }) => errors.length > 0);
+  appendFileSync(join(folder, 'a.parquet'), bytes.subarray(30));
+  assert.equal((await server.until('s', ({ rows }) => rows > 0)).rows, 2);
+});
+
+test('bzip2 is refused by name, whatever its level', async () => {
+  for (const level of [1, 9]) assert.match((await query([], `BZh${level}1AY&SY\n`)).errors, /bzip2/);
+});

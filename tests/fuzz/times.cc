@@ -10,6 +10,7 @@
 #include "core/base/text/number_text.h"
 #include "core/base/text/plain_number.h"
 #include "core/base/text/written_number.h"
+#include "core/base/time/iso_time_reader.h"
 #include "core/base/time/time_text.h"
 #include "core/formats/common/date_number.h"
 #include "core/formats/common/value_text.h"

@@ -295,6 +295,27 @@ testRigs('a key in quotes is a number, as it would be in any other stream', asyn
   assert.deepEqual(await view.rows(), [{ size: 2 }]);
 });
 
+testRigs('long hops list only the newest windows, each with all its slices', async (rig) => {
+  const stream = await rig.stream({ name: 'a', columns: TICKS });
+  const random = new Random(1);
+  const seconds = Array.from({ length: 300 }, () => random.below(1500));
+  const hops = `SELECT window_start AS t, count(*) AS n, first(v) AS v
+    FROM hop(a, t, INTERVAL 2 SECONDS, INTERVAL 601 SECONDS) GROUP BY 1 ORDER BY 1`;
+  const [all, newest] = [await rig.view(hops), await rig.view(hops, { keepWindows: 400 })];
+  seconds.sort((a, b) => a - b);
+  await stream.add(seconds.map((second, v) => ({ t: START + 1000 * second, v })));
+  const expected = [];
+  for (let start = -600; start < 1500; start += 2) {
+    const isInside = (second) => second >= start && second < start + 601;
+    const n = seconds.filter(isInside).length;
+    if (n > 0) expected.push({ t: START + 1000 * start, n, v: seconds.findIndex(isInside) });
+  }
+  assert.deepEqual(await all.rows(), expected);
+  assert.deepEqual(await rig.sql(hops), expected);
+  const { rows, stats } = await newest.read();
+  assert.deepEqual([rows, stats.partial, stats.start], [expected.slice(-400), true, expected.at(-400).t]);
+});
+
 testRigs('a list of windows has one cutoff, and an aggregate over them has none', async (rig) => {
   const stream = await rig.stream({ name: 'a', columns: TICKS, keepRows: 0 });
   const windows =

@@ -355,6 +355,15 @@ describe('totals stay right', { concurrency: true }, () => {
     assert.equal(connection.state, 'error');
   });
 
+  test("a dead worker's download is not asked for again, since it would repeat its rows", async (t) => {
+    const url = await httpFeed(t, (_, __, response) => response.write(numbers(10)));
+    const { stream, engine } = await openStream(t, NUMBERS);
+    const connection = await stream.connect(1, { url });
+    assert.equal(connection.readsFromStart, true);
+    await engine.workers[1].terminate();
+    await assert.rejects(within(connection.done, 'its end'), { code: 'WORKER_DIED' });
+  });
+
   test("a dead worker's socket is opened again", async (t) => {
     const url = await webSocketFeed(t, (count, socket) =>
       socket.on('message', () => socket.send(numbers(10 * count))),

@@ -55,7 +55,7 @@ const edgesWhere = (graph, isWrong) =>
 
 /** A public header belongs to the folder that it is included as. The program's main file is last. */
 function layerOf(path) {
-  if (path === 'native/main.cc') return LAYERS.length;
+  if (dirname(path) === 'native') return LAYERS.length;
   const layer = LAYERS.indexOf(path.replace(PUBLIC_HEADERS, '').split('/', 2).join('/'));
   assert.notEqual(layer, -1, `${path} is in none of the known folders`);
   return layer;

@@ -74,6 +74,27 @@ test('after a restart a download gives what it has gained, and one that has chan
   assert.match(changed.errors[0].message, /not the one read before/);
 });
 
+test('downloads that differ only in their queries keep their own places as others come and go', async (t) => {
+  const { target } = await site(t, (_, request, response) => {
+    const first = Number(request.url.split('=')[1]);
+    sendFile(request, response, records(first, first + 2));
+  });
+  const sourcesOf = (firsts) => firsts.map((first) => ({ url: `${target.url}?from=${first}` }));
+  const server = await serve(t, reading(sourcesOf([1, 4])));
+  await outcome(server, 6);
+  for (const [firsts, count] of [
+    [[4], 6],
+    [[7, 4], 9],
+    [[4, 1, 7], 9],
+  ]) {
+    await server.stop();
+    server.config.streams.s.sources = sourcesOf(firsts);
+    await server.start();
+    const { values, errors } = await outcome(server, count);
+    assert.deepEqual([values, errors], [range(1, count), []]);
+  }
+});
+
 test('event sources keep their ids through a crash, though only their queries differ', async (t) => {
   const { target } = await site(t, (_, { url, headers }, response) => {
     const first = Number(url.split('=')[1]);

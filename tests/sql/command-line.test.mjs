@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
+import { text as readAll } from 'node:stream/consumers';
 import { test } from 'node:test';
 import { gzipSync } from 'node:zlib';
 import { program } from '../../tools/paths.mjs';
@@ -165,3 +166,49 @@ test('millrace functions lists those of SQL beside their names in expressions', 
   assert.equal(rows.find((row) => row.sql === 'regexp_extract').expression, 'regexpExtract');
   assert.deepEqual([...new Set(rows.map(({ kind }) => kind))], ['scalar', 'aggregate', 'window', 'table']);
 });
+
+test('DISTINCT over an input with no fields gives no rows', async () => {
+  assert.deepEqual((await sql(['SELECT DISTINCT * FROM stdin'], '')).rows, []);
+});
+
+test('standard input cannot be two tables', async () => {
+  const { status, errors } = await sql(['FROM a, b', 'a=-', 'b=-'], 'n\n1\n');
+  assert.deepEqual([status, /only one table/.test(errors)], [2, true]);
+});
+
+test('CSV with bars in its only column reads back as it was written', async () => {
+  const { out } = await sql(["SELECT * FROM (VALUES ('a|b'), ('c|d'), ('e|f')) v(m)", '--output', 'csv']);
+  assert.deepEqual((await sql(['FROM stdin'], out)).rows, [{ m: 'a|b' }, { m: 'c|d' }, { m: 'e|f' }]);
+});
+
+test('a time is printed in its zone by watch too, and in UTC where the offset had seconds', async () => {
+  const printed = async (command, time, zone) =>
+    (await run([command, '--agg', 'm=max(t)', '--time-zone', zone, '--output', 'csv'], `{"t":"${time}"}\n`))
+      .out;
+  assert.match(
+    await printed('watch', '2026-01-31T00:00:00Z', 'Asia/Tokyo'),
+    /,2026-01-31T09:00:00\+09:00\n$/,
+  );
+  assert.equal(
+    await printed('query', '1970-06-01T12:00:00Z', 'Africa/Monrovia'),
+    'm\n1970-06-01T12:00:00Z\n',
+  );
+});
+
+test('an interrupted download says that its result is of a part', async (t) => {
+  const { promise: begun, resolve } = Promise.withResolvers();
+  const url = await httpFeed(t, (_, __, response) => response.write('{"n":1}\n', resolve));
+  const child = start(['query', url, '--agg', 'count()']);
+  const errors = readAll(child.stderr);
+  await begun;
+  child.kill('SIGINT');
+  assert.match(await errors, /only of what had arrived/);
+});
+
+for (const flags of [[], ['--watch']]) {
+  test(`a process that is given no more memory ends with a message: sql ${flags}`, async () => {
+    const script = `ulimit -d 400000 && seq 1 100000000 | "$0" sql ${flags} --threads 2 --no-header "$1"`;
+    const ran = runProgram('sh', ['-c', script, program, 'SELECT count(DISTINCT column1) FROM stdin']);
+    await assert.rejects(ran, { code: 1, stderr: /out of memory/ });
+  });
+}

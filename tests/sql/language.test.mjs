@@ -31,6 +31,15 @@ SELECT c, round(corr(x, id), 9) AS r, covar_pop(x, k), covar_samp(x, k), var_sam
 SELECT median(k), median(t), quantile_disc(t, 0.2), quantile_disc(big, 0.7), quantile_cont(k, 0.33), median(DISTINCT x) FROM a
 SELECT sum(big), sum(abs(big)) * 4, avg(big), sum(big) > 0, sum(big)::VARCHAR AS digits FROM wide
 VALUES (1, 'a'), (2.5, NULL)
+SELECT substring('hello' FOR 2) AS a, substring('hello' FOR 2 FROM 3) AS b, substring('hello' FROM 3 FOR 2) AS c, substring(s FROM 2) AS d FROM b
+SELECT id FROM a ORDER BY id LIMIT 1 + 2 * 2 OFFSET 3 - 1
+SELECT (SELECT max(k) FROM b) AS most, count(*) FROM nil GROUP BY ALL
+SELECT k IN (SELECT k FROM b) AS known, count(*) FROM a GROUP BY ALL
+SELECT 1 FROM b GROUP BY ALL
+SELECT 'ab' LIKE 'a%%' ESCAPE '%' AS a, 'a%' LIKE 'a%%' ESCAPE '%' AS b, 'A_' ILIKE 'a!_' ESCAPE '!' AS c
+SELECT round(1.5e-30, 31) * 1e30 AS a, round(1.6e30, -30) AS b, round(-15, -1) AS c, round(14, -1) AS d
+SELECT TRY_CAST('abc' AS INTERVAL) IS NULL AS a
+! SELECT DISTINCT * EXCLUDE (k) FROM (SELECT k FROM b)
 SELECT * FROM (VALUES (1, 'one'), (2, 'two')) names(k, name) JOIN b USING (k)
 SELECT 1 AS n UNION ALL SELECT k FROM b UNION ALL SELECT 2.5 ORDER BY n LIMIT 9
 WITH u AS (FROM b WHERE f), v(n) AS (SELECT k FROM u) SELECT * FROM v, (SELECT count(*) FROM u)

@@ -119,3 +119,12 @@ test('recent() ends at the newest row of its table and is kept up, and a range l
     'FROM (FROM a WHERE late) AS "a" JOIN a b USING (k)',
   );
 });
+
+test('it finds a table in any clause, and gives up on a very long chain of names', () => {
+  const { tables } = module.outlineSql(`SELECT DISTINCT ON ((FROM b)) first(v ORDER BY (FROM c)),
+    rank() OVER (PARTITION BY (FROM d)) FROM a GROUP BY (FROM e) WINDOW w AS (ORDER BY (FROM f))`);
+  assert.deepEqual(tables.toSorted(), [...'abcdef']);
+  const chain = Array.from({ length: 2000 }, (_, i) => `t${i + 1} AS (FROM t${i})`);
+  assert.deepEqual(originsOf(`WITH ${chain} SELECT k FROM t2000`), [null]);
+  assert.deepEqual(originsOf(`WITH ${chain.slice(0, 9)} SELECT k FROM t9`), ['k']);
+});

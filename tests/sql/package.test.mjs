@@ -86,3 +86,36 @@ test("the worker that replaces a dead one has SQL's regular expressions", async 
   await stream.push(requests(30));
   assert.equal(await FIRST_USES.SQL(engine), 2);
 });
+
+test('a call that must first fetch RE2 or the codecs is not overtaken by later pushes', async (t) => {
+  const { engine, stream } = await openStream(t, { ...LOG, key: 'path' });
+  const bytes = Buffer.from(requests(3));
+  const [deleted, table, , parquet] = await Promise.all([
+    stream.deleteAsync("regexpMatches(path, 'users')"),
+    engine.sqlAsync("SELECT count(*) AS n FROM log WHERE regexp_matches(path, 'users')"),
+    stream.push(bytes),
+    stream.toParquetAsync(),
+    bytes.fill(0),
+    stream.push(requests(5)),
+  ]);
+  const copy = await engine.streamAsync();
+  await copy.push(parquet);
+  assert.deepEqual(
+    [deleted, table.toRows(), (await copy.endAsync()).rows, await stream.countAsync()],
+    [0, [{ n: 0 }], 3, 5],
+  );
+});
+
+test('sumAsync takes a-b for a column that the last push has brought', async (t) => {
+  const { stream } = await openStream(t, {});
+  await stream.push([{ a: 10, b: 1, 'a-b': 500 }]);
+  assert.deepEqual(await Promise.all(['a-b', 'a+b'].map((of) => stream.sumAsync(of))), [500, 11]);
+});
+
+test('a bigint changes nothing else in a pushed row', async (t) => {
+  const { stream } = await openStream(t, {});
+  await stream.push([
+    { id: 2n ** 60n, amount: { toJSON: () => 1.5 }, url: new URL('https://a.test/'), act() {} },
+  ]);
+  assert.deepEqual(await stream.toRowsAsync(), [{ id: 2n ** 60n, amount: 1.5, url: 'https://a.test/' }]);
+});

@@ -1,10 +1,10 @@
 import { MillraceError } from './errors.js';
-import { rowsToJsonLines } from './json.js';
+import { rowsToJsonLines } from './row-json.js';
 
 export const encoder = new TextEncoder();
 export const decoder = new TextDecoder();
 
-/** A view of binary input, whichever hostState it is from; nothing for anything else. */
+/** A view of binary input, whichever realm it is from; nothing for anything else. */
 export function asBytes(value: unknown): Uint8Array | undefined {
   const isView = ArrayBuffer.isView(value);
   if (!isView && !Object.prototype.toString.call(value).endsWith('ArrayBuffer]')) return undefined;
@@ -65,4 +65,10 @@ export function joinInto(room: Uint8Array, parts: readonly Uint8Array[]): void {
     room.set(part, offset);
     offset += part.length;
   }
+}
+
+export function concatBytes(parts: readonly Uint8Array[]): Uint8Array<ArrayBuffer> {
+  const bytes = new Uint8Array(totalBytes(parts));
+  joinInto(bytes, parts);
+  return bytes;
 }

@@ -61,26 +61,6 @@ export function paramsToJson(params: unknown): string {
   return write(params ?? {}, 'the parameters', markedAsFloat, true);
 }
 
-/** `JSON.stringify` is much the quicker, but refuses a bigint. */
-function rowToJson(row: object): string {
-  try {
-    return JSON.stringify(row);
-  } catch {
-    return write(row, 'a row', JSON.stringify, true);
-  }
-}
-
-/** As JSON lines. A `Date` is a time, and a bigint keeps its digits. */
-export function rowsToJsonLines(rows: readonly unknown[]): string {
-  let lines = '';
-  for (const row of rows) {
-    if (typeof row !== 'object' || row === null || Array.isArray(row))
-      throw new MillraceError('BAD_INPUT', 'each row of an array that is pushed must be an object');
-    lines += `${rowToJson(row)}\n`;
-  }
-  return lines;
-}
-
 /** Like `toJson` for another program, with numbers as `JSON.stringify` spells them. */
 export function messageToJson(message: unknown): string {
   return write(message, 'a message', JSON.stringify);

@@ -101,6 +101,7 @@ export interface ToEngine {
 /** What a worker says unasked about the connection `id`. */
 export type Notice = { id: number } & (
   | { notice: 'status'; state: ConnectionState; attempt: number; failure: Failure | null }
+  | { notice: 'download' }
   | { notice: 'unmatched'; records: string[] }
   | { notice: 'opening'; text: string }
   | { notice: 'events'; events: EventProgress }

@@ -29,7 +29,10 @@ export const untilAborted = (signal: AbortSignal) =>
 const ABSENCE_RETRY_MS = 1000;
 
 /** Runs `work` in a scope of its own, and again whenever it fails for want of a cluster's part. */
-export async function throughAbsences(scope: Scope, work: (own: Scope) => Promise<unknown>): Promise<void> {
+export async function retryWhileUnreachable(
+  scope: Scope,
+  work: (own: Scope) => Promise<unknown>,
+): Promise<void> {
   for (;;) {
     const own = scope.scope();
     try {

@@ -1,7 +1,8 @@
-// Helpers for the wording of messages.
+// Quoting and lists of words, mostly for messages.
 
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
@@ -11,17 +12,19 @@ namespace millrace {
 // The start of `text` as valid UTF-8, ending in "…" if it had to be cut.
 std::string Excerpt(std::string_view text, size_t max_bytes);
 
+// All of it, likewise.
+inline std::string ToValidUtf8(std::string_view text) { return Excerpt(text, SIZE_MAX); }
+
 // A short excerpt in quotes.
 std::string Quoted(std::string_view text);
 
 // The first few names, quoted, with commas between.
 std::string QuotedList(std::span<const std::string> names);
 
-// The one of `known` that `name` is a slip for, or another word for. Null if there is none.
-const std::string* FindMeant(std::string_view name, std::span<const std::string> known);
+// As in "a, b or c".
+std::string Alternatives(std::span<const std::string> names);
 
-// Continues a message about an unknown `name`: suggests the one of `known` that was meant or, if
-// there is none, lists them.
-std::string Suggest(std::string_view name, std::span<const std::string> known);
+// `words` has spaces between them.
+bool IsAmong(std::string_view word, std::string_view words);
 
 }  // namespace millrace

@@ -5,6 +5,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "core/base/text/text.h"
 
 namespace millrace {
 namespace {
@@ -17,13 +18,6 @@ constexpr std::string_view kCurrencyWords =
 
 // These also start names, as in PHP 8 and COP26, so they count only with cents or separators.
 constexpr std::string_view kDoubtfulCurrencyWords = " PHP COP PEN TRY RM ";
-
-bool IsListed(std::string_view list, std::string_view word) {
-  for (size_t at = 1; (at = list.find(word, at)) != std::string_view::npos; ++at) {
-    if (list[at - 1] == ' ' && list[at + word.size()] == ' ') return true;
-  }
-  return false;
-}
 
 char OtherMark(char mark) { return mark == '.' ? ',' : '.'; }
 
@@ -130,9 +124,9 @@ class WrittenNumberReader {
     const std::string_view word(start, p_);
     if (word.empty()) return false;
     if (!absl::ascii_isupper(word.back())) Take('.');  // As in Rs. and kr.
-    if (IsListed(kCurrencyWords, word)) return true;
+    if (IsAmong(word, kCurrencyWords)) return true;
     doubtful_ = true;
-    return IsListed(kDoubtfulCurrencyWords, word);
+    return IsAmong(word, kDoubtfulCurrencyWords);
   }
 
   // Returns how many there were.

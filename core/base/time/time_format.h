@@ -14,8 +14,8 @@ namespace millrace {
 absl::Status CheckTimeFormat(std::string_view pattern);
 
 // Beside C's conversions there are DuckDB's: %f is microseconds, %g milliseconds, and %-d has no
-// padding. %E is any part of a second after a point, with no zeros at its end, and %:z an offset
-// that always has its minutes. A time beyond the calendar gives nothing.
+// padding. Two are not for users: %E is any part of a second after a point, with no zeros at its
+// end, and %:z an offset that always has its minutes. A time beyond the calendar gives nothing.
 std::string FormatTime(double instant, std::string_view pattern, const TimeZone& zone);
 
 // The unit of the clock within which a checked pattern's text does not change: a day, an hour, a

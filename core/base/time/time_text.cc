@@ -49,9 +49,11 @@ class TimeReader {
         (hour_ > 23 && !end_of_day) || minute_ > 59 || second_ > 60) {
       return std::nullopt;
     }
+    if (has_meridiem_ && (hour_ < 1 || hour_ > 12)) return std::nullopt;
+    const int hour = has_meridiem_ ? (hour_ % 12) + (is_afternoon_ ? 12 : 0) : hour_;
     const absl::CivilDay counted = day + (day_of_year_ - 1);
     if (day_of_year_ < 1 || counted.year() != year_) return std::nullopt;
-    const int seconds = (((hour_ * 60) + minute_) * 60) + second_;
+    const int seconds = (((hour * 60) + minute_) * 60) + second_;
     return WrittenTime{StartOf(counted) + (seconds * kSecondMs), fraction_ms_, offset_minutes_};
   }
 
@@ -216,12 +218,9 @@ class TimeReader {
   bool OptionalMeridiem() {
     Spaces();
     if (CountLetters() > 2) return true;  // A zone, such as AMT.
-    const bool afternoon = Word("pm") || Word("p.m.");
-    has_meridiem_ = afternoon || Word("am") || Word("a.m.");
-    if (!has_meridiem_) return true;
-    const bool valid = hour_ >= 1 && hour_ <= 12;
-    hour_ = (hour_ % 12) + (afternoon ? 12 : 0);
-    return valid;
+    is_afternoon_ = Word("pm") || Word("p.m.");
+    has_meridiem_ = is_afternoon_ || Word("am") || Word("a.m.");
+    return true;
   }
 
   // A name, an offset, or both in either order. The offset is the one that is believed.
@@ -397,11 +396,9 @@ class TimeReader {
   bool has_clock_ = false;  // In its pattern.
   bool has_seconds_ = false;
   bool has_meridiem_ = false;
+  bool is_afternoon_ = false;
   bool has_ambiguous_zone_ = false;
 };
-
-bool HasTwoDigits(const char* p) { return IsDigit(p[0]) && IsDigit(p[1]); }
-int TwoDigits(const char* p) { return ((p[0] - '0') * 10) + (p[1] - '0'); }
 
 }  // namespace
 
@@ -464,50 +461,6 @@ std::optional<double> ParseDuration(std::string_view text) {
     return thousands ? std::optional(*thousands * seconds) : std::nullopt;
   }
   return ParseNumber(text);
-}
-
-const char* IsoTimeReader::Read(const char* p, double& out) {
-  constexpr size_t kMinuteLength = 16;
-  if (LoadWord(p) != date_bytes_ || LoadWord(p + 8) != minute_bytes_) {
-    if (p[4] != '-' || p[7] != '-' || p[13] != ':' || !IsDigit(p[0]) || !HasTwoDigits(p + 8) ||
-        !HasTwoDigits(p + 11) || !HasTwoDigits(p + 14) || TwoDigits(p + 11) > 23 ||
-        (p[10] != 'T' && p[10] != ' ')) {
-      return nullptr;
-    }
-    const std::optional<double> minute = ParseTime({p, kMinuteLength});
-    if (!minute) return nullptr;
-    date_bytes_ = LoadWord(p);
-    minute_bytes_ = LoadWord(p + 8);
-    minute_ = *minute;
-  }
-  p += kMinuteLength;
-  if (*p != ':' || !HasTwoDigits(p + 1) || TwoDigits(p + 1) > 59) return nullptr;
-  int seconds = TwoDigits(p + 1);
-  p += 3;
-
-  double fraction_ms = 0;
-  if (*p == '.') {
-    uint64_t digits = 0;
-    const char* end = AppendDigits(++p, digits);
-    const auto count = static_cast<size_t>(end - p);
-    if (count == 0 || count > 15) return nullptr;
-    const auto value = static_cast<double>(static_cast<int64_t>(digits));
-    fraction_ms = count <= 3 ? value * kExactPowers[3 - count] : value / kExactPowers[count - 3];
-    p = end;
-  }
-
-  if (*p == 'Z') {
-    ++p;
-  } else if (*p == '+' || *p == '-') {
-    if (!HasTwoDigits(p + 1) || p[3] != ':' || !HasTwoDigits(p + 4) || TwoDigits(p + 1) > 23 ||
-        TwoDigits(p + 4) > 59) {
-      return nullptr;
-    }
-    seconds += (*p == '+' ? -60 : 60) * ((TwoDigits(p + 1) * 60) + TwoDigits(p + 4));
-    p += 6;
-  }
-  out = AddFraction(minute_ + (seconds * kSecondMs), fraction_ms);
-  return p;
 }
 
 }  // namespace millrace

@@ -8,6 +8,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "core/base/text/number_text.h"
+#include "core/base/text/text.h"
 #include "core/base/time/calendar.h"
 
 namespace millrace {
@@ -87,9 +88,9 @@ double PartOfDay(absl::CivilDay day, TimeUnit unit) {
 }  // namespace
 
 std::optional<TimeUnit> FindTimeUnit(std::string_view name) {
-  const std::string spaced = absl::StrCat(" ", absl::AsciiStrToLower(name), " ");
-  for (size_t i = 0; i < std::size(kUnitSpellings) && !absl::StrContains(name, ' '); ++i) {
-    if (absl::StrContains(kUnitSpellings[i], spaced)) return static_cast<TimeUnit>(i);
+  const std::string lower = absl::AsciiStrToLower(name);
+  for (size_t i = 0; i < std::size(kUnitSpellings); ++i) {
+    if (IsAmong(lower, kUnitSpellings[i])) return static_cast<TimeUnit>(i);
   }
   return std::nullopt;
 }

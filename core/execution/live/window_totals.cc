@@ -2,10 +2,13 @@
 // a reading, or else passes each on once the watermark has closed it.
 
 #include <algorithm>
+#include <functional>
 #include <map>
+#include <set>
 #include <utility>
 
 #include "core/execution/live/grouping.h"
+#include "core/execution/live/hop_merger.h"
 #include "core/execution/live/newest_windows.h"
 
 namespace millrace {
@@ -77,6 +80,7 @@ class WindowTotals final : public LiveOperator {
       for (const auto& [slice, groups] : previewed_) listed.Admit(StartOf(slice));
       cutoff = listed.cutoff();
     }
+    if (hop_) cutoff = CutoffOfHops(cutoff);
     reading.cut_at = std::max(reading.cut_at, cutoff);
     return Snapshot::Of(
         ReadAllAfter(hop_ ? cutoff - hop_->slide : std::nextafter(cutoff, -kInfinity)));
@@ -136,6 +140,26 @@ class WindowTotals final : public LiveOperator {
     return start <= passed_on_ || (hop_ ? start + hop_->size <= frontier_ : start < frontier_);
   }
 
+  // A slice is in many windows, so there can be too many of those while all slices are kept.
+  double CutoffOfHops(double cutoff) const {
+    std::set<double, std::greater<>> newest_first;
+    for (const Slices* slices : {&slices_, &previewed_}) {
+      for (const auto& [slice, groups] : *slices) newest_first.insert(slice);
+    }
+    auto left = static_cast<double>(context_.keep_windows);
+    double oldest = kInfinity;  // Of the windows counted.
+    for (const double slice : newest_first) {
+      const double first = std::max(FirstWindowOf(slice), cutoff);
+      const double last = std::min(StartOf(slice), oldest - hop_->slide);
+      if (slice == kNoWindow || last < first) continue;
+      const double windows = ((last - first) / hop_->slide) + 1;
+      if (windows > left) return left > 0 ? last - ((left - 1) * hop_->slide) : oldest;
+      left -= windows;
+      oldest = first;
+    }
+    return cutoff;
+  }
+
   double FrontierAt(double watermark) {
     const Columns one_row = {std::make_shared<Column>(Type::kNumber)};
     one_row[0]->numbers = {watermark};
@@ -181,10 +205,12 @@ class WindowTotals final : public LiveOperator {
 
   // Reads the windows after `last` for as long as they are wanted, and moves that on.
   RecordBatch ReadWindows(double& last, absl::FunctionRef<bool(double)> is_wanted) const {
-    std::multimap<double, const AggregateHashTable*> tables;
+    HopMerger::Slices tables;
     for (const Slices* slices : {&slices_, &previewed_}) {
       for (const auto& [slice, groups] : *slices) tables.emplace_hint(tables.end(), slice, &groups);
     }
+    std::optional<HopMerger> hops;
+    if (hop_) hops.emplace(tables, *hop_, grouping_.aggregator());
     RecordBatch rows(plan_.types);
     while (true) {
       const auto first = hop_ ? tables.lower_bound(last + hop_->slide) : tables.upper_bound(last);
@@ -199,10 +225,14 @@ class WindowTotals final : public LiveOperator {
         tables.erase(first);
         continue;
       }
-      const auto end = hop_ ? tables.lower_bound(start + hop_->size) : tables.upper_bound(start);
       std::optional<AggregateHashTable> merged;
-      if (std::next(first) != end) merged = grouping_.aggregator().MakeTable();
-      for (auto table = first; merged && table != end; ++table) merged->Merge(*table->second);
+      if (hops) {
+        merged = hops->MergeWindow(start);
+      } else if (tables.count(start) > 1) {  // Rows of it were previewed too.
+        merged = grouping_.aggregator().MakeTable();
+        merged->Merge(*first->second);
+        merged->Merge(*std::next(first)->second);
+      }
       const AggregateHashTable& groups = merged ? *merged : *first->second;
       grouping_.Read(groups, std::span(rows.columns).subspan(has_windows()));
       if (!has_windows()) break;

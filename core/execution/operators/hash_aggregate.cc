@@ -1,5 +1,6 @@
 #include "core/execution/operators/hash_aggregate.h"
 
+#include <cmath>
 #include <cstring>
 #include <utility>
 
@@ -67,6 +68,12 @@ class HashAggregate final : public Sink {
   }
 
  private:
+  struct Passes {
+    int64_t first = 0;
+    int64_t end = 0;
+    int64_t step = 1;
+  };
+
   void EndDirectGroups() {
     if (direct_ != nullptr) std::exchange(direct_, nullptr)->MoveInto(groups_);
   }
@@ -80,15 +87,33 @@ class HashAggregate final : public Sink {
     return hop ? IntoWindows(groups, *hop) : std::move(groups);
   }
 
-  // Each pass merges every slice into one more of its windows.
+  // Pass n merges every slice into the window that starts n slides before its own. A long window is
+  // made mostly of short ones, so that the passes are only about twice the root of its slides.
   AggregateHashTable IntoWindows(const AggregateHashTable& slices, LogicalAggregate::Hop hop) {
+    constexpr int64_t kSlidesOfLongWindow = 64;
+    const auto slides = static_cast<int64_t>(hop.size / hop.slide);
     AggregateHashTable windows = aggregator_.MakeTable();
+    int64_t done = 0;
+    if (slides >= kSlidesOfLongWindow) {
+      const auto stride = static_cast<int64_t>(std::sqrt(slides));
+      AggregateHashTable short_windows = aggregator_.MakeTable();
+      MergePasses(slices, hop, {0, stride}, short_windows);
+      done = slides - (slides % stride);
+      MergePasses(short_windows, hop, {0, done, stride}, windows);
+    }
+    MergePasses(slices, hop, {done, static_cast<int64_t>(std::ceil(hop.size / hop.slide))},
+                windows);
+    return windows;
+  }
+
+  void MergePasses(const AggregateHashTable& slices, LogicalAggregate::Hop hop, Passes passes,
+                   AggregateHashTable& windows) {
     std::vector<uint32_t> targets(slices.size());
     PaddedBuffer moved;
     std::vector<std::string_view> keys(slices.size());
     for (uint32_t group = 0; group < slices.size(); ++group) moved.Append(slices.key(group));
-    for (int64_t pass = 0; static_cast<double>(pass) * hop.slide < hop.size && context_.fault.ok();
-         ++pass) {
+    for (int64_t pass = passes.first; pass < passes.end && context_.fault.ok();
+         pass += passes.step) {
       char* key = moved.data();
       for (uint32_t group = 0; group < slices.size(); key += slices.key(group++).size()) {
         const auto slice = LoadAs<double>(slices.key(group).data());
@@ -103,7 +128,6 @@ class HashAggregate final : public Sink {
       windows.Merge(slices, targets);
       context_.fault.Update(context_.CheckSize(windows.MemoryBytes()));
     }
-    return windows;
   }
 
   std::span<const Type> types_;

@@ -11,10 +11,7 @@ namespace {
 using ExpressionKind = BoundExpression::Kind;
 
 bool ReadsOnlyKeys(const BoundExpression& expression, size_t keys) {
-  if (expression.kind == ExpressionKind::kColumn)
-    return expression.column >= 1 && expression.column <= keys;
-  return std::ranges::all_of(expression.operands,
-                             [&](const auto& operand) { return ReadsOnlyKeys(operand, keys); });
+  return !expression.ReadsAny([&](uint32_t column) { return column < 1 || column > keys; });
 }
 
 // The constant that `condition` says the column equals, or null.

@@ -57,7 +57,7 @@ class Window {
 
   // For a new one: takes over all that `earlier` has gathered. That is the same window, as it was
   // bound before some of its fields had a type.
-  void Succeed(const Window& earlier);
+  void RebindFrom(const Window& earlier);
 
   // Rows that were kept from before the window was made are never late.
   void EndBackfill(History history);

@@ -10,54 +10,29 @@
 namespace millrace {
 namespace {
 
-// Archive() would not do for comparing, since it copies the padding of plain members.
-void WriteExpression(const BoundExpression& expression, WireWriter& out) {
-  const Constant& value = expression.value;
-  out.Put(expression.kind);
-  out.Put(expression.type);
-  out.Put(expression.comparison);
-  out.Put(expression.column);
-  out.PutText(expression.name);
-  expression.zone.Save(out);
-  out.Put(Canonical(value.number));
-  Archive(value.text, out);
-  out.Put(value.integer.has_value());
-  out.Put(value.integer.value_or(0));
-  out.PutSize(expression.operands.size());
-  for (const BoundExpression& operand : expression.operands) WriteExpression(operand, out);
-}
-
-std::string BytesOfState(const LogicalAggregate::State& state) {
-  WireWriter out;
-  out.PutText(state.tag);
-  for (const BoundExpression& argument : state.arguments) WriteExpression(argument, out);
-  return std::move(out).Take();
-}
-
 const LogicalWindow& WindowOf(const QueryPlan& plan) {
   return std::get<LogicalWindow>(plan.root.Find<LogicalWindow>()->op);
 }
 
-// All that decides which rows are gathered, and into which groups. The scan's own columns do not.
-std::string BytesOfGrouping(const QueryPlan& plan) {
-  const LogicalWindow& window = WindowOf(plan);
-  WireWriter out;
-  out.Put(window.time_column.value_or(UINT32_MAX));
-  out.PutSize(window.aggregate.keys.size());
-  for (const BoundExpression& key : window.aggregate.keys) WriteExpression(key, out);
-  if (const LogicalPlan* filter = plan.root.Find<LogicalWindow>()->Find<LogicalFilter>())
-    WriteExpression(std::get<LogicalFilter>(filter->op).condition, out);
-  return std::move(out).Take();
+std::optional<BoundExpression> FilterOf(const QueryPlan& plan) {
+  const LogicalPlan* filter = plan.root.Find<LogicalWindow>()->Find<LogicalFilter>();
+  if (filter == nullptr) return std::nullopt;
+  return std::get<LogicalFilter>(filter->op).condition;
+}
+
+// Whether they gather the same rows into the same groups. The scans' own columns may differ.
+bool GroupAlike(const QueryPlan& a, const QueryPlan& b) {
+  return WindowOf(a).time_column == WindowOf(b).time_column &&
+         WindowOf(a).aggregate.keys == WindowOf(b).aggregate.keys && FilterOf(a) == FilterOf(b);
 }
 
 // For each state of `to`, the one of `from` that gathers the same.
 std::vector<uint32_t> MatchStates(const LogicalAggregate& from, const LogicalAggregate& to) {
-  std::map<std::string, uint32_t> known;
-  for (uint32_t i = 0; i < from.states.size(); ++i) known.emplace(BytesOfState(from.states[i]), i);
   std::vector<uint32_t> sources;
   for (const LogicalAggregate::State& state : to.states) {
-    const auto found = known.find(BytesOfState(state));
-    sources.push_back(found == known.end() ? AggregateHashTable::kNoSource : found->second);
+    const auto found = std::ranges::find(from.states, state);
+    sources.push_back(found == from.states.end() ? AggregateHashTable::kNoSource
+                                                 : found - from.states.begin());
   }
   return sources;
 }
@@ -96,12 +71,11 @@ std::string Retyped(std::string_view key, const LogicalAggregate& from,
 }  // namespace
 
 bool Window::GathersLike(const QueryPlan& plan) const {
-  const LogicalAggregate& other = WindowOf(plan).aggregate;
-  return BytesOfGrouping(plan) == BytesOfGrouping(*whole_plan_) &&
-         std::ranges::equal(other.states, plan_.aggregate.states, {}, BytesOfState, BytesOfState);
+  return GroupAlike(plan, *whole_plan_) &&
+         WindowOf(plan).aggregate.states == plan_.aggregate.states;
 }
 
-void Window::Succeed(const Window& earlier) {
+void Window::RebindFrom(const Window& earlier) {
   const LogicalAggregate& from = earlier.plan_.aggregate;
   const LogicalAggregate& to = plan_.aggregate;
   std::vector<uint32_t> sources(to.states.size());
@@ -136,8 +110,7 @@ void Window::Succeed(const Window& earlier) {
 bool Window::CanInherit(const QueryPlan& from, const QueryPlan& to) {
   const Slicing& old = WindowOf(from).slicing;
   const Slicing& fresh = WindowOf(to).slicing;
-  return BytesOfGrouping(from) == BytesOfGrouping(to) &&
-         (fresh.running() || (!old.running() && fresh.IsMadeOf(old)));
+  return GroupAlike(from, to) && (fresh.running() || (!old.running() && fresh.IsMadeOf(old)));
 }
 
 void Window::Inherit(const Window& earlier, const Inheritance& inheritance) {

@@ -21,14 +21,7 @@ namespace {
 
 std::string SpellRows(const std::vector<PathSteps>& rows) {
   std::string path;
-  for (const PathSteps& steps : rows) {
-    for (const PathStep& step : steps) {
-      const auto* key = std::get_if<std::string>(&step);
-      path = key != nullptr ? AppendKey(path, *key)
-                            : absl::StrCat(path, "[", *std::get_if<uint32_t>(&step), "]");
-    }
-    path += "[]";
-  }
+  for (const PathSteps& steps : rows) path = AppendSteps(path, steps) + "[]";
   return path;
 }
 

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "core/base/text/plain_number.h"
+#include "core/base/time/iso_time_reader.h"
 #include "core/base/time/time_text.h"
 #include "core/formats/common/date_number.h"
 #include "core/formats/common/decode_spec.h"

@@ -25,18 +25,6 @@ double CutMilliseconds(const DecimalNumber& number) {
   return number.negative ? Before(-whole, -whole - fraction) : Before(whole + 1, whole + fraction);
 }
 
-// Also 20260131.0, and 20260131100000.25.
-std::optional<double> CompactDateWithFraction(const DecimalNumber& number) {
-  if (number.negative || number.power > 0 || number.power < -kMostDecimalPlaces)
-    return std::nullopt;
-  const uint64_t unit = kIntegerPowers[-number.power];
-  const uint64_t whole = number.digits / unit;
-  const std::optional<double> date = CompactDate(whole);
-  if (!date || number.digits % unit == 0) return date;
-  if (whole < kIntegerPowers[13] || whole >= kIntegerPowers[14]) return std::nullopt;
-  return AddFraction(*date, DecimalNumber{number.digits % unit, number.power + 3}.ToDouble());
-}
-
 }  // namespace
 
 std::optional<DateUnit> UnitOfTime(double number) {
@@ -65,6 +53,17 @@ std::optional<double> CompactDate(uint64_t digits) {
     return StartOf(day) + (hour * kHourMs) + (minute * kMinuteMs) + ms;
   }
   return std::nullopt;
+}
+
+std::optional<double> CompactDateWithFraction(const DecimalNumber& number) {
+  if (number.negative || number.power > 0 || number.power < -kMostDecimalPlaces)
+    return std::nullopt;
+  const uint64_t unit = kIntegerPowers[-number.power];
+  const uint64_t whole = number.digits / unit;
+  const std::optional<double> date = CompactDate(whole);
+  if (!date || number.digits % unit == 0) return date;
+  if (whole < kIntegerPowers[13] || whole >= kIntegerPowers[14]) return std::nullopt;
+  return AddFraction(*date, DecimalNumber{number.digits % unit, number.power + 3}.ToDouble());
 }
 
 double DateFromDigits(DecimalNumber number, DateUnit unit) {

@@ -26,6 +26,9 @@ std::optional<DateUnit> UnitOfTime(double number);
 // must be from 1900 to 2100, or the 99991231 that stands for never.
 std::optional<double> CompactDate(uint64_t digits);
 
+// Also 20260131.0, and 20260131100000.25.
+std::optional<double> CompactDateWithFraction(const DecimalNumber& number);
+
 // A quick test that passes the usual numbers which DateUnit::kAuto leaves as they are.
 inline bool IsPlainlyMilliseconds(double number) {
   return ((number >= kEarliestLikelySeconds * 1000) & (number <= kLatestLikelySeconds * 1000)) |

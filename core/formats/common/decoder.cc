@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include "core/formats/common/lines/line_splitter.h"
 #include "core/formats/common/lines/line_text.h"
 #include "core/formats/common/lines/plain_lines.h"
 #include "core/formats/common/lines/wrapper.h"
@@ -74,7 +75,9 @@ class ProvenanceDecoder final : public Decoder {
   void DecodeEach(Morsel records, std::span<const ProvenanceValues> lines,
                   const ProvenanceValues& of_input) {
     while (!lines.empty()) {
-      const std::optional<Morsel> head = spec_.format->take_head(records, 0);
+      // With a pattern, no line belongs to the one before.
+      const std::optional<Morsel> head =
+          (spec_.pattern.empty() ? spec_.format->take_head : TakeLines)(records, 0);
       const Morsel& record = head ? *head : records;
       ProvenanceValues values = lines.front();
       values.is_of_message = of_input.is_of_message;

@@ -8,7 +8,7 @@
 
 namespace millrace {
 
-// Turns whole records into rows. A bad record is tallied and leaves no trace in
+// Turns whole records into rows. A bad record is logged and leaves no trace in
 // its neighbours.
 class Decoder {
  public:
@@ -32,7 +32,7 @@ class Decoder {
   uint64_t unfamiliar_records_ = 0;
 };
 
-// Decodes or tallies a morsel of any kind.
+// Decodes or counts a morsel of any kind.
 inline void DecodeMorsel(const Morsel& morsel, Decoder& decoder, RejectLog& rejects) {
   rejects.Enter(morsel);
   if (morsel.kind == Morsel::Kind::kRecords || morsel.kind == Morsel::Kind::kDictionary) {

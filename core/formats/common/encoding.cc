@@ -19,11 +19,20 @@ struct Signature {
   Encoding::Kind kind = Encoding::Kind::kUtf8;
 };
 
+constexpr std::string_view kBzip2 = "compressed with bzip2; decompress it first";
 constexpr Signature kCompressions[] = {
     {"\x1F\x8B", "compressed with gzip; decompress it, or read it as a file"},
     {"\x28\xB5\x2F\xFD", "compressed with zstd; decompress it, or read it as a file"},
     {"\xFD\x37\x7A\x58", "compressed with xz; decompress it first"},
-    {"BZh91AY", "compressed with bzip2; decompress it first"},
+    {"BZh11AY", kBzip2},
+    {"BZh21AY", kBzip2},
+    {"BZh31AY", kBzip2},
+    {"BZh41AY", kBzip2},
+    {"BZh51AY", kBzip2},
+    {"BZh61AY", kBzip2},
+    {"BZh71AY", kBzip2},
+    {"BZh81AY", kBzip2},
+    {"BZh91AY", kBzip2},
     {"\x04\x22\x4D\x18", "compressed with lz4; decompress it first"},
 };
 

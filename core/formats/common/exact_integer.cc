@@ -7,6 +7,41 @@
 #include "core/base/text/number_text.h"
 
 namespace millrace {
+namespace {
+
+// A number without its point and its last zeros. It is whole just when the exponent is not
+// negative.
+struct ScaledDigits {
+  ScaledDigits(std::string_view number, int shift) : exponent(shift) {
+    const size_t mark = std::min(number.find_first_of("eE"), number.size());
+    digits = number.substr(0, mark);
+    if (mark < number.size()) {
+      constexpr int64_t kFar = int64_t{1} << 40;  // More than any text has digits.
+      const std::string_view given = number.substr(mark + 1);
+      const Int128 power = ParseInteger(given).value_or(given.starts_with('-') ? -kFar : kFar);
+      exponent += static_cast<int64_t>(std::clamp<Int128>(power, -kFar, kFar));
+    }
+    if (const size_t point = digits.find('.'); point != std::string::npos) {
+      digits.erase(point, 1);
+      exponent -= static_cast<int64_t>(digits.size() - point);
+    }
+
+    const size_t last = digits.find_last_not_of("+-0");
+    exponent =
+        last == std::string::npos ? 0 : exponent + static_cast<int64_t>(digits.size() - last - 1);
+    digits = last == std::string::npos ? "0" : digits.substr(0, last + 1);
+  }
+
+  std::optional<Int128> ToInteger() const {
+    if (exponent < 0 || exponent > std::numeric_limits<Int128>::digits10) return std::nullopt;
+    return ParseInteger(digits + std::string(exponent, '0'));
+  }
+
+  std::string digits;
+  int64_t exponent;
+};
+
+}  // namespace
 
 ExactInteger ExactInteger::FromFloat(double number) {
   if (IsMissing(number)) return {};
@@ -16,30 +51,15 @@ ExactInteger ExactInteger::FromFloat(double number) {
 }
 
 ExactInteger ExactInteger::FromText(std::string_view number, int shift) {
-  const size_t mark = std::min(number.find_first_of("eE"), number.size());
-  std::string digits(number.substr(0, mark));
-  int64_t exponent = shift;
-  if (mark < number.size()) {
-    constexpr int64_t kFar = int64_t{1} << 40;  // More than any text has digits.
-    const std::string_view given = number.substr(mark + 1);
-    const Int128 power = ParseInteger(given).value_or(given.starts_with('-') ? -kFar : kFar);
-    exponent += static_cast<int64_t>(std::clamp<Int128>(power, -kFar, kFar));
-  }
-  if (const size_t point = digits.find('.'); point != std::string::npos) {
-    digits.erase(point, 1);
-    exponent -= static_cast<int64_t>(digits.size() - point);
-  }
-
-  // Without its last zeros, it is whole just when the exponent is not negative.
-  const size_t last = digits.find_last_not_of("+-0");
-  if (last == std::string::npos) return {State::kPresent, 0};
-  exponent += static_cast<int64_t>(digits.size() - last - 1);
-  if (exponent < 0) return {State::kFraction};
-  if (exponent > std::numeric_limits<int64_t>::digits10) return {State::kOutOfRange};
-  digits.resize(last + 1);
-  const std::optional<Int128> value = ParseInteger(digits.append(exponent, '0'));
+  const ScaledDigits scaled(number, shift);
+  if (scaled.exponent < 0) return {State::kFraction};
+  const std::optional<Int128> value = scaled.ToInteger();
   if (!value || !FitsInt64(*value)) return {State::kOutOfRange};
   return {State::kPresent, static_cast<int64_t>(*value)};
+}
+
+std::optional<Int128> ExactHugeInteger(std::string_view number) {
+  return ScaledDigits(number, 0).ToInteger();
 }
 
 std::string_view ExactInteger::reason() const {

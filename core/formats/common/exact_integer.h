@@ -1,7 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
+
+#include "core/base/text/number_text.h"
 
 namespace millrace {
 
@@ -24,5 +27,8 @@ struct ExactInteger {
   State state = State::kMissing;
   int64_t value = 0;  // 0 unless it is present.
 };
+
+// Likewise of 128 bits, or nothing.
+std::optional<Int128> ExactHugeInteger(std::string_view number);
 
 }  // namespace millrace

@@ -145,4 +145,13 @@ std::string AppendKey(std::string_view path, std::string_view key) {
   return absl::StrCat(path, "[", Json(key).Write(), "]");
 }
 
+std::string AppendSteps(std::string path, const PathSteps& steps) {
+  for (const PathStep& step : steps) {
+    const auto* key = std::get_if<std::string>(&step);
+    path = key != nullptr ? AppendKey(path, *key)
+                          : absl::StrCat(path, "[", *std::get_if<uint32_t>(&step), "]");
+  }
+  return path;
+}
+
 }  // namespace millrace

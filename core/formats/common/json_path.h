@@ -37,5 +37,6 @@ absl::StatusOr<std::vector<PathSteps>> ParseRowsPath(std::string_view text);
 
 // Extends a path by a key, in brackets if it needs them.
 std::string AppendKey(std::string_view path, std::string_view key);
+std::string AppendSteps(std::string path, const PathSteps& steps);
 
 }  // namespace millrace

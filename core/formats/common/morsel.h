@@ -15,7 +15,8 @@ namespace millrace {
 class Dictionaries;
 struct Format;
 
-// What a container's runtime, or a tool that shows its log, has put around each line.
+// What a container's runtime, or a tool that shows its log, has put around each line. Journals
+// store it.
 enum class Wrapper : uint8_t { kNone, kDocker, kCri, kKubectl, kCompose, kTimestamp };
 
 // A stretch of input that a Splitter has cut off. Any worker can decode it, once it

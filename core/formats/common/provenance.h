@@ -47,7 +47,7 @@ struct InputFile {
   // Archives and images give their files a time long before any log's, which says nothing.
   static InputFile Of(std::string_view name, double modified_ms) {
     constexpr double kYear2001Ms = 978'307'200'000;
-    return {Excerpt(name, 3 * name.size()), modified_ms < kYear2001Ms ? kInfinity : modified_ms};
+    return {ToValidUtf8(name), modified_ms < kYear2001Ms ? kInfinity : modified_ms};
   }
 
   friend bool operator==(const InputFile&, const InputFile&) = default;

@@ -79,7 +79,7 @@ std::optional<double> ReadDate(std::string_view text, const ColumnSpec& column, 
   if (!Settle(number, column, decimal).empty()) return std::nullopt;
   const double date = DateFromDigits(number.leading, column.unit);
   const bool is_clock = !column.zone.is_utc() && (column.unit == DateUnit::kSerial ||
-                                                  CompactDate(number.leading.digits) == date);
+                                                  CompactDateWithFraction(number.leading) == date);
   return is_clock ? column.zone.ToInstant(date) : date;
 }
 
@@ -131,8 +131,7 @@ std::optional<Int128> ReadHugeInteger(std::string_view text, const ColumnSpec& c
     return std::nullopt;
   const ExactInteger integer = ToInteger(number);
   if (integer.present()) return integer.value;
-  const std::string plain = number.Plain();
-  return number.is_integer() ? ParseInteger(plain.substr(0, plain.find('e'))) : std::nullopt;
+  return ExactHugeInteger(number.Plain());
 }
 
 std::string_view WhyUnreadable(std::string_view text, const ColumnSpec& column, char decimal) {

@@ -96,15 +96,20 @@ CsvDialect CsvDialect::FromNote(std::string_view note) {
 
 std::vector<std::string> HeaderNames(const CsvRecord& record) {
   std::vector<std::string> names;
-  absl::flat_hash_set<std::string> taken;
   std::string scratch;
   for (size_t i = 0; i < std::min(record.filled, record.fields.size()); ++i) {
     std::string_view written = absl::StripPrefix(record.fields[i].Content(scratch), kByteOrderMark);
     if (i == 0 && IsComment(record.text)) absl::ConsumePrefix(&written, "# ");
-    std::string name = Excerpt(absl::StripAsciiWhitespace(written), written.size() * 3);
+    names.push_back(ToValidUtf8(absl::StripAsciiWhitespace(written)));
+  }
+  // A name that is made up must not be one that is written further on.
+  const absl::flat_hash_set<std::string> written(names.begin(), names.end());
+  absl::flat_hash_set<std::string> taken;
+  for (size_t i = 0; i < names.size(); ++i) {
+    std::string& name = names[i];
+    if (!name.empty() && taken.insert(name).second) continue;
     if (name.empty()) name = PositionalName(i);
-    while (!taken.insert(name).second) absl::StrAppend(&name, "_", i + 1);
-    names.push_back(std::move(name));
+    while (written.contains(name) || !taken.insert(name).second) absl::StrAppend(&name, "_", i + 1);
   }
   return names;
 }

@@ -17,6 +17,7 @@ struct CsvDialect {
   static constexpr char kIsUtf8 = 1;
   static constexpr char kLacksLineEnd = 2;  // Its last one was added.
 
+  // Journals store its bytes.
   struct Field {
     char mark = kAuto;   // Decimal.
     bool typed = false;  // It holds numbers or dates.

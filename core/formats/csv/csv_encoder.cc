@@ -53,7 +53,7 @@ class CsvEncoder final : public Encoder {
 std::string ToCsvField(std::string_view text) {
   // Where another mark is the delimiter, what follows it would start a cell.
   const bool padded = text.starts_with(' ') && text.ends_with(' ');
-  if (!text.empty() && !padded && text.find_first_of(",;\t\"\r\n") == std::string_view::npos)
+  if (!text.empty() && !padded && text.find_first_of(",;|\t\"\r\n") == std::string_view::npos)
     return std::string(text);
   return absl::StrCat("\"", absl::StrReplaceAll(text, {{"\"", "\"\""}}), "\"");
 }

@@ -8,6 +8,7 @@
 #include "absl/strings/match.h"
 #include "core/base/limits.h"
 #include "core/base/text/number_text.h"
+#include "core/base/text/text.h"
 #include "core/formats/common/value_text.h"
 
 namespace millrace {
@@ -33,8 +34,7 @@ UnitLook LookAsUnit(const CsvField& field) {
   const bool bracketed = text.size() > 2 && (text[0] == '(' || text[0] == '[');
   if (bracketed) text = text.substr(1, text.size() - 2);
   const std::string_view first = text.substr(0, text.find_first_of("/-:^*."));
-  if (absl::StrContains(kUnits, absl::StrCat(" ", absl::AsciiStrToLower(first), " ")))
-    return UnitLook::kUnit;
+  if (IsAmong(absl::AsciiStrToLower(first), kUnits)) return UnitLook::kUnit;
   for (const std::string_view sign : {"%", "$", "€", "£", "¥", "°", "℃", "µ", "μ", "²", "³"}) {
     if (absl::StrContains(text, sign) && std::ranges::none_of(text, IsDigit))
       return UnitLook::kUnit;

@@ -48,6 +48,7 @@ class CsvMarks {
     kNumber,    // And words in it are only bad values.
   };
 
+  // Journals store its bytes.
   struct Field {
     uint32_t numbers = 0;
     uint32_t words = 0;

@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "core/base/limits.h"
 #include "core/base/simd/byte_kernels.h"
@@ -37,6 +39,26 @@ const char* FindClosingQuote(const char* p, const char* limit, char quote, bool&
 std::string_view FirstLine(std::string_view input) {
   return {input.data(),
           SkipLineEnd(FindAnyOf(input.data(), '\n', '\r'), input.data() + input.size())};
+}
+
+// False if one has a word where the other has a number or a date. Fields with quotes do not count.
+bool MayBeRowsOfOneTable(std::string_view a, std::string_view b, CsvSyntax syntax) {
+  const auto fields_of = [&](std::string_view line) -> std::vector<std::string_view> {
+    return absl::StrSplit(absl::StripTrailingAsciiWhitespace(line), syntax.delimiter);
+  };
+  const auto clash = [&](std::string_view left, std::string_view right) {
+    if (absl::StrContains(left, syntax.quote) || absl::StrContains(right, syntax.quote))
+      return false;
+    const CsvField fields[] = {{left}, {right}};
+    return std::ranges::any_of(fields, &CsvField::IsTyped) &&
+           std::ranges::any_of(fields, &CsvField::IsWord);
+  };
+  const std::vector<std::string_view> left = fields_of(a);
+  const std::vector<std::string_view> right = fields_of(b);
+  for (size_t i = 0; i < std::min(left.size(), right.size()); ++i) {
+    if (clash(left[i], right[i])) return false;
+  }
+  return true;
 }
 
 }  // namespace
@@ -90,8 +112,10 @@ CsvRecord::Outcome CsvRecord::Read(std::string_view input, CsvSyntax syntax, boo
   if (!plain && syntax.plain_width > 1 && !(one_line && HasWidth(syntax.plain_width)) &&
       is_full(line)) {
     // A quoted field can hold tabs and a line end too, so the lines that follow decide.
+    const std::string_view next =
+        line.size() < input.size() ? FirstLine(input.substr(line.size())) : "";
     plain = one_line || (outcome == Outcome::kWhole && !HasWidth(syntax.plain_width)) ||
-            (line.size() < input.size() && is_full(FirstLine(input.substr(line.size()))));
+            (is_full(next) && MayBeRowsOfOneTable(line, next, syntax));
   }
   return plain ? ReadStrictly(input, {syntax.delimiter, '\0'}, false) : outcome;
 }

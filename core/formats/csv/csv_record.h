@@ -32,6 +32,7 @@ const char* StartOfLine(const char* begin, const char* p);
 // Whether a line starts as a comment or a Markdown fence does, and as values such as #1 do not.
 bool IsComment(std::string_view line);
 
+// Journals store its bytes.
 struct CsvSyntax {
   bool IsQuote(char c) const { return c == quote && quote != '\0'; }
 

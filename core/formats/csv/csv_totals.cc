@@ -7,6 +7,7 @@
 #include "absl/strings/str_split.h"
 #include "core/base/limits.h"
 #include "core/base/text/number_text.h"
+#include "core/base/text/text.h"
 #include "core/base/text/utf8.h"
 #include "core/formats/common/value_text.h"
 
@@ -35,7 +36,7 @@ bool HasLabel(const CsvRecord& record, std::string_view words) {
     if (field.text == "All") return words == kTotalWords;  // As pandas has it.
     const std::string label = ToLower(field.text);
     for (const std::string_view word : absl::StrSplit(label, absl::ByAnyChar(" :.*()"))) {
-      if (absl::StrContains(words, absl::StrCat(" ", word, " "))) return true;
+      if (IsAmong(word, words)) return true;
     }
     return false;
   });

@@ -33,6 +33,7 @@ class CsvTotals {
   void Load(WireReader& in);
 
  private:
+  // Journals store its bytes.
   struct Sum {
     double with_point = 0;  // As the decimal mark.
     double with_comma = 0;

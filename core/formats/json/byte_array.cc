@@ -14,7 +14,7 @@ std::optional<std::string> TextOfByteArray(std::string_view value) {
     if (!absl::SimpleAtoi(number, &byte) || byte > UINT8_MAX) return std::nullopt;
     bytes += static_cast<char>(byte);
   }
-  return Excerpt(bytes, 3 * bytes.size());
+  return ToValidUtf8(bytes);
 }
 
 }  // namespace millrace

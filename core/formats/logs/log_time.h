@@ -20,10 +20,11 @@ class AccessTimeReader {
   // Returns false to leave `text` to ParseTime().
   ABSL_ATTRIBUTE_ALWAYS_INLINE bool Read(std::string_view text, double& out) {
     constexpr size_t kSeconds = kShape.find(' ') - 2;
+    if (text.size() != kShape.size()) return false;
     const char* const p = text.data();
     const auto tens = static_cast<uint8_t>(p[kSeconds] - '0');
     const auto ones = static_cast<uint8_t>(p[kSeconds + 1] - '0');
-    if (text.size() != kShape.size() || tens > 5 || ones > 9) return false;
+    if (tens > 5 || ones > 9) return false;
     const int seconds = (10 * tens) + ones;
     const std::array key = {LoadWord(p), LoadWord(p + 8),
                             (LoadWord(p + kSeconds + 2) << 16) | LoadAs<uint16_t>(p + 16)};

@@ -21,7 +21,7 @@ size_t MeasureAtom(std::string_view text) {
     return std::min(text.find(closer, from), text.size() - closer.size()) + closer.size();
   };
   if (text.starts_with("\\Q")) return through("\\E", 2);
-  if (text.starts_with("[:") && absl::StrContains(text, ":]")) return through(":]", 2);
+
   if (text.starts_with('\\'))
     return text.size() > 2 && text[2] == '{' && absl::StrContains("pPx", text[1]) ? through("}", 2)
                                                                                   : 2;
@@ -32,7 +32,11 @@ size_t MeasureAtom(std::string_view text) {
   size_t size = text.starts_with("[^") ? 2 : 1;
   do {
     const std::string_view rest = text.substr(size);
-    size += rest.starts_with('\\') || rest.starts_with("[:") ? MeasureAtom(rest) : 1;
+    if (rest.starts_with("[:") && absl::StrContains(rest.substr(2), ":]")) {
+      size = through(":]", size + 2);
+    } else {
+      size += rest.starts_with('\\') ? MeasureAtom(rest) : 1;
+    }
   } while (size < text.size() && text[size] != ']');
   return size + 1;
 }

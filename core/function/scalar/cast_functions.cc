@@ -81,10 +81,9 @@ Scalar RequireWhole(const RowArguments& in) {
 }
 
 Scalar TextToBool(const RowArguments& in) {
-  const std::string word = absl::StrCat(" ", absl::AsciiStrToLower(in.Text(0)), " ");
-  if (absl::StrContains(in.Text(0), ' ')) return CannotCast(in);
-  if (absl::StrContains(" true t yes y 1 ", word)) return Truth(true);
-  return absl::StrContains(" false f no n 0 ", word) ? Truth(false) : CannotCast(in);
+  const std::string word = absl::AsciiStrToLower(in.Text(0));
+  if (IsAmong(word, "true t yes y 1")) return Truth(true);
+  return IsAmong(word, "false f no n 0") ? Truth(false) : CannotCast(in);
 }
 
 template <bool kToInstant>

@@ -22,8 +22,9 @@ void Reduce(const VectorArguments& in, std::span<double> out) {
 
 // Halves go away from zero. Negative `digits` round to tens, hundreds and so on.
 double RoundTo(double value, double digits) {
-  const double scale = kExactPowers[static_cast<size_t>(
-      std::min<double>(std::abs(digits), kExactPowers.size() - 1))];
+  const double places = std::min(std::trunc(std::abs(digits)), 308.0);
+  const double scale = places < kExactPowers.size() ? kExactPowers[static_cast<size_t>(places)]
+                                                    : std::pow(10, places);
   if (digits < 0) return std::round(value / scale) * scale;
   return std::abs(value * scale) < 0x1p52 ? std::round(value * scale) / scale : value;
 }
@@ -40,7 +41,12 @@ Scalar RoundInteger(const RowArguments& in) {
        --zeros)
     unit *= 10;
   const Int128 value = in.Integer(0);
-  return {.integer = (value + (value < 0 ? -unit : unit) / 2) / unit * unit};
+  const Int128 rest = value % unit;
+  Int128 rounded = value - rest;
+  if (2 * std::max(rest, -rest) >= unit &&
+      __builtin_add_overflow(rounded, value < 0 ? -unit : unit, &rounded))
+    return in.Fail(LimitExceeded("an integer result does not fit 128 bits"));
+  return {.integer = rounded};
 }
 
 double FlooredFmod(double a, double b) {

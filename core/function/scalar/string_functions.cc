@@ -18,8 +18,9 @@ namespace {
 // product of the two lengths.
 bool Like(std::string_view text, std::string_view pattern, std::string_view escape) {
   std::optional<std::pair<std::string_view, std::string_view>> retry;
+  const bool has_runs = escape != "%";
   while (!text.empty()) {
-    if (pattern.starts_with('%')) {
+    if (has_runs && pattern.starts_with('%')) {
       pattern.remove_prefix(1);
       retry = {text, pattern};
       continue;
@@ -34,7 +35,7 @@ bool Like(std::string_view text, std::string_view pattern, std::string_view esca
     TakeCharacter(retry->first);
     std::tie(text, pattern) = *retry;
   }
-  return pattern.find_first_not_of('%') == std::string_view::npos;
+  return has_runs ? pattern.find_first_not_of('%') == std::string_view::npos : pattern.empty();
 }
 
 // The characters from `begin` up to `end`, as far as there are any.

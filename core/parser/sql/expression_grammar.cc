@@ -327,6 +327,20 @@ Expression Grammar::ParseType(Expression::Kind kind, Expression operand) {
   return cast;
 }
 
+// FROM and FOR, in either order.
+void Grammar::ParseSubstringRange(Expression& call) {
+  const size_t offset = in_.Peek().offset;
+  std::optional<Expression> length;
+  if (in_.Accept("FOR")) length = ParseExpression();
+  if (in_.Accept("FROM")) {
+    Adopt(call, ParseExpression());
+  } else if (length) {
+    Adopt(call, {kNumber, offset, "1"});
+  }
+  if (!length && in_.Accept("FOR")) length = ParseExpression();
+  if (length) Adopt(call, *std::move(length));
+}
+
 Expression Grammar::ParseCall() {
   const Token name = in_.Take();
   Expression call{kCall, name.offset, absl::AsciiStrToLower(name.text)};
@@ -339,8 +353,7 @@ Expression Grammar::ParseCall() {
       ParseList([&] {
         if (in_.At(":=", 1) || in_.At("=>", 1)) in_.Refuse("a named argument");
         Adopt(call, ParseExpression());
-        if (call.text != "substring") return;
-        while (in_.Accept("FROM") || in_.Accept("FOR")) Adopt(call, ParseExpression());
+        if (call.text == "substring") ParseSubstringRange(call);
       });
     }
   }

@@ -91,6 +91,7 @@ class Grammar {
   Expression ParseInterval();
   Expression ParseType(Expression::Kind kind, Expression operand);
   Expression ParseCall();
+  void ParseSubstringRange(Expression& call);
   bool ParseWordedArguments(Expression& call);
   WindowDefinition ParseWindow();
   FrameEdge ParseFrameEdge();

@@ -104,7 +104,8 @@ Query Grammar::ParseQuery() {
   if (in_.At("INTERSECT")) in_.Refuse("INTERSECT", "use a SEMI JOIN");
   if (in_.Accept("ORDER")) query.order = ParseOrder();
   if (in_.Accept("OFFSET")) query.offset = ParseExpression();
-  if (in_.Accept("LIMIT") && !in_.Accept("ALL")) query.limit = ParseExpression(kProduct);
+  if (in_.Accept("LIMIT") && !in_.Accept("ALL"))
+    query.limit = in_.At("%", 1) ? ParseExpression(kProduct) : ParseExpression();
   if (in_.At("%") || in_.At("PERCENT")) in_.Refuse("a LIMIT in percent");
   if (!query.offset && in_.Accept("OFFSET")) query.offset = ParseExpression();
   if (in_.At("FETCH")) in_.Refuse("FETCH", "use LIMIT");

@@ -7,6 +7,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 #include "core/base/text/number_text.h"
+#include "core/base/text/suggest.h"
 #include "core/base/text/text.h"
 #include "core/base/text/utf8.h"
 
@@ -27,12 +28,11 @@ constexpr std::string_view kCurlyQuotes[] = {"‘", "’", "“", "”"};
 constexpr std::string_view kReservedWords =
     " ALL AND ANTI AS ASC ASOF BETWEEN CASE CAST COLLATE CROSS DESC DISTINCT ELSE END EXCEPT FALSE "
     "FETCH FROM FULL GLOB GROUP HAVING ILIKE IN INNER INTERSECT INTO IS ISNULL JOIN LATERAL LEFT "
-    "LIKE "
-    "LIMIT NATURAL NOT NOTNULL NULL OFFSET ON OR ORDER PIVOT POSITIONAL QUALIFY RIGHT SELECT SEMI "
-    "SIMILAR TABLESAMPLE THEN TRUE UNION UNPIVOT USING WHEN WHERE WINDOW WITH ";
+    "LIKE LIMIT NATURAL NOT NOTNULL NULL OFFSET ON OR ORDER PIVOT POSITIONAL QUALIFY RIGHT SELECT "
+    "SEMI SIMILAR TABLESAMPLE THEN TRUE UNION UNPIVOT USING WHEN WHERE WINDOW WITH ";
 
 bool IsReserved(std::string_view word) {
-  return absl::StrContains(kReservedWords, absl::StrCat(" ", absl::AsciiStrToUpper(word), " "));
+  return IsAmong(absl::AsciiStrToUpper(word), kReservedWords);
 }
 
 size_t SizeOfAny(std::string_view text, std::span<const std::string_view> starts) {

@@ -5,6 +5,7 @@
 
 #include "absl/strings/match.h"
 #include "core/base/failure.h"
+#include "core/base/limits.h"
 #include "core/parser/sql/parser.h"
 #include "core/parser/sql/tokens.h"
 #include "core/planner/dashboard/query_contents.h"
@@ -87,10 +88,11 @@ class ColumnTracer {
   }
 
   // Gives its origin, or null.
-  Json Trace(const TableReference& from, const SelectItem& item) const {
+  Json Trace(const TableReference& from, const SelectItem& item, int depth = 0) const {
     if (const TableReference* inner = FindQuery(from)) {
       const bool is_renamed = !from.column_aliases.empty() || !inner->column_aliases.empty();
-      return is_renamed ? Json() : TraceInto(*inner->query, item);
+      return is_renamed || depth > kMaxExpressionDepth ? Json()
+                                                       : TraceInto(*inner->query, item, depth + 1);
     }
     std::vector<std::string_view> qualifiers;
     const auto is_not_of_row = [](const Expression& part) {
@@ -115,18 +117,18 @@ class ColumnTracer {
                          {"namesJoinedTable", names_joined_table}});
   }
 
-  Json TraceInto(const Query& query, const SelectItem& item) const {
+  Json TraceInto(const Query& query, const SelectItem& item, int depth) const {
     const Select& select = query.terms.front();
     const std::string_view name = item.expression.SimpleName();
     if (name.empty() || query.terms.size() > 1 || !query.with.empty() || !select.from) return {};
     const auto source = std::ranges::find_if(select.items, [&](const SelectItem& each) {
       return absl::EqualsIgnoreCase(NameOf(each), name);
     });
-    if (source != select.items.end()) return Trace(*select.from, *source);
+    if (source != select.items.end()) return Trace(*select.from, *source, depth);
     const bool has_star = std::ranges::any_of(select.items, [](const SelectItem& each) {
       return each.expression.kind == Expression::Kind::kStar;
     });
-    return has_star ? Trace(*select.from, item) : Json();
+    return has_star ? Trace(*select.from, item, depth) : Json();
   }
 
   static std::string WithoutQualifiers(std::string_view written,

@@ -5,12 +5,24 @@
 #include "absl/strings/match.h"
 
 namespace millrace::sql {
+namespace {
+
+void ForEachKey(const WindowDefinition& window, absl::FunctionRef<void(const Expression&)> visit) {
+  for (const Expression& key : window.partition) visit(key);
+  for (const OrderItem& item : window.order) visit(item.expression);
+}
+
+}  // namespace
 
 void ForEachPart(const Expression& expression, absl::FunctionRef<void(const Expression&)> visit) {
   visit(expression);
   for (const Expression& operand : expression.operands) ForEachPart(operand, visit);
-  if (expression.clauses != nullptr && expression.clauses->filter)
-    ForEachPart(*expression.clauses->filter, visit);
+  if (expression.clauses == nullptr) return;
+  const CallClauses& clauses = *expression.clauses;
+  if (clauses.filter) ForEachPart(*clauses.filter, visit);
+  for (const OrderItem& item : clauses.order) ForEachPart(item.expression, visit);
+  if (clauses.over)
+    ForEachKey(*clauses.over, [&](const Expression& key) { ForEachPart(key, visit); });
 }
 
 void QueryContents::Add(const Query& query, Defined defined) {
@@ -26,6 +38,11 @@ void QueryContents::Add(const Select& select, const Defined& defined) {
   if (select.nested != nullptr) Add(*select.nested, defined);
   if (select.from) Add(*select.from, defined);
   for (const SelectItem& item : select.items) Add(item.expression, defined);
+  for (const auto* keys : {&select.distinct_on, &select.group_by, &select.values}) {
+    for (const Expression& key : *keys) Add(key, defined);
+  }
+  for (const WindowDefinition& window : select.windows)
+    ForEachKey(window, [&](const Expression& key) { Add(key, defined); });
   for (const auto* clause : {&select.where, &select.having, &select.qualify}) {
     if (*clause) Add(**clause, defined);
   }

@@ -38,9 +38,7 @@ LogicalPlan* FindSessionsUnder(LogicalPlan& aggregate) {
 }
 
 bool ReadsAny(const BoundExpression& expression, const ColumnSet& columns) {
-  ColumnSet read;
-  AddColumnsOf(expression, read);
-  return std::ranges::any_of(read, [&](uint32_t column) { return columns.contains(column); });
+  return expression.ReadsAny([&](uint32_t column) { return columns.contains(column); });
 }
 
 void MoveToFront(LogicalPlan& plan, size_t key) {

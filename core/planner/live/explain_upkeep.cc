@@ -51,7 +51,8 @@ bool IsKeptUp(const LogicalPlan& plan, const Catalog& catalog) {
   if (const auto* scan = plan.As<LogicalScan>())
     return catalog.tables[scan->table].info.key.empty();
   return std::ranges::any_of(plan.inputs, [&](const LogicalPlan& input) {
-    return (input.upkeep == nullptr || !input.upkeep->is_read()) && IsKeptUp(input, catalog);
+    return (input.upkeep == nullptr || !input.upkeep->is_materialized()) &&
+           IsKeptUp(input, catalog);
   });
 }
 

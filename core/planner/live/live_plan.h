@@ -75,7 +75,7 @@ struct Upkeep {
     kSlidingRows,
   };
 
-  bool is_read() const { return kind >= Kind::kTotals; }
+  bool is_materialized() const { return kind >= Kind::kTotals; }
 
   Kind kind = Kind::kTotals;
   std::vector<TimeSource> sources;  // Of the times that it goes by.

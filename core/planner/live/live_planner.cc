@@ -76,7 +76,7 @@ Timing TimingOf(const Upkeep& upkeep) {
   return upkeep.sliding.by_clock() ? Timing::kNone : Timing::kNewest;
 }
 
-// Gives any obstacle.
+// Sets each input's timing and time column, and returns any reason why the view cannot be kept up.
 std::string FindTimings(const LogicalPlan& root, const Catalog& catalog, LivePlan& live) {
   std::string obstacle;
   ForEachOperator(root, [&](const LogicalPlan& plan) {
@@ -138,7 +138,7 @@ void FindColumnsToShip(const LogicalPlan& root, const Catalog& catalog, LivePlan
 }
 
 void SplitOffParts(LogicalPlan& plan, LivePlan& live) {
-  if (plan.upkeep == nullptr || !plan.upkeep->is_read()) {
+  if (plan.upkeep == nullptr || !plan.upkeep->is_materialized()) {
     for (LogicalPlan& input : plan.inputs) SplitOffParts(input, live);
     return;
   }

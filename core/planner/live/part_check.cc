@@ -63,7 +63,7 @@ absl::StatusOr<Dealing> DealAggregate(const LogicalPlan& plan, const Dealing& in
   for (uint32_t i = 0; i < keys.size(); ++i) {
     if (input.IsKey(keys[i])) output.keys.insert(i);
   }
-  if (input.parts == 1 || !output.keys.empty() || plan.upkeep->is_read()) return output;
+  if (input.parts == 1 || !output.keys.empty() || plan.upkeep->is_materialized()) return output;
   return NeedsRowsTogether(plan.upkeep->kind == Upkeep::Kind::kSessions
                                ? "a session"
                                : "a window whose totals go on into another step or a stream",
@@ -126,7 +126,7 @@ absl::StatusOr<Dealing> Deal(const LogicalPlan& plan, const sql::Catalog& catalo
 absl::Status CheckAgainstParts(LivePlan& plan, const sql::Catalog& catalog) {
   for (const LogicalPlan& part : plan.parts) {
     MR_ASSIGN_OR_RETURN(const Dealing dealing, Deal(part, catalog));
-    if (part.upkeep != nullptr && part.upkeep->is_read()) continue;
+    if (part.upkeep != nullptr && part.upkeep->is_materialized()) continue;
     plan.partitioning.parts = dealing.parts;
     if (!dealing.keys.empty()) plan.partitioning.key = plan.reading.names[*dealing.keys.begin()];
   }

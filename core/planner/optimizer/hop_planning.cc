@@ -9,12 +9,6 @@
 namespace millrace {
 namespace {
 
-bool Mentions(const BoundExpression& expression, uint32_t column) {
-  ColumnSet columns;
-  AddColumnsOf(expression, columns);
-  return columns.contains(column);
-}
-
 // Whether it is the column, or a window's edge that is worked out from that and no other.
 bool TellsWindowsApart(const BoundExpression& key, uint32_t start) {
   if (key.is_column()) return key.column == start;
@@ -39,20 +33,20 @@ void AggregateSlices(LogicalPlan& plan, LogicalPlan& hop_plan) {
   const uint32_t start = hop_plan.made[0];
   const ColumnSet only_start = {start};
   for (const LogicalAggregate::State& state : aggregate.states) {
-    const auto mentions = [&](const BoundExpression& each) { return Mentions(each, start); };
+    const auto mentions = [&](const BoundExpression& each) { return each.Reads(start); };
     if (std::ranges::any_of(state.arguments, mentions) || (state.filter && mentions(*state.filter)))
       return;
   }
   if (std::ranges::none_of(aggregate.keys,
                            [&](const auto& key) { return TellsWindowsApart(key, start); }) ||
       std::ranges::any_of(aggregate.keys, [&](const auto& key) {
-        return Mentions(key, start) && !ReadsOnly(key, only_start);
+        return key.Reads(start) && !ReadsOnly(key, only_start);
       }))
     return;
 
   LogicalPlan derived{LogicalProject()};
   for (size_t i = aggregate.keys.size(); i-- > 0;) {
-    if (!Mentions(aggregate.keys[i], start)) continue;
+    if (!aggregate.keys[i].Reads(start)) continue;
     const auto place = static_cast<ptrdiff_t>(i);
     derived.As<LogicalProject>()->columns.push_back(std::move(aggregate.keys[i]));
     derived.made.push_back(plan.made[i]);

@@ -54,9 +54,7 @@ void AddColumnsOf(const BoundExpression& expression, ColumnSet& columns) {
 }
 
 bool ReadsOnly(const BoundExpression& expression, const ColumnSet& columns) {
-  if (expression.is_column()) return columns.contains(expression.column);
-  return std::ranges::all_of(expression.operands,
-                             [&](const BoundExpression& part) { return ReadsOnly(part, columns); });
+  return !expression.ReadsAny([&](uint32_t column) { return !columns.contains(column); });
 }
 
 void ForEachColumnOf(BoundExpression& expression, VisitColumn visit) {

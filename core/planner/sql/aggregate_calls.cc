@@ -4,7 +4,8 @@
 #include <utility>
 
 #include "core/base/text/number_text.h"
-#include "core/planner/sql/casts.h"
+#include "core/base/text/text.h"
+#include "core/planner/sql/coercion.h"
 #include "core/planner/sql/operators.h"
 #include "core/planner/sql/scalar_calls.h"
 

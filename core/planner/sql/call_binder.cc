@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/strings/match.h"
+#include "core/base/text/suggest.h"
 #include "core/base/text/text.h"
 #include "core/planner/optimizer/passes.h"
 #include "core/planner/sql/expression_binder.h"
@@ -162,6 +163,13 @@ bool ExpressionBinder::HasAggregateOrWindow(const BoundExpression& expression) c
     }
   });
   return has;
+}
+
+bool ExpressionBinder::ReadsRow(const BoundExpression& expression) const {
+  return expression.ReadsAny([&](uint32_t column) {
+    const auto subquery = subqueries_.find(column);
+    return subquery == subqueries_.end() || !subquery->second.join.keys.empty();
+  });
 }
 
 void ExpressionBinder::CheckPlace(const Value& value, std::string_view place,

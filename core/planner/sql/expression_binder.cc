@@ -8,9 +8,10 @@
 
 #include "absl/strings/match.h"
 #include "core/base/text/number_text.h"
+#include "core/base/text/suggest.h"
 #include "core/base/text/text.h"
 #include "core/planner/optimizer/passes.h"
-#include "core/planner/sql/casts.h"
+#include "core/planner/sql/coercion.h"
 #include "core/planner/sql/operators.h"
 #include "core/planner/sql/query_binder.h"
 #include "core/planner/sql/scalar_calls.h"
@@ -200,7 +201,7 @@ Value ExpressionBinder::BindSubquery(const Expression& syntax) {
   if (syntax.kind == Syntax::kInQuery) {
     Value both[] = {Bind(syntax.operands[0]), std::move(result)};
     CheckPlace(both[0], "what is sought IN a subquery", /*allows_aggregates=*/true);
-    Unify(context_, both, Meeting::kEquality, syntax.offset);
+    Unify(context_, both, Coercion::kEquality, syntax.offset);
     join = {.kind = LogicalJoin::Kind::kMark,
             .keys = {{std::move(both[0].bound), Comparison::kEqual, std::move(both[1].bound)}}};
     result = {BoundExpression::Column(Type::kBool, context_.NewColumn("mark")), SqlType::kBoolean};

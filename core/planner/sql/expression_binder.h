@@ -41,6 +41,9 @@ class ExpressionBinder {
   void CheckPlace(const Value& value, std::string_view place, bool allows_aggregates = false);
   bool HasAggregateOrWindow(const BoundExpression& expression) const;
 
+  // False if it has only constants and scalar subqueries.
+  bool ReadsRow(const BoundExpression& expression) const;
+
   // Joins `relation` to each subquery in `expression` that it lacks.
   void Provide(const BoundExpression& expression, Relation& relation);
 

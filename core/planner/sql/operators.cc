@@ -5,7 +5,7 @@
 
 #include "absl/strings/match.h"
 #include "core/base/text/utf8.h"
-#include "core/planner/sql/casts.h"
+#include "core/planner/sql/coercion.h"
 #include "core/planner/sql/scalar_calls.h"
 
 namespace millrace::sql {
@@ -51,7 +51,7 @@ Value AddToTime(Context& context, Value time, const Value& interval, size_t offs
 
 Value SubtractTimes(Context& context, Value left, Value right, size_t offset) {
   Value both[] = {std::move(left), std::move(right)};
-  const SqlType type = Unify(context, both, Meeting::kOrder, offset);
+  const SqlType type = Unify(context, both, Coercion::kOrder, offset);
   Value span = context.Call("subtract times", SqlType::IntervalOf({.ms = 1}, /*has_days=*/true),
                             Operands(std::move(both[0].bound), std::move(both[1].bound)), offset,
                             ZoneOf(context, type));
@@ -140,7 +140,7 @@ Value ComputeWithNumbers(Context& context, std::string_view operation, Value lef
     // A product is a measure, and no sum of two times is a time.
     if (operation == "*" || each.type.is_epoch()) each.type.written = Schema::Trait::kNone;
   }
-  const SqlType type = Unify(context, both, Meeting::kChoice, offset);
+  const SqlType type = Unify(context, both, Coercion::kChoice, offset);
   const auto call = [&](std::string_view function) {
     return context.Call(function, type,
                         Operands(std::move(both[0].bound), std::move(both[1].bound)), offset);
@@ -159,12 +159,15 @@ Value ComputeWithNumbers(Context& context, std::string_view operation, Value lef
 
 Value Like(Context& context, std::string_view spelling, std::vector<Value> operands,
            size_t offset) {
-  for (Value& operand : operands) {
-    operand = AsText(context, std::move(operand));
-    if (spelling.ends_with('*'))
+  for (Value& operand : operands) operand = AsText(context, std::move(operand));
+  if (operands.size() == 2) operands.push_back({TextLiteral("")});
+  if (spelling.ends_with('*')) {
+    const std::string escape = operands[2].bound.value.text.value_or("");
+    if (ToLower(escape) != ToUpper(escape))
+      return context.Refuse(operands[2].offset, "a letter as the escape of ILIKE");
+    for (Value& operand : operands)
       operand = context.Call("lower", kVarchar, Operands(std::move(operand.bound)), operand.offset);
   }
-  if (operands.size() == 2) operands.push_back({TextLiteral("")});
   if (CountCharacters(operands[2].bound.value.text.value_or("")) > 1)
     return context.Mistake(operands[2].offset, "an escape must be one character");
   return context.Call("like with escape", kBoolean, BoundOf(std::move(operands)), offset);
@@ -186,7 +189,7 @@ Value ApplyPositive(Context& context, std::string_view spelling, std::vector<Val
   if (spelling == "IS NOT NULL")
     return Condition(context, Node::kIsPresent, BoundOf(std::move(operands)), offset);
   if (spelling == "IN" || spelling == "IS NOT DISTINCT FROM") {
-    Unify(context, operands, Meeting::kEquality, offset);
+    Unify(context, operands, Coercion::kEquality, offset);
     if (operands.size() == 1) return {BoundExpression::Literal(Type::kBool, {0}), kBoolean, offset};
     return spelling == "IN"
                ? Condition(context, Node::kIn, BoundOf(std::move(operands)), offset)
@@ -270,7 +273,7 @@ Value Compute(Context& context, std::string_view operation, Value left, Value ri
 
 Value Compare(Context& context, Comparison comparison, Value left, Value right, size_t offset) {
   Value both[] = {std::move(left), std::move(right)};
-  Unify(context, both, comparison == Comparison::kEqual ? Meeting::kEquality : Meeting::kOrder,
+  Unify(context, both, comparison == Comparison::kEqual ? Coercion::kEquality : Coercion::kOrder,
         offset);
   return context.Fold(
       {BoundExpression::Compare(comparison, std::move(both[0].bound), std::move(both[1].bound)),
@@ -283,7 +286,7 @@ Value Choose(Context& context, std::vector<Value> operands, size_t offset) {
   for (size_t i = 0; i < operands.size(); ++i) {
     if (is_outcome(i)) outcomes.push_back(std::move(operands[i]));
   }
-  const SqlType type = Unify(context, outcomes, Meeting::kChoice, offset);
+  const SqlType type = Unify(context, outcomes, Coercion::kChoice, offset);
   for (size_t i = 0; i < operands.size(); ++i)
     operands[i] =
         is_outcome(i) ? std::move(outcomes[i / 2]) : AsCondition(context, std::move(operands[i]));

@@ -8,7 +8,7 @@
 #include "absl/strings/match.h"
 #include "core/base/text/number_text.h"
 #include "core/base/text/text.h"
-#include "core/planner/sql/casts.h"
+#include "core/planner/sql/coercion.h"
 
 namespace millrace::sql {
 namespace {
@@ -37,13 +37,17 @@ class SelectBinder {
   Relation Bind(std::span<const OrderItem> order) && {
     for (const SelectItem& item : select_.items)
       item.expression.kind == Syntax::kStar ? AddStar(item.expression) : AddItem(item);
+    if (outputs().empty() && relation_.scope.open.empty() && !from_.columns.empty())
+      context_.Mistake(select_.offset, "EXCLUDE leaves no column to select");
     if (select_.where) {
       const Value where = AsCondition(context_, binder_.Bind(*select_.where));
       binder_.CheckPlace(where, "WHERE");
       Filter(where);
     }
-    const bool has_keys = select_.groups_by_all || !select_.group_by.empty();
-    if (has_keys || select_.having || binder_.has_aggregates()) BindKeys();
+    // ALL may find no key, and then groups only if there is an aggregate.
+    const bool is_grouped = select_.groups_by_all || !select_.group_by.empty() || select_.having ||
+                            binder_.has_aggregates();
+    const bool has_keys = is_grouped && BindKeys();
     const std::optional<Value> having = BindCondition(select_.having);
     const std::optional<Value> qualify = BindCondition(select_.qualify);
     for (const OrderItem& item : order) AddOrder(item);
@@ -158,13 +162,15 @@ class SelectBinder {
     return named != nullptr ? context_.Copy(*named, syntax.offset) : binder_.Bind(syntax);
   }
 
-  void BindKeys() {
+  // Returns whether there are any.
+  bool BindKeys() {
     std::vector<Value> keys;
     if (select_.groups_by_all) WantAllColumns(context_, relation_.scope);
     for (size_t i = 0; i < outputs().size() && select_.groups_by_all; ++i) {
       const Value& value = outputs()[i].value;
-      if (value.is_constant() ? outputs_of_unseen_.contains(i)
-                              : !binder_.HasAggregateOrWindow(value.bound))
+      if (value.is_constant()
+              ? outputs_of_unseen_.contains(i)
+              : !binder_.HasAggregateOrWindow(value.bound) && binder_.ReadsRow(value.bound))
         keys.push_back(value);
     }
     for (const Expression& key : select_.group_by) {
@@ -182,6 +188,7 @@ class SelectBinder {
         distinct.push_back(std::move(key.bound));
     }
     binder_.SetKeys(std::move(distinct));
+    return !keys.empty();
   }
 
   void AddOrder(const OrderItem& item) {
@@ -241,6 +248,7 @@ class SelectBinder {
   // A grouping, in which each of `values` that is not a key is that of the group's first row.
   void KeepDistinct(std::span<Value* const> values) {
     WantAllColumns(context_, relation_.scope);
+    if (values.empty()) return;  // Its table has had no field yet.
     LogicalAggregate aggregate;
     for (const Value* key :
          distinct_on_.empty() ? values.first(outputs().size()) : values.last(distinct_on_.size())) {
@@ -303,7 +311,7 @@ Relation BindValues(Context& context, std::span<const Expression> rows, const Na
   for (size_t i = 0; i < rows[0].operands.size() && context.ok(); ++i) {
     std::vector<Value> column;
     for (const Expression& row : rows) column.push_back(binder.Bind(row.operands[i]));
-    const SqlType type = Unify(context, column, Meeting::kChoice, rows[0].operands[i].offset);
+    const SqlType type = Unify(context, column, Coercion::kChoice, rows[0].operands[i].offset);
     for (size_t row = 0; row < rows.size(); ++row) {
       const Value value = context.Evaluate(std::move(column[row]));
       if (!value.is_constant())
@@ -356,7 +364,7 @@ Relation BindUnion(Context& context, std::span<const Select> terms, const NamedQ
       if (has_text && !each.is(SqlType::kNull))
         each = Cast(context, std::move(each), SqlType::kVarchar);
     }
-    const SqlType type = Unify(context, column, Meeting::kChoice, terms[1].offset);
+    const SqlType type = Unify(context, column, Coercion::kChoice, terms[1].offset);
     for (size_t input = 0; input < inputs.size(); ++input)
       op.columns[input].push_back(inputs[input].Compute(std::move(column[input].bound)));
     const std::string& name = inputs[0].scope.columns[i].name;

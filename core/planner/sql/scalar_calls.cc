@@ -8,7 +8,8 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 #include "core/base/text/regex.h"
-#include "core/planner/sql/casts.h"
+#include "core/base/text/text.h"
+#include "core/planner/sql/coercion.h"
 #include "core/planner/sql/operators.h"
 
 namespace millrace::sql {
@@ -67,7 +68,7 @@ Value TestInfinity(ScalarCall& call) {
                  std::move(size), DoubleValue(kInfinity, call.offset), call.offset);
 }
 
-template <Meeting kMeeting>
+template <Coercion kMeeting>
 Value OfOneType(ScalarCall& call) {
   return call.Finish(Unify(call.context, call.arguments, kMeeting, call.offset));
 }
@@ -141,10 +142,10 @@ constexpr SqlFunction kSqlFunctions[] = {
     {"atan2", {"nn"}, "atan2"},
     {"isinf isfinite", {"n"}, "abs", kBoolean, TestInfinity},
 
-    {"coalesce", {"a*"}, "coalesce", kNull, OfOneType<Meeting::kChoice>},
-    {"ifnull", {"aa"}, "coalesce", kNull, OfOneType<Meeting::kChoice>},
-    {"greatest", {"a*"}, "greatest", kNull, OfOneType<Meeting::kOrder>},
-    {"least", {"a*"}, "least", kNull, OfOneType<Meeting::kOrder>},
+    {"coalesce", {"a*"}, "coalesce", kNull, OfOneType<Coercion::kChoice>},
+    {"ifnull", {"aa"}, "coalesce", kNull, OfOneType<Coercion::kChoice>},
+    {"greatest", {"a*"}, "greatest", kNull, OfOneType<Coercion::kOrder>},
+    {"least", {"a*"}, "least", kNull, OfOneType<Coercion::kOrder>},
     {"nullif", {"aa"}, "nullIf", kNull, NullIf},
     {"if",
      {"aaa"},
@@ -200,24 +201,18 @@ Value ScalarCall::Finish(SqlType type) {
     if (argument.is(kTimestampTz)) zone = context.spec.zone;
     if (argument.is(kNull)) argument = NullOf(kNull, argument.offset);
   }
-  // Only a function of integers gives one itself.
+  // A kernel gives a count as a float64, which is then cast.
   const bool counts = function.result == kBigInt;
   Value result = context.Call(function.kernel, counts ? kDouble : type,
                               BoundOf(std::move(arguments)), offset, zone);
   return counts ? AsBigInt(context, std::move(result)) : result;
 }
 
-bool IsAmong(std::string_view name, std::string_view names) {
-  return !absl::StrContains(name, ' ') &&
-         absl::StrContains(absl::StrCat(" ", names, " "), absl::StrCat(" ", name, " "));
-}
-
 const SqlFunction* FindScalar(std::string_view name) {
   for (const std::span<const SqlFunction> family :
        {std::span<const SqlFunction>(kSqlFunctions), TimeFunctions()}) {
     for (const SqlFunction& function : family) {
-      if (absl::StrContains(function.names, name) && IsAmong(name, function.names))
-        return &function;
+      if (IsAmong(name, function.names)) return &function;
     }
   }
   return nullptr;

@@ -59,7 +59,4 @@ bool CheckArgumentCount(Context& context, std::string_view name, Parameters para
 void ListUnder(std::string_view names, std::string_view kind, Parameters parameters,
                std::string_view older_name, std::vector<FunctionInfo>& list);
 
-// Whether `name` is one of `names`, which have spaces between them.
-bool IsAmong(std::string_view name, std::string_view names);
-
 }  // namespace millrace::sql

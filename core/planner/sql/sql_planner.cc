@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "core/planner/optimizer/optimizer.h"
-#include "core/planner/sql/casts.h"
+#include "core/planner/sql/coercion.h"
 #include "core/planner/sql/explain.h"
 #include "core/planner/sql/query_binder.h"
 #include "core/planner/sql/scalar_calls.h"
@@ -15,8 +15,7 @@ namespace {
 
 QueryPlan PlanOfTexts(std::vector<std::string> names, LogicalValues values) {
   const std::vector<Type> types(names.size(), Type::kText);
-  LogicalSort all{.columns = std::vector<uint32_t>(names.size())};
-  std::iota(all.columns.begin(), all.columns.end(), 0);
+  LogicalSort all{.columns = FirstColumns(names.size())};
   LogicalPlan plan{std::move(values), types};
   plan.Stack(std::move(all), types);
   return {std::move(plan), std::move(names)};

@@ -5,9 +5,10 @@
 #include <utility>
 
 #include "absl/strings/match.h"
+#include "core/base/text/suggest.h"
 #include "core/base/text/text.h"
 #include "core/planner/optimizer/passes.h"
-#include "core/planner/sql/casts.h"
+#include "core/planner/sql/coercion.h"
 #include "core/planner/sql/operators.h"
 #include "core/planner/sql/query_binder.h"
 #include "core/planner/sql/scalar_calls.h"

@@ -5,7 +5,7 @@
 
 #include "absl/strings/match.h"
 #include "core/planner/binder.h"
-#include "core/planner/sql/casts.h"
+#include "core/planner/sql/coercion.h"
 #include "core/planner/sql/operators.h"
 #include "core/planner/sql/query_binder.h"
 #include "core/planner/sql/scalar_calls.h"

@@ -3,11 +3,12 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
+#include "core/base/text/suggest.h"
 #include "core/base/text/text.h"
 #include "core/base/time/time_format.h"
 #include "core/base/time/time_text.h"
 #include "core/planner/binder.h"
-#include "core/planner/sql/casts.h"
+#include "core/planner/sql/coercion.h"
 #include "core/planner/sql/operators.h"
 #include "core/planner/sql/scalar_calls.h"
 
@@ -75,7 +76,7 @@ Value DateTrunc(ScalarCall& call) {
 
 Value DateDiff(ScalarCall& call) {
   TakeUnit(call, /*needs_length=*/true);
-  Unify(call.context, std::span(call.arguments).subspan(1), Meeting::kOrder, call.offset);
+  Unify(call.context, std::span(call.arguments).subspan(1), Coercion::kOrder, call.offset);
   return call.Finish();
 }
 

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "core/planner/optimizer/passes.h"
-#include "core/planner/sql/casts.h"
+#include "core/planner/sql/coercion.h"
 #include "core/planner/sql/operators.h"
 #include "core/planner/sql/scalar_calls.h"
 
@@ -71,7 +71,7 @@ LogicalOver::Edge BindRangeEdge(Context& context, bool precedes, Value distance,
   Value both[] = {Compute(context, precedes == key.descending ? "+" : "-", key.value,
                           std::move(distance), offset),
                   key.value};
-  if (Unify(context, both, Meeting::kOrder, offset).id == SqlType::kHugeInt) {
+  if (Unify(context, both, Coercion::kOrder, offset).id == SqlType::kHugeInt) {
     for (Value& each : both) each = Cast(context, std::move(each), SqlType::kBigInt);
   }
   std::optional<SortKey>& range_key = out.over.functions[0].range_key;
@@ -115,7 +115,7 @@ SqlType BindOwnFunction(Context& context, const SqlWindowFunction& known, Aggreg
                                                                         : SqlType::kBigInt;
   SqlType type = arguments[0].type;
   if (type.id == SqlType::kNull && arguments.size() == 2)
-    type = Unify(context, arguments, Meeting::kChoice, call.offset);
+    type = Unify(context, arguments, Coercion::kChoice, call.offset);
   for (Value& argument : arguments)
     function.arguments.push_back(out.AddOperand(Cast(context, std::move(argument), type).bound));
   return type;

@@ -18,7 +18,7 @@ void FingerprintTracker::Pass(std::string_view bytes) {
   tail_.erase(0, tail_.size() - std::min(tail_.size(), kKept));
 }
 
-FileFingerprint FingerprintTracker::landmark() const {
+FileFingerprint FingerprintTracker::fingerprint() const {
   return {length_, absl::StrCat(absl::Hex(HashText(head_ + tail_)))};
 }
 

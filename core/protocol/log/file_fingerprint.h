@@ -40,7 +40,7 @@ class FingerprintTracker {
   uint64_t length() const { return length_; }
   const std::string& head() const { return head_; }
   const std::string& tail() const { return tail_; }
-  FileFingerprint landmark() const;
+  FileFingerprint fingerprint() const;
 
  private:
   uint64_t length_ = 0;

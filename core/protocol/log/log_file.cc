@@ -24,11 +24,11 @@ std::string LogFile::Read(uint64_t offset, size_t count) const {
 }
 
 FileFingerprint LogFile::FingerprintAt(uint64_t length) const {
-  return FingerprintTracker(*this, length).landmark();
+  return FingerprintTracker(*this, length).fingerprint();
 }
 
-bool LogFile::Has(const FileFingerprint& landmark) const {
-  return FingerprintAt(landmark.length).hash == landmark.hash;
+bool LogFile::Has(const FileFingerprint& fingerprint) const {
+  return FingerprintAt(fingerprint.length).hash == fingerprint.hash;
 }
 
 bool LogFile::IsCopyOf(const LogFile& original) const {

@@ -34,7 +34,7 @@ class LogFile {
   std::string Head() const { return Read(0, FileFingerprint::kEndBytes); }
 
   FileFingerprint FingerprintAt(uint64_t length) const;
-  bool Has(const FileFingerprint& landmark) const;
+  bool Has(const FileFingerprint& fingerprint) const;
 
   // Whether it is another file, with no more than `original` starts with.
   bool IsCopyOf(const LogFile& original) const;

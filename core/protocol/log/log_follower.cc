@@ -48,7 +48,7 @@ LogFollower::LogFollower(LogHost& host, const Json& position, const Glob* glob)
       has_begun_(!position["passed"].is_null()),
       inode_(position["inode"].text()),
       path_{position["folder"].text(), position["name"].text()},
-      landmark_(FileFingerprint::FromJson(position["read"])),
+      fingerprint_(FileFingerprint::FromJson(position["read"])),
       truncated_inode_(position["truncated"].text()) {
   if (std::string head; absl::Base64Unescape(position["head"].text(), &head)) read_.Pass(head);
 }
@@ -57,7 +57,7 @@ Json LogFollower::Position() const {
   return Json::Object({{"inode", inode_},
                        {"folder", path_.folder},
                        {"name", path_.name},
-                       {"read", landmark_.ToJson()},
+                       {"read", fingerprint_.ToJson()},
                        {"head", absl::Base64Escape(read_.head())},
                        {"oldest", oldest_ms_},
                        {"truncated", truncated_inode_},
@@ -102,7 +102,7 @@ LogFollower::Step LogFollower::Advance(LogSurvey& survey, size_t max_bytes) {
   if (!file_) return Recover(survey);
   std::string bytes = file_->Read(offset(), max_bytes);
   if (!survey.IsSound()) return {};
-  if (file_->is_plain() && !file_->Has(landmark_)) return Recover(survey);
+  if (file_->is_plain() && !file_->Has(fingerprint_)) return Recover(survey);
   return bytes.empty() ? AtEnd(survey, max_bytes) : Give(std::move(bytes));
 }
 
@@ -159,7 +159,7 @@ LogFollower::Step LogFollower::BeginFile(LogSurvey& survey, size_t max_bytes) {
 LogFollower::Step LogFollower::Give(std::string bytes) {
   const bool only_zeros = read_.tail().find_first_not_of('\0') == std::string::npos;
   read_.Pass(bytes);
-  landmark_ = read_.landmark();
+  fingerprint_ = read_.fingerprint();
   // A writer that does not append leaves a hole where its log was truncated.
   if (only_zeros && read_.head().starts_with(std::string(8, '\0')))
     bytes.erase(0, bytes.find_first_not_of('\0'));
@@ -308,12 +308,12 @@ bool LogFollower::FindAgain(LogSurvey& survey, Search search) {
   if (!best) return false;
   if (log.ok() && log->inode() == inode_ && best->inode() != inode_) truncated_inode_ = inode_;
   Resume(*best);
-  if (read_.landmark().hash != landmark_.hash) survey.Spoil();
+  if (read_.fingerprint().hash != fingerprint_.hash) survey.Spoil();
   return true;
 }
 
 bool LogFollower::HasPosition(const LogFile& file) const {
-  return file.Head().starts_with(read_.head()) && file.Has(landmark_);
+  return file.Head().starts_with(read_.head()) && file.Has(fingerprint_);
 }
 
 void LogFollower::Resume(const LogFile& file) {
@@ -329,7 +329,7 @@ void LogFollower::Leave() {
   file_.reset();
   hole_since_ms_.reset();
   inode_.clear();
-  landmark_ = {};
+  fingerprint_ = {};
   read_ = {};
 }
 

@@ -43,7 +43,7 @@ class LogFollower {
   Json Position() const;
 
   // How much of the present file has been given.
-  uint64_t offset() const { return landmark_.length; }
+  uint64_t offset() const { return fingerprint_.length; }
 
   // Some of that again, or nothing if it is gone. It must be asked again if the host has failed.
   std::optional<std::string> Reread(uint64_t from, size_t count, double now_ms);
@@ -96,7 +96,7 @@ class LogFollower {
   // The file being read. The first three are stored, and outlast `file_` to find it again by.
   std::string inode_;
   LogPath path_;
-  FileFingerprint landmark_;
+  FileFingerprint fingerprint_;
   std::optional<LogFile> file_;
   FingerprintTracker read_;      // Only its head, until the file is found.
   std::string truncated_inode_;  // The log's, if it has been rotated by copying.

@@ -23,9 +23,9 @@ bool IsKnownAs(const Passed& passed, const FileStatus& status,
   const bool same_time = passed.status.modified_ns == status.modified_ns;
   if (!HasText(file)) return same_time;
   if (!file->is_plain()) return same_time && file->Has(passed.start);
-  const FileFingerprint& landmark = passed.whole.length > 0 ? passed.whole : passed.start;
-  return (same_time || passed.status.inode == status.inode) && landmark.length > 0 &&
-         file->Has(landmark);
+  const FileFingerprint& fingerprint = passed.whole.length > 0 ? passed.whole : passed.start;
+  return (same_time || passed.status.inode == status.inode) && fingerprint.length > 0 &&
+         file->Has(fingerprint);
 }
 
 }  // namespace
@@ -58,7 +58,7 @@ Json LogHistory::ToJson() const {
 void LogHistory::AddRead(const FileStatus& status, const FingerprintTracker& read) {
   FingerprintTracker start;
   start.Pass(read.head());
-  passed_.push_back({status, start.landmark(), read.landmark(), /*was_read=*/true});
+  passed_.push_back({status, start.fingerprint(), read.fingerprint(), /*was_read=*/true});
 }
 
 void LogHistory::AddUnread(const LogEntry& entry, LogSurvey& survey) {

@@ -129,13 +129,12 @@ void RecordFramer::SplitBrokerMessage(const BrokerMessage& message, bool with_me
   }
   if (!with_metadata) return;
   const auto metadata = std::make_shared<const BrokerMessage::Metadata>(
-      Excerpt(message.subject, SIZE_MAX), Excerpt(message.key, SIZE_MAX),
+      ToValidUtf8(message.subject), ToValidUtf8(message.key),
       IsMissing(message.time) ? "" : FormatDate(message.time));
   for (Morsel& morsel : std::span(morsels).subspan(first)) morsel.message = metadata;
 }
 
 absl::Status RecordFramer::SplitEvents(size_t count, bool last, std::vector<Morsel>& morsels) {
-  if (!events_) return absl::OkStatus();
   side_buffer_.Commit(count);
   const EventStream::Messages messages = events_->Read(side_buffer_.view());
   std::ranges::copy(messages.bytes, splitter_->Reserve(messages.bytes.size()));

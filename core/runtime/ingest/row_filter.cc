@@ -7,15 +7,8 @@ namespace {
 
 using Node = BoundExpression::Kind;
 
-bool ReadsColumn(const BoundExpression& expression, size_t column) {
-  return (expression.kind == Node::kColumn && expression.column == column) ||
-         std::ranges::any_of(expression.operands, [&](const BoundExpression& each) {
-           return ReadsColumn(each, column);
-         });
-}
-
 void AddPartsWithout(size_t column, const BoundExpression& condition, BoundExpressions& parts) {
-  if (!ReadsColumn(condition, column)) return parts.push_back(condition);
+  if (!condition.Reads(column)) return parts.push_back(condition);
   if (condition.kind != Node::kAll) return;
   for (const BoundExpression& part : condition.operands) AddPartsWithout(column, part, parts);
 }

@@ -143,7 +143,7 @@ void Store::Revise(StreamSpecPtr spec, std::span<const WindowEntry> entries) {
     if (made == windows_.end() || made->second->GathersLike(*entry.plan)) continue;
     const std::unique_ptr<Window> earlier =
         std::exchange(made->second, std::make_unique<Window>(entry.plan));
-    made->second->Succeed(*earlier);
+    made->second->RebindFrom(*earlier);
   }
 }
 

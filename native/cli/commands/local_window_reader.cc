@@ -95,12 +95,12 @@ class LocalWindowReader final : public WindowReader {
   Signals& signals() override { return *open_->signals(); }
 
   absl::StatusOr<WindowResult> Read(size_t slices) override {
-    WindowResult glance{.keys = window_.query.keys.size()};
-    MR_RETURN_IF_ERROR(ReadWindow(slices, glance));
+    WindowResult reading{.keys = window_.query.keys.size()};
+    MR_RETURN_IF_ERROR(ReadWindow(slices, reading));
     std::vector<std::string> facts = DescribeLeftOut();
     if (!clock_.empty()) facts.push_back(clock_);
-    watched_->Describe(ended_.stop_requested(), facts, glance);
-    return glance;
+    watched_->Describe(ended_.stop_requested(), facts, reading);
+    return reading;
   }
 
   absl::StatusOr<ExitStatus> Conclude() override {
@@ -136,38 +136,39 @@ class LocalWindowReader final : public WindowReader {
     return std::move(answer.result);
   }
 
-  absl::Status ReadWindow(size_t slices, WindowResult& glance) {
-    MR_ASSIGN_OR_RETURN(glance.result, Ask(read_));
-    last_info_ = glance.result.info;
+  absl::Status ReadWindow(size_t slices, WindowResult& reading) {
+    MR_ASSIGN_OR_RETURN(reading.result, Ask(read_));
+    last_info_ = reading.result.info;
     // Any group that was left out could have been the first of them.
     if (last_info_.left_out.overflow > 0 && !options_.lenient) {
       return LimitExceeded(Counted(last_info_.left_out.overflow, "row"),
                            " found no room in the window, so its figures would be wrong; group by "
                            "less, raise --max-groups, or go on without them with --lenient");
     }
-    glance.start = last_info_.start;
-    glance.end = last_info_.end;
-    glance.shows_span = !window_.slicing.running();
+    reading.start = last_info_.start;
+    reading.end = last_info_.end;
+    reading.shows_span = !window_.slicing.running();
     const Slicing& slicing = window_.slicing;
-    if (slices == 0 || slicing.running() || IsMissing(glance.end)) return absl::OkStatus();
+    if (slices == 0 || slicing.running() || IsMissing(reading.end)) return absl::OkStatus();
     MR_ASSIGN_OR_RETURN(
         const Result series,
         Ask({.slices = {.series = true, .newest = static_cast<int64_t>(slices)}, .time_name = ""}));
-    SortIntoSlices(
-        series, {slicing.SliceOf(series.info.start), slicing.SliceOf(series.info.end) - 1}, glance);
+    SortIntoSlices(series,
+                   {slicing.SliceOf(series.info.start), slicing.SliceOf(series.info.end) - 1},
+                   reading);
     return absl::OkStatus();
   }
 
   // A series has the slice's start before the columns of a plain reading.
-  void SortIntoSlices(const Result& series, SliceRange range, WindowResult& glance) const {
+  void SortIntoSlices(const Result& series, SliceRange range, WindowResult& reading) const {
     const std::vector<double>& starts = series.frame.columns.front()->numbers;
     RecordBatch rest = series.frame;
     rest.columns.erase(rest.columns.begin());
-    const std::vector<std::string> groups = JsonRows(glance.result.schema, rest, glance.keys);
-    const Column& values = *rest.columns[glance.keys];
+    const std::vector<std::string> groups = JsonRows(reading.result.schema, rest, reading.keys);
+    const Column& values = *rest.columns[reading.keys];
     if (values.is_string()) return;
     for (size_t row = 0; row < values.size(); ++row) {
-      std::vector<double>& line = glance.slices[groups[row]];
+      std::vector<double>& line = reading.slices[groups[row]];
       line.resize(range.last - range.first + 1, kMissing);
       if (!values.Has(row)) continue;
       line[window_.slicing.SliceOf(starts[row]) - range.first] =

@@ -75,17 +75,18 @@ class ServerWindowReader final : public WindowReader {
 
   absl::StatusOr<WindowResult> Read(size_t /*slices*/) override {
     const std::scoped_lock lock(mutex_);
-    WindowResult glance = glance_;
+    WindowResult reading = reading_;
     const Json& definition = statistics_["windows"][address_.window->window];
     const size_t aggregates = definition["agg"].keys().size();
-    glance.shows_span = glance.partial || !definition["last"].is_null();
-    glance.keys = glance.result.schema.size() - std::min(aggregates, glance.result.schema.size());
-    glance.rows_in = statistics_["rowsIn"].count();
+    reading.shows_span = reading.partial || !definition["last"].is_null();
+    reading.keys =
+        reading.result.schema.size() - std::min(aggregates, reading.result.schema.size());
+    reading.rows_in = statistics_["rowsIn"].count();
     if (const uint64_t lines = statistics_["badLines"].count())
-      glance.facts.push_back(Counted(lines, "bad line"));
-    glance.facts.push_back(address_.name);
-    if (!trouble_.empty()) glance.troubles = {trouble_};
-    return glance;
+      reading.facts.push_back(Counted(lines, "bad line"));
+    reading.facts.push_back(address_.name);
+    if (!trouble_.empty()) reading.troubles = {trouble_};
+    return reading;
   }
 
   absl::StatusOr<ExitStatus> Conclude() override {
@@ -110,14 +111,15 @@ class ServerWindowReader final : public WindowReader {
       return absl::OkStatus();
     const std::scoped_lock lock(mutex_);
     const Json& stats = (*about)["stats"];
-    glance_ = {.result = ResultOf(schema, *rows),
-               .start = stats["start"].number(),
-               .end = stats["end"].number(),
-               .partial = stats["partial"].is_true()};
+    reading_ = {.result = ResultOf(schema, *rows),
+                .start = stats["start"].number(),
+                .end = stats["end"].number(),
+                .partial = stats["partial"].is_true()};
     const Json& late_starters = stats["aggregates"];
     for (size_t i = 0; i < late_starters.keys().size(); ++i) {
-      glance_.facts.push_back(absl::StrCat(late_starters.keys()[i], " only since ",
-                                           FormatDate(late_starters.items()[i]["start"].number())));
+      reading_.facts.push_back(
+          absl::StrCat(late_starters.keys()[i], " only since ",
+                       FormatDate(late_starters.items()[i]["start"].number())));
     }
     return absl::OkStatus();
   }
@@ -143,7 +145,7 @@ class ServerWindowReader final : public WindowReader {
   Signals signals_;
 
   std::mutex mutex_;
-  WindowResult glance_;
+  WindowResult reading_;
   Json statistics_;
   std::string trouble_;
   absl::Status outcome_;

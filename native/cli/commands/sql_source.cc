@@ -17,6 +17,12 @@ struct NamedSource {
   std::string source;
 };
 
+absl::Status CheckStandardInput(std::span<const NamedSource> sources) {
+  return std::ranges::count(sources, "-", &NamedSource::source) > 1
+             ? BadOption("standard input can be only one table")
+             : absl::OkStatus();
+}
+
 // A name that is given more than once stands for each of its sources in turn.
 absl::StatusOr<std::vector<NamedSource>> ListSources(const sql::Statement& statement,
                                                      const SqlSpec& spec,
@@ -42,9 +48,10 @@ absl::StatusOr<std::vector<NamedSource>> ListSources(const sql::Statement& state
         std::ranges::count(sources, table.name, &NamedSource::table) > 0)
       continue;
     sources.push_back({table.name, is_stdin ? "-" : options.sources_in_sql.at(table.name)});
-    if (std::ranges::count(sources, "-", &NamedSource::source) > 1)
-      return InSql(spec.text, table.offset, BadOption("standard input can be only one table"));
+    if (const absl::Status fault = CheckStandardInput(sources); !fault.ok())
+      return InSql(spec.text, table.offset, fault);
   }
+  MR_RETURN_IF_ERROR(CheckStandardInput(sources));
   return sources;
 }
 

@@ -79,23 +79,23 @@ class ViewReader final : public WindowReader {
     }));
     const ResultInfo info = answer.result.info;
     left_out_ = info.left_out;
-    WindowResult glance{.result = std::move(answer.result),
-                        .start = info.start,
-                        .partial = info.partial,
-                        .shows_span = info.partial};
-    while (std::ranges::count(info.view->group_columns, glance.keys) > 0) ++glance.keys;
+    WindowResult reading{.result = std::move(answer.result),
+                         .start = info.start,
+                         .partial = info.partial,
+                         .shows_span = info.partial};
+    while (std::ranges::count(info.view->group_columns, reading.keys) > 0) ++reading.keys;
     if (!on_screen_) {
-      std::vector<std::string> rows = JsonRows(glance.result.schema, glance.result.frame);
+      std::vector<std::string> rows = JsonRows(reading.result.schema, reading.result.frame);
       if (IsMissing(changed_at_) || rows != last_rows_) changed_at_ = std::floor(how.now);
       last_rows_ = std::move(rows);
-      glance.end = changed_at_;
+      reading.end = changed_at_;
     }
     const std::vector<std::string> left_out = DescribeLeftOutOfView(left_out_);
-    std::ranges::copy(left_out, std::back_inserter(on_screen_ ? glance.facts : glance.warnings));
+    std::ranges::copy(left_out, std::back_inserter(on_screen_ ? reading.facts : reading.warnings));
     if (info.view->pending > 0)
-      glance.facts.push_back(Counted(info.view->pending, "row") + " pending");
-    for (Table& table : tables_) table.watched->Describe(ended_.stop_requested(), {}, glance);
-    return glance;
+      reading.facts.push_back(Counted(info.view->pending, "row") + " pending");
+    for (Table& table : tables_) table.watched->Describe(ended_.stop_requested(), {}, reading);
+    return reading;
   }
 
   absl::StatusOr<ExitStatus> Conclude() override {

@@ -24,13 +24,13 @@ absl::StatusOr<ExitStatus> Watch(const QueryOptions& options, ReaderOpener open)
       on_screen ? WatchOutput::OnScreen(watched->signals())
                 : WatchOutput::AsText(format, options.keeps_formulas);
 
-  // A tick comes only after it is asked for, so a costly glance or a slow reader just spaces them
+  // A tick comes only after it is asked for, so a costly reading or a slow reader just spaces them
   // out.
   MR_ASSIGN_OR_RETURN(const std::unique_ptr<Host> host, Host::Create());
   const Subscription<uint64_t> ticks = host->Subscribe(host->TimerStream(kRefreshEvery));
   while (ticks.Next(watched->ended()).value_or(std::nullopt)) {
-    MR_ASSIGN_OR_RETURN(const WindowResult glance, watched->Read(output->slices()));
-    MR_RETURN_IF_ERROR(output->Show(glance));
+    MR_ASSIGN_OR_RETURN(const WindowResult reading, watched->Read(output->slices()));
+    MR_RETURN_IF_ERROR(output->Show(reading));
   }
   MR_ASSIGN_OR_RETURN(const WindowResult last, watched->Read(output->slices()));
   MR_RETURN_IF_ERROR(output->Finish(last));

@@ -11,36 +11,36 @@
 namespace millrace {
 
 void WatchedInput::Describe(bool has_ended, std::span<const std::string> facts,
-                            WindowResult& glance) {
+                            WindowResult& reading) {
   const Summary summary = reader_.Summarise();
   if (plan_.options.strict && summary.has_bad_input()) open_.input().Stop();
   const StreamMetrics& account = summary.account;
-  glance.rows_in += account.counters[Counter::kRowsIn];
+  reading.rows_in += account.counters[Counter::kRowsIn];
   if (const uint64_t lines = account.counters[Counter::kBadLines])
-    glance.facts.push_back(Counted(lines, "bad line"));
+    reading.facts.push_back(Counted(lines, "bad line"));
   if (const uint64_t values = std::reduce(account.bad_values.begin(), account.bad_values.end()))
-    glance.facts.push_back(Counted(values, "bad value"));
-  glance.facts.insert(glance.facts.end(), facts.begin(), facts.end());
+    reading.facts.push_back(Counted(values, "bad value"));
+  reading.facts.insert(reading.facts.end(), facts.begin(), facts.end());
 
   if (on_screen_)
-    std::ranges::move(open_.input().TakeOverTroubles(), std::back_inserter(glance.troubles));
+    std::ranges::move(open_.input().TakeOverTroubles(), std::back_inserter(reading.troubles));
   std::vector<std::string> notes;
   std::vector<std::string> warnings;
   reader_.With([&](const runtime::StreamStats& stats) {
     notes = DescribeInferences(plan_, stats);
     if (const absl::Status unseen = CheckFieldsTurnedUp(plan_, stats); !unseen.ok()) {
       const std::string_view message = unseen.message();
-      glance.troubles.push_back(
+      reading.troubles.push_back(
           absl::StrCat("so far, ", WithFlagNames(message.substr(0, message.find('\n')))));
       if (!on_screen_ && !has_ended && !std::exchange(told_of_unseen_, true))
-        Log(glance.troubles.back());
+        Log(reading.troubles.back());
     }
     warnings = DescribeMisreading(stats);
   });
-  glance.warnings.insert(glance.warnings.end(), warnings.begin(), warnings.end());
+  reading.warnings.insert(reading.warnings.end(), warnings.begin(), warnings.end());
   if (on_screen_) {
-    std::ranges::move(warnings, std::back_inserter(glance.troubles));
-    std::ranges::move(notes, std::back_inserter(glance.facts));
+    std::ranges::move(warnings, std::back_inserter(reading.troubles));
+    std::ranges::move(notes, std::back_inserter(reading.facts));
     return;
   }
   for (const std::string& note : notes) Tell(note);

@@ -13,13 +13,13 @@ namespace millrace {
 // What someone who watches is told of one input, while it is read and at its end.
 class WatchedInput {
  public:
-  // The first three must outlive this. With `on_screen`, troubles are left to each glance.
+  // The first three must outlive this. With `on_screen`, troubles are left to each reading.
   WatchedInput(const InputPlan& plan, OpenInput& open, ParallelReader& reader, bool on_screen)
       : plan_(plan), open_(open), reader_(reader), on_screen_(on_screen) {}
 
   // Adds its rows, faults and troubles. With --strict, a fault also stops it. `facts` matter more
   // than what it has inferred, and so come before that.
-  void Describe(bool has_ended, std::span<const std::string> facts, WindowResult& glance);
+  void Describe(bool has_ended, std::span<const std::string> facts, WindowResult& reading);
 
   // Tells what was skipped, or fails.
   absl::StatusOr<ExitStatus> Conclude();

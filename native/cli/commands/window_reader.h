@@ -57,7 +57,7 @@ class WindowReader {
   // `slices` is the most that a sparkline can show.
   virtual absl::StatusOr<WindowResult> Read(size_t slices) = 0;
 
-  // After the last glance: tells what was skipped, or fails.
+  // After the last reading: tells what was skipped, or fails.
   virtual absl::StatusOr<ExitStatus> Conclude() = 0;
 };
 

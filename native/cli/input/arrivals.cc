@@ -55,11 +55,6 @@ bool Arrivals::full() {
   return !closed_ && queued_bytes_ > kPauseBacklogBytes;
 }
 
-void Arrivals::AwaitRoom() {
-  std::unique_lock lock(mutex_);
-  changed_.wait(lock, [this] { return closed_ || queued_bytes_ <= kPauseBacklogBytes; });
-}
-
 void Arrivals::Close() {
   const std::scoped_lock lock(mutex_);
   closed_ = true;
@@ -83,7 +78,6 @@ std::optional<Arrival> Arrivals::Take() {
   Arrival oldest = std::move(queue_.front());
   queue_.pop_front();
   queued_bytes_ -= oldest.bytes.size();
-  changed_.notify_all();
   return oldest;
 }
 

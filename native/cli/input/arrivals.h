@@ -55,7 +55,6 @@ class Arrivals {
 
   // Sources stop reading while it is.
   bool full();
-  void AwaitRoom();
 
   // Nothing more is added.
   void Close();

@@ -5,6 +5,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "core/base/text/number_text.h"
+#include "core/base/text/suggest.h"
 #include "core/base/text/text.h"
 #include "core/formats/common/value_text.h"
 #include "core/formats/csv/csv_dialect.h"

@@ -45,7 +45,7 @@ class LiveSources::Sink final : public SourceSink {
   void NoteFault(const absl::Status& fault) override {
     owner_.Warn(sender_.source, fault);
     const std::scoped_lock lock(owner_.mutex_);
-    owner_.warnings_[sender_.source].clear();
+    if (owner_.tells_troubles_) owner_.warnings_.erase(sender_.source);
   }
 
  private:

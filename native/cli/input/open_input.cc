@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "native/base/terminal_text.h"
+
 namespace millrace {
 
 absl::StatusOr<std::unique_ptr<OpenInput>> OpenInput::Create(const QueryOptions& options,
@@ -24,7 +26,11 @@ absl::StatusOr<std::unique_ptr<OpenInput>> OpenInput::Create(std::vector<Address
   const Liveness needed{.together = std::ranges::any_of(open->addresses_, &Address::endless),
                         .resumes_downloads = true};
   MR_ASSIGN_OR_RETURN(open->input_, ReadLive(open->addresses_, liveness.value_or(needed)));
-  open->signals_->OnInterrupt(open.get(), [&input = *open->input_] { input.Stop(); });
+  const bool has_an_end = !liveness && !needed.together;
+  open->signals_->OnInterrupt(open.get(), [&input = *open->input_, has_an_end] {
+    if (has_an_end) Log("interrupted, so the result is only of what had arrived");
+    input.Stop();
+  });
   return open;
 }
 

@@ -44,19 +44,19 @@ std::string Sparkline(std::span<const double> values) {
   return line;
 }
 
-std::string DescribeSpan(const WindowResult& glance) {
-  const std::string since = IsMissing(glance.start)
-                                ? ""
-                                : "since " + FormatDate(glance.start, glance.result.schema.zone());
-  return glance.partial ? absl::StrCat("partial: it has only the rows kept ", since) : since;
+std::string DescribeSpan(const WindowResult& reading) {
+  const std::string since =
+      IsMissing(reading.start) ? ""
+                               : "since " + FormatDate(reading.start, reading.result.schema.zone());
+  return reading.partial ? absl::StrCat("partial: it has only the rows ", since) : since;
 }
 
-std::vector<std::string> Dashboard::Draw(const WindowResult& glance, TerminalSize size,
+std::vector<std::string> Dashboard::Draw(const WindowResult& reading, TerminalSize size,
                                          double now_ms) {
-  const Result& result = glance.result;
+  const Result& result = reading.result;
   // Writing in the last column would make some terminals wrap.
   const size_t width = size.columns - 1;
-  const size_t room = size.rows - std::min(size.rows, 2 + glance.troubles.size());
+  const size_t room = size.rows - std::min(size.rows, 2 + reading.troubles.size());
   const size_t rows =
       result.frame.rows() <= room ? result.frame.rows() : room - std::min<size_t>(room, 1);
   TableLayout layout(/*digits=*/6);
@@ -68,13 +68,13 @@ std::vector<std::string> Dashboard::Draw(const WindowResult& glance, TerminalSiz
   std::vector<uint32_t> shown(rows);
   std::iota(shown.begin(), shown.end(), 0);
   const std::vector<std::string> groups =
-      JsonRows(result.schema, result.frame.Gather(shown), glance.keys);
-  Remember(glance, groups, now_ms);
+      JsonRows(result.schema, result.frame.Gather(shown), reading.keys);
+  Remember(reading, groups, now_ms);
 
   std::vector<std::string> lines = {Styled(kBold, Cropped(layout.Heading(), width))};
   for (size_t row = 0; row < rows; ++row) {
     std::string& line = lines.emplace_back(Cropped(layout.Row(result, row), width));
-    const auto& lines_of_groups = glance.slices.empty() ? history_ : glance.slices;
+    const auto& lines_of_groups = reading.slices.empty() ? history_ : reading.slices;
     const auto found = lines_of_groups.find(groups[row]);
     if (found == lines_of_groups.end() || spark_width < kShortestSparkline) continue;
     const std::span<const double> values = found->second;
@@ -86,23 +86,23 @@ std::vector<std::string> Dashboard::Draw(const WindowResult& glance, TerminalSiz
         absl::StrCat("and ", result.frame.rows() - rows, " more; --sort chooses which come first");
     lines.push_back(Styled(kFaint, Cropped(more, width)));
   }
-  for (const std::string& trouble : glance.troubles)
+  for (const std::string& trouble : reading.troubles)
     lines.push_back(Styled(kYellow, Cropped(ForTerminal(trouble), width)));
-  lines.push_back(Styled(kFaint, Cropped(ForTerminal(Health(glance, now_ms)), width)));
+  lines.push_back(Styled(kFaint, Cropped(ForTerminal(Health(reading, now_ms)), width)));
   lines.resize(std::min(lines.size(), size.rows));
   return lines;
 }
 
-void Dashboard::Remember(const WindowResult& glance, const std::vector<std::string>& groups,
+void Dashboard::Remember(const WindowResult& reading, const std::vector<std::string>& groups,
                          double now_ms) {
-  if (ticks_.empty() || ticks_.back().rows_in != glance.rows_in) last_row_ms_ = now_ms;
+  if (ticks_.empty() || ticks_.back().rows_in != reading.rows_in) last_row_ms_ = now_ms;
   // A server that restarts may count from less.
-  if (!ticks_.empty() && glance.rows_in < ticks_.back().rows_in) ticks_.clear();
-  ticks_.push_back({now_ms, glance.rows_in});
+  if (!ticks_.empty() && reading.rows_in < ticks_.back().rows_in) ticks_.clear();
+  ticks_.push_back({now_ms, reading.rows_in});
   while (ticks_.size() > 2 && now_ms - ticks_.front().ms > kRateOverMs) ticks_.pop_front();
 
-  const Columns& columns = glance.result.frame.columns;
-  if (glance.keys >= columns.size() || columns[glance.keys]->is_string()) return;
+  const Columns& columns = reading.result.frame.columns;
+  if (reading.keys >= columns.size() || columns[reading.keys]->is_string()) return;
   const bool due = now_ms >= next_sample_ms_;
   if (due) next_sample_ms_ = now_ms + kSecondMs;
   std::map<std::string, std::vector<double>> earlier = std::exchange(history_, {});
@@ -110,23 +110,23 @@ void Dashboard::Remember(const WindowResult& glance, const std::vector<std::stri
     std::vector<double>& values = history_[groups[row]] = std::move(earlier[groups[row]]);
     if (due || values.empty()) values.emplace_back();
     if (values.size() > kLongestSparkline) values.erase(values.begin());
-    values.back() = Height(*columns[glance.keys], row);
+    values.back() = Height(*columns[reading.keys], row);
   }
 }
 
-std::string Dashboard::Health(const WindowResult& glance, double now_ms) const {
-  std::vector<std::string> parts = {Counted(glance.rows_in, "row")};
+std::string Dashboard::Health(const WindowResult& reading, double now_ms) const {
+  std::vector<std::string> parts = {Counted(reading.rows_in, "row")};
   const double seconds = (now_ms - ticks_.front().ms) / kSecondMs;
   if (now_ms - last_row_ms_ >= kQuietAfterMs) {
     parts.push_back(
         absl::StrCat("quiet for ", std::lround((now_ms - last_row_ms_) / kSecondMs), " s"));
   } else if (seconds > 0) {
     parts.push_back(
-        Roughly(static_cast<double>(glance.rows_in - ticks_.front().rows_in) / seconds) + "/s");
+        Roughly(static_cast<double>(reading.rows_in - ticks_.front().rows_in) / seconds) + "/s");
   }
-  if (glance.shows_span && (glance.partial || !IsMissing(glance.start)))
-    parts.push_back(DescribeSpan(glance));
-  parts.insert(parts.end(), glance.facts.begin(), glance.facts.end());
+  if (reading.shows_span && (reading.partial || !IsMissing(reading.start)))
+    parts.push_back(DescribeSpan(reading));
+  parts.insert(parts.end(), reading.facts.begin(), reading.facts.end());
   return absl::StrJoin(parts, " · ");
 }
 

@@ -15,9 +15,9 @@ namespace millrace {
 std::string Sparkline(std::span<const double> values);
 
 // What the window really covers, such as "since 2026-01-31T10:00:00Z".
-std::string DescribeSpan(const WindowResult& glance);
+std::string DescribeSpan(const WindowResult& reading);
 
-// Lays out glances at a window: a table with a sparkline for each group, and a line of health.
+// Lays out readings at a window: a table with a sparkline for each group, and a line of health.
 class Dashboard {
  public:
   static constexpr size_t kLongestSparkline = 60;
@@ -25,7 +25,7 @@ class Dashboard {
   explicit Dashboard(bool colour) : colour_(colour) {}
 
   // Lines that fit `size`. `now_ms` never goes back.
-  std::vector<std::string> Draw(const WindowResult& glance, TerminalSize size, double now_ms);
+  std::vector<std::string> Draw(const WindowResult& reading, TerminalSize size, double now_ms);
 
  private:
   struct Tick {
@@ -33,8 +33,8 @@ class Dashboard {
     uint64_t rows_in;
   };
 
-  void Remember(const WindowResult& glance, const std::vector<std::string>& groups, double now_ms);
-  std::string Health(const WindowResult& glance, double now_ms) const;
+  void Remember(const WindowResult& reading, const std::vector<std::string>& groups, double now_ms);
+  std::string Health(const WindowResult& reading, double now_ms) const;
   std::string Styled(std::string_view style, std::string_view text) const;
 
   bool colour_;

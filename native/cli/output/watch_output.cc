@@ -33,10 +33,10 @@ class ScreenOutput final : public WatchOutput {
 
   size_t slices() const override { return Dashboard::kLongestSparkline; }
 
-  absl::Status Show(const WindowResult& glance) override {
+  absl::Status Show(const WindowResult& reading) override {
     const TerminalSize size = SizeOfTerminal(STDOUT_FILENO);
     const std::string text =
-        absl::StrJoin(dashboard_.Draw(glance, size, SteadyClockMs()), "\x1B[K\n");
+        absl::StrJoin(dashboard_.Draw(reading, size, SteadyClockMs()), "\x1B[K\n");
     const std::scoped_lock lock(mutex_);
     if (paused_) return absl::OkStatus();
     constexpr std::string_view kEnter = "\x1B[?1049h\x1B[?25l";
@@ -44,10 +44,10 @@ class ScreenOutput final : public WatchOutput {
                                           text, "\x1B[J")});
   }
 
-  absl::Status Finish(const WindowResult& glance) override {
+  absl::Status Finish(const WindowResult& reading) override {
     const std::scoped_lock lock(mutex_);
     Leave();
-    WindowResult plain = glance;
+    WindowResult plain = reading;
     plain.troubles.clear();
     const TerminalSize endless{SizeOfTerminal(STDOUT_FILENO).columns, SIZE_MAX};
     return WriteAll(stdout,
@@ -71,28 +71,29 @@ class TextOutput final : public WatchOutput {
   TextOutput(std::string_view format, bool keeps_formulas)
       : format_(format), printer_(Printer::Create(format, stdout, keeps_formulas)) {}
 
-  absl::Status Show(const WindowResult& glance) override {
-    const Result& result = glance.result;
+  absl::Status Show(const WindowResult& reading) override {
+    const Result& result = reading.result;
     std::string line = absl::StrCat(
-        R"({"end":)", Json(glance.end).Write(),
-        glance.partial
-            ? absl::StrCat(R"(,"start":)", Json(glance.start).Write(), R"(,"partial":true)")
+        R"({"end":)", Json(reading.end).Write(),
+        reading.partial
+            ? absl::StrCat(R"(,"start":)", Json(reading.start).Write(), R"(,"partial":true)")
             : "",
         R"(,"rows":[)", absl::StrJoin(JsonRows(result.schema, result.frame), ","), "]",
-        glance.warnings.empty() ? "" : R"(,"warnings":)" + Json::Array(glance.warnings).Write(),
+        reading.warnings.empty() ? "" : R"(,"warnings":)" + Json::Array(reading.warnings).Write(),
         "}\n");
     if (line == last_line_) return absl::OkStatus();
     last_line_ = std::move(line);
     if (format_ == "ndjson") return WriteAll(stdout, {last_line_});
 
-    if (glance.partial && !std::exchange(told_of_gap_, true)) Log(DescribeSpan(glance));
+    if (reading.partial && !std::exchange(told_of_gap_, true)) Log(DescribeSpan(reading));
 
-    // The other formats have only rows, so each row says which glance it is from.
+    // The other formats have only rows, so each row says which reading it is from.
     Result dated;
+    dated.schema.SetZone(result.schema.zone());
     MR_RETURN_IF_ERROR(
         dated.schema.Add(result.schema.Find("end") ? "window end" : "end", Type::kDate));
     dated.frame = RecordBatch(dated.schema.types());
-    dated.frame.columns.front()->numbers.assign(result.frame.rows(), glance.end);
+    dated.frame.columns.front()->numbers.assign(result.frame.rows(), reading.end);
     for (size_t i = 0; i < result.schema.size(); ++i) {
       MR_RETURN_IF_ERROR(dated.schema.Add(result.schema.names()[i], result.schema.types()[i]));
       dated.frame.columns.push_back(result.frame.columns[i]);
@@ -103,8 +104,8 @@ class TextOutput final : public WatchOutput {
     return printer_->Print(dated, dated.frame.rows());
   }
 
-  absl::Status Finish(const WindowResult& glance) override {
-    MR_RETURN_IF_ERROR(Show(glance));
+  absl::Status Finish(const WindowResult& reading) override {
+    MR_RETURN_IF_ERROR(Show(reading));
     return printer_->Finish();
   }
 

@@ -8,6 +8,7 @@
 #include "core/base/text/text.h"
 #include "core/base/time/calendar.h"
 #include "native/base/terminal_text.h"
+#include "native/journal/position_keys.h"
 #include "native/journal/sink_cursors.h"
 #include "native/server/delivery/retrying.h"
 #include "native/server/query/pacer.h"
@@ -232,13 +233,12 @@ class SinkRunner {
 
 Task<> StartSinks(ServerContext& context, ServedStream& stream) {
   const StreamConfig& config = stream.config();
-  std::vector<std::string> identities;
-  const auto identity_of = [](const DestinationPtr& sink) { return sink->traits().identity; };
-  for (const DestinationPtr& sink : config.sinks) {
-    const auto earlier = std::span(config.sinks).first(identities.size());
-    identities.push_back(NumberedKey(identity_of(sink),
-                                     std::ranges::count(earlier, identity_of(sink), identity_of)));
-  }
+  std::vector<KeyHolder> holders;
+  holders.reserve(config.sinks.size());
+  for (const DestinationPtr& sink : config.sinks)
+    holders.push_back({sink->traits().identity, sink->traits().name});
+  const std::vector<std::string> identities =
+      co_await AssignPositionKeys(context.journal(), SinksOf(config.name), std::move(holders));
   std::vector<SinkCursor> cursors = co_await context.journal().Write([&](Database& database) {
     return OpenSinkCursors(database, SinksOf(config.name), identities,
                            stream.log().CountGroups(database));

@@ -99,7 +99,7 @@ struct ListenerContext {
 };
 
 // Serves one connection's requests in turn.
-Task<> ServeConnection(boost::asio::ip::tcp::socket socket, ListenerContext premises,
+Task<> ServeConnection(boost::asio::ip::tcp::socket socket, ListenerContext listener,
                        Handler handler);
 
 // {error: {code, message}}, with the status that suits it unless one is given.

@@ -44,27 +44,27 @@ std::string HttpDate() {
 class HttpConnection final : public HttpExchange,
                              public std::enable_shared_from_this<HttpConnection> {
  public:
-  HttpConnection(asio::ip::tcp::socket socket, ListenerContext premises)
+  HttpConnection(asio::ip::tcp::socket socket, ListenerContext listener)
       : socket_(std::move(socket)),
-        premises_(std::move(premises)),
+        listener_(std::move(listener)),
         deadline_(socket_.get_executor()) {}
 
   Task<> Serve(const Handler& handler) {
-    const std::stop_callback stop(premises_.stop, [this] {
+    const std::stop_callback stop(listener_.stop, [this] {
       if (reading_) beast::close_socket(socket_);
     });
-    for (bool more = true; more && !premises_.stop.stop_requested();) {
+    for (bool more = true; more && !listener_.stop.stop_requested();) {
       parser_.emplace();
       parser_->header_limit(kMaxHeaderBytes);
       parser_->body_limit(UINT64_MAX);
       body_bytes_.reset();
-      BeginReading(premises_.config.silence_ms);
+      BeginReading(listener_.config.silence_ms);
       const auto [error, size] =
           co_await http::async_read_header(socket_, received_, *parser_, kAsResult);
       EndReading();
       if (error && (error == http::error::end_of_stream || !IsOfHttp(error))) break;
 
-      ++premises_.traffic.requests;
+      ++listener_.traffic.requests;
       std::optional<Response> response;
       if (error) {
         response = ErrorResponse(BadInput("the request is malformed: ", error.message()),
@@ -116,7 +116,7 @@ class HttpConnection final : public HttpExchange,
         throw Failure(BadInput("the request's body is malformed or cut short: ", error.message()));
       const double earned = static_cast<double>(size) / kSlowestBytesPerMs;
       patience_ms_ =
-          std::min(patience_ms_ + earned - (SteadyClockMs() - start), premises_.config.silence_ms);
+          std::min(patience_ms_ + earned - (SteadyClockMs() - start), listener_.config.silence_ms);
     }
     *body_bytes_ += body_.size() - room.size;
     CheckBodySize(*body_bytes_);
@@ -135,7 +135,7 @@ class HttpConnection final : public HttpExchange,
   std::shared_ptr<Peer> Upgrade(std::string protocol) override {
     return MakeWebSocketPeer(std::move(socket_),
                              http::request<http::empty_body>(parser_->get().base()), protocol,
-                             premises_);
+                             listener_);
   }
 
  private:
@@ -162,15 +162,15 @@ class HttpConnection final : public HttpExchange,
   }
 
   void CheckBodySize(uint64_t bytes) const {
-    if (bytes <= premises_.config.body_bytes) return;
+    if (bytes <= listener_.config.body_bytes) return;
     throw Failure(LimitExceeded("the body is larger than the limit of ",
-                                premises_.config.body_bytes, " bytes; send it in parts"));
+                                listener_.config.body_bytes, " bytes; send it in parts"));
   }
 
   Task<> BeginBody() {
     CheckBodySize(parser_->content_length().value_or(0));
     body_bytes_ = 0;
-    patience_ms_ = premises_.config.silence_ms;
+    patience_ms_ = listener_.config.silence_ms;
     // Beast reads no more at a time than there is room for.
     const size_t room =
         std::min<uint64_t>(kDecodeBytes, parser_->content_length().value_or(kDecodeBytes));
@@ -179,12 +179,12 @@ class HttpConnection final : public HttpExchange,
     if (is_old() || !absl::EqualsIgnoreCase(header("Expect").value_or(""), "100-continue"))
       co_return;
     constexpr std::string_view kContinue = "HTTP/1.1 100 Continue\r\n\r\n";
-    CloseAfter(premises_.config.silence_ms);
+    CloseAfter(listener_.config.silence_ms);
     co_await asio::async_write(socket_, asio::buffer(kContinue), asio::use_awaitable);
   }
 
   Task<> Respond(Response given, bool keep_alive) {
-    premises_.traffic.refusals += given.status >= 400;
+    listener_.traffic.refusals += given.status >= 400;
     http::response<http::string_body> response(static_cast<http::status>(given.status), 11,
                                                std::move(given.body));
     if (!response.body().empty()) response.set(http::field::content_type, given.type);
@@ -197,7 +197,7 @@ class HttpConnection final : public HttpExchange,
     if (given.status != 204 && given.status != 304) response.prepare_payload();
     if (method() == "HEAD") response.body().clear();
     for (http::response_serializer<http::string_body> rest(response); !rest.is_done();) {
-      CloseAfter(premises_.config.silence_ms);
+      CloseAfter(listener_.config.silence_ms);
       co_await http::async_write_some(socket_, rest, asio::use_awaitable);
     }
   }
@@ -212,7 +212,7 @@ class HttpConnection final : public HttpExchange,
 
   void BeginReading(double patience_ms) {
     reading_ = true;
-    CloseAfter(premises_.stop.stop_requested() ? 0 : patience_ms);
+    CloseAfter(listener_.stop.stop_requested() ? 0 : patience_ms);
   }
 
   void EndReading() {
@@ -229,7 +229,7 @@ class HttpConnection final : public HttpExchange,
   }
 
   asio::ip::tcp::socket socket_;
-  ListenerContext premises_;
+  ListenerContext listener_;
   asio::steady_timer deadline_;
   bool reading_ = false;
 
@@ -242,8 +242,8 @@ class HttpConnection final : public HttpExchange,
 
 }  // namespace
 
-Task<> ServeConnection(asio::ip::tcp::socket socket, ListenerContext premises, Handler handler) {
-  const auto connection = std::make_shared<HttpConnection>(std::move(socket), std::move(premises));
+Task<> ServeConnection(asio::ip::tcp::socket socket, ListenerContext listener, Handler handler) {
+  const auto connection = std::make_shared<HttpConnection>(std::move(socket), std::move(listener));
   // What fails here is the connection itself, so there is nobody to tell.
   (co_await Settled(connection->Serve(handler))).IgnoreError();
   connection->Close();

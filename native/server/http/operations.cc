@@ -174,10 +174,10 @@ Task<> Session::View(CallPtr call) {
 
 Task<> Session::Watch(CallPtr call) { return WatchWindow(services_, std::move(call)); }
 Task<> Session::Status(CallPtr call) {
-  return ReadBulletin(services_, services_.status(access_ == Access::kRead), std::move(call));
+  return FollowStatus(services_, services_.status(access_ == Access::kRead), std::move(call));
 }
 Task<> Session::RaisedAlerts(CallPtr call) {
-  return ReadBulletin(services_, services_.alerts(), std::move(call));
+  return FollowStatus(services_, services_.alerts(), std::move(call));
 }
 Task<> Session::CommandProgress(CallPtr call) { return FollowProgress(services_, std::move(call)); }
 Task<> Session::SourceProgress(CallPtr call) {

@@ -7,6 +7,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "core/base/text/suggest.h"
 #include "core/base/text/text.h"
 #include "core/formats/common/output/encoder.h"
 #include "core/formats/vectro/vectro_format.h"
@@ -21,8 +22,8 @@ namespace millrace {
 namespace {
 
 // An answer that is no fault of Millrace's own codes, but one of HTTP's.
-struct Rebuff : std::exception {
-  Rebuff(int status, const absl::Status& error, std::pair<std::string_view, std::string> header)
+struct HttpError : std::exception {
+  HttpError(int status, const absl::Status& error, std::pair<std::string_view, std::string> header)
       : response(ErrorResponse(error, status)) {
     response.headers.push_back(std::move(header));
   }
@@ -61,13 +62,14 @@ struct Routes::Request {
 
   void Require(std::string_view method) const {
     if (exchange.method() == method || (exchange.method() == "HEAD" && method == "GET")) return;
-    throw Rebuff(405, BadOption("this address takes only ", method),
-                 {"Allow", std::string(method)});
+    throw HttpError(405, BadOption("this address takes only ", method),
+                    {"Allow", std::string(method)});
   }
 
   std::shared_ptr<Peer> Upgrade() {
     if (!exchange.wants_websocket())
-      throw Rebuff(426, BadOption("this address takes only a WebSocket"), {"Upgrade", "websocket"});
+      throw HttpError(426, BadOption("this address takes only a WebSocket"),
+                      {"Upgrade", "websocket"});
     upgraded = true;
     return exchange.Upgrade(TokenProtocol(exchange));
   }
@@ -81,13 +83,13 @@ struct Routes::Request {
 };
 
 Task<std::optional<Response>> Routes::Handle(HttpExchange& exchange) {
-  if (const absl::Status foreign = CheckHostAndOrigin(exchange, premises_.config); !foreign.ok())
+  if (const absl::Status foreign = CheckHostAndOrigin(exchange, listener_.config); !foreign.ok())
     co_return ErrorResponse(foreign);
   Request request(exchange);
   std::optional<Response> response;
   try {
     response = co_await Route(request);
-  } catch (const Rebuff& rebuff) {
+  } catch (const HttpError& rebuff) {
     response = rebuff.response;
   } catch (const std::exception&) {
     const absl::Status error = StatusOf(std::current_exception());
@@ -117,12 +119,13 @@ Task<std::optional<Response>> Routes::Route(Request& request) {
   const std::string& first = request.steps.front();
   if (first == "streams" || first == "views" || first == "metrics" || first == "ws" ||
       first == "sql" || first == "alerts" || first == "dashboards") {
-    request.access = AccessOf(request.exchange, premises_.config);
+    request.access = AccessOf(request.exchange, listener_.config);
     if (request.access != Access::kNone) co_return co_await RouteGuarded(request);
-    throw Rebuff(401,
-                 WithCode("FORBIDDEN",
-                          "this server needs its token, as a bearer header or the option 'token'"),
-                 {"WWW-Authenticate", "Bearer"});
+    throw HttpError(
+        401,
+        WithCode("FORBIDDEN",
+                 "this server needs its token, as a bearer header or the option 'token'"),
+        {"WWW-Authenticate", "Bearer"});
   }
   co_return request.path == "healthz" ? ServeHealth(request) : ServePage(request);
 }
@@ -130,7 +133,7 @@ Task<std::optional<Response>> Routes::Route(Request& request) {
 // A full stream is no failure, since a restart would not mend it and would stop all the others.
 Response Routes::ServeHealth(const Request& request) {
   request.Require("GET");
-  const bool shows_names = AccessOf(request.exchange, premises_.config) != Access::kNone;
+  const bool shows_names = AccessOf(request.exchange, listener_.config) != Access::kNone;
   std::string text;
   for (ServedStream& stream : services_.catalog().streams()) {
     const std::string name = shows_names ? Quoted(stream.config().name) : "a stream";
@@ -152,7 +155,7 @@ Task<std::optional<Response>> Routes::RouteGuarded(Request& request) {
   if (request.path == "metrics") {
     request.Require("GET");
     co_return Response{.type = "text/plain; version=0.0.4; charset=utf-8",
-                       .body = co_await ComposeMetrics(services_, premises_.traffic, redacted)};
+                       .body = co_await ComposeMetrics(services_, listener_.traffic, redacted)};
   }
   if (request.path == "alerts") {
     request.Require("GET");
@@ -178,7 +181,7 @@ Task<std::optional<Response>> Routes::RouteGuarded(Request& request) {
 
 Response Routes::ServeDashboard(const Request& request) const {
   request.Require("GET");
-  const Json& all = premises_.config.dashboards;
+  const Json& all = listener_.config.dashboards;
   if (request.steps.size() == 1) return {.body = Json::Array(all.keys()).Write() + "\n"};
   const Json& dashboard = all[request.steps[1]];
   if (dashboard.is_null()) {
@@ -235,9 +238,9 @@ Task<Response> Routes::TakePost(Request& request, ServedStream& stream) {
   while (true) {
     // A small body always has room, so that one large and slow client stops no other.
     if (counted > kRowGroupBytes &&
-        posted_bytes_ - counted > kBodiesInMemory * premises_.config.body_bytes + kDefaultBodyBytes)
-      throw Rebuff(503, LimitExceeded("too many large bodies are on their way; try again"),
-                   {"Retry-After", "1"});
+        posted_bytes_ - counted > kBodiesInMemory * listener_.config.body_bytes + kDefaultBodyBytes)
+      throw HttpError(503, LimitExceeded("too many large bodies are on their way; try again"),
+                      {"Retry-After", "1"});
     const std::string_view part = co_await request.exchange.ReadBody();
     if (part.empty()) break;
     co_await post.Add(part);
@@ -326,7 +329,7 @@ Task<> Routes::ServeRows(Request& request, ServedStream& stream) {
       });
   co_await peer->Accept();
   const std::stop_callback goodbye(
-      premises_.stop, [&] { peer->Close(Peer::Closure::kGoingAway, "the server is stopping"); });
+      listener_.stop, [&] { peer->Close(Peer::Closure::kGoingAway, "the server is stopping"); });
   while (co_await peer->Read()) {
   }
 }
@@ -336,7 +339,7 @@ Task<> Routes::ServeSession(Request& request) {
   if (!version.is_null() && version.count() != kProtocolVersion)
     throw Failure(BadOption("this server speaks version ", kProtocolVersion, " of the protocol"));
   Session session(services_, request.Upgrade(), request.access);
-  co_await session.Run(premises_.stop);
+  co_await session.Run(listener_.stop);
 }
 
 }  // namespace millrace

@@ -12,8 +12,8 @@ namespace millrace {
 // What each address serves. It belongs to the front loop.
 class Routes {
  public:
-  Routes(Services& services, ListenerContext premises, std::vector<PageFile> page)
-      : services_(services), premises_(std::move(premises)), page_(std::move(page)) {}
+  Routes(Services& services, ListenerContext listener, std::vector<PageFile> page)
+      : services_(services), listener_(std::move(listener)), page_(std::move(page)) {}
 
   // A Handler.
   Task<std::optional<Response>> Handle(HttpExchange& exchange);
@@ -35,7 +35,7 @@ class Routes {
   Task<> ServeSession(Request& request);
 
   Services& services_;
-  ListenerContext premises_;
+  ListenerContext listener_;
   std::vector<PageFile> page_;
   uint64_t posted_bytes_ = 0;  // Decoded, of the bodies that are being read.
 };

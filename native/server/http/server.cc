@@ -42,8 +42,8 @@ class Server {
         signals_(context.front().context(), SIGTERM, SIGINT),
         acceptor_(ListenOn(context.front().context(), context.config().listen)),
         services_(context),
-        premises_{context.config(), traffic_, stop_.get_token()},
-        routes_(services_, premises_, std::move(page)) {}
+        listener_{context.config(), traffic_, stop_.get_token()},
+        routes_(services_, listener_, std::move(page)) {}
 
   Task<> Run(std::function<void(const std::string&)> on_ready) {
     co_await services_.Start();
@@ -77,7 +77,7 @@ class Server {
   Task<> Attend(boost::asio::ip::tcp::socket socket, bool has_room) {
     ++traffic_.connections;
     refusing_ += !has_room;
-    co_await ServeConnection(std::move(socket), premises_,
+    co_await ServeConnection(std::move(socket), listener_,
                              [this, has_room](HttpExchange& exchange) {
                                return has_room ? routes_.Handle(exchange) : Refuse();
                              });
@@ -103,7 +103,7 @@ class Server {
   Traffic traffic_;
   uint64_t refusing_ = 0;
   std::stop_source stop_;
-  ListenerContext premises_;
+  ListenerContext listener_;
   Routes routes_;
   AsyncEvent all_gone_;
 };

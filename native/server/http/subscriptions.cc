@@ -93,19 +93,19 @@ Task<> FollowView(std::shared_ptr<ServedView> view, CallPtr call) {
   } while (co_await Elapse(kPublishMs, call->stop_token()));
 }
 
-Task<> ReadBulletin(Services& services, StatusPublisher& bulletin, CallPtr call) {
-  const std::shared_ptr<void> reading = bulletin.Read();
-  Inbox inbox(services, bulletin.editions(), call);
-  StatusPublisher::Update latest = co_await bulletin.Compose();
+Task<> FollowStatus(Services& services, StatusPublisher& publisher, CallPtr call) {
+  const std::shared_ptr<void> reading = publisher.Read();
+  Inbox inbox(services, publisher.updates(), call);
+  StatusPublisher::Update latest = co_await publisher.Compose();
   Push sent;
   do {
-    for (const StatusPublisher::Update& edition : inbox.Take()) {
-      if (edition.number > latest.number) latest = edition;
+    for (const StatusPublisher::Update& update : inbox.Take()) {
+      if (update.number > latest.number) latest = update;
     }
     if (sent != nullptr && *sent == *latest.push) continue;
     sent = latest.push;
     call->Send(sent);
-    co_await Sleep(bulletin.interval_ms());
+    co_await Sleep(publisher.interval_ms());
   } while (co_await call->Until([&] { return !inbox.empty(); }));
 }
 

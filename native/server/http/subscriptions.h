@@ -14,8 +14,8 @@ Task<> WatchWindow(Services& services, CallPtr call);
 // An item at once, and then whenever its rows may have changed. It is the client that reads them.
 Task<> FollowView(std::shared_ptr<ServedView> view, CallPtr call);
 
-// The value now, and then the latest, at most once in the bulletin's interval.
-Task<> ReadBulletin(Services& services, StatusPublisher& bulletin, CallPtr call);
+// The value now, and then the latest, at most once in the publisher's interval.
+Task<> FollowStatus(Services& services, StatusPublisher& publisher, CallPtr call);
 
 // What is kept after the request's `after`, and then each event up to the terminal one.
 Task<> FollowProgress(Services& services, CallPtr call);

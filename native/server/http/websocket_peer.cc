@@ -19,11 +19,11 @@ using Upgrading = beast::http::request<beast::http::empty_body>;
 class WebSocketPeer final : public Peer, public std::enable_shared_from_this<WebSocketPeer> {
  public:
   WebSocketPeer(asio::ip::tcp::socket socket, Upgrading request, const std::string& protocol,
-                const ListenerContext& premises)
+                const ListenerContext& listener)
       : stream_(std::move(socket)),
         request_(std::move(request)),
-        premises_(premises),
-        silence_(static_cast<int64_t>(premises.config.silence_ms)),
+        listener_(listener),
+        silence_(static_cast<int64_t>(listener.config.silence_ms)),
         deadline_(stream_.get_executor()) {
     // Past its own limit Beast hangs up at once, and the client may never learn why.
     stream_.read_message_max(UINT64_MAX);
@@ -44,7 +44,7 @@ class WebSocketPeer final : public Peer, public std::enable_shared_from_this<Web
   }
 
   Task<std::optional<std::string_view>> Read() override {
-    while (!closure_ && !gone_ && queued_bytes_ > premises_.config.send_queue_bytes)
+    while (!closure_ && !gone_ && queued_bytes_ > listener_.config.send_queue_bytes)
       co_await drained_.Wait();
     received_.clear();
     if (received_.capacity() > kDecodeBytes) received_.shrink_to_fit();
@@ -65,7 +65,7 @@ class WebSocketPeer final : public Peer, public std::enable_shared_from_this<Web
   bool Send(std::string head, Push rest, bool binary) override {
     if (closure_ || gone_) return false;
     const double now = SteadyClockMs();
-    const uint64_t bound = premises_.config.send_queue_bytes;
+    const uint64_t bound = listener_.config.send_queue_bytes;
     if (queued_bytes_ <= bound) within_bound_at_ = now;
     if (now - within_bound_at_ > kSendQueueGraceMs ||
         queued_bytes_ > kSendQueueBursts * std::max<uint64_t>(bound, kRowGroupBytes)) {
@@ -88,7 +88,7 @@ class WebSocketPeer final : public Peer, public std::enable_shared_from_this<Web
 
   void DropAsTooSlow() override {
     if (closure_ || gone_) return;
-    ++premises_.traffic.slow_clients;
+    ++listener_.traffic.slow_clients;
     queue_.clear();
     Close(Closure::kTryLater, "LIMIT_EXCEEDED: this client is too slow for its send queue");
   }
@@ -135,7 +135,7 @@ class WebSocketPeer final : public Peer, public std::enable_shared_from_this<Web
 
   websocket::stream<asio::ip::tcp::socket, /*deflateSupported=*/false> stream_;
   Upgrading request_;
-  ListenerContext premises_;
+  ListenerContext listener_;
   std::chrono::milliseconds silence_;
   asio::steady_timer deadline_;
   beast::flat_buffer received_;
@@ -155,8 +155,8 @@ class WebSocketPeer final : public Peer, public std::enable_shared_from_this<Web
 
 std::shared_ptr<Peer> MakeWebSocketPeer(asio::ip::tcp::socket socket, Upgrading request,
                                         const std::string& protocol,
-                                        const ListenerContext& premises) {
-  return std::make_shared<WebSocketPeer>(std::move(socket), std::move(request), protocol, premises);
+                                        const ListenerContext& listener) {
+  return std::make_shared<WebSocketPeer>(std::move(socket), std::move(request), protocol, listener);
 }
 
 }  // namespace millrace

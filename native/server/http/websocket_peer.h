@@ -10,6 +10,6 @@ namespace millrace {
 std::shared_ptr<Peer> MakeWebSocketPeer(
     boost::asio::ip::tcp::socket socket,
     boost::beast::http::request<boost::beast::http::empty_body> request,
-    const std::string& protocol, const ListenerContext& premises);
+    const std::string& protocol, const ListenerContext& listener);
 
 }  // namespace millrace

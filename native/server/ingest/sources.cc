@@ -1,18 +1,30 @@
 #include "native/server/ingest/sources.h"
 
 #include <algorithm>
-#include <span>
 #include <utility>
 
 #include "core/base/failure.h"
 #include "core/base/text/text.h"
 #include "native/base/terminal_text.h"
+#include "native/journal/position_keys.h"
 #include "native/server/ingest/source_writer.h"
 
 namespace millrace {
 namespace {
 
 constexpr double kStrayCheckMs = 15'000;
+
+std::string SourcesOf(const ServedStream& stream) { return "source " + stream.config().name; }
+
+std::vector<KeyHolder> KeyHoldersOf(const ServedStream& stream) {
+  std::vector<KeyHolder> holders;
+  for (const SourcePtr& source : stream.config().sources) {
+    const Source::Traits& traits = source->traits();
+    holders.push_back({traits.identity.empty() ? traits.name : traits.identity,
+                       traits.address.empty() ? traits.name : traits.address});
+  }
+  return holders;
+}
 
 // A broker's other troubles are for the source itself to tell.
 Task<> WatchForStrays(ServedStream& stream, const PartedSubject& subject, std::stop_token stop) {
@@ -43,7 +55,8 @@ class Sources::Running final : public SourceHost {
     owner_.lookups_behind_ += is_lookup();
   }
 
-  Task<> Start() {
+  Task<> Start(std::string position_key) {
+    position_key_ = std::move(position_key);
     if (context_.journal().was_left_open() && stream_.config().durable &&
         !source_.traits().has_position) {
       Log(absl::StrCat("stream ", Quoted(stream_.config().name), ": ", name_,
@@ -68,12 +81,13 @@ class Sources::Running final : public SourceHost {
   Retry retry() const override { return Retry::kAlways; }
 
   Task<> Run(SourceReader& reader, std::stop_token stop) override {
-    SourceWriter writer(context_.journal(), stream_, reader,
-                        {.key = {"source " + stream_.config().name, PositionKey(reader)},
-                         .end_mark = source_.traits().end_mark,
-                         .stop = std::move(stop),
-                         .patient = true,
-                         .wanted_events = source_.traits().wanted_events});
+    SourceWriter writer(
+        context_.journal(), stream_, reader,
+        {.key = {SourcesOf(stream_), reader.name().empty() ? position_key_ : reader.name()},
+         .end_mark = source_.traits().end_mark,
+         .stop = std::move(stop),
+         .patient = true,
+         .wanted_events = source_.traits().wanted_events});
     co_await writer.Run();
   }
 
@@ -126,17 +140,6 @@ class Sources::Running final : public SourceHost {
     });
   }
 
-  // Addresses that differ only in their queries, or in their brokers' hosts, have one key.
-  std::string PositionKey(const SourceReader& reader) const {
-    if (std::string own = reader.name(); !own.empty()) return own;
-    const auto key_of = [](const SourcePtr& source) {
-      return source->traits().identity.empty() ? source->traits().name : source->traits().identity;
-    };
-    const std::span sources(stream_.config().sources);
-    const std::string key = key_of(sources[index_]);
-    return NumberedKey(key, std::ranges::count(sources.first(index_), key, key_of));
-  }
-
   Task<> RunToItsEnd() {
     while (!is_lookup() && owner_.lookups_behind_ > 0) {
       if (!co_await Elapse(kDecodeDelayMs, stop_.get_token())) co_return;
@@ -165,6 +168,7 @@ class Sources::Running final : public SourceHost {
   const Source& source_;
   size_t index_;
   std::string name_;
+  std::string position_key_;
   Loop& loop_;
   TaskGroup tasks_;
   std::stop_source stop_;
@@ -189,13 +193,18 @@ void Sources::Add(ServedStream& stream) {
 }
 
 Task<> Sources::Start() {
+  std::vector<std::string> keys;  // In the order of `sources_`.
   for (ServedStream* stream : streams_) {
+    const std::vector<std::string> own =
+        co_await AssignPositionKeys(context_.journal(), SourcesOf(*stream), KeyHoldersOf(*stream));
+    keys.insert(keys.end(), own.begin(), own.end());
     for (const PartedSubject& subject : stream->config().parted_subjects)
       context_.StartJob(context_.NextInputLoop(),
                         std::bind_front(WatchForStrays, std::ref(*stream), std::cref(subject)));
   }
   TaskGroup all(context_.front().executor());
-  for (const auto& source : sources_) all.Start(source->loop().Run(source->Start()));
+  for (size_t i = 0; i < sources_.size(); ++i)
+    all.Start(sources_[i]->loop().Run(sources_[i]->Start(keys[i])));
   Must(co_await all.Join());
 }
 

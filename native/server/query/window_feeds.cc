@@ -53,29 +53,29 @@ Task<> WindowFeed::Run(std::shared_ptr<WindowFeed> feed, size_t& feeds) {
 // A window that is redefined between the first two steps is found to have been next time.
 Task<> WindowFeed::Refresh() {
   const ReadSpec read = Must(ReadSpec::Parse(options_));
-  const std::optional<Standing> standing =
-      co_await stream_.Call([&](const StreamState& state) -> std::optional<Standing> {
+  const std::optional<WindowVersion> version =
+      co_await stream_.Call([&](const StreamState& state) -> std::optional<WindowVersion> {
         const uint64_t id = state.FindWindow(window_).id;
         if (id == shown_.window_id && state.revision() == shown_.revision &&
             SteadyClockMs() < stale_at_ms_)
           return std::nullopt;
-        return Standing{id, state.revision(), SteadyClockMs()};
+        return WindowVersion{id, state.revision(), SteadyClockMs()};
       });
-  if (!standing) co_return;
+  if (!version) co_return;
   const Result result = co_await stream_.ReadWindow(window_, read);
   Loop& loop = LoopToWrite(context_, result);
   is_large_ = &loop == &context_.answer_loop();
-  co_await loop.Call([&] { Publish(*standing, result); });
+  co_await loop.Call([&] { Publish(*version, result); });
 }
 
-void WindowFeed::Publish(const Standing& standing, const Result& result) {
+void WindowFeed::Publish(const WindowVersion& version, const Result& result) {
   // A key's type is not known until its field has come.
   std::string columns = result.schema.ToJson().Write();
-  const bool redefined = standing.window_id != shown_.window_id || columns != columns_;
+  const bool redefined = version.window_id != shown_.window_id || columns != columns_;
   std::vector<std::string> rows = AsJsonRows(result);
   if (redefined) revisions_.emplace(context_.NewGeneration());
-  shown_ = standing;
-  stale_at_ms_ = standing.at_ms + result.info.steady_ms;
+  shown_ = version;
+  stale_at_ms_ = version.at_ms + result.info.steady_ms;
   const std::optional<std::string> frame = revisions_->Revise(std::move(rows));
   if (redefined) {
     columns_ = std::move(columns);

@@ -31,7 +31,7 @@ class WindowFeed {
 
  private:
   // The window as the stream has it at one moment.
-  struct Standing {
+  struct WindowVersion {
     uint64_t window_id = 0;
     uint64_t revision = 0;
     double at_ms = 0;
@@ -39,7 +39,7 @@ class WindowFeed {
 
   // Only who has the turn to read the window may call these, or use the last group of members.
   Task<> Refresh();
-  void Publish(const Standing& standing, const Result& result);
+  void Publish(const WindowVersion& version, const Result& result);
   Push MakeSnapshot() const;
 
   ServerContext& context_;
@@ -49,7 +49,7 @@ class WindowFeed {
   Hub<Update> updates_;
 
   uint64_t last_update_ = 0;
-  Standing shown_;
+  WindowVersion shown_;
   bool is_large_ = false;
   double stale_at_ms_ = 0;  // The clock alone may have changed the rows by then.
   std::string columns_;

@@ -155,7 +155,7 @@ std::optional<StreamState::NamedWindow> StreamState::Inherit(const NamedWindow& 
   runtime::Id heir = 0;
   Must(engine_.Run(
       [&](Engine& engine) {
-        return engine.AddHeir(named.engine_id, parsed.window, inheritance, Now());
+        return engine.AddWindowFrom(named.engine_id, parsed.window, inheritance, Now());
       },
       [&](runtime::Id id) { heir = id; }));
   return NamedWindow{StreamLog::kHeir, definition, std::move(parsed.alerts), heir};

@@ -7,6 +7,7 @@
 #include "core/base/padded_buffer.h"
 #include "core/base/text/number_text.h"
 #include "core/base/text/plain_number.h"
+#include "core/base/time/iso_time_reader.h"
 #include "core/base/time/time_text.h"
 #include "tests/support/random.h"
 

@@ -2,7 +2,8 @@
 // Node's overlooks a missing end.
 
 import { Inflate } from 'fflate/browser';
-import { damaged, type Inflater, joined, viewOf, withoutPadding } from './inflater.js';
+import { concatBytes } from '../chunks.js';
+import { damaged, type Inflater, viewOf, withoutPadding } from './inflater.js';
 
 /** Deflate grows up to a thousandfold, so it is given this much at a time. */
 const STEP_BYTES = 16 * 1024;
@@ -62,7 +63,7 @@ export class Gunzip implements Inflater {
 
   *push(bytes: Uint8Array): Generator<Uint8Array> {
     for (let at = 0; at < bytes.length; at += STEP_BYTES) {
-      this.#rest = joined(this.#rest, bytes.subarray(at, at + STEP_BYTES));
+      this.#rest = concatBytes([this.#rest, bytes.subarray(at, at + STEP_BYTES)]);
       while (this.#rest.length > 0 && this.#advance()) yield* this.#output.splice(0);
     }
   }

@@ -3,8 +3,9 @@
 
 import { Decompress } from 'fzstd';
 import xxhash, { type XXHashAPI } from 'xxhash-wasm';
+import { concatBytes } from '../chunks.js';
 import { MillraceError } from '../errors.js';
-import { damaged, type Inflater, joined, viewOf, withoutPadding } from './inflater.js';
+import { damaged, type Inflater, viewOf, withoutPadding } from './inflater.js';
 
 const MAGIC = 0xfd2fb528;
 const SKIPPABLE_MAGIC = 0x184d2a50;
@@ -39,7 +40,7 @@ class Unzstd implements Inflater {
   }
 
   *push(bytes: Uint8Array): Generator<Uint8Array> {
-    this.#rest = joined(this.#rest, bytes);
+    this.#rest = concatBytes([this.#rest, bytes]);
     while (this.#rest.length > 0 && this.#advance()) yield* this.#output.splice(0);
   }
 
@@ -113,7 +114,7 @@ class Unzstd implements Inflater {
 
     const block = this.#take(length);
     try {
-      frame.decoder.push(joined(frame.header, block), isLast);
+      frame.decoder.push(concatBytes([frame.header, block]), isLast);
     } catch (error) {
       throw damaged('zstd', `damaged: ${(error as Error).message}`);
     }

@@ -32,8 +32,8 @@ export class Connection extends Closeable {
   readonly #statusListeners = new Listeners<ConnectionStatus>();
   readonly #unmatchedListeners = new Listeners<string>();
   #status: ConnectionStatus = { state: 'idle', attempt: 0, error: null };
-  /** A file is not opened again: its place is lost, and starting over would repeat rows. */
-  #mayReopen = false;
+  #reconnect: boolean | undefined;
+  #readsFromStart = false;
   #events: EventProgress | undefined;
   /** Those made by workers that have since died. */
   #earlierAttempts = 0;
@@ -75,7 +75,7 @@ export class Connection extends Closeable {
     for (const each of sources) each.dependents.add(this);
     pool.connections.set(this.#request.id, {
       worker,
-      hear: (notice) => this.#onNotice(notice),
+      onEvent: (notice) => this.#onNotice(notice),
       workerDied: (index, cause) => index === worker && this.#resume(cause),
       abandon: () => this.#change('closed', null),
     });
@@ -84,6 +84,11 @@ export class Connection extends Closeable {
 
   get state(): ConnectionState {
     return this.#status.state;
+  }
+
+  /** Whether it reads a file or an HTTP body, whose rows a new connection would repeat. */
+  get readsFromStart(): boolean {
+    return this.#readsFromStart;
   }
 
   /** Resolves when the connection has ended and its rows are decoded, or rejects if it failed for good. */
@@ -149,6 +154,11 @@ export class Connection extends Closeable {
     return this.state === 'closed' || this.state === 'error';
   }
 
+  /** After its worker has died, and its place is lost. */
+  get #mayReopen(): boolean {
+    return this.#reconnect ?? !this.#readsFromStart;
+  }
+
   get #newestTime(): number | null {
     const time = this.#source.pool.engine.agreedTime(this.#source.id);
     return time === -Infinity ? null : time;
@@ -161,7 +171,8 @@ export class Connection extends Closeable {
   #check(target: Target): CheckedTarget {
     const { pool, id } = this.#source;
     const checked = checkTarget(pool.core, target, pool.engine.mayBeBinary(id));
-    this.#mayReopen = checked.kind !== 'path' && checked.kind !== 'file' && checked.reconnect !== false;
+    this.#reconnect = checked.reconnect;
+    this.#readsFromStart = checked.kind === 'path' || checked.kind === 'file';
     return checked;
   }
 
@@ -176,6 +187,8 @@ export class Connection extends Closeable {
       this.#onOpening?.(notice.text);
     } else if (notice.notice === 'events') {
       this.#events = notice.events;
+    } else if (notice.notice === 'download') {
+      this.#readsFromStart = true;
     } else if (notice.notice === 'warning') {
       this.#noteError(notice.failure);
     } else if (notice.notice === 'needTarget') {

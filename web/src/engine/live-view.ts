@@ -75,7 +75,7 @@ export class LiveView<Result = Row> extends Closeable {
 
   store(options?: ViewWatchOptions): WindowStore<Result> {
     const fixed = options && frozen(options);
-    this.watch(fixed);
+    this.watch(fixed); // So that bad options throw now.
     return new WindowStore(() => (this.#scope.signal.aborted ? undefined : this.watch(fixed)));
   }
 

@@ -37,7 +37,7 @@ export class LocalView implements ViewSource {
     this.#pool = pool;
     this.#id = id;
     const changed = () => this.#listeners.notify();
-    pool.residents.set(id, { hear: changed, workerDied: () => queueMicrotask(changed), abandon: ignore });
+    pool.handlers.set(id, { onEvent: changed, workerDied: () => queueMicrotask(changed), abandon: ignore });
   }
 
   async read(given: { having?: string }, signal: AbortSignal | undefined): Promise<Reading> {
@@ -71,7 +71,7 @@ export class LocalView implements ViewSource {
   }
 
   close(): Promise<void> {
-    this.#pool.residents.delete(this.#id);
+    this.#pool.handlers.delete(this.#id);
     return this.#pool.release(this.#id);
   }
 }

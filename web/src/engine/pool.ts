@@ -9,6 +9,7 @@ import type { EngineSettings, Notice, ToEngine } from '../protocol.js';
 import { regexModule } from '../regex.js';
 import type { EngineWorker } from '../start-worker.js';
 import type { WindowStats } from '../types.js';
+import { CallQueue } from './call-queue.js';
 import { Link } from './link.js';
 import type { EngineOwner } from './owner.js';
 
@@ -33,8 +34,8 @@ export type StreamEvent =
 type EngineEvent = { id: number } & (StreamEvent | ({ kind: 'answered'; failure?: Failure } & Answer));
 
 /** A stream or a connection, as its engine tells it of what concerns it. */
-export interface Resident<News> {
-  hear(news: News): void;
+export interface EventHandler<Event> {
+  onEvent(event: Event): void;
   /** The worker at `index` has died, and the engine has been told. */
   workerDied(index: number, cause: MillraceError): void;
   /** The engine has closed, and its workers are gone. */
@@ -50,9 +51,11 @@ export class Pool {
   readonly workers: EngineWorker[] = [];
   readonly ready: Promise<void>;
   readonly owner: EngineOwner;
+  /** For every call whose place among the pushes matters. */
+  readonly queue = new CallQueue();
   /** The streams and views. */
-  readonly residents = new Map<number, Resident<StreamEvent>>();
-  readonly connections = new Map<number, Resident<Notice> & { worker: number }>();
+  readonly handlers = new Map<number, EventHandler<StreamEvent>>();
+  readonly connections = new Map<number, EventHandler<Notice> & { worker: number }>();
   readonly #settings: EngineSettings;
   readonly #calls = new Map<number, Deferred<Answer> & { atOnce: (() => void) | undefined }>();
   #module: WebAssembly.Module | undefined;
@@ -98,17 +101,24 @@ export class Pool {
     return counts.lastIndexOf(Math.min(...counts));
   }
 
-  /** Makes a call, at once unless it `usesRegex` and RE2 has yet to be fetched. */
-  async withRegex<Value>(usesRegex: boolean, call: () => Promise<Value>): Promise<Value> {
-    if (usesRegex && !this.#hasRegex) {
-      const regex = await regexModule();
-      this.#regex = regex;
-      // The worker that replaces a dead one starts with it.
-      await Promise.allSettled(this.links.map((link) => link.ask('useRegex', { regex })));
-      await this.core.useRegex(regex);
-      this.#hasRegex = true;
-    }
-    return call();
+  /** Makes a call in its turn, once RE2 has been fetched if it `usesRegex`. */
+  withRegex<Value>(usesRegex: boolean, call: () => Promise<Value>): Promise<Value> {
+    return this.queue.add(call, usesRegex && !this.#hasRegex ? () => this.#loadRegex() : undefined);
+  }
+
+  async #loadRegex(): Promise<void> {
+    if (this.#hasRegex) return;
+    const regex = await regexModule();
+    this.#regex = regex;
+    // The worker that replaces a dead one starts with it.
+    await Promise.allSettled(this.links.map((link) => link.ask('useRegex', { regex })));
+    await this.core.useRegex(regex);
+    this.#hasRegex = true;
+  }
+
+  /** Later calls wait for them. If they fail to load, this rejects. */
+  loadCodecs(): Promise<void> {
+    return this.queue.add(ignore, () => Promise.all(this.links.map((link) => link.ask('useCodecs', {}))));
   }
 
   /** For a call that the engine has just begun. The promise need not be handled. `atOnce` comes before any later event. */
@@ -166,9 +176,9 @@ export class Pool {
         if (event.failure) answer?.reject(fromFailure(event.failure));
         else answer?.resolve({ ...event, bytes: attachment as Bytes });
       } else if (event) {
-        this.residents
+        this.handlers
           .get(event.id)
-          ?.hear(event.kind === 'rows' ? { ...event, bytes: attachment as Bytes } : event);
+          ?.onEvent(event.kind === 'rows' ? { ...event, bytes: attachment as Bytes } : event);
       }
     }
   }
@@ -180,14 +190,14 @@ export class Pool {
       this.#loaded = undefined;
       clearInterval(this.#ticker);
       for (const answer of this.#calls.values()) answer.reject(error);
-      for (const resident of this.#everyone) resident.abandon();
-      for (const map of [this.#calls, this.residents, this.connections]) map.clear();
+      for (const handler of this.#everyone) handler.abandon();
+      for (const map of [this.#calls, this.handlers, this.connections]) map.clear();
     }
     return this.#closing;
   }
 
   get #everyone() {
-    return [...this.residents.values(), ...this.connections.values()];
+    return [...this.handlers.values(), ...this.connections.values()];
   }
 
   async #load(): Promise<void> {
@@ -216,7 +226,7 @@ export class Pool {
   #start(index: number, failedStarts: number): Link {
     const link = new Link(index, {
       message: (message) => this.#receive(message),
-      notice: (notice) => this.connections.get(notice.id)?.hear(notice),
+      notice: (notice) => this.connections.get(notice.id)?.onEvent(notice),
       died: (error, failedToStart) => this.#replace(index, failedToStart ? failedStarts + 1 : 0, error),
     });
     this.links[index] = link;
@@ -240,6 +250,6 @@ export class Pool {
       this.#loaded?.engine.replaceWorker(index, cause.message);
       this.deliver();
     }
-    for (const resident of this.#everyone) resident.workerDied(index, cause);
+    for (const handler of this.#everyone) handler.workerDied(index, cause);
   }
 }

@@ -23,8 +23,9 @@ export class RowSource extends TableHandle implements Rows<LiveWindow> {
   }
 
   async runToFile(query: object, format: FileFormat, signal: AbortSignal | undefined): Promise<Uint8Array> {
-    if (format === 'parquet') await Promise.all(this.pool.links.map((link) => link.ask('useCodecs', {})));
-    return (await this.#ask(query, signal, format)).bytes;
+    const codecs = format === 'parquet' && this.pool.loadCodecs();
+    const [, { bytes }] = await Promise.all([codecs, this.#ask(query, signal, format)]);
+    return bytes;
   }
 
   async snapshot(derive: object | undefined, signal: AbortSignal | undefined): Promise<RowSource> {

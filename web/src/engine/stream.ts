@@ -65,8 +65,8 @@ export class Stream<Own = Row> extends View<LiveWindow, Own> {
     this.#input = new PushedInput(pool, id, markOfText(options));
     this.#format = options.format;
     this.#mayHaveViews = Boolean(options.name);
-    pool.residents.set(id, {
-      hear: (event) => this.#hear(event),
+    pool.handlers.set(id, {
+      onEvent: (event) => this.#onEvent(event),
       workerDied: (_index, cause) => {
         this.#endTails(cause);
         queueMicrotask(() => changes.announce('loss'));
@@ -88,7 +88,14 @@ export class Stream<Own = Row> extends View<LiveWindow, Own> {
         'BAD_INPUT',
         `objects are pushed as JSON, and this stream's format is '${this.#format}'`,
       );
-    await this.#input.push(pushedChunk(chunk));
+    const { queue } = this.#source.pool;
+    const given = pushedChunk(chunk);
+    if (queue.isEmpty) return this.#input.push(given);
+    const copy = given.slice();
+    await queue.add(() => {
+      this.#source.requireOpen();
+      return this.#input.push(copy);
+    });
   }
 
   /** Has one worker open a socket or file and read it. This is the fast way in. By default it is one that has the fewest. */
@@ -163,17 +170,19 @@ export class Stream<Own = Row> extends View<LiveWindow, Own> {
 
   /** Decodes every whole record received so far. */
   flushAsync(): Promise<StreamStats> {
-    return this.#flush('pause');
+    return this.#source.pool.queue.add(() => this.#flush('pause'));
   }
 
   /** Also takes a last line that has no line end, and views wait for no more. The next `push` begins a new input. */
   endAsync(): Promise<StreamStats> {
-    return this.#flush('end');
+    return this.#source.pool.queue.add(() => this.#flush('end'));
   }
 
-  async statsAsync(): Promise<StreamStats> {
-    this.#source.requireOpen();
-    return this.#collect();
+  statsAsync(): Promise<StreamStats> {
+    return this.#source.pool.queue.add(() => {
+      this.#source.requireOpen();
+      return this.#collect();
+    });
   }
 
   /** Ends its connections, windows and views, and frees its rows. Its snapshots live on. */
@@ -183,11 +192,11 @@ export class Stream<Own = Row> extends View<LiveWindow, Own> {
     this.#input.stop(closedError('stream'));
     this.#endTails();
     await Promise.all([...dependents].map((dependent) => dependent.close()));
-    pool.residents.delete(id);
+    pool.handlers.delete(id);
     await pool.release(id);
   }
 
-  #hear(event: StreamEvent): void {
+  #onEvent(event: StreamEvent): void {
     if (event.kind === 'changed') this.#source.changes.announce('rows', event.windows);
     if (event.kind === 'drained') this.#input.noteDrained();
     if (event.kind === 'inputRefused') this.#input.noteRefusal(fromFailure(event.failure));

@@ -1,5 +1,5 @@
 import { Closeable } from '../disposable.js';
-import { MillraceError } from '../errors.js';
+import { ignore, MillraceError } from '../errors.js';
 import { frozen } from '../json.js';
 import { onlyOptions, wholeNumber } from '../options.js';
 import type {
@@ -164,9 +164,15 @@ export class View<Window = LiveWindow, Own = Row> extends Closeable {
   async #reduce(aggregate: string, of: string, options: QueryOptions | undefined): Promise<number | null> {
     if (typeof of !== 'string')
       throw new MillraceError('BAD_OPTION', `${aggregate}Async needs a column or an expression`);
-    const isName = this.columns.some(({ name }) => name === of);
-    const argument = isName ? `\`${of.replace(/[`\\]/g, '\\$&')}\`` : of;
-    return (await this.aggAsync({ value: `${aggregate}(${argument})` }, options)).value as number | null;
+    const ask = async (argument: string) =>
+      (await this.aggAsync({ value: `${aggregate}(${argument})` }, options)).value as number | null;
+    const quoted = `\`${of.replace(/[`\\]/g, '\\$&')}\``;
+    if (this.columns.some(({ name }) => name === of)) return ask(quoted);
+    if (/^\w+$/.test(of) || this.#source.kind === 'snapshot') return ask(of);
+    // Input that is still being decoded may bring a column of that name, such as a-b.
+    const [asName, asExpression] = [ask(quoted), ask(of)];
+    asExpression.catch(ignore);
+    return asName.catch(() => asExpression);
   }
 
   async #snapshot<Result>(

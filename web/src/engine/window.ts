@@ -105,7 +105,7 @@ export class LiveWindow extends Closeable {
 
   store(options?: WatchOptions): WindowStore {
     const fixed = options && frozen(options);
-    this.watch(fixed);
+    this.watch(fixed); // So that bad options throw now.
     return new WindowStore(() =>
       this.#closed || this.#scope.signal.aborted ? undefined : this.watch(fixed),
     );

@@ -6,9 +6,9 @@ import { toJson } from '../json.js';
 import { Op, Word } from './protocol.js';
 
 /** What takes the commands for one id of the machine's. */
-export interface Obedient {
+export interface CommandHandler {
   /** `slot` must be read before anything else is done. */
-  obey(op: number, step: number, job: number, slot: number, number: number): void;
+  handle(op: number, step: number, job: number, slot: number, number: number): void;
 }
 
 /** A callback that publishes is obeyed at once, inside that call, up to this depth. */
@@ -16,7 +16,7 @@ const MAX_NESTED_DRAINS = 32;
 
 /** Every value and error that is in a flow, by slot. */
 export const values: unknown[] = [undefined];
-export const subjects: (Obedient | undefined)[] = [undefined];
+export const subjects: (CommandHandler | undefined)[] = [undefined];
 
 let machine: FlowMachine;
 let raw: { address: number; tell: MainModule['_flowTell']; next: MainModule['_flowNext'] };
@@ -67,7 +67,7 @@ export function drain(): void {
       }
       const subject = subjects[id];
       if (op === Op.settle) subjects[id] = undefined;
-      subject?.obey(
+      subject?.handle(
         op,
         words[Word.step] as number,
         words[Word.job] as number,

@@ -31,9 +31,9 @@ class RootLifetime extends Lifetime {
     return this.#lastTrace ?? ask('trace', { scope: this.id });
   }
 
-  override obey(op: number, step: number, job: number, slot: number, number: number): void {
+  override handle(op: number, step: number, job: number, slot: number, number: number): void {
     if (op === Op.settle) this.#lastTrace = this.trace();
-    super.obey(op, step, job, slot, number);
+    super.handle(op, step, job, slot, number);
   }
 }
 

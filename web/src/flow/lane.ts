@@ -24,7 +24,7 @@ export class Lane {
 
   #allowed = 0;
   #firstIndex = 0;
-  #swallowed = 0;
+  #consumed = 0;
   #published = 0;
   #at = AT_SOURCE;
   #value: unknown;
@@ -42,7 +42,7 @@ export class Lane {
     lanes.open = this;
     this.#allowed = items;
     this.#firstIndex = firstIndex;
-    this.#swallowed = this.#published = 0;
+    this.#consumed = this.#published = 0;
     this.#at = AT_SOURCE;
     this.#go();
   }
@@ -52,7 +52,7 @@ export class Lane {
     lanes.open = undefined;
     const run = this.#run;
     const stage = this.#stages[this.#at];
-    run.tell(EventKind.swallowed, this.#sourceStep, this.#swallowed, this.#published);
+    run.tell(EventKind.laneConsumed, this.#sourceStep, this.#consumed, this.#published);
     if (stage) run.give(EventKind.item, this.#value, this.#sourceStep, stage.step - this.#sourceStep);
     this.#value = undefined;
   }
@@ -65,7 +65,7 @@ export class Lane {
       if (isNew && !this.#pull()) return;
       const stage = this.#stages[this.#at] as Stage;
       const { callback } = stage;
-      call = isNew ? new Call(stage, JOB, this.#firstIndex + this.#swallowed) : Call.follow(call, stage, JOB);
+      call = isNew ? new Call(stage, JOB, this.#firstIndex + this.#consumed) : Call.follow(call, stage, JOB);
       let result: unknown;
       try {
         result = callback(this.#value as never, call);
@@ -94,7 +94,7 @@ export class Lane {
   /** This and the next return whether the lane goes on. */
   #pull(): boolean {
     const port = this.#port;
-    if (this.#swallowed === this.#allowed) {
+    if (this.#consumed === this.#allowed) {
       this.#run.tell(EventKind.resume, this.#sourceStep, 1);
       return false;
     }
@@ -129,7 +129,7 @@ export class Lane {
       this.#at++;
     } else {
       this.#published += reading === 'test' ? 0 : 1;
-      this.#swallowed++;
+      this.#consumed++;
       this.#at = AT_SOURCE;
     }
     return true;

@@ -88,8 +88,8 @@ export class Lifetime extends Subject {
     if (thrown) throw thrown.error;
   }
 
-  override obey(op: number, step: number, job: number, slot: number, number: number): void {
-    super.obey(op, step, job, slot, number);
+  override handle(op: number, step: number, job: number, slot: number, number: number): void {
+    super.handle(op, step, job, slot, number);
     if (op === Op.settle) this.#done.resolve();
     if (op !== Op.cancel) return;
     this.cancelled = { cause: thrownIn(slot) };
@@ -106,8 +106,8 @@ class Undo extends Subject {
     this.#undo = undo;
   }
 
-  override obey(op: number, step: number, job: number, slot: number, number: number): void {
+  override handle(op: number, step: number, job: number, slot: number, number: number): void {
     if (op === Op.undo) this.clean(WHOLE, this.#undo);
-    else super.obey(op, step, job, slot, number);
+    else super.handle(op, step, job, slot, number);
   }
 }

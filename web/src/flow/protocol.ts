@@ -11,7 +11,7 @@ export const Op = {
   open: 7,
   close: 8,
   abort: 9,
-  breathe: 10,
+  yieldIfDue: 10,
   readClock: 11,
   setTimer: 12,
   clearTimer: 13,
@@ -45,7 +45,7 @@ export const EventKind = {
   demand: 16,
   stop: 17,
   stopWithCause: 18,
-  swallowed: 19,
+  laneConsumed: 19,
 } as const;
 
 export const WHOLE = 0x7fffffff;

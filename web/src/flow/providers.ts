@@ -38,9 +38,9 @@ export class Provider extends Subject {
     return Flow.source(scope, this.kind, options, {}, { name: 'flow', provider: this });
   }
 
-  override obey(op: number, step: number, job: number, slot: number, number: number): void {
+  override handle(op: number, step: number, job: number, slot: number, number: number): void {
     if (op === Op.settle) this.#lastStatus = this.status();
-    if (op !== Op.admit) return super.obey(op, step, job, slot, number);
+    if (op !== Op.admit) return super.handle(op, step, job, slot, number);
     const [put] = this.puts.splice(job, 1);
     const refusal = thrownIn(slot);
     if (refusal) put?.reject(refusal.error);

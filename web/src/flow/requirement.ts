@@ -27,8 +27,8 @@ export class Requirement<Value> extends Subject {
     });
   }
 
-  override obey(op: number, step: number, job: number, slot: number, number: number): void {
-    super.obey(op, step, job, slot, number);
+  override handle(op: number, step: number, job: number, slot: number, number: number): void {
+    super.handle(op, step, job, slot, number);
     if (op === Op.settle) this.#resolve();
     if (op === Op.enter)
       this.#enter(new Lifetime(this.hostState, job), Provider.withId(number)).catch(this.#reject);

@@ -33,7 +33,7 @@ export type Outcome = { thrown: Thrown | undefined; undecided: boolean };
 let sliceStart: number | undefined;
 
 /** The promise to wait for, if flows have held the event loop for `ms`. */
-function breathe(ms: number): Promise<void> | undefined {
+function yieldIfDue(ms: number): Promise<void> | undefined {
   if (sliceStart !== undefined) return performance.now() - sliceStart >= ms ? nextTask() : undefined;
   sliceStart = performance.now();
   nextTask().then(() => {
@@ -87,7 +87,7 @@ export class Run extends Subject implements RunState {
     drain();
   }
 
-  override obey(op: number, step: number, job: number, slot: number, number: number): void {
+  override handle(op: number, step: number, job: number, slot: number, number: number): void {
     if (op === Op.call) (this.#stages[step] as Stage).call(job, values[slot], number);
     else if (op === Op.pull) (this.#ports[step] as Port).pull();
     else if (op === Op.publish) this.#terminal.publish?.(values[slot]);
@@ -97,8 +97,8 @@ export class Run extends Subject implements RunState {
   #obeyRare(op: number, step: number, job: number, slot: number, number: number): void {
     const port = this.#ports[step] as Port;
     switch (op) {
-      case Op.breathe:
-        return this.#resumeAfter(breathe(this.hostState.limits.timeSliceMs), step);
+      case Op.yieldIfDue:
+        return this.#resumeAfter(yieldIfDue(this.hostState.limits.timeSliceMs), step);
       case Op.lane:
         return this.#laneTo(step).open(job, number);
       case Op.open:
@@ -125,7 +125,7 @@ export class Run extends Subject implements RunState {
         this.#ports = [];
         this.#lanes.clear();
     }
-    super.obey(op, step, job, slot, number);
+    super.handle(op, step, job, slot, number);
   }
 
   #laneTo(last: number): Lane {

@@ -1,6 +1,6 @@
 import type { Clock } from '../clock.js';
 import type { Authority, HostOptions } from './api.js';
-import { drain, type Obedient, subjects, tell, values } from './driver.js';
+import { type CommandHandler, drain, subjects, tell, values } from './driver.js';
 import { EventKind, type HostLimits, Op, WHOLE } from './protocol.js';
 
 /** What a host shares with all of its scopes. */
@@ -23,7 +23,7 @@ export const thrownIn = (slot: number): Thrown | undefined =>
   slot === 0 ? undefined : { error: values[slot] };
 
 /** The driver's side of a scope, a running flow, a provider or an undo. */
-export abstract class Subject implements Obedient {
+export abstract class Subject implements CommandHandler {
   /** Zero once it has settled, after which the machine hears nothing of it. */
   id: number;
   readonly hostState: HostState;
@@ -47,7 +47,7 @@ export abstract class Subject implements Obedient {
     return slot !== 0;
   }
 
-  obey(op: number, step: number, job: number, slot: number, number: number): void {
+  handle(op: number, step: number, job: number, slot: number, number: number): void {
     if (op === Op.setTimer || op === Op.clearTimer) {
       this.#setTimer(step, job, op === Op.setTimer ? number : undefined);
     } else if (op === Op.readClock) {

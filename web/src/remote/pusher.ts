@@ -1,4 +1,4 @@
-import { encoder, HalfCharacter, joinInto, totalBytes } from '../chunks.js';
+import { concatBytes, encoder, HalfCharacter } from '../chunks.js';
 import { type Deferred, deferred } from '../deferred.js';
 import type { MillraceError } from '../errors.js';
 import { type ClientTransport, randomId } from './client-transport.js';
@@ -51,7 +51,7 @@ export class Pusher {
 
   #add(parts: Uint8Array[], last: boolean): Promise<void> {
     const stored = deferred();
-    this.#waiting.push({ bytes: joined(parts), last, begun: false, stored });
+    this.#waiting.push({ bytes: concatBytes(parts), last, begun: false, stored });
     if (!this.#sending) void this.#sendAll();
     return stored.promise;
   }
@@ -86,7 +86,7 @@ export class Pusher {
       end = last;
       if (end) break;
     }
-    const body = joined(parts);
+    const body = concatBytes(parts);
     await this.#transport.call(
       { op: 'push', stream: this.#stream, key: this.#key, turn: this.#turn, end },
       undefined,
@@ -111,10 +111,4 @@ export class Pusher {
     else if (!(passing && clean)) this.#failure = error;
     for (const { stored } of lost) stored.reject(error);
   }
-}
-
-function joined(parts: Uint8Array[]): Uint8Array {
-  const bytes = new Uint8Array(totalBytes(parts));
-  joinInto(bytes, parts);
-  return bytes;
 }

@@ -54,7 +54,7 @@ interface WindowAddress {
 export interface Commands {
   append: { args: { topic: string; events: readonly unknown[] }; result: EventRange };
   createWindow: { args: WindowAddress & ServerWindowOptions; result: WindowAddress };
-  delete: { args: { stream: string; where: string; params?: Params }; result: { rows: number } };
+  delete: { args: { stream: string; where: string; params?: Params }; result: { rows: number | null } };
   dropWindow: { args: WindowAddress; result: WindowAddress };
   load: { args: { stream: string; paths: readonly string[] }; result: LoadResult };
 }

@@ -90,7 +90,7 @@ export class ServerWindow {
 
   store(options?: WatchOptions): WindowStore {
     const fixed = options && frozen(options);
-    this.watch(fixed);
+    this.watch(fixed); // So that bad options throw now.
     return new WindowStore(() => (this.#scope.signal.aborted ? undefined : this.watch(fixed)));
   }
 

@@ -1,4 +1,4 @@
-import { joinInto } from '../chunks.js';
+import { concatBytes } from '../chunks.js';
 import { type Compression, compressionOf, type Inflater } from '../codecs/inflater.js';
 import { loadInflater } from '../codecs/load.js';
 import { MillraceError } from '../errors.js';
@@ -50,7 +50,5 @@ function inflate(reader: Inflater, message: Uint8Array, maxBytes: number): Uint8
     if (error instanceof MillraceError) return message;
     throw error;
   }
-  const text = new Uint8Array(length);
-  joinInto(text, parts);
-  return text;
+  return concatBytes(parts);
 }

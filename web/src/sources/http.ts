@@ -10,7 +10,7 @@ import { runEventSource } from './event-source.js';
 import { requestInNode } from './node-request.js';
 import { drainParquet, type SeekableFile } from './parquet.js';
 import { findParquet, type RangeRequest } from './ranges.js';
-import { decompressed, pour } from './readable.js';
+import { decompressed, openAndDrain } from './readable.js';
 import {
   type Answer,
   type FeedSink,
@@ -55,7 +55,7 @@ async function exchange(target: TargetOf<'http'>, feed: HttpFeed, sink: FeedSink
   const { status, headers } = answer;
   if (!feed.accepts(status)) throw statusLoss(target.url, status, headers['retry-after']);
   const content = feed.answered(status, toJson(headers));
-  if (content === 'events') await pour(answer.body(), sink, 'events');
+  if (content === 'events') await openAndDrain(answer.body(), sink, 'events');
   else if (content === 'nothing') sink.opened('body', {});
   else await readBody(answer, content === 'body', feed, sink);
   if (!sink.signal.aborted) sink.asksAgain(feed.asksAgain());
@@ -100,7 +100,7 @@ async function readBody(answer: Answer, isFromStart: boolean, feed: HttpFeed, si
   const body = isFromStart
     ? decompressed(answer.body(), () => tell(() => feed.forgetValidator()))
     : answer.body();
-  await pour(body, { ...sink, received }, 'body');
+  await openAndDrain(body, { ...sink, received }, 'body');
   tell(() => {
     feed.ended();
     if (answer.hasUnverifiedEnd) feed.noteUnverifiedEnd();

@@ -65,7 +65,9 @@ async function dial(url: URL, keepAlive: number, { core, signal }: Sink): Promis
   const port = url.port || (isSecure ? '443' : '80');
   const opened = async (socket: Socket, event: string) => {
     // A WebSocket first says that it is closing.
-    signal.addEventListener('abort', () => queueMicrotask(() => socket.destroy()));
+    const destroy = () => queueMicrotask(() => socket.destroy());
+    signal.addEventListener('abort', destroy);
+    socket.once('close', () => signal.removeEventListener('abort', destroy));
     if (signal.aborted) socket.destroy();
     await nodeModule('node:events').once(socket.on('error', ignore), event, { signal });
     return socket;

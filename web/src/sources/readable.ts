@@ -8,7 +8,7 @@ import { type Controls, Gate, type Sink } from './transport.js';
 type Bytes = ReadableStream<Uint8Array>;
 
 /** Opens the sink and reads a stream into it, to its end. */
-export function pour(
+export function openAndDrain(
   stream: ReadableStream<Arrival | ArrayBuffer>,
   sink: Sink,
   framing: Framing,

@@ -231,6 +231,8 @@ export class Feed {
   ): void {
     const { setPaused } = controls;
     if (framing !== 'body') this.#endBody('cut');
+    if (target.kind === 'http' && framing !== 'events')
+      this.#notify({ notice: 'download', id: this.#request.id });
     const newBuffer = () =>
       new SourceBuffer(this.#core.limits, this.#input, {
         framing,

@@ -14,7 +14,7 @@ export function followEngine(scope: Scope, workspace: Workspace, engine: SplitEn
       if (streams.get(table.name) !== table.stream && known.delete(table)) await own.close();
     }
     for (const [name, stream] of streams) {
-      if (workspace.table(name) || workspace.absences.has(name)) continue;
+      if (workspace.table(name) || workspace.unavailableFeeds.has(name)) continue;
       const [table, own] = [new LiveTable(name, engine, stream, workspace), scope.scope()];
       known.set(table, own);
       workspace.addTable(own, table);

@@ -9,7 +9,7 @@ import type {
   StreamStats,
 } from 'millrace';
 import type { FeedOptions } from '../document.js';
-import { closeWith, ignore, throughAbsences, ticks, whenChanged } from '../flows.js';
+import { closeWith, ignore, retryWhileUnreachable, ticks, whenChanged } from '../flows.js';
 import { SECOND } from '../format.js';
 import { sqlName } from '../sql/text.js';
 import { isRealTime, type Stretch } from './range.js';
@@ -132,7 +132,7 @@ export class LiveTable {
     // If the time column is unusable, the panels that go by it say why.
     return questions
       .switchMap((question, call) =>
-        throughAbsences(call.scope, (own) => follow(question, own)).catch(ignore),
+        retryWhileUnreachable(call.scope, (own) => follow(question, own)).catch(ignore),
       )
       .forEach(ignore);
   }

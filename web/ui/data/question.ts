@@ -21,7 +21,7 @@ export class Waiting extends Error {}
 /** It throws unless the table is ready, or is not known at all. */
 export function findTable(workspace: Workspace, name: string): LiveTable | undefined {
   const table = workspace.table(name);
-  const absence = workspace.absences.get(name);
+  const absence = workspace.unavailableFeeds.get(name);
   if (!table && absence) throw new Error(`The feed ${name} is not being read: ${absence}`);
   if (table ? !table.sample : absence === '' || workspace.tables.length === 0)
     throw new Waiting(`Waiting for ${name}`);

@@ -3,6 +3,12 @@ import { closeWith } from '../flows.js';
 import { followServer } from './server-tables.js';
 import type { Workspace } from './workspace.js';
 
+const overHttp = (address: string) => address.replace(/^ws/i, 'http');
+
+export const isOwnServer = (address: string) =>
+  URL.canParse(overHttp(address), location.href) &&
+  new URL(overHttp(address), location.href).origin === location.origin;
+
 /** A dashboard's own connection to a server, and the token for it. */
 export class ServerConnection {
   /** It ends in a slash. */
@@ -16,7 +22,7 @@ export class ServerConnection {
   #attempts = 0;
 
   constructor(address: string) {
-    const { origin, pathname } = new URL(address.replace(/^ws/i, 'http'), location.href);
+    const { origin, pathname } = new URL(overHttp(address), location.href);
     this.address = origin + pathname.replace(/\/?$/, '/');
     this.#token = this.#storage?.getItem(this.#storageKey) ?? undefined;
   }

@@ -1,5 +1,5 @@
 import type { AlertEvent, Scope, ServerClient, ServerStreamStats } from 'millrace';
-import { ignore, throughAbsences } from '../flows.js';
+import { ignore, retryWhileUnreachable } from '../flows.js';
 import { LiveTable } from './live-table.js';
 import type { Workspace } from './workspace.js';
 
@@ -81,7 +81,7 @@ function followAlerts(scope: Scope, workspace: Workspace, client: ServerClient):
   };
   return Promise.all([
     followHistory(),
-    throughAbsences(scope, (own) =>
+    retryWhileUnreachable(scope, (own) =>
       own.every(client.alerts(), (raised) => {
         workspace.raisedAlerts = raised;
         workspace.changed();

@@ -6,7 +6,7 @@ import { LiveTable } from './live-table.js';
 import { type Link, SourceState } from './source-state.js';
 import type { Workspace } from './workspace.js';
 
-const KEPT_ROWS = 1_000_000;
+export const KEPT_ROWS = 1_000_000;
 const KEPT_BYTES = 512 * 2 ** 20;
 const REMEMBERED_KEYS = 100_000;
 const POLL_MS = 500;
@@ -40,6 +40,8 @@ export function addressOf(src: string): string {
   return path ? url.replace(/^http/, 'ws') : url;
 }
 
+const mayBeLive = ({ protocol, pathname }: URL) => protocol.startsWith('ws') || !/\.\w{2,7}$/.test(pathname);
+
 /** A socket, a download or a file, which one of the tab's workers reads into a table. */
 export class TabFeed {
   readonly name: string;
@@ -49,6 +51,8 @@ export class TabFeed {
   opening = '';
   /** Where its rows were found to be, if it was not told. */
   foundRows: string | undefined;
+  /** Whether to connect again would repeat its rows. */
+  readsFromStart = false;
   readonly #scope: Scope;
   readonly #workspace: Workspace;
   readonly #file: File | undefined;
@@ -93,7 +97,7 @@ export class TabFeed {
       if (earlier && !earlier.#scope.signal.aborted)
         throw new Error(`Another feed is called ${this.name} too.`);
       predecessors.set(workspace, named.set(this.name, this));
-      workspace.absences.set(this.name, '');
+      workspace.unavailableFeeds.set(this.name, '');
       if (earlier) await earlier.#closed.promise;
       await this.#openTable(await this.#newStream(this.name));
       void this.start();
@@ -101,7 +105,7 @@ export class TabFeed {
     } catch (error) {
       if (scope.signal.aborted) return;
       this.#report({ state: 'error', error: error as Error });
-      workspace.absences.set(this.name, (error as Error).message);
+      workspace.unavailableFeeds.set(this.name, (error as Error).message);
     }
   }
 
@@ -121,6 +125,7 @@ export class TabFeed {
       const connection = await stream.connect(this.#target(), this.opening ? {} : { onOpening });
       this.#connection = closeWith(this.#scope, connection);
       connection.done.catch(ignore);
+      this.readsFromStart = connection.readsFromStart;
       connection.subscribe((status) => connection === this.#connection && this.#report(status));
     } catch (error) {
       // A browser hides the reason.
@@ -176,11 +181,10 @@ export class TabFeed {
     this.#tableScope = this.#scope.scope();
     this.table = new LiveTable(this.name, workspace.engine, stream, workspace, this.state);
     this.table.dedupKey = this.#options.dedup;
-    this.table.isSocket =
-      !this.#file && !/\.\w{2,7}(\?|$)/.test(new URL(addressOf(this.#options.src ?? '')).pathname);
+    this.table.isSocket = !this.#file && mayBeLive(new URL(addressOf(this.#options.src ?? '')));
     this.options = this.#options;
     workspace.addTable(this.#tableScope, this.table);
-    workspace.absences.delete(this.name);
+    workspace.unavailableFeeds.delete(this.name);
   }
 
   async #poll(): Promise<void> {

@@ -20,7 +20,7 @@ export class Workspace implements TableContext {
   raisedAlerts: RaisedAlert[] = [];
   alertHistory: AlertChange[] = [];
   /** Why each feed that has no table has none, by its name. */
-  readonly absences = new Map<string, string>();
+  readonly unavailableFeeds = new Map<string, string>();
   /** How many bars of filters are on show. With none, a panel shows its own. */
   filterBars = 0;
   /** Told of the user's own changes to the focus. */

@@ -154,7 +154,7 @@ export class FeedEditorDialog extends Dialog<FeedChoice> {
     };
     const name = text('name') ?? this.#name;
     if (!options.file) addressOf(options.src ?? '');
-    if (!this.#old && (workspace.table(name) || workspace.absences.has(name)))
+    if (!this.#old && (workspace.table(name) || workspace.unavailableFeeds.has(name)))
       throw new Error(`There is a table ${name} already.`);
     // What the engine would refuse is said here, while the feed is still being read.
     await (await workspace.engine.streamAsync(streamOptionsOf(options))).close();

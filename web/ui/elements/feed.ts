@@ -61,7 +61,7 @@ export class FeedElement extends WorkspaceElement {
       details: () => this.#showDetails(),
       // A file or a download would have its first rows twice.
       start: () => {
-        if (this.#table?.isSocket) return this.#feed?.start();
+        if (this.#table?.isSocket && !this.#feed?.readsFromStart) return this.#feed?.start();
         this.#readings++;
         return this.workspace?.changed();
       },
@@ -176,9 +176,9 @@ export class FeedElement extends WorkspaceElement {
         ? new TabFeed(scope, workspace, name, options, this.file)
         : undefined;
     this.#feed = feed;
-    if (lack) workspace.absences.set(name, lack);
+    if (lack) workspace.unavailableFeeds.set(name, lack);
     scope.defer(() => {
-      if (this.#feed === feed || this.#name !== name) workspace.absences.delete(name);
+      if (this.#feed === feed || this.#name !== name) workspace.unavailableFeeds.delete(name);
     });
     workspace.changed();
     await feed?.run();

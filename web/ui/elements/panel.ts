@@ -14,7 +14,7 @@ import { openDialog } from '../dialogs/dialog.js';
 import { RowsDialog } from '../dialogs/rows.js';
 import { TakeAwayDialog } from '../dialogs/take-away.js';
 import { PANEL_KINDS, type PanelKind, type PanelOptions, type WindowSource } from '../document.js';
-import { ignore, LATEST, untilAborted, whenChanged } from '../flows.js';
+import { ignore, LATEST, whenChanged } from '../flows.js';
 import { formatValue, MINUTE, sentence, withDays, Zone } from '../format.js';
 import { equalTo } from '../sql/text.js';
 import panel from '../styles/panel.css';
@@ -183,7 +183,6 @@ export class PanelElement extends WorkspaceElement implements PlotHost {
 
   /** Whatever has failed may mend, as when a column comes or a window is made again. */
   async #follow(source: PanelSource, scope: Scope, signal: AbortSignal): Promise<void> {
-    const aborted = untilAborted(signal);
     this.#memory.readings = [];
     this.failure = '';
     const reader = {
@@ -192,9 +191,9 @@ export class PanelElement extends WorkspaceElement implements PlotHost {
       show: async (answer: Answer) => {
         while (this.#shown?.source.key === source.key && Date.now() < this.#heldUntil)
           await scope.timerStream(HOLD_MS / 4, 1).count();
-        if (this.#shown?.source.key === source.key) await Promise.race([ownFrame(), aborted]);
+        if (this.#shown?.source.key === source.key) await ownFrame();
         if (this.#source?.key === source.key) this.#show(this.#source, answer);
-        await this.#visibility.whenSeen(aborted);
+        await this.#visibility.whenSeen(signal);
       },
     };
     while (!signal.aborted) {
@@ -209,7 +208,7 @@ export class PanelElement extends WorkspaceElement implements PlotHost {
       this.#obstacle = failure;
       this.requestUpdate();
       await scope.timerStream(RETRY_MS, 1).count();
-      await this.#visibility.whenSeen(aborted);
+      await this.#visibility.whenSeen(signal);
     }
   }
 

@@ -26,9 +26,13 @@ export class Visibility {
     return this.#isOnScreen && !document.hidden;
   }
 
-  async whenSeen(aborted: Promise<void>): Promise<void> {
-    if (this.isSeen) return;
+  /** Or until the signal aborts. */
+  async whenSeen(signal: AbortSignal): Promise<void> {
+    if (this.isSeen || signal.aborted) return;
     this.#waiting ??= Promise.withResolvers();
-    await Promise.race([this.#waiting.promise, aborted]);
+    const { promise, resolve } = Promise.withResolvers<unknown>();
+    signal.addEventListener('abort', resolve);
+    await Promise.race([this.#waiting.promise, promise]);
+    signal.removeEventListener('abort', resolve);
   }
 }

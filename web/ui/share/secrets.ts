@@ -1,5 +1,6 @@
 // Any part of an address or a message may be a secret, and no name says which. So only those that the user picks are shared.
 
+import { isOwnServer } from '../data/server-connection.js';
 import { addressOf } from '../data/tab-feed.js';
 import type { DashboardDocument, FeedOptions } from '../document.js';
 
@@ -85,5 +86,5 @@ export function foreignAddresses({ server, feeds = {} }: DashboardDocument): str
   const ofFeeds = Object.values(feeds)
     .filter(({ src, send, withheld }) => src && !withheld && (send || !isOwn(src)))
     .map(({ src, send }) => `${src}${send ? `, and send ${send}` : ''}`);
-  return [...(server && !isOwn(server) ? [server] : []), ...ofFeeds];
+  return [...(server && !isOwnServer(server) ? [server] : []), ...ofFeeds];
 }

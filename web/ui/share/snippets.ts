@@ -4,7 +4,7 @@ import type { ColumnOptions } from 'millrace';
 import type { LiveTable } from '../data/live-table.js';
 import type { PanelSource } from '../data/panel-source.js';
 import type { Question } from '../data/question.js';
-import { addressOf, streamOptionsOf } from '../data/tab-feed.js';
+import { addressOf, KEPT_ROWS, streamOptionsOf } from '../data/tab-feed.js';
 import type { FeedOptions, PanelOptions } from '../document.js';
 
 export interface Subject {
@@ -47,7 +47,7 @@ function tabScript(subject: Subject): string {
   const { panel, source, sql, feeds } = subject;
   const streams = Object.entries(feeds).map(([name, feed], index) => {
     const target = feed.file ? { path: feed.file } : { url: addressOf(feed.src ?? ''), send: feed.send };
-    const options = { name, ...streamOptionsOf(feed), ...(!feed.file && { keepRows: 1_000_000 }) };
+    const options = { name, ...streamOptionsOf(feed), ...(!feed.file && { keepRows: KEPT_ROWS }) };
     const connect = `stream${index + 1}.connect(${literal(target)})`;
     return `const stream${index + 1} = await engine.streamAsync(${literal(options)});
 ${feed.file || hasEnd(subject) ? `await (await ${connect}).done` : `await ${connect}`};`;

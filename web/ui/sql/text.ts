@@ -4,9 +4,9 @@ import type { Value } from 'millrace';
 
 const KEYWORDS = new Set(
   `all and anti any array as asc asof at between both by case cast check collate column constraint create cross default
-  desc describe distinct do else end except exists false fetch for foreign from full group having if ilike in initially
-  inner intersect interval into is join lateral leading left like limit natural not null offset on only or order outer
-  over pivot positional primary qualify references right select semi show similar some summarize table then to
+  desc describe distinct do else end except exists false fetch for foreign from full glob group having if ilike in initially
+  inner intersect interval into is isnull join lateral leading left like limit natural not notnull null offset on only or order outer
+  over pivot positional primary qualify references right select semi show similar some summarize table tablesample then to
   trailing true union unique unpivot using values when where window with`.split(/\s+/),
 );
 
@@ -59,7 +59,7 @@ export function freshName(wanted: string, taken: Iterable<string>): string {
 export function splitList(text: string): string[] {
   const items = [''];
   let depth = 0;
-  for (const [token] of text.matchAll(/(['"`])(?:\\.|(?!\1).)*\1|./gs)) {
+  for (const [token] of text.matchAll(/(['"]).*?\1|./gs)) {
     depth += Number(token === '(') - Number(token === ')');
     if (depth <= 0 && (token === ',' || token === '\n')) items.push('');
     else items[items.length - 1] += token;

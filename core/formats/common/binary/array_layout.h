@@ -1,4 +1,4 @@
-// Where a binary frame keeps one column's values, in terms that suit both formats.
+// Where a binary frame keeps one column's values, in terms that suit every format.
 
 #pragma once
 

@@ -57,14 +57,8 @@ FrameNote FrameNote::Read(std::string_view note) {
 
 std::vector<std::string> FieldPaths(const ColumnSpec& column) {
   std::vector<std::string> paths;
-  for (const JsonPath& path : column.paths) {
-    std::string& spelt = paths.emplace_back();
-    for (const PathStep& step : path.steps) {
-      const auto* key = std::get_if<std::string>(&step);
-      spelt = key != nullptr ? AppendKey(spelt, *key)
-                             : absl::StrCat(spelt, "[", std::get<uint32_t>(step), "]");
-    }
-  }
+  paths.reserve(column.paths.size());
+  for (const JsonPath& path : column.paths) paths.push_back(AppendSteps("", path.steps));
   return paths;
 }
 

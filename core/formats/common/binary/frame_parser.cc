@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
+#include "core/base/text/suggest.h"
 #include "core/base/text/text.h"
 #include "core/formats/common/binary/array_view.h"
 

@@ -11,7 +11,7 @@ void ColumnWatcher::Observe(std::string_view text, char decimal, bool readable) 
       if (!text.starts_with('{') && !text.starts_with('[')) return;
     } else if (!MayShowMark(text, decimal)) {
       const bool minds = watch_.counts_spoilt || (~watch_.known & ~sign::kAnyMark) != 0;
-      if (!minds || !IsSpoiltAsNumber(text)) return;
+      if (!minds || !IsLossyAsNumber(text)) return;
       if (watch_.counts_spoilt) {
         rejects_.AlteredValue(column_, text,
                               "read as a number, which loses its leading zeros or last digits; "

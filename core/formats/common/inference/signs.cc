@@ -134,7 +134,7 @@ Signs SignsOf(double number, bool whole) {
   return signs;
 }
 
-bool IsSpoiltAsNumber(std::string_view text) {
+bool IsLossyAsNumber(std::string_view text) {
   text = absl::StripAsciiWhitespace(text);
   constexpr size_t kSafeDigits = 15;
   return IsCode(text) ||

@@ -77,7 +77,7 @@ Signs SignsOf(std::string_view text, char decimal);
 Signs SignsOf(double number, bool whole);
 
 // Whether reading it as a number would lose something: leading zeros, or last digits.
-bool IsSpoiltAsNumber(std::string_view text);
+bool IsLossyAsNumber(std::string_view text);
 
 // The strftime pattern that reads a date such as 03/04/2031 in the given order.
 std::string DayAndMonthPattern(std::string_view text, bool day_first);

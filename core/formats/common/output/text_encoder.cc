@@ -7,6 +7,7 @@
 
 #include "core/base/json.h"
 #include "core/base/text/number_text.h"
+#include "core/base/time/calendar.h"
 #include "core/base/time/time_format.h"
 
 namespace millrace {
@@ -29,7 +30,10 @@ std::string SpellNumber(double number, double plain_below) {
 std::string FormatNumber(double number) { return SpellNumber(number, 1e21); }
 
 std::string FormatDate(double ms, const TimeZone& zone) {
-  const std::string text = FormatTime(ms, zone.is_utc() ? "%FT%T%EZ" : "%FT%T%E%:z", zone);
+  // ISO 8601 cannot write the offsets with seconds that some zones once had.
+  const bool is_local = !zone.is_utc() && std::fmod(zone.OffsetAt(ms), kMinuteMs) == 0;
+  const std::string text =
+      is_local ? FormatTime(ms, "%FT%T%E%:z", zone) : FormatTime(ms, "%FT%T%EZ", {});
   return text.empty() ? FormatNumber(ms) : text;
 }
 
