@@ -16,21 +16,26 @@ export async function* startup() {
   yield [milliseconds(theirs), milliseconds(ours), share(ours / theirs)];
 }
 
-const PARTS = [
+const FIRST = [
   ['The module', /^core.*\.wasm$/],
-  ["The workers' scripts", /worker/],
+  ["The workers' script", /^worker/],
   ['The library', /^library/],
-  ['In all, with the codecs that are fetched on first use', /^(?!regex)/],
-  ['RE2, only with a regular expression', /^regex/],
 ];
 
-/** As Vite builds a page that uses every export. */
+const PARTS = [
+  ...FIRST,
+  ['In all', { test: (name) => FIRST.some(([, pattern]) => pattern.test(name)) }],
+  ['RE2, only with a regular expression', /^regex/],
+  ['The rest, such as codecs, on first use', /^(?!core|worker|library|regex)/],
+];
+
+/** As Vite builds a page that imports the engine. */
 export async function* download(folder) {
   yield ['Part', 'Size', 'Gzipped'];
   const input = join(folder, 'library.js');
   writeFileSync(
     input,
-    `import * as all from ${JSON.stringify(join(root, 'dist', 'index.js'))};\nglobalThis.all = all;`,
+    `import { SplitEngine } from ${JSON.stringify(join(root, 'dist', 'index.js'))};\nglobalThis.engine = new SplitEngine();`,
   );
   await build({
     root: folder,

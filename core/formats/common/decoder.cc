@@ -77,7 +77,7 @@ class ProvenanceDecoder final : public Decoder {
     while (!lines.empty()) {
       // With a pattern, no line belongs to the one before.
       const std::optional<Morsel> head =
-          (spec_.pattern.empty() ? spec_.format->take_head : TakeLines)(records, 0);
+          spec_.pattern.empty() ? spec_.format->take_head(records, 0) : TakeLines(records, 0);
       const Morsel& record = head ? *head : records;
       ProvenanceValues values = lines.front();
       values.is_of_message = of_input.is_of_message;

@@ -16,24 +16,7 @@
 #include "core/planner/sql/explain.h"
 #include "core/planner/sql/query_binder.h"
 
-namespace millrace {
-
-NamedColumns LivePlan::ColumnsOf(const LogicalPlan& plan) const {
-  NamedColumns columns;
-  for (size_t i = 0; i < plan.made.size(); ++i) {
-    columns.push_back(plan.made[i] == kUnusedColumn ? NamedColumn() : all_columns[plan.made[i]]);
-    columns.back().type = plan.types[i];
-  }
-  return columns;
-}
-
-Schema LivePlan::MakeResultSchema() const {
-  Schema schema = reading.MakeSchema();
-  for (size_t i = 0; i < traits.size(); ++i) schema.SetTrait(i, traits[i]);
-  return schema;
-}
-
-namespace sql {
+namespace millrace::sql {
 namespace {
 
 using Timing = LivePlan::Input::Timing;
@@ -281,5 +264,4 @@ absl::StatusOr<QueryPlan> ModifyResult(QueryPlan plan, const ReadSpec& read, dou
   return plan;
 }
 
-}  // namespace sql
-}  // namespace millrace
+}  // namespace millrace::sql

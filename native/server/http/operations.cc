@@ -7,6 +7,7 @@
 #include "native/server/http/session.h"
 #include "native/server/http/subscriptions.h"
 #include "native/server/names.h"
+#include "native/server/query/answer_encoding.h"
 
 namespace millrace {
 namespace {

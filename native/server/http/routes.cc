@@ -17,6 +17,7 @@
 #include "native/server/http/metrics.h"
 #include "native/server/http/session.h"
 #include "native/server/ingest/post.h"
+#include "native/server/query/answer_encoding.h"
 
 namespace millrace {
 namespace {

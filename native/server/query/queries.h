@@ -38,17 +38,4 @@ Task<Result> RunSql(ServerContext& context, const Catalog& catalog, std::string 
 Task<Turns::Turn> TurnToRead(ServerContext& context, const ServedStream& stream,
                              const std::string& window);
 
-// Where a result is to be written, which is never the front loop.
-Loop& LoopToWrite(ServerContext& context, const Result& result);
-
-// These refuse a result past kMaxAnswerBytes.
-void AppendJsonArray(const Result& result, std::string& text);
-std::vector<std::string> AsJsonRows(const Result& result);
-std::string AsPackedRows(const Result& result);
-
-// Counts an answer until what it gives goes. A large one is refused while others wait for clients
-// that do not take them.
-std::shared_ptr<void> CountUnsent(ServerContext& context, size_t bytes);
-Push AsCountedPush(ServerContext& context, std::string answer);
-
 }  // namespace millrace

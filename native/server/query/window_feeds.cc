@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/base/text/text.h"
+#include "native/server/query/answer_encoding.h"
 #include "native/server/query/pacer.h"
 #include "native/server/query/queries.h"
 
