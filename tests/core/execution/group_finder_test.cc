@@ -2,8 +2,8 @@
 
 #include <gtest/gtest.h>
 
-#include <algorithm>
 #include <numeric>
+#include <set>
 
 namespace millrace {
 namespace {
@@ -21,19 +21,14 @@ TEST(GroupFinder, EncodesLongKeysAFewAtATime) {
   AggregateHashTable groups({}, /*keyed=*/true);
   Mask rows = Mask::All(kBatchRows);
   size_t offered = 0;
-  size_t longest_run = 0;  // Of keys that lie one after another in memory.
-  size_t run = 0;
-  const char* last_end = nullptr;
+  std::set<const char*> places;
   finder.Find(groups, rows, [&](std::string_view key) {
-    run = key.size() + (key.data() == last_end ? run : 0);
-    longest_run = std::max(longest_run, run);
-    last_end = key.data() + key.size();
+    places.insert(key.data());
     ++offered;
     return false;
   });
   EXPECT_EQ(offered, kBatchRows);
-  EXPECT_GT(longest_run, kMiB / 2);
-  EXPECT_LT(longest_run, 2 * kMiB);
+  EXPECT_LE(places.size(), 16);  // So their room is reused.
 }
 
 }  // namespace
