@@ -1,6 +1,5 @@
 #include "native/flags.h"
 
-#include "absl/strings/str_join.h"
 #include "core/base/limits.h"
 #include "core/base/text/text.h"
 #include "core/formats/common/format.h"

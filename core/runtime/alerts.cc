@@ -69,11 +69,11 @@ Alerts::Rows Alerts::ByGroup(const Result& result) const {
   return by_group;
 }
 
-std::vector<Alerts::Event> Alerts::Compare(const std::map<std::string, Result>& coercion,
+std::vector<Alerts::Event> Alerts::Compare(const std::map<std::string, Result>& meeting,
                                            const std::vector<Subject>& raised) const {
   std::vector<Event> events;
   std::map<std::string, Rows> met;
-  for (const auto& [name, result] : coercion) {
+  for (const auto& [name, result] : meeting) {
     for (const auto& [group, row] : met[name] = ByGroup(result)) {
       if (!std::ranges::binary_search(raised, Subject{name, group}))
         events.push_back({{name, group}, Change::kRaised, row});

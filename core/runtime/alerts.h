@@ -52,7 +52,7 @@ class Alerts {
 
   // How the results of those readings differ from `raised`, which must be sorted. A group that no
   // longer meets its alert is taken to have left.
-  std::vector<Event> Compare(const std::map<std::string, Result>& coercion,
+  std::vector<Event> Compare(const std::map<std::string, Result>& meeting,
                              const std::vector<Subject>& raised) const;
 
   // Takes out of `events` those that have not yet lasted as long as their alerts ask. Returns when

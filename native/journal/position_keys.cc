@@ -1,6 +1,7 @@
 #include "native/journal/position_keys.h"
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 #include "native/journal/records.h"
@@ -39,9 +40,11 @@ std::vector<std::string> AssignAll(std::span<const KeyHolder> holders,
       if (!keys[i].empty()) continue;
       const std::string& identity = holders[i].identity;
       const std::string digest = Sha256::Fingerprint(holders[i].address);
+      const bool is_alone = std::ranges::count(holders, identity, &KeyHolder::identity) == 1 &&
+                            std::ranges::count(given, identity, &GivenKey::identity) == 1;
       const auto found = std::ranges::find_if(given, [&](const GivenKey& each) {
         return !each.is_held && each.identity == identity &&
-               (by_address ? each.digest == digest : each.was_held);
+               (by_address ? each.digest == digest : each.was_held || is_alone);
       });
       if (found != given.end()) {
         keys[i] = Assign(*found, digest);
@@ -50,6 +53,9 @@ std::vector<std::string> AssignAll(std::span<const KeyHolder> holders,
       }
     }
   }
+  // If several addresses change at once, only their order tells them apart.
+  std::ranges::stable_sort(given, {},
+                           [&](const GivenKey& each) { return std::ranges::find(keys, each.key); });
   return keys;
 }
 

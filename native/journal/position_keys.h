@@ -2,11 +2,9 @@
 
 #pragma once
 
-#include <span>
 #include <string>
 #include <vector>
 
-#include "core/base/status.h"
 #include "native/journal/journal.h"
 
 namespace millrace {
@@ -18,8 +16,8 @@ struct KeyHolder {
 };
 
 // Each gets the key that its address last had. Failing that, it takes over that of one with its
-// identity which has just gone, since an address may be put right. So to add, remove or move one of
-// `holders` changes no other's key.
+// identity which has just gone, or of the only one, since an address may be put right. So to add,
+// remove or move one of `holders` changes no other's key.
 Task<std::vector<std::string>> AssignPositionKeys(Journal& journal, std::string reader,
                                                   std::vector<KeyHolder> holders);
 

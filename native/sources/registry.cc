@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/str_join.h"
 #include "core/base/text/text.h"
 #include "native/sources/brokers/broker_source.h"
 #include "native/sources/feed_source.h"

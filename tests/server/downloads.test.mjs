@@ -76,19 +76,21 @@ test('after a restart a download gives what it has gained, and one that has chan
 
 test('downloads that differ only in their queries keep their own places as others come and go', async (t) => {
   const { target } = await site(t, (_, request, response) => {
-    const first = Number(request.url.split('=')[1]);
+    const first = Number(/from=(\d+)/.exec(request.url)[1]);
     sendFile(request, response, records(first, first + 2));
   });
-  const sourcesOf = (firsts) => firsts.map((first) => ({ url: `${target.url}?from=${first}` }));
+  const sourcesOf = (firsts, token = 'old') =>
+    firsts.map((first) => ({ url: `${target.url}?from=${first}&token=${token}` }));
   const server = await serve(t, reading(sourcesOf([1, 4])));
   await outcome(server, 6);
-  for (const [firsts, count] of [
+  for (const [firsts, count, token] of [
     [[4], 6],
     [[7, 4], 9],
     [[4, 1, 7], 9],
+    [[4, 1, 7], 9, 'new'],
   ]) {
     await server.stop();
-    server.config.streams.s.sources = sourcesOf(firsts);
+    server.config.streams.s.sources = sourcesOf(firsts, token);
     await server.start();
     const { values, errors } = await outcome(server, count);
     assert.deepEqual([values, errors], [range(1, count), []]);

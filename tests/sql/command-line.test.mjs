@@ -212,3 +212,24 @@ for (const flags of [[], ['--watch']]) {
     await assert.rejects(ran, { code: 1, stderr: /out of memory/ });
   });
 }
+
+test('a star in a view has the order of its file, whichever columns are used', async (t) => {
+  const [one, two] = files(t, { 'one.csv': 'a,b\n1,20\n', 'two.csv': 'a,b\n3,40\n' });
+  const { rows } = await sql(['--watch', `FROM '${one}' WHERE b > 0 UNION ALL FROM '${two}'`]);
+  assert.equal(JSON.stringify(rows.at(-1).rows), '[{"a":1,"b":20},{"a":3,"b":40}]');
+});
+
+test("what would quietly differ from DuckDB's answer is refused", async () => {
+  for (const [text, words, ...flags] of [
+    ['SELECT quantile_cont(n, 0.25 ORDER BY n DESC) FROM stdin', 'a quantile with ORDER BY'],
+    ['SELECT max(list) FROM stdin', 'the order of a list'],
+    ["SELECT '2026-01-01 10:00:00.678'::TIMESTAMP(0)", 'a time with a precision'],
+    [
+      'SELECT now() + if(n = 1, INTERVAL 1 DAY, INTERVAL 1 WEEK) FROM stdin',
+      'a choice between intervals',
+      '--time-zone',
+      'Europe/Paris',
+    ],
+  ])
+    assert.match((await sql([text, ...flags], '{"n":1,"list":[1,2]}\n')).errors, new RegExp(words), text);
+});

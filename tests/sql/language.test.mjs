@@ -36,6 +36,9 @@ SELECT id FROM a ORDER BY id LIMIT 1 + 2 * 2 OFFSET 3 - 1
 SELECT (SELECT max(k) FROM b) AS most, count(*) FROM nil GROUP BY ALL
 SELECT k IN (SELECT k FROM b) AS known, count(*) FROM a GROUP BY ALL
 SELECT 1 FROM b GROUP BY ALL
+SELECT coalesce(id, s::INTEGER) AS n, coalesce(c, (s::DATE)::VARCHAR, 'x') AS m FROM a WHERE c IS NOT NULL
+SELECT 1.5::DECIMAL(10, 2)::VARCHAR AS a, 1.50::VARCHAR AS b, 2::DECIMAL(9, 3) || '' AS c, 2e0::VARCHAR AS d
+SELECT 2 IN (SELECT k FROM b) AS known, count(*) FROM nil GROUP BY ALL
 SELECT 'ab' LIKE 'a%%' ESCAPE '%' AS a, 'a%' LIKE 'a%%' ESCAPE '%' AS b, 'A_' ILIKE 'a!_' ESCAPE '!' AS c
 SELECT round(1.5e-30, 31) * 1e30 AS a, round(1.6e30, -30) AS b, round(-15, -1) AS c, round(14, -1) AS d
 SELECT TRY_CAST('abc' AS INTERVAL) IS NULL AS a

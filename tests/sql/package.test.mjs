@@ -119,3 +119,23 @@ test('a bigint changes nothing else in a pushed row', async (t) => {
   ]);
   assert.deepEqual(await stream.toRowsAsync(), [{ id: 2n ** 60n, amount: 1.5, url: 'https://a.test/' }]);
 });
+
+test("stars are not joined by place where a stream's options have moved a column", async (t) => {
+  const { engine, stream } = await openStream(t, { name: 'a', timeColumn: 't' });
+  for (const each of [stream, await engine.streamAsync({ name: 'b' })]) await each.push([{ n: 1, t: 2 }]);
+  await assert.rejects(engine.sqlAsync('FROM a UNION ALL FROM b'), { message: /name them in place of/ });
+  assert.equal((await engine.sqlAsync('SELECT n FROM a UNION ALL SELECT n FROM b')).numRows, 2);
+});
+
+test('a close or a tail does not overtake the calls that wait for RE2', async (t) => {
+  const { engine, stream } = await openStream(t, LOG);
+  const waiting = engine.sqlAsync("SELECT regexp_matches('a', 'a')");
+  const [, , snapshot] = [
+    stream.push(requests(2)),
+    stream.flushAsync().catch(() => {}),
+    stream.snapshotAsync(),
+  ];
+  const tail = stream.tail().count();
+  await Promise.all([waiting, stream.close()]);
+  assert.deepEqual([await (await snapshot).countAsync(), await tail], [2, 0]);
+});

@@ -69,7 +69,7 @@ export class WasmCluster {
   }
 
   tick({ now }) {
-    for (const worker of this.#workers) if (worker.hasReport()) worker.sendReport();
+    for (const worker of this.#workers) if (worker.hasNews()) worker.sendNews();
     const heldUp = this.#workers.filter((worker) => worker.isHeldUp());
     for (const worker of heldUp) worker.askForRoom(now);
     return heldUp.length > 0;

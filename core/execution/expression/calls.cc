@@ -19,6 +19,7 @@ void EvaluateOperands(const BoundExpression& call, const Evaluators& operands, c
                       const Mask& wanted, std::vector<Vector>& out) {
   out.clear();
   const bool chooses = call.kind == BoundExpression::Kind::kIf;
+  const bool coalesces = call.name == "coalesce";
   Mask open = wanted;
   for (size_t i = 0; i < operands.size(); ++i) {
     Mask rows = open;
@@ -27,6 +28,7 @@ void EvaluateOperands(const BoundExpression& call, const Evaluators& operands, c
       open ^= rows;
     }
     out.push_back(operands[i] != nullptr ? operands[i]->Evaluate(batch, rows) : Vector());
+    if (coalesces && operands[i] != nullptr) open ^= open & out.back().Present(batch.size);
   }
 }
 

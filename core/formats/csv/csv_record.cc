@@ -114,7 +114,11 @@ CsvRecord::Outcome CsvRecord::Read(std::string_view input, CsvSyntax syntax, boo
     // A quoted field can hold tabs and a line end too, so the lines that follow decide.
     const std::string_view next =
         line.size() < input.size() ? FirstLine(input.substr(line.size())) : "";
-    plain = one_line || (outcome == Outcome::kWhole && !HasWidth(syntax.plain_width)) ||
+    // Only a last field that opens a quote has just the tabs of a row as a matter of course.
+    const std::string_view last = line.substr(line.rfind(syntax.delimiter) + 1);
+    const bool is_stray = !syntax.IsQuote(*SkipSpaces(last.data(), syntax.delimiter)) &&
+                          !next.empty() && !absl::StrContains(next, syntax.quote);
+    plain = one_line || is_stray || (outcome == Outcome::kWhole && !HasWidth(syntax.plain_width)) ||
             (is_full(next) && MayBeRowsOfOneTable(line, next, syntax));
   }
   return plain ? ReadStrictly(input, {syntax.delimiter, '\0'}, false) : outcome;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 #include "core/base/limits.h"
 #include "core/base/text/number_text.h"

@@ -97,7 +97,10 @@ Scalar TextToTime(const RowArguments& in) {
 Scalar NumberToText(const RowArguments& in) {
   if (in.values[0].integer) return in.Keep(FormatInteger(in.Integer(0)));
   const std::string digits = ShortestDigits(in.values[0].number);
-  return in.Keep(absl::StrCat(digits, ParseInteger(digits) ? in.Text(1) : ""));
+  if (digits.find_first_not_of("-.0123456789") != std::string::npos) return in.Keep(digits);
+  // The second argument, such as ".00", pads its fraction.
+  const size_t fraction = digits.size() - std::min(digits.find('.'), digits.size());
+  return in.Keep(absl::StrCat(digits, absl::ClippedSubstr(in.Text(1), fraction)));
 }
 
 // From days and milliseconds.

@@ -151,6 +151,8 @@ void BindIncrease(Aggregation& in) {
 
 void BindQuantile(Aggregation& in) {
   Context& context = in.context;
+  if (!in.call.order.empty() && in.call.order.front().descending)
+    context.Refuse(in.call.offset, "a quantile with ORDER BY … DESC", "take 1 less the quantile");
   double& quantile = in.out.output.finalizer.quantile = in.function.quantile;
   if (in.call.arguments.size() == 2) {
     const Value given = AsDouble(context, std::move(in.call.arguments[1]));

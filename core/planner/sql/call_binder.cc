@@ -168,7 +168,9 @@ bool ExpressionBinder::HasAggregateOrWindow(const BoundExpression& expression) c
 bool ExpressionBinder::ReadsRow(const BoundExpression& expression) const {
   return expression.ReadsAny([&](uint32_t column) {
     const auto subquery = subqueries_.find(column);
-    return subquery == subqueries_.end() || !subquery->second.join.keys.empty();
+    return subquery == subqueries_.end() ||
+           std::ranges::any_of(subquery->second.join.keys,
+                               [&](const auto& key) { return ReadsRow(key.left); });
   });
 }
 

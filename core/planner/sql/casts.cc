@@ -101,9 +101,10 @@ Value ToText(Context& context, Value value) {
         Operands(std::move(value.bound), TextLiteral(kPatterns[value.type.id - kDate])), offset,
         ZoneOf(context, value.type));
   }
+  const std::string least_fraction =
+      value.is(kDouble) ? "." + std::string(std::max<size_t>(value.scale, 1), '0') : "";
   return context.Call(value.is(kBoolean) ? "bool to text" : "number to text", kVarchar,
-                      Operands(std::move(value.bound), TextLiteral(value.is(kDouble) ? ".0" : "")),
-                      offset);
+                      Operands(std::move(value.bound), TextLiteral(least_fraction)), offset);
 }
 
 Value TextToInterval(Context& context, const Value& value, bool tries) {
@@ -232,6 +233,8 @@ Value CastAsWritten(Context& context, Value value, const Expression& cast) {
   for (const auto& [names, id] : kOtherTypeNames) {
     known.emplace_back(FirstName(names));
     if (!IsAmong(cast.text, names)) continue;
+    if (SqlType(id).is_time() && cast.operands.size() > 1 && ParseNumber(cast.operands[1].text) < 6)
+      return context.Refuse(cast.offset, "a time with a precision", "use date_trunc");
     if (SqlType(id).is_time() && !tries) context.Need(value, {Type::kDate});
     if (id == kInterval && value.is(kNull)) return value;
     value = Cast(context, std::move(value), id, tries);

@@ -120,6 +120,13 @@ SqlType Unify(Context& context, std::span<Value> values, Coercion coercion, size
   if (type.id == kNull &&
       std::ranges::any_of(values, [](const Value& each) { return each.is(kVarchar); }))
     type = kVarchar;
+  // They would meet as milliseconds, and a zone's day is not always 24 hours.
+  if (coercion == Coercion::kChoice && !context.spec.zone.is_utc() &&
+      std::ranges::any_of(values, [&](const Value& each) {
+        return each.is(kInterval) && each.type.unit.days != 0 && each.type != type;
+      }))
+    context.Refuse(offset, "a choice between intervals of different units in a time zone",
+                   "choose a number, and multiply one interval by it");
   if (type.id == kInterval && coercion != Coercion::kChoice) type = SqlType::IntervalOf({.ms = 1});
   for (Value& value : values) {
     if (value.is(kNull)) context.Need(value, NeedAmong(values, type, coercion));
@@ -171,6 +178,8 @@ Value AsDouble(Context& context, Value value) {
 
 Value AsOrdered(Context& context, Value value) {
   if (value.is(kNull)) context.Need(value, {.ordered = true, .matched = true});
+  if (value.type.written == Trait::kJson)
+    return context.Refuse(value.offset, "the order of a list or a struct", "name one element");
   if (const Context::Origin* origin = context.OriginOf(value);
       origin != nullptr && origin->lacks_pattern)
     return context.Mistake(value.offset, Quoted(origin->name),

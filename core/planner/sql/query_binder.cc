@@ -337,6 +337,21 @@ Relation BindTerm(Context& context, const Select& select, const NamedQueries& na
   return SelectBinder(context, select, named, std::move(from)).Bind(order);
 }
 
+// An inferred stream starts with the columns that its options name, whatever its input's order.
+bool AreStarsInOtherOrders(const Context& context, const Scope& a, const Scope& b) {
+  const auto has_own_order = [&](const Scope::Column& column) {
+    const Context::Origin* origin = context.OriginOf(column.value);
+    if (!column.is_starred || origin == nullptr) return false;
+    const Catalog::Table& table = context.catalog.tables[origin->table];
+    return table.info.schema.is_open() && !table.listed;
+  };
+  constexpr auto kName = &Scope::Column::name;
+  return (std::ranges::any_of(a.columns, has_own_order) ||
+          std::ranges::any_of(b.columns, has_own_order)) &&
+         !std::ranges::equal(a.columns, b.columns, {}, kName, kName) &&
+         std::ranges::is_permutation(a.columns, b.columns, {}, kName, kName);
+}
+
 Relation BindUnion(Context& context, std::span<const Select> terms, const NamedQueries& named) {
   Relation all(context);
   std::vector<Relation> inputs;
@@ -350,6 +365,10 @@ Relation BindUnion(Context& context, std::span<const Select> terms, const NamedQ
     if (input.scope.columns.size() != wanted && context.uses == nullptr)
       context.Mistake(term.offset, "each side of UNION ALL must give as many columns: ", wanted,
                       ", not ", input.scope.columns.size());
+    if (context.uses == nullptr && AreStarsInOtherOrders(context, inputs[0].scope, input.scope))
+      context.Mistake(
+          term.offset,
+          "the sides of UNION ALL have the same columns in other orders; name them in place of *");
     if (!context.ok()) return all;
     input.scope.columns.resize(wanted);
   }

@@ -68,9 +68,9 @@ Value TestInfinity(ScalarCall& call) {
                  std::move(size), DoubleValue(kInfinity, call.offset), call.offset);
 }
 
-template <Coercion kMeeting>
+template <Coercion kCoercion>
 Value OfOneType(ScalarCall& call) {
-  return call.Finish(Unify(call.context, call.arguments, kMeeting, call.offset));
+  return call.Finish(Unify(call.context, call.arguments, kCoercion, call.offset));
 }
 
 // The result has the type of the first, whatever the two are compared as.

@@ -1,7 +1,6 @@
 #include "core/planner/sql/sql_planner.h"
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
 #include "core/planner/optimizer/optimizer.h"

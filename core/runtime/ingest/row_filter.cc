@@ -1,7 +1,5 @@
 #include "core/runtime/ingest/row_filter.h"
 
-#include <algorithm>
-
 namespace millrace {
 namespace {
 

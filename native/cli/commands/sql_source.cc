@@ -55,6 +55,16 @@ absl::StatusOr<std::vector<NamedSource>> ListSources(const sql::Statement& state
   return sources;
 }
 
+// A view's star has the order of its stream, which starts with the columns that are used.
+void KeepOrderOf(std::vector<std::string> fields, std::vector<NameUse>& uses) {
+  while (!fields.empty() && std::ranges::count(uses, fields.back(), &NameUse::name) == 0)
+    fields.pop_back();
+  std::vector<NameUse> in_order;
+  in_order.reserve(fields.size());
+  for (std::string& field : fields) in_order.push_back({std::move(field), {.is_for_sql = true}});
+  uses.insert(uses.begin(), in_order.begin(), in_order.end());
+}
+
 // Each is for the tables that have such a field, or for all if none is known to.
 std::vector<std::string> ColumnFlagsOf(const sql::Catalog& catalog, size_t table,
                                        std::vector<std::string> columns) {
@@ -193,6 +203,9 @@ absl::Status SqlSource::FindTypes(const sql::TableUse& use, const SqlSpec& spec,
                         FindNameUses({.filters = {{condition.text()}}}, BuiltinCatalog()));
     flags.uses.insert(flags.uses.end(), uses.begin(), uses.end());
   }
+  if (const bool is_for_view = stream_options_["name"].is_string();
+      is_for_view && use.wants_all_columns)
+    KeepOrderOf(of_names_.inferrer->ListedColumns(), flags.uses);
   MR_ASSIGN_OR_RETURN(plan_, InputPlan::Create(options_, flags, typing_, stream_options_));
   plan_.inferrer->WantOthers({.is_for_sql = true});
   run_.emplace(plan_, *open_, spool_);

@@ -17,7 +17,7 @@ std::string Sparkline(std::span<const double> values);
 // What the window really covers, such as "since 2026-01-31T10:00:00Z".
 std::string DescribeSpan(const WindowResult& reading);
 
-// Lays out readings at a window: a table with a sparkline for each group, and a line of health.
+// Lays out readings of a window: a table with a sparkline for each group, and a line of health.
 class Dashboard {
  public:
   static constexpr size_t kLongestSparkline = 60;

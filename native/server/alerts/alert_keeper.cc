@@ -47,9 +47,9 @@ std::vector<AlertKeeper::Finding> AlertKeeper::FindRemoved(
 
 Task<std::vector<AlertKeeper::Finding>> AlertKeeper::Compare(std::string place, Alerts alerts,
                                                              Reader read) {
-  std::map<std::string, Result> coercion;
-  for (const auto& [alert, reading] : alerts.readings()) coercion[alert] = co_await read(reading);
-  std::vector<Alerts::Event> events = alerts.Compare(coercion, raised_[place]);
+  std::map<std::string, Result> meeting;
+  for (const auto& [alert, reading] : alerts.readings()) meeting[alert] = co_await read(reading);
+  std::vector<Alerts::Event> events = alerts.Compare(meeting, raised_[place]);
   Waits& waits = waits_[place];
   waits.due_ms = alerts.Debounce(events, SteadyClockMs(), waits.pending);
   if (std::ranges::count(events, Alerts::Change::kLeft, &Alerts::Event::change) > 0)

@@ -90,8 +90,8 @@ Task<std::optional<Response>> Routes::Handle(HttpExchange& exchange) {
   std::optional<Response> response;
   try {
     response = co_await Route(request);
-  } catch (const HttpError& rebuff) {
-    response = rebuff.response;
+  } catch (const HttpError& refusal) {
+    response = refusal.response;
   } catch (const std::exception&) {
     const absl::Status error = StatusOf(std::current_exception());
     response = ErrorResponse(error, IsMemoryFull(error) ? std::optional(507) : std::nullopt);

@@ -1,6 +1,5 @@
 #include "native/server/ingest/sources.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "core/base/failure.h"

@@ -77,7 +77,8 @@ export class SplitEngine extends Closeable {
     const pool = this.#pool;
     if (!pool.isReady) await pool.ready;
     const { core } = pool;
-    const begin = () => pool.engine.sql(text, toJson(options), Date.now());
+    const json = toJson(options);
+    const begin = () => pool.engine.sql(text, json, Date.now());
     const { columns, bytes } = await pool.query(begin, sqlMayUseRegex(text), signal);
     return new Table(columns, bytes, core);
   }

@@ -34,8 +34,8 @@ export type StreamEvent =
 type EngineEvent = { id: number } & (StreamEvent | ({ kind: 'answered'; failure?: Failure } & Answer));
 
 /** A stream or a connection, as its engine tells it of what concerns it. */
-export interface EventHandler<Event> {
-  onEvent(event: Event): void;
+export interface EventHandler<Happened> {
+  onEvent(event: Happened): void;
   /** The worker at `index` has died, and the engine has been told. */
   workerDied(index: number, cause: MillraceError): void;
   /** The engine has closed, and its workers are gone. */

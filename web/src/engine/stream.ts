@@ -142,7 +142,8 @@ export class Stream<Own = Row> extends View<LiveWindow, Own> {
     if (typeof condition !== 'string')
       throw new MillraceError('BAD_OPTION', "deleteAsync() needs a condition, such as 'true'");
     const { pool, id } = this.#source;
-    const begin = () => pool.engine.deleteRows(id, condition, paramsToJson(params));
+    const given = paramsToJson(params);
+    const begin = () => pool.engine.deleteRows(id, condition, given);
     return (await pool.query(begin, mayUseRegex(condition), undefined)).stats.groups;
   }
 
@@ -150,12 +151,14 @@ export class Stream<Own = Row> extends View<LiveWindow, Own> {
   tail(): Flow<Own> {
     this.#source.requireOpen();
     const { pool, id } = this.#source;
+    const inTurn = (call: () => unknown) =>
+      void pool.queue.add(() => this.#source.isOpen && call()).catch(ignore);
     const tail = new Tail(() => {
       this.#tails.delete(tail);
-      if (this.#tails.size === 0 && this.#source.isOpen) pool.answer(pool.engine.setTail(id, false));
+      inTurn(() => this.#tails.size === 0 && pool.answer(pool.engine.setTail(id, false)));
     });
     // Rows that are on their way to another reader came before this call.
-    pool.answer(pool.engine.setTail(id, true), () => tail.start());
+    inTurn(() => pool.answer(pool.engine.setTail(id, true), () => tail.start()));
     this.#tails.add(tail);
     const flow = this.#scope.from(tail);
     flow.done.then(() => tail.end(), ignore);
@@ -188,6 +191,7 @@ export class Stream<Own = Row> extends View<LiveWindow, Own> {
   /** Ends its connections, windows and views, and frees its rows. Its snapshots live on. */
   override async close(): Promise<void> {
     const { pool, id, dependents } = this.#source;
+    if (!pool.queue.isEmpty) await pool.queue.add(ignore);
     if (!this.#source.markClosed()) return;
     this.#input.stop(closedError('stream'));
     this.#endTails();

@@ -58,8 +58,8 @@ export class WorkerHost {
     this.#deliver();
     if (!this.#scanning && this.worker.busy()) void this.#scan();
     if (!this.#hasAskedForCodecs && this.worker.awaitsCodecs()) void this.#supplyCodecs();
-    if (this.#newsTimer === undefined && this.worker.hasReport())
-      this.#newsTimer = setTimeout(() => this.sendReport(), this.core.limits.reportDelayMs);
+    if (this.#newsTimer === undefined && this.worker.hasNews())
+      this.#newsTimer = setTimeout(() => this.sendNews(), this.core.limits.reportDelayMs);
     if (this.#roomTimer === undefined && this.worker.isHeldUp())
       this.#roomTimer = setTimeout(() => this.#askForRoom(), this.core.limits.reportDelayMs);
   }
@@ -70,11 +70,11 @@ export class WorkerHost {
     for (const observer of this.observers) observer.check();
   }
 
-  sendReport(): void {
+  sendNews(): void {
     clearTimeout(this.#newsTimer);
     this.#newsTimer = undefined;
     for (const observer of this.observers) observer.tellCounts();
-    this.worker.sendReport();
+    this.worker.sendNews();
     this.settleAll();
   }
 

@@ -121,7 +121,7 @@ export class WorkerInput implements Observer {
   async close(): Promise<void> {
     while (this.#waiting > 0) await this.#nextProgress();
     for (const { id } of this.#inputs) this.#host.worker.closeInput(id);
-    this.#host.sendReport();
+    this.#host.sendNews();
     this.#host.observers.delete(this);
   }
 
