@@ -92,12 +92,12 @@ struct LaneSumState {
 // to their size.
 struct IntegerSumState {
   void Add(const AggregateInput& in, size_t row) {
-    sum += in.values.IntegerAt(row);
-    count += in.values.nulls == nullptr || in.values.nulls[row] == 0;
+    Merge({in.values.IntegerAt(row), in.values.nulls == nullptr || in.values.nulls[row] == 0});
   }
+  // It wraps, since a damaged state can hold anything.
   void Merge(const IntegerSumState& other) {
-    sum += other.sum;
-    count += other.count;
+    __builtin_add_overflow(sum, other.sum, &sum);
+    __builtin_add_overflow(count, other.count, &count);
   }
   Scalar Read(const Finalizer& finalizer) const {
     if (finalizer.kind == Finalizer::Kind::kSumOrNull && count == 0) return {};

@@ -343,7 +343,7 @@ bool AreStarsInOtherOrders(const Context& context, const Scope& a, const Scope& 
     const Context::Origin* origin = context.OriginOf(column.value);
     if (!column.is_starred || origin == nullptr) return false;
     const Catalog::Table& table = context.catalog.tables[origin->table];
-    return table.info.schema.is_open() && !table.listed;
+    return table.info.is_inferred && !table.listed;
   };
   constexpr auto kName = &Scope::Column::name;
   return (std::ranges::any_of(a.columns, has_own_order) ||
