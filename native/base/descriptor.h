@@ -7,6 +7,8 @@
 #include <cerrno>
 #include <cstdint>
 #include <filesystem>
+#include <optional>
+#include <span>
 #include <string>
 #include <system_error>
 #include <utility>
@@ -42,6 +44,19 @@ inline uint64_t DescriptorLimit() {
 
 // What errno says.
 inline std::string LastSystemError() { return std::generic_category().message(errno); }
+
+// Fills `room`, unless the file ends first, and gives the count. If it fails, errno says why.
+inline std::optional<size_t> ReadAt(int descriptor, uint64_t offset, std::span<char> room) {
+  size_t filled = 0;
+  while (filled < room.size()) {
+    const ssize_t count =
+        pread(descriptor, &room[filled], room.size() - filled, static_cast<off_t>(offset + filled));
+    if (count == 0) break;
+    if (count < 0 && errno != EINTR) return std::nullopt;
+    if (count > 0) filled += count;
+  }
+  return filled;
+}
 
 // For a file or a folder. If it fails, errno says why.
 inline bool SyncToDisk(const std::filesystem::path& path) {

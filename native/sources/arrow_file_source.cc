@@ -5,16 +5,16 @@
 #include <utility>
 
 #include "core/formats/arrow/arrow_file.h"
+#include "native/base/descriptor.h"
 #include "native/sources/byte_source.h"
 
 namespace millrace {
 namespace {
 
 // Fewer bytes if they cannot all be read.
-std::string ReadAt(int descriptor, uint64_t offset, size_t size) {
+std::string TextAt(int descriptor, uint64_t offset, size_t size) {
   std::string bytes(size, '\0');
-  bytes.resize(
-      std::max<ssize_t>(0, pread(descriptor, bytes.data(), size, static_cast<off_t>(offset))));
+  bytes.resize(ReadAt(descriptor, offset, bytes).value_or(0));
   return bytes;
 }
 
@@ -28,12 +28,12 @@ class ExtentSource final : public ByteSource {
     while (next_ < extents_.size() && extents_[next_].size == 0) ++next_;
     if (next_ == extents_.size()) return 0;
     auto& [offset, size] = extents_[next_];
-    const ssize_t count = pread(descriptor_, room.data(), std::min<uint64_t>(room.size(), size),
-                                static_cast<off_t>(offset));
-    if (count <= 0) return BadInput("cannot read all that its footer lists");
+    const size_t count = std::min<uint64_t>(room.size(), size);
+    if (ReadAt(descriptor_, offset, room.first(count)) != count)
+      return BadInput("cannot read all that its footer lists");
     offset += count;
     size -= count;
-    return static_cast<size_t>(count);
+    return count;
   }
 
   bool Ready(std::chrono::milliseconds /*patience*/) override { return true; }
@@ -51,14 +51,14 @@ std::unique_ptr<ByteSource> AsArrowStream(std::unique_ptr<ByteSource> file, int 
   struct stat facts = {};
   if (fstat(descriptor, &facts) != 0 || !S_ISREG(facts.st_mode) ||
       std::cmp_less(facts.st_size, ArrowFile::kTailBytes) || lseek(descriptor, 0, SEEK_CUR) != 0 ||
-      ReadAt(descriptor, 0, arrow::kFileMagic.size()) != arrow::kFileMagic) {
+      TextAt(descriptor, 0, arrow::kFileMagic.size()) != arrow::kFileMagic) {
     return file;
   }
   const auto size = static_cast<uint64_t>(facts.st_size);
   const auto footer = ArrowFile::FindFooter(
-      ReadAt(descriptor, size - ArrowFile::kTailBytes, ArrowFile::kTailBytes), size);
+      TextAt(descriptor, size - ArrowFile::kTailBytes, ArrowFile::kTailBytes), size);
   std::optional<ArrowFile> index =
-      footer ? ArrowFile::Read(ReadAt(descriptor, footer->offset, footer->size), footer->offset)
+      footer ? ArrowFile::Read(TextAt(descriptor, footer->offset, footer->size), footer->offset)
              : std::nullopt;
   if (!index) return file;
   return Prepend(

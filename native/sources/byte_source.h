@@ -50,6 +50,7 @@ std::unique_ptr<ByteSource> Prepend(std::string start, std::unique_ptr<ByteSourc
 
 // The kinds of ByteSource.
 absl::StatusOr<std::unique_ptr<ByteSource>> OpenFile(const std::string& path);
+absl::StatusOr<std::unique_ptr<ByteSource>> OpenFileAsIs(const std::string& path);
 absl::StatusOr<std::unique_ptr<ByteSource>> ConnectTcp(const Endpoint& endpoint);
 std::unique_ptr<ByteSource> Inflated(Codec codec, std::unique_ptr<ByteSource> compressed);
 

@@ -47,4 +47,10 @@ absl::StatusOr<std::unique_ptr<ByteSource>> OpenFile(const std::string& path) {
   return AsArrowStream(std::make_unique<FileSource>(descriptor), descriptor);
 }
 
+absl::StatusOr<std::unique_ptr<ByteSource>> OpenFileAsIs(const std::string& path) {
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) return LastError();
+  return std::make_unique<FileSource>(descriptor);
+}
+
 }  // namespace millrace

@@ -128,8 +128,6 @@ class GlobReading {
     co_await host_.Run(reader, host_.stop_token());
   }
 
-  static constexpr size_t kBinaryHeadBytes = 8;
-
   const std::filesystem::path& folder_;
   const std::string& pattern_;
   bool follows_;

@@ -41,20 +41,13 @@ std::optional<FileStatus> KnownFile::StatusAt(const std::filesystem::path& path)
 
 FileStatus KnownFile::Status() const { return FromStat(StatusOfFile(descriptor_)); }
 
-bool KnownFile::IsCompressed() const { return LooksCompressed(Read(0, 8)); }
+bool KnownFile::IsCompressed() const { return LooksCompressed(Read(0, kBinaryHeadBytes)); }
 
 std::string KnownFile::Read(uint64_t offset, size_t count) const {
   std::string bytes(std::min<uint64_t>(count, std::max(Size(), offset) - offset), '\0');
-  size_t filled = 0;
-  while (filled < bytes.size()) {
-    const ssize_t got = pread(descriptor_.get(), bytes.data() + filled, bytes.size() - filled,
-                              static_cast<off_t>(offset + filled));
-    if (got < 0 && errno != EINTR)
-      throw Failure(ConnectFailed("cannot read it: ", LastSystemError()));
-    if (got == 0) break;
-    filled += std::max<ssize_t>(got, 0);
-  }
-  bytes.resize(filled);
+  const std::optional<size_t> filled = ReadAt(descriptor_.get(), offset, bytes);
+  if (!filled) throw Failure(ConnectFailed("cannot read it: ", LastSystemError()));
+  bytes.resize(*filled);
   return bytes;
 }
 

@@ -13,6 +13,9 @@
 
 namespace millrace {
 
+// Of its start, enough to tell whether a file is binary or compressed.
+inline constexpr size_t kBinaryHeadBytes = 8;
+
 // An open regular file, which stays the same one whatever is renamed. Its reads throw.
 class KnownFile {
  public:

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "core/base/limits.h"
+#include "core/formats/common/format.h"
 #include "native/base/clock.h"
+#include "native/base/failure.h"
 #include "native/sources/known_file.h"
 
 namespace millrace {
@@ -16,8 +18,16 @@ Json AsPositionInLog(Json position, const std::filesystem::path& path) {
   if (position["file"].is_null()) return position;
   const absl::StatusOr<KnownFile> file = KnownFile::Open(path);
   if (!file.ok() || !file->Has(FileFingerprint::FromJson(position["file"]))) return {};
+  uint64_t offset = position["offset"].count();
+  // A file with a footer was not read in the order of its bytes.
+  if (!position["asIs"].is_true() && offset > 0 &&
+      Format::DetectBinary(file->Read(0, kBinaryHeadBytes)) != nullptr) {
+    if (!position["ended"].is_true())
+      throw Failure(BadOption("it is partly read, and must be finished without 'follow'"));
+    offset = position["file"]["length"].count();
+  }
   position.Set("inode", file->Status().inode);
-  position.Set("read", file->FingerprintAt(position["offset"].count()).ToJson());
+  position.Set("read", file->FingerprintAt(offset).ToJson());
   return position;
 }
 

@@ -13,13 +13,7 @@ namespace millrace {
 namespace {
 
 bool ReadFully(const Descriptor& file, uint64_t offset, std::span<char> room) {
-  while (!room.empty()) {
-    const ssize_t count = pread(file.get(), room.data(), room.size(), static_cast<off_t>(offset));
-    if (count == 0 || (count < 0 && errno != EINTR)) return false;
-    offset += std::max<ssize_t>(count, 0);
-    room = room.subspan(std::max<ssize_t>(count, 0));
-  }
-  return true;
+  return ReadAt(file.get(), offset, room) == room.size();
 }
 
 class ParquetSource final : public ByteSource {

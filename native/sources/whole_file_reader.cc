@@ -5,11 +5,12 @@
 namespace millrace {
 namespace {
 
-// The configuration may have turned `follow` off.
+// The configuration may have turned `follow` off, or a file that was empty has proved binary.
 Json AsPositionInWholeFile(Json position) {
   if (position["read"].is_null()) return position;
   position.Set("offset", position["read"]["length"].count());
   position.Set("file", Json(position["read"]));
+  position.Set("asIs", position["offset"].count() > 0);
   return position;
 }
 
@@ -23,12 +24,14 @@ Task<> WholeFileReader::Read(SourceSink& sink, std::stop_token stop) {
   if (ended_) co_return;
   const KnownFile file = Must(KnownFile::Open(path_));
   fingerprint_ = file.FingerprintAt(file.Size());
-  bytes_ = Must(ByteSource::Open(path_));
+  const FileFingerprint before = FileFingerprint::FromJson(position["file"]);
+  const bool is_same = !position.is_null() && file.Has(before);
+  is_as_is_ = is_same && position["asIs"].is_true();
+  bytes_ = Must(is_as_is_ ? OpenFileAsIs(path_) : ByteSource::Open(path_));
   room_.resize(sink.step_bytes());
   sink.SetFile(DescribeFile(path_, name_));
 
-  const FileFingerprint before = FileFingerprint::FromJson(position["file"]);
-  if (!position.is_null() && file.Has(before)) {
+  if (is_same) {
     ended_ = position["ended"].is_true() && before.length == fingerprint_.length;
     if (!ended_) co_await ComeBackTo(position, stop);
   } else if (!position.is_null() && if_changed_ == IfChanged::kFail) {
@@ -50,6 +53,7 @@ Json WholeFileReader::Position() {
   return Json::Object({{"file", fingerprint_.ToJson()},
                        {"offset", offset_},
                        {"ended", ended_},
+                       {"asIs", is_as_is_},
                        {"primer", store_->SaveFramer()}});
 }
 

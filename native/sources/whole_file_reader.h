@@ -12,8 +12,8 @@
 namespace millrace {
 
 // Reads a regular file, compressed or plain, to its end. Its position is {file, offset, ended,
-// primer}: a fingerprint of the file as it was opened, and how far it has been read once
-// decompressed.
+// asIs, primer}: a fingerprint of the file as it was opened, and how much its ByteSource has given.
+// That differs from the file's own bytes if it is compressed or has a footer, unless it is `asIs`.
 class WholeFileReader : public SourceReader {
  public:
   // What it does if the file is not as it was at the stored position.
@@ -44,6 +44,7 @@ class WholeFileReader : public SourceReader {
   FileFingerprint fingerprint_;
   uint64_t offset_ = 0;
   bool ended_ = false;
+  bool is_as_is_ = false;
 };
 
 }  // namespace millrace

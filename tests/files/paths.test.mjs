@@ -16,7 +16,7 @@ import { constants, gzipSync, zstdCompressSync } from 'node:zlib';
 import { openStream, until } from '../support/engines.mjs';
 import { query, sql } from '../support/program.mjs';
 import { Random } from '../support/random.mjs';
-import { serve } from '../support/server.mjs';
+import { Server, serve } from '../support/server.mjs';
 import { httpFeed, scratchFolder } from '../support/servers.mjs';
 import { within, write } from '../support/waiting.mjs';
 
@@ -238,6 +238,40 @@ test('a followed Parquet file whose writer pauses is read once it is whole', asy
   appendFileSync(join(folder, 'a.parquet'), bytes.subarray(30));
   assert.equal((await server.until('s', ({ rows }) => rows > 0)).rows, 2);
 });
+
+for (const format of ['Parquet', 'Arrow']) {
+  const bytesOf = async (t) => {
+    const { stream } = await openStream(t, {});
+    await stream.push(Array.from({ length: 20_000 }, (_, n) => ({ n })));
+    return stream[`to${format}Async`]();
+  };
+
+  test(`a file of ${format} that was first seen empty is not read again after a restart`, async (t) => {
+    const folder = folderOf(t, { 'a.bin': '', 'b.bin': '{"n":0}\n' });
+    const sources = [{ path: join(folder, '*.bin'), follow: true }];
+    const server = await serve(t, { streams: { s: { durable: true, sources } } });
+    await server.until('s', ({ rows }) => rows === 1);
+    appendFileSync(join(folder, 'a.bin'), await bytesOf(t));
+    await server.until('s', ({ rows }) => rows === 20_001);
+    await server.crashAndRestart();
+    writeFileSync(join(folder, 'c.bin'), await bytesOf(t));
+    const { rows, errors } = await server.until('s', ({ rows }) => rows >= 40_001);
+    assert.deepEqual([rows, errors], [40_001, []]);
+  });
+
+  test(`a file of ${format} is not read again when it is followed, or no longer`, async (t) => {
+    const path = join(folderOf(t, { 'a.bin': await bytesOf(t) }), 'a.bin');
+    const server = new Server(t, {});
+    for (const follow of [false, true, false]) {
+      server.config.streams = { s: { durable: true, sources: [{ path, follow }] } };
+      await server.start();
+      const state = follow ? 'online' : 'closed';
+      const { rows, errors } = await server.until('s', ({ sources }) => sources[0].state === state);
+      assert.deepEqual([rows, errors], [20_000, []]);
+      await server.stop();
+    }
+  });
+}
 
 test('bzip2 is refused by name, whatever its level', async () => {
   for (const level of [1, 9]) assert.match((await query([], `BZh${level}1AY&SY\n`)).errors, /bzip2/);

@@ -80,9 +80,8 @@ absl::Status Spool::Load(const Entry& entry, Chunk& chunk) const {
   chunk.bytes.Append(entry.head);
   chunk.bytes.Append(entry.bytes);
   if (entry.size > 0) {
-    if (std::cmp_not_equal(pread(file_.get(), chunk.bytes.Reserve(entry.size), entry.size,
-                                 static_cast<off_t>(entry.offset)),
-                           entry.size))
+    if (ReadAt(file_.get(), entry.offset, {chunk.bytes.Reserve(entry.size), entry.size}) !=
+        entry.size)
       return BadInput("the temporary copy of the input cannot be read");
     chunk.bytes.Commit(entry.size);
   }
