@@ -43,6 +43,7 @@ function(millrace_abseil_library target)
 endfunction()
 
 millrace_abseil_library(abseil
-  civil_time cleanup crc32c flat_hash_map flat_hash_set statusor str_format strings time)
+  civil_time cleanup crc32c flat_hash_map flat_hash_set inlined_vector statusor str_format strings
+  time)
 millrace_abseil_library(abseil_for_re2 absl_check absl_log synchronization)
 target_link_libraries(abseil_for_re2 INTERFACE abseil)

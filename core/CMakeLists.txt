@@ -27,22 +27,22 @@ if(EMSCRIPTEN)
   millrace_optimise(-Os
     base/text/number_text base/text/plain_number base/text/utf8 base/text/written_number
     base/time/iso_time_reader base/time/time_text base/time/time_unit
-    execution/expression/arithmetic
-    execution/expression/calls execution/expression/conditions execution/expression/evaluator
-    execution/join/hash_join execution/join/join_index execution/live/as_of_join
-    execution/live/lookup_join execution/operators/pipeline execution/operators/rank_screen
-    execution/operators/sort formats/common/binary/array_check formats/common/binary/array_view
-    formats/common/binary/dictionaries formats/common/cell formats/common/date_number
-    formats/common/lines/logfmt formats/common/value_text formats/csv/csv_record
-    formats/csv/csv_splitter formats/json/general_reader formats/json/json_lines
-    formats/json/json_splitter formats/json/json_values formats/json/path_tree
-    formats/json/row_filler formats/logs/log_format_parser formats/logs/log_time
-    formats/parquet/bit_packing formats/parquet/page_values function/aggregate/count
-    function/aggregate/distinct function/aggregate/min_max function/aggregate/moments
-    function/aggregate/quantile function/aggregate/sum function/scalar/number_functions
-    function/scalar/string_functions function/scalar/time_functions function/sketch/distinct_sketch
-    function/sketch/quantile_sketch storage/dense_index storage/keyed_table storage/row_pool
-    vector/column vector/record_batch vector/word_set)
+    execution/expression/arithmetic execution/expression/calls execution/expression/conditions
+    execution/expression/evaluator execution/join/hash_join execution/join/join_index
+    execution/live/as_of_join execution/live/lookup_join execution/operators/pipeline
+    execution/operators/rank_screen execution/operators/sort formats/common/binary/array_check
+    formats/common/binary/array_view formats/common/binary/dictionaries formats/common/cell
+    formats/common/date_number formats/common/lines/logfmt formats/common/value_text
+    formats/csv/csv_record formats/csv/csv_splitter formats/json/general_reader
+    formats/json/json_lines formats/json/json_splitter formats/json/json_values
+    formats/json/path_tree formats/json/row_filler formats/logs/log_format_parser
+    formats/logs/log_time formats/parquet/bit_packing formats/parquet/page_values
+    function/aggregate/count function/aggregate/distinct function/aggregate/min_max
+    function/aggregate/moments function/aggregate/quantile function/aggregate/sum
+    function/scalar/number_functions function/scalar/string_functions
+    function/scalar/time_functions function/sketch/distinct_sketch function/sketch/quantile_sketch
+    storage/dense_index storage/keyed_table storage/row_pool vector/column vector/record_batch
+    vector/word_set)
 endif()
 
 add_library(millrace_base STATIC ${base_sources})

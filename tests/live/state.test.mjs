@@ -105,6 +105,94 @@ testRigs(
   8 * 2 ** 20,
 );
 
+const userOf = (number) => `${number}`.padEnd(200, '.');
+
+/** Each holds a few megabytes, so together they take their rows from a backlog. */
+const LARGE_VIEWS = [
+  'SELECT user, count(*) AS n FROM a GROUP BY 1',
+  'SELECT user, sum(v) AS n FROM a WHERE v % 7 > 0 GROUP BY 1',
+  'SELECT user, last(v) AS n FROM a GROUP BY 1',
+  'SELECT user, max(length(note)) AS n FROM a GROUP BY 1',
+  'SELECT user, max(v) AS n FROM recent(a, t, INTERVAL 20 SECONDS, INTERVAL 1 SECOND) GROUP BY 1',
+  'SELECT user, min(v) AS n FROM a GROUP BY 1',
+].map((sql) => `SELECT count(*) AS groups, sum(n) AS total, sum(n * n) AS squares FROM (${sql})`);
+
+testRigs(
+  'views that together outgrow the cache have every row, whenever they are read',
+  async (rig) => {
+    const random = new Random(2);
+    const columns = { t: 'date', v: 'integer', user: 'category', note: 'text' };
+    const stream = await rig.stream({ name: 'a', columns, infer: true, timeColumn: 't' });
+    const views = [];
+    for (const sql of LARGE_VIEWS) views.push(await rig.view(sql));
+    for (let second = 0; second < 40; second++) {
+      rig.now = START + second * 1000;
+      const row = () => ({
+        t: rig.now,
+        v: random.below(1000),
+        user: userOf(random.below(12_000)),
+        note: 'n'.repeat(random.below(400)),
+        ...(second > 33 && { later: true }),
+      });
+      await stream.add(Array.from({ length: 1 + random.below(3000) }, row));
+      const index = random.below(2 * views.length);
+      if (second === 25) await stream.stats();
+      if (second === 29) await views[0].close();
+      if (second === 29) views[0] = await rig.view(LARGE_VIEWS[0]);
+      if (index < views.length)
+        assert.deepEqual(await views[index].rows(), await rig.sql(LARGE_VIEWS[index]));
+    }
+    for (const [index, sql] of LARGE_VIEWS.entries())
+      assert.deepEqual(await views[index].rows(), await rig.sql(sql));
+  },
+  96 * 2 ** 20,
+);
+
+testRigs(
+  'views that take their rows late are held to the memory limit too',
+  async (rig) => {
+    const stream = await rig.stream({ name: 'a', columns: { user: 'text' }, keepRows: 0 });
+    const views = [];
+    for (let i = 0; i < 6; i++) views.push(await rig.view(LARGE_VIEWS[0]));
+    const small = await rig.view('SELECT count(*) AS n FROM a');
+    for (let part = 0; part < 20; part++)
+      await stream.add(Array.from({ length: 2000 }, (_, i) => ({ user: userOf(part * 2000 + i) })));
+    assert.deepEqual(await small.rows(), [{ n: 40_000 }]);
+    const ends = new Set();
+    for (const view of views)
+      ends.add(
+        await view.rows().then(
+          ([{ groups }]) => groups,
+          ({ code }) => code,
+        ),
+      );
+    assert.deepEqual(ends, new Set([40_000, 'LIMIT_EXCEEDED']));
+    assert.ok((await stream.stats()).memoryBytes < 32 * 2 ** 20);
+  },
+  32 * 2 ** 20,
+);
+
+testRigs('a union of stars waits for the fields of each stream', async (rig) => {
+  for (const order of [
+    [0, 1],
+    [1, 0],
+  ]) {
+    const streams = [await rig.stream({ name: 'a' }), await rig.stream({ name: 'b', timeColumn: 't' })];
+    const all = await rig.view('FROM (FROM a UNION ALL FROM b) ORDER BY ALL');
+    const total = await rig.view('SELECT sum(x.n) AS n FROM (FROM a UNION ALL FROM b) x');
+    const rows = [
+      { n: 1, t: START },
+      { n: 2, t: START },
+    ];
+    await streams[order[0]].add([rows[order[0]]]);
+    assert.deepEqual(await all.rows(), [rows[order[0]]]);
+    assert.deepEqual(await rig.sql('FROM a UNION ALL FROM b'), [rows[order[0]]]);
+    await streams[order[1]].add([rows[order[1]]]);
+    assert.deepEqual([await all.rows(), await total.rows()], [rows, [{ n: 3 }]]);
+    for (const stream of streams) await stream.close();
+  }
+});
+
 testRigs('a lookup by a number follows its keys, whether or not they are dense', async (rig) => {
   const random = new Random(1);
   for (const type of ['number', 'integer']) {

@@ -29,7 +29,8 @@ void QuantileSketch::AddWhileExact(double value) {
 }
 
 void QuantileSketch::SwitchToBuckets() {
-  for (const double value : std::exchange(exact_, {})) CountInBucket(value);
+  for (const double value : exact_) CountInBucket(value);
+  exact_.clear();  // Which frees it.
 }
 
 QuantileSketch::Octave& QuantileSketch::SearchForOctave(int64_t index) {
@@ -60,7 +61,7 @@ double QuantileSketch::Quantile(double q) const {
 
   auto before = static_cast<uint64_t>(rank) - 1;
   if (octaves_.empty()) {
-    std::vector<double> sorted = exact_;
+    auto sorted = exact_;
     std::ranges::sort(sorted);
     return sorted[before];
   }
@@ -79,7 +80,8 @@ double QuantileSketch::Quantile(double q) const {
 void QuantileSketch::Save(WireWriter& out) const {
   out.Put(count_);
   out.Put(bounds_);
-  out.PutVector(exact_);
+  out.PutSize(exact_.size());
+  out.PutArray<double>(exact_);
   out.PutVector(octaves_);
 }
 
@@ -87,7 +89,8 @@ QuantileSketch QuantileSketch::Load(WireReader& in) {
   QuantileSketch sketch;
   sketch.count_ = in.Get<uint64_t>();
   sketch.bounds_ = in.Get<Bounds>();
-  sketch.exact_ = in.GetVector<double>();
+  const std::vector<double> values = in.GetVector<double>();
+  sketch.exact_.assign(values.begin(), values.end());
   sketch.octaves_ = in.GetVector<Octave>();
   const bool exact = sketch.count_ <= kMaxExact;
   const int64_t highest = BucketOf(kInfinity) >> kBucketBits;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/base/attributes.h"
+#include "absl/container/inlined_vector.h"
 #include "core/base/simd/number_kernels.h"
 #include "core/base/wire.h"
 
@@ -39,7 +40,8 @@ class QuantileSketch {
   double Quantile(double q) const;
 
   size_t HeapBytes() const {
-    return (exact_.capacity() * sizeof(double)) + (octaves_.capacity() * sizeof(Octave));
+    const size_t exact = exact_.capacity() > kInlineValues ? exact_.capacity() : 0;
+    return (exact * sizeof(double)) + (octaves_.capacity() * sizeof(Octave));
   }
 
   void Save(WireWriter& out) const;
@@ -47,6 +49,7 @@ class QuantileSketch {
 
  private:
   static constexpr size_t kMaxExact = 128;
+  static constexpr size_t kInlineValues = 2;  // Many a group has no more in one slice of a window.
   static constexpr int kBucketBits = 6;
   static constexpr int kBucketsPerOctave = 1 << kBucketBits;
   static constexpr int kMantissaBits = 52;
@@ -99,8 +102,8 @@ class QuantileSketch {
 
   uint64_t count_ = 0;
   Bounds bounds_;
-  std::vector<double> exact_;    // Empty once there are octaves.
-  std::vector<Octave> octaves_;  // Sorted, and only those in use.
+  absl::InlinedVector<double, kInlineValues> exact_;  // Empty once there are octaves.
+  std::vector<Octave> octaves_;                       // Sorted, and only those in use.
 };
 
 }  // namespace millrace

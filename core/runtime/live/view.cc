@@ -67,6 +67,11 @@ bool View::NeedsKeptRows(uint32_t table) const {
          (plan_.mode == LivePlan::Mode::kUndecided || !plan_.parts.empty());
 }
 
+bool View::DependsOnRowsAlone() const {
+  return is_kept_up() && streams_.size() == 1 && NeedsKeptRows(0) &&
+         plan_.inputs[0].timing < LivePlan::Input::Timing::kWatermark;
+}
+
 std::vector<uint32_t> View::ColumnsNeeded(uint32_t table) const {
   if (!NeedsKeptRows(table)) return {};
   return is_kept_up() ? plan_.inputs[table].columns

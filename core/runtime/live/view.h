@@ -74,6 +74,9 @@ class View {
   std::vector<uint32_t> ColumnsNeeded(uint32_t table) const;
   bool NeedsKeptRows(uint32_t table) const;
 
+  // Whether it reads one stream, and neither ticks nor keyed rows bear on what it makes of that.
+  bool DependsOnRowsAlone() const;
+
   // Once it is set, its results are not to be used.
   const absl::Status& fault() const { return context_.evaluation.fault; }
   const LeftOutRows& left_out() const { return context_.left_out; }

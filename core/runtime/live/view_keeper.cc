@@ -71,6 +71,7 @@ absl::Status ViewKeeper::Set(Id call, const SetView& set) {
   const ViewStart& start = set.start;
   if (start.saved != nullptr && !view->Restore(*start.saved))
     return BadInput("what was saved of it does not suit its query");
+  CloseBacklogs();
   Entry& entry = entries_[definition.id] = {definition, std::move(view)};
   entry.has_emitted = start.has_rows;
   entry.call = call;
@@ -126,7 +127,13 @@ void ViewKeeper::TakeKept(Id stream, KeptRows kept) {
   }
 }
 
+void ViewKeeper::Forget(Id stream) {
+  taps_[stream].CloseBacklog();
+  taps_.erase(stream);
+}
+
 void ViewKeeper::Revise(Id stream) {
+  CloseBacklogs();
   for (const auto& [entry, table] : std::vector(taps_[stream].readers)) Replan(*entry);
   UpdateDemands();
 }
@@ -168,6 +175,7 @@ void ViewKeeper::Drop(const DropView& drop) {
   const auto found = entries_.find(drop.view);
   if (found == entries_.end()) return;
   Fail(found->second, drop.cause);
+  CloseBacklogs();
   entries_.erase(found);
   UpdateDemands();
 }
@@ -216,6 +224,7 @@ absl::StatusOr<View::Reading> ViewKeeper::Read(const ReadView& read) {
   if (found == entries_.end()) return Closed("this view is closed");
   Entry& entry = found->second;
   const ViewRead& how = read.how;
+  CatchUp(entry);
   if (how.lets_time_pass) {
     now_ = how.now;
     for (const Id stream : entry.definition.streams) Tick(stream, how.now);

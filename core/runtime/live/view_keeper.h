@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "core/runtime/live/row_backlog.h"
 #include "core/runtime/live/view.h"
 #include "core/runtime/worker/shard.h"
 
@@ -26,7 +27,10 @@ class ViewKeeper final : public RowObserver {
 
   // After the stream's columns have changed.
   void Revise(Id stream);
-  void Forget(Id stream) { taps_.erase(stream); }
+  void Forget(Id stream);
+
+  // Gives its views any rows that wait for them.
+  void CatchUp(Id stream);
 
   // Gives streams the rows that their queries have made. Returns whether there were any.
   bool Deliver();
@@ -56,6 +60,8 @@ class ViewKeeper final : public RowObserver {
     uint64_t revision = 0;
     uint64_t bytes = 0;
     bool has_emitted = false;
+    std::optional<size_t>
+        backlog_taken;  // In batches, if its rows go through its stream's backlog.
 
     // While it waits for the rows that its streams keep.
     std::vector<View::Past> pasts;
@@ -69,9 +75,12 @@ class ViewKeeper final : public RowObserver {
   };
 
   struct Tap {
+    void CloseBacklog();
+
     RowDemand demand;
     std::vector<Reader> readers;
     std::optional<ResultForm> tail;
+    std::optional<RowBacklog> backlog;
     bool has_ended = false;
   };
 
@@ -98,6 +107,12 @@ class ViewKeeper final : public RowObserver {
   void End(Id stream);
   void SendTail(Id stream, const Batch& batch, ResultForm form);
   bool Deliver(Emitted& emitted);
+
+  static bool MayLag(const Entry& entry);
+  static void OpenBacklog(Tap& tap, const Schema& schema);  // If it would pay.
+  bool IsBacklogFull(const Tap& tap) const;
+  void CatchUp(Entry& entry);
+  void CloseBacklogs();  // Before the views change.
 
   WorkerContext& context_;
   std::function<Shard*(Id)> find_shard_;

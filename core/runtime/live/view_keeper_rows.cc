@@ -45,11 +45,14 @@ void ViewKeeper::Observe(Id stream, const Batch& given, double arrival) {
   }
   if (tap.tail) SendTail(stream, batch, *tap.tail);
   if (tap.readers.empty()) return;
+  if (!tap.backlog) OpenBacklog(tap, shard.spec()->schema());
+  if (tap.backlog) tap.backlog->Append(batch, arrival);
   for (const auto& [entry, table] : tap.readers) {
     if (!entry->is_running()) continue;
-    entry->view->Add(table, batch, arrival);
+    if (!entry->backlog_taken) entry->view->Add(table, batch, arrival);
     NoteChange(*entry);
   }
+  if (tap.backlog && IsBacklogFull(tap)) CatchUp(stream);
   HoldToMemoryLimit(stream);
   Deliver();
 }
@@ -110,6 +113,7 @@ void ViewKeeper::Tick(Id stream, double now) {
 }
 
 void ViewKeeper::End(Id stream) {
+  CatchUp(stream);
   taps_[stream].has_ended = true;
   const auto has_ended = [&](Id id) {
     const Shard* shard = find_shard_(id);

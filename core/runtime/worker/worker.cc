@@ -170,6 +170,7 @@ void Worker::Execute(Id table, runtime::Execute execute) {
     return snapshots_.Begin(call, table, *take, RowsOf(table),
                             shard != nullptr ? shard->store().DescribeKept() : ResultInfo());
   if (shard != nullptr) {
+    views_.CatchUp(table);
     UpdateHostCounters(table);
     reply.report = shard->TakeReport(/*full=*/true);
     TellMemory(0);
