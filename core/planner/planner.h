@@ -28,6 +28,9 @@ struct TableInfo {
   bool awaits_first_record = false;
 
   Partitioning partitioning;
+
+  // The columns that SQL's * stands for, if that is not all of them in order.
+  std::optional<std::vector<std::string>> listed;
 };
 
 absl::StatusOr<QueryPlan> PlanQuery(const QuerySpec& spec, const TableInfo& table,

@@ -193,9 +193,12 @@ absl::StatusOr<StreamSpec> StreamSpec::WithResult(const Schema& result, ColumnRe
     const std::string& name = result.names()[i];
     const bool is_untyped = result.trait(i) == Schema::Trait::kUntyped;
     const Type type = is_untyped && name == named.time ? Type::kDate : result.types()[i];
-    const InferredColumn column{name, name,
-                                Json::Object({{"type", TypeName(type)}, {"path", "value"}}).Write(),
-                                result.trait(i)};
+    const InferredColumn column{
+        .name = name,
+        .field = name,
+        .options = Json::Object({{"type", TypeName(type)}, {"path", "value"}}).Write(),
+        .trait = result.trait(i),
+        .place = static_cast<uint32_t>(i)};
     const auto earlier = std::ranges::find(next.columns, name, &InferredColumn::name);
     if (earlier == next.columns.end()) {
       next.columns.push_back(column);
@@ -220,6 +223,13 @@ absl::StatusOr<StreamSpec> StreamSpec::WithResult(const Schema& result, ColumnRe
 }
 
 TableInfo StreamSpec::table() const {
+  std::vector<uint32_t> order = FirstColumns(revision.columns.size());
+  std::ranges::sort(order, {}, [&](uint32_t i) { return std::pair(revision.columns[i].place, i); });
+  std::optional<std::vector<std::string>> listed;
+  if (!std::ranges::is_sorted(order)) {
+    listed.emplace();
+    for (const uint32_t i : order) listed->push_back(revision.columns[i].name);
+  }
   return {schema(),
           time_column,
           is_open(),
@@ -227,7 +237,8 @@ TableInfo StreamSpec::table() const {
           keys.key,
           is_keyed() || retention.rows != 0,
           revision.surveys_first_rows,
-          partitioning};
+          partitioning,
+          std::move(listed)};
 }
 
 absl::Status StreamSpec::CheckTakesInput() const {

@@ -37,6 +37,8 @@ for (const restart of ['never', 'SIGTERM', 'SIGKILL']) {
       { ts: 1769853600000, type: null, note: null, sym: 'A', id: 1, amount: 1200.5 },
       { ts: 1769853601000, type: null, note: 'late', sym: 'A', id: 2, amount: 1000 },
     ]);
+    const { body } = await server.request('/sql', { method: 'POST', body: 'FROM feed LIMIT 1' });
+    assert.deepEqual(Object.keys(body[0]), ['type', 'note', 'ts', 'sym', 'id', 'amount']);
   });
 }
 

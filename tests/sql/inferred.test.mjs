@@ -61,6 +61,11 @@ const CASES = [
     't,n\n2026-03-08 12:00:00,1\n',
     "SELECT t, t AT TIME ZONE 'Asia/Tokyo' AS there, hour(t) AS h, t::VARCHAR AS text FROM s",
   ],
+  [
+    'flags.json',
+    lines(3000, (n) => JSON.stringify({ n, ok: n % 500 === 499 ? n > 1000 : undefined })),
+    'SELECT sum(ok) AS n FROM s',
+  ],
   ['offsets.csv', 't,n\n2026-03-08 12:00:00+01,1\n', 'SELECT t, hour(t) AS h FROM s'],
   ['nested.json', '{"r":{"a":1,"b":"x"},"n":2}\n', 'SELECT * EXCLUDE (r) FROM s'],
 ];
@@ -134,6 +139,19 @@ test('SQL refuses what it could answer only roughly', async (t) => {
     await askBoth(t, 'k,n\nX,1\n1,1\n', 'SELECT count(*) FROM s WHERE k = n'),
     /'X' cannot be cast to DOUBLE, in 'k'/,
   );
+});
+
+test('SQL does not take a list for text to join', async (t) => {
+  for (const call of ['tags || tags', "concat(tags, 'x')"])
+    assert.match(
+      await askBoth(t, '{"tags":["a","b","c","d","e"]}\n', `SELECT ${call} FROM s`),
+      /^a function of a list/,
+    );
+});
+
+test('a star may name a table that has no column', async (t) => {
+  const text = 'SELECT count(*) AS n FROM (SELECT 1, x.* FROM (SELECT * FROM s LIMIT 1) x)';
+  assert.deepEqual(await askBoth(t, '', text), [{ n: 0 }]);
 });
 
 test('SQL reads text with the pattern that it is given, and a record through a subquery', async (t) => {

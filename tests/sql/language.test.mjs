@@ -38,6 +38,10 @@ SELECT k IN (SELECT k FROM b) AS known, count(*) FROM a GROUP BY ALL
 SELECT 1 FROM b GROUP BY ALL
 SELECT coalesce(id, s::INTEGER) AS n, coalesce(c, (s::DATE)::VARCHAR, 'x') AS m FROM a WHERE c IS NOT NULL
 SELECT 1.5::DECIMAL(10, 2)::VARCHAR AS a, 1.50::VARCHAR AS b, 2::DECIMAL(9, 3) || '' AS c, 2e0::VARCHAR AS d
+SELECT id, TRY_CAST(k AS DECIMAL(2, 1)) AS a, TRY_CAST(k * 1e15 AS DECIMAL) AS b, TRY_CAST(k * 10 AS DECIMAL(2)) AS c FROM a
+SELECT TRY_CAST(99.96 AS DECIMAL(3, 1)) AS a, TRY_CAST(-99.94e0 AS DECIMAL(3, 1)) AS b, TRY_CAST('inf' AS DECIMAL) AS c
+! SELECT (id * 100)::DECIMAL(4, 2) FROM a
+! SELECT 1::DECIMAL(2, 3)
 SELECT 2 IN (SELECT k FROM b) AS known, count(*) FROM nil GROUP BY ALL
 SELECT 'ab' LIKE 'a%%' ESCAPE '%' AS a, 'a%' LIKE 'a%%' ESCAPE '%' AS b, 'A_' ILIKE 'a!_' ESCAPE '!' AS c
 SELECT round(1.5e-30, 31) * 1e30 AS a, round(1.6e30, -30) AS b, round(-15, -1) AS c, round(14, -1) AS d

@@ -120,11 +120,14 @@ test('a bigint changes nothing else in a pushed row', async (t) => {
   assert.deepEqual(await stream.toRowsAsync(), [{ id: 2n ** 60n, amount: 1.5, url: 'https://a.test/' }]);
 });
 
-test("stars are not joined by place where a stream's options have moved a column", async (t) => {
-  const { engine, stream } = await openStream(t, { name: 'a', timeColumn: 't' });
-  for (const each of [stream, await engine.streamAsync({ name: 'b' })]) await each.push([{ n: 1, t: 2 }]);
-  await assert.rejects(engine.sqlAsync('FROM a UNION ALL FROM b'), { message: /name them in place of/ });
-  assert.equal((await engine.sqlAsync('SELECT n FROM a UNION ALL SELECT n FROM b')).numRows, 2);
+test("a star has the input's order, whichever columns a stream's options name", async (t) => {
+  const { engine, stream } = await openStream(t, { name: 'a', where: 'k > t' });
+  await stream.push([{ n: 1, t: 2, k: 3 }]);
+  await (await engine.streamAsync({ name: 'b' })).push([{ p: 4, q: 5, r: 6 }]);
+  assert.equal(
+    JSON.stringify((await engine.sqlAsync('FROM b UNION ALL FROM a')).toRows()),
+    '[{"p":4,"q":5,"r":6},{"p":1,"q":2,"r":3}]',
+  );
 });
 
 test('a close or a tail does not overtake the calls that wait for RE2', async (t) => {

@@ -1,4 +1,4 @@
-// A dashboard as it is kept: in a link, a file or a server's configuration. docs/guides/dashboard.md describes it.
+// A dashboard as it is kept: in a link, a file or a server's configuration. docs/reference/dashboard.md describes it.
 
 import type { ColumnSet, Format, WindowOptions } from 'millrace';
 

@@ -100,7 +100,6 @@ size_t SlipDistance(std::string_view a, std::string_view b) {
 
 const std::string* FindMeant(std::string_view name, std::span<const std::string> known) {
   const std::string folded = Folded(name);
-
   const auto* const synonym = std::ranges::find_if(
       kSynonyms, [&](const Synonyms& each) { return IsAmong(folded, each.others); });
   const std::string as_field = absl::StrCat(".", name);

@@ -21,7 +21,6 @@ size_t MeasureAtom(std::string_view text) {
     return std::min(text.find(closer, from), text.size() - closer.size()) + closer.size();
   };
   if (text.starts_with("\\Q")) return through("\\E", 2);
-
   if (text.starts_with('\\'))
     return text.size() > 2 && text[2] == '{' && absl::StrContains("pPx", text[1]) ? through("}", 2)
                                                                                   : 2;

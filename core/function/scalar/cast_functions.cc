@@ -71,6 +71,10 @@ Scalar ToIntegerInRange(const RowArguments& in) {
                                                                      : CannotCast(in);
 }
 
+Scalar RequireSmaller(const RowArguments& in) {
+  return std::abs(in.values[0].number) < in.values[1].number ? in.values[0] : CannotCast(in);
+}
+
 Scalar RequireWhole(const RowArguments& in) {
   const double number = in.values[0].number;
   if (number == std::trunc(number) && std::abs(number) < 0x1p63)
@@ -143,6 +147,7 @@ constexpr ScalarFunction kCastFunctions[] = {
     OnRows("text to instant", "ssa", Type::kDate, TextToTime<true>),
     OnRows("text to clock", "ssa", Type::kDate, TextToTime<false>),
     OnRows("to integer", "axxsa", Type::kInteger, ToIntegerInRange),
+    OnRows("smaller than", "nnsa", Type::kNumber, RequireSmaller),
     OnRows("whole number", "n", Type::kInteger, RequireWhole),
     OnRows("number to text", "xs", Type::kCategory, NumberToText),
     OnRows("interval to text", "nn", Type::kCategory, IntervalToText),

@@ -34,6 +34,10 @@ void RoundNumbers(const VectorArguments& in, std::span<double> out) {
                  : EachValue<[](double x) { return std::round(x); }>(in, out);
 }
 
+Scalar Overflow(const RowArguments& in) {
+  return in.Fail(LimitExceeded("an integer result does not fit 128 bits"));
+}
+
 Scalar RoundInteger(const RowArguments& in) {
   constexpr int64_t kMostZeros = 36;
   Int128 unit = 1;
@@ -45,7 +49,7 @@ Scalar RoundInteger(const RowArguments& in) {
   Int128 rounded = value - rest;
   if (2 * std::max(rest, -rest) >= unit &&
       __builtin_add_overflow(rounded, value < 0 ? -unit : unit, &rounded))
-    return in.Fail(LimitExceeded("an integer result does not fit 128 bits"));
+    return Overflow(in);
   return {.integer = rounded};
 }
 
@@ -76,8 +80,7 @@ absl::Status BindExtreme(const Binder& binder, const ParsedExpression& call,
 Scalar Unchanged(const RowArguments& in) { return in.values[0]; }
 
 Scalar AbsoluteInteger(const RowArguments& in) {
-  if (in.Integer(0) == std::numeric_limits<Int128>::min())
-    return in.Fail(LimitExceeded("an integer result does not fit 128 bits"));
+  if (in.Integer(0) == std::numeric_limits<Int128>::min()) return Overflow(in);
   return {.integer = std::max(in.Integer(0), -in.Integer(0))};
 }
 

@@ -86,6 +86,27 @@ Value ToInteger(Context& context, Value value, const IntegerRange& range, bool t
                          FirstName(range.names), tries, value.offset);
 }
 
+// The operands of `cast` after the first are the precision and the scale.
+Value ToDecimal(Context& context, Value number, const Expression& cast, bool tries) {
+  const auto digits = [&](size_t operand, double if_absent) {
+    const std::optional<double> given =
+        operand < cast.operands.size() ? ParseNumber(cast.operands[operand].text) : if_absent;
+    return static_cast<int>(std::clamp(given.value_or(0), 0.0, 38.0));
+  };
+  const int precision = digits(1, 18);
+  const int scale = digits(2, cast.operands.size() == 1 ? 3 : 0);
+  if (scale > precision)
+    return context.Mistake(cast.offset, "a DECIMAL's scale cannot be more than its precision");
+  const size_t offset = number.offset;
+  const double bound = *ParseNumber(absl::StrCat("1e", precision - scale));
+  Value decimal = CallThatMayFail(
+      context, "smaller than", kDouble,
+      Operands(Rounded(context, std::move(number), scale).bound, Bound::Number(bound)),
+      absl::StrCat("DECIMAL(", precision, ",", scale, ")"), tries, offset);
+  decimal.scale = scale;
+  return decimal;
+}
+
 Value ToText(Context& context, Value value) {
   const size_t offset = value.offset;
   if (value.is(kInterval)) {
@@ -224,7 +245,6 @@ Value Cast(Context& context, Value value, SqlType type, bool tries) {
 
 Value CastAsWritten(Context& context, Value value, const Expression& cast) {
   const bool tries = cast.kind == Expression::Kind::kTryCast;
-
   std::vector<std::string> known;
   for (const IntegerRange& range : kIntegerRanges) {
     if (IsAmong(cast.text, range.names)) return ToInteger(context, std::move(value), range, tries);
@@ -238,11 +258,9 @@ Value CastAsWritten(Context& context, Value value, const Expression& cast) {
     if (SqlType(id).is_time() && !tries) context.Need(value, {Type::kDate});
     if (id == kInterval && value.is(kNull)) return value;
     value = Cast(context, std::move(value), id, tries);
-    if (cast.text != "DECIMAL" && cast.text != "NUMERIC") return value;
-    const size_t given = cast.operands.size();
-    const double scale =
-        given == 3 ? ParseNumber(cast.operands[2].text).value_or(0) : 3.0 * (given == 1);
-    return Rounded(context, std::move(value), static_cast<size_t>(std::clamp(scale, 0.0, 38.0)));
+    return cast.text == "DECIMAL" || cast.text == "NUMERIC"
+               ? ToDecimal(context, std::move(value), cast, tries)
+               : value;
   }
   if (IsAmong(cast.text, kTypesLacked))
     return context.Refuse(cast.offset, "the type " + cast.text,

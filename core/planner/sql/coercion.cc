@@ -151,6 +151,11 @@ Value AsText(Context& context, Value value) {
   return Cast(context, Require(context, std::move(value), fits, kVarchar, "text"), kVarchar);
 }
 
+Value AsAnyText(Context& context, Value value) {
+  return value.type.written == Trait::kJson ? AsText(context, std::move(value))
+                                            : Cast(context, std::move(value), kVarchar);
+}
+
 Value AsNumeric(Context& context, Value value) {
   const bool fits = value.type.is_numeric();
   const bool is_time = value.type.is_time() || value.is(kInterval);

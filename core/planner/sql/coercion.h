@@ -17,6 +17,7 @@ SqlType Unify(Context& context, std::span<Value> values, Coercion coercion, size
 // that it becomes a BOOLEAN or a VARCHAR.
 Value AsCondition(Context& context, Value value);
 Value AsText(Context& context, Value value);
+Value AsAnyText(Context& context, Value value);  // Any plain value is cast.
 Value AsNumeric(Context& context, Value value);
 Value AsTime(Context& context, Value value);
 Value AsInterval(Context& context, Value value);

@@ -205,7 +205,7 @@ Value ApplyPositive(Context& context, std::string_view spelling, std::vector<Val
                      offset);
   }
   if (spelling == "||") {
-    for (Value& operand : operands) operand = Cast(context, std::move(operand), kVarchar);
+    for (Value& operand : operands) operand = AsAnyText(context, std::move(operand));
     return context.Call("concat or null", kVarchar, BoundOf(std::move(operands)), offset);
   }
   if (spelling.starts_with("~~")) return Like(context, spelling, std::move(operands), offset);

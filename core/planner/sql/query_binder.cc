@@ -85,10 +85,10 @@ class SelectBinder {
       if (std::ranges::none_of(from_.columns, [&](const auto& each) { return Names(name, each); }))
         excluded.push_back(binder_.Bind(name).bound);
     }
-    bool is_known = table.empty() && select_.from.has_value();
+    const bool is_known =
+        table.empty() ? select_.from.has_value() : std::ranges::any_of(from_.aliases, is_of_table);
     for (const Scope::Column& column : from_.columns) {
       if (!is_of_table(column.table)) continue;
-      is_known = true;
       const auto names_it = [&](const Expression& name) { return Names(name, column); };
       if (!column.is_listed || (table.empty() && column.needs_table) ||
           std::ranges::any_of(star.operands, names_it) ||
@@ -99,7 +99,6 @@ class SelectBinder {
                            .is_starred = true});
     }
     for (const Scope::OpenTable& open : from_.open) {
-      is_known |= is_of_table(open.alias);
       if (is_of_table(open.alias)) relation_.scope.open.push_back(open);
     }
     if (!is_known && std::ranges::any_of(
@@ -337,19 +336,38 @@ Relation BindTerm(Context& context, const Select& select, const NamedQueries& na
   return SelectBinder(context, select, named, std::move(from)).Bind(order);
 }
 
-// An inferred stream starts with the columns that its options name, whatever its input's order.
-bool AreStarsInOtherOrders(const Context& context, const Scope& a, const Scope& b) {
-  const auto has_own_order = [&](const Scope::Column& column) {
-    const Context::Origin* origin = context.OriginOf(column.value);
-    if (!column.is_starred || origin == nullptr) return false;
-    const Catalog::Table& table = context.catalog.tables[origin->table];
-    return table.info.is_inferred && !table.listed;
+// Whether it is a star over streams that have had no record, and so may come to any columns.
+bool AwaitsColumns(const Context& context, const Scope& scope) {
+  const auto is_awaited = [&](const Scope::OpenTable& open) {
+    return context.catalog.tables[open.table].info.awaits_first_record;
   };
-  constexpr auto kName = &Scope::Column::name;
-  return (std::ranges::any_of(a.columns, has_own_order) ||
-          std::ranges::any_of(b.columns, has_own_order)) &&
-         !std::ranges::equal(a.columns, b.columns, {}, kName, kName) &&
-         std::ranges::is_permutation(a.columns, b.columns, {}, kName, kName);
+  const auto is_null = [](const Scope::Column& column) { return column.value.is(SqlType::kNull); };
+  return !scope.open.empty() && std::ranges::all_of(scope.open, is_awaited) &&
+         std::ranges::all_of(scope.columns, is_null);
+}
+
+// Gives each side as many columns as the first whose columns are known.
+void MatchColumns(Context& context, std::span<const Select> terms, std::span<Relation> inputs) {
+  const auto known = std::ranges::find_if_not(
+      inputs, [&](const Relation& input) { return AwaitsColumns(context, input.scope); });
+  const std::vector<Scope::Column> wanted =
+      (known != inputs.end() ? *known : inputs[0]).scope.columns;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    Scope& scope = inputs[i].scope;
+    if (AwaitsColumns(context, scope)) {
+      scope.columns.clear();
+      for (const Scope::Column& column : wanted) context.unseen_fields.insert(column.name);
+    } else if (scope.columns.size() != wanted.size() && context.uses == nullptr) {
+      // Until the fields are known, a star may stand for more.
+      context.Mistake(terms[i].offset,
+                      "each side of UNION ALL must give as many columns: ", wanted.size(), ", not ",
+                      scope.columns.size());
+    }
+    for (size_t next = scope.columns.size(); next < wanted.size(); ++next)
+      scope.columns.push_back(
+          {.name = wanted[next].name, .value = NullOf(SqlType::kNull, terms[i].offset)});
+    scope.columns.resize(wanted.size());
+  }
 }
 
 Relation BindUnion(Context& context, std::span<const Select> terms, const NamedQueries& named) {
@@ -360,18 +378,12 @@ Relation BindUnion(Context& context, std::span<const Select> terms, const NamedQ
     WantAllColumns(context, input.scope);
     input.ApplyOrder();
     context.CountOperator();
-    // Until the fields are known, a star may stand for more.
-    const size_t wanted = inputs[0].scope.columns.size();
-    if (input.scope.columns.size() != wanted && context.uses == nullptr)
-      context.Mistake(term.offset, "each side of UNION ALL must give as many columns: ", wanted,
-                      ", not ", input.scope.columns.size());
-    if (context.uses == nullptr && AreStarsInOtherOrders(context, inputs[0].scope, input.scope))
-      context.Mistake(
-          term.offset,
-          "the sides of UNION ALL have the same columns in other orders; name them in place of *");
     if (!context.ok()) return all;
-    input.scope.columns.resize(wanted);
   }
+  const auto awaits = [&](const Relation& input) { return AwaitsColumns(context, input.scope); };
+  if (std::ranges::all_of(inputs, awaits)) all.scope.open = inputs[0].scope.open;
+  MatchColumns(context, terms, inputs);
+  if (!context.ok()) return all;
   LogicalUnion op{std::vector<std::vector<uint32_t>>(inputs.size())};
   for (size_t i = 0; i < inputs[0].scope.columns.size(); ++i) {
     std::vector<Value> column;

@@ -60,6 +60,7 @@ bool LiesIn(std::string_view column, std::string_view whole) {
 void Scope::Append(Scope other) {
   std::ranges::move(other.columns, std::back_inserter(columns));
   std::ranges::move(other.open, std::back_inserter(open));
+  std::ranges::move(other.aliases, std::back_inserter(aliases));
   if (!time) time = std::move(other.time);
 }
 

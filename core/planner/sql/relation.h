@@ -35,7 +35,8 @@ struct Scope {
 
   std::vector<Column> columns;
   std::vector<OpenTable> open;
-  std::optional<Value> time;  // The time column, if it is of one stream that has one.
+  std::vector<std::string> aliases;  // Of its tables, which may have no column.
+  std::optional<Value> time;         // The time column, if it is of one stream that has one.
 };
 
 // A plan in the making, and how SQL sees its rows.

@@ -178,7 +178,7 @@ constexpr SqlFunction kSqlFunctions[] = {
     {"regexp_full_match", {"sss?"}, "regexpFullMatch", kBoolean, WithPattern<2>},
     {"regexp_extract", {"ssn?s?"}, "regexpExtract", kVarchar, WithPattern<3>},
     {"regexp_replace", {"ssss?"}, "regexpReplace", kVarchar, WithPattern<3>},
-    {"json_extract_string", {"ca"}, "jsonExtractString", kVarchar, ExtractFromJson},
+    {"json_extract_string", {"ja"}, "jsonExtractString", kVarchar, ExtractFromJson},
 };
 
 Value Conformed(Context& context, Value value, char letter) {
@@ -186,7 +186,8 @@ Value Conformed(Context& context, Value value, char letter) {
     case 'n': return AsDouble(context, std::move(value));
     case 'x': return AsNumeric(context, std::move(value));
     case 's': return AsText(context, std::move(value));
-    case 'c': return Cast(context, std::move(value), kVarchar);
+    case 'c': return AsAnyText(context, std::move(value));
+    case 'j': return Cast(context, std::move(value), kVarchar);
     case 't': return AsTime(context, std::move(value));
     case 'i': return AsInterval(context, std::move(value));
     default: return value;

@@ -17,8 +17,6 @@ struct Catalog {
   struct Table {
     std::string name;
     TableInfo info;
-    // The columns that * stands for, if that is not all of them in order.
-    std::optional<std::vector<std::string>> listed;
   };
 
   std::vector<Table> tables;             // A plan's scans go by their places here.

@@ -17,7 +17,8 @@ namespace millrace::sql {
 namespace {
 
 Relation BindScan(Context& context, size_t index) {
-  const auto& [table, info, listed] = context.catalog.tables[index];
+  const TableInfo& info = context.catalog.tables[index].info;
+  const auto& listed = info.listed;
   const Schema& schema = info.schema;
   Relation relation(context);
   relation.plan.op = LogicalScan{static_cast<uint32_t>(index)};
@@ -234,6 +235,7 @@ Relation BindTable(Context& context, const TableReference& table, const NamedQue
   const std::string alias = table.alias.empty() ? DefaultAlias(table) : table.alias;
   for (Scope::Column& column : scope.columns) column.table = alias;
   for (Scope::OpenTable& open : scope.open) open.alias = alias;
+  scope.aliases = {alias};
   return relation;
 }
 

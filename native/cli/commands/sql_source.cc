@@ -17,10 +17,11 @@ struct NamedSource {
   std::string source;
 };
 
-absl::Status CheckStandardInput(std::span<const NamedSource> sources) {
-  return std::ranges::count(sources, "-", &NamedSource::source) > 1
-             ? BadOption("standard input can be only one table")
-             : absl::OkStatus();
+absl::Status AddSource(NamedSource source, std::vector<NamedSource>& sources) {
+  if (source.source == "-" && std::ranges::count(sources, "-", &NamedSource::source) > 0)
+    return BadOption("standard input can be only one table");
+  sources.push_back(std::move(source));
+  return absl::OkStatus();
 }
 
 // A name that is given more than once stands for each of its sources in turn.
@@ -39,30 +40,20 @@ absl::StatusOr<std::vector<NamedSource>> ListSources(const sql::Statement& state
     const auto named = std::ranges::find_if(statement.tables, [&](const sql::TableName& table) {
       return absl::EqualsIgnoreCase(table.name, name);
     });
-    sources.push_back(
-        {named != statement.tables.end() ? named->name : name, argument.substr(equals + 1)});
+    MR_RETURN_IF_ERROR(AddSource(
+        {named != statement.tables.end() ? named->name : name, argument.substr(equals + 1)},
+        sources));
   }
   for (const sql::TableName& table : statement.tables) {
     const bool is_stdin = absl::EqualsIgnoreCase(table.name, "stdin");
     if ((!table.is_source && !is_stdin) ||
         std::ranges::count(sources, table.name, &NamedSource::table) > 0)
       continue;
-    sources.push_back({table.name, is_stdin ? "-" : options.sources_in_sql.at(table.name)});
-    if (const absl::Status fault = CheckStandardInput(sources); !fault.ok())
-      return InSql(spec.text, table.offset, fault);
+    const absl::Status fault =
+        AddSource({table.name, is_stdin ? "-" : options.sources_in_sql.at(table.name)}, sources);
+    if (!fault.ok()) return InSql(spec.text, table.offset, fault);
   }
-  MR_RETURN_IF_ERROR(CheckStandardInput(sources));
   return sources;
-}
-
-// A view's star has the order of its stream, which starts with the columns that are used.
-void KeepOrderOf(std::vector<std::string> fields, std::vector<NameUse>& uses) {
-  while (!fields.empty() && std::ranges::count(uses, fields.back(), &NameUse::name) == 0)
-    fields.pop_back();
-  std::vector<NameUse> in_order;
-  in_order.reserve(fields.size());
-  for (std::string& field : fields) in_order.push_back({std::move(field), {.is_for_sql = true}});
-  uses.insert(uses.begin(), in_order.begin(), in_order.end());
 }
 
 // Each is for the tables that have such a field, or for all if none is known to.
@@ -166,7 +157,7 @@ absl::StatusOr<sql::Catalog::Table> SqlSource::FindNames(Input::Patience patienc
   spool_.SetPatience(patience);
   MR_RETURN_IF_ERROR(ReadFirstRows(of_names_));
   const SchemaInferrer& inferrer = *of_names_.inferrer;
-  sql::Catalog::Table table{.name = name_, .listed = inferrer.ListedColumns()};
+  sql::Catalog::Table table{name_, {.listed = inferrer.ListedColumns()}};
   Schema& schema = table.info.schema;
   for (const InferredColumn& column : inferrer.revision().columns) {
     // What is declared for one table need not be a field of the others.
@@ -203,9 +194,6 @@ absl::Status SqlSource::FindTypes(const sql::TableUse& use, const SqlSpec& spec,
                         FindNameUses({.filters = {{condition.text()}}}, BuiltinCatalog()));
     flags.uses.insert(flags.uses.end(), uses.begin(), uses.end());
   }
-  if (const bool is_for_view = stream_options_["name"].is_string();
-      is_for_view && use.wants_all_columns)
-    KeepOrderOf(of_names_.inferrer->ListedColumns(), flags.uses);
   MR_ASSIGN_OR_RETURN(plan_, InputPlan::Create(options_, flags, typing_, stream_options_));
   plan_.inferrer->WantOthers({.is_for_sql = true});
   run_.emplace(plan_, *open_, spool_);
@@ -221,9 +209,8 @@ absl::StatusOr<sql::Catalog::Table> SqlSource::Describe() const {
 sql::Catalog::Table SqlSource::Describe(TableInfo info) const {
   info.rows = rows_;
   info.schema.SetOpen(true);
-  sql::Catalog::Table table{name_, std::move(info)};
-  if (plan_.flags.wants_all_columns) table.listed = plan_.inferrer->ListedColumns();
-  return table;
+  if (plan_.flags.wants_all_columns) info.listed = plan_.inferrer->ListedColumns();
+  return {name_, std::move(info)};
 }
 
 }  // namespace millrace

@@ -145,7 +145,7 @@ class Chooser {
 
   Kind KindAsNeeded() const {
     if (need_.as_text) return Kind::kText;
-    if (need_.type && IsNumeric(*need_.type)) return NumberOrDate();
+    if (need_.type && IsNumeric(*need_.type)) return CountsTruths() ? Kind::kBool : NumberOrDate();
     const Kind usual = orders() ? KindForOrder() : KindOfValues();
     if (need_.type == Type::kBool)
       return guess_.Has(kBool) || !guess_.Has(kNotOneOrZero | kAnyText) ? Kind::kBool : usual;
@@ -156,6 +156,12 @@ class Chooser {
     const bool stays_quoted = need_.verbatim && guess_.shape.quoted && !IsTime() &&
                               (typing_ != Typing::kLive || need_.matched);
     return stays_quoted && usual != Kind::kDate ? Kind::kText : usual;
+  }
+
+  // A live feed may begin with false in place of a number, and its type could not be taken back.
+  bool CountsTruths() const {
+    return guess_.Has(kBool) && !guess_.Has(kAnyValue & ~kBool) && need_.type != Type::kDate &&
+           (typing_ != Typing::kLive || need_.is_for_sql);
   }
 
   Kind NumberOrDate() const {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/base/archive.h"
+#include "core/base/limits.h"
 #include "core/formats/common/decode_spec.h"
 #include "core/formats/common/inference/signs.h"
 
@@ -31,6 +32,8 @@ struct ColumnWatch {
 };
 
 struct InferredColumn {
+  static constexpr uint32_t kLastPlace = kMaxColumns;
+
   friend bool operator==(const InferredColumn&, const InferredColumn&) = default;
 
   // Whether the same input gives both the same values.
@@ -44,7 +47,9 @@ struct InferredColumn {
   Schema::Trait trait = Schema::Trait::kNone;
   bool covers_inside = false;  // It is a JSON map or list, whose members are to get no columns.
   ColumnWatch watch;
-  MR_FIELDS(name, field, options, trait, covers_inside, watch)
+  // Its place in SQL's *. Options can name a field before the input shows where that belongs.
+  uint32_t place = kLastPlace;
+  MR_FIELDS(name, field, options, trait, covers_inside, watch, place)
 };
 
 // A stream's columns at one time. A later revision has the same ones first.

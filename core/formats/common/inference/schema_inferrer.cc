@@ -13,8 +13,10 @@ SchemaInferrer::SchemaInferrer(const Json& declared, Openness openness, Typing t
                                bool has_marks)
     : typing_(typing), has_marks_(has_marks), revision_{.openness = openness} {
   for (size_t i = 0; i < declared.keys().size(); ++i) {
-    if (Entry* entry = AddEntry(declared.keys()[i], declared.keys()[i]))
+    if (Entry* entry = AddEntry(declared.keys()[i], declared.keys()[i])) {
       entry->declared = ColumnOptions(declared.items()[i]);
+      entry->place = next_place_++;
+    }
   }
   Revise();
 }
@@ -39,6 +41,7 @@ void SchemaInferrer::Learn(const Survey& survey) {
   Absorb(survey);
   if (is_first && seen_.found.header == false) NameFieldsInOrder();
   if (revision_.openness != Openness::kDeclared) AddColumns();
+  PlaceColumns();
   Revise();
 }
 
@@ -114,6 +117,17 @@ void SchemaInferrer::AddColumns() {
   }
 }
 
+void SchemaInferrer::PlaceColumns() {
+  absl::flat_hash_map<std::string_view, Entry*> unplaced;
+  for (Entry& entry : entries_) {
+    if (entry.place == InferredColumn::kLastPlace) unplaced[entry.field] = &entry;
+  }
+  for (const ColumnGuess& field : seen_.fields()) {
+    const auto found = unplaced.find(field.name);
+    if (found != unplaced.end() && seen_.IsListed(field)) found->second->place = next_place_++;
+  }
+}
+
 void SchemaInferrer::Revise() {
   ColumnRevision next{revision_.number + 1, revision_.openness};
   if (is_full_ && next.openness == Openness::kGaining) next.openness = Openness::kNamed;
@@ -147,7 +161,7 @@ void SchemaInferrer::Revise() {
     if (rewound_) choice.watch.known |= guess.signs;
     const InferredColumn& column = next.columns.emplace_back(
         entry.name, entry.field, choice.options.Write(), choice.trait,
-        !entry.declared.is_null() || seen_.IsCollection(guess), choice.watch);
+        !entry.declared.is_null() || seen_.IsCollection(guess), choice.watch, entry.place);
     const size_t index = next.columns.size() - 1;
     if (index >= revision_.columns.size() || !column.ReadsLike(revision_.columns[index]))
       last_changed_ = entry.name;
@@ -241,8 +255,8 @@ Json SchemaInferrer::Declaration() const {
   return columns;
 }
 
-// For each column, {name, field, options, typed, trait}; or null if its declaration says all there
-// is.
+// For each column, {name, field, options, typed, trait, place}; or null if its declaration says all
+// there is.
 Json SchemaInferrer::Save(const ColumnRevision& revision) {
   Json saved = Json::Array();
   for (const InferredColumn& column : revision.columns) {
@@ -257,7 +271,8 @@ Json SchemaInferrer::Save(const ColumnRevision& revision) {
                                          {"field", column.field},
                                          {"options", std::move(options)},
                                          {"typed", column.trait != Schema::Trait::kUntyped},
-                                         {"trait", static_cast<uint64_t>(column.trait)}})
+                                         {"trait", static_cast<uint64_t>(column.trait)},
+                                         {"place", uint64_t{column.place}}})
                          : Json());
   }
   return saved;
@@ -270,8 +285,14 @@ void SchemaInferrer::Restore(const Json& saved) {
     const Json& options = column["options"];
     if (revision_.openness != Openness::kDeclared) AddEntry(name, column["field"].text());
     const auto known = by_name_.find(name);
-    if (known == by_name_.end() || !column["typed"].is_true()) continue;
+    if (known == by_name_.end()) continue;
     Entry& entry = entries_[known->second];
+    if (entry.declared.is_null()) {
+      entry.place = column["place"].is_null() ? known->second : column["place"].count();
+      if (entry.place < InferredColumn::kLastPlace)
+        next_place_ = std::max(next_place_, entry.place + 1);
+    }
+    if (!column["typed"].is_true()) continue;
     if (entry.declared.is_null()) {
       entry.field = column["field"].text();
       ColumnGuess& guess = seen_.Field(entry.field);

@@ -79,12 +79,14 @@ class SchemaInferrer {
     Json declared;  // Null if it is inferred.
     std::optional<ColumnChoice> choice;
     bool changed_mark = false;  // Values were stored with a point before a comma showed.
+    uint32_t place = InferredColumn::kLastPlace;
   };
 
   Entry* AddEntry(std::string name, std::string field);
   void Absorb(const Survey& survey);
   void NameFieldsInOrder();
   void AddColumns();
+  void PlaceColumns();
   void Revise();
   bool IsOutsideRows(std::string_view field) const;
 
@@ -92,6 +94,7 @@ class SchemaInferrer {
   bool has_marks_;
   bool rewound_ = false;
   bool is_full_ = false;
+  uint32_t next_place_ = 0;
   Survey seen_;
   absl::flat_hash_map<std::string, ColumnNeed> needs_;
   ColumnNeed need_of_others_;
