@@ -81,6 +81,89 @@ test('a panel that is given an engine follows it, drops an answer that fails, an
   assert.equal(await page.evaluate(() => stream.countAsync()), 3);
 });
 
+const SLICE = "time_bucket('1 second', ts) AS ts";
+
+/** By their headings, each with its attributes. */
+const panelsOf = (panels) =>
+  Object.entries(panels)
+    .map(([heading, attributes]) => `<millrace-panel heading="${heading}" ${attributes}></millrace-panel>`)
+    .join('');
+
+/** Gives every panel an engine with one stream, `t`, which the page has as `stream`. */
+const giveStream = (page, options) =>
+  page.evaluate(async (given) => {
+    const { SplitEngine } = await import('/node_modules/millrace/dist/index.js');
+    const engine = new SplitEngine({ workers: 1 });
+    globalThis.stream = await engine.streamAsync({ name: 't', ...given });
+    for (const element of document.querySelectorAll('millrace-panel')) element.engine = engine;
+  }, options);
+
+test("a panel's columns are judged only once its feed has had their fields", async (t) => {
+  const charts = {
+    Heat: `kind="heatmap" sql="SELECT ${SLICE}, region, count(*) FROM t GROUP BY ALL"`,
+    Line: 'kind="line" sql="SELECT ts, price FROM t"',
+    Area: 'kind="area" sql="SELECT ts, price FROM t"',
+    Candles: 'kind="candles" sql="SELECT ts, price AS a, price AS b, price AS c, price AS d FROM t"',
+    Bars: 'kind="bars" sql="SELECT region, price FROM t"',
+    Star: 'kind="line" sql="FROM t"',
+    Bins: 'kind="histogram" sql="SELECT price, count(*) FROM t GROUP BY ALL"',
+  };
+  const others = {
+    Chosen: 'kind="number" value="price" sql="FROM t"',
+    Ranked: 'kind="table" sql="SELECT price, region, count(*) FROM t GROUP BY ALL"',
+    Misspelt: `kind="heatmap" sql="SELECT ${SLICE}, regoin, count(*) FROM t GROUP BY ALL"`,
+    Wrong: `kind="heatmap" sql="SELECT ${SLICE}, count(*) FROM t WHERE fault IS NULL GROUP BY ALL"`,
+  };
+  const page = await browse(t, await siteOf(t, SCRIPT + panelsOf({ ...charts, ...others })), {
+    viewport: { width: 600, height: 4000 },
+  });
+  await giveStream(page, { infer: true });
+  const eachShows = async (find) => {
+    for (const heading of Object.keys(charts)) {
+      const section = panel(page, heading);
+      await find(section).or(section.getByRole('alert')).first().waitFor();
+      assert.deepEqual(await section.getByRole('alert').allTextContents(), [], heading);
+    }
+  };
+  await eachShows((section) => section.getByText('No rows yet'));
+  await panel(page, 'Chosen').getByText('Nothing to draw yet').waitFor();
+  await panel(page, 'Ranked').getByText('No rows yet').waitFor();
+
+  // A field that has only been null passes for text.
+  await page.evaluate(() => stream.push([{ type: 'subscribed', price: null }]));
+  await eachShows((section) => section.getByText('Nothing to draw yet'));
+
+  const ts = new Date().toISOString();
+  const rows = ['EU', 'EU', 'EU', 'US', 'US'].map((region) => ({ ts, region, price: 2 }));
+  await page.evaluate((given) => stream.push(given), rows);
+  await eachShows((section) => section.locator('.body > :not(.empty)'));
+  await becomes(page, async () => (await cellsOf(panel(page, 'Ranked'))).map((row) => row[2]), [
+    '3',
+    '2',
+    '1',
+  ]);
+  await panel(page, 'Wrong').getByRole('alert').getByText('A heat map needs').waitFor();
+  await panel(page, 'Misspelt').getByText("no record has had a value for 'regoin'").waitFor();
+});
+
+test("a new column of numbers is grouped by before the server's status has told of it", async (t) => {
+  const heat = `kind="heatmap" sql="SELECT ${SLICE}, status, count(*) FROM t GROUP BY ALL"`;
+  const url = await siteOf(t, SCRIPT + panelsOf({ Heat: heat }));
+  const server = await serve(t, { origins: [url], streams: { t: { format: 'ndjson' } } });
+  const page = await browse(t, url);
+  await page.evaluate(async (address) => {
+    const { connectServer } = await import('/node_modules/millrace/dist/index.js');
+    const client = await connectServer(address);
+    const first = client.status().take(1);
+    client.status = () => first;
+    document.querySelector('millrace-panel').client = client;
+  }, server.url);
+  await page.getByText('No rows yet').waitFor();
+  await server.post('t', `${JSON.stringify({ ts: new Date(), status: 200 })}\n`);
+  await page.locator('canvas').or(page.getByRole('alert')).waitFor();
+  assert.deepEqual(await page.getByRole('alert').allTextContents(), []);
+});
+
 test("a dashboard takes a document and a server's client, says what is wrong with one, and is themed", async (t) => {
   const url = await siteOf(
     t,

@@ -33,6 +33,8 @@ export interface Answer {
   late: number;
   noTime: number;
   warnings: string[];
+  /** Its columns may yet change, so it is too soon to say that they do not suit. */
+  awaitsFields?: boolean;
   isApproximate: boolean;
   /** Its query has said in which order its rows come. */
   isOrdered: boolean;

@@ -4,10 +4,12 @@ import type {
   ColumnInfo,
   LiveView,
   LiveWindow,
+  Row,
   Scope,
   ServerStreamStats,
   ServerWindow,
   Stream,
+  ViewReading,
   WindowOptions,
 } from 'millrace';
 import type { PanelOptions, WindowSource } from '../document.js';
@@ -15,6 +17,7 @@ import { closeWith, ticks } from '../flows.js';
 import { type Answer, type Column, describeColumns, plainColumns, rolesOf } from './answer.js';
 import type { LiveTable } from './live-table.js';
 import type { Question } from './question.js';
+import { lookOf } from './sample.js';
 import { inTurn } from './turns.js';
 
 const REFRESH_MS = 500;
@@ -41,6 +44,28 @@ function readOptions(panel: PanelOptions, columns: Column[], isOrdered: boolean)
   return { limit, ...(sort && { sort: [sort] }) };
 }
 
+/** It changes as a stream's fields come. */
+const shapeOf = ({ table, stats }: ViewReading) =>
+  JSON.stringify([table.columns, stats.warnings, stats.keptUp]);
+
+function awaitsFields({ table, stats }: ViewReading, rows: Row[], question?: Question): boolean {
+  // A star names no field, so only its rows can say that the feed has not got past its greetings.
+  if (table.columns.length === 0 || (question?.outline.hasStar && rows.every(lookOf))) return true;
+  // A view warns of the fields that it has yet to see. They are null, and their types are guesses.
+  const isBlank = ({ name }: ColumnInfo) => rows.every((row) => row[name] === null);
+  return stats.warnings !== undefined && table.columns.some(isBlank);
+}
+
+/** A result may have a column before its table has been told of it. */
+async function catchUpTables({ outline, tables }: Question, columns: readonly ColumnInfo[]): Promise<void> {
+  const names = outline.hasStar
+    ? columns.map(({ name }) => name)
+    : outline.columns.flatMap(({ origin }) => origin?.columns ?? []);
+  if (!names.every((name) => tables.some((table) => table.column(name))))
+    await Promise.allSettled(tables.map(({ stream }) => stream.statsAsync()));
+  for (const table of tables) table.refreshColumns();
+}
+
 async function followView(
   scope: Scope,
   view: LiveView,
@@ -48,37 +73,49 @@ async function followView(
   describe: (columns: readonly ColumnInfo[]) => Column[],
   question?: Question,
 ): Promise<void> {
-  const first = await scope.from(view.readings({ limit: 1 })).first();
-  if (!first) return;
-  const { columns } = first.table;
-  const { limit, sort } = readOptions(reader.panel, describe(columns), question?.outline.isOrdered ?? true);
+  const isOrdered = question?.outline.isOrdered ?? true;
   let keptFrom: number | null | undefined;
-  const interval = first.stats.keptUp ? REFRESH_MS : RERUN_MS;
-  await scope.every(view.readings({ limit, sort, interval }), async ({ table, stats }) => {
-    for (const each of question?.tables ?? []) each.refreshColumns();
+  const show = async (reading: ViewReading, sort: string[] | undefined) => {
+    const { table, stats } = reading;
     // A view that does not go by a time knows only when its first row arrived.
     if (stats.partial && question && (keptFrom === undefined || !stats.keptUp))
       keptFrom = question.tables.some((each) => each.stats?.evicted !== 0)
         ? ((await question.leader?.oldestKept()) ?? null)
         : undefined;
+    const rows = table.toRows();
     await reader.show({
       // What the tables are known to have may grow after their rows have come.
       get columns() {
         return describe(table.columns);
       },
-      rows: table.toRows(),
+      rows,
       total: stats.groups,
       step: question?.step,
       partialFrom: stats.partial && (keptFrom === undefined ? stats.start : keptFrom),
       late: stats.late,
       noTime: stats.noTime,
       warnings: stats.warnings ?? [],
-      isOrdered: (question?.outline.isOrdered ?? true) || reader.panel.sort !== undefined,
+      awaitsFields: awaitsFields(reading, rows, question),
+      isOrdered: isOrdered || reader.panel.sort !== undefined,
       isApproximate: question?.outline.isApproximate ?? false,
       whole: () =>
         view.tableAsync({ sort: isOverTime(reader.panel) ? sort?.map((name) => name.slice(1)) : sort }),
     });
-  });
+  };
+
+  // The order and the pace are chosen by one reading, and hold until another has a different shape.
+  let first = await scope.from(view.readings({ limit: 1 })).first();
+  while (first) {
+    const [shape, { columns }] = [shapeOf(first), first.table];
+    if (question) await catchUpTables(question, columns);
+    const { limit, sort } = readOptions(reader.panel, describe(columns), isOrdered);
+    const interval = first.stats.keptUp ? REFRESH_MS : RERUN_MS;
+    first = await scope.from(view.readings({ limit, sort, interval })).find(async (reading) => {
+      if (shapeOf(reading) !== shape) return true;
+      await show(reading, sort);
+      return false;
+    });
+  }
 }
 
 /** Each of these goes on until the scope closes, or throws. */

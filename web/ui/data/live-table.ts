@@ -88,8 +88,11 @@ export class LiveTable {
     return this.columns.find((column) => column.name.toLowerCase() === name.toLowerCase());
   }
 
+  /** A server's status may be older or newer than what its stream knows, and columns are only ever added. */
   refreshColumns(): void {
-    this.columns = (this.stats as ServerStreamStats | undefined)?.columns ?? this.stream.columns;
+    const reported = (this.stats as ServerStreamStats | undefined)?.columns;
+    const { columns } = this.stream;
+    this.columns = reported && reported.length >= columns.length ? reported : columns;
   }
 
   async update(stats: StreamStats, links: readonly Link[]): Promise<void> {

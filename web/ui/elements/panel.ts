@@ -32,6 +32,9 @@ const RETRY_MS = 3000;
 /** How long a list keeps still after the pointer has moved over it, so that a click gets what it was aimed at. */
 const HOLD_MS = 1200;
 
+/** The answer's warnings, below it, name the fields that it lacks. */
+const UNDRAWN: Drawing = { body: html`<p class="empty">Nothing to draw yet</p>` };
+
 interface Shown {
   source: PanelSource;
   answer: Answer;
@@ -221,6 +224,19 @@ export class PanelElement extends WorkspaceElement implements PlotHost {
   }
 
   #show(source: PanelSource, answer: Answer): void {
+    let drawing = UNDRAWN;
+    try {
+      drawing = this.#draw(source, answer);
+    } catch (error) {
+      if (!answer.awaitsFields) throw error;
+    }
+    this.#shown = { source, answer, drawing, circumstances: circumstancesOf(source) };
+    this.#obstacle = undefined;
+    this.requestUpdate();
+  }
+
+  /** It throws if the answer's columns do not suit. */
+  #draw(source: PanelSource, answer: Answer): Drawing {
     const { palette, zone } = this.workspace as Workspace;
     const { question, tables } = source;
     const isFilling = tables.some(isGrowing);
@@ -228,7 +244,7 @@ export class PanelElement extends WorkspaceElement implements PlotHost {
     const columns = withDays(answer.columns, answer.rows, zone);
     if (options.value && !columns.some(({ name }) => name === options.value))
       throw new Error(`There is no column ${options.value} to draw.`);
-    const drawing = KINDS[answer.kind ?? options.kind].draw(
+    return KINDS[answer.kind ?? options.kind].draw(
       { ...answer, columns },
       {
         panel: options,
@@ -240,9 +256,6 @@ export class PanelElement extends WorkspaceElement implements PlotHost {
         time: question?.leader?.time,
       },
     );
-    this.#shown = { source, answer, drawing, circumstances: circumstancesOf(source) };
-    this.#obstacle = undefined;
-    this.requestUpdate();
   }
 
   #spanOf({ question }: PanelSource, isFilling: boolean): Stretch | undefined {
