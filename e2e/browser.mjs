@@ -17,7 +17,8 @@ export async function openPage(t, url, options) {
   );
   page.on(
     'request',
-    (request) => /^(data:|(blob:)?http:\/\/127\.0\.0\.1:)/.test(request.url()) || faults.push(request.url()),
+    (request) =>
+      /^(data:|(blob:)?https?:\/\/127\.0\.0\.1:)/.test(request.url()) || faults.push(request.url()),
   );
   t.after(async () => {
     await page.close();

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { ORDERS, order, Seen, serve } from '../../tests/support/server.mjs';
 import { scratchFolder, webSocketFeed } from '../../tests/support/servers.mjs';
-import { nextEvent } from '../../tests/support/waiting.mjs';
+import { nextEvent, within } from '../../tests/support/waiting.mjs';
 import { root } from '../../tools/paths.mjs';
 import { serveFolders } from '../../tools/static-server.mjs';
 import { becomes, browse, button, cellsOf, counts, panel, shows } from './support.mjs';
@@ -162,6 +162,41 @@ test("a new column of numbers is grouped by before the server's status has told 
   await server.post('t', `${JSON.stringify({ ts: new Date(), status: 200 })}\n`);
   await page.locator('canvas').or(page.getByRole('alert')).waitFor();
   assert.deepEqual(await page.getByRole('alert').allTextContents(), []);
+});
+
+/** Those that are still reachable. */
+async function countPromises(page) {
+  const profiler = await page.context().newCDPSession(page);
+  const chunks = [];
+  profiler.on('HeapProfiler.addHeapSnapshotChunk', ({ chunk }) => chunks.push(chunk));
+  await within(profiler.send('HeapProfiler.takeHeapSnapshot'), 'a snapshot of the heap');
+  await profiler.detach();
+  const { snapshot, nodes, strings } = JSON.parse(chunks.join(''));
+  const fields = snapshot.meta.node_fields;
+  return nodes.filter((value, i) => fields[i % fields.length] === 'name' && strings[value] === 'Promise')
+    .length;
+}
+
+test('a panel holds nothing more for each answer that it has drawn', async (t) => {
+  const [copies, rounds] = [20, 16];
+  const copy = '<millrace-panel kind="number" sql="SELECT count(*) FROM t"></millrace-panel>';
+  const page = await browse(t, await siteOf(t, SCRIPT + copy.repeat(copies)), {
+    viewport: { width: 600, height: 8000 },
+  });
+  await giveStream(page, { columns: { v: 'number' } });
+  let rows = 0;
+  const drawAgain = async (times) => {
+    for (let round = 0; round < times; round++) {
+      await page.evaluate(() => stream.push([{ v: 1 }]));
+      await becomes(page, () => page.locator('.number').allTextContents(), Array(copies).fill(`${++rows}`));
+    }
+  };
+  await drawAgain(2);
+  const before = await countPromises(page);
+  await drawAgain(rounds);
+  const gained = (await countPromises(page)) - before;
+  // A panel has a few more or fewer, by what it is waiting for.
+  assert.ok(before > 0 && gained < (copies * rounds) / 2, `${gained} more promises than ${before}`);
 });
 
 test("a dashboard takes a document and a server's client, says what is wrong with one, and is themed", async (t) => {

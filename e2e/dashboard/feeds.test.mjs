@@ -233,6 +233,21 @@ test('a link has only the parts that are ticked, asks before it connects, and it
   await runCopies(t, taken, /"it's",("sum\(v\)":)?3/);
 });
 
+test("a link asks before it connects to a server whose address only looks like the site's own", async (t) => {
+  // On a secure page, ws:/name is the host of that name, and no path.
+  const site = await emptySite(t);
+  const secure = site.replace('http:', 'https:');
+  const page = await browse(t, site);
+  await page.route('**', async (route) => {
+    const url = route.request().url();
+    if (!url.startsWith(secure)) return route.abort();
+    return route.fulfill({ response: await route.fetch({ url: url.replace(secure, site) }) });
+  });
+  const dashboard = JSON.stringify({ version: 1, server: 'ws:/elsewhere.invalid' });
+  await page.goto(`${secure}#${new URLSearchParams({ dashboard })}`);
+  await page.getByRole('alertdialog').getByText('ws:/elsewhere.invalid').waitFor();
+});
+
 test('a wrong address, message or path shows what is wrong, and silence and a stop are dated', async (t) => {
   const feed = await exchange(t);
   const page = await browse(t, 'data:,');

@@ -137,6 +137,18 @@ test('NO_COLOR is honoured, and a time column that was not given is named', asyn
   assert.doesNotMatch(run.shown.items.at(-1), /\[\d+m/);
 });
 
+test('a gap in a log stays on the screen while reading goes on', async (t) => {
+  const log = join(scratchFolder(t), 'app.log');
+  writeFileSync(log, '{"k":"first"}\n');
+  const run = inTerminal(t, 240, 24, ['watch', '--by', 'k', '--follow', log]);
+  const withGroup = (name) => run.screen((drawn) => drawn.some((line) => line.startsWith(name)));
+  await withGroup('first');
+  writeFileSync(log, '{"k":"second"}\n');
+  await withGroup('second');
+  appendFileSync(log, '{"k":"third"}\n');
+  assert.match((await withGroup('third')).at(-2), /app\.log.*it was truncated or removed/);
+});
+
 test('a long query shows its progress on a terminal, and wipes it before the result', async (t) => {
   const run = inTerminal(t, 80, 24, ['query', '--agg', 'count()']);
   run.input.write(order('EU').repeat(20_000));

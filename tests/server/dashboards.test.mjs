@@ -106,6 +106,32 @@ test('millrace ui opens the browser on its own sources, for reading, and gives o
   assert.deepEqual([await ended(), readdirSync(env.TMPDIR)], [0, []]);
 });
 
+test('the browser that millrace ui opens has none of its sockets, and so cannot hold its port', async (t) => {
+  const folder = scratchFolder(t);
+  writeFileSync(join(folder, 'rows.csv'), 'x\n1\n');
+  writeFileSync(
+    join(folder, 'xdg-open'),
+    '#!/bin/sh\n/bin/ls -l /proc/self/fd > listing && /bin/mv listing held\n',
+    {
+      mode: 0o755,
+    },
+  );
+  // A pipe from Node is a socket too.
+  const child = spawn(serverProgram, ['ui', 'rows.csv'], {
+    cwd: folder,
+    env: { ...process.env, PATH: folder, TMPDIR: folder },
+    stdio: 'ignore',
+  });
+  const ended = exitOf(child);
+  t.after(() => child.kill('SIGKILL'));
+  await eventually(() => existsSync(join(folder, 'held')));
+  const held = readFileSync(join(folder, 'held'), 'utf8');
+  assert.match(held, / 0 -> \/dev\/null/);
+  assert.doesNotMatch(held, /socket:/);
+  child.kill();
+  await ended();
+});
+
 test('millrace ui refuses a file that is not there', async () => {
   await assert.rejects(runProgram(serverProgram, ['ui', '--no-open', 'acess.log', '--follow']), {
     stderr: /acess\.log/,
