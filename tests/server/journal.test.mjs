@@ -3,6 +3,7 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { connect } from 'node:net';
 import { dirname, join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
@@ -11,7 +12,7 @@ import { root } from '../../tools/paths.mjs';
 import { lines, openStream } from '../support/engines.mjs';
 import { Random } from '../support/random.mjs';
 import { instrumented, ORDERS, order, Seen, Server, serve } from '../support/server.mjs';
-import { eventually } from '../support/waiting.mjs';
+import { eventually, nextEvent } from '../support/waiting.mjs';
 
 function inJournal(server, work) {
   const database = new DatabaseSync(server.journal);
@@ -238,6 +239,27 @@ test('the views, keyed streams and streams from queries in a journal of version 
     const { body } = await server.request('/sql', { method: 'POST', body: `FROM ${name} ORDER BY ALL` });
     assert.deepEqual(body, rows, name);
   }
+});
+
+test('the sources in a journal of version 2 keep their positions, though only their queries differ', async (t) => {
+  const fixture = (name) => readFileSync(join(root, 'tests', 'stored', name), 'utf8');
+  const { config, files, expected } = JSON.parse(fixture('journal-2-positions.json'));
+  const site = createServer(({ url }, response) => response.end(files[url]));
+  t.after(() => site.close());
+  // The journal has a digest of each whole address, so the port is fixed. Another run may have it for a moment.
+  const { hostname, port } = new URL(config.streams.s.sources[0].url);
+  await eventually(() => nextEvent(site.listen(port, hostname), 'listening').catch(() => false));
+
+  const server = new Server(t, config);
+  server.path('state/journal.sqlite');
+  inJournal(server, (database) => database.exec(fixture('journal-2-positions.sql')));
+  const client = await (await server.start()).connect();
+  const { errors } = await server.until(
+    's',
+    ({ rows, sources }) => rows >= expected.length && sources.every(({ state }) => state === 'closed'),
+  );
+  const values = (await client.stream('s').toRowsAsync()).map(({ n }) => n);
+  assert.deepEqual([values.sort((a, b) => a - b), errors], [expected, []]);
 });
 
 test('a stream is spread over the workers, and loses nothing when their number changes', async (t) => {
