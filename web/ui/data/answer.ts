@@ -4,7 +4,7 @@ import type { ColumnInfo, Row, Table } from 'millrace';
 import type { PanelKind } from '../document.js';
 import type { Formatted } from '../format.js';
 import type { OutlinedColumn } from '../sql/outline.js';
-import type { Question } from './question.js';
+import type { PanelQuery } from './panel-query.js';
 import { isNumeric } from './sample.js';
 
 export interface Column extends Formatted {
@@ -50,7 +50,7 @@ export function plainColumns(columns: readonly ColumnInfo[]): Column[] {
 
 export function describeColumns(
   columns: readonly ColumnInfo[],
-  { outline, tables, leader }: Question,
+  { outline, tables, leader }: PanelQuery,
 ): Column[] {
   const find = (name: string) => tables.find((table) => table.column(name))?.column(name);
   const itemOf = ({ name }: ColumnInfo, index: number): OutlinedColumn | undefined => {

@@ -16,7 +16,7 @@ import type { PanelOptions, WindowSource } from '../document.js';
 import { closeWith, ticks } from '../flows.js';
 import { type Answer, type Column, describeColumns, plainColumns, rolesOf } from './answer.js';
 import type { LiveTable } from './live-table.js';
-import type { Question } from './question.js';
+import type { PanelQuery } from './panel-query.js';
 import { lookOf } from './sample.js';
 import { inTurn } from './turns.js';
 
@@ -48,16 +48,16 @@ function readOptions(panel: PanelOptions, columns: Column[], isOrdered: boolean)
 const shapeOf = ({ table, stats }: ViewReading) =>
   JSON.stringify([table.columns, stats.warnings, stats.keptUp]);
 
-function awaitsFields({ table, stats }: ViewReading, rows: Row[], question?: Question): boolean {
+function awaitsFields({ table, stats }: ViewReading, rows: Row[], query?: PanelQuery): boolean {
   // A star names no field, so only its rows can say that the feed has not got past its greetings.
-  if (table.columns.length === 0 || (question?.outline.hasStar && rows.every(lookOf))) return true;
+  if (table.columns.length === 0 || (query?.outline.hasStar && rows.every(lookOf))) return true;
   // A view warns of the fields that it has yet to see. They are null, and their types are guesses.
   const isBlank = ({ name }: ColumnInfo) => rows.every((row) => row[name] === null);
   return stats.warnings !== undefined && table.columns.some(isBlank);
 }
 
 /** A result may have a column before its table has been told of it. */
-async function catchUpTables({ outline, tables }: Question, columns: readonly ColumnInfo[]): Promise<void> {
+async function catchUpTables({ outline, tables }: PanelQuery, columns: readonly ColumnInfo[]): Promise<void> {
   const names = outline.hasStar
     ? columns.map(({ name }) => name)
     : outline.columns.flatMap(({ origin }) => origin?.columns ?? []);
@@ -71,16 +71,16 @@ async function followView(
   view: LiveView,
   reader: Reader,
   describe: (columns: readonly ColumnInfo[]) => Column[],
-  question?: Question,
+  query?: PanelQuery,
 ): Promise<void> {
-  const isOrdered = question?.outline.isOrdered ?? true;
+  const isOrdered = query?.outline.isOrdered ?? true;
   let keptFrom: number | null | undefined;
   const show = async (reading: ViewReading, sort: string[] | undefined) => {
     const { table, stats } = reading;
     // A view that does not go by a time knows only when its first row arrived.
-    if (stats.partial && question && (keptFrom === undefined || !stats.keptUp))
-      keptFrom = question.tables.some((each) => each.stats?.evicted !== 0)
-        ? ((await question.leader?.oldestKept()) ?? null)
+    if (stats.partial && query && (keptFrom === undefined || !stats.keptUp))
+      keptFrom = query.tables.some((each) => each.stats?.evicted !== 0)
+        ? ((await query.leader?.oldestKept()) ?? null)
         : undefined;
     const rows = table.toRows();
     await reader.show({
@@ -90,14 +90,14 @@ async function followView(
       },
       rows,
       total: stats.groups,
-      step: question?.step,
+      step: query?.step,
       partialFrom: stats.partial && (keptFrom === undefined ? stats.start : keptFrom),
       late: stats.late,
       noTime: stats.noTime,
       warnings: stats.warnings ?? [],
-      awaitsFields: awaitsFields(reading, rows, question),
+      awaitsFields: awaitsFields(reading, rows, query),
       isOrdered: isOrdered || reader.panel.sort !== undefined,
-      isApproximate: question?.outline.isApproximate ?? false,
+      isApproximate: query?.outline.isApproximate ?? false,
       whole: () =>
         view.tableAsync({ sort: isOverTime(reader.panel) ? sort?.map((name) => name.slice(1)) : sort }),
     });
@@ -107,7 +107,7 @@ async function followView(
   let first = await scope.from(view.readings({ limit: 1 })).first();
   while (first) {
     const [shape, { columns }] = [shapeOf(first), first.table];
-    if (question) await catchUpTables(question, columns);
+    if (query) await catchUpTables(query, columns);
     const { limit, sort } = readOptions(reader.panel, describe(columns), isOrdered);
     const interval = first.stats.keptUp ? REFRESH_MS : RERUN_MS;
     first = await scope.from(view.readings({ limit, sort, interval })).find(async (reading) => {
@@ -119,14 +119,14 @@ async function followView(
 }
 
 /** Each of these goes on until the scope closes, or throws. */
-export async function followQuestion(scope: Scope, question: Question, reader: Reader): Promise<void> {
-  const { runner, options } = question;
-  const sql = await question.narrow();
+export async function followQuery(scope: Scope, query: PanelQuery, reader: Reader): Promise<void> {
+  const { runner, options } = query;
+  const sql = await query.narrow();
   const view = closeWith(
     scope,
     await inTurn(runner, reader.isSeen, scope.signal, () => runner.liveAsync(sql, options)),
   );
-  await followView(scope, view, reader, (columns) => describeColumns(columns, question), question);
+  await followView(scope, view, reader, (columns) => describeColumns(columns, query), query);
 }
 
 export function followNamedView(scope: Scope, view: LiveView, reader: Reader): Promise<void> {

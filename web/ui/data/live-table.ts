@@ -118,9 +118,9 @@ export class LiveTable {
 
   /** Keeps `extent` current until the scope closes. */
   followExtent(scope: Scope): Promise<unknown> {
-    const questions = ticks(scope, REFRESH_MS / 5)
+    const queries = ticks(scope, REFRESH_MS / 5)
       .map(() => ({ sql: this.#extentSql(), timeZone: this.#context.timeZone() }))
-      .filter(whenChanged((question) => JSON.stringify(question)));
+      .filter(whenChanged((query) => JSON.stringify(query)));
     const follow = async ({ sql, timeZone }: { sql: string; timeZone: string }, own: Scope) => {
       const view = await this.runner.liveAsync<Record<string, number | null>>(sql, { timeZone });
       closeWith(own, view);
@@ -133,9 +133,9 @@ export class LiveTable {
       });
     };
     // If the time column is unusable, the panels that go by it say why.
-    return questions
-      .switchMap((question, call) =>
-        retryWhileUnreachable(call.scope, (own) => follow(question, own)).catch(ignore),
+    return queries
+      .switchMap((query, call) =>
+        retryWhileUnreachable(call.scope, (own) => follow(query, own)).catch(ignore),
       )
       .forEach(ignore);
   }

@@ -2,9 +2,9 @@
 
 import type { Scope } from 'millrace';
 import type { PanelOptions } from '../document.js';
-import { followNamedView, followQuestion, followWindow, type Reader } from './answers.js';
+import { followNamedView, followQuery, followWindow, type Reader } from './answers.js';
 import type { LiveTable } from './live-table.js';
-import { findTable, Question, Waiting } from './question.js';
+import { findTable, PanelQuery, Waiting } from './panel-query.js';
 import type { Workspace } from './workspace.js';
 
 export interface PanelSource {
@@ -12,18 +12,18 @@ export interface PanelSource {
   key: string;
   tables: LiveTable[];
   /** Only for SQL. */
-  question?: Question;
+  query?: PanelQuery;
   follow(scope: Scope, reader: Reader): Promise<void>;
 }
 
 function open(workspace: Workspace, { kind, sql, view, window }: PanelOptions): PanelSource {
   if (sql) {
-    const question = new Question(workspace, kind, sql);
+    const query = new PanelQuery(workspace, kind, sql);
     return {
-      key: question.key,
-      tables: question.tables,
-      question,
-      follow: (scope, reader) => followQuestion(scope, question, reader),
+      key: query.key,
+      tables: query.tables,
+      query,
+      follow: (scope, reader) => followQuery(scope, query, reader),
     };
   }
   if (view) {

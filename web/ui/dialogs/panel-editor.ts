@@ -3,7 +3,7 @@ import { live } from 'lit/directives/live.js';
 import type { Scope } from 'millrace';
 import { KINDS } from '../charts/kinds.js';
 import type { LiveTable } from '../data/live-table.js';
-import { Question, Waiting } from '../data/question.js';
+import { PanelQuery, Waiting } from '../data/panel-query.js';
 import type { Workspace } from '../data/workspace.js';
 import { type Boxes, PANEL_KINDS, type PanelKind, type PanelOptions } from '../document.js';
 import { ignore } from '../flows.js';
@@ -21,7 +21,7 @@ const BOX_LABELS: Partial<Record<PanelKind, { by?: string; agg?: string }>> = {
   rows: { by: 'Columns', agg: '' },
 };
 
-/** Asks a panel's question, in the simple boxes or in SQL, and shows its answer meanwhile. */
+/** Edits a panel's query, in the simple boxes or in SQL, and shows its answer meanwhile. */
 export class PanelEditorDialog extends Dialog<PanelOptions> {
   protected readonly heading: string;
   protected override readonly isWide = true;
@@ -149,17 +149,17 @@ export class PanelEditorDialog extends Dialog<PanelOptions> {
   async #checked(draft: PanelOptions, signal?: AbortSignal): Promise<PanelOptions> {
     const sql = await this.#sqlOf(draft);
     const checked = { ...draft, sql, title: draft.title?.trim() || titleOf(draft) };
-    let question: Question;
+    let query: PanelQuery;
     try {
-      question = new Question(this.workspace as Workspace, draft.kind, sql);
+      query = new PanelQuery(this.workspace as Workspace, draft.kind, sql);
     } catch (error) {
       if (error instanceof Waiting) return checked;
       throw error;
     }
-    const isAcross = question.tables.some(({ runner }) => runner !== question.runner);
-    const text = isAcross ? await question.narrow() : sql;
+    const isAcross = query.tables.some(({ runner }) => runner !== query.runner);
+    const text = isAcross ? await query.narrow() : sql;
     // On a line of its own, so that what an error quotes is as it was typed.
-    await question.runner.sqlAsync(`${DESCRIBE}\n${text}`, { ...question.options, signal }).catch((error) => {
+    await query.runner.sqlAsync(`${DESCRIBE}\n${text}`, { ...query.options, signal }).catch((error) => {
       const message = error.message.replace(
         /\(line (\d+),/,
         (_: string, line: string) => `(line ${Number(line) - 1},`,

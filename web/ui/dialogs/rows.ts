@@ -4,7 +4,7 @@ import type { Row, Scope } from 'millrace';
 import { labelOf, type Point } from '../charts/drawing.js';
 import { plainTable } from '../charts/table.js';
 import type { Column } from '../data/answer.js';
-import type { Question } from '../data/question.js';
+import type { PanelQuery } from '../data/panel-query.js';
 import type { Workspace } from '../data/workspace.js';
 import { counted, formatFigure } from '../format.js';
 import { type ExportFormat, exportButtons, exportTable } from '../share/export.js';
@@ -17,7 +17,7 @@ const MOST_ROWS = 300;
 export class RowsDialog extends Dialog {
   protected readonly heading = 'Rows';
   protected override readonly isWide = true;
-  readonly #question: Question;
+  readonly #query: PanelQuery;
   readonly #point: Point;
   #sql = '';
   #found: { columns: Column[]; rows: Row[]; count: number; isNewestFirst: boolean } | undefined;
@@ -35,19 +35,19 @@ export class RowsDialog extends Dialog {
     },
   });
 
-  constructor(question: Question, point: Point) {
+  constructor(query: PanelQuery, point: Point) {
     super();
-    this.#question = question;
+    this.#query = query;
     this.#point = point;
   }
 
   protected override async work({ signal }: Scope): Promise<void> {
-    const question = this.#question;
+    const query = this.#query;
     const conditions = this.#point.flatMap(([{ text, type }, value]) =>
       text ? [equalTo(text, value, type)] : [],
     );
-    const behind = await question.narrow(question.rowsBehind(conditions));
-    const time = question.leader?.time;
+    const behind = await query.narrow(query.rowsBehind(conditions));
+    const time = query.leader?.time;
     const { columns: all } = await this.#ask(`FROM (${behind}\n) LIMIT 0`, signal);
     const isNewestFirst = all.some(({ name }) => name === time);
     this.#sql = `FROM (${behind}\n)${isNewestFirst ? ` ORDER BY ${sqlName(time ?? '')} DESC` : ''}`;
@@ -60,7 +60,7 @@ export class RowsDialog extends Dialog {
       .filter(({ name }) => rows.some((row) => row[name] !== null))
       .map((column) => ({
         ...column,
-        isEpoch: column.type === 'number' && question.leader?.column(column.name)?.type === 'date',
+        isEpoch: column.type === 'number' && query.leader?.column(column.name)?.type === 'date',
       }));
     this.#found = { columns, rows, count: Number(counts.toRows()[0]?.n), isNewestFirst };
     this.requestUpdate();
@@ -72,7 +72,7 @@ export class RowsDialog extends Dialog {
     const chips = [...new Set([...picked, ...filters.map(({ label, where }) => label ?? where)])];
     if (!found) return this.failure ? this.problem() : html`<p class="hint">Loading…</p>`;
     const { count, rows, isNewestFirst } = found;
-    const hasLost = this.#question.tables.some(({ stats, feed }) => stats?.evicted && !feed?.key);
+    const hasLost = this.#query.tables.some(({ stats, feed }) => stats?.evicted && !feed?.key);
     return html`<p class="chips">${chips.map((text) => html`<span class="chip" title=${text}><span>${text}</span></span>`)}</p>
       <p class="hint" role="status">
         ${counted(count, 'row')}${count > rows.length ? `, of which these are the ${isNewestFirst ? 'newest' : 'first'} ${formatFigure(rows.length)}` : ''}.
@@ -84,6 +84,6 @@ export class RowsDialog extends Dialog {
   }
 
   #ask(sql: string, signal?: AbortSignal) {
-    return this.#question.runner.sqlAsync(sql, { ...this.#question.options, signal });
+    return this.#query.runner.sqlAsync(sql, { ...this.#query.options, signal });
   }
 }

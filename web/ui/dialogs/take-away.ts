@@ -29,7 +29,7 @@ export class TakeAwayDialog extends SharingDialog {
   }
 
   protected override async work(): Promise<void> {
-    this.#sql = await this.#source.question?.narrow(undefined, true);
+    this.#sql = await this.#source.query?.narrow(undefined, true);
     this.requestUpdate();
   }
 
@@ -48,7 +48,7 @@ export class TakeAwayDialog extends SharingDialog {
     return html`${stale ? html`<p class="notice warning" role="status">${stale.text}</p>` : ''}
       <h3>Its whole result</h3>
       <p class="buttons">${exportButtons()}</p>
-      ${isEnginesOwn || (source.question && !sql) ? '' : snippets()}
+      ${isEnginesOwn || (source.query && !sql) ? '' : snippets()}
       ${this.problem()}`;
   }
 

@@ -3,7 +3,7 @@
 import type { Mark } from '../charts/chart.js';
 import type { Answer } from '../data/answer.js';
 import type { LiveTable } from '../data/live-table.js';
-import type { Question } from '../data/question.js';
+import type { PanelQuery } from '../data/panel-query.js';
 import { isFixed, isSliding } from '../data/range.js';
 import type { SourceState } from '../data/source-state.js';
 import type { AlertChange, Workspace } from '../data/workspace.js';
@@ -37,24 +37,24 @@ export function staleness(
   return state && { text: `${isCutOff ? 'Stale' : 'No rows'} since ${zone.moment(state.since)}`, isCutOff };
 }
 
-function coverage({ partialFrom }: Answer, question: Question | undefined, zone: Zone): string | false {
+function coverage({ partialFrom }: Answer, query: PanelQuery | undefined, zone: Zone): string | false {
   if (partialFrom === undefined) return false;
   if (partialFrom === null) return 'Lacks older rows, which are no longer kept';
-  const range = question?.range;
+  const range = query?.range;
   const wanted = isFixed(range) ? range.from : isSliding(range) ? Date.now() - range.last : -Infinity;
   return partialFrom > wanted && `Covers only from ${zone.moment(partialFrom)}`;
 }
 
 /** Those that cast doubt on the answer. */
-export function doubtsAbout(answer: Answer, question: Question | undefined, workspace: Workspace): string[] {
-  const missed = question ? question.unfiltered : workspace.filters;
-  const partly = question?.partlyFiltered ?? [];
+export function doubtsAbout(answer: Answer, query: PanelQuery | undefined, workspace: Workspace): string[] {
+  const missed = query ? query.unfiltered : workspace.filters;
+  const partly = query?.partlyFiltered ?? [];
   const listed = (filters: readonly Filter[]) => filters.map(({ label, where }) => label ?? where).join(', ');
   const doubts = [
-    coverage(answer, question, workspace.zone),
+    coverage(answer, query, workspace.zone),
     missed.length > 0 && `Not filtered by ${listed(missed)}`,
     partly.length > 0 && `Only partly filtered by ${listed(partly)}`,
-    isFixed(workspace.range) && !question?.leader?.time && 'Not limited to the range',
+    isFixed(workspace.range) && !query?.leader?.time && 'Not limited to the range',
     answer.late > 0 && `${counted(answer.late, 'late row')} left out`,
     answer.noTime > 0 && `${counted(answer.noTime, 'row')} with no time left out`,
     ...answer.warnings,

@@ -6,8 +6,8 @@ import type { Drawing, Memory, Point } from '../charts/drawing.js';
 import { KINDS } from '../charts/kinds.js';
 import type { Answer } from '../data/answer.js';
 import type { LiveTable } from '../data/live-table.js';
+import { Waiting } from '../data/panel-query.js';
 import { type PanelSource, sourceOf } from '../data/panel-source.js';
-import { Waiting } from '../data/question.js';
 import { isFixed, isSliding, type Stretch } from '../data/range.js';
 import type { Workspace } from '../data/workspace.js';
 import { openDialog } from '../dialogs/dialog.js';
@@ -126,7 +126,7 @@ export class PanelElement extends WorkspaceElement implements PlotHost {
     if (changed.size > 0) this.workspace?.changed();
   }
 
-  /** Off screen, only its first answer to each question is drawn. */
+  /** Off screen, only its first answer to each query is drawn. */
   protected override shouldUpdate(changed: PropertyValues): boolean {
     const now = [this.#obstacle ?? this.#shown?.source.key, this.workspace?.focus];
     const isNew = now.some((each, index) => each !== this.#drawnFor[index]);
@@ -143,7 +143,7 @@ export class PanelElement extends WorkspaceElement implements PlotHost {
     const doubts = [
       stale?.text,
       this.failure,
-      ...(shown && workspace ? doubtsAbout(shown.answer, shown.source.question, workspace) : []),
+      ...(shown && workspace ? doubtsAbout(shown.answer, shown.source.query, workspace) : []),
     ];
     const notes = [...(shown?.drawing.notes ?? []), shown?.answer.isApproximate && 'Approximate'];
     const needsChips =
@@ -154,7 +154,7 @@ export class PanelElement extends WorkspaceElement implements PlotHost {
       <header>
         <h2 id="heading" title=${this.heading ?? ''}>${this.heading}</h2>
         <div class="tools">
-          ${shown?.source.question?.outline.from ? tool('rows', 'rows', 'Rows behind this panel') : ''}
+          ${shown?.source.query?.outline.from ? tool('rows', 'rows', 'Rows behind this panel') : ''}
           ${tool('take-away', 'export', 'Export, or copy as code', !shown || isBusy)}
           <slot name="tools"></slot>
         </div>
@@ -215,7 +215,7 @@ export class PanelElement extends WorkspaceElement implements PlotHost {
     }
   }
 
-  /** For the same question, asked a moment later. */
+  /** For the same query, asked a moment later. */
   #refresh(source: PanelSource): void {
     const shown = this.#shown;
     if (shown?.source.key !== source.key) return;
@@ -238,7 +238,7 @@ export class PanelElement extends WorkspaceElement implements PlotHost {
   /** It throws if the answer's columns do not suit. */
   #draw(source: PanelSource, answer: Answer): Drawing {
     const { palette, zone } = this.workspace as Workspace;
-    const { question, tables } = source;
+    const { query, tables } = source;
     const isFilling = tables.some(isGrowing);
     const options = this.#options;
     const columns = withDays(answer.columns, answer.rows, zone);
@@ -252,15 +252,15 @@ export class PanelElement extends WorkspaceElement implements PlotHost {
         palette,
         memory: this.#memory,
         span: this.#spanOf(source, isFilling),
-        filledTo: isFilling ? (answer.span?.to ?? question?.extent?.to) : undefined,
-        time: question?.leader?.time,
+        filledTo: isFilling ? (answer.span?.to ?? query?.extent?.to) : undefined,
+        time: query?.leader?.time,
       },
     );
   }
 
-  #spanOf({ question }: PanelSource, isFilling: boolean): Stretch | undefined {
-    if (!question) return undefined;
-    const { range, extent, step } = question;
+  #spanOf({ query }: PanelSource, isFilling: boolean): Stretch | undefined {
+    if (!query) return undefined;
+    const { range, extent, step } = query;
     if (isFixed(range)) return range;
     if (isSliding(range)) return { from: Date.now() - range.last, to: Date.now() };
     // A query that chooses its own slices may also have chosen its own range.
@@ -284,7 +284,7 @@ export class PanelElement extends WorkspaceElement implements PlotHost {
   }
 
   #dig(dig: Dig): unknown {
-    const [workspace, question] = [this.workspace as Workspace, this.#shown?.source.question];
+    const [workspace, query] = [this.workspace as Workspace, this.#shown?.source.query];
     this.failure = '';
     if ('zoom' in dig) return workspace.zoom(dig.zoom);
     const point = 'rows' in dig ? dig.rows : dig.filter;
@@ -293,8 +293,8 @@ export class PanelElement extends WorkspaceElement implements PlotHost {
       return column.origin ? [{ label, where: equalTo(column.origin, value, column.type) }] : [];
     });
     if ('filter' in dig && filters.length > 0) return workspace.toggleFilters(filters);
-    if (!question?.outline.from) throw new Error('Only the columns of one plain SELECT can be dug into');
-    return openDialog(this, new RowsDialog(question, point));
+    if (!query?.outline.from) throw new Error('Only the columns of one plain SELECT can be dug into');
+    return openDialog(this, new RowsDialog(query, point));
   }
 
   #sortBy(name: string): void {

@@ -2,8 +2,8 @@
 
 import type { ColumnOptions } from 'millrace';
 import type { LiveTable } from '../data/live-table.js';
+import type { PanelQuery } from '../data/panel-query.js';
 import type { PanelSource } from '../data/panel-source.js';
-import type { Question } from '../data/question.js';
 import { addressOf, KEPT_ROWS, streamOptionsOf } from '../data/tab-feed.js';
 import type { FeedOptions, PanelOptions } from '../document.js';
 
@@ -30,7 +30,7 @@ const hasEnd = ({ source }: Subject) =>
 function serverScript({ panel, source, sql, server }: Subject): string {
   const { view, window } = panel;
   const reading = sql
-    ? `await client.liveAsync(${template(sql)}, ${literal(source.question?.options)})`
+    ? `await client.liveAsync(${template(sql)}, ${literal(source.query?.options)})`
     : view
       ? `client.view(${literal(view)})`
       : `client.stream(${literal(window?.stream)}).window(${literal(window?.name)})`;
@@ -53,7 +53,7 @@ function tabScript(subject: Subject): string {
 ${feed.file || hasEnd(subject) ? `await (await ${connect}).done` : `await ${connect}`};`;
   });
   const { stream: _, where, ...window } = panel.window ?? { stream: '' };
-  const call = `${template(sql ?? '')}, ${literal(source.question?.options)}`;
+  const call = `${template(sql ?? '')}, ${literal(source.query?.options)}`;
   const live = sql
     ? `engine.liveAsync(${call})`
     : `stream1${where ? `.filter(${literal(where)})` : ''}.windowAsync(${literal(window)})`;
@@ -86,7 +86,7 @@ function serverCommand({ panel, source, sql, server }: Subject): string {
     encodeURIComponent(each ?? ''),
   );
   if (!sql) return `millrace watch ${quoted(`${address}streams/${stream}/windows/${name}`)}`;
-  const { timeZone, params } = (source.question as Question).options;
+  const { timeZone, params } = (source.query as PanelQuery).options;
   const query = `timeZone=${encodeURIComponent(timeZone)}${params ? `&params=${encodeURIComponent(literal(params))}` : ''}`;
   return `${curl} ${quoted(`${address}sql?${query}`)} --data-raw ${quoted(sql)}`;
 }
@@ -128,7 +128,7 @@ function windowWords({ window, sort }: PanelOptions): string[] {
 
 function tabCommand(subject: Subject): string {
   const { panel, source, sql, feeds } = subject;
-  const { params, timeZone } = source.question?.options ?? {};
+  const { params, timeZone } = source.query?.options ?? {};
   const ofFeeds = source.tables.flatMap((table) => {
     const feed = feeds[table.name] as FeedOptions;
     const own = (value: string | undefined) => value && `${table.name}=${value}`;

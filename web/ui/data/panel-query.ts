@@ -40,7 +40,7 @@ function valuesOf(table: Table): string {
   return `FROM (VALUES ${rows.map((row) => `(${row.join(', ')})`).join(', ')}) AS sent(${names.join(', ')})`;
 }
 
-export class Question {
+export class PanelQuery {
   readonly outline: Outline;
   /** Those of the tab are sent along as values, if it reads a server's too. */
   readonly tables: LiveTable[];
