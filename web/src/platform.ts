@@ -63,3 +63,16 @@ export function nextTask(): Promise<void> {
     port2.postMessage(null);
   });
 }
+
+/** When this thread was last known to have been busy, with no turn of its event loop since. */
+let sliceStart: number | undefined;
+
+/** The promise to wait for, if its callers have held the event loop for `ms`. */
+export function yieldIfDue(ms: number): Promise<void> | undefined {
+  if (sliceStart !== undefined) return performance.now() - sliceStart >= ms ? nextTask() : undefined;
+  sliceStart = performance.now();
+  nextTask().then(() => {
+    sliceStart = undefined;
+  });
+  return undefined;
+}

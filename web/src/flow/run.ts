@@ -1,5 +1,5 @@
 import { deferred } from '../deferred.js';
-import { nextTask } from '../platform.js';
+import { yieldIfDue } from '../platform.js';
 import { ask, drain, values } from './driver.js';
 import { Lane } from './lane.js';
 import type { Owner } from './lifetime.js';
@@ -28,19 +28,6 @@ export interface Terminal {
 }
 
 export type Outcome = { thrown: Thrown | undefined; undecided: boolean };
-
-/** When this thread was last known to have been running flows, with no turn of its event loop since. */
-let sliceStart: number | undefined;
-
-/** The promise to wait for, if flows have held the event loop for `ms`. */
-function yieldIfDue(ms: number): Promise<void> | undefined {
-  if (sliceStart !== undefined) return performance.now() - sliceStart >= ms ? nextTask() : undefined;
-  sliceStart = performance.now();
-  nextTask().then(() => {
-    sliceStart = undefined;
-  });
-  return undefined;
-}
 
 /** A flow from its terminal's call until its cleanup is done. */
 export class Run extends Subject implements RunState {

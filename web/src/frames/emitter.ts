@@ -6,7 +6,7 @@ import { Closeable } from '../disposable.js';
 import { closedError, MillraceError } from '../errors.js';
 import { toJson } from '../json.js';
 import { wholeNumber } from '../options.js';
-import { isNode, nextTask } from '../platform.js';
+import { isNode, yieldIfDue } from '../platform.js';
 import type { Batch, EmitterOptions, EmitterStats } from '../types.js';
 import { type Listener, listen, type Outlet, type Screen } from './listener.js';
 import { packBatch } from './pack.js';
@@ -23,7 +23,6 @@ export class Emitter extends Closeable {
   readonly #outlets = new Map<number, Outlet>();
   readonly #waiters = new Set<{ until: () => boolean } & Deferred<void>>();
   #listener!: Listener;
-  #lastTurn = 0;
   #closing: Promise<void> | undefined;
   #linger: NodeJS.Timeout | undefined;
 
@@ -68,9 +67,7 @@ export class Emitter extends Closeable {
     const written = this.#dealtRows + this.#counts.waitingRows;
     await this.#waitUntil(() => this.#dealtRows >= written);
     // A writer that never has to wait must still let new connections in.
-    if (performance.now() < this.#lastTurn + this.#core.limits.timeSliceMs) return;
-    await nextTask();
-    this.#lastTurn = performance.now();
+    await yieldIfDue(this.#core.limits.timeSliceMs);
   }
 
   async waitForConnections(count = 1): Promise<void> {
