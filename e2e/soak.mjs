@@ -1,5 +1,5 @@
-// npm run soak: the server with its views and joins, and two dashboards, under lost connections, crashes and labels that never
-// repeat. One asks the server, and the other reads the rows into its own worker.
+// npm run soak: the server with its views and joins, and two dashboards, under lost connections,
+// crashes and labels that never repeat. One dashboard asks the server, and the other reads the rows itself.
 
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
