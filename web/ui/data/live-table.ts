@@ -88,8 +88,11 @@ export class LiveTable {
     return this.columns.find((column) => column.name.toLowerCase() === name.toLowerCase());
   }
 
+  /** A server's status may be older or newer than what its stream knows, and columns are only ever added. */
   refreshColumns(): void {
-    this.columns = (this.stats as ServerStreamStats | undefined)?.columns ?? this.stream.columns;
+    const reported = (this.stats as ServerStreamStats | undefined)?.columns;
+    const { columns } = this.stream;
+    this.columns = reported && reported.length >= columns.length ? reported : columns;
   }
 
   async update(stats: StreamStats, links: readonly Link[]): Promise<void> {
@@ -115,9 +118,9 @@ export class LiveTable {
 
   /** Keeps `extent` current until the scope closes. */
   followExtent(scope: Scope): Promise<unknown> {
-    const questions = ticks(scope, REFRESH_MS / 5)
+    const queries = ticks(scope, REFRESH_MS / 5)
       .map(() => ({ sql: this.#extentSql(), timeZone: this.#context.timeZone() }))
-      .filter(whenChanged((question) => JSON.stringify(question)));
+      .filter(whenChanged((query) => JSON.stringify(query)));
     const follow = async ({ sql, timeZone }: { sql: string; timeZone: string }, own: Scope) => {
       const view = await this.runner.liveAsync<Record<string, number | null>>(sql, { timeZone });
       closeWith(own, view);
@@ -130,9 +133,9 @@ export class LiveTable {
       });
     };
     // If the time column is unusable, the panels that go by it say why.
-    return questions
-      .switchMap((question, call) =>
-        retryWhileUnreachable(call.scope, (own) => follow(question, own)).catch(ignore),
+    return queries
+      .switchMap((query, call) =>
+        retryWhileUnreachable(call.scope, (own) => follow(query, own)).catch(ignore),
       )
       .forEach(ignore);
   }
