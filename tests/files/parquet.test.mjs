@@ -237,6 +237,16 @@ describe('a file that cannot be read', () => {
     }
   });
 
+  test('has its fault told before that of a later file in the same push', async (t) => {
+    for (const twin of twins) {
+      const rig = await Rig.open(twin);
+      t.after(() => rig.close());
+      const stream = await rig.stream({ format: 'parquet', columns: { absent: 'integer' } });
+      const cut = sound.subarray(0, 100);
+      await assert.rejects(stream.end(Buffer.concat([sound, cut])), { message: /no column 'absent'/ });
+    }
+  });
+
   test('gives no row of a page that fails its checksum', async (t) => {
     const at = sound.indexOf(Buffer.from(BigInt64Array.of(2000n, 2001n).buffer));
     const bytes = changed((all) => all.writeUInt8(1, at + 4));

@@ -37,8 +37,8 @@ class ParquetSplitter final : public Splitter {
     }
 
     std::string frames;
-    absl::Status fault = ScanWholeFiles(edge == Edge::kEnd, frames);
-    fault.Update(SplitFrames(frames, edge, morsels));
+    const absl::Status scanned = ScanWholeFiles(edge == Edge::kEnd, frames);
+    const absl::Status fault = SplitFrames(frames, scanned, edge, morsels);
     if (edge == Edge::kCut && waiting_bytes() > 0) {
       morsels.push_back({.kind = Morsel::Kind::kBad,
                          .note = "a Parquet file was cut off when its source was lost"});
@@ -57,8 +57,7 @@ class ParquetSplitter final : public Splitter {
     absl::Status fault;
     for (size_t i = 0; i < ends.size() && fault.ok(); consumed_ = start + ends[i++])
       fault = Scan(waiting().substr(0, start + ends[i] - 1 - consumed_), frames);
-    fault.Update(SplitFrames(frames, Edge::kPause, morsels));
-    return fault;
+    return SplitFrames(frames, fault, Edge::kPause, morsels);
   }
 
   void HandOver(PaddedBuffer& keeper) override { frames_->HandOver(keeper); }
@@ -69,9 +68,12 @@ class ParquetSplitter final : public Splitter {
  private:
   std::string_view waiting() const { return buffer_.view().substr(consumed_); }
 
-  absl::Status SplitFrames(std::string_view frames, Edge edge, std::vector<Morsel>& morsels) {
+  // A fault in the frames comes earlier in the input than any that ended their scan.
+  absl::Status SplitFrames(std::string_view frames, const absl::Status& scanned, Edge edge,
+                           std::vector<Morsel>& morsels) {
     std::ranges::copy(frames, frames_->Reserve(frames.size()));
-    return frames_->Split(frames.size(), edge, morsels);
+    MR_RETURN_IF_ERROR(frames_->Split(frames.size(), scanned.ok() ? edge : Edge::kPause, morsels));
+    return scanned;
   }
 
   absl::Status ScanWholeFiles(bool has_ended, std::string& frames) {
