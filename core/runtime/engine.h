@@ -175,7 +175,7 @@ class Engine {
   bool IsTickDue(Id stream, double now) const;
   absl::StatusOr<Id> Tick(Id stream, double now);
 
-  // ---- Accounts.
+  // ---- Statistics.
 
   // Answers with a census, after which Statistics() is up to date.
   absl::StatusOr<Id> TakeCensus(Id stream, bool saves_windows = false);

@@ -410,7 +410,7 @@ struct Novelty {
   MR_FIELDS(ticket, number, survey)
 };
 
-// One worker's account of a stream. Its samples and coverage are only those since the last.
+// One worker's metrics of a stream. The samples and coverage are only those since the last.
 struct Report {
   struct Revision {
     Id window;

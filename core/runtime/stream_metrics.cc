@@ -35,17 +35,17 @@ Json StreamMetrics::ToJson(const Schema& schema) const {
 }
 
 StreamMetrics StreamMetrics::FromJson(const Json& json, const Schema& schema) {
-  StreamMetrics account{Counters::FromJson(json), std::vector<uint64_t>(schema.size())};
+  StreamMetrics metrics{Counters::FromJson(json), std::vector<uint64_t>(schema.size())};
   const Json& by_column = json["badValues"];
   for (size_t i = 0; i < by_column.keys().size(); ++i) {
     if (const std::optional<size_t> column = schema.Find(by_column.keys()[i]))
-      account.bad_values[*column] = by_column.items()[i].count();
+      metrics.bad_values[*column] = by_column.items()[i].count();
   }
   for (const Json& sample : json["samples"].items()) {
-    account.samples.push_back(
+    metrics.samples.push_back(
         {sample["reason"].text(), sample["column"].text(), sample["text"].text()});
   }
-  return account;
+  return metrics;
 }
 
 void StreamMetrics::Add(const StreamMetrics& other) {

@@ -25,12 +25,12 @@ bool ReadsAs(Type stored, Type wanted) {
          (IsNumberOrDate(stored) && IsNumberOrDate(wanted));
 }
 
-uint32_t RowGroupChecksum(uint64_t end_row, double time, std::string_view account,
+uint32_t RowGroupChecksum(uint64_t end_row, double time, std::string_view metrics,
                           std::string_view packed) {
   WireWriter numbers;
   numbers.Put(end_row);
   numbers.Put(time);
-  return Checksum({std::move(numbers).Take(), account, packed});
+  return Checksum({std::move(numbers).Take(), metrics, packed});
 }
 
 // Without the many counts that are zero.
@@ -98,7 +98,7 @@ constexpr std::string_view kRowGroupsAfter =
     "SELECT seq, end_row, time, layout, account, checksum, packed, rowid "
     "FROM parcels WHERE stream = ? AND seq > ? ";
 
-// From a row of that query. It leaves out the account and the event.
+// From a row of that query. It leaves out the metrics and the event.
 StreamLog::RowGroup ReadRowGroup(const Rows& rows, std::string_view stream, const Schema& then,
                                  const Schema& wanted) {
   const uint64_t end_row = rows.Count(1);
@@ -157,9 +157,9 @@ void StreamLog::Declare(Database& database, const StreamSpec& spec) const {
 StreamLog::Appended StreamLog::Append(Database& database, const WriteBatch& batch,
                                       double arrival_time, const Json& event) const {
   Appended appended;
-  Json brief = Brief(batch.account.ToJson(batch.spec->schema()));
+  Json brief = Brief(batch.metrics.ToJson(batch.spec->schema()));
   if (!event.is_null()) brief.Add("event", event);
-  std::string account = brief.Write();
+  std::string metrics = brief.Write();
   const auto append = [&](size_t rows, std::string_view packed) {
     Rows stream = database.Query(
         "UPDATE streams SET parcels = parcels + 1, rows = rows + ? WHERE name = ? "
@@ -167,11 +167,11 @@ StreamLog::Appended StreamLog::Append(Database& database, const WriteBatch& batc
         rows, name_);
     if (!stream.Next()) throw Failure(JournalDamaged("a stream has gone from it"));
     appended.last_group = stream.Count(0);
-    appended.bytes += kRowGroupOverheadBytes + account.size() + packed.size();
+    appended.bytes += kRowGroupOverheadBytes + metrics.size() + packed.size();
     database.Run("INSERT INTO parcels VALUES (?, ?, ?, ?, ?, ?, nullif(?, ''), ?, ?)", name_,
-                 stream.Count(0), stream.Count(1), rows, arrival_time, stream.Count(2), account,
-                 RowGroupChecksum(stream.Count(1), arrival_time, account, packed), Blob{packed});
-    account.clear();
+                 stream.Count(0), stream.Count(1), rows, arrival_time, stream.Count(2), metrics,
+                 RowGroupChecksum(stream.Count(1), arrival_time, metrics, packed), Blob{packed});
+    metrics.clear();
   };
   if (batch.groups.empty()) append(0, "");
   for (const auto& [group, packed] : batch.groups)
@@ -222,7 +222,7 @@ void StreamLog::Save(Database& database, const Checkpoint& checkpoint) const {
   const std::string text = Json::Object({{"parcel", checkpoint.group},
                                          {"inferred", SchemaInferrer::Save(spec.revision)},
                                          {"standing", checkpoint.metadata.ToJson(spec.schema())},
-                                         {"account", checkpoint.account.ToJson(spec.schema())}})
+                                         {"account", checkpoint.metrics.ToJson(spec.schema())}})
                                .Write();
   database.Run("UPDATE streams SET checkpoint = ?, checksum = ? WHERE name = ?", text,
                Checksum({text}), name_);
@@ -289,9 +289,9 @@ std::optional<StreamLog::RowGroup> StreamLog::Reader::Next() {
   }
   const Schema& wanted = rows.Count(0) > checkpoint_.group ? today_ : checkpoint_.spec->schema();
   RowGroup group = ReadRowGroup(rows, name_, layouts_[rows.Count(3)], wanted);
-  const Json account = rows.Parsed(4);
-  group.account = StreamMetrics::FromJson(account, today_);
-  group.event = account["event"];
+  const Json metrics = rows.Parsed(4);
+  group.metrics = StreamMetrics::FromJson(metrics, today_);
+  group.event = metrics["event"];
   RequireRows(next_row_ ? group.first_row == *next_row_ : group.first_row <= begin_row, name_,
               " are missing");
   RequireRows(group.seq <= next_seq, name_, " are missing");

@@ -24,7 +24,7 @@ class StreamLog {
   struct Checkpoint {
     uint64_t group = 0;
     CheckpointMetadata metadata;
-    StreamMetrics account;
+    StreamMetrics metrics;
     std::map<uint64_t, std::string> totals;  // By window, as JoinShares() gives them.
     StreamSpecPtr spec;                      // Its columns then.
   };
@@ -34,7 +34,7 @@ class StreamLog {
     uint64_t order = 0;  // Among those of all streams.
     uint64_t first_row = 0;
     double arrival_time = 0;
-    StreamMetrics account;
+    StreamMetrics metrics;
     RecordBatch rows;
     Json event;  // If it has that instead of rows.
   };

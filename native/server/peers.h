@@ -11,7 +11,7 @@
 namespace millrace {
 
 // What a cluster's parts are asked for their shares of. It crosses between servers of one release.
-struct Question {
+struct PartQuery {
   struct Query {
     std::string stream;
     Json query;
@@ -46,7 +46,7 @@ class Peers {
   virtual ~Peers() = default;
 
   // It throws unless every part gives one.
-  virtual Task<std::vector<runtime::Share>> Ask(Question question) = 0;
+  virtual Task<std::vector<runtime::Share>> Ask(PartQuery query) = 0;
 
   // For each part: {part, state, server?, error?, streams?}. With `own`, only this server's.
   virtual Task<Json> DescribeParts(bool own) = 0;

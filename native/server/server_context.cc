@@ -48,13 +48,13 @@ void ServerContext::RequireNoCluster(std::string_view what) const {
                     ": its rows come through JetStream, and leave by queries, sinks and webhooks"));
 }
 
-Task<runtime::SharingPtr> ServerContext::Gather(Question question, bool is_spread) {
+Task<runtime::SharingPtr> ServerContext::Gather(PartQuery query, bool is_spread) {
   if (peers_ == nullptr) co_return nullptr;
   if (sources_behind_ > 0)
     throw Failure(
         ConnectFailed("this server has yet to read all of the streams that have no parts"));
   if (!is_spread) co_return nullptr;
-  co_return std::make_shared<runtime::Sharing>(co_await peers_->Ask(std::move(question)));
+  co_return std::make_shared<runtime::Sharing>(co_await peers_->Ask(std::move(query)));
 }
 
 Task<bool> ServerContext::AwaitPublished(std::stop_token stop) {

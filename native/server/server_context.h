@@ -72,7 +72,7 @@ class ServerContext {
   void RequireNoCluster(std::string_view what) const;
 
   // The shares that the engine must merge. It is null without peers, or if they have no rows of it.
-  Task<runtime::SharingPtr> Gather(Question question, bool is_spread = true);
+  Task<runtime::SharingPtr> Gather(PartQuery query, bool is_spread = true);
 
   // Of its sources, those that have yet to read all that the broker had at the start.
   std::atomic<size_t>& sources_behind() { return sources_behind_; }

@@ -174,7 +174,7 @@ class HttpReader final : public SourceReader {
   std::string stored_event_id_;
   bool is_in_body_ = false;
 
-  // After a restart with no primer, the framer must be shown the text that is stored.
+  // After a restart with no reader state, the framer must be shown the text that is stored.
   bool skips_ = false;
   uint64_t skipped_ = 0;
   uint64_t skip_goal_ = 0;

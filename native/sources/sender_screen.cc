@@ -1,13 +1,12 @@
 #include "native/sources/sender_screen.h"
 
-#include <openssl/crypto.h>
-
 #include <boost/asio/as_tuple.hpp>
 #include <boost/asio/use_awaitable.hpp>
 
 #include "absl/strings/strip.h"
 #include "core/base/limits.h"
 #include "core/base/web_page.h"
+#include "native/net/token.h"
 
 namespace millrace {
 namespace {
@@ -46,12 +45,6 @@ void Consume(SenderSocket& socket, size_t count) {
       WithCode("FORBIDDEN", "a sender was refused, since it spoke HTTP and not plain TCP"));
 }
 
-bool IsTokenLine(std::string_view line, const std::optional<std::string>& token) {
-  line = absl::StripSuffix(line, "\r");
-  return token && line.size() == token->size() &&
-         CRYPTO_memcmp(line.data(), token->data(), line.size()) == 0;
-}
-
 }  // namespace
 
 Task<bool> SenderScreen::Pass(SenderSocket& socket, std::stop_token stop) const {
@@ -70,7 +63,8 @@ Task<bool> SenderScreen::Pass(SenderSocket& socket, std::stop_token stop) const 
     if (greeting == Greeting::kHttp) RefuseHttp(socket);
     const size_t line_end = bytes->find('\n');
     const bool has_line = line_end != std::string::npos;
-    if (has_line && IsTokenLine(std::string_view(*bytes).substr(0, line_end), token)) {
+    if (has_line &&
+        IsToken(absl::StripSuffix(std::string_view(*bytes).substr(0, line_end), "\r"), token)) {
       Consume(socket, line_end + 1);
       co_return true;
     }

@@ -73,23 +73,23 @@ class AutoSplitter final : public Splitter {
   // The format's name if it is known, a mark for whether prefixes are skipped, and the rest.
   std::optional<std::string> ReaderState() const override {
     if (!inner_) return absl::StrCat(":", buffer_.view());
-    const std::optional<std::string> primer = inner_->ReaderState();
-    if (!primer) return std::nullopt;
-    return absl::StrCat(known_.format->name, known_.skip_prefix ? "+" : ":", *primer);
+    const std::optional<std::string> reader_state = inner_->ReaderState();
+    if (!reader_state) return std::nullopt;
+    return absl::StrCat(known_.format->name, known_.skip_prefix ? "+" : ":", *reader_state);
   }
 
-  absl::Status Resume(std::string_view primer) override {
-    const size_t mark = primer.find_first_of(":+");
-    const Format* format = Format::Find(primer.substr(0, mark));
+  absl::Status Resume(std::string_view reader_state) override {
+    const size_t mark = reader_state.find_first_of(":+");
+    const Format* format = Format::Find(reader_state.substr(0, mark));
     if (mark == 0) {
       inner_.reset();
-      buffer_.Append(primer.substr(1));
+      buffer_.Append(reader_state.substr(1));
       return absl::OkStatus();
     }
     if (mark == std::string_view::npos || format == nullptr || format == &kAutoFormat)
       return BadInput("the input was begun in another format");
-    Become({format, primer[mark] == '+'});
-    return inner_->Resume(primer.substr(mark + 1));
+    Become({format, reader_state[mark] == '+'});
+    return inner_->Resume(reader_state.substr(mark + 1));
   }
 
   void CountLines() override {

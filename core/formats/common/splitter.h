@@ -80,7 +80,7 @@ class Splitter {
   // After a kPause: a short text that stands for all the input so far. A new splitter that is
   // given it through Resume() goes on as this one would. Not every input has one.
   virtual std::optional<std::string> ReaderState() const { return std::nullopt; }
-  virtual absl::Status Resume(std::string_view /*primer*/) {
+  virtual absl::Status Resume(std::string_view /*reader_state*/) {
     return BadInput("a binary input cannot be taken up in its middle");
   }
 

@@ -10,9 +10,9 @@
 namespace millrace {
 namespace {
 
-// Starts a primer that is more than text. No other can start so, since this marks UTF-32, which is
-// refused. Journals store primers, so the last byte is a version.
-constexpr std::string_view kStatePrimer("\xFF\xFE\0\0\1", 5);
+// Starts a reader state that is more than text. No other can start so, since this marks UTF-32,
+// which is refused. Journals store reader states, so the last byte is a version.
+constexpr std::string_view kSavedStateMark("\xFF\xFE\0\0\1", 5);
 
 }  // namespace
 
@@ -71,21 +71,21 @@ std::optional<std::string> TextSplitter::ReaderState() const {
   std::string text = absl::StrCat(kByteOrderMark, *lead, waiting());
   if (state.empty() && unfinished == nullptr) return text;
   WireWriter out;
-  out.PutArray<char>(kStatePrimer);
+  out.PutArray<char>(kSavedStateMark);
   out.PutText(state);
   out.PutText(text);
   if (unfinished != nullptr) out.PutText(*unfinished);
   return std::move(out).Take();
 }
 
-absl::Status TextSplitter::Resume(std::string_view primer) {
+absl::Status TextSplitter::Resume(std::string_view reader_state) {
   const auto replay = [&](std::string_view bytes) {
     std::ranges::copy(bytes, Reserve(bytes.size()));
     std::vector<Morsel> seen_before;
     return Split(bytes.size(), Edge::kPause, seen_before);
   };
-  if (!primer.starts_with(kStatePrimer)) return replay(primer);
-  WireReader in(primer.substr(kStatePrimer.size()));
+  if (!reader_state.starts_with(kSavedStateMark)) return replay(reader_state);
+  WireReader in(reader_state.substr(kSavedStateMark.size()));
   const std::string_view state = in.GetText();
   if (!state.empty() && !LoadState(state)) return BadInput("a reader's saved state is damaged");
   MR_RETURN_IF_ERROR(replay(in.GetText()));

@@ -18,7 +18,7 @@ class TextSplitter : public Splitter {
   absl::Status SplitMessages(std::span<const uint32_t> ends, std::vector<Morsel>& morsels) final;
   void CountLines() final { line_ = 1; }
   std::optional<std::string> ReaderState() const final;
-  absl::Status Resume(std::string_view primer) final;
+  absl::Status Resume(std::string_view reader_state) final;
 
  protected:
   static constexpr std::string_view kRecordTooLong = "a record is longer than the limit of 16 MiB";
@@ -32,11 +32,11 @@ class TextSplitter : public Splitter {
   // to be dropped. Scan() must then drop the rest of that record.
   virtual void AbandonRecord() = 0;
 
-  // What must come before waiting() in a primer.
+  // What must come before waiting() in a reader state.
   virtual std::optional<std::string> Lead() const = 0;
 
-  // What else a primer must hold, if text cannot say it. LoadState() comes before any Scan(), and
-  // returns false if the state is damaged.
+  // What else a reader state must hold, if text cannot say it. LoadState() comes before any Scan(),
+  // and returns false if the state is damaged.
   virtual std::string SaveState() const { return ""; }
   virtual bool LoadState(std::string_view /*state*/) { return false; }
 

@@ -145,7 +145,7 @@ class CsvSplitter final : public TextSplitter {
     return abandoning_ ? std::nullopt : std::optional<std::string>("");
   }
 
-  // Journals store this, so a change to it needs a new version of the primer.
+  // Journals store this, so a change to it needs a new version of the reader state.
   std::string SaveState() const override {
     if (dialect_.fields.empty()) return "";
     WireWriter out;

@@ -26,8 +26,8 @@ void WriteBatch::RemoveDuplicates(std::span<const size_t> key_columns, Deduplica
       rows.ForEach([&](size_t row) { kept.push_back(static_cast<uint32_t>(batch.offset + row)); });
     });
     const size_t duplicates = group.rows() - kept.size();
-    account.counters[Counter::kDuplicates] += duplicates;
-    account.counters[Counter::kRowsIn] -= duplicates;
+    metrics.counters[Counter::kDuplicates] += duplicates;
+    metrics.counters[Counter::kRowsIn] -= duplicates;
     if (duplicates == 0) continue;
     group = group.Gather(kept);
     packed.clear();
@@ -47,7 +47,7 @@ void IngestPipeline::Adopt(StreamSpecPtr spec) {
   if (decoder_) {
     decoder_->Flush();
     CloseGroup();
-    staged_.account.Add(decoder_->TakeMetrics());
+    staged_.metrics.Add(decoder_->TakeMetrics());
   }
   staged_.Conform(spec);
   const std::vector<Type>& types = spec->schema().types();
@@ -82,7 +82,7 @@ absl::Status IngestPipeline::Add(const BrokerMessage& message) {
   if (!gathered_.empty()) gathered_ += '\n';
   std::string storage;
   gathered_ += framer_.AsRecords(message.body, storage);
-  staged_.account.counters[Counter::kBytesIn] += message.body.size();
+  staged_.metrics.counters[Counter::kBytesIn] += message.body.size();
   if (gathered_.size() >= step_bytes() / 4) DecodeGathered();
   return absl::OkStatus();
 }
@@ -108,8 +108,8 @@ absl::Status IngestPipeline::Skip(std::string_view bytes, Splitter::Edge edge) {
 absl::Status IngestPipeline::Decode(absl::Status split, size_t bytes) {
   for (Morsel& morsel : morsels_) split.Update(DecodeMorsel(morsel));
   morsels_.clear();
-  staged_.account.counters[Counter::kBytesIn] += bytes;
-  staged_.account.counters[Counter::kDroppedBytes] += framer_.TakeDroppedBytes();
+  staged_.metrics.counters[Counter::kBytesIn] += bytes;
+  staged_.metrics.counters[Counter::kDroppedBytes] += framer_.TakeDroppedBytes();
   // A fault in the condition must show before the rows are taken.
   if (first_spec_->where) decoder_->Flush();
   split.Update(decoder_->TakeFault());
@@ -130,7 +130,7 @@ absl::Status IngestPipeline::DecodeMorsel(Morsel& morsel) {
 }
 
 void IngestPipeline::Stage(const Batch& batch, const Mask& rows) {
-  staged_.account.counters[Counter::kRowsIn] += rows.Count();
+  staged_.metrics.counters[Counter::kRowsIn] += rows.Count();
   for (size_t i = 0; i < writers_.size(); ++i)
     writers_[i].Append(batch.column(i), batch.size, rows, *open_group_.columns[i]);
 
@@ -156,8 +156,8 @@ WriteBatch IngestPipeline::Take() {
   DecodeGathered();
   decoder_->Flush();
   CloseGroup();
-  staged_.account.Add(decoder_->TakeMetrics());
-  ++staged_.account.counters[Counter::kBatches];
+  staged_.metrics.Add(decoder_->TakeMetrics());
+  ++staged_.metrics.counters[Counter::kBatches];
   closed_bytes_ = 0;
   return std::exchange(staged_, {.spec = staged_.spec});
 }

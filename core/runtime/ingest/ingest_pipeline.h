@@ -14,7 +14,7 @@
 
 namespace millrace {
 
-// Rows that are decoded and not yet stored, with the account of the input that they came from.
+// Rows that are decoded and not yet stored, with the metrics of the input that they came from.
 struct WriteBatch {
   struct RowGroup {
     RecordBatch rows;    // Some, with only the labels that they use.
@@ -24,11 +24,11 @@ struct WriteBatch {
   // For a later revision of the columns than it was decoded with.
   void Conform(const StreamSpecPtr& later);
 
-  // Sees to the account too.
+  // Sees to the metrics too.
   void RemoveDuplicates(std::span<const size_t> key_columns, Deduplicator& deduplicator);
 
   std::vector<RowGroup> groups;
-  StreamMetrics account;
+  StreamMetrics metrics;
   StreamSpecPtr spec;
 };
 

@@ -169,9 +169,9 @@ std::optional<std::string> RecordFramer::ReaderState() const {
   return spent_ || !failure_.ok() ? std::nullopt : splitter_->ReaderState();
 }
 
-absl::Status RecordFramer::Resume(std::string_view primer) {
+absl::Status RecordFramer::Resume(std::string_view reader_state) {
   Reserve(0);
-  return Note(splitter_->Resume(primer));
+  return Note(splitter_->Resume(reader_state));
 }
 
 size_t RecordFramer::AllowUnmatched(size_t count, double now) {

@@ -60,7 +60,7 @@ class RecordFramer {
 
   // As Splitter::ReaderState() and Resume(). Priming comes before any bytes of an input.
   std::optional<std::string> ReaderState() const;
-  absl::Status Resume(std::string_view primer);
+  absl::Status Resume(std::string_view reader_state);
 
   uint64_t TakeDroppedBytes() { return std::exchange(dropped_bytes_, 0); }
 

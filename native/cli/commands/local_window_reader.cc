@@ -177,8 +177,8 @@ class LocalWindowReader final : public WindowReader {
   }
 
   std::vector<std::string> DescribeLeftOut() const {
-    const StreamMetrics account = reader_->Statistics().total;
-    const uint64_t future = window_.slicing.running() ? 0 : account.counters[Counter::kFuture];
+    const StreamMetrics metrics = reader_->Statistics().total;
+    const uint64_t future = window_.slicing.running() ? 0 : metrics.counters[Counter::kFuture];
     std::vector<std::string> parts;
     for (const auto& [count, reason] :
          {std::pair(last_info_.left_out.late, " late"),

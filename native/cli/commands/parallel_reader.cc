@@ -128,14 +128,14 @@ runtime::StreamStats ParallelReader::Statistics() {
 
 Summary ParallelReader::Summarise() {
   Summary summary = With([&](runtime::StreamStats stats) {
-    Summary own{.account = std::move(stats.total)};
+    Summary own{.metrics = std::move(stats.total)};
     for (const InferredColumn& column : plan_.inferrer->revision().columns)
       own.columns.push_back(column.name);
     return own;
   });
-  summary.account.bad_values.resize(summary.columns.size());
+  summary.metrics.bad_values.resize(summary.columns.size());
   const std::scoped_lock lock(mutex_);
-  summary.account.counters[Counter::kDroppedBytes] += discarded_bytes_;
+  summary.metrics.counters[Counter::kDroppedBytes] += discarded_bytes_;
   summary.examples = examples_;
   return summary;
 }

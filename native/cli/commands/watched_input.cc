@@ -14,11 +14,11 @@ void WatchedInput::Describe(bool has_ended, std::span<const std::string> facts,
                             WindowResult& reading) {
   const Summary summary = reader_.Summarise();
   if (plan_.options.strict && summary.has_bad_input()) open_.input().Stop();
-  const StreamMetrics& account = summary.account;
-  reading.rows_in += account.counters[Counter::kRowsIn];
-  if (const uint64_t lines = account.counters[Counter::kBadLines])
+  const StreamMetrics& metrics = summary.metrics;
+  reading.rows_in += metrics.counters[Counter::kRowsIn];
+  if (const uint64_t lines = metrics.counters[Counter::kBadLines])
     reading.facts.push_back(Counted(lines, "bad line"));
-  if (const uint64_t values = std::reduce(account.bad_values.begin(), account.bad_values.end()))
+  if (const uint64_t values = std::reduce(metrics.bad_values.begin(), metrics.bad_values.end()))
     reading.facts.push_back(Counted(values, "bad value"));
   reading.facts.insert(reading.facts.end(), facts.begin(), facts.end());
 

@@ -17,14 +17,14 @@ constexpr size_t kExamplesShown = 5;
 }  // namespace
 
 bool Summary::has_bad_input() const {
-  return account.counters[Counter::kBadLines] > 0 ||
-         std::ranges::any_of(account.bad_values, [](uint64_t count) { return count > 0; });
+  return metrics.counters[Counter::kBadLines] > 0 ||
+         std::ranges::any_of(metrics.bad_values, [](uint64_t count) { return count > 0; });
 }
 
 std::vector<std::string> Summary::Describe(std::span<const Address> addresses) const {
   using enum Counter;
-  const Counters& counters = account.counters;
-  const std::vector<uint64_t>& bad_values = account.bad_values;
+  const Counters& counters = metrics.counters;
+  const std::vector<uint64_t>& bad_values = metrics.bad_values;
   std::vector<std::string> parts;
   if (counters[kBadLines] > 0) parts.push_back(Counted(counters[kBadLines], "bad line"));
   if (counters[kDroppedBytes] > 0)
@@ -69,7 +69,7 @@ std::vector<std::string> Summary::Describe(std::span<const Address> addresses) c
 
 ExitStatus Summary::Conclude(const QueryOptions& options,
                              std::span<const Address> addresses) const {
-  const Counters& counters = account.counters;
+  const Counters& counters = metrics.counters;
   const bool nothing_readable = counters[Counter::kRowsIn] + counters[Counter::kFiltered] == 0 &&
                                 counters[Counter::kBadLines] + counters[Counter::kUnmatched] > 0;
   const bool failed = nothing_readable || (options.strict && has_bad_input());

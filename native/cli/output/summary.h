@@ -28,7 +28,7 @@ struct Summary {
   ExitStatus Conclude(const QueryOptions& options, std::span<const Address> addresses) const;
 
   std::vector<std::string> columns;
-  StreamMetrics account;
+  StreamMetrics metrics;
   std::vector<Example> examples;
 };
 

@@ -15,7 +15,7 @@ const runtime::SharingPtr& OwnShareOnly() {
   return *sharing;
 }
 
-Task<runtime::Answer> AnswerFor(Services& part, const Question::Query& asked, double /*now*/) {
+Task<runtime::Answer> AnswerFor(Services& part, const PartQuery::Query& asked, double /*now*/) {
   const QuerySpec spec = Must(QuerySpec::Parse(asked.query));
   const runtime::Id table = part.catalog().Stream(asked.stream).id();
   co_return co_await Ask(part.context().engine(), [&](runtime::Engine& engine) {
@@ -29,12 +29,12 @@ Task<runtime::Answer> AnswerFor(Services& part, const SqlSpec& spec, double now)
   });
 }
 
-Task<runtime::Answer> AnswerFor(Services& part, const Question::Window& asked, double now) {
+Task<runtime::Answer> AnswerFor(Services& part, const PartQuery::Window& asked, double now) {
   ServedStream& stream = part.catalog().Stream(asked.stream);
   return stream.loop().Run(stream.state().Read(asked.window, asked.read, now, OwnShareOnly()));
 }
 
-Task<runtime::Answer> AnswerFor(Services& part, const Question::View& asked, double now) {
+Task<runtime::Answer> AnswerFor(Services& part, const PartQuery::View& asked, double now) {
   const std::shared_ptr<ServedView> view =
       asked.view.name.empty() ? co_await ServedView::Open(part.context(), asked.view)
                               : part.catalog().View(asked.view.name);
@@ -43,9 +43,9 @@ Task<runtime::Answer> AnswerFor(Services& part, const Question::View& asked, dou
 
 }  // namespace
 
-Task<runtime::Share> ShareOf(Services& part, Question question) {
-  const auto answer = [&](const auto& asked) { return AnswerFor(part, asked, question.now); };
-  co_return (co_await std::visit(answer, question.what)).share;
+Task<runtime::Share> ShareOf(Services& part, PartQuery query) {
+  const auto answer = [&](const auto& asked) { return AnswerFor(part, asked, query.now); };
+  co_return (co_await std::visit(answer, query.what)).share;
 }
 
 }  // namespace millrace

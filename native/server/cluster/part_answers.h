@@ -5,6 +5,6 @@
 namespace millrace {
 
 // One part's share of an answer. It runs on that part's front loop.
-Task<runtime::Share> ShareOf(Services& part, Question question);
+Task<runtime::Share> ShareOf(Services& part, PartQuery query);
 
 }  // namespace millrace

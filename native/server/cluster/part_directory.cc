@@ -96,7 +96,7 @@ Task<std::string> PartDirectory::Answer(Request request) {
     }
     if (request.kind == Request::Kind::kAlerts) co_return co_await services.RaisedAlerts();
     if (request.kind == Request::Kind::kShare)
-      co_return Archived(co_await ShareOf(services, request.question));
+      co_return Archived(co_await ShareOf(services, request.query));
     co_return Json::Object(
         {{"state", readiness.ok() ? "ready" : "catching up"},
          {"streams", co_await services.catalog().Statistics(/*redacted=*/false)}})
@@ -104,13 +104,13 @@ Task<std::string> PartDirectory::Answer(Request request) {
   });
 }
 
-Task<std::vector<runtime::Share>> PartDirectory::AskAll(Question question) {
+Task<std::vector<runtime::Share>> PartDirectory::AskAll(PartQuery query) {
   std::vector<runtime::Share> shares(CountParts(config_));
   std::map<std::string, std::set<uint32_t>> absent;  // By the reason.
   const auto ask = [&](uint32_t part) -> Task<> {
     try {
       shares[part] = Unarchived<runtime::Share>(
-          co_await SendPatiently({Request::Kind::kShare, KeyOfPart(part), question}));
+          co_await SendPatiently({Request::Kind::kShare, KeyOfPart(part), query}));
     } catch (const Failure& failure) {
       if (!IsAbsence(failure.status())) throw;
       absent[failure.what()].insert(part);

@@ -32,8 +32,8 @@ class PartDirectory final : public Peers {
     return calls_.Serve(connection, server);
   }
 
-  Task<std::vector<runtime::Share>> Ask(Question question) override {
-    return loop_.Run(AskAll(std::move(question)));
+  Task<std::vector<runtime::Share>> Ask(PartQuery query) override {
+    return loop_.Run(AskAll(std::move(query)));
   }
   Task<Json> DescribeParts(bool own) override { return loop_.Run(DescribeAll(own)); }
   Task<std::string> RaisedAlerts() override;
@@ -44,12 +44,12 @@ class PartDirectory final : public Peers {
 
     Kind kind = Kind::kShare;
     std::string key;
-    Question question;
+    PartQuery query;
     std::string configuration;
-    MR_FIELDS(kind, key, question, configuration)
+    MR_FIELDS(kind, key, query, configuration)
   };
 
-  Task<std::vector<runtime::Share>> AskAll(Question question);
+  Task<std::vector<runtime::Share>> AskAll(PartQuery query);
   Task<Json> DescribeAll(bool own);
   Task<> Describe(uint32_t part, Json& description);
   Task<std::string> Send(Request request);

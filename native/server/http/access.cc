@@ -1,7 +1,5 @@
 #include "native/server/http/access.h"
 
-#include <openssl/crypto.h>
-
 #include <algorithm>
 
 #include "absl/strings/ascii.h"
@@ -11,6 +9,7 @@
 #include "absl/strings/strip.h"
 #include "core/protocol/target.h"
 #include "native/net/endpoint.h"
+#include "native/net/token.h"
 #include "native/net/url.h"
 
 namespace millrace {
@@ -21,11 +20,6 @@ bool IsOwnHost(const std::string& host, const HttpExchange& exchange, const Conf
   return IsLoopback(host) || host == absl::StripPrefix(local, "::ffff:") ||
          absl::EqualsIgnoreCase(host, config.listen.host) ||
          std::ranges::count(config.hosts, host) > 0;
-}
-
-bool IsToken(std::string_view given, const std::optional<std::string>& token) {
-  return token && given.size() == token->size() &&
-         CRYPTO_memcmp(given.data(), token->data(), given.size()) == 0;
 }
 
 std::string GivenToken(const HttpExchange& exchange) {

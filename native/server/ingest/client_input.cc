@@ -16,10 +16,10 @@ void DecodeInSteps(std::string_view text, Splitter::Edge edge, IngestPipeline& p
   } while (!text.empty());
 }
 
-Json CountsOf(const StreamMetrics& account, const Schema& schema) {
-  Json counts = account.ToJson(schema).Without(
+Json CountsOf(const StreamMetrics& metrics, const Schema& schema) {
+  Json counts = metrics.ToJson(schema).Without(
       {"evicted", "lostRows", "future", "batches", "unparsedBytes", "memoryBytes"});
-  counts.Set("rows", account.counters[Counter::kRowsIn]);
+  counts.Set("rows", metrics.counters[Counter::kRowsIn]);
   return counts;
 }
 

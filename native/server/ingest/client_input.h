@@ -13,6 +13,6 @@ namespace millrace {
 void DecodeInSteps(std::string_view text, Splitter::Edge edge, IngestPipeline& pipeline);
 
 // What a writer is told of its input.
-Json CountsOf(const StreamMetrics& account, const Schema& schema);
+Json CountsOf(const StreamMetrics& metrics, const Schema& schema);
 
 }  // namespace millrace

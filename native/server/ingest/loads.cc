@@ -73,7 +73,7 @@ class Loads::Load {
  private:
   struct File {
     std::string given;
-    StreamMetrics account;
+    StreamMetrics metrics;
     bool ended = false;
     absl::Status fault;
   };
@@ -101,7 +101,7 @@ class Loads::Load {
       File& file = files_[index];
       Reading reading;
       file.fault = co_await Settled(owner_.context_.NextInputLoop().Run(ReadFile(index, reading)));
-      file.account = std::move(reading.account);
+      file.metrics = std::move(reading.metrics);
       file.ended = reading.ended;
       if (IsTheServers(file.fault)) Must(file.fault);
       if (!file.ended && file.fault.ok()) co_return;
@@ -116,7 +116,7 @@ class Loads::Load {
   }
 
   struct Reading {
-    StreamMetrics account;
+    StreamMetrics metrics;
     bool ended = false;
   };
 
@@ -136,7 +136,7 @@ class Loads::Load {
                          .stop = stop_.get_token(),
                          .delivered = delivered});
     const absl::Status outcome = co_await Settled(writer.Run());
-    reading.account = writer.account();
+    reading.metrics = writer.metrics();
     // A file that was finished before a restart need not be there any more.
     if (!outcome.ok()) Must(file.status());
     Must(outcome);
@@ -144,7 +144,7 @@ class Loads::Load {
   }
 
   Task<> NoteDelivered(size_t index, StreamMetrics so_far) {
-    files_[index].account = std::move(so_far);
+    files_[index].metrics = std::move(so_far);
     if (SteadyClockMs() >= next_report_ms_) co_await Record(ProgressEvent());
   }
 
@@ -199,7 +199,7 @@ class Loads::Load {
 
   Json ProgressEvent() const {
     Counters total;
-    for (const File& file : files_) total += file.account.counters;
+    for (const File& file : files_) total += file.metrics.counters;
     return Json::Object({{"type", "progress"},
                          {"finished", finished_},
                          {"total", files_.size()},
@@ -209,8 +209,8 @@ class Loads::Load {
 
   static Json Summary(const File& file) {
     Json summary = Json::Object({{"path", file.given},
-                                 {"rowsIn", file.account.counters[Counter::kRowsIn]},
-                                 {"badLines", file.account.counters[Counter::kBadLines]}});
+                                 {"rowsIn", file.metrics.counters[Counter::kRowsIn]},
+                                 {"badLines", file.metrics.counters[Counter::kBadLines]}});
     if (!file.fault.ok()) summary.Add("error", FailureToJson(file.fault));
     return summary;
   }
@@ -220,7 +220,7 @@ class Loads::Load {
     StreamMetrics total;
     Json files = Json::Array();
     for (const File& file : files_) {
-      total.Add(file.account);
+      total.Add(file.metrics);
       files.Push(Summary(file));
     }
     Json result = CountsOf(total, stream_->spec()->schema());

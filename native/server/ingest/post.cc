@@ -48,9 +48,9 @@ Task<Json> Post::Finish() {
     throw Failure(absl::AlreadyExistsError(
         absl::StrCat("the Idempotency-Key ", Quoted(*key_), " was used with another body")));
   };
-  const auto write = [&](Database& database, const StreamMetrics& account) {
+  const auto write = [&](Database& database, const StreamMetrics& metrics) {
     record = Json::Object(
-        {{"body", checksum_}, {"counts", CountsOf(account, stream_.spec()->schema())}});
+        {{"body", checksum_}, {"counts", CountsOf(metrics, stream_.spec()->schema())}});
     RecordCommand(database, command, record, /*finished=*/true, WallClockMs());
   };
   co_await stream_.Deliver(std::move(batch), {wanted, write});

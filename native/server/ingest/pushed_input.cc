@@ -31,15 +31,15 @@ Task<Json> PushedInput::Add(uint64_t turn, std::string_view bytes, bool last) {
     }
   }
 
-  Json primer;
+  Json reader_state;
   WriteBatch batch = co_await context_.NextInputLoop().Call([&] {
     DecodeInSteps(bytes, last ? Splitter::Edge::kEnd : Splitter::Edge::kPause, *pipeline);
-    primer = SaveReaderState(*pipeline);
+    reader_state = SaveReaderState(*pipeline);
     return pipeline->Take();
   });
-  const auto write = [&](Database& database, const StreamMetrics& account) {
+  const auto write = [&](Database& database, const StreamMetrics& metrics) {
     record = Json::Object({{"turn", turn},
-                           {"counts", CountsOf(account, stream_.spec()->schema())},
+                           {"counts", CountsOf(metrics, stream_.spec()->schema())},
                            {"primer", primer}});
     RecordCommand(database, key_, record, /*finished=*/true, WallClockMs());
   };

@@ -10,7 +10,7 @@
 namespace millrace {
 
 // One input that comes in chunks, cut anywhere and numbered from 0. Each is recorded, with the
-// primer of all so far, so that it can be sent again and the next can follow a restart. It
+// reader state of all so far, so that it can be sent again and the next can follow a restart. It
 // belongs to the front loop, and takes one chunk at a time.
 class PushedInput {
  public:

@@ -1,4 +1,4 @@
-// An input's primer as the journal keeps it: in base64, or null if it has none.
+// An input's reader state as the journal keeps it: in base64, or null if it has none.
 
 #pragma once
 
@@ -12,15 +12,15 @@
 namespace millrace {
 
 inline Json SaveReaderState(IngestPipeline& pipeline) {
-  const std::optional<std::string> primer = pipeline.framer().ReaderState();
-  return primer ? Json(absl::Base64Escape(*primer)) : Json();
+  const std::optional<std::string> reader_state = pipeline.framer().ReaderState();
+  return reader_state ? Json(absl::Base64Escape(*reader_state)) : Json();
 }
 
 // Returns whether there was one.
 inline bool RestoreReaderState(const Json& saved, IngestPipeline& pipeline) {
-  std::string primer;
-  if (!saved.is_string() || !absl::Base64Unescape(saved.text(), &primer)) return false;
-  Must(pipeline.framer().Resume(primer));
+  std::string reader_state;
+  if (!saved.is_string() || !absl::Base64Unescape(saved.text(), &reader_state)) return false;
+  Must(pipeline.framer().Resume(reader_state));
   return true;
 }
 

@@ -146,9 +146,9 @@ Task<> SourceWriter::DeliverStaged() {
 Task<> SourceWriter::Attempt(const WriteBatch& batch, const Json& position) {
   ServedStream::Receipt receipt;
   if (!position.is_null() && stream_.config().durable) {
-    receipt.record = [&](Database& database, const StreamMetrics& account) {
+    receipt.record = [&](Database& database, const StreamMetrics& metrics) {
       StreamMetrics total = metrics_;
-      total.Add(account);
+      total.Add(metrics);
       Json full = position;
       full.Add("account", total.ToJson(stream_.spec()->schema()));
       RecordOffset(database, options_.key, full);

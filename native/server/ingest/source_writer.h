@@ -38,7 +38,7 @@ class SourceWriter final : private SourceSink, private PositionStore {
   Task<> Run();
 
   // Of all that has been stored, in this run or before the position that it began at.
-  const StreamMetrics& account() const { return metrics_; }
+  const StreamMetrics& metrics() const { return metrics_; }
 
  private:
   void Begin(Channel::Framing framing) override;

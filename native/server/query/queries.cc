@@ -59,8 +59,8 @@ Task<Result> RunQuery(ServerContext& context, ServedStream& stream,
                       std::shared_ptr<const HeldRows> from, Json query, std::stop_token stop) {
   const QuerySpec spec = Must(QuerySpec::Parse(query));
   const StreamConfig& config = stream.config();
-  const runtime::SharingPtr sharing = co_await context.Gather({Question::Query{config.name, query}},
-                                                              config.spec.partitioning.parts > 0);
+  const runtime::SharingPtr sharing = co_await context.Gather(
+      {PartQuery::Query{config.name, query}}, config.spec.partitioning.parts > 0);
   const runtime::Id table = from != nullptr ? from->id : stream.id();
   const auto call = [&](runtime::Engine& engine) {
     return engine.Query(table, spec, runtime::ResultForm::kRows, sharing);

@@ -34,7 +34,7 @@ Task<Turns::Turn> ServedView::TurnToRead() const {
 }
 
 Task<runtime::SharingPtr> ServedView::Gather(ReadSpec read, double now) const {
-  return context_.Gather({Question::View{spec_, std::move(read)}, now});
+  return context_.Gather({PartQuery::View{spec_, std::move(read)}, now});
 }
 
 // Only the journal's ticks may move its watermark, or a replay would differ.

@@ -50,7 +50,7 @@ std::unique_ptr<IngestPipeline> ServedStream::MakePipeline(bool resumes, Splitte
 Task<StreamMetrics> ServedStream::Deliver(WriteBatch batch, Receipt receipt) {
   Change change{std::move(batch), std::move(receipt)};
   co_await Commit(change);
-  co_return std::move(change.batch.account);
+  co_return std::move(change.batch.metrics);
 }
 
 Task<std::optional<uint64_t>> ServedStream::Record(Json event, Receipt receipt) {
@@ -88,7 +88,7 @@ Task<> ServedStream::KeepTime(std::stop_token stop) {
 Task<Result> ServedStream::ReadWindow(std::string window, ReadSpec read) {
   const double now = WallClockMs();
   const runtime::SharingPtr sharing =
-      co_await context_.Gather({Question::Window{config_.name, window, read}, now});
+      co_await context_.Gather({PartQuery::Window{config_.name, window, read}, now});
   Result result =
       (co_await loop_.Run(state_.Read(std::move(window), std::move(read), now, sharing))).result;
   if (sharing != nullptr) result.info.steady_ms = std::min(result.info.steady_ms, Peers::kFreshMs);
@@ -176,7 +176,7 @@ void ServedStream::Write(Database& database, Change& change) {
       log_.Declare(database, *change.batch.spec);
     change.appended = log_.Append(database, change.batch, change.time, change.event);
   }
-  if (change.receipt.record) change.receipt.record(database, change.batch.account);
+  if (change.receipt.record) change.receipt.record(database, change.batch.metrics);
 }
 
 void ServedStream::Apply(Change& change) {

@@ -52,7 +52,7 @@ StreamState::Replay::Replay(StreamState& state, Database& database, const Stream
   Must(state.engine_.Run([&](runtime::Engine& engine) {
     return engine.Resume(state.id_, metadata.position, std::move(start_.keyed_rows));
   }));
-  state.metrics_ = checkpoint_.account;
+  state.metrics_ = checkpoint_.metrics;
   state.last_group_ = checkpoint_.group;
   state.last_arrival_ = metadata.position.last_arrival;
   state.restored_future_rows_ = metadata.future_rows;
@@ -76,7 +76,7 @@ void StreamState::Replay::Finish() {
 }
 
 WriteBatch StreamState::Replay::NextBatch(const StreamSpecPtr& spec) const {
-  WriteBatch batch{{}, next_->account, spec};
+  WriteBatch batch{{}, next_->metrics, spec};
   if (next_->rows.rows() > 0) batch.groups.push_back({next_->rows});
   return batch;
 }

@@ -68,7 +68,7 @@ void StreamState::Apply(WriteBatch& batch, double arrival_time, uint64_t last_gr
     last_arrival_ = std::max(last_arrival_, arrival_time);
     ++revision_;
   }
-  metrics_.Add(batch.account);
+  metrics_.Add(batch.metrics);
 }
 
 void StreamState::Apply(const Json& event, double time,
@@ -188,7 +188,7 @@ ArrivalClock StreamState::TickClock(double now) const {
 }
 
 void StreamState::TakeCheckpoint(runtime::Id heir, Saved& saved, const Resume& done) const {
-  saved.checkpoint = {.group = last_group_, .account = metrics_, .spec = spec()};
+  saved.checkpoint = {.group = last_group_, .metrics = metrics_, .spec = spec()};
   std::map<runtime::Id, uint64_t> journal_ids{{heir, StreamLog::kHeir}};
   for (const auto& [name, named] : windows_) journal_ids[named.engine_id] = named.id;
   const auto fill = [=, this, &saved](ThreadedEngine::Outcome outcome) {
@@ -256,15 +256,15 @@ Task<Json> StreamState::Statistics() const {
     for (const Json& item : items) array.Push(item);
     return array;
   };
-  StreamMetrics account = metrics_;
+  StreamMetrics metrics = metrics_;
   const auto call = [&](Engine& engine) { return engine.TakeCensus(id_); };
   const runtime::Census census = (co_await Ask(engine_, call)).census;
-  account.counters[kRows] = census.counters[kRows];
-  account.counters[kRowsIn] = census.position.end_row;
-  account.counters[kEvicted] = census.position.end_row - census.counters[kRows];
-  account.counters[kFuture] = restored_future_rows_ + census.counters[kFuture];
-  account.counters[kMemoryBytes] = census.counters[kMemoryBytes];
-  account.counters[kUnparsedBytes] = static_cast<uint64_t>(unparsed_bytes_);
+  metrics.counters[kRows] = census.counters[kRows];
+  metrics.counters[kRowsIn] = census.position.end_row;
+  metrics.counters[kEvicted] = census.position.end_row - census.counters[kRows];
+  metrics.counters[kFuture] = restored_future_rows_ + census.counters[kFuture];
+  metrics.counters[kMemoryBytes] = census.counters[kMemoryBytes];
+  metrics.counters[kUnparsedBytes] = static_cast<uint64_t>(unparsed_bytes_);
   Json windows = Json::Object();
   for (const auto& [name, named] : windows_) windows.Add(name, named.definition);
 
@@ -273,14 +273,14 @@ Task<Json> StreamState::Statistics() const {
   Json errors = array_of(errors_);
   for (const absl::Status& error : of_engine.errors) errors.Push(FailureToJson(error));
 
-  Json statistics = account.ToJson(columns->schema());
+  Json statistics = metrics.ToJson(columns->schema());
   if (of_engine.left_out) {
     statistics.Add("late", of_engine.left_out->late);
     statistics.Add("noTime", of_engine.left_out->no_time);
   }
   if (columns->is_open()) statistics.Add("columns", columns->schema().ToJson());
-  AddWarnings(columns_.FindWarnings(account.coverage, windows), statistics);
-  statistics.Add("perWorker", array_of(std::vector{account.counters.ToJson()}));
+  AddWarnings(columns_.FindWarnings(metrics.coverage, windows), statistics);
+  statistics.Add("perWorker", array_of(std::vector{metrics.counters.ToJson()}));
   statistics.Add("errors", std::move(errors));
   statistics.Add("sources", array_of(sources_));
   if (!sinks_.empty()) statistics.Add("sinks", array_of(sinks_));

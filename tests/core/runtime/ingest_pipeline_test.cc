@@ -19,9 +19,9 @@ StreamSpec SpecOfFormat(std::string_view format) {
       {{"format", format}, {"columns", Json::Object({{"a", "number"}, {"b", "text"}})}}));
 }
 
-std::string TakeAsText(IngestPipeline& pipeline, const StreamSpec& spec, StreamMetrics& account) {
+std::string TakeAsText(IngestPipeline& pipeline, const StreamSpec& spec, StreamMetrics& metrics) {
   const WriteBatch batch = pipeline.Take();
-  account.Add(batch.account);
+  metrics.Add(batch.metrics);
   std::string text;
   for (const auto& [group, packed] : batch.groups)
     text += absl::StrJoin(JsonRows(spec.schema(), group), "");
@@ -53,11 +53,11 @@ TEST(IngestPipeline, GoesOnFromItsPrimerAtAnyByte) {
       ASSERT_TRUE(primer) << input << " cut at " << cut;
       ASSERT_TRUE(after.framer().Resume(*primer).ok());
       ASSERT_TRUE(after.Add(input.substr(cut), Splitter::Edge::kEnd).ok());
-      StreamMetrics account;
-      const std::string first = TakeAsText(before, spec, account);
-      EXPECT_EQ(first + TakeAsText(after, spec, account), rows) << input << " cut at " << cut;
+      StreamMetrics metrics;
+      const std::string first = TakeAsText(before, spec, metrics);
+      EXPECT_EQ(first + TakeAsText(after, spec, metrics), rows) << input << " cut at " << cut;
       for (const Counter counter : {Counter::kBadLines, Counter::kSkippedLines, Counter::kBytesIn})
-        EXPECT_EQ(account.counters[counter], expected.counters[counter])
+        EXPECT_EQ(metrics.counters[counter], expected.counters[counter])
             << input << " cut at " << cut;
     }
   }
@@ -72,7 +72,7 @@ TEST(Deduplicator, ForgetsWhatIsUndoneAndRemembersWhatThatPushedOut) {
     EXPECT_TRUE(pipeline.Add(text, Splitter::Edge::kEnd).ok());
     WriteBatch batch = pipeline.Take();
     batch.RemoveDuplicates(std::array{size_t{0}}, deduplicator);
-    return batch.account.counters[Counter::kRowsIn];
+    return batch.metrics.counters[Counter::kRowsIn];
   };
   EXPECT_EQ(admitted("1,x\n2,x\n"), 2);
   deduplicator.Begin();
