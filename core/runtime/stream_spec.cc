@@ -75,6 +75,21 @@ absl::Status FindNamedColumns(StreamSpec& spec) {
   return absl::OkStatus();
 }
 
+// In the input's order, and without those that an option has named but no record has had.
+std::vector<std::string> ColumnsOfStar(const ColumnRevision& revision) {
+  std::vector<std::pair<uint32_t, size_t>> order;
+  for (size_t i = 0; i < revision.columns.size(); ++i) {
+    const InferredColumn& column = revision.columns[i];
+    if (column.place != InferredColumn::kLastPlace || column.trait != Schema::Trait::kUntyped)
+      order.emplace_back(column.place, i);
+  }
+  std::ranges::sort(order);
+  std::vector<std::string> names;
+  names.reserve(order.size());
+  for (const auto& [place, index] : order) names.push_back(revision.columns[index].name);
+  return names;
+}
+
 }  // namespace
 
 absl::StatusOr<StreamSpec> StreamSpec::Parse(const Json& json) { return Parse(json, {}); }
@@ -223,13 +238,6 @@ absl::StatusOr<StreamSpec> StreamSpec::WithResult(const Schema& result, ColumnRe
 }
 
 TableInfo StreamSpec::table() const {
-  std::vector<uint32_t> order = FirstColumns(revision.columns.size());
-  std::ranges::sort(order, {}, [&](uint32_t i) { return std::pair(revision.columns[i].place, i); });
-  std::optional<std::vector<std::string>> listed;
-  if (!std::ranges::is_sorted(order)) {
-    listed.emplace();
-    for (const uint32_t i : order) listed->push_back(revision.columns[i].name);
-  }
   return {schema(),
           time_column,
           is_open(),
@@ -238,7 +246,7 @@ TableInfo StreamSpec::table() const {
           is_keyed() || retention.rows != 0,
           revision.surveys_first_rows,
           partitioning,
-          std::move(listed)};
+          is_open() ? std::optional(ColumnsOfStar(revision)) : std::nullopt};
 }
 
 absl::Status StreamSpec::CheckTakesInput() const {

@@ -193,6 +193,42 @@ testRigs('a union of stars waits for the fields of each stream', async (rig) => 
   }
 });
 
+testRigs('a view over a star follows the fields that come, though it does not name them', async (rig) => {
+  const [a, b] = [await rig.stream({ name: 'a' }), await rig.stream({ name: 'b', timeColumn: 't' })];
+  const tagged = "(SELECT *, 'a' AS src FROM a UNION ALL SELECT *, 'b' FROM b)";
+  const views = [
+    await rig.view('SELECT sum(qty) AS qty, sum(tip) AS tip FROM (FROM a UNION ALL FROM b)'),
+    await rig.view(`SELECT src, count(*) AS n, max(qty) AS qty FROM ${tagged} GROUP BY 1 ORDER BY 1`),
+    await rig.view('SELECT count(*) AS n FROM (SELECT DISTINCT * FROM a)'),
+  ];
+  const read = async () => {
+    const results = [];
+    for (const view of views) results.push(...(await view.rows()));
+    return results.map(Object.values);
+  };
+  await b.add([{ t: START, qty: 2 }]);
+  assert.deepEqual(await read(), [[2, null], ['b', 1, 2], [0]]);
+  await a.add([{ t: START, qty: null }]);
+  await a.add([{ t: START, qty: 10 }]);
+  assert.deepEqual(await read(), [[12, null], ['a', 2, 10], ['b', 1, 2], [2]]);
+  await a.add([{ t: START, qty: 10, tip: 5 }]);
+  assert.deepEqual(await read(), [[22, 5], ['a', 3, 10], ['b', 1, 2], [3]]);
+  await b.add([{ t: START, tip: 1 }]);
+  assert.deepEqual(await read(), [[22, 6], ['a', 3, 10], ['b', 2, 2], [3]]);
+});
+
+testRigs('a view pairs fields that came in other orders only by name', async (rig) => {
+  const [a, b] = [await rig.stream({ name: 'a' }), await rig.stream({ name: 'b' })];
+  const sums = (union) =>
+    rig.view(`SELECT sum(qty) AS qty, sum(price) AS price FROM (FROM a ${union} FROM b)`);
+  const [byPlace, byName] = [await sums('UNION ALL'), await sums('UNION ALL BY NAME')];
+  await a.add([{ qty: 1, price: 100 }]);
+  await b.add([{ price: 200 }]);
+  await b.add([{ note: 'x', qty: 2 }]);
+  await assert.rejects(byPlace.read(), { message: /'price' in different places; write UNION ALL BY NAME/ });
+  assert.deepEqual(await byName.rows(), [{ qty: 3, price: 300 }]);
+});
+
 testRigs('a lookup by a number follows its keys, whether or not they are dense', async (rig) => {
   const random = new Random(1);
   for (const type of ['number', 'integer']) {

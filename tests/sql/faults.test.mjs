@@ -28,6 +28,7 @@ const MISTAKES = {
 /** Valid in DuckDB, and the words by which each is refused. */
 const LACKED = {
   'SELECT k FROM a UNION SELECT k FROM b': 'UNION without ALL',
+  'SELECT 1 AS k UNION ALL BY NAME SELECT 2 AS k UNION ALL SELECT 3': 'with and without BY NAME',
   'SELECT k FROM a EXCEPT SELECT k FROM b': 'EXCEPT',
   'SELECT k FROM a INTERSECT SELECT k FROM b': 'INTERSECT',
   'WITH RECURSIVE r AS (SELECT 1) FROM r': 'WITH RECURSIVE',

@@ -95,10 +95,13 @@ Query Grammar::ParseQuery() {
   const Nesting nesting(*this);
   Query query;
   if (in_.Accept("WITH")) query.with_span = SpanOf([&] { ParseWith(query); });
-  do {
-    in_.RefuseAny({"BY NAME"});
+  query.terms.push_back(ParseTerm());
+  while (in_.Accept("UNION ALL")) {
+    if (query.terms.size() > 1 && in_.At("BY NAME") != query.unites_by_name)
+      in_.Refuse("UNION ALL both with and without BY NAME", "put one of them in brackets");
+    query.unites_by_name = in_.Accept("BY NAME");
     query.terms.push_back(ParseTerm());
-  } while (in_.Accept("UNION ALL"));
+  }
   if (in_.At("UNION")) in_.Refuse("UNION without ALL", "SELECT DISTINCT from a UNION ALL");
   if (in_.At("EXCEPT")) in_.Refuse("EXCEPT", "use an ANTI JOIN");
   if (in_.At("INTERSECT")) in_.Refuse("INTERSECT", "use a SEMI JOIN");

@@ -151,7 +151,8 @@ struct Query {
   // Each is a kQuery, under its alias.
   std::vector<TableReference> with;
   Span with_span;
-  std::vector<Select> terms;     // Joined by UNION ALL.
+  std::vector<Select> terms;  // Joined by UNION ALL.
+  bool unites_by_name = false;
   std::vector<OrderItem> order;  // ORDER BY ALL is a star.
   std::optional<Expression> limit;
   std::optional<Expression> offset;

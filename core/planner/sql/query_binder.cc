@@ -9,6 +9,7 @@
 #include "core/base/text/number_text.h"
 #include "core/base/text/text.h"
 #include "core/planner/sql/coercion.h"
+#include "core/planner/sql/union_binder.h"
 
 namespace millrace::sql {
 namespace {
@@ -99,7 +100,10 @@ class SelectBinder {
                            .is_starred = true});
     }
     for (const Scope::OpenTable& open : from_.open) {
-      if (is_of_table(open.alias)) relation_.scope.open.push_back(open);
+      if (!is_of_table(open.alias)) continue;
+      const bool is_last = open.end == from_.columns.size();
+      relation_.scope.open.push_back(
+          {open.alias, open.table, is_last ? std::optional(outputs().size()) : std::nullopt});
     }
     if (!is_known && std::ranges::any_of(
                          from_.columns, [&](const auto& each) { return LiesIn(each.name, table); }))
@@ -336,75 +340,17 @@ Relation BindTerm(Context& context, const Select& select, const NamedQueries& na
   return SelectBinder(context, select, named, std::move(from)).Bind(order);
 }
 
-// Whether it is a star over streams that have had no record, and so may come to any columns.
-bool AwaitsColumns(const Context& context, const Scope& scope) {
-  const auto is_awaited = [&](const Scope::OpenTable& open) {
-    return context.catalog.tables[open.table].info.awaits_first_record;
-  };
-  const auto is_null = [](const Scope::Column& column) { return column.value.is(SqlType::kNull); };
-  return !scope.open.empty() && std::ranges::all_of(scope.open, is_awaited) &&
-         std::ranges::all_of(scope.columns, is_null);
-}
-
-// Gives each side as many columns as the first whose columns are known.
-void MatchColumns(Context& context, std::span<const Select> terms, std::span<Relation> inputs) {
-  const auto known = std::ranges::find_if_not(
-      inputs, [&](const Relation& input) { return AwaitsColumns(context, input.scope); });
-  const std::vector<Scope::Column> wanted =
-      (known != inputs.end() ? *known : inputs[0]).scope.columns;
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    Scope& scope = inputs[i].scope;
-    if (AwaitsColumns(context, scope)) {
-      scope.columns.clear();
-      for (const Scope::Column& column : wanted) context.unseen_fields.insert(column.name);
-    } else if (scope.columns.size() != wanted.size() && context.uses == nullptr) {
-      // Until the fields are known, a star may stand for more.
-      context.Mistake(terms[i].offset,
-                      "each side of UNION ALL must give as many columns: ", wanted.size(), ", not ",
-                      scope.columns.size());
-    }
-    for (size_t next = scope.columns.size(); next < wanted.size(); ++next)
-      scope.columns.push_back(
-          {.name = wanted[next].name, .value = NullOf(SqlType::kNull, terms[i].offset)});
-    scope.columns.resize(wanted.size());
-  }
-}
-
-Relation BindUnion(Context& context, std::span<const Select> terms, const NamedQueries& named) {
-  Relation all(context);
-  std::vector<Relation> inputs;
-  for (const Select& term : terms) {
-    Relation& input = inputs.emplace_back(BindTerm(context, term, named, {}));
-    WantAllColumns(context, input.scope);
-    input.ApplyOrder();
+Relation BindTerms(Context& context, const Query& query, const NamedQueries& named) {
+  if (query.terms.size() == 1) return BindTerm(context, query.terms[0], named, query.order);
+  std::vector<Relation> sides;
+  for (const Select& term : query.terms) {
+    Relation& side = sides.emplace_back(BindTerm(context, term, named, {}));
+    WantAllColumns(context, side.scope);
+    side.ApplyOrder();
     context.CountOperator();
-    if (!context.ok()) return all;
+    if (!context.ok()) return Relation(context);
   }
-  const auto awaits = [&](const Relation& input) { return AwaitsColumns(context, input.scope); };
-  if (std::ranges::all_of(inputs, awaits)) all.scope.open = inputs[0].scope.open;
-  MatchColumns(context, terms, inputs);
-  if (!context.ok()) return all;
-  LogicalUnion op{std::vector<std::vector<uint32_t>>(inputs.size())};
-  for (size_t i = 0; i < inputs[0].scope.columns.size(); ++i) {
-    std::vector<Value> column;
-    column.reserve(inputs.size());
-    for (const Relation& input : inputs) column.push_back(input.scope.columns[i].value);
-    const bool has_text =
-        std::ranges::any_of(column, [](const Value& each) { return each.is(SqlType::kVarchar); });
-    for (Value& each : column) {
-      if (has_text && !each.is(SqlType::kNull))
-        each = Cast(context, std::move(each), SqlType::kVarchar);
-    }
-    const SqlType type = Unify(context, column, Coercion::kChoice, terms[1].offset);
-    for (size_t input = 0; input < inputs.size(); ++input)
-      op.columns[input].push_back(inputs[input].Compute(std::move(column[input].bound)));
-    const std::string& name = inputs[0].scope.columns[i].name;
-    all.scope.columns.push_back(
-        {.name = name, .value = {all.AddColumn(type.stored(), name), type}});
-  }
-  all.plan.op = std::move(op);
-  for (Relation& input : inputs) all.plan.inputs.push_back(std::move(input.plan));
-  return all;
+  return BindUnion(context, query, std::move(sides));
 }
 
 uint64_t BindRowCount(Context& context, const std::optional<Expression>& syntax,
@@ -430,8 +376,7 @@ Relation BindQuery(Context& context, const Query& query, const NamedQueries& out
   if (!context.ok()) return Relation(context);
   const NamedQueries named{query.with, &outer};
   const bool is_one_select = query.terms.size() == 1 && !first.items.empty();
-  Relation relation = query.terms.size() == 1 ? BindTerm(context, first, named, query.order)
-                                              : BindUnion(context, query.terms, named);
+  Relation relation = BindTerms(context, query, named);
   if (!is_one_select && !query.order.empty()) {
     const Select everything{.items = {{{Syntax::kStar}}}, .from = TableReference()};
     relation.ApplyLimit();

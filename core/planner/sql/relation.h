@@ -23,6 +23,7 @@ struct Scope {
   struct OpenTable {
     std::string alias;
     size_t table = 0;
+    std::optional<size_t> end;  // Where among `columns` those would go, if that is known.
   };
 
   void Append(Scope other);

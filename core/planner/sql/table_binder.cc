@@ -46,7 +46,7 @@ Relation BindScan(Context& context, size_t index) {
   for (Scope::Column& column : columns) {
     if (!listed || !column.is_listed) relation.scope.columns.push_back(std::move(column));
   }
-  if (schema.is_open()) relation.scope.open.push_back({"", index});
+  if (schema.is_open()) relation.scope.open.push_back({"", index, schema.size()});
   return relation;
 }
 

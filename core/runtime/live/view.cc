@@ -78,15 +78,18 @@ std::vector<uint32_t> View::ColumnsNeeded(uint32_t table) const {
                       : FirstColumns(streams_[table].spec->schema().size());
 }
 
-// A column that has had a value keeps its type, though not always its trait.
+// A column that has had a value keeps its type, though not always its trait. A star can come to
+// stand for other columns, whether or not the result shows them.
 bool View::Suits(const View& later) const {
   const auto is_as_it_was = [&](size_t table) {
-    const Schema& then = streams_[table].spec->schema();
-    const Schema& now = later.streams_[table].spec->schema();
-    return std::ranges::all_of(
-               plan_.inputs[table].columns,
-               [&](uint32_t column) { return then.trait(column) == now.trait(column); }) &&
-           (streams_[table].keyed == nullptr || then.types() == now.types());
+    const StreamSpec& then = *streams_[table].spec;
+    const StreamSpec& now = *later.streams_[table].spec;
+    const std::vector<uint32_t>& read = plan_.inputs[table].columns;
+    const auto has_same_trait = [&](uint32_t column) {
+      return then.schema().trait(column) == now.schema().trait(column);
+    };
+    return read == later.plan_.inputs[table].columns && std::ranges::all_of(read, has_same_trait) &&
+           (streams_[table].keyed == nullptr || then.schema().types() == now.schema().types());
   };
   return is_kept_up() && !plan_.parts.empty() && plan_.unseen_fields.empty() &&
          plan_.reading.names == later.plan_.reading.names &&
