@@ -46,7 +46,7 @@ class DiskFolderHost final : public FolderHost {
   std::filesystem::path base_;
 };
 
-// A binary file is not a log: it never grows, and may have to be read from its end.
+// A file that is read whole, and perhaps from its end.
 class MatchedFileReader final : public WholeFileReader {
  public:
   MatchedFileReader(const std::filesystem::path& path, const std::string& name)
@@ -95,10 +95,20 @@ class GlobReading {
  private:
   // A fault costs only its own log.
   Task<> Read(std::string log) {
-    const absl::Status outcome = co_await Settled(
-        Format::DetectBinary(disk_.Head(log, kBinaryHeadBytes)) != nullptr ? ReadBinary(log)
-                                                                           : ReadLog(log));
+    const absl::Status outcome = co_await Settled(ReadByKind(log));
     if (!outcome.ok()) host_.NoteSenderError(Within(log, outcome));
+  }
+
+  Task<> ReadByKind(std::string name) {
+    co_await (IsReadWhole(name) ? ReadBinary(name) : ReadLog(name));
+  }
+
+  // A run of frames can be followed as it grows, as text can.
+  bool IsReadWhole(const std::string& name) const {
+    const absl::StatusOr<KnownFile> file = KnownFile::Open(folder_ / name);
+    if (!file.ok()) return false;
+    return follows_ ? file->NeedsFooter()
+                    : Format::DetectBinary(file->Read(0, kBinaryHeadBytes)) != nullptr;
   }
 
   // One that has just appeared may still be being written, and its writer may pause.
@@ -111,7 +121,10 @@ class GlobReading {
         continue;
       }
       MatchedFileReader reader(folder_ / name, name);
-      const absl::Status outcome = co_await Settled(host_.Run(reader, host_.stop_token()));
+      absl::Status outcome =
+          BadInput("it has no footer: it was cut short, or is still being written");
+      if (!follows_ || !Must(KnownFile::Open(folder_ / name)).LacksFooter())
+        outcome = co_await Settled(host_.Run(reader, host_.stop_token()));
       if (outcome.ok() || !follows_ || !status || reader.has_begun()) co_return Must(outcome);
       host_.NoteSenderError(Within(name, outcome));
       unreadable = status;

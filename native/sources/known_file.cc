@@ -6,7 +6,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/formats/arrow/arrow_format.h"
 #include "core/formats/common/encoding.h"
+#include "core/formats/parquet/file_scanner.h"
+#include "core/formats/parquet/metadata.h"
 #include "native/base/failure.h"
 
 namespace millrace {
@@ -21,6 +24,13 @@ struct stat StatusOfFile(const Descriptor& descriptor) {
   struct stat status{};
   fstat(descriptor.get(), &status);
   return status;
+}
+
+// A file with a footer ends with the word that it starts with. Empty for any other.
+std::string ClosingMagic(std::string_view head) {
+  if (parquet::StartsAsParquet(head)) return std::string(head.substr(0, parquet::kMagic.size()));
+  const bool is_arrow = head.starts_with(arrow::kFileMagic) && head.ends_with('\0');
+  return std::string(is_arrow ? arrow::kFileMagic : "");
 }
 
 }  // namespace
@@ -42,6 +52,13 @@ std::optional<FileStatus> KnownFile::StatusAt(const std::filesystem::path& path)
 FileStatus KnownFile::Status() const { return FromStat(StatusOfFile(descriptor_)); }
 
 bool KnownFile::IsCompressed() const { return LooksCompressed(Read(0, kBinaryHeadBytes)); }
+
+bool KnownFile::NeedsFooter() const { return !ClosingMagic(Read(0, kBinaryHeadBytes)).empty(); }
+
+bool KnownFile::LacksFooter() const {
+  const std::string magic = ClosingMagic(Read(0, kBinaryHeadBytes));
+  return Read(std::max<uint64_t>(Size() - magic.size(), magic.size()), magic.size()) != magic;
+}
 
 std::string KnownFile::Read(uint64_t offset, size_t count) const {
   std::string bytes(std::min<uint64_t>(count, std::max(Size(), offset) - offset), '\0');

@@ -29,6 +29,10 @@ class KnownFile {
   uint64_t Size() const { return Status().size; }
   bool IsCompressed() const;
 
+  // Parquet and Arrow files are read by their footers, which are written last.
+  bool NeedsFooter() const;
+  bool LacksFooter() const;
+
   // Fewer than `count` only at the end.
   std::string Read(uint64_t offset, size_t count) const;
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/base/limits.h"
-#include "core/formats/common/format.h"
 #include "native/base/clock.h"
 #include "native/base/failure.h"
 #include "native/sources/known_file.h"
@@ -20,8 +19,7 @@ Json AsPositionInLog(Json position, const std::filesystem::path& path) {
   if (!file.ok() || !file->Has(FileFingerprint::FromJson(position["file"]))) return {};
   uint64_t offset = position["offset"].count();
   // A file with a footer was not read in the order of its bytes.
-  if (!position["asIs"].is_true() && offset > 0 &&
-      Format::DetectBinary(file->Read(0, kBinaryHeadBytes)) != nullptr) {
+  if (!position["asIs"].is_true() && offset > 0 && file->NeedsFooter()) {
     if (!position["ended"].is_true())
       throw Failure(BadOption("it is partly read, and must be finished without 'follow'"));
     offset = position["file"]["length"].count();
@@ -47,7 +45,14 @@ Task<> LogReader::Read(SourceSink& sink, std::stop_token stop) {
 
   for (int idle_steps = 0; !stop.stop_requested();) {
     const bool is_idle = TakeStep(sink) == LogFollower::Step::Kind::kNothing;
-    has_ended_ = is_idle && options_.ends && !log_->is_waiting();
+    const bool is_done = is_idle && options_.ends && !log_->is_waiting();
+    if (is_done && log_->is_cut_short()) {
+      sink.NoteFault(BadInput("it is damaged, or was cut short"));
+      // A stored position keeps half a line, in case the rest is there at the next start.
+      if (store_ == nullptr) sink.End(/*whole=*/false);
+      co_return;
+    }
+    has_ended_ = is_done;
     if (has_ended_) co_return sink.End(/*whole=*/true);
     if (options_.glob == nullptr) ReportAbsence();
     // Most of a glob's logs may be done with, and so are looked at less often.

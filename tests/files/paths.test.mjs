@@ -273,6 +273,42 @@ for (const format of ['Parquet', 'Arrow']) {
   });
 }
 
+const NUMBERED = Array.from({ length: 3000 }, (_, n) => `{"n":${n}}\n`).join('');
+
+test('files that a glob finds half written are read on once they are whole', async (t) => {
+  const { stream } = await openStream(t, {});
+  await stream.push(NUMBERED);
+  const arrow = Buffer.from(await stream.toArrowAsync());
+  const files = { 'a.gz': gzipSync(NUMBERED), 'b.arrow': arrow, 'c.parquet': await stream.toParquetAsync() };
+  const folder = folderOf(t, { 'c.parquet': '', 'd.json': '{"n":0}\n' });
+  const sources = [{ path: join(folder, '*'), follow: true }];
+  const server = await serve(t, { streams: { s: { durable: true, sources } } });
+  await server.until('s', ({ rows }) => rows === 1);
+  for (const [name, bytes] of Object.entries(files))
+    appendFileSync(join(folder, name), bytes.subarray(0, 3000));
+  await server.until('s', ({ rows }) => rows > 1);
+  await server.crashAndRestart();
+  await server.until('s', ({ errors }) => errors.length > 0);
+  for (const [name, bytes] of Object.entries(files)) appendFileSync(join(folder, name), bytes.subarray(3000));
+  const { rows, badLines } = await server.until('s', ({ rows }) => rows > 9000);
+  assert.deepEqual([rows, badLines], [9001, 0]);
+});
+
+test("a glob's gzip file that is cut short is an error, and loses no line if it is completed", async (t) => {
+  const bytes = gzipSync(NUMBERED);
+  const folder = folderOf(t, { 'a.gz': bytes.subarray(0, 3000) });
+  const server = await serve(t, {
+    streams: { s: { durable: true, sources: [{ path: join(folder, '*') }] } },
+  });
+  const { errors } = await server.until('s', ({ errors }) => errors.length > 0);
+  assert.match(errors[0].message, /cut short/);
+  await server.stop();
+  appendFileSync(join(folder, 'a.gz'), bytes.subarray(3000));
+  await server.start();
+  const { rows, badLines } = await server.until('s', ({ sources }) => sources[0].state === 'closed');
+  assert.deepEqual([rows, badLines], [3000, 0]);
+});
+
 test('bzip2 is refused by name, whatever its level', async () => {
   for (const level of [1, 9]) assert.match((await query([], `BZh${level}1AY&SY\n`)).errors, /bzip2/);
 });

@@ -9,7 +9,10 @@
 namespace millrace {
 
 LogFile::LogFile(std::unique_ptr<HostFile> file, LogPath path)
-    : file_(std::move(file)), path_(std::move(path)), inode_(file_->Status().inode) {
+    : file_(std::move(file)),
+      path_(std::move(path)),
+      inode_(file_->Status().inode),
+      opened_size_(file_->Status().size) {
   const std::string start = file_->Read(0, 8);
   if (CompressionOf(start)) {
     packing_ = Packing::kReadable;

@@ -28,6 +28,7 @@ class LogFile {
   // Its size is that on disk.
   FileStatus Status() const { return file_->Status(); }
   bool IsDamaged() const { return file_->IsDamaged(); }
+  bool HasGrown() const { return Status().size > opened_size_; }
 
   // Fewer than `count` only at the end.
   std::string Read(uint64_t offset, size_t count) const;
@@ -43,6 +44,7 @@ class LogFile {
   std::shared_ptr<HostFile> file_;
   LogPath path_;
   std::string inode_;
+  uint64_t opened_size_;
   Packing packing_ = Packing::kPlain;
 };
 

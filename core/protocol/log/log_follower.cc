@@ -103,7 +103,10 @@ LogFollower::Step LogFollower::Advance(LogSurvey& survey, size_t max_bytes) {
   std::string bytes = file_->Read(offset(), max_bytes);
   if (!survey.IsSound()) return {};
   if (file_->is_plain() && !file_->Has(fingerprint_)) return Recover(survey);
-  return bytes.empty() ? AtEnd(survey, max_bytes) : Give(std::move(bytes));
+  if (!bytes.empty()) return Give(std::move(bytes));
+  if (file_->is_plain() || !file_->HasGrown()) return AtEnd(survey, max_bytes);
+  // It was opened while it was being compressed, and the rest is reached only from its start.
+  return AwaitsQuiet(*file_, survey.now_ms()) ? Step() : Recover(survey);
 }
 
 void LogFollower::PassOlderFiles(LogSurvey& survey) {

@@ -52,6 +52,9 @@ class LogFollower {
   // lines.
   bool is_waiting() const { return is_waiting_; }
 
+  // Whether the present file is compressed, and its text has ended early.
+  bool is_cut_short() const { return file_ && file_->IsDamaged(); }
+
   // The present file's lines are no later than this. It changes at most once an hour.
   double modified_ms() const;
 

@@ -40,7 +40,7 @@ Task<Json> PushedInput::Add(uint64_t turn, std::string_view bytes, bool last) {
   const auto write = [&](Database& database, const StreamMetrics& metrics) {
     record = Json::Object({{"turn", turn},
                            {"counts", CountsOf(metrics, stream_.spec()->schema())},
-                           {"primer", primer}});
+                           {"primer", reader_state}});
     RecordCommand(database, key_, record, /*finished=*/true, WallClockMs());
   };
   co_await stream_.Deliver(std::move(batch), {is_next, write});
