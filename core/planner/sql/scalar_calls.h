@@ -18,7 +18,7 @@ struct SqlFunction {
   // As in Parameters, with these letters:
   //
   //   n  a number, as a float64     x  a number, as it is     s  text     c  cast to text
-  //   t  a time                     i  an interval            a  anything j  as c, or JSON
+  //   t  a time                     i  an interval            a  any      j  c, or a list
   Parameters parameters;
 
   std::string_view kernel;  // In core/function.

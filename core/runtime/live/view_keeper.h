@@ -60,8 +60,8 @@ class ViewKeeper final : public RowObserver {
     uint64_t revision = 0;
     uint64_t bytes = 0;
     bool has_emitted = false;
-    std::optional<size_t>
-        backlog_taken;  // In batches, if its rows go through its stream's backlog.
+    // In batches, if its rows go through its stream's backlog.
+    std::optional<size_t> backlog_taken;
 
     // While it waits for the rows that its streams keep.
     std::vector<View::Past> pasts;
