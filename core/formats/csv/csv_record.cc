@@ -1,6 +1,7 @@
 #include "core/formats/csv/csv_record.h"
 
 #include <algorithm>
+#include <span>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -61,6 +62,14 @@ bool MayBeRowsOfOneTable(std::string_view a, std::string_view b, CsvSyntax synta
   return true;
 }
 
+// Whether both quotes of a field would otherwise be fields by themselves.
+bool IsBetweenDittoMarks(std::span<const CsvField> fields, CsvSyntax syntax) {
+  const auto ends_field = [&](char c) { return c == syntax.delimiter || IsLineEnd(c); };
+  return std::ranges::any_of(fields, [&](const CsvField& field) {
+    return !field.text.empty() && ends_field(field.text.front()) && ends_field(field.text.back());
+  });
+}
+
 }  // namespace
 
 const char* StartOfLine(const char* begin, const char* p) {
@@ -118,8 +127,15 @@ CsvRecord::Outcome CsvRecord::Read(std::string_view input, CsvSyntax syntax, boo
     const std::string_view last = line.substr(line.rfind(syntax.delimiter) + 1);
     const bool is_stray = !syntax.IsQuote(*SkipSpaces(last.data(), syntax.delimiter)) &&
                           !next.empty() && !absl::StrContains(next, syntax.quote);
-    plain = one_line || is_stray || (outcome == Outcome::kWhole && !HasWidth(syntax.plain_width)) ||
-            (is_full(next) && MayBeRowsOfOneTable(line, next, syntax));
+    const bool may_be_two_rows = is_full(next) && MayBeRowsOfOneTable(line, next, syntax);
+    const bool may_be_one_row = outcome == Outcome::kWhole && HasWidth(syntax.plain_width);
+    if (may_be_two_rows && may_be_one_row && text.size() == line.size() + next.size() &&
+        !IsBetweenDittoMarks(fields, syntax)) {
+      fault = "these two lines are one row if their quotes count, and two if not; set 'quote'";
+      return Outcome::kMalformed;
+    }
+    plain =
+        one_line || is_stray || may_be_two_rows || (outcome == Outcome::kWhole && !may_be_one_row);
   }
   return plain ? ReadStrictly(input, {syntax.delimiter, '\0'}, false) : outcome;
 }
