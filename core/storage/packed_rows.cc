@@ -202,7 +202,7 @@ std::string PackRows(const RecordBatch& rows) {
 absl::StatusOr<RecordBatch> UnpackRows(std::string_view packed, std::span<const Type> types) {
   WireReader in(packed);
   RecordBatch frame(types);
-  const size_t rows = in.GetSize();
+  const size_t rows = frame.rows_without_columns = in.GetSize();
   for (const auto& column : frame.columns) {
     if (column->is_string()) {
       UnpackStrings(rows, in, *column);

@@ -22,6 +22,7 @@ RecordBatch::RecordBatch(std::span<const Type> types) {
 
 RecordBatch RecordBatch::Gather(std::span<const uint32_t> chosen) const {
   RecordBatch out;
+  out.rows_without_columns = chosen.size();
   for (const auto& column : columns) {
     Column& copy = *out.columns.emplace_back(std::make_shared<Column>(column->physical));
     if (!column->is_string()) {
@@ -42,6 +43,7 @@ RecordBatch RecordBatch::Gather(std::span<const uint32_t> chosen) const {
 }
 
 void RecordBatch::Append(const RecordBatch& other) {
+  rows_without_columns += other.rows();
   for (size_t i = 0; i < columns.size(); ++i) {
     Column& to = *columns[i];
     const Column& from = *other.columns[i];
@@ -93,7 +95,7 @@ void RecordBatch::Save(WireWriter& out) const {
 
 RecordBatch RecordBatch::Load(WireReader& in, std::span<const Type> types) {
   RecordBatch frame(types);
-  const size_t rows = in.GetSize();
+  const size_t rows = frame.rows_without_columns = in.GetSize();
   for (const auto& column : frame.columns) {
     if (column->is_string()) {
       *column->labels = StringDictionary::Load(in);

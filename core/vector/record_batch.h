@@ -14,7 +14,7 @@ struct RecordBatch {
   RecordBatch() = default;
   explicit RecordBatch(std::span<const Type> types);
 
-  size_t rows() const { return columns.empty() ? 0 : columns.front()->size(); }
+  size_t rows() const { return columns.empty() ? rows_without_columns : columns.front()->size(); }
 
   // Calls `visit(batch)` over all rows.
   template <typename Visit>
@@ -43,6 +43,9 @@ struct RecordBatch {
   static RecordBatch Load(WireReader& in, std::span<const Type> types);
 
   Columns columns;
+
+  // Counts only while there are no columns, as in a stream whose records have all been empty.
+  size_t rows_without_columns = 0;
 };
 
 }  // namespace millrace

@@ -78,6 +78,7 @@ Schema SchemaOf(const Json& layout) {
 
 RecordBatch WithColumns(const Schema& wanted, const RecordBatch& rows, const Schema& then) {
   RecordBatch result(wanted.types());
+  result.rows_without_columns = rows.rows();
   for (size_t i = 0; i < result.columns.size(); ++i) {
     const std::optional<size_t> stored = then.Find(wanted.names()[i]);
     if (stored && ReadsAs(then.types()[*stored], wanted.types()[i])) {

@@ -42,6 +42,26 @@ for (const restart of ['never', 'SIGTERM', 'SIGKILL']) {
   });
 }
 
+test('empty records that come before any column are kept, and counted by a view', async (t) => {
+  const count = 'SELECT count(*) AS n FROM feed';
+  const server = await serve(t, { streams: { feed: { durable: true } }, views: { seen: count } });
+  const counted = async () => {
+    const { body } = await server.request('/sql', { method: 'POST', body: count });
+    assert.deepEqual((await server.request('/views/seen')).body, body);
+    return body[0].n;
+  };
+  await server.post('feed', '{}\n{}\n');
+  assert.equal(await counted(), 2);
+  await server.crashAndRestart();
+  assert.equal(await counted(), 2);
+  await server.post('feed', '{"a":1}\n');
+  await server.stop();
+  await server.start();
+  assert.equal(await counted(), 3);
+  const stream = (await server.connect()).stream('feed');
+  assert.deepEqual(await stream.toRowsAsync(), [{ a: null }, { a: null }, { a: 1 }]);
+});
+
 test('an uptime stays in milliseconds through a restart', async (t) => {
   const streams = { up: { format: 'ndjson', columns: { t: 'date' }, durable: true } };
   const server = await serve(t, { streams });

@@ -131,6 +131,7 @@ absl::Status IngestPipeline::DecodeMorsel(Morsel& morsel) {
 
 void IngestPipeline::Stage(const Batch& batch, const Mask& rows) {
   staged_.metrics.counters[Counter::kRowsIn] += rows.Count();
+  open_group_.rows_without_columns += rows.Count();
   for (size_t i = 0; i < writers_.size(); ++i)
     writers_[i].Append(batch.column(i), batch.size, rows, *open_group_.columns[i]);
 

@@ -86,7 +86,7 @@ void MorselDecoder::Deliver(const Batch& batch) {
   const Mask& kept = options_.keeps_filtered ? rows : passed;
   metrics_.counters[Counter::kFiltered] += rows.Count() - kept.Count();
   rows_.MarkNulls();
-  if (!kept.Empty() && rows_.columns() > 0) sink_(batch, kept);
+  if (!kept.Empty()) sink_(batch, kept);
 }
 
 void MorselDecoder::Measure(const Batch& batch, const Mask& rows, const Mask& passed) {

@@ -13,6 +13,7 @@ using enum Counter;
 // It shares the batch's dictionaries.
 RecordBatch CopyRows(const Batch& batch, const Mask& rows) {
   RecordBatch copy;
+  copy.rows_without_columns = rows.Count();
   for (size_t i = 0; i < batch.columns->size(); ++i) {
     // A column of strings would make a dictionary of its own first.
     Column& column = *copy.columns.emplace_back(std::make_shared<Column>(PhysicalType::kFloat64));
