@@ -107,9 +107,17 @@ Seeds JsonSeeds() {
   const std::string integers =
       R"({"n":-9223372036854775808,"i":"9223372036854775807","a":{"p":12.0e2}})"
       "\n";
+  // So many layouts that they are given up, and the rest is read by key in blocks.
+  std::string shuffled;
+  for (int i = 0; i < 140; ++i) absl::StrAppend(&shuffled, "{\"", i, "\":1,\"n\":2}\n");
+  std::string lists;
+  for (int i = 0; i < 10; ++i) {
+    absl::StrAppend(&shuffled, spaced, R"({"u":[1.5, 2],"a":{"s":"EU","p":1},"i":7})", "\n");
+    absl::StrAppend(&lists, R"({"n":1,"u":["a","b"],"v":[-1.5,2,3],"w":[]})", "\n");
+  }
   return UnderEachChoice(JsonStreams().size() + 1,
                          {record + record, nested + nested, spaced + spaced, integers + integers,
-                          "[" + record + "," + nested + "]", "INFO 12 " + record,
+                          shuffled, lists, "[" + record + "," + nested + "]", "INFO 12 " + record,
                           "[1,\"a\"]\n[2,NaN]\n[{\"n\":1},{\"n\":2}]\n[{\"n\":3}],\n"});
 }
 

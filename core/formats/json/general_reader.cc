@@ -88,7 +88,7 @@ bool GeneralReader::StoreElements(std::string_view record, size_t level) {
 // Returns whether any column was there.
 bool GeneralReader::StoreRow(std::string_view record) {
   RowFiller& filler = values_.filler;
-  filler.Begin();
+  filler.Begin(rows_.row());
   for (const Level& level : levels_) {
     if (level.novel) rows_.NoteNovelty();
     level.root.ForEachFound([&](const PathNode& place) {

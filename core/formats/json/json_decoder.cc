@@ -71,9 +71,21 @@ class JsonDecoder final : public Decoder {
   const char* DecodeValidLines(const char* p, const char* end) {
     while (p < end) {
       p = parser_.Start(p);
-      const char* stop = line_layouts_.empty() ? p : line_layouts_.ReadLines(p, end);
+      const char* stop =
+          line_layouts_.empty() ? ReadLinesByKey(p, end) : line_layouts_.ReadLines(p, end);
       p = stop != p ? stop : DecodeLine(p);
     }
+    return p;
+  }
+
+  // Only while no layouts are being learned.
+  const char* ReadLinesByKey(const char* p, const char* end) {
+    if (!by_key_ || general_only_ || !line_layouts_.is_resting()) return p;
+    const uint64_t read_before = by_key_->lines_read();
+    p = by_key_->ReadLines(p, end);
+    const uint64_t read = by_key_->lines_read() - read_before;
+    line_layouts_.Rest(read);
+    unfamiliar_records_ += read;
     return p;
   }
 
@@ -124,7 +136,7 @@ class JsonDecoder final : public Decoder {
   }
 
   const char* ReadByKey(const char* p) {
-    return by_key_ && !general_only_ ? by_key_->ReadRecord(p) : nullptr;
+    return by_key_ && !general_only_ ? by_key_->ReadRecord(p, values_.rows.row()) : nullptr;
   }
 
   ABSL_ATTRIBUTE_ALWAYS_INLINE void Commit(std::string_view record, bool keyed,

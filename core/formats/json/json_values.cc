@@ -25,7 +25,7 @@ const char* JsonValues::ReadAll(PathNode* place, const char* p, int depth, size_
       for (const uint32_t column : wanted->columns) rows.cell(column).SetMissing(row);
     }
   }
-  filler.Begin();
+  filler.Begin(row);
   return ReadFound(*place, p, depth, row);
 }
 

@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <bit>
 #include <string>
 
 #include "absl/base/attributes.h"
@@ -12,6 +13,19 @@
 #include "core/formats/json/row_filler.h"
 
 namespace millrace {
+
+// These two pass up to a probe of spaces. Nothing branches on their number, which may be uneven.
+
+inline const char* SkipFewSpaces(const char* p) {
+  return p + std::countr_one(ByteProbe(p).Spaces());
+}
+
+// If `mark` is next, gives a position from which only white space leads to what follows it.
+inline const char* AfterNearMark(char mark, const char* p) {
+  const uint32_t filled = ~ByteProbe(p).Spaces();
+  if (ABSL_PREDICT_FALSE(p[std::countr_zero(filled)] != mark)) return nullptr;
+  return p + std::countr_zero(filled & (filled - 1));
+}
 
 // Each of these reads the usual form of a value and returns its end, or null for any other.
 

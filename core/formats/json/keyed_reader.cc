@@ -1,6 +1,5 @@
 #include "core/formats/json/keyed_reader.h"
 
-#include <bit>
 #include <utility>
 
 #include "absl/base/optimization.h"
@@ -8,16 +7,24 @@
 namespace millrace {
 
 KeyedReader::KeyedReader(PathNode& root, JsonValues& values)
-    : values_(values), rows_(values.rows), scanner_(values.scanner), root_(Describe(root)) {}
+    : values_(values),
+      rows_(values.rows),
+      scanner_(values.scanner),
+      lines_(values.rows),
+      places_(values.rows.columns()),
+      root_(Describe(root)) {}
 
 KeyedReader::Member KeyedReader::Describe(PathNode& place) {
   Member member{.place = &place};
   if (place.is_one_column()) {
     member.column = place.columns.front();
     member.cell = &rows_.cell(member.column);
+    member.claim = uint64_t{1} << (member.column % kMostPlaces);
     if (member.cell->form > Cell::Form::kDate || values_.ReadsQuotedPoint(*member.cell))
       member.form = member.cell->form;
   } else if (!place.wanted()) {
+    member.claim = uint64_t{1} << (places_++ % kMostPlaces);
+    keys_ += place.keys().size() - 1;
     member.members.resize(place.keys().size());
     member.members.front().is_novel = place.watched();
     for (uint32_t code = 1; code < member.members.size(); ++code)
@@ -26,19 +33,16 @@ KeyedReader::Member KeyedReader::Describe(PathNode& place) {
   return member;
 }
 
-// If `mark` is next, returns a position from which only white space leads to what follows it.
-// Nothing branches on the number of spaces, which may be uneven.
+// As AfterNearMark(), with any white space.
 ABSL_ATTRIBUTE_ALWAYS_INLINE inline const char* KeyedReader::After(char mark, const char* p) const {
-  const uint32_t filled = ~ByteProbe(p).Spaces();
-  if (ABSL_PREDICT_TRUE(p[std::countr_zero(filled)] == mark))
-    return p + std::countr_zero(filled & (filled - 1));
+  if (const char* next = AfterNearMark(mark, p); ABSL_PREDICT_TRUE(next != nullptr)) return next;
   p = scanner_.SkipSpace(p);
   return *p == mark ? p + 1 : nullptr;
 }
 
 ABSL_ATTRIBUTE_ALWAYS_INLINE inline const char* KeyedReader::ReadValue(Member& member,
                                                                        const char* p, int depth) {
-  const size_t row = rows_.row();
+  const size_t row = values_.filler.row();
   const char* end = nullptr;
   if (member.form <= Cell::Form::kDate) {
     Cell& cell = *member.cell;
@@ -77,7 +81,7 @@ const char* KeyedReader::ReadObject(Member& object, const char* p, int depth) {
     if (p == nullptr) return nullptr;
     const char* end = ReadValue(member, p, depth + 1);
     if (end == nullptr) return nullptr;
-    p = end + std::countr_one(ByteProbe(end).Spaces());
+    p = SkipFewSpaces(end);
     if (*p == '}') return p + 1;
     p = After(',', end);
     if (p == nullptr) {
@@ -87,10 +91,10 @@ const char* KeyedReader::ReadObject(Member& object, const char* p, int depth) {
   }
 }
 
-const char* KeyedReader::ReadRecord(const char* p) {
+const char* KeyedReader::ReadRecord(const char* p, size_t row) {
   if (*p != '{' || root_.members.empty()) return nullptr;
   RowFiller& filler = values_.filler;
-  filler.Begin();
+  filler.Begin(row);
   p = ReadObject(root_, p, 0);
   if (p == nullptr || (!filler.has_any() && values_.needs_match())) {
     filler.Abandon();

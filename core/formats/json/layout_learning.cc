@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
-#include "core/base/text/number_text.h"
 #include "core/formats/json/json_lines.h"
 #include "core/formats/json/layout_tree.h"
 
@@ -19,12 +18,6 @@ constexpr uint32_t kLongestRestRecords = 64 * kKiB;
 
 // After this many misses that there was no room for, old layouts make way.
 constexpr uint32_t kMaxUnlearnedMisses = 4096;
-
-constexpr auto kAnyByte = [] {
-  std::array<bool, 256> all{};
-  all.fill(true);
-  return all;
-}();
 
 }  // namespace
 
@@ -71,7 +64,7 @@ const char* LayoutTree::DraftValue(PathNode* place, const char* p, int depth, Dr
   }
 
   Step& step = draft.LiteralUpTo(p);
-  step.action = ChooseAction(place, p);
+  step.value = ExpectedValue(place, p, values_);
   step.place = place;
   step.depth = depth;
   draft.literal = scanner_.SkipValue(p, depth);
@@ -82,52 +75,10 @@ const char* LayoutTree::DraftValue(PathNode* place, const char* p, int depth, Dr
     for (const uint32_t column : wanted->columns) {
       const PathNode* earlier = std::exchange(draft.setters[column], place);
       if (earlier != nullptr && earlier != place) return nullptr;
-      step.cell = &rows_.cell(column);
-      step.is_observed |= step.cell->observer != nullptr;
+      step.is_observed |= rows_.cell(column).observer != nullptr;
     }
   }
   return draft.literal;
-}
-
-LayoutTree::Action LayoutTree::ChooseAction(const PathNode* place, const char* value) {
-  const bool quoted = *value == '"';
-  if (place == nullptr) {
-    if (quoted) return Action::kSkipString;
-    if (*value == 't' || *value == 'f') return Action::kSkipBool;
-    return IsDigit(*value) ? Action::kSkipInteger : Action::kAnyValue;
-  }
-  if (!place->is_one_column()) return Action::kAnyValue;
-  const Cell& cell = rows_.cell(place->columns.front());
-  if (cell.form == Cell::Form::kString) return Action::kString;
-  if (cell.form == Cell::Form::kInteger) return quoted ? Action::kQuotedInteger : Action::kInteger;
-  if (cell.form == Cell::Form::kOther) return Action::kAnyValue;
-  const bool is_date = cell.form == Cell::Form::kDate;
-  if (!quoted) return is_date ? Action::kEpoch : Action::kNumber;
-  if (LooksLikeIsoTime(value, cell)) return Action::kIsoTime;
-  if (!values_.ReadsQuotedPoint(cell)) return Action::kAnyValue;
-  return is_date ? Action::kQuotedEpoch : Action::kQuotedNumber;
-}
-
-UsualValue LayoutTree::UsualValueOf(const Step& step) {
-  using enum UsualValue::Kind;
-  UsualValue value{.kind = kCell, .cell = step.cell, .starts_text = &kAnyByte};
-  value.SetStops('"', '\\');
-  switch (step.action) {
-    case Action::kNothing:
-    case Action::kEnd: value.kind = kNone; break;
-    case Action::kIsoTime: value.kind = kIsoTime; break;
-    case Action::kSkipString: value.kind = kUnwantedJsonText; break;
-    case Action::kSkipInteger: value.kind = kUnwantedInteger; break;
-    case Action::kSkipBool: value.kind = kUnwantedBool; break;
-    case Action::kAnyValue: return {};
-    default: break;
-  }
-  value.AppendBefore({step.literal.data(), step.literal_size});
-  if (step.action >= Action::kQuotedNumber) {
-    value.AppendBefore("\"");
-    value.AppendAfter('"');
-  }
-  return value;
 }
 
 void LayoutTree::Study(std::string_view record) {
@@ -143,7 +94,7 @@ void LayoutTree::Study(std::string_view record) {
   const char* value = SkipJsonFiller(record.data());
   if ((*value != '{' && *value != '[') || DraftValue(&root_, value, 0, draft) == nullptr) return;
   Step& last = draft.LiteralUpTo(record.data() + record.size());
-  last.action = Action::kEnd;
+  last.is_last = true;
   last.surely_matched = draft.surely_matched || !values_.needs_match();
   for (size_t column = 0; column < rows_.columns(); ++column) {
     if (draft.setters[column] == nullptr) last.absent.push_back(&rows_.cell(column));
@@ -156,8 +107,7 @@ void LayoutTree::Study(std::string_view record) {
 void LayoutTree::Insert(std::vector<Step> steps) {
   const auto same = [](const Step& a, const Step& b) {
     return a.literal_size == b.literal_size && a.literal == b.literal && a.place == b.place &&
-           (a.action == Action::kNothing) == (b.action == Action::kNothing) &&
-           (a.action == Action::kEnd) == (b.action == Action::kEnd);
+           a.value.empty() == b.value.empty() && a.is_last == b.is_last;
   };
 
   // Follow the steps that the tree has, and find where the first new one goes: after
@@ -182,7 +132,7 @@ void LayoutTree::Insert(std::vector<Step> steps) {
     link = &(*link)->alternative;
   step->alternative = *link;
   for (; step != steps.end(); ++step) {
-    step->usual = UsualValueOf(*step);
+    step->usual = step->value.Usual(step->literal_text());
     *link = &steps_.emplace_back(std::move(*step));
     link = &(*link)->next;
   }

@@ -5,31 +5,9 @@
 #include <algorithm>
 
 #include "absl/base/optimization.h"
+#include "core/formats/json/container_blocks.h"
 
 namespace millrace {
-
-ABSL_ATTRIBUTE_ALWAYS_INLINE inline const char* LayoutTree::ReadExpected(const Step& step,
-                                                                         const char* p,
-                                                                         size_t row) {
-  switch (step.action) {
-    case Action::kNothing:
-    case Action::kEnd: return p;
-    case Action::kNumber: return ReadPlainNumber(p, '.', step.cell->numbers[row]);
-    case Action::kQuotedNumber:
-      return *p == '"' ? AfterQuote(ReadPlainNumber(p + 1, '.', step.cell->numbers[row])) : nullptr;
-    case Action::kEpoch: return ReadBareNumber(p, *step.cell, row);
-    case Action::kQuotedEpoch: return ReadQuotedNumber(p, *step.cell, row);
-    case Action::kInteger:
-    case Action::kQuotedInteger: return ReadJsonInteger(p, *step.cell, row);
-    case Action::kIsoTime: return ReadIsoTime(p, *step.cell, row);
-    case Action::kString: return ReadPlainString(p, *step.cell, row);
-    case Action::kSkipString: return *p == '"' ? scanner_.SkipString(p) : nullptr;
-    case Action::kSkipInteger: return SkipUsualInteger(p);
-    case Action::kSkipBool: return SkipUsualBool(p);
-    case Action::kAnyValue: break;
-  }
-  return nullptr;
-}
 
 ABSL_ATTRIBUTE_NOINLINE const char* LayoutTree::ReadUnusual(const Step& step, const char* p,
                                                             size_t row) {
@@ -46,14 +24,30 @@ ABSL_ATTRIBUTE_NOINLINE const char* LayoutTree::ReadRecord(const char* p, size_t
       if (step == nullptr) return nullptr;
     }
     p += step->literal_size;
-    if (step->action == Action::kEnd) {
+    if (step->is_last) {
       for (const Cell* absent : step->absent) absent->SetMissing(row);
       return step->surely_matched || values_.found ? p : nullptr;
     }
-    const char* end = ReadExpected(*step, p, row);
+    const char* end = step->value.Read(p, row, scanner_);
     p = ABSL_PREDICT_TRUE(end != nullptr) ? end : ReadUnusual(*step, p, row);
     if (p == nullptr) return nullptr;
   }
+}
+
+LineCursors LayoutTree::Advance(const Step& step, LineCursors cursors) {
+  const auto skip_literal = [&](const char* p, size_t /*row*/) {
+    return step.Fits(p) ? p + step.literal_size : nullptr;
+  };
+  if (step.value.is_unwanted_array() && !step.starts_array) {
+    cursors = lines_.Advance(cursors, ExpectedValue().Usual(step.literal_text()), skip_literal);
+    return SkipArrays(lines_, cursors, step.depth, values_);
+  }
+  return lines_.Advance(cursors, step.usual, [&](const char* p, size_t row) -> const char* {
+    p = skip_literal(p, row);
+    if (p == nullptr) return nullptr;
+    const char* end = step.value.Read(p, row, scanner_);
+    return end != nullptr || step.is_observed ? end : ReadUnusual(step, p, row);
+  });
 }
 
 void LayoutTree::ReadBlock(const Step* step, LineCursors cursors) {
@@ -69,14 +63,8 @@ void LayoutTree::ReadBlock(const Step* step, LineCursors cursors) {
       ReadBlock(step->alternative, cursors.subspan(fitting));
       cursors = cursors.first(fitting);
     }
-    const auto read = [&](const char* p, size_t row) -> const char* {
-      if (!step->Fits(p)) return nullptr;
-      p += step->literal_size;
-      const char* end = ReadExpected(*step, p, row);
-      return end != nullptr || step->is_observed ? end : ReadUnusual(*step, p, row);
-    };
-    cursors = lines_.Advance(cursors, step->usual, read);
-    if (step->action == Action::kEnd) break;
+    cursors = Advance(*step, cursors);
+    if (step->is_last) break;
     step = step->next;
   }
   if (cursors.empty()) return;

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/formats/common/lines/line_blocks.h"
+#include "core/formats/json/expected_value.h"
 #include "core/formats/json/json_values.h"
 
 namespace millrace {
@@ -17,7 +18,7 @@ namespace millrace {
 //
 //   record   {"ts":17,"data":{"p":"1.5","id":[7]}}
 //   steps    {"ts":  ,"data":{"p":     ,"id":   }}
-//   actions        number         number     skip end
+//   values         number         number     skip end
 //
 // The literals came from a valid record, so matching them and reading a valid
 // value in each gap validates a record in full. Layouts that start alike share
@@ -48,6 +49,10 @@ class LayoutTree {
   // none. Returns the start of the next line, or null for a miss.
   const char* ReadListLine(const char* p);
 
+  // Whether it has given up for a while. Records that are then not reported must be counted here.
+  bool is_resting() const { return rest_records_ > 0; }
+  void Rest(uint64_t records) { rest_records_ -= std::min<uint64_t>(rest_records_, records); }
+
   // Reports a miss: a valid record that was not novel, and did not have to be counted as unmatched.
   // It runs to the end of `record`, its line end included.
   void Learn(std::string_view record) {
@@ -59,37 +64,22 @@ class LayoutTree {
   }
 
  private:
-  enum class Action : uint8_t {
-    kNothing,  // The literal goes on in the next step.
-    kEnd,
-    kAnyValue,  // Also what the others fall back on.
-    kNumber,
-    kEpoch,  // A date that is written as a number.
-    kInteger,
-    kSkipInteger,
-    kSkipBool,
-    kQuotedNumber,  // This and the rest are in quotes.
-    kQuotedEpoch,
-    kQuotedInteger,
-    kIsoTime,
-    kString,
-    kSkipString,
-  };
-
   struct Step {
     bool Fits(const char* p) const {
       return (~ByteProbe(p).Matches(ByteProbe(literal.data())) & literal_mask) == 0;
     }
 
+    std::string_view literal_text() const { return {literal.data(), literal_size}; }
+
     std::array<char, ByteProbe::kBytes> literal{};
     uint32_t literal_mask = 0;
     uint32_t literal_size = 0;
-    Action action = Action::kNothing;
+    ExpectedValue value;  // If it is empty, the literal goes on in the next step.
+    bool is_last = false;
     Step* next = nullptr;
     Step* alternative = nullptr;  // Tried if the literal differs.
 
-    UsualValue usual;  // With the literal before it.
-    Cell* cell = nullptr;
+    UsualValue usual;           // With the literal before it.
     PathNode* place = nullptr;  // Null if the value is not wanted.
     int depth = 0;
     bool is_observed = false;   // Reading its value the long way does more than set cells.
@@ -102,18 +92,16 @@ class LayoutTree {
 
   struct Draft;
 
-  // Each gives the end of the step's value, or null. The first reads only its expected form.
-  const char* ReadExpected(const Step& step, const char* p, size_t row);
+  // Gives the end of the step's value, in any form, or null.
   const char* ReadUnusual(const Step& step, const char* p, size_t row);
   const char* ReadRecord(const char* p, size_t row);
 
+  LineCursors Advance(const Step& step, LineCursors cursors);
   void ReadBlock(const Step* step, LineCursors cursors);
   void NoteHits(uint64_t hits);
 
   void Study(std::string_view record);
   const char* DraftValue(PathNode* place, const char* p, int depth, Draft& draft);
-  Action ChooseAction(const PathNode* place, const char* value);
-  static UsualValue UsualValueOf(const Step& step);
   void Insert(std::vector<Step> steps);
   void Clear();
 

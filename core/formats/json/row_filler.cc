@@ -9,11 +9,10 @@ RowFiller::RowFiller(RowBuilder& rows)
       held_(rows.columns() > kFewColumns ? kBatchRows : 0) {}
 
 void RowFiller::FillRest() {
-  const size_t row = rows_.row();
   const auto fill = [&](uint32_t column) {
-    if (!has(column)) rows_.cell(column).SetMissing(row);
+    if (!has(column)) rows_.cell(column).SetMissing(row_);
   };
-  Held* held = held_.empty() ? nullptr : &held_[row];
+  Held* held = held_.empty() ? nullptr : &held_[row_];
   if (held != nullptr && held->known) {
     for (const uint32_t column : held->columns) fill(column);
   } else {
@@ -25,7 +24,7 @@ void RowFiller::FillRest() {
 }
 
 void RowFiller::Abandon() {
-  for (size_t i = 0; i < count_; ++i) rows_.cell(claimed_[i]).SetMissing(rows_.row());
+  for (size_t i = 0; i < count_; ++i) rows_.cell(claimed_[i]).SetMissing(row_);
 }
 
 }  // namespace millrace

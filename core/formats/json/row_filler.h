@@ -20,8 +20,9 @@ class RowFiller {
   // `rows` must outlive this.
   explicit RowFiller(RowBuilder& rows);
 
-  // Starts on a record, with no column claimed.
-  void Begin() {
+  // Starts on the record of a row, with no column claimed.
+  void Begin(size_t row) {
+    row_ = row;
     ++record_;
     count_ = 0;
   }
@@ -37,10 +38,12 @@ class RowFiller {
   bool has(uint32_t column) const { return claimants_[column] == record_; }
   bool has_any() const { return count_ > 0; }
 
+  size_t row() const { return row_; }
+
   // A number that no earlier record had.
   uint64_t record() const { return record_; }
 
-  // Sets every other cell of the next row.
+  // Sets every other cell of the row.
   void Finish() {
     if (count_ < claimed_.size() || !held_.empty()) FillRest();
   }
@@ -66,6 +69,7 @@ class RowFiller {
   std::vector<uint64_t> claimants_;  // The last record to claim each column.
   std::vector<uint32_t> claimed_;    // The first `count_` are this record's.
   size_t count_ = 0;
+  size_t row_ = 0;
   uint64_t record_ = 0;
   std::vector<Held> held_;  // For each row, unless the columns are few.
 };

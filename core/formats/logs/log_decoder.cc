@@ -131,7 +131,7 @@ class LogDecoder final : public Decoder {
 
   void StorePairs(std::string_view record) {
     if (lacks_fields_) rows_.NoteNovelty();
-    filler_.Begin();
+    filler_.Begin(rows_.row());
     for (const Binding& binding : fields_) filler_.Claim(binding.column);
     const auto store = [&](const LogPair& pair) {
       const auto found = by_key_.find(pair.key);

@@ -227,7 +227,7 @@ TEST(KeyedReader, TakesAnyOrderAndSpacingButLeavesDuplicates) {
   KeyedReader reader(root, values);
   const auto read = [&](std::string_view record) -> std::string {
     const PaddedBuffer padded(record);
-    if (reader.ReadRecord(padded.data()) != padded.data() + record.size()) return "miss";
+    if (reader.ReadRecord(padded.data(), 0) != padded.data() + record.size()) return "miss";
     return absl::StrCat(rows.cell(0).numbers[0], " ", rows.cell(1).numbers[0]);
   };
   EXPECT_EQ(read(R"({"n":1,"a":{"p":2}})"), "1 2");

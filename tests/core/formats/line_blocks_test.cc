@@ -91,6 +91,70 @@ TEST(LineBlocks, GiveWhatTheGeneralPathDoesForJson) {
   }
 }
 
+// Half of the seeds give the keys in any order, which no layout fits.
+TEST(LineBlocks, GiveWhatTheGeneralPathDoesForArraysObjectsAndKeysInAnyOrder) {
+  const Json options = Json::Parse(R"({"format": "ndjson", "columns": {"n": "number", "t": "date",
+      "id": "integer", "ok": "bool", "user.name": "category", "user.place.x": "number",
+      "user.e": "number", "a key of many letters": "text"}})")
+                           .value();
+  for (int seed = 0; seed < 24; ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(seed);
+    const size_t rarity = std::array{20, 100, 1000}[seed % 3];
+    const auto gap = [&] {
+      return random.OneIn(rarity)
+                 ? random.Pick({"\t", "                  "})
+                 : std::string(seed % 4 == 1 ? random.Below(3) : seed % 4 / 2, ' ');
+    };
+    const auto usually = [&](const std::string& usual) {
+      if (!random.OneIn(rarity)) return usual;
+      return random.Pick({"null", "{}", "[]", "[ ]", "[1 ,2]", "[1,]", "[[1],{}]", "01", "-", "1.",
+                          "-0.5e3", "1.5.2", "true", "\"\"", "\"7\"", R"("\u00e9\"")", "nul",
+                          R"("{\"name\":1}")", "12345678901234567.5"});
+    };
+    const auto object = [&](std::vector<std::pair<std::string, std::string>> members) {
+      if (random.OneIn(rarity)) members.push_back(members[random.Below(members.size())]);
+      if (seed % 2 == 1) {
+        for (size_t i = 1; i < members.size(); ++i)
+          std::swap(members[i], members[random.Below(i + 1)]);
+        members.resize(1 + random.Below(members.size()));
+      }
+      const auto write = [&](std::string* out, const auto& member) {
+        absl::StrAppend(out, gap(), "\"", member.first, "\":", gap(), usually(member.second));
+      };
+      return absl::StrCat("{", absl::StrJoin(members, ",", write), gap(), "}");
+    };
+    const auto array = [&](const std::string& element) {
+      std::vector<std::string> elements(random.Below(5));
+      for (std::string& each : elements) each = usually(element);
+      return absl::StrCat("[", absl::StrJoin(elements, "," + gap()), "]");
+    };
+
+    std::string input;
+    for (int line = 0; line < kRegularLines; ++line) {
+      const std::string number = absl::StrCat(random.Pick({"", "-"}), random.Below(500), ".5");
+      std::string text =
+          object({{"n", number},
+                  {"tags", array("\"tag\"")},
+                  {"t", seed % 8 < 4 ? "\"2031-03-04T10:00:07Z\"" : "1790000000123"},
+                  {"user", object({{"name", absl::StrCat("\"u", random.Below(9), "\"")},
+                                   {"place", object({{"x", number}, {"y", number}})},
+                                   {random.OneIn(rarity) ? "e" : "f", "1"}})},
+                  {"id", absl::StrCat(line)},
+                  {"sizes", array(random.Pick({"7", "0.25"}))},
+                  {"ok", random.Pick({"true", "false"})},
+                  {"user.e", "2"},
+                  {"a key of many letters", "\"text\""}});
+      if (random.OneIn(rarity)) random.Mutate(text, "{}[]\",:\\ 09.-e\r\n\xFF");
+      absl::StrAppend(&input, text, seed % 8 == 7 ? "\r\n" : "\n");
+    }
+    const Decoded in_blocks = Decode(options, input, {});
+    EXPECT_GT(in_blocks.rows.size(), kRegularLines / 4);
+    for (const Way& way : {Way{.general_only = true}, {.longest_push = 5000}})
+      EXPECT_TRUE(in_blocks.AgreesWith(Decode(options, input, way)));
+  }
+}
+
 TEST(LineBlocks, GiveWhatTheGeneralPathDoesForCsv) {
   for (int seed = 0; seed < 12; ++seed) {
     SCOPED_TRACE(seed);

@@ -22,11 +22,24 @@ LineCursors LineBlocks::Advance(LineCursors cursors, const UsualValue& usual, St
     if (each.p != nullptr) {
       ++done;
     } else {
-      set_aside_.Add(each.row);
+      SetAside(each);
       each = cursors[--end];
     }
   }
   return cursors.first(end);
+}
+
+size_t LineBlocks::PutFirst(LineCursors cursors, const bool* chosen) {
+  const size_t count = std::count(chosen, chosen + cursors.size(), true);
+  if (count == 0 || count == cursors.size()) return count;
+  std::array<LineCursor, kMostLines> others;  // NOLINT(*-member-init)
+  size_t kept = 0;
+  for (size_t i = 0; i < cursors.size(); ++i) {
+    cursors[kept] = others[i - kept] = cursors[i];
+    kept += chosen[i];
+  }
+  std::copy_n(others.begin(), cursors.size() - count, cursors.data() + count);
+  return count;
 }
 
 bool LineBlocks::ReadOneBlock(const char*& p, const char* end, ReadBlock read_block,

@@ -11,6 +11,13 @@
 
 namespace millrace {
 
+// Closes the gap between two parts of a block.
+inline LineCursors Join(LineCursors first, LineCursors later) {
+  LineCursor* const gap = first.data() + first.size();
+  if (gap != later.data()) std::ranges::copy(later, gap);
+  return {first.data(), first.size() + later.size()};
+}
+
 // Reads lines that are one row each, a block at a time: the first value of every line, then the
 // second, and so on.
 //
@@ -19,6 +26,8 @@ namespace millrace {
 // by itself afterwards. Input in which many are soon stops being read in blocks.
 class LineBlocks {
  public:
+  static constexpr size_t kMostLines = 256;
+
   // Gives the position after what it has read of a row's line, or null.
   using Step = absl::FunctionRef<const char*(const char* p, size_t row)>;
 
@@ -53,32 +62,37 @@ class LineBlocks {
   // order.
   LineCursors Advance(LineCursors cursors, const UsualValue& usual, Step step);
 
+  void SetAside(LineCursor line) { set_aside_.Add(line.row); }
   void SetAside(LineCursors cursors) {
-    for (const LineCursor& each : cursors) set_aside_.Add(each.row);
+    for (const LineCursor& each : cursors) SetAside(each);
   }
 
-  // Puts first those for which `test(p)` holds, and counts them. Nothing branches on the test.
+  // Puts first those for which `test(p)` holds, and counts them. The test may move `p` on. Nothing
+  // branches on it.
   template <typename Test>
-  size_t Partition(LineCursors cursors, Test test) {
-    std::array<LineCursor, kMostLines> others;  // NOLINT(*-member-init)
-    size_t kept = 0;
-    size_t left = 0;
-    for (const LineCursor each : cursors) {
-      const bool holds = test(each.p);
-      cursors[kept] = others[left] = each;
-      kept += holds;
-      left += !holds;
-    }
-    std::copy_n(others.begin(), left, cursors.data() + kept);
-    return kept;
+  static size_t Partition(LineCursors cursors, Test test) {
+    std::array<bool, kMostLines> holds;  // NOLINT(*-member-init)
+    for (size_t i = 0; i < cursors.size(); ++i) holds[i] = test(cursors[i].p);
+    return PutFirst(cursors, holds.data());
+  }
+
+  // Reads those for which `test(p)` holds in one way, and the others in another. Each way is given
+  // at least one, and gives what Advance() does.
+  template <typename Test, typename ReadThose, typename ReadOthers>
+  LineCursors ReadEither(LineCursors cursors, Test test, ReadThose those, ReadOthers others) {
+    const size_t count = Partition(cursors, test);
+    const LineCursors read = count > 0 ? those(cursors.first(count)) : cursors.first(0);
+    return count < cursors.size() ? Join(read, others(cursors.subspan(count))) : read;
   }
 
   uint64_t lines_read() const { return lines_read_; }
 
  private:
-  static constexpr size_t kMostLines = 256;
   static constexpr size_t kFewestLines = 8;
   static constexpr ptrdiff_t kLeastBytes = 256;
+
+  // It follows all the tests, whose loads would otherwise wait for the addresses of its stores.
+  static size_t PutFirst(LineCursors cursors, const bool* chosen);
 
   // Moves `p` on. Returns false if `read_line` gave null.
   bool ReadOneBlock(const char*& p, const char* end, ReadBlock read_block, Step read_line);

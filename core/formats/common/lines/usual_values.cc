@@ -165,6 +165,7 @@ size_t UsualValue::ReadFrom(LineCursors cursors) const {
     case Kind::kUnwantedJsonText: return SkipJsonTexts(*this, cursors);
     case Kind::kUnwantedInteger:
       return skip_bare([](const char* p) { return SkipUsualInteger(p); });
+    case Kind::kUnwantedNumber: return skip_bare([](const char* p) { return SkipUsualNumber(p); });
     case Kind::kUnwantedBool: return skip_bare([](const char* p) { return SkipUsualBool(p); });
     case Kind::kIsoTime:
       return ReadEach(*this, cursors,

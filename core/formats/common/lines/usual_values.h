@@ -29,6 +29,7 @@ struct UsualValue {
     kUnwantedText,
     kUnwantedJsonText,  // It may have escapes of one letter.
     kUnwantedInteger,
+    kUnwantedNumber,
     kUnwantedBool,
     kUnusual,  // It has no usual form.
   };
@@ -64,8 +65,20 @@ struct UsualValue {
 
 inline const char* SkipUsualInteger(const char* p) {
   const char* end = p + std::countr_zero(static_cast<uint16_t>(ByteProbe(p).NonDigits()));
-  const bool plain = end != p && (*p != '0' || end == p + 1) && (*end == ',' || *end == '}');
-  return plain ? end : nullptr;
+  const bool has_ended = *end == ',' || (*end | 0x20) == '}';  // Or ']'.
+  return end != p && (*p != '0' || end == p + 1) && has_ended ? end : nullptr;
+}
+
+// Nothing branches on its sign, its point or how many digits it has.
+inline const char* SkipUsualNumber(const char* p) {
+  constexpr uint32_t kPastProbe = ~uint32_t{0} << ByteProbe::kBytes;
+  p += *p == '-';
+  const uint32_t stops = ByteProbe(p).NonDigits() | kPastProbe;
+  const uint32_t whole = std::countr_zero(stops);
+  const uint32_t size = std::countr_zero(stops & (stops - (p[whole] == '.')));
+  const bool has_digits = (whole > 0) & (size != whole + 1) & ((*p != '0') | (whole == 1));
+  const bool has_ended = (size < ByteProbe::kBytes) & ((p[size] | 0x20) != 'e');
+  return has_digits && has_ended ? p + size : nullptr;
 }
 
 // Nothing branches on which of the two it is.
