@@ -365,3 +365,16 @@ describe('on a live stream', () => {
     assert.deepEqual(await stream.aggAsync({ i: 'sum(i)', last: 'sum(f9)' }), { i: 124_750, last: 50 });
   });
 });
+
+test('a key with thousands of values is a category, though few repeat in its first rows', async (t) => {
+  const { stream } = await openStream(t);
+  await stream.windowAsync({ by: ['name', 'id'], agg: { n: 'count()' } });
+  const random = new Random(1);
+  const some = () => `s${random.below(10_000)}`;
+  await stream.push(lines(400, (i) => JSON.stringify({ name: some(), id: `i${i}`, note: some() })));
+  await stream.flushAsync();
+  assert.deepEqual(
+    stream.columns.map(({ type }) => type),
+    ['category', 'text', 'text'],
+  );
+});

@@ -247,9 +247,13 @@ class Chooser {
   }
 
   Type TextType() const {
-    const bool rarely_repeats =
-        guess_.values >= 100 && guess_.distinct >= guess_.values - (guess_.values / 20);
-    return rarely_repeats ? Type::kText : Type::kCategory;
+    constexpr uint64_t kFewKeys = 64 * kKiB;
+    const uint64_t repeats = guess_.values - guess_.distinct;
+    const bool rarely_repeats = guess_.values >= 100 && repeats <= guess_.values / 20;
+    // Among n values drawn from k, about n² / 2k are repeats.
+    const bool has_few_keys =
+        need_.matched && repeats > 1 && guess_.values * guess_.values / (2 * repeats) <= kFewKeys;
+    return rarely_repeats && !has_few_keys ? Type::kText : Type::kCategory;
   }
 
   const ColumnGuess& guess_;
