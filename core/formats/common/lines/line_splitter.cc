@@ -46,8 +46,10 @@ class LineSplitter final : public TextSplitter {
   size_t FindWholeRecords(size_t seen, Edge edge) {
     const std::string_view text = waiting();
     // A greeting of compose is a record only if no wrapper follows.
-    if (!wrapper_)
-      return absl::StripAsciiWhitespace(text.substr(0, line_bytes_)).empty() ? line_bytes_ : 0;
+    if (!wrapper_) {
+      if (!absl::StripAsciiWhitespace(text.substr(0, line_bytes_)).empty()) return 0;
+      return joins_ ? FindLastEntry(seen) : line_bytes_;
+    }
     const bool may_be_split = wrapper_ == Wrapper::kDocker || wrapper_ == Wrapper::kCri;
     if (!joins_ && !may_be_split) return line_bytes_;
     const size_t last_start =
