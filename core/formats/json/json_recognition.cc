@@ -130,8 +130,11 @@ JsonShape ShapeOf(std::string_view text, const FormatOptions& options) {
     case LineShape::kUnclosed:
       if (SpreadsOverLines(line, rest)) return JsonShape::kValues;
       break;
-    case LineShape::kText:
-    case LineShape::kEmptyValue: break;
+    case LineShape::kEmptyValue: {
+      const JsonShape shape = ShapeOfMostLines(text);
+      return shape != JsonShape::kNone ? shape : JsonShape::kLines;
+    }
+    case LineShape::kText: break;
   }
   return ShapeOfMostLines(text);
 }
