@@ -378,3 +378,15 @@ test('a key with thousands of values is a category, though few repeat in its fir
     ['category', 'text', 'text'],
   );
 });
+
+for (const first of ['{ }', '[ ]', '"[info] up"', '"{user} left"', '"[1]"']) {
+  test(`a field that starts as ${first} still gains the members that come later`, async (t) => {
+    const { stream } = await openStream(t);
+    const isText = first.startsWith('"') && first !== '"[1]"';
+    for (const value of [first, isText ? '"{\\"id\\":5}"' : '{"id":5}', '{"id":2}']) {
+      await stream.push(`{"u":${value}}\n`);
+      await stream.flushAsync();
+    }
+    assert.equal(await stream.sumAsync('u.id'), 7);
+  });
+}

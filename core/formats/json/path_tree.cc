@@ -48,7 +48,7 @@ std::vector<PathNode*> PathNode::Children() {
 
 void PathNode::WatchFor(Watch watch, bool& novel, int depth) {
   // A root may be wanted only as the array of `rows`, whose elements have a root of their own.
-  if ((wanted_ && !(gains_members && has_children())) || depth >= kDeepestInferredColumn) return;
+  if ((wanted_ && !gains_members) || depth >= kDeepestInferredColumn) return;
   watch_ = watch;
   novel_ = &novel;
   if (watch != Watch::kAll) return;
@@ -137,8 +137,11 @@ const char* PathNode::Embedded(JsonToken string, char opener) {
     copy.Append(pairs);
     return copy.data();
   }
-  embedded_is_broken_ = !IsOneJsonValue(copy.view());
-  return embedded_is_broken_ ? nullptr : start;
+  if (IsOneJsonValue(copy.view())) return start;
+  // Nor is a message that starts by quoting some JSON.
+  const char* end = JsonScanner(/*single_line=*/false).SkipValue(start, 0);
+  embedded_is_broken_ = end == nullptr || *end != ' ' || end[1] == opener;
+  return nullptr;
 }
 
 }  // namespace millrace

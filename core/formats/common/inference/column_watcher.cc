@@ -8,7 +8,9 @@ void ColumnWatcher::Observe(std::string_view text, char decimal, bool readable) 
   if (readable && watch_.only_for_clocks && text.size() <= kLongestPlainDay) return;
   if (readable && watch_.reach != ColumnWatch::Reach::kEvery) {
     if (rows_.cell(column_).labels != nullptr) {
-      if (!text.starts_with('{') && !text.starts_with('[')) return;
+      if ((watch_.known & sign::kContainer) != 0 ||
+          (!text.starts_with('{') && !text.starts_with('[')))
+        return;
     } else if (!MayShowMark(text, decimal)) {
       const bool minds = watch_.counts_spoilt || (~watch_.known & ~sign::kAnyMark) != 0;
       if (!minds || !IsLossyAsNumber(text)) return;

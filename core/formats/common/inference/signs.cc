@@ -6,6 +6,8 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
+#include "core/base/padded_buffer.h"
+#include "core/base/text/json_scanner.h"
 #include "core/base/text/number_text.h"
 #include "core/base/time/calendar.h"
 #include "core/base/time/time_text.h"
@@ -98,8 +100,10 @@ Look LookOf(std::string_view text, char decimal) {
 
 Signs SignsOf(std::string_view text, char decimal) {
   text = absl::StripAsciiWhitespace(text);
-  if (text == "{}" || text == "[]") return kBlank;
-  if (text.starts_with('{') || text.starts_with('[')) return kContainer;
+  if (text.starts_with('{') || text.starts_with('[')) {
+    if (!IsOneJsonValue(PaddedBuffer(text).view())) return kText;
+    return absl::StripLeadingAsciiWhitespace(text.substr(1)).size() == 1 ? kBlank : kContainer;
+  }
   const Look look = LookOf(text, decimal);
   const Signs signs = Signs{1} << static_cast<int>(look);
   switch (look) {

@@ -34,7 +34,7 @@ inline constexpr Signs kCode = 1 << 3;
 inline constexpr Signs kDate = 1 << 4;
 inline constexpr Signs kDayAndMonth = 1 << 5;
 inline constexpr Signs kText = 1 << 6;
-inline constexpr Signs kContainer = 1 << 7;  // Text that opens a JSON object or array.
+inline constexpr Signs kContainer = 1 << 7;  // A JSON object or array that is not empty.
 inline constexpr Signs kZero = 1 << 8;       // A number, but one that says nothing of its kind.
 
 inline constexpr Signs kDigits = kNumber | kCode | kZero;
