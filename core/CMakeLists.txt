@@ -21,9 +21,9 @@ if(EMSCRIPTEN)
     base/simd/byte_kernels base/simd/number_kernels base/simd/utf8_kernel base/text/json_scanner
     execution/operators/group_finder formats/common/lines/line_blocks
     formats/common/lines/usual_values formats/csv/csv_decoder formats/json/json_decoder
-    formats/json/container_blocks formats/json/keyed_blocks formats/json/keyed_reader formats/json/layout_tree formats/logs/access_parser
-    formats/logs/log_decoder storage/key_index vector/column_writer vector/key_set vector/row_key
-    vector/string_dictionary vector/vector)
+    formats/json/container_blocks formats/json/keyed_blocks formats/json/keyed_reader
+    formats/json/layout_tree formats/logs/access_parser formats/logs/log_decoder storage/key_index
+    vector/column_writer vector/key_set vector/row_key vector/string_dictionary vector/vector)
   millrace_optimise(-Os
     base/text/number_text base/text/plain_number base/text/utf8 base/text/written_number
     base/time/iso_time_reader base/time/time_text base/time/time_unit

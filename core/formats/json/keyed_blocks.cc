@@ -13,7 +13,6 @@
 #include "core/formats/json/keyed_reader.h"
 
 namespace millrace {
-
 namespace {
 
 template <typename T>
