@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { Random } from '../support/random.mjs';
 import { twins } from '../support/twins.mjs';
-import { askDuckDb, createTable, findDifference, openRig } from './judge.mjs';
+import { askDuckDb, createTable, findDifference, findDisagreements, openRig } from './judge.mjs';
 
 const random = new Random(1);
 const orNull = (value) => (random.chance(0.03) ? null : value);
@@ -74,6 +74,26 @@ for (const twin of twins.slice(0, 2)) {
         const view = await rig.view(sql, { timeZone });
         assert.equal(findDifference(await view.read(), rows, {}), undefined, `the view of ${sql}`);
       }
+    });
+  }
+}
+
+const FIRST_ROWS = ['id', 'few', 'word', 'score', 'at_time', 'score * 0', 'id / 1000 - score']
+  .flatMap((key) => ['', 'DESC', 'DESC NULLS FIRST'].map((way) => ({ key, way })))
+  .flatMap(({ key, way }) => [
+    `SELECT ${key} AS value FROM t ORDER BY 1 ${way} LIMIT 5`,
+    `SELECT id FROM t WHERE few > 4 ORDER BY ${key} ${way}, id DESC LIMIT 3 OFFSET 4`,
+    `SELECT id FROM t ORDER BY ${key} ${way}, id DESC LIMIT 1`,
+  ])
+  .map((sql) => ({ sql, ordered: true }));
+const firstRows = askDuckDb(createTable(table), FIRST_ROWS);
+
+for (const twin of twins) {
+  for (const workers of [1, 3]) {
+    test(`the first rows of many are DuckDB's: ${twin.name}, ${workers} workers`, async (t) => {
+      const rig = await openRig(twin, workers, [table]);
+      t.after(() => rig.close());
+      assert.deepEqual(await findDisagreements(rig, FIRST_ROWS, firstRows), []);
     });
   }
 }

@@ -122,17 +122,6 @@ class RadixSort {
   bool has_nulls_ = false;
 };
 
-std::strong_ordering CompareRows(const Vector& values, uint32_t a, uint32_t b, SortKey key) {
-  if (values.is_float() || !values.Has(a) || !values.Has(b)) {
-    if (values.Has(a) != values.Has(b))
-      return (values.Has(a) == key.nulls_first) <=> (values.Has(b) == key.nulls_first);
-    return SortPrefix(values, a, key) <=> SortPrefix(values, b, key);
-  }
-  if (key.descending) std::swap(a, b);
-  if (values.is_string()) return values.StringAt(a) <=> values.StringAt(b);
-  return values.IntegerAt(a) <=> values.IntegerAt(b);
-}
-
 // For a few rows of many. Most comparisons are settled by the first key's prefix, which is at hand.
 std::vector<uint32_t> SelectRows(const RecordBatch& frame, std::span<const SortKey> keys,
                                  size_t count) {
@@ -162,6 +151,17 @@ std::vector<uint32_t> SelectRows(const RecordBatch& frame, std::span<const SortK
 }
 
 }  // namespace
+
+std::strong_ordering CompareRows(const Vector& values, uint32_t a, uint32_t b, SortKey key) {
+  if (values.is_float() || !values.Has(a) || !values.Has(b)) {
+    if (values.Has(a) != values.Has(b))
+      return (values.Has(a) == key.nulls_first) <=> (values.Has(b) == key.nulls_first);
+    return SortPrefix(values, a, key) <=> SortPrefix(values, b, key);
+  }
+  if (key.descending) std::swap(a, b);
+  if (values.is_string()) return values.StringAt(a) <=> values.StringAt(b);
+  return values.IntegerAt(a) <=> values.IntegerAt(b);
+}
 
 uint64_t SortPrefix(const Vector& values, size_t row, SortKey key) {
   if (!values.Has(row)) return key.nulls_first ? 0 : UINT64_MAX;

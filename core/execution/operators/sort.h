@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -14,6 +15,9 @@ namespace millrace {
 // order.
 std::vector<uint32_t> SortRows(const RecordBatch& frame, std::span<const SortKey> keys,
                                uint64_t limit = kNoLimit);
+
+// Less if row `a` comes first by that key.
+std::strong_ordering CompareRows(const Vector& values, uint32_t a, uint32_t b, SortKey key);
 
 // An integer that never sorts against the row's value. For a number it is exact, for an integer
 // exact but near the ends of 64 bits, and for a string it is the first eight bytes.

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <utility>
 
+#include "core/base/word.h"
 #include "core/execution/operators/sort.h"
 #include "core/vector/column_writer.h"
 
@@ -35,8 +36,9 @@ class TopN final : public Sink {
 
   void Add(const Batch& batch, const Mask& offered) override {
     offered_ += offered.Count();
-    const Mask rows = trimmed_ ? offered & MayBeatWorst(batch) : offered;
-    if (satisfied() || rows.Empty()) return;
+    if (satisfied()) return;
+    const Mask rows = sorted() ? Candidates(batch, offered) : offered;
+    if (rows.Empty()) return;
     for (size_t i = 0; i < sources_.size(); ++i)
       writers_[i].Append(batch.column(sources_[i]), batch.size, rows, *held_.columns[i]);
     std::vector<int64_t>& ordinals = held_.columns.back()->integers;
@@ -90,24 +92,54 @@ class TopN final : public Sink {
     return std::exchange(held_, RecordBatch(types_));
   }
 
-  // Judged by the first key against the last of the best rows at the latest trim.
-  // A later row that only equals it can win by another key, but not by its ordinal.
-  Mask MayBeatWorst(const Batch& batch) const {
+  // Any `limit_` rows rule out all whose first key is worse than each of theirs. Those tried are
+  // the best at the latest trim, and the batch's last, which are its best where the key keeps
+  // improving, as time does for the newest rows.
+  Mask Candidates(const Batch& batch, Mask rows) const {
+    const uint32_t first = keys_.front().column;
+    // A later row that only equals one held can win by another key, but not by its ordinal.
+    if (trimmed_) {
+      const Scalar worst = held_.columns[first]->From(static_cast<size_t>(limit_ - 1)).At(0);
+      rows &= MayBeat(batch, worst, /*ties_may_win=*/keys_.size() > 2);
+    }
+    if (rows.Count() / 2 > limit_)
+      rows &= MayBeat(batch, WorstOfLast(batch, rows), /*ties_may_win=*/true);
+    return rows;
+  }
+
+  // The worst first key among the last `limit_` of `rows`, which must have as many.
+  Scalar WorstOfLast(const Batch& batch, const Mask& rows) const {
+    const Vector values = batch.column(sources_[keys_.front().column]);
+    auto row = static_cast<uint32_t>(batch.size);
+    uint32_t worst = 0;
+    for (uint64_t seen = 0; seen < limit_; ++seen) {
+      --row;
+      while (!rows.Has(row)) --row;
+      if (seen == 0 || CompareRows(values, row, worst, keys_.front()) > 0) worst = row;
+    }
+    return values.At(worst);
+  }
+
+  // The rows whose first key may be better than `rival`.
+  Mask MayBeat(const Batch& batch, const Scalar& rival, bool ties_may_win) const {
     const SortKey key = keys_.front();
-    const bool ties_may_win = keys_.size() > 2;
-    const Scalar worst = held_.columns[key.column]->From(static_cast<size_t>(limit_ - 1)).At(0);
     const Vector values = batch.column(sources_[key.column]);
     if (key.nulls_first) return Mask::All(batch.size);
-    if (worst.missing()) return ties_may_win ? Mask::All(batch.size) : values.Present(batch.size);
+    if (rival.missing()) return ties_may_win ? Mask::All(batch.size) : values.Present(batch.size);
 
     using enum Comparison;
     const Comparison better = key.descending ? kGreater : kLess;
     const Comparison no_worse = key.descending ? kGreaterOrEqual : kLessOrEqual;
     const Comparison wins = ties_may_win ? no_worse : better;
-    if (values.is_float()) return Compare(wins, {values.numbers, batch.size}, worst.number);
+    if (values.is_float()) {
+      const Bounds& zone = (*batch.columns)[sources_[key.column]]->zone;
+      const double best = key.descending ? zone.max : zone.min;
+      if (!Holds(wins, OrderedBits(best) <=> OrderedBits(rival.number))) return {};
+      return Compare(wins, {values.numbers, batch.size}, rival.number);
+    }
     return Mask::Where(batch.size, [&](size_t row) {
-      return values.Has(row) && Holds(wins, worst.text ? values.StringAt(row) <=> worst.text
-                                                       : values.IntegerAt(row) <=> *worst.integer);
+      return values.Has(row) && Holds(wins, rival.text ? values.StringAt(row) <=> rival.text
+                                                       : values.IntegerAt(row) <=> *rival.integer);
     });
   }
 
