@@ -257,6 +257,8 @@ Task<Json> StreamState::Statistics() const {
     return array;
   };
   StreamMetrics metrics = metrics_;
+  // Taken before the rows are counted, so that the count has all those of a closed source.
+  Json sources = array_of(sources_);
   const auto call = [&](Engine& engine) { return engine.TakeCensus(id_); };
   const runtime::Census census = (co_await Ask(engine_, call)).census;
   metrics.counters[kRows] = census.counters[kRows];
@@ -282,7 +284,7 @@ Task<Json> StreamState::Statistics() const {
   AddWarnings(columns_.FindWarnings(metrics.coverage, windows), statistics);
   statistics.Add("perWorker", array_of(std::vector{metrics.counters.ToJson()}));
   statistics.Add("errors", std::move(errors));
-  statistics.Add("sources", array_of(sources_));
+  statistics.Add("sources", std::move(sources));
   if (!sinks_.empty()) statistics.Add("sinks", array_of(sinks_));
   statistics.Add("windows", std::move(windows));
   co_return statistics;
