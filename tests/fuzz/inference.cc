@@ -55,8 +55,7 @@ void RunInference(std::string_view input) {
 Seeds InferenceSeeds() {
   return UnderEachChoice(
       OpenStreams().size(),
-      {"{\"type\":\"hello\"}\n{\"t\":1790000000,\"n\":\"1,200.5\"}\n{\"n\":[1],\"m\":{\"a\":null}}"
-       "\n",
+      {"{\"type\":\"hi\"}\n{\"t\":1790000000,\"n\":\"1,200.5\"}\n{\"n\":[1],\"m\":{\"a\":null}}\n",
        "{\"s\":\"AB\",\"l\":[{\"p\":1},{\"p\":\"x\",\"q\":true}]}\n[{\"l\":[2]}]\n",
        "{}\n{}\n{}\n{\"n\":1}\n{}\n",
        "# title\nt;n;s\n31.01.2031;1,5;007\n01.02.2031;NA\nTotal;1,5;\n",

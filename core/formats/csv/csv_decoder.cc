@@ -230,7 +230,7 @@ class CsvDecoder final : public Decoder {
     const auto starts_plainly = [&](const LineCursor& each) { return StartsPlainRecord(each.p); };
     if (!std::ranges::all_of(cursors, starts_plainly)) {
       const size_t plain =
-          lines_.Partition(cursors, [&](const char* p) { return StartsPlainRecord(p); });
+          LineBlocks::Partition(cursors, [&](const char* p) { return StartsPlainRecord(p); });
       lines_.SetAside(cursors.subspan(plain));
       cursors = cursors.first(plain);
     }

@@ -9,7 +9,7 @@ LineCursors ReadContainers(LineBlocks& lines, LineCursors cursors, char close,
   size_t closed = 0;
   for (LineCursors open = cursors; !open.empty();) {
     open = read_item(open);
-    const size_t ended = lines.Partition(open, [](const char*& p) {
+    const size_t ended = LineBlocks::Partition(open, [](const char*& p) {
       p = SkipFewSpaces(p);
       return *p != ',';
     });

@@ -24,7 +24,7 @@ constexpr int kNoKey = 63;
 // The key after the mark at `p`. It is empty unless it is a plain string.
 std::string_view KeyAfter(const char* p) {
   const char* const start = SkipFewSpaces(p + 1) + 1;
-  if (ABSL_PREDICT_FALSE(start[-1] != '"')) return {p, 0};
+  if (ABSL_PREDICT_FALSE(start[-1] != '"')) return {p, p};
   const char* const end = JsonScanner::NextStringStop(start);
   return {start, ABSL_PREDICT_TRUE(*end == '"') ? end : start};
 }
@@ -143,7 +143,7 @@ LineCursors KeyedReader::ReadAlike(const Member& member, LineCursors cursors, in
 
 void KeyedReader::ReadBlock(LineCursors cursors) {
   std::fill_n(claims_.data() + rows_.row(), cursors.size(), 0);
-  const size_t objects = lines_.Partition(cursors, [](const char* p) { return *p == '{'; });
+  const size_t objects = LineBlocks::Partition(cursors, [](const char* p) { return *p == '{'; });
   lines_.SetAside(cursors.subspan(objects));
 
   const uint64_t columns = ~uint64_t{0} >> (kMostPlaces - rows_.columns());

@@ -53,7 +53,7 @@ LineCursors LayoutTree::Advance(const Step& step, LineCursors cursors) {
 void LayoutTree::ReadBlock(const Step* step, LineCursors cursors) {
   while (!cursors.empty()) {
     if (step->alternative != nullptr) {
-      const size_t fitting = lines_.Partition(
+      const size_t fitting = LineBlocks::Partition(
           cursors, [literal = ByteProbe(step->literal.data()), mask = step->literal_mask](
                        const char* p) { return (ByteProbe(p).Matches(literal) & mask) == mask; });
       if (fitting == 0) {
