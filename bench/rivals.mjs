@@ -24,6 +24,14 @@ export async function* csv() {
 const TOTALS = { n: 'count()', sum: 'sum(price)' };
 const SQL_TOTALS = 'count(*) AS n, sum(price) AS sum FROM orders';
 
+const firstRows = (order, keys) => [
+  `SELECT ts AS key, cust AS n, price AS sum, region FROM orders ORDER BY ${order} LIMIT 10`,
+  async (orders) => {
+    const top = await orders.topAsync(10, keys);
+    return { toRows: () => top.toRows().map(({ ts, cust, price }) => ({ key: ts, n: cust, sum: price })) };
+  },
+];
+
 /** Each side gives a table, and the same answer once that is made into rows. */
 const QUERIES = {
   'A filtered mean': [
@@ -45,13 +53,8 @@ const QUERIES = {
     `SELECT cust AS key, ${SQL_TOTALS} GROUP BY 1 ORDER BY sum DESC LIMIT 10`,
     (orders) => orders.groupBy({ key: 'cust' }).aggAsync(TOTALS, { sort: '-sum', limit: 10 }),
   ],
-  'The top 10 rows': [
-    'SELECT ts AS key, cust AS n, price AS sum, region FROM orders ORDER BY price DESC, ts LIMIT 10',
-    async (orders) => {
-      const top = await orders.topAsync(10, ['-price', 'ts']);
-      return { toRows: () => top.toRows().map(({ ts, cust, price }) => ({ key: ts, n: cust, sum: price })) };
-    },
-  ],
+  'The top 10 rows': firstRows('price DESC, ts', ['-price', 'ts']),
+  'The newest 10 rows': firstRows('ts DESC, cust, price', ['-ts', 'cust', 'price']),
 };
 
 export async function* queries() {
