@@ -57,12 +57,4 @@ void RowPool::DropUnusedLabels(size_t column) {
   recoded_[column].Reset();
 }
 
-RecordBatch RowPool::Gather(std::span<const uint32_t> slots) const {
-  RecordBatch rows;
-  for (size_t i = 0; i < rows_.columns.size(); ++i)
-    Gather(i, slots,
-           *rows.columns.emplace_back(std::make_shared<Column>(rows_.columns[i]->physical)));
-  return rows;
-}
-
 }  // namespace millrace

@@ -44,7 +44,9 @@ class RowPool {
   void Gather(size_t column, std::span<const uint32_t> slots, Column& out) const {
     out.Gather(rows_.columns[column]->From(0), slots);
   }
-  RecordBatch Gather(std::span<const uint32_t> slots) const;
+  RecordBatch Gather(std::span<const uint32_t> slots) const {
+    return rows_.GatherSharingLabels(slots);
+  }
 
   // With labels of their own.
   RecordBatch Copy(std::span<const uint32_t> slots) const { return rows_.Gather(slots); }

@@ -42,6 +42,16 @@ RecordBatch RecordBatch::Gather(std::span<const uint32_t> chosen) const {
   return out;
 }
 
+RecordBatch RecordBatch::GatherSharingLabels(std::span<const uint32_t> chosen) const {
+  RecordBatch out;
+  out.rows_without_columns = chosen.size();
+  for (const auto& column : columns) {
+    Column& copy = *out.columns.emplace_back(std::make_shared<Column>(column->physical));
+    copy.Gather(column->From(0), chosen);
+  }
+  return out;
+}
+
 void RecordBatch::Append(const RecordBatch& other) {
   rows_without_columns += other.rows();
   for (size_t i = 0; i < columns.size(); ++i) {

@@ -27,6 +27,9 @@ struct RecordBatch {
   // The given rows in that order, with only the labels that they use.
   RecordBatch Gather(std::span<const uint32_t> chosen) const;
 
+  // Likewise, but no text is copied.
+  RecordBatch GatherSharingLabels(std::span<const uint32_t> chosen) const;
+
   // `other` must have the same types.
   void Append(const RecordBatch& other);
 

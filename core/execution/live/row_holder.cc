@@ -12,7 +12,6 @@
 #include "core/execution/live/sliding_range.h"
 #include "core/execution/operators/rank_screen.h"
 #include "core/execution/operators/sort.h"
-#include "core/vector/row_key.h"
 
 namespace millrace {
 namespace {
@@ -82,7 +81,7 @@ class RowHolder final : public LiveOperator {
       std::erase_if(shown, [&](uint32_t row) { return TimesOf(rows)[row] < listed.cutoff(); });
     }
     rows.columns.resize(sort_.columns.size());
-    return Snapshot::Of(rows.Gather(shown).columns, shown.size());
+    return Snapshot::Of(rows.GatherSharingLabels(shown));
   }
 
   uint64_t MemoryBytes() const override {
@@ -147,24 +146,28 @@ class RowHolder final : public LiveOperator {
                           batch.numbers(key.column), worst_);
   }
 
+  // Rows stay in the order that they came in, which is the quickest to copy and to sort again.
   void Trim() {
+    const std::vector<bool> is_needed =
+        upkeep().kind == Upkeep::Kind::kTopRows ? FindLeadingRows() : FindRecentRows();
     std::vector<uint32_t> kept;
-    if (upkeep().kind == Upkeep::Kind::kTopRows) {
-      kept = LeadingRows();
-    } else {
-      const bool slides = upkeep().kind == Upkeep::Kind::kSlidingRows;
-      const int64_t first = slides ? range_.FirstKept() : 0;
-      const std::span<const double> times = TimesOf(held_.rows());
-      for (uint32_t row = 0; row < times.size(); ++row) {
-        if (slides ? range_.SliceOf(times[row]) >= first : times[row] >= listed_.cutoff())
-          kept.push_back(row);
-      }
+    for (uint32_t row = 0; row < is_needed.size(); ++row) {
+      if (is_needed[row]) kept.push_back(row);
     }
     held_.Keep(kept);
     trimmed_size_ = kept.size();
   }
 
-  std::vector<uint32_t> LeadingRows() {
+  std::vector<bool> FindRecentRows() {
+    const bool slides = upkeep().kind == Upkeep::Kind::kSlidingRows;
+    const int64_t first = slides ? range_.FirstKept() : 0;
+    std::vector<bool> is_recent;
+    for (const double time : TimesOf(held_.rows()))
+      is_recent.push_back(slides ? range_.SliceOf(time) >= first : time >= listed_.cutoff());
+    return is_recent;
+  }
+
+  std::vector<bool> FindLeadingRows() {
     const RecordBatch& rows = held_.rows();
     const size_t partitions = upkeep().partition_keys;
     const size_t tied = upkeep().tied_keys;
@@ -172,24 +175,27 @@ class RowHolder final : public LiveOperator {
     parts.reserve(partitions + tied);
     for (const SortKey& key : std::span(keys_).first(partitions + tied))
       parts.push_back(rows.columns[key.column]->From(0));
-    RowKeyEncoder encoders[2];
     const auto are_alike = [&](size_t count, uint32_t a, uint32_t b) {
-      const std::span<const Vector> key = std::span(parts).first(count);
-      return encoders[0].Encode(key, a) == encoders[1].Encode(key, b);
+      return std::ranges::all_of(std::span(parts).first(count), [=](const Vector& part) {
+        return CompareRows(part, a, b, {}) == 0;
+      });
     };
 
-    std::vector<uint32_t> kept;
+    std::vector<bool> leads(rows.rows());
+    std::optional<uint32_t> last;  // That leads.
     uint64_t taken = 0;
     for (const uint32_t row : SortRows(rows, keys_, parts.empty() ? sort_.limit : kNoLimit)) {
-      if (!kept.empty() && !are_alike(partitions, row, kept.back())) taken = 0;
-      if (taken++ < sort_.limit || (tied > 0 && are_alike(parts.size(), row, kept.back())))
-        kept.push_back(row);
+      if (last && !are_alike(partitions, row, *last)) taken = 0;
+      if (taken++ < sort_.limit || (tied > 0 && last && are_alike(parts.size(), row, *last))) {
+        leads[row] = true;
+        last = row;
+      }
     }
     const Column& first = *rows.columns[keys_[0].column];
-    if (partitions == 0 && taken >= sort_.limit && !kept.empty() && first.is_float() &&
+    if (partitions == 0 && taken >= sort_.limit && last && first.is_float() &&
         !keys_[0].nulls_first)
-      worst_ = first.numbers[kept.back()];
-    return kept;
+      worst_ = first.numbers[*last];
+    return leads;
   }
 
   const LogicalSort& sort_;
