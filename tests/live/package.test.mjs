@@ -9,6 +9,21 @@ import { eventually } from '../support/waiting.mjs';
 
 const ORDERS = { name: 'orders', columns: { region: 'category', price: 'number' } };
 
+test("a view's statistics count the rows of its result, after its own LIMIT", async (t) => {
+  const { engine, stream } = await openStream(t, ORDERS);
+  await stream.push(['EU', 'US', 'UK', 'CH'].map((region, price) => ({ region, price })));
+  const view = await engine.liveAsync(
+    'SELECT region, sum(price) AS total FROM orders GROUP BY 1 ORDER BY 2 DESC LIMIT 2 OFFSET 1',
+  );
+  const { table, stats } = await view.readings().first();
+  assert.deepEqual(table.toRows(), [
+    { region: 'UK', total: 2 },
+    { region: 'US', total: 1 },
+  ]);
+  assert.equal(stats.groups, 2);
+  assert.equal((await view.statsAsync()).groups, 2);
+});
+
 test('a view is read, watched and given new parameters', async (t) => {
   const { engine, stream } = await openStream(t, ORDERS);
   await stream.push([

@@ -256,7 +256,10 @@ absl::StatusOr<QueryPlan> ModifyResult(QueryPlan plan, const ReadSpec& read, dou
     if (top.root.types != plan.root.types) return BadOption("'having' must be one condition");
     stack(std::move(top));
   }
-  if (!sort.empty() || limit != kNoLimit) {
+  // The last sort counts the rows that it is given, which must be those of the result.
+  const auto* own = plan.root.As<LogicalSort>();
+  const bool cuts_rows = own != nullptr && (own->limit != kNoLimit || own->offset > 0);
+  if (!sort.empty() || limit != kNoLimit || cuts_rows) {
     MR_ASSIGN_OR_RETURN(QueryPlan top,
                         millrace::PlanQuery({.modifiers = {{}, sort, limit}}, result, functions));
     stack(std::move(top));
