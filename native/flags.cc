@@ -187,8 +187,8 @@ void AddInputOptions(CLI::App& command, QueryOptions& options) {
       .add_option("--encoding", options.encoding, "Of text that is not UTF-8, such as windows-1252")
       ->type_name("NAME");
   AddRepeatable(command, "--column", options.columns, "NAME:TYPE[=PATH]",
-                "TYPE is number, integer, date, date(UNIT), date(PATTERN), date(ZONE), bool, "
-                "category or text; repeatable");
+                "TYPE is number, integer, hugeint, date, date(UNIT), date(PATTERN), date(ZONE), "
+                "bool, category or text; repeatable");
   command
       .add_option("--rows", options.rows,
                   "JSON: the array whose elements are the rows, such as 'data[]'")
