@@ -41,6 +41,24 @@ const CASES = [
     'SELECT sum(id)::VARCHAR AS total FROM s',
   ],
   [
+    'sentinel.json',
+    '{"n":1,"x":9.5}\n{"n":2,"x":9223372036854775807}\n{"n":3,"x":20}\n{"n":4,"x":99}\n',
+    'SELECT n FROM s ORDER BY x DESC',
+    'SELECT min(x) AS low, max(x) AS high, arg_min(n, x) AS n FROM s',
+    'SELECT sum(n) AS total FROM s GROUP BY x ORDER BY x',
+  ],
+  [
+    'past128.csv',
+    `n,x\n1,9\n2,${2n ** 127n - 1n}\n3,20\n4,${3n * 10n ** 40n}\n`,
+    'SELECT n FROM s ORDER BY x DESC',
+    'SELECT n, rank() OVER (ORDER BY x) AS place FROM s ORDER BY n',
+  ],
+  [
+    'tokens.json',
+    lines(3, (n) => `{"n":${n},"id":"${10n ** 50n + BigInt(n % 2)}"}`),
+    'SELECT id, n FROM s ORDER BY id DESC, n',
+  ],
+  [
     'orders.csv',
     'order_id,n\n1772827201031,1\n1772827201032,2\n',
     'SELECT order_id::VARCHAR AS id FROM s WHERE order_id = 1772827201031',
@@ -119,6 +137,21 @@ test('in SQL a column of days that later has a time of day keeps that time', asy
   assert.deepEqual(
     await askBoth(t, content, 'SELECT count(DISTINCT d) AS times, count(DISTINCT d::DATE) AS days FROM s'),
     [{ times: 2, days: 1 }],
+  );
+});
+
+test('in SQL ids past 128 bits stay apart as keys, though they are sorted too', async (t) => {
+  const ids = [0n, 1n, 0n].map((n) => 10n ** 50n + n);
+  assert.deepEqual(
+    await askBoth(
+      t,
+      `id,n\n${lines(3, (n) => `${ids[n]},1`)}`,
+      'SELECT id, sum(n) AS n FROM s GROUP BY id ORDER BY id',
+    ),
+    [
+      { id: `${ids[0]}`, n: 2 },
+      { id: `${ids[1]}`, n: 1 },
+    ],
   );
 });
 

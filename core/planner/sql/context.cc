@@ -67,6 +67,7 @@ void Context::Need(const Value& value, ColumnNeed need) const {
   const Origin* origin = OriginOf(value);
   if (uses == nullptr || origin == nullptr) return;
   need.verbatim = !need.type && !need.ordered;
+  need.tells_apart = need.matched && !need.ordered;
   need.is_for_sql = true;
   (*uses)[origin->table].uses.push_back({origin->name, need});
 }

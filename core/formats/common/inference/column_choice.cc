@@ -243,7 +243,15 @@ class Chooser {
     if (!is_long || need_.type == Type::kDate) return Type::kNumber;
     if (!guess_.Has(kFraction | (guess_.stated ? kPast64Bits : kPast128Bits)))
       return guess_.Has(kPast64Bits) ? Type::kHugeInt : Type::kInteger;
-    return computes() ? Type::kNumber : TextType();
+    // No numeric type holds them all exactly. Text does, but has another order.
+    const bool may_be_ordered = need_.ordered || (typing_ == Typing::kLive && !need_.matched);
+    return computes() || (may_be_ordered && !HasVeryLongIds()) ? Type::kNumber : TextType();
+  }
+
+  // Such as must not be merged with their neighbours, though they are also ordered.
+  bool HasVeryLongIds() const {
+    if (typing_ == Typing::kLive && (FirstOf(guess_) & kPast128Bits) != 0) return true;
+    return guess_.Has(kPast128Bits) && (need_.tells_apart || guess_.shape.quoted);
   }
 
   Type TextType() const {
@@ -301,6 +309,7 @@ void ColumnNeed::Add(const ColumnNeed& other) {
   if (rank(other.type) > rank(type)) type = other.type;
   ordered |= other.ordered;
   matched |= other.matched;
+  tells_apart |= other.tells_apart;
   is_for_sql |= other.is_for_sql;
   verbatim &= other.verbatim;
 }

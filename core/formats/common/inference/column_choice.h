@@ -22,8 +22,9 @@ struct ColumnNeed {
 
   std::optional<Type> type;  // What an expression requires.
   bool ordered = false;
-  bool matched = false;  // It is a key, or is compared with another field.
-  bool verbatim = true;  // It is only shown, or matched whole.
+  bool matched = false;      // It is a key, or is compared with another field.
+  bool tells_apart = false;  // In SQL, it is matched other than by being sorted.
+  bool verbatim = true;      // It is only shown, or matched whole.
   // It is named in SQL, where a type follows from the values unless a use leaves no choice.
   bool is_for_sql = false;
   bool as_text = false;  // Most of it has proved unreadable as anything else.
