@@ -10,7 +10,7 @@ import { Daemon, freePort } from './daemon.mjs';
 
 const MESSAGES_IN_FLIGHT = 500;
 
-/** Until `attempt` does not throw, as it may while a leader is being chosen. */
+/** Until `attempt` does not throw, as it may while the client reconnects or a leader is being chosen. */
 export async function insist(attempt) {
   const outcome = await eventually(
     () =>
@@ -84,7 +84,7 @@ export class Nats extends Daemon {
 
   /** All that a stream has, as `{ subject, id, body }`. */
   async stored(stream) {
-    const { messages } = (await this.manager.streams.info(stream)).state;
+    const { messages } = (await insist(() => this.manager.streams.info(stream))).state;
     const all = [];
     if (messages === 0) return all;
     for await (const each of await (await this.jetstream.consumers.get(stream)).consume()) {
