@@ -3,6 +3,7 @@
 #include "core/base/limits.h"
 #include "core/base/text/text.h"
 #include "core/formats/common/format.h"
+#include "native/cli/format_flags.h"
 
 namespace millrace {
 namespace {
@@ -13,7 +14,7 @@ constexpr const char* kSourceHelp =
 
 // Each use of a repeatable option takes one value, so that a source may follow it.
 CLI::Option* AddRepeatable(CLI::App& command, const char* name, std::vector<std::string>& values,
-                           const char* form, const char* help) {
+                           const char* form, const std::string& help) {
   return command.add_option(name, values, help)->type_name(form)->allow_extra_args(false);
 }
 
@@ -187,8 +188,7 @@ void AddInputOptions(CLI::App& command, QueryOptions& options) {
       .add_option("--encoding", options.encoding, "Of text that is not UTF-8, such as windows-1252")
       ->type_name("NAME");
   AddRepeatable(command, "--column", options.columns, "NAME:TYPE[=PATH]",
-                "TYPE is number, integer, hugeint, date, date(UNIT), date(PATTERN), date(ZONE), "
-                "bool, category or text; repeatable");
+                absl::StrCat("TYPE is ", kColumnTypesHelp, "; repeatable"));
   command
       .add_option("--rows", options.rows,
                   "JSON: the array whose elements are the rows, such as 'data[]'")

@@ -117,6 +117,8 @@ struct SortKey {
 // Gives some columns of `limit` rows, after the first `offset`. Ties, and all rows if there are no
 // keys, go by the order of the input.
 struct LogicalSort {
+  bool cuts_rows() const { return limit != kNoLimit || offset > 0; }
+
   std::vector<SortKey> keys;
   uint64_t limit = kNoLimit;
   std::vector<uint32_t> columns;

@@ -1,6 +1,7 @@
 #include "core/vector/record_batch.h"
 
 #include <memory>
+#include <utility>
 
 #include "core/vector/column_writer.h"
 
@@ -14,6 +15,16 @@ void LoadNulls(WireReader& in, Column& column) {
     in.Require(column.nulls[row] == 0 || (column.nulls[row] == 1 && column.IntegerAt(row) == 0));
 }
 
+void CopyUsedLabels(Column& column) {
+  const auto shared = std::exchange(column.labels, std::make_shared<StringDictionary>());
+  std::vector<uint32_t> recoded(shared->size());
+  for (uint32_t& code : column.codes) {
+    if (code != kMissingCode && recoded[code] == kMissingCode)
+      recoded[code] = column.labels->AppendPadded((*shared)[code]);
+    code = recoded[code];
+  }
+}
+
 }  // namespace
 
 RecordBatch::RecordBatch(std::span<const Type> types) {
@@ -21,23 +32,9 @@ RecordBatch::RecordBatch(std::span<const Type> types) {
 }
 
 RecordBatch RecordBatch::Gather(std::span<const uint32_t> chosen) const {
-  RecordBatch out;
-  out.rows_without_columns = chosen.size();
-  for (const auto& column : columns) {
-    Column& copy = *out.columns.emplace_back(std::make_shared<Column>(column->physical));
-    if (!column->is_string()) {
-      copy.Gather(column->From(0), chosen);
-      continue;
-    }
-    copy.Resize(chosen.size());
-    std::vector<uint32_t> recoded(column->labels->size());
-    std::ranges::transform(chosen, copy.codes.begin(), [&](uint32_t row) {
-      const uint32_t code = column->codes[row];
-      if (code != kMissingCode && recoded[code] == kMissingCode) {
-        recoded[code] = copy.labels->AppendPadded((*column->labels)[code]);
-      }
-      return recoded[code];
-    });
+  RecordBatch out = GatherSharingLabels(chosen);
+  for (const auto& column : out.columns) {
+    if (column->is_string()) CopyUsedLabels(*column);
   }
   return out;
 }

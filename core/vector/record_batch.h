@@ -27,7 +27,7 @@ struct RecordBatch {
   // The given rows in that order, with only the labels that they use.
   RecordBatch Gather(std::span<const uint32_t> chosen) const;
 
-  // Likewise, but no text is copied.
+  // The same rows, with no text copied: they share all of these labels.
   RecordBatch GatherSharingLabels(std::span<const uint32_t> chosen) const;
 
   // `other` must have the same types.

@@ -33,8 +33,7 @@ absl::StatusOr<std::pair<std::string, Json>> ParseColumn(std::string_view argume
       return std::pair(std::string(argument.substr(0, colon)), std::move(column));
   }
   return BadOption("--column ", Quoted(argument),
-                   " must be NAME:TYPE or NAME:TYPE=PATH, with a TYPE of number, integer, hugeint, "
-                   "date, date(UNIT), date(PATTERN), date(ZONE), bool, category or text");
+                   " must be NAME:TYPE or NAME:TYPE=PATH, with a TYPE of ", kColumnTypesHelp);
 }
 
 }  // namespace

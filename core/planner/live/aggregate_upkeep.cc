@@ -32,7 +32,7 @@ LogicalPlan* FindSessionsUnder(LogicalPlan& aggregate) {
   if (over == nullptr || !std::ranges::all_of(over->functions, is_edge)) return nullptr;
   const bool keeps_order =
       sort == nullptr ||
-      (sort->limit == kNoLimit && sort->offset == 0 && sort->keys.size() == 1 &&
+      (!sort->cuts_rows() && sort->keys.size() == 1 &&
        std::ranges::equal(sort->keys, over->tie_breakers, {}, &SortKey::column, &SortKey::column));
   return keeps_order ? plan : nullptr;
 }

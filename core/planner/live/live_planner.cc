@@ -258,8 +258,7 @@ absl::StatusOr<QueryPlan> ModifyResult(QueryPlan plan, const ReadSpec& read, dou
   }
   // The last sort counts the rows that it is given, which must be those of the result.
   const auto* own = plan.root.As<LogicalSort>();
-  const bool cuts_rows = own != nullptr && (own->limit != kNoLimit || own->offset > 0);
-  if (!sort.empty() || limit != kNoLimit || cuts_rows) {
+  if (!sort.empty() || limit != kNoLimit || (own != nullptr && own->cuts_rows())) {
     MR_ASSIGN_OR_RETURN(QueryPlan top,
                         millrace::PlanQuery({.modifiers = {{}, sort, limit}}, result, functions));
     stack(std::move(top));

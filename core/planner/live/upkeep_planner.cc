@@ -168,7 +168,7 @@ UpkeepPlanner::Rows UpkeepPlanner::VisitSort(LogicalPlan& plan, bool is_root) {
   LogicalPlan& input = plan.inputs[0];
   const LogicalSort& sort = *plan.As<LogicalSort>();
   Rows rows = Visit(input);
-  const bool has_limit = sort.limit != kNoLimit || sort.offset > 0;
+  const bool has_limit = sort.cuts_rows();
   // Windows that are passed on come in the order of their times.
   if (!rows.flow || (!has_limit && (is_root ? makes_stream_ : rows.windows != nullptr)))
     return rows;

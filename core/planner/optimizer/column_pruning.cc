@@ -99,7 +99,7 @@ void Prune(LogicalPlan& plan, ColumnSet wanted, const ColumnSet& spared, bool is
 // With `needs_order` false, no operator above minds in what order the rows come.
 void DropSorts(LogicalPlan& plan, bool needs_order) {
   const auto only_orders = [](const LogicalSort* sort) {
-    return sort != nullptr && sort->limit == kNoLimit && sort->offset == 0;
+    return sort != nullptr && !sort->cuts_rows();
   };
   while (!needs_order && only_orders(plan.As<LogicalSort>())) plan.Unstack();
   if (const auto* aggregate = plan.As<LogicalAggregate>())

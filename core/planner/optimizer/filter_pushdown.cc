@@ -90,8 +90,7 @@ void PushDown(LogicalPlan& plan, BoundExpressions conditions) {
       below = TakeThoseOnKeys(plan, *aggregate, conditions);
     } else if (const auto* over = plan.As<LogicalOver>()) {
       below = TakeThoseOver({over->partition.begin(), over->partition.end()}, conditions);
-    } else if (!conditions.empty() &&
-               (sort == nullptr || (sort->limit == kNoLimit && sort->offset == 0))) {
+    } else if (!conditions.empty() && (sort == nullptr || !sort->cuts_rows())) {
       below = TakeThoseOver(ColumnsGivenBy(plan.inputs[0]), conditions);
     }
     PushDown(plan.inputs[0], std::move(below));

@@ -176,7 +176,7 @@ void Relation::Limit(uint64_t limit, uint64_t offset) {
 }
 
 void Relation::ApplyLimit() {
-  if (sort_.limit != kNoLimit || sort_.offset > 0) Stack(TakeSort());
+  if (sort_.cuts_rows()) Stack(TakeSort());
 }
 
 void Relation::ApplyOrder() {
